@@ -1,0 +1,22 @@
+#include "base/cursor.h"
+
+#include <limits.h>
+#include <string.h>
+
+uint64_t mf_cursor_unsigned(struct mf_cursor *cursor, size_t width)
+{
+	uint64_t value = 0;
+	if (width > cursor->size - cursor->position) {
+		cursor->failed = true;
+		return 0;
+	}
+	memcpy(&value, cursor->data + cursor->position, width);
+	cursor->position += width;
+	return value;
+}
+
+int64_t mf_cursor_signed(struct mf_cursor *cursor, size_t width)
+{
+	uint64_t sign = UINT64_C(1) << (width * CHAR_BIT - 1);
+	return (int64_t)((mf_cursor_unsigned(cursor, width) ^ sign) - sign);
+}

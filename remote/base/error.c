@@ -1,0 +1,60 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct mf_error {
+	enum mf_error_kind kind;
+	char *message;
+};
+
+static const struct mf_error no_memory = { MF_NO_MEMORY, "out of memory" };
+
+struct mf_error *mf_error_no_memory(void)
+{
+	return (struct mf_error *)&no_memory;
+}
+
+struct mf_error *mf_error_new(enum mf_error_kind kind, const char *format, ...)
+{
+	struct mf_error *error = malloc(sizeof *error);
+	if (!error)
+		return mf_error_no_memory();
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vasprintf(&error->message, format, arguments);
+	va_end(arguments);
+	if (length < 0) {
+		free(error);
+		return mf_error_no_memory();
+	}
+	error->kind = kind;
+	return error;
+}
+
+struct mf_error *mf_error_os(int errno_value, const char *action)
+{
+	if (errno_value == ENOMEM)
+		return mf_error_no_memory();
+	return mf_error_new(MF_OS, "cannot %s: %s", action, strerror(errno_value));
+}
+
+enum mf_error_kind mf_error_kind(const struct mf_error *error)
+{
+	return error->kind;
+}
+
+const char *mf_error_message(const struct mf_error *error)
+{
+	return error->message;
+}
+
+void mf_error_free(struct mf_error *error)
+{
+	if (!error || error == &no_memory)
+		return;
+	free(error->message);
+	free(error);
+}

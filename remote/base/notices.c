@@ -1,0 +1,40 @@
+#include "base/notices.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+// Nobody reads more, and a long recording must not grow without end.
+#define MAX_NOTICES 100
+
+static bool is_known(const struct mf_notices *notices, const char *text)
+{
+	MF_EACH(known, &notices->all)
+		if (strcmp(*known, text) == 0)
+			return true;
+	return false;
+}
+
+void mf_notice(struct mf_notices *notices, const char *format, ...)
+{
+	char *text;
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0)
+		return;
+	if (notices->all.count == MAX_NOTICES || is_known(notices, text) || !mf_vec_push(&notices->all, text))
+		free(text);
+}
+
+const char *mf_notices_next(struct mf_notices *notices)
+{
+	return notices->delivered < notices->all.count ? notices->all.items[notices->delivered++] : NULL;
+}
+
+void mf_notices_free(struct mf_notices *notices)
+{
+	MF_EACH(text, &notices->all)
+		free(*text);
+	mf_vec_free(&notices->all);
+}

@@ -1,0 +1,14 @@
+// notices.h: what the user should be told, queued for the front end. A repeated notice is dropped.
+#pragma once
+
+#include "base/util.h"
+#include "base/vec.h"
+
+struct mf_notices {
+	MF_VEC(char *) all;
+	size_t delivered;
+};
+
+MF_PRINTF(2) void mf_notice(struct mf_notices *notices, const char *format, ...);
+const char *mf_notices_next(struct mf_notices *notices);
+void mf_notices_free(struct mf_notices *notices);

@@ -1,0 +1,39 @@
+#include "base/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct entry {
+	size_t size;
+	char bytes[];
+};
+
+const void *mf_pool_bytes(struct mf_pool *pool, const void *bytes, size_t size)
+{
+	// A string whose hash is taken moves on to the next key.
+	uint64_t key = mf_hash_bytes(bytes, size);
+	struct entry *entry;
+	for (; (entry = mf_map_get(&pool->by_hash, key)); key++)
+		if (entry->size == size && memcmp(entry->bytes, bytes, size) == 0)
+			return entry->bytes;
+
+	entry = malloc(sizeof *entry + size + 1);
+	if (!entry || !mf_map_put(&pool->by_hash, key, entry)) {
+		free(entry);
+		return NULL;
+	}
+	entry->size = size;
+	memcpy(entry->bytes, bytes, size);
+	entry->bytes[size] = '\0';
+	return entry->bytes;
+}
+
+const char *mf_pool_string(struct mf_pool *pool, const char *text)
+{
+	return mf_pool_bytes(pool, text, strlen(text));
+}
+
+void mf_pool_free(struct mf_pool *pool)
+{
+	mf_map_free(&pool->by_hash, free);
+}

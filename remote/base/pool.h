@@ -1,0 +1,14 @@
+// pool.h: keeps one copy of each distinct byte string, so that equal ones have equal addresses.
+// A zeroed pool is empty. Copies are word-aligned, end in a NUL, and live as long as the pool.
+#pragma once
+
+#include "base/map.h"
+
+struct mf_pool {
+	struct mf_map by_hash;
+};
+
+// Both give NULL when memory runs out.
+const void *mf_pool_bytes(struct mf_pool *pool, const void *bytes, size_t size);
+const char *mf_pool_string(struct mf_pool *pool, const char *text);
+void mf_pool_free(struct mf_pool *pool);

@@ -1,0 +1,30 @@
+// span.h: address ranges, and searching arrays whose items begin with one.
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdint.h>
+
+struct mf_span {
+	uint64_t start, end;
+};
+
+static inline bool mf_span_holds(struct mf_span span, uint64_t address)
+{
+	return address >= span.start && address < span.end;
+}
+
+static inline uint64_t mf_span_size(struct mf_span span)
+{
+	return span.end - span.start;
+}
+
+// For qsort: by start.
+int mf_span_compare(const void *a, const void *b);
+// How many items of a sorted array start at or before `address`.
+size_t mf_span_rank(const void *items, size_t count, size_t item_size, uint64_t address);
+// The item that holds `address`, or NULL. Among nested spans, the one that starts last.
+void *mf_span_search(const void *items, size_t count, size_t item_size, uint64_t address);
+
+#define mf_span_find(vec, address) \
+	((typeof((vec)->items))mf_span_search((vec)->items, (vec)->count, sizeof *(vec)->items, address))

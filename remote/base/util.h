@@ -1,0 +1,74 @@
+// util.h: small helpers that every layer uses.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <time.h>
+
+#define MF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MF_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MF_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define MF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define MF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+#define MF_KIB UINT64_C(1024)
+#define MF_MIB (1024 * MF_KIB)
+#define MF_PAGE_SIZE (4 * MF_KIB)
+#define MF_WORD UINT64_C(8)
+
+#define MF_MICROSECOND UINT64_C(1000)
+#define MF_MILLISECOND (1000 * MF_MICROSECOND)
+#define MF_SECOND (1000 * MF_MILLISECOND)
+
+static inline uint64_t mf_page_start(uint64_t address)
+{
+	return address & ~(MF_PAGE_SIZE - 1);
+}
+
+static inline uint64_t mf_load_word(const void *bytes)
+{
+	uint64_t word;
+	memcpy(&word, bytes, sizeof word);
+	return word;
+}
+
+static inline int32_t mf_load_int32(const void *bytes)
+{
+	int32_t value;
+	memcpy(&value, bytes, sizeof value);
+	return value;
+}
+
+static inline bool mf_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline uint64_t mf_now(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * MF_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline struct timespec mf_timespec(uint64_t ns)
+{
+	return (struct timespec){ .tv_sec = (time_t)(ns / MF_SECOND), .tv_nsec = (long)(ns % MF_SECOND) };
+}
+
+static inline void mf_sleep(uint64_t ns)
+{
+	struct timespec span = mf_timespec(ns);
+	nanosleep(&span, NULL);
+}
+
+// How long to trust something that is likeliest to change while it is young.
+static inline uint64_t mf_backoff(uint64_t age, uint64_t shortest, uint64_t longest)
+{
+	return MF_MAX(shortest, MF_MIN(age / 2, longest));
+}
+
+// Whether `text` matches one of the shell patterns in a list that ends in NULL.
+bool mf_matches_any(const char *text, const char *const *patterns);

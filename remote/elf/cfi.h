@@ -1,0 +1,24 @@
+// cfi.h: an index from addresses to the entries (FDEs) of a call frame table. libunwind interprets them.
+#pragma once
+
+#include "base/span.h"
+#include "elf/image.h"
+
+struct mf_fde {
+	struct mf_span span; // the code that it describes
+	uint64_t offset;     // in the table
+};
+
+// A zeroed table is empty.
+struct mf_cfi {
+	const unsigned char *bytes; // in the form of .eh_frame
+	size_t size;
+	uint64_t address; // where the file loads it; 0 if it is not loaded, and its pointers are absolute
+	void *own_bytes;
+	MF_VEC(struct mf_fde) fdes; // by address
+};
+
+// The table lives no longer than its image. Indexing stops at damage, and keeps what came before.
+void mf_cfi_load_eh_frame(struct mf_cfi *cfi, const struct mf_image *image);
+void mf_cfi_load_debug_frame(struct mf_cfi *cfi, const struct mf_image *image);
+void mf_cfi_free(struct mf_cfi *cfi);

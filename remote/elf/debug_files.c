@@ -1,0 +1,137 @@
+#include "elf/debug_files.h"
+
+#include "target/files.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <lzma.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+#define MAX_BUILD_ID_SIZE 64
+#define MAX_EMBEDDED_SIZE (256 * MF_MIB)
+#define CHECKSUM_CHUNK (16 * MF_KIB)
+
+struct build_id {
+	const unsigned char *bytes;
+	size_t size; // 0: there is none
+};
+
+static struct build_id build_id_of(const struct mf_image *image)
+{
+	const void *bytes = NULL;
+	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &bytes);
+	return (struct build_id){ bytes, size > 0 ? (size_t)size : 0 };
+}
+
+static bool open_with_build_id(int fd, struct build_id wanted, struct mf_image *ret)
+{
+	if (!mf_image_open_fd(ret, fd))
+		return false;
+	struct build_id found = build_id_of(ret);
+	if (found.size && found.size == wanted.size && memcmp(found.bytes, wanted.bytes, found.size) == 0)
+		return true;
+	mf_image_close(ret);
+	return false;
+}
+
+static bool open_with_checksum(int fd, uint32_t wanted, struct mf_image *ret)
+{
+	if (!mf_image_open_fd(ret, fd))
+		return false;
+	unsigned char chunk[CHECKSUM_CHUNK];
+	uLong checksum = crc32(0, NULL, 0);
+	ssize_t size;
+	for (off_t offset = 0; (size = pread(fd, chunk, sizeof chunk, offset)) > 0; offset += size)
+		checksum = crc32(checksum, chunk, (uInt)size);
+	if (checksum == wanted)
+		return true;
+	mf_image_close(ret);
+	return false;
+}
+
+static bool search_by_build_id(struct mf_target *target, struct build_id id, struct mf_image *ret)
+{
+	if (id.size < 2 || id.size > MAX_BUILD_ID_SIZE)
+		return false;
+	char hex[2 * MAX_BUILD_ID_SIZE + 1];
+	for (size_t i = 0; i < id.size; i++)
+		snprintf(hex + 2 * i, sizeof hex - 2 * i, "%02x", id.bytes[i]);
+	char path[PATH_MAX];
+	snprintf(path, sizeof path, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2);
+	// Our own debug directory serves too: containers rarely carry one, and the id proves the match.
+	return open_with_build_id(target->ops->open_path(target, path), id, ret) ||
+	       open_with_build_id(mf_open_regular(AT_FDCWD, path), id, ret);
+}
+
+// Opens `prefix`, the directory of `path`, `infix` and `name`, joined.
+static int open_beside(struct mf_target *target, const char *prefix, const char *path, const char *infix,
+		       const char *name)
+{
+	const char *slash = strrchr(path, '/');
+	char joined[PATH_MAX];
+	if (!slash || snprintf(joined, sizeof joined, "%s%.*s/%s%s", prefix, (int)(slash - path), path, infix, name) >=
+			      (int)sizeof joined)
+		return -1;
+	return target->ops->open_path(target, joined);
+}
+
+bool mf_open_debug_file(struct mf_target *target, const struct mf_image *stripped, const char *path,
+			struct mf_image *ret)
+{
+	struct build_id id = build_id_of(stripped);
+	if (search_by_build_id(target, id, ret))
+		return true;
+
+	static const struct {
+		const char *prefix, *infix;
+	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_DIRECTORY, "" } };
+	GElf_Word checksum;
+	const char *link = dwelf_elf_gnu_debuglink(stripped->elf, &checksum);
+	for (size_t i = 0; link && i < MF_COUNT(places); i++) {
+		// A link with the file's own name means a file in one of the other places.
+		if (i == 0 && strcmp(link, basename(path)) == 0)
+			continue;
+		int fd = open_beside(target, places[i].prefix, path, places[i].infix, link);
+		if (id.size ? open_with_build_id(fd, id, ret) : open_with_checksum(fd, checksum, ret))
+			return true;
+	}
+	return false;
+}
+
+bool mf_open_supplementary_file(struct mf_target *target, const char *path, const char *link, const void *build_id,
+				size_t build_id_size, struct mf_image *ret)
+{
+	struct build_id id = { build_id, build_id_size };
+	int fd = link[0] == '/' ? target->ops->open_path(target, link) : open_beside(target, "", path, "", link);
+	return open_with_build_id(fd, id, ret) || search_by_build_id(target, id, ret);
+}
+
+bool mf_open_embedded_debug_file(const struct mf_image *stripped, struct mf_image *ret)
+{
+	GElf_Shdr header;
+	const Elf_Data *packed = mf_image_section_data(stripped, ".gnu_debugdata", &header);
+	lzma_stream stream = LZMA_STREAM_INIT;
+	if (!packed || lzma_stream_decoder(&stream, MAX_EMBEDDED_SIZE, 0) != LZMA_OK)
+		return false;
+	stream.next_in = packed->d_buf;
+	stream.avail_in = packed->d_size;
+
+	MF_VEC(unsigned char) plain = { 0 };
+	lzma_ret status = LZMA_OK;
+	while (status == LZMA_OK && plain.count < MAX_EMBEDDED_SIZE &&
+	       mf_vec_reserve(&plain, plain.count + MF_PAGE_SIZE)) {
+		stream.next_out = plain.items + plain.count;
+		stream.avail_out = plain.capacity - plain.count;
+		status = lzma_code(&stream, LZMA_FINISH);
+		plain.count = stream.total_out;
+	}
+	lzma_end(&stream);
+	if (status == LZMA_STREAM_END)
+		return mf_image_open_bytes(ret, plain.items, plain.count);
+	mf_vec_free(&plain);
+	return false;
+}

@@ -1,0 +1,15 @@
+// debug_files.h: finds what was stripped from an ELF file. A file is used only if its build id or
+// checksum proves that it belongs. Each function leaves `ret` closed when it finds nothing.
+#pragma once
+
+#include "elf/image.h"
+#include "target/target.h"
+
+// By build id, then by .gnu_debuglink. `path` is the stripped file's, in the target.
+bool mf_open_debug_file(struct mf_target *target, const struct mf_image *stripped, const char *path,
+			struct mf_image *ret);
+// The file that dwz moved shared DWARF into. `path` is that of the file which refers to it.
+bool mf_open_supplementary_file(struct mf_target *target, const char *path, const char *link, const void *build_id,
+				size_t build_id_size, struct mf_image *ret);
+// MiniDebugInfo: a compressed symbol table in .gnu_debugdata.
+bool mf_open_embedded_debug_file(const struct mf_image *stripped, struct mf_image *ret);

@@ -1,0 +1,61 @@
+#include "elf/demangle.h"
+
+#include "base/util.h"
+#include "base/vec.h"
+
+#define HAVE_DECL_BASENAME 1 // or libiberty declares its own
+#include <libiberty/demangle.h>
+
+struct output {
+	MF_VEC(char) text;
+	bool failed;
+};
+
+static void append(const char *piece, size_t size, void *arg)
+{
+	struct output *output = arg;
+	if (!size)
+		return;
+	if (!mf_vec_reserve(&output->text, output->text.count + size)) {
+		output->failed = true;
+		return;
+	}
+	memcpy(output->text.items + output->text.count, piece, size);
+	output->text.count += size;
+}
+
+// Other dots stay: they are part of Go's and Rust's names.
+static void cut_suffixes(char *name)
+{
+	static const char *const clone_suffixes[] = {
+		".cold",       ".cold.*", ".part.*",   ".isra.*",      ".constprop.*",
+		".lto_priv.*", ".llvm.*", ".__uniq.*", ".localalias*", NULL,
+	};
+	name[strcspn(name, "@")] = '\0';
+	for (char *dot = name; *dot && (dot = strchr(dot + 1, '.'));)
+		if (mf_matches_any(dot, clone_suffixes))
+			*dot = '\0';
+}
+
+const char *mf_demangle(struct mf_pool *pool, const char *symbol)
+{
+	char *name = strdup(symbol);
+	if (!name)
+		return NULL;
+	cut_suffixes(name);
+
+	// The callback forms never call exit, as libiberty's allocator does. Rust goes first, since its
+	// older scheme is valid C++ as well.
+	struct output output = { 0 };
+	bool demangled = rust_demangle_callback(name, DMGL_NO_OPTS, append, &output);
+	if (!demangled) {
+		output.text.count = 0;
+		demangled = cplus_demangle_v3_callback(name, DMGL_NO_OPTS, append, &output);
+	}
+	const char *result = demangled && output.text.count && !output.failed ?
+				     mf_pool_bytes(pool, output.text.items, output.text.count) :
+				     mf_pool_string(pool, name);
+	mf_vec_free(&output.text);
+	free(name);
+	return result;
+}

@@ -1,0 +1,160 @@
+#include "elf/file.h"
+
+#include "elf/debug_files.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+
+struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, const struct mf_mapping *mapping)
+{
+	struct mf_file *file = malloc(sizeof *file);
+	char *path = strdup(mapping->path);
+	if (!file || !path) {
+		free(file);
+		free(path);
+		return NULL;
+	}
+	*file = (struct mf_file){
+		.target = target,
+		.notices = notices,
+		.device = mapping->device,
+		.inode = mapping->inode,
+		.path = path,
+		.name = basename(path),
+	};
+	return file;
+}
+
+void mf_file_destroy(struct mf_file *file)
+{
+	mf_lines_free(&file->lines);
+	dwarf_end(file->supplementary_dwarf);
+	mf_vec_free(&file->symbols.list);
+	mf_cfi_free(&file->eh_frame);
+	mf_cfi_free(&file->debug_frame);
+	mf_image_close(&file->supplementary);
+	mf_image_close(&file->embedded_debug);
+	mf_image_close(&file->debug);
+	mf_image_close(&file->image);
+	free(file->path);
+	free(file);
+}
+
+static bool is_first_try(bool *tried)
+{
+	bool first = !*tried;
+	*tried = true;
+	return first;
+}
+
+// The vDSO has no file, but is mapped whole.
+static void copy_from_memory(struct mf_file *file, const struct mf_mapping *mapping)
+{
+	size_t size = mf_span_size(mapping->span);
+	void *bytes = malloc(size);
+	if (bytes && mf_target_read(file->target, mapping->span.start, bytes, size))
+		mf_image_open_bytes(&file->image, bytes, size);
+	else
+		free(bytes);
+}
+
+bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping)
+{
+	if (!is_first_try(&file->tried.image))
+		return file->image.elf != NULL;
+	if (!mapping->inode) {
+		copy_from_memory(file, mapping);
+		return file->image.elf != NULL;
+	}
+	int fd = file->target->ops->open_mapped_file(file->target, mapping);
+	if (fd < 0 && mapping->deleted)
+		mf_notice(file->notices,
+			  "%s was deleted or replaced, so its code cannot be unwound; root can still read it",
+			  file->path);
+	else if (fd < 0)
+		mf_notice(file->notices, "cannot open %s, so its code cannot be unwound: %s", file->path,
+			  strerror(errno));
+	return mf_image_open_fd(&file->image, fd);
+}
+
+static const struct mf_image *debug_file(struct mf_file *file)
+{
+	if (file->image.elf && is_first_try(&file->tried.debug))
+		mf_open_debug_file(file->target, &file->image, file->path, &file->debug);
+	return &file->debug;
+}
+
+// The file itself if it has the section, else its debug file.
+static const struct mf_image *image_with(struct mf_file *file, const char *section)
+{
+	GElf_Shdr header;
+	return mf_image_section(&file->image, section, &header) ? &file->image : debug_file(file);
+}
+
+const struct mf_fde *mf_file_find_fde(struct mf_file *file, uint64_t address, const struct mf_cfi **table)
+{
+	struct mf_cfi *cfi = &file->eh_frame;
+	if (is_first_try(&file->tried.eh_frame))
+		mf_cfi_load_eh_frame(cfi, &file->image);
+	const struct mf_fde *fde = mf_span_find(&cfi->fdes, address);
+	if (!fde) {
+		cfi = &file->debug_frame;
+		if (is_first_try(&file->tried.debug_frame))
+			mf_cfi_load_debug_frame(cfi, image_with(file, ".debug_frame"));
+		fde = mf_span_find(&cfi->fdes, address);
+	}
+	if (table)
+		*table = cfi;
+	return fde;
+}
+
+const struct mf_symbols *mf_file_symbols(struct mf_file *file)
+{
+	if (!is_first_try(&file->tried.symbols))
+		return &file->symbols;
+	const struct mf_image *full = image_with(file, ".symtab");
+	if (!full->elf && mf_open_embedded_debug_file(&file->image, &file->embedded_debug))
+		full = &file->embedded_debug;
+	mf_symbols_add(&file->symbols, &file->image);
+	if (full != &file->image)
+		mf_symbols_add(&file->symbols, full);
+	mf_symbols_finish(&file->symbols);
+	return &file->symbols;
+}
+
+const struct mf_symbol *mf_file_find_function(struct mf_file *file, uint64_t address)
+{
+	return mf_span_find(&mf_file_symbols(file)->list, address);
+}
+
+// Left to itself, libdw would look for the supplementary file under our root, and take any that it found.
+static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
+{
+	const char *link;
+	const void *id;
+	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id);
+	if (id_size <= 0)
+		return id_size == 0;
+	if (mf_open_supplementary_file(file->target, file->path, link, id, (size_t)id_size, &file->supplementary))
+		file->supplementary_dwarf = dwarf_begin_elf(file->supplementary.elf, DWARF_C_READ, NULL);
+	if (!file->supplementary_dwarf) {
+		mf_notice(file->notices, "no lines for %s: its debug information needs %s, which was not found",
+			  file->path, link);
+		return false;
+	}
+	dwarf_setalt(dwarf, file->supplementary_dwarf);
+	return true;
+}
+
+struct mf_lines *mf_file_lines(struct mf_file *file)
+{
+	if (!is_first_try(&file->tried.lines))
+		return &file->lines;
+	Elf *elf = image_with(file, ".debug_info")->elf;
+	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	if (dwarf && attach_supplementary(file, dwarf))
+		mf_lines_init(&file->lines, dwarf);
+	else
+		dwarf_end(dwarf);
+	return &file->lines;
+}

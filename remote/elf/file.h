@@ -1,0 +1,38 @@
+// file.h: an ELF file that the target has mapped, and all that we can learn of it.
+// Each part is read when it is first asked for. Addresses here are the file's own, without load bias.
+#pragma once
+
+#include "base/notices.h"
+#include "elf/cfi.h"
+#include "elf/lines.h"
+#include "elf/symbols.h"
+#include "target/target.h"
+
+struct mf_file {
+	struct mf_target *target;
+	struct mf_notices *notices;
+	uint64_t device, inode;
+	char *path;
+	const char *name; // the last part of the path
+
+	struct mf_image image, debug, embedded_debug, supplementary;
+	struct mf_cfi eh_frame, debug_frame;
+	struct mf_symbols symbols;
+	struct mf_lines lines;
+	Dwarf *supplementary_dwarf;
+	struct {
+		bool image, debug, eh_frame, debug_frame, symbols, lines;
+	} tried;
+};
+
+// Opens nothing yet. NULL when memory runs out.
+struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, const struct mf_mapping *mapping);
+void mf_file_destroy(struct mf_file *file);
+// Needs the file to be mapped still. Afterwards everything else works, also once the target has ended.
+bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping);
+
+// `table` may be NULL.
+const struct mf_fde *mf_file_find_fde(struct mf_file *file, uint64_t address, const struct mf_cfi **table);
+const struct mf_symbols *mf_file_symbols(struct mf_file *file);
+const struct mf_symbol *mf_file_find_function(struct mf_file *file, uint64_t address);
+struct mf_lines *mf_file_lines(struct mf_file *file);

@@ -1,0 +1,115 @@
+#include "elf/image.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void release(struct mf_image *image)
+{
+	elf_end(image->elf);
+	if (image->fd >= 0)
+		close(image->fd);
+	free(image->bytes);
+	*image = (struct mf_image){ 0 };
+}
+
+static bool keep_if_valid(struct mf_image *image)
+{
+	if (image->elf && elf_kind(image->elf) == ELF_K_ELF && gelf_getclass(image->elf) == ELFCLASS64)
+		return true;
+	release(image);
+	return false;
+}
+
+bool mf_image_open_fd(struct mf_image *image, int fd)
+{
+	elf_version(EV_CURRENT);
+	*image = (struct mf_image){ .elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL), .fd = fd };
+	return keep_if_valid(image);
+}
+
+bool mf_image_open_bytes(struct mf_image *image, void *bytes, size_t size)
+{
+	elf_version(EV_CURRENT);
+	*image = (struct mf_image){ .elf = elf_memory(bytes, size), .fd = -1, .bytes = bytes };
+	return keep_if_valid(image);
+}
+
+void mf_image_close(struct mf_image *image)
+{
+	if (image->elf)
+		release(image);
+}
+
+Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_Shdr *header)
+{
+	size_t names;
+	if (!image->elf || elf_getshdrstrndx(image->elf, &names) != 0)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+			continue;
+		const char *found = elf_strptr(image->elf, names, header->sh_name);
+		if (found && strcmp(found, name) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+Elf_Data *mf_image_section_data(const struct mf_image *image, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = mf_image_section(image, name, header);
+	if (!section || (header->sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+		return NULL;
+	Elf_Data *data = elf_getdata(section, NULL);
+	return data && data->d_buf ? data : NULL;
+}
+
+bool mf_image_next_segment(const struct mf_image *image, size_t *index, GElf_Phdr *ret)
+{
+	while (image->elf && gelf_getphdr(image->elf, (int)(*index)++, ret))
+		if (ret->p_type == PT_LOAD)
+			return true;
+	return false;
+}
+
+void mf_image_each_symbol(const struct mf_image *image, bool (*visit)(const GElf_Sym *, const char *name, void *arg),
+			  void *arg)
+{
+	for (Elf_Scn *section = NULL; image->elf && (section = elf_nextscn(image->elf, section));) {
+		GElf_Shdr header;
+		if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB))
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
+		GElf_Sym symbol;
+		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+			const char *name = symbol.st_shndx == SHN_UNDEF ?
+						   NULL :
+						   elf_strptr(image->elf, header.sh_link, symbol.st_name);
+			if (name && *name && !visit(&symbol, name, arg))
+				return;
+		}
+	}
+}
+
+struct search {
+	const char *name;
+	GElf_Sym *result;
+	bool found;
+};
+
+static bool check_symbol(const GElf_Sym *symbol, const char *name, void *arg)
+{
+	struct search *search = arg;
+	search->found = strcmp(name, search->name) == 0;
+	if (search->found)
+		*search->result = *symbol;
+	return !search->found;
+}
+
+bool mf_image_find_symbol(const struct mf_image *image, const char *name, GElf_Sym *ret)
+{
+	struct search search = { .name = name, .result = ret };
+	mf_image_each_symbol(image, check_symbol, &search);
+	return search.found;
+}

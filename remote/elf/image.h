@@ -1,0 +1,30 @@
+// image.h: one open ELF file. It is read with pread and never mapped, so that a file cut short
+// while we use it gives an error and not SIGBUS.
+#pragma once
+
+#include <gelf.h>
+#include <stdbool.h>
+
+// A zeroed image is closed, and has no sections.
+struct mf_image {
+	Elf *elf;
+	int fd;	     // unless it is in `bytes`
+	void *bytes; // for an image in memory
+};
+
+// These take over their argument, also when they fail. A negative descriptor fails.
+bool mf_image_open_fd(struct mf_image *image, int fd);
+bool mf_image_open_bytes(struct mf_image *image, void *bytes, size_t size);
+void mf_image_close(struct mf_image *image);
+
+// NULL unless the section is there and has contents.
+Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_Shdr *header);
+// Likewise, and decompressed.
+Elf_Data *mf_image_section_data(const struct mf_image *image, const char *name, GElf_Shdr *header);
+// Steps through the PT_LOAD headers. Start with *index = 0.
+bool mf_image_next_segment(const struct mf_image *image, size_t *index, GElf_Phdr *ret);
+
+// Visits the defined symbols of .dynsym and .symtab until `visit` gives false.
+void mf_image_each_symbol(const struct mf_image *image, bool (*visit)(const GElf_Sym *, const char *name, void *arg),
+			  void *arg);
+bool mf_image_find_symbol(const struct mf_image *image, const char *name, GElf_Sym *ret);

@@ -1,0 +1,39 @@
+// lines.h: source lines and inlined calls, from DWARF.
+#pragma once
+
+#include "base/map.h"
+#include "base/span.h"
+#include "elf/image.h"
+
+#include <elfutils/libdw.h>
+
+struct mf_die_span {
+	struct mf_span span;
+	Dwarf_Die die;
+};
+
+struct mf_die_index {
+	MF_VEC(struct mf_die_span) spans; // by address
+};
+
+// A zeroed one knows no lines.
+struct mf_lines {
+	Dwarf *dwarf;
+	struct mf_die_index units;
+	struct mf_map functions_by_unit; // of struct mf_die_index, made when first needed
+};
+
+// The strings live as long as the DWARF. Any of them may be NULL.
+struct mf_source_place {
+	const char *function; // perhaps mangled
+	const char *file;
+	int line;
+};
+
+#define MF_MAX_INLINE_DEPTH 64
+
+// Takes over `dwarf`.
+void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf);
+void mf_lines_free(struct mf_lines *lines);
+// The place of `address`, then that of each call that was inlined on the way to it. Gives the count.
+size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_place ret[MF_MAX_INLINE_DEPTH]);

@@ -1,0 +1,163 @@
+// mixedframes.h: one stack of native and Python frames for each thread of another process.
+//
+// The library keeps no global state, never prints or exits, and installs no signal handler. Use a
+// handle from one thread at a time. Structures are allocated by the library and may gain fields at
+// their end. Strings that come from the target are bytes: escape them before you show them.
+#ifndef MIXEDFRAMES_H
+#define MIXEDFRAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+const char *mf_version(void);
+
+// Errors. A function that can fail returns NULL on success, or an error that the caller frees.
+
+struct mf_error;
+
+enum mf_error_kind {
+	MF_NO_MEMORY,
+	MF_OS,
+	MF_GONE, // no such process or thread, or no longer
+	MF_DENIED,
+	MF_UNSUPPORTED,
+};
+
+enum mf_error_kind mf_error_kind(const struct mf_error *error);
+// One line that names the cause and, where there is one, the remedy.
+const char *mf_error_message(const struct mf_error *error);
+void mf_error_free(struct mf_error *error);
+
+// Processes. An open handle costs the target nothing: it is traced only during a dump or a sample.
+
+struct mf_process;
+
+enum mf_flag {
+	MF_ALL_FRAMES = 1 << 0,	 // keep the frames that the filter would hide
+	MF_PYTHON_ONLY = 1 << 1, // do no native unwinding
+	MF_NO_CACHE = 1 << 2,	 // have libunwind step every frame; a running thread stays stopped for it
+};
+
+struct mf_runtime_info {
+	const char *name;  // "cpython"
+	const char *title; // "CPython"
+	const char *version;
+};
+
+struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret);
+void mf_process_close(struct mf_process *process);
+pid_t mf_process_pid(const struct mf_process *process);
+// The command line, ending in NULL. Valid until the next dump or sample.
+const char *const *mf_process_command(const struct mf_process *process);
+// NULL past the last runtime. Valid until the next dump or sample.
+const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index);
+// Something that the user should be told, each once; NULL when there is nothing new.
+const char *mf_process_next_notice(struct mf_process *process);
+// The name that Python gives the thread, or else the kernel's. NULL if the thread has ended.
+const char *mf_process_thread_name(struct mf_process *process, pid_t tid);
+
+// Frames. A stack is a list of sites, which are cheap to compare and store. Naming one can mean
+// reading debug information, so a profiler leaves that until it has stopped sampling.
+
+typedef uint32_t mf_site;
+
+enum mf_frame_kind {
+	MF_FRAME_NATIVE,
+	MF_FRAME_PYTHON,
+	MF_FRAME_JIT, // generated code that is not Python
+	MF_FRAME_GAP, // stands for frames that could not be recovered
+};
+
+enum mf_frame_flag {
+	MF_FRAME_INLINED = 1 << 0,
+	MF_FRAME_GUESSED = 1 << 1, // found by a heuristic
+	MF_FRAME_SIGNAL = 1 << 2,  // the kernel's frame under a signal handler
+};
+
+// What is not known is NULL or 0.
+struct mf_frame {
+	enum mf_frame_kind kind;
+	unsigned flags;
+	const char *function;
+	const char *file;
+	int line;
+	const char *module;	  // the file name, without its directory
+	uint64_t pc;		  // the return address, or where the frame was interrupted
+	uint64_t module_offset;	  // pc as the module's own tables count it
+	uint64_t function_offset; // the start of the enclosing function, counted likewise
+	const char *reason;	  // for a gap
+	const struct mf_frame *inlined_into;
+};
+
+// The innermost frame at `site`; follow `inlined_into` for the rest. Valid until the handle is
+// closed, also after the target has ended. NULL only for a site that this handle never gave.
+const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site);
+
+// Stacks.
+
+enum mf_thread_state {
+	MF_THREAD_RUNNING,
+	MF_THREAD_BLOCKED,
+	MF_THREAD_STOPPED,
+	MF_THREAD_ZOMBIE,
+};
+
+enum mf_gil {
+	MF_GIL_NONE,
+	MF_GIL_HELD,
+};
+
+struct mf_thread {
+	pid_t tid;
+	enum mf_thread_state state;
+	const char *syscall; // NULL if it is in none
+	enum mf_gil gil;
+	bool complete; // no gap
+	size_t depth;
+	const mf_site *sites; // innermost first
+};
+
+// Owned by the handle, and valid until its next dump or sample.
+struct mf_sample {
+	size_t thread_count;
+	const struct mf_thread *const *threads; // the main thread first, then by id
+	size_t dropped;				// threads that were due, but could not be read at one instant
+	size_t stop_count;
+	const uint64_t *stop_ns; // how long each stop lasted
+};
+
+// While a dump or mf_trace() runs, the program gets spurious SIGCHLDs and must not wait for "any
+// child". It should also block SIGTSTP, SIGTTIN and SIGTTOU: suspended, it cannot resume a thread.
+
+// Every thread at one instant, or thread `tid` alone if that is not 0.
+struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret);
+
+enum mf_mode {
+	MF_MODE_CPU,  // running threads
+	MF_MODE_WALL, // all threads
+	MF_MODE_GIL,  // threads that hold a GIL, or are attached to a free-threaded interpreter
+};
+
+struct mf_tracer;
+
+// Calls `step` until it returns false, on a tracing thread that has every signal blocked. That thread
+// may be replaced between calls, since ending it is the only way to withdraw a stop that never came.
+// So `step` should wait first, then sample, then return promptly.
+struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), void *arg);
+
+// Each thread at an instant of its own. Call it from a step. Fails with MF_GONE once the target has ended.
+struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
+				   const struct mf_sample **ret);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,181 @@
+#include "runtime/cpython/chain.h"
+
+enum { OWNED_BY_GENERATOR = 1, OWNED_BY_EVALUATOR = 3 }; // higher owners are not Python's frames either
+enum { STACKREF_TAG = 3 };
+enum { CODE_UNIT_SIZE = 2 };
+enum { TLBC_ENTRIES = 8 };
+enum { MAX_FRAME_HEADER = 128 };
+
+// Finds a cycle in a list with no more memory than one remembered node (Brent's method).
+struct loop_guard {
+	uint64_t remembered;
+	size_t steps;
+};
+
+// NULL if the walk may go on to `node`.
+static const char *guard_step(struct loop_guard *guard, uint64_t node)
+{
+	if (node == guard->remembered)
+		return "the list of Python frames leads in a circle";
+	if (++guard->steps > MF_MAX_DEPTH)
+		return "the Python stack is deeper than a million frames";
+	if (!(guard->steps & (guard->steps - 1)))
+		guard->remembered = node;
+	return NULL;
+}
+
+struct walk {
+	struct mf_chain *chain;
+	struct mf_codes *codes;
+	struct mf_heap heap;
+	size_t header_size;
+	uint64_t copied_code; // the last one, to spare a recursion the work
+	// 3.11: the evaluator call whose frames we are in, and the first frame that is not its own.
+	uint64_t cframe, older_cframe, boundary;
+	struct loop_guard cframe_guard;
+	// From 3.12: the frames still waiting for a shim, and the last shim.
+	size_t first_unanchored;
+	uint64_t shim;
+};
+
+static size_t header_size(const struct mf_cpython_layout *layout)
+{
+	uint32_t last = MF_MAX(MF_MAX(layout->frame.previous, layout->frame.code),
+			       MF_MAX(layout->frame.instruction, layout->frame.generator));
+	return MF_MAX(MF_MAX(last + MF_WORD, layout->frame.owner + sizeof(char)),
+		      layout->frame.tlbc_index + sizeof(int32_t));
+}
+
+// On a free-threaded build each thread runs a copy of its own.
+static uint64_t bytecode_start(struct mf_heap heap, uint64_t code, const unsigned char *header)
+{
+	const struct mf_cpython_layout *layout = heap.layout;
+	uint32_t copy = layout->code.tlbc ? (uint32_t)mf_load_int32(header + layout->frame.tlbc_index) : 0;
+	if (!copy)
+		return code + layout->code.bytecode;
+	return mf_heap_word(heap, mf_heap_word(heap, code + layout->code.tlbc) + TLBC_ENTRIES + copy * MF_WORD);
+}
+
+static const char *add_frame(struct walk *walk, uint64_t address, const unsigned char *header)
+{
+	const struct mf_cpython_layout *layout = walk->heap.layout;
+	struct mf_chain_frame frame = {
+		.address = address,
+		.code = mf_load_word(header + layout->frame.code) & ~(uint64_t)STACKREF_TAG,
+		.anchor = walk->cframe,
+	};
+	if (!frame.code ||
+	    (frame.code != walk->copied_code && !mf_codes_copy(walk->codes, walk->heap.memory, frame.code)))
+		return MF_GAP_BAD_FRAME;
+	walk->copied_code = frame.code;
+	if (layout->frame_style == MF_FRAMES_OBJECTS) {
+		frame.position = mf_load_int32(header + layout->frame.instruction);
+		frame.is_generator = layout->frame.generator && mf_load_word(header + layout->frame.generator);
+	} else {
+		uint64_t instruction = mf_load_word(header + layout->frame.instruction);
+		frame.position =
+			(int64_t)(instruction - bytecode_start(walk->heap, frame.code, header)) / CODE_UNIT_SIZE;
+		frame.is_generator = header[layout->frame.owner] == OWNED_BY_GENERATOR;
+	}
+	return mf_vec_push(&walk->chain->frames, frame) ? NULL : "out of memory";
+}
+
+static uint64_t root_cframe(const struct walk *walk)
+{
+	return walk->chain->tstate + walk->heap.layout->tstate.root_cframe;
+}
+
+// An evaluator call may have no frames, as in a greenlet, so this can pass several.
+static const char *find_cframe_of(struct walk *walk, uint64_t frame)
+{
+	const struct mf_cpython_layout *layout = walk->heap.layout;
+	while (frame == walk->boundary && walk->older_cframe && walk->older_cframe != root_cframe(walk)) {
+		const char *gap = guard_step(&walk->cframe_guard, walk->older_cframe);
+		if (gap)
+			return gap;
+		walk->cframe = walk->older_cframe;
+		walk->older_cframe = mf_heap_word(walk->heap, walk->cframe + layout->cframe.previous);
+		walk->boundary = mf_heap_word(walk->heap, walk->older_cframe + layout->cframe.current_frame);
+	}
+	return NULL;
+}
+
+static void anchor_waiting_frames(struct walk *walk)
+{
+	for (; walk->first_unanchored < walk->chain->frames.count; walk->first_unanchored++)
+		walk->chain->frames.items[walk->first_unanchored].anchor = walk->shim;
+}
+
+static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t last)
+{
+	const struct mf_cpython_layout *layout = walk->heap.layout;
+	unsigned char header[MAX_FRAME_HEADER];
+	struct loop_guard guard = { 0 };
+	for (; frame && frame != last; frame = mf_load_word(header + layout->frame.previous)) {
+		const char *gap = guard_step(&guard, frame);
+		if (!gap && layout->frame_style == MF_FRAMES_CFRAMES)
+			gap = find_cframe_of(walk, frame);
+		if (gap)
+			return gap;
+		if (walk->header_size > sizeof header ||
+		    !mf_snapshot_read(walk->heap.memory, frame, header, walk->header_size))
+			return MF_GAP_BAD_FRAME;
+		unsigned owner = layout->frame_style == MF_FRAMES_SHIMS ? header[layout->frame.owner] : 0;
+		if (owner == OWNED_BY_EVALUATOR) {
+			walk->shim = frame;
+			anchor_waiting_frames(walk);
+		} else if (owner < OWNED_BY_EVALUATOR && (gap = add_frame(walk, frame, header))) {
+			return gap;
+		}
+	}
+	// throw() links a generator that delegates without running it, so it has no shim of its own.
+	if (layout->frame_style == MF_FRAMES_SHIMS)
+		anchor_waiting_frames(walk);
+	return walk->boundary && walk->older_cframe != root_cframe(walk) ? MF_GAP_BAD_FRAME : NULL;
+}
+
+static void list_cframes(struct walk *walk, uint64_t cframe)
+{
+	struct loop_guard guard = { 0 };
+	while (cframe && cframe != root_cframe(walk) && !guard_step(&guard, cframe) &&
+	       mf_vec_push(&walk->chain->cframes, cframe))
+		cframe = mf_heap_word(walk->heap, cframe + walk->heap.layout->cframe.previous);
+}
+
+void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t tstate,
+		   uint64_t cframe)
+{
+	const struct mf_cpython_layout *layout = &python->build.layout;
+	struct walk walk = {
+		.chain = chain,
+		.codes = &python->codes,
+		.heap = { layout, snapshot },
+		.header_size = header_size(layout),
+	};
+	chain->tstate = tstate;
+	chain->frames.count = chain->cframes.count = 0;
+	if (!cframe && layout->tstate.cframe)
+		cframe = mf_heap_word(walk.heap, tstate + layout->tstate.cframe);
+	uint64_t top;
+	if (!mf_snapshot_word(snapshot,
+			      layout->tstate.frame ? tstate + layout->tstate.frame :
+						     cframe + layout->cframe.current_frame,
+			      &top)) {
+		chain->gap = MF_GAP_BAD_FRAME;
+		return;
+	}
+	if (layout->frame_style == MF_FRAMES_OBJECTS) {
+		list_cframes(&walk, cframe);
+	} else if (layout->frame_style == MF_FRAMES_CFRAMES) {
+		walk.older_cframe = cframe;
+		walk.boundary = top;
+	}
+	uint64_t base = layout->tstate.base_frame ? mf_heap_word(walk.heap, tstate + layout->tstate.base_frame) : 0;
+	chain->gap = follow_frames(&walk, top, base);
+}
+
+void mf_chain_free(struct mf_chain *chain)
+{
+	mf_vec_free(&chain->frames);
+	mf_vec_free(&chain->cframes);
+}

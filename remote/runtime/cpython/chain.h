@@ -1,0 +1,26 @@
+// chain.h: follows the frames of one thread state. It only reads pointers: names come later.
+#pragma once
+
+#include "runtime/cpython/cpython.h"
+
+struct mf_chain_frame {
+	uint64_t address, code;
+	int64_t position; // in the bytecode, as mf_line_at counts
+	uint64_t anchor;
+	bool is_generator; // not read before 3.9, nor in 3.10
+};
+
+// A zeroed chain is empty, and its storage is reused.
+struct mf_chain {
+	uint64_t tstate;
+	MF_VEC(struct mf_chain_frame) frames; // innermost first
+	MF_VEC(uint64_t) cframes;	      // 3.10: one in each call of the evaluator, innermost first
+	const char *gap;		      // why older frames are missing
+};
+
+// Starts at the innermost frame or, on 3.11 and 3.12, at `cframe` if that is not 0.
+void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t tstate,
+		   uint64_t cframe);
+void mf_chain_free(struct mf_chain *chain);
+
+#define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"

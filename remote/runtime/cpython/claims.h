@@ -1,0 +1,13 @@
+// claims.h: places the frames of 3.10 and older, which have nothing of their own on the C stack.
+//
+// A call of the evaluator always holds its frame's address, in a callee-saved register or a stack
+// slot. It often holds older frames too, but seldom younger ones. So the calls choose oldest first,
+// and each claims the oldest frame that it holds and that is younger than the last one claimed.
+#pragma once
+
+#include "runtime/cpython/chain.h"
+
+void mf_anchor_by_claims(struct mf_chain *chain, const struct mf_evaluator *evaluator, struct mf_snapshot *snapshot,
+			 const struct mf_native_stack *native);
+// Whether `value` is a word of `span`, which lies on a stack.
+bool mf_stack_holds(struct mf_snapshot *snapshot, struct mf_span span, uint64_t value);

@@ -1,0 +1,49 @@
+// codes.h: the names and line tables of code objects, remembered by address.
+//
+// A code object can be freed and its address used again, with even its strings at their old
+// addresses, so every sample compares the contents. They are copied while the thread is held, until
+// an address has settled: it has given the same contents many times, and never any others. From then
+// on the comparison follows the stop, and a difference makes the sample stale and unsettles it for good.
+#pragma once
+
+#include "base/pool.h"
+#include "runtime/cpython/objects.h"
+
+enum { MF_CODE_NAME, MF_CODE_FILE, MF_CODE_LINES, MF_CODE_TEXTS };
+
+struct mf_code_header {
+	struct mf_text texts[MF_CODE_TEXTS];
+	int32_t first_line, first_traceable;
+};
+
+struct mf_code {
+	struct mf_code_header header;
+	const char *function, *file;
+	unsigned matches;
+	bool address_was_reused;
+	uint64_t checked_in; // the round
+	int64_t last_position;
+	int last_line;
+	unsigned char contents[]; // of the texts, in order
+};
+
+struct mf_codes {
+	const struct mf_cpython_layout *layout;
+	struct mf_pool *strings;
+	struct mf_map by_address;
+	uint64_t code_type;
+	uint64_t round;
+	struct mf_snapshot afterwards;
+	struct mf_forecast forecast;
+};
+
+enum mf_code_status { MF_CODE_OK, MF_CODE_INVALID, MF_CODE_STALE };
+
+// With the thread held. False if there is no code object at `address`.
+bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address);
+// A round covers the look-ups for one snapshot. What they give is valid until the next round.
+void mf_codes_begin_round(struct mf_codes *codes);
+enum mf_code_status mf_codes_get(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address,
+				 struct mf_code **ret);
+int mf_code_line(const struct mf_codes *codes, struct mf_code *code, int64_t position);
+void mf_codes_free(struct mf_codes *codes);

@@ -1,0 +1,84 @@
+#include "runtime/cpython/cpython.h"
+
+#include "runtime/cpython/frames.h"
+#include "runtime/cpython/roles.h"
+
+static struct mf_error *attach(struct mf_modules *modules, struct mf_module *module, struct mf_pool *strings,
+			       struct mf_runtime **ret)
+{
+	bool found;
+	struct mf_cpython_build build;
+	struct mf_error *error = mf_cpython_locate(modules, module, &found, &build);
+	if (error || !found)
+		return error;
+	struct mf_cpython *python = malloc(sizeof *python);
+	if (!python)
+		return mf_error_no_memory();
+	*python = (struct mf_cpython){
+		.runtime = { &mf_cpython_ops, { "cpython", "CPython", python->build.version }, module },
+		.modules = modules,
+		.build = build,
+		.tstates = { .build = &python->build, .outdated = true },
+		.codes = { .layout = &python->build.layout, .strings = strings },
+	};
+	mf_evaluator_add(&python->evaluator, module, build.evaluator);
+	*ret = &python->runtime;
+	return NULL;
+}
+
+static void detach(struct mf_runtime *runtime)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	mf_thread_names_forget(&python->names);
+	mf_codes_free(&python->codes);
+	mf_tstates_free(&python->tstates);
+	mf_vec_free(&python->evaluator.parts);
+	free(python);
+}
+
+static void prepare(struct mf_runtime *runtime, bool threads_changed)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	// A new thread often gets both the descriptor and the thread state of the one that just ended.
+	python->tstates.outdated |= threads_changed;
+	mf_tstates_refresh(&python->tstates, python->modules->target);
+	mf_thread_names_forget(&python->names);
+}
+
+static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	ret->list.count = 0;
+	MF_EACH(tstate, &python->tstates.known.all) {
+		if (!mf_tstate_runs_python(&python->build, &python->tstates.present, tstate))
+			continue;
+		if (tstate->may_be_lent || tstate->had_no_frames || !mf_vec_push(&ret->list, tstate->tid))
+			return false;
+	}
+	return true;
+}
+
+static char *thread_name(struct mf_runtime *runtime, pid_t inner_tid)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	struct mf_heap heap = { &python->build.layout, &python->tstates.present };
+	char *name = NULL;
+	// Oldest first: a subinterpreter calls whichever thread entered it "MainThread".
+	for (size_t i = python->tstates.known.all.count; i-- > 0 && !name;)
+		if (python->tstates.known.all.items[i].tid == inner_tid)
+			name = mf_thread_names_get(&python->names, heap, &python->tstates.known.all.items[i]);
+	return name;
+}
+
+const struct mf_runtime_ops mf_cpython_ops = {
+	.attach = attach,
+	.detach = detach,
+	.prepare = prepare,
+	.list_running = list_running,
+	.create_capture = mf_cpython_create_capture,
+	.destroy_capture = mf_cpython_destroy_capture,
+	.capture = mf_cpython_capture,
+	.resolve = mf_cpython_resolve,
+	.role = mf_cpython_role,
+	.thread_name = thread_name,
+};

@@ -1,0 +1,21 @@
+// cpython.h: CPython's entry in the runtime table, and the state that its parts share.
+#pragma once
+
+#include "runtime/cpython/codes.h"
+#include "runtime/cpython/evaluator.h"
+#include "runtime/cpython/locate.h"
+#include "runtime/cpython/names.h"
+#include "runtime/cpython/tstates.h"
+#include "runtime/runtime.h"
+
+extern const struct mf_runtime_ops mf_cpython_ops;
+
+struct mf_cpython {
+	struct mf_runtime runtime;
+	struct mf_modules *modules;
+	struct mf_cpython_build build;
+	struct mf_evaluator evaluator;
+	struct mf_tstates tstates;
+	struct mf_codes codes;
+	struct mf_thread_names names;
+};

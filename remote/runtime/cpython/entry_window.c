@@ -1,0 +1,84 @@
+#include "runtime/cpython/entry_window.h"
+
+// The stores come before the evaluator's first branch. Other code may be laid out this early too.
+#define MAX_PROLOGUE_LENGTH 1024
+// A bound on the size of the evaluator's native frame.
+#define MAX_EVALUATOR_FRAME (64 * MF_KIB)
+
+static bool some_register_holds(const struct mf_registers *registers, uint64_t value)
+{
+	for (unsigned number = 0; number < MF_RIP; number++)
+		if (mf_register_known(registers, number) && registers->value[number] == value)
+			return true;
+	return false;
+}
+
+// The _PyCFrame of the next older call, which sits at the same place in its native frame. 0 if not known.
+static uint64_t find_older_cframe(const struct mf_chain *chain, const struct mf_cpython *python,
+				  const struct mf_native_stack *native, uint64_t cframe)
+{
+	uint64_t distance = native->frames.items[0].cfa - cframe;
+	for (size_t i = 1; i < native->frames.count; i++) {
+		const struct mf_native_frame *frame = &native->frames.items[i];
+		if (mf_evaluator_find(&python->evaluator, mf_code_address(frame->pc, frame->interrupted)))
+			return frame->cfa ? frame->cfa - distance : 0;
+	}
+	return native->end == MF_UNWIND_ROOT ? chain->tstate + python->build.layout.tstate.root_cframe : 0;
+}
+
+static bool is_filled_in(const struct mf_chain *chain, struct mf_heap heap, const struct mf_registers *registers,
+			 uint64_t cframe)
+{
+	const struct mf_cpython_layout *layout = heap.layout;
+	const struct mf_chain_frame *frames = chain->frames.items;
+	if (chain->gap || !chain->frames.count || frames[0].anchor - registers->value[MF_RSP] > MAX_EVALUATOR_FRAME)
+		return false;
+	size_t own = 1;
+	while (own < chain->frames.count && frames[own].anchor == frames[0].anchor)
+		own++;
+	// An earlier call leaves one frame behind, but only the present one is at hand in a register.
+	if (own == 1 && !some_register_holds(registers, frames[0].address))
+		return false;
+
+	uint64_t older = mf_heap_word(heap, cframe + layout->cframe.previous);
+	uint64_t oldest_own = layout->frame_style == MF_FRAMES_SHIMS ? frames[0].anchor : frames[own - 1].address;
+	uint64_t expected;
+	return (layout->frame_style == MF_FRAMES_SHIMS || frames[0].anchor == cframe) && older != cframe &&
+	       mf_snapshot_word(heap.memory, older + layout->cframe.current_frame, &expected) &&
+	       mf_heap_word(heap, oldest_own + layout->frame.previous) == expected;
+}
+
+enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python,
+				       const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+				       const struct mf_native_stack *native)
+{
+	const struct mf_cpython_layout *layout = &python->build.layout;
+	const struct mf_registers *registers = &thread->position.registers;
+	struct mf_heap heap = { layout, snapshot };
+	const struct mf_span *part = mf_evaluator_find(&python->evaluator, registers->value[MF_RIP]);
+	if (layout->frame_style == MF_FRAMES_OBJECTS || !layout->tstate.cframe || !part ||
+	    registers->value[MF_RIP] - part->start >= MAX_PROLOGUE_LENGTH)
+		return MF_VERDICT_SOUND;
+	uint64_t cframe = mf_heap_word(heap, chain->tstate + layout->tstate.cframe);
+	bool unwound = native && native->frames.count && native->frames.items[0].cfa;
+	if (unwound ? !mf_native_frame_owns(&native->frames.items[0], cframe) :
+		      cframe - registers->value[MF_RSP] > MAX_EVALUATOR_FRAME)
+		return MF_VERDICT_SOUND;
+
+	uint64_t older = unwound ? find_older_cframe(chain, python, native, cframe) : 0;
+	if (is_filled_in(chain, heap, registers, cframe) &&
+	    (!older || mf_heap_word(heap, cframe + layout->cframe.previous) == older))
+		return MF_VERDICT_SOUND;
+
+	if (older) {
+		// What the checks missed is of no account; what this walk misses is.
+		snapshot->missed = false;
+		mf_chain_walk(chain, python, snapshot, chain->tstate, older);
+		if (snapshot->missed)
+			return MF_VERDICT_STALE;
+	} else {
+		chain->frames.count = 0;
+		chain->gap = "the interpreter is in the middle of starting a call";
+	}
+	return registers->known == MF_ALL_REGISTERS ? MF_VERDICT_SOUND : MF_VERDICT_NEEDS_REGISTERS;
+}

@@ -1,0 +1,10 @@
+// entry_window.h: on entry, the evaluator of 3.11 and 3.12 publishes its _PyCFrame before it has
+// filled it in. A thread stopped just then shows old stack contents, which can pass for frames.
+#pragma once
+
+#include "runtime/cpython/chain.h"
+
+// Walks `chain` again from the next older call of the evaluator, if its top cannot be trusted.
+enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python,
+				       const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+				       const struct mf_native_stack *native);

@@ -1,0 +1,159 @@
+#include "runtime/cpython/frames.h"
+
+#include "runtime/cpython/claims.h"
+#include "runtime/cpython/entry_window.h"
+
+struct capture {
+	struct mf_tstate_list tstates;
+	MF_VEC(struct mf_chain) chains; // one for each interpreter that the thread is in
+	size_t chains_used;
+	bool holds_gil, runs_python;
+};
+
+struct mf_runtime_capture *mf_cpython_create_capture(void)
+{
+	struct capture *capture = calloc(1, sizeof *capture);
+	return (struct mf_runtime_capture *)capture;
+}
+
+void mf_cpython_destroy_capture(struct mf_runtime_capture *opaque)
+{
+	struct capture *capture = (struct capture *)opaque;
+	MF_EACH(chain, &capture->chains)
+		mf_chain_free(chain);
+	mf_vec_free(&capture->chains);
+	mf_vec_free(&capture->tstates.all);
+	free(capture);
+}
+
+static uint64_t innermost_anchor(const struct mf_chain *chain)
+{
+	return chain->cframes.count ? chain->cframes.items[0] : chain->frames.items[0].anchor;
+}
+
+// A lent thread state still carries the id of the thread that made it.
+static bool runs_on(const struct mf_chain *chain, const struct mf_held_thread *thread, struct mf_snapshot *snapshot)
+{
+	if (!chain->frames.count)
+		return false;
+	const struct mf_chain_frame *oldest = &chain->frames.items[chain->frames.count - 1];
+	uint64_t anchor = innermost_anchor(chain);
+	return anchor ? mf_span_holds(thread->stack, anchor) : mf_stack_holds(snapshot, thread->stack, oldest->address);
+}
+
+void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+			struct mf_runtime_capture *ret)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	struct capture *capture = (struct capture *)ret;
+	capture->chains_used = 0;
+	capture->holds_gil = capture->runs_python = false;
+	mf_tstates_select(&python->tstates, snapshot, thread, &capture->tstates);
+	MF_EACH(tstate, &capture->tstates.all) {
+		if (capture->chains_used == capture->chains.count &&
+		    !mf_vec_push(&capture->chains, (struct mf_chain){ 0 }))
+			return;
+		struct mf_chain *chain = &capture->chains.items[capture->chains_used];
+		mf_chain_walk(chain, python, snapshot, tstate->address, 0);
+		if (tstate->may_be_lent && !runs_on(chain, thread, snapshot))
+			continue;
+		capture->chains_used++;
+		capture->holds_gil |= mf_tstate_holds_gil(&python->build, snapshot, tstate);
+		capture->runs_python |= mf_tstate_runs_python(&python->build, snapshot, tstate);
+	}
+}
+
+// A program that exports nothing still shows its evaluator: it is the function that owns an anchor.
+static void learn_evaluator(struct mf_cpython *python, const struct mf_chain *chain,
+			    const struct mf_native_stack *native)
+{
+	if (!chain->frames.count || chain->gap)
+		return;
+	uint64_t anchor = innermost_anchor(chain);
+	MF_EACH(frame, &native->frames) {
+		if (!mf_native_frame_owns(frame, anchor))
+			continue;
+		struct mf_span code =
+			mf_module_function_span(python->runtime.module, mf_code_address(frame->pc, frame->interrupted));
+		mf_evaluator_add(&python->evaluator, python->runtime.module, code);
+		return;
+	}
+}
+
+// A frame that has not reached its first traceable instruction is being set up, or is a helper of the
+// interpreter's own. Python's tracebacks leave it out too.
+static bool has_started(const struct mf_cpython_layout *layout, const struct mf_chain_frame *frame,
+			const struct mf_code *code)
+{
+	return !layout->code.firsttraceable || frame->is_generator || frame->position >= code->header.first_traceable;
+}
+
+static enum mf_verdict name_frames(struct mf_cpython *python, const struct mf_chain *chain,
+				   struct mf_snapshot *snapshot, struct mf_python_stack *ret)
+{
+	if (!mf_vec_reserve(&ret->frames, ret->frames.count + chain->frames.count + 1))
+		return MF_VERDICT_STALE;
+	struct mf_python_frame gap = { .gap = chain->gap };
+	MF_EACH(frame, &chain->frames) {
+		struct mf_code *code;
+		enum mf_code_status status = mf_codes_get(&python->codes, snapshot, frame->code, &code);
+		if (status == MF_CODE_STALE)
+			return MF_VERDICT_STALE;
+		gap.anchor = frame->anchor;
+		if (status == MF_CODE_INVALID) {
+			gap.gap = MF_GAP_BAD_FRAME;
+			break;
+		}
+		if (has_started(&python->build.layout, frame, code))
+			ret->frames.items[ret->frames.count++] = (struct mf_python_frame){
+				.function = code->function,
+				.file = code->file,
+				.line = mf_code_line(&python->codes, code, frame->position),
+				.anchor = frame->anchor,
+			};
+	}
+	if (!gap.gap)
+		return MF_VERDICT_SOUND;
+	ret->frames.items[ret->frames.count++] = gap;
+	return MF_VERDICT_DOUBTFUL;
+}
+
+// Interpreters can call back and forth on one thread. The sort is stable, and skips frames with no anchor.
+static void interleave_by_anchor(struct mf_python_stack *stack)
+{
+	struct mf_python_frame *frames = stack->frames.items;
+	for (size_t i = 1; i < stack->frames.count; i++) {
+		struct mf_python_frame moved = frames[i];
+		size_t place = i;
+		for (; place > 0 && moved.anchor && frames[place - 1].anchor > moved.anchor; place--)
+			frames[place] = frames[place - 1];
+		frames[place] = moved;
+	}
+}
+
+enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
+				   struct mf_snapshot *snapshot, struct mf_runtime_capture *opaque,
+				   const struct mf_native_stack *native, struct mf_python_stack *ret)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	struct capture *capture = (struct capture *)opaque;
+	ret->frames.count = 0;
+	ret->holds_gil = capture->holds_gil;
+	ret->runs_python = capture->runs_python;
+	mf_codes_begin_round(&python->codes);
+
+	enum mf_verdict worst = MF_VERDICT_SOUND;
+	for (size_t i = 0; i < capture->chains_used && worst != MF_VERDICT_STALE; i++) {
+		struct mf_chain *chain = &capture->chains.items[i];
+		if (native && !python->build.evaluator.start)
+			learn_evaluator(python, chain, native);
+		enum mf_verdict repaired = mf_repair_entry_window(chain, python, thread, snapshot, native);
+		if (native && python->build.layout.frame_style == MF_FRAMES_OBJECTS)
+			mf_anchor_by_claims(chain, &python->evaluator, snapshot, native);
+		enum mf_verdict named = name_frames(python, chain, snapshot, ret);
+		worst = MF_MAX(worst, MF_MAX(repaired, named));
+	}
+	if (capture->chains_used > 1)
+		interleave_by_anchor(ret);
+	return worst;
+}

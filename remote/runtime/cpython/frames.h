@@ -1,0 +1,12 @@
+// frames.h: a thread's Python stack: the `capture` and `resolve` of the runtime table.
+#pragma once
+
+#include "runtime/runtime.h"
+
+struct mf_runtime_capture *mf_cpython_create_capture(void);
+void mf_cpython_destroy_capture(struct mf_runtime_capture *capture);
+void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+			struct mf_runtime_capture *ret);
+enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
+				   struct mf_snapshot *snapshot, struct mf_runtime_capture *capture,
+				   const struct mf_native_stack *native, struct mf_python_stack *ret);

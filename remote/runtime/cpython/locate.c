@@ -1,0 +1,158 @@
+#include "runtime/cpython/locate.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#define MAX_BSS_SIZE (64 * MF_MIB)
+#define VERSION_BUFFER_SIZE 250 // Py_GetVersion's
+#define MAX_VERSION_PART 255
+
+// PyInterpreterState_Head is "mov interp_head(%rip),%rax", perhaps after endbr64 or a frame's set-up.
+#define LOAD_RAX_OPCODE "\x48\x8b\x05"
+#define LOAD_RAX_LENGTH 7
+#define GETTER_LENGTH 16
+
+// If the program refers to a library's variable directly, the program holds the one that is used.
+static uint64_t find_variable(struct mf_modules *modules, struct mf_module *module, const char *name)
+{
+	uint64_t address = mf_module_symbol(module, name).start;
+	struct mf_module *program = mf_modules_main(modules);
+	if (!address || !program || program->file == module->file || mf_module_symbol(program, "Py_Initialize").start)
+		return address;
+	uint64_t copy = mf_module_symbol(program, name).start;
+	return copy ? copy : address;
+}
+
+static uint64_t find_runtime(struct mf_modules *modules, struct mf_module *module)
+{
+	GElf_Shdr section;
+	uint64_t address = find_variable(modules, module, "_PyRuntime");
+	if (!address && mf_image_section(&module->file->image, ".PyRuntime", &section))
+		address = section.sh_addr + module->bias;
+	return address;
+}
+
+static uint64_t find_interp_head(struct mf_target *target, struct mf_module *module)
+{
+	unsigned char code[GETTER_LENGTH];
+	uint64_t getter = mf_module_symbol(module, "PyInterpreterState_Head").start;
+	if (!getter || !mf_target_read(target, getter, code, sizeof code))
+		return 0;
+	const unsigned char *load =
+		memmem(code, sizeof code - sizeof(int32_t), LOAD_RAX_OPCODE, strlen(LOAD_RAX_OPCODE));
+	if (!load)
+		return mf_module_symbol(module, "interp_head").start;
+	int64_t displacement = mf_load_int32(load + strlen(LOAD_RAX_OPCODE));
+	return getter + (uint64_t)(load - code + LOAD_RAX_LENGTH + displacement);
+}
+
+static bool take_part(const char **text, unsigned *ret)
+{
+	char *end;
+	if (!isdigit((unsigned char)**text))
+		return false;
+	unsigned long value = strtoul(*text, &end, 10);
+	*text = end;
+	*ret = (unsigned)value;
+	return value <= MAX_VERSION_PART;
+}
+
+// "3.9.18 (main, ...) \n[GCC 12.2.0]", with a vendor's name perhaps between bars after the number.
+static bool parse_version(const char *text, uint32_t *ret)
+{
+	unsigned major;
+	unsigned minor;
+	unsigned micro;
+	if (!take_part(&text, &major) || *text++ != '.' || !take_part(&text, &minor) || *text++ != '.' ||
+	    !take_part(&text, &micro))
+		return false;
+	unsigned level = *text == 'a' ? MF_ALPHA : *text == 'b' ? MF_BETA : *text == 'r' ? MF_CANDIDATE : MF_FINAL;
+	unsigned serial = 0;
+	text += strspn(text, "abrc");
+	if (level != MF_FINAL)
+		take_part(&text, &serial);
+	text += strcspn(text, " ");
+	*ret = MF_HEX_VERSION(major, minor, micro, level, MF_HEX_SERIAL(serial));
+	return (mf_starts_with(text, " (") || mf_starts_with(text, " |")) &&
+	       memchr(text, '[', strnlen(text, VERSION_BUFFER_SIZE));
+}
+
+// Before 3.11 the only record of the version is the text that start-up formats for sys.version.
+// The constant itself is of no use: the linker merges it into other strings.
+static bool scan_for_version(struct mf_target *target, const struct mf_module *module, uint32_t *ret)
+{
+	bool found = false;
+	GElf_Phdr segment;
+	for (size_t index = 0; !found && mf_image_next_segment(&module->file->image, &index, &segment);) {
+		size_t size = MF_MIN(segment.p_memsz - segment.p_filesz, MAX_BSS_SIZE);
+		char *bss = size && segment.p_flags & PF_W ? calloc(size + 1, 1) : NULL;
+		if (bss)
+			mf_target_read(target, module->bias + segment.p_vaddr + segment.p_filesz, bss, size);
+		for (size_t at = 0; bss && !found && at < size; at++)
+			found = (bss[at] == '2' || bss[at] == '3') && bss[at + 1] == '.' &&
+				parse_version(bss + at, ret);
+		free(bss);
+	}
+	return found;
+}
+
+static bool read_version(struct mf_target *target, struct mf_module *module, uint64_t runtime, uint32_t *ret)
+{
+	if (runtime && mf_cpython_read_published_version(target, runtime, ret))
+		return true;
+	uint64_t constant = mf_module_symbol(module, "Py_Version").start;
+	return constant ? mf_target_read(target, constant, ret, sizeof *ret) : scan_for_version(target, module, ret);
+}
+
+static void format_version(uint32_t hex, char text[MF_VERSION_SIZE])
+{
+	int length =
+		snprintf(text, MF_VERSION_SIZE, "%u.%u.%u", MF_HEX_MAJOR(hex), MF_HEX_MINOR(hex), MF_HEX_MICRO(hex));
+	unsigned level = MF_HEX_LEVEL(hex);
+	if (level != MF_FINAL)
+		snprintf(text + length, MF_VERSION_SIZE - (size_t)length, "%s%u",
+			 level == MF_ALPHA ? "a" : (level == MF_BETA ? "b" : "rc"), MF_HEX_SERIAL(hex));
+}
+
+static struct mf_error *not_started(void)
+{
+	return mf_error_new(MF_GONE, "CPython has not started");
+}
+
+struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module *module, bool *found,
+				   struct mf_cpython_build *ret)
+{
+	struct mf_target *target = modules->target;
+	*ret = (struct mf_cpython_build){ .evaluator = mf_module_symbol(module, "_PyEval_EvalFrameDefault") };
+	if (!ret->evaluator.start)
+		ret->evaluator = mf_module_symbol(module, "PyEval_EvalFrameEx");
+	GElf_Shdr section;
+	*found = ret->evaluator.start || mf_image_section(&module->file->image, ".PyRuntime", &section);
+	if (!*found)
+		return NULL;
+
+	uint32_t version;
+	ret->runtime = find_runtime(modules, module);
+	if (!read_version(target, module, ret->runtime, &version))
+		return not_started();
+	format_version(version, ret->version);
+	if (!mf_cpython_load_layout(target, ret->runtime, version, &ret->layout))
+		return mf_error_new(MF_UNSUPPORTED,
+				    "CPython %s is not supported (we know the final releases of " MF_CPYTHON_SUPPORTED
+				    "), so only native frames are shown",
+				    ret->version);
+
+	if (ret->layout.gil_style == MF_GIL_CURRENT_THREAD) {
+		ret->interpreters = find_interp_head(target, module);
+		ret->current_tstate = find_variable(modules, module, "_PyThreadState_Current");
+	} else if (ret->runtime) {
+		ret->interpreters = ret->runtime + ret->layout.runtime.interpreters_head;
+	}
+	uint64_t head;
+	if (!ret->interpreters || !mf_target_read(target, ret->interpreters, &head, sizeof head))
+		return mf_error_new(MF_UNSUPPORTED,
+				    "the state of CPython %s was not found in %s, so only native frames are shown",
+				    ret->version, module->file->path);
+	// A process can hold a second copy of the interpreter that it never uses.
+	return head ? NULL : not_started();
+}

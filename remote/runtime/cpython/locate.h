@@ -1,0 +1,20 @@
+// locate.h: recognises CPython in a module, and finds its version and its roots.
+#pragma once
+
+#include "elf/modules.h"
+#include "runtime/cpython/layout.h"
+
+#define MF_VERSION_SIZE 32
+
+struct mf_cpython_build {
+	struct mf_cpython_layout layout;
+	char version[MF_VERSION_SIZE];
+	struct mf_span evaluator; // empty if the program exports nothing
+	uint64_t runtime;	  // _PyRuntime, from 3.7
+	uint64_t interpreters;	  // where the head of their list is kept
+	uint64_t current_tstate;  // _PyThreadState_Current, to 3.6
+};
+
+// Leaves `found` false if the module holds no CPython. MF_GONE means that it has not started yet.
+struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module *module, bool *found,
+				   struct mf_cpython_build *ret);

@@ -1,0 +1,32 @@
+#include "runtime/cpython/names.h"
+
+// The key is the thread's ident, and an int below 2^61 is its own hash.
+static bool add_thread(struct mf_dict_entry entry, void *arg)
+{
+	struct mf_thread_names *names = arg;
+	return mf_map_put(&names->object_by_ident, entry.hash, (void *)(uintptr_t)entry.value);
+}
+
+static void list_threads(struct mf_thread_names *names, struct mf_heap heap, uint64_t interp)
+{
+	mf_thread_names_forget(names);
+	names->interp = interp;
+	uint64_t modules = mf_heap_word(heap, interp + heap.layout->interp.modules);
+	uint64_t threading = mf_heap_dict_get(heap, modules, "threading");
+	mf_heap_each_entry(heap, mf_heap_attribute(heap, threading, "_active"), add_thread, names);
+}
+
+char *mf_thread_names_get(struct mf_thread_names *names, struct mf_heap heap, const struct mf_tstate *tstate)
+{
+	if (names->interp != tstate->interp)
+		list_threads(names, heap, tstate->interp);
+	uint64_t thread = (uintptr_t)mf_map_get(&names->object_by_ident, tstate->thread_id);
+	const char *attribute = heap.layout->version == MF_PYTHON(2, 7) ? "_Thread__name" : "_name";
+	return thread ? mf_heap_read_string(heap, mf_heap_attribute(heap, thread, attribute)) : NULL;
+}
+
+void mf_thread_names_forget(struct mf_thread_names *names)
+{
+	names->interp = 0;
+	mf_map_free(&names->object_by_ident, NULL);
+}

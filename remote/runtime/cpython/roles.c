@@ -1,0 +1,68 @@
+#include "runtime/cpython/roles.h"
+
+#include "runtime/cpython/cpython.h"
+
+// clang-format off
+static const char *const call_machinery[] = {
+	"_PyEval_Eval*", "PyEval_Eval*", "_PyEval_Vector*", "PyEval_Call*", "_TAIL_CALL_*",
+	"*[Vv]ector[Cc]all*", "*_FastCall*", "*_RawFastCall*", "*Call*_StackRef*", "_PyObject_MakeTpCall*",
+	"*PyObject_Call", "*PyObject_Call[._A-Z]*", "PyCFunction_Call*", "_PyStack_*", "object_vacall*",
+	"call_function*", "do_call*", "ext_do_call*", "fast_function*", "function_call*",
+	"function_code_fastcall*", "cfunction_call*", "method_call*", "instancemethod_call*", "slot_tp_call*",
+	"thread_run*", "t_bootstrap*", "pythread_wrapper*", "context_run*",
+	NULL,
+};
+// clang-format on
+
+static const char *const foreign_function_modules[] = { "_ctypes.*", "_cffi_backend.*", NULL };
+static const char *const launchers[] = { "python", "python[23]*", "platform-python*", NULL };
+
+static bool is_python_api(const char *name)
+{
+	return (mf_starts_with(name, "Py") || mf_starts_with(name, "_Py")) && !mf_starts_with(name, "PyInit_");
+}
+
+// Every name that CPython shares between its files starts with Py or _Py. Other local names tell nothing.
+static bool tells_origin(const struct mf_symbol *symbol)
+{
+	return is_python_api(symbol->name) || (!symbol->local && !mf_starts_with(symbol->name, "PyInit_"));
+}
+
+// In a program that has CPython linked into it. The linker keeps a library's files together, so code
+// whose own name does not tell is CPython's if its neighbours on both sides are.
+static bool is_linked_in_python(struct mf_file *file, uint64_t address)
+{
+	const struct mf_symbols *symbols = mf_file_symbols(file);
+	const struct mf_symbol *all = symbols->list.items;
+	size_t after = mf_span_rank(all, symbols->list.count, sizeof *all, address);
+	size_t before = after;
+	while (before > 0 && !tells_origin(&all[before - 1]))
+		before--;
+	if (!before || !is_python_api(all[before - 1].name))
+		return false;
+	while (after < symbols->list.count && !tells_origin(&all[after]))
+		after++;
+	return mf_span_holds(all[before - 1].span, address) ||
+	       (after < symbols->list.count && is_python_api(all[after].name));
+}
+
+enum mf_role mf_cpython_role(struct mf_runtime *runtime, struct mf_module *module, uint64_t address)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	struct mf_file *file = module->file;
+	if (mf_evaluator_find(&python->evaluator, address))
+		return MF_ROLE_PLUMBING;
+	if (mf_matches_any(file->name, foreign_function_modules))
+		return MF_ROLE_GLUE;
+
+	const struct mf_module *program = mf_modules_main(python->modules);
+	bool is_program = program && program->file == file;
+	bool is_launcher = is_program && mf_matches_any(file->name, launchers);
+	address -= module->bias;
+	if (!is_launcher && (file != runtime->module->file || (is_program && !is_linked_in_python(file, address))))
+		return MF_ROLE_FOREIGN;
+	const struct mf_symbol *symbol = mf_file_find_function(file, address);
+	if (!symbol)
+		return MF_ROLE_GLUE;
+	return mf_matches_any(symbol->name, call_machinery) ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
+}

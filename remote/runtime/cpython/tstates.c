@@ -1,0 +1,202 @@
+#include "runtime/cpython/tstates.h"
+
+#define MAX_INTERPRETERS 10000
+#define MAX_TSTATES 100000
+// How many thread states we expect to be made between a refresh and a capture, at the very most.
+#define MAX_NEW_TSTATES 32
+
+// Both C libraries start a thread's descriptor with a pointer to itself. glibc has another at 16;
+// musl has links there, which point to itself only if it is the only thread.
+enum { DESCRIPTOR_SELF = 16, DESCRIPTOR_MUSL_NEXT = 24, DESCRIPTOR_MUSL_TID = 48, DESCRIPTOR_GLIBC_TID = 720 };
+enum { STATUS_ACTIVE = 1 << 4 };
+
+static pid_t tid_in_descriptor(struct mf_heap heap, uint64_t descriptor)
+{
+	if (!descriptor || mf_heap_word(heap, descriptor) != descriptor)
+		return 0;
+	bool is_glibc = mf_heap_word(heap, descriptor + DESCRIPTOR_SELF) == descriptor &&
+			mf_heap_word(heap, descriptor + DESCRIPTOR_MUSL_NEXT) != descriptor;
+	return (pid_t)mf_heap_word(heap, descriptor + (is_glibc ? DESCRIPTOR_GLIBC_TID : DESCRIPTOR_MUSL_TID));
+}
+
+static bool has_frames(struct mf_heap heap, uint64_t tstate)
+{
+	const struct mf_cpython_layout *layout = heap.layout;
+	if (!layout->tstate.frame)
+		return mf_heap_word(heap, tstate + layout->tstate.cframe) != tstate + layout->tstate.root_cframe;
+	uint64_t frame = mf_heap_word(heap, tstate + layout->tstate.frame);
+	return frame && !(layout->tstate.base_frame && frame == mf_heap_word(heap, tstate + layout->tstate.base_frame));
+}
+
+// False if `address` is no thread state of that interpreter, or no longer.
+static bool read_tstate(struct mf_heap heap, uint64_t interp, uint64_t address, struct mf_tstate *ret)
+{
+	const struct mf_cpython_layout *layout = heap.layout;
+	if (!address || mf_heap_word(heap, address + layout->tstate.interp) != interp)
+		return false;
+	*ret = (struct mf_tstate){
+		.address = address,
+		.interp = interp,
+		.thread_id = mf_heap_word(heap, address + layout->tstate.thread_id),
+		.had_no_frames = !has_frames(heap, address),
+		.may_be_lent = layout->version <= MF_PYTHON(3, 12) &&
+			       !mf_heap_word(heap, address + layout->tstate.next) &&
+			       mf_heap_word(heap, interp + layout->interp.next),
+	};
+	// The descriptor goes first: early releases leave native_thread_id as it was before a fork.
+	ret->tid = tid_in_descriptor(heap, ret->thread_id);
+	if (!ret->tid && layout->tstate.native_thread_id)
+		ret->tid = (pid_t)mf_heap_word(heap, address + layout->tstate.native_thread_id);
+	return true;
+}
+
+static struct mf_list_mark read_mark(struct mf_heap heap, uint64_t interp)
+{
+	struct mf_list_mark mark = { .interp = interp,
+				     .head = mf_heap_word(heap, interp + heap.layout->interp.threads_head) };
+	if (mark.head) {
+		mark.second = mf_heap_word(heap, mark.head + heap.layout->tstate.next);
+		mark.head_thread = mf_heap_word(heap, mark.head + heap.layout->tstate.thread_id);
+	}
+	return mark;
+}
+
+static bool lists_are_unchanged(const struct mf_tstates *tstates, struct mf_heap heap)
+{
+	uint64_t first = tstates->marks.count ? tstates->marks.items[0].interp : 0;
+	if (mf_heap_word(heap, tstates->build->interpreters) != first)
+		return false;
+	MF_EACH(mark, &tstates->marks) {
+		struct mf_list_mark now = read_mark(heap, mark->interp);
+		if (memcmp(&now, mark, sizeof now) != 0)
+			return false;
+	}
+	return true;
+}
+
+// False if a list changed while we walked it, or memory ran out.
+static bool walk_lists(struct mf_tstates *tstates, struct mf_heap heap)
+{
+	bool whole = true;
+	tstates->known.all.count = tstates->marks.count = 0;
+	for (uint64_t interp = mf_heap_word(heap, tstates->build->interpreters);
+	     interp && tstates->marks.count < MAX_INTERPRETERS;
+	     interp = mf_heap_word(heap, interp + heap.layout->interp.next)) {
+		struct mf_list_mark mark = read_mark(heap, interp);
+		if (!mf_vec_push(&tstates->marks, mark))
+			return false;
+		uint64_t address = mark.head;
+		struct mf_tstate tstate;
+		while (tstates->known.all.count < MAX_TSTATES && read_tstate(heap, interp, address, &tstate) &&
+		       mf_vec_push(&tstates->known.all, tstate))
+			address = mf_heap_word(heap, address + heap.layout->tstate.next);
+		whole &= !address;
+	}
+	return whole;
+}
+
+void mf_tstates_refresh(struct mf_tstates *tstates, struct mf_target *target)
+{
+	enum { WALK_ATTEMPTS = 3 };
+	struct mf_heap heap = { &tstates->build->layout, &tstates->present };
+	for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) {
+		mf_snapshot_prepare(heap.memory, target, &tstates->forecast);
+		mf_snapshot_open(heap.memory, (struct mf_span){ 0 });
+		tstates->outdated |= !lists_are_unchanged(tstates, heap);
+		mf_snapshot_update_forecast(heap.memory, &tstates->forecast);
+		tstates->outdated = tstates->outdated && !walk_lists(tstates, heap);
+		if (!tstates->outdated)
+			return;
+	}
+}
+
+void mf_tstates_free(struct mf_tstates *tstates)
+{
+	mf_vec_free(&tstates->known.all);
+	mf_vec_free(&tstates->marks);
+	mf_snapshot_free(&tstates->present);
+	mf_vec_free(&tstates->forecast.pages);
+}
+
+static bool belongs_to(const struct mf_tstate *tstate, const struct mf_held_thread *thread)
+{
+	if (thread->position.thread_pointer)
+		return tstate->thread_id == thread->position.thread_pointer;
+	return tstate->tid == thread->inner_tid;
+}
+
+static bool select_once(struct mf_tstate_list *selected, const struct mf_tstate *tstate)
+{
+	MF_EACH(earlier, &selected->all)
+		if (earlier->address == tstate->address)
+			return false;
+	return mf_vec_push(&selected->all, *tstate);
+}
+
+static void select_newest(const struct mf_tstates *tstates, struct mf_heap heap, const struct mf_held_thread *thread,
+			  struct mf_tstate_list *ret)
+{
+	uint64_t interp = mf_heap_word(heap, tstates->build->interpreters);
+	for (size_t seen = 0; interp && seen < tstates->marks.count + MAX_NEW_TSTATES; seen++) {
+		uint64_t address = mf_heap_word(heap, interp + heap.layout->interp.threads_head);
+		struct mf_tstate tstate;
+		for (int i = 0; i < MAX_NEW_TSTATES && read_tstate(heap, interp, address, &tstate); i++) {
+			if (belongs_to(&tstate, thread) || tstate.may_be_lent)
+				select_once(ret, &tstate);
+			address = mf_heap_word(heap, address + heap.layout->tstate.next);
+		}
+		interp = mf_heap_word(heap, interp + heap.layout->interp.next);
+	}
+}
+
+void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot, const struct mf_held_thread *thread,
+		       struct mf_tstate_list *ret)
+{
+	const struct mf_cpython_layout *layout = &tstates->build->layout;
+	struct mf_heap heap = { layout, snapshot };
+	ret->all.count = 0;
+	if (!lists_are_unchanged(tstates, heap)) {
+		tstates->outdated = true;
+		select_newest(tstates, heap, thread, ret);
+	}
+	bool has_own = false;
+	MF_EACH(known, &tstates->known.all) {
+		if ((belongs_to(known, thread) || known->may_be_lent) &&
+		    mf_heap_word(heap, known->address + layout->tstate.interp) == known->interp &&
+		    mf_heap_word(heap, known->address + layout->tstate.thread_id) == known->thread_id) {
+			select_once(ret, known);
+			has_own |= !known->may_be_lent;
+		}
+	}
+	if (has_own)
+		return;
+	// A new thread's state is made by its parent, and gets its id only when the thread runs.
+	MF_EACH(known, &tstates->known.all) {
+		struct mf_tstate now;
+		if (known->had_no_frames && read_tstate(heap, known->interp, known->address, &now) &&
+		    belongs_to(&now, thread))
+			tstates->outdated |= select_once(ret, &now);
+	}
+}
+
+bool mf_tstate_holds_gil(const struct mf_cpython_build *build, struct mf_snapshot *memory,
+			 const struct mf_tstate *tstate)
+{
+	const struct mf_cpython_layout *layout = &build->layout;
+	struct mf_heap heap = { layout, memory };
+	if (layout->gil_style == MF_GIL_CURRENT_THREAD)
+		return mf_heap_word(heap, build->current_tstate) == tstate->address;
+	uint64_t gil = layout->gil_style == MF_GIL_IN_RUNTIME ? build->runtime + layout->runtime.gil :
+								mf_heap_word(heap, tstate->interp + layout->interp.gil);
+	return (int32_t)mf_heap_word(heap, gil + layout->gil.locked) > 0 &&
+	       mf_heap_word(heap, gil + layout->gil.last_holder) == tstate->address;
+}
+
+bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snapshot *memory,
+			   const struct mf_tstate *tstate)
+{
+	struct mf_heap heap = { &build->layout, memory };
+	if (build->layout.free_threaded)
+		return mf_heap_word(heap, tstate->address + build->layout.tstate.status) & STATUS_ACTIVE;
+	return mf_tstate_holds_gil(build, memory, tstate);
+}

@@ -1,0 +1,44 @@
+// tstates.h: which thread states belong to which thread, and who holds the GIL.
+//
+// The lists are walked with nothing held. A capture then only checks their heads, where new thread
+// states go in.
+#pragma once
+
+#include "runtime/cpython/locate.h"
+#include "runtime/cpython/objects.h"
+#include "runtime/runtime.h"
+
+struct mf_tstate {
+	uint64_t address, interp;
+	uint64_t thread_id; // pthread_self()
+	pid_t tid;
+	bool had_no_frames; // its thread may not have claimed it yet
+	bool may_be_lent;   // to 3.12, any thread can run a subinterpreter's first thread state
+};
+
+struct mf_tstate_list {
+	MF_VEC(struct mf_tstate) all;
+};
+
+struct mf_list_mark {
+	uint64_t interp, head, second, head_thread;
+};
+
+struct mf_tstates {
+	const struct mf_cpython_build *build;
+	struct mf_tstate_list known; // newest interpreter first
+	MF_VEC(struct mf_list_mark) marks;
+	bool outdated;
+	struct mf_snapshot present; // open, and renewed by each refresh
+	struct mf_forecast forecast;
+};
+
+void mf_tstates_refresh(struct mf_tstates *tstates, struct mf_target *target);
+void mf_tstates_free(struct mf_tstates *tstates);
+// With the thread held: its thread states, and those that it may have borrowed.
+void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot, const struct mf_held_thread *thread,
+		       struct mf_tstate_list *ret);
+bool mf_tstate_holds_gil(const struct mf_cpython_build *build, struct mf_snapshot *memory,
+			 const struct mf_tstate *tstate);
+bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snapshot *memory,
+			   const struct mf_tstate *tstate);

@@ -1,0 +1,84 @@
+// runtime.h: an interpreter in the target. Adding one is a table of these functions and an entry in
+// runtimes.c.
+#pragma once
+
+#include "base/pool.h"
+#include "elf/modules.h"
+#include "target/live.h"
+#include "target/native_stack.h"
+#include "target/snapshot.h"
+
+struct mf_python_frame {
+	const char *function, *file; // in the runtime's string pool
+	int line;		     // 0 if not known
+	const char *gap;	     // if set, this stands for frames that were lost, and says why
+	uint64_t anchor;	     // a stack address inside the native frame that runs it; 0 if not known
+};
+
+struct mf_python_stack {
+	MF_VEC(struct mf_python_frame) frames; // innermost first
+	bool holds_gil;
+	bool runs_python; // it holds the GIL, or needs none
+};
+
+struct mf_held_thread {
+	pid_t inner_tid;
+	struct mf_position position;
+	struct mf_span stack; // the part in use, as far as it is known
+};
+
+enum mf_verdict {
+	MF_VERDICT_SOUND,
+	MF_VERDICT_DOUBTFUL,	    // usable, with a gap; another instant may do better
+	MF_VERDICT_NEEDS_REGISTERS, // usable, but the registers would make it exact
+	MF_VERDICT_STALE,	    // not usable: the target changed under us
+};
+
+// What a native frame is to someone who reads a Python stack.
+enum mf_role {
+	MF_ROLE_FOREIGN,  // the program's own code, or an extension's
+	MF_ROLE_SYSTEM,	  // the C library
+	MF_ROLE_WORK,	  // the interpreter, doing something that has a name
+	MF_ROLE_GLUE,	  // the interpreter, in code that may do no more than pass a call on
+	MF_ROLE_PLUMBING, // the interpreter's evaluator and call machinery
+	MF_ROLE_FFI,
+};
+
+struct mf_runtime;
+struct mf_runtime_capture;
+
+struct mf_runtime_ops {
+	// Success with *ret == NULL means "not mine"; an error means "mine, but unreadable".
+	struct mf_error *(*attach)(struct mf_modules *modules, struct mf_module *module, struct mf_pool *strings,
+				   struct mf_runtime **ret);
+	void (*detach)(struct mf_runtime *runtime);
+	// Before each round of captures, with no thread held.
+	void (*prepare)(struct mf_runtime *runtime, bool threads_changed);
+	// The threads, by inner id, that ran Python when `prepare` looked. False if that could be any thread.
+	bool (*list_running)(struct mf_runtime *runtime, struct mf_tids *ret);
+
+	struct mf_runtime_capture *(*create_capture)(void);
+	void (*destroy_capture)(struct mf_runtime_capture *capture);
+	// With the thread held: follows pointers, so that the snapshot gets all that `resolve` will need.
+	void (*capture)(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+			struct mf_runtime_capture *ret);
+	// Afterwards: names the frames and finds their anchors. `native` is NULL if there was no unwinding.
+	enum mf_verdict (*resolve)(struct mf_runtime *runtime, const struct mf_held_thread *thread,
+				   struct mf_snapshot *snapshot, struct mf_runtime_capture *capture,
+				   const struct mf_native_stack *native, struct mf_python_stack *ret);
+
+	// MF_ROLE_FOREIGN for code that is not the runtime's.
+	enum mf_role (*role)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);
+	// To be freed; NULL if the runtime has none for it.
+	char *(*thread_name)(struct mf_runtime *runtime, pid_t inner_tid);
+};
+
+// The first member of each runtime's own state.
+struct mf_runtime {
+	const struct mf_runtime_ops *ops;
+	struct mf_runtime_info info;
+	struct mf_module *module;
+};
+
+// Looks for a runtime among the modules. One that cannot be read becomes a notice.
+struct mf_runtime *mf_runtime_find(struct mf_modules *modules, struct mf_pool *strings);

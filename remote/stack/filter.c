@@ -1,0 +1,86 @@
+#include "stack/filter.h"
+
+// glibc's start-up has this many frames, counting the program's entry point. Stripped, they lack names.
+#define MAX_STARTUP_FRAMES 3
+
+static const char *const system_libraries[] = {
+	"libc.so*",  "libc-[0-9]*", "libpthread[.-]*", "libm.so*", "libm-[0-9]*", "librt[.-]*",
+	"ld-linux*", "ld-[0-9]*",   "ld-musl*",	       "\\[vdso]", NULL,
+};
+static const char *const ffi_libraries[] = { "libffi[.-]*", NULL };
+static const char *const startup_functions[] = {
+	"_start",   "_start_c", "__libc_start_*", "libc_start_main*", "start_thread*", "clone", "clone3",
+	"__clone*", NULL,
+};
+
+void mf_filter_classify(struct mf_site_record *site, struct mf_modules *modules, struct mf_runtime *runtime)
+{
+	struct mf_module *module = site->key.module;
+	uint64_t address = mf_site_lookup_address(&site->key);
+	if (mf_matches_any(module->file->name, system_libraries))
+		site->role = MF_ROLE_SYSTEM;
+	else if (mf_matches_any(module->file->name, ffi_libraries))
+		site->role = MF_ROLE_FFI;
+	else
+		site->role = runtime ? runtime->ops->role(runtime, module, address + module->bias) : MF_ROLE_FOREIGN;
+
+	// Other modules' symbols can be large, and are not needed before the stack is shown.
+	if (site->role != MF_ROLE_SYSTEM && module != mf_modules_main(modules))
+		return;
+	const struct mf_symbol *symbol = mf_file_find_function(module->file, address);
+	site->nameless = !symbol;
+	site->starts_threads =
+		symbol ? mf_matches_any(symbol->name, startup_functions) :
+			 mf_module_function_span(module, address + module->bias).start == modules->target->entry_point;
+}
+
+static size_t depth_without_startup(const struct mf_merged_stack *stack)
+{
+	size_t depth = stack->sites.count;
+	for (; depth > 1; depth--) {
+		const struct mf_site_record *site = stack->sites.items[depth - 1];
+		bool may_be_startup = site->role == MF_ROLE_SYSTEM && site->nameless &&
+				      stack->sites.count - depth < MAX_STARTUP_FRAMES;
+		if (!site->starts_threads && !may_be_startup)
+			break;
+	}
+	return depth;
+}
+
+void mf_filter(struct mf_merged_stack *stack)
+{
+	// Inside the innermost Python frame, the interpreter's own frames say what it is doing. But where they
+	// lead on to an extension, those without a telling name only pass the call along.
+	bool inside_python = true;
+	bool leads_to_extension = false;
+	size_t kept = 0;
+	size_t depth = depth_without_startup(stack);
+	for (size_t i = 0; i < depth; i++) {
+		struct mf_site_record *site = stack->sites.items[i];
+		bool keep = true;
+		switch (site->role) {
+		case MF_ROLE_FOREIGN:
+			inside_python &= site->key.kind != MF_FRAME_PYTHON;
+			leads_to_extension |= site->key.kind != MF_FRAME_GAP;
+			break;
+		case MF_ROLE_SYSTEM:
+			break;
+		case MF_ROLE_WORK:
+			keep = inside_python;
+			break;
+		case MF_ROLE_GLUE:
+			keep = inside_python && !leads_to_extension;
+			break;
+		case MF_ROLE_PLUMBING:
+			keep = false;
+			break;
+		case MF_ROLE_FFI:
+			leads_to_extension = true;
+			keep = false;
+			break;
+		}
+		if (keep)
+			stack->sites.items[kept++] = site;
+	}
+	stack->sites.count = depth && !kept ? 1 : kept;
+}

@@ -1,0 +1,86 @@
+#include "stack/merge.h"
+
+#include "unwind/walker.h"
+
+struct merge {
+	struct mf_sites *sites;
+	struct mf_runtime *runtime;
+	const struct mf_native_stack *native;
+	const struct mf_python_stack *python;
+	size_t next_native, next_python;
+	struct mf_merged_stack *result;
+	bool failed;
+};
+
+static void emit(struct merge *merge, struct mf_site_record *site)
+{
+	merge->failed |= !site || !mf_vec_push(&merge->result->sites, site);
+}
+
+static void emit_native_before(struct merge *merge, size_t end)
+{
+	for (; merge->next_native < end; merge->next_native++)
+		emit(merge,
+		     mf_sites_native(merge->sites, merge->runtime, &merge->native->frames.items[merge->next_native]));
+}
+
+static void emit_python_before(struct merge *merge, size_t end)
+{
+	for (; merge->next_python < end; merge->next_python++)
+		emit(merge, mf_sites_python(merge->sites, &merge->python->frames.items[merge->next_python]));
+}
+
+static struct mf_span covered_stack(const struct mf_native_stack *native)
+{
+	struct mf_span span = { UINT64_MAX, 0 };
+	MF_EACH(frame, &native->frames)
+		span = (struct mf_span){ MF_MIN(span.start, frame->sp), MF_MAX(span.end, frame->cfa) };
+	return span;
+}
+
+// Each frame is tested by itself, since addresses need not rise across a change of stacks.
+static bool find_owner(const struct merge *merge, uint64_t anchor, size_t *ret)
+{
+	for (*ret = merge->next_native; *ret < merge->native->frames.count; ++*ret)
+		if (mf_native_frame_owns(&merge->native->frames.items[*ret], anchor))
+			return true;
+	return false;
+}
+
+static void interleave(struct merge *merge)
+{
+	const struct mf_python_frame *frames = merge->python->frames.items;
+	size_t count = merge->python->frames.count;
+	struct mf_span covered = covered_stack(merge->native);
+	uint64_t ownerless = 0;
+	for (size_t i = 0; i < count; i++) {
+		size_t owner;
+		if (frames[i].anchor == ownerless || !mf_span_holds(covered, frames[i].anchor))
+			continue;
+		if (!find_owner(merge, frames[i].anchor, &owner)) {
+			ownerless = frames[i].anchor;
+			continue;
+		}
+		// Younger Python frames that found no owner keep their order by coming along.
+		emit_native_before(merge, owner);
+		emit_python_before(merge, i + 1);
+	}
+	emit_native_before(merge, merge->native->frames.count);
+
+	if (merge->native->end != MF_UNWIND_ROOT)
+		emit(merge, mf_sites_gap(merge->sites, mf_unwind_status_text(merge->native->end)));
+	else if (merge->next_python < count && !frames[merge->next_python].gap)
+		emit(merge,
+		     mf_sites_gap(merge->sites, "the place of these Python frames among the native ones is unknown"));
+}
+
+bool mf_merge(struct mf_sites *sites, struct mf_runtime *runtime, const struct mf_native_stack *native,
+	      const struct mf_python_stack *python, struct mf_merged_stack *ret)
+{
+	struct merge merge = { .sites = sites, .runtime = runtime, .native = native, .python = python, .result = ret };
+	ret->sites.count = 0;
+	if (native)
+		interleave(&merge);
+	emit_python_before(&merge, python->frames.count);
+	return !merge.failed;
+}

@@ -1,0 +1,13 @@
+// merge.h: makes one stack of a thread's native and Python frames, by stack address alone.
+#pragma once
+
+#include "stack/sites.h"
+
+struct mf_merged_stack {
+	MF_VEC(struct mf_site_record *) sites; // innermost first
+};
+
+// A Python frame goes just inside the native frame that owns its anchor. Those that have no place
+// follow a gap, at the outer end. `native` and `runtime` may be NULL. False when memory runs out.
+bool mf_merge(struct mf_sites *sites, struct mf_runtime *runtime, const struct mf_native_stack *native,
+	      const struct mf_python_stack *python, struct mf_merged_stack *ret);

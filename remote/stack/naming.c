@@ -1,0 +1,65 @@
+#include "stack/naming.h"
+
+#include "elf/demangle.h"
+
+static struct mf_frame describe(const struct mf_site_key *key)
+{
+	struct mf_frame frame = {
+		.kind = key->kind,
+		.flags = (key->guessed ? MF_FRAME_GUESSED : 0) | (key->signal ? MF_FRAME_SIGNAL : 0),
+		.function = key->kind == MF_FRAME_PYTHON ? key->text : NULL,
+		.reason = key->kind == MF_FRAME_GAP ? key->text : NULL,
+		.file = key->file,
+		.line = key->line,
+		.pc = key->pc,
+	};
+	if (key->module) {
+		const struct mf_fde *fde = mf_file_find_fde(key->module->file, mf_site_lookup_address(key), NULL);
+		frame.module = key->module->file->name;
+		frame.module_offset = key->pc - key->module->bias;
+		frame.function_offset = fde ? fde->span.start : 0;
+	}
+	return frame;
+}
+
+static size_t find_places(const struct mf_site_key *key, struct mf_source_place places[MF_MAX_INLINE_DEPTH])
+{
+	if (!key->module || !key->module->loaded)
+		return 0;
+	struct mf_file *file = key->module->file;
+	uint64_t address = mf_site_lookup_address(key);
+	places[0] = (struct mf_source_place){ 0 };
+	size_t count = mf_lines_find(mf_file_lines(file), address, places);
+	count += !count;
+	// The symbol is what other tools and the program's callers know the function as.
+	const struct mf_symbol *symbol = mf_file_find_function(file, address);
+	if (symbol)
+		places[count - 1].function = symbol->name;
+	return count;
+}
+
+const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool *strings)
+{
+	static const struct mf_frame no_memory = { .kind = MF_FRAME_GAP, .reason = "out of memory" };
+	if (site->frames)
+		return site->frames;
+	struct mf_source_place places[MF_MAX_INLINE_DEPTH];
+	size_t count = find_places(&site->key, places);
+	struct mf_frame *frames = calloc(count ? count : 1, sizeof *frames);
+	if (!frames)
+		return &no_memory;
+	frames[0] = describe(&site->key);
+	for (size_t i = 1; i < count; i++)
+		frames[i] = frames[0];
+	for (size_t i = 0; i < count; i++) {
+		frames[i].function = places[i].function ? mf_demangle(strings, places[i].function) : NULL;
+		frames[i].file = places[i].file;
+		frames[i].line = places[i].line;
+		if (i + 1 < count) {
+			frames[i].flags |= MF_FRAME_INLINED;
+			frames[i].inlined_into = &frames[i + 1];
+		}
+	}
+	site->frames = frames;
+	return frames;
+}

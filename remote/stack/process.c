@@ -1,0 +1,244 @@
+#include "stack/process.h"
+
+#include "stack/naming.h"
+
+// A young process is still loading libraries, and perhaps the interpreter itself.
+#define MIN_MAPPINGS_LIFE (5 * MF_MILLISECOND)
+#define MAX_MAPPINGS_LIFE (500 * MF_MILLISECOND)
+// Listing the mappings to no avail may take one part in this many of our time.
+#define MAPPINGS_REST_FACTOR 50
+#define MIN_NAME_LIFE (5 * MF_MILLISECOND)
+#define MAX_NAME_LIFE MF_SECOND
+
+const char *mf_version(void)
+{
+	return PACKAGE_VERSION;
+}
+
+static void set_runtime(struct mf_process *process, struct mf_runtime *runtime)
+{
+	if (process->runtime == runtime)
+		return;
+	if (process->runtime)
+		process->runtime->ops->detach(process->runtime);
+	process->runtime = runtime;
+	process->epoch++;
+	mf_sites_forget_addresses(&process->sites);
+	MF_EACH(thread, &process->threads.list)
+		(*thread)->view_is_current = false;
+	if (runtime)
+		runtime->ops->prepare(runtime, true);
+}
+
+static void forget_code(struct mf_process *process)
+{
+	mf_walker_forget_rules(&process->walker);
+	mf_sites_forget_addresses(&process->sites);
+}
+
+// `changed` tells whether any code has come or gone.
+static struct mf_error *refresh_mappings(struct mf_process *process, bool *changed)
+{
+	uint64_t start = mf_now();
+	size_t module_count = process->modules.mapped.count;
+	bool code_removed;
+	struct mf_error *error = mf_modules_refresh(&process->modules, &code_removed);
+	uint64_t now = mf_now();
+	*changed = code_removed || process->modules.mapped.count != module_count;
+	process->mappings_expire = now + mf_backoff(now - process->image_since, MIN_MAPPINGS_LIFE, MAX_MAPPINGS_LIFE);
+	process->mappings_rest_until = *changed ? 0 : now + (now - start) * MAPPINGS_REST_FACTOR;
+	if (error)
+		return error;
+	if (code_removed)
+		forget_code(process);
+	if (process->runtime && !process->runtime->module->mapped)
+		set_runtime(process, NULL);
+	if (!process->runtime)
+		set_runtime(process, mf_runtime_find(&process->modules, &process->strings));
+	return NULL;
+}
+
+// A real failure shows again in the next round.
+bool mf_process_find_new_code(struct mf_process *process)
+{
+	bool changed = false;
+	if (mf_now() >= process->mappings_rest_until)
+		mf_error_free(refresh_mappings(process, &changed));
+	return changed;
+}
+
+static struct mf_error *start_image(struct mf_process *process)
+{
+	set_runtime(process, NULL);
+	forget_code(process);
+	mf_threads_clear(&process->threads);
+	process->image_since = mf_now();
+	bool changed;
+	return refresh_mappings(process, &changed);
+}
+
+struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret)
+{
+	struct mf_process *process = calloc(1, sizeof *process);
+	if (!process)
+		return mf_error_no_memory();
+	struct mf_error *error = mf_live_open(&process->live, pid);
+	if (error) {
+		free(process);
+		return error;
+	}
+	process->flags = flags;
+	process->modules = (struct mf_modules){ .target = &process->live.target, .notices = &process->notices };
+	process->sites.modules = &process->modules;
+	if (pid != process->live.pid)
+		mf_notice(&process->notices, "%d is a thread of process %d", pid, process->live.pid);
+	error = mf_walker_init(&process->walker, &process->modules);
+	if (!error)
+		error = start_image(process);
+	if (error)
+		mf_process_close(process);
+	else
+		*ret = process;
+	return error;
+}
+
+void mf_process_close(struct mf_process *process)
+{
+	if (!process)
+		return;
+	mf_take_free(&process->take);
+	set_runtime(process, NULL);
+	mf_threads_clear(&process->threads);
+	mf_sites_free(&process->sites);
+	mf_walker_deinit(&process->walker);
+	mf_modules_free(&process->modules);
+	mf_pool_free(&process->strings);
+	mf_notices_free(&process->notices);
+	mf_live_close(&process->live);
+	mf_vec_free(&process->views);
+	mf_vec_free(&process->stops);
+	mf_vec_free(&process->running_python.list);
+	free(process);
+}
+
+struct mf_error *mf_process_update_threads(struct mf_process *process)
+{
+	bool changed;
+	struct mf_error *error = mf_threads_update(&process->threads, &process->live, &changed);
+	if (error)
+		return error;
+	if (changed && process->round > 1) // new threads have new stacks
+		mf_process_find_new_code(process);
+	if (process->runtime)
+		process->runtime->ops->prepare(process->runtime, changed);
+	return NULL;
+}
+
+static struct mf_error *catch_up(struct mf_process *process)
+{
+	bool changed;
+	struct mf_error *error = NULL;
+	if (!mf_live_same_image(&process->live)) {
+		error = mf_live_bind_image(&process->live);
+		if (!error)
+			error = start_image(process);
+	} else if (mf_now() >= process->mappings_expire) {
+		error = refresh_mappings(process, &changed);
+	}
+	return error ? error : mf_process_update_threads(process);
+}
+
+struct mf_error *mf_process_begin_round(struct mf_process *process)
+{
+	process->round++;
+	process->views.count = process->stops.count = 0;
+	process->sample = (struct mf_sample){ 0 };
+	struct mf_error *error = catch_up(process);
+	// An exec in the middle of that looks like the end of the process.
+	if (error && mf_error_kind(error) == MF_GONE && process->live.memory >= 0) {
+		mf_error_free(error);
+		error = catch_up(process);
+	}
+	return error;
+}
+
+static void report(struct mf_process *process, const struct mf_tracked_thread *thread)
+{
+	if (!mf_vec_push(&process->views, &thread->view)) {
+		process->sample.dropped++;
+	} else if (thread->task.tid == process->live.pid) {
+		// Ids wrap around, so the main thread's need not be the lowest.
+		const struct mf_thread **views = process->views.items;
+		memmove(views + 1, views, (process->views.count - 1) * sizeof(void *));
+		views[0] = &thread->view;
+	}
+}
+
+void mf_process_count_stop(struct mf_process *process, uint64_t duration)
+{
+	if (duration && mf_vec_reserve(&process->stops, process->stops.count + 1))
+		process->stops.items[process->stops.count++] = duration;
+}
+
+bool mf_process_end_round(struct mf_process *process, const struct mf_sample **ret)
+{
+	MF_EACH(thread, &process->threads.list)
+		if ((*thread)->reported_in == process->round)
+			report(process, *thread);
+	bool sound = mf_live_same_image(&process->live);
+	struct mf_sample *sample = &process->sample;
+	sample->threads = process->views.items;
+	sample->thread_count = sound ? process->views.count : 0;
+	sample->dropped += process->views.count - sample->thread_count;
+	sample->stop_ns = process->stops.items;
+	sample->stop_count = process->stops.count;
+	*ret = sample;
+	return sound;
+}
+
+pid_t mf_process_pid(const struct mf_process *process)
+{
+	return process->live.pid;
+}
+
+const char *const *mf_process_command(const struct mf_process *process)
+{
+	return process->live.command.items;
+}
+
+const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index)
+{
+	return index == 0 && process->runtime ? &process->runtime->info : NULL;
+}
+
+const char *mf_process_next_notice(struct mf_process *process)
+{
+	return mf_notices_next(&process->notices);
+}
+
+const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site)
+{
+	return site < process->sites.all.count ? mf_name_site(process->sites.all.items[site], &process->strings) : NULL;
+}
+
+const char *mf_process_thread_name(struct mf_process *process, pid_t tid)
+{
+	struct mf_tracked_thread *thread = mf_threads_find(&process->threads, tid);
+	uint64_t now = mf_now();
+	if (!thread || now < thread->name_expires)
+		return thread ? thread->name : NULL;
+	thread->name_expires = now + mf_backoff(now - thread->first_seen, MIN_NAME_LIFE, MAX_NAME_LIFE);
+	char *name =
+		process->runtime ? process->runtime->ops->thread_name(process->runtime, thread->task.inner_tid) : NULL;
+	// A Python thread that is ending has lost its name already, and the kernel's says less.
+	thread->name_is_pythons |= name != NULL;
+	size_t size;
+	if (!thread->name_is_pythons &&
+	    (name = mf_proc_read(process->live.tasks, mf_thread_path(tid, "comm").text, &size)))
+		name[size ? size - 1 : 0] = '\0'; // its newline
+	if (name) {
+		free(thread->name);
+		thread->name = name;
+	}
+	return thread->name;
+}

@@ -1,0 +1,42 @@
+// process.h: the handle behind mixedframes.h, which wires the layers together.
+#pragma once
+
+#include "stack/take.h"
+#include "target/live.h"
+#include "unwind/walker.h"
+
+struct mf_process {
+	struct mf_live live;
+	unsigned flags;
+	struct mf_notices notices;
+	struct mf_pool strings;
+	struct mf_modules modules;
+	struct mf_walker walker;
+	struct mf_sites sites;
+	struct mf_runtime *runtime; // NULL if there is none
+	unsigned epoch;		    // changes with the runtime
+	struct mf_threads threads;
+	struct mf_take take;
+
+	uint64_t image_since;
+	uint64_t mappings_expire;
+	uint64_t mappings_rest_until; // before this, listing them again would take too much of our time
+
+	// The dump or sample under way.
+	uint64_t round;
+	struct mf_sample sample;
+	MF_VEC(const struct mf_thread *) views;
+	MF_VEC(uint64_t) stops;
+	struct mf_tids running_python;
+};
+
+// Starts a dump or sample: catches up with exec, new code and new threads. Nothing may be held.
+struct mf_error *mf_process_begin_round(struct mf_process *process);
+// Catches up with the threads alone.
+struct mf_error *mf_process_update_threads(struct mf_process *process);
+void mf_process_count_stop(struct mf_process *process, uint64_t duration);
+// Gathers the threads reported in this round. False if the program ended or was replaced during the round, which leaves
+// the result empty.
+bool mf_process_end_round(struct mf_process *process, const struct mf_sample **ret);
+// After a walk met code that we do not know. True if more is known now.
+bool mf_process_find_new_code(struct mf_process *process);

@@ -1,0 +1,95 @@
+#include "stack/sites.h"
+
+#include "stack/filter.h"
+
+static struct mf_site_record *intern(struct mf_sites *sites, const struct mf_site_key *key)
+{
+	// A key whose hash is taken moves on to the next one.
+	uint64_t hash = mf_hash_bytes(key, sizeof *key);
+	struct mf_site_record *site;
+	for (; (site = mf_map_get(&sites->by_key, hash)); hash++)
+		if (memcmp(&site->key, key, sizeof *key) == 0)
+			return site;
+
+	site = mf_vec_reserve(&sites->all, sites->all.count + 1) ? malloc(sizeof *site) : NULL;
+	if (!site || !mf_map_put(&sites->by_key, hash, site)) {
+		free(site);
+		return NULL;
+	}
+	*site = (struct mf_site_record){ .key = *key, .id = (mf_site)sites->all.count };
+	sites->all.items[sites->all.count++] = site;
+	return site;
+}
+
+// A signal frame's pc is a return address with no call before it.
+static uint64_t lookup_address(const struct mf_site_key *key)
+{
+	return mf_code_address(key->pc, key->interrupted || key->signal);
+}
+
+uint64_t mf_site_lookup_address(const struct mf_site_key *key)
+{
+	return lookup_address(key) - key->module->bias;
+}
+
+struct mf_site_record *mf_sites_native(struct mf_sites *sites, struct mf_runtime *runtime,
+				       const struct mf_native_frame *frame)
+{
+	// The flags fit beside the pc, whose top bits are all alike.
+	uint64_t quick_key = ((frame->pc << 1 | frame->interrupted) << 1 | frame->signal) << 1 | frame->guessed;
+	struct mf_site_record *site = mf_map_get(&sites->by_pc, quick_key);
+	if (site && site->key.pc == frame->pc)
+		return site;
+
+	struct mf_site_key key = {
+		.pc = frame->pc,
+		.kind = MF_FRAME_NATIVE,
+		.interrupted = frame->interrupted,
+		.signal = frame->signal,
+		.guessed = frame->guessed,
+	};
+	key.module = mf_modules_find(sites->modules, lookup_address(&key));
+	if (!key.module) {
+		const struct mf_mapping *mapping =
+			mf_mappings_find(&sites->modules->target->mappings, lookup_address(&key));
+		key.kind = mapping && mapping->executable ? MF_FRAME_JIT : MF_FRAME_NATIVE;
+		return intern(sites, &key);
+	}
+	mf_module_load(key.module);
+	site = intern(sites, &key);
+	if (!site || !mf_map_put(&sites->by_pc, quick_key, site))
+		return NULL;
+	mf_filter_classify(site, sites->modules, runtime);
+	return site;
+}
+
+struct mf_site_record *mf_sites_python(struct mf_sites *sites, const struct mf_python_frame *frame)
+{
+	if (frame->gap)
+		return mf_sites_gap(sites, frame->gap);
+	struct mf_site_key key = {
+		.text = frame->function, .file = frame->file, .line = frame->line, .kind = MF_FRAME_PYTHON
+	};
+	return intern(sites, &key);
+}
+
+struct mf_site_record *mf_sites_gap(struct mf_sites *sites, const char *reason)
+{
+	return intern(sites, &(struct mf_site_key){ .text = reason, .kind = MF_FRAME_GAP });
+}
+
+void mf_sites_forget_addresses(struct mf_sites *sites)
+{
+	mf_map_clear(&sites->by_pc, NULL);
+}
+
+void mf_sites_free(struct mf_sites *sites)
+{
+	MF_EACH(site, &sites->all) {
+		free((*site)->frames);
+		free(*site);
+	}
+	mf_vec_free(&sites->all);
+	mf_map_free(&sites->by_key, NULL);
+	mf_map_free(&sites->by_pc, NULL);
+}

@@ -1,0 +1,45 @@
+// sites.h: numbers each distinct frame that a stack has held, so that a stack is a list of numbers.
+#pragma once
+
+#include "runtime/runtime.h"
+
+// Compared as bytes, so it has no padding.
+struct mf_site_key {
+	struct mf_module *module;
+	uint64_t pc;
+	const char *text; // a Python frame's function, or a gap's reason
+	const char *file;
+	int32_t line;
+	uint8_t kind; // enum mf_frame_kind
+	bool interrupted, signal, guessed;
+};
+
+struct mf_site_record {
+	struct mf_site_key key;
+	mf_site id;
+	// For the filter, and for native frames only.
+	enum mf_role role;
+	bool starts_threads, nameless;
+	struct mf_frame *frames; // innermost first; made when first asked for
+};
+
+struct mf_sites {
+	struct mf_modules *modules;
+	MF_VEC(struct mf_site_record *) all; // by id
+	struct mf_map by_key;
+	struct mf_map by_pc; // native frames, while the code stays where it is
+};
+
+// These give NULL when memory runs out. `runtime` may be NULL.
+struct mf_site_record *mf_sites_native(struct mf_sites *sites, struct mf_runtime *runtime,
+				       const struct mf_native_frame *frame);
+struct mf_site_record *mf_sites_python(struct mf_sites *sites, const struct mf_python_frame *frame);
+// `reason` must outlive the sites.
+struct mf_site_record *mf_sites_gap(struct mf_sites *sites, const char *reason);
+
+// For when code was unmapped, or the runtime changed.
+void mf_sites_forget_addresses(struct mf_sites *sites);
+void mf_sites_free(struct mf_sites *sites);
+
+// The address, as the module counts, that names a native site.
+uint64_t mf_site_lookup_address(const struct mf_site_key *key);

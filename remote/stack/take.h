@@ -1,0 +1,44 @@
+// take.h: one attempt at a thread's stack: prepare, copy while the thread holds still, then finish.
+#pragma once
+
+#include "stack/merge.h"
+#include "stack/threads.h"
+
+// A zeroed take is valid, and its storage is reused.
+struct mf_take {
+	struct mf_tracked_thread *thread;
+	struct mf_held_thread held;
+	enum mf_thread_state state;
+	bool we_stopped_it, at_home;
+	unsigned epoch;
+	struct mf_snapshot snapshot;
+	const struct mf_runtime_ops *capture_owner;
+	struct mf_runtime_capture *capture;
+	struct mf_native_stack native;
+	struct mf_python_stack python;
+	struct mf_merged_stack merged;
+};
+
+enum mf_finish_flag {
+	MF_FINISH_MAY_RETRY = 1 << 0, // rather than settle for a gap
+	MF_FINISH_MAY_STOP = 1 << 1,  // a waiting thread, for its registers
+};
+
+enum mf_outcome {
+	MF_OUTCOME_DONE, // the thread's view has the stack
+	MF_OUTCOME_AGAIN,
+	MF_OUTCOME_NEEDS_STOP,
+};
+
+void mf_take_prepare(struct mf_process *process, struct mf_take *take, struct mf_tracked_thread *thread);
+// The thread is stopped by us. The snapshot is closed afterwards.
+void mf_take_copy_stopped(struct mf_process *process, struct mf_take *take, const struct mf_position *position,
+			  bool job_stopped);
+// The thread is waiting, and the snapshot stays open. False if it has run meanwhile.
+bool mf_take_copy_waiting(struct mf_process *process, struct mf_take *take, const struct mf_position *position);
+enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take, unsigned flags);
+void mf_take_free(struct mf_take *take);
+
+// Makes the view of a thread whose stack cannot be had: one gap, or no frame if `reason` is NULL.
+void mf_view_without_stack(struct mf_process *process, struct mf_tracked_thread *thread, enum mf_thread_state state,
+			   const char *reason);

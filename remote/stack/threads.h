@@ -1,0 +1,58 @@
+// threads.h: the threads of a live process, and what we remember of each between samples.
+#pragma once
+
+#include "target/snapshot.h"
+#include "target/task.h"
+
+// The registers from a stop of a waiting thread. They hold as long as it waits with this very stack.
+struct mf_kept_registers {
+	struct mf_position position;
+	uint64_t stack_size, stack_hash;
+};
+
+struct mf_tracked_thread {
+	struct mf_task task;
+	uint64_t first_seen;
+	uint64_t looked_at_in, reported_in; // rounds
+
+	struct mf_thread view; // its last stack
+	MF_VEC(mf_site) sites;
+	bool runs_python;
+
+	struct mf_activity activity; // at the last look
+	bool was_waiting;
+	bool view_is_current; // the view was made since then
+
+	struct mf_forecast forecast;
+	struct mf_span home; // where its stack has been, up to the outermost frame
+	bool leaves_home;    // copying that much has proved too little
+	struct mf_kept_registers kept;
+	uint64_t unresponsive_until;
+
+	char *name;
+	bool name_is_pythons;
+	uint64_t name_expires;
+};
+
+struct mf_threads {
+	MF_VEC(struct mf_tracked_thread *) list; // by tid
+	bool some_ended;
+};
+
+// Lists the threads anew if their number has changed or one has ended, and then sets `changed`.
+struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *live, bool *changed);
+void mf_threads_clear(struct mf_threads *threads);
+struct mf_tracked_thread *mf_threads_find(const struct mf_threads *threads, pid_t tid);
+
+enum mf_look {
+	MF_LOOK_UNCHANGED, // it still waits where it did at the last look
+	MF_LOOK_WAITING,
+	MF_LOOK_RUNNING,
+	MF_LOOK_NO_STACK,
+	MF_LOOK_GONE,
+};
+
+// With `needs_view`, a thread is unchanged only if its view is current. Fills `ret` for a waiting one.
+enum mf_look mf_thread_look(struct mf_tracked_thread *thread, bool needs_view, struct mf_position *ret);
+// Whether it has run since the last look.
+bool mf_thread_has_run(struct mf_tracked_thread *thread);

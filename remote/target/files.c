@@ -1,0 +1,72 @@
+#include "target/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define FD_PATH_SIZE 48
+
+static void close_keeping_errno(int fd)
+{
+	int saved = errno;
+	close(fd);
+	errno = saved;
+}
+
+// Turns an O_PATH descriptor into a readable one, and closes it.
+static int reopen_if_regular(int handle)
+{
+	if (handle < 0)
+		return -1;
+	int fd = -1;
+	struct stat status;
+	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode)) {
+		char path[FD_PATH_SIZE];
+		snprintf(path, sizeof path, "/proc/thread-self/fd/%d", handle);
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	} else {
+		errno = EINVAL;
+	}
+	close_keeping_errno(handle);
+	return fd;
+}
+
+int mf_open_regular(int directory, const char *path)
+{
+	return reopen_if_regular(openat(directory, path, O_PATH | O_CLOEXEC));
+}
+
+// For kernels before 5.6, and sandboxes that refuse openat2: follows no link at all.
+static int resolve_without_links(int root, const char *path)
+{
+	char copy[PATH_MAX];
+	if (snprintf(copy, sizeof copy, "%s", path) >= (int)sizeof copy) {
+		errno = ENAMETOOLONG;
+		return -1;
+	}
+	int current = fcntl(root, F_DUPFD_CLOEXEC, 0);
+	for (char *rest = copy, *part; current >= 0 && (part = strsep(&rest, "/"));) {
+		if (!*part)
+			continue;
+		errno = EXDEV;
+		int next = strcmp(part, "..") == 0 ? -1 : openat(current, part, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		close_keeping_errno(current);
+		current = next;
+	}
+	return current;
+}
+
+int mf_open_in_root(int root, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+	if (handle < 0 && (errno == ENOSYS || errno == EPERM))
+		handle = resolve_without_links(root, path);
+	return reopen_if_regular(handle);
+}

@@ -1,0 +1,44 @@
+// live.h: a running process as a target. Nothing here stops it; tracer.h does that.
+#pragma once
+
+#include "target/target.h"
+
+#include <sys/types.h>
+
+struct mf_tids {
+	MF_VEC(pid_t) list;
+};
+
+struct mf_live {
+	struct mf_target target; // first, so that the table's functions can find the rest
+	pid_t pid;
+	pid_t reader; // a thread that was alive lately: a leader that has ended has no memory
+	bool namespaced;
+	int tasks;  // /proc/PID/task, which never comes to mean another process
+	int memory; // bound to one program image: it reads as empty after exec or exit
+	int root;
+	char *root_path;    // as we see it
+	size_t spare_files; // how many more descriptors the threads may keep open
+	char *command_text;
+	MF_VEC(const char *) command; // ends in NULL
+};
+
+// Checks that the process exists, can be read and is not traced. A thread's id stands for its process.
+// On failure nothing is left to close.
+struct mf_error *mf_live_open(struct mf_live *live, pid_t pid);
+void mf_live_close(struct mf_live *live);
+// False once the process has ended or called exec: what was read since the last true is suspect.
+bool mf_live_same_image(const struct mf_live *live);
+// Binds to the program that the process runs now. MF_GONE if there is none.
+struct mf_error *mf_live_bind_image(struct mf_live *live);
+// Sorted.
+struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret);
+size_t mf_live_count_threads(const struct mf_live *live);
+// Opens a file under /proc/PID/task/TID.
+int mf_live_open_thread_file(const struct mf_live *live, pid_t tid, const char *name, int flags);
+
+struct mf_thread_path {
+	char text[64];
+};
+// Relative to `tasks`.
+struct mf_thread_path mf_thread_path(pid_t tid, const char *name);

@@ -1,0 +1,148 @@
+#include "target/live_io.h"
+
+#include "target/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define READS_PER_CALL 256
+#define MAP_FILES_PATH_SIZE 96
+
+static struct mf_live *live_of(struct mf_target *target)
+{
+	return (struct mf_live *)target;
+}
+
+// One system call. Gives the bytes read, up to the first range that fails.
+static ssize_t read_batch(pid_t tid, const struct mf_read *reads, size_t count)
+{
+	struct iovec local[READS_PER_CALL];
+	struct iovec remote[READS_PER_CALL];
+	size_t remote_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		local[i] = (struct iovec){ reads[i].buffer, reads[i].size };
+		// The kernel charges for each remote range, so neighbours are joined.
+		if (i > 0 && reads[i - 1].address + reads[i - 1].size == reads[i].address)
+			remote[remote_count - 1].iov_len += reads[i].size;
+		else
+			remote[remote_count++] = (struct iovec){ (void *)(uintptr_t)reads[i].address, reads[i].size };
+	}
+	return process_vm_readv(tid, local, count, remote, remote_count, 0);
+}
+
+int mf_live_probe_calls(const struct mf_live *live)
+{
+	char byte;
+	struct mf_read probe = { .size = 1, .buffer = &byte };
+	if (read_batch(live->reader, &probe, 1) < 0 && errno != EFAULT)
+		return errno;
+	// We are not its tracer, so only a filter on system calls gives another answer than ESRCH.
+	return ptrace(PTRACE_GETEVENTMSG, live->reader, NULL, NULL) < 0 && errno != ESRCH ? errno : 0;
+}
+
+static void live_read(struct mf_target *target, struct mf_read *reads, size_t count)
+{
+	struct mf_live *live = live_of(target);
+	for (size_t next = 0; next < count;) {
+		size_t end = next + MF_MIN(count - next, READS_PER_CALL);
+		ssize_t total = read_batch(live->reader, reads + next, end - next);
+		struct mf_proc_status status;
+		if (total < 0 && errno == ESRCH && mf_live_same_image(live) && mf_live_find_reader(live, &status))
+			total = read_batch(live->reader, reads + next, end - next);
+
+		size_t left = total < 0 ? 0 : (size_t)total;
+		for (bool whole = true; whole && next < end; next++) {
+			reads[next].done = MF_MIN(left, reads[next].size);
+			left -= reads[next].done;
+			whole = reads[next].done == reads[next].size;
+		}
+	}
+}
+
+static char *read_maps(const struct mf_live *live)
+{
+	char *text = mf_proc_read(live->tasks, mf_thread_path(live->reader, "maps").text, NULL);
+	if (text && !text[0]) {
+		free(text);
+		errno = ESRCH;
+		return NULL;
+	}
+	return text;
+}
+
+static struct mf_error *live_list_mappings(struct mf_target *target, struct mf_mappings *ret)
+{
+	struct mf_live *live = live_of(target);
+	struct mf_proc_status status;
+	char *text = read_maps(live);
+	if (!text && !mf_live_find_reader(live, &status))
+		errno = ESRCH;
+	else if (!text)
+		text = read_maps(live);
+	if (!text && (errno == ESRCH || errno == ENOENT))
+		return mf_error_new(MF_GONE, "process %d has ended", live->pid);
+	if (!text)
+		return mf_error_os(errno, "read the memory map");
+	return mf_mappings_parse(text, ret) ? NULL : mf_error_no_memory();
+}
+
+static int live_open_path(struct mf_target *target, const char *path)
+{
+	const struct mf_live *live = live_of(target);
+	// The kernel spells the paths of a chrooted process from our root, not from its own.
+	size_t prefix = live->root_path ? strlen(live->root_path) : 0;
+	if (prefix && mf_starts_with(path, live->root_path) && path[prefix] == '/')
+		path += prefix;
+	return mf_open_in_root(live->root, path);
+}
+
+// Overlay and btrfs mounts report another device to stat than to the memory map, so the inode
+// number decides; where even that differs, the mapped bytes do.
+static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_mapping *mapping, bool by_content)
+{
+	struct stat status;
+	if (fstat(fd, &status) == 0 && status.st_ino == mapping->inode)
+		return true;
+	unsigned char on_disk[MF_PAGE_SIZE];
+	unsigned char in_memory[MF_PAGE_SIZE];
+	ssize_t size = by_content ? pread(fd, on_disk, sizeof on_disk, (off_t)mapping->offset) : 0;
+	return size > 0 && mf_target_read(target, mapping->span.start, in_memory, (size_t)size) &&
+	       memcmp(on_disk, in_memory, (size_t)size) == 0;
+}
+
+static int keep_if_mapped(struct mf_target *target, int fd, const struct mf_mapping *mapping, bool by_content)
+{
+	if (fd < 0 || is_mapped_file(target, fd, mapping, by_content))
+		return fd;
+	close(fd);
+	errno = ESTALE;
+	return -1;
+}
+
+static int live_open_mapped_file(struct mf_target *target, const struct mf_mapping *mapping)
+{
+	const struct mf_live *live = live_of(target);
+	// Exact, also for a deleted file, but it takes CAP_SYS_ADMIN.
+	char path[MAP_FILES_PATH_SIZE];
+	snprintf(path, sizeof path, "../map_files/%" PRIx64 "-%" PRIx64, mapping->span.start, mapping->span.end);
+	int fd = keep_if_mapped(target, mf_open_regular(live->tasks, path), mapping, true);
+	if (fd < 0 && !mapping->deleted)
+		return keep_if_mapped(target, live_open_path(target, mapping->path), mapping, true);
+	if (fd < 0)
+		fd = keep_if_mapped(target, mf_open_regular(live->tasks, mf_thread_path(live->reader, "exe").text),
+				    mapping, false);
+	return fd;
+}
+
+const struct mf_target_ops mf_live_ops = {
+	.read = live_read,
+	.list_mappings = live_list_mappings,
+	.open_mapped_file = live_open_mapped_file,
+	.open_path = live_open_path,
+};

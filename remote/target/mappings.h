@@ -1,0 +1,24 @@
+// mappings.h: what is mapped where in the target.
+#pragma once
+
+#include "base/span.h"
+
+struct mf_mapping {
+	struct mf_span span;
+	uint64_t offset, device, inode; // inode 0: no file
+	bool executable, deleted;
+	const char *path; // "" for plain anonymous memory
+};
+
+struct mf_mappings {
+	MF_VEC(struct mf_mapping) list; // by address
+	char *text;			// holds the paths
+};
+
+// Parses the text of /proc/PID/maps, and owns it from then on. False when memory runs out.
+bool mf_mappings_parse(char *text, struct mf_mappings *ret);
+void mf_mappings_free(struct mf_mappings *mappings);
+const struct mf_mapping *mf_mappings_find(const struct mf_mappings *mappings, uint64_t address);
+// The memory in which a stack that holds `address` can lie; empty if that is in no known mapping.
+// The main thread's stack includes the room that it may grow into, and `is_main` tells which it is.
+struct mf_span mf_mappings_stack(const struct mf_mappings *mappings, uint64_t address, bool *is_main);

@@ -1,0 +1,85 @@
+#include "target/procfs.h"
+
+#include "base/util.h"
+#include "base/vec.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+char *mf_proc_read(int directory, const char *path, size_t *size)
+{
+	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	MF_VEC(char) text = { 0 };
+	ssize_t length;
+	do {
+		length = -1;
+		if (mf_vec_reserve(&text, text.count + MF_PAGE_SIZE))
+			length = TEMP_FAILURE_RETRY(read(fd, text.items + text.count, text.capacity - text.count));
+		text.count += length > 0 ? (size_t)length : 0;
+	} while (length > 0);
+	int read_errno = errno;
+	close(fd);
+	if (length < 0) {
+		free(text.items);
+		errno = read_errno;
+		return NULL;
+	}
+	text.items[text.count] = '\0';
+	if (size)
+		*size = text.count;
+	return text.items;
+}
+
+static void parse_ids(char *text, unsigned ids[MF_ID_KINDS])
+{
+	for (int i = 0; i < MF_ID_KINDS; i++)
+		ids[i] = (unsigned)strtoul(text, &text, 10);
+}
+
+static void parse_field(const char *key, char *value, struct mf_proc_status *ret)
+{
+	if (strcmp(key, "Name") == 0) {
+		snprintf(ret->name, sizeof ret->name, "%s", value);
+	} else if (strcmp(key, "State") == 0) {
+		ret->state = value[0];
+	} else if (strcmp(key, "Tgid") == 0) {
+		ret->tgid = (pid_t)strtol(value, NULL, 10);
+	} else if (strcmp(key, "TracerPid") == 0) {
+		ret->tracer = (pid_t)strtol(value, NULL, 10);
+	} else if (strcmp(key, "Pid") == 0 || strcmp(key, "NSpid") == 0) {
+		const char *innermost = strrchr(value, '\t');
+		ret->namespaced = innermost != NULL;
+		ret->inner_tid = (pid_t)strtol(innermost ? innermost : value, NULL, 10);
+	} else if (strcmp(key, "VmSize") == 0) {
+		ret->has_memory = true;
+	} else if (strcmp(key, "Uid") == 0) {
+		parse_ids(value, ret->uid);
+	} else if (strcmp(key, "Gid") == 0) {
+		parse_ids(value, ret->gid);
+	} else if (strcmp(key, "CapPrm") == 0) {
+		ret->permitted_capabilities = strtoull(value, NULL, 16);
+	} else if (strcmp(key, "CapEff") == 0) {
+		ret->effective_capabilities = strtoull(value, NULL, 16);
+	} else if (strstr(key, "voluntary_ctxt_switches")) {
+		ret->context_switches += strtoull(value, NULL, 10);
+	}
+}
+
+bool mf_proc_read_status(int directory, const char *path, struct mf_proc_status *ret)
+{
+	char *text = mf_proc_read(directory, path, NULL);
+	if (!text)
+		return false;
+	*ret = (struct mf_proc_status){ 0 };
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		const char *key = strsep(&line, ":");
+		if (line)
+			parse_field(key, line + (line[0] == '\t'), ret);
+	}
+	free(text);
+	return true;
+}

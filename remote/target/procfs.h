@@ -1,0 +1,32 @@
+// procfs.h: reading the small text files of /proc.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define MF_COMM_SIZE 64
+#define MF_ID_KINDS 3 // real, effective, saved
+
+struct mf_proc_status {
+	char name[MF_COMM_SIZE];
+	char state; // R, S, D, T, t, Z, ...
+	pid_t tgid, tracer;
+	pid_t inner_tid; // as the thread's own pid namespace counts
+	bool namespaced;
+	bool has_memory; // false for a kernel thread, and for one that is ending
+	uid_t uid[MF_ID_KINDS];
+	gid_t gid[MF_ID_KINDS];
+	uint64_t permitted_capabilities, effective_capabilities;
+	uint64_t context_switches;
+};
+
+// The whole file with a NUL after it, to be freed; or NULL and errno. `size` may be NULL.
+char *mf_proc_read(int directory, const char *path, size_t *size);
+// False leaves errno set.
+bool mf_proc_read_status(int directory, const char *path, struct mf_proc_status *ret);
+
+static inline bool mf_proc_state_is_dead(char state)
+{
+	return state == 'Z' || state == 'X';
+}

@@ -1,0 +1,245 @@
+#include "target/tracer.h"
+
+#include "target/x86_64_syscalls.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// Polling sees a stop sooner than sleeping does, but only helps while the thread has a CPU of its own.
+#define SPIN_TIME (40 * MF_MICROSECOND)
+#define MAX_SPIN_MISSES 3
+#define STOPS_BETWEEN_SPIN_TRIALS 64
+// SIGCHLD wakes us, unless the program ignores it or another of its threads takes it.
+#define FIRST_WAIT_SLICE (100 * MF_MICROSECOND)
+#define MAX_WAIT_SLICE (2 * MF_MILLISECOND)
+#define WATCHDOG_PERIOD (50 * MF_MILLISECOND)
+// Another sampler holds a thread only briefly.
+#define SEIZE_ATTEMPTS 20
+#define SEIZE_RETRY_PAUSE (200 * MF_MICROSECOND)
+
+struct mf_tracer {
+	bool (*step)(struct mf_tracer *tracer, void *arg);
+	void *arg;
+	bool finished, must_end;
+	bool took_sigchld;
+	unsigned stops, spin_misses;
+	pthread_mutex_t lock;	// for `reapable`, which the watchdog reads
+	MF_VEC(pid_t) reapable; // the attached threads, but for leaders: their end is their parent's to collect
+};
+
+static bool is_leader(const struct mf_task *task)
+{
+	return task->tid == task->live->pid;
+}
+
+// Looks without consuming: a signal stop that we had consumed would lose its signal if we were killed.
+static bool peek(pid_t tid, siginfo_t *ret)
+{
+	ret->si_pid = 0;
+	return waitid(P_PID, (id_t)tid, ret, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+static bool has_ended(const siginfo_t *event)
+{
+	return event->si_pid && event->si_code != CLD_TRAPPED && event->si_code != CLD_STOPPED;
+}
+
+static void reap(pid_t tid)
+{
+	siginfo_t event;
+	waitid(P_PID, (id_t)tid, &event, WEXITED | WNOHANG | __WALL);
+}
+
+static bool add_reapable(struct mf_tracer *tracer, pid_t tid)
+{
+	pthread_mutex_lock(&tracer->lock);
+	bool added = mf_vec_push(&tracer->reapable, tid);
+	pthread_mutex_unlock(&tracer->lock);
+	return added;
+}
+
+static void remove_reapable(struct mf_tracer *tracer, pid_t tid)
+{
+	pthread_mutex_lock(&tracer->lock);
+	MF_EACH(held, &tracer->reapable)
+		if (*held == tid)
+			*held = tracer->reapable.items[--tracer->reapable.count];
+	pthread_mutex_unlock(&tracer->lock);
+}
+
+// Exec waits until the siblings that it killed are reaped, and holds a lock meanwhile that
+// PTRACE_SEIZE needs. With one sibling attached and another being seized, both sides would wait forever.
+static void guard_against_exec(struct mf_tracer *tracer)
+{
+	pthread_mutex_lock(&tracer->lock);
+	MF_EACH(tid, &tracer->reapable) {
+		siginfo_t event;
+		if (peek(*tid, &event) && has_ended(&event))
+			reap(*tid);
+	}
+	pthread_mutex_unlock(&tracer->lock);
+}
+
+static enum mf_stop_result seize(const struct mf_task *task)
+{
+	struct mf_proc_status status = { 0 };
+	bool seen_traced = false;
+	for (int attempt = 0; attempt < SEIZE_ATTEMPTS; attempt++) {
+		if (ptrace(PTRACE_SEIZE, task->tid, NULL, NULL) == 0)
+			return MF_STOP_OK;
+		// EPERM is also the answer for a thread that is ending.
+		if (errno == ESRCH || !mf_task_read_status(task, &status) || !status.has_memory)
+			return MF_STOP_GONE;
+		seen_traced |= status.tracer != 0;
+		mf_sleep(SEIZE_RETRY_PAUSE);
+	}
+	return seen_traced ? MF_STOP_TRACED : MF_STOP_REFUSED;
+}
+
+enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, const struct mf_task *task, struct mf_stop *ret)
+{
+	*ret = (struct mf_stop){ .task = task };
+	enum mf_stop_result result = seize(task);
+	if (result != MF_STOP_OK)
+		return result;
+	ret->attached = true;
+	if (!is_leader(task) && !add_reapable(tracer, task->tid))
+		return MF_STOP_GONE;
+	ret->requested_at = mf_now();
+	return ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL) == 0 ? MF_STOP_OK : MF_STOP_GONE;
+}
+
+static void wait_for_sigchld(struct mf_tracer *tracer, uint64_t timeout)
+{
+	sigset_t sigchld;
+	sigemptyset(&sigchld);
+	sigaddset(&sigchld, SIGCHLD);
+	struct timespec span = mf_timespec(timeout);
+	tracer->took_sigchld |= sigtimedwait(&sigchld, NULL, &span) == SIGCHLD;
+}
+
+static enum mf_stop_result wait_for_event(struct mf_tracer *tracer, pid_t tid, uint64_t deadline, siginfo_t *ret)
+{
+	bool spin = tracer->spin_misses < MAX_SPIN_MISSES || ++tracer->stops % STOPS_BETWEEN_SPIN_TRIALS == 0;
+	uint64_t spin_until = spin ? mf_now() + SPIN_TIME : 0;
+	uint64_t slice = FIRST_WAIT_SLICE;
+	while (peek(tid, ret)) {
+		if (ret->si_pid) {
+			if (spin)
+				tracer->spin_misses = slice == FIRST_WAIT_SLICE ? 0 : tracer->spin_misses + 1;
+			return has_ended(ret) ? MF_STOP_GONE : MF_STOP_OK;
+		}
+		uint64_t now = mf_now();
+		if (now >= deadline)
+			return MF_STOP_TIMED_OUT;
+		if (now >= spin_until) {
+			wait_for_sigchld(tracer, slice);
+			slice = MF_MIN(2 * slice, MAX_WAIT_SLICE);
+		}
+	}
+	return MF_STOP_GONE;
+}
+
+enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline,
+				  struct mf_position *ret)
+{
+	siginfo_t event;
+	enum mf_stop_result result = wait_for_event(tracer, stop->task->tid, deadline, &event);
+	if (result != MF_STOP_OK)
+		return result;
+	stop->arrived = true;
+	int signal = event.si_status & UCHAR_MAX;
+	if (event.si_status >> CHAR_BIT == PTRACE_EVENT_STOP)
+		stop->job_stopped = signal != SIGTRAP;
+	else
+		stop->signal = signal;
+
+	struct user_regs_struct user;
+	if (ptrace(PTRACE_GETREGS, stop->task->tid, NULL, &user) != 0)
+		return MF_STOP_GONE;
+	mf_position_from_user_regs(&user, ret);
+	return MF_STOP_OK;
+}
+
+static bool detach(const struct mf_stop *stop)
+{
+	pid_t tid = stop->task->tid;
+	if (stop->arrived && ptrace(PTRACE_DETACH, tid, NULL, (void *)(uintptr_t)stop->signal) == 0)
+		return true;
+	siginfo_t event;
+	if (is_leader(stop->task) || !peek(tid, &event) || !has_ended(&event))
+		return false;
+	reap(tid);
+	return true;
+}
+
+uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
+{
+	if (!stop->attached)
+		return 0;
+	// It has not stopped yet, is being killed, or has a new id after exec.
+	if (detach(stop))
+		remove_reapable(tracer, stop->task->tid);
+	else
+		tracer->must_end = true;
+	stop->attached = false;
+	return mf_now() - stop->requested_at;
+}
+
+bool mf_tracer_must_end(const struct mf_tracer *tracer)
+{
+	return tracer->must_end;
+}
+
+static void *run_steps(void *arg)
+{
+	struct mf_tracer *tracer = arg;
+	prctl(PR_SET_TIMERSLACK, 1UL);
+	while (!tracer->finished && !tracer->must_end) {
+		tracer->finished = !tracer->step(tracer, tracer->arg);
+		// Signals merge, so one that we took may also have stood for a child of the program's own.
+		if (tracer->took_sigchld)
+			kill(getpid(), SIGCHLD);
+		tracer->took_sigchld = false;
+	}
+	return NULL;
+}
+
+static int start_thread(struct mf_tracer *tracer, pthread_t *ret)
+{
+	sigset_t all;
+	sigset_t previous;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &previous);
+	int failure = pthread_create(ret, NULL, run_steps, tracer);
+	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	return failure;
+}
+
+static bool join_within(pthread_t thread, uint64_t timeout)
+{
+	struct timespec deadline = mf_timespec(mf_now() + timeout);
+	return pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT;
+}
+
+struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), void *arg)
+{
+	struct mf_tracer tracer = { .step = step, .arg = arg, .lock = PTHREAD_MUTEX_INITIALIZER };
+	int failure = 0;
+	while (!tracer.finished && !failure) {
+		pthread_t thread;
+		tracer.must_end = false;
+		tracer.reapable.count = 0;
+		failure = start_thread(&tracer, &thread);
+		while (!failure && !join_within(thread, WATCHDOG_PERIOD))
+			guard_against_exec(&tracer);
+	}
+	mf_vec_free(&tracer.reapable);
+	return failure ? mf_error_os(failure, "start the tracing thread") : NULL;
+}

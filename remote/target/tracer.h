@@ -1,0 +1,35 @@
+// tracer.h: stopping a thread, and letting it go again whatever happens.
+//
+// A thread is attached only for the length of one stop. These functions run on the tracing thread
+// that mf_trace() makes. Whatever they cannot release themselves, the end of that thread does.
+#pragma once
+
+#include "target/task.h"
+
+enum mf_stop_result {
+	MF_STOP_OK,
+	MF_STOP_GONE,
+	MF_STOP_TIMED_OUT,
+	MF_STOP_TRACED,	 // by someone else
+	MF_STOP_REFUSED, // by the kernel
+};
+
+struct mf_stop {
+	const struct mf_task *task;
+	bool attached, arrived;
+	bool job_stopped; // it was stopped already, and stays so
+	int signal;	  // caught on its way to the thread; delivered on release
+	uint64_t requested_at;
+};
+
+// A stop takes microseconds, unless the thread is waiting for a CPU or stuck in the kernel.
+#define MF_STOP_TIMEOUT (500 * MF_MILLISECOND)
+
+// Call mf_stop_release afterwards, whatever the result.
+enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, const struct mf_task *task, struct mf_stop *ret);
+enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline,
+				  struct mf_position *ret);
+// Gives the time since the request.
+uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop);
+// True when a thread could not be released. The step must then return at once, so that ours can end.
+bool mf_tracer_must_end(const struct mf_tracer *tracer);

@@ -1,0 +1,78 @@
+#include "target/x86_64_syscalls.h"
+
+#include "base/util.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+
+#ifndef SYS_epoll_pwait2 // since Linux 5.11
+#define SYS_epoll_pwait2 441
+#endif
+
+// What the kernel leaves in rax, negated, while it means to restart a call: ERESTARTSYS to
+// ERESTART_RESTARTBLOCK.
+#define FIRST_RESTART_CODE 512
+#define LAST_RESTART_CODE 516
+
+struct syscall {
+	const char *name;
+	enum mf_restart restart;
+};
+
+// clang-format off
+#define CALL(name) [SYS_##name] = { #name, MF_MAY_BE_DISTURBED }
+#define RESTARTS(name) [SYS_##name] = { #name, MF_RESTARTS }
+#define RESTARTS_ON_PIPE(name) [SYS_##name] = { #name, MF_RESTARTS_ON_PIPE }
+
+static const struct syscall syscalls[] = {
+	RESTARTS(poll), RESTARTS(ppoll), RESTARTS(select), RESTARTS(pselect6), RESTARTS(nanosleep),
+	RESTARTS(clock_nanosleep), RESTARTS(futex), RESTARTS(pause), RESTARTS(wait4), RESTARTS(waitid),
+	RESTARTS(rt_sigsuspend), RESTARTS(restart_syscall), RESTARTS(flock),
+	RESTARTS_ON_PIPE(read), RESTARTS_ON_PIPE(readv),
+	CALL(write), CALL(writev), CALL(pread64), CALL(pwrite64), CALL(preadv), CALL(pwritev),
+	CALL(preadv2), CALL(pwritev2), CALL(open), CALL(openat), CALL(openat2), CALL(creat), CALL(close),
+	CALL(stat), CALL(fstat), CALL(lstat), CALL(newfstatat), CALL(statx), CALL(statfs), CALL(access),
+	CALL(faccessat), CALL(readlink), CALL(getdents64), CALL(mkdir), CALL(rmdir), CALL(unlink),
+	CALL(unlinkat), CALL(rename), CALL(renameat), CALL(truncate), CALL(ftruncate), CALL(fallocate),
+	CALL(fsync), CALL(fdatasync), CALL(sync), CALL(syncfs), CALL(sync_file_range), CALL(msync),
+	CALL(fcntl), CALL(ioctl), CALL(sendfile), CALL(splice), CALL(tee), CALL(vmsplice),
+	CALL(copy_file_range), CALL(connect), CALL(accept), CALL(accept4), CALL(sendto), CALL(sendmsg),
+	CALL(sendmmsg), CALL(recvfrom), CALL(recvmsg), CALL(recvmmsg), CALL(epoll_wait), CALL(epoll_pwait),
+	CALL(epoll_pwait2), CALL(rt_sigtimedwait), CALL(semop), CALL(semtimedop), CALL(msgsnd),
+	CALL(msgrcv), CALL(mq_timedsend), CALL(mq_timedreceive), CALL(io_getevents), CALL(io_pgetevents),
+	CALL(io_submit), CALL(io_uring_enter), CALL(clone), CALL(clone3), CALL(fork), CALL(vfork),
+	CALL(execve), CALL(exit), CALL(exit_group), CALL(mmap), CALL(munmap), CALL(mremap), CALL(mprotect),
+	CALL(madvise), CALL(mlock), CALL(brk), CALL(kill), CALL(tgkill), CALL(sched_yield),
+	CALL(getrandom), CALL(mount), CALL(umount2),
+};
+// clang-format on
+
+static struct syscall describe(long number)
+{
+	return number >= 0 && (size_t)number < MF_COUNT(syscalls) ? syscalls[number] : (struct syscall){ 0 };
+}
+
+const char *mf_syscall_name(long number)
+{
+	return describe(number).name;
+}
+
+enum mf_restart mf_syscall_restart(long number)
+{
+	return describe(number).restart;
+}
+
+void mf_position_from_user_regs(const struct user_regs_struct *user, struct mf_position *ret)
+{
+	uint64_t error = -user->rax;
+	bool was_waiting = (long)user->orig_rax >= 0 &&
+			   (error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE));
+	*ret = (struct mf_position){
+		.registers.value = { user->rax, user->rdx, user->rcx, user->rbx, user->rsi, user->rdi, user->rbp,
+				     user->rsp, user->r8, user->r9, user->r10, user->r11, user->r12, user->r13,
+				     user->r14, user->r15, user->rip },
+		.registers.known = MF_ALL_REGISTERS,
+		.thread_pointer = user->fs_base,
+		.syscall = was_waiting ? (long)user->orig_rax : MF_NO_SYSCALL,
+	};
+}

@@ -1,0 +1,200 @@
+#include "unwind/accessors.h"
+
+#include <libunwind-ptrace.h>
+#include <libunwind.h>
+
+// Exported by every libunwind that we support, but declared in none of its headers.
+extern int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t ip, unw_dyn_info_t *, unw_proc_info_t *,
+					      int need_unwind_info, void *arg);
+
+// Addresses that no process can have: for a table that is not loaded, and for our search table.
+#define UNLOADED_TABLE_ADDRESS UINT64_C(0x9000000000000000)
+#define SEARCH_TABLE_ADDRESS UINT64_C(0x9100000000000000)
+
+struct mf_accessors {
+	struct mf_modules *modules;
+	unw_addr_space_t space;
+};
+
+// One step's state; libunwind hands it back to each accessor.
+struct step_context {
+	const struct mf_cfi *table;
+	uint64_t table_address, fde_address;
+	uint64_t pc; // as the table counts it
+	const struct mf_registers *registers;
+	struct mf_stack_reader stack;
+	bool searching;
+	enum mf_unwind_status failure;
+};
+
+// The FDE is known already, so libunwind gets a search table of one entry: two zero offsets.
+static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info, int need_unwind_info, void *arg)
+{
+	struct step_context *context = arg;
+	unw_dyn_info_t table = {
+		.start_ip = ip,
+		.end_ip = ip + 1,
+		.format = UNW_INFO_FORMAT_IP_OFFSET,
+		.u.rti = { .segbase = context->fde_address, .table_len = 1, .table_data = SEARCH_TABLE_ADDRESS },
+	};
+	context->searching = true;
+	int status = UNW_OBJ(dwarf_search_unwind_table)(space, ip, &table, info, need_unwind_info, arg);
+	context->searching = false;
+	// On UNW_ENOINFO libunwind would follow rbp, and say nothing of it.
+	return status == -UNW_ENOINFO ? -UNW_EINVAL : status;
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *arg)
+{
+}
+
+static int get_dyn_info_list_addr(unw_addr_space_t space, unw_word_t *address, void *arg)
+{
+	return -UNW_ENOINFO;
+}
+
+// libunwind reads aligned words, which can overhang either end of the table.
+static bool read_table(const struct step_context *context, uint64_t address, unw_word_t *ret)
+{
+	uint64_t start = MF_MAX(address, context->table_address);
+	uint64_t end = MF_MIN(address + MF_WORD, context->table_address + context->table->size);
+	if (start >= end)
+		return false;
+	*ret = 0;
+	memcpy((char *)ret + (start - address), context->table->bytes + (start - context->table_address), end - start);
+	return true;
+}
+
+static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write, void *arg)
+{
+	struct step_context *context = arg;
+	if (write)
+		return -UNW_EINVAL;
+	if (read_table(context, address, value))
+		return 0;
+	// The search table, or a pointer to a personality routine, which we have no use for.
+	if (context->searching) {
+		*value = 0;
+		return 0;
+	}
+	if (context->stack.read(context->stack.arg, address, value))
+		return 0;
+	context->failure = MF_UNWIND_UNREADABLE;
+	return -UNW_EINVAL;
+}
+
+static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write, void *arg)
+{
+	struct step_context *context = arg;
+	if (write || number < 0 || number >= MF_REGISTER_COUNT)
+		return -UNW_EBADREG;
+	if (number != MF_RIP && !mf_register_known(context->registers, (unsigned)number)) {
+		context->failure = MF_UNWIND_NEEDS_REGISTER;
+		return -UNW_EBADREG;
+	}
+	*value = number == MF_RIP ? context->pc : context->registers->value[number];
+	return 0;
+}
+
+static int access_fpreg(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int write, void *arg)
+{
+	return -UNW_EBADREG;
+}
+
+struct mf_accessors *mf_accessors_create(struct mf_modules *modules)
+{
+	unw_accessors_t table = {
+		.find_proc_info = find_proc_info,
+		.put_unwind_info = put_unwind_info,
+		.get_dyn_info_list_addr = get_dyn_info_list_addr,
+		.access_mem = access_mem,
+		.access_reg = access_reg,
+		.access_fpreg = access_fpreg,
+	};
+	struct mf_accessors *accessors = malloc(sizeof *accessors);
+	unw_addr_space_t space = accessors ? unw_create_addr_space(&table, 0) : NULL;
+	if (!space) {
+		free(accessors);
+		return NULL;
+	}
+	// Its cache is keyed by address alone, and tables that are not loaded share theirs.
+	unw_set_caching_policy(space, UNW_CACHE_NONE);
+	*accessors = (struct mf_accessors){ modules, space };
+	return accessors;
+}
+
+void mf_accessors_destroy(struct mf_accessors *accessors)
+{
+	if (accessors)
+		unw_destroy_addr_space(accessors->space);
+	free(accessors);
+}
+
+static bool find_table(struct mf_modules *modules, uint64_t address, struct step_context *context)
+{
+	struct mf_module *module = mf_modules_find(modules, address);
+	if (!module || !mf_module_load(module))
+		return false;
+	const struct mf_fde *fde = mf_file_find_fde(module->file, address - module->bias, &context->table);
+	if (!fde)
+		return false;
+	bool loaded = context->table->address != 0;
+	context->table_address = loaded ? context->table->address + module->bias : UNLOADED_TABLE_ADDRESS;
+	context->fde_address = context->table_address + fde->offset;
+	context->pc = loaded ? address : address - module->bias;
+	return true;
+}
+
+enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, uint64_t address,
+					const struct mf_registers *registers, struct mf_stack_reader stack,
+					struct mf_step *ret)
+{
+	struct step_context context = { .registers = registers, .stack = stack, .failure = MF_UNWIND_NO_INFO };
+	unw_cursor_t cursor;
+	if (!find_table(accessors->modules, address, &context) ||
+	    unw_init_remote(&cursor, accessors->space, &context) < 0)
+		return MF_UNWIND_NO_INFO;
+	if (unw_step(&cursor) < 0)
+		return context.failure;
+	// An outermost frame says that its return address is undefined. One that is zero is only damage.
+	unw_save_loc_t return_address;
+	if (unw_get_save_loc(&cursor, UNW_X86_64_RIP, &return_address) < 0 || return_address.type == UNW_SLT_NONE)
+		return MF_UNWIND_ROOT;
+
+	*ret = (struct mf_step){ .signal = unw_is_signal_frame(&cursor) > 0 };
+	uint32_t wanted = ret->signal ? MF_ALL_REGISTERS : MF_CALLEE_SAVED_MASK | 1U << MF_RSP | 1U << MF_RIP;
+	for (unsigned number = 0; number < MF_REGISTER_COUNT; number++) {
+		unw_word_t value;
+		if (wanted >> number & 1 && unw_get_reg(&cursor, (unw_regnum_t)number, &value) == 0)
+			mf_register_set(&ret->caller, number, value);
+	}
+	bool found = mf_register_known(&ret->caller, MF_RIP) && mf_register_known(&ret->caller, MF_RSP);
+	return found ? MF_UNWIND_OK : context.failure;
+}
+
+static bool read_with_ptrace(void *arg, uint64_t address, uint64_t *ret)
+{
+	const struct mf_ptrace_view *view = arg;
+	return _UPT_access_mem(view->accessors->space, address, ret, 0, view->handle) == 0;
+}
+
+bool mf_ptrace_view_open(struct mf_ptrace_view *view, struct mf_accessors *accessors, pid_t tid,
+			 struct mf_registers *registers, struct mf_stack_reader *stack)
+{
+	*view = (struct mf_ptrace_view){ accessors, _UPT_create(tid) };
+	if (!view->handle)
+		return false;
+	*stack = (struct mf_stack_reader){ read_with_ptrace, view };
+	*registers = (struct mf_registers){ 0 };
+	for (unsigned number = 0; number < MF_REGISTER_COUNT; number++) {
+		unw_word_t value;
+		if (_UPT_access_reg(accessors->space, (unw_regnum_t)number, &value, 0, view->handle) == 0)
+			mf_register_set(registers, number, value);
+	}
+	return true;
+}
+
+void mf_ptrace_view_close(struct mf_ptrace_view *view)
+{
+	_UPT_destroy(view->handle);
+}

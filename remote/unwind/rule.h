@@ -1,0 +1,45 @@
+// rule.h: how to get from a frame to its caller's, for one code address.
+//
+// libunwind is the only interpreter of unwind information. A rule is learned by letting it step
+// over registers and memory that hold markers instead of values, and reading off where each
+// marker went. Applying the rule then takes a few loads.
+#pragma once
+
+#include "target/snapshot.h"
+#include "unwind/accessors.h"
+
+enum mf_rule_kind {
+	MF_RULE_PLAIN,
+	MF_RULE_ROOT,
+	MF_RULE_SIGNAL,
+	MF_RULE_NO_INFO,
+	MF_RULE_COMPLEX, // not expressible here; libunwind must step it each time
+};
+
+enum mf_recipe {
+	MF_RECIPE_LOAD, // from base + offset
+	MF_RECIPE_ADD,	// base + offset itself
+	MF_RECIPE_LOST,
+};
+
+#define MF_BASE_CFA MF_REGISTER_COUNT
+
+struct mf_register_rule {
+	int32_t offset;
+	uint8_t number;
+	uint8_t base;	// a register, or MF_BASE_CFA
+	uint8_t recipe; // enum mf_recipe
+};
+
+struct mf_rule {
+	uint8_t kind; // enum mf_rule_kind
+	uint8_t count;
+	int32_t cfa_addend; // added after the load, for a function that realigns its stack
+	struct mf_register_rule cfa;
+	struct mf_register_rule changed[MF_CALLEE_SAVED_COUNT + 1]; // rip first; the others keep their values
+};
+
+void mf_rule_learn(struct mf_accessors *accessors, uint64_t address, struct mf_rule *ret);
+// Turns `registers` into the caller's. On failure they are as they were. For plain rules only.
+enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapshot *stack,
+				    struct mf_registers *registers);

@@ -1,0 +1,9 @@
+// x86_64_frame_pointer.h: works out a frame pointer that /proc does not tell, from the size of the
+// frame. It serves threads that wait in a call where a stop would be noticed, such as epoll_wait.
+#pragma once
+
+#include "unwind/rule.h"
+
+// Sets rbp for the frame at `address`, whose rule needs it. The result is checked, but remains a guess.
+bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const struct mf_rule *rule,
+			    struct mf_snapshot *stack, struct mf_registers *registers);

@@ -1,0 +1,172 @@
+#include "unwind/x86_64_stubs.h"
+
+#include "unwind/x86_64_code.h"
+
+#include <stddef.h>
+#include <sys/ucontext.h>
+
+#define PLT_ENTRY_SIZE 16
+#define PLT_ENTRY_AFTER_PUSH 11 // jmp *slot; push index; jmp header
+#define PLT_HEADER_AFTER_PUSH 6 // push link_map; jmp *resolver
+#define IBT_ENTRY_AFTER_PUSH 9	// endbr64; push index; jmp header
+
+#define ENDBR64 "f3 0f 1e fa "
+
+// An instruction of a stub, and how many words lie on the stack above the return address before it runs.
+struct instruction {
+	const char *pattern;
+	unsigned pushed;
+};
+
+// Each ends in an instruction with no pattern.
+static const struct instruction libffi_closure[] = {
+	{ "4c 8d 15 .. ff ff ff", 0 }, // lea closure(%rip),%r10
+	{ "ff 25 .. 00 00 00", 0 },    // jmp *target(%rip)
+	{ 0 },
+};
+static const struct instruction libffi_old_closure[] = {
+	{ "49 bb .. .. .. .. .. .. .. ..", 0 }, // mov $target,%r11
+	{ "49 ba .. .. .. .. .. .. .. ..", 0 }, // mov $closure,%r10
+	{ "..", 0 },				// stc or clc
+	{ "49 ff e3", 0 },			// jmp *%r11
+	{ 0 },
+};
+static const struct instruction libffi_static_closure[] = {
+	{ "48 83 ec 08", 0 },	       // sub $8,%rsp
+	{ "4c 89 14 24", 1 },	       // mov %r10,(%rsp)
+	{ "4c 8b 15 .. .. 00 00", 1 }, // mov closure(%rip),%r10
+	{ "48 83 ec 08", 1 },	       // sub $8,%rsp
+	{ "4c 89 14 24", 2 },	       // mov %r10,(%rsp)
+	{ "4c 8b 15 .. .. 00 00", 2 }, // mov target(%rip),%r10
+	{ "41 ff e2", 2 },	       // jmp *%r10
+	{ 0 },
+};
+static const struct instruction libffi_static_closure_entry[] = {
+	{ "4c 8b 14 24", 2 }, // mov (%rsp),%r10
+	{ "48 83 c4 10", 2 }, // add $16,%rsp
+	{ "e9", 0 },	      // jmp ffi_closure_unix64
+	{ 0 },
+};
+// glibc ends clone's unwind information early, since parent and child would need different rules.
+static const struct instruction clone_return[] = {
+	{ "0f 05", 0 },	   // syscall
+	{ "48 85 c0", 0 }, // test %rax,%rax
+	{ "7c ..", 0 },	   // jl error
+	{ "74 01", 0 },	   // je child
+	{ "c3", 0 },	   // ret
+	{ 0 },
+};
+// musl has no unwind information for it.
+static const struct instruction signal_return[] = {
+	{ "48 c7 c0 0f 00 00 00", 0 }, // mov $SYS_rt_sigreturn,%rax
+	{ "0f 05", 0 },		       // syscall
+	{ 0 },
+};
+
+static const struct instruction *const jump_stubs[] = {
+	libffi_closure,
+	libffi_old_closure,
+	libffi_static_closure,
+	libffi_static_closure_entry,
+};
+
+static bool stub_is_at(const struct mf_code_view *code, const struct instruction *stub, uint64_t address)
+{
+	for (; stub->pattern; address += mf_pattern_length(stub->pattern), stub++)
+		if (!mf_code_matches(code, address, stub->pattern))
+			return false;
+	return true;
+}
+
+// The instruction at `pc`, if the whole stub stands around it.
+static const struct instruction *find_in_stub(const struct mf_code_view *code, const struct instruction *stub,
+					      uint64_t pc)
+{
+	if (mf_code_matches(code, pc, ENDBR64) && stub_is_at(code, stub, pc + mf_pattern_length(ENDBR64)))
+		return stub;
+	for (const struct instruction *at = stub; at->pattern; pc -= mf_pattern_length(at->pattern), at++)
+		if (stub_is_at(code, stub, pc))
+			return at;
+	return NULL;
+}
+
+// lld writes no unwind information for the PLT, nor does GNU ld in a static program.
+static bool find_in_plt(struct mf_modules *modules, const struct mf_code_view *code, uint64_t pc, unsigned *pushed)
+{
+	static const char *const sections[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
+	static const char push_link_map[] = "ff 35";
+	struct mf_module *module = mf_modules_find(modules, pc);
+	for (size_t i = 0; module && mf_module_load(module) && i < MF_COUNT(sections); i++) {
+		GElf_Shdr header;
+		if (!mf_image_section(&module->file->image, sections[i], &header))
+			continue;
+		uint64_t offset = pc - module->bias - header.sh_addr;
+		if (offset >= header.sh_size)
+			continue;
+		uint64_t within = offset % PLT_ENTRY_SIZE;
+		if (mf_code_matches(code, pc - within, push_link_map))
+			*pushed = within < PLT_HEADER_AFTER_PUSH ? 1 : 2;
+		else if (mf_code_matches(code, pc - within, ENDBR64 "68"))
+			*pushed = within >= IBT_ENTRY_AFTER_PUSH;
+		else
+			*pushed = within >= PLT_ENTRY_AFTER_PUSH &&
+				  mf_code_matches(code, pc - within, "ff 25 .. .. .. .. 68");
+		return true;
+	}
+	return false;
+}
+
+static enum mf_unwind_status pop_return_address(struct mf_stack_reader stack, unsigned pushed,
+						struct mf_registers *registers)
+{
+	uint64_t slot = registers->value[MF_RSP] + pushed * MF_WORD;
+	uint64_t return_address;
+	if (!stack.read(stack.arg, slot, &return_address))
+		return MF_UNWIND_UNREADABLE;
+	registers->known &= MF_CALLEE_SAVED_MASK;
+	mf_register_set(registers, MF_RIP, return_address);
+	mf_register_set(registers, MF_RSP, slot + MF_WORD);
+	return MF_UNWIND_OK;
+}
+
+enum mf_unwind_status mf_step_signal_frame(struct mf_stack_reader stack, struct mf_registers *registers)
+{
+	static const uint8_t slots[MF_REGISTER_COUNT] = {
+		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+		REG_R9,	 REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+	};
+	uint64_t saved = registers->value[MF_RSP] + offsetof(ucontext_t, uc_mcontext.gregs);
+	struct mf_registers interrupted = { .known = MF_ALL_REGISTERS };
+	for (size_t i = 0; i < MF_REGISTER_COUNT; i++)
+		if (!stack.read(stack.arg, saved + slots[i] * MF_WORD, &interrupted.value[i]))
+			return MF_UNWIND_UNREADABLE;
+	*registers = interrupted;
+	return MF_UNWIND_OK;
+}
+
+enum mf_unwind_status mf_step_stub(struct mf_modules *modules, struct mf_stack_reader stack,
+				   struct mf_native_frame *frame, struct mf_registers *registers)
+{
+	struct mf_code_view code;
+	mf_code_view_read(&code, modules->target, frame->pc);
+	if (find_in_stub(&code, signal_return, frame->pc)) {
+		frame->signal = true;
+		return mf_step_signal_frame(stack, registers);
+	}
+	// The others make no calls, so a return address cannot lead into them.
+	if (!frame->interrupted)
+		return MF_UNWIND_NO_INFO;
+
+	if (find_in_stub(&code, clone_return, frame->pc)) {
+		bool is_child = mf_register_known(registers, MF_RAX) && registers->value[MF_RAX] == 0;
+		return is_child ? MF_UNWIND_ROOT : pop_return_address(stack, 0, registers);
+	}
+	for (size_t i = 0; i < MF_COUNT(jump_stubs); i++) {
+		const struct instruction *at = find_in_stub(&code, jump_stubs[i], frame->pc);
+		if (at)
+			return pop_return_address(stack, at->pushed, registers);
+	}
+	unsigned pushed;
+	return find_in_plt(modules, &code, frame->pc, &pushed) ? pop_return_address(stack, pushed, registers) :
+								 MF_UNWIND_NO_INFO;
+}

@@ -1,0 +1,12 @@
+// x86_64_stubs.h: steps out of the small pieces of code that are known to lack unwind information.
+// Each is recognised by its exact bytes or by its section, so none of this is a guess.
+#pragma once
+
+#include "unwind/accessors.h"
+
+// Takes the interrupted registers from the context that the kernel left under a signal handler.
+enum mf_unwind_status mf_step_signal_frame(struct mf_stack_reader stack, struct mf_registers *registers);
+// Turns `registers` into the caller's, and tells `frame` if it is a signal frame.
+// MF_UNWIND_NO_INFO if the code at its pc is no stub that we know.
+enum mf_unwind_status mf_step_stub(struct mf_modules *modules, struct mf_stack_reader stack,
+				   struct mf_native_frame *frame, struct mf_registers *registers);

@@ -1,0 +1,48 @@
+// cli.h: what the two programs share in talking to the user.
+#pragma once
+
+#include "mixedframes.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+enum { EXIT_USAGE = 2 };
+
+#define CLI_PRINTF __attribute__((format(printf, 1, 2)))
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+// Call first. `name` starts every message.
+void cli_init(const char *name);
+// One line on stderr. What the arguments hold is escaped.
+CLI_PRINTF void cli_say(const char *format, ...);
+CLI_PRINTF _Noreturn void cli_usage_error(const char *format, ...);
+// After getopt_long gave ':' or '?'.
+_Noreturn void cli_option_error(int result, char **argv);
+_Noreturn void cli_show_help(const char *text);
+_Noreturn void cli_show_version(void);
+// Says and frees the error.
+void cli_report(struct mf_error *error);
+void cli_report_notices(struct mf_process *process);
+
+// `what` is "process" or "thread".
+pid_t cli_parse_id(const char *text, const char *what);
+// Ends with a usage error if these mf_flag bits contradict each other.
+void cli_check_flags(unsigned flags);
+// Flushes and checks `stream`. A closed pipe is no news to whoever closed it, so that says nothing.
+bool cli_flush(FILE *stream, const char *name);
+
+// Adds the signals that would suspend us. They must wait while we hold a thread of the target.
+void cli_add_suspend_signals(sigset_t *set);
+
+_Noreturn void cli_out_of_memory(void);
+
+// Ends the program if an allocation gave NULL.
+__attribute__((returns_nonnull)) static inline void *cli_need(void *allocated)
+{
+	if (!allocated)
+		cli_out_of_memory();
+	return allocated;
+}
+
+// Zeroed. Never NULL.
+__attribute__((returns_nonnull)) void *cli_allocate(size_t count, size_t size);

@@ -1,0 +1,22 @@
+// views.h: the ways in which pstack-mixed shows a dump.
+#pragma once
+
+#include "mixedframes.h"
+
+#include <stdio.h>
+
+// `condense` shows identical threads once, and folds recursion.
+void view_text(FILE *stream, struct mf_process *process, const struct mf_sample *dump, bool condense);
+// One line.
+void view_json(FILE *stream, struct mf_process *process, const struct mf_sample *dump);
+
+static inline const char *view_state_name(enum mf_thread_state state)
+{
+	static const char *const names[] = {
+		[MF_THREAD_RUNNING] = "running",
+		[MF_THREAD_BLOCKED] = "blocked",
+		[MF_THREAD_STOPPED] = "stopped",
+		[MF_THREAD_ZOMBIE] = "zombie",
+	};
+	return names[state];
+}

@@ -1,0 +1,106 @@
+#include "record/output.h"
+
+#include "common/cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail(const struct output *output)
+{
+	cli_say("cannot write %s: %s", output->path, strerror(errno));
+	return false;
+}
+
+static void forget_temporary(struct output *output, bool remove_it)
+{
+	int reason = errno;
+	if (output->temporary_path && remove_it)
+		unlink(output->temporary_path);
+	free(output->temporary_path);
+	output->temporary_path = NULL;
+	errno = reason;
+}
+
+static mode_t mode_for(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) == 0)
+		return status.st_mode & ACCESSPERMS;
+	mode_t mask = umask(0);
+	umask(mask);
+	return DEFFILEMODE & ~mask;
+}
+
+static FILE *open_temporary(struct output *output)
+{
+	const char *name = basename(output->path);
+	if (asprintf(&output->temporary_path, "%.*s.mixedframes-XXXXXX", (int)(name - output->path), output->path) < 0)
+		cli_out_of_memory();
+	int fd = mkostemp(output->temporary_path, O_CLOEXEC);
+	if (fd < 0) {
+		forget_temporary(output, false);
+		return NULL;
+	}
+	fchmod(fd, mode_for(output->path));
+	return cli_need(fdopen(fd, "w"));
+}
+
+static bool can_replace(struct output *output)
+{
+	FILE *trial = open_temporary(output);
+	if (trial)
+		fclose(trial);
+	forget_temporary(output, true);
+	return trial != NULL;
+}
+
+bool output_check(struct output *output, const char *path)
+{
+	if (!path || strcmp(path, "-") == 0) {
+		*output = (struct output){ .path = "standard output", .stream = stdout };
+		return true;
+	}
+	*output = (struct output){ .path = path };
+	struct stat status;
+	bool exists = lstat(path, &status) == 0;
+	if (!exists)
+		return (errno == ENOENT && *basename(path) && can_replace(output)) || fail(output);
+	if (S_ISREG(status.st_mode) && access(path, W_OK) == 0 && can_replace(output))
+		return true;
+	// A device, a pipe, a link, or a file in a directory that is not ours: it keeps its contents for now.
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+	return output->stream || fail(output);
+}
+
+FILE *output_start(struct output *output)
+{
+	struct stat status;
+	if (!output->stream)
+		output->stream = open_temporary(output);
+	else if (output->stream != stdout && fstat(fileno(output->stream), &status) == 0 && S_ISREG(status.st_mode) &&
+		 ftruncate(fileno(output->stream), 0) != 0)
+		output->stream = NULL;
+	if (!output->stream)
+		fail(output);
+	return output->stream;
+}
+
+bool output_finish(struct output *output)
+{
+	bool written = cli_flush(output->stream, output->path);
+	if (output->stream != stdout && fclose(output->stream) != 0 && written)
+		written = fail(output);
+	if (written && output->temporary_path && rename(output->temporary_path, output->path) != 0) {
+		cli_say("cannot write %s: %s; its contents are in %s", output->path, strerror(errno),
+			output->temporary_path);
+		forget_temporary(output, false);
+		return false;
+	}
+	forget_temporary(output, !written);
+	return written;
+}

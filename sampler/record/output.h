@@ -1,0 +1,18 @@
+// output.h: a file that is checked before the recording and written after it. A regular file is
+// replaced only by a complete new one. Each function says what went wrong.
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct output {
+	const char *path;
+	char *temporary_path;
+	FILE *stream;
+};
+
+// NULL or "-" means standard output.
+bool output_check(struct output *output, const char *path);
+// NULL if it fails; else call output_finish.
+FILE *output_start(struct output *output);
+bool output_finish(struct output *output);
