@@ -1,5 +1,8 @@
 #include "elf/modules.h"
 
+// Up to the last call that _start makes.
+#define ENTRY_CODE_SIZE 80
+
 static bool is_module(const struct mf_mapping *mapping)
 {
 	return mapping->executable && (mapping->inode || strcmp(mapping->path, "[vdso]") == 0);
@@ -106,6 +109,15 @@ struct mf_module *mf_modules_find(const struct mf_modules *modules, uint64_t add
 struct mf_module *mf_modules_main(const struct mf_modules *modules)
 {
 	return mf_modules_find(modules, modules->target->entry_point);
+}
+
+bool mf_modules_is_entry_code(const struct mf_modules *modules, uint64_t address)
+{
+	struct mf_module *module = mf_modules_find(modules, address);
+	GElf_Ehdr header;
+	return module && (module == mf_modules_main(modules) || mf_starts_with(module->file->name, "ld-")) &&
+	       mf_module_load(module) && gelf_getehdr(module->file->image.elf, &header) &&
+	       address - module->bias - header.e_entry < ENTRY_CODE_SIZE;
 }
 
 // How many of the file's segments would be where the target has them, given this bias.

@@ -33,6 +33,8 @@ void mf_modules_free(struct mf_modules *modules);
 struct mf_module *mf_modules_find(const struct mf_modules *modules, uint64_t address);
 // The program itself, or NULL.
 struct mf_module *mf_modules_main(const struct mf_modules *modules);
+// Whether `address` is in the few instructions where the program, or its dynamic linker, starts.
+bool mf_modules_is_entry_code(const struct mf_modules *modules, uint64_t address);
 
 // Opens the file and works out the bias. False if it is no ELF file, or cannot be read.
 bool mf_module_load(struct mf_module *module);

@@ -45,7 +45,6 @@ enum mf_role {
 };
 
 struct mf_runtime;
-struct mf_runtime_capture;
 
 struct mf_runtime_ops {
 	// Success with *ret == NULL means "not mine"; an error means "mine, but unreadable".
@@ -57,15 +56,15 @@ struct mf_runtime_ops {
 	// The threads, by inner id, that ran Python when `prepare` looked. False if that could be any thread.
 	bool (*list_running)(struct mf_runtime *runtime, struct mf_tids *ret);
 
-	struct mf_runtime_capture *(*create_capture)(void);
-	void (*destroy_capture)(struct mf_runtime_capture *capture);
+	void *(*create_capture)(void);
+	void (*destroy_capture)(void *capture);
 	// With the thread held: follows pointers, so that the snapshot gets all that `resolve` will need.
 	void (*capture)(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-			struct mf_runtime_capture *ret);
+			void *ret);
 	// Afterwards: names the frames and finds their anchors. `native` is NULL if there was no unwinding.
 	enum mf_verdict (*resolve)(struct mf_runtime *runtime, const struct mf_held_thread *thread,
-				   struct mf_snapshot *snapshot, struct mf_runtime_capture *capture,
-				   const struct mf_native_stack *native, struct mf_python_stack *ret);
+				   struct mf_snapshot *snapshot, void *capture, const struct mf_native_stack *native,
+				   struct mf_python_stack *ret);
 
 	// MF_ROLE_FOREIGN for code that is not the runtime's.
 	enum mf_role (*role)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);

@@ -29,9 +29,8 @@ void mf_filter_classify(struct mf_site_record *site, struct mf_modules *modules,
 		return;
 	const struct mf_symbol *symbol = mf_file_find_function(module->file, address);
 	site->nameless = !symbol;
-	site->starts_threads =
-		symbol ? mf_matches_any(symbol->name, startup_functions) :
-			 mf_module_function_span(module, address + module->bias).start == modules->target->entry_point;
+	site->starts_threads = symbol ? mf_matches_any(symbol->name, startup_functions) :
+					mf_modules_is_entry_code(modules, address + module->bias);
 }
 
 static size_t depth_without_startup(const struct mf_merged_stack *stack)

@@ -4,8 +4,8 @@
 // Later attempts accept a gap rather than ask for another.
 #define PICKY_ATTEMPTS 5
 #define UNRESPONSIVE_PAUSE (5 * MF_SECOND)
-// After a stop, a waiting thread needs a moment on a CPU to go back to its wait.
-#define SETTLE_PAUSE (200 * MF_MICROSECOND)
+// After a stop a thread needs a moment on a CPU: to move on, or to go back to its wait.
+#define RETRY_PAUSE (100 * MF_MICROSECOND)
 
 enum mf_stop_result mf_request_stop(struct mf_tracer *tracer, struct mf_tracked_thread *thread, struct mf_stop *ret)
 {
@@ -103,8 +103,8 @@ static bool attempt(struct mf_process *process, struct mf_tracer *tracer, const 
 			 (attempts->may_stop && attempts->made + 1 < MAX_ATTEMPTS ? MF_FINISH_MAY_STOP : 0);
 	enum mf_outcome outcome = mf_take_finish(process, take, flags);
 	attempts->wants_stop = outcome == MF_OUTCOME_NEEDS_STOP;
-	if (outcome == MF_OUTCOME_AGAIN && stops && take->state != MF_THREAD_RUNNING)
-		mf_sleep(SETTLE_PAUSE << attempts->made);
+	if (outcome == MF_OUTCOME_AGAIN && stops)
+		mf_sleep(RETRY_PAUSE << attempts->made);
 	return outcome == MF_OUTCOME_DONE;
 }
 

@@ -13,7 +13,7 @@ struct mf_take {
 	unsigned epoch;
 	struct mf_snapshot snapshot;
 	const struct mf_runtime_ops *capture_owner;
-	struct mf_runtime_capture *capture;
+	void *capture;
 	struct mf_native_stack native;
 	struct mf_python_stack python;
 	struct mf_merged_stack merged;

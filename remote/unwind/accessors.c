@@ -168,6 +168,11 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, uint64_t
 		if (wanted >> number & 1 && unw_get_reg(&cursor, (unw_regnum_t)number, &value) == 0)
 			mf_register_set(&ret->caller, number, value);
 	}
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
+		unw_save_loc_t place;
+		if (unw_get_save_loc(&cursor, mf_callee_saved[i], &place) == 0 && place.type == UNW_SLT_MEMORY)
+			ret->slots[i] = place.u.addr;
+	}
 	bool found = mf_register_known(&ret->caller, MF_RIP) && mf_register_known(&ret->caller, MF_RSP);
 	return found ? MF_UNWIND_OK : context.failure;
 }

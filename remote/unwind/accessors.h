@@ -11,8 +11,9 @@ struct mf_stack_reader {
 };
 
 struct mf_step {
-	struct mf_registers caller; // the CFA is its rsp
-	bool signal;		    // the frame just left was a signal frame
+	uint64_t slots[MF_CALLEE_SAVED_COUNT]; // where the callee-saved registers were found; 0 if not in memory
+	struct mf_registers caller;	       // the CFA is its rsp
+	bool signal;			       // the frame just left was a signal frame
 };
 
 struct mf_accessors;

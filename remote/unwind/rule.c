@@ -113,6 +113,9 @@ static enum mf_rule_kind run_probe(struct mf_accessors *accessors, uint64_t addr
 		     explain_register(&probe, &step.caller, &cfa, MF_RIP, rule);
 	for (size_t i = 0; plain && i < MF_CALLEE_SAVED_COUNT; i++)
 		plain = explain_register(&probe, &step.caller, &cfa, mf_callee_saved[i], rule);
+	// With the CFA found some other way, rbp may be the caller's already. Only its value can tell.
+	for (size_t i = 0; plain && i < rule->count; i++)
+		plain = rule->changed[i].base != MF_RBP || rule->cfa.base == MF_RBP;
 	return plain ? MF_RULE_PLAIN : MF_RULE_COMPLEX;
 }
 

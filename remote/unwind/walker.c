@@ -48,12 +48,31 @@ static const struct mf_rule *learn_rule(struct mf_walker *walker, uint64_t addre
 	return rule;
 }
 
+// In a function that realigns its stack, GCC goes on describing the saved registers by rbp after the
+// epilogue has restored them all. That rbp is the caller's, and so points outside this frame.
+static void keep_restored_registers(const struct mf_registers *callee, struct mf_step *step)
+{
+	uint64_t rbp = callee->value[MF_RBP];
+	uint64_t sp = callee->value[MF_RSP];
+	uint64_t cfa = step->caller.value[MF_RSP];
+	if (step->signal || !mf_register_known(callee, MF_RBP) || cfa < sp || (rbp >= sp && rbp < cfa))
+		return;
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
+		bool by_rbp = rbp - step->slots[i] <= (MF_CALLEE_SAVED_COUNT + 1) * MF_WORD;
+		if (by_rbp && (step->slots[i] < sp || step->slots[i] >= cfa) &&
+		    mf_register_known(callee, mf_callee_saved[i]))
+			mf_register_set(&step->caller, mf_callee_saved[i], callee->value[mf_callee_saved[i]]);
+	}
+}
+
 static enum mf_unwind_status step_directly(struct walk *walk, uint64_t address, struct mf_native_frame *frame)
 {
 	struct mf_step step;
 	enum mf_unwind_status status =
 		mf_accessors_step(walk->walker->accessors, address, &walk->registers, walk->stack, &step);
 	if (status == MF_UNWIND_OK) {
+		if (frame->interrupted)
+			keep_restored_registers(&walk->registers, &step);
 		walk->registers = step.caller;
 		frame->signal = step.signal;
 	}

@@ -153,9 +153,9 @@ enum mf_unwind_status mf_step_stub(struct mf_modules *modules, struct mf_stack_r
 		frame->signal = true;
 		return mf_step_signal_frame(stack, registers);
 	}
-	// The others make no calls, so a return address cannot lead into them.
+	// The other stubs make no calls. _start has no unwind information in older C libraries.
 	if (!frame->interrupted)
-		return MF_UNWIND_NO_INFO;
+		return mf_modules_is_entry_code(modules, frame->pc) ? MF_UNWIND_ROOT : MF_UNWIND_NO_INFO;
 
 	if (find_in_stub(&code, clone_return, frame->pc)) {
 		bool is_child = mf_register_known(registers, MF_RAX) && registers->value[MF_RAX] == 0;

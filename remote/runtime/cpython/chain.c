@@ -128,9 +128,13 @@ static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t las
 			return gap;
 		}
 	}
-	// throw() links a generator that delegates without running it, so it has no shim of its own.
-	if (layout->frame_style == MF_FRAMES_SHIMS)
+	if (layout->frame_style == MF_FRAMES_SHIMS) {
+		// A yield takes two stores, and a compiler may put the one that unlinks the generator first.
+		if (walk->chain->frames.count && !walk->shim)
+			return "a generator is in the middle of returning to its caller";
+		// throw() links a generator that delegates without running it, so it has no shim of its own.
 		anchor_waiting_frames(walk);
+	}
 	return walk->boundary && walk->older_cframe != root_cframe(walk) ? MF_GAP_BAD_FRAME : NULL;
 }
 

@@ -10,15 +10,14 @@ struct capture {
 	bool holds_gil, runs_python;
 };
 
-struct mf_runtime_capture *mf_cpython_create_capture(void)
+void *mf_cpython_create_capture(void)
 {
-	struct capture *capture = calloc(1, sizeof *capture);
-	return (struct mf_runtime_capture *)capture;
+	return calloc(1, sizeof(struct capture));
 }
 
-void mf_cpython_destroy_capture(struct mf_runtime_capture *opaque)
+void mf_cpython_destroy_capture(void *opaque)
 {
-	struct capture *capture = (struct capture *)opaque;
+	struct capture *capture = opaque;
 	MF_EACH(chain, &capture->chains)
 		mf_chain_free(chain);
 	mf_vec_free(&capture->chains);
@@ -42,10 +41,10 @@ static bool runs_on(const struct mf_chain *chain, const struct mf_held_thread *t
 }
 
 void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-			struct mf_runtime_capture *ret)
+			void *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	struct capture *capture = (struct capture *)ret;
+	struct capture *capture = ret;
 	capture->chains_used = 0;
 	capture->holds_gil = capture->runs_python = false;
 	mf_tstates_select(&python->tstates, snapshot, thread, &capture->tstates);
@@ -132,11 +131,11 @@ static void interleave_by_anchor(struct mf_python_stack *stack)
 }
 
 enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
-				   struct mf_snapshot *snapshot, struct mf_runtime_capture *opaque,
-				   const struct mf_native_stack *native, struct mf_python_stack *ret)
+				   struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
+				   struct mf_python_stack *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	struct capture *capture = (struct capture *)opaque;
+	struct capture *capture = opaque;
 	ret->frames.count = 0;
 	ret->holds_gil = capture->holds_gil;
 	ret->runs_python = capture->runs_python;

@@ -3,10 +3,10 @@
 
 #include "runtime/runtime.h"
 
-struct mf_runtime_capture *mf_cpython_create_capture(void);
-void mf_cpython_destroy_capture(struct mf_runtime_capture *capture);
+void *mf_cpython_create_capture(void);
+void mf_cpython_destroy_capture(void *opaque);
 void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-			struct mf_runtime_capture *ret);
+			void *ret);
 enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
-				   struct mf_snapshot *snapshot, struct mf_runtime_capture *capture,
-				   const struct mf_native_stack *native, struct mf_python_stack *ret);
+				   struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
+				   struct mf_python_stack *ret);

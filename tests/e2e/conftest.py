@@ -1,0 +1,64 @@
+import os
+import shutil
+
+import pytest
+
+import harness
+import matrix
+
+INTERPRETERS = matrix.interpreters()
+
+
+def lacking(what):
+    """CI has everything, so there a skip would hide a broken installation."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is missing; see docs/testing.md")
+
+
+def load(name):
+    if not INTERPRETERS[name].exists():
+        lacking(f"the interpreter {name}")
+    return harness.python_at(INTERPRETERS[name])
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "pythons(*names): run only on these interpreters of the matrix")
+    config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
+    config.addinivalue_line("markers", "needs(*programs): these must be on the PATH; 'root' means that we must be root")
+
+
+def version_in(name):
+    """The distribution's is whatever it is, but no older than this."""
+    return (3, 9) if name == "system" else tuple(int(part) for part in name.split("-")[1].rstrip("t").split(".")[:2])
+
+
+def pytest_generate_tests(metafunc):
+    if "python" in metafunc.fixturenames:
+        chosen = metafunc.definition.get_closest_marker("pythons")
+        since = metafunc.definition.get_closest_marker("since")
+        names = [name for name in (chosen.args if chosen else INTERPRETERS)
+                 if not since or version_in(name) >= since.args]
+        metafunc.parametrize("python", names, indirect=True)
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        for program in marker.args:
+            if not (os.geteuid() == 0 if program == "root" else shutil.which(program)):
+                lacking(program)
+
+
+@pytest.fixture
+def python(request):
+    return load(request.param)
+
+
+@pytest.fixture
+def system_python():
+    return load("system")
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter:
+        count = {outcome: len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")}
+        print(f"{count['passed']} passed, {count['failed'] + count['error']} failed, {count['skipped']} skipped")

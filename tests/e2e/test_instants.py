@@ -1,0 +1,63 @@
+"""A stack is true at whichever instruction the thread is stopped."""
+
+import pytest
+
+from harness import functions, sample_at_least, walks
+
+CALLS = {("<module>", "loop"), ("loop", "a"), ("loop", "b"), ("loop", "say")}
+for letter in "ab":
+    CALLS |= {(letter, f"{letter}2"), (letter, f"{letter}_items"), (f"{letter}_items", f"{letter}2"),
+              (letter, "through_c"), ("through_c", f"{letter}2")}
+KNOWN = {name for call in CALLS for name in call}
+
+
+def check_pairs_stack(root_first):
+    chain = [name for name in root_first if name in KNOWN]
+    assert chain[:2] == ["<module>", "loop"], root_first
+    assert set(zip(chain, chain[1:])) <= CALLS, root_first
+    assert not ({"a", "a2", "a_items"} & set(chain) and {"b", "b2", "b_items"} & set(chain)), root_first
+    return tuple(chain[2:])
+
+
+def test_no_torn_samples(python):
+    with python.start("pairs.py") as target:
+        stacks = sample_at_least(3000, target)
+    assert not [stack for stack in stacks if any(frame.startswith("<gap") for frame in stack)]
+    chains = {check_pairs_stack(functions(stack)) for stack in stacks}
+    assert {"a2", "b2"} <= {chain[-1] for chain in chains if chain}
+
+
+@pytest.mark.pythons("system", "conda-3.8", "conda-3.12", "conda-3.14t")
+def test_no_torn_samples_without_unwinding(python):
+    with python.start("pairs.py") as target:
+        stacks = sample_at_least(6000, target, "--python-only")
+    for stack in stacks:
+        check_pairs_stack(functions(stack))
+
+
+def test_every_instruction_of_calls_and_returns(python):
+    with python.start("pairs.py").wait_until_spinning() as target:
+        stops = walks(target, "step", 7000 if python.version < (3, 11) else 4000, compare=False)
+    chains = set()
+    mid_yield = 0
+    for cached in stops:
+        not_native = [name for kind, _, name in cached if kind != "native"]
+        if not_native[1:] == ["a generator is in the middle of returning to its caller"]:
+            # A sampler tries again, but a process that is stopped there has no link to the generator's caller.
+            assert not_native[0] in ("a_items", "b_items")
+            mid_yield += 1
+            continue
+        assert not [frame for frame in cached if frame[0] == "gap"], cached
+        chains.add(check_pairs_stack([name for _, _, name in reversed(cached)]))
+    assert mid_yield < len(stops) / 200
+    assert {("a", "through_c", "a2"), ("b", "through_c", "b2")} & chains
+
+
+@pytest.mark.pythons("system", "conda-3.9", "conda-3.15")
+def test_cached_walk_equals_the_direct_one_at_random_stops(python):
+    with python.start("busy.py").wait_until_spinning() as target:
+        stops = walks(target, "random", 2000)
+    assert len({cached[0] for cached in stops}) > 500, "the stops were not spread over the code"
+    for cached in stops:
+        assert ("python", "<module>") in [(kind, name) for kind, _, name in cached]
+        assert not [frame for frame in cached if frame[0] == "gap"], cached

@@ -1,0 +1,207 @@
+"""poorman-sample: what it counts, and how a recording ends."""
+
+import collections
+import json
+import re
+import signal
+
+import pytest
+
+from harness import (SAMPLER, TARGETS, TIMEOUT, Target, build, functions, is_subsequence, line_of, parse_folded, run,
+                     sample, sample_at_least, start_sampler, wait_until)
+
+
+def test_folded_stack(python):
+    with python.start("chain.py", "spin").wait_until_spinning() as target:
+        stacks, stats = sample(target, seconds=0.2)
+
+    def frame(name, marker):
+        return f"{name} ({TARGETS / 'chain.py'}:{line_of('chain.py', 'line: ' + marker)})"
+    assert list(stacks) == [(
+        frame("<module>", "module"), frame("outer", "outer"), "native_call", "through_c", frame("callback", "callback"),
+        frame("produce", "produce"), frame("Store.lookup" if python.version >= (3, 11) else "lookup", "lookup"),
+        "native_stay", "wait_forever", "spin_forever")]
+    assert stats["samples"] == sum(stacks.values()) == stats["ticks"] - stats["ticks_missed"]
+    assert stats["samples_with_gap"] == stats["samples_dropped"] == 0
+    assert stats["ticks"] <= 200 and 0 < stats["stop_us"]["p50"] <= stats["stop_us"]["p99"] <= stats["stop_us"]["max"]
+
+
+@pytest.mark.parametrize("option, first, last", [
+    ("--all-frames", "_start", "spin_forever"), ("--python-only", "<module>", "Store.lookup"),
+    ("--no-cache", "<module>", "spin_forever")])
+@pytest.mark.pythons("conda-3.12", "system")
+def test_frame_options(python, option, first, last):
+    with python.start("chain.py", "spin").wait_until_spinning() as target:
+        (stack,) = sample_at_least(20, target, option, seconds=0.1, rate=500)
+    assert last.endswith(functions(stack)[-1])
+    assert first in functions(stack)[0] or (first == "_start" and functions(stack)[1] == "__libc_start_main")
+
+
+def by_thread(stacks):
+    counts = collections.Counter()
+    for stack, count in stacks.items():
+        counts[re.fullmatch(r"thread \d+ \((.*)\)", stack[0])[1]] += count
+    return counts
+
+
+@pytest.mark.pythons("system", "conda-2.7", "conda-3.7", "conda-3.13", "conda-3.13t", "conda-3.14t", "conda-3.15")
+def test_modes(python):
+    with python.start("modes.py") as target:
+        target.wait_until_spinning().wait_until_blocked(target.tids()[1:2])
+        cpu, gil = (by_thread(sample_at_least(50, target, "--threads", "--mode", mode, seconds=0.2, rate=500))
+                    for mode in ("cpu", "gil"))
+        wall, stats = sample(target, "--threads", "--mode", "wall", seconds=0.3, rate=200)
+    assert set(cpu) == {"MainThread", "cruncher"}
+    assert set(gil) == {"MainThread"}
+    ticks_taken = stats["ticks"] - stats["ticks_missed"]
+    assert by_thread(wall) == {"MainThread": ticks_taken, "cruncher": ticks_taken, "waiter": ticks_taken}
+
+
+def test_blocked_threads_are_never_stopped(system_python):
+    with system_python.start("threads.py", 0).wait_until_blocked() as target:
+        before = [target.times_scheduled(tid) for tid in target.tids()]
+        stacks, stats = sample(target, "--mode", "wall")
+        assert [target.times_scheduled(tid) for tid in target.tids()] == before
+    assert stats["stops"] == 0 and stats["samples"] == len(before) * (stats["ticks"] - stats["ticks_missed"])
+    assert any("parked" in functions(stack) for stack in stacks)
+
+
+@pytest.mark.needs("strace")
+def test_unchanged_thread_is_not_read_again(tmp_path):
+    def reads(ticks):
+        run("strace", "-f", "-o", tmp_path / "calls", "-e", "process_vm_readv", SAMPLER, "-p", target.pid,
+            "--mode", "wall", "-r", 100, "-d", ticks / 100, "--stats", tmp_path / "stats")
+        return (tmp_path / "calls").read_text().count("process_vm_readv("), json.loads((tmp_path / "stats").read_text())
+
+    with Target(build("stacks", "stacks.c", "-pthread"), "plain", "poll").wait_until_blocked() as target:
+        (few, short), (many, long) = reads(30), reads(150)
+    assert 0 < short["samples"] < long["samples"] and 0 < few == many
+
+
+@pytest.mark.parametrize("how", ["read", "sleep"])
+def test_thread_that_needs_its_registers_is_stopped_once(how):
+    path = build("stacks", "stacks.c", "-pthread", "-O0")
+    with Target(path, "plain", how).wait_until_blocked() as target:
+        stacks, stats = sample(target, "--mode", "wall", seconds=1, rate=20)
+    # If it is slow to get back to its wait, a tick can find it running.
+    assert stats["stops"] < stats["samples"] / 2 and stats["samples_with_gap"] == 0
+    assert all(is_subsequence(["main", "inner", "leaf"], stack) for stack in stacks)
+
+
+def test_periodic_workload_is_not_aliased(system_python):
+    with system_python.start("phases.py") as target:
+        # Without jitter every tick of one recording would fall in the same phase.
+        stacks, _ = sample(target, "--python-only", seconds=5, rate=100)
+    counts = collections.Counter()
+    for stack, count in stacks.items():
+        counts[functions(stack)[-1]] += count
+    assert 0.1 < counts["first"] / (counts["first"] + counts["second"]) < 0.45
+
+
+@pytest.mark.parametrize("nanoseconds", [100_000, 30_000_000])
+def test_reused_code_address_never_shows_its_old_name(python, nanoseconds):
+    with python.start("reuse.py", nanoseconds) as target:
+        stacks = sample_at_least(1500, target)
+        assert int(target.ask()) > 0, "no address was reused"
+    seen = {(caller[-1], name[-1], re.search(r"file_(\d)", frame)[1]) for stack in stacks
+            for caller, name, frame in zip(functions(stack), functions(stack)[1:], stack[1:])
+            if name in ("function_0", "function_1")}
+    assert seen == {("0", "0", "0"), ("1", "1", "1")}
+
+
+def test_thread_states_that_come_and_go(python):
+    def enough():
+        for stack, count in sample(target, "--mode", "wall", rate=2000, seconds=0.3).stacks.items():
+            names = functions(stack)
+            if "native_watch_clock" in names:
+                callers[names[names.index("native_watch_clock") - 1], names[0].split(".")[-1].lstrip("_")] += count
+        return len(callers) >= 2 and sum(callers.values()) > 200
+
+    callers = collections.Counter()
+    with python.start("callbacks.py") as target:
+        wait_until(enough, "both kinds of thread are seen")
+    assert set(callers) == {("called_from_c", "call_again_and_again"), ("short_lived", "bootstrap")}
+
+
+def test_two_thousand_round_trips(system_python):
+    with system_python.start("deep.py", 2000, "spin", "thread") as target:
+        target.wait_until_spinning(target.tids()[-1])
+        (stack,) = sample_at_least(20, target, seconds=0.2, rate=200)
+    assert functions(stack).count("descend") == 2001 and stack.count("through_c") == 2000
+
+
+def test_handler_on_an_alternate_stack():
+    with Target(build("stacks", "stacks.c", "-pthread"), "thread-altstack", "spin") as target:
+        target.wait_until_spinning(target.tids()[-1])
+        stacks, stats = sample(target, seconds=0.2)
+    assert list(stacks) == [
+        ("outer", "never_returns", "inner", "faulting", "<signal handler called>", "handler", "leaf")]
+    assert stats["stops"] <= stats["samples"] + 2
+
+
+def finish(sampler):
+    output, errors = sampler.communicate(timeout=TIMEOUT)
+    assert sampler.returncode == 0, errors
+    return output, errors
+
+
+def wait_for_stops(target, count=20):
+    enough = int(target.status("voluntary_ctxt_switches")) + count
+    wait_until(lambda: int(target.status("voluntary_ctxt_switches")) >= enough, "the sampler has stopped it")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, "target killed"])
+def test_every_ending_writes_the_profile(system_python, tmp_path, ending):
+    with system_python.start("chain.py", "spin").wait_until_spinning() as target:
+        with start_sampler(target, "-o", tmp_path / "out.folded", "--stats", tmp_path / "stats") as sampler:
+            wait_for_stops(target)
+            target.process.kill() if ending == "target killed" else sampler.send_signal(ending)
+            _, errors = finish(sampler)
+    stacks = parse_folded((tmp_path / "out.folded").read_text())
+    assert [stack[-1] for stack in stacks] == ["spin_forever"]
+    assert sum(stacks.values()) == json.loads((tmp_path / "stats").read_text())["samples"] >= 10
+    assert ("has ended" in errors) == (ending == "target killed")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.folded", "stats"]
+
+
+@pytest.mark.parametrize("order", ["load", "exec"])
+def test_code_that_arrives_during_the_recording(system_python, order):
+    with system_python.start("late_start.py").wait_until_spinning() as target:
+        with start_sampler(target, "-f", "folded") as sampler:
+            wait_for_stops(target)
+            line = target.ask(order)
+            assert (target.read_line() if order == "exec" else line) == "loaded"
+            wait_for_stops(target, 200)
+            target.process.stdin.write(b"end\n")
+            stacks = [functions(stack) for stack in parse_folded(finish(sampler)[0])]
+    assert any("before" in stack for stack in stacks)
+    in_library = [stack for stack in stacks if "native_watch_clock" in stack]
+    assert in_library and all(stack[:3] == ["<module>", "after", "native_watch_clock"] for stack in in_library)
+
+
+def test_report(system_python):
+    with system_python.start("chain.py", "spin").wait_until_spinning() as target:
+        report = run(SAMPLER, "-p", target.pid, "-d", 0.5, "--threads").stdout
+    assert re.match(rf"Process {target.pid}: .*chain.py spin  \(CPython 3.*\)\n\d+ samples in 0.5 s at 100 Hz", report)
+    assert f'100.0%  thread {target.pid} "' in report
+    assert re.search(r"own +total +function\n100.0% +100.0% +c +spin_forever +native.so\n", report)
+    assert re.search(r"\n +0.0% +100.0% +py +produce +/.*chain.py\n", report)
+    line = line_of("chain.py", "line: produce")
+    assert re.search(rf"100.0% of samples.*:\n(.*\n)+  py  produce +/.*chain.py:{line}\n", report)
+
+
+def test_idle_process_gets_a_hint(system_python):
+    with system_python.start("chain.py", "read").wait_until_blocked() as target:
+        result = run(SAMPLER, "-p", target.pid, "-d", 0.5)
+    assert "0 samples" in result.stdout and "--mode wall" in result.stderr
+
+
+def test_output_to_a_link_and_a_full_disk(system_python, tmp_path):
+    real = tmp_path / "real"
+    real.write_text("old contents\n" * 1000)
+    (tmp_path / "link").symlink_to(real)
+    with system_python.start("chain.py", "spin").wait_until_spinning() as target:
+        run(SAMPLER, "-p", target.pid, "-d", 0.1, "-o", tmp_path / "link")
+        full = run(SAMPLER, "-p", target.pid, "-d", 0.1, "-o", "/dev/full", check=False)
+    assert real.read_text().startswith("Process") and "old contents" not in real.read_text()
+    assert full.returncode == 1 and "cannot write /dev/full: No space left on device" in full.stderr

@@ -1,0 +1,11 @@
+"""Runs the cmocka programs of tests/unit."""
+
+import pytest
+
+from harness import BUILD, SOURCE, run
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in (SOURCE / "tests/unit").glob("*.c")))
+def test_unit(name):
+    result = run(BUILD / "obj/tests/unit" / name, check=False)
+    assert result.returncode == 0 and "[  PASSED  ]" in result.stderr, result.stdout + result.stderr

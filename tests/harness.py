@@ -1,0 +1,244 @@
+"""Starts targets, builds what they need, and runs our programs on them."""
+
+import collections
+import contextlib
+import ctypes
+import functools
+import json
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[1]
+TARGETS = SOURCE / "tests/targets"
+BUILD = Path(os.environ.get("MIXEDFRAMES_BUILD", SOURCE))
+PSTACK = BUILD / "bin/pstack-mixed"
+SAMPLER = BUILD / "bin/poorman-sample"
+TOOLS = BUILD / "obj/tests/tools"
+TIMEOUT = 120
+PR_SET_PDEATHSIG = 1
+PR_SET_PTRACER = 0x59616D61
+
+os.environ["DEBUGINFOD_URLS"] = ""
+LIBC = ctypes.CDLL(None)
+_scratch = tempfile.TemporaryDirectory(prefix="mixedframes-")
+SCRATCH = Path(_scratch.name)
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting until {what}"
+        time.sleep(0.002)
+    return result
+
+
+def prepare_child():
+    LIBC.prctl(PR_SET_PDEATHSIG, ctypes.c_long(signal.SIGKILL))
+    LIBC.prctl(PR_SET_PTRACER, ctypes.c_long(-1))  # anyone, for machines with Yama
+
+
+class Target:
+    """A process of ours. It is ready once it has printed its first line, which is kept in `greeting`."""
+
+    def __init__(self, *command, env=None, **options):
+        self.process = subprocess.Popen([os.fspath(word) for word in command], stdin=subprocess.PIPE,
+                                        stdout=subprocess.PIPE, bufsize=0, env={**os.environ, **(env or {})},
+                                        preexec_fn=prepare_child, **options)
+        self.pid = self.process.pid
+        self.unread = b""
+        try:
+            self.greeting = self.read_line()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
+
+    def close(self):
+        self.process.kill()
+        self.process.communicate()
+
+    def read_line(self):
+        while b"\n" not in self.unread:
+            assert select.select([self.process.stdout], [], [], TIMEOUT)[0], "the target printed no line"
+            more = self.process.stdout.read(1 << 16)
+            assert more, f"the target ended with status {self.process.wait()}"
+            self.unread += more
+        line, self.unread = self.unread.split(b"\n", 1)
+        return line.decode()
+
+    def ask(self, line=""):
+        self.process.stdin.write(f"{line}\n".encode())
+        return self.read_line()
+
+    def proc(self, name, tid=None):
+        return Path(f"/proc/{self.pid}/task/{tid or self.pid}/{name}").read_text(errors="replace")
+
+    def tids(self):
+        return sorted(int(name) for name in os.listdir(f"/proc/{self.pid}/task"))
+
+    def status(self, key, tid=None):
+        return next(line.split()[1] for line in self.proc("status", tid).split("\n") if line.startswith(key + ":"))
+
+    def times_scheduled(self, tid=None):
+        return int(self.proc("schedstat", tid).split()[2])
+
+    def wait_until_spinning(self, tid=None):
+        """Until it has used so much CPU that it must have left the write of its last line."""
+        def run_time():
+            return int(self.proc("schedstat", tid).split()[0])
+        enough = run_time() + 15_000_000
+        wait_until(lambda: run_time() > enough, "it spins")
+        return self
+
+    def wait_until_blocked(self, tids=None):
+        """Until the threads sleep with no timer of the GIL's left to wake them."""
+        def look():
+            states = [(self.status("State", tid), self.times_scheduled(tid)) for tid in tids or self.tids()]
+            return states if all(state in "SD" for state, _ in states) else None
+
+        def is_still():
+            before = look()
+            time.sleep(0.02)
+            return before and before == look()
+        wait_until(is_still, "it blocks")
+        return self
+
+    def stop(self):
+        self.process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: all(self.status("State", tid) == "T" for tid in self.tids()), "it stops")
+        return self
+
+
+def run(*command, check=True, **options):
+    words = [word if isinstance(word, bytes) else str(word) for word in command]
+    result = subprocess.run(words, capture_output=True, encoding="utf-8", timeout=options.pop("timeout", TIMEOUT),
+                            **options)
+    assert not check or result.returncode == 0, f"{words} gave {result.returncode}: {result.stderr}"
+    return result
+
+
+def dump(target, *options):
+    return json.loads(run(PSTACK, "--json", *options, target.pid).stdout)
+
+
+def main_thread(target, *options):
+    return dump(target, *options)["threads"][0]
+
+
+def names(thread):
+    return [frame.get("function", f"<{frame['kind']}>") for frame in thread["frames"]]
+
+
+def only(thread, kind):
+    return [frame for frame in thread["frames"] if frame["kind"] == kind]
+
+
+def is_subsequence(wanted, items):
+    remaining = iter(items)
+    return all(item in remaining for item in wanted)
+
+
+def parse_folded(text):
+    """Counts by stack. A stack is a tuple of frames, the root first."""
+    stacks = collections.Counter()
+    for line in text.split("\n")[:-1]:
+        stack, count = line.rsplit(" ", 1)
+        stacks[tuple(stack.split(";"))] += int(count)
+    return stacks
+
+
+Profile = collections.namedtuple("Profile", "stacks stats")
+
+
+def sample(target, *options, seconds=0.5, rate=1000):
+    with tempfile.NamedTemporaryFile("r", dir=SCRATCH) as stats:
+        result = run(SAMPLER, "-p", target.pid, "-d", seconds, "-r", rate, "-f", "folded", "--stats", stats.name,
+                     *options)
+        return Profile(parse_folded(result.stdout), json.loads(Path(stats.name).read_text()))
+
+
+@contextlib.contextmanager
+def start_sampler(target, *options):
+    command = [str(word) for word in (SAMPLER, "-p", target.pid, "-r", 1000, *options)]
+    # In a process group of its own, which is not orphaned, so that SIGTSTP suspends it.
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8",
+                          preexec_fn=os.setpgrp) as sampler:
+        try:
+            yield sampler
+        finally:
+            sampler.kill()
+
+
+def sample_at_least(count, target, *options, seconds=0.5, rate=4000):
+    """Adds up recordings, since a busy machine decides how many samples one of them gets."""
+    stacks = collections.Counter()
+
+    def record_more():
+        stacks.update(sample(target, *options, seconds=seconds, rate=rate).stacks)
+        return sum(stacks.values()) >= count
+    wait_until(record_more, f"there are {count} samples")
+    return stacks
+
+
+def functions(stack):
+    """A folded stack without its files and lines."""
+    return [frame.split(" (")[0] for frame in stack]
+
+
+def walks(target, how, count, compare=True):
+    """Stacks of (kind, pc or line, name), innermost first, from tests/tools/walks.c. `compare` checks that the
+    direct walk gives the same at each stop."""
+    lines = run(TOOLS / "walks", target.pid, how, count, *["direct"] * compare).stdout.split("\n")[:-1]
+    stacks = [[tuple(frame.split(" ", 2)) for frame in line.split("\t")[:-1]] for line in lines]
+    if compare:
+        for cached, direct in zip(stacks[::2], stacks[1::2]):
+            assert cached == direct
+        stacks = stacks[::2]
+    assert len(stacks) == count
+    return stacks
+
+
+def line_of(file, marker):
+    """The one line of a target's source that holds `marker`."""
+    (number,) = [n for n, line in enumerate((TARGETS / file).read_text().split("\n"), 1) if marker in line]
+    return number
+
+
+@functools.cache
+def build(output, source, *flags, compiler="gcc"):
+    path = Path(tempfile.mkdtemp(dir=SCRATCH)) / output
+    defines = [] if compiler == "rustc" else ["-D_GNU_SOURCE", "-O2"]
+    run(compiler, *defines, "-o", path, TARGETS / source, *flags)
+    return path
+
+
+class Python:
+    def __init__(self, path):
+        self.path = path
+        script = ("import json, sys, sysconfig\n"
+                  "print(json.dumps([sys.version.split()[0], sys.version_info[:2], sysconfig.get_paths()['include'],\n"
+                  "                  sysconfig.get_config_vars()]))")
+        self.release, version, self.include, self.config = json.loads(run(path, "-c", script).stdout)
+        self.version = tuple(version)
+        self.free_threaded = bool(self.config.get("Py_GIL_DISABLED"))
+
+    def extension(self, *flags):
+        return build("native.so", "native.c", "-g", "-shared", "-fPIC", f"-I{self.include}", *flags)
+
+    def start(self, script, *arguments, flags=(), program=None, wrapper=(), path=None, env=None):
+        env = {"PYTHONPATH": f"{path or self.extension(*flags).parent}:{TARGETS}", "PYTHONDONTWRITEBYTECODE": "1",
+               "LC_ALL": "C.UTF-8", "PYTHON_JIT": "0", **(env or {})}
+        return Target(*wrapper, program or self.path, TARGETS / script, *map(str, arguments), env=env)
+
+
+python_at = functools.cache(Python)

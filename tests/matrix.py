@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Lists the interpreters that the tests run on. With --install, fetches the missing ones first.
+
+They are the distribution's python3, pyenv's versions, and conda-forge's builds. Those, and py-spy for the
+benchmark, are installed with micromamba under $MIXEDFRAMES_CACHE (~/.cache/mixedframes).
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+CACHE = Path(os.environ.get("MIXEDFRAMES_CACHE")
+             or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mixedframes")
+CONDA_VERSIONS = ["2.7", "3.6", "3.7", "3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
+PY_SPY = CACHE / "py-spy/bin/py-spy"
+PY_SPY_SPEC = "py-spy=0.4.2"
+
+
+def conda_spec(version):
+    number = version.rstrip("t")
+    has_abi_tag = tuple(map(int, number.split("."))) >= (3, 13)
+    return f"python={number}.*=*_{'cp' + version.replace('.', '') if has_abi_tag else 'cpython'}"
+
+
+def interpreters():
+    """Maps each name to a path. The path may not exist."""
+    found = {"system": Path("/usr/bin/python3")}
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    for home in sorted(pyenv.glob("versions/*")):
+        release = re.fullmatch(r"(\d+\.\d+)\.\d+t?", home.name)
+        if release and release[1] in CONDA_VERSIONS:
+            found[f"pyenv-{home.name}"] = home / "bin/python"
+    for version in CONDA_VERSIONS:
+        found[f"conda-{version}"] = CACHE / f"conda-{version}/bin/python"
+    return found
+
+
+def install(prefix, spec, program):
+    # The marker tells a finished environment from one whose installation was cut short.
+    marker = prefix / ".complete"
+    if marker.exists() and program.exists():
+        return
+    print(f"installing {spec}", flush=True)
+    shutil.rmtree(prefix, ignore_errors=True)
+    command = ["micromamba", "create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", spec]
+    if subprocess.run(command, stdout=subprocess.DEVNULL).returncode == 0:
+        marker.touch()
+    else:
+        shutil.rmtree(prefix, ignore_errors=True)
+        print(f"could not install {spec}", file=sys.stderr)
+
+
+def install_all():
+    if not shutil.which("micromamba"):
+        print("micromamba was not found, so the tests will skip conda-forge's interpreters", file=sys.stderr)
+        return
+    for version in CONDA_VERSIONS:
+        prefix = CACHE / f"conda-{version}"
+        install(prefix, conda_spec(version), prefix / "bin/python")
+    install(PY_SPY.parents[1], PY_SPY_SPEC, PY_SPY)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--install", action="store_true")
+    if parser.parse_args().install:
+        install_all()
+    for name, path in interpreters().items():
+        print(f"{name:16} {path if path.exists() else 'missing'}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,137 @@
+// Does what makes tracing hard. The argument picks one: signals, exec, churn, vfork, zombie-leader, generated.
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define FRAME __attribute__((noinline)) static
+#define SPINNERS 3
+#define EXEC_AFTER_US 2000
+
+static char **arguments;
+static volatile sig_atomic_t received;
+static volatile int asked;
+
+static void say(const char *line)
+{
+	dprintf(STDOUT_FILENO, "%s\n", line);
+}
+
+FRAME void *spin(void *unused)
+{
+	static volatile int going = 1;
+	while (going)
+		;
+	return NULL;
+}
+
+static pthread_t start(void *(*function)(void *))
+{
+	pthread_t thread;
+	if (pthread_create(&thread, NULL, function, NULL) != 0)
+		exit(EXIT_FAILURE);
+	return thread;
+}
+
+static void count_signal(int signal)
+{
+	received++;
+}
+
+static void *wait_for_question(void *unused)
+{
+	char byte;
+	(void)!read(STDIN_FILENO, &byte, 1);
+	asked = 1;
+	return NULL;
+}
+
+// Sends itself signals until it gets a line of input, and then says how many went and came.
+static void signal_storm(void)
+{
+	long sent = 0;
+	signal(SIGRTMIN, count_signal);
+	start(wait_for_question);
+	say("ready");
+	while (!asked)
+		sent += raise(SIGRTMIN) == 0;
+	dprintf(STDOUT_FILENO, "%ld %ld\n", sent, (long)received);
+}
+
+static void *exec_again(void *unused)
+{
+	usleep(EXEC_AFTER_US);
+	execl("/proc/self/exe", arguments[0], "exec-again", NULL);
+	exit(EXIT_FAILURE);
+}
+
+static void *nothing(void *unused)
+{
+	return NULL;
+}
+
+static void exec_from_a_thread(void)
+{
+	for (int i = 0; i < SPINNERS; i++)
+		start(spin);
+	start(exec_again);
+	spin(NULL);
+}
+
+// The parent waits in state D for as long as the child lives.
+FRAME void stuck_in_vfork(void)
+{
+	// NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	if (vfork() == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		say("ready");
+		pause();
+		_exit(EXIT_SUCCESS);
+	}
+	// NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+	say("woken");
+}
+
+static void run_generated_code(void)
+{
+	static const unsigned char jump_to_itself[] = { 0xeb, 0xfe };
+	void *code = mmap(NULL, sizeof jump_to_itself, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
+			  -1, 0);
+	memcpy(code, jump_to_itself, sizeof jump_to_itself);
+	say("ready");
+	((void (*)(void))code)();
+}
+
+static int is(const char *wanted)
+{
+	return strcmp(arguments[1], wanted) == 0;
+}
+
+int main(int argc, char **argv)
+{
+	arguments = argv;
+	if (is("signals"))
+		signal_storm();
+	if (is("exec") || is("churn"))
+		say("ready");
+	if (is("exec") || is("exec-again"))
+		exec_from_a_thread();
+	while (is("churn"))
+		pthread_join(start(nothing), NULL);
+	if (is("vfork")) {
+		start(spin);
+		stuck_in_vfork();
+	}
+	if (is("zombie-leader")) {
+		start(spin);
+		say("ready");
+		pthread_exit(NULL);
+	}
+	if (is("generated"))
+		run_generated_code();
+	return EXIT_SUCCESS;
+}
