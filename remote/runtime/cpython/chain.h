@@ -7,7 +7,7 @@ struct mf_chain_frame {
 	uint64_t address, code;
 	int64_t position; // in the bytecode, as mf_line_at counts
 	uint64_t anchor;
-	bool is_generator; // not read before 3.9, nor in 3.10
+	bool is_generator; // not read before 3.9
 };
 
 // A zeroed chain is empty, and its storage is reused.

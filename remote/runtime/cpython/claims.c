@@ -88,5 +88,5 @@ void mf_anchor_by_claims(struct mf_chain *chain, const struct mf_evaluator *eval
 		chain->frames.items[--unclaimed].anchor = next_call ? next_call : last_claim;
 
 	if (!chain->gap && has_older_calls && chain->frames.items[chain->frames.count - 1].is_generator)
-		chain->gap = "CPython 3.9 unlinks the callers of a generator while it passes an exception on";
+		chain->gap = "CPython unlinks the callers of a generator while it passes an exception on";
 }

@@ -11,7 +11,7 @@
 	.gil_style = MF_GIL_BY_INTERPRETER, .dict_style = MF_DICT_COMPACT_WITH_KINDS, \
 	.instance_style = MF_INSTANCE_INLINE
 
-// These stay the same through a minor version's patch releases. From 3.13 on, the rest is published.
+// But for the GIL of 3.7, these hold for every patch release. From 3.13 on, the rest is published.
 static const struct mf_cpython_layout layouts[] = {
 	{
 		.version = MF_PYTHON(2, 7), OBJECT_FRAMES(120),
@@ -54,7 +54,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.runtime = { .interpreters_head = 32, .gil = 352 },
 		.interp = { .threads_head = 8, .modules = 856 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .cframe = 48, .thread_id = 176, .root_cframe = 264 },
-		.cframe = { .previous = 8 },
+		.cframe = { .previous = 8 }, .frame.generator = 88,
 		.code = { .filename = 104, .name = 112, .firstlineno = 40, .linetable = 120 },
 	}, {
 		.version = MF_PYTHON(3, 11), OBJECTS, UNICODE(48, 72), GIL,
@@ -87,6 +87,10 @@ static const struct mf_cpython_layout layouts[] = {
 	{ .version = MF_PYTHON(3, 14), SINCE_3_13, .heap_type.cached_keys = 864 },
 	{ .version = MF_PYTHON(3, 15), SINCE_3_13, .heap_type.cached_keys = 872 },
 };
+
+// Before PyGC_Head was given a wider alignment, the GIL came earlier in _PyRuntime.
+#define FIRST_3_7_WITH_WIDE_GC_HEAD 5
+#define GIL_IN_EARLY_3_7 1176
 
 #define FIRST_PUBLISHING_VERSION MF_PYTHON(3, 13)
 #define PUBLISHING_VERSIONS 3
@@ -185,6 +189,8 @@ bool mf_cpython_load_layout(struct mf_target *target, uint64_t runtime, uint32_t
 		if (layouts[i].version != MF_HEX_MAJOR_MINOR(hex_version))
 			continue;
 		*ret = layouts[i];
+		if (ret->version == MF_PYTHON(3, 7) && MF_HEX_MICRO(hex_version) < FIRST_3_7_WITH_WIDE_GC_HEAD)
+			ret->runtime.gil = GIL_IN_EARLY_3_7;
 		// Structures are frozen from the first release candidate on, but the published table is not.
 		if (ret->version < FIRST_PUBLISHING_VERSION)
 			return MF_HEX_LEVEL(hex_version) >= MF_CANDIDATE;
