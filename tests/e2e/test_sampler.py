@@ -2,6 +2,7 @@
 
 import collections
 import json
+import os
 import re
 import signal
 
@@ -70,7 +71,8 @@ def test_blocked_threads_are_never_stopped(system_python):
 def test_unchanged_thread_is_not_read_again(tmp_path):
     def reads(ticks):
         run("strace", "-f", "-o", tmp_path / "calls", "-e", "process_vm_readv", SAMPLER, "-p", target.pid,
-            "--mode", "wall", "-r", 100, "-d", ticks / 100, "--stats", tmp_path / "stats")
+            "--mode", "wall", "-r", 100, "-d", ticks / 100, "--stats", tmp_path / "stats",
+            env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})  # the leak checker cannot run under a tracer
         return (tmp_path / "calls").read_text().count("process_vm_readv("), json.loads((tmp_path / "stats").read_text())
 
     with Target(build("stacks", "stacks.c", "-pthread"), "plain", "poll").wait_until_blocked() as target:
