@@ -131,6 +131,9 @@ struct mf_sample {
 	size_t dropped;				// threads that were due, but could not be read at one instant
 	size_t stop_count;
 	const uint64_t *stop_ns; // how long each stop lasted
+	// A thread that is busy in a system call stops only when that returns. The sample stands for the
+	// time that we waited for this, too.
+	uint64_t kernel_wait_ns;
 };
 
 // While a dump or mf_trace() runs, the program gets spurious SIGCHLDs and must not wait for "any

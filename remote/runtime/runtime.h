@@ -53,7 +53,7 @@ struct mf_runtime_ops {
 	void (*detach)(struct mf_runtime *runtime);
 	// Before each round of captures, with no thread held.
 	void (*prepare)(struct mf_runtime *runtime, bool threads_changed);
-	// The threads, by inner id, that ran Python when `prepare` looked. False if that could be any thread.
+	// The threads, by inner id, that run Python now. False if that could be any thread.
 	bool (*list_running)(struct mf_runtime *runtime, struct mf_tids *ret);
 
 	void *(*create_capture)(void);

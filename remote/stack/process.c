@@ -7,7 +7,6 @@
 #define MAX_MAPPINGS_LIFE (500 * MF_MILLISECOND)
 // Listing the mappings to no avail may take one part in this many of our time.
 #define MAPPINGS_REST_FACTOR 50
-#define MIN_NAME_LIFE (5 * MF_MILLISECOND)
 #define MAX_NAME_LIFE MF_SECOND
 
 const char *mf_version(void)
@@ -39,14 +38,12 @@ static void forget_code(struct mf_process *process)
 // `changed` tells whether any code has come or gone.
 static struct mf_error *refresh_mappings(struct mf_process *process, bool *changed)
 {
-	uint64_t start = mf_now();
 	size_t module_count = process->modules.mapped.count;
 	bool code_removed;
 	struct mf_error *error = mf_modules_refresh(&process->modules, &code_removed);
 	uint64_t now = mf_now();
 	*changed = code_removed || process->modules.mapped.count != module_count;
 	process->mappings_expire = now + mf_backoff(now - process->image_since, MIN_MAPPINGS_LIFE, MAX_MAPPINGS_LIFE);
-	process->mappings_rest_until = *changed ? 0 : now + (now - start) * MAPPINGS_REST_FACTOR;
 	if (error)
 		return error;
 	if (code_removed)
@@ -59,11 +56,15 @@ static struct mf_error *refresh_mappings(struct mf_process *process, bool *chang
 }
 
 // A real failure shows again in the next round.
-bool mf_process_find_new_code(struct mf_process *process)
+bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion suspicion)
 {
 	bool changed = false;
-	if (mf_now() >= process->mappings_rest_until)
-		mf_error_free(refresh_mappings(process, &changed));
+	uint64_t start = mf_now();
+	if (start < process->mappings_rest_until[suspicion])
+		return false;
+	mf_error_free(refresh_mappings(process, &changed));
+	if (!changed)
+		process->mappings_rest_until[suspicion] = start + (mf_now() - start) * MAPPINGS_REST_FACTOR;
 	return changed;
 }
 
@@ -128,7 +129,7 @@ struct mf_error *mf_process_update_threads(struct mf_process *process)
 	if (error)
 		return error;
 	if (changed && process->round > 1) // new threads have new stacks
-		mf_process_find_new_code(process);
+		mf_process_find_new_code(process, MF_SUSPICION_WEAK);
 	if (process->runtime)
 		process->runtime->ops->prepare(process->runtime, changed);
 	return NULL;
@@ -138,7 +139,7 @@ static struct mf_error *catch_up(struct mf_process *process)
 {
 	bool changed;
 	struct mf_error *error = NULL;
-	if (!mf_live_same_image(&process->live)) {
+	if (process->live.exec_unfinished || !mf_live_same_image(&process->live)) {
 		error = mf_live_bind_image(&process->live);
 		if (!error)
 			error = start_image(process);
@@ -227,7 +228,7 @@ const char *mf_process_thread_name(struct mf_process *process, pid_t tid)
 	uint64_t now = mf_now();
 	if (!thread || now < thread->name_expires)
 		return thread ? thread->name : NULL;
-	thread->name_expires = now + mf_backoff(now - thread->first_seen, MIN_NAME_LIFE, MAX_NAME_LIFE);
+	thread->name_expires = now + mf_backoff(now - thread->first_seen, MF_MICROSECOND, MAX_NAME_LIFE);
 	char *name =
 		process->runtime ? process->runtime->ops->thread_name(process->runtime, thread->task.inner_tid) : NULL;
 	// A Python thread that is ending has lost its name already, and the kernel's says less.

@@ -5,6 +5,13 @@
 #include "target/live.h"
 #include "unwind/walker.h"
 
+// Reasons to list the mappings again. Each rests by itself, so that a frequent one cannot hide the other.
+enum mf_suspicion {
+	MF_SUSPICION_WEAK,
+	MF_SUSPICION_UNMAPPED_CODE,
+	MF_SUSPICIONS,
+};
+
 struct mf_process {
 	struct mf_live live;
 	unsigned flags;
@@ -20,7 +27,7 @@ struct mf_process {
 
 	uint64_t image_since;
 	uint64_t mappings_expire;
-	uint64_t mappings_rest_until; // before this, listing them again would take too much of our time
+	uint64_t mappings_rest_until[MF_SUSPICIONS];
 
 	// The dump or sample under way.
 	uint64_t round;
@@ -39,4 +46,4 @@ void mf_process_count_stop(struct mf_process *process, uint64_t duration);
 // the result empty.
 bool mf_process_end_round(struct mf_process *process, const struct mf_sample **ret);
 // After a walk met code that we do not know. True if more is known now.
-bool mf_process_find_new_code(struct mf_process *process);
+bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion suspicion);

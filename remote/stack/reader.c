@@ -10,7 +10,8 @@
 enum mf_stop_result mf_request_stop(struct mf_tracer *tracer, struct mf_tracked_thread *thread, struct mf_stop *ret)
 {
 	*ret = (struct mf_stop){ 0 };
-	if (thread->unresponsive_until && mf_now() < thread->unresponsive_until)
+	if (thread->unresponsive_until && mf_now() < thread->unresponsive_until &&
+	    mf_task_user_time(&thread->task) == thread->user_time)
 		return MF_STOP_TIMED_OUT;
 	return mf_stop_request(tracer, &thread->task, ret);
 }
@@ -20,10 +21,14 @@ enum mf_stop_result mf_copy_when_stopped(struct mf_process *process, struct mf_t
 {
 	struct mf_position position;
 	enum mf_stop_result result = mf_stop_await(tracer, stop, deadline, &position);
-	if (result == MF_STOP_OK)
+	if (result == MF_STOP_TIMED_OUT || (result == MF_STOP_OK && position.leaves_syscall))
+		process->sample.kernel_wait_ns += mf_now() - stop->requested_at;
+	if (result == MF_STOP_OK) {
 		mf_take_copy_stopped(process, take, &position, stop->job_stopped);
-	else if (result == MF_STOP_TIMED_OUT)
+	} else if (result == MF_STOP_TIMED_OUT) {
 		take->thread->unresponsive_until = mf_now() + UNRESPONSIVE_PAUSE;
+		take->thread->user_time = mf_task_user_time(&take->thread->task);
+	}
 	return result;
 }
 
@@ -55,8 +60,11 @@ static enum mf_reading fail_to_stop(struct mf_process *process, struct mf_tracke
 {
 	if (result == MF_STOP_GONE)
 		return gone(process);
-	if (result == MF_STOP_TIMED_OUT)
-		return fail(process, thread, "the thread did not stop in time");
+	// That is where its time goes, so a profile has to count it.
+	if (result == MF_STOP_TIMED_OUT) {
+		fail(process, thread, "the thread did not stop in time: it is busy in the kernel, or gets no CPU");
+		return MF_READING_DONE;
+	}
 	mf_notice(&process->notices,
 		  result == MF_STOP_TRACED ? "another tracer is attached to a thread of process %d" :
 					     "the kernel refuses to let us stop a thread of process %d",

@@ -5,7 +5,6 @@
 #include "target/x86_64_syscalls.h"
 
 #include <stdio.h>
-#include <sys/syscall.h>
 
 // How far below its deepest known point a stack still counts as the same one.
 #define HOME_MARGIN (256 * MF_KIB)
@@ -87,10 +86,7 @@ static void use_kept_registers(struct mf_take *take)
 	    kept->position.registers.value[MF_RIP] != position->registers.value[MF_RIP] ||
 	    !hash_stack(take, kept->stack_size, &hash) || hash != kept->stack_hash)
 		return;
-	// Our own stop is what turned the call into restart_syscall.
-	long syscall = position->syscall == SYS_restart_syscall ? kept->position.syscall : position->syscall;
-	*position = kept->position;
-	position->syscall = syscall;
+	position->registers = kept->position.registers;
 }
 
 void mf_take_copy_stopped(struct mf_process *process, struct mf_take *take, const struct mf_position *position,
@@ -144,9 +140,11 @@ static void walk(struct mf_process *process, struct mf_take *take, unsigned walk
 			walk_flags | (process->flags & MF_NO_CACHE ? MF_WALK_DIRECT : 0), &take->native);
 }
 
-static bool may_be_new_code(enum mf_unwind_status end)
+static bool finds_new_code(struct mf_process *process, enum mf_unwind_status end)
 {
-	return end == MF_UNWIND_NOT_CODE || end == MF_UNWIND_NO_INFO;
+	if (end == MF_UNWIND_NOT_CODE)
+		return mf_process_find_new_code(process, MF_SUSPICION_UNMAPPED_CODE);
+	return end == MF_UNWIND_NO_INFO && mf_process_find_new_code(process, MF_SUSPICION_WEAK);
 }
 
 static enum mf_outcome unwind(struct mf_process *process, struct mf_take *take, unsigned flags)
@@ -157,7 +155,7 @@ static enum mf_outcome unwind(struct mf_process *process, struct mf_take *take, 
 	    flags & MF_FINISH_MAY_STOP)
 		return MF_OUTCOME_NEEDS_STOP;
 	walk(process, take, 0);
-	if (may_be_new_code(native->end) && mf_process_find_new_code(process)) {
+	if (finds_new_code(process, native->end)) {
 		if (steps_through_ptrace(process, take) && flags & MF_FINISH_MAY_RETRY)
 			return MF_OUTCOME_AGAIN;
 		walk(process, take, 0);
@@ -221,7 +219,8 @@ static bool store_view(struct mf_process *process, struct mf_take *take)
 	thread->view = (struct mf_thread){
 		.tid = thread->task.tid,
 		.state = take->state,
-		.syscall = syscall_name(process, take->held.position.syscall),
+		.syscall =
+			syscall_name(process, mf_syscall_before_restart(&process->live.target, &take->held.position)),
 		.gil = take->python.holds_gil ? MF_GIL_HELD : MF_GIL_NONE,
 		.complete = true,
 		.sites = thread->sites.items,
@@ -242,6 +241,10 @@ enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take,
 	enum mf_outcome outcome = native ? unwind(process, take, flags) : MF_OUTCOME_DONE;
 	if (outcome == MF_OUTCOME_DONE)
 		outcome = resolve(process, take, native, flags);
+	if (take->held.position.cut_short && take->state != MF_THREAD_STOPPED)
+		mf_notice(&process->notices,
+			  "a stop met a thread inside a system call, and may be why that call returned "
+			  "early (EINTR or a short count), as it would after SIGSTOP and SIGCONT");
 	if (take->we_stopped_it && take->state != MF_THREAD_RUNNING)
 		keep_registers(take);
 	mf_snapshot_update_forecast(&take->snapshot, &take->thread->forecast);

@@ -28,6 +28,7 @@ struct mf_tracked_thread {
 	bool leaves_home;    // copying that much has proved too little
 	struct mf_kept_registers kept;
 	uint64_t unresponsive_until;
+	uint64_t user_time; // when it failed to stop
 
 	char *name;
 	bool name_is_pythons;

@@ -107,6 +107,7 @@ static struct mf_error *read_command(struct mf_live *live, const struct mf_proc_
 {
 	size_t size = 0;
 	char *text = mf_proc_read(live->tasks, mf_thread_path(live->reader, "cmdline").text, &size);
+	live->exec_unfinished |= text && !size;
 	// A program that rewrites its title pads it with NULs.
 	while (text && size > 1 && !text[size - 1] && !text[size - 2])
 		size--;
@@ -144,7 +145,7 @@ static struct mf_error *check_architecture(const struct mf_live *live)
 	return NULL;
 }
 
-static uint64_t read_entry_point(const struct mf_live *live)
+static void read_entry_point(struct mf_live *live)
 {
 	size_t size = 0;
 	uint64_t entry = 0;
@@ -152,8 +153,9 @@ static uint64_t read_entry_point(const struct mf_live *live)
 	for (size_t i = 0; vector && i < size / sizeof *vector; i++)
 		if (vector[i].a_type == AT_ENTRY)
 			entry = vector[i].a_un.a_val;
+	live->target.entry_point = entry;
+	live->exec_unfinished = vector && !entry;
 	free(vector);
-	return entry;
 }
 
 // Gives 0 or an errno value. Opening the memory takes the same rights as attaching, and disturbs nothing.
@@ -194,19 +196,25 @@ struct mf_error *mf_live_bind_image(struct mf_live *live)
 	if (reason)
 		return mf_error_os(reason, "open the process's memory");
 
+	// The page map answers without the target's mmap lock, which a long system call may be holding.
+	int page_map = mf_live_open_thread_file(live, live->reader, "pagemap", O_RDONLY);
+	if (page_map >= 0) {
+		close(live->memory);
+		live->memory = page_map;
+	}
 	char root_path[PATH_MAX];
 	ssize_t length =
 		readlinkat(live->tasks, mf_thread_path(live->reader, "root").text, root_path, sizeof root_path);
 	live->root_path = length > 1 ? strndup(root_path, (size_t)length) : NULL;
 	live->namespaced = status.namespaced;
-	live->target.entry_point = read_entry_point(live);
+	read_entry_point(live);
 	struct mf_error *error = check_architecture(live);
 	return error ? error : read_command(live, &status);
 }
 
 bool mf_live_same_image(const struct mf_live *live)
 {
-	// Address 0 gives an error while the image lives.
+	// While the image lives this is an error: an unmapped address, or less than one entry of the page map.
 	char byte;
 	return live->memory >= 0 && pread(live->memory, &byte, 1, 0) != 0;
 }

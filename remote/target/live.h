@@ -14,8 +14,9 @@ struct mf_live {
 	pid_t pid;
 	pid_t reader; // a thread that was alive lately: a leader that has ended has no memory
 	bool namespaced;
-	int tasks;  // /proc/PID/task, which never comes to mean another process
-	int memory; // bound to one program image: it reads as empty after exec or exit
+	bool exec_unfinished; // the kernel had not yet filled in the arguments when we bound to the image
+	int tasks;	      // /proc/PID/task, which never comes to mean another process
+	int memory;	      // bound to one program image: it reads as empty after exec or exit
 	int root;
 	char *root_path;    // as we see it
 	size_t spare_files; // how many more descriptors the threads may keep open

@@ -56,6 +56,18 @@ bool mf_task_read_status(const struct mf_task *task, struct mf_proc_status *ret)
 	return mf_proc_read_status(task->live->tasks, mf_thread_path(task->tid, "status").text, ret);
 }
 
+uint64_t mf_task_user_time(const struct mf_task *task)
+{
+	enum { FIELDS_FROM_NAME_TO_UTIME = 12 };
+	char *text = mf_proc_read(task->live->tasks, mf_thread_path(task->tid, "stat").text, NULL);
+	const char *field = text ? strrchr(text, ')') : NULL;
+	for (int i = 0; field && i < FIELDS_FROM_NAME_TO_UTIME; i++)
+		field = strchr(field + 1, ' ');
+	uint64_t time = field ? strtoull(field, NULL, 10) : 0;
+	free(text);
+	return time;
+}
+
 bool mf_task_read_activity(struct mf_task *task, struct mf_activity *ret)
 {
 	char line[LINE_SIZE];

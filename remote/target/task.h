@@ -35,6 +35,8 @@ void mf_task_deinit(struct mf_task *task);
 // These two give false if the thread is gone.
 bool mf_task_read_activity(struct mf_task *task, struct mf_activity *ret);
 bool mf_task_read_status(const struct mf_task *task, struct mf_proc_status *ret);
+// In clock ticks; 0 if the thread is gone.
+uint64_t mf_task_user_time(const struct mf_task *task);
 // Fills `ret` for a waiting thread.
 enum mf_task_view mf_task_read_position(struct mf_task *task, struct mf_position *ret);
 // Whether a thread that waits there would go on waiting after a stop, none the wiser.

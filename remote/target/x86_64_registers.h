@@ -57,4 +57,6 @@ struct mf_position {
 	struct mf_registers registers;
 	uint64_t thread_pointer; // fs_base; 0 if not known
 	long syscall;		 // the one that it is blocked in
+	bool leaves_syscall;	 // it was stopped on its way out of one
+	bool cut_short;		 // and that gave EINTR, or wrote less than it was asked to
 };

@@ -65,8 +65,10 @@ enum mf_restart mf_syscall_restart(long number)
 void mf_position_from_user_regs(const struct user_regs_struct *user, struct mf_position *ret)
 {
 	uint64_t error = -user->rax;
-	bool was_waiting = (long)user->orig_rax >= 0 &&
-			   (error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE));
+	bool in_syscall = (long)user->orig_rax >= 0;
+	bool was_waiting =
+		in_syscall && (error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE));
+	bool wrote_less = (user->orig_rax == SYS_write || user->orig_rax == SYS_sendto) && user->rax < user->rdx;
 	*ret = (struct mf_position){
 		.registers.value = { user->rax, user->rdx, user->rcx, user->rbx, user->rsi, user->rdi, user->rbp,
 				     user->rsp, user->r8, user->r9, user->r10, user->r11, user->r12, user->r13,
@@ -74,5 +76,19 @@ void mf_position_from_user_regs(const struct user_regs_struct *user, struct mf_p
 		.registers.known = MF_ALL_REGISTERS,
 		.thread_pointer = user->fs_base,
 		.syscall = was_waiting ? (long)user->orig_rax : MF_NO_SYSCALL,
+		.leaves_syscall = in_syscall,
+		.cut_short = in_syscall && (error == EINTR || wrote_less),
 	};
+}
+
+long mf_syscall_before_restart(struct mf_target *target, const struct mf_position *position)
+{
+	enum { LOAD_EAX = 0xb8, SYSCALL_LENGTH = 2 };
+	unsigned char load[1 + sizeof(int32_t)];
+	if (position->syscall == SYS_restart_syscall &&
+	    mf_target_read(target, position->registers.value[MF_RIP] - SYSCALL_LENGTH - sizeof load, load,
+			   sizeof load) &&
+	    load[0] == LOAD_EAX && mf_syscall_restart(mf_load_int32(load + 1)) == MF_RESTARTS)
+		return mf_load_int32(load + 1);
+	return position->syscall;
 }

@@ -1,6 +1,7 @@
 // x86_64_syscalls.h: the system calls that a thread can wait in.
 #pragma once
 
+#include "target/target.h"
 #include "target/x86_64_registers.h"
 
 #include <sys/user.h>
@@ -17,5 +18,7 @@ enum mf_restart {
 // NULL for a call that is not listed.
 const char *mf_syscall_name(long number);
 enum mf_restart mf_syscall_restart(long number);
+// After any stop, a timed wait goes on as restart_syscall. The code may still show what was called.
+long mf_syscall_before_restart(struct mf_target *target, const struct mf_position *position);
 // From the registers of a stopped thread.
 void mf_position_from_user_regs(const struct user_regs_struct *user, struct mf_position *ret);

@@ -6,6 +6,7 @@
 // A caller may lie lower in memory than its callee only across a change of stacks. A loop in a
 // damaged stack looks the same, so their number is bounded.
 #define MAX_STACK_CHANGES 16
+#define MAX_GUESSES 8
 
 struct walk {
 	struct mf_walker *walker;
@@ -14,6 +15,7 @@ struct walk {
 	struct mf_stack_reader stack;
 	struct mf_registers registers;
 	unsigned stack_changes;
+	uint64_t refuted_cfa; // the last guess that led nowhere
 };
 
 struct mf_error *mf_walker_init(struct mf_walker *walker, struct mf_modules *modules)
@@ -112,7 +114,8 @@ static bool guess_frame_pointer(struct walk *walk, uint64_t address)
 {
 	struct mf_rule rule;
 	mf_rule_learn(walk->walker->accessors, address, &rule);
-	return mf_guess_frame_pointer(walk->walker->modules, address, &rule, walk->snapshot, &walk->registers);
+	return mf_guess_frame_pointer(walk->walker->modules, address, &rule, walk->snapshot, walk->refuted_cfa,
+				      &walk->registers);
 }
 
 static bool made_progress(struct walk *walk, const struct mf_native_frame *frame)
@@ -197,31 +200,37 @@ static bool read_snapshot(void *arg, uint64_t address, uint64_t *ret)
 	return mf_snapshot_stack_word(arg, address, ret);
 }
 
-// Only a walk that goes on to the root bears a guess out.
-static void withdraw_guesses(struct mf_native_stack *stack)
+// Only a walk that goes on to the root bears a guess out. Gives the CFA that was guessed, or 0.
+static uint64_t withdraw_guess(struct mf_native_stack *stack)
 {
 	for (size_t i = 1; i < stack->frames.count; i++) {
 		if (stack->frames.items[i].guessed) {
 			stack->frames.count = i;
 			stack->frames.items[i - 1].cfa = 0;
 			stack->end = MF_UNWIND_NEEDS_REGISTER;
+			return stack->frames.items[i].sp;
 		}
 	}
+	return 0;
 }
 
 void mf_walk(struct mf_walker *walker, const struct mf_registers *registers, struct mf_snapshot *stack, unsigned flags,
 	     struct mf_native_stack *ret)
 {
-	struct walk walk = {
-		.walker = walker,
-		.flags = flags,
-		.snapshot = stack,
-		.stack = { read_snapshot, stack },
-		.registers = *registers,
-	};
-	ret->end = walk_frames(&walk, ret);
-	if (flags & MF_WALK_GUESS && ret->end != MF_UNWIND_ROOT)
-		withdraw_guesses(ret);
+	uint64_t refuted_cfa = 0;
+	int guesses = 0;
+	do {
+		struct walk walk = {
+			.walker = walker,
+			.flags = flags,
+			.snapshot = stack,
+			.stack = { read_snapshot, stack },
+			.registers = *registers,
+			.refuted_cfa = refuted_cfa,
+		};
+		ret->end = walk_frames(&walk, ret);
+		refuted_cfa = flags & MF_WALK_GUESS && ret->end != MF_UNWIND_ROOT ? withdraw_guess(ret) : 0;
+	} while (refuted_cfa && ++guesses < MAX_GUESSES);
 }
 
 void mf_walk_stopped_thread(struct mf_walker *walker, pid_t tid, struct mf_native_stack *ret)

@@ -67,7 +67,7 @@ static size_t indirect_call_length(const unsigned char *code)
 	return 2 + has_sib + offset_size;
 }
 
-bool mf_follows_call(struct mf_target *target, uint64_t address)
+bool mf_follows_call(struct mf_target *target, uint64_t address, uint64_t callee)
 {
 	const struct mf_mapping *mapping = mf_mappings_find(&target->mappings, address - 1);
 	unsigned char code[MAX_CALL_INDIRECT_LENGTH + 1] = { 0 };
@@ -75,8 +75,9 @@ bool mf_follows_call(struct mf_target *target, uint64_t address)
 	    !mf_target_read(target, address - MAX_CALL_INDIRECT_LENGTH, code, MAX_CALL_INDIRECT_LENGTH))
 		return false;
 	const unsigned char *end = code + MAX_CALL_INDIRECT_LENGTH;
-	for (size_t length = 2; length <= MAX_CALL_INDIRECT_LENGTH; length++)
+	for (size_t length = 2; !callee && length <= MAX_CALL_INDIRECT_LENGTH; length++)
 		if (indirect_call_length(end - length) == length)
 			return true;
-	return end[-CALL_RELATIVE_LENGTH] == CALL_RELATIVE;
+	return end[-CALL_RELATIVE_LENGTH] == CALL_RELATIVE &&
+	       (!callee || address + (uint64_t)(int64_t)mf_load_int32(end - sizeof(int32_t)) == callee);
 }

@@ -17,5 +17,5 @@ void mf_code_view_read(struct mf_code_view *view, struct mf_target *target, uint
 size_t mf_pattern_length(const char *pattern);
 bool mf_bytes_match(const unsigned char *bytes, size_t size, const char *pattern);
 bool mf_code_matches(const struct mf_code_view *view, uint64_t address, const char *pattern);
-// Whether `address` is in executable memory and comes right after a call instruction.
-bool mf_follows_call(struct mf_target *target, uint64_t address);
+// Whether `address` is in executable memory and comes right after a call: a direct one of `callee`, unless that is 0.
+bool mf_follows_call(struct mf_target *target, uint64_t address, uint64_t callee);

@@ -7,27 +7,34 @@
 #define PROLOGUE_LENGTH 128
 // Room for what the prologue's subtractions do not show: a push for alignment, or arguments.
 #define MAX_UNSEEN_BYTES 64
+#define MAX_SEARCHED_STACK MF_MIB
 #define STACK_ALIGNMENT 16
+#define USUAL_CFA_OFFSET 16 // the return address and the caller's rbp
 
 #define SET_FRAME_POINTER "48 89 e5" // mov %rsp,%rbp
+#define LEAVE_FRAME "48 89 ec"	     // mov %rbp,%rsp
 #define SUBTRACT_SMALL "48 83 ec .."
 #define SUBTRACT_LARGE "48 81 ec .. .. .. .."
 #define ADD_MINUS_128 "48 83 c4 80" // shorter than subtracting 128
 #define MINUS_128 128
+// Where a loop that probes a large frame, a page at a time, is to end.
+#define GCC_PROBE_LIMIT "4c 8d 9c 24 .. .. .. .." // lea -size(%rsp),%r11
+#define CLANG_PROBE_LIMIT "49 81 eb .. .. .. .."  // sub $size,%r11
 #define IMMEDIATE_OFFSET 3
 
 // With alloca the frame has no fixed size, and its dead space holds old return addresses.
 static bool allocates_dynamically(const unsigned char *code, size_t size)
 {
-	enum { REX_W = 0x48, REX_WR = 0x4c, SUBTRACT = 0x29, SOURCE_BITS = 0x38, REGISTER_TO_RSP = 0xc4 };
+	// GCC subtracts a register from rsp, and clang moves one there. Only an epilogue moves rbp there.
+	enum { REX_W = 0x48, REX_WR = 0x4c, SUBTRACT = 0x29, MOVE = 0x89, SOURCE_BITS = 0x38, REGISTER_TO_RSP = 0xc4 };
 	for (size_t i = 0; i + 2 < size; i++)
-		if ((code[i] == REX_W || code[i] == REX_WR) && code[i + 1] == SUBTRACT &&
-		    (code[i + 2] & ~SOURCE_BITS) == REGISTER_TO_RSP)
+		if ((code[i] == REX_W || code[i] == REX_WR) && (code[i + 1] == SUBTRACT || code[i + 1] == MOVE) &&
+		    (code[i + 2] & ~SOURCE_BITS) == REGISTER_TO_RSP && !mf_bytes_match(code + i, size - i, LEAVE_FRAME))
 			return true;
 	return false;
 }
 
-// What the prologue subtracts from rsp. `size` ends at the call.
+// What the prologue subtracts from rsp.
 static bool measure_locals(const unsigned char *code, size_t size, uint64_t *ret)
 {
 	size_t at = 0;
@@ -46,6 +53,10 @@ static bool measure_locals(const unsigned char *code, size_t size, uint64_t *ret
 			step = (uint32_t)mf_load_int32(code + at + IMMEDIATE_OFFSET);
 		else if (mf_bytes_match(code + at, size - at, ADD_MINUS_128))
 			step = MINUS_128;
+		else if (mf_bytes_match(code + at, size - at, GCC_PROBE_LIMIT))
+			*ret += (uint64_t)-mf_load_int32(code + at + IMMEDIATE_OFFSET + 1) - MF_PAGE_SIZE;
+		else if (mf_bytes_match(code + at, size - at, CLANG_PROBE_LIMIT))
+			*ret += (uint64_t)mf_load_int32(code + at + IMMEDIATE_OFFSET) - MF_PAGE_SIZE;
 		*ret += step;
 		if (step && step != MF_PAGE_SIZE)
 			break;
@@ -53,13 +64,11 @@ static bool measure_locals(const unsigned char *code, size_t size, uint64_t *ret
 	return true;
 }
 
-static bool read_locals_size(struct mf_modules *modules, uint64_t address, uint64_t *ret)
+static bool read_locals_size(struct mf_target *target, struct mf_span function, uint64_t *ret)
 {
-	struct mf_module *module = mf_modules_find(modules, address);
-	uint64_t start = module ? mf_module_function_span(module, address).start : 0;
-	size_t size = address - start;
-	unsigned char *code = start && size && size <= MAX_FUNCTION_SIZE ? malloc(size) : NULL;
-	bool measured = code && mf_target_read(modules->target, start, code, size) && measure_locals(code, size, ret);
+	size_t size = mf_span_size(function);
+	unsigned char *code = size && size <= MAX_FUNCTION_SIZE ? malloc(size) : NULL;
+	bool measured = code && mf_target_read(target, function.start, code, size) && measure_locals(code, size, ret);
 	free(code);
 	return measured;
 }
@@ -73,23 +82,40 @@ static uint64_t pushed_size(const struct mf_rule *rule)
 	return (uint64_t)-lowest;
 }
 
-bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const struct mf_rule *rule,
-			    struct mf_snapshot *stack, struct mf_registers *registers)
+// The first CFA in `range` under which lies a return address: of a direct call to `callee`, unless that is 0.
+static uint64_t find_cfa(struct mf_target *target, struct mf_snapshot *stack, struct mf_span range, uint64_t callee)
 {
-	uint64_t locals;
-	if (rule->kind != MF_RULE_PLAIN || rule->cfa.base != MF_RBP || rule->cfa.recipe != MF_RECIPE_ADD ||
-	    !read_locals_size(modules, address, &locals))
+	uint64_t return_address;
+	for (uint64_t cfa = (range.start + STACK_ALIGNMENT - 1) & ~(uint64_t)(STACK_ALIGNMENT - 1);
+	     cfa <= range.end && mf_snapshot_stack_word(stack, cfa - MF_WORD, &return_address); cfa += STACK_ALIGNMENT)
+		if (mf_follows_call(target, return_address, callee))
+			return cfa;
+	return 0;
+}
+
+bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const struct mf_rule *rule,
+			    struct mf_snapshot *stack, uint64_t refuted, struct mf_registers *registers)
+{
+	struct mf_module *module = mf_modules_find(modules, address);
+	struct mf_span function = module ? mf_module_function_span(module, address) : (struct mf_span){ 0 };
+	if (!function.start || rule->kind != MF_RULE_PLAIN || rule->cfa.base != MF_RBP ||
+	    rule->cfa.recipe != MF_RECIPE_ADD)
 		return false;
 
-	uint64_t least = registers->value[MF_RSP] + locals + pushed_size(rule);
-	uint64_t cfa = (least + STACK_ALIGNMENT - 1) & ~(uint64_t)(STACK_ALIGNMENT - 1);
-	for (; cfa <= least + MAX_UNSEEN_BYTES; cfa += STACK_ALIGNMENT) {
-		uint64_t return_address;
-		if (mf_snapshot_stack_word(stack, cfa - MF_WORD, &return_address) &&
-		    mf_follows_call(modules->target, return_address)) {
-			mf_register_set(registers, MF_RBP, cfa - (uint64_t)rule->cfa.offset);
-			return true;
-		}
-	}
-	return false;
+	// libffi's call has no such prologue: its caller builds the frame, and only arguments lie below it.
+	uint64_t least = registers->value[MF_RSP] + MF_MAX(pushed_size(rule), (uint64_t)rule->cfa.offset);
+	uint64_t locals = 0;
+	uint64_t cfa = 0;
+	if (rule->cfa.offset != USUAL_CFA_OFFSET || read_locals_size(modules->target, function, &locals))
+		cfa = find_cfa(
+			modules->target, stack,
+			(struct mf_span){ MF_MAX(least + locals, refuted + 1), least + locals + MAX_UNSEEN_BYTES }, 0);
+	// Without a size to go by, only a call of this very function will do.
+	if (!cfa)
+		cfa = find_cfa(modules->target, stack,
+			       (struct mf_span){ MF_MAX(least, refuted + 1), least + MAX_SEARCHED_STACK },
+			       function.start);
+	if (cfa)
+		mf_register_set(registers, MF_RBP, cfa - (uint64_t)rule->cfa.offset);
+	return cfa != 0;
 }

@@ -45,7 +45,7 @@ void write_folded(FILE *stream, const struct recording *recording)
 		const struct named_stack *stack = &recording->stacks[i];
 		if (stack->thread) {
 			fprintf(stream, "thread %d (", stack->thread->tid);
-			print_part(stream, stack->thread->name ? stack->thread->name : "");
+			print_part(stream, stack->thread->name ? stack->thread->name : "ended");
 			fputs(");", stream);
 		}
 		for (size_t depth = stack->depth; depth-- > 0;) {

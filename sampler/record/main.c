@@ -16,6 +16,7 @@ struct session {
 	struct profile profile;
 	struct stats stats;
 	struct mf_error *error;
+	bool saw_python;
 };
 
 static bool tick(struct mf_tracer *tracer, void *arg)
@@ -27,8 +28,10 @@ static bool tick(struct mf_tracer *tracer, void *arg)
 	session->error = mf_process_sample(session->profile.process, tracer, session->options.mode, &sample);
 	if (session->error)
 		return false;
-	profile_add(&session->profile, sample);
-	stats_add(&session->stats, sample);
+	uint64_t ticks = 1 + ticker_take_within(&session->ticker, &session->stats, sample->kernel_wait_ns);
+	profile_add(&session->profile, sample, ticks);
+	stats_add(&session->stats, sample, ticks);
+	session->saw_python |= mf_process_runtime(session->profile.process, 0) != NULL;
 	return true;
 }
 
@@ -57,7 +60,7 @@ static void explain_shortfalls(const struct session *session)
 	const struct stats *stats = &session->stats;
 	const struct options *options = &session->options;
 	bool needs_python = options->flags & MF_PYTHON_ONLY || options->mode == MF_MODE_GIL;
-	if (needs_python && !mf_process_runtime(session->profile.process, 0))
+	if (needs_python && stats->ticks && !session->saw_python)
 		cli_say("found no Python that we can read in process %d", mf_process_pid(session->profile.process));
 	else if (!stats->samples && !stats->samples_dropped && stats->ticks && options->mode != MF_MODE_WALL)
 		cli_say("no thread %s at any tick; --mode wall shows where they wait",

@@ -1,6 +1,7 @@
 #include "record/options.h"
 
 #include "common/cli.h"
+#include "record/output.h"
 
 #include <getopt.h>
 #include <limits.h>
@@ -73,7 +74,7 @@ static void check(struct options *options, int argc, char **argv)
 		cli_usage_error("unexpected argument '%s': name a running process with -p PID", argv[optind]);
 	if (!options->pid)
 		cli_usage_error("no process given: use -p PID");
-	if (options->stats_path && strcmp(options->stats_path, options->output_path ? options->output_path : "-") == 0)
+	if (options->stats_path && output_is_same(options->stats_path, options->output_path))
 		cli_usage_error("the profile and the statistics cannot both go to '%s'", options->stats_path);
 	if (!options->format)
 		options->format = format_for_path(options->output_path);

@@ -15,6 +15,12 @@ static bool fail(const struct output *output)
 	return false;
 }
 
+// The standard streams are the shell's, which may have opened them for appending.
+static bool is_ours(const struct output *output)
+{
+	return output->stream != stdout && output->stream != stderr;
+}
+
 static void forget_temporary(struct output *output, bool remove_it)
 {
 	int reason = errno;
@@ -58,13 +64,50 @@ static bool can_replace(struct output *output)
 	return trial != NULL;
 }
 
+static bool is_standard_output(const char *path)
+{
+	return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+// Also for a file that does not exist yet. To be freed.
+static char *full_path(const char *path)
+{
+	char *full = realpath(path, NULL);
+	if (full)
+		return full;
+	const char *name = basename(path);
+	char *directory = cli_need(name == path ? strdup(".") : strndup(path, (size_t)(name - path)));
+	char *full_directory = realpath(directory, NULL);
+	if (asprintf(&full, "%s/%s", full_directory ? full_directory : directory, name) < 0)
+		cli_out_of_memory();
+	free(full_directory);
+	free(directory);
+	return full;
+}
+
+bool output_is_same(const char *path, const char *other_path)
+{
+	if (is_standard_output(path) || is_standard_output(other_path))
+		return is_standard_output(path) && is_standard_output(other_path);
+	char *full = full_path(path);
+	char *other_full = full_path(other_path);
+	bool same = strcmp(full, other_full) == 0 && strcmp(full, "/dev/null") != 0;
+	free(full);
+	free(other_full);
+	return same;
+}
+
 bool output_check(struct output *output, const char *path)
 {
-	if (!path || strcmp(path, "-") == 0) {
+	if (is_standard_output(path)) {
 		*output = (struct output){ .path = "standard output", .stream = stdout };
 		return true;
 	}
 	*output = (struct output){ .path = path };
+	if (strcmp(path, "/dev/stderr") == 0) {
+		output->stream = stderr;
+		return true;
+	}
 	struct stat status;
 	bool exists = lstat(path, &status) == 0;
 	if (!exists)
@@ -82,7 +125,7 @@ FILE *output_start(struct output *output)
 	struct stat status;
 	if (!output->stream)
 		output->stream = open_temporary(output);
-	else if (output->stream != stdout && fstat(fileno(output->stream), &status) == 0 && S_ISREG(status.st_mode) &&
+	else if (is_ours(output) && fstat(fileno(output->stream), &status) == 0 && S_ISREG(status.st_mode) &&
 		 ftruncate(fileno(output->stream), 0) != 0)
 		output->stream = NULL;
 	if (!output->stream)
@@ -93,7 +136,7 @@ FILE *output_start(struct output *output)
 bool output_finish(struct output *output)
 {
 	bool written = cli_flush(output->stream, output->path);
-	if (output->stream != stdout && fclose(output->stream) != 0 && written)
+	if (is_ours(output) && fclose(output->stream) != 0 && written)
 		written = fail(output);
 	if (written && output->temporary_path && rename(output->temporary_path, output->path) != 0) {
 		cli_say("cannot write %s: %s; its contents are in %s", output->path, strerror(errno),

@@ -12,6 +12,7 @@ struct output {
 };
 
 // NULL or "-" means standard output.
+bool output_is_same(const char *path, const char *other_path);
 bool output_check(struct output *output, const char *path);
 // NULL if it fails; else call output_finish.
 FILE *output_start(struct output *output);

@@ -46,7 +46,7 @@ static struct profile_stack *copy_stack(const struct profile_stack *stack)
 	return copy;
 }
 
-void profile_add(struct profile *profile, const struct mf_sample *sample)
+void profile_add(struct profile *profile, const struct mf_sample *sample, uint64_t ticks)
 {
 	for (size_t i = 0; i < sample->thread_count; i++) {
 		const struct mf_thread *thread = sample->threads[i];
@@ -60,7 +60,7 @@ void profile_add(struct profile *profile, const struct mf_sample *sample)
 			*slot = copy_stack(&key);
 			profile->stack_count++;
 		}
-		(*slot)->count++;
+		(*slot)->count += ticks;
 	}
 }
 

@@ -22,7 +22,7 @@ struct profile {
 	size_t stack_count;
 };
 
-void profile_add(struct profile *profile, const struct mf_sample *sample);
+void profile_add(struct profile *profile, const struct mf_sample *sample, uint64_t ticks);
 void profile_each_stack(const struct profile *profile, void (*visit)(const struct profile_stack *stack, void *arg),
 			void *arg);
 void profile_free(struct profile *profile);

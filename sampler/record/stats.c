@@ -21,12 +21,12 @@ static uint64_t bucket_start(size_t bucket)
 	return (bucket & (MANTISSA_LIMIT - 1)) << (bucket >> STATS_PRECISION_BITS);
 }
 
-void stats_add(struct stats *stats, const struct mf_sample *sample)
+void stats_add(struct stats *stats, const struct mf_sample *sample, uint64_t ticks)
 {
-	stats->samples += sample->thread_count;
-	stats->samples_dropped += sample->dropped;
+	stats->samples += ticks * sample->thread_count;
+	stats->samples_dropped += ticks * sample->dropped;
 	for (size_t i = 0; i < sample->thread_count; i++)
-		stats->samples_with_gap += !sample->threads[i]->complete;
+		stats->samples_with_gap += ticks * !sample->threads[i]->complete;
 	stats->stops += sample->stop_count;
 	for (size_t i = 0; i < sample->stop_count; i++) {
 		stats->stops_by_length[bucket_of(sample->stop_ns[i])]++;

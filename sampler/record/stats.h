@@ -17,7 +17,7 @@ struct stats {
 	uint64_t stops_by_length[STATS_BUCKETS];
 };
 
-void stats_add(struct stats *stats, const struct mf_sample *sample);
+void stats_add(struct stats *stats, const struct mf_sample *sample, uint64_t ticks);
 // In nanoseconds; 0 if there was no stop.
 uint64_t stats_stop_percentile(const struct stats *stats, unsigned percent);
 void stats_write_json(FILE *stream, const struct stats *stats);

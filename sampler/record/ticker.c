@@ -33,6 +33,12 @@ static sigset_t handled_signals(void)
 	return set;
 }
 
+static void advance(struct ticker *ticker, uint64_t slots)
+{
+	ticker->next_slot += slots;
+	ticker->next_moment = ((double)ticker->next_slot + erand48(ticker->random_state)) * ticker->period;
+}
+
 bool ticker_init(struct ticker *ticker, pid_t target, double rate, double duration)
 {
 	sigset_t set = handled_signals();
@@ -45,6 +51,7 @@ bool ticker_init(struct ticker *ticker, pid_t target, double rate, double durati
 	};
 	if (getrandom(ticker->random_state, sizeof ticker->random_state, GRND_NONBLOCK) < 0)
 		ticker->random_state[1] = (unsigned short)getpid();
+	advance(ticker, 0);
 	ticker->signals = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
 	return ticker->signals >= 0;
 }
@@ -94,7 +101,7 @@ static double sleep_until(struct ticker *ticker, double moment)
 
 bool ticker_wait(struct ticker *ticker, struct stats *stats)
 {
-	double moment = ((double)ticker->next_slot + erand48(ticker->random_state)) * ticker->period;
+	double moment = ticker->next_moment;
 	stats->seconds = fmin(sleep_until(ticker, fmin(moment, ticker->duration)), ticker->duration);
 	if (ticker->end == TICKER_RUNNING && stats->seconds >= ticker->duration)
 		ticker->end = TICKER_TIME_UP;
@@ -103,10 +110,21 @@ bool ticker_wait(struct ticker *ticker, struct stats *stats)
 	double overdue = floor((stats->seconds - moment) / ticker->period);
 	uint64_t missed = overdue > 0 ? (uint64_t)overdue : 0;
 	bool due = ticker->end == TICKER_RUNNING;
-	ticker->next_slot += missed + due;
+	advance(ticker, missed + due);
+	ticker->last_tick = stats->seconds;
 	stats->ticks = ticker->next_slot;
 	stats->ticks_missed += missed;
 	return due;
+}
+
+uint64_t ticker_take_within(struct ticker *ticker, struct stats *stats, uint64_t nanoseconds)
+{
+	double end = fmin(ticker->last_tick + (double)nanoseconds / NS_PER_SECOND, ticker->duration);
+	uint64_t taken = 0;
+	for (; nanoseconds && ticker->next_moment < end; taken++)
+		advance(ticker, 1);
+	stats->ticks = ticker->next_slot;
+	return taken;
 }
 
 void ticker_deinit(struct ticker *ticker)

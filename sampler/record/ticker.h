@@ -12,6 +12,8 @@ struct ticker {
 	double period, duration; // in seconds; no duration is infinite
 	double start;
 	uint64_t next_slot;
+	double next_moment; // in that slot, counted from the start
+	double last_tick;
 	unsigned short random_state[3];
 	int signals, target; // descriptors; the second is -1 on kernels before 5.3
 	enum ticker_end end;
@@ -21,5 +23,7 @@ struct ticker {
 bool ticker_init(struct ticker *ticker, pid_t target, double rate, double duration);
 // Counts the ticks that are due or missed. False when the recording is over.
 bool ticker_wait(struct ticker *ticker, struct stats *stats);
+// Takes the ticks that fell within `nanoseconds` after the last one, and gives their number.
+uint64_t ticker_take_within(struct ticker *ticker, struct stats *stats, uint64_t nanoseconds);
 // Lets signals act at once again, and forgets those that were meant for the recording.
 void ticker_deinit(struct ticker *ticker);

@@ -125,7 +125,7 @@ def test_help_and_version(program):
     ([SAMPLER, "-p", "{}", "--mode", "fast"], "unknown mode 'fast': use cpu, wall or gil"),
     ([SAMPLER, "-p", "{}", "-f", "png"], "unknown format 'png'"),
     ([SAMPLER, "-p", "{}", "-o", "out.svg"], "no format goes with the name"),
-    ([SAMPLER, "-p", "{}", "-o", "same", "--stats", "same"], "cannot both go to"),
+    ([SAMPLER, "-p", "{}", "-o", "same", "--stats", "./same"], "cannot both go to"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_bad_usage(idle, command, message):
     assert_fails([idle.pid if word == "{}" else word for word in command], 2, re.escape(message))

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from harness import PSTACK, TARGETS, build, dump, is_subsequence, line_of, main_thread, names, only, run
+from harness import PSTACK, TARGETS, build, dump, is_subsequence, line_of, main_thread, names, only, run, wait_until
 
 
 def python_lines(thread):
@@ -154,6 +154,7 @@ def test_exception_thrown_through_yield_from(python):
     with python.start("throw.py").wait_until_blocked() as target:
         thread = main_thread(target)
         truth = json.loads(target.greeting)
+        assert main_thread(target, "--python-only")["complete"] == thread["complete"]
     assert python_lines(thread) == truth
     if ["<module>"] == [name for name, _ in truth[-1:]]:
         assert thread["complete"]
@@ -249,3 +250,21 @@ def test_native_gap_keeps_the_python_frames_on_both_sides(python):
     assert names(thread)[names(thread).index("native_stay"):] == [
         "native_stay", "inside", "library_far", "<gap>", "outside", "<module>"]
     assert only(thread, "gap")[0]["reason"] == "no unwind information"
+
+
+@pytest.mark.pythons("system", "conda-3.9", "conda-3.14")
+def test_thread_that_outlives_its_thread_state_has_a_gap(python):
+    with python.start("shutdown.py") as target:
+        target.process.stdin.write(b"\n")
+        wait_until(lambda: main_thread(target).get("syscall") == "pause", "it hangs at exit")
+        daemon = dump(target)["threads"][1]
+    assert not daemon["complete"] and names(daemon)[names(daemon).index("native_stay") + 1] == "<gap>"
+
+
+@pytest.mark.pythons("system", "conda-3.9")
+def test_blocked_straight_under_libffi(python):
+    with python.start("foreign_wait.py").wait_until_blocked() as target:
+        runs_before = target.times_scheduled()
+        thread = main_thread(target)
+        assert target.times_scheduled() == runs_before
+    assert thread["complete"] and names(thread)[-2:] == ["receive", "<module>"]

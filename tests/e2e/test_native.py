@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import signal
 
 import pytest
 
@@ -103,9 +104,9 @@ def test_frame_that_a_signal_interrupted_is_named_by_its_own_address(way):
     with start(program("gcc"), way) as target:
         thread = main_thread(target)
         text = run(PSTACK, target.pid).stdout
-    (signal,) = [index for index, frame in enumerate(thread["frames"]) if frame.get("signal")]
-    assert names(thread)[signal - 1] == "handler"
-    assert in_stacks_c({"frames": thread["frames"][signal:]}) == [
+    (kernels,) = [index for index, frame in enumerate(thread["frames"]) if frame.get("signal")]
+    assert names(thread)[kernels - 1] == "handler"
+    assert in_stacks_c({"frames": thread["frames"][kernels:]}) == [
         *with_lines("faulting"), ("inner", line_of("stacks.c", "line: fault in inner")),
         *with_lines(*CALLERS[1:], "main")]
     assert re.search(r"handler .*\n.*<signal handler called>.*\n.*faulting", text)
@@ -125,6 +126,21 @@ def test_blocked_thread_is_whole_and_none_the_wiser(variant, flags, how):
         if variant == "gcc" or stop_would_show:
             assert target.times_scheduled() == runs_before
         assert not guessed or (stop_would_show and variant != "gcc")
+
+
+@pytest.mark.parametrize("variant", ["gcc", "lld"])
+@pytest.mark.parametrize("size", ["70000", "count*100"])
+def test_frame_pointer_of_a_large_or_variable_frame_is_guessed(variant, size):
+    path = program(variant, "-fno-omit-frame-pointer", "-fstack-clash-protection", f"-DLOCALS_SIZE={size}")
+    with start(path, "plain", "epoll_wait") as target:
+        assert pcs_from_leaf(target)[1:] == backtrace(target)[1:]
+        assert [frame["function"] for frame in main_thread(target)["frames"] if frame.get("guessed")] == ["inner"]
+
+
+def test_wait_keeps_its_name_after_a_stop():
+    with start(program("gcc"), "plain", "sleep").stop() as target:
+        target.process.send_signal(signal.SIGCONT)
+        assert main_thread(target.wait_until_blocked())["syscall"] == "clock_nanosleep"
 
 
 @pytest.mark.parametrize("compiler, flags", [

@@ -26,6 +26,14 @@ def test_no_signal_is_lost_or_doubled():
     assert sent == received
 
 
+def test_stop_that_cuts_a_write_short_is_reported(system_python):
+    """/proc cannot tell a thread that runs in the kernel from one that runs its own code; see docs/safety.md."""
+    with system_python.start("large_writes.py") as target, start_sampler(target) as sampler:
+        assert target.read_line() == "short"
+        sampler.send_signal(signal.SIGINT)
+        assert "may be why that call returned early" in sampler.communicate(timeout=TIMEOUT)[1]
+
+
 def test_stopped_process_is_shown_and_stays_stopped(system_python):
     with system_python.start("chain.py", "spin").wait_until_spinning().stop() as target:
         for options in [], ["--no-cache"]:

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 
@@ -90,14 +91,32 @@ def test_thread_that_needs_its_registers_is_stopped_once(how):
     assert all(is_subsequence(["main", "inner", "leaf"], stack) for stack in stacks)
 
 
+def share_of(stacks, name, other):
+    counts = collections.Counter()
+    for stack, count in stacks.items():
+        counts[functions(stack)[-1]] += count
+    return counts[name] / (counts[name] + counts[other])
+
+
 def test_periodic_workload_is_not_aliased(system_python):
     with system_python.start("phases.py") as target:
         # Without jitter every tick of one recording would fall in the same phase.
         stacks, _ = sample(target, "--python-only", seconds=5, rate=100)
-    counts = collections.Counter()
-    for stack, count in stacks.items():
-        counts[functions(stack)[-1]] += count
-    assert 0.1 < counts["first"] / (counts["first"] + counts["second"]) < 0.45
+    assert 0.1 < share_of(stacks, "first", "second") < 0.45
+
+
+def test_long_system_calls_get_their_share(system_python):
+    with system_python.start("long_calls.py") as target:
+        stacks, _ = sample(target, "--python-only", "--mode", "wall", seconds=4, rate=500)
+    assert 0.3 < share_of(stacks, "in_kernel", "in_python") < 0.7
+
+
+def test_exec_caught_halfway():
+    """The new image is visible before the kernel has said where its program starts."""
+    with Target(build("hazards", "hazards.c", "-pthread"), "exec-forever") as target:
+        stacks = sample_at_least(5000, target, rate=20000)
+    in_main = [stack for stack in stacks if "main" in stack]
+    assert in_main and all(stack[0] == "main" for stack in in_main)
 
 
 @pytest.mark.parametrize("nanoseconds", [100_000, 30_000_000])
@@ -207,3 +226,11 @@ def test_output_to_a_link_and_a_full_disk(system_python, tmp_path):
         full = run(SAMPLER, "-p", target.pid, "-d", 0.1, "-o", "/dev/full", check=False)
     assert real.read_text().startswith("Process") and "old contents" not in real.read_text()
     assert full.returncode == 1 and "cannot write /dev/full: No space left on device" in full.stderr
+
+
+def test_standard_output_by_name_is_appended_to(system_python, tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with system_python.start("chain.py", "spin") as target, log.open("a") as stream:
+        subprocess.run([SAMPLER, "-p", str(target.pid), "-d", "0.1", "-o", "/dev/stdout"], stdout=stream, check=True)
+    assert log.read_text().startswith("earlier\nProcess")

@@ -1,4 +1,4 @@
-// Does what makes tracing hard. The argument picks one: signals, exec, churn, vfork, zombie-leader, generated.
+// Does what makes tracing hard. The argument picks which; see main.
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@
 #define FRAME __attribute__((noinline)) static
 #define SPINNERS 3
 #define EXEC_AFTER_US 2000
+#define WORK_BETWEEN_EXECS 10000000
 
 static char **arguments;
 static volatile sig_atomic_t received;
@@ -116,8 +117,13 @@ int main(int argc, char **argv)
 	arguments = argv;
 	if (is("signals"))
 		signal_storm();
-	if (is("exec") || is("churn"))
+	if (is("exec") || is("exec-forever") || is("churn"))
 		say("ready");
+	if (is("exec-forever") || is("exec-alone")) {
+		for (volatile int i = 0; i < WORK_BETWEEN_EXECS; i++)
+			;
+		execl("/proc/self/exe", argv[0], "exec-alone", NULL);
+	}
 	if (is("exec") || is("exec-again"))
 		exec_from_a_thread();
 	while (is("churn"))

@@ -38,6 +38,10 @@ FRAME void leaf(void)
 	puts("");
 	fflush(stdout);
 
+#ifdef LOCALS_SIZE
+	char locals[LOCALS_SIZE];
+	__asm__ volatile("" : : "r"(locals) : "memory");
+#endif
 	char byte;
 	int ends[2];
 	struct epoll_event event;

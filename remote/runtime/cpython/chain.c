@@ -6,6 +6,8 @@ enum { CODE_UNIT_SIZE = 2 };
 enum { TLBC_ENTRIES = 8 };
 enum { MAX_FRAME_HEADER = 128 };
 
+const char mf_gap_callers_unlinked[] = "CPython unlinks the callers of a generator while it passes an exception on";
+
 // Finds a cycle in a list with no more memory than one remembered node (Brent's method).
 struct loop_guard {
 	uint64_t remembered;
@@ -128,6 +130,9 @@ static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t las
 			return gap;
 		}
 	}
+	if (layout->frame.generator && walk->chain->frames.count &&
+	    walk->chain->frames.items[walk->chain->frames.count - 1].is_generator)
+		return mf_gap_callers_unlinked;
 	if (layout->frame_style == MF_FRAMES_SHIMS) {
 		// A yield takes two stores, and a compiler may put the one that unlinks the generator first.
 		if (walk->chain->frames.count && !walk->shim)

@@ -23,4 +23,5 @@ void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_
 		   uint64_t cframe);
 void mf_chain_free(struct mf_chain *chain);
 
+extern const char mf_gap_callers_unlinked[];
 #define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"

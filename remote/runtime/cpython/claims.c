@@ -69,24 +69,25 @@ void mf_anchor_by_claims(struct mf_chain *chain, const struct mf_evaluator *eval
 	}
 
 	uint64_t last_claim = 0;
-	uint64_t next_call = 0; // the first after the last claim
-	bool has_older_calls = false;
+	uint64_t spare_call = 0; // the first after the last claim; without a claim, the innermost
+	bool has_older_calls = native->end != MF_UNWIND_ROOT;
 	for (size_t i = native->frames.count; i-- > 0 && unclaimed;) {
 		const struct mf_native_frame *call = &native->frames.items[i];
 		if (!is_evaluator_call(chain, evaluator, call))
 			continue;
 		if (claim(chain, call, snapshot, &unclaimed)) {
-			has_older_calls |= !last_claim && next_call;
 			last_claim = call->sp;
-			next_call = 0;
-		} else if (!next_call) {
-			next_call = call->sp;
+			spare_call = 0;
+		} else if (!spare_call || !last_claim) {
+			has_older_calls |= !last_claim;
+			spare_call = call->sp;
 		}
 	}
 	// The innermost call may keep its frame in a register that we do not know.
 	while (unclaimed)
-		chain->frames.items[--unclaimed].anchor = next_call ? next_call : last_claim;
+		chain->frames.items[--unclaimed].anchor = spare_call ? spare_call : last_claim;
 
-	if (!chain->gap && has_older_calls && chain->frames.items[chain->frames.count - 1].is_generator)
-		chain->gap = "CPython unlinks the callers of a generator while it passes an exception on";
+	// A generator that C code drives has no Python callers to lose.
+	if (chain->gap == mf_gap_callers_unlinked && !has_older_calls)
+		chain->gap = NULL;
 }

@@ -36,18 +36,31 @@ static void detach(struct mf_runtime *runtime)
 	free(python);
 }
 
+static void look(struct mf_cpython *python)
+{
+	if (python->looked_this_round)
+		return;
+	python->looked_this_round = true;
+	mf_tstates_refresh(&python->tstates, python->modules->target);
+	mf_thread_names_forget(&python->names);
+}
+
 static void prepare(struct mf_runtime *runtime, bool threads_changed)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	// A new thread often gets both the descriptor and the thread state of the one that just ended.
 	python->tstates.outdated |= threads_changed;
-	mf_tstates_refresh(&python->tstates, python->modules->target);
-	mf_thread_names_forget(&python->names);
+	python->looked_this_round = false;
+	// Otherwise the first read waits for the stop. It can block for as long as the target is in a
+	// system call, and the sample would then miss that call.
+	if (python->tstates.outdated)
+		look(python);
 }
 
 static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	look(python);
 	ret->list.count = 0;
 	MF_EACH(tstate, &python->tstates.known.all) {
 		if (!mf_tstate_runs_python(&python->build, &python->tstates.present, tstate))
@@ -63,6 +76,7 @@ static char *thread_name(struct mf_runtime *runtime, pid_t inner_tid)
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	struct mf_heap heap = { &python->build.layout, &python->tstates.present };
 	char *name = NULL;
+	look(python);
 	// Oldest first: a subinterpreter calls whichever thread entered it "MainThread".
 	for (size_t i = python->tstates.known.all.count; i-- > 0 && !name;)
 		if (python->tstates.known.all.items[i].tid == inner_tid)

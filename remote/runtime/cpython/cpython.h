@@ -16,6 +16,7 @@ struct mf_cpython {
 	struct mf_cpython_build build;
 	struct mf_evaluator evaluator;
 	struct mf_tstates tstates;
+	bool looked_this_round; // at the thread states, with nothing held
 	struct mf_codes codes;
 	struct mf_thread_names names;
 };

@@ -130,6 +130,21 @@ static void interleave_by_anchor(struct mf_python_stack *stack)
 	}
 }
 
+// A process that is shutting down drops the thread states of threads that are still running Python.
+static enum mf_verdict mark_lost_frames(struct mf_cpython *python, const struct mf_native_stack *native,
+					struct mf_python_stack *ret)
+{
+	MF_EACH(frame, &native->frames) {
+		if (!mf_evaluator_find(&python->evaluator, mf_code_address(frame->pc, frame->interrupted)))
+			continue;
+		struct mf_python_frame gap = { .gap = "the interpreter no longer lists this thread",
+					       .anchor = frame->sp };
+		python->tstates.outdated = true;
+		return mf_vec_push(&ret->frames, gap) ? MF_VERDICT_DOUBTFUL : MF_VERDICT_STALE;
+	}
+	return MF_VERDICT_SOUND;
+}
+
 enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
 				   struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
 				   struct mf_python_stack *ret)
@@ -139,6 +154,8 @@ enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_h
 	ret->frames.count = 0;
 	ret->holds_gil = capture->holds_gil;
 	ret->runs_python = capture->runs_python;
+	if (native && !capture->chains_used)
+		return mark_lost_frames(python, native, ret);
 	mf_codes_begin_round(&python->codes);
 
 	enum mf_verdict worst = MF_VERDICT_SOUND;
