@@ -78,6 +78,7 @@ FRAME void *call_again_and_again(void *function)
 		PyGILState_STATE state = PyGILState_Ensure();
 		Py_XDECREF(PyObject_CallObject(function, NULL));
 		PyGILState_Release(state);
+		usleep(1); // or no other thread would ever get the GIL
 	}
 	return NULL;
 }

@@ -7,6 +7,7 @@ enum { TLBC_ENTRIES = 8 };
 enum { MAX_FRAME_HEADER = 128 };
 
 const char mf_gap_callers_unlinked[] = "CPython unlinks the callers of a generator while it passes an exception on";
+const char mf_gap_mid_yield[] = "a generator is in the middle of returning to its caller";
 
 // Finds a cycle in a list with no more memory than one remembered node (Brent's method).
 struct loop_guard {
@@ -136,7 +137,7 @@ static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t las
 	if (layout->frame_style == MF_FRAMES_SHIMS) {
 		// A yield takes two stores, and a compiler may put the one that unlinks the generator first.
 		if (walk->chain->frames.count && !walk->shim)
-			return "a generator is in the middle of returning to its caller";
+			return mf_gap_mid_yield;
 		// throw() links a generator that delegates without running it, so it has no shim of its own.
 		anchor_waiting_frames(walk);
 	}

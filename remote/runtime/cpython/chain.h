@@ -24,4 +24,5 @@ void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_
 void mf_chain_free(struct mf_chain *chain);
 
 extern const char mf_gap_callers_unlinked[];
+extern const char mf_gap_mid_yield[];
 #define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"

@@ -56,6 +56,10 @@ void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread 
 		mf_chain_walk(chain, python, snapshot, tstate->address, 0);
 		if (tstate->may_be_lent && !runs_on(chain, thread, snapshot))
 			continue;
+		// The evaluator makes no call between the two stores of a yield, so it is the innermost native frame.
+		if (chain->gap == mf_gap_mid_yield)
+			MF_EACH(frame, &chain->frames)
+				frame->anchor = thread->position.registers.value[MF_RSP];
 		capture->chains_used++;
 		capture->holds_gil |= mf_tstate_holds_gil(&python->build, snapshot, tstate);
 		capture->runs_python |= mf_tstate_runs_python(&python->build, snapshot, tstate);
