@@ -1,13 +1,16 @@
 """A stack is true at whichever instruction the thread is stopped."""
 
+import collections
+
 import pytest
 
-from harness import functions, sample_at_least, walks
+from harness import functions, sample_at_least, wait_until, walks
 
 CALLS = {("<module>", "loop"), ("loop", "a"), ("loop", "b"), ("loop", "say")}
 for letter in "ab":
     CALLS |= {(letter, f"{letter}2"), (letter, f"{letter}_items"), (f"{letter}_items", f"{letter}2"),
               (letter, "through_c"), ("through_c", f"{letter}2")}
+MID_YIELD = "a generator is in the middle of returning to its caller"
 KNOWN = {name for call in CALLS for name in call}
 
 
@@ -35,22 +38,27 @@ def test_no_torn_samples_without_unwinding(python):
         check_pairs_stack(functions(stack))
 
 
+def check_stepped_stack(stack):
+    not_native = [name for kind, _, name in stack if kind != "native"]
+    if not_native[1:] == [MID_YIELD]:
+        # A sampler tries again, but a process that is stopped there has no link to the generator's caller.
+        assert not_native[0] in ("a_items", "b_items")
+        return MID_YIELD
+    assert not [frame for frame in stack if frame[0] == "gap"], stack
+    return check_pairs_stack([name for _, _, name in reversed(stack)])
+
+
 def test_every_instruction_of_calls_and_returns(python):
+    chains = collections.Counter()
+
+    # Stepping starts anywhere in the loop, whose length differs from build to build.
+    def step_on():
+        chains.update(check_stepped_stack(stack) for stack in walks(target, "step", 4000, compare=False))
+        return all((letter, via, f"{letter}2") in chains for letter in "ab" for via in ("through_c", f"{letter}_items"))
+
     with python.start("pairs.py").wait_until_spinning() as target:
-        stops = walks(target, "step", 7000 if python.version < (3, 11) else 4000, compare=False)
-    chains = set()
-    mid_yield = 0
-    for cached in stops:
-        not_native = [name for kind, _, name in cached if kind != "native"]
-        if not_native[1:] == ["a generator is in the middle of returning to its caller"]:
-            # A sampler tries again, but a process that is stopped there has no link to the generator's caller.
-            assert not_native[0] in ("a_items", "b_items")
-            mid_yield += 1
-            continue
-        assert not [frame for frame in cached if frame[0] == "gap"], cached
-        chains.add(check_pairs_stack([name for _, _, name in reversed(cached)]))
-    assert mid_yield < len(stops) / 200
-    assert {("a", "through_c", "a2"), ("b", "through_c", "b2")} & chains
+        wait_until(step_on, "every kind of call was stepped through")
+    assert chains[MID_YIELD] < sum(chains.values()) / 200
 
 
 @pytest.mark.pythons("system", "conda-3.9", "conda-3.15")
