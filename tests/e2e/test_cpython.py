@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -165,8 +166,9 @@ def test_exception_thrown_through_yield_from(python):
 
 @pytest.mark.parametrize("how, where", [("spin", "main"), ("read", "thread")])
 def test_two_thousand_round_trips(python, how, where):
-    # 3.12 has a fixed limit on C recursion that is lower than this.
-    depth = 2000 if python.version != (3, 12) else 200
+    # Early releases of 3.12 have a fixed limit on C recursion that is lower than this.
+    too_low = python.version == (3, 12) and "LIMIT 10000" not in Path(python.include, "cpython/pystate.h").read_text()
+    depth = 200 if too_low else 2000
     with python.start("deep.py", depth, how, where) as target:
         target.wait_until_spinning() if how == "spin" else target.wait_until_blocked()
         thread = dump(target)["threads"][-1]
