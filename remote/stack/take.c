@@ -73,7 +73,7 @@ static void keep_registers(struct mf_take *take)
 	uint64_t size = (mf_span_holds(thread->home, sp) ? thread->home.end : take->held.stack.end) - sp;
 	if (take->snapshot.windows_used)
 		size = MF_MIN(size, take->snapshot.windows.items[0].span.end - sp);
-	thread->kept.position = take->held.position;
+	thread->kept.registers = take->held.position.registers;
 	thread->kept.stack_size = hash_stack(take, size, &thread->kept.stack_hash) ? size : 0;
 }
 
@@ -82,11 +82,11 @@ static void use_kept_registers(struct mf_take *take)
 	const struct mf_kept_registers *kept = &take->thread->kept;
 	struct mf_position *position = &take->held.position;
 	uint64_t hash;
-	if (!kept->stack_size || kept->position.registers.value[MF_RSP] != position->registers.value[MF_RSP] ||
-	    kept->position.registers.value[MF_RIP] != position->registers.value[MF_RIP] ||
+	if (!kept->stack_size || kept->registers.value[MF_RSP] != position->registers.value[MF_RSP] ||
+	    kept->registers.value[MF_RIP] != position->registers.value[MF_RIP] ||
 	    !hash_stack(take, kept->stack_size, &hash) || hash != kept->stack_hash)
 		return;
-	position->registers = kept->position.registers;
+	position->registers = kept->registers;
 }
 
 void mf_take_copy_stopped(struct mf_process *process, struct mf_take *take, const struct mf_position *position,

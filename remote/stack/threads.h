@@ -6,7 +6,7 @@
 
 // The registers from a stop of a waiting thread. They hold as long as it waits with this very stack.
 struct mf_kept_registers {
-	struct mf_position position;
+	struct mf_registers registers;
 	uint64_t stack_size, stack_hash;
 };
 
