@@ -79,6 +79,8 @@ enum mf_frame_flag {
 	MF_FRAME_INLINED = 1 << 0,
 	MF_FRAME_GUESSED = 1 << 1, // found by a heuristic
 	MF_FRAME_SIGNAL = 1 << 2,  // the kernel's frame under a signal handler
+	MF_FRAME_JIT_RUN = 1 << 3, // a Python frame that compiled code is running
+	MF_FRAME_LINE_APPROXIMATE = 1 << 4,
 };
 
 // What is not known is NULL or 0.
@@ -88,8 +90,10 @@ struct mf_frame {
 	const char *function;
 	const char *file;
 	int line;
-	const char *module;	  // the file name, without its directory
-	uint64_t pc;		  // the return address, or where the frame was interrupted
+	const char *module; // the file name, without its directory
+	// The return address, or where the frame was interrupted. Samples leave it out for generated code, so that
+	// a JIT that keeps moving its code does not keep making sites.
+	uint64_t pc;
 	uint64_t module_offset;	  // pc as the module's own tables count it
 	uint64_t function_offset; // the start of the enclosing function, counted likewise
 	const char *reason;	  // for a gap

@@ -20,3 +20,15 @@ int64_t mf_cursor_signed(struct mf_cursor *cursor, size_t width)
 	uint64_t sign = UINT64_C(1) << (width * CHAR_BIT - 1);
 	return (int64_t)((mf_cursor_unsigned(cursor, width) ^ sign) - sign);
 }
+
+const char *mf_cursor_string(struct mf_cursor *cursor)
+{
+	const unsigned char *start = cursor->data + cursor->position;
+	const unsigned char *end = memchr(start, '\0', cursor->size - cursor->position);
+	if (!end) {
+		cursor->failed = true;
+		return "";
+	}
+	cursor->position += (size_t)(end - start) + 1;
+	return (const char *)start;
+}

@@ -25,6 +25,8 @@ static inline uint8_t mf_cursor_byte(struct mf_cursor *cursor)
 	return 0;
 }
 
+// Text that ends in a NUL; "" on failure.
+const char *mf_cursor_string(struct mf_cursor *cursor);
 // Little-endian integers of 1 to 8 bytes.
 uint64_t mf_cursor_unsigned(struct mf_cursor *cursor, size_t width);
 int64_t mf_cursor_signed(struct mf_cursor *cursor, size_t width);

@@ -30,6 +30,24 @@ bool mf_map_put(struct mf_map *map, uint64_t key, void *value)
 	return true;
 }
 
+void mf_map_remove(struct mf_map *map, uint64_t key)
+{
+	if (!mf_map_get(map, key))
+		return;
+	struct mf_map_slot *slot = mf_map_slot(map, key);
+	slot->value = NULL;
+	map->count--;
+	// The entries that follow may have come past this slot, so each looks for its place again.
+	for (size_t index = (size_t)(slot - map->slots) + 1;; index++) {
+		slot = &map->slots[index & (map->capacity - 1)];
+		struct mf_map_slot moved = *slot;
+		if (!moved.value)
+			return;
+		slot->value = NULL;
+		*mf_map_slot(map, moved.key) = moved;
+	}
+}
+
 void mf_map_clear(struct mf_map *map, void (*release)(void *value))
 {
 	if (!map->count)

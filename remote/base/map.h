@@ -35,6 +35,7 @@ static inline void *mf_map_get(const struct mf_map *map, uint64_t key)
 
 // Adds or replaces. False when memory runs out.
 bool mf_map_put(struct mf_map *map, uint64_t key, void *value);
+void mf_map_remove(struct mf_map *map, uint64_t key);
 // Empties the table. `release`, if given, is called on each value.
 void mf_map_clear(struct mf_map *map, void (*release)(void *value));
 void mf_map_free(struct mf_map *map, void (*release)(void *value));

@@ -19,6 +19,11 @@ static inline uint64_t mf_span_size(struct mf_span span)
 	return span.end - span.start;
 }
 
+static inline bool mf_spans_overlap(struct mf_span a, struct mf_span b)
+{
+	return a.start < b.end && b.start < a.end;
+}
+
 // For qsort: by start.
 int mf_span_compare(const void *a, const void *b);
 // How many items of a sorted array start at or before `address`.

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #define MF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MF_EACH_IN(item, array) for (typeof(*(array)) *(item) = (array); (item) < (array) + MF_COUNT(array); (item)++)
 #define MF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MF_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define MF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -41,16 +42,32 @@ static inline int32_t mf_load_int32(const void *bytes)
 	return value;
 }
 
+// For qsort.
+static inline int mf_compare_words(const void *a, const void *b)
+{
+	return MF_COMPARE(mf_load_word(a), mf_load_word(b));
+}
+
 static inline bool mf_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static inline uint64_t mf_now(void)
+static inline uint64_t mf_nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * MF_SECOND + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t mf_clock(clockid_t clock)
 {
 	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * MF_SECOND + (uint64_t)now.tv_nsec;
+	clock_gettime(clock, &now);
+	return mf_nanoseconds(now);
+}
+
+static inline uint64_t mf_now(void)
+{
+	return mf_clock(CLOCK_MONOTONIC);
 }
 
 static inline struct timespec mf_timespec(uint64_t ns)
@@ -68,6 +85,13 @@ static inline void mf_sleep(uint64_t ns)
 static inline uint64_t mf_backoff(uint64_t age, uint64_t shortest, uint64_t longest)
 {
 	return MF_MAX(shortest, MF_MIN(age / 2, longest));
+}
+
+// When to try again a search that began at `start` and was in vain, so that it takes little of our time.
+static inline uint64_t mf_rest_until(uint64_t start)
+{
+	enum { REST_FACTOR = 50 };
+	return start + (mf_now() - start) * REST_FACTOR;
 }
 
 // Whether `text` matches one of the shell patterns in a list that ends in NULL.

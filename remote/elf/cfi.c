@@ -69,27 +69,56 @@ static bool read_span(const struct mf_cfi *cfi, const Dwarf_FDE *fde, unsigned e
 	return !cursor.failed && ret->start < ret->end;
 }
 
+struct indexer {
+	struct mf_cfi *cfi;
+	Dwarf_Off last_cie;
+	unsigned encoding;
+};
+
+static struct indexer start_index(struct mf_cfi *cfi)
+{
+	return (struct indexer){ cfi, (Dwarf_Off)-1, DW_EH_PE_omit };
+}
+
+// Gives the offset of the next entry, or 0 at the end.
+static Dwarf_Off index_entry(struct indexer *indexer, Dwarf_Off offset)
+{
+	struct mf_cfi *cfi = indexer->cfi;
+	Elf_Data table = { .d_buf = (void *)cfi->bytes, .d_size = cfi->size, .d_type = ELF_T_BYTE };
+	Dwarf_CFI_Entry entry;
+	Dwarf_Off next = 0;
+	int status = dwarf_next_cfi(little_endian_64, &table, true, offset, &next, &entry);
+	if (status > 0 || next <= offset)
+		return 0;
+	if (status < 0 || dwarf_cfi_cie_p(&entry))
+		return next;
+	if (entry.fde.CIE_pointer != indexer->last_cie) {
+		indexer->last_cie = entry.fde.CIE_pointer;
+		indexer->encoding = address_encoding(&table, indexer->last_cie);
+	}
+	struct mf_fde fde = { .offset = offset };
+	return read_span(cfi, &entry.fde, indexer->encoding, &fde.span) && !mf_vec_push(&cfi->fdes, fde) ? 0 : next;
+}
+
 // The search table in .eh_frame_hdr is of no use here: static programs lack it, and it gives no ends.
 static void build_index(struct mf_cfi *cfi)
 {
-	Elf_Data table = { .d_buf = (void *)cfi->bytes, .d_size = cfi->size, .d_type = ELF_T_BYTE };
-	Dwarf_Off last_cie = (Dwarf_Off)-1;
-	unsigned encoding = DW_EH_PE_omit;
-	for (Dwarf_Off offset = 0, next = 0;; offset = next) {
-		Dwarf_CFI_Entry entry;
-		int status = dwarf_next_cfi(little_endian_64, &table, true, offset, &next, &entry);
-		if (status > 0 || next <= offset)
-			break;
-		if (status < 0 || dwarf_cfi_cie_p(&entry))
-			continue;
-		if (entry.fde.CIE_pointer != last_cie) {
-			last_cie = entry.fde.CIE_pointer;
-			encoding = address_encoding(&table, last_cie);
-		}
-		struct mf_fde fde = { .offset = offset };
-		if (read_span(cfi, &entry.fde, encoding, &fde.span) && !mf_vec_push(&cfi->fdes, fde))
-			break;
+	struct indexer indexer = start_index(cfi);
+	for (Dwarf_Off offset = 0; (offset = index_entry(&indexer, offset));)
+		;
+	mf_vec_sort(&cfi->fdes, mf_span_compare);
+}
+
+void mf_cfi_adopt(struct mf_cfi *cfi, void *bytes, size_t size, uint64_t address, const uint64_t *offsets, size_t count)
+{
+	*cfi = (struct mf_cfi){ .bytes = bytes, .size = size, .address = address, .own_bytes = bytes };
+	if (!offsets) {
+		build_index(cfi);
+		return;
 	}
+	struct indexer indexer = start_index(cfi);
+	for (size_t i = 0; i < count; i++)
+		index_entry(&indexer, offsets[i]);
 	mf_vec_sort(&cfi->fdes, mf_span_compare);
 }
 
@@ -152,4 +181,5 @@ void mf_cfi_free(struct mf_cfi *cfi)
 {
 	free(cfi->own_bytes);
 	mf_vec_free(&cfi->fdes);
+	*cfi = (struct mf_cfi){ 0 };
 }

@@ -21,4 +21,8 @@ struct mf_cfi {
 // The table lives no longer than its image. Indexing stops at damage, and keeps what came before.
 void mf_cfi_load_eh_frame(struct mf_cfi *cfi, const struct mf_image *image);
 void mf_cfi_load_debug_frame(struct mf_cfi *cfi, const struct mf_image *image);
+// For a table that was copied from `address` in the target, and is taken over. Unless `offsets` is NULL, only the
+// FDEs there are indexed: other data may lie between them.
+void mf_cfi_adopt(struct mf_cfi *cfi, void *bytes, size_t size, uint64_t address, const uint64_t *offsets,
+		  size_t count);
 void mf_cfi_free(struct mf_cfi *cfi);

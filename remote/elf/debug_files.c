@@ -63,7 +63,7 @@ static bool search_by_build_id(struct mf_target *target, struct build_id id, str
 	char path[PATH_MAX];
 	snprintf(path, sizeof path, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2);
 	// Our own debug directory serves too: containers rarely carry one, and the id proves the match.
-	return open_with_build_id(target->ops->open_path(target, path), id, ret) ||
+	return open_with_build_id(target->ops->open_path(target, path, 0), id, ret) ||
 	       open_with_build_id(mf_open_regular(AT_FDCWD, path), id, ret);
 }
 
@@ -76,7 +76,7 @@ static int open_beside(struct mf_target *target, const char *prefix, const char 
 	if (!slash || snprintf(joined, sizeof joined, "%s%.*s/%s%s", prefix, (int)(slash - path), path, infix, name) >=
 			      (int)sizeof joined)
 		return -1;
-	return target->ops->open_path(target, joined);
+	return target->ops->open_path(target, joined, 0);
 }
 
 bool mf_open_debug_file(struct mf_target *target, const struct mf_image *stripped, const char *path,
@@ -106,7 +106,7 @@ bool mf_open_supplementary_file(struct mf_target *target, const char *path, cons
 				size_t build_id_size, struct mf_image *ret)
 {
 	struct build_id id = { build_id, build_id_size };
-	int fd = link[0] == '/' ? target->ops->open_path(target, link) : open_beside(target, "", path, "", link);
+	int fd = link[0] == '/' ? target->ops->open_path(target, link, 0) : open_beside(target, "", path, "", link);
 	return open_with_build_id(fd, id, ret) || search_by_build_id(target, id, ret);
 }
 

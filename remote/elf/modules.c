@@ -84,6 +84,8 @@ struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_remov
 		*code_removed |= !old->module->mapped;
 	mf_vec_free(&modules->mapped);
 	modules->mapped = mapped;
+	modules->target->code_layout +=
+		*code_removed || !mf_mappings_have_same_code(&mappings, &modules->target->mappings);
 	mf_mappings_free(&modules->target->mappings);
 	modules->target->mappings = mappings;
 	return NULL;

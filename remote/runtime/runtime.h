@@ -3,16 +3,15 @@
 #pragma once
 
 #include "base/pool.h"
-#include "elf/modules.h"
+#include "jit/guide.h"
 #include "target/live.h"
-#include "target/native_stack.h"
-#include "target/snapshot.h"
 
 struct mf_python_frame {
 	const char *function, *file; // in the runtime's string pool
 	int line;		     // 0 if not known
-	const char *gap;	     // if set, this stands for frames that were lost, and says why
-	uint64_t anchor;	     // a stack address inside the native frame that runs it; 0 if not known
+	bool jit_run, line_approximate;
+	const char *gap; // if set, this stands for frames that were lost, and says why
+	uint64_t anchor; // a stack address inside the native frame that runs it; 0 if not known
 };
 
 struct mf_python_stack {
@@ -44,11 +43,16 @@ enum mf_role {
 	MF_ROLE_FFI,
 };
 
-struct mf_runtime;
+// What a runtime gets from the process that it runs in.
+struct mf_runtime_context {
+	struct mf_modules *modules;
+	struct mf_code_map *code_map;
+	struct mf_pool *strings;
+};
 
 struct mf_runtime_ops {
 	// Success with *ret == NULL means "not mine"; an error means "mine, but unreadable".
-	struct mf_error *(*attach)(struct mf_modules *modules, struct mf_module *module, struct mf_pool *strings,
+	struct mf_error *(*attach)(struct mf_runtime_context context, struct mf_module *module,
 				   struct mf_runtime **ret);
 	void (*detach)(struct mf_runtime *runtime);
 	// Before each round of captures, with no thread held.
@@ -61,6 +65,8 @@ struct mf_runtime_ops {
 	// With the thread held: follows pointers, so that the snapshot gets all that `resolve` will need.
 	void (*capture)(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
 			void *ret);
+	// While the native frames are unwound.
+	struct mf_guide_ops guide;
 	// Afterwards: names the frames and finds their anchors. `native` is NULL if there was no unwinding.
 	enum mf_verdict (*resolve)(struct mf_runtime *runtime, const struct mf_held_thread *thread,
 				   struct mf_snapshot *snapshot, void *capture, const struct mf_native_stack *native,
@@ -80,4 +86,4 @@ struct mf_runtime {
 };
 
 // Looks for a runtime among the modules. One that cannot be read becomes a notice.
-struct mf_runtime *mf_runtime_find(struct mf_modules *modules, struct mf_pool *strings);
+struct mf_runtime *mf_runtime_find(struct mf_runtime_context context);

@@ -108,7 +108,7 @@ static bool step(struct mf_tracer *tracer, void *arg)
 
 static struct mf_error *dump_once(struct mf_process *process, pid_t tid)
 {
-	struct mf_error *error = mf_process_begin_round(process);
+	struct mf_error *error = mf_process_begin_round(process, MF_ROUND_DUMP);
 	if (error)
 		return error;
 	struct dump dump = { .process = process };
@@ -138,7 +138,7 @@ struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const st
 		if ((*ret)->thread_count)
 			return NULL;
 		if (tid)
-			return mf_error_new(MF_GONE, "process %d has no thread %d", process->live.pid, tid);
+			return mf_error_new(MF_GONE, "process %d has no thread %d", process->live.target.pid, tid);
 	}
-	return mf_error_new(MF_GONE, "process %d is ending, or keeps replacing its program", process->live.pid);
+	return mf_error_new(MF_GONE, "process %d is ending, or keeps replacing its program", process->live.target.pid);
 }

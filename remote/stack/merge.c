@@ -19,9 +19,12 @@ static void emit(struct merge *merge, struct mf_site_record *site)
 
 static void emit_native_before(struct merge *merge, size_t end)
 {
-	for (; merge->next_native < end; merge->next_native++)
-		emit(merge,
-		     mf_sites_native(merge->sites, merge->runtime, &merge->native->frames.items[merge->next_native]));
+	for (; merge->next_native < end; merge->next_native++) {
+		const struct mf_native_frame *frame = &merge->native->frames.items[merge->next_native];
+		emit(merge, mf_sites_native(merge->sites, merge->runtime, frame));
+		if (frame->gap_after != MF_UNWIND_OK)
+			emit(merge, mf_sites_gap(merge->sites, mf_unwind_status_text(frame->gap_after)));
+	}
 }
 
 static void emit_python_before(struct merge *merge, size_t end)

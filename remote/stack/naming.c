@@ -6,7 +6,7 @@ static struct mf_frame describe(const struct mf_site_key *key)
 {
 	struct mf_frame frame = {
 		.kind = key->kind,
-		.flags = (key->guessed ? MF_FRAME_GUESSED : 0) | (key->signal ? MF_FRAME_SIGNAL : 0),
+		.flags = key->flags,
 		.function = key->kind == MF_FRAME_PYTHON ? key->text : NULL,
 		.reason = key->kind == MF_FRAME_GAP ? key->text : NULL,
 		.file = key->file,
@@ -18,18 +18,24 @@ static struct mf_frame describe(const struct mf_site_key *key)
 		frame.module = key->module->file->name;
 		frame.module_offset = key->pc - key->module->bias;
 		frame.function_offset = fde ? fde->span.start : 0;
+		if (key->resumed)
+			frame.pc = frame.module_offset = 0;
 	}
 	return frame;
 }
 
 static size_t find_places(const struct mf_site_key *key, struct mf_source_place places[MF_MAX_INLINE_DEPTH])
 {
+	if (key->label) {
+		memcpy(places, key->label->places, key->label->count * sizeof *places);
+		return key->label->count;
+	}
 	if (!key->module || !key->module->loaded)
 		return 0;
 	struct mf_file *file = key->module->file;
 	uint64_t address = mf_site_lookup_address(key);
 	places[0] = (struct mf_source_place){ 0 };
-	size_t count = mf_lines_find(mf_file_lines(file), address, places);
+	size_t count = key->resumed ? 0 : mf_lines_find(mf_file_lines(file), address, places);
 	count += !count;
 	// The symbol is what other tools and the program's callers know the function as.
 	const struct mf_symbol *symbol = mf_file_find_function(file, address);
@@ -52,7 +58,8 @@ const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool 
 	for (size_t i = 1; i < count; i++)
 		frames[i] = frames[0];
 	for (size_t i = 0; i < count; i++) {
-		frames[i].function = places[i].function ? mf_demangle(strings, places[i].function) : NULL;
+		frames[i].function = places[i].function && !site->key.label ? mf_demangle(strings, places[i].function) :
+									      places[i].function;
 		frames[i].file = places[i].file;
 		frames[i].line = places[i].line;
 		if (i + 1 < count) {

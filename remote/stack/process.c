@@ -5,13 +5,17 @@
 // A young process is still loading libraries, and perhaps the interpreter itself.
 #define MIN_MAPPINGS_LIFE (5 * MF_MILLISECOND)
 #define MAX_MAPPINGS_LIFE (500 * MF_MILLISECOND)
-// Listing the mappings to no avail may take one part in this many of our time.
-#define MAPPINGS_REST_FACTOR 50
 #define MAX_NAME_LIFE MF_SECOND
 
 const char *mf_version(void)
 {
 	return PACKAGE_VERSION;
+}
+
+static void outdate_views(struct mf_process *process)
+{
+	MF_EACH(thread, &process->threads.list)
+		(*thread)->view_is_current = false;
 }
 
 static void set_runtime(struct mf_process *process, struct mf_runtime *runtime)
@@ -23,8 +27,7 @@ static void set_runtime(struct mf_process *process, struct mf_runtime *runtime)
 	process->runtime = runtime;
 	process->epoch++;
 	mf_sites_forget_addresses(&process->sites);
-	MF_EACH(thread, &process->threads.list)
-		(*thread)->view_is_current = false;
+	outdate_views(process);
 	if (runtime)
 		runtime->ops->prepare(runtime, true);
 }
@@ -38,12 +41,10 @@ static void forget_code(struct mf_process *process)
 // `changed` tells whether any code has come or gone.
 static struct mf_error *refresh_mappings(struct mf_process *process, bool *changed)
 {
-	size_t module_count = process->modules.mapped.count;
+	unsigned code_layout = process->live.target.code_layout;
 	bool code_removed;
 	struct mf_error *error = mf_modules_refresh(&process->modules, &code_removed);
-	uint64_t now = mf_now();
-	*changed = code_removed || process->modules.mapped.count != module_count;
-	process->mappings_expire = now + mf_backoff(now - process->image_since, MIN_MAPPINGS_LIFE, MAX_MAPPINGS_LIFE);
+	*changed = process->live.target.code_layout != code_layout;
 	if (error)
 		return error;
 	if (code_removed)
@@ -51,7 +52,25 @@ static struct mf_error *refresh_mappings(struct mf_process *process, bool *chang
 	if (process->runtime && !process->runtime->module->mapped)
 		set_runtime(process, NULL);
 	if (!process->runtime)
-		set_runtime(process, mf_runtime_find(&process->modules, &process->strings));
+		set_runtime(process, mf_runtime_find((struct mf_runtime_context){ &process->modules, process->code_map,
+										  &process->strings }));
+	return NULL;
+}
+
+// A thread that waits in generated code may have its callers now.
+static struct mf_error *refresh_code(struct mf_process *process)
+{
+	bool changed;
+	struct mf_error *error = refresh_mappings(process, &changed);
+	uint64_t now = mf_now();
+	process->mappings_expire = now + mf_backoff(now - process->image_since, MIN_MAPPINGS_LIFE, MAX_MAPPINGS_LIFE);
+	if (error)
+		return error;
+	mf_code_map_review(process->code_map);
+	MF_EACH(thread, &process->threads.list)
+		if (!(*thread)->view.complete && process->reviewed_serial != mf_code_map_serial(process->code_map))
+			(*thread)->view_is_current = false;
+	process->reviewed_serial = mf_code_map_serial(process->code_map);
 	return NULL;
 }
 
@@ -64,7 +83,7 @@ bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion susp
 		return false;
 	mf_error_free(refresh_mappings(process, &changed));
 	if (!changed)
-		process->mappings_rest_until[suspicion] = start + (mf_now() - start) * MAPPINGS_REST_FACTOR;
+		process->mappings_rest_until[suspicion] = mf_rest_until(start);
 	return changed;
 }
 
@@ -73,9 +92,9 @@ static struct mf_error *start_image(struct mf_process *process)
 	set_runtime(process, NULL);
 	forget_code(process);
 	mf_threads_clear(&process->threads);
+	mf_code_map_reset(process->code_map);
 	process->image_since = mf_now();
-	bool changed;
-	return refresh_mappings(process, &changed);
+	return refresh_code(process);
 }
 
 struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret)
@@ -90,10 +109,13 @@ struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **
 	}
 	process->flags = flags;
 	process->modules = (struct mf_modules){ .target = &process->live.target, .notices = &process->notices };
-	process->sites.modules = &process->modules;
-	if (pid != process->live.pid)
-		mf_notice(&process->notices, "%d is a thread of process %d", pid, process->live.pid);
-	error = mf_walker_init(&process->walker, &process->modules);
+	process->code_map = mf_code_map_create(&process->modules, &process->strings);
+	process->sites =
+		(struct mf_sites){ &process->modules, process->code_map, .shows_plumbing = flags & MF_ALL_FRAMES };
+	if (pid != process->live.target.pid)
+		mf_notice(&process->notices, "%d is a thread of process %d", pid, process->live.target.pid);
+	error = process->code_map ? mf_walker_init(&process->walker, &process->modules, process->code_map) :
+				    mf_error_no_memory();
 	if (!error)
 		error = start_image(process);
 	if (error)
@@ -112,6 +134,7 @@ void mf_process_close(struct mf_process *process)
 	mf_threads_clear(&process->threads);
 	mf_sites_free(&process->sites);
 	mf_walker_deinit(&process->walker);
+	mf_code_map_destroy(process->code_map);
 	mf_modules_free(&process->modules);
 	mf_pool_free(&process->strings);
 	mf_notices_free(&process->notices);
@@ -137,20 +160,22 @@ struct mf_error *mf_process_update_threads(struct mf_process *process)
 
 static struct mf_error *catch_up(struct mf_process *process)
 {
-	bool changed;
 	struct mf_error *error = NULL;
 	if (process->live.exec_unfinished || !mf_live_same_image(&process->live)) {
 		error = mf_live_bind_image(&process->live);
 		if (!error)
 			error = start_image(process);
 	} else if (mf_now() >= process->mappings_expire) {
-		error = refresh_mappings(process, &changed);
+		error = refresh_code(process);
 	}
 	return error ? error : mf_process_update_threads(process);
 }
 
-struct mf_error *mf_process_begin_round(struct mf_process *process)
+struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_round_kind kind)
 {
+	if (process->sites.keeps_generated_pcs != (kind == MF_ROUND_DUMP))
+		outdate_views(process);
+	process->sites.keeps_generated_pcs = kind == MF_ROUND_DUMP;
 	process->round++;
 	process->views.count = process->stops.count = 0;
 	process->sample = (struct mf_sample){ 0 };
@@ -167,7 +192,7 @@ static void report(struct mf_process *process, const struct mf_tracked_thread *t
 {
 	if (!mf_vec_push(&process->views, &thread->view)) {
 		process->sample.dropped++;
-	} else if (thread->task.tid == process->live.pid) {
+	} else if (thread->task.tid == process->live.target.pid) {
 		// Ids wrap around, so the main thread's need not be the lowest.
 		const struct mf_thread **views = process->views.items;
 		memmove(views + 1, views, (process->views.count - 1) * sizeof(void *));
@@ -199,7 +224,7 @@ bool mf_process_end_round(struct mf_process *process, const struct mf_sample **r
 
 pid_t mf_process_pid(const struct mf_process *process)
 {
-	return process->live.pid;
+	return process->live.target.pid;
 }
 
 const char *const *mf_process_command(const struct mf_process *process)

@@ -18,6 +18,7 @@ struct mf_process {
 	struct mf_notices notices;
 	struct mf_pool strings;
 	struct mf_modules modules;
+	struct mf_code_map *code_map;
 	struct mf_walker walker;
 	struct mf_sites sites;
 	struct mf_runtime *runtime; // NULL if there is none
@@ -27,6 +28,7 @@ struct mf_process {
 
 	uint64_t image_since;
 	uint64_t mappings_expire;
+	uint64_t reviewed_serial; // of the code map
 	uint64_t mappings_rest_until[MF_SUSPICIONS];
 
 	// The dump or sample under way.
@@ -37,8 +39,10 @@ struct mf_process {
 	struct mf_tids running_python;
 };
 
+enum mf_round_kind { MF_ROUND_DUMP, MF_ROUND_SAMPLE };
+
 // Starts a dump or sample: catches up with exec, new code and new threads. Nothing may be held.
-struct mf_error *mf_process_begin_round(struct mf_process *process);
+struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_round_kind kind);
 // Catches up with the threads alone.
 struct mf_error *mf_process_update_threads(struct mf_process *process);
 void mf_process_count_stop(struct mf_process *process, uint64_t duration);

@@ -44,7 +44,7 @@ static void read_new_threads(struct mf_process *process, struct mf_tracer *trace
 struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
 				   const struct mf_sample **ret)
 {
-	struct mf_error *error = mf_process_begin_round(process);
+	struct mf_error *error = mf_process_begin_round(process, MF_ROUND_SAMPLE);
 	if (error)
 		return error;
 	read_new_threads(process, tracer, mode);

@@ -24,7 +24,7 @@ static struct mf_site_record *intern(struct mf_sites *sites, const struct mf_sit
 // A signal frame's pc is a return address with no call before it.
 static uint64_t lookup_address(const struct mf_site_key *key)
 {
-	return mf_code_address(key->pc, key->interrupted || key->signal);
+	return mf_code_address(key->pc, key->interrupted || key->flags & MF_FRAME_SIGNAL);
 }
 
 uint64_t mf_site_lookup_address(const struct mf_site_key *key)
@@ -32,29 +32,46 @@ uint64_t mf_site_lookup_address(const struct mf_site_key *key)
 	return lookup_address(key) - key->module->bias;
 }
 
+// It is named at once, since its code may be gone by the time that names are wanted.
+static struct mf_site_record *generated_site(struct mf_sites *sites, struct mf_site_key key, enum mf_code_kind kind)
+{
+	bool is_plumbing = kind != MF_CODE_GENERATED;
+	key.kind = MF_FRAME_JIT;
+	if (!is_plumbing || sites->shows_plumbing)
+		key.label = mf_code_map_find(sites->code_map, lookup_address(&key)).label;
+	if (!sites->keeps_generated_pcs) {
+		key.pc = 0;
+		key.interrupted = false;
+	}
+	key.is_plumbing = is_plumbing;
+	struct mf_site_record *site = intern(sites, &key);
+	if (site && is_plumbing)
+		site->role = MF_ROLE_PLUMBING;
+	return site;
+}
+
 struct mf_site_record *mf_sites_native(struct mf_sites *sites, struct mf_runtime *runtime,
 				       const struct mf_native_frame *frame)
 {
 	// The flags fit beside the pc, whose top bits are all alike.
-	uint64_t quick_key = ((frame->pc << 1 | frame->interrupted) << 1 | frame->signal) << 1 | frame->guessed;
-	struct mf_site_record *site = mf_map_get(&sites->by_pc, quick_key);
+	uint64_t quick_key = (((frame->pc << 1 | frame->interrupted) << 1 | frame->signal) << 1 | frame->guessed) << 1 |
+			     frame->resumed;
+	struct mf_site_record *site = frame->code_kind == MF_CODE_IN_FILE ? mf_map_get(&sites->by_pc, quick_key) : NULL;
 	if (site && site->key.pc == frame->pc)
 		return site;
 
 	struct mf_site_key key = {
 		.pc = frame->pc,
 		.kind = MF_FRAME_NATIVE,
+		.flags = (frame->signal ? MF_FRAME_SIGNAL : 0) | (frame->guessed ? MF_FRAME_GUESSED : 0),
 		.interrupted = frame->interrupted,
-		.signal = frame->signal,
-		.guessed = frame->guessed,
+		.resumed = frame->resumed,
 	};
+	if (frame->code_kind != MF_CODE_IN_FILE)
+		return generated_site(sites, key, frame->code_kind);
 	key.module = mf_modules_find(sites->modules, lookup_address(&key));
-	if (!key.module) {
-		const struct mf_mapping *mapping =
-			mf_mappings_find(&sites->modules->target->mappings, lookup_address(&key));
-		key.kind = mapping && mapping->executable ? MF_FRAME_JIT : MF_FRAME_NATIVE;
+	if (!key.module)
 		return intern(sites, &key);
-	}
 	mf_module_load(key.module);
 	site = intern(sites, &key);
 	if (!site || !mf_map_put(&sites->by_pc, quick_key, site))
@@ -68,7 +85,12 @@ struct mf_site_record *mf_sites_python(struct mf_sites *sites, const struct mf_p
 	if (frame->gap)
 		return mf_sites_gap(sites, frame->gap);
 	struct mf_site_key key = {
-		.text = frame->function, .file = frame->file, .line = frame->line, .kind = MF_FRAME_PYTHON
+		.text = frame->function,
+		.file = frame->file,
+		.line = frame->line,
+		.kind = MF_FRAME_PYTHON,
+		.flags = (frame->jit_run ? MF_FRAME_JIT_RUN : 0) |
+			 (frame->line_approximate && frame->line ? MF_FRAME_LINE_APPROXIMATE : 0),
 	};
 	return intern(sites, &key);
 }

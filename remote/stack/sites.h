@@ -9,9 +9,15 @@ struct mf_site_key {
 	uint64_t pc;
 	const char *text; // a Python frame's function, or a gap's reason
 	const char *file;
+	const struct mf_jit_label *label;
 	int32_t line;
-	uint8_t kind; // enum mf_frame_kind
-	bool interrupted, signal, guessed;
+	uint8_t kind;  // enum mf_frame_kind
+	uint8_t flags; // enum mf_frame_flag
+	bool interrupted;
+	union {
+		bool resumed;	  // native: the pc serves only to name the function
+		bool is_plumbing; // generated
+	};
 };
 
 struct mf_site_record {
@@ -25,6 +31,8 @@ struct mf_site_record {
 
 struct mf_sites {
 	struct mf_modules *modules;
+	struct mf_code_map *code_map;
+	bool keeps_generated_pcs, shows_plumbing;
 	MF_VEC(struct mf_site_record *) all; // by id
 	struct mf_map by_key;
 	struct mf_map by_pc; // native frames, while the code stays where it is

@@ -8,6 +8,8 @@
 
 // How far below its deepest known point a stack still counts as the same one.
 #define HOME_MARGIN (256 * MF_KIB)
+#define FAR_STACK_GROWTH 4
+#define MAX_FAR_STACK (16 * MF_MIB)
 
 static void drop_capture(struct mf_take *take)
 {
@@ -33,6 +35,22 @@ static bool steps_through_ptrace(const struct mf_process *process, const struct 
 	return take->we_stopped_it && process->flags & MF_NO_CACHE;
 }
 
+static struct mf_guide guide_for(const struct mf_process *process, const struct mf_take *take)
+{
+	if (!process->runtime || !take->capture || take->epoch != process->epoch)
+		return (struct mf_guide){ 0 };
+	return (struct mf_guide){ &process->runtime->ops->guide, process->runtime, take->capture };
+}
+
+// The callers may be on another stack, or beyond what was copied of this one.
+static void copy_far_stack(struct mf_process *process, struct mf_take *take)
+{
+	if (take->thread->far_stack.end)
+		mf_snapshot_add_stack(&take->snapshot, take->thread->far_stack);
+	mf_walk(&process->walker, (struct mf_guide){ 0 }, &take->held.position.registers, &take->snapshot,
+		MF_WALK_KNOWN_RULES, &take->native);
+}
+
 static void copy(struct mf_process *process, struct mf_take *take, const struct mf_position *position)
 {
 	struct mf_tracked_thread *thread = take->thread;
@@ -49,11 +67,12 @@ static void copy(struct mf_process *process, struct mf_take *take, const struct 
 	if (process->runtime && take->capture)
 		process->runtime->ops->capture(process->runtime, &take->held, &take->snapshot, take->capture);
 
-	if (unwinds && steps_through_ptrace(process, take))
-		mf_walk_stopped_thread(&process->walker, thread->task.tid, &take->native);
-	else if (unwinds && (!take->at_home || thread->leaves_home))
-		// The callers may be on another stack, and only a walk can tell which to copy.
-		mf_walk(&process->walker, &position->registers, &take->snapshot, MF_WALK_KNOWN_RULES, &take->native);
+	if (unwinds && steps_through_ptrace(process, take)) {
+		mf_code_map_begin_instant(process->code_map);
+		mf_walk_stopped_thread(&process->walker, guide_for(process, take), thread->task.tid, &take->native);
+	} else if (unwinds && (!take->at_home || thread->leaves_home)) {
+		copy_far_stack(process, take);
+	}
 }
 
 static bool hash_stack(const struct mf_take *take, uint64_t size, uint64_t *ret)
@@ -136,15 +155,31 @@ static bool may_stop_for_registers(const struct mf_take *take, unsigned flags)
 static void walk(struct mf_process *process, struct mf_take *take, unsigned walk_flags)
 {
 	if (!steps_through_ptrace(process, take))
-		mf_walk(&process->walker, &take->held.position.registers, &take->snapshot,
+		mf_walk(&process->walker, guide_for(process, take), &take->held.position.registers, &take->snapshot,
 			walk_flags | (process->flags & MF_NO_CACHE ? MF_WALK_DIRECT : 0), &take->native);
 }
 
-static bool finds_new_code(struct mf_process *process, enum mf_unwind_status end)
+static bool finds_new_code(struct mf_process *process, const struct mf_native_stack *native)
 {
-	if (end == MF_UNWIND_NOT_CODE)
+	if (mf_had_trouble(native, MF_UNWIND_NOT_CODE))
 		return mf_process_find_new_code(process, MF_SUSPICION_UNMAPPED_CODE);
-	return end == MF_UNWIND_NO_INFO && mf_process_find_new_code(process, MF_SUSPICION_WEAK);
+	return mf_had_trouble(native, MF_UNWIND_NO_INFO) && mf_process_find_new_code(process, MF_SUSPICION_WEAK);
+}
+
+// The walk during a stop ends at generated code, so it cannot find the stack beyond by itself.
+static void remember_far_stack(struct mf_process *process, struct mf_take *take)
+{
+	struct mf_span *far = &take->thread->far_stack;
+	uint64_t missed = take->snapshot.missed_stack;
+	bool is_main;
+	struct mf_span room = mf_mappings_stack(&process->live.target.mappings, missed, &is_main);
+	if (!room.end)
+		return;
+	struct mf_span wanted = mf_stack_extent(&process->live.target, mf_page_start(missed));
+	if (mf_span_holds(room, far->start) && missed >= far->end && missed - far->start < MAX_FAR_STACK)
+		wanted = (struct mf_span){ far->start,
+					   MF_MIN(room.end, wanted.end + FAR_STACK_GROWTH * mf_span_size(*far)) };
+	*far = wanted;
 }
 
 static enum mf_outcome unwind(struct mf_process *process, struct mf_take *take, unsigned flags)
@@ -154,18 +189,25 @@ static enum mf_outcome unwind(struct mf_process *process, struct mf_take *take, 
 	if (process->flags & MF_NO_CACHE && take->state == MF_THREAD_STOPPED && !take->we_stopped_it &&
 	    flags & MF_FINISH_MAY_STOP)
 		return MF_OUTCOME_NEEDS_STOP;
+	if (!steps_through_ptrace(process, take))
+		mf_code_map_begin_instant(process->code_map);
 	walk(process, take, 0);
-	if (finds_new_code(process, native->end)) {
+	if (finds_new_code(process, native)) {
 		if (steps_through_ptrace(process, take) && flags & MF_FINISH_MAY_RETRY)
 			return MF_OUTCOME_AGAIN;
 		walk(process, take, 0);
 	}
-	if (native->end != MF_UNWIND_ROOT && take->snapshot.missed) {
+	// The new code may have come only after the stop.
+	if (mf_code_map_saw_change(process->code_map) && take->state == MF_THREAD_RUNNING &&
+	    flags & MF_FINISH_MAY_RETRY)
+		return MF_OUTCOME_AGAIN;
+	if (native->troubles && take->snapshot.missed) {
 		take->thread->leaves_home |= take->at_home;
+		remember_far_stack(process, take);
 		if (flags & MF_FINISH_MAY_RETRY)
 			return MF_OUTCOME_AGAIN;
 	}
-	if (native->end == MF_UNWIND_NEEDS_REGISTER) {
+	if (mf_had_trouble(native, MF_UNWIND_NEEDS_REGISTER)) {
 		if (may_stop_for_registers(take, flags))
 			return MF_OUTCOME_NEEDS_STOP;
 		walk(process, take, MF_WALK_GUESS);

@@ -24,8 +24,9 @@ struct mf_tracked_thread {
 	bool view_is_current; // the view was made since then
 
 	struct mf_forecast forecast;
-	struct mf_span home; // where its stack has been, up to the outermost frame
-	bool leaves_home;    // copying that much has proved too little
+	struct mf_span home;	  // where its stack has been, up to the outermost frame
+	bool leaves_home;	  // copying that much has proved too little
+	struct mf_span far_stack; // what was missing then
 	struct mf_kept_registers kept;
 	uint64_t unresponsive_until;
 	uint64_t user_time; // when it failed to stop

@@ -62,9 +62,10 @@ static int resolve_without_links(int root, const char *path)
 	return current;
 }
 
-int mf_open_in_root(int root, const char *path)
+int mf_open_in_root(int root, const char *path, int flags)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	struct open_how how = { .flags = (unsigned)(O_PATH | O_CLOEXEC | flags),
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
 	int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
 	if (handle < 0 && (errno == ENOSYS || errno == EPERM))
 		handle = resolve_without_links(root, path);

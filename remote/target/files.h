@@ -2,7 +2,7 @@
 // Each gives a descriptor of a regular file, open for reading, or -1 and errno.
 #pragma once
 
-// A FIFO or a device is refused before it is opened, since the open itself could block or act.
+// A FIFO or a device gives EINVAL before it is opened, since the open itself could block or act.
 int mf_open_regular(int directory, const char *path);
-// Neither ".." nor a symbolic link leads out of `root`.
-int mf_open_in_root(int root, const char *path);
+// Neither ".." nor a symbolic link leads out of `root`. `flags` is 0 or O_NOFOLLOW.
+int mf_open_in_root(int root, const char *path, int flags);

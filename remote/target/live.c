@@ -37,7 +37,7 @@ int mf_live_open_thread_file(const struct mf_live *live, pid_t tid, const char *
 
 static struct mf_error *ended(const struct mf_live *live)
 {
-	return mf_error_new(MF_GONE, "process %d has ended", live->pid);
+	return mf_error_new(MF_GONE, "process %d has ended", live->target.pid);
 }
 
 static int compare_tids(const void *a, const void *b)
@@ -82,7 +82,7 @@ static bool try_reader(struct mf_live *live, pid_t tid, struct mf_proc_status *r
 
 bool mf_live_find_reader(struct mf_live *live, struct mf_proc_status *ret)
 {
-	bool found = try_reader(live, live->pid, ret);
+	bool found = try_reader(live, live->target.pid, ret);
 	struct mf_tids tids = { 0 };
 	if (!found)
 		mf_error_free(mf_live_list_threads(live, &tids));
@@ -141,7 +141,7 @@ static struct mf_error *check_architecture(const struct mf_live *live)
 	close(fd);
 	if (known && (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64))
 		return mf_error_new(MF_UNSUPPORTED, "process %d is not a 64-bit x86 program, the only kind supported",
-				    live->pid);
+				    live->target.pid);
 	return NULL;
 }
 
@@ -237,8 +237,8 @@ static struct mf_error *open_tasks(struct mf_live *live, pid_t pid)
 	struct mf_proc_status status;
 	snprintf(path, sizeof path, "/proc/%d/status", pid);
 	if (mf_proc_read_status(AT_FDCWD, path, &status)) {
-		live->pid = status.tgid;
-		snprintf(path, sizeof path, "/proc/%d/task", live->pid);
+		live->target.pid = status.tgid;
+		snprintf(path, sizeof path, "/proc/%d/task", live->target.pid);
 		live->tasks = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	}
 	if (live->tasks < 0 && errno != ENOENT && errno != ESRCH)
@@ -246,7 +246,7 @@ static struct mf_error *open_tasks(struct mf_live *live, pid_t pid)
 				    strerror(errno));
 	if (live->tasks < 0)
 		return mf_error_new(MF_GONE, "no such process: %d", pid);
-	if (live->pid == getpid())
+	if (live->target.pid == getpid())
 		return mf_error_new(MF_UNSUPPORTED, "process %d is this program itself, which cannot trace itself",
 				    pid);
 
@@ -256,8 +256,9 @@ static struct mf_error *open_tasks(struct mf_live *live, pid_t pid)
 	if (mf_proc_state_is_dead(status.state))
 		return mf_error_new(MF_GONE,
 				    "process %d is a zombie: it has ended, and its parent has not waited for it",
-				    live->pid);
-	return mf_error_new(MF_UNSUPPORTED, "process %d has no memory: it is a kernel thread, or is ending", live->pid);
+				    live->target.pid);
+	return mf_error_new(MF_UNSUPPORTED, "process %d has no memory: it is a kernel thread, or is ending",
+			    live->target.pid);
 }
 
 struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)

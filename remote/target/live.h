@@ -11,8 +11,7 @@ struct mf_tids {
 
 struct mf_live {
 	struct mf_target target; // first, so that the table's functions can find the rest
-	pid_t pid;
-	pid_t reader; // a thread that was alive lately: a leader that has ended has no memory
+	pid_t reader;		 // a thread that was alive lately: a leader that has ended has no memory
 	bool namespaced;
 	bool exec_unfinished; // the kernel had not yet filled in the arguments when we bound to the image
 	int tasks;	      // /proc/PID/task, which never comes to mean another process

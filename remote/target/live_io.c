@@ -86,20 +86,47 @@ static struct mf_error *live_list_mappings(struct mf_target *target, struct mf_m
 	else if (!text)
 		text = read_maps(live);
 	if (!text && (errno == ESRCH || errno == ENOENT))
-		return mf_error_new(MF_GONE, "process %d has ended", live->pid);
+		return mf_error_new(MF_GONE, "process %d has ended", live->target.pid);
 	if (!text)
 		return mf_error_os(errno, "read the memory map");
 	return mf_mappings_parse(text, ret) ? NULL : mf_error_no_memory();
 }
 
-static int live_open_path(struct mf_target *target, const char *path)
+static bool read_start_time(const struct mf_live *live, uint64_t *ret)
+{
+	enum { STARTTIME_FIELD = 22, NAME_FIELD = 2 };
+	char *text = mf_proc_read(live->tasks, "../stat", NULL);
+	const char *field = text ? strrchr(text, ')') : NULL;
+	for (int number = NAME_FIELD; field && number < STARTTIME_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	if (field) {
+		uint64_t since_boot = strtoull(field, NULL, 10) * (MF_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+		uint64_t today = mf_clock(CLOCK_REALTIME);
+		*ret = today - (mf_clock(CLOCK_BOOTTIME) - since_boot);
+	}
+	free(text);
+	return field != NULL;
+}
+
+static bool live_identify(struct mf_target *target, struct mf_identity *ret)
+{
+	const struct mf_live *live = live_of(target);
+	struct mf_proc_status status;
+	if (!mf_proc_read_status(live->tasks, "../status", &status) || !read_start_time(live, &ret->started_at))
+		return false;
+	ret->inner_pid = status.inner_tid;
+	memcpy(ret->uid, status.uid, sizeof ret->uid);
+	return true;
+}
+
+static int live_open_path(struct mf_target *target, const char *path, int flags)
 {
 	const struct mf_live *live = live_of(target);
 	// The kernel spells the paths of a chrooted process from our root, not from its own.
 	size_t prefix = live->root_path ? strlen(live->root_path) : 0;
 	if (prefix && mf_starts_with(path, live->root_path) && path[prefix] == '/')
 		path += prefix;
-	return mf_open_in_root(live->root, path);
+	return mf_open_in_root(live->root, path, flags);
 }
 
 // Overlay and btrfs mounts report another device to stat than to the memory map, so the inode
@@ -133,7 +160,7 @@ static int live_open_mapped_file(struct mf_target *target, const struct mf_mappi
 	snprintf(path, sizeof path, "../map_files/%" PRIx64 "-%" PRIx64, mapping->span.start, mapping->span.end);
 	int fd = keep_if_mapped(target, mf_open_regular(live->tasks, path), mapping, true);
 	if (fd < 0 && !mapping->deleted)
-		return keep_if_mapped(target, live_open_path(target, mapping->path), mapping, true);
+		return keep_if_mapped(target, live_open_path(target, mapping->path, 0), mapping, true);
 	if (fd < 0)
 		fd = keep_if_mapped(target, mf_open_regular(live->tasks, mf_thread_path(live->reader, "exe").text),
 				    mapping, false);
@@ -143,6 +170,7 @@ static int live_open_mapped_file(struct mf_target *target, const struct mf_mappi
 const struct mf_target_ops mf_live_ops = {
 	.read = live_read,
 	.list_mappings = live_list_mappings,
+	.identify = live_identify,
 	.open_mapped_file = live_open_mapped_file,
 	.open_path = live_open_path,
 };

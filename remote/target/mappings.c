@@ -1,5 +1,6 @@
 #include "target/mappings.h"
 
+#include "base/map.h"
 #include "base/util.h"
 
 #include <sys/sysmacros.h>
@@ -7,6 +8,7 @@
 #define DELETED_SUFFIX " (deleted)"
 #define ESCAPED_NEWLINE "\\012"
 #define PERMISSIONS_LENGTH 4 // "r-xp"
+#define WRITE_COLUMN 1
 #define EXECUTE_COLUMN 2
 // The kernel keeps at least this much free under the main stack, whatever its limit is.
 #define MAIN_STACK_ROOM (128 * MF_MIB)
@@ -44,6 +46,7 @@ static bool parse_line(char *line, struct mf_mapping *ret)
 	if (!take_number(&line, 16, '-', &ret->span.start) || !take_number(&line, 16, ' ', &ret->span.end) ||
 	    strcspn(line, " ") != PERMISSIONS_LENGTH)
 		return false;
+	ret->writable = line[WRITE_COLUMN] == 'w';
 	ret->executable = line[EXECUTE_COLUMN] == 'x';
 	line += PERMISSIONS_LENGTH;
 	if (!take_number(&line, 16, ' ', &ret->offset) || !take_number(&line, 16, ':', &major) ||
@@ -78,6 +81,25 @@ void mf_mappings_free(struct mf_mappings *mappings)
 const struct mf_mapping *mf_mappings_find(const struct mf_mappings *mappings, uint64_t address)
 {
 	return mf_span_find(&mappings->list, address);
+}
+
+bool mf_mappings_hold_code(const struct mf_mappings *mappings, uint64_t address)
+{
+	const struct mf_mapping *mapping = mf_mappings_find(mappings, address);
+	return mapping && mapping->executable;
+}
+
+static uint64_t hash_code_spans(const struct mf_mappings *mappings)
+{
+	uint64_t sum = 0;
+	MF_EACH(mapping, &mappings->list)
+		sum += mapping->executable ? mf_hash_bytes(&mapping->span, sizeof mapping->span) : 0;
+	return sum;
+}
+
+bool mf_mappings_have_same_code(const struct mf_mappings *a, const struct mf_mappings *b)
+{
+	return hash_code_spans(a) == hash_code_spans(b);
 }
 
 struct mf_span mf_mappings_stack(const struct mf_mappings *mappings, uint64_t address, bool *is_main)

@@ -6,7 +6,7 @@
 struct mf_mapping {
 	struct mf_span span;
 	uint64_t offset, device, inode; // inode 0: no file
-	bool executable, deleted;
+	bool writable, executable, deleted;
 	const char *path; // "" for plain anonymous memory
 };
 
@@ -19,6 +19,8 @@ struct mf_mappings {
 bool mf_mappings_parse(char *text, struct mf_mappings *ret);
 void mf_mappings_free(struct mf_mappings *mappings);
 const struct mf_mapping *mf_mappings_find(const struct mf_mappings *mappings, uint64_t address);
+bool mf_mappings_hold_code(const struct mf_mappings *mappings, uint64_t address);
+bool mf_mappings_have_same_code(const struct mf_mappings *a, const struct mf_mappings *b);
 // The memory in which a stack that holds `address` can lie; empty if that is in no known mapping.
 // The main thread's stack includes the room that it may grow into, and `is_main` tells which it is.
 struct mf_span mf_mappings_stack(const struct mf_mappings *mappings, uint64_t address, bool *is_main);

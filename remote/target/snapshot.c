@@ -75,7 +75,7 @@ void mf_snapshot_prepare(struct mf_snapshot *snapshot, struct mf_target *target,
 {
 	snapshot->target = target;
 	snapshot->open = snapshot->missed = false;
-	snapshot->windows_used = snapshot->pages_used = snapshot->reads.count = 0;
+	snapshot->missed_stack = snapshot->windows_used = snapshot->pages_used = snapshot->reads.count = 0;
 	mf_map_clear(&snapshot->page_by_address, NULL);
 	if (!mf_vec_reserve(&snapshot->reads, (forecast ? forecast->pages.count : 0) + READS_PER_WINDOW) || !forecast)
 		return;
@@ -102,6 +102,22 @@ void mf_snapshot_open(struct mf_snapshot *snapshot, struct mf_span stack)
 		snapshot->pages.items[i]->present = reads[i].done == MF_PAGE_SIZE;
 	if (window)
 		keep_window(snapshot, window, reads + page_count);
+}
+
+void mf_snapshot_renew(struct mf_snapshot *snapshot, struct mf_target *target)
+{
+	mf_snapshot_prepare(snapshot, target, NULL);
+	snapshot->open = true;
+}
+
+void mf_snapshot_add_stack(struct mf_snapshot *snapshot, struct mf_span stack)
+{
+	struct mf_read reads[READS_PER_WINDOW];
+	struct mf_window *window = plan_window(snapshot, stack, reads);
+	if (window) {
+		fetch(snapshot, reads, READS_PER_WINDOW);
+		keep_window(snapshot, window, reads);
+	}
 }
 
 static int compare_pages(const void *a, const void *b)
@@ -205,13 +221,11 @@ struct mf_span mf_stack_extent(const struct mf_target *target, uint64_t sp)
 
 bool mf_snapshot_stack_word_slow(struct mf_snapshot *snapshot, uint64_t address, uint64_t *ret)
 {
-	if (snapshot->open && !find_window(snapshot, address)) {
-		struct mf_read reads[READS_PER_WINDOW];
-		struct mf_window *window = plan_window(snapshot, mf_stack_extent(snapshot->target, address), reads);
-		if (window) {
-			fetch(snapshot, reads, READS_PER_WINDOW);
-			keep_window(snapshot, window, reads);
-		}
-	}
-	return mf_snapshot_word(snapshot, address, ret);
+	if (snapshot->open && !find_window(snapshot, address))
+		mf_snapshot_add_stack(snapshot, mf_stack_extent(snapshot->target, address));
+	if (mf_snapshot_word(snapshot, address, ret))
+		return true;
+	if (!snapshot->open && !snapshot->missed_stack)
+		snapshot->missed_stack = address;
+	return false;
 }

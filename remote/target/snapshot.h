@@ -29,7 +29,8 @@ struct mf_snapshot_page;
 struct mf_snapshot {
 	struct mf_target *target;
 	bool open, missed;
-	unsigned fetches; // how often it has gone to the target
+	uint64_t missed_stack; // the first word of a stack that was missed; 0 if none
+	unsigned fetches;      // how often it has gone to the target
 	MF_VEC(struct mf_window) windows;
 	size_t windows_used;
 	MF_VEC(struct mf_snapshot_page *) pages;
@@ -42,6 +43,10 @@ struct mf_snapshot {
 void mf_snapshot_prepare(struct mf_snapshot *snapshot, struct mf_target *target, const struct mf_forecast *forecast);
 // Copies the forecast pages, and `stack` with its red zone unless that is empty.
 void mf_snapshot_open(struct mf_snapshot *snapshot, struct mf_span stack);
+// For memory that need not be of one instant: forgets all, and reads through from now on.
+void mf_snapshot_renew(struct mf_snapshot *snapshot, struct mf_target *target);
+// Copies one more stretch of stack.
+void mf_snapshot_add_stack(struct mf_snapshot *snapshot, struct mf_span stack);
 void mf_snapshot_update_forecast(const struct mf_snapshot *snapshot, struct mf_forecast *forecast);
 void mf_snapshot_free(struct mf_snapshot *snapshot);
 
@@ -52,6 +57,13 @@ bool mf_snapshot_equals(struct mf_snapshot *snapshot, uint64_t address, const vo
 static inline bool mf_snapshot_word(struct mf_snapshot *snapshot, uint64_t address, uint64_t *ret)
 {
 	return mf_snapshot_read(snapshot, address, ret, sizeof *ret);
+}
+
+// 0 also if it cannot be read.
+static inline uint64_t mf_snapshot_word_or_zero(struct mf_snapshot *snapshot, uint64_t address)
+{
+	uint64_t word;
+	return mf_snapshot_word(snapshot, address, &word) ? word : 0;
 }
 
 // How much to copy of a stack whose top is not known.

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "target/mappings.h"
+#include "target/procfs.h"
 
 struct mf_read {
 	uint64_t address;
@@ -13,20 +14,30 @@ struct mf_read {
 	size_t done; // set by the read: how many leading bytes arrived
 };
 
+// What tells the target's own files from others.
+struct mf_identity {
+	pid_t inner_pid; // as its own pid namespace counts
+	uid_t uid[MF_ID_KINDS];
+	uint64_t started_at; // in nanoseconds since 1970, a clock tick early at most
+};
+
 struct mf_target;
 
 struct mf_target_ops {
 	// A range that fails does not keep later ones from being read.
 	void (*read)(struct mf_target *target, struct mf_read *reads, size_t count);
 	struct mf_error *(*list_mappings)(struct mf_target *target, struct mf_mappings *ret);
-	// These two give a descriptor of a regular file, or -1 and errno.
+	bool (*identify)(struct mf_target *target, struct mf_identity *ret);
+	// These two give a descriptor of a regular file, or -1 and errno. `flags` is 0 or O_NOFOLLOW.
 	int (*open_mapped_file)(struct mf_target *target, const struct mf_mapping *mapping);
-	int (*open_path)(struct mf_target *target, const char *path);
+	int (*open_path)(struct mf_target *target, const char *path, int flags);
 };
 
 struct mf_target {
 	const struct mf_target_ops *ops;
+	pid_t pid;
 	struct mf_mappings mappings; // as last listed
+	unsigned code_layout;	     // changes when executable memory comes or goes
 	uint64_t entry_point;	     // of the main program; 0 if not known
 };
 

@@ -35,7 +35,7 @@ struct mf_tracer {
 
 static bool is_leader(const struct mf_task *task)
 {
-	return task->tid == task->live->pid;
+	return task->tid == task->live->target.pid;
 }
 
 // Looks without consuming: a signal stop that we had consumed would lose its signal if we were killed.

@@ -130,29 +130,41 @@ void mf_accessors_destroy(struct mf_accessors *accessors)
 	free(accessors);
 }
 
-static bool find_table(struct mf_modules *modules, uint64_t address, struct step_context *context)
+static const struct mf_fde *find_fde(struct mf_modules *modules, struct mf_instruction at, const struct mf_cfi **table,
+				     uint64_t *bias)
 {
-	struct mf_module *module = mf_modules_find(modules, address);
+	if (at.generated) {
+		*table = &at.generated->details->cfi;
+		*bias = at.generated->bias;
+		return mf_jit_code_find_fde(at.generated, at.address);
+	}
+	struct mf_module *module = mf_modules_find(modules, at.address);
 	if (!module || !mf_module_load(module))
-		return false;
-	const struct mf_fde *fde = mf_file_find_fde(module->file, address - module->bias, &context->table);
+		return NULL;
+	*bias = module->bias;
+	return mf_file_find_fde(module->file, at.address - module->bias, table);
+}
+
+static bool find_table(struct mf_modules *modules, struct mf_instruction at, struct step_context *context)
+{
+	uint64_t bias;
+	const struct mf_fde *fde = find_fde(modules, at, &context->table, &bias);
 	if (!fde)
 		return false;
 	bool loaded = context->table->address != 0;
-	context->table_address = loaded ? context->table->address + module->bias : UNLOADED_TABLE_ADDRESS;
+	context->table_address = loaded ? context->table->address + bias : UNLOADED_TABLE_ADDRESS;
 	context->fde_address = context->table_address + fde->offset;
-	context->pc = loaded ? address : address - module->bias;
+	context->pc = loaded ? at.address : at.address - bias;
 	return true;
 }
 
-enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, uint64_t address,
+enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct mf_instruction at,
 					const struct mf_registers *registers, struct mf_stack_reader stack,
 					struct mf_step *ret)
 {
 	struct step_context context = { .registers = registers, .stack = stack, .failure = MF_UNWIND_NO_INFO };
 	unw_cursor_t cursor;
-	if (!find_table(accessors->modules, address, &context) ||
-	    unw_init_remote(&cursor, accessors->space, &context) < 0)
+	if (!find_table(accessors->modules, at, &context) || unw_init_remote(&cursor, accessors->space, &context) < 0)
 		return MF_UNWIND_NO_INFO;
 	if (unw_step(&cursor) < 0)
 		return context.failure;

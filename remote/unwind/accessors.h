@@ -1,14 +1,9 @@
-// accessors.h: one step of libunwind. Our remote accessors hand it the unwind information that our
-// modules have indexed, and whatever registers and stack the caller chooses.
+// accessors.h: one step of libunwind. Our remote accessors hand it the unwind information of the
+// modules or of the code map, and whatever registers and stack the caller chooses.
 #pragma once
 
-#include "elf/modules.h"
+#include "jit/code_map.h"
 #include "target/native_stack.h"
-
-struct mf_stack_reader {
-	bool (*read)(void *arg, uint64_t address, uint64_t *ret);
-	void *arg;
-};
 
 struct mf_step {
 	uint64_t slots[MF_CALLEE_SAVED_COUNT]; // where the callee-saved registers were found; 0 if not in memory
@@ -22,8 +17,14 @@ struct mf_accessors;
 struct mf_accessors *mf_accessors_create(struct mf_modules *modules);
 void mf_accessors_destroy(struct mf_accessors *accessors);
 
-// Steps out of the frame that executes `address`. It never falls back on the frame pointer.
-enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, uint64_t address,
+// An instruction whose unwind information is in the code map's `generated`, or if that is NULL in its module.
+struct mf_instruction {
+	uint64_t address;
+	const struct mf_jit_code *generated;
+};
+
+// Steps out of the frame that executes it. It never falls back on the frame pointer.
+enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct mf_instruction at,
 					const struct mf_registers *registers, struct mf_stack_reader stack,
 					struct mf_step *ret);
 

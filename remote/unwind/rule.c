@@ -89,7 +89,7 @@ static bool explain_register(const struct probe *probe, const struct mf_register
 	       (explain(probe, caller->value[number], cfa, changed, &addend) && !addend);
 }
 
-static enum mf_rule_kind run_probe(struct mf_accessors *accessors, uint64_t address, uint64_t shift,
+static enum mf_rule_kind run_probe(struct mf_accessors *accessors, struct mf_instruction at, uint64_t shift,
 				   struct mf_rule *rule)
 {
 	struct probe probe = { .shift = shift };
@@ -99,7 +99,7 @@ static enum mf_rule_kind run_probe(struct mf_accessors *accessors, uint64_t addr
 
 	struct mf_step step;
 	enum mf_unwind_status status =
-		mf_accessors_step(accessors, address, &markers, (struct mf_stack_reader){ record_load, &probe }, &step);
+		mf_accessors_step(accessors, at, &markers, (struct mf_stack_reader){ record_load, &probe }, &step);
 	if (probe.strayed)
 		return MF_RULE_COMPLEX;
 	if (status != MF_UNWIND_OK)
@@ -124,14 +124,14 @@ static bool same_register_rule(struct mf_register_rule a, struct mf_register_rul
 	return a.number == b.number && a.recipe == b.recipe && a.base == b.base && a.offset == b.offset;
 }
 
-void mf_rule_learn(struct mf_accessors *accessors, uint64_t address, struct mf_rule *ret)
+void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, struct mf_rule *ret)
 {
 	*ret = (struct mf_rule){ 0 };
-	ret->kind = (uint8_t)run_probe(accessors, address, 0, ret);
+	ret->kind = (uint8_t)run_probe(accessors, at, 0, ret);
 	if (ret->kind != MF_RULE_PLAIN)
 		return;
 	struct mf_rule again = { 0 };
-	bool same = run_probe(accessors, address, SECOND_PROBE_SHIFT, &again) == MF_RULE_PLAIN &&
+	bool same = run_probe(accessors, at, SECOND_PROBE_SHIFT, &again) == MF_RULE_PLAIN &&
 		    again.count == ret->count && again.cfa_addend == ret->cfa_addend &&
 		    same_register_rule(again.cfa, ret->cfa);
 	for (size_t i = 0; same && i < ret->count; i++)

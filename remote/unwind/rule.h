@@ -39,7 +39,7 @@ struct mf_rule {
 	struct mf_register_rule changed[MF_CALLEE_SAVED_COUNT + 1]; // rip first; the others keep their values
 };
 
-void mf_rule_learn(struct mf_accessors *accessors, uint64_t address, struct mf_rule *ret);
+void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, struct mf_rule *ret);
 // Turns `registers` into the caller's. On failure they are as they were. For plain rules only.
 enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapshot *stack,
 				    struct mf_registers *registers);

@@ -1,8 +1,7 @@
 #include "unwind/x86_64_frame_pointer.h"
 
-#include "unwind/x86_64_code.h"
+#include "target/x86_64_code.h"
 
-#define MAX_FUNCTION_SIZE MF_MIB
 // Compilers mix other instructions into the prologue.
 #define PROLOGUE_LENGTH 128
 // Room for what the prologue's subtractions do not show: a push for alignment, or arguments.
@@ -66,10 +65,9 @@ static bool measure_locals(const unsigned char *code, size_t size, uint64_t *ret
 
 static bool read_locals_size(struct mf_target *target, struct mf_span function, uint64_t *ret)
 {
-	size_t size = mf_span_size(function);
-	unsigned char *code = size && size <= MAX_FUNCTION_SIZE ? malloc(size) : NULL;
-	bool measured = code && mf_target_read(target, function.start, code, size) && measure_locals(code, size, ret);
-	free(code);
+	struct mf_code_copy code = mf_copy_code(target, function);
+	bool measured = code.bytes && measure_locals(code.bytes, mf_span_size(function), ret);
+	free(code.bytes);
 	return measured;
 }
 
@@ -83,18 +81,20 @@ static uint64_t pushed_size(const struct mf_rule *rule)
 }
 
 // The first CFA in `range` under which lies a return address: of a direct call to `callee`, unless that is 0.
-static uint64_t find_cfa(struct mf_target *target, struct mf_snapshot *stack, struct mf_span range, uint64_t callee)
+static uint64_t find_cfa(struct mf_snapshot *code, struct mf_snapshot *stack, struct mf_span range, uint64_t callee)
 {
 	uint64_t return_address;
+	uint64_t called;
 	for (uint64_t cfa = (range.start + STACK_ALIGNMENT - 1) & ~(uint64_t)(STACK_ALIGNMENT - 1);
 	     cfa <= range.end && mf_snapshot_stack_word(stack, cfa - MF_WORD, &return_address); cfa += STACK_ALIGNMENT)
-		if (mf_follows_call(target, return_address, callee))
+		if (mf_follows_call(code, return_address, &called) && (!callee || called == callee))
 			return cfa;
 	return 0;
 }
 
 bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const struct mf_rule *rule,
-			    struct mf_snapshot *stack, uint64_t refuted, struct mf_registers *registers)
+			    struct mf_snapshot *code, struct mf_snapshot *stack, uint64_t refuted,
+			    struct mf_registers *registers)
 {
 	struct mf_module *module = mf_modules_find(modules, address);
 	struct mf_span function = module ? mf_module_function_span(module, address) : (struct mf_span){ 0 };
@@ -108,12 +108,11 @@ bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const 
 	uint64_t cfa = 0;
 	if (rule->cfa.offset != USUAL_CFA_OFFSET || read_locals_size(modules->target, function, &locals))
 		cfa = find_cfa(
-			modules->target, stack,
+			code, stack,
 			(struct mf_span){ MF_MAX(least + locals, refuted + 1), least + locals + MAX_UNSEEN_BYTES }, 0);
 	// Without a size to go by, only a call of this very function will do.
 	if (!cfa)
-		cfa = find_cfa(modules->target, stack,
-			       (struct mf_span){ MF_MAX(least, refuted + 1), least + MAX_SEARCHED_STACK },
+		cfa = find_cfa(code, stack, (struct mf_span){ MF_MAX(least, refuted + 1), least + MAX_SEARCHED_STACK },
 			       function.start);
 	if (cfa)
 		mf_register_set(registers, MF_RBP, cfa - (uint64_t)rule->cfa.offset);

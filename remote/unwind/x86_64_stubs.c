@@ -1,6 +1,6 @@
 #include "unwind/x86_64_stubs.h"
 
-#include "unwind/x86_64_code.h"
+#include "target/x86_64_code.h"
 
 #include <stddef.h>
 #include <sys/ucontext.h>
@@ -9,8 +9,6 @@
 #define PLT_ENTRY_AFTER_PUSH 11 // jmp *slot; push index; jmp header
 #define PLT_HEADER_AFTER_PUSH 6 // push link_map; jmp *resolver
 #define IBT_ENTRY_AFTER_PUSH 9	// endbr64; push index; jmp header
-
-#define ENDBR64 "f3 0f 1e fa "
 
 // An instruction of a stub, and how many words lie on the stack above the return address before it runs.
 struct instruction {
@@ -56,6 +54,22 @@ static const struct instruction clone_return[] = {
 	{ "c3", 0 },	   // ret
 	{ 0 },
 };
+// Under -X perf, CPython calls the evaluator through a copy of one of these for each code object.
+static const struct instruction perf_trampoline[] = {
+	{ "48 83 ec 08", 0 }, // sub $8,%rsp
+	{ "ff d1", 1 },	      // call *%rcx
+	{ "48 83 c4 08", 1 }, // add $8,%rsp
+	{ "c3", 0 },	      // ret
+	{ 0 },
+};
+static const struct instruction perf_trampoline_with_frame[] = {
+	{ "55", 0 },	   // push %rbp
+	{ "48 89 e5", 1 }, // mov %rsp,%rbp
+	{ "ff d1", 1 },	   // call *%rcx
+	{ "5d", 1 },	   // pop %rbp
+	{ "c3", 0 },	   // ret
+	{ 0 },
+};
 // musl has no unwind information for it.
 static const struct instruction signal_return[] = {
 	{ "48 c7 c0 0f 00 00 00", 0 }, // mov $SYS_rt_sigreturn,%rax
@@ -82,7 +96,7 @@ static bool stub_is_at(const struct mf_code_view *code, const struct instruction
 static const struct instruction *find_in_stub(const struct mf_code_view *code, const struct instruction *stub,
 					      uint64_t pc)
 {
-	if (mf_code_matches(code, pc, ENDBR64) && stub_is_at(code, stub, pc + mf_pattern_length(ENDBR64)))
+	if (mf_code_matches(code, pc, MF_ENDBR64) && stub_is_at(code, stub, pc + mf_pattern_length(MF_ENDBR64)))
 		return stub;
 	for (const struct instruction *at = stub; at->pattern; pc -= mf_pattern_length(at->pattern), at++)
 		if (stub_is_at(code, stub, pc))
@@ -106,7 +120,7 @@ static bool find_in_plt(struct mf_modules *modules, const struct mf_code_view *c
 		uint64_t within = offset % PLT_ENTRY_SIZE;
 		if (mf_code_matches(code, pc - within, push_link_map))
 			*pushed = within < PLT_HEADER_AFTER_PUSH ? 1 : 2;
-		else if (mf_code_matches(code, pc - within, ENDBR64 "68"))
+		else if (mf_code_matches(code, pc - within, MF_ENDBR64 "68"))
 			*pushed = within >= IBT_ENTRY_AFTER_PUSH;
 		else
 			*pushed = within >= PLT_ENTRY_AFTER_PUSH &&
@@ -119,14 +133,7 @@ static bool find_in_plt(struct mf_modules *modules, const struct mf_code_view *c
 static enum mf_unwind_status pop_return_address(struct mf_stack_reader stack, unsigned pushed,
 						struct mf_registers *registers)
 {
-	uint64_t slot = registers->value[MF_RSP] + pushed * MF_WORD;
-	uint64_t return_address;
-	if (!stack.read(stack.arg, slot, &return_address))
-		return MF_UNWIND_UNREADABLE;
-	registers->known &= MF_CALLEE_SAVED_MASK;
-	mf_register_set(registers, MF_RIP, return_address);
-	mf_register_set(registers, MF_RSP, slot + MF_WORD);
-	return MF_UNWIND_OK;
+	return mf_return_from(stack, registers->value[MF_RSP] + pushed * MF_WORD, MF_CALLEE_SAVED_MASK, registers);
 }
 
 enum mf_unwind_status mf_step_signal_frame(struct mf_stack_reader stack, struct mf_registers *registers)
@@ -144,29 +151,49 @@ enum mf_unwind_status mf_step_signal_frame(struct mf_stack_reader stack, struct 
 	return MF_UNWIND_OK;
 }
 
-enum mf_unwind_status mf_step_stub(struct mf_modules *modules, struct mf_stack_reader stack,
-				   struct mf_native_frame *frame, struct mf_registers *registers)
+static enum mf_unwind_status step_trampoline(const struct mf_code_view *code, const struct mf_guided_step *step)
 {
+	const struct instruction *at = find_in_stub(code, perf_trampoline_with_frame, step->frame->pc);
+	uint64_t rbp;
+	if (at && at->pushed) {
+		if (!step->stack.read(step->stack.arg, step->frame->sp, &rbp))
+			return MF_UNWIND_UNREADABLE;
+		mf_register_set(step->registers, MF_RBP, rbp);
+	}
+	if (!at)
+		at = find_in_stub(code, perf_trampoline, step->frame->pc);
+	// These make no calls.
+	for (size_t i = 0; !at && step->frame->interrupted && i < MF_COUNT(jump_stubs); i++)
+		at = find_in_stub(code, jump_stubs[i], step->frame->pc);
+	if (!at)
+		return MF_UNWIND_NO_INFO;
+	if (step->frame->code_kind == MF_CODE_GENERATED)
+		step->frame->code_kind = MF_CODE_TRAMPOLINE;
+	return pop_return_address(step->stack, at->pushed, step->registers);
+}
+
+enum mf_unwind_status mf_step_stub(struct mf_modules *modules, const struct mf_guided_step *step)
+{
+	struct mf_native_frame *frame = step->frame;
+	struct mf_registers *registers = step->registers;
 	struct mf_code_view code;
-	mf_code_view_read(&code, modules->target, frame->pc);
+	mf_code_view_read(&code, step->code, frame->pc);
 	if (find_in_stub(&code, signal_return, frame->pc)) {
 		frame->signal = true;
-		return mf_step_signal_frame(stack, registers);
+		return mf_step_signal_frame(step->stack, registers);
 	}
+	enum mf_unwind_status status = step_trampoline(&code, step);
+	if (status != MF_UNWIND_NO_INFO)
+		return status;
 	// The other stubs make no calls. _start has no unwind information in older C libraries.
 	if (!frame->interrupted)
 		return mf_modules_is_entry_code(modules, frame->pc) ? MF_UNWIND_ROOT : MF_UNWIND_NO_INFO;
 
 	if (find_in_stub(&code, clone_return, frame->pc)) {
 		bool is_child = mf_register_known(registers, MF_RAX) && registers->value[MF_RAX] == 0;
-		return is_child ? MF_UNWIND_ROOT : pop_return_address(stack, 0, registers);
-	}
-	for (size_t i = 0; i < MF_COUNT(jump_stubs); i++) {
-		const struct instruction *at = find_in_stub(&code, jump_stubs[i], frame->pc);
-		if (at)
-			return pop_return_address(stack, at->pushed, registers);
+		return is_child ? MF_UNWIND_ROOT : pop_return_address(step->stack, 0, registers);
 	}
 	unsigned pushed;
-	return find_in_plt(modules, &code, frame->pc, &pushed) ? pop_return_address(stack, pushed, registers) :
+	return find_in_plt(modules, &code, frame->pc, &pushed) ? pop_return_address(step->stack, pushed, registers) :
 								 MF_UNWIND_NO_INFO;
 }

@@ -18,8 +18,8 @@ const char *label_function(const struct mf_frame *frame, enum label_detail detai
 		return frame->function;
 	if (frame->module)
 		snprintf(buffer->text, sizeof buffer->text, "%s+0x%" PRIx64, frame->module,
-			 detail == LABEL_FUNCTION && frame->function_offset ? frame->function_offset :
-									      frame->module_offset);
+			 (detail == LABEL_FUNCTION || !frame->pc) && frame->function_offset ? frame->function_offset :
+											      frame->module_offset);
 	else if (detail == LABEL_FUNCTION)
 		return frame->kind == MF_FRAME_JIT ? "<generated code>" : "<unknown code>";
 	else
@@ -64,6 +64,17 @@ int label_widen(int name_width, const struct mf_frame *frame, enum label_detail 
 	return width > name_width && width <= MAX_NAME_WIDTH ? width : name_width;
 }
 
+void label_print_line(FILE *stream, const struct mf_frame *frame)
+{
+	if (frame->line)
+		fprintf(stream, ":%s%d", frame->flags & MF_FRAME_LINE_APPROXIMATE ? "~" : "", frame->line);
+}
+
+static const struct {
+	enum mf_frame_flag flag;
+	const char *text;
+} marks[] = { { MF_FRAME_INLINED, "(inlined)" }, { MF_FRAME_JIT_RUN, "(jit)" }, { MF_FRAME_GUESSED, "(guessed)" } };
+
 void label_print_frame(FILE *stream, const struct mf_frame *frame, enum label_detail detail, int name_width)
 {
 	struct label_buffer buffer;
@@ -74,16 +85,17 @@ void label_print_frame(FILE *stream, const struct mf_frame *frame, enum label_de
 	if (frame->file && (frame->kind == MF_FRAME_PYTHON || detail == LABEL_INSTRUCTION)) {
 		start_column(stream, &padding);
 		text_print(stream, frame->kind == MF_FRAME_PYTHON ? frame->file : basename(frame->file));
-		if (frame->line)
-			fprintf(stream, ":%d", frame->line);
+		label_print_line(stream, frame);
 	}
 	if (frame->module && function != buffer.text) {
 		start_column(stream, &padding);
 		text_print(stream, frame->module);
 	}
-	if (frame->flags & (MF_FRAME_INLINED | MF_FRAME_GUESSED)) {
-		start_column(stream, &padding);
-		fputs(frame->flags & MF_FRAME_GUESSED ? "(guessed)" : "(inlined)", stream);
+	for (size_t i = 0; i < sizeof marks / sizeof *marks; i++) {
+		if (frame->flags & marks[i].flag) {
+			start_column(stream, &padding);
+			fputs(marks[i].text, stream);
+		}
 	}
 	fputc('\n', stream);
 }

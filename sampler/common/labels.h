@@ -23,5 +23,7 @@ const char *label_kind(const struct mf_frame *frame);
 void label_print_process(FILE *stream, const struct mf_process *process);
 // The width of the function column, once it has to hold this frame too.
 int label_widen(int name_width, const struct mf_frame *frame, enum label_detail detail);
+// ":88", or ":~88" if it may lag, or nothing.
+void label_print_line(FILE *stream, const struct mf_frame *frame);
 // One line of a stack.
 void label_print_frame(FILE *stream, const struct mf_frame *frame, enum label_detail detail, int name_width);

@@ -40,13 +40,15 @@ static void print_frame(FILE *stream, const struct mf_frame *frame)
 	if (frame->line)
 		fprintf(stream, ", \"line\": %d", frame->line);
 	put_string(stream, "module", frame->module);
-	if (frame->module)
+	if (frame->module && frame->pc)
 		put_address(stream, "module_offset", frame->module_offset);
-	if (frame->kind == MF_FRAME_NATIVE || frame->kind == MF_FRAME_JIT)
+	if (frame->pc || (frame->kind == MF_FRAME_NATIVE && !frame->module))
 		put_address(stream, "pc", frame->pc);
 	put_string(stream, "reason", frame->reason);
 	put_flag(stream, "inlined", frame->flags & MF_FRAME_INLINED);
 	put_flag(stream, "guessed", frame->flags & MF_FRAME_GUESSED);
+	put_flag(stream, "jit", frame->flags & MF_FRAME_JIT_RUN);
+	put_flag(stream, "line_approximate", frame->flags & MF_FRAME_LINE_APPROXIMATE);
 	put_flag(stream, "signal", frame->flags & MF_FRAME_SIGNAL);
 	fputc('}', stream);
 }

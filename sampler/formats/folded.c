@@ -31,8 +31,7 @@ static void print_frame(FILE *stream, const struct mf_frame *frame)
 	if (frame->kind == MF_FRAME_PYTHON) {
 		fputs(" (", stream);
 		print_part(stream, frame->file);
-		if (frame->line)
-			fprintf(stream, ":%d", frame->line);
+		label_print_line(stream, frame);
 		fputc(')', stream);
 	}
 	if (frame->flags & MF_FRAME_GUESSED)

@@ -47,7 +47,8 @@ static int compare_frames(const struct mf_frame *a, const struct mf_frame *b)
 	int order = recording_compare_functions(a, b);
 	if (!order && a->kind == MF_FRAME_PYTHON)
 		order = a->line - b->line;
-	return order ? order : (int)(a->flags & MF_FRAME_GUESSED) - (int)(b->flags & MF_FRAME_GUESSED);
+	const unsigned shown = MF_FRAME_GUESSED | MF_FRAME_LINE_APPROXIMATE;
+	return order ? order : (int)(a->flags & shown) - (int)(b->flags & shown);
 }
 
 static int compare_stacks(const void *left, const void *right)

@@ -8,6 +8,7 @@ struct mf_chain_frame {
 	int64_t position; // in the bytecode, as mf_line_at counts
 	uint64_t anchor;
 	bool is_generator; // not read before 3.9
+	bool jit_run;	   // set once the native frames are known
 };
 
 // A zeroed chain is empty, and its storage is reused.

@@ -51,7 +51,10 @@ static bool claim(struct mf_chain *chain, const struct mf_native_frame *call, st
 			chain->frames.items[--*unclaimed].anchor = call->sp;
 		return true;
 	}
-	return false;
+	// Its registers are lost, but it was found by a _PyCFrame, and so is running a frame.
+	if (call->resumed)
+		chain->frames.items[--*unclaimed].anchor = call->sp;
+	return call->resumed;
 }
 
 void mf_anchor_by_claims(struct mf_chain *chain, const struct mf_evaluator *evaluator, struct mf_snapshot *snapshot,

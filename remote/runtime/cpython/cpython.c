@@ -3,12 +3,11 @@
 #include "runtime/cpython/frames.h"
 #include "runtime/cpython/roles.h"
 
-static struct mf_error *attach(struct mf_modules *modules, struct mf_module *module, struct mf_pool *strings,
-			       struct mf_runtime **ret)
+static struct mf_error *attach(struct mf_runtime_context context, struct mf_module *module, struct mf_runtime **ret)
 {
 	bool found;
 	struct mf_cpython_build build;
-	struct mf_error *error = mf_cpython_locate(modules, module, &found, &build);
+	struct mf_error *error = mf_cpython_locate(context.modules, module, &found, &build);
 	if (error || !found)
 		return error;
 	struct mf_cpython *python = malloc(sizeof *python);
@@ -16,12 +15,13 @@ static struct mf_error *attach(struct mf_modules *modules, struct mf_module *mod
 		return mf_error_no_memory();
 	*python = (struct mf_cpython){
 		.runtime = { &mf_cpython_ops, { "cpython", "CPython", python->build.version }, module },
-		.modules = modules,
+		.modules = context.modules,
 		.build = build,
 		.tstates = { .build = &python->build, .outdated = true },
-		.codes = { .layout = &python->build.layout, .strings = strings },
+		.codes = { .layout = &python->build.layout, .strings = context.strings },
 	};
 	mf_evaluator_add(&python->evaluator, module, build.evaluator);
+	mf_executors_init(&python->executors, context, module, build.layout.version, &python->evaluator);
 	*ret = &python->runtime;
 	return NULL;
 }
@@ -84,6 +84,11 @@ static char *thread_name(struct mf_runtime *runtime, pid_t inner_tid)
 	return name;
 }
 
+static enum mf_unwind_status step(struct mf_runtime *runtime, void *capture, const struct mf_guided_step *step)
+{
+	return mf_executors_step(&((struct mf_cpython *)runtime)->executors, step);
+}
+
 const struct mf_runtime_ops mf_cpython_ops = {
 	.attach = attach,
 	.detach = detach,
@@ -92,6 +97,7 @@ const struct mf_runtime_ops mf_cpython_ops = {
 	.create_capture = mf_cpython_create_capture,
 	.destroy_capture = mf_cpython_destroy_capture,
 	.capture = mf_cpython_capture,
+	.guide = { .step = step, .list_anchors = mf_cpython_list_anchors },
 	.resolve = mf_cpython_resolve,
 	.role = mf_cpython_role,
 	.thread_name = thread_name,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/cpython/codes.h"
-#include "runtime/cpython/evaluator.h"
+#include "runtime/cpython/executors.h"
 #include "runtime/cpython/locate.h"
 #include "runtime/cpython/names.h"
 #include "runtime/cpython/tstates.h"
@@ -15,6 +15,7 @@ struct mf_cpython {
 	struct mf_modules *modules;
 	struct mf_cpython_build build;
 	struct mf_evaluator evaluator;
+	struct mf_executors executors;
 	struct mf_tstates tstates;
 	bool looked_this_round; // at the thread states, with nothing held
 	struct mf_codes codes;

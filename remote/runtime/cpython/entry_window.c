@@ -20,6 +20,9 @@ static uint64_t find_older_cframe(const struct mf_chain *chain, const struct mf_
 	uint64_t distance = native->frames.items[0].cfa - cframe;
 	for (size_t i = 1; i < native->frames.count; i++) {
 		const struct mf_native_frame *frame = &native->frames.items[i];
+		// It was found through the very chain that is in doubt.
+		if (frame->resumed)
+			return 0;
 		if (mf_evaluator_find(&python->evaluator, mf_code_address(frame->pc, frame->interrupted)))
 			return frame->cfa ? frame->cfa - distance : 0;
 	}

@@ -66,6 +66,31 @@ void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread 
 	}
 }
 
+static bool add_anchor(struct mf_anchors *anchors, uint64_t address)
+{
+	size_t count = anchors->addresses.count;
+	return !address || (count && anchors->addresses.items[count - 1] == address) ||
+	       mf_vec_push(&anchors->addresses, address);
+}
+
+void mf_cpython_list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anchors *ret)
+{
+	const struct mf_cpython *python = (struct mf_cpython *)runtime;
+	const struct capture *capture = opaque;
+	ret->parts = python->evaluator.parts.items;
+	ret->part_count = python->evaluator.parts.count;
+	for (size_t i = 0; i < capture->chains_used; i++) {
+		const struct mf_chain *chain = &capture->chains.items[i];
+		MF_EACH(cframe, &chain->cframes)
+			add_anchor(ret, *cframe);
+		if (python->build.layout.frame_style != MF_FRAMES_OBJECTS && chain->gap != mf_gap_mid_yield)
+			MF_EACH(frame, &chain->frames)
+				add_anchor(ret, frame->anchor);
+	}
+	if (capture->chains_used > 1)
+		mf_vec_sort(&ret->addresses, mf_compare_words);
+}
+
 // A program that exports nothing still shows its evaluator: it is the function that owns an anchor.
 static void learn_evaluator(struct mf_cpython *python, const struct mf_chain *chain,
 			    const struct mf_native_stack *native)
@@ -91,6 +116,35 @@ static bool has_started(const struct mf_cpython_layout *layout, const struct mf_
 	return !layout->code.firsttraceable || frame->is_generator || frame->position >= code->header.first_traceable;
 }
 
+// The JIT does not move a frame's position until it has to, so one that it runs may look unstarted. The helper
+// under a specialised constructor has its own name for a file.
+static bool is_shown(const struct mf_cpython_layout *layout, const struct mf_chain_frame *frame,
+		     const struct mf_code *code)
+{
+	return has_started(layout, frame, code) || (frame->jit_run && code->file != code->function);
+}
+
+// An executor runs the innermost frame of the evaluator call that entered it.
+static void mark_jit_run(struct mf_chain *chain, const struct mf_native_stack *native)
+{
+	size_t next = 0;
+	bool is_entered = false;
+	MF_EACH(frame, &native->frames) {
+		if (frame->code_kind == MF_CODE_COMPILED_PYTHON) {
+			is_entered = true;
+			continue;
+		}
+		if (!is_entered)
+			continue;
+		while (next < chain->frames.count && chain->frames.items[next].anchor < frame->sp)
+			next++;
+		if (next < chain->frames.count && mf_native_frame_owns(frame, chain->frames.items[next].anchor)) {
+			chain->frames.items[next].jit_run = true;
+			is_entered = false;
+		}
+	}
+}
+
 static enum mf_verdict name_frames(struct mf_cpython *python, const struct mf_chain *chain,
 				   struct mf_snapshot *snapshot, struct mf_python_stack *ret)
 {
@@ -107,11 +161,14 @@ static enum mf_verdict name_frames(struct mf_cpython *python, const struct mf_ch
 			gap.gap = MF_GAP_BAD_FRAME;
 			break;
 		}
-		if (has_started(&python->build.layout, frame, code))
+		if (is_shown(&python->build.layout, frame, code))
 			ret->frames.items[ret->frames.count++] = (struct mf_python_frame){
 				.function = code->function,
 				.file = code->file,
 				.line = mf_code_line(&python->codes, code, frame->position),
+				.jit_run = frame->jit_run,
+				// The position is stored before whatever may run Python code.
+				.line_approximate = frame->jit_run && frame == chain->frames.items,
 				.anchor = frame->anchor,
 			};
 	}
@@ -170,10 +227,14 @@ enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_h
 		enum mf_verdict repaired = mf_repair_entry_window(chain, python, thread, snapshot, native);
 		if (native && python->build.layout.frame_style == MF_FRAMES_OBJECTS)
 			mf_anchor_by_claims(chain, &python->evaluator, snapshot, native);
+		if (native && python->executors.possible)
+			mark_jit_run(chain, native);
 		enum mf_verdict named = name_frames(python, chain, snapshot, ret);
 		worst = MF_MAX(worst, MF_MAX(repaired, named));
 	}
 	if (capture->chains_used > 1)
 		interleave_by_anchor(ret);
+	if (!native && ret->frames.count && mf_executors_exist(&python->executors))
+		ret->frames.items[0].line_approximate = true;
 	return worst;
 }

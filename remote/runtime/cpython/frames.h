@@ -1,4 +1,4 @@
-// frames.h: a thread's Python stack: the `capture` and `resolve` of the runtime table.
+// frames.h: a thread's Python stack: the `capture`, `list_anchors` and `resolve` of the runtime table.
 #pragma once
 
 #include "runtime/runtime.h"
@@ -7,6 +7,7 @@ void *mf_cpython_create_capture(void);
 void mf_cpython_destroy_capture(void *opaque);
 void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
 			void *ret);
+void mf_cpython_list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anchors *ret);
 enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
 				   struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
 				   struct mf_python_stack *ret);

@@ -1,5 +1,7 @@
 #include "runtime/cpython/locate.h"
 
+#include "target/x86_64_code.h"
+
 #include <ctype.h>
 #include <stdio.h>
 
@@ -7,10 +9,7 @@
 #define VERSION_BUFFER_SIZE 250 // Py_GetVersion's
 #define MAX_VERSION_PART 255
 
-// PyInterpreterState_Head is "mov interp_head(%rip),%rax", perhaps after endbr64 or a frame's set-up.
-#define LOAD_RAX_OPCODE "\x48\x8b\x05"
-#define LOAD_RAX_LENGTH 7
-#define GETTER_LENGTH 16
+#define LOAD_RAX "48 8b 05 .. .. .. .." // mov variable(%rip),%rax
 
 // If the program refers to a library's variable directly, the program holds the one that is used.
 static uint64_t find_variable(struct mf_modules *modules, struct mf_module *module, const char *name)
@@ -34,16 +33,8 @@ static uint64_t find_runtime(struct mf_modules *modules, struct mf_module *modul
 
 static uint64_t find_interp_head(struct mf_target *target, struct mf_module *module)
 {
-	unsigned char code[GETTER_LENGTH];
-	uint64_t getter = mf_module_symbol(module, "PyInterpreterState_Head").start;
-	if (!getter || !mf_target_read(target, getter, code, sizeof code))
-		return 0;
-	const unsigned char *load =
-		memmem(code, sizeof code - sizeof(int32_t), LOAD_RAX_OPCODE, strlen(LOAD_RAX_OPCODE));
-	if (!load)
-		return mf_module_symbol(module, "interp_head").start;
-	int64_t displacement = mf_load_int32(load + strlen(LOAD_RAX_OPCODE));
-	return getter + (uint64_t)(load - code + LOAD_RAX_LENGTH + displacement);
+	uint64_t head = mf_getter_operand(target, mf_module_symbol(module, "PyInterpreterState_Head").start, LOAD_RAX);
+	return head ? head : mf_module_symbol(module, "interp_head").start;
 }
 
 static bool take_part(const char **text, unsigned *ret)

@@ -13,8 +13,7 @@ struct mf_heap {
 // 0 also if it cannot be read.
 static inline uint64_t mf_heap_word(struct mf_heap heap, uint64_t address)
 {
-	uint64_t word;
-	return mf_snapshot_word(heap.memory, address, &word) ? word : 0;
+	return mf_snapshot_word_or_zero(heap.memory, address);
 }
 
 // Where the contents of a str or bytes object lie.

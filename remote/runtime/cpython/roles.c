@@ -9,7 +9,7 @@ static const char *const call_machinery[] = {
 	"*PyObject_Call", "*PyObject_Call[._A-Z]*", "PyCFunction_Call*", "_PyStack_*", "object_vacall*",
 	"call_function*", "do_call*", "ext_do_call*", "fast_function*", "function_call*",
 	"function_code_fastcall*", "cfunction_call*", "method_call*", "instancemethod_call*", "slot_tp_call*",
-	"thread_run*", "t_bootstrap*", "pythread_wrapper*", "context_run*",
+	"thread_run*", "t_bootstrap*", "pythread_wrapper*", "context_run*", "_PyJIT_Entry", "py_trampoline_evaluator*",
 	NULL,
 };
 // clang-format on

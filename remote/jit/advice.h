@@ -1,0 +1,17 @@
+// advice.h: tells the user how to make a runtime announce its code, for those that do so only when asked.
+#pragma once
+
+#include "elf/modules.h"
+
+struct mf_known_jit;
+
+enum mf_advice {
+	MF_ADVICE_NO_MAP,
+	MF_ADVICE_NOT_IN_MAP,
+	MF_ADVICE_NO_FRAME_POINTER,
+	MF_ADVICE_KINDS,
+};
+
+// NULL if the module is no such runtime.
+const struct mf_known_jit *mf_recognise_jit(const struct mf_module *module);
+void mf_advise(const struct mf_known_jit *jit, enum mf_advice advice, struct mf_modules *modules);

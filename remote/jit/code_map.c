@@ -1,0 +1,255 @@
+#include "jit/code_map.h"
+
+#include "jit/advice.h"
+#include "jit/log.h"
+#include "jit/registry.h"
+
+// Those that have names go first.
+static const struct mf_registry_kind *const registry_kinds[] = {
+	&mf_gdb_interface_kind,
+	&mf_libunwind_list_kind,
+	&mf_libgcc_frames_kind,
+};
+static const struct mf_log_format *const log_formats[] = {
+	&mf_perf_map_format,
+	&mf_jitdump_format,
+};
+
+// Asking a module means reading its symbols, so these are asked before the rest.
+static const char *const likely_modules[] = { "*[Ll][Ll][Vv][Mm]*", "*[Jj][Ii][Tt]*", "*python*", "libunwind*", NULL };
+
+struct mf_code_map {
+	struct mf_modules *modules;
+	struct mf_pool *strings;
+	struct mf_registry registries[MF_COUNT(registry_kinds)];
+	struct mf_log logs[MF_COUNT(log_formats)];
+	struct mf_snapshot memory;
+	uint64_t serial;
+	uint64_t review_rests_until;
+	const struct mf_known_jit *jit;		     // NULL if the process has none
+	unsigned recognised_layout, searched_layout; // of the code, when all modules were last looked at
+
+	uint64_t instant, searched_in;
+	uint64_t serial_before; // this instant
+	bool has_caught_up, saw_change;
+};
+
+static void init_sources(struct mf_code_map *map)
+{
+	for (size_t i = 0; i < MF_COUNT(registry_kinds); i++)
+		mf_registry_init(&map->registries[i], registry_kinds[i], map->modules, &map->memory, &map->serial);
+	for (size_t i = 0; i < MF_COUNT(log_formats); i++)
+		mf_log_init(&map->logs[i], log_formats[i], map->modules->target, map->modules->notices, &map->serial);
+	map->jit = NULL;
+	map->review_rests_until = map->recognised_layout = map->searched_layout = 0;
+	mf_code_map_begin_instant(map);
+}
+
+static void deinit_sources(struct mf_code_map *map)
+{
+	MF_EACH_IN(registry, map->registries)
+		mf_registry_deinit(registry);
+	MF_EACH_IN(log, map->logs)
+		mf_log_deinit(log);
+}
+
+struct mf_code_map *mf_code_map_create(struct mf_modules *modules, struct mf_pool *strings)
+{
+	struct mf_code_map *map = calloc(1, sizeof *map);
+	if (map) {
+		map->modules = modules;
+		map->strings = strings;
+		init_sources(map);
+	}
+	return map;
+}
+
+void mf_code_map_destroy(struct mf_code_map *map)
+{
+	if (!map)
+		return;
+	deinit_sources(map);
+	mf_snapshot_free(&map->memory);
+	free(map);
+}
+
+void mf_code_map_reset(struct mf_code_map *map)
+{
+	deinit_sources(map);
+	init_sources(map);
+}
+
+void mf_code_map_begin_instant(struct mf_code_map *map)
+{
+	map->has_caught_up = map->saw_change = false;
+}
+
+bool mf_code_map_saw_change(const struct mf_code_map *map)
+{
+	return map->saw_change;
+}
+
+uint64_t mf_code_map_serial(const struct mf_code_map *map)
+{
+	return map->serial;
+}
+
+static void catch_up(struct mf_code_map *map)
+{
+	if (map->has_caught_up)
+		return;
+	map->has_caught_up = true;
+	map->serial_before = map->serial;
+	map->instant++;
+	mf_snapshot_renew(&map->memory, map->modules->target);
+	MF_EACH_IN(registry, map->registries)
+		registry->instant = map->instant;
+	MF_EACH_IN(log, map->logs)
+		mf_log_catch_up(log);
+}
+
+static bool has_log(const struct mf_code_map *map)
+{
+	MF_EACH_IN(log, map->logs)
+		if (log->fd >= 0)
+			return true;
+	return false;
+}
+
+void mf_code_map_review(struct mf_code_map *map)
+{
+	if (map->recognised_layout != map->modules->target->code_layout)
+		MF_EACH(mapped, &map->modules->mapped)
+			map->jit = map->jit ? map->jit : mf_recognise_jit(mapped->module);
+	map->recognised_layout = map->modules->target->code_layout;
+	uint64_t start = mf_now();
+	if ((!map->jit && !map->instant) || start < map->review_rests_until)
+		return;
+	// Before the logs are read again, since what they add may be newer than the mappings.
+	MF_EACH_IN(log, map->logs)
+		mf_layer_drop_unmapped(&log->layer, &map->modules->target->mappings);
+	map->review_rests_until = mf_rest_until(start);
+	mf_code_map_begin_instant(map);
+	catch_up(map);
+	MF_EACH_IN(registry, map->registries)
+		mf_registry_scan(registry, false);
+	if (map->jit && !has_log(map))
+		mf_advise(map->jit, MF_ADVICE_NO_MAP, map->modules);
+}
+
+// Where two logs have the same piece of code, the one that tells more of it wins.
+static struct mf_jit_code *find_logged(struct mf_code_map *map, uint64_t address)
+{
+	struct mf_jit_code *best = NULL;
+	MF_EACH_IN(log, map->logs) {
+		struct mf_jit_code *code = mf_layer_find(&log->layer, address);
+		if (!code)
+			continue;
+		bool is_same = best && best->span.start == code->span.start && strcmp(best->name, code->name) == 0;
+		if (!best || (is_same ? code->details != NULL : code->serial > best->serial))
+			best = code;
+	}
+	return best;
+}
+
+static void take_from(struct mf_code_map *map, struct mf_jit_code *code, uint64_t address,
+		      struct mf_code_map_entry *entry)
+{
+	if (!code)
+		return;
+	map->saw_change |= code->replaces && code->serial > map->serial_before;
+	if (!entry->label)
+		entry->label = mf_jit_code_label(code, address, map->strings);
+	if (!entry->code || (!mf_jit_code_find_fde(entry->code, address) && mf_jit_code_find_fde(code, address)))
+		entry->code = code;
+}
+
+static bool has_unwind_information(struct mf_code_map_entry entry, uint64_t address)
+{
+	return entry.code && mf_jit_code_find_fde(entry.code, address);
+}
+
+// A registration is known to be current, and so goes before a log, which never says that code has gone.
+static struct mf_code_map_entry find_known(struct mf_code_map *map, uint64_t address)
+{
+	struct mf_code_map_entry entry = { 0 };
+	MF_EACH_IN(registry, map->registries)
+		take_from(map, mf_registry_find(registry, address, &map->saw_change), address, &entry);
+	take_from(map, find_logged(map, address), address, &entry);
+	return entry;
+}
+
+// After a registry has learned something.
+static bool is_settled(struct mf_code_map *map, uint64_t address)
+{
+	struct mf_code_map_entry entry = find_known(map, address);
+	return entry.label && has_unwind_information(entry, address);
+}
+
+static bool ask_modules(struct mf_code_map *map, uint64_t address, bool likely)
+{
+	const struct mf_module *program = mf_modules_main(map->modules);
+	MF_EACH(mapped, &map->modules->mapped) {
+		if (likely && mapped->module != program && !mf_matches_any(mapped->module->file->name, likely_modules))
+			continue;
+		MF_EACH_IN(registry, map->registries)
+			if (mf_registry_ask_module(registry, mapped->module) && is_settled(map, address))
+				return true;
+	}
+	return false;
+}
+
+static void search(struct mf_code_map *map, uint64_t address)
+{
+	for (int only_newest = 1; only_newest >= 0; only_newest--)
+		MF_EACH_IN(registry, map->registries)
+			if (mf_registry_scan(registry, only_newest) && is_settled(map, address))
+				return;
+	if (map->searched_layout != map->modules->target->code_layout) {
+		if (ask_modules(map, address, true) || ask_modules(map, address, false))
+			return;
+		map->searched_layout = map->modules->target->code_layout;
+	}
+	MF_EACH_IN(registry, map->registries)
+		mf_registry_search_modules(registry);
+	map->searched_in = map->instant;
+}
+
+struct mf_code_map_entry mf_code_map_find(struct mf_code_map *map, uint64_t address)
+{
+	catch_up(map);
+	struct mf_code_map_entry entry = find_known(map, address);
+	if ((entry.label && has_unwind_information(entry, address)) || map->searched_in == map->instant)
+		return entry;
+	struct mf_module *module = mf_modules_find(map->modules, address);
+	if (module && mf_module_load(module))
+		return entry;
+	search(map, address);
+	return find_known(map, address);
+}
+
+bool mf_code_map_knows(struct mf_code_map *map, uint64_t address)
+{
+	catch_up(map);
+	bool withdrawn = false;
+	MF_EACH_IN(registry, map->registries)
+		if (mf_registry_find(registry, address, &withdrawn))
+			return true;
+	return find_logged(map, address) != NULL;
+}
+
+bool mf_code_map_misses(struct mf_code_map *map, uint64_t address)
+{
+	if (!map->jit || !has_log(map))
+		return false;
+	const struct mf_module *module = mf_modules_find(map->modules, address);
+	if (!module)
+		mf_advise(map->jit, MF_ADVICE_NOT_IN_MAP, map->modules);
+	return !module || mf_recognise_jit(module) == map->jit;
+}
+
+void mf_code_map_report_dead_end(struct mf_code_map *map, uint64_t address)
+{
+	if (map->jit && mf_code_map_knows(map, address))
+		mf_advise(map->jit, MF_ADVICE_NO_FRAME_POINTER, map->modules);
+}

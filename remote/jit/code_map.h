@@ -1,0 +1,40 @@
+// code_map.h: what JITs have announced about the code at an address, whichever way they did it.
+//
+// Nothing is read until an address is asked about, so a process without generated code pays nothing.
+// Within one instant the sources are read once. A new way to announce code is a file and a list entry.
+#pragma once
+
+#include "elf/modules.h"
+#include "jit/code.h"
+
+struct mf_code_map;
+
+// NULL when memory runs out.
+struct mf_code_map *mf_code_map_create(struct mf_modules *modules, struct mf_pool *strings);
+void mf_code_map_destroy(struct mf_code_map *map);
+// For a new program image.
+void mf_code_map_reset(struct mf_code_map *map);
+
+// From now on, what is known is checked again before it is used.
+void mf_code_map_begin_instant(struct mf_code_map *map);
+// Whether an answer in this instant was about an address whose code has changed since the last one.
+bool mf_code_map_saw_change(const struct mf_code_map *map);
+// After the mappings were listed: forgets code that is gone, and gives advice on a JIT that announces nothing.
+void mf_code_map_review(struct mf_code_map *map);
+// Rises whenever we learn of new code.
+uint64_t mf_code_map_serial(const struct mf_code_map *map);
+
+// Two sources may each have one part. Valid until the next call.
+struct mf_code_map_entry {
+	struct mf_jit_code *code; // the one with unwind information for the address, if any has; NULL if none knows it
+	const struct mf_jit_label *label; // NULL if it has no name
+};
+
+// Only an address outside the ELF files starts a search through the modules for new lists.
+struct mf_code_map_entry mf_code_map_find(struct mf_code_map *map, uint64_t address);
+// Likewise, but it starts no search.
+bool mf_code_map_knows(struct mf_code_map *map, uint64_t address);
+// For an address that is not in the map: whether it is the code of a known runtime that does write one.
+bool mf_code_map_misses(struct mf_code_map *map, uint64_t address);
+// A walk has ended in generated code.
+void mf_code_map_report_dead_end(struct mf_code_map *map, uint64_t address);

@@ -1,0 +1,115 @@
+#include "jit/layer.h"
+
+#include "base/util.h"
+
+#include <search.h>
+
+// Spans that overlap count as equal, so a search finds any that is in the way.
+static int compare_spans(const void *left, const void *right)
+{
+	const struct mf_span *a = left;
+	const struct mf_span *b = right;
+	return mf_spans_overlap(*a, *b) ? 0 : mf_span_compare(a, b);
+}
+
+static struct mf_jit_code *find_overlap(const struct mf_jit_layer *layer, struct mf_span span)
+{
+	struct mf_jit_code **found = span.start < span.end ? tfind(&span, &layer->tree, compare_spans) : NULL;
+	return found ? *found : NULL;
+}
+
+void mf_layer_init(struct mf_jit_layer *layer, uint64_t *serial)
+{
+	*layer = (struct mf_jit_layer){ 0 };
+	layer->serial = serial;
+	TAILQ_INIT(&layer->by_use);
+}
+
+void mf_layer_remove(struct mf_jit_layer *layer, struct mf_jit_code *code)
+{
+	tdelete(code, &layer->tree, compare_spans);
+	TAILQ_REMOVE(&layer->by_use, code, by_use);
+	layer->count--;
+	mf_jit_code_destroy(code);
+}
+
+static void insert(struct mf_jit_layer *layer, struct mf_jit_code *code)
+{
+	if (!tsearch(code, &layer->tree, compare_spans)) {
+		mf_jit_code_destroy(code);
+		return;
+	}
+	TAILQ_INSERT_TAIL(&layer->by_use, code, by_use);
+	layer->count++;
+}
+
+// A JIT may name a whole region and then the functions in it, so a bare name keeps the rest of its range.
+// Unwind information and lines describe one piece of code, which is gone if any of it is.
+static void displace(struct mf_jit_layer *layer, struct mf_jit_code *old, struct mf_span taken)
+{
+	bool keeps_start = !old->details && old->span.start < taken.start;
+	bool keeps_end = !old->details && old->span.end > taken.end;
+	struct mf_jit_code *end = NULL;
+	if (keeps_end)
+		end = mf_jit_code_create((struct mf_span){ taken.end, old->span.end }, old->name, strlen(old->name),
+					 NULL);
+	if (end)
+		end->serial = old->serial;
+	if (keeps_start)
+		old->span.end = taken.start;
+	else
+		mf_layer_remove(layer, old);
+	if (end)
+		insert(layer, end);
+}
+
+void mf_layer_add(struct mf_jit_layer *layer, struct mf_jit_code *code)
+{
+	if (!code)
+		return;
+	if (code->span.start >= code->span.end) {
+		mf_jit_code_destroy(code);
+		return;
+	}
+	for (struct mf_jit_code *old; (old = find_overlap(layer, code->span));) {
+		displace(layer, old, code->span);
+		code->replaces = true;
+	}
+	while (layer->count >= MF_MAX_JIT_RANGES)
+		mf_layer_remove(layer, TAILQ_FIRST(&layer->by_use));
+	code->serial = ++*layer->serial;
+	insert(layer, code);
+}
+
+struct mf_jit_code *mf_layer_find(struct mf_jit_layer *layer, uint64_t address)
+{
+	struct mf_jit_code *code = find_overlap(layer, (struct mf_span){ address, address + 1 });
+	if (code) {
+		TAILQ_REMOVE(&layer->by_use, code, by_use);
+		TAILQ_INSERT_TAIL(&layer->by_use, code, by_use);
+	}
+	return code;
+}
+
+// Code that is not executable just now stays, as some JITs take that right away while they write.
+void mf_layer_drop_unmapped(struct mf_jit_layer *layer, const struct mf_mappings *mappings)
+{
+	const struct mf_mapping *all = mappings->list.items;
+	for (struct mf_jit_code *code = TAILQ_FIRST(&layer->by_use), *next; code; code = next) {
+		next = TAILQ_NEXT(code, by_use);
+		size_t rank = mf_span_rank(all, mappings->list.count, sizeof *all, code->span.end - 1);
+		if (!rank || !mf_spans_overlap(all[rank - 1].span, code->span))
+			mf_layer_remove(layer, code);
+	}
+}
+
+static void destroy_code(void *code)
+{
+	mf_jit_code_destroy(code);
+}
+
+void mf_layer_clear(struct mf_jit_layer *layer)
+{
+	tdestroy(layer->tree, destroy_code);
+	mf_layer_init(layer, layer->serial);
+}

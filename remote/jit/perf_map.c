@@ -1,0 +1,95 @@
+// perf_map.c: /tmp/perf-PID.map, which has a line "START SIZE NAME" for each piece of code.
+#include "jit/log.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_HEX_DIGITS 16
+
+static int open_map(struct mf_target *target, pid_t inner_pid, char path[PATH_MAX])
+{
+	snprintf(path, PATH_MAX, "/tmp/perf-%d.map", inner_pid);
+	// Anyone can put a link into /tmp.
+	return target->ops->open_path(target, path, O_NOFOLLOW);
+}
+
+struct line {
+	const unsigned char *start, *end;
+};
+
+// A file that was emptied under its writer has NULs where the old lines were.
+static bool is_blank(unsigned char byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\0';
+}
+
+static bool skip_blanks(struct line *line)
+{
+	const unsigned char *before = line->start;
+	while (line->start < line->end && is_blank(*line->start))
+		line->start++;
+	return line->start > before;
+}
+
+static bool skip_prefix(struct line *line, const char *prefix)
+{
+	size_t length = strlen(prefix);
+	bool found = (size_t)(line->end - line->start) >= length && memcmp(line->start, prefix, length) == 0;
+	line->start += found ? length : 0;
+	return found;
+}
+
+static bool take_number(struct line *line, uint64_t *ret)
+{
+	if (!skip_prefix(line, "0x"))
+		skip_prefix(line, "0X");
+	const unsigned char *first = line->start;
+	for (*ret = 0; line->start < line->end && isxdigit(*line->start); line->start++) {
+		if (*ret >> 4 * (MAX_HEX_DIGITS - 1))
+			return false;
+		*ret = *ret << 4 |
+		       (unsigned)(isdigit(*line->start) ? *line->start - '0' : tolower(*line->start) - 'a' + 10);
+	}
+	return line->start > first && skip_blanks(line);
+}
+
+static void parse_line(struct mf_log *log, struct line line)
+{
+	skip_prefix(&line, BYTE_ORDER_MARK);
+	skip_blanks(&line);
+	while (line.end > line.start && is_blank(line.end[-1]))
+		line.end--;
+	uint64_t start;
+	uint64_t size;
+	if (take_number(&line, &start) && take_number(&line, &size))
+		mf_layer_add(&log->layer,
+			     mf_jit_code_create((struct mf_span){ start, start + size }, (const char *)line.start,
+						(size_t)(line.end - line.start), NULL));
+}
+
+struct state {
+	bool in_long_line;
+};
+
+// A last line with no end is still being written. One that fills the largest buffer is passed over.
+static size_t parse(struct mf_log *log, const unsigned char *bytes, size_t size)
+{
+	struct state *state = log->state;
+	size_t taken = 0;
+	for (const unsigned char *end; (end = memchr(bytes + taken, '\n', size - taken));) {
+		if (!state->in_long_line)
+			parse_line(log, (struct line){ bytes + taken, end });
+		state->in_long_line = false;
+		taken = (size_t)(end - bytes) + 1;
+	}
+	while (!state->in_long_line && taken < size && bytes[taken] == '\0')
+		taken++;
+	state->in_long_line |= !taken && size >= MF_MAX_LOG_RECORD;
+	return state->in_long_line ? size : taken;
+}
+
+const struct mf_log_format mf_perf_map_format = { .state_size = sizeof(struct state),
+						  .open = open_map,
+						  .parse = parse };

@@ -1,0 +1,180 @@
+#include "runtime/cpython/executors.h"
+
+#include "runtime/cpython/layout.h"
+#include "target/x86_64_code.h"
+
+#define ANNOUNCED_NAME "py::jit"
+// The most seen is 224, shim included.
+#define MAX_STACK_USE 1024
+#define MAX_EXECUTOR_SIZE (4 * MF_MIB)
+#define MAX_SHIM_SIZE 192
+#define MIN_PUSHES 5
+#define MAX_PUSHES (MF_CALLEE_SAVED_COUNT + 1) // one more aligns the stack
+
+#define SET_FRAME_POINTER "48 89 e5"
+#define DROP_WORD "48 83 c4 08" // add $8,%rsp
+#define RETURN "c3"
+
+struct saved_register {
+	const char *push, *pop;
+	enum mf_register number;
+};
+
+static const struct saved_register saved_registers[] = {
+	{ "53", "5b", MF_RBX },	      { "55", "5d", MF_RBP },	    { "41 54", "41 5c", MF_R12 },
+	{ "41 55", "41 5d", MF_R13 }, { "41 56", "41 5e", MF_R14 }, { "41 57", "41 5f", MF_R15 },
+	{ "50", DROP_WORD, MF_RAX },
+};
+
+struct shim {
+	struct mf_span span;
+	size_t push_count;
+	const struct saved_register *pushed[MAX_PUSHES];
+	uint64_t pushed_by[MAX_PUSHES], popped_by[MAX_PUSHES]; // the address after each instruction
+	bool keeps_frame_pointer;
+};
+
+void mf_executors_init(struct mf_executors *executors, struct mf_runtime_context context, struct mf_module *module,
+		       unsigned version, const struct mf_evaluator *evaluator)
+{
+	*executors = (struct mf_executors){ context, evaluator, .possible = version >= MF_PYTHON(3, 13) };
+	if (version >= MF_PYTHON(3, 15))
+		executors->entry = mf_module_symbol(module, "_PyJIT_Entry");
+}
+
+static const struct saved_register *find_push(const struct mf_code_view *code, uint64_t address)
+{
+	MF_EACH_IN(saved, saved_registers)
+		if (mf_code_matches(code, address, saved->push))
+			return saved;
+	return NULL;
+}
+
+static bool has_epilogue_at(const struct mf_code_view *code, uint64_t address, struct shim *shim)
+{
+	for (size_t i = shim->push_count; i-- > 0;) {
+		if (!mf_code_matches(code, address, shim->pushed[i]->pop))
+			return false;
+		shim->popped_by[i] = address += mf_pattern_length(shim->pushed[i]->pop);
+	}
+	shim->span.end = address + 1;
+	return mf_code_matches(code, address, RETURN);
+}
+
+static bool read_shim(struct mf_snapshot *memory, uint64_t start, struct shim *ret)
+{
+	struct mf_code_view code;
+	mf_code_view_read(&code, memory, start + MF_CODE_VIEW_REACH);
+	*ret = (struct shim){ .span.start = start };
+	uint64_t at = start + (mf_code_matches(&code, start, MF_ENDBR64) ? mf_pattern_length(MF_ENDBR64) : 0);
+	for (const struct saved_register *saved; ret->push_count < MAX_PUSHES && (saved = find_push(&code, at));) {
+		ret->pushed[ret->push_count] = saved;
+		ret->pushed_by[ret->push_count++] = at += mf_pattern_length(saved->push);
+		if (ret->push_count == 1 && mf_code_matches(&code, at, SET_FRAME_POINTER)) {
+			ret->keeps_frame_pointer = true;
+			at += mf_pattern_length(SET_FRAME_POINTER);
+		}
+	}
+	for (; ret->push_count >= MIN_PUSHES && at < start + MAX_SHIM_SIZE; at++)
+		if (has_epilogue_at(&code, at, ret))
+			return true;
+	return false;
+}
+
+static bool find_shim(const struct mf_executors *executors, struct mf_snapshot *memory, uint64_t address,
+		      struct shim *ret)
+{
+	uint64_t start = executors->entry.start ? executors->entry.start : mf_page_start(address);
+	return address - start < MAX_SHIM_SIZE && read_shim(memory, start, ret) && mf_span_holds(ret->span, address);
+}
+
+// An executor has pages of its own.
+static bool is_executor_code(const struct mf_executors *executors, struct mf_snapshot *memory, uint64_t address)
+{
+	if (executors->entry.start) {
+		const struct mf_jit_label *label = mf_code_map_find(executors->context.code_map, address).label;
+		return label && label->places[0].function && mf_starts_with(label->places[0].function, ANNOUNCED_NAME);
+	}
+	const struct mf_mapping *mapping = mf_mappings_find(&memory->target->mappings, address);
+	struct shim shim;
+	for (uint64_t page = mf_page_start(address);
+	     mapping && !mapping->writable && page >= mapping->span.start && address - page < MAX_EXECUTOR_SIZE;
+	     page -= MF_PAGE_SIZE)
+		if (read_shim(memory, page, &shim))
+			return true;
+	return false;
+}
+
+static bool returns_to_evaluator(const struct mf_executors *executors, struct mf_stack_reader stack, uint64_t slot)
+{
+	uint64_t word;
+	return stack.read(stack.arg, slot, &word) && mf_evaluator_find(executors->evaluator, word - 1);
+}
+
+static enum mf_unwind_status step_shim(const struct mf_executors *executors, const struct mf_guided_step *step,
+				       const struct shim *shim)
+{
+	size_t depth = 0;
+	while (depth < shim->push_count && step->frame->pc >= shim->pushed_by[depth] &&
+	       step->frame->pc < shim->popped_by[depth])
+		depth++;
+	uint64_t slot = step->frame->sp + depth * MF_WORD;
+	if (!returns_to_evaluator(executors, step->stack, slot))
+		return MF_UNWIND_NO_INFO;
+	for (size_t i = 0; i < depth; i++) {
+		uint64_t value;
+		if (!step->stack.read(step->stack.arg, slot - (i + 1) * MF_WORD, &value))
+			return MF_UNWIND_UNREADABLE;
+		mf_register_set(step->registers, shim->pushed[i]->number, value);
+	}
+	step->frame->code_kind = MF_CODE_COMPILED_PYTHON;
+	return mf_return_from(step->stack, slot, MF_CALLEE_SAVED_MASK, step->registers);
+}
+
+static enum mf_unwind_status step_executor(const struct mf_executors *executors, const struct mf_guided_step *step)
+{
+	uint64_t word;
+	for (uint64_t slot = step->frame->sp;
+	     slot - step->frame->sp < MAX_STACK_USE && step->stack.read(step->stack.arg, slot, &word);
+	     slot += MF_WORD) {
+		struct shim shim;
+		if (!mf_mappings_hold_code(&step->code->target->mappings, word) ||
+		    !find_shim(executors, step->code, word, &shim) ||
+		    !returns_to_evaluator(executors, step->stack, slot + (shim.push_count + 1) * MF_WORD))
+			continue;
+		if (!is_executor_code(executors, step->code,
+				      mf_code_address(step->frame->pc, step->frame->interrupted)))
+			break;
+		step->frame->code_kind = MF_CODE_COMPILED_PYTHON;
+		enum mf_unwind_status status = mf_return_from(step->stack, slot, 0, step->registers);
+		if (shim.keeps_frame_pointer)
+			mf_register_set(step->registers, MF_RBP, slot + shim.push_count * MF_WORD);
+		return status;
+	}
+	return MF_UNWIND_NO_INFO;
+}
+
+enum mf_unwind_status mf_executors_step(const struct mf_executors *executors, const struct mf_guided_step *step)
+{
+	struct shim shim;
+	if (!executors->possible)
+		return MF_UNWIND_NO_INFO;
+	return find_shim(executors, step->code, step->frame->pc, &shim) ? step_shim(executors, step, &shim) :
+									  step_executor(executors, step);
+}
+
+bool mf_executors_exist(struct mf_executors *executors)
+{
+	struct mf_target *target = executors->context.modules->target;
+	if (!executors->possible || executors->seen || executors->searched_layout == target->code_layout)
+		return executors->seen;
+	executors->searched_layout = target->code_layout;
+	struct mf_snapshot memory = { 0 };
+	mf_snapshot_renew(&memory, target);
+	MF_EACH(mapping, &target->mappings.list)
+		if (!executors->seen && mapping->executable && !mapping->writable && !mapping->inode &&
+		    !mf_modules_find(executors->context.modules, mapping->span.start))
+			executors->seen = is_executor_code(executors, &memory, mapping->span.start);
+	mf_snapshot_free(&memory);
+	return executors->seen;
+}

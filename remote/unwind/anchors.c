@@ -1,0 +1,71 @@
+#include "unwind/anchors.h"
+
+#include "unwind/x86_64_calls.h"
+
+#define MAX_EVALUATOR_FRAME (64 * MF_KIB)
+
+const struct mf_anchors *mf_walk_anchors(const struct mf_walk *walk)
+{
+	struct mf_anchors *anchors = &walk->walker->anchors;
+	if (walk->walker->has_anchors)
+		return anchors;
+	walk->walker->has_anchors = true;
+	anchors->addresses.count = anchors->part_count = 0;
+	if (walk->guide.ops)
+		walk->guide.ops->list_anchors(walk->guide.runtime, walk->guide.capture, anchors);
+	if (!anchors->part_count)
+		anchors->addresses.count = 0;
+	return anchors;
+}
+
+void mf_learn_anchor_distance(struct mf_walk *walk, const struct mf_native_stack *stack)
+{
+	const struct mf_anchors *anchors = mf_walk_anchors(walk);
+	// While the evaluator is the innermost frame, its list of anchors may be half made.
+	if (!anchors->addresses.count || mf_anchors_function_holds(anchors, stack->frames.items[0].pc))
+		return;
+	uint64_t anchor = anchors->addresses.items[anchors->addresses.count - 1];
+	MF_EACH(frame, &stack->frames)
+		if (mf_native_frame_owns(frame, anchor) && mf_anchors_function_holds(anchors, frame->pc))
+			walk->walker->anchor_distance = frame->cfa - anchor;
+}
+
+static bool is_cfa_of_evaluator(struct mf_walk *walk, uint64_t cfa)
+{
+	uint64_t return_address;
+	return walk->stack.read(walk->stack.arg, cfa - MF_WORD, &return_address) &&
+	       mf_call_may_lead_to(walk->walker, return_address, walk->walker->anchors.parts[0]);
+}
+
+// With no whole stack to learn from, the evaluator's code tells. It takes the anchor's address as it starts, and
+// few others. Of those that put a call of the evaluator under the CFA, the farther ones find an older call.
+uint64_t mf_anchor_cfa(struct mf_walk *walk, uint64_t anchor)
+{
+	struct mf_walker *walker = walk->walker;
+	if (walker->anchor_distance && is_cfa_of_evaluator(walk, anchor + walker->anchor_distance))
+		return anchor + walker->anchor_distance;
+	uint64_t nearest = 0;
+	uint64_t distance;
+	for (size_t at = 0; mf_next_local_address(walker, walker->anchors.parts[0], &at, &distance);)
+		if ((!nearest || anchor + distance < nearest) && is_cfa_of_evaluator(walk, anchor + distance))
+			nearest = anchor + distance;
+	return nearest;
+}
+
+bool mf_find_evaluator_frame_pointer(struct mf_walk *walk, const struct mf_native_frame *frame)
+{
+	const struct mf_anchors *anchors = mf_walk_anchors(walk);
+	const struct mf_rule *rule = mf_walker_rule(walk->walker, frame->pc - 1);
+	if (!mf_anchors_function_holds(anchors, frame->pc - 1) || !rule || rule->kind != MF_RULE_PLAIN ||
+	    rule->cfa.recipe != MF_RECIPE_ADD)
+		return false;
+	MF_EACH(anchor, &anchors->addresses) {
+		if (*anchor - frame->sp > MAX_EVALUATOR_FRAME)
+			continue;
+		uint64_t cfa = mf_anchor_cfa(walk, *anchor);
+		if (cfa)
+			mf_register_set(&walk->registers, rule->cfa.base, cfa - (uint64_t)rule->cfa.offset);
+		return cfa != 0;
+	}
+	return false;
+}

@@ -1,0 +1,94 @@
+#include "unwind/gap_frames.h"
+
+#include "target/x86_64_code.h"
+#include "unwind/x86_64_calls.h"
+
+#define MAX_SEARCHED_STACK (256 * MF_KIB)
+#define MAX_TRIALS 32
+
+static struct mf_span function_at(struct mf_walker *walker, uint64_t address)
+{
+	struct mf_module *module = mf_modules_find(walker->modules, address);
+	return module ? mf_module_function_span(module, address) : (struct mf_span){ 0 };
+}
+
+static struct mf_span function_of(struct mf_walker *walker, const struct mf_native_frame *frame)
+{
+	return function_at(walker, mf_code_address(frame->pc, frame->interrupted));
+}
+
+static bool may_lead_into_gap(struct mf_walker *walker, uint64_t return_address, const struct mf_native_frame *lost)
+{
+	uint64_t callee;
+	if (!mf_follows_call(&walker->code, return_address, &callee))
+		return false;
+	return !callee || !function_at(walker, callee).start || callee == function_of(walker, lost).start;
+}
+
+static bool has_sound_calls(struct mf_walker *walker, const struct mf_native_stack *trial)
+{
+	const struct mf_native_frame *frames = trial->frames.items;
+	for (size_t i = 1; i < trial->frames.count; i++) {
+		struct mf_span callee = function_of(walker, &frames[i - 1]);
+		if (frames[i - 1].signal || (callee.start && !mf_call_may_lead_to(walker, frames[i].pc, callee)))
+			return false;
+	}
+	return true;
+}
+
+static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t slot, uint64_t cfa)
+{
+	struct mf_walker *walker = walk->walker;
+	struct mf_walk trial = {
+		.walker = walker,
+		.guide = walk->guide,
+		.flags = walk->flags & MF_WALK_DIRECT,
+		.snapshot = walk->snapshot,
+		.stack = walk->stack,
+		.last_cfa = cfa,
+	};
+	// The lost code may have left rbp alone. If it has not, the walk will not arrive.
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
+		if (mf_callee_saved[i] == MF_RBP && lost->saved[i] > slot && lost->saved[i] < cfa)
+			mf_register_set(&trial.registers, MF_RBP, lost->saved[i]);
+	walker->trial.frames.count = 0;
+	if (mf_return_from(walk->stack, slot, MF_ALL_REGISTERS, &trial.registers) != MF_UNWIND_OK ||
+	    mf_walk_segment(&trial, &walker->trial) != MF_UNWIND_OK)
+		return false;
+	const struct mf_native_frame *last = &walker->trial.frames.items[walker->trial.frames.count - 1];
+	return last->cfa == cfa && mf_anchors_function_holds(&walker->anchors, last->pc - 1) &&
+	       has_sound_calls(walker, &walker->trial);
+}
+
+static bool search(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t anchor, uint64_t cfa)
+{
+	int trials = 0;
+	uint64_t word;
+	uint64_t start = MF_MAX(lost->sp, lost->cfa) & ~(MF_WORD - 1);
+	if (anchor - start > MAX_SEARCHED_STACK)
+		return false;
+	for (uint64_t slot = start; slot < anchor && trials < MAX_TRIALS; slot += MF_WORD) {
+		if (!walk->stack.read(walk->stack.arg, slot, &word) || !may_lead_into_gap(walk->walker, word, lost))
+			continue;
+		if (try_from(walk, lost, slot, cfa))
+			return true;
+		trials++;
+	}
+	return false;
+}
+
+void mf_guess_gap_frames(const struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor, uint64_t cfa)
+{
+	// What a wrong guess tries to read is no reason to take the sample again.
+	struct mf_snapshot before = walk->snapshot ? *walk->snapshot : (struct mf_snapshot){ 0 };
+	bool found = search(walk, &stack->frames.items[stack->frames.count - 1], anchor, cfa);
+	if (walk->snapshot) {
+		walk->snapshot->missed = before.missed;
+		walk->snapshot->missed_stack = before.missed_stack;
+	}
+	const struct mf_native_stack *trial = &walk->walker->trial;
+	for (size_t i = 0; found && i + 1 < trial->frames.count; i++) {
+		trial->frames.items[i].guessed = true;
+		found = mf_vec_push(&stack->frames, trial->frames.items[i]);
+	}
+}

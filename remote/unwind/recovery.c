@@ -1,0 +1,85 @@
+#include "unwind/recovery.h"
+
+#include "unwind/anchors.h"
+#include "unwind/gap_frames.h"
+
+// An anchor may be of no use, like the one that greenlet keeps in a frame of its own.
+#define MAX_ANCHORS_TRIED 4
+#define BODY_PROBES 8
+
+// Addresses tell only on one stack, and a signal handler may run on another.
+static bool is_passed(const struct mf_walk *walk, const struct mf_native_stack *stack, uint64_t anchor)
+{
+	const struct mf_native_frame *last = &stack->frames.items[stack->frames.count - 1];
+	bool is_main;
+	struct mf_span room = mf_mappings_stack(&walk->walker->modules->target->mappings, anchor, &is_main);
+	if (!room.end || mf_span_holds(room, last->sp))
+		return anchor < MF_MAX(last->sp, last->cfa);
+	MF_EACH(frame, &stack->frames)
+		if (mf_native_frame_owns(frame, anchor))
+			return true;
+	return false;
+}
+
+// Any instruction between the prologue and an epilogue has the rule that we need.
+static const struct mf_rule *find_body_rule(struct mf_walker *walker, uint64_t *address)
+{
+	struct mf_span function = walker->anchors.parts[0];
+	for (uint64_t probe = 1; probe < BODY_PROBES; probe++) {
+		*address = function.start + mf_span_size(function) * probe / BODY_PROBES;
+		const struct mf_rule *rule = mf_walker_rule(walker, *address);
+		if (rule && rule->kind == MF_RULE_PLAIN && rule->count == MF_COUNT(rule->changed) &&
+		    rule->cfa.recipe == MF_RECIPE_ADD)
+			return rule;
+	}
+	return NULL;
+}
+
+static bool resume_at(struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor)
+{
+	uint64_t body;
+	const struct mf_rule *rule = find_body_rule(walk->walker, &body);
+	uint64_t cfa = rule ? mf_anchor_cfa(walk, anchor) : 0;
+	if (!cfa)
+		return false;
+	uint64_t base = cfa - (uint64_t)rule->cfa.offset;
+	struct mf_registers registers = { 0 };
+	mf_register_set(&registers, MF_RSP, rule->cfa.base == MF_RSP ? base : anchor);
+	mf_register_set(&registers, rule->cfa.base, base);
+	struct mf_native_frame evaluator = {
+		.pc = body + 1, .sp = MF_MIN(registers.value[MF_RSP], anchor), .cfa = cfa, .resumed = true
+	};
+	struct mf_step step;
+	if (walk->snapshot ? mf_rule_apply(rule, walk->snapshot, &registers) != MF_UNWIND_OK :
+			     mf_accessors_step(walk->walker->accessors, (struct mf_instruction){ .address = body },
+					       &registers, walk->stack, &step) != MF_UNWIND_OK)
+		return false;
+
+	size_t lost = stack->frames.count - 1;
+	mf_guess_gap_frames(walk, stack, anchor, cfa);
+	if (!mf_vec_push(&stack->frames, evaluator)) {
+		stack->frames.count = lost + 1;
+		return false;
+	}
+	stack->frames.items[lost].gap_after = (uint8_t)stack->end;
+	walk->registers = walk->snapshot ? registers : step.caller;
+	walk->interrupted = walk->guessed = false;
+	walk->refuted_cfa = walk->guessed_at = 0;
+	return true;
+}
+
+bool mf_recover(struct mf_walk *walk, struct mf_native_stack *stack, size_t *next_anchor)
+{
+	if (!stack->frames.count || stack->end == MF_UNWIND_TOO_DEEP || stack->end == MF_UNWIND_NO_MEMORY)
+		return false;
+	const struct mf_anchors *anchors = mf_walk_anchors(walk);
+	for (int tried = 0; tried < MAX_ANCHORS_TRIED && *next_anchor < anchors->addresses.count;) {
+		uint64_t anchor = anchors->addresses.items[(*next_anchor)++];
+		if (is_passed(walk, stack, anchor))
+			continue;
+		if (resume_at(walk, stack, anchor))
+			return true;
+		tried++;
+	}
+	return false;
+}

@@ -1,0 +1,243 @@
+#include "unwind/segment.h"
+
+#include "unwind/anchors.h"
+#include "unwind/x86_64_frame_chain.h"
+#include "unwind/x86_64_frame_pointer.h"
+#include "unwind/x86_64_stubs.h"
+
+// A caller may lie lower in memory than its callee only across a change of stacks. A loop in a
+// damaged stack looks the same, so their number is bounded.
+#define MAX_STACK_CHANGES 16
+
+static const struct mf_rule *cached_rule(struct mf_walker *walker, struct mf_map *rules, uint64_t key,
+					 struct mf_instruction at)
+{
+	struct mf_rule *rule = mf_map_get(rules, key);
+	if (rule)
+		return rule;
+	rule = malloc(sizeof *rule);
+	if (!rule || !mf_map_put(rules, key, rule)) {
+		free(rule);
+		return NULL;
+	}
+	mf_rule_learn(walker->accessors, at, rule);
+	return rule;
+}
+
+// Code outside the modules gets no entry, as a module may come to be loaded there.
+const struct mf_rule *mf_walker_rule(struct mf_walker *walker, uint64_t address)
+{
+	static const struct mf_rule no_info = { .kind = MF_RULE_NO_INFO };
+	if (!mf_modules_find(walker->modules, address))
+		return &no_info;
+	return cached_rule(walker, &walker->rules, address, (struct mf_instruction){ .address = address });
+}
+
+// In a function that realigns its stack, GCC goes on describing the saved registers by rbp after the
+// epilogue has restored them all. That rbp is the caller's, and so points outside this frame.
+static void keep_restored_registers(const struct mf_registers *callee, struct mf_step *step)
+{
+	uint64_t rbp = callee->value[MF_RBP];
+	uint64_t sp = callee->value[MF_RSP];
+	uint64_t cfa = step->caller.value[MF_RSP];
+	if (step->signal || !mf_register_known(callee, MF_RBP) || cfa < sp || (rbp >= sp && rbp < cfa))
+		return;
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
+		bool by_rbp = rbp - step->slots[i] <= (MF_CALLEE_SAVED_COUNT + 1) * MF_WORD;
+		if (by_rbp && (step->slots[i] < sp || step->slots[i] >= cfa) &&
+		    mf_register_known(callee, mf_callee_saved[i]))
+			mf_register_set(&step->caller, mf_callee_saved[i], callee->value[mf_callee_saved[i]]);
+	}
+}
+
+static enum mf_unwind_status step_directly(struct mf_walk *walk, struct mf_instruction at,
+					   struct mf_native_frame *frame)
+{
+	struct mf_step step;
+	enum mf_unwind_status status =
+		mf_accessors_step(walk->walker->accessors, at, &walk->registers, walk->stack, &step);
+	if (status == MF_UNWIND_OK) {
+		if (frame->interrupted)
+			keep_restored_registers(&walk->registers, &step);
+		walk->registers = step.caller;
+		frame->signal = step.signal;
+	}
+	return status;
+}
+
+// There is no rule on the direct path.
+static inline enum mf_unwind_status step_by_cfi(struct mf_walk *walk, const struct mf_rule *rule,
+						struct mf_instruction at, struct mf_native_frame *frame)
+{
+	switch (rule ? rule->kind : MF_RULE_COMPLEX) {
+	case MF_RULE_PLAIN:
+		return mf_rule_apply(rule, walk->snapshot, &walk->registers);
+	case MF_RULE_ROOT:
+		return MF_UNWIND_ROOT;
+	case MF_RULE_SIGNAL:
+		frame->signal = true;
+		return mf_step_signal_frame(walk->stack, &walk->registers);
+	case MF_RULE_COMPLEX:
+		return step_directly(walk, at, frame);
+	default:
+		return MF_UNWIND_NO_INFO;
+	}
+}
+
+// A map can lag behind its JIT, and V8 maps a second copy of its builtins that it does not list.
+static enum mf_unwind_status step_unlisted(struct mf_walk *walk, const struct mf_guided_step *step, uint64_t address)
+{
+	if (!mf_code_map_misses(step->code_map, address))
+		return MF_UNWIND_NO_INFO;
+	struct mf_module *module = mf_modules_find(walk->walker->modules, address);
+	const struct mf_symbol *symbol = module ? mf_file_find_function(module->file, address - module->bias) : NULL;
+	struct mf_jit_code code = { 0 };
+	if (symbol)
+		code.span = (struct mf_span){ symbol->span.start + module->bias, symbol->span.end + module->bias };
+	return mf_step_by_frame_pointer(step, &code, &walk->guessed);
+}
+
+static enum mf_unwind_status step_announced(struct mf_walk *walk, const struct mf_guided_step *step, uint64_t address)
+{
+	struct mf_jit_code *code = mf_code_map_find(step->code_map, address).code;
+	if (!code)
+		return step_unlisted(walk, step, address);
+	step->frame->code_kind = MF_CODE_GENERATED;
+	if (!mf_jit_code_find_fde(code, address))
+		return mf_step_by_frame_pointer(step, code, &walk->guessed);
+
+	struct mf_instruction at = { address, code };
+	const struct mf_rule *rule = NULL;
+	if (!(walk->flags & MF_WALK_DIRECT) &&
+	    !(rule = cached_rule(walk->walker, &code->details->rules, address - code->bias, at)))
+		return MF_UNWIND_NO_MEMORY;
+	// No thread starts in generated code. A JIT marks a frame so to end an unwinding that it cannot describe.
+	enum mf_unwind_status status = step_by_cfi(walk, rule, at, step->frame);
+	return status == MF_UNWIND_ROOT ? MF_UNWIND_NO_INFO : status;
+}
+
+// A JIT may map its memory from a file, to see it twice with different rights.
+static bool is_generated(struct mf_modules *modules, uint64_t address)
+{
+	static const char *const memory_files[] = { "/memfd:*", "/dev/zero", "/dev/shm/*", "/SYSV*", NULL };
+	struct mf_module *module = mf_modules_find(modules, address);
+	return !module || (!mf_module_load(module) && mf_matches_any(module->file->path, memory_files));
+}
+
+static enum mf_unwind_status step_without_module_cfi(struct mf_walk *walk, uint64_t address,
+						     struct mf_native_frame *frame)
+{
+	struct mf_walker *walker = walk->walker;
+	struct mf_guided_step step = { walker->code_map, &walker->code, walk->stack, frame, &walk->registers };
+	if (is_generated(walker->modules, address))
+		frame->code_kind = MF_CODE_GENERATED;
+	enum mf_unwind_status status = mf_step_stub(walker->modules, &step);
+	if (status == MF_UNWIND_NO_INFO && walk->guide.ops && frame->code_kind == MF_CODE_GENERATED)
+		status = walk->guide.ops->step(walk->guide.runtime, walk->guide.capture, &step);
+	return status == MF_UNWIND_NO_INFO ? step_announced(walk, &step, address) : status;
+}
+
+static bool guess_frame_pointer(struct mf_walk *walk, uint64_t address, const struct mf_native_stack *stack)
+{
+	struct mf_walker *walker = walk->walker;
+	const struct mf_rule *rule = walk->flags & MF_WALK_GUESS ? mf_walker_rule(walker, address) : NULL;
+	walk->guessed = rule && mf_guess_frame_pointer(walker->modules, address, rule, &walker->code, walk->snapshot,
+						       walk->refuted_cfa, &walk->registers);
+	if (walk->guessed && !walk->guessed_at)
+		walk->guessed_at = stack->frames.count;
+	return walk->guessed;
+}
+
+static enum mf_unwind_status step_otherwise(struct mf_walk *walk, enum mf_unwind_status failure,
+					    const struct mf_rule *rule, uint64_t address, struct mf_native_stack *stack)
+{
+	struct mf_native_frame *frame = &stack->frames.items[stack->frames.count - 1];
+	if (walk->flags & MF_WALK_KNOWN_RULES)
+		return failure;
+	if (failure == MF_UNWIND_NO_INFO)
+		return step_without_module_cfi(walk, address, frame);
+	// The code that CPython 3.14 compiles saves rbp where it likes. It is entered only by a call that has an
+	// anchor.
+	bool is_under_compiled_python = stack->frames.count > 1 && frame[-1].code_kind == MF_CODE_COMPILED_PYTHON;
+	if (failure == MF_UNWIND_NEEDS_REGISTER &&
+	    ((is_under_compiled_python && mf_find_evaluator_frame_pointer(walk, frame)) ||
+	     guess_frame_pointer(walk, address, stack)))
+		return step_by_cfi(walk, rule, (struct mf_instruction){ .address = address }, frame);
+	return failure;
+}
+
+static bool made_progress(struct mf_walk *walk, const struct mf_native_frame *frame)
+{
+	uint64_t cfa = walk->registers.value[MF_RSP];
+	// vfork takes its return address off the stack, and so has no frame at all.
+	if (cfa > frame->sp || (cfa == frame->sp && frame->interrupted && !frame->signal))
+		return true;
+	return cfa != frame->sp && ++walk->stack_changes <= MAX_STACK_CHANGES;
+}
+
+// Some JITs take the right to execute away while they write.
+static bool is_code(const struct mf_walk *walk, uint64_t address)
+{
+	const struct mf_mapping *mapping = mf_mappings_find(&walk->walker->modules->target->mappings, address);
+	return mapping && (mapping->executable || (!(walk->flags & MF_WALK_KNOWN_RULES) &&
+						   mf_code_map_knows(walk->walker->code_map, address)));
+}
+
+// Gives no rule on the direct path.
+static enum mf_unwind_status find_rule(struct mf_walk *walk, uint64_t address, const struct mf_rule **ret)
+{
+	bool direct = walk->flags & MF_WALK_DIRECT;
+	*ret = direct ? NULL : mf_map_get(&walk->walker->rules, address);
+	if (*ret)
+		return MF_UNWIND_OK;
+	if (!is_code(walk, address))
+		return MF_UNWIND_NOT_CODE;
+	if (direct)
+		return MF_UNWIND_OK;
+	if (walk->flags & MF_WALK_KNOWN_RULES)
+		return MF_UNWIND_NOT_LEARNED;
+	*ret = mf_walker_rule(walk->walker, address);
+	return *ret ? MF_UNWIND_OK : MF_UNWIND_NO_MEMORY;
+}
+
+static struct mf_native_frame *add_frame(struct mf_native_stack *stack, const struct mf_registers *registers)
+{
+	if (!mf_vec_reserve(&stack->frames, stack->frames.count + 1))
+		return NULL;
+	struct mf_native_frame *frame = &stack->frames.items[stack->frames.count++];
+	*frame = (struct mf_native_frame){ .pc = registers->value[MF_RIP], .sp = registers->value[MF_RSP] };
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
+		if (mf_register_known(registers, mf_callee_saved[i]))
+			frame->saved[i] = registers->value[mf_callee_saved[i]];
+	return frame;
+}
+
+enum mf_unwind_status mf_walk_segment(struct mf_walk *walk, struct mf_native_stack *stack)
+{
+	while (stack->frames.count < MF_MAX_DEPTH) {
+		uint64_t address = mf_code_address(walk->registers.value[MF_RIP], walk->interrupted);
+		const struct mf_rule *rule;
+		enum mf_unwind_status status = find_rule(walk, address, &rule);
+		// A pc from the kernel is a fact, but a return address that leads nowhere is no frame.
+		if (status == MF_UNWIND_NOT_CODE && !walk->interrupted)
+			return status;
+		struct mf_native_frame *frame = add_frame(stack, &walk->registers);
+		if (!frame)
+			return MF_UNWIND_NO_MEMORY;
+		frame->interrupted = walk->interrupted;
+		frame->guessed = walk->guessed;
+		walk->guessed = false;
+		if (status == MF_UNWIND_OK)
+			status = step_by_cfi(walk, rule, (struct mf_instruction){ .address = address }, frame);
+		if (status != MF_UNWIND_OK &&
+		    (status = step_otherwise(walk, status, rule, address, stack)) != MF_UNWIND_OK)
+			return status;
+		if (!made_progress(walk, frame))
+			return MF_UNWIND_NO_PROGRESS;
+		frame->cfa = walk->registers.value[MF_RSP];
+		walk->interrupted = frame->signal;
+		if (frame->cfa >= walk->last_cfa)
+			return MF_UNWIND_OK;
+	}
+	return MF_UNWIND_TOO_DEEP;
+}

@@ -1,0 +1,148 @@
+#include "unwind/x86_64_frame_chain.h"
+
+#include "target/x86_64_code.h"
+
+#define POP_RBP "5d"
+#define LEAVE_FRAME "48 8b e5 5d" // mov %rbp,%rsp; pop %rbp
+#define RETURN "c3"
+#define RETURN_AND_POP "c2 .. 00"
+#define PROLOGUE_LENGTH 4
+// The JVM polls for a safepoint between the two, and V8 drops the arguments.
+#define MAX_POP_TO_RETURN 24
+#define MAX_PROLOGUE_SEARCH (256 * MF_KIB)
+#define MAX_FRAME_SIZE MF_MIB
+
+// push %rbp; mov %rsp,%rbp, which has two encodings.
+static const char *const prologues[] = { "55 48 89 e5", "55 48 8b ec" };
+
+static uint64_t find_prologue_end(struct mf_jit_code *code, struct mf_target *target)
+{
+	if (code->prologue_is_known || !mf_span_size(code->span))
+		return code->prologue_end;
+	size_t size = MF_MIN(mf_span_size(code->span), MAX_PROLOGUE_SEARCH);
+	struct mf_code_copy copy = mf_copy_code(target, (struct mf_span){ code->span.start, code->span.start + size });
+	for (size_t at = 0; copy.bytes && !code->prologue_end && at < size; at++)
+		MF_EACH_IN(prologue, prologues)
+			if (mf_bytes_match(copy.bytes + at, size - at, *prologue))
+				code->prologue_end = (uint32_t)at + PROLOGUE_LENGTH;
+	code->prologue_is_known = true;
+	free(copy.bytes);
+	return code->prologue_end;
+}
+
+static bool has_prologue_at(const struct mf_code_view *view, uint64_t address)
+{
+	return mf_code_matches(view, address, prologues[0]) || mf_code_matches(view, address, prologues[1]);
+}
+
+static bool is_return(const struct mf_code_view *view, uint64_t address)
+{
+	return mf_code_matches(view, address, RETURN) || mf_code_matches(view, address, RETURN_AND_POP);
+}
+
+static bool is_after_epilogue(const struct mf_code_view *view, uint64_t pc)
+{
+	for (uint64_t pop = pc - 1; pop >= pc - MAX_POP_TO_RETURN; pop--) {
+		if (!mf_code_matches(view, pop, POP_RBP))
+			continue;
+		for (uint64_t at = pc; at <= pop + MAX_POP_TO_RETURN; at++)
+			if (is_return(view, at))
+				return true;
+	}
+	return is_return(view, pc);
+}
+
+// V8's builtins set up a frame only on the paths that make calls.
+static bool has_left_frame_lately(const struct mf_code_view *view, const struct mf_jit_code *code, uint64_t pc)
+{
+	for (uint64_t at = pc - 1; mf_span_holds(view->span, at) && mf_span_holds(code->span, at); at--) {
+		if (mf_code_matches(view, at, LEAVE_FRAME))
+			return true;
+		if (has_prologue_at(view, at))
+			break;
+	}
+	return false;
+}
+
+static uint64_t stack_word(const struct mf_guided_step *step, uint64_t address)
+{
+	uint64_t word;
+	return step->stack.read(step->stack.arg, address, &word) ? word : 0;
+}
+
+// The JVM's interpreter pushes return addresses that follow no call.
+static bool can_return_to(const struct mf_guided_step *step, uint64_t address)
+{
+	return mf_mappings_hold_code(&step->code->target->mappings, address - 1) &&
+	       (mf_code_map_knows(step->code_map, address - 1) || mf_follows_call(step->code, address, NULL));
+}
+
+static bool holds_return_address(const struct mf_guided_step *step, struct mf_span stack)
+{
+	for (uint64_t slot = stack.start; slot < stack.end; slot += MF_WORD)
+		if (mf_follows_call(step->code, stack_word(step, slot), NULL))
+			return true;
+	return false;
+}
+
+enum presence { FRAME_BUILT, FRAME_HALF_BUILT, FRAME_ABSENT, FRAME_LIKELY_BUILT, FRAME_LIKELY_ABSENT, FRAME_UNKNOWN };
+
+// For code that was interrupted. `has_prologue` is about the code before the pc.
+static enum presence find_presence(const struct mf_guided_step *step, const struct mf_jit_code *code, bool has_prologue)
+{
+	const struct mf_native_frame *frame = step->frame;
+	struct mf_code_view view;
+	mf_code_view_read(&view, step->code, frame->pc);
+	if (has_prologue_at(&view, frame->pc - 1))
+		return FRAME_HALF_BUILT;
+	uint64_t top = stack_word(step, frame->sp);
+	bool is_early = frame->pc == code->span.start || has_prologue_at(&view, frame->pc) ||
+			(!has_prologue && code->prologue_end);
+	if ((is_early || is_after_epilogue(&view, frame->pc)) && can_return_to(step, top))
+		return FRAME_ABSENT;
+	uint64_t callee;
+	if (!mf_follows_call(step->code, top, &callee))
+		return FRAME_BUILT;
+	// It may be an old return address, in a slot that this frame has not used yet.
+	if (!mf_span_size(code->span))
+		return FRAME_UNKNOWN;
+	bool may_be_own = !callee || mf_span_holds(code->span, callee);
+	if (!has_prologue)
+		return may_be_own ? FRAME_ABSENT : FRAME_LIKELY_ABSENT;
+	if (!may_be_own)
+		return FRAME_BUILT;
+	return has_left_frame_lately(&view, code, frame->pc) ? FRAME_LIKELY_ABSENT : FRAME_LIKELY_BUILT;
+}
+
+static enum mf_unwind_status follow_rbp(const struct mf_guided_step *step, bool has_prologue)
+{
+	struct mf_registers *registers = step->registers;
+	if (!mf_register_known(registers, MF_RBP))
+		return MF_UNWIND_NEEDS_REGISTER;
+	uint64_t rbp = registers->value[MF_RBP];
+	uint64_t sp = step->frame->sp;
+	bool is_main;
+	struct mf_span room = mf_mappings_stack(&step->code->target->mappings, sp, &is_main);
+	if (rbp % MF_WORD || rbp - sp > MAX_FRAME_SIZE || (room.end && rbp >= room.end) ||
+	    !can_return_to(step, stack_word(step, rbp + MF_WORD)) ||
+	    (!has_prologue && holds_return_address(step, (struct mf_span){ sp, rbp })))
+		return MF_UNWIND_NO_INFO;
+	mf_register_set(registers, MF_RBP, stack_word(step, rbp));
+	return mf_return_from(step->stack, rbp + MF_WORD, 1U << MF_RBP, registers);
+}
+
+enum mf_unwind_status mf_step_by_frame_pointer(const struct mf_guided_step *step, struct mf_jit_code *code,
+					       bool *guessed)
+{
+	const struct mf_native_frame *frame = step->frame;
+	uint64_t prologue_end = find_prologue_end(code, step->code->target);
+	bool has_prologue = prologue_end && frame->pc - code->span.start >= prologue_end;
+	enum presence presence = frame->interrupted ? find_presence(step, code, has_prologue) : FRAME_BUILT;
+	*guessed = presence == FRAME_LIKELY_BUILT || presence == FRAME_LIKELY_ABSENT;
+	if (presence == FRAME_BUILT || presence == FRAME_LIKELY_BUILT)
+		return follow_rbp(step, has_prologue);
+	uint64_t slot = frame->sp + (presence == FRAME_HALF_BUILT ? MF_WORD : 0);
+	if (presence == FRAME_UNKNOWN || !can_return_to(step, stack_word(step, slot)))
+		return MF_UNWIND_NO_INFO;
+	return mf_return_from(step->stack, slot, 1U << MF_RBP, step->registers);
+}

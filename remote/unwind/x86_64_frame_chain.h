@@ -1,0 +1,13 @@
+// x86_64_frame_chain.h: steps out of announced code that has no unwind information, by its frame pointer.
+//
+// Code that keeps none may leave an older frame's in rbp, and following that would skip frames. A skipped
+// frame's return address would lie between rsp and rbp. So the step is made if there is none, or if the
+// code is seen to set up a frame.
+#pragma once
+
+#include "jit/guide.h"
+
+// The span of `code` is empty if it is not known. Sets `guessed` if the frame could also have been one that had not
+// been set up.
+enum mf_unwind_status mf_step_by_frame_pointer(const struct mf_guided_step *step, struct mf_jit_code *code,
+					       bool *guessed);
