@@ -19,7 +19,7 @@ BUILD = Path(os.environ.get("MIXEDFRAMES_BUILD", SOURCE))
 PSTACK = BUILD / "bin/pstack-mixed"
 SAMPLER = BUILD / "bin/poorman-sample"
 TOOLS = BUILD / "obj/tests/tools"
-TIMEOUT = 120
+TIMEOUT = int(os.environ.get("MIXEDFRAMES_TIMEOUT", 120))
 PR_SET_PDEATHSIG = 1
 PR_SET_PTRACER = 0x59616D61
 
@@ -40,6 +40,10 @@ def wait_until(condition, what):
 def prepare_child():
     LIBC.prctl(PR_SET_PDEATHSIG, ctypes.c_long(signal.SIGKILL))
     LIBC.prctl(PR_SET_PTRACER, ctypes.c_long(-1))  # anyone, for machines with Yama
+
+
+def perf_map(pid):
+    return Path(f"/tmp/perf-{pid}.map")
 
 
 class Target:
@@ -66,6 +70,8 @@ class Target:
     def close(self):
         self.process.kill()
         self.process.communicate()
+        for leftover in (perf_map(self.pid), Path(f"/tmp/jit-{self.pid}.dump")):
+            leftover.unlink(missing_ok=True)
 
     def read_line(self):
         while b"\n" not in self.unread:
@@ -188,6 +194,30 @@ def sample_at_least(count, target, *options, seconds=0.5, rate=4000):
         return sum(stacks.values()) >= count
     wait_until(record_more, f"there are {count} samples")
     return stacks
+
+
+def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
+    """Of at least `count` samples, with all their frames. One that was dropped, or does not reach the root, is wrong."""
+    right = total = 0
+
+    def record_more():
+        nonlocal right, total
+        profile = sample(target, "--all-frames", seconds=1, rate=5500)
+        total += profile.stats["samples_dropped"]
+        for stack, times in profile.stacks.items():
+            if only_if(stack):
+                total += times
+                if reaches_root(stack) and is_right(stack):
+                    right += times
+                else:
+                    print(times, ";".join(stack))
+        return total >= count
+    wait_until(record_more, f"there are {count} samples")
+    return right / total
+
+
+def reaches_root(stack):
+    return "__libc_start_main" in stack[:2] or stack[0].startswith(("clone", "__clone", "libc.so"))
 
 
 def functions(stack):

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Lists the interpreters that the tests run on. With --install, fetches the missing ones first.
 
-They are the distribution's python3, pyenv's versions, and conda-forge's builds. Those, and py-spy for the
-benchmark, are installed with micromamba under $MIXEDFRAMES_CACHE (~/.cache/mixedframes).
+They are the distribution's python3, pyenv's versions, and conda-forge's builds. Those, one with numba and
+numpy, and py-spy for the benchmark, are installed with micromamba under $MIXEDFRAMES_CACHE (~/.cache/mixedframes).
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 CACHE = Path(os.environ.get("MIXEDFRAMES_CACHE")
              or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mixedframes")
 CONDA_VERSIONS = ["2.7", "3.6", "3.7", "3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
+SCIENCE_SPECS = ["python=3.13.*=*_cp313", "numba", "numpy", "libblas=*=*openblas"]
 PY_SPY = CACHE / "py-spy/bin/py-spy"
 PY_SPY_SPEC = "py-spy=0.4.2"
 
@@ -39,19 +40,24 @@ def interpreters():
     return found
 
 
-def install(prefix, spec, program):
+def special_interpreters():
+    """Those that a test gets only by naming them."""
+    return {"science": CACHE / "science/bin/python"}
+
+
+def install(prefix, program, *specs):
     # The marker tells a finished environment from one whose installation was cut short.
     marker = prefix / ".complete"
     if marker.exists() and program.exists():
         return
-    print(f"installing {spec}", flush=True)
+    print("installing", *specs, flush=True)
     shutil.rmtree(prefix, ignore_errors=True)
-    command = ["micromamba", "create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", spec]
+    command = ["micromamba", "create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", *specs]
     if subprocess.run(command, stdout=subprocess.DEVNULL).returncode == 0:
         marker.touch()
     else:
         shutil.rmtree(prefix, ignore_errors=True)
-        print(f"could not install {spec}", file=sys.stderr)
+        print("could not install", *specs, file=sys.stderr)
 
 
 def install_all():
@@ -60,8 +66,9 @@ def install_all():
         return
     for version in CONDA_VERSIONS:
         prefix = CACHE / f"conda-{version}"
-        install(prefix, conda_spec(version), prefix / "bin/python")
-    install(PY_SPY.parents[1], PY_SPY_SPEC, PY_SPY)
+        install(prefix, prefix / "bin/python", conda_spec(version))
+    install(CACHE / "science", CACHE / "science/bin/python", *SCIENCE_SPECS)
+    install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
 
 
 def main():
@@ -69,7 +76,7 @@ def main():
     parser.add_argument("--install", action="store_true")
     if parser.parse_args().install:
         install_all()
-    for name, path in interpreters().items():
+    for name, path in {**interpreters(), **special_interpreters()}.items():
         print(f"{name:16} {path if path.exists() else 'missing'}")
 
 

@@ -116,23 +116,28 @@ static bool has_log(const struct mf_code_map *map)
 	return false;
 }
 
+void mf_code_map_drop_unmapped(struct mf_code_map *map)
+{
+	MF_EACH_IN(log, map->logs)
+		mf_layer_drop_unmapped(&log->layer, &map->modules->target->mappings);
+}
+
 void mf_code_map_review(struct mf_code_map *map)
 {
 	if (map->recognised_layout != map->modules->target->code_layout)
 		MF_EACH(mapped, &map->modules->mapped)
 			map->jit = map->jit ? map->jit : mf_recognise_jit(mapped->module);
 	map->recognised_layout = map->modules->target->code_layout;
-	uint64_t start = mf_now();
-	if ((!map->jit && !map->instant) || start < map->review_rests_until)
+	if (!map->jit && !map->instant)
 		return;
-	// Before the logs are read again, since what they add may be newer than the mappings.
-	MF_EACH_IN(log, map->logs)
-		mf_layer_drop_unmapped(&log->layer, &map->modules->target->mappings);
-	map->review_rests_until = mf_rest_until(start);
 	mf_code_map_begin_instant(map);
 	catch_up(map);
-	MF_EACH_IN(registry, map->registries)
-		mf_registry_scan(registry, false);
+	uint64_t start = mf_now();
+	if (start >= map->review_rests_until) {
+		MF_EACH_IN(registry, map->registries)
+			mf_registry_review(registry);
+		map->review_rests_until = mf_rest_until(start);
+	}
 	if (map->jit && !has_log(map))
 		mf_advise(map->jit, MF_ADVICE_NO_MAP, map->modules);
 }
@@ -179,7 +184,6 @@ static struct mf_code_map_entry find_known(struct mf_code_map *map, uint64_t add
 	return entry;
 }
 
-// After a registry has learned something.
 static bool is_settled(struct mf_code_map *map, uint64_t address)
 {
 	struct mf_code_map_entry entry = find_known(map, address);
@@ -201,10 +205,15 @@ static bool ask_modules(struct mf_code_map *map, uint64_t address, bool likely)
 
 static void search(struct mf_code_map *map, uint64_t address)
 {
-	for (int only_newest = 1; only_newest >= 0; only_newest--)
-		MF_EACH_IN(registry, map->registries)
-			if (mf_registry_scan(registry, only_newest) && is_settled(map, address))
-				return;
+	MF_EACH_IN(registry, map->registries)
+		if (mf_registry_scan(registry, true) && is_settled(map, address))
+			return;
+	// A whole scan for a mere name would mostly be in vain, and bring on a rest.
+	MF_EACH_IN(registry, map->registries)
+		if (!has_unwind_information(find_known(map, address), address))
+			mf_registry_scan(registry, false);
+	if (is_settled(map, address))
+		return;
 	if (map->searched_layout != map->modules->target->code_layout) {
 		if (ask_modules(map, address, true) || ask_modules(map, address, false))
 			return;
@@ -212,7 +221,8 @@ static void search(struct mf_code_map *map, uint64_t address)
 	}
 	MF_EACH_IN(registry, map->registries)
 		mf_registry_search_modules(registry);
-	map->searched_in = map->instant;
+	if (!has_unwind_information(find_known(map, address), address))
+		map->searched_in = map->instant;
 }
 
 struct mf_code_map_entry mf_code_map_find(struct mf_code_map *map, uint64_t address)

@@ -19,7 +19,9 @@ void mf_code_map_reset(struct mf_code_map *map);
 void mf_code_map_begin_instant(struct mf_code_map *map);
 // Whether an answer in this instant was about an address whose code has changed since the last one.
 bool mf_code_map_saw_change(const struct mf_code_map *map);
-// After the mappings were listed: forgets code that is gone, and gives advice on a JIT that announces nothing.
+// Right after the mappings were listed.
+void mf_code_map_drop_unmapped(struct mf_code_map *map);
+// Now and then: catches up with the sources in use, and gives advice on a JIT that announces nothing.
 void mf_code_map_review(struct mf_code_map *map);
 // Rises whenever we learn of new code.
 uint64_t mf_code_map_serial(const struct mf_code_map *map);

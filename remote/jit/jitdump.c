@@ -86,6 +86,9 @@ static void read_lines(struct state *state, struct mf_cursor *record)
 		if (!mf_vec_push(&details->lines, line))
 			break;
 	}
+	// Node.js 20 writes freed memory for file names, with NULs that put the entries out of step.
+	if (details && (record->failed || record->size - record->position >= MF_WORD))
+		details->lines.count = 0;
 }
 
 // Against the specification, writers put .eh_frame before its header. A header alone asks for frame pointers.

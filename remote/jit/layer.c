@@ -4,6 +4,19 @@
 
 #include <search.h>
 
+#define ALLOCATION_OVERHEAD 64 // the tree's node, and malloc's headers
+
+static size_t size_of(const struct mf_jit_code *code)
+{
+	size_t size = sizeof *code + strlen(code->name) + ALLOCATION_OVERHEAD;
+	// A registration's details are shared, and go when the target's own copy does.
+	const struct mf_jit_details *details = code->registration ? NULL : code->details;
+	if (details)
+		size += sizeof *details + details->cfi.size + details->cfi.fdes.capacity * sizeof(struct mf_fde) +
+			details->lines.capacity * sizeof(struct mf_jit_line) + details->files.capacity;
+	return size;
+}
+
 // Spans that overlap count as equal, so a search finds any that is in the way.
 static int compare_spans(const void *left, const void *right)
 {
@@ -29,7 +42,7 @@ void mf_layer_remove(struct mf_jit_layer *layer, struct mf_jit_code *code)
 {
 	tdelete(code, &layer->tree, compare_spans);
 	TAILQ_REMOVE(&layer->by_use, code, by_use);
-	layer->count--;
+	layer->size -= size_of(code);
 	mf_jit_code_destroy(code);
 }
 
@@ -40,7 +53,7 @@ static void insert(struct mf_jit_layer *layer, struct mf_jit_code *code)
 		return;
 	}
 	TAILQ_INSERT_TAIL(&layer->by_use, code, by_use);
-	layer->count++;
+	layer->size += size_of(code);
 }
 
 // A JIT may name a whole region and then the functions in it, so a bare name keeps the rest of its range.
@@ -75,7 +88,7 @@ void mf_layer_add(struct mf_jit_layer *layer, struct mf_jit_code *code)
 		displace(layer, old, code->span);
 		code->replaces = true;
 	}
-	while (layer->count >= MF_MAX_JIT_RANGES)
+	while (layer->size > MF_MAX_LAYER_SIZE)
 		mf_layer_remove(layer, TAILQ_FIRST(&layer->by_use));
 	code->serial = ++*layer->serial;
 	insert(layer, code);
@@ -94,6 +107,9 @@ struct mf_jit_code *mf_layer_find(struct mf_jit_layer *layer, uint64_t address)
 // Code that is not executable just now stays, as some JITs take that right away while they write.
 void mf_layer_drop_unmapped(struct mf_jit_layer *layer, const struct mf_mappings *mappings)
 {
+	uint64_t start = mf_now();
+	if (layer->size <= 2 * layer->size_when_pruned && start < layer->prune_rests_until)
+		return;
 	const struct mf_mapping *all = mappings->list.items;
 	for (struct mf_jit_code *code = TAILQ_FIRST(&layer->by_use), *next; code; code = next) {
 		next = TAILQ_NEXT(code, by_use);
@@ -101,6 +117,8 @@ void mf_layer_drop_unmapped(struct mf_jit_layer *layer, const struct mf_mappings
 		if (!rank || !mf_spans_overlap(all[rank - 1].span, code->span))
 			mf_layer_remove(layer, code);
 	}
+	layer->size_when_pruned = layer->size;
+	layer->prune_rests_until = mf_rest_until(start);
 }
 
 static void destroy_code(void *code)

@@ -57,7 +57,7 @@ static void walk_tree(struct mf_registry *registry, uint64_t root)
 {
 	uint64_t pending[MAX_PENDING_NODES] = { root };
 	size_t pending_count = 1;
-	for (size_t seen = 0; pending_count && seen < MF_MAX_JIT_RANGES; seen++) {
+	for (size_t seen = 0; pending_count && seen < MF_MAX_REGISTRATIONS; seen++) {
 		uint64_t address = pending[--pending_count];
 		unsigned char node[NODE_SIZE];
 		if (!mf_snapshot_read(registry->memory, address, node, sizeof node))
@@ -102,7 +102,7 @@ static void load(struct mf_registration *registration, struct mf_snapshot *memor
 	struct mf_fde_list fdes = { 0 };
 	if (fields[OBJECT_FLAGS] & FLAG_FROM_ARRAY) {
 		uint64_t member;
-		for (size_t i = 0; i < MF_MAX_JIT_RANGES && fdes.addresses.count < MF_MAX_JIT_RANGES &&
+		for (size_t i = 0; i < MF_MAX_REGISTRATIONS && fdes.addresses.count < MF_MAX_REGISTRATIONS &&
 				   (member = mf_snapshot_word_or_zero(memory, table + i * MF_WORD));
 		     i++)
 			mf_fde_list_add_table(&fdes, memory, member, UINT64_MAX);

@@ -40,7 +40,7 @@ static void load_name(struct mf_registration *registration, struct mf_snapshot *
 static void load_table(struct mf_registration *registration, struct mf_snapshot *memory, const unsigned char *info)
 {
 	uint64_t table = mf_load_word(info + UNION_TABLE);
-	uint64_t count = MF_MIN(mf_load_word(info + UNION_TABLE_WORDS), MF_MAX_JIT_RANGES);
+	uint64_t count = MF_MIN(mf_load_word(info + UNION_TABLE_WORDS), MF_MAX_REGISTRATIONS);
 	unsigned char *entries =
 		mf_registration_copy(registration, memory->target, (struct mf_span){ table, table + count * MF_WORD });
 	struct mf_fde_list fdes = { 0 };
@@ -58,8 +58,8 @@ static size_t union_offset(struct mf_snapshot *memory, uint64_t node, int32_t fo
 {
 	if (format == FORMAT_DYNAMIC)
 		return mf_snapshot_word_or_zero(memory, node + OLD_UNION) ? OLD_UNION : UNION;
-	return mf_snapshot_word_or_zero(memory, node + UNION + UNION_TABLE_WORDS) > MF_MAX_JIT_RANGES ? OLD_UNION :
-													UNION;
+	return mf_snapshot_word_or_zero(memory, node + UNION + UNION_TABLE_WORDS) > MF_MAX_REGISTRATIONS ? OLD_UNION :
+													   UNION;
 }
 
 static void load(struct mf_registration *registration, struct mf_snapshot *memory)

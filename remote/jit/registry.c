@@ -80,7 +80,7 @@ static void load(struct mf_registry *registry, const struct mf_registry_visit *v
 
 bool mf_registry_visit(struct mf_registry *registry, uint64_t node, struct mf_span link)
 {
-	if (registry->visited.count == MF_MAX_JIT_RANGES)
+	if (registry->visited.count == MF_MAX_REGISTRATIONS)
 		return false;
 	// Lists can lead in a circle, and two roots to one node.
 	if (mf_map_get(&registry->visited, node) || !mf_map_put(&registry->visited, node, registry))
@@ -143,6 +143,11 @@ bool mf_registry_scan(struct mf_registry *registry, bool only_newest)
 	if (!found && mf_now() - start > NEGLIGIBLE_SCAN)
 		registry->scan_rests_until = mf_rest_until(start);
 	return found;
+}
+
+void mf_registry_review(struct mf_registry *registry)
+{
+	scan(registry, false);
 }
 
 void mf_registry_add_root(struct mf_registry *registry, const struct mf_module *module, uint64_t address)

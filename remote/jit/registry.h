@@ -6,6 +6,8 @@
 #include "jit/layer.h"
 #include "jit/registration.h"
 
+#define MF_MAX_REGISTRATIONS 500000
+
 struct mf_registry;
 
 struct mf_registry_kind {
@@ -57,6 +59,8 @@ struct mf_jit_code *mf_registry_find(struct mf_registry *registry, uint64_t addr
 bool mf_registry_scan(struct mf_registry *registry, bool only_newest);
 bool mf_registry_ask_module(struct mf_registry *registry, struct mf_module *module);
 bool mf_registry_search_modules(struct mf_registry *registry);
+// Drops what is no longer listed.
+void mf_registry_review(struct mf_registry *registry);
 
 // For the kinds.
 

@@ -49,6 +49,7 @@ static struct mf_error *refresh_mappings(struct mf_process *process, bool *chang
 		return error;
 	if (code_removed)
 		forget_code(process);
+	mf_code_map_drop_unmapped(process->code_map);
 	if (process->runtime && !process->runtime->module->mapped)
 		set_runtime(process, NULL);
 	if (!process->runtime)

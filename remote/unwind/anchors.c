@@ -1,5 +1,6 @@
 #include "unwind/anchors.h"
 
+#include "target/x86_64_code.h"
 #include "unwind/x86_64_calls.h"
 
 #define MAX_EVALUATOR_FRAME (64 * MF_KIB)
@@ -30,24 +31,25 @@ void mf_learn_anchor_distance(struct mf_walk *walk, const struct mf_native_stack
 			walk->walker->anchor_distance = frame->cfa - anchor;
 }
 
-static bool is_cfa_of_evaluator(struct mf_walk *walk, uint64_t cfa)
+static bool has_return_address(struct mf_walk *walk, uint64_t cfa)
 {
-	uint64_t return_address;
-	return walk->stack.read(walk->stack.arg, cfa - MF_WORD, &return_address) &&
-	       mf_call_may_lead_to(walk->walker, return_address, walk->walker->anchors.parts[0]);
+	uint64_t word;
+	return walk->stack.read(walk->stack.arg, cfa - MF_WORD, &word) &&
+	       mf_follows_call(&walk->walker->code, word, NULL);
 }
 
 // With no whole stack to learn from, the evaluator's code tells. It takes the anchor's address as it starts, and
-// few others. Of those that put a call of the evaluator under the CFA, the farther ones find an older call.
+// few others. A distance that is too short ends among its variables, and one too long may end at an older frame.
 uint64_t mf_anchor_cfa(struct mf_walk *walk, uint64_t anchor)
 {
 	struct mf_walker *walker = walk->walker;
-	if (walker->anchor_distance && is_cfa_of_evaluator(walk, anchor + walker->anchor_distance))
-		return anchor + walker->anchor_distance;
+	if (walker->anchor_distance)
+		return has_return_address(walk, anchor + walker->anchor_distance) ? anchor + walker->anchor_distance :
+										    0;
 	uint64_t nearest = 0;
 	uint64_t distance;
 	for (size_t at = 0; mf_next_local_address(walker, walker->anchors.parts[0], &at, &distance);)
-		if ((!nearest || anchor + distance < nearest) && is_cfa_of_evaluator(walk, anchor + distance))
+		if ((!nearest || anchor + distance < nearest) && has_return_address(walk, anchor + distance))
 			nearest = anchor + distance;
 	return nearest;
 }

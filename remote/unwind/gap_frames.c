@@ -17,12 +17,15 @@ static struct mf_span function_of(struct mf_walker *walker, const struct mf_nati
 	return function_at(walker, mf_code_address(frame->pc, frame->interrupted));
 }
 
-static bool may_lead_into_gap(struct mf_walker *walker, uint64_t return_address, const struct mf_native_frame *lost)
+// Any old call through a pointer could have led anywhere, so that needs more to speak for it.
+static bool leads_to_lost_frame(struct mf_walker *walker, uint64_t return_address, uint64_t callee, bool is_nearest,
+				const struct mf_native_frame *lost)
 {
-	uint64_t callee;
-	if (!mf_follows_call(&walker->code, return_address, &callee))
-		return false;
-	return !callee || !function_at(walker, callee).start || callee == function_of(walker, lost).start;
+	struct mf_module *module = mf_modules_find(walker->modules, lost->pc);
+	if (callee)
+		return mf_modules_find(walker->modules, callee) == module &&
+		       function_at(walker, callee).start == function_of(walker, lost).start;
+	return module ? mf_modules_find(walker->modules, return_address) == module : is_nearest;
 }
 
 static bool has_sound_calls(struct mf_walker *walker, const struct mf_native_stack *trial)
@@ -42,7 +45,7 @@ static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *l
 	struct mf_walk trial = {
 		.walker = walker,
 		.guide = walk->guide,
-		.flags = walk->flags & MF_WALK_DIRECT,
+		.flags = walk->flags | MF_WALK_GUESS,
 		.snapshot = walk->snapshot,
 		.stack = walk->stack,
 		.last_cfa = cfa,
@@ -63,16 +66,22 @@ static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *l
 static bool search(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t anchor, uint64_t cfa)
 {
 	int trials = 0;
+	bool is_nearest = true;
 	uint64_t word;
+	uint64_t callee;
 	uint64_t start = MF_MAX(lost->sp, lost->cfa) & ~(MF_WORD - 1);
 	if (anchor - start > MAX_SEARCHED_STACK)
 		return false;
 	for (uint64_t slot = start; slot < anchor && trials < MAX_TRIALS; slot += MF_WORD) {
-		if (!walk->stack.read(walk->stack.arg, slot, &word) || !may_lead_into_gap(walk->walker, word, lost))
+		if (!walk->stack.read(walk->stack.arg, slot, &word) ||
+		    !mf_follows_call(&walk->walker->code, word, &callee))
 			continue;
-		if (try_from(walk, lost, slot, cfa))
-			return true;
-		trials++;
+		if (leads_to_lost_frame(walk->walker, word, callee, is_nearest, lost)) {
+			if (try_from(walk, lost, slot, cfa))
+				return true;
+			trials++;
+		}
+		is_nearest = false;
 	}
 	return false;
 }

@@ -1,7 +1,7 @@
 // gap_frames.h: guesses at the frames inside a gap, between a frame with no known caller and the evaluator.
 //
-// Stacks are full of old return addresses. One is believed only if its call can have led into code without unwind
-// information, the walk from it arrives exactly at the evaluator's frame, and each call on the way can have led to
+// Stacks are full of old return addresses. One is believed only if its call can be tied to the code
+// that was lost, the walk from it arrives exactly at the evaluator's frame, and each call on the way can have led to
 // the frame inside it.
 #pragma once
 

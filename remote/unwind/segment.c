@@ -141,7 +141,7 @@ static bool guess_frame_pointer(struct mf_walk *walk, uint64_t address, const st
 {
 	struct mf_walker *walker = walk->walker;
 	const struct mf_rule *rule = walk->flags & MF_WALK_GUESS ? mf_walker_rule(walker, address) : NULL;
-	walk->guessed = rule && mf_guess_frame_pointer(walker->modules, address, rule, &walker->code, walk->snapshot,
+	walk->guessed = rule && mf_guess_frame_pointer(walker->modules, address, rule, &walker->code, walk->stack,
 						       walk->refuted_cfa, &walk->registers);
 	if (walk->guessed && !walk->guessed_at)
 		walk->guessed_at = stack->frames.count;

@@ -81,19 +81,19 @@ static uint64_t pushed_size(const struct mf_rule *rule)
 }
 
 // The first CFA in `range` under which lies a return address: of a direct call to `callee`, unless that is 0.
-static uint64_t find_cfa(struct mf_snapshot *code, struct mf_snapshot *stack, struct mf_span range, uint64_t callee)
+static uint64_t find_cfa(struct mf_snapshot *code, struct mf_stack_reader stack, struct mf_span range, uint64_t callee)
 {
 	uint64_t return_address;
 	uint64_t called;
 	for (uint64_t cfa = (range.start + STACK_ALIGNMENT - 1) & ~(uint64_t)(STACK_ALIGNMENT - 1);
-	     cfa <= range.end && mf_snapshot_stack_word(stack, cfa - MF_WORD, &return_address); cfa += STACK_ALIGNMENT)
+	     cfa <= range.end && stack.read(stack.arg, cfa - MF_WORD, &return_address); cfa += STACK_ALIGNMENT)
 		if (mf_follows_call(code, return_address, &called) && (!callee || called == callee))
 			return cfa;
 	return 0;
 }
 
 bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const struct mf_rule *rule,
-			    struct mf_snapshot *code, struct mf_snapshot *stack, uint64_t refuted,
+			    struct mf_snapshot *code, struct mf_stack_reader stack, uint64_t refuted,
 			    struct mf_registers *registers)
 {
 	struct mf_module *module = mf_modules_find(modules, address);

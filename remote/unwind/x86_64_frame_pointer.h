@@ -7,5 +7,5 @@
 // Sets rbp for the frame at `address`, whose rule needs it. The result is checked, but remains a guess.
 // It gives a CFA above `refuted`.
 bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const struct mf_rule *rule,
-			    struct mf_snapshot *code, struct mf_snapshot *stack, uint64_t refuted,
+			    struct mf_snapshot *code, struct mf_stack_reader stack, uint64_t refuted,
 			    struct mf_registers *registers);

@@ -15,9 +15,10 @@ def lacking(what):
 
 
 def load(name):
-    if not INTERPRETERS[name].exists():
+    path = INTERPRETERS.get(name) or matrix.special_interpreters()[name]
+    if not path.exists():
         lacking(f"the interpreter {name}")
-    return harness.python_at(INTERPRETERS[name])
+    return harness.python_at(path)
 
 
 def pytest_configure(config):

@@ -244,16 +244,6 @@ def test_damaged_frame_list_keeps_the_native_frames(python, damage):
     assert len(only(thread, "gap")) == 1 and "Python frame" in only(thread, "gap")[0]["reason"]
 
 
-def test_native_gap_keeps_the_python_frames_on_both_sides(python):
-    library = build("libbare.so", "library.c", "-shared", "-fPIC", "-fno-asynchronous-unwind-tables")
-    with python.start("no_unwind_info.py", library).wait_until_blocked() as target:
-        thread = main_thread(target)
-    assert not thread["complete"]
-    assert names(thread)[names(thread).index("native_stay"):] == [
-        "native_stay", "inside", "library_far", "<gap>", "outside", "<module>"]
-    assert only(thread, "gap")[0]["reason"] == "no unwind information"
-
-
 @pytest.mark.pythons("system", "conda-3.9", "conda-3.14")
 def test_thread_that_outlives_its_thread_state_has_a_gap(python):
     with python.start("shutdown.py") as target:

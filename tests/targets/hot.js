@@ -16,5 +16,7 @@ function outer(rounds) {
 }
 
 for (let i = 0; i < 200; i++) outer(1000);
+// V8 writes its jitdump through a large buffer, which this fills.
+if (process.argv[2] === "flush") for (let i = 0; i < 5000; i++) eval(`(function f${i}() { return ${i}; })`)();
 require("fs").writeSync(1, "ready\n");
 for (;;) outer(100000);

@@ -1,7 +1,10 @@
 """A loop for CPython's JIT to compile. With an argument it ends up waiting in that way, under compiled code."""
+import os
 import sys
 
 import native
+
+STEPS = int(os.environ.get("STEPS", 20))
 
 
 def inner(i):
@@ -10,7 +13,7 @@ def inner(i):
 
 def called_back(i):
     total = 0
-    for step in range(20):
+    for step in range(STEPS):
         total += step * i
     return total
 
