@@ -197,7 +197,7 @@ def sample_at_least(count, target, *options, seconds=0.5, rate=4000):
 
 
 def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
-    """Of at least `count` samples, with all their frames. One that was dropped, or does not reach the root, is wrong."""
+    """Of at least `count` samples, with all their frames. One that is dropped, or misses the root, is wrong."""
     right = total = 0
 
     def record_more():

@@ -63,7 +63,7 @@ static const char *readable_name(struct mf_pool *strings, const char *name)
 	const char *demangled = mf_demangle(strings, name);
 	char *copy = demangled ? strdup(demangled) : NULL;
 	for (char *tag, *end; copy && (tag = strstr(copy, ABI_TAG)) && (end = strchr(tag, ']'));)
-		memmove(tag, end + 1, strlen(end));
+		memmove(tag, end + 1, strlen(end + 1) + 1);
 	name = copy ? mf_pool_string(strings, copy) : NULL;
 	free(copy);
 	return name;

@@ -127,7 +127,8 @@ def test_withdrawn_code_is_forgotten_and_new_code_learned(start, way):
                 take_samples()
                 wait_under(target, second)
                 take_samples()
-        assert between_main_and_wait(stacks) == {("main", "call", "<generated code>" if way in NAMELESS else "old"), gap}
+        name = "<generated code>" if way in NAMELESS else "old"
+        assert between_main_and_wait(stacks) == {("main", "call", name), gap}
 
 
 @pytest.mark.parametrize("way", ["gdb", "perf-map"])

@@ -11,7 +11,8 @@ from harness import (PSTACK, TARGETS, Target, dump, functions, is_subsequence, l
 JIT = {"PYTHON_JIT": "1"}
 SHORT_LOOP = {"STEPS": "4"}
 JIT_BUILDS = ("conda-3.13", "conda-3.14", "conda-3.15")
-HOT_LOOP_CHAINS = [["<module>", "main", *rest] for rest in ([], ["outer"], ["outer", "inner"], ["outer", "called_back"])]
+HOT_LOOP_CHAINS = [["<module>", "main", *rest]
+                   for rest in ([], ["outer"], ["outer", "inner"], ["outer", "called_back"])]
 
 
 def python_chain(stack):
@@ -57,9 +58,10 @@ def test_dump_under_cpythons_jit(python, how):
         thread = main_thread(target, "--all-frames")
         text = run(PSTACK, target.pid).stdout
     assert thread["complete"] and only(thread, "jit")
-    assert [(frame["function"], frame.get("jit"), frame.get("line_approximate")) for frame in only(thread, "python")] == [
-        ("rest", None, None), ("outer", True, None), ("main", None, None), ("<module>", None, None)]
-    assert re.search(rf"native_call.*\n  py  outer .*hot_loop.py:{line_of('hot_loop.py', 'line: last')}  \(jit\)\n", text)
+    marks = [(frame["function"], frame.get("jit"), frame.get("line_approximate")) for frame in only(thread, "python")]
+    assert marks == [("rest", None, None), ("outer", True, None), ("main", None, None), ("<module>", None, None)]
+    line = line_of("hot_loop.py", "line: last")
+    assert re.search(rf"native_call.*\n  py  outer .*hot_loop.py:{line}  \(jit\)\n", text)
 
 
 def step_until(target, has_all):
@@ -178,7 +180,8 @@ def share_with_chain(target, pattern, root):
 
 
 @pytest.mark.needs("node")
-@pytest.mark.parametrize("tier", [("--no-turbo-inlining",), ("--no-opt",), ("--no-opt", "--no-sparkplug")], ids=" ".join)
+@pytest.mark.parametrize("tier", [("--no-turbo-inlining",), ("--no-opt",), ("--no-opt", "--no-sparkplug")],
+                         ids=" ".join)
 def test_node(tier, tmp_path):
     flags = ("--perf-basic-prof", "--interpreted-frames-native-stack", "--no-maglev")
     with Target("node", *flags, *tier, TARGETS / "hot.js", cwd=tmp_path) as target:

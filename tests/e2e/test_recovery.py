@@ -36,7 +36,8 @@ def compare_with_truth(python, arguments, gaps, options=()):
     truth = stack_under_assembly(python, ["-DWITH_CFI"], arguments)
     thread = stack_under_assembly(python, [], arguments, options)
     assert truth["complete"] and not thread["complete"]
-    assert [names(thread)[index - 1] for index, name in enumerate(names(thread)) if name == "<gap>"] == ["kernel"] * gaps
+    shown = names(thread)
+    assert [shown[index - 1] for index, name in enumerate(shown) if name == "<gap>"] == ["kernel"] * gaps
     resumed = [frame for frame in only(thread, "native") if "pc" not in frame]
     assert [sorted(frame) for frame in resumed] == [["function", "kind", "module"]] * gaps
     # All that is shown is true and in order, and what is missing lies in a gap.
@@ -48,7 +49,7 @@ def compare_with_truth(python, arguments, gaps, options=()):
         elif not frame.get("inlined"):
             if may_skip:
                 position = expected.index(place(frame), position)
-            assert expected[position] == place(frame) or expected[position][1:] == place(frame)[1:] == (None,)
+            assert expected[position] == place(frame)
             position, may_skip = position + 1, False
     assert position == len(expected)
     return thread
