@@ -3,13 +3,14 @@
 #define PID "PID"
 
 struct mf_known_jit {
-	const char *const *modules;
-	const char *advice[MF_ADVICE_KINDS]; // NULL where there is none
+	const char *const *modules, *const *functions; // patterns
+	const char *advice[MF_ADVICE_KINDS];	       // NULL where there is none
 };
 
 static const struct mf_known_jit known_jits[] = {
 	{
 		(const char *const[]){ "node", "nodejs", "libnode.so*", NULL },
+		(const char *const[]){ NULL },
 		{
 			[MF_ADVICE_NO_MAP] =
 				"Node.js has written no map of its code, so stacks end at JavaScript: start it with "
@@ -18,6 +19,7 @@ static const struct mf_known_jit known_jits[] = {
 	},
 	{
 		(const char *const[]){ "libjvm.so", NULL },
+		(const char *const[]){ "* *.*(*)", NULL },
 		{
 			[MF_ADVICE_NO_MAP] =
 				"the JVM has written no map of its code, so stacks end at Java: run `jcmd PID Compiler.perfmap` "
@@ -37,6 +39,11 @@ const struct mf_known_jit *mf_recognise_jit(const struct mf_module *module)
 		if (mf_matches_any(module->file->name, jit->modules))
 			return jit;
 	return NULL;
+}
+
+bool mf_is_compiled_function(const struct mf_known_jit *jit, const char *name)
+{
+	return mf_matches_any(name, jit->functions);
 }
 
 void mf_advise(const struct mf_known_jit *jit, enum mf_advice advice, struct mf_modules *modules)

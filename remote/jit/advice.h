@@ -14,4 +14,6 @@ enum mf_advice {
 
 // NULL if the module is no such runtime.
 const struct mf_known_jit *mf_recognise_jit(const struct mf_module *module);
+// Rather than one of its stubs, which need no frame.
+bool mf_is_compiled_function(const struct mf_known_jit *jit, const char *name);
 void mf_advise(const struct mf_known_jit *jit, enum mf_advice advice, struct mf_modules *modules);

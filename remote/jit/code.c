@@ -17,6 +17,7 @@ void mf_jit_details_release(struct mf_jit_details *details)
 {
 	if (!details || --details->references)
 		return;
+	mf_map_free(&details->epilogue_rules, free);
 	mf_map_free(&details->rules, free);
 	mf_map_free(&details->labels, NULL);
 	mf_vec_free(&details->files);
@@ -54,26 +55,30 @@ const struct mf_fde *mf_jit_code_find_fde(const struct mf_jit_code *code, uint64
 	return code->details ? mf_span_find(&code->details->cfi.fdes, address - code->bias) : NULL;
 }
 
-// Only a mangled name is touched, as other names may hold what looks like a symbol's suffix. numba puts a
-// serial number and its compiler's flags into ABI tags.
+// Only a mangled name is touched, as other names may hold what looks like a symbol's suffix. numba names a wrapper
+// "cfunc._Z...", and puts a serial number and its compiler's flags into ABI tags.
 static const char *readable_name(struct mf_pool *strings, const char *name)
 {
-	if (!mf_starts_with(name, "_Z") && !mf_starts_with(name, "_R"))
+	const char *after_prefix = strstr(name, "._ZN");
+	const char *mangled = mf_starts_with(name, "_Z") || mf_starts_with(name, "_R") ? name :
+			      after_prefix					       ? after_prefix + 1 :
+											 NULL;
+	if (!mangled)
 		return mf_pool_string(strings, name);
-	const char *demangled = mf_demangle(strings, name);
-	char *copy = demangled ? strdup(demangled) : NULL;
-	for (char *tag, *end; copy && (tag = strstr(copy, ABI_TAG)) && (end = strchr(tag, ']'));)
+	const char *demangled = mf_demangle(strings, mangled);
+	char *copy;
+	if (!demangled || asprintf(&copy, "%.*s%s", (int)(mangled - name), name, demangled) < 0)
+		return NULL;
+	for (char *tag, *end; (tag = strstr(copy, ABI_TAG)) && (end = strchr(tag, ']'));)
 		memmove(tag, end + 1, strlen(end + 1) + 1);
-	name = copy ? mf_pool_string(strings, copy) : NULL;
+	name = mf_pool_string(strings, copy);
 	free(copy);
 	return name;
 }
 
-static void index_object(struct mf_jit_details *details)
+static void read_dwarf(struct mf_jit_details *details)
 {
-	details->object_is_indexed = true;
-	mf_symbols_add(&details->symbols, &details->object);
-	mf_symbols_finish(&details->symbols);
+	details->dwarf_was_read = true;
 	// Given such a link, libdw would open a file of the target's choosing.
 	GElf_Shdr header;
 	Dwarf *dwarf = mf_image_section(&details->object, ".gnu_debugaltlink", &header) ?
@@ -86,8 +91,8 @@ static void index_object(struct mf_jit_details *details)
 static size_t find_places(struct mf_jit_details *details, uint64_t address,
 			  struct mf_source_place places[MF_MAX_INLINE_DEPTH])
 {
-	if (details->object.elf && !details->object_is_indexed)
-		index_object(details);
+	if (details->object.elf && !details->dwarf_was_read)
+		read_dwarf(details);
 	const struct mf_jit_line *line = mf_span_find(&details->lines, address);
 	if (line)
 		places[0] = (struct mf_source_place){ .file = details->files.items + line->file, .line = line->line };

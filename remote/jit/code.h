@@ -21,15 +21,15 @@ struct mf_jit_line {
 struct mf_jit_details {
 	size_t references;
 	struct mf_cfi cfi;
-	struct mf_image object; // an ELF image; its symbols and DWARF are read when first needed
-	bool object_is_indexed;
+	struct mf_image object; // an ELF image; its DWARF is read when first needed
+	bool dwarf_was_read;
 	struct mf_symbols symbols;
 	struct mf_lines dwarf;
 	MF_VEC(struct mf_jit_line) lines; // by address
 	MF_VEC(char) files;
 	// By address. They go when the code does.
 	struct mf_map labels;
-	struct mf_map rules; // the unwinder's, from malloc
+	struct mf_map rules, epilogue_rules; // the unwinder's, from malloc
 };
 
 struct mf_registration;

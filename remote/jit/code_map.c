@@ -260,6 +260,7 @@ bool mf_code_map_misses(struct mf_code_map *map, uint64_t address)
 
 void mf_code_map_report_dead_end(struct mf_code_map *map, uint64_t address)
 {
-	if (map->jit && mf_code_map_knows(map, address))
+	const struct mf_jit_code *code = map->jit ? find_logged(map, address) : NULL;
+	if (code && code->prologue_is_known && !code->prologue_end && mf_is_compiled_function(map->jit, code->name))
 		mf_advise(map->jit, MF_ADVICE_NO_FRAME_POINTER, map->modules);
 }

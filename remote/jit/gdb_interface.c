@@ -62,12 +62,20 @@ static void walk(struct mf_registry *registry, uint64_t root)
 	mf_registry_visit_list(registry, root + DESCRIPTOR_FIRST, ENTRY_NEXT);
 }
 
-static bool describes_its_code(const struct mf_registration *registration)
+static bool is_in_code_section(const struct mf_image *object, uint64_t address)
 {
-	MF_EACH(fde, &registration->details->cfi.fdes)
-		if (mf_span_find(&registration->spans, fde->span.start))
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section)) && gelf_getshdr(section, &header);)
+		if (header.sh_flags & SHF_EXECINSTR && header.sh_addr && address - header.sh_addr < header.sh_size)
 			return true;
 	return false;
+}
+
+static bool describes_its_code(const struct mf_registration *registration)
+{
+	const struct mf_cfi *cfi = &registration->details->cfi;
+	return cfi->fdes.count &&
+	       is_in_code_section(&registration->details->object, cfi->fdes.items[cfi->fdes.count - 1].span.start);
 }
 
 static void load_unwind_information(struct mf_registration *registration, struct mf_snapshot *memory)
@@ -87,6 +95,20 @@ static void load_unwind_information(struct mf_registration *registration, struct
 	}
 }
 
+static void list_functions(struct mf_registration *registration)
+{
+	struct mf_jit_details *details = registration->details;
+	mf_symbols_add(&details->symbols, &details->object);
+	mf_symbols_finish(&details->symbols);
+	MF_EACH(fde, &details->cfi.fdes)
+		if (!mf_span_find(&details->symbols.list, fde->span.start) &&
+		    !mf_vec_push(&registration->spans, fde->span))
+			return;
+	MF_EACH(symbol, &details->symbols.list)
+		if (!mf_vec_push(&registration->spans, symbol->span))
+			return;
+}
+
 static void load(struct mf_registration *registration, struct mf_snapshot *memory)
 {
 	unsigned char entry[ENTRY_SIZE];
@@ -101,16 +123,8 @@ static void load(struct mf_registration *registration, struct mf_snapshot *memor
 	if (!bytes || !mf_image_open_bytes(object, bytes, mf_span_size(image)))
 		return;
 	mf_image_relocate(object);
-
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL;
-	     (section = elf_nextscn(object->elf, section)) && gelf_getshdr(section, &header);) {
-		struct mf_span code = { header.sh_addr, header.sh_addr + header.sh_size };
-		if (header.sh_flags & SHF_EXECINSTR && code.start && !mf_vec_push(&registration->spans, code))
-			break;
-	}
-	mf_vec_sort(&registration->spans, mf_span_compare);
 	load_unwind_information(registration, memory);
+	list_functions(registration);
 }
 
 const struct mf_registry_kind mf_gdb_interface_kind = {

@@ -1,6 +1,6 @@
 #include "jit/registration.h"
 
-#define MAX_COPY_SIZE (256 * MF_MIB)
+#define MAX_COPY_SIZE (128 * MF_MIB)
 #define MAX_TABLE_SIZE (64 * MF_MIB)
 // Of a long stretch both ends are watched. In an ELF image they hold the sections' addresses and the names.
 #define WATCH_REACH (8 * MF_KIB)
@@ -61,8 +61,10 @@ void *mf_registration_copy(struct mf_registration *registration, struct mf_targe
 {
 	size_t size = mf_span_size(span);
 	void *bytes = size && size <= MAX_COPY_SIZE ? malloc(size) : NULL;
-	if (bytes && mf_target_read(target, span.start, bytes, size) && watch(registration, span, bytes))
+	if (bytes && mf_target_read(target, span.start, bytes, size) && watch(registration, span, bytes)) {
+		registration->size += size;
 		return bytes;
+	}
 	free(bytes);
 	return NULL;
 }

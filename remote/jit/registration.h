@@ -13,6 +13,7 @@ struct mf_watch {
 
 struct mf_registration {
 	uint64_t node; // its address in the list
+	size_t size;   // of what was copied
 	MF_VEC(struct mf_watch) watches;
 	uint64_t checked_in; // the code map's instant
 	// What its loader found.

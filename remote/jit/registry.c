@@ -32,6 +32,7 @@ static void withdraw(struct mf_registry *registry, struct mf_registration *regis
 		if (code && code->registration == registration)
 			mf_layer_remove(&registry->layer, code);
 	}
+	registry->size -= registration->size;
 	mf_map_remove(&registry->by_node, registration->node);
 	mf_registration_destroy(registration);
 }
@@ -59,6 +60,12 @@ struct mf_jit_code *mf_registry_find(struct mf_registry *registry, uint64_t addr
 // One that cannot be read is remembered too, so that it is not read again.
 static void load(struct mf_registry *registry, const struct mf_registry_visit *visit)
 {
+	if (registry->size > MF_MAX_LAYER_SIZE) {
+		mf_notice(registry->modules->notices,
+			  "a JIT has registered more than %zu MB of tables, so its newest code is not read",
+			  MF_MAX_LAYER_SIZE / MF_MIB);
+		return;
+	}
 	struct mf_registration *registration = mf_registration_create(visit->node);
 	if (!registration)
 		return;
@@ -69,6 +76,7 @@ static void load(struct mf_registry *registry, const struct mf_registry_visit *v
 	}
 	registration->checked_in = registry->instant;
 	registry->kind->load(registration, registry->memory);
+	registry->size += registration->size;
 	const char *name = registration->name ? registration->name : "";
 	MF_EACH(span, &registration->spans) {
 		struct mf_jit_code *code = mf_jit_code_create(*span, name, strlen(name), registration->details);

@@ -38,6 +38,7 @@ struct mf_registry {
 	struct mf_snapshot *memory;
 	struct mf_jit_layer layer;
 	struct mf_map by_node;
+	size_t size; // of what its registrations have copied
 	struct mf_map modules_asked;
 	MF_VEC(struct mf_registry_root) roots;
 	uint64_t instant, scanned_in;

@@ -20,6 +20,7 @@ enum modrm_mode { MODE_MEMORY, MODE_OFFSET8, MODE_OFFSET32, MODE_REGISTER };
 #define CONDITIONAL_JUMP 0x80
 #define CONDITION_BITS 0x0f
 #define JUMP_THROUGH_SLOT "ff 25 .. .. .. .."
+#define CALL_THROUGH_SLOT "ff 15 .. .. .. .."
 #define BOUND_PREFIX "f2"
 
 #define MAX_GETTER_PROLOGUE 9 // endbr64; push %rbp; mov %rsp,%rbp
@@ -134,8 +135,11 @@ bool mf_follows_call(struct mf_snapshot *code, uint64_t address, uint64_t *calle
 			*callee = mf_skip_plt(code, direct);
 		return true;
 	}
+	// Through the GOT, as with -fno-plt.
+	bool is_through_slot =
+		mf_bytes_match(end - mf_pattern_length(CALL_THROUGH_SLOT), MAX_CALL_INDIRECT_LENGTH, CALL_THROUGH_SLOT);
 	if (callee)
-		*callee = 0;
+		*callee = is_through_slot ? mf_snapshot_word_or_zero(code, direct) : 0;
 	for (size_t length = 2; length <= MAX_CALL_INDIRECT_LENGTH; length++)
 		if (indirect_call_length(end - length) == length)
 			return true;

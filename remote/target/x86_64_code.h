@@ -23,8 +23,8 @@ uint64_t mf_code_operand(const struct mf_code_view *view, uint64_t address, cons
 // Likewise for a function that does no more than that instruction, perhaps after setting up a frame.
 uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, const char *pattern);
 
-// Whether `address` is in executable memory and comes right after a call. `callee` may be NULL. It gets where a
-// direct call leads, past any PLT entry, and 0 for an indirect one.
+// Whether `address` is in executable memory and comes right after a call. `callee` may be NULL. It gets where
+// the call leads, past any PLT entry or slot, and 0 if a register decides that.
 bool mf_follows_call(struct mf_snapshot *code, uint64_t address, uint64_t *callee);
 // `address`, or where the PLT entry that stands there leads.
 uint64_t mf_skip_plt(struct mf_snapshot *code, uint64_t address);

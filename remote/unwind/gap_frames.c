@@ -9,7 +9,10 @@
 static struct mf_span function_at(struct mf_walker *walker, uint64_t address)
 {
 	struct mf_module *module = mf_modules_find(walker->modules, address);
-	return module ? mf_module_function_span(module, address) : (struct mf_span){ 0 };
+	if (module)
+		return mf_module_function_span(module, address);
+	const struct mf_jit_code *code = mf_code_map_find(walker->code_map, address).code;
+	return code ? code->span : (struct mf_span){ 0 };
 }
 
 static struct mf_span function_of(struct mf_walker *walker, const struct mf_native_frame *frame)
@@ -17,15 +20,19 @@ static struct mf_span function_of(struct mf_walker *walker, const struct mf_nati
 	return function_at(walker, mf_code_address(frame->pc, frame->interrupted));
 }
 
-// Any old call through a pointer could have led anywhere, so that needs more to speak for it.
-static bool leads_to_lost_frame(struct mf_walker *walker, uint64_t return_address, uint64_t callee, bool is_nearest,
-				const struct mf_native_frame *lost)
+// In a library, the gap may hold several functions without unwind information, and calls through pointers count.
+static bool may_call_lost_frame(struct mf_walker *walker, uint64_t return_address, const struct mf_native_frame *lost)
 {
+	uint64_t callee;
+	if (!mf_follows_call(&walker->code, return_address, &callee))
+		return false;
 	struct mf_module *module = mf_modules_find(walker->modules, lost->pc);
-	if (callee)
-		return mf_modules_find(walker->modules, callee) == module &&
-		       function_at(walker, callee).start == function_of(walker, lost).start;
-	return module ? mf_modules_find(walker->modules, return_address) == module : is_nearest;
+	if (!module)
+		return mf_span_holds(function_of(walker, lost), callee);
+	if (!callee)
+		return mf_modules_find(walker->modules, return_address) == module;
+	return mf_modules_find(walker->modules, callee) == module &&
+	       function_at(walker, callee).start == function_of(walker, lost).start;
 }
 
 static bool has_sound_calls(struct mf_walker *walker, const struct mf_native_stack *trial)
@@ -66,22 +73,16 @@ static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *l
 static bool search(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t anchor, uint64_t cfa)
 {
 	int trials = 0;
-	bool is_nearest = true;
 	uint64_t word;
-	uint64_t callee;
 	uint64_t start = MF_MAX(lost->sp, lost->cfa) & ~(MF_WORD - 1);
 	if (anchor - start > MAX_SEARCHED_STACK)
 		return false;
 	for (uint64_t slot = start; slot < anchor && trials < MAX_TRIALS; slot += MF_WORD) {
-		if (!walk->stack.read(walk->stack.arg, slot, &word) ||
-		    !mf_follows_call(&walk->walker->code, word, &callee))
+		if (!walk->stack.read(walk->stack.arg, slot, &word) || !may_call_lost_frame(walk->walker, word, lost))
 			continue;
-		if (leads_to_lost_frame(walk->walker, word, callee, is_nearest, lost)) {
-			if (try_from(walk, lost, slot, cfa))
-				return true;
-			trials++;
-		}
-		is_nearest = false;
+		if (try_from(walk, lost, slot, cfa))
+			return true;
+		trials++;
 	}
 	return false;
 }
@@ -96,7 +97,13 @@ void mf_guess_gap_frames(const struct mf_walk *walk, struct mf_native_stack *sta
 		walk->snapshot->missed_stack = before.missed_stack;
 	}
 	const struct mf_native_stack *trial = &walk->walker->trial;
-	for (size_t i = 0; found && i + 1 < trial->frames.count; i++) {
+	// What an earlier callee of the true caller left behind passes every check. So of the frames that may be that
+	// caller, only the oldest is sure to be there.
+	size_t first = found ? trial->frames.count - 1 : 0;
+	while (first > 0 && !may_call_lost_frame(walk->walker, trial->frames.items[first].pc,
+						 &stack->frames.items[stack->frames.count - 1]))
+		first--;
+	for (size_t i = first; found && i + 1 < trial->frames.count; i++) {
 		trial->frames.items[i].guessed = true;
 		found = mf_vec_push(&stack->frames, trial->frames.items[i]);
 	}

@@ -140,20 +140,32 @@ void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, str
 		ret->kind = MF_RULE_COMPLEX;
 }
 
+// Either will do. The snapshot is the warm path, which must not pay for a call through a pointer.
+struct stack {
+	struct mf_snapshot *snapshot;
+	const struct mf_stack_reader *reader;
+};
+
+static inline bool load(struct stack stack, uint64_t address, uint64_t *ret)
+{
+	return stack.reader ? stack.reader->read(stack.reader->arg, address, ret) :
+			      mf_snapshot_stack_word(stack.snapshot, address, ret);
+}
+
 static inline enum mf_unwind_status evaluate(const struct mf_register_rule *rule, const struct mf_registers *registers,
-					     uint64_t cfa, struct mf_snapshot *stack, uint64_t *ret)
+					     uint64_t cfa, struct stack stack, uint64_t *ret)
 {
 	bool from_cfa = rule->base == MF_BASE_CFA;
 	if (rule->recipe == MF_RECIPE_LOST || (!from_cfa && !mf_register_known(registers, rule->base)))
 		return MF_UNWIND_NEEDS_REGISTER;
 	*ret = (from_cfa ? cfa : registers->value[rule->base]) + (uint64_t)(int64_t)rule->offset;
-	if (rule->recipe == MF_RECIPE_LOAD && !mf_snapshot_stack_word(stack, *ret, ret))
+	if (rule->recipe == MF_RECIPE_LOAD && !load(stack, *ret, ret))
 		return MF_UNWIND_UNREADABLE;
 	return MF_UNWIND_OK;
 }
 
-enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapshot *stack,
-				    struct mf_registers *registers)
+__attribute__((always_inline)) static inline enum mf_unwind_status apply(const struct mf_rule *rule, struct stack stack,
+									 struct mf_registers *registers)
 {
 	uint64_t cfa;
 	enum mf_unwind_status status = evaluate(&rule->cfa, registers, 0, stack, &cfa);
@@ -178,4 +190,16 @@ enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapsh
 	registers->value[MF_RSP] = cfa;
 	registers->known = known;
 	return MF_UNWIND_OK;
+}
+
+enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapshot *stack,
+				    struct mf_registers *registers)
+{
+	return apply(rule, (struct stack){ .snapshot = stack }, registers);
+}
+
+enum mf_unwind_status mf_rule_apply_through(const struct mf_rule *rule, struct mf_stack_reader stack,
+					    struct mf_registers *registers)
+{
+	return apply(rule, (struct stack){ .reader = &stack }, registers);
 }

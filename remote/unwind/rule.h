@@ -43,3 +43,5 @@ void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, str
 // Turns `registers` into the caller's. On failure they are as they were. For plain rules only.
 enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapshot *stack,
 				    struct mf_registers *registers);
+enum mf_unwind_status mf_rule_apply_through(const struct mf_rule *rule, struct mf_stack_reader stack,
+					    struct mf_registers *registers);

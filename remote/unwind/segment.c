@@ -1,6 +1,8 @@
 #include "unwind/segment.h"
 
+#include "target/x86_64_code.h"
 #include "unwind/anchors.h"
+#include "unwind/x86_64_epilogue.h"
 #include "unwind/x86_64_frame_chain.h"
 #include "unwind/x86_64_frame_pointer.h"
 #include "unwind/x86_64_stubs.h"
@@ -84,6 +86,28 @@ static inline enum mf_unwind_status step_by_cfi(struct mf_walk *walk, const stru
 	}
 }
 
+// Only for a function of an ELF image, as that is a compiler's work and keeps to the calling convention.
+static bool step_by_epilogue(const struct mf_guided_step *step, const struct mf_jit_code *code)
+{
+	uint64_t pc = step->frame->pc;
+	if (!code->details || !code->details->object.elf)
+		return false;
+	struct mf_rule *rule = mf_map_get(&code->details->epilogue_rules, pc);
+	if (!rule) {
+		if (!(rule = malloc(sizeof *rule)) || !mf_map_put(&code->details->epilogue_rules, pc, rule)) {
+			free(rule);
+			return false;
+		}
+		mf_rule_from_epilogue(step->code->target, code->span, pc, rule);
+	}
+	struct mf_registers caller = *step->registers;
+	if (rule->kind != MF_RULE_PLAIN || mf_rule_apply_through(rule, step->stack, &caller) != MF_UNWIND_OK ||
+	    !mf_follows_call(step->code, caller.value[MF_RIP], NULL))
+		return false;
+	*step->registers = caller;
+	return true;
+}
+
 // A map can lag behind its JIT, and V8 maps a second copy of its builtins that it does not list.
 static enum mf_unwind_status step_unlisted(struct mf_walk *walk, const struct mf_guided_step *step, uint64_t address)
 {
@@ -104,7 +128,8 @@ static enum mf_unwind_status step_announced(struct mf_walk *walk, const struct m
 		return step_unlisted(walk, step, address);
 	step->frame->code_kind = MF_CODE_GENERATED;
 	if (!mf_jit_code_find_fde(code, address))
-		return mf_step_by_frame_pointer(step, code, &walk->guessed);
+		return step_by_epilogue(step, code) ? MF_UNWIND_OK :
+						      mf_step_by_frame_pointer(step, code, &walk->guessed);
 
 	struct mf_instruction at = { address, code };
 	const struct mf_rule *rule = NULL;

@@ -104,8 +104,9 @@ static enum presence find_presence(const struct mf_guided_step *step, const stru
 	if (!mf_follows_call(step->code, top, &callee))
 		return FRAME_BUILT;
 	// It may be an old return address, in a slot that this frame has not used yet.
+	// In a file, what has no unwind information is mostly a small routine in assembly.
 	if (!mf_span_size(code->span))
-		return FRAME_UNKNOWN;
+		return frame->code_kind == MF_CODE_IN_FILE ? FRAME_LIKELY_ABSENT : FRAME_UNKNOWN;
 	bool may_be_own = !callee || mf_span_holds(code->span, callee);
 	if (!has_prologue)
 		return may_be_own ? FRAME_ABSENT : FRAME_LIKELY_ABSENT;

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 import matrix
-from harness import (PSTACK, TARGETS, Target, build, functions, main_thread, names, only, parse_folded, perf_map, run,
-                     start_sampler, wait_until, walks)
+from harness import (PSTACK, TARGETS, TOOLS, Target, build, functions, main_thread, names, only, parse_folded, perf_map,
+                     run, start_sampler, wait_until, walks)
 
-NAMED = ["gdb", "gdb-relocatable", "gdb-unrelocated", "libunwind", "libunwind-range", "perf-map", "jitdump",
-         "jitdump-v8", "jitdump-moved"]
+NAMED = ["gdb", "gdb-relocatable", "gdb-unrelocated", "gdb-no-table", "libunwind", "libunwind-range", "perf-map",
+         "jitdump", "jitdump-v8", "jitdump-moved"]
 NAMELESS = ["libgcc", "libgcc-searched"]
 CAN_WITHDRAW = ["gdb", "libunwind", "libunwind-range", *NAMELESS]
 NOBODY = 65534
@@ -308,3 +308,18 @@ def test_several_jits_under_python(system_python, tmp_path):
         expected += ["descend.<locals>.<lambda>", *middle.get(way, [way]), "descend"]
     assert shown == [*expected, "<module>"]
     assert names(thread)[-3:] == ["through_c", "native_call", "<module>"]
+
+
+def test_images_beyond_the_limit_get_a_notice(start):
+    with start("gdb-huge", 20) as target:
+        stack, notices = stack_and_notices(wait_under(target, "run late"))
+    assert stack == ["<jit>", "<gap>"] and "more than 128 MB" in notices
+
+
+def test_instruction_lengths_equal_objdumps():
+    libraries = [run("gcc", f"-print-file-name={name}").stdout.strip() for name in ("libc.so.6", "libmvec.so.1")]
+    listing = run("objdump", "--disassemble", "--insn-width=15", *libraries).stdout
+    # objdump joins fwait to the instruction after it.
+    lines = {code.strip() for code in re.findall(r"^ +\w+:\t([^\t]+)\t(?!\(bad)", listing, re.M) if code[:2] != "9b"}
+    assert len(lines) > 50_000 and sum(line.startswith("62") for line in lines) > 1000
+    assert run(TOOLS / "lengths", input="\n".join(lines) + "\n").stdout == ""

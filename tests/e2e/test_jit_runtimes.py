@@ -124,6 +124,22 @@ def test_numba(python):
 
 
 @pytest.mark.pythons("science")
+def test_numba_functions_without_unwind_information(python):
+    def is_right(stack):
+        compiled = " ".join(name.replace("__main__::", "") for name in stack if "__main__::" in name)
+        if "__main__::wave" in stack and not re.fullmatch("cpython::waves waves( wave){1,4}", compiled):
+            return False
+        return python_chain(stack)[:2] == ["<module>", "main"] and not has_gap(stack) and "guessed" not in str(stack)
+
+    with python.start("numba_plain.py", env={"OPENBLAS_NUM_THREADS": "1"}) as target:
+        assert share_of_samples(target, is_right) >= 0.999
+        assert "__ufunc__.__main__::elementwise" in {name for stack in sample_at_least(1000, target) for name in stack}
+        stops = walks(target, "random", 500)
+    for stack in stops:
+        assert "gap" not in [kind for kind, _, _ in stack], stack
+
+
+@pytest.mark.pythons("science")
 def test_numba_calls_back_into_python(python):
     with python.start("numba_loop.py", "rest") as target:
         thread = main_thread(target.wait_until_blocked([target.pid]))
@@ -155,6 +171,14 @@ def test_matrix_product_is_charged_to_its_kernel_and_line(python):
         assert share_of_samples(target, is_right) >= 0.999
         (hottest, _), = sample_at_least(200, target).most_common(1)
     assert hottest[-1] == "dgemm_kernel_NEHALEM" and "cblas_dgemm (guessed)" in hottest
+
+
+@pytest.mark.pythons("science")
+def test_no_earlier_callee_is_taken_for_a_kernels_caller(python):
+    with python.start("matrix_product.py", "svd", env={"OPENBLAS_NUM_THREADS": "1"}) as target:
+        stacks = [functions(stack) for stack in sample_at_least(2000, target) if has_gap(stack)]
+    callers = {stack[-3] for stack in stacks if is_kernel(stack[-1])}
+    assert callers and not [name for name in callers if re.search("copy|beta|gemv|memory", name)]
 
 
 @pytest.mark.pythons("science")

@@ -1,4 +1,6 @@
 """OpenBLAS's kernels are assembly with no unwind information."""
+import sys
+
 import numpy
 
 
@@ -11,7 +13,7 @@ def main():
     multiply(matrix)
     print("ready", flush=True)
     while True:
-        multiply(matrix)
+        (numpy.linalg.svd if sys.argv[1:] == ["svd"] else multiply)(matrix)
 
 
 main()

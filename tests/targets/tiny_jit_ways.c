@@ -115,6 +115,22 @@ static void announce_relocatable_image(struct function *function)
 	link_entry(function, entry);
 }
 
+static void announce_image_without_table(struct function *function)
+{
+	struct gdb_entry *entry = make_image(function);
+	entry->sections[EH_FRAME] = (Elf64_Shdr){ 0 };
+	link_entry(function, entry);
+}
+
+static void announce_huge_image(struct function *function)
+{
+	enum { HUGE_SIZE = 8 << 20 };
+	struct gdb_entry *entry = make_image(function);
+	entry->image = memcpy(calloc(1, HUGE_SIZE), entry->image, entry->size);
+	entry->size = HUGE_SIZE;
+	link_entry(function, entry);
+}
+
 static void announce_damaged_list(struct function *function)
 {
 	struct gdb_entry *junk = make_image(function);
@@ -279,6 +295,8 @@ const struct way *find_way(const char *name)
 		{ "gdb", false, announce_linked_image, withdraw_image },
 		{ "gdb-relocatable", false, announce_relocatable_image, withdraw_image },
 		{ "gdb-unrelocated", false, announce_unrelocated_image, withdraw_image },
+		{ "gdb-no-table", false, announce_image_without_table, withdraw_image },
+		{ "gdb-huge", false, announce_huge_image, NULL },
 		{ "gdb-damaged", false, announce_damaged_list, NULL },
 		{ "libunwind", false, announce_table, cancel },
 		{ "libunwind-range", true, announce_range, cancel },

@@ -1,0 +1,205 @@
+#include "unwind/x86_64_epilogue.h"
+
+#include "target/x86_64_code.h"
+#include "target/x86_64_instruction.h"
+
+enum {
+	LAST_ARITHMETIC = 0x3f, // add, or, adc, sbb, and, sub, xor and cmp; bit 1 sends the result to `reg`
+	TO_REG = 0x02,
+	COMPARE = 0x38,
+	PUSH_REGISTER = 0x50,
+	POP_REGISTER = 0x58,
+	PUSH_32 = 0x68,
+	PUSH_8 = 0x6a,
+	SHORT_BRANCH = 0x70,
+	ARITHMETIC_32 = 0x81,
+	ARITHMETIC_8 = 0x83,
+	MOVE_TO_OPERAND = 0x89,
+	MOVE_TO_REG = 0x8b,
+	LOAD_ADDRESS = 0x8d,
+	RETURN = 0xc3,
+	LEAVE = 0xc9,
+	BREAKPOINT = 0xcc,
+	JUMP = 0xe9,
+	SHORT_JUMP = 0xeb,
+	INDIRECT = 0xff,
+};
+enum { UNDEFINED = 0x0b, BRANCH = 0x80 }; // after 0f
+enum { REGISTER_BITS = 0x07, CONDITION_BITS = 0x0f };
+// In `reg`.
+enum { OPERATION_ADD = 0, OPERATION_JUMP = 4, OPERATION_SUBTRACT = 5, OPERATION_PUSH = 6, OPERATION_COMPARE = 7 };
+
+// As encoded, in the order of mf_callee_saved.
+static const unsigned callee_saved[MF_CALLEE_SAVED_COUNT] = { 3, MF_ENCODED_RBP, 12, 13, 14, 15 };
+
+// In terms of the registers at the pc.
+struct value {
+	enum { UNKNOWN, FROM_RSP, FROM_RBP } base;
+	int64_t offset;
+};
+
+struct path {
+	uint64_t pc;
+	struct value rsp, rbp;
+	struct value popped_from[MF_CALLEE_SAVED_COUNT];
+	struct value pushed_to[MF_CALLEE_SAVED_COUNT]; // first, on this path
+};
+
+static struct value plus(struct value value, int64_t offset)
+{
+	return (struct value){ value.base, value.offset + offset };
+}
+
+static void push(struct path *path, int encoded)
+{
+	path->rsp = plus(path->rsp, -(int64_t)MF_WORD);
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
+		if ((int)callee_saved[i] == encoded && !path->pushed_to[i].base)
+			path->pushed_to[i] = path->rsp;
+}
+
+static void pop(struct path *path, unsigned encoded)
+{
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
+		if (callee_saved[i] == encoded)
+			path->popped_from[i] = path->rsp;
+	if (encoded == MF_ENCODED_RBP)
+		path->rbp.base = UNKNOWN;
+	path->rsp = encoded == MF_ENCODED_RSP ? (struct value){ UNKNOWN, 0 } : plus(path->rsp, MF_WORD);
+}
+
+static struct value value_of(const struct path *path, unsigned encoded)
+{
+	return encoded == MF_ENCODED_RSP ? path->rsp :
+	       encoded == MF_ENCODED_RBP ? path->rbp :
+					   (struct value){ UNKNOWN, 0 };
+}
+
+// These are all the ways in which a compiler moves either register while it stands for the frame.
+static void assign(struct path *path, const struct mf_decoded *at)
+{
+	unsigned opcode = at->opcode;
+	bool has_constant = opcode == ARITHMETIC_8 || opcode == ARITHMETIC_32;
+	bool is_arithmetic = opcode <= LAST_ARITHMETIC && (opcode & COMPARE) != COMPARE;
+	bool to_reg = opcode == MOVE_TO_REG || opcode == LOAD_ADDRESS || (is_arithmetic && opcode & TO_REG);
+	bool to_operand =
+		!to_reg && at->operand_is_register &&
+		(opcode == MOVE_TO_OPERAND || is_arithmetic || (has_constant && at->reg != OPERATION_COMPARE));
+	unsigned target = to_reg ? at->reg : at->operand;
+	if (!at->has_operands || !at->is_wide || (!to_reg && !to_operand))
+		return;
+	struct value result = { UNKNOWN, 0 };
+	if (has_constant && (at->reg == OPERATION_ADD || at->reg == OPERATION_SUBTRACT))
+		result = plus(value_of(path, target), at->reg == OPERATION_ADD ? at->immediate : -at->immediate);
+	else if (opcode == LOAD_ADDRESS && at->operand_is_offset)
+		result = plus(value_of(path, at->operand), at->displacement);
+	else if ((opcode == MOVE_TO_REG || opcode == MOVE_TO_OPERAND) && at->operand_is_register)
+		result = value_of(path, to_reg ? at->operand : at->reg);
+	if (target == MF_ENCODED_RSP)
+		path->rsp = result;
+	else if (target == MF_ENCODED_RBP)
+		path->rbp = result;
+}
+
+enum flow { GOES_ON, BRANCHES, JUMPS, RETURNS, ENDS };
+
+static enum flow follow(struct path *path, const struct mf_decoded *at)
+{
+	unsigned opcode = at->opcode;
+	if (at->map == MF_MAP_0F)
+		return opcode == UNDEFINED ? ENDS : (opcode & ~(unsigned)CONDITION_BITS) == BRANCH ? BRANCHES : GOES_ON;
+	if (at->map != MF_MAP_ONE_BYTE)
+		return GOES_ON;
+	if ((opcode & ~(unsigned)CONDITION_BITS) == SHORT_BRANCH)
+		return BRANCHES;
+	if (opcode == JUMP || opcode == SHORT_JUMP)
+		return JUMPS;
+	if (opcode == RETURN)
+		return RETURNS;
+	// Where an indirect jump leads cannot be told. After an epilogue it is a tail call.
+	if (opcode == INDIRECT && at->reg == OPERATION_JUMP)
+		return path->popped_from[0].base || path->popped_from[1].base ? RETURNS : ENDS;
+	if (opcode == BREAKPOINT)
+		return ENDS;
+
+	if (opcode == LEAVE)
+		path->rsp = path->rbp;
+	if ((opcode & ~(unsigned)REGISTER_BITS) == PUSH_REGISTER)
+		push(path, (int)at->opcode_register);
+	else if (opcode == PUSH_8 || opcode == PUSH_32 || (opcode == INDIRECT && at->reg == OPERATION_PUSH))
+		push(path, -1);
+	else if ((opcode & ~(unsigned)REGISTER_BITS) == POP_REGISTER || opcode == LEAVE)
+		pop(path, opcode == LEAVE ? MF_ENCODED_RBP : at->opcode_register);
+	else
+		assign(path, at);
+	return GOES_ON;
+}
+
+static bool make_rule(const struct path *path, struct mf_rule *ret)
+{
+	struct value cfa = plus(path->rsp, MF_WORD);
+	if (!cfa.base || cfa.offset <= 0 || cfa.offset > INT32_MAX)
+		return false;
+	struct mf_rule rule = {
+		.kind = MF_RULE_PLAIN,
+		.count = 1,
+		.cfa = { .offset = (int32_t)cfa.offset,
+			 .base = cfa.base == FROM_RSP ? MF_RSP : MF_RBP,
+			 .recipe = MF_RECIPE_ADD },
+		.changed = { { -(int32_t)MF_WORD, MF_RIP, MF_BASE_CFA, MF_RECIPE_LOAD } },
+	};
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
+		struct value slot = path->popped_from[i];
+		// One that is yet to be pushed there still has its caller's value.
+		if (!slot.base || (slot.base == path->pushed_to[i].base && slot.offset == path->pushed_to[i].offset))
+			continue;
+		rule.changed[rule.count++] =
+			(struct mf_register_rule){ (int32_t)(slot.offset - cfa.offset), mf_callee_saved[i], MF_BASE_CFA,
+						   slot.base == cfa.base ? MF_RECIPE_LOAD : MF_RECIPE_LOST };
+	}
+	*ret = rule;
+	return true;
+}
+
+struct search {
+	struct mf_code_copy code;
+	bool *visited; // by offset
+	MF_VEC(struct path) pending;
+};
+
+// Gives true if the path leaves the function, by a return or a tail call.
+static bool follow_path(struct search *search, struct path *path)
+{
+	struct mf_span function = search->code.span;
+	while (mf_span_holds(function, path->pc) && !search->visited[path->pc - function.start]) {
+		size_t offset = path->pc - function.start;
+		struct mf_decoded at;
+		search->visited[offset] = true;
+		if (!mf_decode(search->code.bytes + offset, mf_span_size(function) - offset, &at))
+			return false;
+		enum flow flow = follow(path, &at);
+		path->pc += at.length;
+		struct path taken = *path;
+		taken.pc += (uint64_t)at.immediate;
+		if (flow == RETURNS || (flow == JUMPS && !mf_span_holds(function, taken.pc)))
+			return true;
+		if (flow == ENDS || (flow == BRANCHES && !mf_vec_push(&search->pending, taken)))
+			return false;
+		if (flow == JUMPS)
+			*path = taken;
+	}
+	return false;
+}
+
+void mf_rule_from_epilogue(struct mf_target *target, struct mf_span function, uint64_t pc, struct mf_rule *ret)
+{
+	*ret = (struct mf_rule){ .kind = MF_RULE_NO_INFO };
+	struct search search = { .code = mf_copy_code(target, function) };
+	search.visited = search.code.bytes ? calloc(mf_span_size(function), sizeof *search.visited) : NULL;
+	struct path path = { .pc = pc, .rsp.base = FROM_RSP, .rbp.base = FROM_RBP };
+	while (search.visited && !(follow_path(&search, &path) && make_rule(&path, ret)) && search.pending.count)
+		path = search.pending.items[--search.pending.count];
+	mf_vec_free(&search.pending);
+	free(search.visited);
+	free(search.code.bytes);
+}
