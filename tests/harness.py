@@ -257,18 +257,20 @@ class Python:
         self.path = path
         script = ("import json, sys, sysconfig\n"
                   "print(json.dumps([sys.version.split()[0], sys.version_info[:2], sysconfig.get_paths()['include'],\n"
-                  "                  sysconfig.get_config_vars()]))")
-        self.release, version, self.include, self.config = json.loads(run(path, "-c", script).stdout)
+                  "                  sysconfig.get_config_vars(), list(getattr(sys, 'pypy_version_info', ()))]))")
+        self.release, version, self.include, self.config, pypy = json.loads(run(path, "-c", script).stdout)
+        self.pypy_release = ".".join(map(str, pypy[:3]))
         self.version = tuple(version)
         self.free_threaded = bool(self.config.get("Py_GIL_DISABLED"))
 
     def extension(self, *flags):
-        return build("native.so", "native.c", "-g", "-shared", "-fPIC", f"-I{self.include}", *flags)
+        suffix = self.config["EXT_SUFFIX"] if self.pypy_release else ".so"
+        return build(f"native{suffix}", "native.c", "-g", "-shared", "-fPIC", f"-I{self.include}", *flags)
 
-    def start(self, script, *arguments, flags=(), program=None, wrapper=(), path=None, env=None):
+    def start(self, script, *arguments, flags=(), program=None, wrapper=(), path=None, env=None, options=()):
         env = {"PYTHONPATH": f"{path or self.extension(*flags).parent}:{TARGETS}", "PYTHONDONTWRITEBYTECODE": "1",
                "LC_ALL": "C.UTF-8", "PYTHON_JIT": "0", **(env or {})}
-        return Target(*wrapper, program or self.path, TARGETS / script, *map(str, arguments), env=env)
+        return Target(*wrapper, program or self.path, *options, TARGETS / script, *map(str, arguments), env=env)
 
 
 python_at = functools.cache(Python)

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Lists the interpreters that the tests run on. With --install, fetches the missing ones first.
 
-They are the distribution's python3, pyenv's versions, and conda-forge's builds. Those, one with numba and
-numpy, and py-spy for the benchmark, are installed with micromamba under $MIXEDFRAMES_CACHE (~/.cache/mixedframes).
+They are the distribution's python3 and pypy3, pyenv's versions, and conda-forge's builds. Those, and the tools that
+the benchmarks compare with, are installed with micromamba under $MIXEDFRAMES_CACHE (~/.cache/mixedframes).
 """
 
 import argparse
@@ -16,9 +16,13 @@ from pathlib import Path
 CACHE = Path(os.environ.get("MIXEDFRAMES_CACHE")
              or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mixedframes")
 CONDA_VERSIONS = ["2.7", "3.6", "3.7", "3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
+PYPY_VERSIONS = ["3.6", "3.7", "3.8", "3.9"]
 SCIENCE_SPECS = ["python=3.13.*=*_cp313", "numba", "numpy", "libblas=*=*openblas"]
 PY_SPY = CACHE / "py-spy/bin/py-spy"
 PY_SPY_SPEC = "py-spy=0.4.2"
+PYSTACK = CACHE / "pystack/bin/pystack"
+BENCH_PYPY = CACHE / "pypy-3.9/bin/pypy3"
+HOW_TO_INSTALL = "is missing; ./bootstrap --tests installs it where micromamba is present"
 
 
 def conda_spec(version):
@@ -42,7 +46,8 @@ def interpreters():
 
 def special_interpreters():
     """Those that a test gets only by naming them."""
-    return {"science": CACHE / "science/bin/python"}
+    return {"science": CACHE / "science/bin/python", "pypy-system": Path("/usr/bin/pypy3"),
+            **{f"pypy-{version}": CACHE / f"pypy-{version}/bin/pypy3" for version in PYPY_VERSIONS}}
 
 
 def install(prefix, program, *specs):
@@ -67,8 +72,12 @@ def install_all():
     for version in CONDA_VERSIONS:
         prefix = CACHE / f"conda-{version}"
         install(prefix, prefix / "bin/python", conda_spec(version))
+    for version in PYPY_VERSIONS:
+        prefix = CACHE / f"pypy-{version}"
+        install(prefix, prefix / "bin/pypy3", f"pypy{version}")
     install(CACHE / "science", CACHE / "science/bin/python", *SCIENCE_SPECS)
     install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
+    install(PYSTACK.parents[1], PYSTACK, "pystack")
 
 
 def main():

@@ -20,7 +20,7 @@ size_t mf_span_rank(const void *items, size_t count, size_t item_size, uint64_t 
 	size_t low = 0;
 	while (low < count) {
 		size_t middle = low + (count - low) / 2;
-		if (span_at(items, item_size, middle)->start <= address)
+		if (mf_load_word((const char *)items + middle * item_size) <= address)
 			low = middle + 1;
 		else
 			count = middle;

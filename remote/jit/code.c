@@ -3,6 +3,8 @@
 #include "base/util.h"
 #include "elf/demangle.h"
 
+#include <stdio.h>
+
 #define ABI_TAG "[abi:"
 
 struct mf_jit_details *mf_jit_details_create(void)

@@ -20,6 +20,7 @@ struct mf_anchors {
 	MF_VEC(uint64_t) addresses;  // innermost first
 	const struct mf_span *parts; // the function's code; the first has its entry
 	size_t part_count;
+	bool are_guided; // instead, each is the sp of a frame that the guide steps whatever its pc is
 };
 
 static inline bool mf_anchors_function_holds(const struct mf_anchors *anchors, uint64_t address)

@@ -9,10 +9,12 @@
 struct mf_python_frame {
 	const char *function, *file; // in the runtime's string pool
 	int line;		     // 0 if not known
-	bool jit_run, line_approximate;
+	bool jit_run, inlined, line_approximate;
 	const char *gap; // if set, this stands for frames that were lost, and says why
 	uint64_t anchor; // a stack address inside the native frame that runs it; 0 if not known
 };
+
+#define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"
 
 struct mf_python_stack {
 	MF_VEC(struct mf_python_frame) frames; // innermost first
@@ -39,6 +41,7 @@ enum mf_role {
 	MF_ROLE_SYSTEM,	  // the C library
 	MF_ROLE_WORK,	  // the interpreter, doing something that has a name
 	MF_ROLE_GLUE,	  // the interpreter, in code that may do no more than pass a call on
+	MF_ROLE_OPAQUE,	  // the interpreter, in code of which nothing is known
 	MF_ROLE_PLUMBING, // the interpreter's evaluator and call machinery
 	MF_ROLE_FFI,
 };
@@ -74,7 +77,7 @@ struct mf_runtime_ops {
 
 	// MF_ROLE_FOREIGN for code that is not the runtime's.
 	enum mf_role (*role)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);
-	// To be freed; NULL if the runtime has none for it.
+	// To be freed; NULL if the runtime has none for it. May itself be NULL.
 	char *(*thread_name)(struct mf_runtime *runtime, pid_t inner_tid);
 };
 

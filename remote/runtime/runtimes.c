@@ -1,8 +1,10 @@
 #include "runtime/cpython/cpython.h"
+#include "runtime/pypy/pypy.h"
 #include "runtime/runtime.h"
 
 static const struct mf_runtime_ops *const runtimes[] = {
 	&mf_cpython_ops,
+	&mf_pypy_ops,
 };
 
 // Gives true when the search is over.
@@ -13,8 +15,8 @@ static bool try_module(struct mf_runtime_context context, struct mf_module *modu
 	bool recognised = false;
 	for (size_t i = 0; i < MF_COUNT(runtimes) && !*ret; i++) {
 		struct mf_error *error = runtimes[i]->attach(context, module, ret);
-		recognised |= error || *ret;
 		// An interpreter that has not started yet is asked again later.
+		recognised |= *ret || (error && mf_error_kind(error) != MF_UNSUPPORTED);
 		if (error && mf_error_kind(error) != MF_GONE)
 			mf_notice(context.modules->notices, "%s", mf_error_message(error));
 		mf_error_free(error);

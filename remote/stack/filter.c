@@ -52,6 +52,7 @@ void mf_filter(struct mf_merged_stack *stack)
 	// lead on to an extension, those without a telling name only pass the call along.
 	bool inside_python = true;
 	bool leads_to_extension = false;
+	enum mf_role last_role = MF_ROLE_FOREIGN;
 	size_t kept = 0;
 	size_t depth = depth_without_startup(stack);
 	for (size_t i = 0; i < depth; i++) {
@@ -70,6 +71,9 @@ void mf_filter(struct mf_merged_stack *stack)
 		case MF_ROLE_GLUE:
 			keep = inside_python && !leads_to_extension;
 			break;
+		case MF_ROLE_OPAQUE:
+			keep = inside_python && !leads_to_extension && last_role != MF_ROLE_OPAQUE;
+			break;
 		case MF_ROLE_PLUMBING:
 			keep = false;
 			break;
@@ -78,6 +82,7 @@ void mf_filter(struct mf_merged_stack *stack)
 			keep = false;
 			break;
 		}
+		last_role = site->role;
 		if (keep)
 			stack->sites.items[kept++] = site;
 	}

@@ -255,8 +255,9 @@ const char *mf_process_thread_name(struct mf_process *process, pid_t tid)
 	if (!thread || now < thread->name_expires)
 		return thread ? thread->name : NULL;
 	thread->name_expires = now + mf_backoff(now - thread->first_seen, MF_MICROSECOND, MAX_NAME_LIFE);
-	char *name =
-		process->runtime ? process->runtime->ops->thread_name(process->runtime, thread->task.inner_tid) : NULL;
+	struct mf_runtime *runtime = process->runtime;
+	char *name = runtime && runtime->ops->thread_name ? runtime->ops->thread_name(runtime, thread->task.inner_tid) :
+							    NULL;
 	// A Python thread that is ending has lost its name already, and the kernel's says less.
 	thread->name_is_pythons |= name != NULL;
 	size_t size;

@@ -89,7 +89,7 @@ struct mf_site_record *mf_sites_python(struct mf_sites *sites, const struct mf_p
 		.file = frame->file,
 		.line = frame->line,
 		.kind = MF_FRAME_PYTHON,
-		.flags = (frame->jit_run ? MF_FRAME_JIT_RUN : 0) |
+		.flags = (frame->jit_run ? MF_FRAME_JIT_RUN : 0) | (frame->inlined ? MF_FRAME_INLINED : 0) |
 			 (frame->line_approximate && frame->line ? MF_FRAME_LINE_APPROXIMATE : 0),
 	};
 	return intern(sites, &key);

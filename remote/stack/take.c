@@ -35,46 +35,6 @@ static bool steps_through_ptrace(const struct mf_process *process, const struct 
 	return take->we_stopped_it && process->flags & MF_NO_CACHE;
 }
 
-static struct mf_guide guide_for(const struct mf_process *process, const struct mf_take *take)
-{
-	if (!process->runtime || !take->capture || take->epoch != process->epoch)
-		return (struct mf_guide){ 0 };
-	return (struct mf_guide){ &process->runtime->ops->guide, process->runtime, take->capture };
-}
-
-// The callers may be on another stack, or beyond what was copied of this one.
-static void copy_far_stack(struct mf_process *process, struct mf_take *take)
-{
-	if (take->thread->far_stack.end)
-		mf_snapshot_add_stack(&take->snapshot, take->thread->far_stack);
-	mf_walk(&process->walker, (struct mf_guide){ 0 }, &take->held.position.registers, &take->snapshot,
-		MF_WALK_KNOWN_RULES, &take->native);
-}
-
-static void copy(struct mf_process *process, struct mf_take *take, const struct mf_position *position)
-{
-	struct mf_tracked_thread *thread = take->thread;
-	bool unwinds = !(process->flags & MF_PYTHON_ONLY);
-	uint64_t sp = position->registers.value[MF_RSP];
-	take->at_home = mf_span_holds(thread->home, sp);
-	take->held = (struct mf_held_thread){
-		.inner_tid = thread->task.inner_tid,
-		.position = *position,
-		.stack = take->at_home ? (struct mf_span){ sp, thread->home.end } :
-					 mf_stack_extent(&process->live.target, sp),
-	};
-	mf_snapshot_open(&take->snapshot, unwinds ? take->held.stack : (struct mf_span){ 0 });
-	if (process->runtime && take->capture)
-		process->runtime->ops->capture(process->runtime, &take->held, &take->snapshot, take->capture);
-
-	if (unwinds && steps_through_ptrace(process, take)) {
-		mf_code_map_begin_instant(process->code_map);
-		mf_walk_stopped_thread(&process->walker, guide_for(process, take), thread->task.tid, &take->native);
-	} else if (unwinds && (!take->at_home || thread->leaves_home)) {
-		copy_far_stack(process, take);
-	}
-}
-
 static bool hash_stack(const struct mf_take *take, uint64_t size, uint64_t *ret)
 {
 	uint64_t sp = take->held.position.registers.value[MF_RSP];
@@ -108,6 +68,48 @@ static void use_kept_registers(struct mf_take *take)
 	position->registers = kept->registers;
 }
 
+static struct mf_guide guide_for(const struct mf_process *process, const struct mf_take *take)
+{
+	if (!process->runtime || !take->capture || take->epoch != process->epoch)
+		return (struct mf_guide){ 0 };
+	return (struct mf_guide){ &process->runtime->ops->guide, process->runtime, take->capture };
+}
+
+// The callers may be on another stack, or beyond what was copied of this one.
+static void copy_far_stack(struct mf_process *process, struct mf_take *take)
+{
+	if (take->thread->far_stack.end)
+		mf_snapshot_add_stack(&take->snapshot, take->thread->far_stack);
+	mf_walk(&process->walker, (struct mf_guide){ 0 }, &take->held.position.registers, &take->snapshot,
+		MF_WALK_KNOWN_RULES, &take->native);
+}
+
+static void copy(struct mf_process *process, struct mf_take *take, const struct mf_position *position)
+{
+	struct mf_tracked_thread *thread = take->thread;
+	bool unwinds = !(process->flags & MF_PYTHON_ONLY);
+	uint64_t sp = position->registers.value[MF_RSP];
+	take->at_home = mf_span_holds(thread->home, sp);
+	take->held = (struct mf_held_thread){
+		.inner_tid = thread->task.inner_tid,
+		.position = *position,
+		.stack = take->at_home ? (struct mf_span){ sp, thread->home.end } :
+					 mf_stack_extent(&process->live.target, sp),
+	};
+	mf_snapshot_open(&take->snapshot, unwinds ? take->held.stack : (struct mf_span){ 0 });
+	if (!take->we_stopped_it)
+		use_kept_registers(take);
+	if (process->runtime && take->capture)
+		process->runtime->ops->capture(process->runtime, &take->held, &take->snapshot, take->capture);
+
+	if (unwinds && steps_through_ptrace(process, take)) {
+		mf_code_map_begin_instant(process->code_map);
+		mf_walk_stopped_thread(&process->walker, guide_for(process, take), thread->task.tid, &take->native);
+	} else if (unwinds && (!take->at_home || thread->leaves_home)) {
+		copy_far_stack(process, take);
+	}
+}
+
 void mf_take_copy_stopped(struct mf_process *process, struct mf_take *take, const struct mf_position *position,
 			  bool job_stopped)
 {
@@ -127,10 +129,7 @@ bool mf_take_copy_waiting(struct mf_process *process, struct mf_take *take, cons
 	take->we_stopped_it = false;
 	take->state = status.state == 'T' || status.state == 't' ? MF_THREAD_STOPPED : MF_THREAD_BLOCKED;
 	copy(process, take, position);
-	if (mf_thread_has_run(take->thread))
-		return false;
-	use_kept_registers(take);
-	return true;
+	return !mf_thread_has_run(take->thread);
 }
 
 static void remember_home(struct mf_process *process, struct mf_take *take)

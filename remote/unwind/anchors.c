@@ -11,10 +11,11 @@ const struct mf_anchors *mf_walk_anchors(const struct mf_walk *walk)
 	if (walk->walker->has_anchors)
 		return anchors;
 	walk->walker->has_anchors = true;
-	anchors->addresses.count = anchors->part_count = 0;
+	*anchors = (struct mf_anchors){ .addresses = anchors->addresses };
+	anchors->addresses.count = 0;
 	if (walk->guide.ops)
 		walk->guide.ops->list_anchors(walk->guide.runtime, walk->guide.capture, anchors);
-	if (!anchors->part_count)
+	if (!anchors->part_count && !anchors->are_guided)
 		anchors->addresses.count = 0;
 	return anchors;
 }
@@ -23,7 +24,8 @@ void mf_learn_anchor_distance(struct mf_walk *walk, const struct mf_native_stack
 {
 	const struct mf_anchors *anchors = mf_walk_anchors(walk);
 	// While the evaluator is the innermost frame, its list of anchors may be half made.
-	if (!anchors->addresses.count || mf_anchors_function_holds(anchors, stack->frames.items[0].pc))
+	if (!anchors->addresses.count || anchors->are_guided ||
+	    mf_anchors_function_holds(anchors, stack->frames.items[0].pc))
 		return;
 	uint64_t anchor = anchors->addresses.items[anchors->addresses.count - 1];
 	MF_EACH(frame, &stack->frames)

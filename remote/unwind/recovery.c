@@ -35,7 +35,10 @@ static const struct mf_rule *find_body_rule(struct mf_walker *walker, uint64_t *
 	return NULL;
 }
 
-static bool resume_at(struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor)
+// These two give the anchor's frame and its caller's registers.
+
+static bool step_evaluator(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
+			   struct mf_registers *caller)
 {
 	uint64_t body;
 	const struct mf_rule *rule = find_body_rule(walk->walker, &body);
@@ -43,26 +46,39 @@ static bool resume_at(struct mf_walk *walk, struct mf_native_stack *stack, uint6
 	if (!cfa)
 		return false;
 	uint64_t base = cfa - (uint64_t)rule->cfa.offset;
-	struct mf_registers registers = { 0 };
-	mf_register_set(&registers, MF_RSP, rule->cfa.base == MF_RSP ? base : anchor);
-	mf_register_set(&registers, rule->cfa.base, base);
-	struct mf_native_frame evaluator = {
-		.pc = body + 1, .sp = MF_MIN(registers.value[MF_RSP], anchor), .cfa = cfa, .resumed = true
-	};
-	struct mf_step step;
-	if (walk->snapshot ? mf_rule_apply(rule, walk->snapshot, &registers) != MF_UNWIND_OK :
-			     mf_accessors_step(walk->walker->accessors, (struct mf_instruction){ .address = body },
-					       &registers, walk->stack, &step) != MF_UNWIND_OK)
+	mf_register_set(caller, MF_RSP, rule->cfa.base == MF_RSP ? base : anchor);
+	mf_register_set(caller, rule->cfa.base, base);
+	frame->pc = body + 1;
+	frame->sp = MF_MIN(caller->value[MF_RSP], anchor);
+	return mf_rule_apply_through(rule, walk->stack, caller) == MF_UNWIND_OK;
+}
+
+static bool step_guided(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
+			struct mf_registers *caller)
+{
+	struct mf_guided_step step = { walk->walker->code_map, &walk->walker->code, walk->stack, frame, caller };
+	frame->sp = anchor;
+	return walk->guide.ops->step(walk->guide.runtime, walk->guide.capture, &step) == MF_UNWIND_OK;
+}
+
+static bool resume_at(struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor)
+{
+	bool is_guided = walk->walker->anchors.are_guided;
+	struct mf_native_frame frame = { .resumed = true };
+	struct mf_registers caller = { 0 };
+	if (!(is_guided ? step_guided : step_evaluator)(walk, anchor, &frame, &caller))
 		return false;
+	frame.cfa = caller.value[MF_RSP];
 
 	size_t lost = stack->frames.count - 1;
-	mf_guess_gap_frames(walk, stack, anchor, cfa);
-	if (!mf_vec_push(&stack->frames, evaluator)) {
+	if (!is_guided)
+		mf_guess_gap_frames(walk, stack, anchor, frame.cfa);
+	if (!mf_vec_push(&stack->frames, frame)) {
 		stack->frames.count = lost + 1;
 		return false;
 	}
 	stack->frames.items[lost].gap_after = (uint8_t)stack->end;
-	walk->registers = walk->snapshot ? registers : step.caller;
+	walk->registers = caller;
 	walk->interrupted = walk->guessed = false;
 	walk->refuted_cfa = walk->guessed_at = 0;
 	return true;

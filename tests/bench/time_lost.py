@@ -1,5 +1,6 @@
 """make bench: the time that a target loses for each sample, by its own clock, beside py-spy and a bare stop."""
 
+import collections
 import os
 import re
 import statistics
@@ -23,7 +24,7 @@ def whole_stacks(folded):
         return sum(bool(re.match(rf"{name}\b", frame)) for frame in stack)
     return sum(count for stack, count in parse_folded(folded).items()
                if count_frames(stack, "descend") == ROUND_TRIPS + 1 and count_frames(stack, "through_c") == ROUND_TRIPS
-               and count_frames(stack, "native_watch_clock"))
+               and count_frames(stack, "(native|compiled)_watch_clock"))
 
 
 def bare_stop(pid):
@@ -53,16 +54,23 @@ def main():
     if matrix.PY_SPY.exists():
         tools[run(matrix.PY_SPY, "--version").stdout.strip() + " --native"] = py_spy
     else:
-        print("py-spy is missing; ./bootstrap --tests installs it where micromamba is present", file=sys.stderr)
-
+        print(f"py-spy {matrix.HOW_TO_INSTALL}", file=sys.stderr)
     python = python_at(matrix.interpreters()["system"])
-    results = {name: [] for name in tools}
-    with python.start("lose_time.py") as target:
-        for _ in range(ROUNDS):
-            background, _ = lost_during(target, lambda pid: 0)
-            for name, tool in tools.items():
-                lost, samples = lost_during(target, tool)
-                results[name].append(((lost - background) / samples / NS_PER_US, samples / SECONDS))
+    targets = [(python, "c", tools)]
+    if matrix.BENCH_PYPY.exists():
+        pypy = python_at(matrix.BENCH_PYPY)
+        targets += [(pypy, "c", {"ours on PyPy, in C": ours}), (pypy, "compiled", {"ours on PyPy, compiled": ours})]
+    else:
+        print(f"PyPy {matrix.HOW_TO_INSTALL}", file=sys.stderr)
+
+    results = collections.defaultdict(list)
+    for _ in range(ROUNDS):
+        for interpreter, loop, its_tools in targets:
+            with interpreter.start("lose_time.py", loop) as target:
+                background, _ = lost_during(target, lambda pid: 0)
+                for name, tool in its_tools.items():
+                    lost, samples = lost_during(target, tool)
+                    results[name].append(((lost - background) / samples / NS_PER_US, samples / SECONDS))
 
     print(f"CPython {python.release}, {ROUND_TRIPS} Python/C round trips, {RATE} Hz, {ROUNDS} rounds of {SECONDS} s\n")
     print(f"{'':24} {'us lost a sample':>16} {'least':>8} {'most':>8} {'samples/s':>10} {'ratio':>7}")

@@ -108,9 +108,11 @@ FRAME PyObject *native_in_subinterpreter(PyObject *module, PyObject *arguments)
 	const char *source;
 	if (!PyArg_ParseTuple(arguments, "s", &source))
 		return NULL;
+#ifndef PYPY_VERSION
 	PyThreadState_Swap(NULL);
 	if (Py_NewInterpreter())
 		PyRun_SimpleString(source);
+#endif
 	_exit(EXIT_FAILURE);
 }
 

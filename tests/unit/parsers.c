@@ -1,6 +1,6 @@
 // Input that real interpreters and kernels seldom give.
 #include "elf/demangle.h"
-#include "runtime/cpython/linetable.h"
+#include "runtime/linetable.h"
 #include "target/mappings.h"
 #include "unit.h"
 
@@ -30,6 +30,17 @@ static void instructions_without_a_line_get_none(void **state)
 	assert_int_equal(LINE(MF_LINES_LOCATIONS, locations, 0), 0);
 	assert_int_equal(LINE(MF_LINES_LOCATIONS, locations, 2), 8);
 	assert_int_equal(LINE(MF_LINES_LOCATIONS, locations, 3), 0);
+}
+
+static void pypys_table_has_an_entry_for_each_instruction(void **state)
+{
+	// With columns; with no line; with no columns; 200 lines on.
+	const unsigned char table[] = { 1, 5, 9, 0, 0, 3, 0, 0xc9, 0x01, 0 };
+	assert_int_equal(LINE(MF_LINES_PYPY_LINETABLE, table, 0), 10);
+	assert_int_equal(LINE(MF_LINES_PYPY_LINETABLE, table, 2), 0);
+	assert_int_equal(LINE(MF_LINES_PYPY_LINETABLE, table, 4), 12);
+	assert_int_equal(LINE(MF_LINES_PYPY_LINETABLE, table, 6), 210);
+	assert_int_equal(LINE(MF_LINES_PYPY_LINETABLE, table, 8), 0);
 }
 
 static void a_table_cut_short_gives_no_line(void **state)
@@ -75,6 +86,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(lnotab_deltas_are_signed_only_from_python_3),
 		cmocka_unit_test(instructions_without_a_line_get_none),
+		cmocka_unit_test(pypys_table_has_an_entry_for_each_instruction),
 		cmocka_unit_test(a_table_cut_short_gives_no_line),
 		cmocka_unit_test(mappings_keep_odd_paths_and_skip_bad_lines),
 		cmocka_unit_test(names_lose_only_what_tools_added),

@@ -1,5 +1,7 @@
 #include "runtime/cpython/chain.h"
 
+#include "runtime/loop_guard.h"
+
 enum { OWNED_BY_GENERATOR = 1, OWNED_BY_EVALUATOR = 3 }; // higher owners are not Python's frames either
 enum { STACKREF_TAG = 3 };
 enum { CODE_UNIT_SIZE = 2 };
@@ -9,24 +11,6 @@ enum { MAX_FRAME_HEADER = 128 };
 const char mf_gap_callers_unlinked[] = "CPython unlinks the callers of a generator while it passes an exception on";
 const char mf_gap_mid_yield[] = "a generator is in the middle of returning to its caller";
 
-// Finds a cycle in a list with no more memory than one remembered node (Brent's method).
-struct loop_guard {
-	uint64_t remembered;
-	size_t steps;
-};
-
-// NULL if the walk may go on to `node`.
-static const char *guard_step(struct loop_guard *guard, uint64_t node)
-{
-	if (node == guard->remembered)
-		return "the list of Python frames leads in a circle";
-	if (++guard->steps > MF_MAX_DEPTH)
-		return "the Python stack is deeper than a million frames";
-	if (!(guard->steps & (guard->steps - 1)))
-		guard->remembered = node;
-	return NULL;
-}
-
 struct walk {
 	struct mf_chain *chain;
 	struct mf_codes *codes;
@@ -35,7 +19,7 @@ struct walk {
 	uint64_t copied_code; // the last one, to spare a recursion the work
 	// 3.11: the evaluator call whose frames we are in, and the first frame that is not its own.
 	uint64_t cframe, older_cframe, boundary;
-	struct loop_guard cframe_guard;
+	struct mf_loop_guard cframe_guard;
 	// From 3.12: the frames still waiting for a shim, and the last shim.
 	size_t first_unanchored;
 	uint64_t shim;
@@ -93,7 +77,7 @@ static const char *find_cframe_of(struct walk *walk, uint64_t frame)
 {
 	const struct mf_cpython_layout *layout = walk->heap.layout;
 	while (frame == walk->boundary && walk->older_cframe && walk->older_cframe != root_cframe(walk)) {
-		const char *gap = guard_step(&walk->cframe_guard, walk->older_cframe);
+		const char *gap = mf_loop_guard_step(&walk->cframe_guard, walk->older_cframe);
 		if (gap)
 			return gap;
 		walk->cframe = walk->older_cframe;
@@ -113,9 +97,9 @@ static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t las
 {
 	const struct mf_cpython_layout *layout = walk->heap.layout;
 	unsigned char header[MAX_FRAME_HEADER];
-	struct loop_guard guard = { 0 };
+	struct mf_loop_guard guard = { 0 };
 	for (; frame && frame != last; frame = mf_load_word(header + layout->frame.previous)) {
-		const char *gap = guard_step(&guard, frame);
+		const char *gap = mf_loop_guard_step(&guard, frame);
 		if (!gap && layout->frame_style == MF_FRAMES_CFRAMES)
 			gap = find_cframe_of(walk, frame);
 		if (gap)
@@ -146,8 +130,8 @@ static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t las
 
 static void list_cframes(struct walk *walk, uint64_t cframe)
 {
-	struct loop_guard guard = { 0 };
-	while (cframe && cframe != root_cframe(walk) && !guard_step(&guard, cframe) &&
+	struct mf_loop_guard guard = { 0 };
+	while (cframe && cframe != root_cframe(walk) && !mf_loop_guard_step(&guard, cframe) &&
 	       mf_vec_push(&walk->chain->cframes, cframe))
 		cframe = mf_heap_word(walk->heap, cframe + walk->heap.layout->cframe.previous);
 }

@@ -26,4 +26,3 @@ void mf_chain_free(struct mf_chain *chain);
 
 extern const char mf_gap_callers_unlinked[];
 extern const char mf_gap_mid_yield[];
-#define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"

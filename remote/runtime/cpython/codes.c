@@ -1,6 +1,6 @@
 #include "runtime/cpython/codes.h"
 
-#include "runtime/cpython/linetable.h"
+#include "runtime/linetable.h"
 
 #define MATCHES_TO_SETTLE 16
 // A program that keeps making code must not make us grow with it.

@@ -1,6 +1,7 @@
 // layout.h: where CPython keeps things, as byte offsets. Members are named after CPython's fields.
 #pragma once
 
+#include "runtime/linetable.h"
 #include "target/target.h"
 
 #define MF_PYTHON(major, minor) ((major) << 8 | (minor))
@@ -11,8 +12,6 @@ enum mf_frame_style {
 	MF_FRAMES_CFRAMES, // 3.11: each call of the evaluator has a _PyCFrame on the C stack
 	MF_FRAMES_SHIMS,   // from 3.12: each call of the evaluator links in a frame on the C stack
 };
-
-enum mf_line_style { MF_LINES_UNSIGNED_LNOTAB, MF_LINES_LNOTAB, MF_LINES_LINETABLE, MF_LINES_LOCATIONS };
 
 enum mf_gil_style {
 	MF_GIL_CURRENT_THREAD, // _PyThreadState_Current points to the holder

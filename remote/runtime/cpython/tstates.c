@@ -1,23 +1,13 @@
 #include "runtime/cpython/tstates.h"
 
+#include "runtime/thread_descriptor.h"
+
 #define MAX_INTERPRETERS 10000
 #define MAX_TSTATES 100000
 // How many thread states we expect to be made between a refresh and a capture, at the very most.
 #define MAX_NEW_TSTATES 32
 
-// Both C libraries start a thread's descriptor with a pointer to itself. glibc has another at 16;
-// musl has links there, which point to itself only if it is the only thread.
-enum { DESCRIPTOR_SELF = 16, DESCRIPTOR_MUSL_NEXT = 24, DESCRIPTOR_MUSL_TID = 48, DESCRIPTOR_GLIBC_TID = 720 };
 enum { STATUS_ACTIVE = 1 << 4 };
-
-static pid_t tid_in_descriptor(struct mf_heap heap, uint64_t descriptor)
-{
-	if (!descriptor || mf_heap_word(heap, descriptor) != descriptor)
-		return 0;
-	bool is_glibc = mf_heap_word(heap, descriptor + DESCRIPTOR_SELF) == descriptor &&
-			mf_heap_word(heap, descriptor + DESCRIPTOR_MUSL_NEXT) != descriptor;
-	return (pid_t)mf_heap_word(heap, descriptor + (is_glibc ? DESCRIPTOR_GLIBC_TID : DESCRIPTOR_MUSL_TID));
-}
 
 static bool has_frames(struct mf_heap heap, uint64_t tstate)
 {
@@ -44,7 +34,7 @@ static bool read_tstate(struct mf_heap heap, uint64_t interp, uint64_t address, 
 			       mf_heap_word(heap, interp + layout->interp.next),
 	};
 	// The descriptor goes first: early releases leave native_thread_id as it was before a fork.
-	ret->tid = tid_in_descriptor(heap, ret->thread_id);
+	ret->tid = mf_descriptor_tid(heap.memory, ret->thread_id);
 	if (!ret->tid && layout->tstate.native_thread_id)
 		ret->tid = (pid_t)mf_heap_word(heap, address + layout->tstate.native_thread_id);
 	return true;

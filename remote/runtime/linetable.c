@@ -1,4 +1,4 @@
-#include "runtime/cpython/linetable.h"
+#include "runtime/linetable.h"
 
 #include "base/cursor.h"
 
@@ -16,6 +16,8 @@ enum { CODE_ONE_LINE = 10, CODE_NO_COLUMNS = 13, CODE_NO_LOCATION = 15 };
 #define VARINT_BITS 6
 #define VARINT_MORE 0x40
 #define MAX_VARINT_SHIFT 30
+#define LEB128_BITS 7
+#define LEB128_MORE 0x80
 
 static int64_t search_lnotab(struct mf_cursor *table, bool is_signed, int64_t line, int64_t position)
 {
@@ -70,6 +72,24 @@ static int64_t search_locations(struct mf_cursor *table, int64_t line, int64_t p
 	return 0;
 }
 
+// An entry for each instruction: its line's distance from the first, plus one, and then its columns.
+static int64_t search_pypy_linetable(struct mf_cursor *table, int64_t first_line, int64_t position)
+{
+	for (int64_t left = position / CODE_UNIT_SIZE; !table->failed; left--) {
+		uint64_t distance = 0;
+		uint8_t byte = LEB128_MORE;
+		for (int shift = 0; byte & LEB128_MORE && shift <= MAX_VARINT_SHIFT; shift += LEB128_BITS) {
+			byte = mf_cursor_byte(table);
+			distance |= (uint64_t)(byte & (LEB128_MORE - 1)) << shift;
+		}
+		if (!left)
+			return distance ? first_line + (int64_t)distance - 1 : 0;
+		if (distance && mf_cursor_byte(table))
+			mf_cursor_unsigned(table, 2);
+	}
+	return 0;
+}
+
 int mf_line_at(enum mf_line_style style, const unsigned char *table, size_t size, int first_line, int64_t position)
 {
 	struct mf_cursor cursor = { .data = table, .size = size };
@@ -78,6 +98,8 @@ int mf_line_at(enum mf_line_style style, const unsigned char *table, size_t size
 		line = first_line;
 	else if (style == MF_LINES_LOCATIONS)
 		line = search_locations(&cursor, first_line, position);
+	else if (style == MF_LINES_PYPY_LINETABLE)
+		line = search_pypy_linetable(&cursor, first_line, position);
 	else if (style == MF_LINES_LINETABLE)
 		line = search_linetable(&cursor, first_line, position);
 	else

@@ -1,0 +1,17 @@
+// chain.h: follows the frame objects, from each to its caller. A link may instead be a reference into a trace that
+// is in a call, whose guard then describes the frames that it stands for.
+#pragma once
+
+#include "runtime/pypy/frames.h"
+#include "runtime/pypy/resume.h"
+
+struct mf_pypy_chain {
+	struct mf_pypy_frames frames;  // innermost first
+	struct mf_map resume_by_guard; // for one instant, as guards move
+};
+
+// False if `start` leads to no whole chain. That is no failure of the heap.
+bool mf_pypy_chain_walk(struct mf_pypy_chain *chain, struct mf_pypy_heap heap, struct mf_pypy_codes *codes,
+			uint64_t start);
+void mf_pypy_chain_begin_instant(struct mf_pypy_chain *chain);
+void mf_pypy_chain_free(struct mf_pypy_chain *chain);

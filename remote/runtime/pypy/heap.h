@@ -1,0 +1,64 @@
+// heap.h: reads PyPy's objects, which its collector moves.
+//
+// A collection that was stopped half way has left a forwarding address in each object that it has moved, and every
+// load of a pointer follows that. One that goes on in another thread is caught by reading everything a second time.
+#pragma once
+
+#include "runtime/pypy/description.h"
+
+struct mf_pypy_read {
+	uint64_t address, value;
+	size_t size;
+};
+
+struct mf_pypy_reads {
+	MF_VEC(struct mf_pypy_read) list;
+	bool incomplete;
+};
+
+// A read that fails, or finds what it should not, sets `failed` and gives 0. Check it before trusting a result.
+struct mf_pypy_heap {
+	const struct mf_pypy_description *description;
+	struct mf_snapshot *memory;
+	struct mf_pypy_reads *reads; // NULL if no other thread can be running PyPy
+	bool failed;
+};
+
+uint64_t mf_pypy_word(struct mf_pypy_heap *heap, uint64_t address);
+// `object` may be anything.
+uint64_t mf_pypy_follow(struct mf_pypy_heap *heap, uint64_t object);
+// Never fails: it gives NULL, and the kind MF_PYPY_NONE, for what is no object.
+const struct mf_pypy_type *mf_pypy_type_of(struct mf_pypy_heap *heap, uint64_t object);
+enum mf_pypy_kind mf_pypy_kind_of(struct mf_pypy_heap *heap, uint64_t object);
+uint64_t mf_pypy_expect(struct mf_pypy_heap *heap, uint64_t object, enum mf_pypy_kind kind);
+
+static inline uint64_t mf_pypy_ref(struct mf_pypy_heap *heap, uint64_t address)
+{
+	return mf_pypy_follow(heap, mf_pypy_word(heap, address));
+}
+
+static inline uint64_t mf_pypy_field(const struct mf_pypy_heap *heap, uint64_t object, enum mf_pypy_field field)
+{
+	return object + heap->description->fields[field].offset;
+}
+
+static inline uint64_t mf_pypy_fail(struct mf_pypy_heap *heap)
+{
+	heap->failed = true;
+	return 0;
+}
+
+struct mf_pypy_array {
+	uint64_t items, count;
+};
+
+// Of an array or a list, or the bytes of a string.
+struct mf_pypy_array mf_pypy_items(struct mf_pypy_heap *heap, uint64_t object);
+uint64_t mf_pypy_item(struct mf_pypy_heap *heap, struct mf_pypy_array array, int64_t index);
+// A negative index counts from the end.
+int16_t mf_pypy_short_item(struct mf_pypy_heap *heap, struct mf_pypy_array array, int64_t index);
+// The first field that refers to an object of that kind; 0 if none does. For fields whose offsets are not known.
+uint64_t mf_pypy_member(struct mf_pypy_heap *heap, uint64_t object, enum mf_pypy_kind kind);
+
+// Whether all that was read is still so. Then there was an instant at which all of it was. `again` is scratch.
+bool mf_pypy_reads_hold(const struct mf_pypy_heap *heap, struct mf_snapshot *again);

@@ -1,0 +1,159 @@
+#include "runtime/pypy/pypy.h"
+
+#include "runtime/pypy/placing.h"
+#include "runtime/pypy/stack.h"
+#include "runtime/pypy/x86_64_traces.h"
+#include "runtime/thread_descriptor.h"
+
+static struct mf_error *attach(struct mf_runtime_context context, struct mf_module *module, struct mf_runtime **ret)
+{
+	bool found;
+	struct mf_pypy_description description;
+	struct mf_error *error = mf_pypy_describe(module, &found, &description);
+	if (error || !found)
+		return error;
+	struct mf_pypy *pypy = malloc(sizeof *pypy);
+	if (!pypy) {
+		mf_pypy_description_free(&description);
+		return mf_error_no_memory();
+	}
+	*pypy = (struct mf_pypy){
+		.runtime = { &mf_pypy_ops, { "pypy", pypy->description.title, pypy->description.version }, module },
+		.modules = context.modules,
+		.description = description,
+		.codes.strings = context.strings,
+	};
+	mf_pypy_blocks_find_head(&pypy->blocks, &pypy->description, context.modules->target);
+	*ret = &pypy->runtime;
+	return NULL;
+}
+
+static void detach(struct mf_runtime *runtime)
+{
+	struct mf_pypy *pypy = (struct mf_pypy *)runtime;
+	mf_snapshot_free(&pypy->second_reading);
+	mf_vec_free(&pypy->reads.list);
+	mf_pypy_chain_free(&pypy->chain);
+	mf_vec_free(&pypy->frames.list);
+	mf_pypy_blocks_forget(&pypy->blocks);
+	mf_pypy_codes_forget(&pypy->codes);
+	mf_pypy_threads_free(&pypy->threads);
+	mf_pypy_description_free(&pypy->description);
+	free(pypy);
+}
+
+static void prepare(struct mf_runtime *runtime, bool threads_changed)
+{
+	struct mf_pypy *pypy = (struct mf_pypy *)runtime;
+	if (threads_changed)
+		mf_pypy_threads_list(&pypy->threads, &pypy->description, pypy->modules->target);
+}
+
+static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
+{
+	struct mf_pypy *pypy = (struct mf_pypy *)runtime;
+	struct mf_snapshot *memory = &pypy->second_reading;
+	ret->list.count = 0;
+	if (!pypy->description.gil)
+		return false;
+	mf_snapshot_renew(memory, pypy->modules->target);
+	pid_t holder = mf_descriptor_tid(memory, mf_snapshot_word_or_zero(memory, pypy->description.gil));
+	return !holder || mf_vec_push(&ret->list, holder);
+}
+
+static void *create_capture(void)
+{
+	return calloc(1, sizeof(struct mf_pypy_capture));
+}
+
+static void destroy_capture(void *opaque)
+{
+	struct mf_pypy_capture *capture = opaque;
+	mf_vec_free(&capture->entries);
+	mf_vec_free(&capture->bases);
+	mf_vec_free(&capture->frames);
+	free(capture);
+}
+
+static void capture(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+		    void *ret)
+{
+	mf_pypy_read_stack((struct mf_pypy *)runtime, thread, snapshot, ret);
+}
+
+// The helpers of compiled code are in no block, but share their mappings with the blocks.
+static bool is_in_arena(struct mf_pypy *pypy, struct mf_snapshot *memory, uint64_t address)
+{
+	struct mf_target *target = memory->target;
+	if (pypy->arena_layout == target->code_layout && mf_span_holds(pypy->arena, address))
+		return true;
+	const struct mf_mapping *mapping = mf_mappings_find(&target->mappings, address);
+	struct mf_pypy_heap heap = { .description = &pypy->description, .memory = memory };
+	mf_pypy_blocks_find_head(&pypy->blocks, &pypy->description, target);
+	if (!mapping || !mf_pypy_blocks_start_in(&pypy->blocks, &heap, mapping->span))
+		return false;
+	pypy->arena = mapping->span;
+	pypy->arena_layout = target->code_layout;
+	return true;
+}
+
+static enum mf_unwind_status step(struct mf_runtime *runtime, void *opaque, const struct mf_guided_step *step)
+{
+	const struct mf_pypy_capture *capture = opaque;
+	uint64_t sp = step->frame->sp;
+	size_t rank = mf_span_rank(capture->bases.items, capture->bases.count, MF_WORD, sp - 1);
+	uint64_t base = rank < capture->bases.count ? capture->bases.items[rank] : 0;
+	if (base != sp && !is_in_arena((struct mf_pypy *)runtime, step->code, step->frame->pc))
+		return MF_UNWIND_NO_INFO;
+	enum mf_unwind_status status = mf_pypy_step_trace(step, base);
+	if (status == MF_UNWIND_OK)
+		step->frame->code_kind = MF_CODE_COMPILED_PYTHON;
+	return status;
+}
+
+static void list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anchors *ret)
+{
+	const struct mf_pypy_capture *capture = opaque;
+	ret->are_guided = true;
+	MF_EACH(base, &capture->bases)
+		if (!mf_vec_push(&ret->addresses, *base))
+			return;
+}
+
+static enum mf_verdict resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
+			       struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
+			       struct mf_python_stack *ret)
+{
+	struct mf_pypy *pypy = (struct mf_pypy *)runtime;
+	const struct mf_pypy_capture *capture = opaque;
+	ret->frames.count = 0;
+	ret->holds_gil = capture->holds_gil;
+	ret->runs_python = capture->runs_python;
+	if (capture->needs_blocks)
+		mf_pypy_blocks_find_head(&pypy->blocks, &pypy->description, pypy->modules->target);
+	if ((capture->needs_blocks && pypy->blocks.head) || !mf_pypy_place_frames(capture, native, ret))
+		return MF_VERDICT_STALE;
+	return capture->verdict;
+}
+
+static enum mf_role role(struct mf_runtime *runtime, struct mf_module *module, uint64_t address)
+{
+	struct mf_pypy *pypy = (struct mf_pypy *)runtime;
+	if (module->file == runtime->module->file)
+		return mf_file_find_function(module->file, address - module->bias) ? MF_ROLE_WORK : MF_ROLE_OPAQUE;
+	bool is_launcher = module == mf_modules_main(pypy->modules) && mf_starts_with(module->file->name, "pypy");
+	return is_launcher ? MF_ROLE_PLUMBING : MF_ROLE_FOREIGN;
+}
+
+const struct mf_runtime_ops mf_pypy_ops = {
+	.attach = attach,
+	.detach = detach,
+	.prepare = prepare,
+	.list_running = list_running,
+	.create_capture = create_capture,
+	.destroy_capture = destroy_capture,
+	.capture = capture,
+	.guide = { .step = step, .list_anchors = list_anchors },
+	.resolve = resolve,
+	.role = role,
+};

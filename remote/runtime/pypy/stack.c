@@ -1,0 +1,280 @@
+#include "runtime/pypy/stack.h"
+
+#include "runtime/loop_guard.h"
+#include "runtime/pypy/activation.h"
+#include "runtime/pypy/x86_64_traces.h"
+
+enum { ENTRY_NEXT = 0, ENTRY_VALUE = 8, ENTRY_KIND = 16, ENTRY_SIZE = 24 };
+enum { KIND_INTERPRETED = 1, KIND_COMPILED = 3 };
+
+// A program that keeps making code must not make us grow with it.
+#define MAX_REMEMBERED_CODES 100000
+#define MAX_REMEMBERED_BLOCKS 20000
+#define MAX_JITFRAME_SLOTS 1024
+
+#define GAP_UNKNOWN_FRAME "PyPy's records do not tell which Python frames are here"
+
+struct reading {
+	struct mf_pypy *pypy;
+	const struct mf_registers *registers;
+	const struct mf_pypy_thread *thread;
+	struct mf_pypy_heap heap;
+	struct mf_pypy_capture *capture;
+	size_t settled; // how many of the outer frames no trace is running
+};
+
+// Gives why older entries are missing, or NULL.
+static const char *read_entries(struct reading *reading)
+{
+	struct mf_pypy_capture *capture = reading->capture;
+	struct mf_loop_guard guard = { 0 };
+	const char *gap = NULL;
+	unsigned char bytes[ENTRY_SIZE] = { 0 };
+	for (uint64_t address = mf_pypy_thread_shadow_stack(reading->thread, &reading->heap);
+	     address && !(gap = mf_loop_guard_step(&guard, address)); address = mf_load_word(bytes + ENTRY_NEXT)) {
+		bool is_read = mf_snapshot_read(reading->heap.memory, address, bytes, sizeof bytes);
+		uint64_t kind = mf_load_word(bytes + ENTRY_KIND);
+		struct mf_pypy_entry entry = { address, mf_load_word(bytes + ENTRY_VALUE), kind == KIND_COMPILED };
+		if (!is_read || (kind != KIND_INTERPRETED && !entry.is_compiled) ||
+		    !mf_vec_push(&capture->entries, entry) ||
+		    (entry.is_compiled && !mf_vec_push(&capture->bases, entry.value))) {
+			gap = MF_GAP_BAD_FRAME;
+			break;
+		}
+	}
+	struct mf_pypy_entry *all = capture->entries.items;
+	for (size_t low = 0, high = capture->entries.count; low + 1 < high; low++, high--) {
+		struct mf_pypy_entry younger = all[low];
+		all[low] = all[high - 1];
+		all[high - 1] = younger;
+	}
+	return gap;
+}
+
+// A call's return address lies under the base, or under the one argument that the write barrier is pushed.
+static struct mf_pypy_block *find_block(struct reading *reading, struct mf_pypy_heap *heap, uint64_t base, uint64_t *pc)
+{
+	uint64_t sp = reading->registers->value[MF_RSP];
+	struct mf_pypy_block *block = NULL;
+	for (uint64_t slot = base - MF_WORD; !block && slot >= MF_MAX(sp, base - 2 * MF_WORD); slot -= MF_WORD) {
+		*pc = mf_snapshot_word_or_zero(heap->memory, slot) - 1;
+		block = mf_pypy_blocks_find(&reading->pypy->blocks, heap, *pc);
+	}
+	if (block || base - sp >= MF_PYPY_TRACE_FRAME_SIZE)
+		return block;
+	*pc = reading->registers->value[MF_RIP];
+	return mf_pypy_blocks_find(&reading->pypy->blocks, heap, *pc);
+}
+
+static void add_compiled_entry(struct reading *reading, size_t index)
+{
+	struct mf_pypy *pypy = reading->pypy;
+	struct mf_pypy_frames *frames = &pypy->frames;
+	struct mf_pypy_heap heap = reading->heap;
+	size_t count = frames->list.count;
+	uint64_t pc;
+	uint64_t base = reading->capture->entries.items[index].value;
+	struct mf_pypy_block *block = find_block(reading, &heap, base, &pc);
+	if (block)
+		mf_pypy_add_activation(frames,
+				       (struct mf_pypy_place){ &heap, &pypy->codes, block, pc - block->span.start,
+							       index, base, reading->registers, 0 });
+	if (block && !heap.failed)
+		return;
+
+	frames->list.count = count;
+	if (count) {
+		frames->list.items[count - 1].position = MF_PYPY_NO_POSITION;
+		frames->list.items[count - 1].is_running = true;
+	}
+	reading->capture->needs_blocks |= !pypy->blocks.head;
+	// A trace leaves through routines that are in no block.
+	if (heap.failed || !pypy->blocks.head || index + 1 < reading->capture->entries.count)
+		mf_pypy_frames_add(frames, &reading->heap,
+				   (struct mf_pypy_frame){ .entry = index, .is_running = true, .is_lost = true });
+}
+
+static const struct mf_pypy_frame *chain_frame(const struct mf_pypy_chain *chain, size_t from_outer_end)
+{
+	return from_outer_end < chain->frames.list.count ?
+		       &chain->frames.list.items[chain->frames.list.count - 1 - from_outer_end] :
+		       NULL;
+}
+
+static bool agrees(const struct reading *reading, size_t skipped)
+{
+	const struct mf_pypy_frame *frames = reading->pypy->frames.list.items;
+	const struct mf_pypy_frame *seen;
+	for (size_t i = 0; i < reading->settled && (seen = chain_frame(&reading->pypy->chain, skipped + i)); i++)
+		if (frames[i].id && seen->id && frames[i].id != seen->id)
+			return false;
+	return true;
+}
+
+static void take_from_chain(struct reading *reading, size_t skipped)
+{
+	struct mf_pypy_frames *frames = &reading->pypy->frames;
+	const struct mf_pypy_frame *seen;
+	for (size_t i = 0; i < frames->list.count && (seen = chain_frame(&reading->pypy->chain, skipped + i)); i++) {
+		struct mf_pypy_frame *frame = &frames->list.items[i];
+		if (frame->is_lost)
+			return;
+		frame->id = frame->id ? frame->id : seen->id;
+		if (frame->id == seen->id && frame->position == MF_PYPY_NO_POSITION && frame->way != MF_PYPY_COMPILED &&
+		    (!frame->is_running || seen->object))
+			frame->position = seen->position;
+	}
+}
+
+// The innermost frame may not be linked yet. In a greenlet the chain begins further out than the shadow stack.
+static bool try_chain(struct reading *reading, uint64_t start)
+{
+	struct mf_pypy_chain *chain = &reading->pypy->chain;
+	start = mf_pypy_follow(&reading->heap, start);
+	enum mf_pypy_kind kind = mf_pypy_kind_of(&reading->heap, start);
+	if ((kind != MF_PYPY_FRAME && kind != MF_PYPY_VIRTUAL_REF) ||
+	    !mf_pypy_chain_walk(chain, reading->heap, &reading->pypy->codes, start))
+		return false;
+	size_t length = chain->frames.list.count;
+	for (size_t skipped = 0; skipped < length && length - skipped + 1 >= reading->settled; skipped++) {
+		if (agrees(reading, skipped)) {
+			take_from_chain(reading, skipped);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool try_jitframe(struct reading *reading, uint64_t jitframe)
+{
+	uint64_t count = jitframe ? mf_pypy_word(&reading->heap, jitframe + MF_JITFRAME_SLOT_COUNT) : 0;
+	for (uint64_t i = 0; i < MF_MIN(count, MAX_JITFRAME_SLOTS); i++)
+		if (try_chain(reading, mf_pypy_word(&reading->heap, jitframe + MF_JITFRAME_SLOTS + i * MF_WORD)))
+			return true;
+	return false;
+}
+
+// A running trace may leave the top of the chain stale. But it holds its own frame, in a register or in its
+// jitframe.
+static bool complete_from_chain(struct reading *reading)
+{
+	struct mf_pypy_heap *heap = &reading->heap;
+	const struct mf_registers *registers = reading->registers;
+	uint64_t context = mf_pypy_thread_context(reading->thread, heap);
+	if (context && try_chain(reading, mf_pypy_word(heap, mf_pypy_field(heap, context, MF_PYPY_CONTEXT_TOP_FRAME))))
+		return true;
+	const struct mf_pypy_entry *last = &reading->capture->entries.items[reading->capture->entries.count - 1];
+	if (!last->is_compiled)
+		return false;
+	for (unsigned number = 0; number < MF_RIP; number++)
+		if (mf_register_known(registers, number) && try_chain(reading, registers->value[number]))
+			return true;
+	return try_jitframe(reading, mf_pypy_find_values(heap, registers, last->value).jitframe);
+}
+
+static void add_result(struct mf_pypy_capture *capture, struct mf_python_frame frame)
+{
+	size_t count = capture->frames.count;
+	if (frame.gap)
+		capture->verdict = MF_MAX(capture->verdict, MF_VERDICT_DOUBTFUL);
+	if ((!frame.gap || !count || !capture->frames.items[count - 1].gap) && !mf_vec_push(&capture->frames, frame))
+		capture->verdict = MF_VERDICT_STALE;
+}
+
+static void name_frames(struct reading *reading)
+{
+	struct mf_pypy_frames *frames = &reading->pypy->frames;
+	// A callee that is just being entered.
+	while (frames->list.count && !frames->list.items[frames->list.count - 1].id &&
+	       !frames->list.items[frames->list.count - 1].is_lost)
+		frames->list.count--;
+	MF_EACH(frame, &frames->list) {
+		struct mf_pypy_code *code =
+			frame->code ? frame->code :
+				      mf_pypy_code_with_id(&reading->pypy->codes, &reading->heap, frame->id);
+		if (!code)
+			add_result(reading->capture,
+				   (struct mf_python_frame){ .gap = GAP_UNKNOWN_FRAME, .anchor = frame->entry });
+		else if (!code->hidden)
+			add_result(reading->capture, (struct mf_python_frame){
+							     .function = code->function,
+							     .file = code->file,
+							     .line = mf_pypy_code_line(code, frame->position),
+							     .jit_run = frame->way != MF_PYPY_INTERPRETED,
+							     .inlined = frame->way == MF_PYPY_INLINED,
+							     .line_approximate = frame->is_running,
+							     .anchor = frame->entry,
+						     });
+	}
+}
+
+static void read_frames(struct reading *reading)
+{
+	struct mf_pypy_capture *capture = reading->capture;
+	struct mf_pypy_frames *frames = &reading->pypy->frames;
+	const char *gap = read_entries(reading);
+	if (gap)
+		add_result(capture, (struct mf_python_frame){ .gap = gap });
+	frames->list.count = 0;
+	for (size_t i = 0; i < capture->entries.count; i++) {
+		const struct mf_pypy_entry *entry = &capture->entries.items[i];
+		if (entry->is_compiled)
+			add_compiled_entry(reading, i);
+		else
+			mf_pypy_frames_add(frames, &reading->heap,
+					   (struct mf_pypy_frame){
+						   .id = entry->value, .position = MF_PYPY_NO_POSITION, .entry = i });
+	}
+	while (reading->settled < frames->list.count && !frames->list.items[reading->settled].is_running)
+		reading->settled++;
+	if (reading->heap.failed)
+		capture->verdict = MF_VERDICT_STALE;
+	// Without the chain there are still the names. It is matched from the outer end, so that must be there.
+	if (frames->list.count && !gap && !complete_from_chain(reading) && reading->settled > 1)
+		capture->verdict = MF_MAX(capture->verdict, MF_VERDICT_DOUBTFUL);
+	name_frames(reading);
+	// A running trace has its values in registers.
+	bool is_running = reading->settled < frames->list.count;
+	if (reading->registers->known != MF_ALL_REGISTERS && (is_running || capture->verdict == MF_VERDICT_DOUBTFUL))
+		capture->verdict = MF_MAX(capture->verdict, MF_VERDICT_NEEDS_REGISTERS);
+}
+
+static void forget_code(struct mf_pypy *pypy)
+{
+	mf_pypy_blocks_forget(&pypy->blocks);
+	mf_pypy_codes_forget(&pypy->codes);
+}
+
+void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held, struct mf_snapshot *snapshot,
+			struct mf_pypy_capture *ret)
+{
+	const struct mf_pypy_description *description = &pypy->description;
+	*ret = (struct mf_pypy_capture){ .entries = ret->entries, .frames = ret->frames, .bases = ret->bases };
+	ret->entries.count = ret->frames.count = ret->bases.count = 0;
+	const struct mf_pypy_thread *thread =
+		mf_pypy_threads_find(&pypy->threads, description, snapshot, held->inner_tid);
+	if (!thread)
+		return;
+	if (pypy->codes.by_id.count > MAX_REMEMBERED_CODES || pypy->blocks.known.count > MAX_REMEMBERED_BLOCKS)
+		forget_code(pypy);
+	mf_pypy_chain_begin_instant(&pypy->chain);
+	ret->holds_gil = description->gil && mf_snapshot_word_or_zero(snapshot, description->gil) == thread->descriptor;
+	ret->runs_python = ret->holds_gil || !description->gil;
+
+	// Only the holder of the GIL changes the heap.
+	bool is_still = ret->holds_gil || mf_pypy_thread_is_alone(thread, description, snapshot);
+	pypy->reads = (struct mf_pypy_reads){ .list = pypy->reads.list };
+	pypy->reads.list.count = 0;
+	struct reading reading = {
+		.pypy = pypy,
+		.registers = &held->position.registers,
+		.thread = thread,
+		.heap = { description, snapshot, is_still ? NULL : &pypy->reads, false },
+		.capture = ret,
+	};
+	read_frames(&reading);
+	if (!is_still && !mf_pypy_reads_hold(&reading.heap, &pypy->second_reading)) {
+		forget_code(pypy);
+		ret->verdict = MF_VERDICT_STALE;
+	}
+}

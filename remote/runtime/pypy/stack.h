@@ -1,0 +1,10 @@
+// stack.h: reads a thread's Python stack, while it is held.
+//
+// The shadow stack says which frames there are, compiled code adds those that it has inlined, and the chain of frame
+// objects gives the positions of the interpreted ones. None of the three is enough by itself.
+#pragma once
+
+#include "runtime/pypy/pypy.h"
+
+void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held, struct mf_snapshot *snapshot,
+			struct mf_pypy_capture *ret);

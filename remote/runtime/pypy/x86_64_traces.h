@@ -1,0 +1,18 @@
+// x86_64_traces.h: the shape of the machine code that PyPy's JIT generates.
+//
+// A loop and all its bridges share one native frame of a fixed size. While it is set up, it has an entry in the
+// thread's shadow stack that gives its lowest address, its base.
+#pragma once
+
+#include "jit/guide.h"
+#include "runtime/pypy/blocks.h"
+
+#define MF_PYPY_TRACE_FRAME_SIZE 192 // with the return address
+
+// Finds the block's detours and guards.
+bool mf_pypy_survey_block(struct mf_pypy_block *block, struct mf_target *target);
+// For the trace whose native frame is at `base`. The jitframe is 0 if it was not found.
+struct mf_pypy_values mf_pypy_find_values(struct mf_pypy_heap *heap, const struct mf_registers *registers,
+					  uint64_t base);
+// For a frame in generated code. `base` is the lowest at or above its sp, or 0.
+enum mf_unwind_status mf_pypy_step_trace(const struct mf_guided_step *step, uint64_t base);
