@@ -168,10 +168,13 @@ def test_greenlets_in_a_tight_loop(python):
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)
 @pytest.mark.parametrize("workload", ["recursion", "allocation"])
 def test_every_instruction_reaches_the_root(python, workload):
+    def step_on():
+        stops.extend(walks(target, "step", 1000, compare=False))
+        return sum(stack[0][0] == "jit" for stack in stops) > 1000
+
     with start(python, workload, TINY_NURSERY).wait_until_spinning() as target:
-        walks(target, "random", 200)
-        stops = [stack for _ in range(4) for stack in walks(target, "step", 1000, compare=False)]
-    assert sum(stack[0][0] == "jit" for stack in stops) > 100
+        stops = walks(target, "random", 500)
+        wait_until(step_on, "enough compiled code was stepped through")
     for stack in stops:
         shown = [name for _, _, name in stack]
         assert "__libc_start_main" in shown[-3:] and "gap" not in [kind for kind, _, _ in stack], stack

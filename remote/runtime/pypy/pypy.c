@@ -133,6 +133,11 @@ static enum mf_verdict resolve(struct mf_runtime *runtime, const struct mf_held_
 		mf_pypy_blocks_find_head(&pypy->blocks, &pypy->description, pypy->modules->target);
 	if ((capture->needs_blocks && pypy->blocks.head) || !mf_pypy_place_frames(capture, native, ret))
 		return MF_VERDICT_STALE;
+	// Outside a system call, registers may hold a trace's values, or the only pointer to the innermost entry.
+	const struct mf_position *position = &thread->position;
+	if (capture->entries.count && position->registers.known != MF_ALL_REGISTERS &&
+	    (position->syscall == MF_NO_SYSCALL || capture->verdict == MF_VERDICT_DOUBTFUL))
+		return MF_MAX(capture->verdict, MF_VERDICT_NEEDS_REGISTERS);
 	return capture->verdict;
 }
 

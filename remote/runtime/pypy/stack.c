@@ -233,10 +233,6 @@ static void read_frames(struct reading *reading)
 	if (frames->list.count && !gap && !complete_from_chain(reading) && reading->settled > 1)
 		capture->verdict = MF_MAX(capture->verdict, MF_VERDICT_DOUBTFUL);
 	name_frames(reading);
-	// A running trace has its values in registers.
-	bool is_running = reading->settled < frames->list.count;
-	if (reading->registers->known != MF_ALL_REGISTERS && (is_running || capture->verdict == MF_VERDICT_DOUBTFUL))
-		capture->verdict = MF_MAX(capture->verdict, MF_VERDICT_NEEDS_REGISTERS);
 }
 
 static void forget_code(struct mf_pypy *pypy)
