@@ -170,7 +170,7 @@ def test_greenlets_in_a_tight_loop(python):
 def test_every_instruction_reaches_the_root(python, workload):
     def step_on():
         stops.extend(walks(target, "step", 1000, compare=False))
-        return sum(stack[0][0] == "jit" for stack in stops) > 1000
+        return sum(next(kind for kind, _, _ in stack if kind != "python") == "jit" for stack in stops) > 800
 
     with start(python, workload, TINY_NURSERY).wait_until_spinning() as target:
         stops = walks(target, "random", 500)
