@@ -128,6 +128,21 @@ def test_every_call_is_in_the_source(python, workload, innermost):
     assert share(stacks, has_outer_lines) > 0.98
 
 
+@pytest.mark.pythons(*BUILDS)
+def test_generator_that_delegates_to_its_own_kind_keeps_its_depth(python):
+    chains = [[frame.function for frame in python_frames(stack)] for stack in check_workload(python, "relays")
+              if not has_gap(stack)]
+    assert {chain.count("relay") for chain in chains if chain[-1] == "inner"} == {5}
+
+
+@pytest.mark.pythons(*OLDEST_AND_NEWEST)
+def test_old_thread_keeps_its_frames_while_others_end(python):
+    with start(python, "short_threads") as target:
+        stacks = sample_at_least(15000, target, "--threads", "--mode", "wall", "--python-only")
+    of_main = [stack for stack in stacks if stack[0].startswith(f"thread {target.pid} ")]
+    assert of_main and not [stack for stack in of_main if "main" not in functions(stack) and not has_gap(stack)]
+
+
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)
 def test_interpreted_frames_have_exact_lines(python):
     stacks = check_workload(python, "bridges", options=["--jit", "off"])

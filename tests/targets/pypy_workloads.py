@@ -100,6 +100,19 @@ def generators():
         total += number
 
 
+def relay(depth):
+    if depth:
+        yield from relay(depth - 1)
+    else:
+        for i in range(20000):
+            yield inner(i)
+
+
+def relays():
+    for _ in relay(4):
+        pass
+
+
 class Pause:
     def __await__(self):
         yield
@@ -199,6 +212,14 @@ def threads():
     thread.start()
     tree(10)
     thread.join()
+
+
+def short_threads():
+    started = [threading.Thread(target=int) for _ in range(8)]
+    for thread in started:
+        thread.start()
+    for thread in started:
+        thread.join()
 
 
 def player(other):

@@ -34,6 +34,7 @@ static struct mf_pypy_code *load(struct mf_pypy_codes *codes, struct mf_pypy_hea
 		has_field(heap, MF_PYPY_CODE_QUALIFIED_NAME) ? MF_PYPY_CODE_QUALIFIED_NAME : MF_PYPY_CODE_NAME;
 	struct mf_pypy_array table =
 		has_field(heap, lines) ? string_field(heap, object, lines) : (struct mf_pypy_array){ 0 };
+	codes->learned++;
 	struct mf_pypy_code *code = malloc(sizeof *code + table.count);
 	if (!code)
 		return NULL;

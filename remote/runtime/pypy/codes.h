@@ -23,6 +23,7 @@ struct mf_pypy_code {
 struct mf_pypy_codes {
 	struct mf_pool *strings;
 	struct mf_map by_id;
+	uint64_t learned; // rises whenever something from the heap is kept, here or in a block
 };
 
 // These give NULL if it cannot be read. The second may have to search all code objects.

@@ -24,15 +24,48 @@ static bool has_objects(const struct mf_pypy_resume *resume)
 	return false;
 }
 
-// Reads the guard's frames until it has met each of `wanted`, in order. Leaves none if it does not.
+// How many more frames than the scopes show, once a bridge's are corrected, every guard in some live scope knows of.
+static size_t count_missing(const struct mf_pypy_place *place)
+{
+	const struct mf_pypy_block *block = place->block;
+	int64_t most = block->correction;
+	MF_EACH(scope, &block->scopes) {
+		if (!scope->start || !mf_pypy_scope_is_live(scope, place->offset))
+			continue;
+		int64_t least = INT64_MAX;
+		MF_EACH(guard, &block->guards)
+			if (least > most && mf_pypy_scope_is_live(scope, guard->offset))
+				least = MF_MIN(least, mf_pypy_surplus_at(block, guard->offset,
+									 mf_pypy_resume_at(place, guard)));
+		most = least == INT64_MAX ? most : MF_MAX(most, least);
+	}
+	return (size_t)(most - block->correction);
+}
+
+// The frames of the live scopes.
+struct wanted {
+	const struct mf_pypy_frame *frames;
+	size_t count, missing;
+};
+
+static bool is_frame_of(const struct mf_pypy_frame *scope, const struct mf_pypy_frame *frame)
+{
+	return !scope->id || scope->id == frame->id;
+}
+
+// Reads the guard's frames until it has met each of those wanted, in order. A generator that delegates to its own
+// kind meets them too early, and then the count of the missing ones tells. Leaves none if they do not fit.
 static void read_frames(const struct mf_pypy_place *place, struct mf_pypy_guard *guard, struct mf_pypy_values values,
-			const struct mf_pypy_frame *wanted, size_t wanted_count, struct found *ret)
+			struct wanted wanted, struct found *ret)
 {
 	const struct mf_pypy_resume *resume = mf_pypy_resume_at(place, guard);
 	struct mf_pypy_heap heap = *place->heap;
 	uint64_t descriptor = mf_pypy_ref(&heap, guard->slot);
 	size_t met = 0;
-	for (size_t i = 0; i < MF_MIN(resume->count, MAX_DEPTH) && met < wanted_count; i++) {
+	size_t count = 0;
+	for (size_t i = 0; met < wanted.count || i < wanted.count + wanted.missing; i++) {
+		if (i == MF_MIN(resume->count, MAX_DEPTH))
+			return;
 		const struct mf_pypy_entered *entered = &resume->entered[i];
 		struct mf_pypy_frame *frame = &ret->frames[i];
 		*frame = entered->is_virtual ?
@@ -41,17 +74,17 @@ static void read_frames(const struct mf_pypy_place *place, struct mf_pypy_guard 
 						  mf_pypy_resume_object(&heap, descriptor, values, entered->frame));
 		for (size_t older = 0; older < i; older++)
 			heap.failed |= frame->object && frame->object == ret->frames[older].object;
-		bool is_wanted = !wanted[met].id || wanted[met].id == frame->id;
-		if (heap.failed || (!is_wanted && entered->is_virtual))
+		bool is_wanted = is_frame_of(&wanted.frames[MF_MIN(met, wanted.count - 1)], frame);
+		if (heap.failed || (!is_wanted && entered->is_virtual && met < wanted.count))
 			return;
-		if (is_wanted && ++met == wanted_count)
-			ret->count = i + 1;
+		met += is_wanted;
+		count = is_wanted ? i + 1 : count;
 	}
+	ret->count = count;
 }
 
 // False if no guard nearby has any frame object.
-static bool find_frames(const struct mf_pypy_place *place, const struct mf_pypy_frame *wanted, size_t wanted_count,
-			struct found *ret)
+static bool find_frames(const struct mf_pypy_place *place, struct wanted *wanted, struct found *ret)
 {
 	struct mf_pypy_values values = { 0 };
 	bool has_any = false;
@@ -61,10 +94,12 @@ static bool find_frames(const struct mf_pypy_place *place, const struct mf_pypy_
 	     rank++) {
 		if (!has_objects(mf_pypy_resume_at(place, guard)))
 			continue;
-		if (!has_any)
+		if (!has_any) {
 			values = mf_pypy_find_values(place->heap, place->registers, place->base);
+			wanted->missing = count_missing(place);
+		}
 		has_any = true;
-		read_frames(place, guard, values, wanted, wanted_count, ret);
+		read_frames(place, guard, values, *wanted, ret);
 	}
 	return has_any;
 }
@@ -103,29 +138,15 @@ static void vote(const struct mf_pypy_place *place, struct found *found)
 		found->frames[i] = (struct mf_pypy_frame){ .id = answer->ids[i], .position = MF_PYPY_NO_POSITION };
 }
 
-// Whether every guard in the scope knows of more frames than the scopes do, once a bridge's are corrected.
-static bool has_surplus(const struct mf_pypy_place *place, const struct mf_pypy_scope *scope)
-{
-	const struct mf_pypy_block *block = place->block;
-	int64_t least = INT64_MAX;
-	MF_EACH(guard, &block->guards)
-		if (least > block->correction && mf_pypy_scope_is_live(scope, guard->offset))
-			least = MF_MIN(least,
-				       mf_pypy_surplus_at(block, guard->offset, mf_pypy_resume_at(place, guard)));
-	return least != INT64_MAX && least > block->correction;
-}
-
 void mf_pypy_add_delegating_frames(const struct mf_pypy_place *place, struct mf_pypy_frames *frames, size_t first)
 {
 	struct found found;
-	if (first == frames->list.count ||
-	    !find_frames(place, frames->list.items + first, frames->list.count - first, &found))
+	struct wanted wanted = { frames->list.items + first, frames->list.count - first, 0 };
+	if (!wanted.count || !find_frames(place, &wanted, &found))
 		return;
 	vote(place, &found);
-	MF_EACH(scope, &place->block->scopes)
-		if (!found.count && scope->start && mf_pypy_scope_is_live(scope, place->offset) &&
-		    has_surplus(place, scope))
-			found.frames[found.count++] = (struct mf_pypy_frame){ .is_lost = true };
+	if (!found.count && wanted.missing)
+		found.frames[found.count++] = (struct mf_pypy_frame){ .is_lost = true };
 	if (found.count)
 		frames->list.count = first;
 	for (size_t i = 0; i < found.count; i++)

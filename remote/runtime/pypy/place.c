@@ -14,6 +14,7 @@ void mf_pypy_place_in_main_line(struct mf_pypy_place *place)
 const struct mf_pypy_resume *mf_pypy_resume_at(const struct mf_pypy_place *place, struct mf_pypy_guard *guard)
 {
 	static const struct mf_pypy_resume none = { .root_position = MF_PYPY_NO_POSITION };
+	place->codes->learned += !guard->resume;
 	if (!guard->resume && !place->heap->failed)
 		guard->resume = mf_pypy_resume_read(place->heap, place->codes, mf_pypy_ref(place->heap, guard->slot));
 	return guard->resume ? guard->resume : &none;

@@ -249,8 +249,10 @@ void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held,
 	ret->entries.count = ret->frames.count = ret->bases.count = 0;
 	const struct mf_pypy_thread *thread =
 		mf_pypy_threads_find(&pypy->threads, description, snapshot, held->inner_tid);
-	if (!thread)
+	if (!thread) {
+		ret->verdict = pypy->threads.are_all_known ? MF_VERDICT_SOUND : MF_VERDICT_STALE;
 		return;
+	}
 	if (pypy->codes.by_id.count > MAX_REMEMBERED_CODES || pypy->blocks.known.count > MAX_REMEMBERED_BLOCKS)
 		forget_code(pypy);
 	mf_pypy_chain_begin_instant(&pypy->chain);
@@ -268,9 +270,11 @@ void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held,
 		.heap = { description, snapshot, is_still ? NULL : &pypy->reads, false },
 		.capture = ret,
 	};
+	uint64_t learned = pypy->codes.learned;
 	read_frames(&reading);
 	if (!is_still && !mf_pypy_reads_hold(&reading.heap, &pypy->second_reading)) {
-		forget_code(pypy);
+		if (pypy->codes.learned != learned)
+			forget_code(pypy);
 		ret->verdict = MF_VERDICT_STALE;
 	}
 }

@@ -22,19 +22,24 @@ static pid_t identify(const struct mf_pypy_description *description, struct mf_s
 	return 0;
 }
 
-// A new thread goes in at the front, so the walk ends at the first that is known.
+// A new thread goes in at the front, so after one whole walk the next may end at the first that is known. A thread
+// that ends under us breaks a walk off.
 static void add_new_threads(struct mf_pypy_threads *threads, const struct mf_pypy_description *description,
 			    struct mf_snapshot *memory)
 {
 	uint64_t block = description->threads;
+	bool was_whole = threads->are_all_known;
+	threads->are_all_known = false;
 	for (size_t count = 0; count < MAX_THREADS; count++) {
 		block = mf_snapshot_word_or_zero(memory, block + MF_PYPY_THREAD_NEXT);
 		struct mf_pypy_thread thread;
+		threads->are_all_known = block == description->threads;
 		if (!is_ready(memory, block))
 			return;
 		pid_t tid = identify(description, memory, block, &thread);
 		struct mf_pypy_thread *known = mf_map_get(&threads->by_tid, (uint64_t)tid);
-		if (known && known->block == block)
+		threads->are_all_known = was_whole && known && known->block == block;
+		if (threads->are_all_known)
 			return;
 		if (!known && (!tid || !(known = malloc(sizeof *known))))
 			continue;
@@ -50,6 +55,7 @@ void mf_pypy_threads_list(struct mf_pypy_threads *threads, const struct mf_pypy_
 	struct mf_snapshot memory = { 0 };
 	mf_snapshot_renew(&memory, target);
 	mf_map_clear(&threads->by_tid, free);
+	threads->are_all_known = false;
 	add_new_threads(threads, description, &memory);
 	mf_snapshot_free(&memory);
 }

@@ -12,13 +12,14 @@ struct mf_pypy_thread {
 
 struct mf_pypy_threads {
 	struct mf_map by_tid; // of struct mf_pypy_thread
+	bool are_all_known;   // as of the last walk
 };
 
 // With nothing held.
 void mf_pypy_threads_list(struct mf_pypy_threads *threads, const struct mf_pypy_description *description,
 			  struct mf_target *target);
 void mf_pypy_threads_free(struct mf_pypy_threads *threads);
-// NULL if the thread has no block. Valid until the next call.
+// NULL if the thread has no block, or perhaps if not all are known. Valid until the next call.
 const struct mf_pypy_thread *mf_pypy_threads_find(struct mf_pypy_threads *threads,
 						  const struct mf_pypy_description *description,
 						  struct mf_snapshot *memory, pid_t inner_tid);
