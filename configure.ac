@@ -36,6 +36,8 @@ AC_DEFUN([MF_NEED], [
 LIBS="-pthread $LIBS"
 MF_NEED([zlib.h], [crc32], [-lz], [zlib1g-dev], [zlib-devel])
 MF_NEED([lzma.h], [lzma_stream_decoder], [-llzma], [liblzma-dev], [xz-devel])
+MF_NEED([zstd.h], [ZSTD_decompressStream], [-lzstd], [libzstd-dev], [libzstd-devel])
+MF_NEED([lz4frame.h], [LZ4F_decompress], [-llz4], [liblz4-dev], [lz4-devel])
 MF_NEED([gelf.h], [elf_compress], [-lelf], [libelf-dev], [elfutils-libelf-devel])
 MF_NEED([elfutils/libdw.h], [dwarf_get_units], [-ldw], [libdw-dev], [elfutils-devel])
 MF_NEED([libiberty/demangle.h], [rust_demangle_callback], [-liberty], [libiberty-dev], [binutils-devel])

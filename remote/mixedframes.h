@@ -28,6 +28,7 @@ enum mf_error_kind {
 	MF_GONE, // no such process or thread, or no longer
 	MF_DENIED,
 	MF_UNSUPPORTED,
+	MF_BAD_DATA,
 };
 
 enum mf_error_kind mf_error_kind(const struct mf_error *error);
@@ -52,6 +53,10 @@ struct mf_runtime_info {
 };
 
 struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret);
+// A core file, plain or compressed, which can be dumped but not sampled. The files that it had mapped are looked for
+// under `sysroot`, and `executable` stands for its program. Either may be NULL.
+struct mf_error *mf_process_open_core(const char *path, const char *executable, const char *sysroot, unsigned flags,
+				      struct mf_process **ret);
 void mf_process_close(struct mf_process *process);
 pid_t mf_process_pid(const struct mf_process *process);
 // The command line, ending in NULL. Valid until the next dump or sample.
@@ -126,12 +131,16 @@ struct mf_thread {
 	bool complete; // no gap
 	size_t depth;
 	const mf_site *sites; // innermost first
+	// In a core file.
+	int signal; // the one that this thread died of, or 0
+	bool has_fault_address;
+	uint64_t fault_address;
 };
 
 // Owned by the handle, and valid until its next dump or sample.
 struct mf_sample {
 	size_t thread_count;
-	const struct mf_thread *const *threads; // the main thread first, then by id
+	const struct mf_thread *const *threads; // the main thread first, then by id; before them one that has a signal
 	size_t dropped;				// threads that were due, but could not be read at one instant
 	size_t stop_count;
 	const uint64_t *stop_ns; // how long each stop lasted
@@ -162,6 +171,59 @@ struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), voi
 // Each thread at an instant of its own. Call it from a step. Fails with MF_GONE once the target has ended.
 struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
 				   const struct mf_sample **ret);
+
+// Hosts. A debugger has the target stopped already, and reads it for us.
+
+// Unlike the other structures, the caller allocates this one and the next. They will not change.
+struct mf_host {
+	pid_t pid;
+	bool is_local;		    // /proc/PID is that process's
+	uint64_t entry_point, vdso; // AT_ENTRY and AT_SYSINFO_EHDR; 0 if not known
+	void *arg;		    // for the functions
+	// Gives MF_HOST_OK if it has filled all of `buffer`.
+	int (*read)(void *arg, uint64_t address, void *buffer, size_t size);
+	// Lines as in /proc/PID/maps, in any order; devices and inodes are ignored. A file's rights may be "????": they
+	// are then those of another line with the same start, or come from the file. Valid until the next call; NULL on
+	// failure.
+	const char *(*list_mappings)(void *arg);
+	// Where a copy of the target's file may be on this machine, for attempts from 0 on; NULL after the last.
+	// A copy is used only if it matches the target's memory. Valid until the next call.
+	const char *(*find_file)(void *arg, const char *path, unsigned attempt);
+};
+
+#define MF_HOST_OK 0x4f4b
+
+struct mf_host_registers {
+	uint64_t value[17]; // numbered as in DWARF, then the pc
+	uint32_t known;	    // a bit for each
+	uint64_t thread_pointer;
+};
+
+struct mf_host_frame {
+	mf_site site;
+	enum mf_frame_kind kind;
+	bool hidden; // by the filter
+	uint64_t sp; // of the machine frame that this is, or that runs it; 0 if that is not known
+	uint64_t pc; // of a machine frame
+	// Set for generated code whose caller was found without any guess. Its stack pointer is this frame's CFA.
+	const struct mf_host_registers *caller;
+};
+
+// Valid until the handle's next walk.
+struct mf_host_stack {
+	size_t depth;
+	const struct mf_host_frame *const *frames; // innermost first
+};
+
+// Such a handle can be neither dumped nor sampled.
+struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret);
+// Call it when the target has run or was changed, before the next walk.
+struct mf_error *mf_host_refresh(struct mf_process *process);
+// False if the address was in a file's code at the last refresh.
+bool mf_host_may_be_generated(const struct mf_process *process, uint64_t address);
+// `registers` are those of the thread's innermost frame.
+struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struct mf_host_registers *registers,
+			      const struct mf_host_stack **ret);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

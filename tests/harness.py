@@ -238,6 +238,35 @@ def walks(target, how, count, compare=True):
     return stacks
 
 
+def dumping_core_in(directory):
+    """A wrapper for a target's command."""
+    return "env", "-C", directory, "prlimit", "--core=unlimited"
+
+
+def wait_for_core(target, directory):
+    assert target.process.wait(TIMEOUT) < 0
+    (core,) = directory.glob("core*")
+    return core
+
+
+def gdb_command(gdb, *arguments, plugin=True):
+    load = ["-iex", f"source {BUILD}/share/mixedframes/mixedframes"] * plugin
+    return [os.fspath(word) if isinstance(word, Path) else str(word) for word in (gdb, "-nx", "-q", *load, *arguments)]
+
+
+def run_gdb(gdb, arguments, *commands, plugin=True):
+    """What each command printed, errors included."""
+    mark = "-- next command --\n"
+    script = [word for command in commands for word in ("-ex", f"echo {mark[:-1]}\\n", "-ex", command)]
+    result = subprocess.run(gdb_command(gdb, "-batch", *arguments, *script, "-ex", f"echo {mark[:-1]}\\n",
+                                        plugin=plugin),
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", timeout=TIMEOUT,
+                            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"})
+    outputs = result.stdout.split(mark)
+    assert len(outputs) == len(commands) + 2 and "Python Exception" not in result.stdout, result.stdout
+    return outputs[1:-1]
+
+
 def line_of(file, marker):
     """The one line of a target's source that holds `marker`."""
     (number,) = [n for n, line in enumerate((TARGETS / file).read_text().split("\n"), 1) if marker in line]

@@ -21,6 +21,7 @@ SCIENCE_SPECS = ["python=3.13.*=*_cp313", "numba", "numpy", "libblas=*=*openblas
 PY_SPY = CACHE / "py-spy/bin/py-spy"
 PY_SPY_SPEC = "py-spy=0.4.2"
 PYSTACK = CACHE / "pystack/bin/pystack"
+GDBS = {"gdb-system": Path("/usr/bin/gdb"), "gdb-18": CACHE / "gdb/bin/gdb"}
 BENCH_PYPY = CACHE / "pypy-3.9/bin/pypy3"
 HOW_TO_INSTALL = "is missing; ./bootstrap --tests installs it where micromamba is present"
 
@@ -77,6 +78,7 @@ def install_all():
         install(prefix, prefix / "bin/pypy3", f"pypy{version}")
     install(CACHE / "science", CACHE / "science/bin/python", *SCIENCE_SPECS)
     install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
+    install(CACHE / "gdb", GDBS["gdb-18"], "gdb=18")
     install(PYSTACK.parents[1], PYSTACK, "pystack")
 
 

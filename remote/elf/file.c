@@ -67,11 +67,11 @@ bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping)
 		return file->image.elf != NULL;
 	}
 	int fd = file->target->ops->open_mapped_file(file->target, mapping);
-	if (fd < 0 && mapping->deleted)
+	if (fd < 0 && errno && mapping->deleted)
 		mf_notice(file->notices,
 			  "%s was deleted or replaced, so its code cannot be unwound; root can still read it",
 			  file->path);
-	else if (fd < 0)
+	else if (fd < 0 && errno)
 		mf_notice(file->notices, "cannot open %s, so its code cannot be unwound: %s", file->path,
 			  strerror(errno));
 	return mf_image_open_fd(&file->image, fd);

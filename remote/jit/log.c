@@ -77,6 +77,8 @@ static void find_file(struct mf_log *log)
 	struct mf_identity identity;
 	if (!log->inner_pid && log->target->ops->identify(log->target, &identity))
 		log->inner_pid = identity.inner_pid;
+	if (!log->inner_pid)
+		return;
 	int fd = log->format->open(log->target, log->inner_pid, log->path);
 	if (fd < 0) {
 		if (errno != ENOENT && log->fd < 0)

@@ -3,6 +3,7 @@
 // The waiting threads are read first, while the rest run on. Then the running ones are stopped
 // together and copied, and the waiting ones are checked not to have run. What could not be finished
 // from that instant is read again by itself.
+#include "stack/core_dump.h"
 #include "stack/reader.h"
 
 // The first pass may stop a thread for its registers, which counts as running; the second confirms it.
@@ -129,6 +130,8 @@ static struct mf_error *dump_once(struct mf_process *process, pid_t tid)
 
 struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret)
 {
+	if (process->core)
+		return mf_dump_core(process, tid, ret);
 	for (int attempt = 0; attempt < MAX_DUMP_ATTEMPTS; attempt++) {
 		struct mf_error *error = dump_once(process, tid);
 		if (error)
@@ -138,7 +141,7 @@ struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const st
 		if ((*ret)->thread_count)
 			return NULL;
 		if (tid)
-			return mf_error_new(MF_GONE, "process %d has no thread %d", process->live.target.pid, tid);
+			return mf_error_new(MF_GONE, "process %d has no thread %d", process->target->pid, tid);
 	}
-	return mf_error_new(MF_GONE, "process %d is ending, or keeps replacing its program", process->live.target.pid);
+	return mf_error_new(MF_GONE, "process %d is ending, or keeps replacing its program", process->target->pid);
 }

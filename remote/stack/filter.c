@@ -35,11 +35,11 @@ void mf_filter_classify(struct mf_site_record *site, struct mf_modules *modules,
 
 static size_t depth_without_startup(const struct mf_merged_stack *stack)
 {
-	size_t depth = stack->sites.count;
+	size_t depth = stack->frames.count;
 	for (; depth > 1; depth--) {
-		const struct mf_site_record *site = stack->sites.items[depth - 1];
+		const struct mf_site_record *site = stack->frames.items[depth - 1].site;
 		bool may_be_startup = site->role == MF_ROLE_SYSTEM && site->nameless &&
-				      stack->sites.count - depth < MAX_STARTUP_FRAMES;
+				      stack->frames.count - depth < MAX_STARTUP_FRAMES;
 		if (!site->starts_threads && !may_be_startup)
 			break;
 	}
@@ -56,7 +56,7 @@ void mf_filter(struct mf_merged_stack *stack)
 	size_t kept = 0;
 	size_t depth = depth_without_startup(stack);
 	for (size_t i = 0; i < depth; i++) {
-		struct mf_site_record *site = stack->sites.items[i];
+		const struct mf_site_record *site = stack->frames.items[i].site;
 		bool keep = true;
 		switch (site->role) {
 		case MF_ROLE_FOREIGN:
@@ -83,8 +83,11 @@ void mf_filter(struct mf_merged_stack *stack)
 			break;
 		}
 		last_role = site->role;
-		if (keep)
-			stack->sites.items[kept++] = site;
+		stack->frames.items[i].hidden = !keep;
+		kept += keep;
 	}
-	stack->sites.count = depth && !kept ? 1 : kept;
+	for (size_t i = depth; i < stack->frames.count; i++)
+		stack->frames.items[i].hidden = true;
+	if (depth && !kept)
+		stack->frames.items[0].hidden = false;
 }

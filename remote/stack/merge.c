@@ -12,25 +12,26 @@ struct merge {
 	bool failed;
 };
 
-static void emit(struct merge *merge, struct mf_site_record *site)
+static void emit(struct merge *merge, struct mf_site_record *site, const struct mf_native_frame *machine)
 {
-	merge->failed |= !site || !mf_vec_push(&merge->result->sites, site);
+	merge->failed |=
+		!site || !mf_vec_push(&merge->result->frames, ((struct mf_merged_frame){ site, machine, false }));
 }
 
 static void emit_native_before(struct merge *merge, size_t end)
 {
 	for (; merge->next_native < end; merge->next_native++) {
 		const struct mf_native_frame *frame = &merge->native->frames.items[merge->next_native];
-		emit(merge, mf_sites_native(merge->sites, merge->runtime, frame));
+		emit(merge, mf_sites_native(merge->sites, merge->runtime, frame), frame);
 		if (frame->gap_after != MF_UNWIND_OK)
-			emit(merge, mf_sites_gap(merge->sites, mf_unwind_status_text(frame->gap_after)));
+			emit(merge, mf_sites_gap(merge->sites, mf_unwind_status_text(frame->gap_after)), NULL);
 	}
 }
 
-static void emit_python_before(struct merge *merge, size_t end)
+static void emit_python_before(struct merge *merge, size_t end, const struct mf_native_frame *machine)
 {
 	for (; merge->next_python < end; merge->next_python++)
-		emit(merge, mf_sites_python(merge->sites, &merge->python->frames.items[merge->next_python]));
+		emit(merge, mf_sites_python(merge->sites, &merge->python->frames.items[merge->next_python]), machine);
 }
 
 static struct mf_span covered_stack(const struct mf_native_stack *native)
@@ -66,24 +67,25 @@ static void interleave(struct merge *merge)
 		}
 		// Younger Python frames that found no owner keep their order by coming along.
 		emit_native_before(merge, owner);
-		emit_python_before(merge, i + 1);
+		emit_python_before(merge, i + 1, &merge->native->frames.items[owner]);
 	}
 	emit_native_before(merge, merge->native->frames.count);
 
 	if (merge->native->end != MF_UNWIND_ROOT)
-		emit(merge, mf_sites_gap(merge->sites, mf_unwind_status_text(merge->native->end)));
+		emit(merge, mf_sites_gap(merge->sites, mf_unwind_status_text(merge->native->end)), NULL);
 	else if (merge->next_python < count && !frames[merge->next_python].gap)
 		emit(merge,
-		     mf_sites_gap(merge->sites, "the place of these Python frames among the native ones is unknown"));
+		     mf_sites_gap(merge->sites, "the place of these Python frames among the native ones is unknown"),
+		     NULL);
 }
 
 bool mf_merge(struct mf_sites *sites, struct mf_runtime *runtime, const struct mf_native_stack *native,
 	      const struct mf_python_stack *python, struct mf_merged_stack *ret)
 {
 	struct merge merge = { .sites = sites, .runtime = runtime, .native = native, .python = python, .result = ret };
-	ret->sites.count = 0;
+	ret->frames.count = 0;
 	if (native)
 		interleave(&merge);
-	emit_python_before(&merge, python->frames.count);
+	emit_python_before(&merge, python->frames.count, NULL);
 	return !merge.failed;
 }

@@ -3,8 +3,14 @@
 
 #include "stack/sites.h"
 
+struct mf_merged_frame {
+	struct mf_site_record *site;
+	const struct mf_native_frame *machine; // the frame itself, or the one that runs it; NULL if there is none
+	bool hidden;
+};
+
 struct mf_merged_stack {
-	MF_VEC(struct mf_site_record *) sites; // innermost first
+	MF_VEC(struct mf_merged_frame) frames; // innermost first
 };
 
 // A Python frame goes just inside the native frame that owns its anchor. Those that have no place

@@ -41,10 +41,10 @@ static void forget_code(struct mf_process *process)
 // `changed` tells whether any code has come or gone.
 static struct mf_error *refresh_mappings(struct mf_process *process, bool *changed)
 {
-	unsigned code_layout = process->live.target.code_layout;
+	unsigned code_layout = process->target->code_layout;
 	bool code_removed;
 	struct mf_error *error = mf_modules_refresh(&process->modules, &code_removed);
-	*changed = process->live.target.code_layout != code_layout;
+	*changed = process->target->code_layout != code_layout;
 	if (error)
 		return error;
 	if (code_removed)
@@ -59,7 +59,7 @@ static struct mf_error *refresh_mappings(struct mf_process *process, bool *chang
 }
 
 // A thread that waits in generated code may have its callers now.
-static struct mf_error *refresh_code(struct mf_process *process)
+struct mf_error *mf_process_refresh_code(struct mf_process *process)
 {
 	bool changed;
 	struct mf_error *error = refresh_mappings(process, &changed);
@@ -80,7 +80,7 @@ bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion susp
 {
 	bool changed = false;
 	uint64_t start = mf_now();
-	if (start < process->mappings_rest_until[suspicion])
+	if (process->still || start < process->mappings_rest_until[suspicion])
 		return false;
 	mf_error_free(refresh_mappings(process, &changed));
 	if (!changed)
@@ -95,28 +95,27 @@ static struct mf_error *start_image(struct mf_process *process)
 	mf_threads_clear(&process->threads);
 	mf_code_map_reset(process->code_map);
 	process->image_since = mf_now();
-	return refresh_code(process);
+	return mf_process_refresh_code(process);
 }
 
-struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret)
+struct mf_process *mf_process_create(unsigned flags)
 {
 	struct mf_process *process = calloc(1, sizeof *process);
-	if (!process)
-		return mf_error_no_memory();
-	struct mf_error *error = mf_live_open(&process->live, pid);
-	if (error) {
-		free(process);
-		return error;
-	}
-	process->flags = flags;
-	process->modules = (struct mf_modules){ .target = &process->live.target, .notices = &process->notices };
+	if (process)
+		process->flags = flags;
+	return process;
+}
+
+struct mf_error *mf_process_start(struct mf_process *process, struct mf_target *target, struct mf_process **ret)
+{
+	process->target = target;
+	process->modules = (struct mf_modules){ .target = target, .notices = &process->notices };
 	process->code_map = mf_code_map_create(&process->modules, &process->strings);
-	process->sites =
-		(struct mf_sites){ &process->modules, process->code_map, .shows_plumbing = flags & MF_ALL_FRAMES };
-	if (pid != process->live.target.pid)
-		mf_notice(&process->notices, "%d is a thread of process %d", pid, process->live.target.pid);
-	error = process->code_map ? mf_walker_init(&process->walker, &process->modules, process->code_map) :
-				    mf_error_no_memory();
+	process->sites = (struct mf_sites){ &process->modules, process->code_map, .keeps_generated_pcs = true,
+					    .shows_plumbing = process->flags & MF_ALL_FRAMES };
+	struct mf_error *error = process->code_map ?
+					 mf_walker_init(&process->walker, &process->modules, process->code_map) :
+					 mf_error_no_memory();
 	if (!error)
 		error = start_image(process);
 	if (error)
@@ -124,6 +123,19 @@ struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **
 	else
 		*ret = process;
 	return error;
+}
+
+struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret)
+{
+	struct mf_process *process = mf_process_create(flags);
+	struct mf_error *error = process ? mf_live_open(&process->live, pid) : mf_error_no_memory();
+	if (error) {
+		free(process);
+		return error;
+	}
+	if (pid != process->live.target.pid)
+		mf_notice(&process->notices, "%d is a thread of process %d", pid, process->live.target.pid);
+	return mf_process_start(process, &process->live.target, ret);
 }
 
 void mf_process_close(struct mf_process *process)
@@ -139,7 +151,13 @@ void mf_process_close(struct mf_process *process)
 	mf_modules_free(&process->modules);
 	mf_pool_free(&process->strings);
 	mf_notices_free(&process->notices);
-	mf_live_close(&process->live);
+	if (process->still)
+		process->still->ops->close(process->still);
+	else if (process->target)
+		mf_live_close(&process->live);
+	mf_vec_free(&process->host_result.frames);
+	mf_vec_free(&process->host_result.pointers);
+	mf_vec_free(&process->host_result.callers);
 	mf_vec_free(&process->views);
 	mf_vec_free(&process->stops);
 	mf_vec_free(&process->running_python.list);
@@ -167,13 +185,15 @@ static struct mf_error *catch_up(struct mf_process *process)
 		if (!error)
 			error = start_image(process);
 	} else if (mf_now() >= process->mappings_expire) {
-		error = refresh_code(process);
+		error = mf_process_refresh_code(process);
 	}
 	return error ? error : mf_process_update_threads(process);
 }
 
 struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_round_kind kind)
 {
+	if (process->still)
+		return mf_error_new(MF_UNSUPPORTED, "that takes a process that is running, and that no debugger holds");
 	if (process->sites.keeps_generated_pcs != (kind == MF_ROUND_DUMP))
 		outdate_views(process);
 	process->sites.keeps_generated_pcs = kind == MF_ROUND_DUMP;
@@ -193,7 +213,7 @@ static void report(struct mf_process *process, const struct mf_tracked_thread *t
 {
 	if (!mf_vec_push(&process->views, &thread->view)) {
 		process->sample.dropped++;
-	} else if (thread->task.tid == process->live.target.pid) {
+	} else if (thread->task.tid == process->target->pid) {
 		// Ids wrap around, so the main thread's need not be the lowest.
 		const struct mf_thread **views = process->views.items;
 		memmove(views + 1, views, (process->views.count - 1) * sizeof(void *));
@@ -225,12 +245,13 @@ bool mf_process_end_round(struct mf_process *process, const struct mf_sample **r
 
 pid_t mf_process_pid(const struct mf_process *process)
 {
-	return process->live.target.pid;
+	return process->target->pid;
 }
 
 const char *const *mf_process_command(const struct mf_process *process)
 {
-	return process->live.command.items;
+	static const char *const none[] = { NULL };
+	return process->core ? process->core->command.items : process->still ? none : process->live.command.items;
 }
 
 const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index)
@@ -261,8 +282,11 @@ const char *mf_process_thread_name(struct mf_process *process, pid_t tid)
 	// A Python thread that is ending has lost its name already, and the kernel's says less.
 	thread->name_is_pythons |= name != NULL;
 	size_t size;
-	if (!thread->name_is_pythons &&
-	    (name = mf_proc_read(process->live.tasks, mf_thread_path(tid, "comm").text, &size)))
+	// A core has the kernel's name for the process alone.
+	if (!name && process->core && tid == process->target->pid)
+		name = strdup(process->core->notes.name);
+	else if (!name && !thread->name_is_pythons && !process->still &&
+		 (name = mf_proc_read(process->live.tasks, mf_thread_path(tid, "comm").text, &size)))
 		name[size ? size - 1 : 0] = '\0'; // its newline
 	if (name) {
 		free(thread->name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stack/take.h"
+#include "target/core.h"
 #include "target/live.h"
 #include "unwind/walker.h"
 
@@ -12,8 +13,20 @@ enum mf_suspicion {
 	MF_SUSPICIONS,
 };
 
+// Of the last walk for a host.
+struct mf_host_result {
+	struct mf_host_stack stack;
+	MF_VEC(struct mf_host_frame) frames;
+	MF_VEC(const struct mf_host_frame *) pointers;
+	MF_VEC(struct mf_host_registers) callers;
+};
+
 struct mf_process {
+	struct mf_target *target; // one of the next two
 	struct mf_live live;
+	struct mf_still *still;
+	struct mf_core *core; // if the still target is one
+	struct mf_host_result host_result;
 	unsigned flags;
 	struct mf_notices notices;
 	struct mf_pool strings;
@@ -38,6 +51,12 @@ struct mf_process {
 	MF_VEC(uint64_t) stops;
 	struct mf_tids running_python;
 };
+
+// For each kind of target: make a handle, open the target in it, then start. That closes the handle if it fails.
+struct mf_process *mf_process_create(unsigned flags);
+struct mf_error *mf_process_start(struct mf_process *process, struct mf_target *target, struct mf_process **ret);
+// Lists the mappings again, and catches up with the code in them.
+struct mf_error *mf_process_refresh_code(struct mf_process *process);
 
 enum mf_round_kind { MF_ROUND_DUMP, MF_ROUND_SAMPLE };
 

@@ -68,7 +68,7 @@ static enum mf_reading fail_to_stop(struct mf_process *process, struct mf_tracke
 	mf_notice(&process->notices,
 		  result == MF_STOP_TRACED ? "another tracer is attached to a thread of process %d" :
 					     "the kernel refuses to let us stop a thread of process %d",
-		  process->live.target.pid);
+		  process->target->pid);
 	return fail(process, thread,
 		    result == MF_STOP_TRACED ? "another tracer has the thread" : "the thread may not be traced");
 }

@@ -1,5 +1,6 @@
 #include "stack/take.h"
 
+#include "runtime/thread_descriptor.h"
 #include "stack/filter.h"
 #include "stack/process.h"
 #include "target/x86_64_syscalls.h"
@@ -22,7 +23,7 @@ void mf_take_prepare(struct mf_process *process, struct mf_take *take, struct mf
 {
 	take->thread = thread;
 	take->epoch = process->epoch;
-	mf_snapshot_prepare(&take->snapshot, &process->live.target, &thread->forecast);
+	mf_snapshot_prepare(&take->snapshot, process->target, &thread->forecast);
 	if (process->runtime && (!take->capture || take->capture_owner != process->runtime->ops)) {
 		drop_capture(take);
 		take->capture_owner = process->runtime->ops;
@@ -93,8 +94,8 @@ static void copy(struct mf_process *process, struct mf_take *take, const struct 
 	take->held = (struct mf_held_thread){
 		.inner_tid = thread->task.inner_tid,
 		.position = *position,
-		.stack = take->at_home ? (struct mf_span){ sp, thread->home.end } :
-					 mf_stack_extent(&process->live.target, sp),
+		.stack =
+			take->at_home ? (struct mf_span){ sp, thread->home.end } : mf_stack_extent(process->target, sp),
 	};
 	mf_snapshot_open(&take->snapshot, unwinds ? take->held.stack : (struct mf_span){ 0 });
 	if (!take->we_stopped_it)
@@ -105,7 +106,7 @@ static void copy(struct mf_process *process, struct mf_take *take, const struct 
 	if (unwinds && steps_through_ptrace(process, take)) {
 		mf_code_map_begin_instant(process->code_map);
 		mf_walk_stopped_thread(&process->walker, guide_for(process, take), thread->task.tid, &take->native);
-	} else if (unwinds && (!take->at_home || thread->leaves_home)) {
+	} else if (unwinds && !process->still && (!take->at_home || thread->leaves_home)) {
 		copy_far_stack(process, take);
 	}
 }
@@ -138,7 +139,7 @@ static void remember_home(struct mf_process *process, struct mf_take *take)
 	uint64_t top = take->native.frames.items[take->native.frames.count - 1].sp + MF_WORD;
 	uint64_t sp = take->held.position.registers.value[MF_RSP];
 	bool is_main;
-	struct mf_span room = mf_mappings_stack(&process->live.target.mappings, top - MF_WORD, &is_main);
+	struct mf_span room = mf_mappings_stack(&process->target->mappings, top - MF_WORD, &is_main);
 	if (!mf_span_holds(room, sp) || sp >= top)
 		return;
 	uint64_t bottom = sp - MF_MIN(sp - room.start, HOME_MARGIN);
@@ -171,10 +172,10 @@ static void remember_far_stack(struct mf_process *process, struct mf_take *take)
 	struct mf_span *far = &take->thread->far_stack;
 	uint64_t missed = take->snapshot.missed_stack;
 	bool is_main;
-	struct mf_span room = mf_mappings_stack(&process->live.target.mappings, missed, &is_main);
+	struct mf_span room = mf_mappings_stack(&process->target->mappings, missed, &is_main);
 	if (!room.end)
 		return;
-	struct mf_span wanted = mf_stack_extent(&process->live.target, mf_page_start(missed));
+	struct mf_span wanted = mf_stack_extent(process->target, mf_page_start(missed));
 	if (mf_span_holds(room, far->start) && missed >= far->end && missed - far->start < MAX_FAR_STACK)
 		wanted = (struct mf_span){ far->start,
 					   MF_MIN(room.end, wanted.end + FAR_STACK_GROWTH * mf_span_size(*far)) };
@@ -255,20 +256,21 @@ static const char *syscall_name(struct mf_process *process, long number)
 static bool store_view(struct mf_process *process, struct mf_take *take)
 {
 	struct mf_tracked_thread *thread = take->thread;
-	if (!mf_vec_reserve(&thread->sites, take->merged.sites.count))
+	if (!mf_vec_reserve(&thread->sites, take->merged.frames.count))
 		return false;
 	thread->view = (struct mf_thread){
 		.tid = thread->task.tid,
 		.state = take->state,
-		.syscall =
-			syscall_name(process, mf_syscall_before_restart(&process->live.target, &take->held.position)),
+		.syscall = syscall_name(process, mf_syscall_before_restart(process->target, &take->held.position)),
 		.gil = take->python.holds_gil ? MF_GIL_HELD : MF_GIL_NONE,
 		.complete = true,
 		.sites = thread->sites.items,
 	};
-	MF_EACH(site, &take->merged.sites) {
-		thread->sites.items[thread->view.depth++] = (*site)->id;
-		thread->view.complete &= (*site)->key.kind != MF_FRAME_GAP;
+	MF_EACH(frame, &take->merged.frames) {
+		if (frame->hidden)
+			continue;
+		thread->sites.items[thread->view.depth++] = frame->site->id;
+		thread->view.complete &= frame->site->key.kind != MF_FRAME_GAP;
 	}
 	thread->runs_python = take->python.runs_python;
 	thread->view_is_current = !take->we_stopped_it && take->epoch == process->epoch;
@@ -291,7 +293,7 @@ enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take,
 	mf_snapshot_update_forecast(&take->snapshot, &take->thread->forecast);
 	if (outcome != MF_OUTCOME_DONE)
 		return outcome;
-	if (take->snapshot.fetches != fetches && mf_thread_has_run(take->thread))
+	if (!process->still && take->snapshot.fetches != fetches && mf_thread_has_run(take->thread))
 		return MF_OUTCOME_AGAIN;
 
 	if (!mf_merge(&process->sites, process->runtime, native, &take->python, &take->merged))
@@ -301,13 +303,33 @@ enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take,
 	return store_view(process, take) ? MF_OUTCOME_DONE : MF_OUTCOME_AGAIN;
 }
 
+bool mf_take_still(struct mf_process *process, struct mf_tracked_thread *thread, const struct mf_position *position)
+{
+	// The first may only teach the runtime what it needs for the second.
+	enum { ATTEMPTS = 3 };
+	struct mf_take *take = &process->take;
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		mf_take_prepare(process, take, thread);
+		take->we_stopped_it = false;
+		take->state = position->syscall == MF_NO_SYSCALL ? MF_THREAD_RUNNING : MF_THREAD_BLOCKED;
+		// A debugger outside the target's pid namespace has other ids.
+		take->snapshot.open = true;
+		pid_t inner_tid = mf_descriptor_tid(&take->snapshot, position->thread_pointer);
+		thread->task.inner_tid = inner_tid ? inner_tid : thread->task.tid;
+		copy(process, take, position);
+		if (mf_take_finish(process, take, 0) == MF_OUTCOME_DONE)
+			return true;
+	}
+	return false;
+}
+
 void mf_take_free(struct mf_take *take)
 {
 	drop_capture(take);
 	mf_snapshot_free(&take->snapshot);
 	mf_vec_free(&take->native.frames);
 	mf_vec_free(&take->python.frames);
-	mf_vec_free(&take->merged.sites);
+	mf_vec_free(&take->merged.frames);
 }
 
 void mf_view_without_stack(struct mf_process *process, struct mf_tracked_thread *thread, enum mf_thread_state state,

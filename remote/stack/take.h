@@ -37,6 +37,8 @@ void mf_take_copy_stopped(struct mf_process *process, struct mf_take *take, cons
 // The thread is waiting, and the snapshot stays open. False if it has run meanwhile.
 bool mf_take_copy_waiting(struct mf_process *process, struct mf_take *take, const struct mf_position *position);
 enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take, unsigned flags);
+// All of it, for a thread of a core or a host, with the process's own take. True if its view is made.
+bool mf_take_still(struct mf_process *process, struct mf_tracked_thread *thread, const struct mf_position *position);
 void mf_take_free(struct mf_take *take);
 
 // Makes the view of a thread whose stack cannot be had: one gap, or no frame if `reason` is NULL.

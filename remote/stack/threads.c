@@ -20,7 +20,7 @@ static void destroy_thread(struct mf_tracked_thread *thread)
 }
 
 // Both lists are sorted. A thread that cannot be stored is left for the next listing.
-static bool follow_listing(struct mf_threads *threads, struct mf_live *live, const struct mf_tids *tids)
+bool mf_threads_set(struct mf_threads *threads, struct mf_live *live, const struct mf_tids *tids)
 {
 	typeof(threads->list) updated = { 0 };
 	if (!mf_vec_reserve(&updated, tids->list.count))
@@ -50,7 +50,7 @@ struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *l
 	threads->some_ended = false;
 	struct mf_tids tids = { 0 };
 	struct mf_error *error = mf_live_list_threads(live, &tids);
-	if (!error && !follow_listing(threads, live, &tids))
+	if (!error && !mf_threads_set(threads, live, &tids))
 		error = mf_error_no_memory();
 	mf_vec_free(&tids.list);
 	return error;

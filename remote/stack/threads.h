@@ -1,4 +1,4 @@
-// threads.h: the threads of a live process, and what we remember of each between samples.
+// threads.h: the threads of a process, and what we remember of each between samples.
 #pragma once
 
 #include "target/snapshot.h"
@@ -43,6 +43,8 @@ struct mf_threads {
 
 // Lists the threads anew if their number has changed or one has ended, and then sets `changed`.
 struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *live, bool *changed);
+// `tids` is sorted. `live` may be NULL. False when memory runs out.
+bool mf_threads_set(struct mf_threads *threads, struct mf_live *live, const struct mf_tids *tids);
 void mf_threads_clear(struct mf_threads *threads);
 struct mf_tracked_thread *mf_threads_find(const struct mf_threads *threads, pid_t tid);
 

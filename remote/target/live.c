@@ -40,7 +40,7 @@ static struct mf_error *ended(const struct mf_live *live)
 	return mf_error_new(MF_GONE, "process %d has ended", live->target.pid);
 }
 
-static int compare_tids(const void *a, const void *b)
+int mf_compare_tids(const void *a, const void *b)
 {
 	return MF_COMPARE(*(const pid_t *)a, *(const pid_t *)b);
 }
@@ -62,7 +62,7 @@ struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids
 		stored = tid <= 0 || mf_vec_push(&ret->list, tid);
 	}
 	closedir(directory);
-	mf_vec_sort(&ret->list, compare_tids);
+	mf_vec_sort(&ret->list, mf_compare_tids);
 	return stored ? NULL : mf_error_no_memory();
 }
 

@@ -9,6 +9,9 @@ struct mf_tids {
 	MF_VEC(pid_t) list;
 };
 
+// For qsort.
+int mf_compare_tids(const void *a, const void *b);
+
 struct mf_live {
 	struct mf_target target; // first, so that the table's functions can find the rest
 	pid_t reader;		 // a thread that was alive lately: a leader that has ended has no memory

@@ -92,31 +92,9 @@ static struct mf_error *live_list_mappings(struct mf_target *target, struct mf_m
 	return mf_mappings_parse(text, ret) ? NULL : mf_error_no_memory();
 }
 
-static bool read_start_time(const struct mf_live *live, uint64_t *ret)
-{
-	enum { STARTTIME_FIELD = 22, NAME_FIELD = 2 };
-	char *text = mf_proc_read(live->tasks, "../stat", NULL);
-	const char *field = text ? strrchr(text, ')') : NULL;
-	for (int number = NAME_FIELD; field && number < STARTTIME_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	if (field) {
-		uint64_t since_boot = strtoull(field, NULL, 10) * (MF_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-		uint64_t today = mf_clock(CLOCK_REALTIME);
-		*ret = today - (mf_clock(CLOCK_BOOTTIME) - since_boot);
-	}
-	free(text);
-	return field != NULL;
-}
-
 static bool live_identify(struct mf_target *target, struct mf_identity *ret)
 {
-	const struct mf_live *live = live_of(target);
-	struct mf_proc_status status;
-	if (!mf_proc_read_status(live->tasks, "../status", &status) || !read_start_time(live, &ret->started_at))
-		return false;
-	ret->inner_pid = status.inner_tid;
-	memcpy(ret->uid, status.uid, sizeof ret->uid);
-	return true;
+	return mf_proc_identify(live_of(target)->tasks, ret);
 }
 
 static int live_open_path(struct mf_target *target, const char *path, int flags)

@@ -46,6 +46,7 @@ static bool parse_line(char *line, struct mf_mapping *ret)
 	if (!take_number(&line, 16, '-', &ret->span.start) || !take_number(&line, 16, ' ', &ret->span.end) ||
 	    strcspn(line, " ") != PERMISSIONS_LENGTH)
 		return false;
+	ret->has_unknown_rights = line[0] == '?';
 	ret->writable = line[WRITE_COLUMN] == 'w';
 	ret->executable = line[EXECUTE_COLUMN] == 'x';
 	line += PERMISSIONS_LENGTH;

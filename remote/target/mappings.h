@@ -7,7 +7,8 @@ struct mf_mapping {
 	struct mf_span span;
 	uint64_t offset, device, inode; // inode 0: no file
 	bool writable, executable, deleted;
-	const char *path; // "" for plain anonymous memory
+	bool has_unknown_rights; // they were given as "????"
+	const char *path;	 // "" for plain anonymous memory
 };
 
 struct mf_mappings {

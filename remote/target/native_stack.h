@@ -33,6 +33,7 @@ struct mf_native_frame {
 	uint64_t pc, sp;
 	uint64_t cfa;			       // the caller's sp; 0 if the caller was not found
 	uint64_t saved[MF_CALLEE_SAVED_COUNT]; // as in mf_callee_saved; 0 if not known
+	uint8_t saved_known;		       // a bit for each of those
 	bool interrupted;		       // pc is the next instruction to run, not a return address
 	bool signal;
 	bool guessed;

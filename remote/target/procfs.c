@@ -83,3 +83,29 @@ bool mf_proc_read_status(int directory, const char *path, struct mf_proc_status 
 	free(text);
 	return true;
 }
+
+static bool read_start_time(int tasks, uint64_t *ret)
+{
+	enum { STARTTIME_FIELD = 22, NAME_FIELD = 2 };
+	char *text = mf_proc_read(tasks, "../stat", NULL);
+	const char *field = text ? strrchr(text, ')') : NULL;
+	for (int number = NAME_FIELD; field && number < STARTTIME_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	if (field) {
+		uint64_t since_boot = strtoull(field, NULL, 10) * (MF_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+		uint64_t today = mf_clock(CLOCK_REALTIME);
+		*ret = today - (mf_clock(CLOCK_BOOTTIME) - since_boot);
+	}
+	free(text);
+	return field != NULL;
+}
+
+bool mf_proc_identify(int tasks, struct mf_identity *ret)
+{
+	struct mf_proc_status status;
+	if (!mf_proc_read_status(tasks, "../status", &status) || !read_start_time(tasks, &ret->started_at))
+		return false;
+	ret->inner_pid = status.inner_tid;
+	memcpy(ret->uid, status.uid, sizeof ret->uid);
+	return true;
+}

@@ -21,10 +21,19 @@ struct mf_proc_status {
 	uint64_t context_switches;
 };
 
+// What tells the target's own files from others.
+struct mf_identity {
+	pid_t inner_pid; // as its own pid namespace counts
+	uid_t uid[MF_ID_KINDS];
+	uint64_t started_at; // in nanoseconds since 1970, a clock tick early at most
+};
+
 // The whole file with a NUL after it, to be freed; or NULL and errno. `size` may be NULL.
 char *mf_proc_read(int directory, const char *path, size_t *size);
 // False leaves errno set.
 bool mf_proc_read_status(int directory, const char *path, struct mf_proc_status *ret);
+// `tasks` is /proc/PID/task.
+bool mf_proc_identify(int tasks, struct mf_identity *ret);
 
 static inline bool mf_proc_state_is_dead(char state)
 {

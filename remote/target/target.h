@@ -14,13 +14,6 @@ struct mf_read {
 	size_t done; // set by the read: how many leading bytes arrived
 };
 
-// What tells the target's own files from others.
-struct mf_identity {
-	pid_t inner_pid; // as its own pid namespace counts
-	uid_t uid[MF_ID_KINDS];
-	uint64_t started_at; // in nanoseconds since 1970, a clock tick early at most
-};
-
 struct mf_target;
 
 struct mf_target_ops {
@@ -29,6 +22,7 @@ struct mf_target_ops {
 	struct mf_error *(*list_mappings)(struct mf_target *target, struct mf_mappings *ret);
 	bool (*identify)(struct mf_target *target, struct mf_identity *ret);
 	// These two give a descriptor of a regular file, or -1 and errno. `flags` is 0 or O_NOFOLLOW.
+	// An errno of 0 means that a notice has said why.
 	int (*open_mapped_file)(struct mf_target *target, const struct mf_mapping *mapping);
 	int (*open_path)(struct mf_target *target, const char *path, int flags);
 };

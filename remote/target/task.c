@@ -13,7 +13,7 @@ void mf_task_init(struct mf_task *task, struct mf_live *live, pid_t tid)
 {
 	*task = (struct mf_task){ .live = live, .tid = tid, .inner_tid = tid, .schedstat = -1, .syscall = -1 };
 	struct mf_proc_status status;
-	if (live->namespaced && mf_task_read_status(task, &status))
+	if (live && live->namespaced && mf_task_read_status(task, &status))
 		task->inner_tid = status.inner_tid;
 }
 

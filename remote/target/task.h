@@ -30,6 +30,7 @@ enum mf_task_view {
 	MF_TASK_GONE,
 };
 
+// A thread of a core or a host has no `live`, and none of the other functions is for it.
 void mf_task_init(struct mf_task *task, struct mf_live *live, pid_t tid);
 void mf_task_deinit(struct mf_task *task);
 // These two give false if the thread is gone.

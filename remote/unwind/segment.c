@@ -11,6 +11,16 @@
 // damaged stack looks the same, so their number is bounded.
 #define MAX_STACK_CHANGES 16
 
+static inline void note_registers(struct mf_native_frame *frame, const struct mf_registers *registers)
+{
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
+		if (mf_register_known(registers, mf_callee_saved[i])) {
+			frame->saved[i] = registers->value[mf_callee_saved[i]];
+			frame->saved_known |= (uint8_t)(1U << i);
+		}
+	}
+}
+
 static const struct mf_rule *cached_rule(struct mf_walker *walker, struct mf_map *rules, uint64_t key,
 					 struct mf_instruction at)
 {
@@ -184,11 +194,13 @@ static enum mf_unwind_status step_otherwise(struct mf_walk *walk, enum mf_unwind
 	// The code that CPython 3.14 compiles saves rbp where it likes. It is entered only by a call that has an
 	// anchor.
 	bool is_under_compiled_python = stack->frames.count > 1 && frame[-1].code_kind == MF_CODE_COMPILED_PYTHON;
-	if (failure == MF_UNWIND_NEEDS_REGISTER &&
-	    ((is_under_compiled_python && mf_find_evaluator_frame_pointer(walk, frame)) ||
-	     guess_frame_pointer(walk, address, stack)))
-		return step_by_cfi(walk, rule, (struct mf_instruction){ .address = address }, frame);
-	return failure;
+	if (failure != MF_UNWIND_NEEDS_REGISTER)
+		return failure;
+	if (is_under_compiled_python && mf_find_evaluator_frame_pointer(walk, frame))
+		note_registers(frame, &walk->registers);
+	else if (!guess_frame_pointer(walk, address, stack))
+		return failure;
+	return step_by_cfi(walk, rule, (struct mf_instruction){ .address = address }, frame);
 }
 
 static bool made_progress(struct mf_walk *walk, const struct mf_native_frame *frame)
@@ -231,9 +243,7 @@ static struct mf_native_frame *add_frame(struct mf_native_stack *stack, const st
 		return NULL;
 	struct mf_native_frame *frame = &stack->frames.items[stack->frames.count++];
 	*frame = (struct mf_native_frame){ .pc = registers->value[MF_RIP], .sp = registers->value[MF_RSP] };
-	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
-		if (mf_register_known(registers, mf_callee_saved[i]))
-			frame->saved[i] = registers->value[mf_callee_saved[i]];
+	note_registers(frame, registers);
 	return frame;
 }
 

@@ -101,6 +101,21 @@ static void assign(struct path *path, const struct mf_decoded *at)
 		path->rbp = result;
 }
 
+static void execute(struct path *path, const struct mf_decoded *at)
+{
+	unsigned opcode = at->opcode;
+	if (opcode == LEAVE)
+		path->rsp = path->rbp;
+	if ((opcode & ~(unsigned)REGISTER_BITS) == PUSH_REGISTER)
+		push(path, (int)at->opcode_register);
+	else if (opcode == PUSH_8 || opcode == PUSH_32 || (opcode == INDIRECT && at->reg == OPERATION_PUSH))
+		push(path, -1);
+	else if ((opcode & ~(unsigned)REGISTER_BITS) == POP_REGISTER || opcode == LEAVE)
+		pop(path, opcode == LEAVE ? MF_ENCODED_RBP : at->opcode_register);
+	else
+		assign(path, at);
+}
+
 enum flow { GOES_ON, BRANCHES, JUMPS, RETURNS, ENDS };
 
 static enum flow follow(struct path *path, const struct mf_decoded *at)
@@ -121,17 +136,7 @@ static enum flow follow(struct path *path, const struct mf_decoded *at)
 		return path->popped_from[0].base || path->popped_from[1].base ? RETURNS : ENDS;
 	if (opcode == BREAKPOINT)
 		return ENDS;
-
-	if (opcode == LEAVE)
-		path->rsp = path->rbp;
-	if ((opcode & ~(unsigned)REGISTER_BITS) == PUSH_REGISTER)
-		push(path, (int)at->opcode_register);
-	else if (opcode == PUSH_8 || opcode == PUSH_32 || (opcode == INDIRECT && at->reg == OPERATION_PUSH))
-		push(path, -1);
-	else if ((opcode & ~(unsigned)REGISTER_BITS) == POP_REGISTER || opcode == LEAVE)
-		pop(path, opcode == LEAVE ? MF_ENCODED_RBP : at->opcode_register);
-	else
-		assign(path, at);
+	execute(path, at);
 	return GOES_ON;
 }
 

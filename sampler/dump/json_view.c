@@ -59,6 +59,10 @@ static void print_thread(FILE *stream, struct mf_process *process, const struct 
 	put_string(stream, "name", mf_process_thread_name(process, thread->tid));
 	put_string(stream, "state", view_state_name(thread->state));
 	put_string(stream, "syscall", thread->syscall);
+	char name[VIEW_SIGNAL_NAME_SIZE];
+	put_string(stream, "signal", thread->signal ? view_signal_name(thread->signal, name) : NULL);
+	if (thread->has_fault_address)
+		put_address(stream, "fault_address", thread->fault_address);
 	put_string(stream, "gil", thread->gil == MF_GIL_HELD ? "held" : NULL);
 	fprintf(stream, ", \"complete\": %s, \"frames\": [", thread->complete ? "true" : "false");
 	const char *separator = "";

@@ -8,6 +8,7 @@
 
 static const char help[] =
 	"Usage: pstack-mixed [OPTION]... PID...\n"
+	"  or:  pstack-mixed [OPTION]... --core FILE [--exe FILE] [--sysroot DIR]\n"
 	"Print each thread's stack, innermost frame first, with Python and native frames in their true order.\n"
 	"The process needs no preparation, and runs on.\n"
 	"\n"
@@ -17,11 +18,15 @@ static const char help[] =
 	"      --python-only  show only Python frames, and do no native unwinding\n"
 	"      --no-group     do not group identical threads or fold recursion\n"
 	"      --no-cache     have libunwind step every frame; slow, and meant for checking a result\n"
+	"      --core FILE    read a core file, plain or compressed, instead of a process\n"
+	"      --exe FILE     the core's program, if it is no longer where it was\n"
+	"      --sysroot DIR  look for the core's program and libraries under this directory\n"
 	"  -h, --help         show this help\n"
 	"      --version      show the version\n"
 	"\n"
 	"Examples:\n"
 	"  pstack-mixed 4121\n"
+	"  pstack-mixed --core /var/lib/systemd/coredump/core.python3.*.zst\n"
 	"  pstack-mixed --json 4121 | jq '.threads[] | select(.gil == \"held\")'\n"
 	"\n"
 	"Exit status: 0 if stacks were printed, 1 if a process could not be inspected, 2 for bad usage.\n";
@@ -30,11 +35,24 @@ struct options {
 	unsigned flags;
 	pid_t tid;
 	bool json, no_group;
+	const char *core, *executable, *sysroot;
 };
 
 static struct options parse_options(int argc, char **argv)
 {
-	enum { JSON = UCHAR_MAX + 1, THREAD, ALL_FRAMES, PYTHON_ONLY, NO_GROUP, NO_CACHE, HELP, VERSION };
+	enum {
+		JSON = UCHAR_MAX + 1,
+		THREAD,
+		ALL_FRAMES,
+		PYTHON_ONLY,
+		NO_GROUP,
+		NO_CACHE,
+		CORE,
+		EXE,
+		SYSROOT,
+		HELP,
+		VERSION
+	};
 	static const struct option known[] = {
 		{ "json", no_argument, NULL, JSON },
 		{ "thread", required_argument, NULL, THREAD },
@@ -42,6 +60,9 @@ static struct options parse_options(int argc, char **argv)
 		{ "python-only", no_argument, NULL, PYTHON_ONLY },
 		{ "no-group", no_argument, NULL, NO_GROUP },
 		{ "no-cache", no_argument, NULL, NO_CACHE },
+		{ "core", required_argument, NULL, CORE },
+		{ "exe", required_argument, NULL, EXE },
+		{ "sysroot", required_argument, NULL, SYSROOT },
 		{ "help", no_argument, NULL, HELP },
 		{ "version", no_argument, NULL, VERSION },
 		{ 0 },
@@ -67,6 +88,15 @@ static struct options parse_options(int argc, char **argv)
 		case NO_CACHE:
 			options.flags |= MF_NO_CACHE;
 			break;
+		case CORE:
+			options.core = optarg;
+			break;
+		case EXE:
+			options.executable = optarg;
+			break;
+		case SYSROOT:
+			options.sysroot = optarg;
+			break;
 		case 'h':
 		case HELP:
 			cli_show_help(help);
@@ -77,7 +107,11 @@ static struct options parse_options(int argc, char **argv)
 		}
 	}
 	cli_check_flags(options.flags);
-	if (optind == argc)
+	if (options.core && optind < argc)
+		cli_usage_error("--core takes the place of a process id, and one core is read at a time");
+	if (!options.core && (options.executable || options.sysroot))
+		cli_usage_error("--exe and --sysroot go with --core");
+	if (!options.core && optind == argc)
 		cli_usage_error("no process id given");
 	if (options.tid && argc - optind > 1)
 		cli_usage_error("--thread goes with one process only");
@@ -124,10 +158,24 @@ static bool show(struct mf_process *process, const struct options *options, bool
 	return true;
 }
 
+static bool show_core(const struct options *options)
+{
+	struct mf_process *process = NULL;
+	struct mf_error *error =
+		mf_process_open_core(options->core, options->executable, options->sysroot, options->flags, &process);
+	if (error)
+		cli_report(error);
+	bool shown = !error && show(process, options, false);
+	mf_process_close(process);
+	return shown;
+}
+
 int main(int argc, char **argv)
 {
 	cli_init("pstack-mixed");
 	struct options options = parse_options(argc, argv);
+	if (options.core)
+		return show_core(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
 	int shown = 0;
 	for (int i = optind; i < argc; i++) {
 		struct mf_process *process = NULL;

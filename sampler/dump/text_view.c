@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "dump/views.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +20,7 @@ struct group {
 
 static bool look_alike(const struct mf_thread *a, const struct mf_thread *b)
 {
-	return a->state == b->state && a->gil == b->gil && a->depth == b->depth &&
+	return a->state == b->state && a->gil == b->gil && a->signal == b->signal && a->depth == b->depth &&
 	       strcmp(a->syscall ? a->syscall : "", b->syscall ? b->syscall : "") == 0 &&
 	       (!a->depth || memcmp(a->sites, b->sites, a->depth * sizeof *a->sites) == 0);
 }
@@ -74,7 +75,13 @@ static void print_heading(FILE *stream, struct mf_process *process, struct group
 		fputc(')', stream);
 	}
 	print_name(stream, process, group);
-	fprintf(stream, ": %s", view_state_name(thread->state));
+	char name[VIEW_SIGNAL_NAME_SIZE];
+	if (thread->signal)
+		fprintf(stream, ": got %s", view_signal_name(thread->signal, name));
+	else
+		fprintf(stream, ": %s", view_state_name(thread->state));
+	if (thread->has_fault_address)
+		fprintf(stream, " at address 0x%" PRIx64, thread->fault_address);
 	if (thread->syscall)
 		fprintf(stream, " in %s", thread->syscall);
 	fputs(thread->gil == MF_GIL_HELD ? ", holds the GIL\n" : "\n", stream);

@@ -4,6 +4,7 @@
 #include "mixedframes.h"
 
 #include <stdio.h>
+#include <string.h>
 
 // `condense` shows identical threads once, and folds recursion.
 void view_text(FILE *stream, struct mf_process *process, const struct mf_sample *dump, bool condense);
@@ -19,4 +20,16 @@ static inline const char *view_state_name(enum mf_thread_state state)
 		[MF_THREAD_ZOMBIE] = "zombie",
 	};
 	return names[state];
+}
+
+#define VIEW_SIGNAL_NAME_SIZE 16
+
+static inline const char *view_signal_name(int signal, char name[VIEW_SIGNAL_NAME_SIZE])
+{
+	const char *abbreviation = sigabbrev_np(signal);
+	if (abbreviation)
+		snprintf(name, VIEW_SIGNAL_NAME_SIZE, "SIG%s", abbreviation);
+	else
+		snprintf(name, VIEW_SIGNAL_NAME_SIZE, "SIG%d", signal);
+	return name;
 }

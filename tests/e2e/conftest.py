@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,8 @@ import harness
 import matrix
 
 INTERPRETERS = matrix.interpreters()
+CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
+CONDITIONS = {"root": lambda: os.geteuid() == 0}
 
 
 def lacking(what):
@@ -24,7 +27,8 @@ def load(name):
 def pytest_configure(config):
     config.addinivalue_line("markers", "pythons(*names): run only on these interpreters of the matrix")
     config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
-    config.addinivalue_line("markers", "needs(*programs): these must be on the PATH; 'root' means that we must be root")
+    config.addinivalue_line("markers", "kernel_cores: the kernel must write cores to the working directory")
+    config.addinivalue_line("markers", "needs(*programs): these must be on the PATH, or be in CONDITIONS")
 
 
 def version_in(name):
@@ -42,9 +46,12 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_runtest_setup(item):
+    # No installation can mend this, and tests change no setting of the machine.
+    if item.get_closest_marker("kernel_cores") and not CORE_PATTERN.read_text().startswith("core"):
+        pytest.skip("kernel.core_pattern does not write cores to the working directory")
     for marker in item.iter_markers("needs"):
         for program in marker.args:
-            if not (os.geteuid() == 0 if program == "root" else shutil.which(program)):
+            if not (CONDITIONS[program]() if program in CONDITIONS else shutil.which(program)):
                 lacking(program)
 
 
@@ -56,6 +63,18 @@ def python(request):
 @pytest.fixture
 def system_python():
     return load("system")
+
+
+@pytest.fixture
+def load_python():
+    return load
+
+
+@pytest.fixture(params=matrix.GDBS)
+def gdb(request):
+    if not matrix.GDBS[request.param].exists():
+        lacking(request.param)
+    return matrix.GDBS[request.param]
 
 
 def pytest_unconfigure(config):

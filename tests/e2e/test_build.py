@@ -3,7 +3,9 @@
 import os
 import re
 
-from harness import BUILD, SOURCE, Target, build, run
+import pytest
+
+from harness import BUILD, SOURCE, Target, build, run, run_gdb
 
 # Or a make that runs the tests would pass its options on.
 ENV = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
@@ -15,7 +17,8 @@ def test_configure_names_the_missing_package(tmp_path):
     assert result.returncode != 0 and "missing packages: libunwind-dev (on Fedora" in result.stderr
 
 
-def test_out_of_tree_build_and_install(tmp_path):
+@pytest.mark.needs("gdb")
+def test_out_of_tree_build_and_install(tmp_path, system_python):
     def make(*arguments):
         return run("make", "-j4", *arguments, cwd=tmp_path, env=ENV).stdout
 
@@ -29,6 +32,10 @@ def test_out_of_tree_build_and_install(tmp_path):
 
     with Target(build("stacks", "stacks.c", "-pthread"), "plain", "poll").wait_until_blocked() as target:
         assert "never_returns" in run(root / "opt/mf/bin/pstack-mixed", target.pid).stdout
+    with system_python.start("deep.py", 1, "poll", "main") as target:
+        _, backtrace = run_gdb("gdb", ["-p", target.pid], f"source {root}/opt/mf/share/mixedframes/mixedframes", "bt",
+                               plugin=False)
+        assert "[py] descend" in backtrace
     exported = run("nm", "-D", "--defined-only", "-j", root / "opt/mf/lib/libmixedframes.so").stdout.split()
     declared = re.findall(r"\b(mf_\w+)\(", (root / "opt/mf/include/mixedframes.h").read_text())
     assert set(exported) == set(declared)

@@ -51,7 +51,8 @@ def is_sound_call(caller, callee, workload):
     if caller.function.startswith(("made_", "helper_")):
         number = caller.function.split("_")[1]
         return callee.function == (f"helper_{number}" if caller.function.startswith("made_") else "inner")
-    called = {workload: "workload", "__await__": "Pause"}.get(callee.function, re.sub(r"made_\d+", "made", callee.function))
+    called = {workload: "workload", "__await__": "Pause"}.get(callee.function,
+                                                              re.sub(r"made_\d+", "made", callee.function))
     if (caller.function, called) == ("recompilation", "<module>"):
         called = "exec"
     lines = source()[caller.function].calls.get(called, ())
@@ -117,14 +118,15 @@ def functions_seen(stacks):
 
 @pytest.mark.pythons(*BUILDS)
 @pytest.mark.parametrize("workload, innermost", [
-    ("recursion", "fibonacci"), ("rotation", "third"), ("bridges", "even"), ("generators", "numbers"), ("exceptions", "fail"),
-    ("coroutines", "leaf_task"), ("allocation", "tree"), ("recompilation", "helper")])
+    ("recursion", "fibonacci"), ("rotation", "third"), ("bridges", "even"), ("generators", "numbers"),
+    ("exceptions", "fail"), ("coroutines", "leaf_task"), ("allocation", "tree"), ("recompilation", "helper")])
 def test_every_call_is_in_the_source(python, workload, innermost):
     stacks = check_workload(python, workload, TINY_NURSERY if workload == "allocation" else None)
     assert innermost in functions_seen(stacks)
 
     def has_outer_lines(stack):
-        return [(frame.function, frame.exact) for frame in python_frames(stack)[:2]] == [("<module>", True), ("main", True)]
+        return [(frame.function, frame.exact) for frame in python_frames(stack)[:2]] == [("<module>", True),
+                                                                                         ("main", True)]
     assert share(stacks, has_outer_lines) > 0.98
 
 

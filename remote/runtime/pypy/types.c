@@ -20,18 +20,18 @@ static const struct {
 	const char *name;
 	bool with_subclasses;
 } structs[MF_PYPY_KINDS] = {
-	[MF_PYPY_STRING] = { "rpy_string" },
-	[MF_PYPY_LIST] = { "list" },
+	[MF_PYPY_STRING] = { "rpy_string", false },
+	[MF_PYPY_LIST] = { "list", false },
 	[MF_PYPY_FRAME] = { "PyFrame", true },
 	[MF_PYPY_CODE] = { "PyCode", true },
-	[MF_PYPY_CODE_LIST] = { "WeakCodeObjectList" },
+	[MF_PYPY_CODE_LIST] = { "WeakCodeObjectList", false },
 	[MF_PYPY_CONTEXT] = { "ExecutionContext", true },
-	[MF_PYPY_VIRTUAL_REF] = { "JitVirtualRef" },
-	[MF_PYPY_JITFRAME] = { "JITFRAME" },
-	[MF_PYPY_FIELD_DESCR] = { "FieldDescr" },
-	[MF_PYPY_NUMBERING] = { "Numbering" },
+	[MF_PYPY_VIRTUAL_REF] = { "JitVirtualRef", false },
+	[MF_PYPY_JITFRAME] = { "JITFRAME", false },
+	[MF_PYPY_FIELD_DESCR] = { "FieldDescr", false },
+	[MF_PYPY_NUMBERING] = { "Numbering", false },
 	[MF_PYPY_GUARD] = { "ResumeGuardDescr", true },
-	[MF_PYPY_CALL_GUARD] = { "ResumeGuardForcedDescr" },
+	[MF_PYPY_CALL_GUARD] = { "ResumeGuardForcedDescr", false },
 	[MF_PYPY_COPIED_GUARD] = { "ResumeGuardCopiedDescr", true },
 };
 

@@ -1,0 +1,221 @@
+"""`up`, `down`, and the commands under `mixed`. GDB takes a command's help from its class."""
+
+import os
+import re
+from typing import List
+
+import gdb
+
+from .cursor import Cursor, Line, position
+from .display import title
+from .facts import Facts
+from .frame_filter import is_users_command
+from .session import Session
+from .target import Target, escape
+
+LISTED_LINES = 10
+MAX_SOURCE_SIZE = 64 << 20
+
+
+def read_source(facts: Facts, file: str) -> List[str]:
+    directories = [part for part in str(gdb.parameter("directories")).split(os.pathsep) if not part.startswith("$")]
+    for place in (*facts.local_places(file), *(os.path.join(path, os.path.basename(file)) for path in directories)):
+        try:
+            if os.path.isfile(place):
+                with open(place, encoding="utf-8", errors="surrogateescape") as source:
+                    return [escape(text.expandtabs()) for text in source.read(MAX_SOURCE_SIZE).rstrip("\n").split("\n")]
+        except OSError:
+            pass
+    return []
+
+
+def print_line(target: Target, line: Line) -> None:
+    extra = line.extra
+    if not extra:
+        gdb.execute("frame")
+        return
+    level, ordinal = position(line)
+    number = f"{level}.{ordinal}" if ordinal else str(level)
+    place = "" if extra.file is None else f" () at {escape(extra.file)}"
+    place += f":{'~' * extra.is_approximate}{extra.line}" if extra.line else ""
+    gdb.write(f"#{number:2} {title(extra)}{place}\n")
+    if extra.file is not None and extra.line:
+        source = read_source(target.facts, extra.file)
+        text = source[extra.line - 1] if extra.line <= len(source) else f"in {escape(extra.file)}"
+        gdb.write(f"{extra.line}\t{text}\n")
+
+
+class Command(gdb.Command):
+    def __init__(self, name: str, cursor: Cursor) -> None:
+        super().__init__(name, gdb.COMMAND_STACK, gdb.COMPLETE_NONE, name == "mixed")
+        self.name = name
+        self.cursor = cursor
+        self.session = cursor.session
+
+    def target(self) -> Target:
+        target = self.session.python_target()
+        if not target:
+            raise gdb.GdbError("No Python is running that mixedframes can read." if self.session.is_on else
+                               'mixedframes is off; "mixed on" turns it on.')
+        return target
+
+    def run(self, argument: str) -> None:
+        raise gdb.GdbError(f'Undefined mixed command: "{argument}".  Try "help mixed".')
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        try:
+            self.run(argument.strip())
+        except gdb.error as error:
+            raise gdb.GdbError(str(error)) from None
+
+
+class Move(Command):
+    direction = 0
+    at_the_end = ""
+
+    def move_over_lines(self, argument: str) -> bool:
+        target = self.session.python_target()
+        if not target:
+            return False
+        count = int(gdb.parse_and_eval(argument)) if argument else 1
+        try:
+            line = self.cursor.moved(target, count * self.direction)
+            if line:
+                self.cursor.select(line)
+        except Exception as error:
+            self.session.complain(error)
+            return False
+        if not line:
+            raise gdb.GdbError(self.at_the_end)
+        print_line(target, line)
+        return True
+
+    def run(self, argument: str) -> None:
+        # GDB's own command cannot be called once it is replaced.
+        if not self.move_over_lines(argument):
+            gdb.execute(f"{self.name}-silently {argument}")
+            gdb.execute("frame")
+
+
+class Up(Move):
+    """Select and print the frame that called this one, among those that "backtrace" shows.
+An argument says how many frames up to go."""
+    direction = 1
+    at_the_end = "Initial frame selected; you can't go up."
+
+
+class Down(Move):
+    """Select and print the frame called by this one, among those that "backtrace" shows.
+An argument says how many frames down to go."""
+    direction = -1
+    at_the_end = "Bottom (innermost) frame selected; you can't go down."
+
+
+class Mixed(Command):
+    """Show Python frames among the native ones.
+
+In a CPython or PyPy process, "backtrace" has a line "[py] function () at file:line"
+for each Python frame, and leaves out the interpreter's plumbing.  A line marked ~
+may lag.  "up" and "down" walk the same frames.  "backtrace" and "finish" also pass
+through the code that a JIT has generated.
+
+"set mixed all-frames on" shows the plumbing too.
+"backtrace -no-filters" shows GDB's own frames alone."""
+
+    def run(self, argument: str) -> None:
+        if argument:
+            super().run(argument)
+        gdb.execute("help mixed")
+
+
+class Frame(Command):
+    """Select and print a Python frame.
+Usage: mixed frame [LEVEL[.N]]
+Without an argument it is the selected one, or else the nearest that is older.
+Python frames that share a level in "backtrace" are LEVEL, LEVEL.1, LEVEL.2 and so on."""
+
+    def run(self, argument: str) -> None:
+        target = self.target()
+        match = re.fullmatch(r"(\d+)(?:\.(\d+))?", argument)
+        if argument and not match:
+            raise gdb.GdbError("Usage: mixed frame [LEVEL[.N]]")
+        wanted = match and (int(match[1]), int(match[2] or 0))
+        line = (next((line for line in self.cursor.lines(target) if position(line) == wanted), None) if wanted else
+                self.cursor.python_line(target))
+        if not line:
+            raise gdb.GdbError(f'"backtrace" shows no frame {argument}.')
+        self.cursor.select(line)
+        print_line(target, line)
+
+
+class ListSource(Command):
+    """List the source of the selected Python frame, or else of the nearest that is older.
+Usage: mixed list [LINE | FIRST,LAST]
+The frame's own line is marked with ">", or with "~" if it may lag."""
+
+    def run(self, argument: str) -> None:
+        self.dont_repeat()
+        target = self.target()
+        match = re.fullmatch(r"(?:(\d+)(?: *, *(\d+))?)?", argument)
+        extra = self.cursor.python_line(target).extra
+        if not match or not extra or extra.file is None:
+            raise gdb.GdbError("Usage: mixed list [LINE | FIRST,LAST]")
+        source = read_source(target.facts, extra.file)
+        if not source:
+            raise gdb.GdbError(f'Cannot read {escape(extra.file)}; "directory DIR" tells where else to look.')
+        first = int(match[1] or extra.line)
+        first = max(1, first if match[2] else first - LISTED_LINES // 2)
+        last = int(match[2]) if match[2] else first + LISTED_LINES - 1
+        for number, text in enumerate(source[first - 1:last], first):
+            mark = " " if number != extra.line else "~" if extra.is_approximate else ">"
+            gdb.write(f"{mark}{number}\t{text}\n")
+
+
+class On(Command):
+    """Show Python frames, and unwind through generated code.  This is the default."""
+    turns_on = True
+
+    def run(self, argument: str) -> None:
+        self.session.is_on = self.turns_on
+        self.session.redo_frames()
+
+
+class Off(On):
+    """Leave frames to GDB alone."""
+    turns_on = False
+
+
+class Settings(gdb.Command):
+    """Settings for Python frames; see "help mixed"."""
+
+    def __init__(self, verb: str) -> None:
+        super().__init__(f"{verb} mixed", gdb.COMMAND_STACK, gdb.COMPLETE_NONE, True)
+
+
+class AllFrames(gdb.Parameter):
+    """When on, "backtrace", "up" and "down" also show the interpreter's plumbing, libffi and trampolines."""
+    set_doc = "Set whether frames that only pass a call on are shown."
+    show_doc = "Show whether frames that only pass a call on are shown."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("mixed all-frames", gdb.COMMAND_STACK, gdb.PARAM_BOOLEAN)
+        self.session = session
+        self.value = False
+
+    def get_set_string(self) -> str:
+        self.session.shows_all_frames = bool(self.value)
+        return ""
+
+    def get_show_string(self, value: str) -> str:
+        return f"Showing all frames is {value}."
+
+
+def install(session: Session) -> None:
+    cursor = Cursor(session)
+    for name, command in (("mixed", Mixed), ("mixed frame", Frame), ("mixed list", ListSource), ("mixed on", On),
+                          ("mixed off", Off), ("up", Up), ("down", Down)):
+        if not is_users_command(name):
+            command(name, cursor)
+    Settings("set")
+    Settings("show")
+    AllFrames(session)

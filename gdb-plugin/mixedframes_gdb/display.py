@@ -1,0 +1,79 @@
+"""Lays the library's stack over GDB's frames, which are found in it by their stack pointers."""
+
+from typing import Callable, Generic, Iterable, Iterator, Optional, TypeVar
+
+import gdb
+
+from .session import Session
+from .target import WORD_MASK, Extra, Stack, Target, read_registers
+
+Item = TypeVar("Item")
+
+
+class Shown(Generic[Item]):
+    """One line of a backtrace: GDB's frame itself, or `extra`, which is shown on it."""
+    __slots__ = ("item", "frame", "extra", "ordinal", "site")
+
+    def __init__(self, item: Item, frame: gdb.Frame, extra: Optional[Extra], ordinal: int,
+                 site: Optional[int] = None) -> None:
+        self.item = item
+        self.frame = frame
+        self.extra = extra
+        self.ordinal = ordinal  # among the lines of that frame
+        self.site = site  # of generated code
+
+
+def current_stack(target: Target) -> Stack:
+    stack = target.stack(read_registers(gdb.newest_frame()))
+    for notice in target.notices():
+        gdb.write(f"mixedframes: {notice}\n", gdb.STDERR)
+    return stack
+
+
+def stack_pointer(frame: gdb.Frame) -> int:
+    try:
+        return int(frame.read_register("rsp")) & WORD_MASK
+    except gdb.error:
+        return -1
+
+
+def interleave(session: Session, stack: Stack, items: Iterable[Item],
+               frame_of: Callable[[Item], gdb.Frame]) -> Iterator[Shown[Item]]:
+    hides = not session.shows_all_frames
+    extras_done = ordinal = 0
+    between_hidden = False
+    last: Optional[Item] = None
+    for item in items:
+        frame = frame_of(item)
+        is_first, last, ordinal = last is None, item, 0
+        # It is not on the stack, so the library has no word on it.
+        if frame.type() == gdb.TAILCALL_FRAME:
+            if not (hides and between_hidden):
+                yield Shown(item, frame, None, 0)
+            continue
+        machine = stack.by_sp.get(stack_pointer(frame))
+        extras_inside = machine.extras_inside if machine else 0
+        # Where the thread stands is always shown, by a Python frame if the stack starts with one.
+        if is_first and hides and machine and stack.starts_with_extra():
+            extras_inside = max(extras_inside, 1)
+        if extras_inside > extras_done:
+            for extra in stack.extras[extras_done:extras_inside]:
+                # GDB has got past this gap by itself.
+                if not extra.is_native_gap:
+                    yield Shown(item, frame, extra, ordinal)
+                    ordinal += 1
+            extras_done = extras_inside
+        between_hidden = machine is not None and any(stack.hidden[machine.depth:machine.depth + 2])
+        if not (machine and machine.is_hidden and hides) or (is_first and not ordinal):
+            yield Shown(item, frame, None, ordinal, machine.generated if machine else None)
+            ordinal += 1
+
+    # GDB was lost before it came to these.
+    rest = stack.extras[extras_done:]
+    if last is not None and not all(extra.is_native_gap for extra in rest):
+        for ordinal, extra in enumerate(rest, ordinal):
+            yield Shown(last, frame_of(last), extra, ordinal)
+
+
+def title(extra: Extra) -> str:
+    return f"[gap] {extra.function}" if extra.file is None else f"[py] {extra.function}"

@@ -1,0 +1,136 @@
+"""Puts Python frames into backtraces: on the command line, over MI and over DAP."""
+
+from operator import methodcaller
+from typing import Any, Iterator, List, Optional
+
+import gdb
+from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
+
+from .display import Shown, current_stack, interleave, title
+from .facts import ask
+from .session import Session
+from .target import Extra, Target, escape
+
+NUMBER_WIDTH = 4
+
+
+class Layout:
+    """Of one backtrace."""
+
+    def __init__(self, is_for_terminal: bool) -> None:
+        self.is_for_terminal = is_for_terminal
+        self.last_printed: Optional[gdb.Frame] = None
+
+    def indent(self, frame: gdb.Frame) -> str:
+        """GDB numbers only the first line that it prints of a frame, and starts the others in the first column."""
+        is_repeat, self.last_printed = frame is self.last_printed, frame
+        return " " * NUMBER_WIDTH * (self.is_for_terminal and is_repeat)
+
+
+class RenamedFrame(FrameDecorator):  # type: ignore[misc]
+    def __init__(self, shown: Shown[FrameDecorator], name: str, layout: Layout) -> None:
+        super().__init__(shown.item)
+        self.frame = shown.frame
+        self.name = name
+        self.layout = layout
+
+    def inferior_frame(self) -> gdb.Frame:
+        return self.frame
+
+    def function(self) -> str:
+        return self.layout.indent(self.frame) + self.name
+
+
+class ExtraFrame(RenamedFrame):
+    def __init__(self, shown: Shown[FrameDecorator], extra: Extra, layout: Layout) -> None:
+        # A line is only a number, so a mark on it has to go elsewhere.
+        self.marks_file = extra.is_approximate and layout.is_for_terminal
+        marks_name = extra.is_approximate and not layout.is_for_terminal
+        super().__init__(shown, title(extra) + " [line approximate]" * marks_name, layout)
+        self.extra = extra
+
+    def filename(self) -> Optional[str]:
+        return None if self.extra.file is None else escape(self.extra.file) + f":~{self.extra.line}" * self.marks_file
+
+    def line(self) -> Optional[int]:
+        return None if self.marks_file else self.extra.line or None
+
+    # DAP insists on one.
+    def address(self) -> Optional[int]:
+        return None if self.layout.is_for_terminal else int(self.frame.pc())
+
+    def frame_args(self) -> List[Any]:
+        return []
+
+    def frame_locals(self) -> List[Any]:
+        return []
+
+    def elided(self) -> None:
+        return None
+
+
+def decorate(target: Target, shown: Shown[FrameDecorator], layout: Layout) -> FrameDecorator:
+    if shown.extra:
+        return ExtraFrame(shown, shown.extra, layout)
+    name = shown.frame.name()
+    if name or shown.frame.type() in (gdb.SIGTRAMP_FRAME, gdb.DUMMY_FRAME):  # type: ignore[attr-defined]
+        return shown.item
+    return RenamedFrame(shown, shown.site is not None and target.name_of(shown.site) or "??", layout)
+
+
+class FrameFilter:
+    name = "mixedframes"
+    priority = 100
+    # Set by hook-backtrace, as nothing else tells a filter who is asking.
+    is_for_terminal = False
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.is_wanted = True
+
+    # Any filter at all changes how GDB prints frames, so in another program there must seem to be none.
+    @property
+    def enabled(self) -> bool:
+        return self.is_wanted and self.session.python_target() is not None
+
+    @enabled.setter
+    def enabled(self, is_wanted: bool) -> None:
+        self.is_wanted = is_wanted
+
+    def filter(self, frames: Iterator[FrameDecorator]) -> Iterator[FrameDecorator]:
+        layout = Layout(self.is_for_terminal)
+        self.is_for_terminal = False
+        unshown: List[FrameDecorator] = []
+
+        def remembered() -> Iterator[FrameDecorator]:
+            for frame in frames:
+                unshown[:] = [frame]
+                yield frame
+
+        try:
+            target = self.session.python_target()
+            if target:
+                stack = current_stack(target)
+                for shown in interleave(self.session, stack, remembered(), methodcaller("inferior_frame")):
+                    decorated = decorate(target, shown, layout)
+                    unshown.clear()
+                    yield decorated
+                return
+        except Exception as error:
+            self.session.complain(error)
+        yield from unshown
+        yield from frames
+
+
+def is_users_command(name: str) -> bool:
+    try:
+        return bool(ask(f"show user {name}"))
+    except gdb.error:
+        return False
+
+
+def install(session: Session) -> None:
+    gdb.frame_filters[FrameFilter.name] = FrameFilter(session)  # type: ignore[attr-defined]
+    if not is_users_command("hook-backtrace"):
+        announce = f"python gdb.frame_filters['{FrameFilter.name}'].is_for_terminal = True"
+        gdb.execute(f"define hook-backtrace\n{announce}\nend")

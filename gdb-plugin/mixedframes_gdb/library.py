@@ -1,0 +1,74 @@
+"""mixedframes.h, as far as a host needs it."""
+
+import ctypes
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
+from pathlib import Path
+
+import gdb
+
+SONAME = "libmixedframes.so.0"
+HOST_OK = 0x4F4B
+FRAME_NATIVE, FRAME_PYTHON, FRAME_JIT, FRAME_GAP = range(4)
+FRAME_LINE_APPROXIMATE = 1 << 4
+REGISTERS = ("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
+             "r15",
+             "rip")
+
+# The strings are returned as addresses, since ctypes would leak each one that it converted.
+READ = ctypes.PYFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
+LIST_MAPPINGS = ctypes.PYFUNCTYPE(c_void_p, c_void_p)
+FIND_FILE = ctypes.PYFUNCTYPE(c_void_p, c_void_p, c_char_p, c_uint)
+
+
+class Host(ctypes.Structure):
+    _fields_ = [("pid", c_int), ("is_local", c_bool), ("entry_point", c_uint64), ("vdso", c_uint64), ("arg", c_void_p),
+                ("read", READ), ("list_mappings", LIST_MAPPINGS), ("find_file", FIND_FILE)]
+
+
+class Registers(ctypes.Structure):
+    _fields_ = [("value", c_uint64 * len(REGISTERS)), ("known", c_uint32), ("thread_pointer", c_uint64)]
+
+
+class HostFrame(ctypes.Structure):
+    _fields_ = [("site", c_uint32), ("kind", c_int), ("hidden", c_bool), ("sp", c_uint64), ("pc", c_uint64),
+                ("caller", POINTER(Registers))]
+
+
+class HostStack(ctypes.Structure):
+    _fields_ = [("depth", c_size_t), ("frames", POINTER(POINTER(HostFrame)))]
+
+
+class Frame(ctypes.Structure):
+    _fields_ = [("kind", c_int), ("flags", c_uint), ("function", c_char_p), ("file", c_char_p), ("line", c_int),
+                ("module", c_char_p), ("pc", c_uint64), ("module_offset", c_uint64), ("function_offset", c_uint64),
+                ("reason", c_char_p)]
+
+
+ERROR = PROCESS = c_void_p
+FUNCTIONS = {
+    "mf_error_message": (c_char_p, [ERROR]),
+    "mf_error_free": (None, [ERROR]),
+    "mf_process_close": (None, [PROCESS]),
+    "mf_process_runtime": (c_void_p, [PROCESS, c_size_t]),
+    "mf_process_next_notice": (c_char_p, [PROCESS]),
+    "mf_process_frame": (POINTER(Frame), [PROCESS, c_uint32]),
+    "mf_host_open": (ERROR, [POINTER(Host), POINTER(PROCESS)]),
+    "mf_host_refresh": (ERROR, [PROCESS]),
+    "mf_host_may_be_generated": (c_bool, [PROCESS, c_uint64]),
+    "mf_host_walk": (ERROR, [PROCESS, c_int, POINTER(Registers), POINTER(POINTER(HostStack))]),
+}
+
+
+def load() -> ctypes.PyDLL:
+    # Beside the plugin, make leaves the way to the library. A checkout has no such file, and may be built in place.
+    plugin = Path(__file__).resolve().parents[1]
+    signpost = plugin / "libdir"
+    path = plugin / (signpost.read_text().rstrip("\n") if signpost.exists() else "../lib") / SONAME
+    try:
+        library = ctypes.PyDLL(str(path))
+    except OSError as error:
+        raise gdb.GdbError(f"mixedframes: cannot load its library: {error}") from None
+    for name, (result, arguments) in FUNCTIONS.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+    return library

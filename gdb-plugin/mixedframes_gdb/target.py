@@ -1,0 +1,194 @@
+"""The library's handle for one inferior."""
+
+import ctypes
+import itertools
+import os
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple, Union
+
+import gdb
+
+from . import library
+from .facts import AT_ENTRY, AT_SYSINFO_EHDR, Facts
+
+# Those of library.REGISTERS and then fs_base; None where GDB does not have one.
+RegisterValues = Tuple[Optional[int], ...]
+WORD_MASK = (1 << 64) - 1
+
+
+class Failure(Exception):
+    """The library's error."""
+
+
+class Extra(NamedTuple):
+    """A frame that GDB does not have: a Python frame, or a gap if `file` is None."""
+    function: str
+    file: Optional[str]
+    line: int
+    is_approximate: bool
+    is_native_gap: bool = False
+
+
+class Machine(NamedTuple):
+    pc: int
+    is_hidden: bool
+    depth: int
+    extras_inside: int  # how many are younger
+    generated: Optional[int]  # its site, if it is generated code
+    caller: Optional[Dict[str, int]]
+
+
+class Stack(NamedTuple):
+    by_sp: Dict[int, Machine]
+    hidden: List[bool]  # by depth
+    extras: List[Extra]  # innermost first
+
+    def starts_with_extra(self) -> bool:
+        younger = itertools.takewhile(lambda machine: not machine.extras_inside, self.by_sp.values())
+        return bool(self.extras) and all(machine.is_hidden for machine in younger)
+
+
+def escape(text: str) -> str:
+    return text if text.isprintable() else "".join(
+        character if character.isprintable() else "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
+        for character in text)
+
+
+def read_registers(frame: Union[gdb.Frame, gdb.PendingFrame]) -> RegisterValues:
+    def read(name: str) -> Optional[int]:
+        try:
+            return int(frame.read_register(name)) & WORD_MASK
+        except (gdb.error, ValueError):
+            return None
+    return tuple(map(read, (*library.REGISTERS, "fs_base")))
+
+
+class Target:
+    def __init__(self, functions: ctypes.PyDLL, inferior: gdb.Inferior) -> None:
+        self.functions = functions
+        self.inferior = inferior
+        self.facts = Facts(inferior)
+        self.handle = ctypes.c_void_p()
+        self.is_outdated = False
+        self.stacks: Dict[Tuple[int, RegisterValues], Stack] = {}
+        self.extras: Dict[int, Extra] = {}
+        self.interruption: Optional[BaseException] = None
+        self.answer = ctypes.create_string_buffer(0)
+        vector = self.facts.auxiliary_vector()
+        self.host = library.Host(inferior.pid, self.facts.is_local, vector.get(AT_ENTRY, 0),
+                                 vector.get(AT_SYSINFO_EHDR, 0), None, library.READ(self.guarded(self.read)),
+                                 library.LIST_MAPPINGS(self.guarded(self.list_mappings)),
+                                 library.FIND_FILE(self.guarded(self.find_file)))
+        self.check(functions.mf_host_open(self.host, self.handle))
+
+    def close(self) -> None:
+        self.functions.mf_process_close(self.handle)
+        self.handle = ctypes.c_void_p()
+
+    def guarded(self, callback: Callable[..., int]) -> Callable[..., int]:
+        """ctypes would swallow an exception, Ctrl-C included. So it is kept, and all else fails until C returns."""
+        def call(_: None, *arguments: Any) -> int:
+            try:
+                return 0 if self.interruption else callback(*arguments)
+            except BaseException as error:
+                self.interruption = error
+                return 0
+        return call
+
+    def check(self, error: Optional[int]) -> None:
+        message = self.functions.mf_error_message(error) if error else None
+        if error:
+            self.functions.mf_error_free(error)
+        if self.interruption:
+            self.close()  # what it has learned from our refusals is wrong
+            raise self.interruption
+        if message:
+            raise Failure(escape(os.fsdecode(message)))
+
+    def read(self, address: int, buffer: int, size: int) -> int:
+        try:
+            ctypes.memmove(buffer, bytes(self.inferior.read_memory(address, size)), size)
+        except (gdb.MemoryError, OverflowError):
+            return 0
+        return library.HOST_OK
+
+    def give(self, text: bytes) -> int:
+        self.answer = ctypes.create_string_buffer(text)
+        return ctypes.addressof(self.answer)
+
+    def list_mappings(self) -> int:
+        return self.give(self.facts.mappings())
+
+    def find_file(self, path: bytes, attempt: int) -> int:
+        place = next(itertools.islice(self.facts.places(os.fsdecode(path)), attempt, None), None)
+        return 0 if place is None else self.give(os.fsencode(place))
+
+    def outdate(self) -> None:
+        self.is_outdated = True
+        self.stacks.clear()
+
+    def refresh(self) -> None:
+        if self.is_outdated:
+            self.check(self.functions.mf_host_refresh(self.handle))
+            self.is_outdated = False
+
+    def runs_python(self) -> bool:
+        self.refresh()
+        return bool(self.functions.mf_process_runtime(self.handle, 0))
+
+    def is_generated(self, pc: int) -> bool:
+        """Asks GDB nothing about an address that was a file's before."""
+        if not self.functions.mf_host_may_be_generated(self.handle, pc):
+            return False
+        self.refresh()
+        return bool(self.functions.mf_host_may_be_generated(self.handle, pc))
+
+    def notices(self) -> List[str]:
+        texts = []
+        while text := self.functions.mf_process_next_notice(self.handle):
+            texts.append(escape(os.fsdecode(text)))
+        return texts
+
+    def name_of(self, site: int) -> Optional[str]:
+        name = self.functions.mf_process_frame(self.handle, site).contents.function
+        return escape(os.fsdecode(name)) if name else None
+
+    def extra(self, site: int) -> Extra:
+        if site not in self.extras:
+            frame = self.functions.mf_process_frame(self.handle, site).contents
+            self.extras[site] = Extra(escape(os.fsdecode(frame.reason or frame.function or b"")),
+                                      None if frame.reason else os.fsdecode(frame.file or b""), frame.line,
+                                      bool(frame.flags & library.FRAME_LINE_APPROXIMATE))
+        return self.extras[site]
+
+    def convert(self, walked: library.HostStack) -> Stack:
+        stack = Stack({}, [], [])
+        for pointer in walked.frames[:walked.depth]:
+            frame = pointer.contents
+            kind = frame.kind
+            if kind == library.FRAME_PYTHON:
+                stack.extras.append(self.extra(frame.site))
+            elif kind == library.FRAME_GAP:
+                stack.extras.append(self.extra(frame.site)._replace(is_native_gap=not frame.sp))
+            else:
+                is_generated = kind == library.FRAME_JIT
+                registers = frame.caller.contents if is_generated and frame.caller else None
+                caller = registers and {name: registers.value[number] for number, name in enumerate(library.REGISTERS)
+                                        if registers.known >> number & 1}
+                stack.by_sp[frame.sp] = Machine(frame.pc, frame.hidden, len(stack.hidden), len(stack.extras),
+                                                frame.site if is_generated else None, caller or None)
+                stack.hidden.append(frame.hidden)
+        return stack
+
+    def stack(self, values: RegisterValues) -> Stack:
+        """Of the selected thread, whose innermost frame has these registers."""
+        key = (gdb.selected_thread().ptid[1], values)
+        if key not in self.stacks:
+            self.refresh()
+            registers = library.Registers(thread_pointer=values[-1] or 0)
+            for number, value in enumerate(values[:-1]):
+                registers.value[number] = value or 0
+                registers.known |= (value is not None) << number
+            walked = ctypes.POINTER(library.HostStack)()
+            self.check(self.functions.mf_host_walk(self.handle, key[0], registers, walked))
+            self.stacks[key] = self.convert(walked.contents)
+        return self.stacks[key]

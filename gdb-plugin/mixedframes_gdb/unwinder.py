@@ -1,0 +1,71 @@
+"""Carries GDB across generated code. Nothing here may ask GDB for a frame: that would crash it."""
+
+import struct
+from typing import NamedTuple, Optional, Tuple
+
+import gdb
+import gdb.unwinder
+
+from .session import Session
+from .target import WORD_MASK, RegisterValues, read_registers
+
+
+class FrameId(NamedTuple):
+    sp: gdb.Value
+    pc: gdb.Value
+
+
+class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
+    def __init__(self, session: Session) -> None:
+        super().__init__("mixedframes")
+        self.session = session
+        self.is_busy = False
+        self.last_asked: Tuple[object, int] = (None, 0)
+        self.innermost: RegisterValues = ()
+
+    def note_innermost(self, frame: gdb.PendingFrame) -> None:
+        """GDB asks about a thread's frames in order. The first need not have level 0, as inlined calls have levels."""
+        walk, level = (gdb.selected_thread().ptid, self.session.resumptions), frame.level()
+        if walk != self.last_asked[0] or level <= self.last_asked[1]:
+            self.innermost = read_registers(frame)
+        self.last_asked = (walk, level)
+
+    def unwind(self, frame: gdb.PendingFrame) -> Optional[gdb.UnwindInfo]:
+        self.note_innermost(frame)
+        pc = int(frame.read_register("rip")) & WORD_MASK
+        target = None if gdb.solib_name(pc) else self.session.target()
+        if not target or not target.is_generated(pc) or not target.runs_python():
+            return None
+        sp = frame.read_register("rsp")
+        machine = target.stack(self.innermost).by_sp.get(int(sp) & WORD_MASK)
+        if not machine or machine.pc != pc or not machine.caller:
+            return None
+
+        def value(name: str, number: int) -> gdb.Value:
+            return gdb.Value(struct.pack("Q", number), frame.read_register(name).type)  # type: ignore
+
+        # An id must stay the same for as long as its frame lives, as these two do.
+        info = frame.create_unwind_info(FrameId(value("rsp", machine.caller["rsp"]),
+                                                value("rip", machine.caller["rip"])))
+        for name, number in (*machine.caller.items(), ("fs_base", self.innermost[-1])):
+            if number is not None:
+                info.add_saved_register(name, value(name, number))
+        return info
+
+    def __call__(self, frame: gdb.PendingFrame) -> Optional[gdb.UnwindInfo]:
+        if self.is_busy or not self.session.is_on:
+            return None
+        self.is_busy = True
+        try:
+            return self.unwind(frame)
+        except (gdb.error, ValueError):  # it has no such register, or is of another architecture
+            return None
+        except Exception as error:
+            self.session.complain(error)
+            return None
+        finally:
+            self.is_busy = False
+
+
+def install(session: Session) -> None:
+    gdb.unwinder.register_unwinder(None, Unwinder(session), replace=True)

@@ -1,0 +1,104 @@
+// host_walk.c: a thread's stack for a debugger, which shows it on frames of its own.
+//
+// We walk the whole stack as for any target. The debugger finds each of its frames in the result by its stack
+// pointer, and so learns whether to hide it, which Python frames it runs, and, in generated code, who called it.
+#include "stack/process.h"
+#include "target/host.h"
+
+struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret)
+{
+	struct mf_process *process = mf_process_create(0);
+	if (!process || !(process->still = mf_host_target_create(host, &process->notices))) {
+		free(process);
+		return mf_error_no_memory();
+	}
+	return mf_process_start(process, &process->still->target, ret);
+}
+
+static struct mf_error *not_a_host(void)
+{
+	return mf_error_new(MF_UNSUPPORTED, "the handle is not a host's");
+}
+
+struct mf_error *mf_host_refresh(struct mf_process *process)
+{
+	if (!process->still || process->core)
+		return not_a_host();
+	struct mf_error *error = mf_process_refresh_code(process);
+	if (!error && process->runtime)
+		process->runtime->ops->prepare(process->runtime, true);
+	return error;
+}
+
+bool mf_host_may_be_generated(const struct mf_process *process, uint64_t address)
+{
+	const struct mf_module *module = mf_modules_find(&process->modules, address);
+	return !module || (module->tried && !module->loaded);
+}
+
+static struct mf_host_registers registers_of(const struct mf_native_frame *frame)
+{
+	struct mf_host_registers registers = { .known = 1U << MF_RIP | 1U << MF_RSP };
+	registers.value[MF_RIP] = frame->pc;
+	registers.value[MF_RSP] = frame->sp;
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
+		registers.value[mf_callee_saved[i]] = frame->saved[i];
+		registers.known |= (frame->saved_known >> i & 1U) << mf_callee_saved[i];
+	}
+	return registers;
+}
+
+static bool report(struct mf_host_result *result, const struct mf_take *take)
+{
+	const struct mf_native_stack *native = &take->native;
+	size_t depth = take->merged.frames.count;
+	if (!mf_vec_reserve(&result->frames, depth) || !mf_vec_reserve(&result->pointers, depth) ||
+	    !mf_vec_reserve(&result->callers, native->frames.count))
+		return false;
+	result->frames.count = result->callers.count = 0;
+	// A register that a guess has led to stays in doubt until the walk starts anew at an anchor.
+	bool in_doubt = false;
+	MF_EACH(merged, &take->merged.frames) {
+		const struct mf_native_frame *machine = merged->machine;
+		enum mf_frame_kind kind = merged->site->key.kind;
+		struct mf_host_frame *frame = &result->frames.items[result->frames.count];
+		result->pointers.items[result->frames.count++] = frame;
+		*frame = (struct mf_host_frame){
+			merged->site->id, kind, merged->hidden, machine && !machine->resumed ? machine->sp : 0, 0, NULL
+		};
+		if (!machine || (kind != MF_FRAME_NATIVE && kind != MF_FRAME_JIT))
+			continue;
+		frame->pc = machine->resumed ? 0 : machine->pc;
+		in_doubt = !machine->resumed && (in_doubt || machine->guessed);
+		const struct mf_native_frame *caller = machine + 1;
+		if (kind == MF_FRAME_JIT && !in_doubt && !machine->resumed && !machine->signal && !machine->gap_after &&
+		    caller < native->frames.items + native->frames.count && !caller->guessed) {
+			result->callers.items[result->callers.count] = registers_of(caller);
+			frame->caller = &result->callers.items[result->callers.count++];
+		}
+	}
+	result->stack = (struct mf_host_stack){ depth, result->pointers.items };
+	return true;
+}
+
+struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struct mf_host_registers *registers,
+			      const struct mf_host_stack **ret)
+{
+	_Static_assert(MF_COUNT(registers->value) == MF_REGISTER_COUNT, "a host's registers are ours");
+	if (!process->still || process->core)
+		return not_a_host();
+	struct mf_position position = { .registers.known = registers->known & MF_ALL_REGISTERS,
+					.thread_pointer = registers->thread_pointer,
+					.syscall = MF_NO_SYSCALL };
+	memcpy(position.registers.value, registers->value, sizeof registers->value);
+	struct mf_tids only = { { &tid, 1, 1 } };
+	mf_threads_clear(&process->threads);
+	if (!mf_threads_set(&process->threads, NULL, &only))
+		return mf_error_no_memory();
+	if (!mf_take_still(process, process->threads.list.items[0], &position))
+		return mf_error_new(MF_BAD_DATA, "the stack of thread %d cannot be read", tid);
+	if (!report(&process->host_result, &process->take))
+		return mf_error_no_memory();
+	*ret = &process->host_result.stack;
+	return NULL;
+}

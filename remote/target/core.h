@@ -1,0 +1,24 @@
+// core.h: a core file as a target. It is read piece by piece, so its size does not matter.
+#pragma once
+
+#include "target/core_notes.h"
+#include "target/still.h"
+
+struct mf_core_segment {
+	struct mf_span span; // as far as it was dumped
+	uint64_t offset;
+};
+
+struct mf_core {
+	struct mf_still still; // first, so that the table's functions can find the rest
+	int fd;
+	MF_VEC(struct mf_core_segment) segments; // by address
+	struct mf_core_notes notes;
+	char *mappings; // as text
+	char *executable;
+	MF_VEC(const char *) command; // ends in NULL
+};
+
+// `executable` and `sysroot` may be NULL. It is closed through its table.
+struct mf_error *mf_core_open(const char *path, const char *executable, const char *sysroot, struct mf_notices *notices,
+			      struct mf_core **ret);

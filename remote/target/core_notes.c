@@ -1,0 +1,129 @@
+#include "target/core_notes.h"
+
+#include "base/cursor.h"
+#include "target/x86_64_syscalls.h"
+
+#include <elf.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/procfs.h>
+
+#define OWNER "CORE"
+#define NOTE_ALIGNMENT 4
+
+static bool take_struct(const struct mf_cursor *note, void *ret, size_t size)
+{
+	if (note->size < size)
+		return false;
+	memcpy(ret, note->data, size);
+	return true;
+}
+
+// The kernel gives every thread the signal of the first. A debugger's own stop is no cause of death.
+static bool add_thread(struct mf_core_notes *notes, const struct mf_cursor *note)
+{
+	struct elf_prstatus status;
+	struct user_regs_struct registers;
+	if (!take_struct(note, &status, sizeof status))
+		return true;
+	struct mf_core_thread thread = { .tid = status.pr_pid };
+	if (!notes->threads.count && status.pr_cursig != SIGSTOP)
+		thread.signal = status.pr_cursig;
+	memcpy(&registers, status.pr_reg, sizeof registers);
+	mf_position_from_user_regs(&registers, &thread.position);
+	thread.position.cut_short = false;
+	return mf_vec_push(&notes->threads, thread);
+}
+
+static void read_signal(struct mf_core_notes *notes, const struct mf_cursor *note)
+{
+	siginfo_t info;
+	struct mf_core_thread *thread = notes->threads.items;
+	if (notes->threads.count != 1 || !take_struct(note, &info, sizeof info) || info.si_signo != thread->signal)
+		return;
+	// One that was sent has a code of 0 or less. SI_KERNEL, as for an address that is not canonical, has none to
+	// give.
+	bool is_fault = info.si_signo == SIGSEGV || info.si_signo == SIGBUS || info.si_signo == SIGILL ||
+			info.si_signo == SIGFPE;
+	thread->has_fault_address = is_fault && info.si_code > 0 && info.si_code != SI_KERNEL;
+	thread->fault_address = thread->has_fault_address ? (uintptr_t)info.si_addr : 0;
+}
+
+static void read_process(struct mf_core_notes *notes, const struct mf_cursor *note)
+{
+	struct elf_prpsinfo info;
+	if (!take_struct(note, &info, sizeof info))
+		return;
+	notes->identity = (struct mf_identity){ info.pr_pid, { info.pr_uid, info.pr_uid, info.pr_uid }, 0 };
+	snprintf(notes->name, sizeof notes->name, "%.*s", (int)sizeof info.pr_fname, info.pr_fname);
+	snprintf(notes->command, sizeof notes->command, "%.*s", (int)sizeof info.pr_psargs, info.pr_psargs);
+}
+
+static void read_auxiliary_vector(struct mf_core_notes *notes, struct mf_cursor *note)
+{
+	while (!note->failed) {
+		uint64_t type = mf_cursor_unsigned(note, MF_WORD);
+		uint64_t value = mf_cursor_unsigned(note, MF_WORD);
+		if (type == AT_ENTRY)
+			notes->entry_point = value;
+		else if (type == AT_SYSINFO_EHDR)
+			notes->vdso = value;
+	}
+}
+
+// The ranges come first, and then their paths.
+static void read_files(struct mf_core_notes *notes, struct mf_cursor *ranges, FILE *mappings)
+{
+	enum { RANGE_SIZE = 3 * MF_WORD };
+	uint64_t count = mf_cursor_unsigned(ranges, MF_WORD);
+	uint64_t offset_unit = mf_cursor_unsigned(ranges, MF_WORD);
+	if (count > (ranges->size - ranges->position) / RANGE_SIZE)
+		return;
+	struct mf_cursor paths = *ranges;
+	paths.position += count * RANGE_SIZE;
+	for (const char *path; count-- > 0 && (path = mf_cursor_string(&paths), !paths.failed);) {
+		uint64_t start = mf_cursor_unsigned(ranges, MF_WORD);
+		uint64_t end = mf_cursor_unsigned(ranges, MF_WORD);
+		fprintf(mappings, "%" PRIx64 "-%" PRIx64 " ???? %" PRIx64 " 0:0 0 ", start, end,
+			mf_cursor_unsigned(ranges, MF_WORD) * offset_unit);
+		for (; *path; path++)
+			*path == '\n' ? fputs("\\012", mappings) : fputc(*path, mappings);
+		fputc('\n', mappings);
+		notes->lists_files = true;
+	}
+}
+
+static struct mf_cursor take_padded(struct mf_cursor *cursor, uint64_t size)
+{
+	size_t left = cursor->size - cursor->position;
+	struct mf_cursor part = { .data = cursor->data + cursor->position, .size = size <= left ? size : 0 };
+	cursor->failed |= size > left;
+	cursor->position += MF_MIN(left, (size + NOTE_ALIGNMENT - 1) & ~(uint64_t)(NOTE_ALIGNMENT - 1));
+	return part;
+}
+
+bool mf_core_notes_parse(struct mf_core_notes *notes, const unsigned char *bytes, size_t size, FILE *mappings)
+{
+	for (struct mf_cursor all = { .data = bytes, .size = size }; !mf_cursor_at_end(&all);) {
+		uint64_t owner_size = mf_cursor_unsigned(&all, sizeof(uint32_t));
+		uint64_t note_size = mf_cursor_unsigned(&all, sizeof(uint32_t));
+		uint64_t type = mf_cursor_unsigned(&all, sizeof(uint32_t));
+		struct mf_cursor owner = take_padded(&all, owner_size);
+		struct mf_cursor note = take_padded(&all, note_size);
+		if (all.failed)
+			break;
+		if (strcmp(mf_cursor_string(&owner), OWNER) != 0)
+			continue;
+		if (type == NT_PRSTATUS && !add_thread(notes, &note))
+			return false;
+		if (type == NT_SIGINFO)
+			read_signal(notes, &note);
+		else if (type == NT_PRPSINFO)
+			read_process(notes, &note);
+		else if (type == NT_AUXV)
+			read_auxiliary_vector(notes, &note);
+		else if (type == NT_FILE)
+			read_files(notes, &note, mappings);
+	}
+	return true;
+}

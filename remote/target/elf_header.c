@@ -1,0 +1,49 @@
+#include "target/elf_header.h"
+
+#include <elfutils/libdwelf.h>
+#include <libelf.h>
+#include <stdio.h>
+#include <unistd.h>
+
+void mf_elf_header_parse(struct mf_elf_header *header)
+{
+	header->build_id[0] = '\0';
+	header->is_elf = header->size >= sizeof(Elf64_Ehdr) && memcmp(header->bytes, ELFMAG, SELFMAG) == 0 &&
+			 header->bytes[EI_CLASS] == ELFCLASS64;
+	if (!header->is_elf)
+		return;
+	// The sections lie beyond the page. Without them libdw goes by the program headers.
+	struct mf_elf_header copy = *header;
+	Elf64_Ehdr *file = (Elf64_Ehdr *)copy.bytes;
+	file->e_shoff = file->e_shnum = file->e_shstrndx = 0;
+	elf_version(EV_CURRENT);
+	Elf *elf = elf_memory((char *)copy.bytes, copy.size);
+	const void *id;
+	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
+	for (ssize_t i = 0; i < size && size <= MF_MAX_BUILD_ID_SIZE; i++)
+		snprintf(header->build_id + 2 * i, sizeof "ff", "%02x", ((const unsigned char *)id)[i]);
+	elf_end(elf);
+}
+
+void mf_elf_header_from_file(struct mf_elf_header *header, int fd)
+{
+	ssize_t size = pread(fd, header->bytes, sizeof header->bytes, 0);
+	header->size = size > 0 ? (size_t)size : 0;
+	mf_elf_header_parse(header);
+}
+
+bool mf_elf_header_has_code_in(const struct mf_elf_header *header, uint64_t offset, uint64_t size)
+{
+	const Elf64_Ehdr *file = (const Elf64_Ehdr *)header->bytes;
+	Elf64_Phdr segment;
+	for (size_t i = 0; header->is_elf && i < file->e_phnum && file->e_phoff < header->size &&
+			   (i + 1) * sizeof segment <= header->size - file->e_phoff;
+	     i++) {
+		memcpy(&segment, header->bytes + file->e_phoff + i * sizeof segment, sizeof segment);
+		// A neighbour that shares its first or last page does not cover all of it.
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset >= mf_page_start(segment.p_offset) &&
+		    offset + size <= mf_page_start(segment.p_offset + segment.p_filesz + MF_PAGE_SIZE - 1))
+			return true;
+	}
+	return false;
+}

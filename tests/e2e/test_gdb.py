@@ -1,0 +1,308 @@
+"""`source mixedframes`, in real GDBs."""
+
+import itertools
+import json
+import re
+import signal
+import subprocess
+from unittest.mock import ANY
+
+import pytest
+
+from harness import (BUILD, PSTACK, SOURCE, TARGETS, Target, build, dump, dumping_core_in, gdb_command, line_of,
+                     main_thread, only, run, run_gdb, wait_for_core, wait_until)
+
+JIT = {"PYTHON_JIT": "1"}
+FRAME = re.compile(r"(?:#\d+)? +(?:\[py\] (\S+) \(\) at .*?(?::(~?\d+))?|(0x\w+) in .*|\w+ \(.*)")
+
+
+def without_repeats(frames):
+    """Inlined calls share their frame's pc."""
+    return [frame for key, same in itertools.groupby(frames) for frame in (same if isinstance(key, tuple) else [key])]
+
+
+def in_backtrace(text):
+    """GDB gives no address for a frame that shares one with its callee, or that stands at the start of a line."""
+    lines = [line for line in text.split("\n") if line.startswith(("#", "    ["))]
+    matches = [FRAME.fullmatch(line) for line in lines]
+    assert lines and all(matches), text
+    frames = [int(match[3], 16) if match[3] else (match[1], match[2]) for match in matches if any(match.groups())]
+    return [ANY] * (not any(matches[0].groups())) + without_repeats(frames)
+
+
+def in_dump(thread):
+    return without_repeats([int(frame["pc"], 16) if "pc" in frame else
+                            (frame["function"], "~" * frame.get("line_approximate", 0) + str(frame["line"])
+                             if "line" in frame else None) for frame in thread["frames"]])
+
+
+def python_functions(text):
+    return re.findall(r"\[py\] (\S+)", text)
+
+
+def stop_in_generated_code(target):
+    def is_there():
+        target.process.send_signal(signal.SIGCONT)
+        frames = main_thread(target.wait_until_spinning().stop(), "--all-frames")["frames"]
+        return next(frame["kind"] for frame in frames if frame["kind"] != "python") == "jit"
+    wait_until(is_there, "it is stopped in generated code")
+
+
+def stop_waiting(target):
+    target.wait_until_blocked([target.pid]).stop()
+
+
+SCENES = {
+    "stripped": ("system", ("deep.py", 3, "poll", "main"), {}, stop_waiting),
+    "old": ("conda-3.8", ("deep.py", 3, "poll", "main"), {}, stop_waiting),
+    "under-jit-3.13": ("conda-3.13", ("hot_loop.py", "poll"), JIT, stop_waiting),
+    "in-jit-3.14": ("conda-3.14", ("hot_loop.py",), JIT, stop_in_generated_code),
+    "in-jit-3.15": ("conda-3.15", ("hot_loop.py",), JIT, stop_in_generated_code),
+    "trampolines": ("conda-3.12", ("hot_loop.py", "poll"), {"PYTHONPERFSUPPORT": "1"}, stop_waiting),
+    "under-pypy": ("pypy-system", ("pypy_sorting.py", "cffi", "rest"), {}, stop_waiting),
+    "in-pypy": ("pypy-3.9", ("pypy_workloads.py", "hot"), {}, stop_in_generated_code),
+    "numba": ("science", ("numba_plain.py",), {"OPENBLAS_NUM_THREADS": "1"}, stop_in_generated_code),
+}
+
+
+@pytest.mark.kernel_cores
+@pytest.mark.needs("prlimit")
+@pytest.mark.parametrize("scene", SCENES)
+def test_gdb_dump_and_cores_agree(gdb, scene, load_python, tmp_path):
+    name, arguments, env, stop = SCENES[scene]
+    python = load_python(name)
+    path = TARGETS if python.pypy_release else None
+    with python.start(*arguments, env=env, path=path, wrapper=dumping_core_in(tmp_path)) as target:
+        stop(target)
+        thread = main_thread(target)
+        machine = [frame for frame in in_dump(main_thread(target, "--all-frames")) if not isinstance(frame, tuple)]
+        shown, own, _ = run_gdb(gdb, ["-p", target.pid], "bt", "bt -no-filters -past-main",
+                                f"gcore {tmp_path}/by-gdb")
+        target.process.send_signal(signal.SIGABRT)
+        target.process.send_signal(signal.SIGCONT)
+        cores = [tmp_path / "by-gdb", wait_for_core(target, tmp_path)]
+    assert thread["complete"] and in_backtrace(shown) == in_dump(thread)
+    # GDB adds frames for tail calls.
+    assert [pc for pc in in_backtrace(own) if pc in machine] == machine and len(own.split("\n")) < 3 * len(machine)
+    for core in cores:
+        assert json.loads(run(PSTACK, "--json", "--core", core).stdout)["threads"][0]["frames"] == thread["frames"]
+        assert in_backtrace(run_gdb(gdb, [python.path, core], "bt")[0]) == in_dump(thread)
+
+
+FINISH = """
+python
+def is_generated():
+    pc = gdb.newest_frame().pc()
+    spans = [line.split()[0].split("-") for line in open(f"/proc/{gdb.selected_inferior().pid}/maps") if "/" in line]
+    return not any(int(start, 16) <= pc < int(end, 16) for start, end in spans)
+while not is_generated():
+    gdb.execute("stepi", to_string=True)
+while is_generated():
+    caller = gdb.newest_frame().older()
+    expected = caller.pc(), int(caller.read_register("rsp"))
+    gdb.execute("finish", to_string=True)
+    assert (gdb.newest_frame().pc(), int(gdb.newest_frame().read_register("rsp"))) == expected
+    print("returned")
+end
+"""
+
+
+@pytest.mark.parametrize("name, arguments, env", [
+    ("conda-3.13", ["hot_loop.py"], JIT), ("conda-3.14", ["hot_loop.py"], JIT),
+    ("conda-3.12", ["hot_loop.py"], {"PYTHONPERFSUPPORT": "1", "STEPS": "1"}),
+    ("pypy-3.9", ["pypy_sorting.py", "cffi"], {})], ids=["3.13", "3.14", "trampoline", "pypy"])
+def test_finish_returns_from_generated_code(gdb, load_python, name, arguments, env, tmp_path):
+    python = load_python(name)
+    (tmp_path / "finish").write_text(FINISH)
+    with python.start(*arguments, env=env, path=TARGETS if python.pypy_release else None) as target:
+        enter = ["tbreak qsort", "continue"] if python.pypy_release else ["tbreak through_c", "continue"]
+        *_, finished, after = run_gdb(gdb, ["-p", target.pid], *enter, f"source {tmp_path}/finish", "bt")
+        assert target.process.poll() is None
+    assert "returned" in finished and python_functions(after)[-1] == "<module>"
+
+
+@pytest.fixture
+def deep(system_python):
+    """Under three round trips."""
+    with system_python.start("deep.py", 3, "poll", "main").wait_until_blocked() as target:
+        yield target
+
+
+def test_counts_settings_and_switch(gdb, deep):
+    whole, first, last, _, everything, _, off, _, on = run_gdb(
+        gdb, ["-p", deep.pid], "bt", "bt 4", "bt -1", "set mixed all-frames on", "bt", "mixed off", "bt",
+        "mixed on", "bt")
+    frames = in_backtrace(whole)
+    assert in_backtrace(first) == frames[:4] and in_backtrace(last) == frames[-1:] and re.match(r"#\d+ +\[", last)
+    assert "_PyEval_EvalFrameDefault" in everything and "_PyEval_EvalFrameDefault" not in whole
+    assert python_functions(everything) == python_functions(whole) == ["descend"] * 4 + ["<module>"]
+    assert off == run_gdb(gdb, ["-p", deep.pid], "bt", plugin=False)[0] and on == everything
+
+
+def test_every_thread(gdb, system_python):
+    with system_python.start("threads.py", 0).wait_until_blocked() as target:
+        expected = {thread["tid"]: in_dump(thread) for thread in dump(target)["threads"]}
+        # With libc's debug information, GDB would add frames for its tail calls.
+        (text,) = run_gdb(gdb, ["-iex", "set debug-file-directory", "-p", target.pid], "thread apply all bt")
+    parts = re.split(r"\nThread .*LWP (\d+).*", text)[1:]
+    assert {int(tid): in_backtrace(part) for tid, part in zip(parts[::2], parts[1::2])} == expected
+
+
+def test_up_and_down_walk_what_the_backtrace_shows(gdb, deep):
+    count = len(main_thread(deep)["frames"]) - 1
+    whole, *outputs = run_gdb(gdb, ["-p", deep.pid], "bt", *["up"] * (count + 1), *["down"] * (count + 1))
+    shown = [re.search(r"(\S+) \(", line)[1] for line in whole.strip().split("\n")]
+    visited = [re.search(r"(\S+) \(", text)[1] for text in outputs if text.startswith("#")]
+    assert visited == shown[1:] + shown[-2::-1]
+    assert "can't go up" in outputs[count] and "can't go down" in outputs[-1]
+    call = "    descend(int(sys.argv[1]))"
+    assert outputs[count - 1].split("\n")[1] == f"{line_of('deep.py', call)}\t{call}"
+
+
+def test_mixed_frame_and_list(gdb, deep):
+    nearest, listed, _, outermost, ranged, _, back, wrong, missing = run_gdb(
+        gdb, ["-p", deep.pid], "mixed frame", "mixed list", "up 100", "mixed frame", "mixed list 1,2", "frame 0",
+        "mixed frame", "mixed frame x", "mixed frame 999")
+    line = line_of("deep.py", "native.stay")
+    assert re.fullmatch(rf"#\d+ +\[py\] descend \(\) at {TARGETS}/deep.py:{line}\n{line}\t +native.stay.*\n", nearest)
+    assert len(listed.split("\n")) == 11 and f"\n>{line}\t        native.stay" in listed
+    assert "<module>" in outermost and ranged.endswith(" 2\timport sys\n") and back == nearest
+    assert "Usage" in wrong and "no frame 999" in missing
+    label = re.match(r"#(\d+\.1)", outermost)[1]
+    assert run_gdb(gdb, ["-p", deep.pid], f"mixed frame {label}") == [outermost]
+
+
+def test_help_names_everything(gdb):
+    (text,) = run_gdb(gdb, [], "help mixed")
+    assert all(words in text
+               for words in ("mixed frame", "mixed list", "mixed on", "mixed off", "set mixed all-frames"))
+
+
+def test_other_programs_are_left_alone(gdb):
+    commands = ["bt", "up", "up 2", "down", "down 9", "down", "up 99", "up", "bt 2", "bt full 1"]
+    with Target(build("stacks", "stacks.c", "-g", "-pthread"), "signal", "poll").wait_until_blocked() as target:
+        assert run_gdb(gdb, ["-p", target.pid], *commands) == run_gdb(gdb, ["-p", target.pid], *commands, plugin=False)
+
+
+@pytest.mark.parametrize("directory", [BUILD / "share/mixedframes"] + [SOURCE / "gdb-plugin"] * (BUILD == SOURCE))
+def test_sourced_twice_after_attaching_beside_the_users_hooks(gdb, deep, directory, tmp_path):
+    (tmp_path / "hooks").write_text("define hook-backtrace\necho own backtrace\\n\nend\n"
+                                    "define hook-up\necho own up\\n\nend\n")
+    _, _, once, twice, backtrace, up = run_gdb(
+        gdb, ["-d", directory, "-p", deep.pid], f"source {tmp_path}/hooks", "bt", "source mixedframes",
+        "source mixedframes", "bt", "up 3", plugin=False)
+    assert once == twice == "" and backtrace.count("own backtrace") == 1 and up.startswith("own up\n#")
+    assert python_functions(backtrace) == ["descend"] * 4 + ["<module>"] and "[py] descend" in up
+
+
+def launch(python):
+    return [f"set environment PYTHONPATH={python.extension().parent}", "set environment PYTHONDONTWRITEBYTECODE=1",
+            "set breakpoint pending on", "break native_stay"]
+
+
+def test_program_that_is_run_twice(gdb, system_python):
+    outputs = run_gdb(gdb, [system_python.path], *launch(system_python), "starti", "bt",
+                      f"run {TARGETS}/deep.py 1 poll main", "bt", f"run {TARGETS}/deep.py 2 poll main", "bt", "kill")
+    assert [python_functions(text).count("descend") for text in outputs[5::2]] == [0, 2, 3]
+    assert "mixedframes:" not in "".join(outputs)
+
+
+def test_python_frames_beyond_a_call_from_gdb(gdb, deep):
+    *_, text = run_gdb(gdb, ["-p", deep.pid], "break getppid", "call (int)getppid()", "bt")
+    assert "<function called from gdb>" in text and python_functions(text) == ["descend"] * 4 + ["<module>"]
+
+
+def test_python_frames_survive_code_that_gdb_cannot_unwind(gdb, system_python):
+    library = build("libassembly.so", "assembly.c", "-shared", "-fPIC")
+    with system_python.start("under_assembly.py", library, 1, "poll").wait_until_blocked() as target:
+        expected = [frame["function"] for frame in only(main_thread(target), "python")]
+        assert python_functions(run_gdb(gdb, ["-p", target.pid], "bt")[0]) == expected
+
+
+@pytest.mark.needs("gdbserver")
+@pytest.mark.parametrize("name, script, env", [("system", "deep.py 2 poll main", ""),
+                                               ("conda-3.14", "hot_loop.py poll", "PYTHON_JIT=1")])
+def test_gdbserver(gdb, load_python, name, script, env):
+    python = load_python(name)
+    server = (f"env {env} PYTHONPATH={python.extension().parent} PYTHONDONTWRITEBYTECODE=1 gdbserver - {python.path} "
+              f"{TARGETS}/{script}")
+    *_, text, _ = run_gdb(gdb, [python.path], "set sysroot /", "set breakpoint pending on", f"target remote | {server}",
+                          "break native_stay", "continue", "bt", "kill")
+    assert python_functions(text) == (["rest", "outer", "main"] if env else ["descend"] * 3) + ["<module>"]
+    assert "native_call" in text and "[gap]" not in text
+
+
+def test_several_inferiors(gdb, deep, load_python):
+    with load_python("conda-3.14").start("hot_loop.py", "poll", env=JIT).wait_until_blocked() as other:
+        *_, second, _, first = run_gdb(gdb, ["-p", deep.pid], "add-inferior", "inferior 2", f"attach {other.pid}", "bt",
+                                       "inferior 1", "bt")
+        assert in_backtrace(second) == in_dump(main_thread(other))
+    assert in_backtrace(first) == in_dump(main_thread(deep))
+
+
+def test_machine_interface(gdb, deep):
+    result = run(*gdb_command(gdb, "--interpreter=mi", "-p", deep.pid),
+                 input="-enable-frame-filters\n-stack-list-frames\n-stack-list-arguments 1\n-gdb-exit\n",
+                 errors="replace")  # GDB prints the bytes that C arguments point to
+    frames = re.findall(r'func="\[py\] (.*?)",file="(.*?)",line="(\d+)"', result.stdout)
+    assert frames == [(frame["function"], frame["file"], str(frame["line"]))
+                      for frame in only(main_thread(deep), "python")]
+    assert "^error" not in result.stdout and "stack-args=" in result.stdout
+
+
+@pytest.mark.parametrize("gdb", ["gdb-18"], indirect=True)
+def test_debug_adapter_protocol(gdb, deep):
+    def send(command, **arguments):
+        body = json.dumps({"seq": next(numbers), "type": "request", "command": command, "arguments": arguments})
+        adapter.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
+        adapter.stdin.flush()
+
+    def receive(**wanted):
+        while True:
+            length = int(adapter.stdout.readline().split(b":")[1])
+            adapter.stdout.readline()
+            message = json.loads(adapter.stdout.read(length))
+            if wanted.items() <= message.items():
+                return message
+
+    numbers = itertools.count(1)
+    expected = [(f"[py] {frame['function']}", frame["line"]) for frame in only(main_thread(deep), "python")]
+    with subprocess.Popen(["timeout", "100", *gdb_command(gdb, "--interpreter=dap")], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as adapter:
+        send("initialize")
+        receive(event="initialized")
+        send("attach", pid=deep.pid)
+        send("configurationDone")
+        send("stackTrace", threadId=receive(event="stopped")["body"]["threadId"])
+        frames = receive(command="stackTrace")["body"]["stackFrames"]
+        send("disconnect")
+        receive(command="disconnect")
+    assert [(frame["name"], frame["line"]) for frame in frames if "[py]" in frame["name"]] == expected
+
+
+def patch(what, replacement):
+    return f"python import mixedframes_gdb.{what.split('.')[0]}, os, time; mixedframes_gdb.{what} = {replacement}"
+
+
+@pytest.mark.parametrize("broken", ["target.Target.convert", "target.Target.refresh", "display.stack_pointer"])
+def test_error_in_the_plugin_leaves_gdbs_own_frames(gdb, deep, broken):
+    own, _, text, up = run_gdb(gdb, ["-p", deep.pid], "bt -no-filters", patch(broken, "None"), "bt", "up")
+    assert "mixedframes: showing GDB's own frames, because of TypeError" in text
+    assert in_backtrace(text) == in_backtrace(own) and up.startswith("#1 ")
+
+
+def test_ctrl_c_inside_the_library(gdb, deep):
+    interrupt = "lambda self: (os.kill(os.getpid(), 2), time.sleep(100))"
+    *_, interrupted, _, again = run_gdb(
+        gdb, ["-p", deep.pid], "bt", "python import mixedframes_gdb.facts as f; mappings = f.Facts.mappings",
+        patch("facts.Facts.mappings", interrupt), "python [t.outdate() for t in gdb.frame_filters['mixedframes']"
+        ".session.targets.values()]", "bt", "python f.Facts.mappings = mappings", "bt")
+    assert "Quit" in interrupted and "#1" not in interrupted
+    assert in_backtrace(again) == in_dump(main_thread(deep))
+
+
+def test_names_stay_text(gdb, system_python):
+    script = "import native; exec(compile('native.stay(\"ready\", \"poll\", 0)', 'a\\x1b[2J\\nb', 'exec'))"
+    with Target(system_python.path, "-c", script, env={"PYTHONPATH": str(system_python.extension().parent)}) as target:
+        backtrace, frame = run_gdb(gdb, ["-p", target.wait_until_blocked().pid], "bt", "mixed frame")
+    assert "at a\\x1b[2J\\x0ab:1\n" in backtrace and "\x1b" not in backtrace + frame
