@@ -29,10 +29,15 @@ def read_source(facts: Facts, file: str) -> List[str]:
     return []
 
 
+def has_stack() -> bool:
+    thread = gdb.selected_thread()
+    return thread is not None and thread.is_stopped()
+
+
 def print_line(target: Target, line: Line) -> None:
     extra = line.extra
     if not extra:
-        gdb.execute("frame")
+        gdb.execute(f"frame level {line.frame.level()}")
         return
     level, ordinal = position(line)
     number = f"{level}.{ordinal}" if ordinal else str(level)
@@ -75,7 +80,7 @@ class Move(Command):
 
     def move_over_lines(self, argument: str) -> bool:
         target = self.session.python_target()
-        if not target:
+        if not target or not has_stack():
             return False
         count = int(gdb.parse_and_eval(argument)) if argument else 1
         try:
@@ -93,8 +98,12 @@ class Move(Command):
     def run(self, argument: str) -> None:
         # GDB's own command cannot be called once it is replaced.
         if not self.move_over_lines(argument):
+            start = gdb.selected_frame() if has_stack() else None
             gdb.execute(f"{self.name}-silently {argument}")
-            gdb.execute("frame")
+            level = gdb.selected_frame().level()
+            if start:
+                start.select()  # only a change that the next command makes is told to IDEs
+            gdb.execute(f"frame level {level}")
 
 
 class Up(Move):

@@ -5,6 +5,7 @@ from typing import Iterator, Optional, Tuple
 import gdb
 
 from .display import Shown, current_stack, interleave
+from .facts import ask
 from .session import Session
 from .target import Target
 
@@ -42,7 +43,8 @@ class Cursor:
         return gdb.selected_frame().level(), self.chosen[1] if self.chosen[0] == self.context() else 0
 
     def select(self, line: Line) -> None:
-        line.frame.select()
+        """With GDB's command, which tells IDEs."""
+        ask(f"frame level {line.frame.level()}")
         self.chosen = (self.context(), line.ordinal)
 
     def moved(self, target: Target, distance: int) -> Optional[Line]:

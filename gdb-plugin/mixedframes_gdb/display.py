@@ -8,6 +8,7 @@ from .session import Session
 from .target import WORD_MASK, Extra, Stack, Target, read_registers
 
 Item = TypeVar("Item")
+END_OF_FRAMES = Extra("GDB's backtrace ends here", None, 0, False)
 
 
 class Shown(Generic[Item]):
@@ -71,7 +72,7 @@ def interleave(session: Session, stack: Stack, items: Iterable[Item],
     # GDB was lost before it came to these.
     rest = stack.extras[extras_done:]
     if last is not None and not all(extra.is_native_gap for extra in rest):
-        for ordinal, extra in enumerate(rest, ordinal):
+        for ordinal, extra in enumerate(rest if rest[0].file is None else [END_OF_FRAMES, *rest], ordinal):
             yield Shown(last, frame_of(last), extra, ordinal)
 
 

@@ -21,6 +21,10 @@ def ask(command: str) -> str:
     return gdb.execute(command, to_string=True) or ""
 
 
+def stem(path: str) -> str:
+    return re.split(r"[-.\d]", os.path.basename(path))[0]
+
+
 class Facts:
     def __init__(self, inferior: gdb.Inferior) -> None:
         self.inferior = inferior
@@ -59,9 +63,8 @@ class Facts:
         """Where a file of the target's may be. The library tells which is right, and stops asking then."""
         yield from self.local_places(path)
         # The user may have named it with `file` or `set solib-search-path`.
-        stem = re.split(r"[-.\d]", os.path.basename(path))[0]
         for objfile in gdb.objfiles():
-            if objfile.filename and os.path.basename(objfile.filename).startswith(stem):
+            if objfile.filename and stem(objfile.filename) == stem(path):
                 yield objfile.filename
         program = self.inferior.progspace.filename
         if program and ".so" not in os.path.basename(path):

@@ -38,7 +38,8 @@ class RenamedFrame(FrameDecorator):  # type: ignore[misc]
         return self.frame
 
     def function(self) -> str:
-        return self.layout.indent(self.frame) + self.name
+        indent = self.layout.indent(self.frame)
+        return self.name if self.address() else indent + self.name
 
 
 class ExtraFrame(RenamedFrame):
@@ -131,6 +132,7 @@ def is_users_command(name: str) -> bool:
 
 def install(session: Session) -> None:
     gdb.frame_filters[FrameFilter.name] = FrameFilter(session)  # type: ignore[attr-defined]
-    if not is_users_command("hook-backtrace"):
-        announce = f"python gdb.frame_filters['{FrameFilter.name}'].is_for_terminal = True"
-        gdb.execute(f"define hook-backtrace\n{announce}\nend")
+    for hook in "hook-backtrace", "hookpost-backtrace", "info hook-stack", "info hookpost-stack":
+        if not is_users_command(hook):
+            announce = f"python gdb.frame_filters['{FrameFilter.name}'].is_for_terminal = {'post' not in hook}"
+            gdb.execute(f"define {hook}\n{announce}\nend")

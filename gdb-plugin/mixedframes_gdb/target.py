@@ -47,9 +47,18 @@ class Stack(NamedTuple):
         return bool(self.extras) and all(machine.is_hidden for machine in younger)
 
 
+def is_printable(text: str) -> bool:
+    try:
+        if not text.isascii():
+            text.encode(gdb.host_charset())  # type: ignore[attr-defined]
+        return text.isprintable()
+    except (UnicodeError, LookupError):
+        return False
+
+
 def escape(text: str) -> str:
-    return text if text.isprintable() else "".join(
-        character if character.isprintable() else "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
+    return text if is_printable(text) else "".join(
+        character if is_printable(character) else "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
         for character in text)
 
 
@@ -107,7 +116,7 @@ class Target:
     def read(self, address: int, buffer: int, size: int) -> int:
         try:
             ctypes.memmove(buffer, bytes(self.inferior.read_memory(address, size)), size)
-        except (gdb.MemoryError, OverflowError):
+        except (gdb.error, OverflowError):  # for what a core lacks, not always a MemoryError
             return 0
         return library.HOST_OK
 

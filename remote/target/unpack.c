@@ -165,6 +165,12 @@ static bool copy(const struct codec *codec, union decoder *decoder, int from, in
 			next = buffers;
 		if (available < 0 || (!available && progress == ENDED))
 			break;
+		// Parallel compressors write several streams.
+		if (progress == ENDED) {
+			codec->end(decoder);
+			if (!codec->start(decoder))
+				break;
+		}
 		struct flow flow = { next, (size_t)available, buffers + CHUNK_SIZE, CHUNK_SIZE };
 		progress = codec->step(decoder, &flow);
 		*is_whole = progress == ENDED;

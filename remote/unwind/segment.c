@@ -183,12 +183,29 @@ static bool guess_frame_pointer(struct mf_walk *walk, uint64_t address, const st
 	return walk->guessed;
 }
 
+// A call through a bad pointer faults before anything is pushed. In a running process, though, an address that we do
+// not know is most likely new code.
+static bool step_out_of_bad_call(struct mf_walk *walk, const struct mf_native_frame *frame)
+{
+	bool is_null = frame->pc < MF_PAGE_SIZE;
+	struct mf_registers caller = walk->registers;
+	if ((!is_null && walk->walker->modules->target->is_running) ||
+	    mf_return_from(walk->stack, frame->sp, MF_ALL_REGISTERS, &caller) != MF_UNWIND_OK ||
+	    !mf_follows_call(&walk->walker->code, caller.value[MF_RIP], NULL))
+		return false;
+	walk->registers = caller;
+	walk->guessed = !is_null;
+	return true;
+}
+
 static enum mf_unwind_status step_otherwise(struct mf_walk *walk, enum mf_unwind_status failure,
 					    const struct mf_rule *rule, uint64_t address, struct mf_native_stack *stack)
 {
 	struct mf_native_frame *frame = &stack->frames.items[stack->frames.count - 1];
 	if (walk->flags & MF_WALK_KNOWN_RULES)
 		return failure;
+	if (failure == MF_UNWIND_NOT_CODE && step_out_of_bad_call(walk, frame))
+		return MF_UNWIND_OK;
 	if (failure == MF_UNWIND_NO_INFO)
 		return step_without_module_cfi(walk, address, frame);
 	// The code that CPython 3.14 compiles saves rbp where it likes. It is entered only by a call that has an

@@ -53,9 +53,14 @@ def aborted(tmp_path):
 
 
 @pytest.mark.parametrize("compressor", ["zstd", "lz4", "xz", "gzip"])
-def test_compressed_core(aborted, compressor, tmp_path):
+@pytest.mark.parametrize("streams", [1, 2])
+def test_compressed_core(aborted, compressor, streams, tmp_path):
     core, frames = aborted
     packed = subprocess.run([compressor, "-c", core], capture_output=True, check=True).stdout
+    if streams == 2:
+        whole = core.read_bytes()
+        packed = b"".join(subprocess.run([compressor, "-c"], input=part, capture_output=True, check=True).stdout
+                          for part in (whole[:5000], whole[5000:]))
     core.write_bytes(packed)
     process, notices = read_core(core)
     assert process["threads"][0]["frames"] == frames and not notices

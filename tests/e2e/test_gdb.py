@@ -3,8 +3,10 @@
 import itertools
 import json
 import re
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 from unittest.mock import ANY
 
 import pytest
@@ -306,3 +308,37 @@ def test_names_stay_text(gdb, system_python):
     with Target(system_python.path, "-c", script, env={"PYTHONPATH": str(system_python.extension().parent)}) as target:
         backtrace, frame = run_gdb(gdb, ["-p", target.wait_until_blocked().pid], "bt", "mixed frame")
     assert "at a\\x1b[2J\\x0ab:1\n" in backtrace and "\x1b" not in backtrace + frame
+
+
+@pytest.mark.kernel_cores
+def test_null_call_in_a_library_that_has_gone(gdb, system_python, tmp_path):
+    library = shutil.copy(build("libe.so", "bad_call.c", "-shared", "-fPIC"), tmp_path)
+    script = "import ctypes, sys\nprint('ready', flush=True)\nctypes.CDLL(sys.argv[1]).call_nothing()"
+    with Target(*dumping_core_in(tmp_path), system_python.path, "-c", script, library) as target:
+        core = wait_for_core(target, tmp_path)
+    (thread,) = json.loads(run(PSTACK, "--json", "--core", core).stdout)["threads"]
+    assert thread["complete"] and [frame.get("function") for frame in thread["frames"]] == [None, "call_nothing", "<module>"]
+    assert in_backtrace(*run_gdb(gdb, [system_python.path, core], "bt"))[1:] == in_dump(thread)[1:]
+    Path(library).unlink()
+    (text,) = run_gdb(gdb, [system_python.path, core], "bt")
+    assert f"{library} is missing" in text and python_functions(text) == ["<module>"]
+
+
+def test_ides_are_told_of_up_and_down(gdb, deep):
+    with Target(build("stacks", "stacks.c", "-g", "-pthread"), "plain", "poll").wait_until_blocked() as plain:
+        for target in plain, deep:
+            output = run(*gdb_command(gdb, "-i=mi", "-p", target.pid), input="up\nup\ndown\n").stdout
+            assert output.count("\n=thread-selected") == 3
+
+
+def test_names_that_the_locale_cannot_show(gdb, system_python, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    with system_python.start("names.py", json.dumps({"thread": "t", "frames": [["größe", "ü.py"]]})) as target:
+        (text,) = run_gdb(gdb, ["-p", target.wait_until_blocked().pid], "bt")
+    assert python_functions(text)[1] in ("größe", r"gr\xc3\xb6\xc3\x9fe")
+
+
+def test_other_ways_to_a_backtrace(gdb, deep):
+    backtrace, info, _, limited = run_gdb(gdb, ["-p", deep.pid], "bt", "info stack", "set backtrace limit 2", "bt")
+    assert info == backtrace
+    assert re.search(r"\[gap\] GDB's backtrace ends here.*\n.*\[py\] descend", limited)
