@@ -42,6 +42,12 @@ MF_NEED([gelf.h], [elf_compress], [-lelf], [libelf-dev], [elfutils-libelf-devel]
 MF_NEED([elfutils/libdw.h], [dwarf_get_units], [-ldw], [libdw-dev], [elfutils-devel])
 MF_NEED([libiberty/demangle.h], [rust_demangle_callback], [-liberty], [libiberty-dev], [binutils-devel])
 MF_NEED([libunwind-ptrace.h], [_UPT_create], [-lunwind-ptrace -lunwind-x86_64], [libunwind-dev], [libunwind-devel])
+dnl The library links none of the following.
+library_libs=$LIBS
+CURSES_LIBS="-lncursesw -ltinfo"
+MF_NEED([curses.h], [resize_term], [$CURSES_LIBS], [libncurses-dev], [ncurses-devel])
+AC_SUBST([CURSES_LIBS])
+LIBS=$library_libs
 AS_IF([test -n "$missing_debian"],
 	[AC_MSG_ERROR([missing packages:$missing_debian (on Fedora:$missing_fedora). On Debian and Ubuntu, ./bootstrap installs them.])])
 

@@ -50,6 +50,7 @@ struct mf_runtime_info {
 	const char *name;  // "cpython"
 	const char *title; // "CPython"
 	const char *version;
+	bool shows_collections; // `collecting` is ever set for its threads
 };
 
 struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret);
@@ -61,6 +62,8 @@ void mf_process_close(struct mf_process *process);
 pid_t mf_process_pid(const struct mf_process *process);
 // The command line, ending in NULL. Valid until the next dump or sample.
 const char *const *mf_process_command(const struct mf_process *process);
+// The path of its executable, and that file's build id in hexadecimal. Either is NULL if it is not known.
+const char *mf_process_program(const struct mf_process *process, const char **build_id);
 // NULL past the last runtime. Valid until the next dump or sample.
 const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index);
 // Something that the user should be told, each once; NULL when there is nothing new.
@@ -86,6 +89,8 @@ enum mf_frame_flag {
 	MF_FRAME_SIGNAL = 1 << 2,  // the kernel's frame under a signal handler
 	MF_FRAME_JIT_RUN = 1 << 3, // a Python frame that compiled code is running
 	MF_FRAME_LINE_APPROXIMATE = 1 << 4,
+	MF_FRAME_INTERPRETER = 1 << 5, // the runtime's own native code
+	MF_FRAME_SYSTEM = 1 << 6,      // the C library's, or the dynamic linker's
 };
 
 // What is not known is NULL or 0.
@@ -103,6 +108,8 @@ struct mf_frame {
 	uint64_t function_offset; // the start of the enclosing function, counted likewise
 	const char *reason;	  // for a gap
 	const struct mf_frame *inlined_into;
+	const char *module_path;
+	const char *build_id; // the module's, in hexadecimal
 };
 
 // The innermost frame at `site`; follow `inlined_into` for the rest. Valid until the handle is
@@ -135,6 +142,9 @@ struct mf_thread {
 	int signal; // the one that this thread died of, or 0
 	bool has_fault_address;
 	uint64_t fault_address;
+
+	const char *gap_reason; // of the innermost gap
+	bool collecting;	// it runs Python while a garbage collection is under way
 };
 
 // Owned by the handle, and valid until its next dump or sample.
@@ -147,16 +157,19 @@ struct mf_sample {
 	// A thread that is busy in a system call stops only when that returns. The sample stands for the
 	// time that we waited for this, too.
 	uint64_t kernel_wait_ns;
+	const struct mf_thread *const *dropped_threads; // `dropped` of them, each with a `gap_reason`
+	size_t running;					// threads seen running or ready to run, whether sampled or not
 };
 
 // While a dump or mf_trace() runs, the program gets spurious SIGCHLDs and must not wait for "any
-// child". It should also block SIGTSTP, SIGTTIN and SIGTTOU: suspended, it cannot resume a thread.
+// child", except in a step before it samples. It should also block SIGTSTP, SIGTTIN and SIGTTOU: suspended, it cannot
+// resume a thread.
 
 // Every thread at one instant, or thread `tid` alone if that is not 0.
 struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret);
 
 enum mf_mode {
-	MF_MODE_CPU,  // running threads
+	MF_MODE_CPU,  // running threads; one that has to queue for a CPU is sampled that much less often
 	MF_MODE_WALL, // all threads
 	MF_MODE_GIL,  // threads that hold a GIL, or are attached to a free-threaded interpreter
 };
@@ -167,6 +180,9 @@ struct mf_tracer;
 // may be replaced between calls, since ending it is the only way to withdraw a stop that never came.
 // So `step` should wait first, then sample, then return promptly.
 struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), void *arg);
+
+// Samples give up waiting for threads this long from now, and leave out those that remain.
+void mf_tracer_limit(struct mf_tracer *tracer, uint64_t nanoseconds);
 
 // Each thread at an instant of its own. Call it from a step. Fails with MF_GONE once the target has ended.
 struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,

@@ -185,6 +185,17 @@ def start_sampler(target, *options):
             sampler.kill()
 
 
+def finish(sampler):
+    output, errors = sampler.communicate(timeout=TIMEOUT)
+    assert sampler.returncode == 0, errors
+    return output, errors
+
+
+def wait_for_stops(target, count=20):
+    enough = int(target.status("voluntary_ctxt_switches")) + count
+    wait_until(lambda: int(target.status("voluntary_ctxt_switches")) >= enough, "the sampler has stopped it")
+
+
 def sample_at_least(count, target, *options, seconds=0.5, rate=4000):
     """Adds up recordings, since a busy machine decides how many samples one of them gets."""
     stacks = collections.Counter()

@@ -22,6 +22,11 @@ PY_SPY = CACHE / "py-spy/bin/py-spy"
 PY_SPY_SPEC = "py-spy=0.4.2"
 PYSTACK = CACHE / "pystack/bin/pystack"
 GDBS = {"gdb-system": Path("/usr/bin/gdb"), "gdb-18": CACHE / "gdb/bin/gdb"}
+GO = CACHE / "go/bin/go"
+GO_ENVIRONMENT = {"GOCACHE": str(CACHE / "go/build-cache"), "GOTOOLCHAIN": "local", "GOPROXY": "off", "CGO_ENABLED": "0",
+                  "GOTELEMETRY": "off"}
+SPEEDSCOPE = CACHE / "speedscope/node_modules/speedscope/dist/release"
+FLAMEGRAPH_PL = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 BENCH_PYPY = CACHE / "pypy-3.9/bin/pypy3"
 HOW_TO_INSTALL = "is missing; ./bootstrap --tests installs it where micromamba is present"
 
@@ -66,7 +71,14 @@ def install(prefix, program, *specs):
         print("could not install", *specs, file=sys.stderr)
 
 
+def install_speedscope():
+    if not SPEEDSCOPE.exists() and shutil.which("npm"):
+        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", CACHE / "speedscope",
+                        "speedscope@1.25.0"])
+
+
 def install_all():
+    install_speedscope()
     if not shutil.which("micromamba"):
         print("micromamba was not found, so the tests will skip conda-forge's interpreters", file=sys.stderr)
         return
@@ -80,6 +92,9 @@ def install_all():
     install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
     install(CACHE / "gdb", GDBS["gdb-18"], "gdb=18")
     install(PYSTACK.parents[1], PYSTACK, "pystack")
+    install(GO.parents[1], GO, "go-nocgo")
+    if GO.exists():  # It compiles pprof at first use, which takes longer than a test may.
+        subprocess.run([GO, "tool", "-n", "pprof"], env={**os.environ, **GO_ENVIRONMENT}, stdout=subprocess.DEVNULL)
 
 
 def main():

@@ -38,3 +38,46 @@ void *mf_span_search(const void *items, size_t count, size_t item_size, uint64_t
 	}
 	return NULL;
 }
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+static size_t digit_of(const char *item, unsigned shift)
+{
+	return mf_load_word(item) >> shift & (DIGITS - 1);
+}
+
+static void distribute(const char *from, char *to, size_t count, size_t item_size, unsigned shift)
+{
+	size_t places[DIGITS + 1] = { 0 };
+	for (size_t i = 0; i < count; i++)
+		places[digit_of(from + i * item_size, shift) + 1]++;
+	for (size_t digit = 1; digit < DIGITS; digit++)
+		places[digit] += places[digit - 1];
+	for (const char *item = from; item < from + count * item_size; item += item_size)
+		memcpy(to + places[digit_of(item, shift)]++ * item_size, item, item_size);
+}
+
+// By radix: with qsort, an interpreter's symbols and unwind entries take most of the time of a dump.
+void mf_span_sort_items(void *items, size_t count, size_t item_size)
+{
+	uint64_t differing = 0;
+	bool is_sorted = true;
+	for (size_t i = 1; i < count; i++) {
+		uint64_t start = span_at(items, item_size, i)->start;
+		uint64_t previous = span_at(items, item_size, i - 1)->start;
+		differing |= start ^ previous;
+		is_sorted &= previous <= start;
+	}
+	if (is_sorted)
+		return;
+	char *spare = count > DIGITS / 2 ? malloc(count * item_size) : NULL;
+	if (!spare) {
+		qsort(items, count, item_size, mf_span_compare);
+		return;
+	}
+	for (unsigned shift = 0; differing; shift += 2 * DIGIT_BITS, differing >>= 2 * DIGIT_BITS) {
+		distribute(items, spare, count, item_size, shift);
+		distribute(spare, items, count, item_size, shift + DIGIT_BITS);
+	}
+	free(spare);
+}

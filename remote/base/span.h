@@ -30,6 +30,8 @@ int mf_span_compare(const void *a, const void *b);
 size_t mf_span_rank(const void *items, size_t count, size_t item_size, uint64_t address);
 // The item that holds `address`, or NULL. Among nested spans, the one that starts last.
 void *mf_span_search(const void *items, size_t count, size_t item_size, uint64_t address);
+void mf_span_sort_items(void *items, size_t count, size_t item_size);
 
+#define mf_span_sort(vec) mf_span_sort_items((vec)->items, (vec)->count, sizeof *(vec)->items)
 #define mf_span_find(vec, address) \
 	((typeof((vec)->items))mf_span_search((vec)->items, (vec)->count, sizeof *(vec)->items, address))

@@ -106,7 +106,7 @@ static void build_index(struct mf_cfi *cfi)
 	struct indexer indexer = start_index(cfi);
 	for (Dwarf_Off offset = 0; (offset = index_entry(&indexer, offset));)
 		;
-	mf_vec_sort(&cfi->fdes, mf_span_compare);
+	mf_span_sort(&cfi->fdes);
 }
 
 void mf_cfi_adopt(struct mf_cfi *cfi, void *bytes, size_t size, uint64_t address, const uint64_t *offsets, size_t count)
@@ -119,7 +119,7 @@ void mf_cfi_adopt(struct mf_cfi *cfi, void *bytes, size_t size, uint64_t address
 	struct indexer indexer = start_index(cfi);
 	for (size_t i = 0; i < count; i++)
 		index_entry(&indexer, offsets[i]);
-	mf_vec_sort(&cfi->fdes, mf_span_compare);
+	mf_span_sort(&cfi->fdes);
 }
 
 void mf_cfi_load_eh_frame(struct mf_cfi *cfi, const struct mf_image *image)

@@ -1,5 +1,6 @@
 #include "elf/debug_files.h"
 
+#include "target/elf_header.h"
 #include "target/files.h"
 
 #include <elfutils/libdwelf.h>
@@ -11,28 +12,14 @@
 #include <zlib.h>
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
-#define MAX_BUILD_ID_SIZE 64
 #define MAX_EMBEDDED_SIZE (256 * MF_MIB)
 #define CHECKSUM_CHUNK (16 * MF_KIB)
 
-struct build_id {
-	const unsigned char *bytes;
-	size_t size; // 0: there is none
-};
-
-static struct build_id build_id_of(const struct mf_image *image)
-{
-	const void *bytes = NULL;
-	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &bytes);
-	return (struct build_id){ bytes, size > 0 ? (size_t)size : 0 };
-}
-
-static bool open_with_build_id(int fd, struct build_id wanted, struct mf_image *ret)
+static bool open_with_build_id(int fd, struct mf_build_id wanted, struct mf_image *ret)
 {
 	if (!mf_image_open_fd(ret, fd))
 		return false;
-	struct build_id found = build_id_of(ret);
-	if (found.size && found.size == wanted.size && memcmp(found.bytes, wanted.bytes, found.size) == 0)
+	if (wanted.text[0] && strcmp(mf_build_id_of(ret->elf).text, wanted.text) == 0)
 		return true;
 	mf_image_close(ret);
 	return false;
@@ -53,15 +40,12 @@ static bool open_with_checksum(int fd, uint32_t wanted, struct mf_image *ret)
 	return false;
 }
 
-static bool search_by_build_id(struct mf_target *target, struct build_id id, struct mf_image *ret)
+static bool search_by_build_id(struct mf_target *target, struct mf_build_id id, struct mf_image *ret)
 {
-	if (id.size < 2 || id.size > MAX_BUILD_ID_SIZE)
+	if (!id.text[0])
 		return false;
-	char hex[2 * MAX_BUILD_ID_SIZE + 1];
-	for (size_t i = 0; i < id.size; i++)
-		snprintf(hex + 2 * i, sizeof hex - 2 * i, "%02x", id.bytes[i]);
 	char path[PATH_MAX];
-	snprintf(path, sizeof path, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2);
+	snprintf(path, sizeof path, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id.text, id.text + 2);
 	// Our own debug directory serves too: containers rarely carry one, and the id proves the match.
 	return open_with_build_id(target->ops->open_path(target, path, 0), id, ret) ||
 	       open_with_build_id(mf_open_regular(AT_FDCWD, path), id, ret);
@@ -82,7 +66,7 @@ static int open_beside(struct mf_target *target, const char *prefix, const char 
 bool mf_open_debug_file(struct mf_target *target, const struct mf_image *stripped, const char *path,
 			struct mf_image *ret)
 {
-	struct build_id id = build_id_of(stripped);
+	struct mf_build_id id = mf_build_id_of(stripped->elf);
 	if (search_by_build_id(target, id, ret))
 		return true;
 
@@ -96,7 +80,7 @@ bool mf_open_debug_file(struct mf_target *target, const struct mf_image *strippe
 		if (i == 0 && strcmp(link, basename(path)) == 0)
 			continue;
 		int fd = open_beside(target, places[i].prefix, path, places[i].infix, link);
-		if (id.size ? open_with_build_id(fd, id, ret) : open_with_checksum(fd, checksum, ret))
+		if (id.text[0] ? open_with_build_id(fd, id, ret) : open_with_checksum(fd, checksum, ret))
 			return true;
 	}
 	return false;
@@ -105,7 +89,7 @@ bool mf_open_debug_file(struct mf_target *target, const struct mf_image *strippe
 bool mf_open_supplementary_file(struct mf_target *target, const char *path, const char *link, const void *build_id,
 				size_t build_id_size, struct mf_image *ret)
 {
-	struct build_id id = { build_id, build_id_size };
+	struct mf_build_id id = mf_build_id_spell(build_id, (ssize_t)build_id_size);
 	int fd = link[0] == '/' ? target->ops->open_path(target, link, 0) : open_beside(target, "", path, "", link);
 	return open_with_build_id(fd, id, ret) || search_by_build_id(target, id, ret);
 }

@@ -1,6 +1,7 @@
 #include "elf/file.h"
 
 #include "elf/debug_files.h"
+#include "target/elf_header.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -36,6 +37,7 @@ void mf_file_destroy(struct mf_file *file)
 	mf_image_close(&file->embedded_debug);
 	mf_image_close(&file->debug);
 	mf_image_close(&file->image);
+	free(file->build_id);
 	free(file->path);
 	free(file);
 }
@@ -58,14 +60,8 @@ static void copy_from_memory(struct mf_file *file, const struct mf_mapping *mapp
 		free(bytes);
 }
 
-bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping)
+static void open_from_disk(struct mf_file *file, const struct mf_mapping *mapping)
 {
-	if (!is_first_try(&file->tried.image))
-		return file->image.elf != NULL;
-	if (!mapping->inode) {
-		copy_from_memory(file, mapping);
-		return file->image.elf != NULL;
-	}
 	int fd = file->target->ops->open_mapped_file(file->target, mapping);
 	if (fd < 0 && errno && mapping->deleted)
 		mf_notice(file->notices,
@@ -74,7 +70,17 @@ bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping)
 	else if (fd < 0 && errno)
 		mf_notice(file->notices, "cannot open %s, so its code cannot be unwound: %s", file->path,
 			  strerror(errno));
-	return mf_image_open_fd(&file->image, fd);
+	mf_image_open_fd(&file->image, fd);
+}
+
+bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping)
+{
+	if (is_first_try(&file->tried.image)) {
+		(mapping->inode ? open_from_disk : copy_from_memory)(file, mapping);
+		struct mf_build_id id = mf_build_id_of(file->image.elf);
+		file->build_id = id.text[0] ? strdup(id.text) : NULL;
+	}
+	return file->image.elf != NULL;
 }
 
 static const struct mf_image *debug_file(struct mf_file *file)

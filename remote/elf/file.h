@@ -14,6 +14,7 @@ struct mf_file {
 	uint64_t device, inode;
 	char *path;
 	const char *name; // the last part of the path
+	char *build_id;	  // in hexadecimal, once the file is open; NULL if it has none
 
 	struct mf_image image, debug, embedded_debug, supplementary;
 	struct mf_cfi eh_frame, debug_frame;

@@ -24,7 +24,7 @@ void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf)
 	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			add_ranges(&lines->units, &die);
-	mf_vec_sort(&lines->units.spans, mf_span_compare);
+	mf_span_sort(&lines->units.spans);
 }
 
 static void free_index(void *value)
@@ -58,7 +58,7 @@ static void index_functions(struct mf_die_index *index, Dwarf_Die *unit)
 		while (depth >= 0 && dwarf_siblingof(&path[depth], &path[depth]) != 0)
 			depth--;
 	}
-	mf_vec_sort(&index->spans, mf_span_compare);
+	mf_span_sort(&index->spans);
 }
 
 static Dwarf_Die *find_function(struct mf_lines *lines, Dwarf_Die *unit, uint64_t address)

@@ -2,6 +2,7 @@
 
 // Up to the last call that _start makes.
 #define ENTRY_CODE_SIZE 80
+#define MARKED_SIZE (2 * MF_KIB)
 
 static bool is_module(const struct mf_mapping *mapping)
 {
@@ -55,6 +56,38 @@ static struct mf_module *module_for(struct mf_modules *modules, const struct mf_
 	return module;
 }
 
+static uint64_t read_mark(const struct mf_module *module)
+{
+	unsigned char start[MARKED_SIZE];
+	return mf_target_read(module->file->target, module->header, start, sizeof start) ?
+		       mf_hash_bytes(start, sizeof start) :
+		       0;
+}
+
+bool mf_module_is_in_place(const struct mf_module *module)
+{
+	return !module->header || read_mark(module) == module->mark;
+}
+
+void mf_modules_renew_marks(struct mf_modules *modules)
+{
+	MF_EACH(entry, &modules->mapped)
+		if (entry->module->header)
+			entry->module->mark = read_mark(entry->module);
+}
+
+// Generated code can be in a file too, such as a memfd. It changes all the time, and gets no mark.
+static void mark(struct mf_module *module, const struct mf_mappings *mappings, const struct mf_mapping *mapping)
+{
+	while (mapping->offset && mapping > mappings->list.items && maps_file(mapping - 1, module->file))
+		mapping--;
+	char magic[SELFMAG];
+	bool is_elf = !mapping->offset && mf_target_read(module->file->target, mapping->span.start, magic, SELFMAG) &&
+		      memcmp(magic, ELFMAG, SELFMAG) == 0;
+	module->header = is_elf ? mapping->span.start : 0;
+	module->mark = is_elf ? read_mark(module) : 0;
+}
+
 struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_removed)
 {
 	struct mf_mappings mappings;
@@ -74,6 +107,8 @@ struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_remov
 			return mf_error_no_memory();
 		}
 		entry.module->mapping.deleted = mapping->deleted;
+		if (modules->target->is_running && !entry.module->mapped)
+			mark(entry.module, &mappings, mapping);
 	}
 
 	MF_EACH(old, &modules->mapped)
@@ -160,7 +195,7 @@ static bool find_bias(struct mf_module *module)
 
 bool mf_module_load(struct mf_module *module)
 {
-	if (!module->tried) {
+	if (!module->tried && mf_module_is_in_place(module)) {
 		module->tried = true;
 		module->loaded = mf_file_open(module->file, &module->mapping) && find_bias(module);
 		if (!module->loaded)

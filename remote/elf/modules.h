@@ -12,6 +12,9 @@ struct mf_module {
 	bool mapped;
 	bool tried, loaded;
 	bool has_no_runtime; // so that it is searched only once
+	// The start of the file in memory, which has its build id, tells it from another that takes its place.
+	uint64_t header, mark;
+	uint64_t checked_in;
 };
 
 struct mf_mapped_module {
@@ -25,10 +28,13 @@ struct mf_modules {
 	MF_VEC(struct mf_mapped_module) mapped; // by address
 	MF_VEC(struct mf_module *) all;
 	MF_VEC(struct mf_file *) files;
+	uint64_t checks;
 };
 
 // Lists the target's mappings anew. Sets `code_removed` if what was known of an address may now be wrong.
 struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_removed);
+// Takes the modules as they are in memory now. For right after a refresh, since a program may patch its own.
+void mf_modules_renew_marks(struct mf_modules *modules);
 void mf_modules_free(struct mf_modules *modules);
 struct mf_module *mf_modules_find(const struct mf_modules *modules, uint64_t address);
 // The program itself, or NULL.
@@ -36,6 +42,8 @@ struct mf_module *mf_modules_main(const struct mf_modules *modules);
 // Whether `address` is in the few instructions where the program, or its dynamic linker, starts.
 bool mf_modules_is_entry_code(const struct mf_modules *modules, uint64_t address);
 
+// False if it has been unmapped since the last refresh.
+bool mf_module_is_in_place(const struct mf_module *module);
 // Opens the file and works out the bias. False if it is no ELF file, or cannot be read.
 bool mf_module_load(struct mf_module *module);
 // The extent of the function at `address`, by its unwind information, in target addresses. Empty if unknown.

@@ -22,12 +22,8 @@ void mf_symbols_add(struct mf_symbols *symbols, const struct mf_image *image)
 }
 
 // Of several names for one address, the one that programs use comes first: read, not __GI___libc_read.
-static int compare_symbols(const void *left, const void *right)
+static int compare_names(const struct mf_symbol *a, const struct mf_symbol *b)
 {
-	const struct mf_symbol *a = left;
-	const struct mf_symbol *b = right;
-	if (a->span.start != b->span.start)
-		return mf_span_compare(a, b);
 	if (a->local != b->local)
 		return MF_COMPARE(a->local, b->local);
 	int order = MF_COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
@@ -38,10 +34,13 @@ static int compare_symbols(const void *left, const void *right)
 
 void mf_symbols_finish(struct mf_symbols *symbols)
 {
-	mf_vec_sort(&symbols->list, compare_symbols);
+	mf_span_sort(&symbols->list);
 	size_t kept = 0;
-	MF_EACH(symbol, &symbols->list)
+	MF_EACH(symbol, &symbols->list) {
 		if (!kept || symbol->span.start != symbols->list.items[kept - 1].span.start)
 			symbols->list.items[kept++] = *symbol;
+		else if (compare_names(symbol, &symbols->list.items[kept - 1]) < 0)
+			symbols->list.items[kept - 1] = *symbol;
+	}
 	symbols->list.count = kept;
 }

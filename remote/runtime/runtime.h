@@ -20,6 +20,7 @@ struct mf_python_stack {
 	MF_VEC(struct mf_python_frame) frames; // innermost first
 	bool holds_gil;
 	bool runs_python; // it holds the GIL, or needs none
+	bool collecting;
 };
 
 struct mf_held_thread {

@@ -2,8 +2,16 @@
 
 #include "elf/demangle.h"
 
-static struct mf_frame describe(const struct mf_site_key *key)
+static unsigned flag_for(enum mf_role role)
 {
+	if (role == MF_ROLE_FOREIGN || role == MF_ROLE_FFI)
+		return 0;
+	return role == MF_ROLE_SYSTEM ? MF_FRAME_SYSTEM : MF_FRAME_INTERPRETER;
+}
+
+static struct mf_frame describe(const struct mf_site_record *site)
+{
+	const struct mf_site_key *key = &site->key;
 	struct mf_frame frame = {
 		.kind = key->kind,
 		.flags = key->flags,
@@ -15,7 +23,10 @@ static struct mf_frame describe(const struct mf_site_key *key)
 	};
 	if (key->module) {
 		const struct mf_fde *fde = mf_file_find_fde(key->module->file, mf_site_lookup_address(key), NULL);
+		frame.flags |= flag_for(site->role);
 		frame.module = key->module->file->name;
+		frame.module_path = key->module->file->path;
+		frame.build_id = key->module->file->build_id;
 		frame.module_offset = key->pc - key->module->bias;
 		frame.function_offset = fde ? fde->span.start : 0;
 		if (key->resumed)
@@ -54,7 +65,7 @@ const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool 
 	struct mf_frame *frames = calloc(count ? count : 1, sizeof *frames);
 	if (!frames)
 		return &no_memory;
-	frames[0] = describe(&site->key);
+	frames[0] = describe(site);
 	for (size_t i = 1; i < count; i++)
 		frames[i] = frames[0];
 	for (size_t i = 0; i < count; i++) {

@@ -50,6 +50,9 @@ static struct mf_error *refresh_mappings(struct mf_process *process, bool *chang
 	if (code_removed)
 		forget_code(process);
 	mf_code_map_drop_unmapped(process->code_map);
+	const struct mf_module *program = mf_modules_main(&process->modules);
+	if (program)
+		process->program = program->file;
 	if (process->runtime && !process->runtime->module->mapped)
 		set_runtime(process, NULL);
 	if (!process->runtime)
@@ -86,6 +89,14 @@ bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion susp
 	if (!changed)
 		process->mappings_rest_until[suspicion] = mf_rest_until(start);
 	return changed;
+}
+
+void mf_process_distrust_code(struct mf_process *process)
+{
+	bool changed;
+	mf_error_free(refresh_mappings(process, &changed));
+	mf_modules_renew_marks(&process->modules);
+	forget_code(process);
 }
 
 static struct mf_error *start_image(struct mf_process *process)
@@ -159,6 +170,7 @@ void mf_process_close(struct mf_process *process)
 	mf_vec_free(&process->host_result.pointers);
 	mf_vec_free(&process->host_result.callers);
 	mf_vec_free(&process->views);
+	mf_vec_free(&process->dropped);
 	mf_vec_free(&process->stops);
 	mf_vec_free(&process->running_python.list);
 	free(process);
@@ -211,9 +223,7 @@ struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_roun
 
 static void report(struct mf_process *process, const struct mf_tracked_thread *thread)
 {
-	if (!mf_vec_push(&process->views, &thread->view)) {
-		process->sample.dropped++;
-	} else if (thread->task.tid == process->target->pid) {
+	if (mf_vec_push(&process->views, &thread->view) && thread->task.tid == process->target->pid) {
 		// Ids wrap around, so the main thread's need not be the lowest.
 		const struct mf_thread **views = process->views.items;
 		memmove(views + 1, views, (process->views.count - 1) * sizeof(void *));
@@ -229,14 +239,25 @@ void mf_process_count_stop(struct mf_process *process, uint64_t duration)
 
 bool mf_process_end_round(struct mf_process *process, const struct mf_sample **ret)
 {
-	MF_EACH(thread, &process->threads.list)
-		if ((*thread)->reported_in == process->round)
-			report(process, *thread);
 	bool sound = mf_live_same_image(&process->live);
+	process->dropped.count = 0;
+	MF_EACH(entry, &process->threads.list) {
+		struct mf_tracked_thread *thread = *entry;
+		if (thread->reported_in == process->round && sound) {
+			report(process, thread);
+		} else if (thread->reported_in == process->round || thread->dropped_in == process->round) {
+			if (!sound)
+				mf_view_without_stack(process, thread, thread->view.state,
+						      "the process ended or called exec");
+			if (!mf_vec_push(&process->dropped, &thread->view))
+				break;
+		}
+	}
 	struct mf_sample *sample = &process->sample;
 	sample->threads = process->views.items;
-	sample->thread_count = sound ? process->views.count : 0;
-	sample->dropped += process->views.count - sample->thread_count;
+	sample->thread_count = process->views.count;
+	sample->dropped_threads = process->dropped.items;
+	sample->dropped = process->dropped.count;
 	sample->stop_ns = process->stops.items;
 	sample->stop_count = process->stops.count;
 	*ret = sample;
@@ -252,6 +273,12 @@ const char *const *mf_process_command(const struct mf_process *process)
 {
 	static const char *const none[] = { NULL };
 	return process->core ? process->core->command.items : process->still ? none : process->live.command.items;
+}
+
+const char *mf_process_program(const struct mf_process *process, const char **build_id)
+{
+	*build_id = process->program ? process->program->build_id : NULL;
+	return process->program ? process->program->path : NULL;
 }
 
 const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index)

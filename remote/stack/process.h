@@ -31,6 +31,7 @@ struct mf_process {
 	struct mf_notices notices;
 	struct mf_pool strings;
 	struct mf_modules modules;
+	const struct mf_file *program; // the last one known, or NULL
 	struct mf_code_map *code_map;
 	struct mf_walker walker;
 	struct mf_sites sites;
@@ -47,7 +48,7 @@ struct mf_process {
 	// The dump or sample under way.
 	uint64_t round;
 	struct mf_sample sample;
-	MF_VEC(const struct mf_thread *) views;
+	MF_VEC(const struct mf_thread *) views, dropped;
 	MF_VEC(uint64_t) stops;
 	struct mf_tids running_python;
 };
@@ -70,3 +71,5 @@ void mf_process_count_stop(struct mf_process *process, uint64_t duration);
 bool mf_process_end_round(struct mf_process *process, const struct mf_sample **ret);
 // After a walk met code that we do not know. True if more is known now.
 bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion suspicion);
+// After a module turned out to have been unloaded, or replaced at its address.
+void mf_process_distrust_code(struct mf_process *process);

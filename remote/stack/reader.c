@@ -116,6 +116,17 @@ static bool attempt(struct mf_process *process, struct mf_tracer *tracer, const 
 	return outcome == MF_OUTCOME_DONE;
 }
 
+static bool is_in_reach(struct mf_process *process, struct mf_tracked_thread *thread, bool is_running, unsigned reach,
+			bool is_first_look)
+{
+	if (!is_running)
+		return reach & MF_REACH_WAITING;
+	process->sample.running += is_first_look;
+	if (is_first_look && reach & MF_REACH_BY_CPU_SHARE)
+		return mf_cpu_share_is_due(&thread->cpu_share, thread->activity);
+	return reach & MF_REACH_RUNNING;
+}
+
 enum mf_reading mf_read_thread(struct mf_process *process, struct mf_tracer *tracer, struct mf_tracked_thread *thread,
 			       unsigned reach)
 {
@@ -125,7 +136,7 @@ enum mf_reading mf_read_thread(struct mf_process *process, struct mf_tracer *tra
 		enum mf_look look = mf_thread_look(thread, reach & MF_REACH_WAITING, &position);
 		if (look == MF_LOOK_GONE)
 			return gone(process);
-		if (!(reach & (look == MF_LOOK_RUNNING ? MF_REACH_RUNNING : MF_REACH_WAITING)))
+		if (!is_in_reach(process, thread, look == MF_LOOK_RUNNING, reach, !attempts.made))
 			return MF_READING_SKIPPED;
 		if (look == MF_LOOK_UNCHANGED)
 			return MF_READING_DONE;

@@ -7,6 +7,7 @@
 enum mf_reach {
 	MF_REACH_RUNNING = 1 << 0,
 	MF_REACH_WAITING = 1 << 1,
+	MF_REACH_BY_CPU_SHARE = 1 << 2, // a running thread only when it is due
 };
 
 enum mf_reading {

@@ -16,10 +16,19 @@ static bool is_listed(const struct mf_tids *tids, pid_t tid)
 static unsigned reach_for(enum mf_mode mode, const struct mf_tids *candidates, const struct mf_tracked_thread *thread)
 {
 	if (mode == MF_MODE_CPU)
-		return MF_REACH_RUNNING;
+		return MF_REACH_RUNNING | MF_REACH_BY_CPU_SHARE;
 	if (mode == MF_MODE_GIL && candidates && !is_listed(candidates, thread->task.inner_tid))
 		return 0;
 	return MF_REACH_RUNNING | MF_REACH_WAITING;
+}
+
+// How much of a wait for its stop the thread spent on a CPU.
+static uint64_t spent_running(struct mf_tracked_thread *thread, uint64_t waited)
+{
+	struct mf_activity now;
+	if (!waited || !mf_task_read_activity(&thread->task, &now) || thread->task.lacks_schedstat)
+		return waited;
+	return MF_MIN(waited, now.run_time - thread->activity.run_time);
 }
 
 static void read_new_threads(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode)
@@ -33,8 +42,13 @@ static void read_new_threads(struct mf_process *process, struct mf_tracer *trace
 		if (thread->looked_at_in == process->round || mf_tracer_must_end(tracer))
 			continue;
 		thread->looked_at_in = process->round;
+		uint64_t waited = process->sample.kernel_wait_ns;
 		enum mf_reading reading = mf_read_thread(process, tracer, thread, reach_for(mode, candidates, thread));
-		process->sample.dropped += reading == MF_READING_FAILED;
+		if (mode == MF_MODE_CPU)
+			process->sample.kernel_wait_ns =
+				waited + spent_running(thread, process->sample.kernel_wait_ns - waited);
+		if (reading == MF_READING_FAILED)
+			thread->dropped_in = process->round;
 		if (reading == MF_READING_DONE && thread->view.state != MF_THREAD_ZOMBIE &&
 		    (mode != MF_MODE_GIL || thread->runs_python))
 			thread->reported_in = process->round;

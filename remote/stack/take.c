@@ -265,15 +265,35 @@ static bool store_view(struct mf_process *process, struct mf_take *take)
 		.gil = take->python.holds_gil ? MF_GIL_HELD : MF_GIL_NONE,
 		.complete = true,
 		.sites = thread->sites.items,
+		.collecting = take->python.collecting,
 	};
 	MF_EACH(frame, &take->merged.frames) {
 		if (frame->hidden)
 			continue;
 		thread->sites.items[thread->view.depth++] = frame->site->id;
-		thread->view.complete &= frame->site->key.kind != MF_FRAME_GAP;
+		if (thread->view.complete && frame->site->key.kind == MF_FRAME_GAP) {
+			thread->view.complete = false;
+			thread->view.gap_reason = frame->site->key.text;
+		}
 	}
 	thread->runs_python = take->python.runs_python;
 	thread->view_is_current = !take->we_stopped_it && take->epoch == process->epoch;
+	return true;
+}
+
+// The mappings are listed seldom, and one library is often loaded just where another was.
+static bool libraries_are_in_place(struct mf_process *process, const struct mf_merged_stack *stack)
+{
+	const struct mf_module *program = mf_modules_main(&process->modules);
+	uint64_t check = ++process->modules.checks;
+	MF_EACH(frame, &stack->frames) {
+		struct mf_module *module = frame->site->key.module;
+		if (!module || module == program || frame->site->role != MF_ROLE_FOREIGN || module->checked_in == check)
+			continue;
+		module->checked_in = check;
+		if (!module->tried || !mf_module_is_in_place(module))
+			return false;
+	}
 	return true;
 }
 
@@ -298,6 +318,10 @@ enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take,
 
 	if (!mf_merge(&process->sites, process->runtime, native, &take->python, &take->merged))
 		return MF_OUTCOME_AGAIN;
+	if (!process->still && !libraries_are_in_place(process, &take->merged)) {
+		mf_process_distrust_code(process);
+		return MF_OUTCOME_AGAIN;
+	}
 	if (!(process->flags & MF_ALL_FRAMES))
 		mf_filter(&take->merged);
 	return store_view(process, take) ? MF_OUTCOME_DONE : MF_OUTCOME_AGAIN;
@@ -337,7 +361,9 @@ void mf_view_without_stack(struct mf_process *process, struct mf_tracked_thread 
 {
 	const struct mf_site_record *gap = reason ? mf_sites_gap(&process->sites, reason) : NULL;
 	thread->sites.count = 0;
-	thread->view = (struct mf_thread){ .tid = thread->task.tid, .state = state, .complete = !reason };
+	thread->view = (struct mf_thread){
+		.tid = thread->task.tid, .state = state, .complete = !reason, .gap_reason = reason
+	};
 	if (gap && mf_vec_push(&thread->sites, gap->id)) {
 		thread->view.sites = thread->sites.items;
 		thread->view.depth = 1;

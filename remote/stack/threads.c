@@ -7,6 +7,7 @@ static struct mf_tracked_thread *create_thread(struct mf_live *live, pid_t tid)
 		return NULL;
 	*thread = (struct mf_tracked_thread){ .first_seen = mf_now(), .view.tid = tid };
 	mf_task_init(&thread->task, live, tid);
+	mf_cpu_share_init(&thread->cpu_share, tid);
 	return thread;
 }
 

@@ -1,6 +1,7 @@
 // threads.h: the threads of a process, and what we remember of each between samples.
 #pragma once
 
+#include "stack/cpu_share.h"
 #include "target/snapshot.h"
 #include "target/task.h"
 
@@ -13,13 +14,14 @@ struct mf_kept_registers {
 struct mf_tracked_thread {
 	struct mf_task task;
 	uint64_t first_seen;
-	uint64_t looked_at_in, reported_in; // rounds
+	uint64_t looked_at_in, reported_in, dropped_in; // rounds
 
 	struct mf_thread view; // its last stack
 	MF_VEC(mf_site) sites;
 	bool runs_python;
 
 	struct mf_activity activity; // at the last look
+	struct mf_cpu_share cpu_share;
 	bool was_waiting;
 	bool view_is_current; // the view was made since then
 

@@ -172,7 +172,7 @@ static struct mf_error *read_segments(struct mf_core *core, const char *path)
 	}
 	if (fclose(mappings) != 0 || !stored)
 		return mf_error_no_memory();
-	mf_vec_sort(&core->segments, mf_span_compare);
+	mf_span_sort(&core->segments);
 
 	if (!core->notes.threads.count && size < full_size)
 		return mf_error_new(MF_BAD_DATA,

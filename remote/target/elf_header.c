@@ -1,13 +1,27 @@
 #include "target/elf_header.h"
 
 #include <elfutils/libdwelf.h>
-#include <libelf.h>
 #include <stdio.h>
 #include <unistd.h>
 
+struct mf_build_id mf_build_id_spell(const void *bytes, ssize_t size)
+{
+	struct mf_build_id id = { "" };
+	for (ssize_t i = 0; i < size && size <= MF_MAX_BUILD_ID_SIZE; i++)
+		snprintf(id.text + 2 * i, sizeof "ff", "%02x", ((const unsigned char *)bytes)[i]);
+	return id;
+}
+
+struct mf_build_id mf_build_id_of(Elf *elf)
+{
+	const void *bytes = NULL;
+	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+	return mf_build_id_spell(bytes, size);
+}
+
 void mf_elf_header_parse(struct mf_elf_header *header)
 {
-	header->build_id[0] = '\0';
+	header->build_id.text[0] = '\0';
 	header->is_elf = header->size >= sizeof(Elf64_Ehdr) && memcmp(header->bytes, ELFMAG, SELFMAG) == 0 &&
 			 header->bytes[EI_CLASS] == ELFCLASS64;
 	if (!header->is_elf)
@@ -18,10 +32,7 @@ void mf_elf_header_parse(struct mf_elf_header *header)
 	file->e_shoff = file->e_shnum = file->e_shstrndx = 0;
 	elf_version(EV_CURRENT);
 	Elf *elf = elf_memory((char *)copy.bytes, copy.size);
-	const void *id;
-	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
-	for (ssize_t i = 0; i < size && size <= MF_MAX_BUILD_ID_SIZE; i++)
-		snprintf(header->build_id + 2 * i, sizeof "ff", "%02x", ((const unsigned char *)id)[i]);
+	header->build_id = mf_build_id_of(elf);
 	elf_end(elf);
 }
 

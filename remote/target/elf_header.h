@@ -3,15 +3,24 @@
 
 #include "base/util.h"
 
-#include <elf.h>
+#include <libelf.h>
 
 #define MF_MAX_BUILD_ID_SIZE 64
+
+// In hexadecimal; "" for none.
+struct mf_build_id {
+	char text[2 * MF_MAX_BUILD_ID_SIZE + 1];
+};
+
+struct mf_build_id mf_build_id_spell(const void *bytes, ssize_t size);
+// `elf` may be NULL.
+struct mf_build_id mf_build_id_of(Elf *elf);
 
 struct mf_elf_header {
 	_Alignas(Elf64_Ehdr) unsigned char bytes[MF_PAGE_SIZE];
 	size_t size;
-	bool is_elf;				     // of 64 bits
-	char build_id[2 * MF_MAX_BUILD_ID_SIZE + 1]; // in hexadecimal; "" if the page has none
+	bool is_elf; // of 64 bits
+	struct mf_build_id build_id;
 };
 
 // Fills in the rest from `bytes` and `size`.

@@ -263,7 +263,9 @@ static struct mf_error *open_tasks(struct mf_live *live, pid_t pid)
 
 struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)
 {
-	*live = (struct mf_live){ .target.ops = &mf_live_ops, .tasks = -1, .memory = -1, .root = -1 };
+	*live = (struct mf_live){
+		.target = { .ops = &mf_live_ops, .is_running = true }, .tasks = -1, .memory = -1, .root = -1
+	};
 	struct rlimit files;
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		live->spare_files = files.rlim_cur / DESCRIPTOR_SHARE_OF_THREADS;

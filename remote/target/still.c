@@ -42,16 +42,16 @@ static void keep_if_same(struct mf_still_file *file, const struct mf_elf_header 
 		return;
 	struct mf_elf_header found;
 	mf_elf_header_from_file(&found, fd);
-	if (mapped->build_id[0] ?
-		    strcmp(mapped->build_id, found.build_id) == 0 :
+	if (mapped->build_id.text[0] ?
+		    strcmp(mapped->build_id.text, found.build_id.text) == 0 :
 		    !mapped->is_elf || (found.is_elf && memcmp(mapped->bytes, found.bytes, found.size) == 0)) {
 		file->fd = fd;
 		return;
 	}
 	close(fd);
-	if (mapped->build_id[0])
+	if (mapped->build_id.text[0])
 		set_problem(file, "%s does not match: its build id is %s, and the process had %s", place,
-			    found.build_id[0] ? found.build_id : "missing", mapped->build_id);
+			    found.build_id.text[0] ? found.build_id.text : "missing", mapped->build_id.text);
 	else
 		set_problem(file, "%s does not match the file that the process had", place);
 }
@@ -74,15 +74,22 @@ static void find(struct mf_still *still, struct mf_still_file *file)
 	bool was_named_wrongly = file->problem && still->ops->remedy;
 	if (file->fd < 0)
 		keep_if_same(file, &mapped, mf_still_open_path(&still->target, file->path, 0), file->path);
-	if (file->fd < 0 && mapped.build_id[0]) {
+	if (file->fd < 0 && mapped.build_id.text[0]) {
 		char link[PATH_MAX];
-		snprintf(link, sizeof link, "/usr/lib/debug/.build-id/%.2s/%s", mapped.build_id, mapped.build_id + 2);
+		snprintf(link, sizeof link, "/usr/lib/debug/.build-id/%.2s/%s", mapped.build_id.text,
+			 mapped.build_id.text + 2);
 		keep_if_same(file, &mapped, mf_still_open_path(&still->target, link, 0), link);
 	}
 	if (was_named_wrongly && file->fd >= 0)
 		mf_notice(still->notices, "%s; %s is used instead", file->problem, file->path);
-	set_problem(file, "%s is missing%s%s", file->path, mapped.build_id[0] ? "; its build id is " : "",
-		    mapped.build_id);
+	if (file->fd < 0 && file->problem && !strstr(file->problem, file->path)) {
+		char *complaint = file->problem;
+		file->problem = NULL;
+		set_problem(file, "%s is missing, and %s", file->path, complaint);
+		free(complaint);
+	}
+	set_problem(file, "%s is missing%s%s", file->path, mapped.build_id.text[0] ? "; its build id is " : "",
+		    mapped.build_id.text);
 }
 
 int mf_still_file(struct mf_still *still, const struct mf_mapping *mapping)

@@ -30,6 +30,7 @@ struct mf_target_ops {
 struct mf_target {
 	const struct mf_target_ops *ops;
 	pid_t pid;
+	bool is_running;	     // and so may unmap code at any time
 	struct mf_mappings mappings; // as last listed
 	unsigned code_layout;	     // changes when executable memory comes or goes
 	uint64_t entry_point;	     // of the main program; 0 if not known

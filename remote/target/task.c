@@ -75,7 +75,7 @@ bool mf_task_read_activity(struct mf_task *task, struct mf_activity *ret)
 		if (read_line(task, "schedstat", &task->schedstat, line)) {
 			char *rest;
 			ret->run_time = strtoull(line, &rest, 10);
-			strtoull(rest, &rest, 10); // time spent waiting for a CPU
+			ret->queue_time = strtoull(rest, &rest, 10);
 			ret->times_scheduled = strtoull(rest, NULL, 10);
 			if (ret->times_scheduled)
 				return true;
@@ -89,7 +89,7 @@ bool mf_task_read_activity(struct mf_task *task, struct mf_activity *ret)
 	if (!mf_task_read_status(task, &status))
 		return false;
 	task->lacks_schedstat = status.context_switches > 0;
-	*ret = (struct mf_activity){ status.state == 'R' ? mf_now() : 0, status.context_switches };
+	*ret = (struct mf_activity){ status.state == 'R' ? mf_now() : 0, status.context_switches, 0 };
 	return true;
 }
 

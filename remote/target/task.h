@@ -16,6 +16,7 @@ struct mf_task {
 // Two equal readings mean that the thread has not run in between.
 struct mf_activity {
 	uint64_t run_time, times_scheduled;
+	uint64_t queue_time; // spent waiting for a CPU; it is added when the wait ends
 };
 
 static inline bool mf_activity_equal(struct mf_activity a, struct mf_activity b)

@@ -28,6 +28,7 @@ struct mf_tracer {
 	void *arg;
 	bool finished, must_end;
 	bool took_sigchld;
+	uint64_t limit;
 	unsigned stops, spin_misses;
 	pthread_mutex_t lock;	// for `reapable`, which the watchdog reads
 	MF_VEC(pid_t) reapable; // the attached threads, but for leaders: their end is their parent's to collect
@@ -150,7 +151,7 @@ enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop
 				  struct mf_position *ret)
 {
 	siginfo_t event;
-	enum mf_stop_result result = wait_for_event(tracer, stop->task->tid, deadline, &event);
+	enum mf_stop_result result = wait_for_event(tracer, stop->task->tid, MF_MIN(deadline, tracer->limit), &event);
 	if (result != MF_STOP_OK)
 		return result;
 	stop->arrived = true;
@@ -194,7 +195,13 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
 
 bool mf_tracer_must_end(const struct mf_tracer *tracer)
 {
-	return tracer->must_end;
+	return tracer->must_end || mf_now() >= tracer->limit;
+}
+
+void mf_tracer_limit(struct mf_tracer *tracer, uint64_t nanoseconds)
+{
+	if (__builtin_add_overflow(mf_now(), nanoseconds, &tracer->limit))
+		tracer->limit = UINT64_MAX;
 }
 
 static void *run_steps(void *arg)
@@ -230,7 +237,7 @@ static bool join_within(pthread_t thread, uint64_t timeout)
 
 struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), void *arg)
 {
-	struct mf_tracer tracer = { .step = step, .arg = arg, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct mf_tracer tracer = { .step = step, .arg = arg, .limit = UINT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER };
 	int failure = 0;
 	while (!tracer.finished && !failure) {
 		pthread_t thread;

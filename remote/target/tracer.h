@@ -31,5 +31,5 @@ enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop
 				  struct mf_position *ret);
 // Gives the time since the request.
 uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop);
-// True when a thread could not be released. The step must then return at once, so that ours can end.
+// True when a thread could not be released, or time is up. The step must then return at once, so that ours can end.
 bool mf_tracer_must_end(const struct mf_tracer *tracer);

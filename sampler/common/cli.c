@@ -10,9 +10,27 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
 
 static const char *program_name;
+static bool shows_status;
+
+static struct {
+	sigset_t blocked;
+	sighandler_t on_sigchld;
+	struct rlimit files;
+} inherited;
+
+static struct {
+	FILE *stream;
+	char *text;
+	size_t size;
+} held;
 
 void cli_init(const char *name)
 {
@@ -24,34 +42,88 @@ void cli_init(const char *name)
 	sigset_t sigchld;
 	sigemptyset(&sigchld);
 	sigaddset(&sigchld, SIGCHLD);
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &sigchld, NULL);
+	inherited.on_sigchld = signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &sigchld, &inherited.blocked);
 
 	// It keeps two files open for each thread of the target, as far as the limit allows.
-	struct rlimit files;
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	getrlimit(RLIMIT_NOFILE, &inherited.files);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ inherited.files.rlim_max, inherited.files.rlim_max });
 }
 
-__attribute__((format(printf, 1, 0))) static void start_message(const char *format, va_list arguments)
+void cli_restore_inherited(void)
 {
-	char *message;
-	if (vasprintf(&message, format, arguments) < 0)
+	setrlimit(RLIMIT_NOFILE, &inherited.files);
+	signal(SIGCHLD, inherited.on_sigchld);
+	sigprocmask(SIG_SETMASK, &inherited.blocked, NULL);
+}
+
+__attribute__((format(printf, 1, 0))) static char *format_list(const char *format, va_list arguments)
+{
+	char *text;
+	if (vasprintf(&text, format, arguments) < 0)
 		cli_out_of_memory();
-	fprintf(stderr, "%s: ", program_name);
-	text_print(stderr, message);
+	return text;
+}
+
+char *cli_format(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text = format_list(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+void cli_clear_status(void)
+{
+	fputs(shows_status ? ERASE_LINE : "", stderr);
+	shows_status = false;
+}
+
+void cli_show_status(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text = format_list(format, arguments);
+	va_end(arguments);
+	// A line that wraps cannot be rewritten.
+	struct winsize size;
+	int most = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col - 1 : INT_MAX;
+	fprintf(stderr, ERASE_LINE "%.*s", most, text);
+	shows_status = true;
+	free(text);
+}
+
+void cli_hold_messages(void)
+{
+	held.stream = cli_need(open_memstream(&held.text, &held.size));
+}
+
+void cli_release_messages(void)
+{
+	fclose(held.stream);
+	held.stream = NULL;
+	fputs(held.text, stderr);
+	free(held.text);
+}
+
+__attribute__((format(printf, 1, 0))) static FILE *start_message(const char *format, va_list arguments)
+{
+	char *message = format_list(format, arguments);
+	FILE *stream = held.stream ? held.stream : stderr;
+	cli_clear_status();
+	fprintf(stream, "%s: ", program_name);
+	text_print(stream, message);
 	free(message);
+	return stream;
 }
 
 void cli_say(const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	start_message(format, arguments);
+	fputc('\n', start_message(format, arguments));
 	va_end(arguments);
-	fputc('\n', stderr);
 }
 
 void cli_usage_error(const char *format, ...)
@@ -146,4 +218,16 @@ void cli_out_of_memory(void)
 void *cli_allocate(size_t count, size_t size)
 {
 	return cli_need(calloc(count ? count : 1, size));
+}
+
+char *cli_copy(const char *text)
+{
+	return text ? cli_need(strdup(text)) : NULL;
+}
+
+double cli_now(void)
+{
+	struct timespec time;
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / NS_PER_SECOND;
 }

@@ -9,12 +9,22 @@
 enum { EXIT_USAGE = 2 };
 
 #define CLI_PRINTF __attribute__((format(printf, 1, 2)))
+#define PERCENT 100.0
+#define NS_PER_SECOND 1e9
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 // Call first. `name` starts every message.
 void cli_init(const char *name);
+// In a child, before exec: undoes what cli_init and later blocking of signals changed.
+void cli_restore_inherited(void);
 // One line on stderr. What the arguments hold is escaped.
 CLI_PRINTF void cli_say(const char *format, ...);
+// Rewrites the last line of the terminal, until the next message or cli_clear_status.
+CLI_PRINTF void cli_show_status(const char *format, ...);
+void cli_clear_status(void);
+// While something else has the screen, messages are kept. Releasing prints them.
+void cli_hold_messages(void);
+void cli_release_messages(void);
 CLI_PRINTF _Noreturn void cli_usage_error(const char *format, ...);
 // After getopt_long gave ':' or '?'.
 _Noreturn void cli_option_error(int result, char **argv);
@@ -46,3 +56,10 @@ __attribute__((returns_nonnull)) static inline void *cli_need(void *allocated)
 
 // Zeroed. Never NULL.
 __attribute__((returns_nonnull)) void *cli_allocate(size_t count, size_t size);
+// Never NULL.
+__attribute__((returns_nonnull)) CLI_PRINTF char *cli_format(const char *format, ...);
+// NULL for NULL.
+char *cli_copy(const char *text);
+
+// In seconds, from an arbitrary start.
+double cli_now(void);

@@ -38,6 +38,12 @@ const char *label_kind(const struct mf_frame *frame)
 	return kinds[frame->kind];
 }
 
+const char *label_mode(enum mf_mode mode)
+{
+	static const char *const modes[] = { [MF_MODE_CPU] = "cpu", [MF_MODE_WALL] = "wall", [MF_MODE_GIL] = "gil" };
+	return modes[mode];
+}
+
 void label_print_process(FILE *stream, const struct mf_process *process)
 {
 	fprintf(stream, "Process %d:", mf_process_pid(process));

@@ -19,6 +19,8 @@ enum label_detail {
 const char *label_function(const struct mf_frame *frame, enum label_detail detail, struct label_buffer *buffer);
 // "c", "py", "jit" or "gap".
 const char *label_kind(const struct mf_frame *frame);
+// "cpu", "wall" or "gil".
+const char *label_mode(enum mf_mode mode);
 // "Process 4121: python3 serve.py  (CPython 3.12.4)", with no newline.
 void label_print_process(FILE *stream, const struct mf_process *process);
 // The width of the function column, once it has to hold this frame too.

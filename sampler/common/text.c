@@ -1,7 +1,12 @@
 #include "common/text.h"
 
+#include "common/cli.h"
+
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 #include <wchar.h>
 
 #define NOT_UTF8 UINT32_MAX
@@ -38,38 +43,90 @@ static struct character decode(const char *text)
 	return (struct character){ point, size };
 }
 
-// Those that a terminal acts on, or that break or reorder a line.
+// Those that a terminal acts on, that break or reorder a line, or that XML forbids.
 static bool is_control(uint32_t point)
 {
-	enum { DELETE = 0x7f, LAST_C1 = 0x9f };
+	enum { DELETE = 0x7f, LAST_C1 = 0x9f, REVERSED_BYTE_ORDER_MARK = 0xfffe, NOT_A_CHARACTER = 0xffff };
 	enum {
 		LINE_SEPARATOR = 0x2028,
 		RIGHT_TO_LEFT_OVERRIDE = 0x202e,
 		FIRST_ISOLATE = 0x2066,
 		LAST_ISOLATE = 0x2069
 	};
-	return point < ' ' || (point >= DELETE && point <= LAST_C1) ||
-	       (point >= LINE_SEPARATOR && point <= RIGHT_TO_LEFT_OVERRIDE) ||
+	return point < ' ' || point == REVERSED_BYTE_ORDER_MARK || point == NOT_A_CHARACTER ||
+	       (point >= DELETE && point <= LAST_C1) || (point >= LINE_SEPARATOR && point <= RIGHT_TO_LEFT_OVERRIDE) ||
 	       (point >= FIRST_ISOLATE && point <= LAST_ISOLATE);
+}
+
+static bool needs_escape(struct character character)
+{
+	return character.point == NOT_UTF8 || is_control(character.point);
+}
+
+static int width_of(struct character character)
+{
+	if (needs_escape(character))
+		return character.size * ESCAPE_WIDTH;
+	int columns = wcwidth((wchar_t)character.point);
+	return columns < 0 ? 1 : columns;
+}
+
+static int print_within(FILE *stream, const char *text, int most)
+{
+	int width = 0;
+	for (struct character next; *text && width_of(next = decode(text)) <= most - width; text += next.size) {
+		width += width_of(next);
+		for (int i = 0; stream && needs_escape(next) && i < next.size; i++)
+			fprintf(stream, "\\x%02x", (unsigned char)text[i]);
+		if (stream && !needs_escape(next))
+			fwrite_unlocked(text, 1, (size_t)next.size, stream);
+	}
+	return width;
 }
 
 int text_print(FILE *stream, const char *text)
 {
-	int width = 0;
-	for (struct character next; *text; text += next.size) {
-		next = decode(text);
-		if (next.point == NOT_UTF8 || is_control(next.point)) {
-			for (int i = 0; stream && i < next.size; i++)
-				fprintf(stream, "\\x%02x", (unsigned char)text[i]);
-			width += next.size * ESCAPE_WIDTH;
-			continue;
-		}
-		if (stream)
-			fwrite_unlocked(text, 1, (size_t)next.size, stream);
-		int columns = wcwidth((wchar_t)next.point);
-		width += columns < 0 ? 1 : columns;
+	return print_within(stream, text, INT_MAX);
+}
+
+char *text_fit(const char *text, int most, enum text_cut cut)
+{
+	static const char ellipsis[] = "..";
+	char *result;
+	size_t size;
+	FILE *stream = cli_need(open_memstream(&result, &size));
+	int width = text_print(NULL, text);
+	int room = most - (int)strlen(ellipsis);
+	if (width <= most || room <= 0) {
+		print_within(stream, text, most);
+	} else if (cut == TEXT_CUT_END) {
+		print_within(stream, text, room);
+		fputs(ellipsis, stream);
+	} else {
+		for (struct character next; width > room; text += next.size)
+			width -= width_of(next = decode(text));
+		fputs(ellipsis, stream);
+		text_print(stream, text);
 	}
-	return width;
+	fclose(stream);
+	return cli_need(result);
+}
+
+char *text_escape(const char *text)
+{
+	return text_fit(text, INT_MAX, TEXT_CUT_END);
+}
+
+void text_print_markup(FILE *stream, const char *text)
+{
+	char *escaped = text_escape(text);
+	for (const char *next = escaped; *next; next++) {
+		if (strchr("<>&\"'", *next))
+			fprintf(stream, "&#%d;", *next);
+		else
+			fputc_unlocked(*next, stream);
+	}
+	free(escaped);
 }
 
 void text_print_json(FILE *stream, const char *text)

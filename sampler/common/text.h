@@ -8,3 +8,11 @@
 int text_print(FILE *stream, const char *text);
 // A JSON string, with its quotes. Bytes that are not UTF-8 become U+FFFD.
 void text_print_json(FILE *stream, const char *text);
+// As text_print, for HTML and XML.
+void text_print_markup(FILE *stream, const char *text);
+
+enum text_cut { TEXT_CUT_END, TEXT_CUT_START };
+
+// What text_print would write; the second cuts it to `most` columns. To be freed.
+char *text_escape(const char *text);
+char *text_fit(const char *text, int most, enum text_cut cut);

@@ -19,38 +19,40 @@ static void print_part(FILE *stream, const char *text)
 	free(copy);
 }
 
-static void print_frame(FILE *stream, const struct mf_frame *frame)
+static char *spell(const struct frame *frame)
 {
-	struct label_buffer buffer;
-	const char *function = label_function(frame, LABEL_FUNCTION, &buffer);
-	if (frame->kind == MF_FRAME_GAP) {
-		fprintf(stream, "<gap: %s>", function);
-		return;
-	}
-	print_part(stream, function);
-	if (frame->kind == MF_FRAME_PYTHON) {
+	char *text;
+	size_t size;
+	FILE *stream = cli_need(open_memstream(&text, &size));
+	struct mf_frame view = frame_view(frame);
+	char *title = recording_function_title(frame->function);
+	print_part(stream, title);
+	free(title);
+	if (view.kind == MF_FRAME_PYTHON) {
 		fputs(" (", stream);
-		print_part(stream, frame->file);
-		label_print_line(stream, frame);
+		print_part(stream, function_origin(frame->function));
+		label_print_line(stream, &view);
 		fputc(')', stream);
 	}
 	if (frame->flags & MF_FRAME_GUESSED)
 		fputs(" (guessed)", stream);
+	fclose(stream);
+	return text;
 }
 
 void write_folded(FILE *stream, const struct recording *recording)
 {
-	for (size_t i = 0; i < recording->stack_count; i++) {
-		const struct named_stack *stack = &recording->stacks[i];
-		if (stack->thread) {
-			fprintf(stream, "thread %d (", stack->thread->tid);
-			print_part(stream, stack->thread->name ? stack->thread->name : "ended");
-			fputs(");", stream);
+	char **texts = cli_allocate(recording->frames.all.count, sizeof(void *));
+	EACH(frame, &recording->frames.all)
+		texts[(*frame)->index] = spell(*frame);
+	EACH(stack, &recording->stacks) {
+		for (size_t depth = 0; depth < stack->depth; depth++) {
+			fputs_unlocked(texts[stack->frames[depth]->index], stream);
+			fputc_unlocked(depth + 1 < stack->depth ? ';' : ' ', stream);
 		}
-		for (size_t depth = stack->depth; depth-- > 0;) {
-			print_frame(stream, stack->frames[depth]);
-			fputs(depth ? ";" : "", stream);
-		}
-		fprintf(stream, "%s %" PRIu64 "\n", stack->depth ? "" : EMPTY_STACK_LABEL, stack->count);
+		fprintf(stream, "%" PRIu64 "\n", stack->count);
 	}
+	for (size_t i = 0; i < recording->frames.all.count; i++)
+		free(texts[i]);
+	free(texts);
 }

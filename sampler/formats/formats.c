@@ -4,15 +4,24 @@
 
 #include <string.h>
 
+#define SUFFIXES(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define TEXT_DETAIL (DETAIL_PYTHON_LINES | DETAIL_GUESSED)
+
 // The first is the default.
 static const struct format formats[] = {
-	{ "report", (const char *const[]){ ".txt", NULL }, write_report },
-	{ "folded", (const char *const[]){ ".folded", ".collapsed", NULL }, write_folded },
+	{ "report", SUFFIXES(".txt"), write_report, .detail = TEXT_DETAIL },
+	{ "folded", SUFFIXES(".folded", ".collapsed"), write_folded, .detail = TEXT_DETAIL },
+	{ "flamegraph", SUFFIXES(".html", ".htm"), write_flame_page, PROFILE_THREADS,
+	  .detail = TEXT_DETAIL | DETAIL_JIT_RUN },
+	{ "flamegraph", SUFFIXES(".svg"), write_flame_picture, .detail = DETAIL_JIT_RUN },
+	{ "speedscope", SUFFIXES(".json", ".speedscope"), write_speedscope, .needs = PROFILE_TIMELINES },
+	{ "pprof", SUFFIXES(".pprof", ".pb.gz", ".pprof.gz"), write_pprof, PROFILE_THREADS,
+	  DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES, true },
 };
-#define FORMAT_NAMES "report or folded"
+#define FORMAT_NAMES "report, folded, flamegraph, speedscope or pprof"
 
 // Whoever gives such a name does not expect a text report in it.
-static const char *const other_suffixes[] = { ".svg", ".html", ".json", ".pprof", ".pb", ".gz", NULL };
+static const char *const other_suffixes[] = { ".png", ".pdf", ".pb", ".gz", ".prof", NULL };
 
 const struct format *format_by_name(const char *name)
 {
@@ -31,12 +40,12 @@ static bool has_suffix(const char *path, const char *const *suffixes)
 	return false;
 }
 
-const struct format *format_for_path(const char *path)
+const struct format *format_for_path(const struct format *asked, const char *path)
 {
 	for (size_t i = 0; path && i < COUNT(formats); i++)
-		if (has_suffix(path, formats[i].suffixes))
+		if (has_suffix(path, formats[i].suffixes) && (!asked || strcmp(asked->name, formats[i].name) == 0))
 			return &formats[i];
-	if (path && has_suffix(path, other_suffixes))
+	if (!asked && path && has_suffix(path, other_suffixes))
 		cli_usage_error("no format goes with the name '%s': use -f with " FORMAT_NAMES, path);
-	return &formats[0];
+	return asked ? asked : &formats[0];
 }

@@ -7,11 +7,19 @@ struct format {
 	const char *name;
 	const char *const *suffixes; // of the file names that pick it; ends in NULL
 	void (*write)(FILE *stream, const struct recording *recording);
+	enum profile_keeps needs;
+	unsigned detail; // enum frame_detail
+	bool is_binary;
 };
 
-// Both end the program with a usage error if there is no such format. `path` may be NULL.
+// Ends the program with a usage error if there is no such format.
 const struct format *format_by_name(const char *name);
-const struct format *format_for_path(const char *path);
+// The one that the file's name picks, among those named as `asked` is. Either may be NULL.
+const struct format *format_for_path(const struct format *asked, const char *path);
 
 void write_report(FILE *stream, const struct recording *recording);
 void write_folded(FILE *stream, const struct recording *recording);
+void write_flame_page(FILE *stream, const struct recording *recording);
+void write_flame_picture(FILE *stream, const struct recording *recording);
+void write_speedscope(FILE *stream, const struct recording *recording);
+void write_pprof(FILE *stream, const struct recording *recording);

@@ -1,90 +1,167 @@
 #include "formats/recording.h"
 
-#include "common/cli.h"
 #include "common/labels.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 #include <string.h>
 
-static void add_stack(const struct profile_stack *stack, void *arg)
+#define MAX_COMMAND_IN_ROOT 200
+
+struct site_frames {
+	size_t start, count; // in `chains`; the count is 0 until the site is named
+};
+
+struct namer {
+	struct recording *recording;
+	const struct subject *subject;
+	struct site_frames *sites;
+	LIST(const struct frame *) chains; // innermost first
+};
+
+static struct site_frames name_site(struct namer *namer, mf_site site)
 {
-	struct recording *recording = arg;
-	size_t depth = 0;
+	struct site_frames *known = &namer->sites[site];
+	if (known->count)
+		return *known;
+	known->start = namer->chains.count;
+	for (const struct mf_frame *frame = subject_frame(namer->subject, site); frame; frame = frame->inlined_into)
+		list_push(&namer->chains, frames_add(&namer->recording->frames, frame));
+	known->count = namer->chains.count - known->start;
+	return *known;
+}
+
+static void add_stack(struct namer *namer, struct profile_stack *stack, size_t thread, const struct frame *process_root)
+{
+	struct recording *recording = namer->recording;
+	enum { MOST_ADDED = 3 }; // two roots, and the label of an empty stack
+	size_t depth = MOST_ADDED;
 	for (size_t i = 0; i < stack->depth; i++)
-		for (const struct mf_frame *frame = mf_process_frame(recording->process, stack->sites[i]); frame;
-		     frame = frame->inlined_into)
-			depth++;
-	struct named_stack *named = &recording->stacks[recording->stack_count++];
-	*named = (struct named_stack){ .thread = stack->thread,
-				       .frames = cli_allocate(depth, sizeof(void *)),
-				       .count = stack->count };
-	for (size_t i = 0; i < stack->depth; i++)
-		for (const struct mf_frame *frame = mf_process_frame(recording->process, stack->sites[i]);
-		     frame && named->depth < depth; frame = frame->inlined_into)
-			named->frames[named->depth++] = frame;
+		depth += name_site(namer, stack->sites[i]).count;
+	struct named_stack named = { thread, .frames = cli_allocate(depth, sizeof(void *)), .count = stack->count,
+				     .source = stack };
+	memcpy(named.troubles, stack->troubles, sizeof named.troubles);
+	if (process_root)
+		named.frames[named.depth++] = process_root;
+	if (recording->has_thread_roots)
+		named.frames[named.depth++] =
+			frames_add_root(&recording->frames, recording->threads.items[thread].label);
+	if (!stack->depth)
+		named.frames[named.depth++] = frames_add_root(&recording->frames, EMPTY_STACK_LABEL);
+	for (size_t i = stack->depth; i-- > 0;) {
+		struct site_frames chain = namer->sites[stack->sites[i]];
+		for (size_t k = chain.count; k-- > 0;)
+			named.frames[named.depth++] = namer->chains.items[chain.start + k];
+	}
+	list_push(&recording->stacks, named);
+	recording->threads.items[thread].count += stack->count;
+	split_add(&recording->split, namer->subject, stack, stack->count);
 }
 
-static const char *origin(const struct mf_frame *frame)
+static void add_threads(struct recording *recording, const struct subject *subject)
 {
-	const char *text = frame->kind == MF_FRAME_PYTHON ? frame->file : frame->module;
-	return text ? text : "";
+	if (!recording->keeps_threads_apart) {
+		list_push(&recording->threads, ((struct named_thread){ .subject = subject }));
+		return;
+	}
+	EACH(entry, &subject->profile.threads) {
+		const struct profile_thread *thread = *entry;
+		char *label = cli_format("thread %d (%s)", thread->tid, thread->name ? thread->name : "ended");
+		list_push(&recording->threads, ((struct named_thread){ subject, thread, label, 0 }));
+	}
 }
 
-int recording_compare_functions(const struct mf_frame *a, const struct mf_frame *b)
+static void add_subject(struct recording *recording, const struct subject *subject)
 {
-	if (a == b)
-		return 0;
-	struct label_buffer buffers[2];
-	int order =
-		strcmp(label_function(a, LABEL_FUNCTION, &buffers[0]), label_function(b, LABEL_FUNCTION, &buffers[1]));
-	if (!order)
-		order = (int)a->kind - (int)b->kind;
-	return order ? order : strcmp(origin(a), origin(b));
-}
-
-static int compare_frames(const struct mf_frame *a, const struct mf_frame *b)
-{
-	int order = recording_compare_functions(a, b);
-	if (!order && a->kind == MF_FRAME_PYTHON)
-		order = a->line - b->line;
-	const unsigned shown = MF_FRAME_GUESSED | MF_FRAME_LINE_APPROXIMATE;
-	return order ? order : (int)(a->flags & shown) - (int)(b->flags & shown);
+	size_t first_thread = recording->threads.count;
+	add_threads(recording, subject);
+	const struct frame *root = NULL;
+	if (recording->subjects->follows_family) {
+		char *label = cli_format("process %d (%.*s)", subject->pid, MAX_COMMAND_IN_ROOT,
+					 subject_short_command(subject));
+		root = frames_add_root(&recording->frames, label);
+		free(label);
+	}
+	struct namer namer = {
+		recording, subject, cli_allocate(subject->profile.site_count, sizeof *namer.sites), { 0 }
+	};
+	EACH(stack, &subject->profile.stacks)
+		add_stack(&namer, *stack, first_thread + (recording->keeps_threads_apart ? (*stack)->thread->index : 0),
+			  root);
+	free(namer.sites);
+	list_free(&namer.chains);
 }
 
 static int compare_stacks(const void *left, const void *right)
 {
 	const struct named_stack *a = left;
 	const struct named_stack *b = right;
-	int order = a->thread == b->thread ? 0 : a->thread->tid - b->thread->tid;
-	for (size_t i = 1; !order && i <= a->depth && i <= b->depth; i++)
-		order = compare_frames(a->frames[a->depth - i], b->frames[b->depth - i]);
-	return order ? order : (a->depth > b->depth) - (a->depth < b->depth);
+	for (size_t i = 0; i < a->depth && i < b->depth; i++)
+		if (a->frames[i] != b->frames[i])
+			return COMPARE(a->frames[i]->index, b->frames[i]->index);
+	return a->depth != b->depth ? COMPARE(a->depth, b->depth) : COMPARE(a->thread, b->thread);
 }
 
-void recording_name_stacks(struct recording *recording, const struct profile *profile)
+static void merge_equal_stacks(struct recording *recording)
 {
-	struct named_stack *stacks = cli_allocate(profile->stack_count, sizeof *stacks);
-	recording->process = profile->process;
-	recording->stacks = stacks;
-	recording->stack_count = 0;
-	profile_each_stack(profile, add_stack, recording);
-	qsort(stacks, recording->stack_count, sizeof *stacks, compare_stacks);
-
 	size_t kept = 0;
-	for (size_t i = 0; i < recording->stack_count; i++) {
-		if (kept && compare_stacks(&stacks[kept - 1], &stacks[i]) == 0) {
-			stacks[kept - 1].count += stacks[i].count;
-			free(stacks[i].frames);
-		} else {
-			stacks[kept++] = stacks[i];
+	EACH(stack, &recording->stacks) {
+		struct named_stack *last = kept ? &recording->stacks.items[kept - 1] : NULL;
+		bool is_new = !last || compare_stacks(last, stack) != 0;
+		stack->source->named = kept - !is_new;
+		if (is_new) {
+			recording->stacks.items[kept++] = *stack;
+			continue;
 		}
+		last->count += stack->count;
+		for (size_t i = 0; i < TROUBLES; i++)
+			last->troubles[i] += stack->troubles[i];
+		free(stack->frames);
 	}
-	recording->stack_count = kept;
+	recording->stacks.count = kept;
+}
+
+void recording_name_stacks(struct recording *recording)
+{
+	EACH(subject, &recording->subjects->all)
+		if ((*subject)->profile.stacks.count)
+			add_subject(recording, *subject);
+	frames_sort(&recording->frames);
+	list_sort(&recording->stacks, compare_stacks);
+	merge_equal_stacks(recording);
 }
 
 void recording_free(struct recording *recording)
 {
-	for (size_t i = 0; i < recording->stack_count; i++)
-		free(recording->stacks[i].frames);
-	free(recording->stacks);
+	EACH(stack, &recording->stacks)
+		free(stack->frames);
+	EACH(thread, &recording->threads)
+		free(thread->label);
+	EACH(warning, &recording->warnings)
+		free(*warning);
+	list_free(&recording->stacks);
+	list_free(&recording->threads);
+	list_free(&recording->warnings);
+	frames_clear(&recording->frames);
+}
+
+char *recording_summary(const struct recording *recording)
+{
+	const struct counts *total = &recording->stats->total;
+	return cli_format("%" PRIu64 " samples in %.1f s at %g Hz, mode %s; %" PRIu64 " with a gap, %" PRIu64
+			  " dropped, %" PRIu64 " ticks missed",
+			  total->samples, recording->stats->seconds, recording->rate, label_mode(recording->mode),
+			  total->troubles[TROUBLE_GAP], total->troubles[TROUBLE_DROPPED],
+			  total->troubles[TROUBLE_MISSED]);
+}
+
+char *recording_thread_title(const struct recording *recording, const struct named_thread *thread)
+{
+	if (recording->subjects->follows_family)
+		return cli_format("process %d, %s", thread->subject->pid, thread->label);
+	return cli_copy(thread->label);
+}
+
+char *recording_function_title(const struct function *function)
+{
+	return function->category == CATEGORY_GAP ? cli_format("<gap: %s>", function->name) : cli_copy(function->name);
 }

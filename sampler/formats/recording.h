@@ -1,31 +1,52 @@
 // recording.h: a finished profile with its frames named, as the formats get it.
 #pragma once
 
-#include "record/profile.h"
-#include "record/stats.h"
+#include "formats/split.h"
+#include "record/subjects.h"
 
-struct named_stack {
-	const struct profile_thread *thread; // NULL unless threads are kept apart
-	size_t depth;
-	const struct mf_frame **frames; // innermost first, inlined calls included
-	uint64_t count;
-};
-
-struct recording {
-	struct mf_process *process;
-	const struct stats *stats;
-	double rate;
-	const char *mode;
-	// Stacks that differ only in native addresses within the same functions are one. Sorted from the root.
-	struct named_stack *stacks;
-	size_t stack_count;
-};
-
-// Fills in the process and the stacks, which refer to `profile`.
-void recording_name_stacks(struct recording *recording, const struct profile *profile);
-void recording_free(struct recording *recording);
-// Orders frames by the function that they are in, whatever their lines.
-int recording_compare_functions(const struct mf_frame *a, const struct mf_frame *b);
+#include <time.h>
 
 // Stands for a sample with no frames to show.
 #define EMPTY_STACK_LABEL "<no Python frames>"
+
+struct named_thread {
+	const struct subject *subject;
+	const struct profile_thread *thread; // NULL for all of the process, unless threads are kept apart
+	char *label;			     // "thread 4121 (MainThread)"; NULL likewise
+	uint64_t count;
+};
+
+struct named_stack {
+	size_t thread;		     // among `threads`
+	size_t depth;		     // at least 1
+	const struct frame **frames; // from the root, inlined calls included
+	uint64_t count;
+	uint64_t troubles[TROUBLES];
+	struct profile_stack *source; // one of those that it stands for
+};
+
+struct recording {
+	const struct subjects *subjects;
+	const struct stats *stats;
+	struct timespec date; // of its start
+	double rate;
+	enum mf_mode mode;
+	bool python_only, has_thread_roots, keeps_threads_apart;
+
+	struct frames frames;
+	LIST(struct named_thread) threads;
+	LIST(struct named_stack) stacks; // distinct, and sorted by their frames
+	struct split split;
+	LIST(char *) warnings;
+};
+
+// Fills in the frames, threads, stacks and split. The rest, and the frames' `detail`, must be set.
+void recording_name_stacks(struct recording *recording);
+void recording_free(struct recording *recording);
+
+// These give lines to be freed, which are not escaped. "998 samples in 10.0 s at 100 Hz, mode cpu; ...".
+char *recording_summary(const struct recording *recording);
+// Its label, and its process if there are several.
+char *recording_thread_title(const struct recording *recording, const struct named_thread *thread);
+// The name alone, but for a gap.
+char *recording_function_title(const struct function *function);

@@ -1,202 +1,196 @@
-// report.c: the hottest functions and stacks, as text for a person.
-#include "common/cli.h"
+// report.c: where time went, in one screen.
 #include "common/labels.h"
 #include "common/text.h"
 #include "formats/formats.h"
 
-#include <inttypes.h>
-#include <search.h>
-#include <stdlib.h>
-
-#define SHOWN_FUNCTIONS 15
-#define SHOWN_THREADS 10
-#define SHOWN_STACKS 3
-#define SHOWN_FRAMES 12
-#define PERCENT 100.0
+#define SCREEN_LINES 24
+#define SCREEN_COLUMNS 100 // for counting the lines that a warning takes
+#define MAX_TITLE_WIDTH 200
+#define MIN_FUNCTIONS 5
+#define SHOWN_THREADS 3
+#define SHOWN_FRAMES 8
 
 struct row {
-	const struct mf_frame *frame;	     // in the table of functions
-	const struct profile_thread *thread; // in that of threads
+	size_t index; // of its function or thread
 	uint64_t own, total;
 	const struct named_stack *counted_for; // a recursion counts once
 };
 
-struct table {
-	struct row **rows;
-	size_t count, capacity;
-};
-
-static struct row *add_row(struct table *table, struct row row)
-{
-	if (table->count == table->capacity) {
-		table->capacity = 2 * table->capacity + 1;
-		table->rows = cli_need(reallocarray(table->rows, table->capacity, sizeof(void *)));
-	}
-	struct row *copy = cli_allocate(1, sizeof *copy);
-	*copy = row;
-	table->rows[table->count++] = copy;
-	return copy;
-}
-
 static int compare_heat(const void *left, const void *right)
 {
-	const struct row *a = *(const struct row *const *)left;
-	const struct row *b = *(const struct row *const *)right;
+	const struct row *a = left;
+	const struct row *b = right;
 	if (a->own != b->own)
-		return a->own > b->own ? -1 : 1;
-	if (a->total != b->total)
-		return a->total > b->total ? -1 : 1;
-	return a->frame ? recording_compare_functions(a->frame, b->frame) : a->thread->tid - b->thread->tid;
-}
-
-// Gives how many to show.
-static size_t rank(struct table *table, size_t most)
-{
-	if (table->count)
-		qsort(table->rows, table->count, sizeof(void *), compare_heat);
-	return table->count < most ? table->count : most;
-}
-
-static void free_table(struct table *table)
-{
-	for (size_t i = 0; i < table->count; i++)
-		free(table->rows[i]);
-	free(table->rows);
+		return COMPARE(b->own, a->own);
+	return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a->index, b->index);
 }
 
 static double share(const struct recording *recording, uint64_t count)
 {
-	return PERCENT * (double)count / (double)recording->stats->samples;
+	return PERCENT * (double)count / (double)recording->split.samples;
 }
 
-static int compare_rows_by_function(const void *a, const void *b)
+static bool is_code(const struct frame *frame)
 {
-	return recording_compare_functions(((const struct row *)a)->frame, ((const struct row *)b)->frame);
+	return frame->function->category != CATEGORY_ROOT;
 }
 
-static void keep_row(void *row)
+static struct row *rank_functions(const struct recording *recording)
 {
-}
-
-static struct table count_functions(const struct recording *recording)
-{
-	struct table table = { 0 };
-	void *tree = NULL;
-	for (size_t i = 0; i < recording->stack_count; i++) {
-		const struct named_stack *stack = &recording->stacks[i];
+	struct row *rows = cli_allocate(recording->frames.functions.count, sizeof *rows);
+	EACH(stack, &recording->stacks) {
 		for (size_t depth = 0; depth < stack->depth; depth++) {
-			struct row key = { .frame = stack->frames[depth] };
-			struct row **slot = cli_need(tsearch(&key, &tree, compare_rows_by_function));
-			if (*slot == &key)
-				*slot = add_row(&table, key);
-			struct row *row = *slot;
-			row->own += depth == 0 ? stack->count : 0;
+			bool is_innermost = depth + 1 == stack->depth;
+			if (!is_code(stack->frames[depth]) && !is_innermost)
+				continue;
+			struct row *row = &rows[stack->frames[depth]->function->index];
+			row->index = stack->frames[depth]->function->index;
+			row->own += is_innermost ? stack->count : 0;
 			row->total += row->counted_for == stack ? 0 : stack->count;
 			row->counted_for = stack;
 		}
 	}
-	tdestroy(tree, keep_row);
-	return table;
+	qsort(rows, recording->frames.functions.count, sizeof *rows, compare_heat);
+	return rows;
 }
 
-static void print_functions(FILE *stream, const struct recording *recording)
+static struct mf_frame function_view(const struct recording *recording, const struct row *row)
 {
-	struct table table = count_functions(recording);
-	size_t shown = rank(&table, SHOWN_FUNCTIONS);
+	return frame_view(&(struct frame){ .function = recording->frames.functions.items[row->index] });
+}
+
+static void print_functions(FILE *stream, const struct recording *recording, size_t most)
+{
+	struct row *rows = rank_functions(recording);
+	size_t shown = 0;
 	int width = 0;
-	for (size_t i = 0; i < shown; i++)
-		width = label_widen(width, table.rows[i]->frame, LABEL_FUNCTION);
+	for (; shown < most && shown < recording->frames.functions.count && rows[shown].total; shown++) {
+		struct mf_frame view = function_view(recording, &rows[shown]);
+		width = label_widen(width, &view, LABEL_FUNCTION);
+	}
 	fputs("\n   own   total  function\n", stream);
 	for (size_t i = 0; i < shown; i++) {
-		struct mf_frame function = *table.rows[i]->frame;
-		function.line = 0;
-		function.flags &= MF_FRAME_SIGNAL;
-		fprintf(stream, "%5.1f%%  %5.1f%%", share(recording, table.rows[i]->own),
-			share(recording, table.rows[i]->total));
-		label_print_frame(stream, &function, LABEL_FUNCTION, width);
+		struct mf_frame view = function_view(recording, &rows[i]);
+		fprintf(stream, "%5.1f%%  %5.1f%%", share(recording, rows[i].own), share(recording, rows[i].total));
+		label_print_frame(stream, &view, LABEL_FUNCTION, width);
 	}
-	free_table(&table);
+	free(rows);
 }
 
-static void print_thread(FILE *stream, const struct profile_thread *thread)
+static void print_thread(FILE *stream, const struct recording *recording, const struct named_thread *thread)
 {
-	fprintf(stream, "thread %d \"", thread->tid);
-	text_print(stream, thread->name ? thread->name : "");
-	fputc('"', stream);
+	if (recording->subjects->follows_family)
+		fprintf(stream, "process %d%s", thread->subject->pid, thread->thread ? ", " : ": ");
+	if (thread->thread) {
+		fprintf(stream, "thread %d \"", thread->thread->tid);
+		text_print(stream, thread->thread->name ? thread->thread->name : "");
+		fputc('"', stream);
+		return;
+	}
+	char *command = text_fit(subject_short_command(thread->subject), SCREEN_COLUMNS / 2, TEXT_CUT_END);
+	fputs(command, stream);
+	free(command);
 }
 
-static void print_threads(FILE *stream, const struct recording *recording)
+static bool has_roots(const struct recording *recording)
 {
-	struct table table = { 0 };
-	struct row *row = NULL;
-	for (size_t i = 0; i < recording->stack_count; i++) {
-		if (!row || row->thread != recording->stacks[i].thread)
-			row = add_row(&table, (struct row){ .thread = recording->stacks[i].thread });
-		row->own += recording->stacks[i].count;
-	}
-	size_t shown = rank(&table, SHOWN_THREADS);
-	fputc('\n', stream);
+	return recording->has_thread_roots || recording->subjects->follows_family;
+}
+
+// These give the number of lines.
+
+static size_t print_threads(FILE *stream, const struct recording *recording)
+{
+	size_t count = recording->threads.count;
+	struct row *rows = cli_allocate(count, sizeof *rows);
+	for (size_t i = 0; i < count; i++)
+		rows[i] = (struct row){ i, .own = recording->threads.items[i].count };
+	qsort(rows, count, sizeof *rows, compare_heat);
+	size_t shown = count < SHOWN_THREADS ? count : SHOWN_THREADS;
 	for (size_t i = 0; i < shown; i++) {
-		fprintf(stream, "%5.1f%%  ", share(recording, table.rows[i]->own));
-		print_thread(stream, table.rows[i]->thread);
-		fputc('\n', stream);
+		fprintf(stream, "\n%5.1f%%  ", share(recording, rows[i].own));
+		print_thread(stream, recording, &recording->threads.items[rows[i].index]);
 	}
-	if (table.count > shown)
-		fprintf(stream, "        and %zu more\n", table.count - shown);
-	free_table(&table);
+	if (count > shown)
+		fprintf(stream, "  (and %zu more)", count - shown);
+	fputc('\n', stream);
+	free(rows);
+	return shown + 1;
 }
 
-static void print_stack(FILE *stream, const struct recording *recording, const struct named_stack *stack)
+// Frees the text.
+static size_t print_line(FILE *stream, const char *start, char *text)
+{
+	size_t lines = 0;
+	if (*text) {
+		int width = fprintf(stream, "%s", start) + text_print(stream, text);
+		fputc('\n', stream);
+		lines = 1 + (size_t)width / SCREEN_COLUMNS;
+	}
+	free(text);
+	return lines;
+}
+
+static size_t print_heading(FILE *stream, const struct recording *recording)
+{
+	char *title = subjects_title(recording->subjects);
+	size_t lines = print_line(stream, "", text_fit(title, MAX_TITLE_WIDTH, TEXT_CUT_END));
+	free(title);
+	lines += print_line(stream, "", recording_summary(recording));
+	if (recording->stacks.count && recording->split.has_python && !recording->python_only)
+		lines += print_line(stream, "", split_describe_code(&recording->split));
+	lines += print_line(stream, "", split_describe_interpreter(&recording->split));
+	EACH(warning, &recording->warnings)
+		lines += print_line(stream, "Warning: ", cli_copy(*warning));
+	return lines;
+}
+
+static size_t code_depth(const struct named_stack *stack)
+{
+	size_t depth = 0;
+	while (depth < stack->depth && is_code(stack->frames[stack->depth - 1 - depth]))
+		depth++;
+	return depth;
+}
+
+static void print_stack(FILE *stream, const struct recording *recording, const struct named_stack *stack, size_t shown)
 {
 	fprintf(stream, "\n%.1f%% of samples", share(recording, stack->count));
-	if (stack->thread) {
+	if (has_roots(recording)) {
 		fputs(", in ", stream);
-		print_thread(stream, stack->thread);
+		print_thread(stream, recording, &recording->threads.items[stack->thread]);
 	}
-	fputs(stack->depth ? ":\n" : ": " EMPTY_STACK_LABEL "\n", stream);
-	size_t shown = stack->depth < SHOWN_FRAMES ? stack->depth : SHOWN_FRAMES;
+	fputs(shown ? ":\n" : ": " EMPTY_STACK_LABEL "\n", stream);
+	struct mf_frame views[SHOWN_FRAMES];
 	int width = 0;
+	for (size_t i = 0; i < shown; i++) {
+		views[i] = frame_view(stack->frames[stack->depth - 1 - i]);
+		width = label_widen(width, &views[i], LABEL_FUNCTION);
+	}
 	for (size_t i = 0; i < shown; i++)
-		width = label_widen(width, stack->frames[i], LABEL_FUNCTION);
-	for (size_t i = 0; i < shown; i++)
-		label_print_frame(stream, stack->frames[i], LABEL_FUNCTION, width);
-	if (stack->depth > shown)
-		fprintf(stream, "  ... %zu more\n", stack->depth - shown);
-}
-
-static int compare_counts(const void *left, const void *right)
-{
-	const struct named_stack *a = *(const struct named_stack *const *)left;
-	const struct named_stack *b = *(const struct named_stack *const *)right;
-	if (a->count != b->count)
-		return a->count > b->count ? -1 : 1;
-	return (a > b) - (a < b);
-}
-
-static void print_stacks(FILE *stream, const struct recording *recording)
-{
-	const struct named_stack **ranked = cli_allocate(recording->stack_count, sizeof(void *));
-	for (size_t i = 0; i < recording->stack_count; i++)
-		ranked[i] = &recording->stacks[i];
-	qsort(ranked, recording->stack_count, sizeof(void *), compare_counts);
-	for (size_t i = 0; i < recording->stack_count && i < SHOWN_STACKS; i++)
-		print_stack(stream, recording, ranked[i]);
-	free(ranked);
+		label_print_frame(stream, &views[i], LABEL_FUNCTION, width);
+	if (code_depth(stack) > shown)
+		fprintf(stream, "  ... %zu more\n", code_depth(stack) - shown);
 }
 
 void write_report(FILE *stream, const struct recording *recording)
 {
-	const struct stats *stats = recording->stats;
-	label_print_process(stream, recording->process);
-	fprintf(stream,
-		"\n%" PRIu64 " samples in %.1f s at %g Hz, mode %s; %" PRIu64 " with a gap, %" PRIu64
-		" dropped, %" PRIu64 " ticks missed\n",
-		stats->samples, stats->seconds, recording->rate, recording->mode, stats->samples_with_gap,
-		stats->samples_dropped, stats->ticks_missed);
-	if (!recording->stack_count)
+	enum { LINES_ABOVE_A_TABLE = 2 };
+	size_t lines = print_heading(stream, recording);
+	const struct named_stack *hottest = NULL;
+	EACH(stack, &recording->stacks)
+		if (!hottest || stack->count > hottest->count)
+			hottest = stack;
+	if (!hottest)
 		return;
-	if (recording->stacks[0].thread)
-		print_threads(stream, recording);
-	print_functions(stream, recording);
-	print_stacks(stream, recording);
+	if (has_roots(recording))
+		lines += print_threads(stream, recording);
+	lines += LINES_ABOVE_A_TABLE + MIN_FUNCTIONS + LINES_ABOVE_A_TABLE;
+	size_t depth = code_depth(hottest);
+	size_t frames = depth < SHOWN_FRAMES ? depth : SHOWN_FRAMES;
+	while (frames > 1 && lines + frames + (frames < depth) > SCREEN_LINES)
+		frames--;
+	lines += frames + (frames < depth);
+	print_functions(stream, recording, MIN_FUNCTIONS + (lines < SCREEN_LINES ? SCREEN_LINES - lines : 0));
+	print_stack(stream, recording, hottest, frames);
 }

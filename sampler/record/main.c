@@ -1,137 +1,117 @@
-// poorman-sample: profiles a running process.
-#include "common/cli.h"
-#include "record/options.h"
-#include "record/output.h"
-#include "record/ticker.h"
+// poorman-sample: profiles a running process, or a command from its start.
+#include "record/results.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-struct session {
-	struct options options;
-	struct ticker ticker;
-	struct profile profile;
-	struct stats stats;
-	struct mf_error *error;
-	bool saw_python;
-};
-
-static bool tick(struct mf_tracer *tracer, void *arg)
+static bool attach(struct session *session)
 {
-	struct session *session = arg;
-	if (!ticker_wait(&session->ticker, &session->stats))
-		return false;
-	const struct mf_sample *sample;
-	session->error = mf_process_sample(session->profile.process, tracer, session->options.mode, &sample);
-	if (session->error)
-		return false;
-	uint64_t ticks = 1 + ticker_take_within(&session->ticker, &session->stats, sample->kernel_wait_ns);
-	profile_add(&session->profile, sample, ticks);
-	stats_add(&session->stats, sample, ticks);
-	session->saw_python |= mf_process_runtime(session->profile.process, 0) != NULL;
-	return true;
-}
-
-// False if it was cut short by an error. What was recorded until then is still good.
-static bool record(struct session *session)
-{
-	pid_t pid = mf_process_pid(session->profile.process);
-	if (isatty(STDERR_FILENO))
-		cli_say("sampling process %d at %g Hz; Ctrl-C ends it", pid, session->options.rate);
-	struct mf_error *error = mf_trace(tick, session);
-	if (!error)
-		error = session->error;
-	if (error && mf_error_kind(error) != MF_GONE) {
+	struct mf_process *process;
+	struct mf_error *error = mf_process_open(session->options.pid, session->options.flags, &process);
+	if (error) {
 		cli_report(error);
 		return false;
 	}
-	if (error || session->ticker.end == TICKER_TARGET_ENDED)
-		cli_say("process %d has ended", pid);
-	mf_error_free(error);
+	subjects_add(&session->subjects, mf_process_pid(process), process);
 	return true;
 }
 
-static void explain_shortfalls(const struct session *session)
+static void attach_to_command(struct session *session)
 {
-	enum { NOTABLE_SHARE = 20 }; // one in this many
-	const struct stats *stats = &session->stats;
-	const struct options *options = &session->options;
-	bool needs_python = options->flags & MF_PYTHON_ONLY || options->mode == MF_MODE_GIL;
-	if (needs_python && stats->ticks && !session->saw_python)
-		cli_say("found no Python that we can read in process %d", mf_process_pid(session->profile.process));
-	else if (!stats->samples && !stats->samples_dropped && stats->ticks && options->mode != MF_MODE_WALL)
-		cli_say("no thread %s at any tick; --mode wall shows where they wait",
-			options->mode == MF_MODE_CPU ? "was running" : "held the GIL");
-	if (stats->ticks_missed * NOTABLE_SHARE > stats->ticks)
-		cli_say("missed %" PRIu64 " of %" PRIu64 " ticks; try a lower rate", stats->ticks_missed, stats->ticks);
-	if (stats->samples_dropped * NOTABLE_SHARE > stats->samples)
-		cli_say("dropped %" PRIu64 " samples whose thread could not be read, and kept %" PRIu64,
-			stats->samples_dropped, stats->samples);
-}
-
-static bool write_results(struct session *session, struct output *profile_output, struct output *stats_output)
-{
-	struct recording recording = {
-		.stats = &session->stats,
-		.rate = session->options.rate,
-		.mode = options_mode_name(session->options.mode),
-	};
-	recording_name_stacks(&recording, &session->profile);
-	// Naming can take a while, and an impatient second Ctrl-C must not cost the profile. But writing
-	// to a pipe can block for ever, so that has to be interruptible.
-	ticker_deinit(&session->ticker);
-
-	bool written = true;
-	if (stats_output) {
-		FILE *stream = output_start(stats_output);
-		if (stream)
-			stats_write_json(stream, &session->stats);
-		written = stream && output_finish(stats_output);
+	struct mf_process *process = NULL;
+	struct mf_error *error = mf_process_open(session->command->pid, session->options.flags, &process);
+	if (error && mf_error_kind(error) != MF_GONE) {
+		cli_say("%s", mf_error_message(error));
+		session->subjects.failed = true;
 	}
-	FILE *stream = output_start(profile_output);
-	if (stream)
-		session->options.format->write(stream, &recording);
-	written &= stream && output_finish(profile_output);
-	recording_free(&recording);
-	return written;
+	mf_error_free(error);
+	struct subject *subject = subjects_add(&session->subjects, session->command->pid, process);
+	subject_set_command(subject, (const char *const *)session->options.command);
 }
 
-static bool run(struct session *session)
+static void watch(struct session *session)
+{
+	pid_t pid = session->subjects.all.items[0]->pid;
+	if (session->options.subprocesses)
+		subjects_follow(&session->subjects, session->command ? getpid() : pid);
+	if (session->command || !session->options.subprocesses)
+		events_watch_process(&session->events, pid);
+	subjects_report_notices(&session->subjects);
+	if (session->top) {
+		session->events.input = STDIN_FILENO;
+		top_start(session->top);
+	}
+	session_record(session);
+	session->events.input = -1;
+	top_destroy(session->top);
+	session->top = NULL;
+	if (session->command)
+		command_relay_output(session->command);
+	else if (session->end == SESSION_TARGET_ENDED)
+		cli_say("process %d has ended", pid);
+}
+
+// Naming can take a while, and an impatient second Ctrl-C must not cost the profile. But writing to a pipe can block
+// for ever, so that has to be interruptible, unless the signals still belong to the command.
+static void release_signals(struct session *session)
+{
+	if (session->command)
+		command_collect(session->command);
+	if (!session->command || session->command->has_ended)
+		events_close(&session->events);
+}
+
+static int launch(struct session *session)
 {
 	const struct options *options = &session->options;
-	struct mf_process *process = session->profile.process;
-	struct output profile_output;
-	struct output stats_output;
-	if (!output_check(&profile_output, options->output_path) ||
-	    (options->stats_path && !output_check(&stats_output, options->stats_path)))
-		return false;
-	cli_report_notices(process);
-	if (!ticker_init(&session->ticker, mf_process_pid(process), options->rate, options->duration)) {
+	int failure = command_start(session->command, options->command,
+				    (options->subprocesses ? COMMAND_ADOPTS_ORPHANS : 0) |
+					    (options->top ? COMMAND_OFF_TERMINAL : 0));
+	if (!failure)
+		attach_to_command(session);
+	return failure;
+}
+
+static int run(struct session *session)
+{
+	const struct options *options = &session->options;
+	struct results results = { 0 };
+	if ((!options->command && !attach(session)) || !results_check(&results, options) ||
+	    (options->top && !(session->top = top_create(options->rate, options->mode))))
+		return EXIT_FAILURE;
+	if (!events_open(&session->events, options->command != NULL)) {
 		cli_say("cannot watch for signals: %s", strerror(errno));
-		return false;
+		return EXIT_FAILURE;
 	}
-	bool recorded = record(session);
-	bool written = write_results(session, &profile_output, options->stats_path ? &stats_output : NULL);
-	cli_report_notices(process);
-	explain_shortfalls(session);
-	return recorded && written;
+	int failure = session->command ? launch(session) : 0;
+	if (failure)
+		return failure;
+	watch(session);
+	bool succeeded = results_write_last(&results, session, release_signals) && session->end != SESSION_FAILED;
+	if (session->command) {
+		command_await(session->command, &session->events);
+		failure = command_exit_status(session->command);
+	}
+	return failure ? failure : succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)
 {
+	static struct session session;
+	static struct command command;
 	cli_init("poorman-sample");
-	struct session session = { .options = options_parse(argc, argv) };
-	session.profile.by_thread = session.options.by_thread;
-	struct mf_error *error = mf_process_open(session.options.pid, session.options.flags, &session.profile.process);
-	if (error) {
-		cli_report(error);
-		return EXIT_FAILURE;
-	}
-	bool succeeded = run(&session);
-	profile_free(&session.profile);
-	mf_process_close(session.profile.process);
-	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+	const struct options *options = &session.options;
+	session.options = options_parse(argc, argv);
+	session.command = options->command ? &command : NULL;
+	session.subjects.flags = options->flags;
+	session.subjects.keeps = options->format->needs;
+	if ((options->by_thread || options->top) && session.subjects.keeps < PROFILE_THREADS)
+		session.subjects.keeps = PROFILE_THREADS;
+	int status = run(&session);
+	top_destroy(session.top);
+	subjects_free(&session.subjects);
+	stats_clear(&session.run);
+	stats_clear(&session.interval);
+	return status;
 }

@@ -1,33 +1,46 @@
 #include "record/options.h"
 
 #include "common/cli.h"
+#include "common/labels.h"
 #include "record/output.h"
+#include "record/rotation.h"
 
 #include <getopt.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DEFAULT_RATE 100
 #define MIN_RATE 0.001
 #define MAX_RATE 100000
 #define MIN_DURATION 0.001
+#define MIN_ROTATION 1
 #define MAX_DURATION 1000000000
 
 static const char help[] =
 	"Usage: poorman-sample [OPTION]... -p PID\n"
-	"Profile a running process, with Python and native frames in one stack.\n"
+	"  or:  poorman-sample [OPTION]... -- COMMAND [ARGUMENT]...\n"
+	"Profile a running process or a command, with Python and native frames in one stack.\n"
 	"The process needs no preparation. Ctrl-C ends the recording and writes the profile.\n"
 	"\n"
 	"  -p, --pid PID           the process\n"
+	"      --subprocesses      its descendants too, each under a root frame\n"
 	"  -r, --rate HZ           ticks a second (default 100)\n"
 	"  -d, --duration SECONDS  how long (default: until Ctrl-C or the end of the process)\n"
-	"  -o, --output FILE       write the profile there instead of standard output\n"
-	"  -f, --format FORMAT     report: the hottest functions and stacks (the default)\n"
-	"                          folded: a line for each stack, for flame graph tools\n"
-	"                          without -f, a FILE ending in .folded or .collapsed picks folded\n"
 	"      --mode MODE         cpu: running threads (the default); wall: all threads;\n"
 	"                          gil: the thread that holds the GIL\n"
+	"      --top               show a live view while recording\n"
+	"  -o, --output FILE       write the profile there instead of standard output\n"
+	"  -f, --format FORMAT     without it, the ending of FILE picks one:\n"
+	"                            report      .txt     where time went, in one screen (the default)\n"
+	"                            flamegraph  .html    a page to zoom and search\n"
+	"                                        .svg     a plain picture\n"
+	"                            speedscope  .json    each thread in time order\n"
+	"                            pprof       .pprof   for go tool pprof, Pyroscope and Parca\n"
+	"                            folded      .folded  a line for each stack\n"
+	"      --rotate SECONDS    write a file for each interval; FILE is a pattern for strftime\n"
 	"      --threads           give each thread a root frame of its own\n"
 	"      --all-frames        keep the interpreter's plumbing, libffi and start-up frames\n"
 	"      --python-only       keep only Python frames, and do no native unwinding\n"
@@ -38,23 +51,18 @@ static const char help[] =
 	"\n"
 	"Examples:\n"
 	"  poorman-sample -p 4121 -d 10\n"
-	"  poorman-sample -p 4121 --mode wall --threads -o profile.folded\n"
+	"  poorman-sample -p 4121 --top\n"
+	"  poorman-sample --subprocesses -o profile.html -- python3 train.py\n"
+	"  poorman-sample -p 4121 --rotate 60 -o 'app-%Y%m%d-%H%M%S.pprof'\n"
 	"\n"
 	"Exit status: 0 if a profile was written, 1 if the process could not be inspected or the output\n"
-	"not written, 2 for bad usage.\n";
-
-static const char *const mode_names[] = { [MF_MODE_CPU] = "cpu", [MF_MODE_WALL] = "wall", [MF_MODE_GIL] = "gil" };
-
-const char *options_mode_name(enum mf_mode mode)
-{
-	return mode_names[mode];
-}
+	"not written, 2 for bad usage. A command's own status, if that is not 0, comes first.\n";
 
 static enum mf_mode parse_mode(const char *text)
 {
-	for (size_t i = 0; i < COUNT(mode_names); i++)
-		if (strcmp(text, mode_names[i]) == 0)
-			return (enum mf_mode)i;
+	for (enum mf_mode mode = MF_MODE_CPU; mode <= MF_MODE_GIL; mode++)
+		if (strcmp(text, label_mode(mode)) == 0)
+			return mode;
 	cli_usage_error("unknown mode '%s': use cpu, wall or gil", text);
 }
 
@@ -67,33 +75,68 @@ static double parse_number(const char *text, const char *what, double least, dou
 	return value;
 }
 
-static void check(struct options *options, int argc, char **argv)
+static void check_target(struct options *options, int argc, char **argv)
 {
-	cli_check_flags(options->flags);
+	if (optind < argc && strcmp(argv[optind - 1], "--") != 0)
+		cli_usage_error("unexpected argument '%s': name a process with -p PID, or a command after --",
+				argv[optind]);
 	if (optind < argc)
-		cli_usage_error("unexpected argument '%s': name a running process with -p PID", argv[optind]);
-	if (!options->pid)
-		cli_usage_error("no process given: use -p PID");
-	if (options->stats_path && output_is_same(options->stats_path, options->output_path))
+		options->command = argv + optind;
+	if (options->pid && options->command)
+		cli_usage_error("-p and a command exclude each other");
+	if (!options->pid && !options->command)
+		cli_usage_error("no process given: use -p PID, or -- COMMAND");
+}
+
+static void check_output(struct options *options)
+{
+	const char *path = options->output_path;
+	if (options->stats_path && output_is_same(options->stats_path, path))
 		cli_usage_error("the profile and the statistics cannot both go to '%s'", options->stats_path);
-	if (!options->format)
-		options->format = format_for_path(options->output_path);
+	if (options->rotation > 0 && (!path || !rotation_pattern_varies(path, options->rotation)))
+		cli_usage_error("--rotate needs -o with a time pattern that gives each interval a name of its own, "
+				"such as 'app-%%Y%%m%%d-%%H%%M%%S.pprof'");
+	if (options->top && !(isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)))
+		cli_usage_error("--top needs a terminal as standard input and output");
+	options->format = format_for_path(options->format, path);
 }
 
 struct options options_parse(int argc, char **argv)
 {
-	enum { MODE = UCHAR_MAX + 1, THREADS, ALL_FRAMES, PYTHON_ONLY, NO_CACHE, STATS, HELP, VERSION };
-	static const struct option known[] = {
-		{ "pid", required_argument, NULL, 'p' },	   { "rate", required_argument, NULL, 'r' },
-		{ "duration", required_argument, NULL, 'd' },	   { "output", required_argument, NULL, 'o' },
-		{ "format", required_argument, NULL, 'f' },	   { "mode", required_argument, NULL, MODE },
-		{ "threads", no_argument, NULL, THREADS },	   { "all-frames", no_argument, NULL, ALL_FRAMES },
-		{ "python-only", no_argument, NULL, PYTHON_ONLY }, { "no-cache", no_argument, NULL, NO_CACHE },
-		{ "stats", required_argument, NULL, STATS },	   { "help", no_argument, NULL, HELP },
-		{ "version", no_argument, NULL, VERSION },	   { 0 },
+	enum {
+		MODE = UCHAR_MAX + 1,
+		THREADS,
+		SUBPROCESSES,
+		TOP,
+		ROTATE,
+		ALL_FRAMES,
+		PYTHON_ONLY,
+		NO_CACHE,
+		STATS,
+		HELP,
+		VERSION
 	};
-	struct options options = { .rate = DEFAULT_RATE, .mode = MF_MODE_CPU };
-	for (int option; (option = getopt_long(argc, argv, ":p:r:d:o:f:h", known, NULL)) != -1;) {
+	static const struct option known[] = {
+		{ "pid", required_argument, NULL, 'p' },
+		{ "rate", required_argument, NULL, 'r' },
+		{ "duration", required_argument, NULL, 'd' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "format", required_argument, NULL, 'f' },
+		{ "mode", required_argument, NULL, MODE },
+		{ "threads", no_argument, NULL, THREADS },
+		{ "all-frames", no_argument, NULL, ALL_FRAMES },
+		{ "python-only", no_argument, NULL, PYTHON_ONLY },
+		{ "no-cache", no_argument, NULL, NO_CACHE },
+		{ "stats", required_argument, NULL, STATS },
+		{ "help", no_argument, NULL, HELP },
+		{ "version", no_argument, NULL, VERSION },
+		{ "subprocesses", no_argument, NULL, SUBPROCESSES },
+		{ "top", no_argument, NULL, TOP },
+		{ "rotate", required_argument, NULL, ROTATE },
+		{ 0 },
+	};
+	struct options options = { .rate = DEFAULT_RATE, .duration = INFINITY, .mode = MF_MODE_CPU };
+	for (int option; (option = getopt_long(argc, argv, "+:p:r:d:o:f:h", known, NULL)) != -1;) {
 		switch (option) {
 		case 'p':
 			if (options.pid)
@@ -118,6 +161,15 @@ struct options options_parse(int argc, char **argv)
 		case THREADS:
 			options.by_thread = true;
 			break;
+		case SUBPROCESSES:
+			options.subprocesses = true;
+			break;
+		case TOP:
+			options.top = true;
+			break;
+		case ROTATE:
+			options.rotation = parse_number(optarg, "interval in seconds", MIN_ROTATION, MAX_DURATION);
+			break;
 		case ALL_FRAMES:
 			options.flags |= MF_ALL_FRAMES;
 			break;
@@ -139,6 +191,8 @@ struct options options_parse(int argc, char **argv)
 			cli_option_error(option, argv);
 		}
 	}
-	check(&options, argc, argv);
+	cli_check_flags(options.flags);
+	check_target(&options, argc, argv);
+	check_output(&options);
 	return options;
 }

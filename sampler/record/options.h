@@ -5,15 +5,16 @@
 
 struct options {
 	pid_t pid;
+	char **command; // in its place; ends in NULL
 	double rate;
-	double duration; // 0: until a signal, or the target's end
+	double duration; // infinite if none was given
+	double rotation; // 0 for one file
 	enum mf_mode mode;
 	unsigned flags;
-	bool by_thread;
+	bool by_thread, subprocesses, top;
 	const struct format *format;
 	const char *output_path, *stats_path; // either may be NULL
 };
 
 // Ends the program on bad usage.
 struct options options_parse(int argc, char **argv);
-const char *options_mode_name(enum mf_mode mode);

@@ -109,15 +109,29 @@ bool output_check(struct output *output, const char *path)
 		return true;
 	}
 	struct stat status;
+	// Behind /dev/fd/N is an open file, which a new one of its name would not replace.
+	bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode) &&
+		       strncmp(path, "/dev/", strlen("/dev/")) != 0 && strncmp(path, "/proc/", strlen("/proc/")) != 0;
+	if (is_link && realpath(path, output->link_target))
+		output->path = path = output->link_target;
 	bool exists = lstat(path, &status) == 0;
 	if (!exists)
 		return (errno == ENOENT && *basename(path) && can_replace(output)) || fail(output);
 	if (S_ISREG(status.st_mode) && access(path, W_OK) == 0 && can_replace(output))
 		return true;
-	// A device, a pipe, a link, or a file in a directory that is not ours: it keeps its contents for now.
+	// A device, a pipe, a link to nothing, or a file in a directory that is not ours: it keeps its contents for
+	// now.
 	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
 	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	return output->stream || fail(output);
+}
+
+bool output_shares_stderr(const struct output *output)
+{
+	struct stat status;
+	struct stat errors;
+	return output->stream && fstat(fileno(output->stream), &status) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+	       status.st_dev == errors.st_dev && status.st_ino == errors.st_ino;
 }
 
 FILE *output_start(struct output *output)
@@ -136,6 +150,8 @@ FILE *output_start(struct output *output)
 bool output_finish(struct output *output)
 {
 	bool written = cli_flush(output->stream, output->path);
+	if (written && output->temporary_path && fsync(fileno(output->stream)) != 0 && errno != EINVAL)
+		written = fail(output);
 	if (is_ours(output) && fclose(output->stream) != 0 && written)
 		written = fail(output);
 	if (written && output->temporary_path && rename(output->temporary_path, output->path) != 0) {

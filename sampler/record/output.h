@@ -2,11 +2,13 @@
 // replaced only by a complete new one. Each function says what went wrong.
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 
 struct output {
 	const char *path;
+	char link_target[PATH_MAX];
 	char *temporary_path;
 	FILE *stream;
 };
@@ -14,6 +16,7 @@ struct output {
 // NULL or "-" means standard output.
 bool output_is_same(const char *path, const char *other_path);
 bool output_check(struct output *output, const char *path);
+bool output_shares_stderr(const struct output *output);
 // NULL if it fails; else call output_finish.
 FILE *output_start(struct output *output);
 bool output_finish(struct output *output);

@@ -1,14 +1,11 @@
 #include "record/profile.h"
 
-#include "common/cli.h"
-
 #include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int compare_threads(const void *a, const void *b)
 {
-	return ((const struct profile_thread *)a)->tid - ((const struct profile_thread *)b)->tid;
+	return COMPARE(((const struct profile_thread *)a)->tid, ((const struct profile_thread *)b)->tid);
 }
 
 static int compare_stacks(const void *left, const void *right)
@@ -18,78 +15,104 @@ static int compare_stacks(const void *left, const void *right)
 	if (a->thread != b->thread)
 		return compare_threads(a->thread, b->thread);
 	if (a->depth != b->depth)
-		return a->depth < b->depth ? -1 : 1;
+		return COMPARE(a->depth, b->depth);
+	if (a->traits != b->traits)
+		return COMPARE(a->traits, b->traits);
 	return a->depth ? memcmp(a->sites, b->sites, a->depth * sizeof *a->sites) : 0;
 }
 
-static const struct profile_thread *note_thread(struct profile *profile, pid_t tid)
+static struct profile_thread *note_thread(struct profile *profile, struct mf_process *process, pid_t tid)
 {
-	struct profile_thread key = { .tid = tid };
-	struct profile_thread **slot = cli_need(tsearch(&key, &profile->threads, compare_threads));
-	if (*slot == &key)
+	struct profile_thread key = { .index = profile->threads.count, .tid = tid };
+	struct profile_thread **slot = cli_need(tsearch(&key, &profile->thread_tree, compare_threads));
+	if (*slot == &key) {
 		*slot = memcpy(cli_allocate(1, sizeof key), &key, sizeof key);
+		list_push(&profile->threads, *slot);
+	}
 	struct profile_thread *thread = *slot;
-	const char *name = mf_process_thread_name(profile->process, tid);
+	const char *name = mf_process_thread_name(process, tid);
 	if (name && (!thread->name || strcmp(name, thread->name) != 0)) {
 		free(thread->name);
-		thread->name = cli_need(strdup(name));
+		thread->name = cli_copy(name);
 	}
 	return thread;
 }
 
-static struct profile_stack *copy_stack(const struct profile_stack *stack)
+static struct profile_stack *note_stack(struct profile *profile, const struct profile_stack *key)
 {
-	size_t size = stack->depth * sizeof *stack->sites;
-	struct profile_stack *copy = cli_allocate(1, sizeof *copy + size);
-	*copy = *stack;
-	copy->sites = size ? memcpy(copy + 1, stack->sites, size) : NULL;
-	return copy;
+	struct profile_stack **slot = cli_need(tsearch(key, &profile->stack_tree, compare_stacks));
+	if (*slot != key)
+		return *slot;
+	size_t size = key->depth * sizeof *key->sites;
+	struct profile_stack *stack = *slot = cli_allocate(1, sizeof *stack + size);
+	*stack = *key;
+	stack->sites = size ? memcpy(stack + 1, key->sites, size) : NULL;
+	for (size_t i = 0; i < key->depth; i++)
+		if (key->sites[i] >= profile->site_count)
+			profile->site_count = key->sites[i] + 1;
+	list_push(&profile->stacks, stack);
+	return stack;
 }
 
-void profile_add(struct profile *profile, const struct mf_sample *sample, uint64_t ticks)
+static void extend_timeline(const struct profile_stack *stack, uint64_t ticks)
 {
+	typeof(stack->thread->timeline) *timeline = &stack->thread->timeline;
+	if (timeline->count && timeline->items[timeline->count - 1].stack == stack)
+		timeline->items[timeline->count - 1].ticks += ticks;
+	else
+		list_push(timeline, ((struct profile_span){ stack, ticks }));
+}
+
+static unsigned traits_of(const struct mf_thread *thread)
+{
+	return (thread->state != MF_THREAD_RUNNING ? PROFILE_WAITING : 0) |
+	       (thread->gil == MF_GIL_HELD ? PROFILE_HOLDS_GIL : 0) | (thread->collecting ? PROFILE_COLLECTING : 0);
+}
+
+void profile_add(struct profile *profile, struct mf_process *process, const struct mf_sample *sample, uint64_t ticks)
+{
+	profile->just_running.count = 0;
 	for (size_t i = 0; i < sample->thread_count; i++) {
 		const struct mf_thread *thread = sample->threads[i];
 		struct profile_stack key = {
-			.thread = profile->by_thread ? note_thread(profile, thread->tid) : NULL,
+			.thread = profile->keeps >= PROFILE_THREADS ? note_thread(profile, process, thread->tid) : NULL,
+			.traits = traits_of(thread),
 			.depth = thread->depth,
 			.sites = thread->sites,
 		};
-		struct profile_stack **slot = cli_need(tsearch(&key, &profile->stacks, compare_stacks));
-		if (*slot == &key) {
-			*slot = copy_stack(&key);
-			profile->stack_count++;
-		}
-		(*slot)->count += ticks;
+		struct profile_stack *stack = note_stack(profile, &key);
+		stack->count += ticks;
+		stack->troubles[TROUBLE_GAP] += thread->complete ? 0 : ticks;
+		if (profile->keeps == PROFILE_TIMELINES && stack->thread)
+			extend_timeline(stack, ticks);
+		if (thread->state == MF_THREAD_RUNNING)
+			list_push(&profile->just_running, stack);
+		profile->latest[thread->tid % PROFILE_REMEMBERED_THREADS].tid = thread->tid;
+		profile->latest[thread->tid % PROFILE_REMEMBERED_THREADS].stack = stack;
+	}
+	for (size_t i = 0; i < sample->dropped; i++) {
+		pid_t tid = sample->dropped_threads[i]->tid;
+		if (profile->latest[tid % PROFILE_REMEMBERED_THREADS].tid == tid)
+			profile->latest[tid % PROFILE_REMEMBERED_THREADS].stack->troubles[TROUBLE_DROPPED] += ticks;
 	}
 }
 
-struct visitor {
-	void (*visit)(const struct profile_stack *stack, void *arg);
-	void *arg;
-};
-
-static void visit_node(const void *node, VISIT order, void *arg)
+void profile_blame_last_sample(struct profile *profile, uint64_t missed)
 {
-	const struct visitor *visitor = arg;
-	if (order == postorder || order == leaf)
-		visitor->visit(*(const struct profile_stack *const *)node, visitor->arg);
+	EACH(stack, &profile->just_running)
+		(*stack)->troubles[TROUBLE_MISSED] += missed;
 }
 
-void profile_each_stack(const struct profile *profile, void (*visit)(const struct profile_stack *stack, void *arg),
-			void *arg)
+void profile_clear(struct profile *profile)
 {
-	twalk_r(profile->stacks, visit_node, &(struct visitor){ visit, arg });
-}
-
-static void free_thread(void *thread)
-{
-	free(((struct profile_thread *)thread)->name);
-	free(thread);
-}
-
-void profile_free(struct profile *profile)
-{
-	tdestroy(profile->stacks, free);
-	tdestroy(profile->threads, free_thread);
+	tdestroy(profile->stack_tree, free);
+	EACH(thread, &profile->threads) {
+		free((*thread)->name);
+		list_free(&(*thread)->timeline);
+	}
+	tdestroy(profile->thread_tree, free);
+	list_free(&profile->stacks);
+	list_free(&profile->threads);
+	list_free(&profile->just_running);
+	*profile = (struct profile){ .keeps = profile->keeps };
 }

@@ -1,12 +1,81 @@
 #include "record/stats.h"
 
-#include <inttypes.h>
+#include "common/text.h"
 
-#define PERCENT 100
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
 #define MEDIAN 50
 #define TAIL 99
 #define NS_PER_US 1000.0
 #define MANTISSA_LIMIT (UINT64_C(1) << STATS_PRECISION_BITS)
+#define FIRST_PERIOD_SECONDS 0.0625
+#define MAX_CAUSES 100
+
+static const char *const trouble_keys[TROUBLES] = { "ticks_missed", "samples_dropped", "samples_with_gap" };
+
+double stats_period_seconds(const struct stats *stats)
+{
+	return ldexp(FIRST_PERIOD_SECONDS, (int)stats->period_doublings);
+}
+
+static void add_counts(struct counts *sum, struct counts more)
+{
+	sum->ticks += more.ticks;
+	sum->samples += more.samples;
+	for (size_t i = 0; i < TROUBLES; i++)
+		sum->troubles[i] += more.troubles[i];
+}
+
+static void make_room(struct stats *stats, double time)
+{
+	for (; time >= STATS_PERIODS * stats_period_seconds(stats); stats->period_doublings++) {
+		for (size_t i = 1; i < STATS_PERIODS; i++) {
+			add_counts(&stats->periods[i / 2], stats->periods[i]);
+			stats->periods[i] = (struct counts){ 0 };
+		}
+	}
+}
+
+static void count(struct stats *stats, double time, struct counts more)
+{
+	make_room(stats, time);
+	add_counts(&stats->total, more);
+	add_counts(&stats->periods[(size_t)(fmax(time, 0) / stats_period_seconds(stats))], more);
+}
+
+static void note_cause(struct stats *stats, enum trouble trouble, const char *reason, uint64_t times, double from,
+		       double until)
+{
+	reason = reason && stats->causes.count < MAX_CAUSES ? reason : "other";
+	EACH(cause, &stats->causes) {
+		if (cause->trouble == trouble && strcmp(cause->reason, reason) == 0) {
+			cause->count += times;
+			cause->last = until;
+			return;
+		}
+	}
+	list_push(&stats->causes, ((struct trouble_cause){ trouble, cli_copy(reason), times, fmax(from, 0), until }));
+}
+
+void stats_add_ticks(struct stats *stats, double time, uint64_t ticks, bool is_active)
+{
+	count(stats, time, (struct counts){ .ticks = ticks });
+	stats->ticks_active += is_active ? ticks : 0;
+}
+
+void stats_add_missed(struct stats *stats, double from, double until, uint64_t missed, const char *reason)
+{
+	note_cause(stats, TROUBLE_MISSED, reason, missed, from, until);
+	make_room(stats, until);
+	uint64_t parts = missed < STATS_PERIODS ? missed : STATS_PERIODS;
+	for (uint64_t i = 0; i < parts; i++) {
+		uint64_t part = missed * (i + 1) / parts - missed * i / parts;
+		count(stats, from + (until - from) * (double)i / (double)parts,
+		      (struct counts){ .ticks = part, .troubles[TROUBLE_MISSED] = part });
+	}
+}
 
 static size_t bucket_of(uint64_t value)
 {
@@ -21,12 +90,19 @@ static uint64_t bucket_start(size_t bucket)
 	return (bucket & (MANTISSA_LIMIT - 1)) << (bucket >> STATS_PRECISION_BITS);
 }
 
-void stats_add(struct stats *stats, const struct mf_sample *sample, uint64_t ticks)
+void stats_add_sample(struct stats *stats, double time, const struct mf_sample *sample, uint64_t ticks)
 {
-	stats->samples += ticks * sample->thread_count;
-	stats->samples_dropped += ticks * sample->dropped;
-	for (size_t i = 0; i < sample->thread_count; i++)
-		stats->samples_with_gap += ticks * !sample->threads[i]->complete;
+	struct counts more = { .samples = ticks * sample->thread_count,
+			       .troubles[TROUBLE_DROPPED] = ticks * sample->dropped };
+	for (size_t i = 0; i < sample->dropped; i++)
+		note_cause(stats, TROUBLE_DROPPED, sample->dropped_threads[i]->gap_reason, ticks, time, time);
+	for (size_t i = 0; i < sample->thread_count; i++) {
+		if (!sample->threads[i]->complete) {
+			more.troubles[TROUBLE_GAP] += ticks;
+			note_cause(stats, TROUBLE_GAP, sample->threads[i]->gap_reason, ticks, time, time);
+		}
+	}
+	count(stats, time, more);
 	stats->stops += sample->stop_count;
 	for (size_t i = 0; i < sample->stop_count; i++) {
 		stats->stops_by_length[bucket_of(sample->stop_ns[i])]++;
@@ -35,24 +111,61 @@ void stats_add(struct stats *stats, const struct mf_sample *sample, uint64_t tic
 	}
 }
 
-uint64_t stats_stop_percentile(const struct stats *stats, unsigned percent)
+void stats_clear(struct stats *stats)
+{
+	EACH(cause, &stats->causes)
+		free(cause->reason);
+	list_free(&stats->causes);
+	memset(stats, 0, sizeof *stats);
+}
+
+const char *stats_main_reason(const struct stats *stats, enum trouble trouble)
+{
+	const struct trouble_cause *most = NULL;
+	EACH(cause, &stats->causes)
+		if (cause->trouble == trouble && (!most || cause->count > most->count))
+			most = cause;
+	return most ? most->reason : NULL;
+}
+
+static double stop_us(const struct stats *stats, unsigned percent)
 {
 	uint64_t seen = 0;
 	for (size_t bucket = 0; bucket < STATS_BUCKETS; bucket++) {
 		seen += stats->stops_by_length[bucket];
-		if (seen * PERCENT >= stats->stops * percent)
-			return bucket_start(bucket);
+		if ((double)seen * PERCENT >= (double)stats->stops * percent)
+			return (double)bucket_start(bucket) / NS_PER_US;
 	}
 	return 0;
 }
 
+static void write_counts(FILE *stream, const struct counts *counts)
+{
+	fprintf(stream, "\"ticks\": %" PRIu64 ", \"samples\": %" PRIu64, counts->ticks, counts->samples);
+	for (size_t i = 0; i < TROUBLES; i++)
+		fprintf(stream, ", \"%s\": %" PRIu64, trouble_keys[i], counts->troubles[i]);
+}
+
 void stats_write_json(FILE *stream, const struct stats *stats)
 {
-	fprintf(stream,
-		"{\"seconds\": %.3f, \"ticks\": %" PRIu64 ", \"ticks_missed\": %" PRIu64 ", \"samples\": %" PRIu64
-		", \"samples_with_gap\": %" PRIu64 ", \"samples_dropped\": %" PRIu64 ", \"stops\": %" PRIu64
-		", \"stop_us\": {\"p50\": %.1f, \"p99\": %.1f, \"max\": %.1f}}\n",
-		stats->seconds, stats->ticks, stats->ticks_missed, stats->samples, stats->samples_with_gap,
-		stats->samples_dropped, stats->stops, (double)stats_stop_percentile(stats, MEDIAN) / NS_PER_US,
-		(double)stats_stop_percentile(stats, TAIL) / NS_PER_US, (double)stats->longest_stop_ns / NS_PER_US);
+	fprintf(stream, "{\"seconds\": %.3f, ", stats->seconds);
+	write_counts(stream, &stats->total);
+	fprintf(stream, ", \"stops\": %" PRIu64 ", \"stop_us\": {\"p50\": %.1f, \"p99\": %.1f, \"max\": %.1f}",
+		stats->stops, stop_us(stats, MEDIAN), stop_us(stats, TAIL), (double)stats->longest_stop_ns / NS_PER_US);
+	fputs(", \"causes\": [", stream);
+	EACH(cause, &stats->causes) {
+		fprintf(stream, "%s{\"of\": \"%s\", \"reason\": ", cause == stats->causes.items ? "" : ", ",
+			trouble_keys[cause->trouble]);
+		text_print_json(stream, cause->reason);
+		fprintf(stream, ", \"count\": %" PRIu64 ", \"first\": %.3f, \"last\": %.3f}", cause->count,
+			cause->first, cause->last);
+	}
+	fputs("], \"periods\": [", stream);
+	double length = stats_period_seconds(stats);
+	for (size_t i = 0; i < STATS_PERIODS && (double)i * length <= stats->seconds; i++) {
+		fprintf(stream, "%s{\"start\": %.4f, ", i ? ", " : "", (double)i * length);
+		write_counts(stream, &stats->periods[i]);
+		fputc('}', stream);
+	}
+	fputs("]}\n", stream);
 }

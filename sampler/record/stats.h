@@ -1,23 +1,47 @@
-// stats.h: how a recording went.
+// stats.h: how a recording went. Times are seconds from its start. A zeroed one is empty.
 #pragma once
 
-#include "mixedframes.h"
-
-#include <stdio.h>
+#include "common/list.h"
 
 // Lengths of stops are kept to this many significant bits, in buckets that cover all of 64 bits.
 #define STATS_PRECISION_BITS 6
 #define STATS_BUCKETS (64 << STATS_PRECISION_BITS)
+#define STATS_PERIODS 64
+
+enum trouble { TROUBLE_MISSED, TROUBLE_DROPPED, TROUBLE_GAP, TROUBLES };
+
+struct counts {
+	uint64_t ticks;	  // missed ones included
+	uint64_t samples; // those with a gap included
+	uint64_t troubles[TROUBLES];
+};
+
+struct trouble_cause {
+	enum trouble trouble;
+	char *reason;
+	uint64_t count;
+	double first, last;
+};
 
 struct stats {
 	double seconds;
-	uint64_t ticks, ticks_missed; // the first includes the second
-	uint64_t samples, samples_with_gap, samples_dropped;
+	struct counts total;
+	uint64_t ticks_active; // at which some thread ran, or was sampled
+	// When time outgrows them, neighbours are joined.
+	struct counts periods[STATS_PERIODS];
+	unsigned period_doublings;
+	LIST(struct trouble_cause) causes;
 	uint64_t stops, longest_stop_ns;
 	uint64_t stops_by_length[STATS_BUCKETS];
 };
 
-void stats_add(struct stats *stats, const struct mf_sample *sample, uint64_t ticks);
-// In nanoseconds; 0 if there was no stop.
-uint64_t stats_stop_percentile(const struct stats *stats, unsigned percent);
+void stats_add_ticks(struct stats *stats, double time, uint64_t ticks, bool is_active);
+// They were due between `from` and `until`.
+void stats_add_missed(struct stats *stats, double from, double until, uint64_t missed, const char *reason);
+void stats_add_sample(struct stats *stats, double time, const struct mf_sample *sample, uint64_t ticks);
+void stats_clear(struct stats *stats);
+
+double stats_period_seconds(const struct stats *stats);
+// NULL if there was no such trouble.
+const char *stats_main_reason(const struct stats *stats, enum trouble trouble);
 void stats_write_json(FILE *stream, const struct stats *stats);

@@ -9,7 +9,8 @@ import matrix
 
 INTERPRETERS = matrix.interpreters()
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
-CONDITIONS = {"root": lambda: os.geteuid() == 0}
+CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
+              "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists}
 
 
 def lacking(what):

@@ -124,7 +124,12 @@ def test_help_and_version(program):
     ([SAMPLER, "-p", "{}", "-d", "5s"], "not '5s'"),
     ([SAMPLER, "-p", "{}", "--mode", "fast"], "unknown mode 'fast': use cpu, wall or gil"),
     ([SAMPLER, "-p", "{}", "-f", "png"], "unknown format 'png'"),
-    ([SAMPLER, "-p", "{}", "-o", "out.svg"], "no format goes with the name"),
+    ([SAMPLER, "-p", "{}", "-o", "out.png"], "no format goes with the name"),
+    ([SAMPLER, "-p", "{}", "--", "true"], "-p and a command exclude each other"),
+    ([SAMPLER, "-p", "{}", "--top"], "--top needs a terminal"),
+    ([SAMPLER, "-p", "{}", "--rotate", "5"], "--rotate needs -o with a time pattern"),
+    ([SAMPLER, "-p", "{}", "--rotate", "5", "-o", "%H%M.pprof"], "a name of its own"),
+    ([SAMPLER, "-p", "{}", "--rotate", "0.1", "-o", "%s.pprof"], "the interval in seconds must be"),
     ([SAMPLER, "-p", "{}", "-o", "same", "--stats", "./same"], "cannot both go to"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_bad_usage(idle, command, message):

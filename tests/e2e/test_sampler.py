@@ -9,13 +9,13 @@ import subprocess
 
 import pytest
 
-from harness import (SAMPLER, TARGETS, TIMEOUT, Target, build, functions, is_subsequence, line_of, parse_folded, run,
-                     sample, sample_at_least, start_sampler, wait_until)
+from harness import (SAMPLER, TARGETS, Target, build, finish, functions, is_subsequence, line_of, parse_folded, run,
+                     sample, sample_at_least, start_sampler, wait_for_stops, wait_until)
 
 
 def test_folded_stack(python):
     with python.start("chain.py", "spin").wait_until_spinning() as target:
-        stacks, stats = sample(target, seconds=0.2)
+        stacks, stats = sample(target, "--mode", "wall", seconds=0.2)
 
     def frame(name, marker):
         return f"{name} ({TARGETS / 'chain.py'}:{line_of('chain.py', 'line: ' + marker)})"
@@ -101,8 +101,8 @@ def share_of(stacks, name, other):
 def test_periodic_workload_is_not_aliased(system_python):
     with system_python.start("phases.py") as target:
         # Without jitter every tick of one recording would fall in the same phase.
-        stacks, _ = sample(target, "--python-only", seconds=5, rate=100)
-    assert 0.1 < share_of(stacks, "first", "second") < 0.45
+        stacks, _ = sample(target, "--python-only", seconds=15, rate=100)
+    assert abs(share_of(stacks, "first", "second") - 0.25) < 0.05
 
 
 def test_long_system_calls_get_their_share(system_python):
@@ -158,17 +158,6 @@ def test_handler_on_an_alternate_stack():
     assert list(stacks) == [
         ("outer", "never_returns", "inner", "faulting", "<signal handler called>", "handler", "leaf")]
     assert stats["stops"] <= stats["samples"] + 2
-
-
-def finish(sampler):
-    output, errors = sampler.communicate(timeout=TIMEOUT)
-    assert sampler.returncode == 0, errors
-    return output, errors
-
-
-def wait_for_stops(target, count=20):
-    enough = int(target.status("voluntary_ctxt_switches")) + count
-    wait_until(lambda: int(target.status("voluntary_ctxt_switches")) >= enough, "the sampler has stopped it")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, "target killed"])

@@ -14,7 +14,10 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 	if (!python)
 		return mf_error_no_memory();
 	*python = (struct mf_cpython){
-		.runtime = { &mf_cpython_ops, { "cpython", "CPython", python->build.version }, module },
+		.runtime = { &mf_cpython_ops,
+			     { "cpython", "CPython", python->build.version,
+			       build.layout.interp.gc_collecting || build.layout.runtime.gc_collecting },
+			     module },
 		.modules = context.modules,
 		.build = build,
 		.tstates = { .build = &python->build, .outdated = true },

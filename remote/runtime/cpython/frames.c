@@ -7,7 +7,7 @@ struct capture {
 	struct mf_tstate_list tstates;
 	MF_VEC(struct mf_chain) chains; // one for each interpreter that the thread is in
 	size_t chains_used;
-	bool holds_gil, runs_python;
+	bool holds_gil, runs_python, collecting;
 };
 
 void *mf_cpython_create_capture(void)
@@ -46,7 +46,7 @@ void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread 
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	struct capture *capture = ret;
 	capture->chains_used = 0;
-	capture->holds_gil = capture->runs_python = false;
+	capture->holds_gil = capture->runs_python = capture->collecting = false;
 	mf_tstates_select(&python->tstates, snapshot, thread, &capture->tstates);
 	MF_EACH(tstate, &capture->tstates.all) {
 		if (capture->chains_used == capture->chains.count &&
@@ -62,7 +62,10 @@ void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread 
 				frame->anchor = thread->position.registers.value[MF_RSP];
 		capture->chains_used++;
 		capture->holds_gil |= mf_tstate_holds_gil(&python->build, snapshot, tstate);
-		capture->runs_python |= mf_tstate_runs_python(&python->build, snapshot, tstate);
+		if (mf_tstate_runs_python(&python->build, snapshot, tstate)) {
+			capture->runs_python = true;
+			capture->collecting = mf_tstate_sees_collection(&python->build, snapshot, tstate);
+		}
 	}
 }
 
@@ -215,6 +218,7 @@ enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_h
 	ret->frames.count = 0;
 	ret->holds_gil = capture->holds_gil;
 	ret->runs_python = capture->runs_python;
+	ret->collecting = capture->collecting;
 	if (native && !capture->chains_used)
 		return mark_lost_frames(python, native, ret);
 	mf_codes_begin_round(&python->codes);

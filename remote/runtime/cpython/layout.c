@@ -29,14 +29,14 @@ static const struct mf_cpython_layout layouts[] = {
 	}, {
 		.version = MF_PYTHON(3, 7), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104), GIL,
 		.line_style = MF_LINES_LNOTAB, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
-		.runtime = { .interpreters_head = 24, .gil = 1264 },
+		.runtime = { .interpreters_head = 24, .gil = 1264, .gc_collecting = 632 },
 		.interp = { .threads_head = 8, .modules = 40 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
 		.code = { .filename = 96, .name = 104, .firstlineno = 36, .linetable = 112 },
 	}, {
 		.version = MF_PYTHON(3, 8), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104), GIL,
 		.line_style = MF_LINES_LNOTAB, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
-		.runtime = { .interpreters_head = 32, .gil = 1152 },
+		.runtime = { .interpreters_head = 32, .gil = 1152, .gc_collecting = 544 },
 		.interp = { .threads_head = 8, .modules = 56 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
 		.code = { .filename = 104, .name = 112, .firstlineno = 40, .linetable = 120 },
@@ -44,7 +44,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.version = MF_PYTHON(3, 9), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104), GIL,
 		.line_style = MF_LINES_LNOTAB, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
 		.runtime = { .interpreters_head = 32, .gil = 352 },
-		.interp = { .threads_head = 8, .modules = 856 },
+		.interp = { .threads_head = 8, .modules = 856, .gc_collecting = 816 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
 		.frame.generator = 96,
 		.code = { .filename = 104, .name = 112, .firstlineno = 40, .linetable = 120 },
@@ -52,7 +52,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.version = MF_PYTHON(3, 10), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(96), GIL,
 		.line_style = MF_LINES_LINETABLE, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
 		.runtime = { .interpreters_head = 32, .gil = 352 },
-		.interp = { .threads_head = 8, .modules = 856 },
+		.interp = { .threads_head = 8, .modules = 856, .gc_collecting = 816 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .cframe = 48, .thread_id = 176, .root_cframe = 264 },
 		.cframe = { .previous = 8 }, .frame.generator = 88,
 		.code = { .filename = 104, .name = 112, .firstlineno = 40, .linetable = 120 },
@@ -61,7 +61,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.frame_style = MF_FRAMES_CFRAMES, .line_style = MF_LINES_LOCATIONS, .gil_style = MF_GIL_IN_RUNTIME,
 		.dict_style = MF_DICT_COMPACT_WITH_KINDS, .instance_style = MF_INSTANCE_TWO_POINTERS,
 		.runtime = { .interpreters_head = 40, .gil = 360 },
-		.interp = { .threads_head = 16, .modules = 888 },
+		.interp = { .threads_head = 16, .modules = 888, .gc_collecting = 848 },
 		.tstate = { .next = 8, .interp = 16, .cframe = 56, .thread_id = 152, .native_thread_id = 160,
 			    .root_cframe = 336 },
 		.cframe = { .current_frame = 8, .previous = 16 },
@@ -74,7 +74,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.frame_style = MF_FRAMES_SHIMS, .line_style = MF_LINES_LOCATIONS, .gil_style = MF_GIL_BY_INTERPRETER,
 		.dict_style = MF_DICT_COMPACT_WITH_KINDS, .instance_style = MF_INSTANCE_TAGGED_POINTER,
 		.runtime = { .interpreters_head = 40 },
-		.interp = { .threads_head = 72, .gil = 384, .modules = 944 },
+		.interp = { .threads_head = 72, .gil = 384, .modules = 944, .gc_collecting = 312 },
 		.tstate = { .next = 8, .interp = 16, .cframe = 56, .thread_id = 136, .native_thread_id = 144,
 			    .root_cframe = 272 },
 		.cframe = { .current_frame = 0, .previous = 8 },
@@ -107,6 +107,8 @@ static const struct {
 	FIELD(interp.modules,             88,  96,  96),
 	FIELD(interp.gil,                112, 120, 120),
 	FIELD(interp.own_gil,            120, 128, 128),
+	FIELD(interp.gc,                  80,  88,  88),
+	FIELD(interp.gc_collecting,      576, 656, 760), // from interp.gc
 	FIELD(gil.locked,                136, 144, 144),
 	FIELD(gil.last_holder,           144, 152, 152),
 	FIELD(tstate.next,               168, 192, 192),
@@ -137,7 +139,7 @@ static const struct {
 };
 // clang-format on
 
-#define PUBLISHED_SIZE 744
+#define PUBLISHED_SIZE 768
 #define PUBLISHED_COOKIE "xdebugpy"
 #define PUBLISHED_VERSION 8
 #define PUBLISHED_FREE_THREADED 16
@@ -172,6 +174,7 @@ static bool read_published(struct mf_target *target, uint64_t runtime, struct mf
 		*(uint32_t *)((char *)layout + published_fields[i].member) = (uint32_t)offset;
 	}
 	layout->free_threaded = mf_load_word(published + PUBLISHED_FREE_THREADED) != 0;
+	layout->interp.gc_collecting += layout->interp.gc;
 	layout->gil.locked -= layout->interp.own_gil;
 	layout->gil.last_holder -= layout->interp.own_gil;
 	layout->code.firsttraceable =
@@ -189,8 +192,10 @@ bool mf_cpython_load_layout(struct mf_target *target, uint64_t runtime, uint32_t
 		if (layouts[i].version != MF_HEX_MAJOR_MINOR(hex_version))
 			continue;
 		*ret = layouts[i];
-		if (ret->version == MF_PYTHON(3, 7) && MF_HEX_MICRO(hex_version) < FIRST_3_7_WITH_WIDE_GC_HEAD)
+		if (ret->version == MF_PYTHON(3, 7) && MF_HEX_MICRO(hex_version) < FIRST_3_7_WITH_WIDE_GC_HEAD) {
 			ret->runtime.gil = GIL_IN_EARLY_3_7;
+			ret->runtime.gc_collecting = 0;
+		}
 		// Structures are frozen from the first release candidate on, but the published table is not.
 		if (ret->version < FIRST_PUBLISHING_VERSION)
 			return MF_HEX_LEVEL(hex_version) >= MF_CANDIDATE;

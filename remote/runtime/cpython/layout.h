@@ -34,10 +34,10 @@ struct mf_cpython_layout {
 	enum mf_dict_style dict_style;
 	enum mf_instance_style instance_style;
 	struct {
-		uint32_t interpreters_head, gil;
+		uint32_t interpreters_head, gil, gc_collecting;
 	} runtime;
 	struct {
-		uint32_t next, threads_head, modules, gil, own_gil;
+		uint32_t next, threads_head, modules, gil, own_gil, gc, gc_collecting;
 	} interp;
 	struct {
 		uint32_t last_holder, locked;

@@ -190,3 +190,13 @@ bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snaps
 		return mf_heap_word(heap, tstate->address + build->layout.tstate.status) & STATUS_ACTIVE;
 	return mf_tstate_holds_gil(build, memory, tstate);
 }
+
+bool mf_tstate_sees_collection(const struct mf_cpython_build *build, struct mf_snapshot *memory,
+			       const struct mf_tstate *tstate)
+{
+	const struct mf_cpython_layout *layout = &build->layout;
+	if (layout->interp.gc_collecting)
+		return (int32_t)mf_snapshot_word_or_zero(memory, tstate->interp + layout->interp.gc_collecting) != 0;
+	return layout->runtime.gc_collecting &&
+	       (int32_t)mf_snapshot_word_or_zero(memory, build->runtime + layout->runtime.gc_collecting) != 0;
+}

@@ -42,3 +42,6 @@ bool mf_tstate_holds_gil(const struct mf_cpython_build *build, struct mf_snapsho
 			 const struct mf_tstate *tstate);
 bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snapshot *memory,
 			   const struct mf_tstate *tstate);
+// Whether its interpreter is in a garbage collection, by whichever thread.
+bool mf_tstate_sees_collection(const struct mf_cpython_build *build, struct mf_snapshot *memory,
+			       const struct mf_tstate *tstate);

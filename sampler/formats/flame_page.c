@@ -1,0 +1,105 @@
+// flame_page.c: a flame graph as one page that needs no other file. flame_page.js says what the data means.
+#include "common/text.h"
+#include "formats/formats.h"
+#include "formats/palette.h"
+
+#include <inttypes.h>
+
+#define EMBED(name, file) \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection"); \
+	extern const char name[] __attribute__((visibility("hidden"))) // NOLINT(bugprone-macro-parentheses)
+
+EMBED(flame_page_markup, "formats/flame_page.html");
+EMBED(flame_page_script, "formats/flame_page.js");
+
+// As it is to be shown. Inside a script element, no '<' may stand as itself.
+static void print_string(FILE *stream, const char *text)
+{
+	char *escaped = text_escape(text);
+	fputc('"', stream);
+	for (const char *next = escaped; *next; next++) {
+		if (*next == '<' || *next == '"' || *next == '\\')
+			fprintf(stream, "\\u%04x", *next);
+		else
+			fputc_unlocked(*next, stream);
+	}
+	fputc('"', stream);
+	free(escaped);
+}
+
+// Frees the text.
+static void print_after(FILE *stream, const char *before, char *text)
+{
+	fputs(before, stream);
+	print_string(stream, text);
+	free(text);
+}
+
+static void print_heading(FILE *stream, const struct recording *recording)
+{
+	print_after(stream, "\"title\":", subjects_title(recording->subjects));
+	print_after(stream, ",\"summary\":", recording_summary(recording));
+	bool has_split = recording->split.has_python && !recording->python_only;
+	print_after(stream, ",\"split\":", has_split ? split_describe_code(&recording->split) : cli_copy(""));
+	fprintf(stream, ",\"rate\":%g,\"python\":%d,\"root\":%d,\"guessed\":%d,\"approximate\":%d,\"warnings\":[",
+		recording->rate, CATEGORY_PYTHON, CATEGORY_ROOT, MF_FRAME_GUESSED, MF_FRAME_LINE_APPROXIMATE);
+	EACH(warning, &recording->warnings)
+		print_after(stream, warning == recording->warnings.items ? "" : ",", cli_copy(*warning));
+	fputs("],\n\"palette\":[", stream);
+	for (size_t i = 0; i < CATEGORIES; i++)
+		fprintf(stream, "%s[\"%s\",%d,%d]", i ? "," : "", palette[i].title, palette[i].hue,
+			palette[i].saturation);
+	fputs("],\n\"threads\":[", stream);
+	EACH(thread, &recording->threads) {
+		print_after(stream, thread == recording->threads.items ? "[" : ",[",
+			    recording_thread_title(recording, thread));
+		fprintf(stream, ",%" PRIu64 "]", thread->count);
+	}
+	fputc(']', stream);
+}
+
+static void print_frames(FILE *stream, const struct frames *frames)
+{
+	fputs(",\n\"functions\":[", stream);
+	EACH(entry, &frames->functions) {
+		const struct function *function = *entry;
+		print_after(stream, function->index ? ",\n[" : "[", recording_function_title(function));
+		print_after(stream, ",", cli_copy(function_origin(function)));
+		fprintf(stream, ",%d]", function->category);
+	}
+	fputs("],\n\"frames\":[", stream);
+	EACH(entry, &frames->all) {
+		const struct frame *frame = *entry;
+		fprintf(stream, "%s[%zu,%d,%d,%u]", frame->index ? "," : "", frame->function->index, frame->line,
+			frame_category(frame), frame->flags);
+	}
+	fputc(']', stream);
+}
+
+static void print_stacks(FILE *stream, const struct recording *recording)
+{
+	fputs(",\n\"stacks\":[", stream);
+	const struct named_stack *previous = NULL;
+	EACH(stack, &recording->stacks) {
+		size_t shared = 0;
+		while (previous && shared < previous->depth && shared < stack->depth &&
+		       previous->frames[shared] == stack->frames[shared])
+			shared++;
+		fprintf(stream, "%s%zu,%" PRIu64 ",%zu,%zu", previous ? ",\n" : "", stack->thread, stack->count,
+			stack->depth, shared);
+		for (size_t depth = shared; depth < stack->depth; depth++)
+			fprintf(stream, ",%zu", stack->frames[depth]->index);
+		previous = stack;
+	}
+	fputc(']', stream);
+}
+
+void write_flame_page(FILE *stream, const struct recording *recording)
+{
+	fputs(flame_page_markup, stream);
+	fputs("<script id=\"data\" type=\"application/json\">{", stream);
+	print_heading(stream, recording);
+	print_frames(stream, &recording->frames);
+	print_stacks(stream, recording);
+	fprintf(stream, "}</script>\n<script>\n%s</script>\n", flame_page_script);
+}

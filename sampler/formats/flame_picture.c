@@ -1,0 +1,142 @@
+// flame_picture.c: a flame graph as plain SVG, with the root at the top. It has no script.
+#include "common/text.h"
+#include "formats/formats.h"
+#include "formats/palette.h"
+
+#include <inttypes.h>
+
+// In pixels.
+#define WIDTH 1200
+#define MARGIN 10
+#define ROW 17
+#define BASELINE 12
+#define CHARACTER_WIDTH 7.3
+#define SWATCH_SIZE 11
+#define NARROWEST_BOX 0.3
+
+#define MAX_DEPTH 1000
+#define MIN_LABEL_COLUMNS 3
+#define LIGHTNESS 74
+
+struct box {
+	const struct frame *frame;
+	size_t depth;
+	uint64_t start, count; // in samples
+};
+
+struct layout {
+	double scale; // pixels for each sample
+	LIST(struct box) open, done;
+	size_t depth;
+};
+
+static void close_boxes(struct layout *layout, size_t kept, uint64_t end)
+{
+	while (layout->open.count > kept) {
+		struct box box = layout->open.items[--layout->open.count];
+		box.count = end - box.start;
+		if ((double)box.count * layout->scale >= NARROWEST_BOX) {
+			list_push(&layout->done, box);
+			layout->depth = box.depth >= layout->depth ? box.depth + 1 : layout->depth;
+		}
+	}
+}
+
+// Sorted stacks that share their first frames share those boxes.
+static struct layout lay_out(const struct recording *recording)
+{
+	struct layout layout = { .scale = (WIDTH - 2 * MARGIN) / (double)recording->split.samples };
+	uint64_t position = 0;
+	EACH(stack, &recording->stacks) {
+		size_t depth = 0;
+		while (depth < layout.open.count && depth < stack->depth &&
+		       layout.open.items[depth].frame == stack->frames[depth])
+			depth++;
+		close_boxes(&layout, depth, position);
+		for (; depth < stack->depth && depth < MAX_DEPTH; depth++)
+			list_push(&layout.open, ((struct box){ stack->frames[depth], depth, position, 0 }));
+		position += stack->count;
+	}
+	close_boxes(&layout, 0, position);
+	list_free(&layout.open);
+	return layout;
+}
+
+static void print_text(FILE *stream, double left, double width, int top, const char *text)
+{
+	int columns = (int)(width / CHARACTER_WIDTH);
+	if (columns < MIN_LABEL_COLUMNS)
+		return;
+	char *fitted = text_fit(text, columns, TEXT_CUT_END);
+	fprintf(stream, "<text x=\"%.1f\" y=\"%d\">", left, top + BASELINE);
+	text_print_markup(stream, fitted);
+	fputs("</text>", stream);
+	free(fitted);
+}
+
+static void print_rectangle(FILE *stream, double left, double width, int top, int height, enum category category)
+{
+	fprintf(stream, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" class=\"c%d\"/>", left, top, width,
+		height, category);
+}
+
+static void print_box(FILE *stream, const struct recording *recording, const struct box *box, double scale, int top)
+{
+	enum { PADDING = 3 };
+	double left = MARGIN + (double)box->start * scale;
+	double width = (double)box->count * scale;
+	char *title = recording_function_title(box->frame->function);
+	fputs("<g><title>", stream);
+	text_print_markup(stream, title);
+	fputc('\n', stream);
+	text_print_markup(stream, function_origin(box->frame->function));
+	fprintf(stream, "\n%" PRIu64 " samples, %.2f%%</title>", box->count,
+		PERCENT * (double)box->count / (double)recording->split.samples);
+	top += (int)box->depth * ROW;
+	print_rectangle(stream, left, width, top, ROW, frame_category(box->frame));
+	print_text(stream, left + PADDING, width - PADDING, top, title);
+	fputs("</g>\n", stream);
+	free(title);
+}
+
+// Frees the text, and gives the top of the next line.
+static int print_line(FILE *stream, int top, char *text)
+{
+	print_text(stream, MARGIN, WIDTH - 2 * MARGIN, top, text);
+	free(text);
+	return top + ROW;
+}
+
+static void print_legend(FILE *stream, int top)
+{
+	double left = MARGIN;
+	for (enum category category = 0; category < CATEGORIES; category++) {
+		print_rectangle(stream, left, SWATCH_SIZE, top + 2, SWATCH_SIZE, category);
+		print_text(stream, left + ROW, WIDTH, top, palette[category].title);
+		left += 2 * ROW + CHARACTER_WIDTH * text_print(NULL, palette[category].title);
+	}
+}
+
+void write_flame_picture(FILE *stream, const struct recording *recording)
+{
+	enum { HEADING_ROWS = 3 };
+	struct layout layout = lay_out(recording);
+	size_t height = (HEADING_ROWS + recording->warnings.count + layout.depth) * ROW + (size_t)MARGIN * 3;
+	fprintf(stream,
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\">\n"
+		"<style>text{font:12px monospace;fill:#111;white-space:pre}g rect{stroke:#fff;stroke-width:.5}",
+		WIDTH, height, WIDTH, height);
+	for (enum category category = 0; category < CATEGORIES; category++)
+		fprintf(stream, ".c%d{fill:hsl(%d,%d%%,%d%%)}", category, palette[category].hue,
+			palette[category].saturation, LIGHTNESS);
+	fputs("</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", stream);
+	int top = print_line(stream, MARGIN, subjects_title(recording->subjects));
+	top = print_line(stream, top, recording_summary(recording));
+	EACH(warning, &recording->warnings)
+		top = print_line(stream, top, cli_format("Warning: %s", *warning));
+	print_legend(stream, top);
+	EACH(box, &layout.done)
+		print_box(stream, recording, box, layout.scale, top + ROW + MARGIN);
+	fputs("</svg>\n", stream);
+	list_free(&layout.done);
+}

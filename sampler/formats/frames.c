@@ -1,0 +1,172 @@
+#include "formats/frames.h"
+
+#include "common/labels.h"
+
+#include <search.h>
+#include <string.h>
+
+enum category category_of(const struct mf_frame *seen)
+{
+	if (seen->kind == MF_FRAME_GAP)
+		return CATEGORY_GAP;
+	if (seen->kind == MF_FRAME_JIT || seen->flags & MF_FRAME_JIT_RUN)
+		return CATEGORY_JIT;
+	if (seen->kind == MF_FRAME_PYTHON)
+		return CATEGORY_PYTHON;
+	if (seen->flags & MF_FRAME_INTERPRETER)
+		return CATEGORY_INTERPRETER;
+	return seen->flags & MF_FRAME_SYSTEM ? CATEGORY_SYSTEM : CATEGORY_NATIVE;
+}
+
+enum category frame_category(const struct frame *frame)
+{
+	return frame->flags & MF_FRAME_JIT_RUN ? CATEGORY_JIT : frame->function->category;
+}
+
+static int compare_texts(const char *a, const char *b)
+{
+	return strcmp(a ? a : "", b ? b : "");
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct function *a = left;
+	const struct function *b = right;
+	int order = compare_texts(a->name, b->name);
+	order = order ? order : COMPARE(a->category, b->category);
+	order = order ? order : compare_texts(a->file, b->file);
+	order = order ? order : compare_texts(a->module_path, b->module_path);
+	return order ? order : compare_texts(a->build_id, b->build_id);
+}
+
+static int compare_frames(const void *left, const void *right)
+{
+	const struct frame *a = left;
+	const struct frame *b = right;
+	if (a->function != b->function)
+		return COMPARE(a->function->index, b->function->index);
+	return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->flags, b->flags);
+}
+
+static const struct function *add_function(struct frames *frames, const struct function *key)
+{
+	struct function **slot = cli_need(tsearch(key, &frames->function_tree, compare_functions));
+	if (*slot != key)
+		return *slot;
+	struct function *function = *slot = memcpy(cli_allocate(1, sizeof *key), key, sizeof *key);
+	function->index = frames->functions.count;
+	function->name = cli_copy(key->name);
+	function->file = cli_copy(key->file);
+	function->module = cli_copy(key->module);
+	function->module_path = cli_copy(key->module_path);
+	function->build_id = cli_copy(key->build_id);
+	list_push(&frames->functions, function);
+	return function;
+}
+
+static const struct frame *add_frame(struct frames *frames, struct frame key)
+{
+	struct frame **slot = cli_need(tsearch(&key, &frames->frame_tree, compare_frames));
+	if (*slot == &key) {
+		key.index = frames->all.count;
+		*slot = memcpy(cli_allocate(1, sizeof key), &key, sizeof key);
+		list_push(&frames->all, *slot);
+	}
+	return *slot;
+}
+
+const struct frame *frames_add(struct frames *frames, const struct mf_frame *seen)
+{
+	bool is_python = seen->kind == MF_FRAME_PYTHON;
+	enum category category = is_python ? CATEGORY_PYTHON : category_of(seen);
+	bool has_line = is_python ? frames->detail & DETAIL_PYTHON_LINES :
+				    frames->detail & DETAIL_NATIVE_LINES &&
+					    (category == CATEGORY_NATIVE || category == CATEGORY_JIT);
+	struct label_buffer buffer;
+	struct function function = {
+		.category = category,
+		.name = label_function(seen, LABEL_FUNCTION, &buffer),
+		.file = is_python || has_line ? seen->file : NULL,
+		.module = seen->module,
+		.module_path = seen->module_path,
+		.build_id = seen->build_id,
+	};
+	function.is_nameless = function.name == buffer.text;
+	unsigned kept = (has_line ? MF_FRAME_LINE_APPROXIMATE : 0) |
+			(frames->detail & DETAIL_JIT_RUN ? MF_FRAME_JIT_RUN : 0) |
+			(frames->detail & DETAIL_GUESSED ? MF_FRAME_GUESSED : 0);
+	return add_frame(frames, (struct frame){ .function = add_function(frames, &function),
+						 .line = has_line ? seen->line : 0,
+						 .flags = seen->flags & kept });
+}
+
+const struct frame *frames_add_root(struct frames *frames, const char *name)
+{
+	struct function function = { .category = CATEGORY_ROOT, .name = name };
+	return add_frame(frames, (struct frame){ .function = add_function(frames, &function) });
+}
+
+static int order_functions(const void *a, const void *b)
+{
+	return compare_functions(*(void *const *)a, *(void *const *)b);
+}
+
+static int order_frames(const void *a, const void *b)
+{
+	return compare_frames(*(void *const *)a, *(void *const *)b);
+}
+
+void frames_sort(struct frames *frames)
+{
+	list_sort(&frames->functions, order_functions);
+	for (size_t i = 0; i < frames->functions.count; i++)
+		frames->functions.items[i]->index = i;
+	list_sort(&frames->all, order_frames);
+	tdestroy(frames->frame_tree, list_keeps_it); // it was in the order of the old numbers
+	frames->frame_tree = NULL;
+	for (size_t i = 0; i < frames->all.count; i++) {
+		frames->all.items[i]->index = i;
+		cli_need(tsearch(frames->all.items[i], &frames->frame_tree, compare_frames));
+	}
+}
+
+static void free_function(void *item)
+{
+	struct function *function = item;
+	const char *texts[] = { function->name, function->file, function->module, function->module_path,
+				function->build_id };
+	for (size_t i = 0; i < COUNT(texts); i++)
+		free((void *)texts[i]);
+	free(function);
+}
+
+void frames_clear(struct frames *frames)
+{
+	tdestroy(frames->frame_tree, free);
+	tdestroy(frames->function_tree, free_function);
+	list_free(&frames->functions);
+	list_free(&frames->all);
+	*frames = (struct frames){ .detail = frames->detail };
+}
+
+const char *function_origin(const struct function *function)
+{
+	const char *origin = function->category == CATEGORY_PYTHON ? function->file : function->module;
+	return origin ? origin : "";
+}
+
+struct mf_frame frame_view(const struct frame *frame)
+{
+	const struct function *function = frame->function;
+	enum mf_frame_kind kind = function->category == CATEGORY_PYTHON ? MF_FRAME_PYTHON :
+				  function->category == CATEGORY_JIT	? MF_FRAME_JIT :
+				  function->category == CATEGORY_GAP	? MF_FRAME_GAP :
+									  MF_FRAME_NATIVE;
+	return (struct mf_frame){ .kind = kind,
+				  .flags = frame->flags,
+				  .function = function->name,
+				  .reason = function->name,
+				  .file = function->file,
+				  .line = frame->line,
+				  .module = function->is_nameless ? NULL : function->module };
+}

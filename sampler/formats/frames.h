@@ -1,0 +1,62 @@
+// frames.h: the distinct functions and frames of a profile, whichever process and address they were seen at.
+#pragma once
+
+#include "common/list.h"
+
+// What code a frame runs, and so where a sample's time goes.
+enum category {
+	CATEGORY_PYTHON,
+	CATEGORY_INTERPRETER,
+	CATEGORY_NATIVE,
+	CATEGORY_JIT,
+	CATEGORY_SYSTEM,
+	CATEGORY_GAP,
+	CATEGORY_ROOT, // no code: a process, a thread, or the lack of frames
+	CATEGORIES,
+};
+
+// What tells frames of one function apart.
+enum frame_detail {
+	DETAIL_PYTHON_LINES = 1 << 0,
+	DETAIL_NATIVE_LINES = 1 << 1, // but for the interpreter's and the C library's, which are of use to few
+	DETAIL_JIT_RUN = 1 << 2,
+	DETAIL_GUESSED = 1 << 3,
+};
+
+// Texts are not escaped, and are NULL if not known.
+struct function {
+	size_t index;
+	enum category category;
+	bool is_nameless; // `name` is a module and an offset
+	const char *name, *file, *module, *module_path, *build_id;
+};
+
+struct frame {
+	size_t index;
+	const struct function *function;
+	int line;
+	unsigned flags; // MF_FRAME_ bits
+};
+
+// A zeroed one is empty.
+struct frames {
+	unsigned detail;
+	LIST(struct function *) functions;
+	LIST(struct frame *) all;
+	void *function_tree, *frame_tree;
+};
+
+// Copies what it needs of `seen`, and ignores `inlined_into`.
+const struct frame *frames_add(struct frames *frames, const struct mf_frame *seen);
+const struct frame *frames_add_root(struct frames *frames, const char *name);
+// Renumbers them in the order of their names.
+void frames_sort(struct frames *frames);
+// Leaves it empty, and ready for more.
+void frames_clear(struct frames *frames);
+
+enum category category_of(const struct mf_frame *seen);
+enum category frame_category(const struct frame *frame);
+// A Python function's file, or another's module. Never NULL.
+const char *function_origin(const struct function *function);
+// For the functions of labels.h.
+struct mf_frame frame_view(const struct frame *frame);

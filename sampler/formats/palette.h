@@ -1,0 +1,16 @@
+// palette.h: how the flame graphs show each category of frame.
+#pragma once
+
+#include "formats/frames.h"
+
+struct swatch {
+	const char *title;
+	int hue, saturation; // in degrees and per cent
+};
+
+static const struct swatch palette[CATEGORIES] = {
+	[CATEGORY_PYTHON] = { "Python", 210, 70 },	   [CATEGORY_INTERPRETER] = { "Interpreter", 265, 45 },
+	[CATEGORY_NATIVE] = { "Native library", 28, 90 },  [CATEGORY_JIT] = { "JIT code", 140, 50 },
+	[CATEGORY_SYSTEM] = { "C library", 52, 70 },	   [CATEGORY_GAP] = { "Gap", 355, 75 },
+	[CATEGORY_ROOT] = { "Process or thread", 220, 6 },
+};

@@ -1,0 +1,58 @@
+#include "formats/split.h"
+
+// Time in the C library is its caller's. If that is Python code, it called the library as it would any other.
+static enum category innermost_code(const struct subject *subject, const struct profile_stack *stack)
+{
+	bool in_system = false;
+	for (size_t i = 0; i < stack->depth; i++) {
+		enum category category = category_of(subject_frame(subject, stack->sites[i]));
+		if (category != CATEGORY_SYSTEM)
+			return in_system && (category == CATEGORY_PYTHON || category == CATEGORY_GAP) ?
+				       CATEGORY_NATIVE :
+				       category;
+		in_system = true;
+	}
+	return in_system ? CATEGORY_NATIVE : CATEGORY_GAP;
+}
+
+void split_add(struct split *split, const struct subject *subject, const struct profile_stack *stack, uint64_t count)
+{
+	split->samples += count;
+	*(stack->traits & PROFILE_WAITING ? &split->waiting : &split->running[innermost_code(subject, stack)]) += count;
+	split->holding_gil += stack->traits & PROFILE_HOLDS_GIL ? count : 0;
+	split->collecting += stack->traits & PROFILE_COLLECTING ? count : 0;
+	split->has_python |= subject->runtime != NULL;
+	split->shows_collections |= subject->shows_collections;
+}
+
+static double share(const struct split *split, uint64_t count)
+{
+	return split->samples ? PERCENT * (double)count / (double)split->samples : 0;
+}
+
+static char *append_share(char *text, const char *what, double percent)
+{
+	char *longer = cli_format("%s%s%s %.0f%%", text ? text : "", text ? ", " : "", what, percent);
+	free(text);
+	return longer;
+}
+
+char *split_describe_code(const struct split *split)
+{
+	char *text = append_share(NULL, "Python code", share(split, split->running[CATEGORY_PYTHON]));
+	text = append_share(text, "interpreter", share(split, split->running[CATEGORY_INTERPRETER]));
+	text = append_share(text, "native libraries", share(split, split->running[CATEGORY_NATIVE]));
+	text = append_share(text, "JIT code", share(split, split->running[CATEGORY_JIT]));
+	if (share(split, split->running[CATEGORY_GAP]) >= 1)
+		text = append_share(text, "unknown", share(split, split->running[CATEGORY_GAP]));
+	return share(split, split->waiting) >= 1 ? append_share(text, "blocked", share(split, split->waiting)) : text;
+}
+
+char *split_describe_interpreter(const struct split *split)
+{
+	if (!split->has_python)
+		return cli_copy("");
+	char *text = append_share(NULL, "GIL held", share(split, split->holding_gil));
+	return split->shows_collections ? append_share(text, "garbage collection", share(split, split->collecting)) :
+					  text;
+}

@@ -1,0 +1,192 @@
+#include "formats/trust.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// A cluster is a part of the recording whose troubles are at least this many, this share of the whole, this share of
+// the part, and this many times as frequent as elsewhere.
+#define MIN_CLUSTER_COUNT 10
+#define MIN_SHARE_OF_WHOLE 0.02
+#define MIN_SHARE_OF_PART 0.25
+#define MIN_CONTRAST 3
+// Spread evenly, troubles bias nothing, and are worth a word only from here on.
+#define NOTABLE_SHARE 0.05
+#define MOSTLY 0.5
+#define WEIGHT_OF_NATIVE_SUSPECTS 0.5 // the user knows the Python functions best
+
+static const struct {
+	const char *subject, *predicate, *remedy;
+} wordings[TROUBLES] = {
+	[TROUBLE_MISSED] = { "ticks", "were missed", "try a lower --rate" },
+	[TROUBLE_DROPPED] = { "samples", "were dropped", "try a lower --rate, or --python-only" },
+	[TROUBLE_GAP] = { "samples", "have a gap",
+			  "their Python frames are still right, and --python-only shows those alone" },
+};
+
+struct part {
+	double troubles, chances;
+};
+
+// How many more troubles the part has than the rest would lead one to expect; 0 if it is no cluster.
+static double excess(struct part part, struct part whole)
+{
+	if (part.troubles < fmax(MIN_CLUSTER_COUNT, MIN_SHARE_OF_WHOLE * whole.chances) ||
+	    part.troubles < MIN_SHARE_OF_PART * part.chances || whole.chances - part.chances < MIN_CLUSTER_COUNT)
+		return 0;
+	double expected = part.chances * (whole.troubles - part.troubles) / (whole.chances - part.chances);
+	return part.troubles >= MIN_CONTRAST * expected ? (part.troubles - expected) * part.troubles / part.chances : 0;
+}
+
+static void add(struct part *part, struct part more)
+{
+	part->troubles += more.troubles;
+	part->chances += more.chances;
+}
+
+static struct part part_of(const struct counts *counts, enum trouble trouble)
+{
+	uint64_t troubles = counts->troubles[trouble];
+	uint64_t chances = trouble == TROUBLE_MISSED ? counts->ticks :
+						       counts->samples + (trouble == TROUBLE_DROPPED ? troubles : 0);
+	return (struct part){ (double)troubles, (double)chances };
+}
+
+static void warn_of_cluster(struct recording *recording, enum trouble trouble, struct part part, char *where,
+			    const char *remedy)
+{
+	list_push(&recording->warnings,
+		  cli_format("%.0f%% of the %s %s %s (%s), which biases the picture; %s",
+			     PERCENT * part.troubles / part.chances, wordings[trouble].subject, where,
+			     wordings[trouble].predicate, stats_main_reason(recording->stats, trouble), remedy));
+	free(where);
+}
+
+static bool find_cluster_in_time(struct recording *recording, enum trouble trouble)
+{
+	const struct stats *stats = recording->stats;
+	struct part whole = part_of(&stats->total, trouble);
+	struct part worst = { 0 };
+	size_t worst_first = 0;
+	size_t worst_end = 0;
+	for (size_t first = 0; first < STATS_PERIODS; first++) {
+		struct part part = { 0 };
+		for (size_t last = first; last < STATS_PERIODS && stats->periods[first].troubles[trouble]; last++) {
+			add(&part, part_of(&stats->periods[last], trouble));
+			if (excess(part, whole) > excess(worst, whole)) {
+				worst = part;
+				worst_first = first;
+				worst_end = last + 1;
+			}
+		}
+	}
+	double length = stats_period_seconds(stats);
+	if (worst_end)
+		warn_of_cluster(recording, trouble, worst,
+				cli_format("from %.1f s to %.1f s", (double)worst_first * length,
+					   fmin((double)worst_end * length, stats->seconds)),
+				trouble == TROUBLE_GAP ? wordings[trouble].remedy :
+							 "record again, or at a lower --rate");
+	return worst_end;
+}
+
+struct suspect {
+	struct part part;
+	size_t depth;
+	const struct named_stack *counted_for; // a recursion counts once
+};
+
+static struct part count_suspects(const struct recording *recording, enum trouble trouble, struct suspect *suspects)
+{
+	struct part whole = { 0 };
+	EACH(stack, &recording->stacks) {
+		double troubles = (double)stack->troubles[trouble];
+		struct part part = { troubles, (double)stack->count + (trouble == TROUBLE_GAP ? 0 : troubles) };
+		add(&whole, part);
+		for (size_t depth = 0; depth < stack->depth; depth++) {
+			struct suspect *suspect = &suspects[stack->frames[depth]->function->index];
+			if (suspect->counted_for != stack) {
+				add(&suspect->part, part);
+				suspect->depth = depth;
+				suspect->counted_for = stack;
+			}
+		}
+	}
+	return whole;
+}
+
+// Of those that explain as much, the innermost says most.
+static bool find_cluster_under_function(struct recording *recording, enum trouble trouble)
+{
+	struct suspect *suspects = cli_allocate(recording->frames.functions.count, sizeof *suspects);
+	struct part whole = count_suspects(recording, trouble, suspects);
+	const struct function *worst = NULL;
+	double worst_excess = 0;
+	EACH(entry, &recording->frames.functions) {
+		const struct function *function = *entry;
+		const struct suspect *suspect = &suspects[function->index];
+		double found = excess(suspect->part, whole) *
+			       (function->category == CATEGORY_PYTHON ? 1 : WEIGHT_OF_NATIVE_SUSPECTS);
+		if (function->category != CATEGORY_GAP && found > 0 &&
+		    (!worst || found > worst_excess ||
+		     (found >= worst_excess && suspect->depth > suspects[worst->index].depth))) {
+			worst = function;
+			worst_excess = found;
+		}
+	}
+	if (worst)
+		warn_of_cluster(recording, trouble, suspects[worst->index].part, cli_format("under %s", worst->name),
+				wordings[trouble].remedy);
+	free(suspects);
+	return worst;
+}
+
+static void review_trouble(struct recording *recording, enum trouble trouble)
+{
+	const struct stats *stats = recording->stats;
+	struct part whole = part_of(&stats->total, trouble);
+	if (!stats->total.troubles[trouble])
+		return;
+	bool is_cluster = find_cluster_under_function(recording, trouble);
+	is_cluster |= find_cluster_in_time(recording, trouble);
+	if (whole.troubles <= NOTABLE_SHARE * whole.chances)
+		return;
+	const char *reason = stats_main_reason(stats, trouble);
+	if (trouble == TROUBLE_MISSED)
+		list_push(&recording->warnings,
+			  cli_format("the rate of %g Hz was not held: %.0f Hz on average, as %s%s", recording->rate,
+				     recording->rate * (1 - whole.troubles / whole.chances), reason,
+				     is_cluster ? "" : "; try a lower --rate"));
+	else if (!is_cluster)
+		list_push(&recording->warnings,
+			  cli_format("%.0f%% of the samples %s (%s); %s", PERCENT * whole.troubles / whole.chances,
+				     wordings[trouble].predicate, reason, wordings[trouble].remedy));
+}
+
+static void review_activity(struct recording *recording)
+{
+	const struct stats *stats = recording->stats;
+	double taken = (double)(stats->total.ticks - stats->total.troubles[TROUBLE_MISSED]);
+	bool has_python = false;
+	EACH(subject, &recording->subjects->all)
+		has_python |= (*subject)->runtime != NULL;
+	if (!has_python && taken > 0 && (recording->python_only || recording->mode == MF_MODE_GIL))
+		list_push(&recording->warnings, cli_format("found no Python that we can read in process %d",
+							   recording->subjects->all.items[0]->pid));
+	else if (recording->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * taken)
+		list_push(&recording->warnings,
+			  cli_format("%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
+				     recording->mode == MF_MODE_CPU ?
+					     "the process was mostly blocked: no thread ran" :
+					     "the process ran little Python: no thread held the GIL",
+				     PERCENT * (1 - (double)stats->ticks_active / taken),
+				     recording->subjects->follows_family ?
+					     "" :
+					     ", and --subprocesses what its children do"));
+}
+
+void trust_review(struct recording *recording)
+{
+	review_activity(recording);
+	for (enum trouble trouble = 0; trouble < TROUBLES; trouble++)
+		review_trouble(recording, trouble);
+}

@@ -1,0 +1,196 @@
+#include "record/session.h"
+
+#include "record/results.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+#define SECONDS_BETWEEN_DISPLAYS 0.5
+// A stop that is asked for just before the end may take this long.
+#define GRACE_SECONDS 0.05
+
+static const char slow_sample[] = "a sample took longer than the time between ticks";
+static const char slow_output[] = "the sampler was writing its output";
+static const char no_cpu[] = "the sampler got no CPU";
+static const char suspended[] = "the sampler was suspended";
+
+static void finish(struct session *session, enum session_end end)
+{
+	if (session->end == SESSION_RUNNING)
+		session->end = end;
+}
+
+static void count_missed(struct session *session, double time, uint64_t missed)
+{
+	double from = time - (double)(missed + 1) * session->ticker.period;
+	const char *reason = session->delay ? session->delay : no_cpu;
+	stats_add_missed(&session->run, from, time, missed, reason);
+	stats_add_missed(&session->interval, from - session->interval_start, time - session->interval_start, missed,
+			 reason);
+	if (reason == slow_sample)
+		EACH(subject, &session->subjects.living)
+			profile_blame_last_sample(&(*subject)->profile, missed);
+}
+
+static void count_samples(struct session *session, double time, uint64_t ticks)
+{
+	bool is_active = false;
+	EACH(entry, &session->subjects.living) {
+		struct subject *subject = *entry;
+		profile_add(&subject->profile, subject->process, subject->sample, ticks);
+		stats_add_sample(&session->run, time, subject->sample, ticks);
+		stats_add_sample(&session->interval, time - session->interval_start, subject->sample, ticks);
+		is_active |= subject->sample->thread_count ||
+			     (session->options.mode == MF_MODE_CPU && subject->sample->running);
+	}
+	stats_add_ticks(&session->run, time, ticks, is_active);
+	stats_add_ticks(&session->interval, time - session->interval_start, ticks, is_active);
+}
+
+static void tick(struct session *session, struct mf_tracer *tracer, double time)
+{
+	double duration = session->options.duration;
+	if (isfinite(duration))
+		mf_tracer_limit(tracer, (uint64_t)((duration + GRACE_SECONDS - time) * NS_PER_SECOND));
+	double kernel_wait = (double)subjects_sample(&session->subjects, tracer, session->options.mode) / NS_PER_SECOND;
+	session->delay = slow_sample;
+	if (!session->subjects.living.count) {
+		finish(session, session->subjects.failed ? SESSION_FAILED : SESSION_TARGET_ENDED);
+		return;
+	}
+	// Cut short, it would favour the threads that come first.
+	if (ticker_time(&session->ticker) >= duration + GRACE_SECONDS && !(kernel_wait > 0))
+		count_missed(session, time, ticker_take(&session->ticker, 0));
+	else
+		count_samples(session, time,
+			      ticker_take(&session->ticker, kernel_wait > 0 ? fmin(time + kernel_wait, duration) : 0));
+}
+
+static void start_interval(struct session *session, double time)
+{
+	stats_clear(&session->interval);
+	session->interval_start = time;
+	double length = session->options.rotation;
+	session->next_rotation = length > 0 ? (floor(time / length) + 1) * length : INFINITY;
+}
+
+static void rotate(struct session *session, double time)
+{
+	struct timespec date;
+	clock_gettime(CLOCK_REALTIME, &date);
+	if (!results_write_interval(session))
+		finish(session, SESSION_FAILED);
+	subjects_start_over(&session->subjects);
+	if (session->top)
+		top_reset(session->top);
+	start_interval(session, time);
+	session->interval_date = date;
+	session->delay = slow_output;
+}
+
+static bool has_progress_line(const struct session *session)
+{
+	return !session->command && isatty(STDERR_FILENO);
+}
+
+static void display(struct session *session, double time)
+{
+	const struct counts *counts = &session->run.total;
+	if (session->top)
+		top_update(session->top, &session->subjects, &session->run);
+	else if (tcgetpgrp(STDERR_FILENO) == getpgrp())
+		cli_show_status(
+			"process %d: %.0f s, %" PRIu64 " samples, %" PRIu64 " ticks missed; Ctrl-C ends the recording",
+			session->subjects.all.items[0]->pid, time, counts->samples, counts->troubles[TROUBLE_MISSED]);
+	session->next_display = time + SECONDS_BETWEEN_DISPLAYS;
+	session->delay = slow_output;
+}
+
+static void suspend(struct session *session, int signal)
+{
+	cli_clear_status();
+	if (session->top)
+		top_leave_screen(session->top);
+	if (session->command)
+		command_follow_suspension(session->command);
+	else
+		events_obey(signal);
+	session->delay = suspended;
+}
+
+static void take_signal(struct session *session, const struct signalfd_siginfo *signal)
+{
+	int number = (int)signal->ssi_signo;
+	if (number == SIGCONT)
+		session->delay = suspended;
+	if (session->top && (number == SIGWINCH || number == SIGCONT))
+		top_redraw(session->top);
+	if (session->command)
+		command_pass_on(session->command, signal);
+	else if (events_is_suspending(number))
+		suspend(session, number);
+	else if (number != SIGWINCH && number != SIGCONT)
+		finish(session, SESSION_INTERRUPTED);
+}
+
+static void await_events(struct session *session)
+{
+	double wake = fmin(fmin(session->ticker.next_moment, session->options.duration),
+			   fmin(session->next_rotation, session->next_display));
+	double seconds = wake - ticker_time(&session->ticker);
+	if (seconds > 0)
+		session->delay = NULL;
+	struct command *command = session->command;
+	unsigned events = events_wait(&session->events, command ? fmin(seconds, command_patience(command)) : seconds);
+	for (struct signalfd_siginfo signal; events & EVENT_SIGNAL && events_next_signal(&session->events, &signal);)
+		take_signal(session, &signal);
+	if (events & EVENT_INPUT_CLOSED || (events & EVENT_INPUT && !top_take_keys(session->top)))
+		finish(session, SESSION_INTERRUPTED);
+	if (command && command_is_suspended(command))
+		suspend(session, 0);
+	if (command)
+		command_collect(command);
+	if (events & EVENT_PROCESS_ENDED || (command && command->has_ended))
+		finish(session, SESSION_TARGET_ENDED);
+}
+
+static bool step(struct mf_tracer *tracer, void *arg)
+{
+	struct session *session = arg;
+	await_events(session);
+	double time = fmin(ticker_time(&session->ticker), session->options.duration);
+	session->run.seconds = time;
+	session->interval.seconds = time - session->interval_start;
+	uint64_t missed = ticker_skip_overdue(&session->ticker, time);
+	if (missed)
+		count_missed(session, time, missed);
+	if (time >= session->options.duration)
+		finish(session, SESSION_TIME_UP);
+	if (session->end != SESSION_RUNNING)
+		return false;
+
+	if (time >= session->next_rotation) {
+		rotate(session, time);
+		return session->end == SESSION_RUNNING;
+	}
+	if (time >= session->ticker.next_moment)
+		tick(session, tracer, time);
+	if (time >= session->next_display)
+		display(session, time);
+	return session->end == SESSION_RUNNING;
+}
+
+void session_record(struct session *session)
+{
+	ticker_start(&session->ticker, session->options.rate);
+	start_interval(session, 0);
+	clock_gettime(CLOCK_REALTIME, &session->interval_date);
+	session->next_display = session->top || has_progress_line(session) ? 0 : INFINITY;
+	struct mf_error *error = mf_trace(step, session);
+	cli_clear_status();
+	if (error) {
+		cli_report(error);
+		finish(session, SESSION_FAILED);
+	}
+}

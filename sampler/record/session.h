@@ -1,0 +1,29 @@
+// session.h: the loop of a recording.
+#pragma once
+
+#include "record/command.h"
+#include "record/options.h"
+#include "record/ticker.h"
+#include "top/top.h"
+
+enum session_end { SESSION_RUNNING, SESSION_TIME_UP, SESSION_INTERRUPTED, SESSION_TARGET_ENDED, SESSION_FAILED };
+
+// Times are the ticker's.
+struct session {
+	struct options options;
+	struct subjects subjects;
+	struct events events;
+	struct command *command; // NULL if we attached
+	struct top *top;	 // NULL without --top
+	struct ticker ticker;
+	enum session_end end;
+
+	struct stats run, interval; // the second is of the file to come
+	double interval_start;
+	struct timespec interval_date;
+	double next_rotation, next_display;
+	const char *delay; // why the next tick will be late, if it is
+};
+
+// Until `end` says why not. What was recorded until then is good in any case.
+void session_record(struct session *session);

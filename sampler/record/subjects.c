@@ -1,0 +1,172 @@
+#include "record/subjects.h"
+
+#include <string.h>
+
+#define MAX_MESSAGES 50
+// A handle keeps every site that it has given, so a program that keeps making code would make it grow for ever.
+#define MAX_SITES_KEPT 50000
+
+static void say_once(struct subjects *subjects, const char *message)
+{
+	EACH(said, &subjects->said)
+		if (strcmp(*said, message) == 0)
+			return;
+	if (subjects->said.count > MAX_MESSAGES)
+		return;
+	list_push(&subjects->said, cli_copy(message));
+	cli_say("%s", subjects->said.count > MAX_MESSAGES ? "further notices are left out" : message);
+}
+
+static void report_notices(struct subjects *subjects, struct subject *subject)
+{
+	for (const char *notice; subject->process && (notice = mf_process_next_notice(subject->process));)
+		say_once(subjects, notice);
+}
+
+void subjects_report_notices(struct subjects *subjects)
+{
+	EACH(subject, &subjects->all)
+		report_notices(subjects, *subject);
+}
+
+struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_process *process)
+{
+	struct subject *subject = subject_create(pid, process, subjects->keeps);
+	list_push(&subjects->all, subject);
+	if (process)
+		list_push(&subjects->living, subject);
+	return subject;
+}
+
+void subjects_follow(struct subjects *subjects, pid_t ancestor)
+{
+	subjects->follows_family = true;
+	family_init(&subjects->family, ancestor);
+}
+
+static void add_newcomers(struct subjects *subjects)
+{
+	family_update(&subjects->family);
+	EACH(pid, &subjects->family.news) {
+		if (*pid == subjects->all.items[0]->pid && !subjects->all.items[0]->has_ended)
+			continue;
+		struct mf_process *process;
+		struct mf_error *error = mf_process_open(*pid, subjects->flags, &process);
+		if (!error)
+			subjects_add(subjects, *pid, process);
+		else if (mf_error_kind(error) != MF_GONE)
+			say_once(subjects, mf_error_message(error));
+		mf_error_free(error);
+	}
+}
+
+static void drop(struct subjects *subjects, struct subject *subject)
+{
+	size_t kept = 0;
+	EACH(other, &subjects->all)
+		if (*other != subject)
+			subjects->all.items[kept++] = *other;
+	subjects->all.count = kept;
+	subject_destroy(subject);
+}
+
+// Frees the error.
+static void let_go(struct subjects *subjects, struct subject *subject, struct mf_error *error)
+{
+	bool is_first = subject == subjects->all.items[0];
+	if (mf_error_kind(error) != MF_GONE) {
+		say_once(subjects, mf_error_message(error));
+		subjects->failed |= is_first;
+	}
+	mf_error_free(error);
+	subject->has_ended = true;
+	if (is_first)
+		return;
+	report_notices(subjects, subject);
+	if (subject->profile.stacks.count)
+		retirer_add(&subjects->retirer, subject);
+	else
+		drop(subjects, subject);
+}
+
+uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode)
+{
+	if (subjects->follows_family)
+		add_newcomers(subjects);
+	uint64_t kernel_wait_ns = 0;
+	size_t kept = 0;
+	EACH(entry, &subjects->living) {
+		struct subject *subject = *entry;
+		struct mf_error *error = mf_process_sample(subject->process, tracer, mode, &subject->sample);
+		if (error) {
+			let_go(subjects, subject, error);
+			continue;
+		}
+		subject_note_runtime(subject);
+		kernel_wait_ns += subject->sample->kernel_wait_ns;
+		subjects->living.items[kept++] = subject;
+	}
+	subjects->living.count = kept;
+	return kernel_wait_ns;
+}
+
+void subjects_settle(struct subjects *subjects)
+{
+	retirer_finish(&subjects->retirer);
+	EACH(subject, &subjects->all)
+		subject_note_command(*subject);
+}
+
+char *subjects_title(const struct subjects *subjects)
+{
+	const struct subject *first = subjects->all.items[0];
+	char *runtime = first->runtime ? cli_format("  (%s)", first->runtime) : NULL;
+	char *others = subjects->all.count > 1 ? cli_format(" and %zu more", subjects->all.count - 1) : NULL;
+	char *title = cli_format("Process %d%s: %s%s", first->pid, others ? others : "", first->command,
+				 runtime ? runtime : "");
+	free(runtime);
+	free(others);
+	return title;
+}
+
+static void reopen(struct subjects *subjects, struct subject *subject)
+{
+	struct mf_process *process;
+	struct mf_error *error = mf_process_open(subject->pid, subjects->flags, &process);
+	if (!error) {
+		mf_process_close(subject->process);
+		subject->process = process;
+	}
+	mf_error_free(error);
+}
+
+void subjects_start_over(struct subjects *subjects)
+{
+	size_t kept = 0;
+	EACH(entry, &subjects->all) {
+		struct subject *subject = *entry;
+		if (subject->has_ended && entry != subjects->all.items) {
+			subject_destroy(subject);
+			continue;
+		}
+		if (!subject->has_ended && subject->profile.site_count > MAX_SITES_KEPT)
+			reopen(subjects, subject);
+		profile_clear(&subject->profile);
+		subjects->all.items[kept++] = subject;
+	}
+	subjects->all.count = kept;
+}
+
+void subjects_free(struct subjects *subjects)
+{
+	retirer_finish(&subjects->retirer);
+	EACH(subject, &subjects->all)
+		subject_destroy(*subject);
+	EACH(said, &subjects->said)
+		free(*said);
+	if (subjects->follows_family)
+		family_free(&subjects->family);
+	list_free(&subjects->all);
+	list_free(&subjects->living);
+	list_free(&subjects->said);
+}

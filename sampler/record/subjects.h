@@ -1,0 +1,31 @@
+// subjects.h: the processes of a recording: the one that we were given and, if asked, its descendants.
+#pragma once
+
+#include "common/family.h"
+#include "record/retirer.h"
+
+struct subjects {
+	unsigned flags; // for mf_process_open
+	enum profile_keeps keeps;
+	LIST(struct subject *) all; // the first is the one that we were given
+	LIST(struct subject *) living;
+	bool follows_family;
+	struct family family;
+	struct retirer retirer;
+	LIST(char *) said; // forked workers would all say the same
+	bool failed;	   // the first could not be read any longer
+};
+
+// Takes the handle; see subject_create.
+struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_process *process);
+void subjects_follow(struct subjects *subjects, pid_t ancestor);
+// Leaves a `sample` in each of the living. Gives the time for which that waited for system calls.
+uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode);
+// After this, and until the next sample, every subject may be read.
+void subjects_settle(struct subjects *subjects);
+void subjects_report_notices(struct subjects *subjects);
+// "Process 4121: python3 serve.py  (CPython 3.12.4)". To be freed, and not escaped.
+char *subjects_title(const struct subjects *subjects);
+// Forgets what was recorded, and the processes that have ended.
+void subjects_start_over(struct subjects *subjects);
+void subjects_free(struct subjects *subjects);

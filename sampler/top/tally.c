@@ -1,0 +1,76 @@
+#include "top/tally.h"
+
+#include "formats/recording.h"
+
+static struct tally_row *row_for(struct tally_table *table, const struct frame *frame)
+{
+	if (frame->index == table->rows.count)
+		list_push(&table->rows, ((struct tally_row){ .frame = frame }));
+	return &table->rows.items[frame->index];
+}
+
+static void count_frame(struct tally *tally, struct tally_row *row, uint64_t count, bool is_innermost)
+{
+	row->own += is_innermost ? count : 0;
+	row->total += row->counted_for == tally->stacks_counted ? 0 : count;
+	row->counted_for = tally->stacks_counted;
+}
+
+static void count_frames(struct tally *tally, unsigned view, const struct subject *subject,
+			 const struct profile_stack *stack, uint64_t count)
+{
+	struct tally_table *table = &tally->tables[view];
+	table->frames.detail = view & TALLY_BY_LINE ? DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES : 0;
+	bool is_innermost = true;
+	for (size_t i = 0; i < stack->depth; i++) {
+		for (const struct mf_frame *frame = subject_frame(subject, stack->sites[i]); frame;
+		     frame = frame->inlined_into) {
+			if (view & TALLY_PYTHON_ONLY && frame->kind != MF_FRAME_PYTHON)
+				continue;
+			count_frame(tally, row_for(table, frames_add(&table->frames, frame)), count, is_innermost);
+			is_innermost = false;
+		}
+	}
+	if (is_innermost)
+		count_frame(tally, row_for(table, frames_add_root(&table->frames, EMPTY_STACK_LABEL)), count, true);
+}
+
+static void count_thread(struct tally *tally, const struct profile_stack *stack, uint64_t count)
+{
+	struct tally_table *table = &tally->tables[TALLY_THREADS];
+	char *id = cli_format("%d", stack->thread->tid);
+	struct tally_row *row = row_for(table, frames_add_root(&table->frames, id));
+	free(id);
+	count_frame(tally, row, count, stack->traits & PROFILE_HOLDS_GIL);
+	free(row->thread_name);
+	row->thread_name = cli_copy(stack->thread->name ? stack->thread->name : "");
+}
+
+void tally_update(struct tally *tally, const struct subjects *subjects)
+{
+	EACH(subject, &subjects->all) {
+		EACH(entry, &(*subject)->profile.stacks) {
+			struct profile_stack *stack = *entry;
+			uint64_t count = stack->count - stack->count_shown;
+			if (!count)
+				continue;
+			stack->count_shown = stack->count;
+			tally->stacks_counted++;
+			for (unsigned view = 0; view < TALLY_THREADS; view++)
+				count_frames(tally, view, *subject, stack, count);
+			count_thread(tally, stack, count);
+			split_add(&tally->split, *subject, stack, count);
+		}
+	}
+}
+
+void tally_clear(struct tally *tally)
+{
+	EACH(row, &tally->tables[TALLY_THREADS].rows)
+		free(row->thread_name);
+	for (size_t view = 0; view < TALLY_VIEWS; view++) {
+		frames_clear(&tally->tables[view].frames);
+		list_free(&tally->tables[view].rows);
+	}
+	*tally = (struct tally){ 0 };
+}

@@ -1,0 +1,29 @@
+// tally.h: what the live view shows, brought up to date from the samples since it last looked.
+#pragma once
+
+#include "formats/split.h"
+#include "record/subjects.h"
+
+struct tally_row {
+	const struct frame *frame;
+	uint64_t own, total;  // for a thread: while it held the GIL, and in all
+	char *thread_name;    // the latest; the frame has only the id
+	uint64_t counted_for; // a recursion counts once
+};
+
+struct tally_table {
+	struct frames frames;
+	LIST(struct tally_row) rows; // by the index of their frames
+};
+
+enum tally_view { TALLY_BY_LINE = 1 << 0, TALLY_PYTHON_ONLY = 1 << 1, TALLY_THREADS = 1 << 2, TALLY_VIEWS };
+
+// A zeroed one is empty.
+struct tally {
+	struct tally_table tables[TALLY_VIEWS];
+	struct split split;
+	uint64_t stacks_counted;
+};
+
+void tally_update(struct tally *tally, const struct subjects *subjects);
+void tally_clear(struct tally *tally);

@@ -1,0 +1,140 @@
+#include "top/top.h"
+
+#include "common/labels.h"
+#include "top/screen.h"
+
+#include <curses.h>
+#include <inttypes.h>
+#include <sys/ioctl.h>
+#include <term.h>
+#include <unistd.h>
+
+struct top {
+	struct screen screen;
+	enum mf_mode mode;
+	SCREEN *terminal;	   // NULL until it has started
+	struct subjects *subjects; // NULL until the first update
+};
+
+struct top *top_create(double rate, enum mf_mode mode)
+{
+	int problem;
+	bool is_known = setupterm(NULL, STDOUT_FILENO, &problem) == OK;
+	bool is_able = is_known && cursor_address;
+	if (is_known)
+		del_curterm(cur_term);
+	if (!is_able) {
+		cli_say("--top cannot draw on a terminal of type '%s': set TERM to one that is known here, such as xterm",
+			getenv("TERM") ? getenv("TERM") : "");
+		return NULL;
+	}
+	struct top *top = cli_allocate(1, sizeof *top);
+	top->screen.rate = rate;
+	top->mode = mode;
+	return top;
+}
+
+static void never_called(int signal)
+{
+}
+
+void top_start(struct top *top)
+{
+	// These are blocked, and the session reads them. Curses takes over those that it finds without a handler.
+	static const int ours[] = { SIGINT, SIGTERM, SIGTSTP, SIGWINCH };
+	sighandler_t previous[COUNT(ours)];
+	for (size_t i = 0; i < COUNT(ours); i++)
+		previous[i] = signal(ours[i], never_called);
+	top->terminal = cli_need(newterm(NULL, stdout, stdin));
+	for (size_t i = 0; i < COUNT(ours); i++)
+		signal(ours[i], previous[i]);
+	cli_hold_messages();
+	cbreak();
+	noecho();
+	nodelay(stdscr, true);
+	keypad(stdscr, true);
+	set_escdelay(0);
+	typeahead(-1);
+	curs_set(0);
+	screen_prepare_colours();
+}
+
+static void catch_up(struct top *top)
+{
+	subjects_settle(top->subjects);
+	tally_update(&top->screen.tally, top->subjects);
+}
+
+void top_update(struct top *top, struct subjects *subjects, const struct stats *stats)
+{
+	struct screen *screen = &top->screen;
+	top->subjects = subjects;
+	if (screen->is_paused)
+		return;
+	catch_up(top);
+	free(screen->title);
+	free(screen->summary);
+	screen->title = subjects_title(subjects);
+	screen->summary = cli_format("%.0f s at %g Hz, mode %s; %" PRIu64 " samples shown, %" PRIu64 " ticks missed",
+				     stats->seconds, screen->rate, label_mode(top->mode), screen->tally.split.samples,
+				     stats->total.troubles[TROUBLE_MISSED]);
+	screen->has_native_frames = !(subjects->flags & MF_PYTHON_ONLY);
+	screen_draw(screen);
+}
+
+void top_reset(struct top *top)
+{
+	if (top->subjects)
+		catch_up(top);
+	tally_clear(&top->screen.tally);
+}
+
+static void take_key(struct top *top, int key)
+{
+	struct screen *screen = &top->screen;
+	screen->sorts_by_total ^= key == 's';
+	screen->by_line ^= key == 'l';
+	screen->python_only ^= key == 'n';
+	screen->shows_threads ^= key == 't';
+	screen->is_paused ^= key == 'p' || key == ' ';
+	if (key == 'r')
+		top_reset(top);
+}
+
+bool top_take_keys(struct top *top)
+{
+	for (int key; (key = getch()) != ERR; take_key(top, key))
+		if (key == 'q')
+			return false;
+	screen_draw(&top->screen);
+	return true;
+}
+
+void top_leave_screen(struct top *top)
+{
+	endwin();
+}
+
+void top_redraw(struct top *top)
+{
+	struct winsize size;
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(stdscr, true);
+	screen_draw(&top->screen);
+}
+
+void top_destroy(struct top *top)
+{
+	if (!top)
+		return;
+	if (top->terminal) {
+		endwin();
+		delscreen(top->terminal);
+		cli_release_messages();
+	}
+	tally_clear(&top->screen.tally);
+	free(top->screen.title);
+	free(top->screen.summary);
+	free(top);
+}
