@@ -25,6 +25,7 @@ AC_DEFUN([MF_NEED], [
 	AC_LINK_IFELSE([AC_LANG_PROGRAM([[
 #define _GNU_SOURCE
 #define HAVE_DECL_BASENAME 1
+#include <stdio.h>
 #include <$1>
 ]], [[void *volatile used = (void *)$2; return !used;]])],
 		[AC_MSG_RESULT([yes])],
@@ -47,6 +48,13 @@ library_libs=$LIBS
 CURSES_LIBS="-lncursesw -ltinfo"
 MF_NEED([curses.h], [resize_term], [$CURSES_LIBS], [libncurses-dev], [ncurses-devel])
 AC_SUBST([CURSES_LIBS])
+AC_ARG_WITH([readline], [AS_HELP_STRING([--without-readline], [give the shell no line editing, history or completion])])
+AS_IF([test "$with_readline" != no], [
+	READLINE_LIBS=-lreadline
+	FEATURES="$FEATURES -DHAVE_READLINE"
+	MF_NEED([readline/readline.h], [rl_check_signals], [$READLINE_LIBS], [libreadline-dev], [readline-devel])])
+AC_SUBST([READLINE_LIBS])
+AC_SUBST([FEATURES])
 LIBS=$library_libs
 AS_IF([test -n "$missing_debian"],
 	[AC_MSG_ERROR([missing packages:$missing_debian (on Fedora:$missing_fedora). On Debian and Ubuntu, ./bootstrap installs them.])])

@@ -54,6 +54,8 @@ struct mf_runtime_info {
 };
 
 struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret);
+// Another handle for a running process. MF_GONE if it has ended, even if another has its id now.
+struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_process **ret);
 // A core file, plain or compressed, which can be dumped but not sampled. The files that it had mapped are looked for
 // under `sysroot`, and `executable` stands for its program. Either may be NULL.
 struct mf_error *mf_process_open_core(const char *path, const char *executable, const char *sysroot, unsigned flags,
@@ -70,6 +72,11 @@ const struct mf_runtime_info *mf_process_runtime(const struct mf_process *proces
 const char *mf_process_next_notice(struct mf_process *process);
 // The name that Python gives the thread, or else the kernel's. NULL if the thread has ended.
 const char *mf_process_thread_name(struct mf_process *process, pid_t tid);
+// The working directory, as the process itself would name it. NULL if it is not known.
+const char *mf_process_directory(struct mf_process *process);
+// Opens a regular file for reading, such as a frame's source, by the path that the process would use. It is never one
+// outside the process's root. Gives a descriptor to close, or -1.
+int mf_process_open_file(struct mf_process *process, const char *path);
 
 // Frames. A stack is a list of sites, which are cheap to compare and store. Naming one can mean
 // reading debug information, so a profiler leaves that until it has stopped sampling.
@@ -116,6 +123,12 @@ struct mf_frame {
 // closed, also after the target has ended. NULL only for a site that this handle never gave.
 const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site);
 
+// Handles that share a cache read the debug information of a file once between them, from whichever thread.
+// Free it after them. NULL when memory runs out.
+struct mf_debug_cache *mf_debug_cache_create(void);
+void mf_debug_cache_free(struct mf_debug_cache *cache);
+void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cache *cache);
+
 // Stacks.
 
 enum mf_thread_state {
@@ -128,6 +141,47 @@ enum mf_thread_state {
 enum mf_gil {
 	MF_GIL_NONE,
 	MF_GIL_HELD,
+	MF_GIL_WAITING, // only in a dump
+};
+
+// What is not known is NULL or 0, as in a core, which records only the number.
+struct mf_descriptor {
+	int fd;
+	const char *text; // all of the following, in words
+	const char *type; // "file", "pipe", "socket" or "other"
+	const char *name; // a path, or the kernel's "pipe:[5081]"
+	const char *protocol, *local_address, *remote_address;
+	pid_t peer_pid; // a process that has the other end of a pipe or Unix socket
+};
+
+enum mf_wait_kind {
+	MF_WAIT_GIL,
+	MF_WAIT_MUTEX,
+	MF_WAIT_RLOCK,
+	MF_WAIT_LOCK, // of Python's, with no record of an owner
+	MF_WAIT_JOIN,
+	MF_WAIT_COLLECTION,
+	MF_WAIT_CHILD,
+	MF_WAIT_IO,
+};
+
+struct mf_wait {
+	enum mf_wait_kind kind;
+	const char *name;   // of the kind: "mutex"
+	const char *text;   // "waits for a mutex held by thread 4123"
+	pid_t tid;	    // the thread that has to act, or 0
+	bool owner_is_gone; // one is recorded, but is no thread of this process
+	bool has_timeout;
+	uint64_t address; // of a lock
+	pid_t pid;	  // of a child, as the target counts; 0 for any
+	size_t descriptor_count, descriptors_listed;
+	const struct mf_descriptor *const *descriptors;
+};
+
+// Each thread waits for the next, and the last for the first.
+struct mf_deadlock {
+	size_t count;
+	const struct mf_thread *const *threads;
 };
 
 struct mf_thread {
@@ -145,6 +199,11 @@ struct mf_thread {
 
 	const char *gap_reason; // of the innermost gap
 	bool collecting;	// it runs Python while a garbage collection is under way
+	bool uninterruptible;	// blocked in state D, where no signal reaches it
+
+	// In a dump.
+	const struct mf_wait *wait; // NULL if it waits for nothing that we know
+	bool deadlocked;
 };
 
 // Owned by the handle, and valid until its next dump or sample.
@@ -159,6 +218,11 @@ struct mf_sample {
 	uint64_t kernel_wait_ns;
 	const struct mf_thread *const *dropped_threads; // `dropped` of them, each with a `gap_reason`
 	size_t running;					// threads seen running or ready to run, whether sampled or not
+
+	// In a dump.
+	bool collecting; // a garbage collection is under way
+	size_t deadlock_count;
+	const struct mf_deadlock *const *deadlocks;
 };
 
 // While a dump or mf_trace() runs, the program gets spurious SIGCHLDs and must not wait for "any
@@ -190,7 +254,7 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 
 // Hosts. A debugger has the target stopped already, and reads it for us.
 
-// Unlike the other structures, the caller allocates this one and the next. They will not change.
+// Unlike the other structures, the caller allocates this one and the next two. They will not change.
 struct mf_host {
 	pid_t pid;
 	bool is_local;		    // /proc/PID is that process's
@@ -215,6 +279,12 @@ struct mf_host_registers {
 	uint64_t thread_pointer;
 };
 
+struct mf_host_thread {
+	pid_t tid;
+	struct mf_host_registers registers; // of its innermost frame
+	int64_t syscall;		    // orig_rax; -1 if not known
+};
+
 struct mf_host_frame {
 	mf_site site;
 	enum mf_frame_kind kind;
@@ -231,7 +301,7 @@ struct mf_host_stack {
 	const struct mf_host_frame *const *frames; // innermost first
 };
 
-// Such a handle can be neither dumped nor sampled.
+// Such a handle cannot be sampled, and is dumped with mf_host_dump.
 struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret);
 // Call it when the target has run or was changed, before the next walk.
 struct mf_error *mf_host_refresh(struct mf_process *process);
@@ -240,6 +310,9 @@ bool mf_host_may_be_generated(const struct mf_process *process, uint64_t address
 // `registers` are those of the thread's innermost frame.
 struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struct mf_host_registers *registers,
 			      const struct mf_host_stack **ret);
+// Valid until the handle's next walk or dump.
+struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_thread *threads, size_t count,
+			      const struct mf_sample **ret);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -11,6 +11,7 @@ import signal
 import subprocess
 import tempfile
 import time
+import types
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1]
@@ -314,3 +315,27 @@ class Python:
 
 
 python_at = functools.cache(Python)
+
+
+def start_hang(python, how, *arguments, **options):
+    """A target of hangs.py, with what it greets with as attributes of `facts`."""
+    target = python.start("hangs.py", how, build("libhangs.so", "hangs.c", "-g", "-shared", "-fPIC"), *arguments,
+                          **options)
+    target.facts = types.SimpleNamespace(**json.loads(target.greeting))
+    return target
+
+
+def wait_for_dump(target, condition, *options):
+    """For a state that the target is on its way to, and cannot announce."""
+    last = None
+
+    def attempt():
+        nonlocal last
+        last = dump(target, *options)
+        return condition(last)
+    try:
+        wait_until(attempt, "a dump shows it")
+    except AssertionError:
+        print(last)
+        raise
+    return last

@@ -23,7 +23,8 @@ PY_SPY_SPEC = "py-spy=0.4.2"
 PYSTACK = CACHE / "pystack/bin/pystack"
 GDBS = {"gdb-system": Path("/usr/bin/gdb"), "gdb-18": CACHE / "gdb/bin/gdb"}
 GO = CACHE / "go/bin/go"
-GO_ENVIRONMENT = {"GOCACHE": str(CACHE / "go/build-cache"), "GOTOOLCHAIN": "local", "GOPROXY": "off", "CGO_ENABLED": "0",
+GO_ENVIRONMENT = {"GOCACHE": str(CACHE / "go/build-cache"), "GOTOOLCHAIN": "local", "GOPROXY": "off",
+                  "CGO_ENABLED": "0",
                   "GOTELEMETRY": "off"}
 SPEEDSCOPE = CACHE / "speedscope/node_modules/speedscope/dist/release"
 FLAMEGRAPH_PL = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")

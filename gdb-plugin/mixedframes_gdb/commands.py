@@ -6,12 +6,13 @@ from typing import List
 
 import gdb
 
+from . import threads
 from .cursor import Cursor, Line, position
 from .display import title
 from .facts import Facts
 from .frame_filter import is_users_command
 from .session import Session
-from .target import Target, escape
+from .target import Failure, Target, escape
 
 LISTED_LINES = 10
 MAX_SOURCE_SIZE = 64 << 20
@@ -64,13 +65,20 @@ class Command(gdb.Command):
                                'mixedframes is off; "mixed on" turns it on.')
         return target
 
+    def stopped_target(self) -> Target:
+        """Whether it runs Python or not."""
+        target = self.session.target() or self.target()
+        if not has_stack():
+            raise gdb.GdbError("The selected thread is running.")
+        return target
+
     def run(self, argument: str) -> None:
         raise gdb.GdbError(f'Undefined mixed command: "{argument}".  Try "help mixed".')
 
     def invoke(self, argument: str, from_tty: bool) -> None:
         try:
             self.run(argument.strip())
-        except gdb.error as error:
+        except (gdb.error, Failure) as error:
             raise gdb.GdbError(str(error)) from None
 
 
@@ -180,6 +188,17 @@ The frame's own line is marked with ">", or with "~" if it may lag."""
             gdb.write(f"{mark}{number}\t{text}\n")
 
 
+class Threads(Command):
+    """List the threads with their Python names, and what each waits for.
+Deadlocks come first.  The first column is GDB's number, and the second the id."""
+
+    def run(self, argument: str) -> None:
+        if argument:
+            raise gdb.GdbError("Usage: mixed threads")
+        for line in threads.report(self.stopped_target()):
+            gdb.write(line + "\n")
+
+
 class On(Command):
     """Show Python frames, and unwind through generated code.  This is the default."""
     turns_on = True
@@ -222,7 +241,7 @@ class AllFrames(gdb.Parameter):
 def install(session: Session) -> None:
     cursor = Cursor(session)
     for name, command in (("mixed", Mixed), ("mixed frame", Frame), ("mixed list", ListSource), ("mixed on", On),
-                          ("mixed off", Off), ("up", Up), ("down", Down)):
+                          ("mixed off", Off), ("mixed threads", Threads), ("up", Up), ("down", Down)):
         if not is_users_command(name):
             command(name, cursor)
     Settings("set")

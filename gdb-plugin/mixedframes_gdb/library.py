@@ -1,7 +1,7 @@
 """mixedframes.h, as far as a host needs it."""
 
 import ctypes
-from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
 import gdb
@@ -11,8 +11,8 @@ HOST_OK = 0x4F4B
 FRAME_NATIVE, FRAME_PYTHON, FRAME_JIT, FRAME_GAP = range(4)
 FRAME_LINE_APPROXIMATE = 1 << 4
 REGISTERS = ("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
-             "r15",
-             "rip")
+             "r15", "rip")
+GIL_HELD = 1
 
 # The strings are returned as addresses, since ctypes would leak each one that it converted.
 READ = ctypes.PYFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
@@ -44,6 +44,32 @@ class Frame(ctypes.Structure):
                 ("reason", c_char_p)]
 
 
+class HostThread(ctypes.Structure):
+    _fields_ = [("tid", c_int), ("registers", Registers), ("syscall", c_int64)]
+
+
+class Wait(ctypes.Structure):
+    _fields_ = [("kind", c_int), ("name", c_char_p), ("text", c_char_p)]
+
+
+class Thread(ctypes.Structure):
+    _fields_ = [("tid", c_int), ("state", c_int), ("syscall", c_char_p), ("gil", c_int), ("complete", c_bool),
+                ("depth", c_size_t), ("sites", POINTER(c_uint32)), ("signal", c_int), ("has_fault_address", c_bool),
+                ("fault_address", c_uint64), ("gap_reason", c_char_p), ("collecting", c_bool),
+                ("uninterruptible", c_bool), ("wait", POINTER(Wait)), ("deadlocked", c_bool)]
+
+
+class Deadlock(ctypes.Structure):
+    _fields_ = [("count", c_size_t), ("threads", POINTER(POINTER(Thread)))]
+
+
+class Sample(ctypes.Structure):
+    _fields_ = [("thread_count", c_size_t), ("threads", POINTER(POINTER(Thread))), ("dropped", c_size_t),
+                ("stop_count", c_size_t), ("stop_ns", c_void_p), ("kernel_wait_ns", c_uint64),
+                ("dropped_threads", c_void_p), ("running", c_size_t), ("collecting", c_bool),
+                ("deadlock_count", c_size_t), ("deadlocks", POINTER(POINTER(Deadlock)))]
+
+
 ERROR = PROCESS = c_void_p
 FUNCTIONS = {
     "mf_error_message": (c_char_p, [ERROR]),
@@ -52,6 +78,8 @@ FUNCTIONS = {
     "mf_process_runtime": (c_void_p, [PROCESS, c_size_t]),
     "mf_process_next_notice": (c_char_p, [PROCESS]),
     "mf_process_frame": (POINTER(Frame), [PROCESS, c_uint32]),
+    "mf_process_thread_name": (c_char_p, [PROCESS, c_int]),
+    "mf_host_dump": (ERROR, [PROCESS, POINTER(HostThread), c_size_t, POINTER(POINTER(Sample))]),
     "mf_host_open": (ERROR, [POINTER(Host), POINTER(PROCESS)]),
     "mf_host_refresh": (ERROR, [PROCESS]),
     "mf_host_may_be_generated": (c_bool, [PROCESS, c_uint64]),

@@ -50,7 +50,7 @@ class Stack(NamedTuple):
 def is_printable(text: str) -> bool:
     try:
         if not text.isascii():
-            text.encode(gdb.host_charset())  # type: ignore[attr-defined]
+            text.encode(gdb.host_charset())
         return text.isprintable()
     except (UnicodeError, LookupError):
         return False
@@ -69,6 +69,14 @@ def read_registers(frame: Union[gdb.Frame, gdb.PendingFrame]) -> RegisterValues:
         except (gdb.error, ValueError):
             return None
     return tuple(map(read, (*library.REGISTERS, "fs_base")))
+
+
+def pack(values: RegisterValues) -> library.Registers:
+    registers = library.Registers(thread_pointer=values[-1] or 0)
+    for number, value in enumerate(values[:-1]):
+        registers.value[number] = value or 0
+        registers.known |= (value is not None) << number
+    return registers
 
 
 class Target:
@@ -193,11 +201,7 @@ class Target:
         key = (gdb.selected_thread().ptid[1], values)
         if key not in self.stacks:
             self.refresh()
-            registers = library.Registers(thread_pointer=values[-1] or 0)
-            for number, value in enumerate(values[:-1]):
-                registers.value[number] = value or 0
-                registers.known |= (value is not None) << number
             walked = ctypes.POINTER(library.HostStack)()
-            self.check(self.functions.mf_host_walk(self.handle, key[0], registers, walked))
+            self.check(self.functions.mf_host_walk(self.handle, key[0], pack(values), walked))
             self.stacks[key] = self.convert(walked.contents)
         return self.stacks[key]

@@ -1,5 +1,7 @@
 #include "base/pool.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,6 +33,20 @@ const void *mf_pool_bytes(struct mf_pool *pool, const void *bytes, size_t size)
 const char *mf_pool_string(struct mf_pool *pool, const char *text)
 {
 	return mf_pool_bytes(pool, text, strlen(text));
+}
+
+const char *mf_pool_format(struct mf_pool *pool, const char *format, ...)
+{
+	char *text;
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0)
+		return NULL;
+	const char *pooled = mf_pool_string(pool, text);
+	free(text);
+	return pooled;
 }
 
 void mf_pool_free(struct mf_pool *pool)

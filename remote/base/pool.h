@@ -3,12 +3,14 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/util.h"
 
 struct mf_pool {
 	struct mf_map by_hash;
 };
 
-// Both give NULL when memory runs out.
+// These give NULL when memory runs out.
 const void *mf_pool_bytes(struct mf_pool *pool, const void *bytes, size_t size);
 const char *mf_pool_string(struct mf_pool *pool, const char *text);
+MF_PRINTF(2) const char *mf_pool_format(struct mf_pool *pool, const char *format, ...);
 void mf_pool_free(struct mf_pool *pool);

@@ -47,6 +47,21 @@ enum mf_role {
 	MF_ROLE_FFI,
 };
 
+// A thread's wait in the system call futex.
+struct mf_futex_wait {
+	pid_t inner_tid;
+	const struct mf_registers *registers;
+	uint64_t address;
+	uint32_t expected;
+	bool has_timeout, inherits_priority;
+};
+
+struct mf_lock {
+	enum mf_wait_kind kind;
+	uint64_t address;
+	uint64_t owner; // where its owner is recorded; for a join, the thread itself
+};
+
 // What a runtime gets from the process that it runs in.
 struct mf_runtime_context {
 	struct mf_modules *modules;
@@ -80,6 +95,14 @@ struct mf_runtime_ops {
 	enum mf_role (*role)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);
 	// To be freed; NULL if the runtime has none for it. May itself be NULL.
 	char *(*thread_name)(struct mf_runtime *runtime, pid_t inner_tid);
+
+	// False if the futex is none of the runtime's locks.
+	bool (*identify_lock)(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_futex_wait *wait,
+			      struct mf_lock *ret);
+	// The pthread_self() of the thread that has it now, or 0.
+	uint64_t (*lock_owner)(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_lock *lock);
+	// May be NULL.
+	bool (*is_collecting)(struct mf_runtime *runtime, struct mf_snapshot *memory);
 };
 
 // The first member of each runtime's own state.

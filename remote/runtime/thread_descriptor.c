@@ -13,3 +13,9 @@ pid_t mf_descriptor_tid(struct mf_snapshot *memory, uint64_t descriptor)
 	return (pid_t)mf_snapshot_word_or_zero(memory,
 					       descriptor + (is_glibc ? DESCRIPTOR_GLIBC_TID : DESCRIPTOR_MUSL_TID));
 }
+
+uint64_t mf_descriptor_of_join(struct mf_snapshot *memory, uint64_t futex, uint32_t expected)
+{
+	uint64_t descriptor = futex - DESCRIPTOR_GLIBC_TID;
+	return expected && (uint32_t)mf_descriptor_tid(memory, descriptor) == expected ? descriptor : 0;
+}

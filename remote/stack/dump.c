@@ -3,7 +3,8 @@
 // The waiting threads are read first, while the rest run on. Then the running ones are stopped
 // together and copied, and the waiting ones are checked not to have run. What could not be finished
 // from that instant is read again by itself.
-#include "stack/core_dump.h"
+#include "stack/dump.h"
+
 #include "stack/reader.h"
 
 // The first pass may stop a thread for its registers, which counts as running; the second confirms it.
@@ -23,6 +24,7 @@ struct member {
 
 struct dump {
 	struct mf_process *process;
+	struct mf_observer *observer;
 	MF_VEC(struct member) members;
 	// The tracing thread may be replaced at any point, so progress is kept here.
 	size_t waiting_reads, finished;
@@ -76,6 +78,7 @@ static void hold_and_copy(struct dump *dump, struct mf_tracer *tracer)
 							      deadline) == MF_STOP_OK;
 		}
 	}
+	dump->observer->while_held(dump->observer);
 	MF_EACH(member, &dump->members)
 		mf_process_count_stop(dump->process, mf_stop_release(tracer, &member->stop));
 }
@@ -97,6 +100,7 @@ static bool step(struct mf_tracer *tracer, void *arg)
 	if (dump->waiting_reads < WAITING_PASSES * count) {
 		mf_read_thread(dump->process, tracer, members[dump->waiting_reads++ % count].thread, MF_REACH_WAITING);
 	} else if (!dump->held) {
+		dump->observer->begin(dump->observer);
 		hold_and_copy(dump, tracer);
 		dump->held = true;
 	} else if (dump->finished < count) {
@@ -107,12 +111,12 @@ static bool step(struct mf_tracer *tracer, void *arg)
 	return true;
 }
 
-static struct mf_error *dump_once(struct mf_process *process, pid_t tid)
+static struct mf_error *dump_once(struct mf_process *process, pid_t tid, struct mf_observer *observer)
 {
 	struct mf_error *error = mf_process_begin_round(process, MF_ROUND_DUMP);
 	if (error)
 		return error;
-	struct dump dump = { .process = process };
+	struct dump dump = { .process = process, .observer = observer };
 	if (!mf_vec_reserve(&dump.members, process->threads.list.count))
 		return mf_error_no_memory();
 	MF_EACH(thread, &process->threads.list)
@@ -128,17 +132,15 @@ static struct mf_error *dump_once(struct mf_process *process, pid_t tid)
 	return error;
 }
 
-struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret)
+struct mf_error *mf_dump_live(struct mf_process *process, pid_t tid, struct mf_observer *observer)
 {
-	if (process->core)
-		return mf_dump_core(process, tid, ret);
 	for (int attempt = 0; attempt < MAX_DUMP_ATTEMPTS; attempt++) {
-		struct mf_error *error = dump_once(process, tid);
+		struct mf_error *error = dump_once(process, tid, observer);
 		if (error)
 			return error;
-		if (!mf_process_end_round(process, ret))
+		if (!mf_process_end_round(process))
 			continue;
-		if ((*ret)->thread_count)
+		if (process->sample.thread_count)
 			return NULL;
 		if (tid)
 			return mf_error_new(MF_GONE, "process %d has no thread %d", process->target->pid, tid);

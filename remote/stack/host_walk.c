@@ -2,8 +2,9 @@
 //
 // We walk the whole stack as for any target. The debugger finds each of its frames in the result by its stack
 // pointer, and so learns whether to hide it, which Python frames it runs, and, in generated code, who called it.
-#include "stack/process.h"
+#include "stack/dump.h"
 #include "target/host.h"
+#include "target/x86_64_syscalls.h"
 
 struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret)
 {
@@ -81,16 +82,23 @@ static bool report(struct mf_host_result *result, const struct mf_take *take)
 	return true;
 }
 
+struct mf_position mf_host_position(const struct mf_host_registers *registers, long syscall)
+{
+	_Static_assert(MF_COUNT(registers->value) == MF_REGISTER_COUNT, "a host's registers are ours");
+	struct mf_position position = { .registers.known = registers->known & MF_ALL_REGISTERS,
+					.thread_pointer = registers->thread_pointer };
+	memcpy(position.registers.value, registers->value, sizeof registers->value);
+	mf_position_set_syscall(&position, syscall);
+	position.cut_short = false; // that would be the host's doing
+	return position;
+}
+
 struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struct mf_host_registers *registers,
 			      const struct mf_host_stack **ret)
 {
-	_Static_assert(MF_COUNT(registers->value) == MF_REGISTER_COUNT, "a host's registers are ours");
 	if (!process->still || process->core)
 		return not_a_host();
-	struct mf_position position = { .registers.known = registers->known & MF_ALL_REGISTERS,
-					.thread_pointer = registers->thread_pointer,
-					.syscall = MF_NO_SYSCALL };
-	memcpy(position.registers.value, registers->value, sizeof registers->value);
+	struct mf_position position = mf_host_position(registers, MF_NO_SYSCALL);
 	struct mf_tids only = { { &tid, 1, 1 } };
 	mf_threads_clear(&process->threads);
 	if (!mf_threads_set(&process->threads, NULL, &only))

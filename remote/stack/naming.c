@@ -1,5 +1,6 @@
 #include "stack/naming.h"
 
+#include "elf/debug_cache.h"
 #include "elf/demangle.h"
 
 static unsigned flag_for(enum mf_role role)
@@ -35,7 +36,8 @@ static struct mf_frame describe(const struct mf_site_record *site)
 	return frame;
 }
 
-static size_t find_places(const struct mf_site_key *key, struct mf_source_place places[MF_MAX_INLINE_DEPTH])
+static size_t find_places(const struct mf_site_key *key, struct mf_debug_cache *cache,
+			  struct mf_source_place places[MF_MAX_INLINE_DEPTH])
 {
 	if (key->label) {
 		memcpy(places, key->label->places, key->label->count * sizeof *places);
@@ -46,7 +48,7 @@ static size_t find_places(const struct mf_site_key *key, struct mf_source_place 
 	struct mf_file *file = key->module->file;
 	uint64_t address = mf_site_lookup_address(key);
 	places[0] = (struct mf_source_place){ 0 };
-	size_t count = key->resumed ? 0 : mf_lines_find(mf_file_lines(file), address, places);
+	size_t count = key->resumed ? 0 : mf_debug_cache_find(cache, file, address, places);
 	count += !count;
 	// The symbol is what other tools and the program's callers know the function as.
 	const struct mf_symbol *symbol = mf_file_find_function(file, address);
@@ -55,13 +57,13 @@ static size_t find_places(const struct mf_site_key *key, struct mf_source_place 
 	return count;
 }
 
-const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool *strings)
+const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool *strings, struct mf_debug_cache *cache)
 {
 	static const struct mf_frame no_memory = { .kind = MF_FRAME_GAP, .reason = "out of memory" };
 	if (site->frames)
 		return site->frames;
 	struct mf_source_place places[MF_MAX_INLINE_DEPTH];
-	size_t count = find_places(&site->key, places);
+	size_t count = find_places(&site->key, cache, places);
 	struct mf_frame *frames = calloc(count ? count : 1, sizeof *frames);
 	if (!frames)
 		return &no_memory;

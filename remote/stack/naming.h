@@ -4,4 +4,4 @@
 #include "stack/sites.h"
 
 // Never NULL: without memory the frame is a gap that says so.
-const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool *strings);
+const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool *strings, struct mf_debug_cache *cache);

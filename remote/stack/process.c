@@ -1,11 +1,9 @@
 #include "stack/process.h"
 
-#include "stack/naming.h"
-
 // A young process is still loading libraries, and perhaps the interpreter itself.
 #define MIN_MAPPINGS_LIFE (5 * MF_MILLISECOND)
 #define MAX_MAPPINGS_LIFE (500 * MF_MILLISECOND)
-#define MAX_NAME_LIFE MF_SECOND
+#define TIME_TO_EXEC (250 * MF_MILLISECOND) // after vfork
 
 const char *mf_version(void)
 {
@@ -109,6 +107,11 @@ static struct mf_error *start_image(struct mf_process *process)
 	return mf_process_refresh_code(process);
 }
 
+static struct mf_error *not_running(void)
+{
+	return mf_error_new(MF_UNSUPPORTED, "that takes a process that is running, and that no debugger holds");
+}
+
 struct mf_process *mf_process_create(unsigned flags)
 {
 	struct mf_process *process = calloc(1, sizeof *process);
@@ -149,10 +152,50 @@ struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **
 	return mf_process_start(process, &process->live.target, ret);
 }
 
+struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_process **ret)
+{
+	if (process->still)
+		return not_running();
+	struct mf_process *again = NULL;
+	struct mf_error *error = mf_process_open(process->target->pid, process->flags, &again);
+	// Asked afterwards: while the old one lives, its id is nobody else's.
+	if (mf_live_count_threads(&process->live) == 0) {
+		mf_error_free(error);
+		mf_process_close(again);
+		return mf_error_new(MF_GONE, "process %d has ended", process->target->pid);
+	}
+	if (again)
+		again->debug_cache = process->debug_cache;
+	*ret = again;
+	return error;
+}
+
+struct mf_error *mf_process_open_core(const char *path, const char *executable, const char *sysroot, unsigned flags,
+				      struct mf_process **ret)
+{
+	struct mf_process *process = mf_process_create(flags);
+	if (!process)
+		return mf_error_no_memory();
+	struct mf_error *error = mf_core_open(path, executable, sysroot, &process->notices, &process->core);
+	if (error) {
+		mf_process_close(process);
+		return error;
+	}
+	process->still = &process->core->still;
+	error = mf_process_start(process, &process->still->target, ret);
+	// So that the user hears of every file that is missing, and not of one more each time that they bring one.
+	if (!error)
+		MF_EACH(mapped, &process->modules.mapped)
+			mf_module_load(mapped->module);
+	return error;
+}
+
 void mf_process_close(struct mf_process *process)
 {
 	if (!process)
 		return;
+	if (process->report)
+		process->destroy_report(process->report);
 	mf_take_free(&process->take);
 	set_runtime(process, NULL);
 	mf_threads_clear(&process->threads);
@@ -192,11 +235,14 @@ struct mf_error *mf_process_update_threads(struct mf_process *process)
 static struct mf_error *catch_up(struct mf_process *process)
 {
 	struct mf_error *error = NULL;
-	if (process->live.exec_unfinished || !mf_live_same_image(&process->live)) {
+	uint64_t now = mf_now();
+	bool is_due = now >= process->mappings_expire;
+	if (process->live.exec_unfinished || !mf_live_same_image(&process->live) ||
+	    ((is_due || now - process->image_since < TIME_TO_EXEC) && mf_live_left_parents_image(&process->live))) {
 		error = mf_live_bind_image(&process->live);
 		if (!error)
 			error = start_image(process);
-	} else if (mf_now() >= process->mappings_expire) {
+	} else if (is_due) {
 		error = mf_process_refresh_code(process);
 	}
 	return error ? error : mf_process_update_threads(process);
@@ -205,7 +251,7 @@ static struct mf_error *catch_up(struct mf_process *process)
 struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_round_kind kind)
 {
 	if (process->still)
-		return mf_error_new(MF_UNSUPPORTED, "that takes a process that is running, and that no debugger holds");
+		return not_running();
 	if (process->sites.keeps_generated_pcs != (kind == MF_ROUND_DUMP))
 		outdate_views(process);
 	process->sites.keeps_generated_pcs = kind == MF_ROUND_DUMP;
@@ -237,7 +283,7 @@ void mf_process_count_stop(struct mf_process *process, uint64_t duration)
 		process->stops.items[process->stops.count++] = duration;
 }
 
-bool mf_process_end_round(struct mf_process *process, const struct mf_sample **ret)
+bool mf_process_end_round(struct mf_process *process)
 {
 	bool sound = mf_live_same_image(&process->live);
 	process->dropped.count = 0;
@@ -260,64 +306,5 @@ bool mf_process_end_round(struct mf_process *process, const struct mf_sample **r
 	sample->dropped = process->dropped.count;
 	sample->stop_ns = process->stops.items;
 	sample->stop_count = process->stops.count;
-	*ret = sample;
 	return sound;
-}
-
-pid_t mf_process_pid(const struct mf_process *process)
-{
-	return process->target->pid;
-}
-
-const char *const *mf_process_command(const struct mf_process *process)
-{
-	static const char *const none[] = { NULL };
-	return process->core ? process->core->command.items : process->still ? none : process->live.command.items;
-}
-
-const char *mf_process_program(const struct mf_process *process, const char **build_id)
-{
-	*build_id = process->program ? process->program->build_id : NULL;
-	return process->program ? process->program->path : NULL;
-}
-
-const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index)
-{
-	return index == 0 && process->runtime ? &process->runtime->info : NULL;
-}
-
-const char *mf_process_next_notice(struct mf_process *process)
-{
-	return mf_notices_next(&process->notices);
-}
-
-const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site)
-{
-	return site < process->sites.all.count ? mf_name_site(process->sites.all.items[site], &process->strings) : NULL;
-}
-
-const char *mf_process_thread_name(struct mf_process *process, pid_t tid)
-{
-	struct mf_tracked_thread *thread = mf_threads_find(&process->threads, tid);
-	uint64_t now = mf_now();
-	if (!thread || now < thread->name_expires)
-		return thread ? thread->name : NULL;
-	thread->name_expires = now + mf_backoff(now - thread->first_seen, MF_MICROSECOND, MAX_NAME_LIFE);
-	struct mf_runtime *runtime = process->runtime;
-	char *name = runtime && runtime->ops->thread_name ? runtime->ops->thread_name(runtime, thread->task.inner_tid) :
-							    NULL;
-	// A Python thread that is ending has lost its name already, and the kernel's says less.
-	thread->name_is_pythons |= name != NULL;
-	size_t size;
-	// A core has the kernel's name for the process alone.
-	if (!name && process->core && tid == process->target->pid)
-		name = strdup(process->core->notes.name);
-	else if (!name && !thread->name_is_pythons && !process->still &&
-		 (name = mf_proc_read(process->live.tasks, mf_thread_path(tid, "comm").text, &size)))
-		name[size ? size - 1 : 0] = '\0'; // its newline
-	if (name) {
-		free(thread->name);
-		thread->name = name;
-	}
-	return thread->name;
 }

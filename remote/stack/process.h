@@ -30,6 +30,7 @@ struct mf_process {
 	unsigned flags;
 	struct mf_notices notices;
 	struct mf_pool strings;
+	struct mf_debug_cache *debug_cache; // NULL unless it was given one
 	struct mf_modules modules;
 	const struct mf_file *program; // the last one known, or NULL
 	struct mf_code_map *code_map;
@@ -51,7 +52,17 @@ struct mf_process {
 	MF_VEC(const struct mf_thread *) views, dropped;
 	MF_VEC(uint64_t) stops;
 	struct mf_tids running_python;
+
+	// What the layer above has made of the last dump.
+	struct mf_report *report;
+	void (*destroy_report)(struct mf_report *report);
 };
+
+// /proc/PID/task, or -1.
+static inline int mf_process_tasks(const struct mf_process *process)
+{
+	return process->still ? process->still->tasks : process->live.tasks;
+}
 
 // For each kind of target: make a handle, open the target in it, then start. That closes the handle if it fails.
 struct mf_process *mf_process_create(unsigned flags);
@@ -66,9 +77,9 @@ struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_roun
 // Catches up with the threads alone.
 struct mf_error *mf_process_update_threads(struct mf_process *process);
 void mf_process_count_stop(struct mf_process *process, uint64_t duration);
-// Gathers the threads reported in this round. False if the program ended or was replaced during the round, which leaves
-// the result empty.
-bool mf_process_end_round(struct mf_process *process, const struct mf_sample **ret);
+// Gathers the threads reported in this round into `sample`. False if the program ended or was replaced during the
+// round, which leaves the result empty.
+bool mf_process_end_round(struct mf_process *process);
 // After a walk met code that we do not know. True if more is known now.
 bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion suspicion);
 // After a module turned out to have been unloaded, or replaced at its address.

@@ -67,6 +67,7 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 		mf_error_free(mf_process_update_threads(process)); // the next round will meet it again
 		read_new_threads(process, tracer, mode);
 	}
-	mf_process_end_round(process, ret);
+	mf_process_end_round(process);
+	*ret = &process->sample;
 	return NULL;
 }

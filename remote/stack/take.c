@@ -5,8 +5,6 @@
 #include "stack/process.h"
 #include "target/x86_64_syscalls.h"
 
-#include <stdio.h>
-
 // How far below its deepest known point a stack still counts as the same one.
 #define HOME_MARGIN (256 * MF_KIB)
 #define FAR_STACK_GROWTH 4
@@ -23,6 +21,7 @@ void mf_take_prepare(struct mf_process *process, struct mf_take *take, struct mf
 {
 	take->thread = thread;
 	take->epoch = process->epoch;
+	take->uninterruptible = false;
 	mf_snapshot_prepare(&take->snapshot, process->target, &thread->forecast);
 	if (process->runtime && (!take->capture || take->capture_owner != process->runtime->ops)) {
 		drop_capture(take);
@@ -90,6 +89,8 @@ static void copy(struct mf_process *process, struct mf_take *take, const struct 
 	struct mf_tracked_thread *thread = take->thread;
 	bool unwinds = !(process->flags & MF_PYTHON_ONLY);
 	uint64_t sp = position->registers.value[MF_RSP];
+	thread->position = *position;
+	thread->copies++;
 	take->at_home = mf_span_holds(thread->home, sp);
 	take->held = (struct mf_held_thread){
 		.inner_tid = thread->task.inner_tid,
@@ -129,6 +130,7 @@ bool mf_take_copy_waiting(struct mf_process *process, struct mf_take *take, cons
 		return false;
 	take->we_stopped_it = false;
 	take->state = status.state == 'T' || status.state == 't' ? MF_THREAD_STOPPED : MF_THREAD_BLOCKED;
+	take->uninterruptible = status.state == 'D';
 	copy(process, take, position);
 	return !mf_thread_has_run(take->thread);
 }
@@ -246,11 +248,7 @@ static const char *syscall_name(struct mf_process *process, long number)
 	if (number == MF_NO_SYSCALL)
 		return NULL;
 	const char *name = mf_syscall_name(number);
-	char text[sizeof "syscall 9223372036854775807"];
-	if (name)
-		return name;
-	snprintf(text, sizeof text, "syscall %ld", number);
-	return mf_pool_string(&process->strings, text);
+	return name ? name : mf_pool_format(&process->strings, "syscall %ld", number);
 }
 
 static bool store_view(struct mf_process *process, struct mf_take *take)
@@ -266,6 +264,7 @@ static bool store_view(struct mf_process *process, struct mf_take *take)
 		.complete = true,
 		.sites = thread->sites.items,
 		.collecting = take->python.collecting,
+		.uninterruptible = take->uninterruptible,
 	};
 	MF_EACH(frame, &take->merged.frames) {
 		if (frame->hidden)
@@ -369,4 +368,6 @@ void mf_view_without_stack(struct mf_process *process, struct mf_tracked_thread 
 		thread->view.depth = 1;
 	}
 	thread->runs_python = false;
+	thread->position = (struct mf_position){ .syscall = MF_NO_SYSCALL };
+	thread->copies++;
 }

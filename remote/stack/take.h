@@ -9,7 +9,7 @@ struct mf_take {
 	struct mf_tracked_thread *thread;
 	struct mf_held_thread held;
 	enum mf_thread_state state;
-	bool we_stopped_it, at_home;
+	bool we_stopped_it, at_home, uninterruptible;
 	unsigned epoch;
 	struct mf_snapshot snapshot;
 	const struct mf_runtime_ops *capture_owner;

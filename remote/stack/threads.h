@@ -19,6 +19,8 @@ struct mf_tracked_thread {
 	struct mf_thread view; // its last stack
 	MF_VEC(mf_site) sites;
 	bool runs_python;
+	struct mf_position position; // when it was last copied
+	uint64_t copies;	     // how often that was
 
 	struct mf_activity activity; // at the last look
 	struct mf_cpu_share cpu_share;

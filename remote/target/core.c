@@ -238,7 +238,8 @@ struct mf_error *mf_core_open(const char *path, const char *executable, const ch
 	if (!core)
 		return mf_error_no_memory();
 	*core = (struct mf_core){
-		.still = { .target.ops = &target_ops, .ops = &still_ops, .notices = notices, .root = -1 }, .fd = -1
+		.still = { .target.ops = &target_ops, .ops = &still_ops, .notices = notices, .root = -1, .tasks = -1 },
+		.fd = -1
 	};
 	int fd = -1;
 	struct mf_error *error = open_places(core, executable, sysroot);

@@ -7,7 +7,6 @@
 struct host_target {
 	struct mf_still still;
 	struct mf_host host;
-	int tasks; // /proc/PID/task, or -1
 };
 
 // A host reads all or nothing.
@@ -42,8 +41,8 @@ static struct mf_error *list_mappings(struct mf_target *target, struct mf_mappin
 
 static bool identify(struct mf_target *target, struct mf_identity *ret)
 {
-	const struct host_target *self = (struct host_target *)target;
-	return self->tasks >= 0 && mf_proc_identify(self->tasks, ret);
+	int tasks = ((struct mf_still *)target)->tasks;
+	return tasks >= 0 && mf_proc_identify(tasks, ret);
 }
 
 static const char *find_file(struct mf_still *still, const char *path, unsigned attempt)
@@ -54,11 +53,10 @@ static const char *find_file(struct mf_still *still, const char *path, unsigned 
 
 static void close_host(struct mf_still *still)
 {
-	struct host_target *self = (struct host_target *)still;
-	if (self->tasks >= 0)
-		close(self->tasks);
+	if (still->tasks >= 0)
+		close(still->tasks);
 	mf_still_deinit(still);
-	free(self);
+	free(still);
 }
 
 struct mf_still *mf_host_target_create(const struct mf_host *host, struct mf_notices *notices)
@@ -84,9 +82,9 @@ struct mf_still *mf_host_target_create(const struct mf_host *host, struct mf_not
 			   .ops = &still_ops,
 			   .notices = notices,
 			   .root = tasks < 0 ? -1 : openat(tasks, "../root", O_PATH | O_CLOEXEC),
+			   .tasks = tasks,
 			   .vdso = host->vdso },
 		.host = *host,
-		.tasks = tasks,
 	};
 	return &self->still;
 }

@@ -171,8 +171,19 @@ static int open_memory(struct mf_live *live, struct mf_proc_status *status)
 	return reason == ENOENT || !try_reader(live, live->reader, status) ? ESRCH : reason;
 }
 
+static uint64_t read_flags(const struct mf_live *live)
+{
+	return mf_proc_read_stat(live->tasks, "../stat", MF_STAT_FLAGS);
+}
+
+bool mf_live_left_parents_image(const struct mf_live *live)
+{
+	return live->may_share_image && !(read_flags(live) & MF_FORKED_WITHOUT_EXEC);
+}
+
 struct mf_error *mf_live_bind_image(struct mf_live *live)
 {
+	live->may_share_image = read_flags(live) & MF_FORKED_WITHOUT_EXEC;
 	struct mf_proc_status status;
 	int old_root = live->root;
 	live->root = -1;
@@ -257,8 +268,10 @@ static struct mf_error *open_tasks(struct mf_live *live, pid_t pid)
 		return mf_error_new(MF_GONE,
 				    "process %d is a zombie: it has ended, and its parent has not waited for it",
 				    live->target.pid);
-	return mf_error_new(MF_UNSUPPORTED, "process %d has no memory: it is a kernel thread, or is ending",
-			    live->target.pid);
+	if (read_flags(live) & MF_KERNEL_THREAD)
+		return mf_error_new(MF_UNSUPPORTED, "process %d is a kernel thread, which has no memory to read",
+				    live->target.pid);
+	return ended(live);
 }
 
 struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)

@@ -17,6 +17,7 @@ struct mf_live {
 	pid_t reader;		 // a thread that was alive lately: a leader that has ended has no memory
 	bool namespaced;
 	bool exec_unfinished; // the kernel had not yet filled in the arguments when we bound to the image
+	bool may_share_image; // it had not called exec, and so may have come from vfork
 	int tasks;	      // /proc/PID/task, which never comes to mean another process
 	int memory;	      // bound to one program image: it reads as empty after exec or exit
 	int root;
@@ -32,6 +33,8 @@ struct mf_error *mf_live_open(struct mf_live *live, pid_t pid);
 void mf_live_close(struct mf_live *live);
 // False once the process has ended or called exec: what was read since the last true is suspect.
 bool mf_live_same_image(const struct mf_live *live);
+// After vfork the image is the parent's, and outlives the exec. This is dearer than the check above.
+bool mf_live_left_parents_image(const struct mf_live *live);
 // Binds to the program that the process runs now. MF_GONE if there is none.
 struct mf_error *mf_live_bind_image(struct mf_live *live);
 // Sorted.

@@ -84,26 +84,30 @@ bool mf_proc_read_status(int directory, const char *path, struct mf_proc_status 
 	return true;
 }
 
-static bool read_start_time(int tasks, uint64_t *ret)
+uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field wanted)
 {
-	enum { STARTTIME_FIELD = 22, NAME_FIELD = 2 };
-	char *text = mf_proc_read(tasks, "../stat", NULL);
+	enum { NAME_FIELD = 2 };
+	char *text = mf_proc_read(directory, path, NULL);
 	const char *field = text ? strrchr(text, ')') : NULL;
-	for (int number = NAME_FIELD; field && number < STARTTIME_FIELD; number++)
+	for (unsigned number = NAME_FIELD; field && number < wanted; number++)
 		field = strchr(field + 1, ' ');
-	if (field) {
-		uint64_t since_boot = strtoull(field, NULL, 10) * (MF_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-		uint64_t today = mf_clock(CLOCK_REALTIME);
-		*ret = today - (mf_clock(CLOCK_BOOTTIME) - since_boot);
-	}
+	uint64_t value = field ? strtoull(field, NULL, 10) : 0;
 	free(text);
-	return field != NULL;
+	return value;
+}
+
+static uint64_t read_start_time(int tasks)
+{
+	uint64_t ticks = mf_proc_read_stat(tasks, "../stat", MF_STAT_START_TIME);
+	uint64_t today = mf_clock(CLOCK_REALTIME);
+	return today - (mf_clock(CLOCK_BOOTTIME) - ticks * (MF_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
 }
 
 bool mf_proc_identify(int tasks, struct mf_identity *ret)
 {
 	struct mf_proc_status status;
-	if (!mf_proc_read_status(tasks, "../status", &status) || !read_start_time(tasks, &ret->started_at))
+	ret->started_at = read_start_time(tasks);
+	if (!mf_proc_read_status(tasks, "../status", &status))
 		return false;
 	ret->inner_pid = status.inner_tid;
 	memcpy(ret->uid, status.uid, sizeof ret->uid);

@@ -28,7 +28,8 @@ struct mf_still {
 	struct mf_target target; // first, so that the table's functions can find the rest
 	const struct mf_still_ops *ops;
 	struct mf_notices *notices;
-	int root; // -1 if the target's paths mean nothing here
+	int root;  // -1 if the target's paths mean nothing here
+	int tasks; // /proc/PID/task, or -1
 	uint64_t vdso;
 	MF_VEC(struct mf_still_file) files; // a mapping's inode counts these from 1
 };

@@ -58,14 +58,7 @@ bool mf_task_read_status(const struct mf_task *task, struct mf_proc_status *ret)
 
 uint64_t mf_task_user_time(const struct mf_task *task)
 {
-	enum { FIELDS_FROM_NAME_TO_UTIME = 12 };
-	char *text = mf_proc_read(task->live->tasks, mf_thread_path(task->tid, "stat").text, NULL);
-	const char *field = text ? strrchr(text, ')') : NULL;
-	for (int i = 0; field && i < FIELDS_FROM_NAME_TO_UTIME; i++)
-		field = strchr(field + 1, ' ');
-	uint64_t time = field ? strtoull(field, NULL, 10) : 0;
-	free(text);
-	return time;
+	return mf_proc_read_stat(task->live->tasks, mf_thread_path(task->tid, "stat").text, MF_STAT_USER_TIME);
 }
 
 bool mf_task_read_activity(struct mf_task *task, struct mf_activity *ret)
@@ -139,7 +132,7 @@ bool mf_task_stop_is_unnoticed(const struct mf_task *task, const struct mf_posit
 	case MF_RESTARTS:
 		return true;
 	case MF_RESTARTS_ON_PIPE:
-		return descriptor_is_pipe(task, (int)position->registers.value[mf_syscall_arguments[0]]);
+		return descriptor_is_pipe(task, (int)mf_syscall_argument(position, 0));
 	default:
 		return false;
 	}

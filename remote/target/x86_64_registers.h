@@ -58,5 +58,6 @@ struct mf_position {
 	uint64_t thread_pointer; // fs_base; 0 if not known
 	long syscall;		 // the one that it is blocked in
 	bool leaves_syscall;	 // it was stopped on its way out of one
+	long left_syscall;	 // which that is
 	bool cut_short;		 // and that gave EINTR, or wrote less than it was asked to
 };

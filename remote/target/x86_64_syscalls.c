@@ -3,11 +3,6 @@
 #include "base/util.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
-
-#ifndef SYS_epoll_pwait2 // since Linux 5.11
-#define SYS_epoll_pwait2 441
-#endif
 
 // What the kernel leaves in rax, negated, while it means to restart a call: ERESTARTSYS to
 // ERESTART_RESTARTBLOCK.
@@ -62,23 +57,29 @@ enum mf_restart mf_syscall_restart(long number)
 	return describe(number).restart;
 }
 
+void mf_position_set_syscall(struct mf_position *position, long number)
+{
+	uint64_t result = position->registers.value[MF_RAX];
+	uint64_t error = -result;
+	bool in_syscall = number >= 0;
+	bool was_waiting = error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE);
+	bool wrote_less = (number == SYS_write || number == SYS_sendto) && result < position->registers.value[MF_RDX];
+	position->syscall = in_syscall && was_waiting ? number : MF_NO_SYSCALL;
+	position->leaves_syscall = in_syscall;
+	position->left_syscall = number;
+	position->cut_short = in_syscall && (error == EINTR || wrote_less);
+}
+
 void mf_position_from_user_regs(const struct user_regs_struct *user, struct mf_position *ret)
 {
-	uint64_t error = -user->rax;
-	bool in_syscall = (long)user->orig_rax >= 0;
-	bool was_waiting =
-		in_syscall && (error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE));
-	bool wrote_less = (user->orig_rax == SYS_write || user->orig_rax == SYS_sendto) && user->rax < user->rdx;
 	*ret = (struct mf_position){
 		.registers.value = { user->rax, user->rdx, user->rcx, user->rbx, user->rsi, user->rdi, user->rbp,
 				     user->rsp, user->r8, user->r9, user->r10, user->r11, user->r12, user->r13,
 				     user->r14, user->r15, user->rip },
 		.registers.known = MF_ALL_REGISTERS,
 		.thread_pointer = user->fs_base,
-		.syscall = was_waiting ? (long)user->orig_rax : MF_NO_SYSCALL,
-		.leaves_syscall = in_syscall,
-		.cut_short = in_syscall && (error == EINTR || wrote_less),
 	};
+	mf_position_set_syscall(ret, (long)user->orig_rax);
 }
 
 long mf_syscall_before_restart(struct mf_target *target, const struct mf_position *position)

@@ -22,7 +22,7 @@ static bool shows_status;
 
 static struct {
 	sigset_t blocked;
-	sighandler_t on_sigchld;
+	sighandler_t on_sigchld, on_sigxfsz;
 	struct rlimit files;
 } inherited;
 
@@ -45,6 +45,8 @@ void cli_init(const char *name)
 	inherited.on_sigchld = signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &sigchld, &inherited.blocked);
 
+	inherited.on_sigxfsz = signal(SIGXFSZ, SIG_IGN); // a file that grows too large is an error like any other
+
 	// It keeps two files open for each thread of the target, as far as the limit allows.
 	getrlimit(RLIMIT_NOFILE, &inherited.files);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ inherited.files.rlim_max, inherited.files.rlim_max });
@@ -54,6 +56,7 @@ void cli_restore_inherited(void)
 {
 	setrlimit(RLIMIT_NOFILE, &inherited.files);
 	signal(SIGCHLD, inherited.on_sigchld);
+	signal(SIGXFSZ, inherited.on_sigxfsz);
 	sigprocmask(SIG_SETMASK, &inherited.blocked, NULL);
 }
 

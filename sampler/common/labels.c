@@ -1,5 +1,6 @@
 #include "common/labels.h"
 
+#include "common/colours.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -7,6 +8,7 @@
 
 // One long C++ name must not push every other line's place off the screen.
 #define MAX_NAME_WIDTH 44
+#define MAX_PLACE_WIDTH 32
 
 const char *label_function(const struct mf_frame *frame, enum label_detail detail, struct label_buffer *buffer)
 {
@@ -56,24 +58,63 @@ void label_print_process(FILE *stream, const struct mf_process *process)
 		fprintf(stream, "  (%s %s)", runtime->title, runtime->version);
 }
 
-// Pads only when something follows, so that no line ends in spaces.
-static void start_column(FILE *stream, int *padding)
+static int print_line(FILE *stream, const struct mf_frame *frame)
 {
-	fprintf(stream, "%*s", *padding + 2, "");
-	*padding = 0;
-}
-
-int label_widen(int name_width, const struct mf_frame *frame, enum label_detail detail)
-{
-	struct label_buffer buffer;
-	int width = frame->kind == MF_FRAME_GAP ? 0 : text_print(NULL, label_function(frame, detail, &buffer));
-	return width > name_width && width <= MAX_NAME_WIDTH ? width : name_width;
+	char text[sizeof ":~-2147483648"] = "";
+	if (frame->line)
+		snprintf(text, sizeof text, ":%s%d", frame->flags & MF_FRAME_LINE_APPROXIMATE ? "~" : "", frame->line);
+	return text_print(stream, text);
 }
 
 void label_print_line(FILE *stream, const struct mf_frame *frame)
 {
-	if (frame->line)
-		fprintf(stream, ":%s%d", frame->flags & MF_FRAME_LINE_APPROXIMATE ? "~" : "", frame->line);
+	print_line(stream, frame);
+}
+
+static bool has_place(const struct mf_frame *frame, enum label_detail detail)
+{
+	return frame->file && (frame->kind == MF_FRAME_PYTHON || detail == LABEL_INSTRUCTION);
+}
+
+// With a NULL stream it only measures.
+static int print_place(FILE *stream, const struct mf_frame *frame)
+{
+	int width = text_print(stream, frame->kind == MF_FRAME_PYTHON ? frame->file : basename(frame->file));
+	return width + print_line(stream, frame);
+}
+
+static void widen(int *column, int width, int most)
+{
+	if (width > *column && width <= most)
+		*column = width;
+}
+
+void label_widen(struct label_columns *columns, const struct mf_frame *frame)
+{
+	struct label_buffer buffer;
+	if (frame->kind != MF_FRAME_GAP)
+		widen(&columns->name, text_print(NULL, label_function(frame, columns->detail, &buffer)),
+		      MAX_NAME_WIDTH);
+	if (frame->module && has_place(frame, columns->detail))
+		widen(&columns->place, print_place(NULL, frame), MAX_PLACE_WIDTH);
+}
+
+// Pads only when something follows, so that no line ends in spaces.
+static void start_column(FILE *stream, int *padding)
+{
+	fprintf(stream, "%*s", (*padding > 0 ? *padding : 0) + 2, "");
+	*padding = 0;
+}
+
+static const char *colour_of(const struct mf_frame *frame)
+{
+	static const char *const colours[] = {
+		[MF_FRAME_NATIVE] = COLOUR_YELLOW,
+		[MF_FRAME_PYTHON] = COLOUR_CYAN,
+		[MF_FRAME_JIT] = COLOUR_GREEN,
+		[MF_FRAME_GAP] = COLOUR_RED,
+	};
+	return frame->flags & MF_FRAME_INTERPRETER ? COLOUR_MAGENTA : colours[frame->kind];
 }
 
 static const struct {
@@ -81,18 +122,20 @@ static const struct {
 	const char *text;
 } marks[] = { { MF_FRAME_INLINED, "(inlined)" }, { MF_FRAME_JIT_RUN, "(jit)" }, { MF_FRAME_GUESSED, "(guessed)" } };
 
-void label_print_frame(FILE *stream, const struct mf_frame *frame, enum label_detail detail, int name_width)
+void label_print_frame(FILE *stream, const struct mf_frame *frame, const struct label_columns *columns)
 {
 	struct label_buffer buffer;
-	const char *function = label_function(frame, detail, &buffer);
-	fprintf(stream, "  %-3s ", label_kind(frame));
-	int padding = name_width - text_print(stream, function);
-	padding = padding > 0 ? padding : 0;
-	if (frame->file && (frame->kind == MF_FRAME_PYTHON || detail == LABEL_INSTRUCTION)) {
+	const char *function = label_function(frame, columns->detail, &buffer);
+	fputs("  ", stream);
+	colour_start(stream, columns->coloured, colour_of(frame));
+	fprintf(stream, "%-3s ", label_kind(frame));
+	int padding = columns->name - text_print(stream, function);
+	colour_end(stream, columns->coloured);
+	if (has_place(frame, columns->detail)) {
 		start_column(stream, &padding);
-		text_print(stream, frame->kind == MF_FRAME_PYTHON ? frame->file : basename(frame->file));
-		label_print_line(stream, frame);
+		padding = (frame->module ? columns->place : 0) - print_place(stream, frame);
 	}
+	colour_start(stream, columns->coloured, COLOUR_FAINT);
 	if (frame->module && function != buffer.text) {
 		start_column(stream, &padding);
 		text_print(stream, frame->module);
@@ -103,5 +146,6 @@ void label_print_frame(FILE *stream, const struct mf_frame *frame, enum label_de
 			fputs(marks[i].text, stream);
 		}
 	}
+	colour_end(stream, columns->coloured);
 	fputc('\n', stream);
 }

@@ -23,9 +23,16 @@ const char *label_kind(const struct mf_frame *frame);
 const char *label_mode(enum mf_mode mode);
 // "Process 4121: python3 serve.py  (CPython 3.12.4)", with no newline.
 void label_print_process(FILE *stream, const struct mf_process *process);
-// The width of the function column, once it has to hold this frame too.
-int label_widen(int name_width, const struct mf_frame *frame, enum label_detail detail);
 // ":88", or ":~88" if it may lag, or nothing.
 void label_print_line(FILE *stream, const struct mf_frame *frame);
-// One line of a stack.
-void label_print_frame(FILE *stream, const struct mf_frame *frame, enum label_detail detail, int name_width);
+
+// How the lines of a stack are laid out.
+struct label_columns {
+	enum label_detail detail;
+	bool coloured;
+	int name, place; // widths
+};
+
+// Makes room for this frame too.
+void label_widen(struct label_columns *columns, const struct mf_frame *frame);
+void label_print_frame(FILE *stream, const struct mf_frame *frame, const struct label_columns *columns);

@@ -1,4 +1,5 @@
 #include "common/text.h"
+#include "dump/stack_view.h"
 #include "dump/views.h"
 
 #include <inttypes.h>
@@ -21,12 +22,18 @@ static void put_flag(FILE *stream, const char *key, bool value)
 		fprintf(stream, ", \"%s\": true", key);
 }
 
+static void put_number(FILE *stream, const char *key, int value)
+{
+	if (value)
+		fprintf(stream, ", \"%s\": %d", key, value);
+}
+
 static void put_address(FILE *stream, const char *key, uint64_t value)
 {
 	fprintf(stream, ", \"%s\": \"0x%" PRIx64 "\"", key, value);
 }
 
-static void print_frame(FILE *stream, const struct mf_frame *frame)
+static void print_frame(FILE *stream, struct dump *dump, const struct mf_frame *frame)
 {
 	static const char *const kinds[] = {
 		[MF_FRAME_NATIVE] = "native",
@@ -37,8 +44,8 @@ static void print_frame(FILE *stream, const struct mf_frame *frame)
 	fprintf(stream, "{\"kind\": \"%s\"", kinds[frame->kind]);
 	put_string(stream, "function", frame->function);
 	put_string(stream, "file", frame->file);
-	if (frame->line)
-		fprintf(stream, ", \"line\": %d", frame->line);
+	put_number(stream, "line", frame->line);
+	put_string(stream, "source", dump->options->source ? dump_source_line(dump, frame) : NULL);
 	put_string(stream, "module", frame->module);
 	if (frame->module && frame->pc)
 		put_address(stream, "module_offset", frame->module_offset);
@@ -53,32 +60,84 @@ static void print_frame(FILE *stream, const struct mf_frame *frame)
 	fputc('}', stream);
 }
 
-static void print_thread(FILE *stream, struct mf_process *process, const struct mf_thread *thread)
+static void put_frames(FILE *stream, struct dump *dump, struct stack stack)
 {
+	fputs(", \"frames\": [", stream);
+	EACH(line, &stack.lines) {
+		fputs(line == stack.lines.items ? "" : ", ", stream);
+		print_frame(stream, dump, line->frame);
+	}
+	fputc(']', stream);
+	stack_free(&stack);
+}
+
+static void put_descriptors(FILE *stream, const struct mf_wait *wait)
+{
+	fprintf(stream, ", \"descriptor_count\": %zu, \"descriptors\": [", wait->descriptor_count);
+	for (size_t i = 0; i < wait->descriptors_listed; i++) {
+		const struct mf_descriptor *descriptor = wait->descriptors[i];
+		fprintf(stream, "%s{\"fd\": %d", i ? ", " : "", descriptor->fd);
+		put_string(stream, "type", descriptor->type);
+		put_string(stream, "name", descriptor->name);
+		put_string(stream, "protocol", descriptor->protocol);
+		put_string(stream, "local_address", descriptor->local_address);
+		put_string(stream, "remote_address", descriptor->remote_address);
+		put_number(stream, "peer_pid", descriptor->peer_pid);
+		fputc('}', stream);
+	}
+	fputc(']', stream);
+}
+
+static void put_wait(FILE *stream, const struct mf_wait *wait)
+{
+	fprintf(stream, ", \"waits_for\": {\"kind\": \"%s\"", wait->name);
+	put_number(stream, "tid", wait->tid);
+	put_number(stream, "pid", wait->pid);
+	if (wait->address)
+		put_address(stream, "address", wait->address);
+	put_flag(stream, "owner_gone", wait->owner_is_gone);
+	put_flag(stream, "timeout", wait->has_timeout);
+	if (wait->descriptor_count)
+		put_descriptors(stream, wait);
+	fputc('}', stream);
+}
+
+static void print_thread(FILE *stream, struct dump *dump, size_t index)
+{
+	static const char *const gil[] = { [MF_GIL_HELD] = "held", [MF_GIL_WAITING] = "waiting" };
+	const struct mf_thread *thread = dump->sample->threads[index];
 	fprintf(stream, "{\"tid\": %d", thread->tid);
-	put_string(stream, "name", mf_process_thread_name(process, thread->tid));
+	put_string(stream, "name", dump->names.items[index]);
 	put_string(stream, "state", view_state_name(thread->state));
+	put_flag(stream, "uninterruptible", thread->uninterruptible);
 	put_string(stream, "syscall", thread->syscall);
 	char name[VIEW_SIGNAL_NAME_SIZE];
 	put_string(stream, "signal", thread->signal ? view_signal_name(thread->signal, name) : NULL);
 	if (thread->has_fault_address)
 		put_address(stream, "fault_address", thread->fault_address);
-	put_string(stream, "gil", thread->gil == MF_GIL_HELD ? "held" : NULL);
-	fprintf(stream, ", \"complete\": %s, \"frames\": [", thread->complete ? "true" : "false");
-	const char *separator = "";
-	for (size_t i = 0; i < thread->depth; i++) {
-		for (const struct mf_frame *frame = mf_process_frame(process, thread->sites[i]); frame;
-		     frame = frame->inlined_into) {
-			fputs(separator, stream);
-			print_frame(stream, frame);
-			separator = ", ";
-		}
-	}
-	fputs("]}", stream);
+	put_string(stream, "gil", gil[thread->gil]);
+	if (thread->wait)
+		put_wait(stream, thread->wait);
+	fprintf(stream, ", \"complete\": %s", thread->complete ? "true" : "false");
+	put_frames(stream, dump, stack_of(dump, thread));
+	fputc('}', stream);
 }
 
-void view_json(FILE *stream, struct mf_process *process, const struct mf_sample *dump)
+static void put_deadlocks(FILE *stream, const struct mf_sample *sample)
 {
+	fputs(", \"deadlocks\": [", stream);
+	for (size_t i = 0; i < sample->deadlock_count; i++) {
+		fputs(i ? ", [" : "[", stream);
+		for (size_t member = 0; member < sample->deadlocks[i]->count; member++)
+			fprintf(stream, "%s%d", member ? ", " : "", sample->deadlocks[i]->threads[member]->tid);
+		fputc(']', stream);
+	}
+	fputc(']', stream);
+}
+
+void view_json(FILE *stream, struct dump *dump)
+{
+	struct mf_process *process = dump->process;
 	fprintf(stream, "{\"schema\": %d, \"pid\": %d, \"command\": [", SCHEMA, mf_process_pid(process));
 	const char *const *command = mf_process_command(process);
 	for (size_t i = 0; command[i]; i++) {
@@ -93,9 +152,12 @@ void view_json(FILE *stream, struct mf_process *process, const struct mf_sample 
 		fputc('}', stream);
 	}
 	fputs("], \"threads\": [", stream);
-	for (size_t i = 0; i < dump->thread_count; i++) {
+	for (size_t i = 0; i < dump->sample->thread_count; i++) {
 		fputs(i ? ", " : "", stream);
-		print_thread(stream, process, dump->threads[i]);
+		print_thread(stream, dump, i);
 	}
-	fputs("]}\n", stream);
+	fputc(']', stream);
+	put_flag(stream, "collecting", dump->sample->collecting);
+	put_deadlocks(stream, dump->sample);
+	fputs("}\n", stream);
 }

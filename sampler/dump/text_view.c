@@ -1,152 +1,68 @@
-#include "common/cli.h"
-#include "common/labels.h"
-#include "common/text.h"
+#include "dump/headings.h"
+#include "dump/stack_view.h"
 #include "dump/views.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define MAX_CYCLE_LENGTH 64
-// Shorter repeats are easier to read as they are.
-#define MIN_FOLDED_REPEATS 3
-#define MIN_FOLDED_FRAMES 8
-#define MIN_SHARED_NAME 3
-
-struct group {
-	const struct mf_thread **threads;
-	size_t count;
+struct section {
+	struct group group;
+	struct stack stack;
 };
+
+struct sections {
+	LIST(struct section) list;
+};
+
+// Threads that each serve a connection, or a child, of their own are still alike.
+static bool wait_alike(const struct mf_wait *a, const struct mf_wait *b)
+{
+	if (!a || !b || a->kind != b->kind)
+		return a == b;
+	return a->kind == MF_WAIT_IO || a->kind == MF_WAIT_CHILD || strcmp(a->text, b->text) == 0;
+}
 
 static bool look_alike(const struct mf_thread *a, const struct mf_thread *b)
 {
-	return a->state == b->state && a->gil == b->gil && a->signal == b->signal && a->depth == b->depth &&
-	       strcmp(a->syscall ? a->syscall : "", b->syscall ? b->syscall : "") == 0 &&
-	       (!a->depth || memcmp(a->sites, b->sites, a->depth * sizeof *a->sites) == 0);
+	return a->depth == b->depth && a->state == b->state && a->gil == b->gil && a->signal == b->signal &&
+	       a->uninterruptible == b->uninterruptible && !a->deadlocked && !b->deadlocked &&
+	       (!a->depth || memcmp(a->sites, b->sites, a->depth * sizeof *a->sites) == 0) &&
+	       strcmp(a->syscall ? a->syscall : "", b->syscall ? b->syscall : "") == 0 && wait_alike(a->wait, b->wait);
 }
 
-static void print_tids(FILE *stream, struct group group)
+static void add_thread(struct sections *sections, const struct dump *dump, size_t index)
 {
-	for (size_t first = 0, last; first < group.count; first = last + 1) {
-		last = first;
-		while (last + 1 < group.count && group.threads[last + 1]->tid == group.threads[last]->tid + 1)
-			last++;
-		fprintf(stream, "%s%d", first ? ", " : "", group.threads[first]->tid);
-		if (last > first)
-			fprintf(stream, "-%d", group.threads[last]->tid);
-	}
-}
-
-// Their name, or what their names start with and a star.
-static void print_name(FILE *stream, struct mf_process *process, struct group group)
-{
-	enum { UTF8_TAG = 0xc0, UTF8_CONTINUATION = 0x80 };
-	const char *first = mf_process_thread_name(process, group.threads[0]->tid);
-	if (!first)
-		return;
-	char *shared = cli_need(strdup(first));
-	bool all_same = true;
-	for (size_t i = 1; i < group.count; i++) {
-		const char *name = mf_process_thread_name(process, group.threads[i]->tid);
-		size_t length = 0;
-		while (name && shared[length] && shared[length] == name[length])
-			length++;
-		all_same &= name && shared[length] == name[length];
-		while (length && (shared[length] & UTF8_TAG) == UTF8_CONTINUATION)
-			length--;
-		shared[length] = '\0';
-	}
-	if (all_same || strlen(shared) >= MIN_SHARED_NAME) {
-		fputs(" \"", stream);
-		text_print(stream, shared);
-		fputs(all_same ? "\"" : "*\"", stream);
-	}
-	free(shared);
-}
-
-static void print_heading(FILE *stream, struct mf_process *process, struct group group)
-{
-	const struct mf_thread *thread = group.threads[0];
-	if (group.count == 1) {
-		fprintf(stream, "\nThread %d", thread->tid);
-	} else {
-		fprintf(stream, "\n%zu threads (", group.count);
-		print_tids(stream, group);
-		fputc(')', stream);
-	}
-	print_name(stream, process, group);
-	char name[VIEW_SIGNAL_NAME_SIZE];
-	if (thread->signal)
-		fprintf(stream, ": got %s", view_signal_name(thread->signal, name));
-	else
-		fprintf(stream, ": %s", view_state_name(thread->state));
-	if (thread->has_fault_address)
-		fprintf(stream, " at address 0x%" PRIx64, thread->fault_address);
-	if (thread->syscall)
-		fprintf(stream, " in %s", thread->syscall);
-	fputs(thread->gil == MF_GIL_HELD ? ", holds the GIL\n" : "\n", stream);
-}
-
-struct cycle {
-	size_t length, repeats; // after the first time
-};
-
-static struct cycle find_cycle(const mf_site *sites, size_t count)
-{
-	for (size_t length = 1; length <= MAX_CYCLE_LENGTH && length < count; length++) {
-		size_t same = 0;
-		while (length + same < count && sites[same] == sites[length + same])
-			same++;
-		size_t repeats = same / length;
-		if (repeats >= MIN_FOLDED_REPEATS && repeats * length >= MIN_FOLDED_FRAMES)
-			return (struct cycle){ length, repeats };
-	}
-	return (struct cycle){ 1, 0 };
-}
-
-static void print_stack(FILE *stream, struct mf_process *process, const struct mf_thread *thread, bool fold)
-{
-	int width = 0;
-	for (size_t i = 0; i < thread->depth; i++)
-		for (const struct mf_frame *frame = mf_process_frame(process, thread->sites[i]); frame;
-		     frame = frame->inlined_into)
-			width = label_widen(width, frame, LABEL_INSTRUCTION);
-
-	for (size_t at = 0; at < thread->depth;) {
-		struct cycle cycle = find_cycle(thread->sites + at, fold ? thread->depth - at : 0);
-		size_t lines = 0;
-		for (size_t i = at; i < at + cycle.length; i++)
-			for (const struct mf_frame *frame = mf_process_frame(process, thread->sites[i]); frame;
-			     frame = frame->inlined_into, lines++)
-				label_print_frame(stream, frame, LABEL_INSTRUCTION, width);
-		if (cycle.repeats && lines == 1)
-			fprintf(stream, "  ... the frame above, %zu more times\n", cycle.repeats);
-		else if (cycle.repeats)
-			fprintf(stream, "  ... the %zu frames above, %zu more times\n", lines, cycle.repeats);
-		at += cycle.length * (cycle.repeats + 1);
-	}
-}
-
-void view_text(FILE *stream, struct mf_process *process, const struct mf_sample *dump, bool condense)
-{
-	label_print_process(stream, process);
-	fputc('\n', stream);
-	bool *shown = cli_allocate(dump->thread_count, sizeof *shown);
-	struct group group = { .threads = cli_allocate(dump->thread_count, sizeof(void *)) };
-	for (size_t first = 0; first < dump->thread_count; first++) {
-		if (shown[first])
-			continue;
-		group.threads[0] = dump->threads[first];
-		group.count = 1;
-		for (size_t i = first + 1; condense && i < dump->thread_count; i++) {
-			if (!shown[i] && look_alike(dump->threads[first], dump->threads[i])) {
-				shown[i] = true;
-				group.threads[group.count++] = dump->threads[i];
-			}
+	const struct mf_thread *const *threads = dump->sample->threads;
+	for (size_t i = 0; !dump->options->no_group && i < sections->list.count; i++) {
+		struct group *group = &sections->list.items[i].group;
+		if (look_alike(threads[group->members.items[0]], threads[index])) {
+			list_push(&group->members, index);
+			return;
 		}
-		print_heading(stream, process, group);
-		print_stack(stream, process, dump->threads[first], condense);
 	}
-	free(group.threads);
-	free(shown);
+	struct section section = { .stack = stack_of(dump, threads[index]) };
+	list_push(&section.group.members, index);
+	list_push(&sections->list, section);
+}
+
+void view_text(FILE *stream, struct dump *dump)
+{
+	const struct mf_sample *sample = dump->sample;
+	struct sections sections = { 0 };
+	for (size_t i = 0; i < sample->deadlock_count; i++)
+		for (size_t member = 0; member < sample->deadlocks[i]->count; member++)
+			add_thread(&sections, dump, dump_index_of(dump, sample->deadlocks[i]->threads[member]));
+	for (size_t i = 0; i < sample->thread_count; i++)
+		if (!sample->threads[i]->deadlocked)
+			add_thread(&sections, dump, i);
+
+	struct stack_style style = stack_style_for(dump);
+	EACH(section, &sections.list)
+		stack_widen(&style, &section->stack);
+	heading_print_process(stream, dump);
+	EACH(section, &sections.list) {
+		fputc('\n', stream);
+		heading_print_threads(stream, dump, &section->group);
+		stack_print(stream, dump, &section->stack, &style);
+		stack_free(&section->stack);
+		list_free(&section->group.members);
+	}
+	list_free(&sections.list);
 }

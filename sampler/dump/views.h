@@ -1,15 +1,13 @@
 // views.h: the ways in which pstack-mixed shows a dump.
 #pragma once
 
-#include "mixedframes.h"
+#include "dump/dump.h"
 
-#include <stdio.h>
 #include <string.h>
 
-// `condense` shows identical threads once, and folds recursion.
-void view_text(FILE *stream, struct mf_process *process, const struct mf_sample *dump, bool condense);
+void view_text(FILE *stream, struct dump *dump);
 // One line.
-void view_json(FILE *stream, struct mf_process *process, const struct mf_sample *dump);
+void view_json(FILE *stream, struct dump *dump);
 
 static inline const char *view_state_name(enum mf_thread_state state)
 {

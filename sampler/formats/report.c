@@ -13,6 +13,7 @@
 struct row {
 	size_t index; // of its function or thread
 	uint64_t own, total;
+	uint64_t beneath; // for a Python function: in native code that it called, with no Python frame between
 	const struct named_stack *counted_for; // a recursion counts once
 };
 
@@ -25,6 +26,24 @@ static int compare_heat(const void *left, const void *right)
 	return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a->index, b->index);
 }
 
+// Where the interpreter's time is spread thin, own time alone would name no Python function.
+static int compare_interest(const void *left, const void *right)
+{
+	const struct row *a = left;
+	const struct row *b = right;
+	int order = COMPARE(b->own + b->beneath, a->own + a->beneath);
+	return order ? order : compare_heat(a, b);
+}
+
+// How many frames are younger than its innermost Python frame; its depth if it has none.
+static size_t native_depth(const struct named_stack *stack)
+{
+	size_t depth = 0;
+	while (depth < stack->depth && stack->frames[stack->depth - 1 - depth]->function->category != CATEGORY_PYTHON)
+		depth++;
+	return depth;
+}
+
 static double share(const struct recording *recording, uint64_t count)
 {
 	return PERCENT * (double)count / (double)recording->split.samples;
@@ -35,7 +54,7 @@ static bool is_code(const struct frame *frame)
 	return frame->function->category != CATEGORY_ROOT;
 }
 
-static struct row *rank_functions(const struct recording *recording)
+static struct row *rank_functions(const struct recording *recording, size_t most)
 {
 	struct row *rows = cli_allocate(recording->frames.functions.count, sizeof *rows);
 	EACH(stack, &recording->stacks) {
@@ -49,8 +68,13 @@ static struct row *rank_functions(const struct recording *recording)
 			row->total += row->counted_for == stack ? 0 : stack->count;
 			row->counted_for = stack;
 		}
+		size_t natives = native_depth(stack);
+		if (natives && natives < stack->depth)
+			rows[stack->frames[stack->depth - 1 - natives]->function->index].beneath += stack->count;
 	}
-	qsort(rows, recording->frames.functions.count, sizeof *rows, compare_heat);
+	size_t count = recording->frames.functions.count;
+	qsort(rows, count, sizeof *rows, compare_interest);
+	qsort(rows, most < count ? most : count, sizeof *rows, compare_heat);
 	return rows;
 }
 
@@ -61,18 +85,18 @@ static struct mf_frame function_view(const struct recording *recording, const st
 
 static void print_functions(FILE *stream, const struct recording *recording, size_t most)
 {
-	struct row *rows = rank_functions(recording);
+	struct row *rows = rank_functions(recording, most);
 	size_t shown = 0;
-	int width = 0;
+	struct label_columns columns = { .detail = LABEL_FUNCTION };
 	for (; shown < most && shown < recording->frames.functions.count && rows[shown].total; shown++) {
 		struct mf_frame view = function_view(recording, &rows[shown]);
-		width = label_widen(width, &view, LABEL_FUNCTION);
+		label_widen(&columns, &view);
 	}
 	fputs("\n   own   total  function\n", stream);
 	for (size_t i = 0; i < shown; i++) {
 		struct mf_frame view = function_view(recording, &rows[i]);
 		fprintf(stream, "%5.1f%%  %5.1f%%", share(recording, rows[i].own), share(recording, rows[i].total));
-		label_print_frame(stream, &view, LABEL_FUNCTION, width);
+		label_print_frame(stream, &view, &columns);
 	}
 	free(rows);
 }
@@ -161,16 +185,25 @@ static void print_stack(FILE *stream, const struct recording *recording, const s
 		print_thread(stream, recording, &recording->threads.items[stack->thread]);
 	}
 	fputs(shown ? ":\n" : ": " EMPTY_STACK_LABEL "\n", stream);
+	// Native frames make way for the Python frames that led to them.
+	size_t natives = native_depth(stack);
+	size_t before = shown / 2;
+	size_t skipped = natives < stack->depth && natives >= shown && shown > 2 ? natives - before : 0;
+	shown -= skipped > 0;
+	shown = shown < code_depth(stack) - skipped ? shown : code_depth(stack) - skipped;
 	struct mf_frame views[SHOWN_FRAMES];
-	int width = 0;
+	struct label_columns columns = { .detail = LABEL_FUNCTION };
 	for (size_t i = 0; i < shown; i++) {
-		views[i] = frame_view(stack->frames[stack->depth - 1 - i]);
-		width = label_widen(width, &views[i], LABEL_FUNCTION);
+		views[i] = frame_view(stack->frames[stack->depth - 1 - i - (i < before ? 0 : skipped)]);
+		label_widen(&columns, &views[i]);
 	}
-	for (size_t i = 0; i < shown; i++)
-		label_print_frame(stream, &views[i], LABEL_FUNCTION, width);
-	if (code_depth(stack) > shown)
-		fprintf(stream, "  ... %zu more\n", code_depth(stack) - shown);
+	for (size_t i = 0; i < shown; i++) {
+		if (i == before && skipped)
+			fprintf(stream, "  ... %zu more\n", skipped);
+		label_print_frame(stream, &views[i], &columns);
+	}
+	if (code_depth(stack) > shown + skipped)
+		fprintf(stream, "  ... %zu more\n", code_depth(stack) - shown - skipped);
 }
 
 void write_report(FILE *stream, const struct recording *recording)

@@ -161,3 +161,10 @@ int command_exit_status(const struct command *command)
 	events_obey(number);
 	return EXIT_SIGNAL_BASE + number;
 }
+
+bool command_has_left_others(struct command *command)
+{
+	siginfo_t event;
+	command_collect(command);
+	return command->has_ended && waitid(P_ALL, 0, &event, WEXITED | WNOHANG | WNOWAIT) == 0;
+}

@@ -36,3 +36,5 @@ void command_relay_output(struct command *command);
 void command_await(struct command *command, const struct events *events);
 // Its exit status. If a signal killed it, this does not return: we die of the same.
 int command_exit_status(const struct command *command);
+// Whether it has ended, and orphans that we adopted have not.
+bool command_has_left_others(struct command *command);

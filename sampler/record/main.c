@@ -48,8 +48,11 @@ static void watch(struct session *session)
 	session->top = NULL;
 	if (session->command)
 		command_relay_output(session->command);
-	else if (session->end == SESSION_TARGET_ENDED)
+	if (session->end == SESSION_TARGET_ENDED && !session->command)
 		cli_say("process %d has ended", pid);
+	else if (session->end == SESSION_TARGET_ENDED && session->options.subprocesses &&
+		 command_has_left_others(session->command))
+		cli_say("the recording has ended with the command, but some of its descendants run on");
 }
 
 // Naming can take a while, and an impatient second Ctrl-C must not cost the profile. But writing to a pipe can block

@@ -2,6 +2,7 @@
 
 #include "common/cli.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -45,13 +46,22 @@ static void make_directories(char *path)
 	}
 }
 
+// ".pb.gz" is one, but the ".00" of a time is none.
+static const char *find_ending(const char *name)
+{
+	const char *ending = name + strlen(name);
+	for (const char *at = ending; --at > name && (*at == '.' || isalpha((unsigned char)*at));)
+		ending = *at == '.' ? at : ending;
+	return ending;
+}
+
 // Names come round again when the clocks go back, or when the pattern has no date.
 char *rotation_path(const char *pattern, time_t start)
 {
 	char *wanted = expand(pattern, start);
 	make_directories(wanted);
 	const char *name = basename(wanted);
-	const char *suffix = strchrnul(name + (*name == '.'), '.');
+	const char *suffix = find_ending(name);
 	char *path = cli_copy(wanted);
 	struct stat status;
 	for (unsigned number = 2; *name && lstat(path, &status) == 0; number++) {

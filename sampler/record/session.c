@@ -83,7 +83,7 @@ static void rotate(struct session *session, double time)
 		finish(session, SESSION_FAILED);
 	subjects_start_over(&session->subjects);
 	if (session->top)
-		top_reset(session->top);
+		top_start_over(session->top);
 	start_interval(session, time);
 	session->interval_date = date;
 	session->delay = slow_output;

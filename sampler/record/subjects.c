@@ -33,8 +33,12 @@ struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_pro
 {
 	struct subject *subject = subject_create(pid, process, subjects->keeps);
 	list_push(&subjects->all, subject);
-	if (process)
-		list_push(&subjects->living, subject);
+	if (!process)
+		return subject;
+	if (!subjects->debug_cache)
+		subjects->debug_cache = cli_need(mf_debug_cache_create());
+	mf_process_use_debug_cache(process, subjects->debug_cache);
+	list_push(&subjects->living, subject);
 	return subject;
 }
 
@@ -129,10 +133,10 @@ char *subjects_title(const struct subjects *subjects)
 	return title;
 }
 
-static void reopen(struct subjects *subjects, struct subject *subject)
+static void reopen(struct subject *subject)
 {
 	struct mf_process *process;
-	struct mf_error *error = mf_process_open(subject->pid, subjects->flags, &process);
+	struct mf_error *error = mf_process_reopen(subject->process, &process);
 	if (!error) {
 		mf_process_close(subject->process);
 		subject->process = process;
@@ -150,7 +154,7 @@ void subjects_start_over(struct subjects *subjects)
 			continue;
 		}
 		if (!subject->has_ended && subject->profile.site_count > MAX_SITES_KEPT)
-			reopen(subjects, subject);
+			reopen(subject);
 		profile_clear(&subject->profile);
 		subjects->all.items[kept++] = subject;
 	}
@@ -166,6 +170,7 @@ void subjects_free(struct subjects *subjects)
 		free(*said);
 	if (subjects->follows_family)
 		family_free(&subjects->family);
+	mf_debug_cache_free(subjects->debug_cache);
 	list_free(&subjects->all);
 	list_free(&subjects->living);
 	list_free(&subjects->said);

@@ -11,6 +11,7 @@ struct subjects {
 	LIST(struct subject *) living;
 	bool follows_family;
 	struct family family;
+	struct mf_debug_cache *debug_cache;
 	struct retirer retirer;
 	LIST(char *) said; // forked workers would all say the same
 	bool failed;	   // the first could not be read any longer

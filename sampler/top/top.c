@@ -12,6 +12,7 @@
 struct top {
 	struct screen screen;
 	enum mf_mode mode;
+	bool is_outdated;	   // an interval has ended during a pause
 	SCREEN *terminal;	   // NULL until it has started
 	struct subjects *subjects; // NULL until the first update
 };
@@ -61,6 +62,9 @@ void top_start(struct top *top)
 
 static void catch_up(struct top *top)
 {
+	if (top->is_outdated)
+		tally_clear(&top->screen.tally);
+	top->is_outdated = false;
 	subjects_settle(top->subjects);
 	tally_update(&top->screen.tally, top->subjects);
 }
@@ -82,7 +86,12 @@ void top_update(struct top *top, struct subjects *subjects, const struct stats *
 	screen_draw(screen);
 }
 
-void top_reset(struct top *top)
+void top_start_over(struct top *top)
+{
+	top->is_outdated = true;
+}
+
+static void reset(struct top *top)
 {
 	if (top->subjects)
 		catch_up(top);
@@ -98,7 +107,7 @@ static void take_key(struct top *top, int key)
 	screen->shows_threads ^= key == 't';
 	screen->is_paused ^= key == 'p' || key == ' ';
 	if (key == 'r')
-		top_reset(top);
+		reset(top);
 }
 
 bool top_take_keys(struct top *top)

@@ -11,7 +11,8 @@ void top_start(struct top *top);
 void top_update(struct top *top, struct subjects *subjects, const struct stats *stats);
 // False when the user has had enough.
 bool top_take_keys(struct top *top);
-void top_reset(struct top *top);
+// Before the subjects do. A paused view keeps what it shows until it goes on.
+void top_start_over(struct top *top);
 // Before we are suspended.
 void top_leave_screen(struct top *top);
 // After that, or a change of size.

@@ -34,12 +34,12 @@ def idle():
 
 def test_text_view(system_python):
     with system_python.start("chain.py", "read").wait_until_blocked() as target:
-        result = run(PSTACK, target.pid)
+        result = run(PSTACK, "--full-paths", target.pid)
     lines = result.stdout.split("\n")
     assert result.stderr == ""
     assert lines[0] == (f"Process {target.pid}: {system_python.path} {TARGETS / 'chain.py'} read  "
                         f"(CPython {system_python.release})")
-    assert re.fullmatch(rf'Thread {target.pid} ".+": blocked in read, holds the GIL', lines[2])
+    assert re.fullmatch(rf'Thread {target.pid} ".+": blocked in read, holds the GIL, waits for fd .*', lines[2])
     assert re.search(rf"\n  py  callback +{TARGETS}/chain.py:{line_of('chain.py', 'line: callback')}"
                      rf"\n  c   through_c +native.c:{line_of('native.c', 'line: through_c')} +native.so\n",
                      result.stdout)

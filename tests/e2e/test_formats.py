@@ -131,7 +131,8 @@ class Page:
         """Moves to that share of the graph's width, and gives what the page says of the frame there."""
         size = self["graph"].size
         webdriver.ActionChains(self.browser, duration=0).move_to_element_with_offset(
-            self["graph"], int((share - 0.5) * size["width"]) + 1, int((row + 0.5) * ROW - size["height"] / 2)).perform()
+            self["graph"], int((share - 0.5) * size["width"]) + 1,
+            int((row + 0.5) * ROW - size["height"] / 2)).perform()
         return self["detail"].text
 
     def click(self, row, share=0.001):

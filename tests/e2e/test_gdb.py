@@ -317,7 +317,8 @@ def test_null_call_in_a_library_that_has_gone(gdb, system_python, tmp_path):
     with Target(*dumping_core_in(tmp_path), system_python.path, "-c", script, library) as target:
         core = wait_for_core(target, tmp_path)
     (thread,) = json.loads(run(PSTACK, "--json", "--core", core).stdout)["threads"]
-    assert thread["complete"] and [frame.get("function") for frame in thread["frames"]] == [None, "call_nothing", "<module>"]
+    assert thread["complete"]
+    assert [frame.get("function") for frame in thread["frames"]] == [None, "call_nothing", "<module>"]
     assert in_backtrace(*run_gdb(gdb, [system_python.path, core], "bt"))[1:] == in_dump(thread)[1:]
     Path(library).unlink()
     (text,) = run_gdb(gdb, [system_python.path, core], "bt")

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -57,7 +58,8 @@ def test_signals_sent_to_us_reach_the_command(system_python, tmp_path):
 
 
 def test_duration_ends_the_recording_but_not_the_command(system_python, tmp_path):
-    with Target(SAMPLER, "-d", "0.1", "-o", tmp_path / "out", "--", system_python.path, WORK, "echo_signals") as sampler:
+    with Target(SAMPLER, "-d", "0.1", "-o", tmp_path / "out", "--", system_python.path, WORK,
+                "echo_signals") as sampler:
         wait_until((tmp_path / "out").exists, "the profile is written")
         assert sampler.ask("more") == "read more"
         sampler.process.send_signal(signal.SIGUSR1)
@@ -121,3 +123,21 @@ def test_libraries_that_take_turns_at_one_address(system_python, tmp_path):
     assert result.stderr.startswith("1\n"), "the libraries were not at one address"
     calls = {tuple(names[-2:]) for names in map(functions, parse_folded(result.stdout)) if names[-1].startswith("in_")}
     assert calls == {("call_first", "in_first"), ("call_second", "in_second")}
+
+
+def test_exec_after_vfork(system_python, tmp_path):
+    # The child waits between the two, since opening a FIFO does.
+    os.mkfifo(tmp_path / "gate")
+    script = (f"import os, sys; print(flush=True)\n"
+              f"os.posix_spawn(sys.executable, ['child', '{WORK}', 'once', '0'], os.environ,\n"
+              f"               file_actions=[(os.POSIX_SPAWN_OPEN, 9, '{tmp_path}/gate', os.O_RDONLY, 0)]); os.wait()")
+    with Target(system_python.path, "-c", script) as target:
+        child = int(wait_until(lambda: target.proc("children"), "it has a child"))
+        with start_sampler(target, "--subprocesses", "-f", "folded") as sampler:
+            def has_opened_child():
+                links = list(Path(f"/proc/{sampler.pid}/fd").iterdir())
+                return any(os.path.realpath(link) == f"/proc/{child}/task/{child}/schedstat" for link in links)
+            wait_until(has_opened_child, "the sampler looks at the child")
+            os.close(os.open(tmp_path / "gate", os.O_WRONLY))
+            (root,) = processes_by_function(finish(sampler)[0])["burn"]
+    assert root.startswith(f"process {child} (child ")

@@ -195,9 +195,17 @@ def test_report(system_python):
     assert re.match(rf"Process {target.pid}: .*chain.py spin  \(CPython 3.*\)\n\d+ samples in 0.5 s at 100 Hz", report)
     assert f'100.0%  thread {target.pid} "' in report
     assert re.search(r"own +total +function\n100.0% +100.0% +c +spin_forever +native.so\n", report)
-    assert re.search(r"\n +0.0% +100.0% +py +produce +/.*chain.py\n", report)
-    line = line_of("chain.py", "line: produce")
-    assert re.search(rf"100.0% of samples.*:\n(.*\n)+  py  produce +/.*chain.py:{line}\n", report)
+    assert re.search(r"\n +0.0% +100.0% +py +callback +/.*chain.py\n", report)
+    line = line_of("chain.py", "line: callback")
+    assert re.search(rf"100.0% of samples.*:\n(.*\n)+  py  callback +/.*chain.py:{line}\n", report)
+
+
+def test_report_names_python_functions_under_scattered_native_time(system_python):
+    script = "import json\ndef encode():\n    while True: json.loads(json.dumps([{'a': 1.5}] * 999))\nencode()"
+    report = run(SAMPLER, "--", system_python.path, "-c", f"import signal; signal.alarm(1)\n{script}",
+                 check=False).stdout
+    table, stack = report.split("of samples:")
+    assert re.search(r"py +JSONEncoder.iterencode", table) and " py " in stack and report.count("\n") <= 24
 
 
 def test_idle_process_gets_a_hint(system_python):

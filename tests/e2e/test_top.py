@@ -24,7 +24,8 @@ def samples_shown(terminal):
 
 def test_keys(mixture):
     with Terminal(SAMPLER, "-p", mixture.pid, "--top", "--mode", "wall", "-r", 500) as terminal:
-        terminal.wait_for(r"(?s)Process \d+: .*Python code \d+%.*Threads: 2; GIL held \d+%, garbage collection 0%.*%.* c  ")
+        terminal.wait_for(r"(?s)Process \d+: .*Python code \d+%.*Threads: 2; GIL held \d+%, "
+                          r"garbage collection 0%.*%.* c  ")
         terminal.type("n")
         terminal.wait_for(r"where\n( +\S+% +\S+% +\S+s +py +\S+ +\S+.py\n)+\n.*(?s:.*)native on")
         terminal.type("l")
@@ -50,7 +51,7 @@ def test_keys(mixture):
 def test_resize(mixture):
     with Terminal(SAMPLER, "-p", mixture.pid, "--top") as terminal:
         terminal.wait_for("q quit")
-        for columns, lines in (3, 2), (40, 10), (160, 50):
+        for columns, lines in (8, 2), (40, 10), (160, 50):
             terminal.resize(columns, lines)
             terminal.wait_for(rf"\A(.*\n){{{lines - 1}}} q.*\Z")
         terminal.wait_for(str(TARGETS / "work.py"))

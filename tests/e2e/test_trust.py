@@ -81,7 +81,8 @@ def test_ticks_missed_in_one_stretch(system_python, tmp_path):
 def test_ticks_missed_under_one_function(system_python):
     with system_python.start("work.py", "slow_at_times") as target:
         report = report_of(target, "-d", 3, "-r", 2000)
-    assert re.search(r"Warning: \d+% of the ticks under descend were missed \(a sample took longer.*lower --rate", report)
+    assert re.search(r"Warning: \d+% of the ticks under descend were missed \(a sample took longer.*lower --rate",
+                     report)
 
 
 @pytest.mark.pythons("science")

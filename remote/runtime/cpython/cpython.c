@@ -1,6 +1,7 @@
 #include "runtime/cpython/cpython.h"
 
 #include "runtime/cpython/frames.h"
+#include "runtime/cpython/locks.h"
 #include "runtime/cpython/roles.h"
 
 static struct mf_error *attach(struct mf_runtime_context context, struct mf_module *module, struct mf_runtime **ret)
@@ -39,7 +40,7 @@ static void detach(struct mf_runtime *runtime)
 	free(python);
 }
 
-static void look(struct mf_cpython *python)
+void mf_cpython_look(struct mf_cpython *python)
 {
 	if (python->looked_this_round)
 		return;
@@ -57,13 +58,13 @@ static void prepare(struct mf_runtime *runtime, bool threads_changed)
 	// Otherwise the first read waits for the stop. It can block for as long as the target is in a
 	// system call, and the sample would then miss that call.
 	if (python->tstates.outdated)
-		look(python);
+		mf_cpython_look(python);
 }
 
 static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	look(python);
+	mf_cpython_look(python);
 	ret->list.count = 0;
 	MF_EACH(tstate, &python->tstates.known.all) {
 		if (!mf_tstate_runs_python(&python->build, &python->tstates.present, tstate))
@@ -79,12 +80,21 @@ static char *thread_name(struct mf_runtime *runtime, pid_t inner_tid)
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	struct mf_heap heap = { &python->build.layout, &python->tstates.present };
 	char *name = NULL;
-	look(python);
+	mf_cpython_look(python);
 	// Oldest first: a subinterpreter calls whichever thread entered it "MainThread".
 	for (size_t i = python->tstates.known.all.count; i-- > 0 && !name;)
 		if (python->tstates.known.all.items[i].tid == inner_tid)
 			name = mf_thread_names_get(&python->names, heap, &python->tstates.known.all.items[i]);
 	return name;
+}
+
+static bool is_collecting(struct mf_runtime *runtime, struct mf_snapshot *memory)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	MF_EACH(mark, &python->tstates.marks)
+		if (mf_interp_is_collecting(&python->build, memory, mark->interp))
+			return true;
+	return false;
 }
 
 static enum mf_unwind_status step(struct mf_runtime *runtime, void *capture, const struct mf_guided_step *step)
@@ -104,4 +114,7 @@ const struct mf_runtime_ops mf_cpython_ops = {
 	.resolve = mf_cpython_resolve,
 	.role = mf_cpython_role,
 	.thread_name = thread_name,
+	.identify_lock = mf_cpython_identify_lock,
+	.lock_owner = mf_cpython_lock_owner,
+	.is_collecting = is_collecting,
 };

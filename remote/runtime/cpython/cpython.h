@@ -21,3 +21,6 @@ struct mf_cpython {
 	struct mf_codes codes;
 	struct mf_thread_names names;
 };
+
+// Brings the thread states up to date, once a round.
+void mf_cpython_look(struct mf_cpython *python);

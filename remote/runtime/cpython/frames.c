@@ -64,7 +64,7 @@ void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread 
 		capture->holds_gil |= mf_tstate_holds_gil(&python->build, snapshot, tstate);
 		if (mf_tstate_runs_python(&python->build, snapshot, tstate)) {
 			capture->runs_python = true;
-			capture->collecting = mf_tstate_sees_collection(&python->build, snapshot, tstate);
+			capture->collecting = mf_interp_is_collecting(&python->build, snapshot, tstate->interp);
 		}
 	}
 }

@@ -14,7 +14,7 @@
 // But for the GIL of 3.7, these hold for every patch release. From 3.13 on, the rest is published.
 static const struct mf_cpython_layout layouts[] = {
 	{
-		.version = MF_PYTHON(2, 7), OBJECT_FRAMES(120),
+		.version = MF_PYTHON(2, 7), OBJECT_FRAMES(120), .frame.locals = 376,
 		.line_style = MF_LINES_UNSIGNED_LNOTAB, .dict_style = MF_DICT_OPEN_TABLE,
 		.object = { .size = 16, .type = 8 }, .bytes = { .size = 16, .data = 36 },
 		.interp = { .threads_head = 8, .modules = 16 },

@@ -49,7 +49,7 @@ struct mf_cpython_layout {
 		uint32_t previous, current_frame;
 	} cframe;
 	struct {
-		uint32_t previous, code, instruction, owner, tlbc_index, generator;
+		uint32_t previous, code, instruction, owner, tlbc_index, generator, locals;
 	} frame;
 	struct {
 		uint32_t filename, name, firstlineno, linetable, bytecode, firsttraceable, tlbc;

@@ -10,6 +10,7 @@
 #define MAX_VERSION_PART 255
 
 #define LOAD_RAX "48 8b 05 .. .. .. .." // mov variable(%rip),%rax
+#define LOAD_RDI "48 8b 3d .. .. .. .."
 
 // If the program refers to a library's variable directly, the program holds the one that is used.
 static uint64_t find_variable(struct mf_modules *modules, struct mf_module *module, const char *name)
@@ -136,6 +137,9 @@ struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module 
 	if (ret->layout.gil_style == MF_GIL_CURRENT_THREAD) {
 		ret->interpreters = find_interp_head(target, module);
 		ret->current_tstate = find_variable(modules, module, "_PyThreadState_Current");
+		if (ret->layout.version == MF_PYTHON(2, 7))
+			ret->gil_lock = mf_getter_operand(target, mf_module_symbol(module, "PyEval_ReleaseLock").start,
+							  LOAD_RDI);
 	} else if (ret->runtime) {
 		ret->interpreters = ret->runtime + ret->layout.runtime.interpreters_head;
 	}

@@ -13,6 +13,7 @@ struct mf_cpython_build {
 	uint64_t runtime;	  // _PyRuntime, from 3.7
 	uint64_t interpreters;	  // where the head of their list is kept
 	uint64_t current_tstate;  // _PyThreadState_Current, to 3.6
+	uint64_t gil_lock;	  // 2.7: where the pointer to it is kept
 };
 
 // Leaves `found` false if the module holds no CPython. MF_GONE means that it has not started yet.

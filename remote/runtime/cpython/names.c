@@ -25,8 +25,25 @@ char *mf_thread_names_get(struct mf_thread_names *names, struct mf_heap heap, co
 	return thread ? mf_heap_read_string(heap, mf_heap_attribute(heap, thread, attribute)) : NULL;
 }
 
+uint64_t mf_thread_names_find_joined(struct mf_thread_names *names, struct mf_heap heap, uint64_t interp, uint64_t lock)
+{
+	if (names->interp != interp)
+		list_threads(names, heap, interp);
+	for (size_t i = 0; !names->has_locks && i < names->object_by_ident.capacity; i++) {
+		struct mf_map_slot thread = names->object_by_ident.slots[i];
+		if (thread.value && thread.key)
+			mf_map_put(&names->ident_by_lock,
+				   mf_heap_attribute(heap, (uintptr_t)thread.value, "_tstate_lock"),
+				   (void *)(uintptr_t)thread.key);
+	}
+	names->has_locks = true;
+	return (uintptr_t)mf_map_get(&names->ident_by_lock, lock);
+}
+
 void mf_thread_names_forget(struct mf_thread_names *names)
 {
+	names->has_locks = false;
+	mf_map_free(&names->ident_by_lock, NULL);
 	names->interp = 0;
 	mf_map_free(&names->object_by_ident, NULL);
 }

@@ -3,10 +3,11 @@
 #include <limits.h>
 
 #define MAX_BYTES_SIZE (16 * MF_MIB)
+#define MAX_BASES 64
 #define MAX_DICT_ENTRIES (1 << 20)
 
 // Counted from the end of the object header, these are the same in every version.
-enum { TP_NAME = 8, TP_BASICSIZE = 16, TP_FLAGS = 152, TP_DICTOFFSET = 272 };
+enum { TP_NAME = 8, TP_BASICSIZE = 16, TP_FLAGS = 152, TP_BASE = 240, TP_DICTOFFSET = 272 };
 enum { MA_KEYS = 16, MA_VALUES = 24 };
 enum { MA_MASK = 16, MA_TABLE = 24 }; // 2.7
 
@@ -44,19 +45,23 @@ static uint64_t type_field(struct mf_heap heap, uint64_t type, unsigned field)
 	return mf_heap_word(heap, type + heap.layout->object.size + field);
 }
 
-static uint64_t type_of(struct mf_heap heap, uint64_t object)
-{
-	return object ? mf_heap_word(heap, object + heap.layout->object.type) : 0;
-}
-
 static bool has_type_flag(struct mf_heap heap, uint64_t object, uint64_t flag)
 {
-	return type_field(heap, type_of(heap, object), TP_FLAGS) & flag;
+	return type_field(heap, mf_heap_type_of(heap, object), TP_FLAGS) & flag;
 }
 
 bool mf_heap_type_is_named(struct mf_heap heap, uint64_t type, const char *name)
 {
 	return mf_snapshot_equals(heap.memory, type_field(heap, type, TP_NAME), name, strlen(name) + 1);
+}
+
+bool mf_heap_is_instance(struct mf_heap heap, uint64_t object, const char *type_name)
+{
+	uint64_t type = mf_heap_type_of(heap, object);
+	for (int depth = 0; type && depth < MAX_BASES; depth++, type = type_field(heap, type, TP_BASE))
+		if (mf_heap_type_is_named(heap, type, type_name))
+			return true;
+	return false;
 }
 
 bool mf_heap_locate_bytes(struct mf_heap heap, uint64_t object, struct mf_text *ret)
@@ -88,6 +93,13 @@ bool mf_heap_locate_string(struct mf_heap heap, uint64_t object, struct mf_text 
 		ret->address =
 			object + (state & STATE_ASCII ? layout->unicode.ascii_size : layout->unicode.compact_size);
 	return ret->width == sizeof(uint8_t) || ret->width == sizeof(uint16_t) || ret->width == sizeof(uint32_t);
+}
+
+bool mf_heap_string_is(struct mf_heap heap, uint64_t object, const char *ascii)
+{
+	struct mf_text text;
+	return mf_heap_locate_string(heap, object, &text) && text.size == strlen(ascii) &&
+	       mf_snapshot_equals(heap.memory, text.address, ascii, text.size);
 }
 
 static size_t encode_utf8(uint32_t point, char *out)
@@ -209,9 +221,7 @@ struct lookup {
 static bool check_entry(struct mf_dict_entry entry, void *arg)
 {
 	struct lookup *lookup = arg;
-	struct mf_text text;
-	if (mf_heap_locate_string(lookup->heap, entry.key, &text) && text.size == strlen(lookup->key) &&
-	    mf_snapshot_equals(lookup->heap.memory, text.address, lookup->key, text.size))
+	if (mf_heap_string_is(lookup->heap, entry.key, lookup->key))
 		lookup->value = entry.value;
 	return !lookup->value;
 }
@@ -248,7 +258,7 @@ static struct table locate_managed_attributes(struct mf_heap heap, uint64_t obje
 
 uint64_t mf_heap_attribute(struct mf_heap heap, uint64_t object, const char *name)
 {
-	uint64_t type = type_of(heap, object);
+	uint64_t type = mf_heap_type_of(heap, object);
 	if (heap.layout->instance_style != MF_INSTANCE_PLAIN && has_type_flag(heap, object, TPFLAGS_MANAGED_DICT))
 		return table_get(heap, locate_managed_attributes(heap, object, type), name);
 	int64_t offset = (int64_t)type_field(heap, type, TP_DICTOFFSET);

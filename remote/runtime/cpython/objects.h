@@ -16,6 +16,11 @@ static inline uint64_t mf_heap_word(struct mf_heap heap, uint64_t address)
 	return mf_snapshot_word_or_zero(heap.memory, address);
 }
 
+static inline uint64_t mf_heap_type_of(struct mf_heap heap, uint64_t object)
+{
+	return object ? mf_heap_word(heap, object + heap.layout->object.type) : 0;
+}
+
 // Where the contents of a str or bytes object lie.
 struct mf_text {
 	uint64_t address, size;
@@ -32,6 +37,9 @@ char *mf_text_to_utf8(struct mf_text text, const unsigned char *contents);
 // Checks the type first. To be freed.
 char *mf_heap_read_string(struct mf_heap heap, uint64_t object);
 bool mf_heap_type_is_named(struct mf_heap heap, uint64_t type, const char *name);
+// Whether its type, or a base of that, has this name.
+bool mf_heap_is_instance(struct mf_heap heap, uint64_t object, const char *type_name);
+bool mf_heap_string_is(struct mf_heap heap, uint64_t object, const char *ascii);
 
 struct mf_dict_entry {
 	uint64_t hash; // 0 in a table that keeps none

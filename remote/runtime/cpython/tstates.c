@@ -169,17 +169,27 @@ void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot,
 	}
 }
 
+uint64_t mf_interp_gil(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp)
+{
+	return build->layout.gil_style == MF_GIL_IN_RUNTIME ?
+		       build->runtime + build->layout.runtime.gil :
+		       mf_snapshot_word_or_zero(memory, interp + build->layout.interp.gil);
+}
+
+uint64_t mf_interp_gil_holder(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp)
+{
+	const struct mf_cpython_layout *layout = &build->layout;
+	if (layout->gil_style == MF_GIL_CURRENT_THREAD)
+		return mf_snapshot_word_or_zero(memory, build->current_tstate);
+	uint64_t gil = mf_interp_gil(build, memory, interp);
+	bool is_locked = (int32_t)mf_snapshot_word_or_zero(memory, gil + layout->gil.locked) > 0;
+	return is_locked ? mf_snapshot_word_or_zero(memory, gil + layout->gil.last_holder) : 0;
+}
+
 bool mf_tstate_holds_gil(const struct mf_cpython_build *build, struct mf_snapshot *memory,
 			 const struct mf_tstate *tstate)
 {
-	const struct mf_cpython_layout *layout = &build->layout;
-	struct mf_heap heap = { layout, memory };
-	if (layout->gil_style == MF_GIL_CURRENT_THREAD)
-		return mf_heap_word(heap, build->current_tstate) == tstate->address;
-	uint64_t gil = layout->gil_style == MF_GIL_IN_RUNTIME ? build->runtime + layout->runtime.gil :
-								mf_heap_word(heap, tstate->interp + layout->interp.gil);
-	return (int32_t)mf_heap_word(heap, gil + layout->gil.locked) > 0 &&
-	       mf_heap_word(heap, gil + layout->gil.last_holder) == tstate->address;
+	return mf_interp_gil_holder(build, memory, tstate->interp) == tstate->address;
 }
 
 bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snapshot *memory,
@@ -191,12 +201,11 @@ bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snaps
 	return mf_tstate_holds_gil(build, memory, tstate);
 }
 
-bool mf_tstate_sees_collection(const struct mf_cpython_build *build, struct mf_snapshot *memory,
-			       const struct mf_tstate *tstate)
+bool mf_interp_is_collecting(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp)
 {
 	const struct mf_cpython_layout *layout = &build->layout;
 	if (layout->interp.gc_collecting)
-		return (int32_t)mf_snapshot_word_or_zero(memory, tstate->interp + layout->interp.gc_collecting) != 0;
+		return (int32_t)mf_snapshot_word_or_zero(memory, interp + layout->interp.gc_collecting) != 0;
 	return layout->runtime.gc_collecting &&
 	       (int32_t)mf_snapshot_word_or_zero(memory, build->runtime + layout->runtime.gc_collecting) != 0;
 }

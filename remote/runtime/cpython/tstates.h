@@ -42,6 +42,9 @@ bool mf_tstate_holds_gil(const struct mf_cpython_build *build, struct mf_snapsho
 			 const struct mf_tstate *tstate);
 bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snapshot *memory,
 			   const struct mf_tstate *tstate);
-// Whether its interpreter is in a garbage collection, by whichever thread.
-bool mf_tstate_sees_collection(const struct mf_cpython_build *build, struct mf_snapshot *memory,
-			       const struct mf_tstate *tstate);
+// From 3.7.
+uint64_t mf_interp_gil(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp);
+// A thread state, or 0.
+uint64_t mf_interp_gil_holder(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp);
+// By whichever thread.
+bool mf_interp_is_collecting(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp);

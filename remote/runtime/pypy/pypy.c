@@ -150,6 +150,20 @@ static enum mf_role role(struct mf_runtime *runtime, struct mf_module *module, u
 	return is_launcher ? MF_ROLE_PLUMBING : MF_ROLE_FOREIGN;
 }
 
+// The GIL's two locks are the only static ones that a thread waits for.
+static bool identify_lock(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_futex_wait *wait,
+			  struct mf_lock *ret)
+{
+	const struct mf_pypy_description *description = &((struct mf_pypy *)runtime)->description;
+	*ret = (struct mf_lock){ MF_WAIT_GIL, description->gil, description->gil };
+	return mf_span_holds(description->bss, wait->address);
+}
+
+static uint64_t lock_owner(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_lock *lock)
+{
+	return mf_snapshot_word_or_zero(memory, lock->owner);
+}
+
 const struct mf_runtime_ops mf_pypy_ops = {
 	.attach = attach,
 	.detach = detach,
@@ -161,4 +175,6 @@ const struct mf_runtime_ops mf_pypy_ops = {
 	.guide = { .step = step, .list_anchors = list_anchors },
 	.resolve = resolve,
 	.role = role,
+	.identify_lock = identify_lock,
+	.lock_owner = lock_owner,
 };

@@ -1,0 +1,86 @@
+"""All threads of the selected inferior as the library sees them: what each waits for, and which never can go on."""
+
+import ctypes
+import os
+from typing import Iterator, Optional
+
+import gdb
+
+from . import library
+from .target import Target, escape, pack, read_registers
+
+NO_SYSCALL = -1
+
+
+def text_of(text: Optional[bytes]) -> str:
+    return escape(os.fsdecode(text or b""))
+
+
+def describe_selected() -> library.HostThread:
+    frame = gdb.newest_frame()
+    try:
+        syscall = int(frame.read_register("orig_rax"))
+    except (gdb.error, ValueError):
+        syscall = NO_SYSCALL
+    return library.HostThread(gdb.selected_thread().ptid[1], pack(read_registers(frame)), syscall)
+
+
+def dump(target: Target) -> library.Sample:
+    """Of those that are stopped. Valid until the library is next asked for a stack."""
+    selected = gdb.selected_thread()
+    frame = gdb.selected_frame()
+    described = []
+    try:
+        for thread in target.inferior.threads():
+            if thread.is_stopped():
+                thread.switch()
+                described.append(describe_selected())
+    finally:
+        selected.switch()
+        frame.select()
+    target.refresh()
+    sample = ctypes.POINTER(library.Sample)()
+    threads = (library.HostThread * len(described))(*described)
+    target.check(target.functions.mf_host_dump(target.handle, threads, len(described), sample))
+    return sample.contents
+
+
+def title(target: Target, thread: library.Thread) -> str:
+    name = target.functions.mf_process_thread_name(target.handle, thread.tid)
+    return f'{thread.tid} "{text_of(name)}"' if name else str(thread.tid)
+
+
+def whereabouts(target: Target, thread: library.Thread) -> str:
+    for site in thread.sites[:thread.depth]:
+        if target.functions.mf_process_frame(target.handle, site).contents.kind == library.FRAME_PYTHON:
+            return f" in {target.extra(site).function}"
+    return ""
+
+
+def holdings_and_wait(thread: library.Thread) -> Iterator[str]:
+    if thread.gil == library.GIL_HELD:
+        yield "holds the GIL"
+    if thread.wait:
+        yield text_of(thread.wait.contents.text)
+
+
+def report(target: Target) -> Iterator[str]:
+    sample = dump(target)
+    if sample.collecting:
+        yield "A garbage collection is in progress."
+    for deadlock in (pointer.contents for pointer in sample.deadlocks[:sample.deadlock_count]):
+        yield "Deadlock: " + ("a thread waits for itself" if deadlock.count == 1 else
+                              f"{deadlock.count} threads wait for each other")
+        for thread in (pointer.contents for pointer in deadlock.threads[:deadlock.count]):
+            yield f"  thread {title(target, thread)} {' and '.join(holdings_and_wait(thread))}"
+        yield ""
+    by_tid = {pointer.contents.tid: pointer.contents for pointer in sample.threads[:sample.thread_count]}
+    for own in sorted(target.inferior.threads(), key=lambda own: own.num):
+        start = f"{'*' if own == gdb.selected_thread() else ' '} {own.num:<4} "
+        if own.ptid[1] not in by_tid:
+            yield f"{start}{own.ptid[1]}: not stopped"
+            continue
+        thread = by_tid[own.ptid[1]]
+        state = f"blocked in {text_of(thread.syscall)}" if thread.syscall else "running"
+        yield (f"{start}{title(target, thread)}{whereabouts(target, thread)}: " +
+               ", ".join([state, *holdings_and_wait(thread)]))

@@ -1,0 +1,23 @@
+// cycles.h: threads that wait for each other.
+//
+// A running process is not read in one go, so a cycle may be put together from waits that never met. It is a deadlock
+// only if a second dump has the same cycle, and its threads have not run in between.
+#pragma once
+
+#include "diagnose/finding.h"
+
+struct mf_suspect {
+	pid_t tid, owner;
+	struct mf_activity activity;
+};
+
+struct mf_cycles {
+	MF_VEC(struct mf_suspect) suspects; // of the dump before
+	MF_VEC(const struct mf_thread *) members;
+	MF_VEC(struct mf_deadlock) deadlocks;
+	MF_VEC(const struct mf_deadlock *) pointers;
+};
+
+// Adds the deadlocks to the process's sample. False if another dump might find more.
+bool mf_find_deadlocks(struct mf_cycles *cycles, struct mf_process *process, struct mf_findings *findings);
+void mf_cycles_free(struct mf_cycles *cycles);

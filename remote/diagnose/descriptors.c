@@ -1,0 +1,115 @@
+#include "diagnose/descriptors.h"
+
+#include "diagnose/peers.h"
+#include "diagnose/sockets.h"
+#include "target/live.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+uint64_t mf_link_inode(const char *link, const char *prefix)
+{
+	return mf_starts_with(link, prefix) ? strtoull(link + strlen(prefix), NULL, 10) : 0;
+}
+
+// The link is never followed: that could hang on a dead file server.
+static void read_link(struct mf_descriptors *descriptors, struct mf_open_file *file)
+{
+	char name[sizeof "fd/-2147483648"];
+	snprintf(name, sizeof name, "fd/%d", file->view.fd);
+	struct mf_thread_path path = mf_thread_path(descriptors->reader, name);
+	char link[PATH_MAX];
+	struct stat status;
+	ssize_t length = readlinkat(descriptors->tasks, path.text, link, sizeof link - 1);
+	if (length <= 0 || fstatat(descriptors->tasks, path.text, &status, AT_SYMLINK_NOFOLLOW) != 0)
+		return;
+	link[length] = '\0';
+	file->view.name = mf_pool_string(descriptors->texts, link);
+	file->is_readable = status.st_mode & S_IRUSR;
+	file->peer_inode = mf_link_inode(link, "pipe:[");
+	file->inode = file->peer_inode ? file->peer_inode : mf_link_inode(link, "socket:[");
+	file->view.type = file->peer_inode ? "pipe" : file->inode ? "socket" : link[0] == '/' ? "file" : "other";
+}
+
+const struct mf_descriptor *mf_descriptors_add(struct mf_descriptors *descriptors, pid_t tid, int fd, bool wants_peer)
+{
+	struct mf_open_file *file = mf_map_get(&descriptors->by_fd, (uint64_t)fd);
+	if (!file) {
+		file = calloc(1, sizeof *file);
+		if (!file || !mf_vec_push(&descriptors->all, file)) {
+			free(file);
+			return NULL;
+		}
+		mf_map_put(&descriptors->by_fd, (uint64_t)fd, file);
+		file->view.fd = fd;
+		descriptors->reader = tid;
+		read_link(descriptors, file);
+	}
+	file->wants_peer |= wants_peer;
+	return &file->view;
+}
+
+static void print_peers(FILE *text, const struct mf_open_file *file)
+{
+	size_t others = file->peers - file->is_own_peer;
+	fputs(", whose other end is in ", text);
+	if (others) {
+		char path[sizeof "/proc/-2147483648/status"];
+		struct mf_proc_status status;
+		snprintf(path, sizeof path, "/proc/%d/status", file->view.peer_pid);
+		fprintf(text, "process %d", file->view.peer_pid);
+		if (mf_proc_read_status(AT_FDCWD, path, &status))
+			fprintf(text, " (%s)", status.name);
+	}
+	if (others > 1)
+		fprintf(text, " and %zu more", others - 1);
+	if (file->is_own_peer)
+		fputs(others ? " and in this process" : "this process", text);
+}
+
+static void print_file(FILE *text, const struct mf_open_file *file)
+{
+	const struct mf_descriptor *view = &file->view;
+	fprintf(text, "fd %d", view->fd);
+	if (view->protocol)
+		fprintf(text, ", a %s socket", view->protocol);
+	else if (view->name)
+		fprintf(text, ", %s", view->name);
+	if (view->local_address)
+		fprintf(text, " %s %s",
+			file->is_listening   ? "listening on" :
+			view->remote_address ? "from" :
+					       "at",
+			view->local_address);
+	if (view->remote_address)
+		fprintf(text, " to %s", view->remote_address);
+	if (file->peers)
+		print_peers(text, file);
+}
+
+void mf_descriptors_describe(struct mf_descriptors *descriptors)
+{
+	mf_describe_sockets(descriptors);
+	mf_find_peers(descriptors);
+	MF_EACH(file, &descriptors->all) {
+		char buffer[2 * PATH_MAX] = "";
+		FILE *text = fmemopen(buffer, sizeof buffer - 1, "w");
+		if (text) {
+			print_file(text, *file);
+			fclose(text);
+		}
+		const char *pooled = mf_pool_string(descriptors->texts, buffer);
+		(*file)->view.text = pooled ? pooled : "";
+	}
+}
+
+void mf_descriptors_free(struct mf_descriptors *descriptors)
+{
+	MF_EACH(file, &descriptors->all)
+		free(*file);
+	mf_vec_free(&descriptors->all);
+	mf_map_free(&descriptors->by_fd, NULL);
+}

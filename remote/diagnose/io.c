@@ -1,0 +1,144 @@
+#include "diagnose/io.h"
+
+#include "target/x86_64_syscalls.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+#define MAX_LISTED 16
+#define MAX_POLLED 65536
+// Beyond that many, it is a server waiting for its clients, and who they are is not worth a search.
+#define MAX_WITH_PEERS 4
+
+struct watched {
+	int fds[MAX_LISTED];
+	size_t count; // may be more
+};
+
+static void add(struct watched *watched, int fd)
+{
+	if (fd >= 0 && watched->count++ < MAX_LISTED)
+		watched->fds[watched->count - 1] = fd;
+}
+
+static void add_polled(struct watched *watched, struct mf_snapshot *memory, uint64_t array, uint64_t count)
+{
+	struct pollfd entry;
+	for (uint64_t i = 0;
+	     i < MF_MIN(count, MAX_POLLED) && mf_snapshot_read(memory, array + i * sizeof entry, &entry, sizeof entry);
+	     i++)
+		add(watched, entry.fd);
+}
+
+static void add_selected(struct watched *watched, struct mf_snapshot *memory, const struct mf_position *position)
+{
+	enum { SETS = 3, BITS = MF_WORD * CHAR_BIT };
+	int count = MF_MIN((int)mf_syscall_argument(position, 0), MAX_POLLED);
+	uint64_t bits = 0;
+	for (int fd = 0; fd < count; fd++, bits >>= 1) {
+		for (size_t i = 1; fd % BITS == 0 && i <= SETS; i++) {
+			uint64_t set = mf_syscall_argument(position, i);
+			bits |= set ? mf_snapshot_word_or_zero(memory, set + (uint64_t)fd / CHAR_BIT) : 0;
+		}
+		if (bits & 1)
+			add(watched, fd);
+	}
+}
+
+// Without /proc, the instance has to stand for what it watches.
+static void add_epolled(struct watched *watched, int tasks, pid_t tid, int epoll)
+{
+	static const char key[] = "\ntfd:";
+	char name[sizeof "fdinfo/-2147483648"];
+	snprintf(name, sizeof name, "fdinfo/%d", epoll);
+	char *text = mf_proc_read(tasks, mf_thread_path(tid, name).text, NULL);
+	for (const char *line = text; line && (line = strstr(line, key)); line++)
+		add(watched, (int)strtol(line + strlen(key), NULL, 10));
+	if (!watched->count)
+		add(watched, epoll);
+	free(text);
+}
+
+// clang-format off
+static const short calls_on_first_argument[] = {
+	SYS_read, SYS_readv, SYS_pread64, SYS_preadv, SYS_preadv2, SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev,
+	SYS_pwritev2, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_accept,
+	SYS_accept4, SYS_connect, SYS_flock, SYS_fcntl, SYS_ioctl, SYS_fsync, SYS_fdatasync, SYS_sendfile, SYS_splice,
+	SYS_getdents64, SYS_ftruncate, SYS_fallocate,
+};
+// clang-format on
+
+static struct watched list_watched(struct mf_process *process, struct mf_snapshot *memory,
+				   const struct mf_tracked_thread *thread, long syscall)
+{
+	struct watched watched = { 0 };
+	uint64_t first = mf_syscall_argument(&thread->position, 0);
+	if (syscall == SYS_poll || syscall == SYS_ppoll)
+		add_polled(&watched, memory, first, (uint32_t)mf_syscall_argument(&thread->position, 1));
+	else if (syscall == SYS_select || syscall == SYS_pselect6)
+		add_selected(&watched, memory, &thread->position);
+	else if (syscall == SYS_epoll_wait || syscall == SYS_epoll_pwait || syscall == SYS_epoll_pwait2)
+		add_epolled(&watched, mf_process_tasks(process), thread->task.tid, (int)first);
+	MF_EACH_IN(call, calls_on_first_argument)
+		if (syscall == *call)
+			add(&watched, (int)first);
+	return watched;
+}
+
+static void describe_child(struct mf_finding *finding, long syscall, struct mf_pool *texts)
+{
+	pid_t first = (pid_t)mf_syscall_argument(&finding->thread->position, 0);
+	pid_t second = (pid_t)mf_syscall_argument(&finding->thread->position, 1);
+	pid_t pid = syscall == SYS_wait4 ? MF_MAX(first, 0) : first == P_PID ? second : 0;
+	finding->wait = (struct mf_wait){
+		MF_WAIT_CHILD,
+		"child",
+		pid ? mf_pool_format(texts, "waits for child process %d", pid) : "waits for a child process",
+		.pid = pid,
+	};
+}
+
+static void list_descriptors(struct mf_finding *finding, const struct watched *watched,
+			     struct mf_descriptors *descriptors, struct mf_pool *texts)
+{
+	const struct mf_descriptor *listed[MAX_LISTED];
+	size_t count = MF_MIN(watched->count, MAX_LISTED);
+	for (size_t i = 0; i < count; i++)
+		if (!(listed[i] = mf_descriptors_add(descriptors, finding->view.tid, watched->fds[i],
+						     count <= MAX_WITH_PEERS)))
+			return;
+	const void *kept = mf_pool_bytes(texts, listed, count * sizeof(void *));
+	if (kept)
+		finding->wait = (struct mf_wait){ MF_WAIT_IO, "io", .descriptor_count = watched->count,
+						  .descriptors_listed = count, .descriptors = kept };
+}
+
+void mf_describe_io(struct mf_process *process, struct mf_findings *findings, struct mf_descriptors *descriptors,
+		    struct mf_pool *texts)
+{
+	struct mf_snapshot memory = { 0 };
+	mf_snapshot_renew(&memory, process->target);
+	MF_EACH(finding, &findings->list) {
+		long syscall = finding->view.tid ?
+				       mf_syscall_before_restart(process->target, &finding->thread->position) :
+				       MF_NO_SYSCALL;
+		struct watched watched = list_watched(process, &memory, finding->thread, syscall);
+		if (syscall == SYS_wait4 || syscall == SYS_waitid)
+			describe_child(finding, syscall, texts);
+		else if (watched.count)
+			list_descriptors(finding, &watched, descriptors, texts);
+	}
+	mf_snapshot_free(&memory);
+	mf_descriptors_describe(descriptors);
+	MF_EACH(finding, &findings->list) {
+		struct mf_wait *wait = &finding->wait;
+		if (wait->descriptor_count == 1)
+			wait->text = mf_pool_format(texts, "waits for %s", wait->descriptors[0]->text);
+		else if (wait->descriptor_count)
+			wait->text = mf_pool_format(texts, "waits for any of %zu descriptors", wait->descriptor_count);
+		if (wait->text)
+			finding->view.wait = wait;
+	}
+}

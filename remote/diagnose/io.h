@@ -1,0 +1,9 @@
+// io.h: waits for descriptors, and for child processes.
+#pragma once
+
+#include "diagnose/descriptors.h"
+#include "diagnose/finding.h"
+
+// Fills in the `wait` of each finding that has such a wait.
+void mf_describe_io(struct mf_process *process, struct mf_findings *findings, struct mf_descriptors *descriptors,
+		    struct mf_pool *texts);

@@ -1,0 +1,187 @@
+#include "diagnose/locks.h"
+
+#include "runtime/thread_descriptor.h"
+#include "target/x86_64_syscalls.h"
+
+#include <linux/futex.h>
+
+#define MAX_TID (1 << 22)
+enum { FUTEX_LOCK_PI_MONOTONIC = 13 }; // FUTEX_LOCK_PI2, since Linux 5.14
+enum { ADDRESS_ARGUMENT, OPERATION_ARGUMENT, EXPECTED_ARGUMENT, TIMEOUT_ARGUMENT };
+
+struct glibc_mutex {
+	uint32_t lock, count;
+	int32_t owner;
+	uint32_t users, kind, spins;
+	uint64_t robust_list[2];
+};
+enum { MUTEX_CONTENDED = 2 };
+// Its kind: the type, robust, priority inheritance, shared, and the elision flags.
+enum { MUTEX_ROBUST = 0x10, MUTEX_INHERITS = 0x20, MUTEX_KNOWN_KINDS = 0x3b3 };
+
+static bool read_futex_wait(struct mf_process *process, const struct mf_tracked_thread *thread,
+			    struct mf_futex_wait *ret)
+{
+	const struct mf_position *position = &thread->position;
+	long syscall = position->syscall == MF_NO_SYSCALL && position->leaves_syscall ?
+			       position->left_syscall :
+			       mf_syscall_before_restart(process->target, position);
+	int operation = (int)mf_syscall_argument(position, OPERATION_ARGUMENT) & FUTEX_CMD_MASK;
+	*ret = (struct mf_futex_wait){
+		.inner_tid = thread->task.inner_tid,
+		.registers = &position->registers,
+		.address = mf_syscall_argument(position, ADDRESS_ARGUMENT),
+		.expected = (uint32_t)mf_syscall_argument(position, EXPECTED_ARGUMENT),
+		.has_timeout = mf_syscall_argument(position, TIMEOUT_ARGUMENT) != 0,
+		.inherits_priority = operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI_MONOTONIC,
+	};
+	return syscall == SYS_futex &&
+	       (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET || ret->inherits_priority);
+}
+
+// Other locks wait for a 2 as well, such as malloc's and Rust's, so every field has to fit.
+static bool is_mutex(struct mf_snapshot *memory, const struct mf_futex_wait *wait)
+{
+	struct glibc_mutex mutex;
+	if (!mf_snapshot_read(memory, wait->address, &mutex, sizeof mutex) ||
+	    mutex.kind & ~(uint32_t)MUTEX_KNOWN_KINDS || mutex.owner <= 0 || mutex.owner > MAX_TID || !mutex.users ||
+	    mutex.users > MAX_TID)
+		return false;
+	if (mutex.kind & (MUTEX_ROBUST | MUTEX_INHERITS))
+		return (mutex.lock & FUTEX_TID_MASK) == (uint32_t)mutex.owner;
+	return wait->expected == MUTEX_CONTENDED && mutex.lock <= MUTEX_CONTENDED && !mutex.robust_list[0] &&
+	       !mutex.robust_list[1];
+}
+
+static bool identify(struct mf_process *process, struct mf_snapshot *memory, const struct mf_futex_wait *wait,
+		     struct mf_lock *ret)
+{
+	struct mf_runtime *runtime = process->runtime;
+	if (runtime && runtime->ops->identify_lock(runtime, memory, wait, ret))
+		return true;
+	*ret = (struct mf_lock){ .kind = MF_WAIT_JOIN,
+				 .owner = mf_descriptor_of_join(memory, wait->address, wait->expected) };
+	if (ret->owner)
+		return true;
+	*ret = (struct mf_lock){ MF_WAIT_MUTEX, wait->address, wait->address + offsetof(struct glibc_mutex, owner) };
+	return is_mutex(memory, wait);
+}
+
+void mf_identify_lock(struct mf_process *process, struct mf_snapshot *memory, struct mf_finding *finding)
+{
+	struct mf_futex_wait wait;
+	finding->waits_for_lock =
+		read_futex_wait(process, finding->thread, &wait) && identify(process, memory, &wait, &finding->lock);
+	// A wait for the GIL ends every few milliseconds, only to start again. Any other that has ended is over.
+	bool is_for_gil = finding->lock.kind == MF_WAIT_GIL;
+	finding->waits_for_lock &= is_for_gil || finding->thread->position.syscall != MF_NO_SYSCALL;
+	finding->has_timeout = wait.has_timeout && !is_for_gil;
+}
+
+void mf_read_lock_owner(struct mf_process *process, struct mf_snapshot *memory, struct mf_finding *finding)
+{
+	const struct mf_lock *lock = &finding->lock;
+	finding->has_owner = false;
+	if (!finding->waits_for_lock || !lock->owner)
+		return;
+	if (lock->kind == MF_WAIT_MUTEX) {
+		finding->inner_owner = (pid_t)mf_snapshot_word_or_zero(memory, lock->owner);
+		finding->has_owner = finding->inner_owner > 0;
+		return;
+	}
+	uint64_t descriptor = lock->kind == MF_WAIT_JOIN ? lock->owner :
+			      process->runtime ? process->runtime->ops->lock_owner(process->runtime, memory, lock) :
+						 0;
+	finding->inner_owner = mf_descriptor_tid(memory, descriptor);
+	finding->has_owner = finding->inner_owner > 0 || (descriptor && lock->kind == MF_WAIT_RLOCK);
+}
+
+struct directory {
+	struct mf_map by_inner_tid;
+	// NULL unless there is exactly one.
+	struct mf_finding *gil_holder, *collector;
+};
+
+static struct directory list_owners(struct mf_findings *findings)
+{
+	struct directory directory = { 0 };
+	size_t holders = 0;
+	size_t collectors = 0;
+	MF_EACH(finding, &findings->list) {
+		mf_map_put(&directory.by_inner_tid, (uint64_t)finding->thread->task.inner_tid, finding);
+		if (finding->view.gil == MF_GIL_HELD)
+			directory.gil_holder = holders++ ? NULL : finding;
+		if (finding->view.collecting)
+			directory.collector = collectors++ ? NULL : finding;
+	}
+	return directory;
+}
+
+static struct mf_finding *find_owner(const struct directory *directory, const struct mf_finding *finding)
+{
+	if (finding->lock.kind == MF_WAIT_COLLECTION)
+		return directory->collector;
+	struct mf_finding *owner =
+		finding->has_owner ? mf_map_get(&directory->by_inner_tid, (uint64_t)finding->inner_owner) : NULL;
+	// A thread state that was lent has the id of another thread than the one that runs it.
+	if (finding->lock.kind == MF_WAIT_GIL && owner && owner->view.tid && owner->view.gil != MF_GIL_HELD)
+		return directory->gil_holder;
+	return owner;
+}
+
+static const struct {
+	const char *name, *alone, *with_owner;
+} wordings[] = {
+	[MF_WAIT_GIL] = { "gil", "the GIL", "the GIL held by" },
+	[MF_WAIT_MUTEX] = { "mutex", "a mutex", "a mutex held by" },
+	[MF_WAIT_RLOCK] = { "rlock", "an RLock", "an RLock held by" },
+	[MF_WAIT_LOCK] = { "lock", "a Lock", NULL },
+	[MF_WAIT_JOIN] = { "join", "a thread to end", "the end of" },
+	[MF_WAIT_COLLECTION] = { "collection", "a garbage collection", "a garbage collection by" },
+};
+
+static const char *word_wait(const struct mf_finding *finding, struct mf_pool *texts)
+{
+	const struct mf_wait *wait = &finding->wait;
+	const char *what = wordings[wait->kind].with_owner;
+	const char *limit = wait->has_timeout ? ", with a timeout" : "";
+	if (wait->tid == finding->view.tid)
+		return mf_pool_format(texts, "waits for %s itself%s", what, limit);
+	if (wait->tid)
+		return mf_pool_format(texts, "waits for %s thread %d%s", what, wait->tid, limit);
+	if (wait->owner_is_gone)
+		return mf_pool_format(texts, "waits for %s a thread that has ended or is in another process%s", what,
+				      limit);
+	return mf_pool_format(texts, "waits for %s%s", wordings[wait->kind].alone, limit);
+}
+
+void mf_describe_locks(struct mf_findings *findings, struct mf_pool *texts)
+{
+	struct directory directory = list_owners(findings);
+	MF_EACH(finding, &findings->list) {
+		enum mf_wait_kind kind = finding->lock.kind;
+		// The GIL's holder waits on its locks only to hand it over.
+		if (!finding->view.tid || !finding->waits_for_lock ||
+		    (kind == MF_WAIT_GIL && finding->view.gil == MF_GIL_HELD))
+			continue;
+		struct mf_finding *owner = find_owner(&directory, finding);
+		// Between two readings of /proc, a thread may have got what it was waiting for.
+		if (owner == finding && (kind == MF_WAIT_GIL || kind == MF_WAIT_RLOCK))
+			continue;
+		finding->wait = (struct mf_wait){
+			.kind = kind,
+			.name = wordings[kind].name,
+			.tid = owner ? owner->thread->task.tid : 0,
+			.owner_is_gone =
+				finding->has_owner && !owner && (kind == MF_WAIT_MUTEX || kind == MF_WAIT_RLOCK),
+			.has_timeout = finding->has_timeout,
+			.address = kind == MF_WAIT_GIL ? 0 : finding->lock.address,
+		};
+		finding->wait.text = word_wait(finding, texts);
+		finding->view.wait = finding->wait.text ? &finding->wait : NULL;
+		finding->next = finding->has_timeout || !finding->view.wait ? NULL : owner;
+		if (kind == MF_WAIT_GIL)
+			finding->view.gil = MF_GIL_WAITING;
+	}
+	mf_map_free(&directory.by_inner_tid, NULL);
+}

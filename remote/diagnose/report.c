@@ -1,0 +1,156 @@
+// report.c: a dump as the user gets it: the stacks, with what each thread waits for and which of them never can go on.
+#include "diagnose/cycles.h"
+#include "diagnose/io.h"
+#include "diagnose/locks.h"
+#include "stack/dump.h"
+
+#define MAX_DUMPS 4
+
+struct mf_report {
+	struct mf_observer observer; // first, so that its functions can find the rest
+	struct mf_process *process;
+	pid_t tid; // 0 for all
+	bool out_of_memory, collecting;
+	struct mf_snapshot memory;
+	struct mf_findings findings;
+	struct mf_cycles cycles;
+	struct mf_descriptors descriptors;
+	struct mf_pool texts;
+};
+
+static void destroy(struct mf_report *report)
+{
+	mf_snapshot_free(&report->memory);
+	mf_vec_free(&report->findings.list);
+	mf_cycles_free(&report->cycles);
+	mf_descriptors_free(&report->descriptors);
+	mf_pool_free(&report->texts);
+	free(report);
+}
+
+// Examines the threads that have been copied since the last call.
+static void examine(struct mf_report *report, bool rereads_owners)
+{
+	mf_snapshot_renew(&report->memory, report->process->target);
+	MF_EACH(finding, &report->findings.list) {
+		bool is_new = finding->copies != finding->thread->copies &&
+			      (!report->tid || finding->thread->task.tid == report->tid);
+		finding->copies = finding->thread->copies;
+		if (is_new)
+			mf_identify_lock(report->process, &report->memory, finding);
+		if (is_new || rereads_owners)
+			mf_read_lock_owner(report->process, &report->memory, finding);
+	}
+}
+
+static void begin(struct mf_observer *observer)
+{
+	struct mf_report *report = (struct mf_report *)observer;
+	report->findings.list.count = 0;
+	MF_EACH(thread, &report->process->threads.list)
+		report->out_of_memory |= !mf_vec_push(&report->findings.list, (struct mf_finding){ .thread = *thread });
+	examine(report, false);
+}
+
+static void while_held(struct mf_observer *observer)
+{
+	struct mf_report *report = (struct mf_report *)observer;
+	struct mf_runtime *runtime = report->process->runtime;
+	examine(report, true);
+	report->collecting =
+		runtime && runtime->ops->is_collecting && runtime->ops->is_collecting(runtime, &report->memory);
+}
+
+static struct mf_report *start(struct mf_process *process, pid_t tid)
+{
+	if (process->report)
+		destroy(process->report);
+	struct mf_report *report = process->report = malloc(sizeof *report);
+	process->destroy_report = destroy;
+	if (report)
+		*report = (struct mf_report){
+			{ begin, while_held },
+			process,
+			tid,
+			.descriptors = { process->target->pid, mf_process_tasks(process), &report->texts },
+		};
+	return report;
+}
+
+static int compare_with_tid(const void *tid, const void *finding)
+{
+	return MF_COMPARE(*(const pid_t *)tid, ((const struct mf_finding *)finding)->thread->task.tid);
+}
+
+// The sample gets copies of the views, as the threads keep theirs for later samples. False if it should be repeated.
+static bool conclude(struct mf_report *report)
+{
+	struct mf_process *process = report->process;
+	struct mf_findings *findings = &report->findings;
+	if (report->out_of_memory)
+		return true;
+	examine(report, false);
+	MF_EACH(view, &process->views) {
+		struct mf_finding *finding = bsearch(&(*view)->tid, findings->list.items, findings->list.count,
+						     sizeof *finding, compare_with_tid);
+		finding->view = **view;
+		*view = &finding->view;
+	}
+	process->sample.collecting = report->collecting;
+	mf_describe_locks(findings, &report->texts);
+	return mf_find_deadlocks(&report->cycles, process, findings);
+}
+
+static struct mf_error *finish(struct mf_report *report, const struct mf_sample **ret)
+{
+	if (report->out_of_memory)
+		return mf_error_no_memory();
+	mf_describe_io(report->process, &report->findings, &report->descriptors, &report->texts);
+	*ret = &report->process->sample;
+	return NULL;
+}
+
+static struct mf_error *dump_still(struct mf_report *report, const struct mf_core_thread *threads, size_t count,
+				   const struct mf_sample **ret)
+{
+	struct mf_error *error = mf_dump_still(report->process, report->tid, threads, count, &report->observer);
+	if (error)
+		return error;
+	conclude(report);
+	return finish(report, ret);
+}
+
+struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret)
+{
+	struct mf_report *report = start(process, tid);
+	if (!report)
+		return mf_error_no_memory();
+	if (process->core)
+		return dump_still(report, process->core->notes.threads.items, process->core->notes.threads.count, ret);
+	for (int dumps = 1;; dumps++) {
+		struct mf_error *error = mf_dump_live(process, tid, &report->observer);
+		if (error)
+			return error;
+		if (conclude(report) || dumps == MAX_DUMPS)
+			return finish(report, ret);
+	}
+}
+
+struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_thread *threads, size_t count,
+			      const struct mf_sample **ret)
+{
+	if (!process->still || process->core)
+		return mf_error_new(MF_UNSUPPORTED, "the handle is not a host's");
+	struct mf_report *report = start(process, 0);
+	struct mf_core_thread *stopped = report ? calloc(count + 1, sizeof *stopped) : NULL;
+	if (!stopped)
+		return mf_error_no_memory();
+	for (size_t i = 0; i < count; i++) {
+		stopped[i].tid = threads[i].tid;
+		stopped[i].position = mf_host_position(&threads[i].registers, threads[i].syscall);
+	}
+	mf_threads_clear(&process->threads);
+	struct mf_error *error = dump_still(report, stopped, count, ret);
+	free(stopped);
+	return error;
+}

@@ -1,0 +1,7 @@
+// sockets.h: the addresses of sockets, from the kernel's tables. Borrowing a socket with pidfd_getfd would be simpler,
+// but moves it into our control group.
+#pragma once
+
+#include "diagnose/descriptors.h"
+
+void mf_describe_sockets(struct mf_descriptors *descriptors);

@@ -1,0 +1,61 @@
+#include "dump/dump.h"
+
+#include <string.h>
+
+struct mf_error *dump_take(struct dump *dump)
+{
+	sigset_t suspending;
+	sigset_t previous;
+	sigemptyset(&suspending);
+	cli_add_suspend_signals(&suspending);
+	sigprocmask(SIG_BLOCK, &suspending, &previous);
+	const struct mf_sample *sample;
+	struct mf_error *error = mf_process_dump(dump->process, dump->options->tid, &sample);
+	sigprocmask(SIG_SETMASK, &previous, NULL);
+	if (error)
+		return error;
+	dump->sample = sample;
+	dump->directory = mf_process_directory(dump->process);
+	for (size_t i = 0; i < sample->thread_count; i++)
+		list_push(&dump->names, cli_copy(mf_process_thread_name(dump->process, sample->threads[i]->tid)));
+	return NULL;
+}
+
+// With a handle of its own, since a dump that fails still ends the life of the one before.
+struct mf_error *dump_renew(struct dump *dump)
+{
+	struct dump next = { .options = dump->options };
+	struct mf_error *error = mf_process_reopen(dump->process, &next.process);
+	if (!error)
+		error = dump_take(&next);
+	dump_free(error ? &next : dump);
+	if (!error)
+		*dump = next;
+	return error;
+}
+
+void dump_free(struct dump *dump)
+{
+	EACH(name, &dump->names)
+		free(*name);
+	list_free(&dump->names);
+	sources_free(&dump->sources);
+	mf_process_close(dump->process);
+}
+
+size_t dump_index_of(const struct dump *dump, const struct mf_thread *thread)
+{
+	size_t index = 0;
+	while (dump->sample->threads[index] != thread)
+		index++;
+	return index;
+}
+
+const char *dump_source_line(struct dump *dump, const struct mf_frame *frame)
+{
+	const struct source *source = frame->file ? sources_get(&dump->sources, dump->process, frame->file) : NULL;
+	if (!source || frame->line < 1 || (size_t)frame->line > source->lines.count)
+		return NULL;
+	const char *line = source->lines.items[frame->line - 1];
+	return line + strspn(line, " ");
+}

@@ -1,0 +1,152 @@
+#include "dump/headings.h"
+
+#include "common/colours.h"
+#include "common/labels.h"
+#include "common/text.h"
+#include "dump/views.h"
+
+#include <inttypes.h>
+
+#define MIN_SHARED_NAME 3
+#define MAX_TID_RANGES 5
+#define MAX_DESCRIPTOR_LINES 4
+
+void heading_print_name(FILE *stream, char *const *names, const struct group *group)
+{
+	enum { UTF8_TAG = 0xc0, UTF8_CONTINUATION = 0x80 };
+	char *shared = cli_copy(names[group->members.items[0]]);
+	if (!shared)
+		return;
+	bool all_same = true;
+	EACH(member, &group->members) {
+		const char *name = names[*member];
+		size_t length = 0;
+		while (name && shared[length] && shared[length] == name[length])
+			length++;
+		all_same &= name && shared[length] == name[length];
+		while (length && (shared[length] & UTF8_TAG) == UTF8_CONTINUATION)
+			length--;
+		shared[length] = '\0';
+	}
+	if (all_same || strlen(shared) >= MIN_SHARED_NAME) {
+		fputs(" \"", stream);
+		text_print(stream, shared);
+		fputs(all_same ? "\"" : "*\"", stream);
+	}
+	free(shared);
+}
+
+static void print_deadlock(FILE *stream, const struct dump *dump, const struct mf_deadlock *deadlock)
+{
+	fputc('\n', stream);
+	colour_start(stream, dump->options->coloured, COLOUR_ALARM);
+	if (deadlock->count == 1)
+		fputs("Deadlock: a thread waits for itself", stream);
+	else
+		fprintf(stream, "Deadlock: %zu threads wait for each other", deadlock->count);
+	colour_end(stream, dump->options->coloured);
+	for (size_t i = 0; i < deadlock->count; i++) {
+		const struct mf_thread *thread = deadlock->threads[i];
+		size_t index = dump_index_of(dump, thread);
+		fprintf(stream, "\n  thread %d", thread->tid);
+		heading_print_name(stream, dump->names.items, &(struct group){ { &index, 1, 1 } });
+		fputs(thread->gil == MF_GIL_HELD ? " holds the GIL and " : " ", stream);
+		text_print(stream, thread->wait->text);
+	}
+	fputc('\n', stream);
+}
+
+void heading_print_process(FILE *stream, const struct dump *dump)
+{
+	colour_start(stream, dump->options->coloured, COLOUR_BOLD);
+	label_print_process(stream, dump->process);
+	colour_end(stream, dump->options->coloured);
+	fputs(dump->sample->collecting ? "\nA garbage collection is in progress.\n" : "\n", stream);
+	for (size_t i = 0; i < dump->sample->deadlock_count; i++)
+		print_deadlock(stream, dump, dump->sample->deadlocks[i]);
+}
+
+static void print_tids(FILE *stream, const struct mf_thread *const *threads, const struct group *group)
+{
+	const size_t *members = group->members.items;
+	size_t ranges = 0;
+	for (size_t first = 0, last; first < group->members.count; first = last + 1) {
+		if (++ranges > MAX_TID_RANGES) {
+			fputs(", ...", stream);
+			return;
+		}
+		last = first;
+		while (last + 1 < group->members.count &&
+		       threads[members[last + 1]]->tid == threads[members[last]]->tid + 1)
+			last++;
+		fprintf(stream, "%s%d", first ? ", " : "", threads[members[first]]->tid);
+		if (last > first)
+			fprintf(stream, "-%d", threads[members[last]]->tid);
+	}
+}
+
+void heading_print_state(FILE *stream, const struct mf_thread *thread)
+{
+	char name[VIEW_SIGNAL_NAME_SIZE];
+	if (thread->signal)
+		fprintf(stream, "got %s", view_signal_name(thread->signal, name));
+	else
+		fputs(view_state_name(thread->state), stream);
+	if (thread->has_fault_address)
+		fprintf(stream, " at address 0x%" PRIx64, thread->fault_address);
+	if (thread->syscall)
+		fprintf(stream, " in %s", thread->syscall);
+	fputs(thread->uninterruptible ? " (uninterruptible, state D)" : "", stream);
+	fputs(thread->gil == MF_GIL_HELD ? ", holds the GIL" : "", stream);
+	if (thread->wait) {
+		fputs(", ", stream);
+		text_print(stream, thread->wait->text);
+	}
+}
+
+static void print_descriptors(FILE *stream, const struct mf_wait *wait)
+{
+	for (size_t i = 0; wait->descriptor_count > 1 && i < wait->descriptors_listed && i < MAX_DESCRIPTOR_LINES;
+	     i++) {
+		fputs("    ", stream);
+		text_print(stream, wait->descriptors[i]->text);
+		fputs(i + 1 == MAX_DESCRIPTOR_LINES && i + 1 < wait->descriptor_count ? "; ...\n" : "\n", stream);
+	}
+}
+
+static bool wait_for_different_things(const struct mf_thread *const *threads, const struct group *group)
+{
+	const struct mf_wait *first = threads[group->members.items[0]]->wait;
+	EACH(member, &group->members)
+		if (first && (threads[*member]->wait->descriptors != first->descriptors ||
+			      threads[*member]->wait->pid != first->pid))
+			return true;
+	return false;
+}
+
+void heading_print_threads(FILE *stream, const struct dump *dump, const struct group *group)
+{
+	const struct mf_thread *const *threads = dump->sample->threads;
+	const struct mf_thread *first = threads[group->members.items[0]];
+	colour_start(stream, dump->options->coloured, first->deadlocked ? COLOUR_ALARM : COLOUR_BOLD);
+	if (group->members.count == 1) {
+		fprintf(stream, "Thread %d", first->tid);
+	} else {
+		fprintf(stream, "%zu threads (", group->members.count);
+		print_tids(stream, threads, group);
+		fputc(')', stream);
+	}
+	heading_print_name(stream, dump->names.items, group);
+	colour_end(stream, dump->options->coloured);
+	fputs(": ", stream);
+	struct mf_thread shared = *first;
+	shared.wait = wait_for_different_things(threads, group) ? NULL : first->wait;
+	heading_print_state(stream, &shared);
+	if (shared.wait != first->wait) {
+		fputs("; the first ", stream);
+		text_print(stream, first->wait->text);
+	}
+	fputc('\n', stream);
+	if (first->wait)
+		print_descriptors(stream, first->wait);
+}

@@ -1,0 +1,162 @@
+#include "dump/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char help[] =
+	"Usage: pstack-mixed [OPTION]... PID...\n"
+	"  or:  pstack-mixed [OPTION]... --core FILE [--exe FILE] [--sysroot DIR]\n"
+	"Print each thread's stack, innermost frame first, with Python and native frames in their true order.\n"
+	"It says what each thread waits for, and reports deadlocks first. The process needs no preparation,\n"
+	"and runs on.\n"
+	"\n"
+	"      --json         print one JSON object for each process, one a line\n"
+	"  -i, --interactive  browse a snapshot in a shell; commands can also be piped in\n"
+	"      --thread TID   show only this thread\n"
+	"      --subprocesses also show the descendants of each process\n"
+	"      --source       add the source line to each frame\n"
+	"      --full-paths   do not shorten paths\n"
+	"      --color=WHEN   auto (the default), always or never\n"
+	"      --all-frames   also show the interpreter's plumbing, libffi and start-up frames\n"
+	"      --python-only  show only Python frames, and do no native unwinding\n"
+	"      --no-group     do not group identical threads or fold recursion\n"
+	"      --no-cache     have libunwind step every frame; slow, and meant for checking a result\n"
+	"      --core FILE    read a core file, plain or compressed, instead of a process\n"
+	"      --exe FILE     the core's program, if it is no longer where it was\n"
+	"      --sysroot DIR  look for the core's program and libraries under this directory\n"
+	"  -h, --help         show this help\n"
+	"      --version      show the version\n"
+	"\n"
+	"Examples:\n"
+	"  pstack-mixed 4121\n"
+	"  pstack-mixed --core /var/lib/systemd/coredump/core.python3.*.zst\n"
+	"  pstack-mixed --json 4121 | jq '.threads[] | select(.gil == \"held\")'\n"
+	"\n"
+	"Exit status: 0 if stacks were printed, 1 if a process could not be inspected, 2 for bad usage.\n";
+
+static bool wants_colour(const char *when)
+{
+	const char *refusal = getenv("NO_COLOR");
+	const char *terminal = getenv("TERM");
+	if (strcmp(when, "auto") == 0)
+		return isatty(STDOUT_FILENO) && !(refusal && *refusal) && terminal && strcmp(terminal, "dumb") != 0;
+	if (strcmp(when, "always") != 0 && strcmp(when, "never") != 0)
+		cli_usage_error("--color takes auto, always or never, not '%s'", when);
+	return strcmp(when, "always") == 0;
+}
+
+static void check(const struct options *options)
+{
+	bool has_several = options->pids.count > 1 || options->subprocesses;
+	cli_check_flags(options->flags);
+	if (options->core && (options->pids.count || options->subprocesses))
+		cli_usage_error("--core takes the place of a process id, and one core is read at a time");
+	if (!options->core && (options->executable || options->sysroot))
+		cli_usage_error("--exe and --sysroot go with --core");
+	if (!options->core && !options->pids.count)
+		cli_usage_error("no process id given");
+	if (has_several && (options->tid || options->interactive))
+		cli_usage_error("%s goes with one process only", options->tid ? "--thread" : "--interactive");
+	if (options->interactive && options->json)
+		cli_usage_error("--interactive and --json exclude each other");
+}
+
+struct options options_parse(int argc, char **argv)
+{
+	enum {
+		JSON = UCHAR_MAX + 1,
+		THREAD,
+		ALL_FRAMES,
+		PYTHON_ONLY,
+		NO_GROUP,
+		NO_CACHE,
+		CORE,
+		EXE,
+		SYSROOT,
+		SUBPROCESSES,
+		SOURCE,
+		FULL_PATHS,
+		COLOUR,
+		HELP,
+		VERSION
+	};
+	static const struct option known[] = {
+		{ "json", no_argument, NULL, JSON },
+		{ "thread", required_argument, NULL, THREAD },
+		{ "all-frames", no_argument, NULL, ALL_FRAMES },
+		{ "python-only", no_argument, NULL, PYTHON_ONLY },
+		{ "no-group", no_argument, NULL, NO_GROUP },
+		{ "no-cache", no_argument, NULL, NO_CACHE },
+		{ "core", required_argument, NULL, CORE },
+		{ "exe", required_argument, NULL, EXE },
+		{ "sysroot", required_argument, NULL, SYSROOT },
+		{ "interactive", no_argument, NULL, 'i' },
+		{ "subprocesses", no_argument, NULL, SUBPROCESSES },
+		{ "source", no_argument, NULL, SOURCE },
+		{ "full-paths", no_argument, NULL, FULL_PATHS },
+		{ "color", optional_argument, NULL, COLOUR },
+		{ "help", no_argument, NULL, HELP },
+		{ "version", no_argument, NULL, VERSION },
+		{ 0 },
+	};
+	struct options options = { .coloured = wants_colour("auto") };
+	for (int option; (option = getopt_long(argc, argv, ":hi", known, NULL)) != -1;) {
+		switch (option) {
+		case JSON:
+			options.json = true;
+			break;
+		case THREAD:
+			options.tid = cli_parse_id(optarg, "thread");
+			break;
+		case ALL_FRAMES:
+			options.flags |= MF_ALL_FRAMES;
+			break;
+		case PYTHON_ONLY:
+			options.flags |= MF_PYTHON_ONLY;
+			break;
+		case NO_GROUP:
+			options.no_group = true;
+			break;
+		case NO_CACHE:
+			options.flags |= MF_NO_CACHE;
+			break;
+		case CORE:
+			options.core = optarg;
+			break;
+		case EXE:
+			options.executable = optarg;
+			break;
+		case SYSROOT:
+			options.sysroot = optarg;
+			break;
+		case 'i':
+			options.interactive = true;
+			break;
+		case SUBPROCESSES:
+			options.subprocesses = true;
+			break;
+		case SOURCE:
+			options.source = true;
+			break;
+		case FULL_PATHS:
+			options.full_paths = true;
+			break;
+		case COLOUR:
+			options.coloured = wants_colour(optarg ? optarg : "always");
+			break;
+		case 'h':
+		case HELP:
+			cli_show_help(help);
+		case VERSION:
+			cli_show_version();
+		default:
+			cli_option_error(option, argv);
+		}
+	}
+	for (int i = optind; i < argc; i++)
+		list_push(&options.pids, cli_parse_id(argv[i], "process"));
+	check(&options);
+	return options;
+}

@@ -1,0 +1,16 @@
+// options.h: pstack-mixed's command line.
+#pragma once
+
+#include "common/list.h"
+
+struct options {
+	LIST(pid_t) pids;
+	const char *core, *executable, *sysroot;
+	unsigned flags;
+	pid_t tid;
+	bool json, interactive, subprocesses;
+	bool no_group, source, full_paths, coloured;
+};
+
+// Ends the program on bad usage.
+struct options options_parse(int argc, char **argv);

@@ -1,0 +1,22 @@
+// sources.h: the target's source files: their lines, and short names for them.
+#pragma once
+
+#include "common/list.h"
+
+struct source {
+	char *path;
+	char *text;
+	LIST(char *) lines; // into the text; none if it cannot be read
+};
+
+// A zeroed one is empty.
+struct sources {
+	LIST(struct source *) all;
+};
+
+// Each file is read once.
+const struct source *sources_get(struct sources *sources, struct mf_process *process, const char *path);
+void sources_free(struct sources *sources);
+
+// The end of `path`, from where an import or a user in `directory` would name it. `directory` may be NULL.
+const char *source_short_path(const char *path, const char *directory);

@@ -1,0 +1,94 @@
+#include "dump/stack_view.h"
+
+#include "common/text.h"
+
+#include <string.h>
+
+#define MAX_CYCLE_LENGTH 64
+// Shorter repeats are easier to read as they are.
+#define MIN_FOLDED_REPEATS 3
+#define MIN_FOLDED_FRAMES 8
+#define MAX_SOURCE_WIDTH 160
+
+struct stack stack_of(const struct dump *dump, const struct mf_thread *thread)
+{
+	struct stack stack = { 0 };
+	for (size_t i = 0; i < thread->depth; i++)
+		for (const struct mf_frame *frame = mf_process_frame(dump->process, thread->sites[i]); frame;
+		     frame = frame->inlined_into)
+			list_push(&stack.lines, ((struct stack_line){ frame }));
+	return stack;
+}
+
+void stack_free(struct stack *stack)
+{
+	list_free(&stack->lines);
+}
+
+struct stack_style stack_style_for(const struct dump *dump)
+{
+	return (struct stack_style){ .columns = { .detail = LABEL_INSTRUCTION, .coloured = dump->options->coloured } };
+}
+
+void stack_widen(struct stack_style *style, const struct stack *stack)
+{
+	EACH(line, &stack->lines)
+		label_widen(&style->columns, line->frame);
+}
+
+void stack_print_source(FILE *stream, struct dump *dump, const struct mf_frame *frame)
+{
+	const char *line = dump_source_line(dump, frame);
+	if (!line)
+		return;
+	char *text = text_fit(line, MAX_SOURCE_WIDTH, TEXT_CUT_END);
+	fprintf(stream, "        | %s\n", text);
+	free(text);
+}
+
+void stack_print_line(FILE *stream, struct dump *dump, const struct stack *stack, size_t index,
+		      const struct stack_style *style)
+{
+	struct mf_frame shown = *stack->lines.items[index].frame;
+	if (shown.file && !dump->options->full_paths)
+		shown.file = source_short_path(shown.file, dump->directory);
+	if (style->numbered)
+		fprintf(stream, "%c#%-*zu", index == style->selected ? '>' : ' ',
+			snprintf(NULL, 0, "%zu", stack->lines.count - 1), index);
+	label_print_frame(stream, &shown, &style->columns);
+}
+
+struct cycle {
+	size_t length, repeats; // after the first time
+};
+
+static struct cycle find_cycle(const struct stack_line *lines, size_t count)
+{
+	for (size_t length = 1; length <= MAX_CYCLE_LENGTH && length < count; length++) {
+		size_t same = 0;
+		while (length + same < count && memcmp(&lines[same], &lines[length + same], sizeof *lines) == 0)
+			same++;
+		size_t repeats = same / length;
+		if (repeats >= MIN_FOLDED_REPEATS && repeats * length >= MIN_FOLDED_FRAMES)
+			return (struct cycle){ length, repeats };
+	}
+	return (struct cycle){ 1, 0 };
+}
+
+void stack_print(FILE *stream, struct dump *dump, const struct stack *stack, const struct stack_style *style)
+{
+	size_t count = stack->lines.count;
+	for (size_t at = 0; at < count;) {
+		struct cycle cycle = find_cycle(stack->lines.items + at, dump->options->no_group ? 0 : count - at);
+		for (size_t i = at; i < at + cycle.length; i++) {
+			stack_print_line(stream, dump, stack, i, style);
+			if (dump->options->source)
+				stack_print_source(stream, dump, stack->lines.items[i].frame);
+		}
+		if (cycle.repeats && cycle.length == 1)
+			fprintf(stream, "  ... the frame above, %zu more times\n", cycle.repeats);
+		else if (cycle.repeats)
+			fprintf(stream, "  ... the %zu frames above, %zu more times\n", cycle.length, cycle.repeats);
+		at += cycle.length * (cycle.repeats + 1);
+	}
+}

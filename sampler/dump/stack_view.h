@@ -1,0 +1,31 @@
+// stack_view.h: a stack as lines of text.
+#pragma once
+
+#include "common/labels.h"
+#include "dump/dump.h"
+
+// An inlined call has one of its own.
+struct stack_line {
+	const struct mf_frame *frame;
+};
+
+struct stack {
+	LIST(struct stack_line) lines; // innermost first
+};
+
+struct stack stack_of(const struct dump *dump, const struct mf_thread *thread);
+void stack_free(struct stack *stack);
+
+struct stack_style {
+	struct label_columns columns;
+	bool numbered;
+	size_t selected; // marked, if numbered
+};
+
+struct stack_style stack_style_for(const struct dump *dump);
+// Makes room for this stack too.
+void stack_widen(struct stack_style *style, const struct stack *stack);
+void stack_print(FILE *stream, struct dump *dump, const struct stack *stack, const struct stack_style *style);
+void stack_print_line(FILE *stream, struct dump *dump, const struct stack *stack, size_t index,
+		      const struct stack_style *style);
+void stack_print_source(FILE *stream, struct dump *dump, const struct mf_frame *frame);

@@ -1,0 +1,221 @@
+#include "common/text.h"
+#include "dump/headings.h"
+#include "dump/views.h"
+#include "shell/shell.h"
+
+#include <ctype.h>
+
+#define LISTED_LINES 10
+
+// Leaves `number` as it is if there is no argument.
+static bool parse_number(const char *argument, size_t *number)
+{
+	char *end = NULL;
+	if (*argument)
+		*number = isdigit((unsigned char)*argument) ? strtoul(argument, &end, 10) : 0;
+	if (!*argument || (end && !*end))
+		return true;
+	cli_say("'%s' is not a number", argument);
+	return false;
+}
+
+static struct stack_style style_of(const struct shell *shell)
+{
+	struct stack_style style = stack_style_for(shell->dump);
+	style.numbered = true;
+	style.selected = shell->frame;
+	return style;
+}
+
+static bool has_frames(const struct shell *shell)
+{
+	if (!shell->stack.lines.count)
+		cli_say("this thread has no frames");
+	return shell->stack.lines.count > 0;
+}
+
+static void select_frame(struct shell *shell, size_t frame)
+{
+	shell->frame = frame;
+	shell->next_listed = 0;
+	struct stack_style style = style_of(shell);
+	stack_print_line(stdout, shell->dump, &shell->stack, frame, &style);
+	stack_print_source(stdout, shell->dump, shell->stack.lines.items[frame].frame);
+}
+
+// Its innermost Python frame, or else its innermost of all.
+static void print_whereabouts(const struct dump *dump, const struct mf_thread *thread)
+{
+	const struct mf_frame *shown = NULL;
+	for (size_t i = 0; i < thread->depth && !(shown && shown->kind == MF_FRAME_PYTHON); i++) {
+		const struct mf_frame *frame = mf_process_frame(dump->process, thread->sites[i]);
+		shown = !shown || frame->kind == MF_FRAME_PYTHON ? frame : shown;
+	}
+	struct label_buffer buffer;
+	if (shown) {
+		fputs(" in ", stdout);
+		text_print(stdout, label_function(shown, LABEL_INSTRUCTION, &buffer));
+	}
+}
+
+static void list_threads(struct shell *shell, const char *argument)
+{
+	const struct mf_sample *sample = shell->dump->sample;
+	int width = snprintf(NULL, 0, "%zu", sample->thread_count);
+	for (size_t i = 0; i < sample->thread_count; i++) {
+		printf("%c %*zu  %d", i == shell->thread ? '>' : ' ', width, i + 1, sample->threads[i]->tid);
+		heading_print_name(stdout, shell->dump->names.items, &(struct group){ { &i, 1, 1 } });
+		print_whereabouts(shell->dump, sample->threads[i]);
+		fputs(": ", stdout);
+		heading_print_state(stdout, sample->threads[i]);
+		puts(sample->threads[i]->deadlocked ? " (deadlocked)" : "");
+	}
+}
+
+// The count of threads if there is none.
+static size_t find_tid(const struct mf_sample *sample, size_t tid)
+{
+	size_t index = 0;
+	while (index < sample->thread_count && (size_t)sample->threads[index]->tid != tid)
+		index++;
+	return index;
+}
+
+static void choose_thread(struct shell *shell, const char *argument)
+{
+	const struct mf_sample *sample = shell->dump->sample;
+	size_t number = shell->thread + 1;
+	if (!parse_number(argument, &number))
+		return;
+	size_t index = number - 1 < sample->thread_count ? number - 1 : find_tid(sample, number);
+	if (index == sample->thread_count) {
+		cli_say("there is no thread %s; 'threads' lists them", argument);
+		return;
+	}
+	if (*argument)
+		shell_select_thread(shell, index);
+	heading_print_threads(stdout, shell->dump, &(struct group){ { &index, 1, 1 } });
+	if (shell->stack.lines.count)
+		select_frame(shell, shell->frame);
+}
+
+static void backtrace(struct shell *shell, const char *argument)
+{
+	if (strcmp(argument, "all") == 0) {
+		view_text(stdout, shell->dump);
+	} else if (*argument) {
+		cli_say("usage: bt [all]");
+	} else if (has_frames(shell)) {
+		struct stack_style style = style_of(shell);
+		stack_widen(&style, &shell->stack);
+		stack_print(stdout, shell->dump, &shell->stack, &style);
+	}
+}
+
+static void move(struct shell *shell, const char *argument, bool outwards)
+{
+	size_t steps = 1;
+	if (!has_frames(shell) || !parse_number(argument, &steps))
+		return;
+	size_t room = outwards ? shell->stack.lines.count - 1 - shell->frame : shell->frame;
+	if (steps && !room) {
+		cli_say("this is the %s frame", outwards ? "outermost" : "innermost");
+		return;
+	}
+	steps = steps < room ? steps : room;
+	select_frame(shell, outwards ? shell->frame + steps : shell->frame - steps);
+}
+
+static void up(struct shell *shell, const char *argument)
+{
+	move(shell, argument, true);
+}
+
+static void down(struct shell *shell, const char *argument)
+{
+	move(shell, argument, false);
+}
+
+static void choose_frame(struct shell *shell, const char *argument)
+{
+	size_t frame = shell->frame;
+	if (!has_frames(shell) || !parse_number(argument, &frame))
+		return;
+	if (frame < shell->stack.lines.count)
+		select_frame(shell, frame);
+	else
+		cli_say("there is no frame %s; the outermost is %zu", argument, shell->stack.lines.count - 1);
+}
+
+static void list(struct shell *shell, const char *argument)
+{
+	if (!has_frames(shell))
+		return;
+	const struct mf_frame *frame = shell->stack.lines.items[shell->frame].frame;
+	size_t middle = (size_t)frame->line;
+	if (!parse_number(argument, &middle))
+		return;
+	if (!frame->file) {
+		cli_say("this frame has no source file; 'up' selects its caller");
+		return;
+	}
+	const struct source *source = sources_get(&shell->dump->sources, shell->dump->process, frame->file);
+	size_t first = middle > LISTED_LINES / 2 ? middle - LISTED_LINES / 2 : 1;
+	first = shell->next_listed && !*argument ? shell->next_listed : first;
+	if (!source->lines.count)
+		cli_say("cannot read %s", frame->file);
+	else if (first > source->lines.count)
+		cli_say("%s has only %zu lines", frame->file, source->lines.count);
+	for (size_t line = first; line - first < LISTED_LINES && line <= source->lines.count; line++) {
+		printf("%s%4zu  ",
+		       line != (size_t)frame->line		? " " :
+		       frame->flags & MF_FRAME_LINE_APPROXIMATE ? "~" :
+								  ">",
+		       line);
+		text_print(stdout, source->lines.items[line - 1]);
+		putchar('\n');
+		shell->next_listed = line + 1;
+	}
+}
+
+static void refresh(struct shell *shell, const char *argument)
+{
+	struct dump *dump = shell->dump;
+	pid_t tid = dump->sample->threads[shell->thread]->tid;
+	struct mf_error *error = dump->options->core ? NULL : dump_renew(dump);
+	if (error) {
+		cli_say("%s; the old snapshot is kept", mf_error_message(error));
+		mf_error_free(error);
+		return;
+	}
+	shell_select_thread(shell, find_tid(dump->sample, (size_t)tid) % dump->sample->thread_count);
+	shell_greet(shell);
+}
+
+static void help(struct shell *shell, const char *argument)
+{
+	enum { USAGE_WIDTH = 24 };
+	for (const struct shell_command *command = shell_commands; command->name; command++)
+		printf("  %s %-*s%s\n", command->name, USAGE_WIDTH - (int)strlen(command->name), command->argument,
+		       command->help);
+}
+
+static void quit(struct shell *shell, const char *argument)
+{
+	shell->has_ended = true;
+}
+
+const struct shell_command shell_commands[] = {
+	{ "threads", "", "list the threads, and what each waits for", list_threads },
+	{ "thread", "[N]", "select a thread, by its number in that list or by its id", choose_thread },
+	{ "bt", "[all]", "show the stack of the selected thread, or of all", backtrace },
+	{ "up", "[N]", "select the caller", up },
+	{ "down", "[N]", "select the frame that this one called", down },
+	{ "frame", "[N]", "select a frame by its number", choose_frame },
+	{ "list", "[LINE]", "show the source around the frame's line, and then what follows", list },
+	{ "refresh", "", "take a new snapshot", refresh },
+	{ "sample", "SECONDS [MODE]", "profile the process; MODE is cpu, wall or gil", shell_sample },
+	{ "help", "", "show this list", help },
+	{ "quit", "", "leave; so does Ctrl-D", quit },
+	{ 0 },
+};

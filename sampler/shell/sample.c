@@ -1,0 +1,51 @@
+// sample.c: the command `sample`. The profiler is a program of its own, since it must not be linked with readline.
+#include "shell/shell.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SAMPLER "poorman-sample"
+
+static _Noreturn void become_sampler(const char *const *words)
+{
+	cli_restore_inherited();
+	char own[PATH_MAX] = "";
+	if (readlink("/proc/self/exe", own, sizeof own - 1) > 0)
+		execv(cli_format("%.*s" SAMPLER, (int)(basename(own) - own), own), (char *const *)words);
+	execvp(SAMPLER, (char *const *)words);
+	cli_say("cannot run " SAMPLER ": %s", strerror(errno));
+	_exit(EXIT_FAILURE);
+}
+
+void shell_sample(struct shell *shell, const char *seconds)
+{
+	const struct options *options = shell->dump->options;
+	if (options->core) {
+		cli_say("a core cannot be sampled");
+		return;
+	}
+	if (!(strtod(seconds, NULL) > 0)) {
+		cli_say("usage: sample SECONDS [cpu|wall|gil]");
+		return;
+	}
+	size_t length = strcspn(seconds, " ");
+	const char *mode = seconds + length + strspn(seconds + length, " ");
+	char *pid = cli_format("%d", mf_process_pid(shell->dump->process));
+	char *duration = cli_format("%.*s", (int)length, seconds);
+	const char *frames = options->flags & MF_PYTHON_ONLY ? "--python-only" :
+			     options->flags & MF_ALL_FRAMES  ? "--all-frames" :
+							       NULL;
+	const char *const words[] = {
+		SAMPLER, "-p", pid, "-d", duration, "--mode", *mode ? mode : "cpu", frames, NULL
+	};
+	pid_t child = fork();
+	if (child == 0)
+		become_sampler(words);
+	if (child < 0 || waitpid(child, NULL, 0) < 0)
+		cli_say("cannot run " SAMPLER ": %s", strerror(errno));
+	free(duration);
+	free(pid);
+}

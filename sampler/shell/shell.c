@@ -1,0 +1,103 @@
+#include "shell/shell.h"
+
+#include "dump/headings.h"
+#include "shell/input.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define SPACE " \t\r\n"
+
+// Readline's callbacks take no argument.
+static const struct shell *completing;
+
+// By its name, or by a start that fits no other. The first letter of a common one will do, too.
+static const struct shell_command *find_command(const char *word, size_t length)
+{
+	static const char *const short_forms[][2] = { { "t", "thread" },     { "l", "list" },	 { "where", "bt" },
+						      { "backtrace", "bt" }, { "exit", "quit" }, { "?", "help" } };
+	for (size_t i = 0; i < COUNT(short_forms); i++) {
+		if (strlen(short_forms[i][0]) == length && strncmp(short_forms[i][0], word, length) == 0) {
+			word = short_forms[i][1];
+			length = strlen(word);
+		}
+	}
+	const struct shell_command *found = NULL;
+	size_t matches = 0;
+	for (const struct shell_command *command = shell_commands; command->name; command++) {
+		if (strncmp(command->name, word, length) != 0)
+			continue;
+		if (!command->name[length])
+			return command;
+		found = command;
+		matches++;
+	}
+	return matches == 1 ? found : NULL;
+}
+
+static char *complete(const char *before, unsigned index)
+{
+	before += strspn(before, SPACE);
+	if (!*before)
+		return cli_copy(shell_commands[index].name);
+	const struct shell_command *command = find_command(before, strcspn(before, SPACE));
+	const struct mf_sample *sample = completing->dump->sample;
+	if (command && strcmp(command->name, "thread") == 0 && index < sample->thread_count)
+		return cli_format("%d", sample->threads[index]->tid);
+	return NULL;
+}
+
+static void execute(struct shell *shell, char *line)
+{
+	for (size_t length = strlen(line); length && strchr(SPACE, line[length - 1]);)
+		line[--length] = '\0';
+	line += strspn(line, SPACE);
+	size_t length = strcspn(line, SPACE);
+	if (!length || line[0] == '#')
+		return;
+	const char *argument = line + length + strspn(line + length, SPACE);
+	const struct shell_command *command = find_command(line, length);
+	if (!command)
+		cli_say("no command '%.*s'; 'help' lists them", (int)length, line);
+	else if (*argument && !*command->argument)
+		cli_say("'%s' takes no argument", command->name);
+	else
+		command->run(shell, argument);
+}
+
+void shell_select_thread(struct shell *shell, size_t thread)
+{
+	stack_free(&shell->stack);
+	shell->thread = thread;
+	shell->stack = stack_of(shell->dump, shell->dump->sample->threads[thread]);
+	shell->frame = shell->next_listed = 0;
+}
+
+void shell_greet(struct shell *shell)
+{
+	heading_print_process(stdout, shell->dump);
+	putchar('\n');
+	heading_print_threads(stdout, shell->dump, &(struct group){ { &shell->thread, 1, 1 } });
+}
+
+void shell_run(struct dump *dump)
+{
+	struct shell shell = { .dump = dump };
+	completing = &shell;
+	const struct mf_sample *sample = dump->sample;
+	shell_select_thread(&shell, sample->deadlock_count ? dump_index_of(dump, sample->deadlocks[0]->threads[0]) : 0);
+	shell_greet(&shell);
+	if (isatty(STDIN_FILENO))
+		puts(dump->options->core ? "'help' lists the commands." :
+					   "This is a snapshot, and the process runs on. 'help' lists the commands.");
+	while (!shell.has_ended && fflush(stdout) == 0) {
+		cli_report_notices(dump->process);
+		char *line = input_read("(mixed) ", complete);
+		if (!line)
+			break;
+		execute(&shell, line);
+		free(line);
+	}
+	stack_free(&shell.stack);
+	completing = NULL;
+}
