@@ -184,6 +184,23 @@ struct mf_deadlock {
 	const struct mf_thread *const *threads;
 };
 
+// A frame's variables form a list, arguments first. Within one dump, equal lists have equal addresses.
+struct mf_variable {
+	const char *name;
+	const char *value; // as Python would write it, within bounds
+	bool is_argument;
+	const struct mf_variable *next;
+};
+
+// Work that is suspended, and so on no thread's stack.
+struct mf_task_stack {
+	const char *kind; // "asyncio" or "greenlet"
+	const char *name; // may be NULL
+	size_t depth;
+	const mf_site *sites;			 // innermost first
+	const struct mf_variable *const *locals; // for each site; NULL unless they were wanted
+};
+
 struct mf_thread {
 	pid_t tid;
 	enum mf_thread_state state;
@@ -204,6 +221,7 @@ struct mf_thread {
 	// In a dump.
 	const struct mf_wait *wait; // NULL if it waits for nothing that we know
 	bool deadlocked;
+	const struct mf_variable *const *locals; // for each site; NULL unless they were wanted
 };
 
 // Owned by the handle, and valid until its next dump or sample.
@@ -223,11 +241,22 @@ struct mf_sample {
 	bool collecting; // a garbage collection is under way
 	size_t deadlock_count;
 	const struct mf_deadlock *const *deadlocks;
+	size_t task_count;
+	const struct mf_task_stack *const *tasks;
 };
 
 // While a dump or mf_trace() runs, the program gets spurious SIGCHLDs and must not wait for "any
 // child", except in a step before it samples. It should also block SIGTSTP, SIGTTIN and SIGTTOU: suspended, it cannot
 // resume a thread.
+
+enum mf_want {
+	MF_WANT_LOCALS = 1 << 0,
+	MF_WANT_TASKS = 1 << 1,
+	MF_WANT_TASK_LOCALS = 1 << 2,
+};
+
+// What later dumps include beside the stacks; at first, nothing. With any of these, all running threads are held.
+void mf_process_want(struct mf_process *process, unsigned wants);
 
 // Every thread at one instant, or thread `tid` alone if that is not 0.
 struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret);
@@ -293,6 +322,7 @@ struct mf_host_frame {
 	uint64_t pc; // of a machine frame
 	// Set for generated code whose caller was found without any guess. Its stack pointer is this frame's CFA.
 	const struct mf_host_registers *caller;
+	uint64_t python_frame; // for mf_host_locals; 0 if there is none
 };
 
 // Valid until the handle's next walk.
@@ -310,6 +340,8 @@ bool mf_host_may_be_generated(const struct mf_process *process, uint64_t address
 // `registers` are those of the thread's innermost frame.
 struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struct mf_host_registers *registers,
 			      const struct mf_host_stack **ret);
+// Valid until the next call. NULL if the frame has none, or they cannot be read.
+const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t python_frame, bool arguments_only);
 // Valid until the handle's next walk or dump.
 struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_thread *threads, size_t count,
 			      const struct mf_sample **ret);

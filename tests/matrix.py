@@ -17,6 +17,8 @@ CACHE = Path(os.environ.get("MIXEDFRAMES_CACHE")
              or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mixedframes")
 CONDA_VERSIONS = ["2.7", "3.6", "3.7", "3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
 PYPY_VERSIONS = ["3.6", "3.7", "3.8", "3.9"]
+# Each Python gets the newest greenlet that is built for it, unless one is named.
+GEVENT_SPECS = {"3.8": ["greenlet=1.1"], "3.10": [], "3.12": [], "3.14": []}
 SCIENCE_SPECS = ["python=3.13.*=*_cp313", "numba", "numpy", "libblas=*=*openblas"]
 PY_SPY = CACHE / "py-spy/bin/py-spy"
 PY_SPY_SPEC = "py-spy=0.4.2"
@@ -54,7 +56,8 @@ def interpreters():
 def special_interpreters():
     """Those that a test gets only by naming them."""
     return {"science": CACHE / "science/bin/python", "pypy-system": Path("/usr/bin/pypy3"),
-            **{f"pypy-{version}": CACHE / f"pypy-{version}/bin/pypy3" for version in PYPY_VERSIONS}}
+            **{f"pypy-{version}": CACHE / f"pypy-{version}/bin/pypy3" for version in PYPY_VERSIONS},
+            **{f"gevent-{version}": CACHE / f"gevent-{version}/bin/python" for version in GEVENT_SPECS}}
 
 
 def install(prefix, program, *specs):
@@ -89,6 +92,9 @@ def install_all():
     for version in PYPY_VERSIONS:
         prefix = CACHE / f"pypy-{version}"
         install(prefix, prefix / "bin/pypy3", f"pypy{version}")
+    for version, specs in GEVENT_SPECS.items():
+        prefix = CACHE / f"gevent-{version}"
+        install(prefix, prefix / "bin/python", conda_spec(version), "gevent", *specs)
     install(CACHE / "science", CACHE / "science/bin/python", *SCIENCE_SPECS)
     install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
     install(CACHE / "gdb", GDBS["gdb-18"], "gdb=18")

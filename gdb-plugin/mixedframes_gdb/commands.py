@@ -6,13 +6,13 @@ from typing import List
 
 import gdb
 
-from . import threads
+from . import threads, values
 from .cursor import Cursor, Line, position
-from .display import title
+from .display import describe
 from .facts import Facts
 from .frame_filter import is_users_command
 from .session import Session
-from .target import Failure, Target, escape
+from .target import Failure, Target, Variable, escape
 
 LISTED_LINES = 10
 MAX_SOURCE_SIZE = 64 << 20
@@ -42,9 +42,10 @@ def print_line(target: Target, line: Line) -> None:
         return
     level, ordinal = position(line)
     number = f"{level}.{ordinal}" if ordinal else str(level)
-    place = "" if extra.file is None else f" () at {escape(extra.file)}"
-    place += f":{'~' * extra.is_approximate}{extra.line}" if extra.line else ""
-    gdb.write(f"#{number:2} {title(extra)}{place}\n")
+    hides_values = gdb.parameter("print frame-arguments") in ("none", "presence")
+    arguments = ", ".join(f"{variable.name}={'...' if hides_values else values.shorten(variable.value)}"
+                          for variable in target.variables(extra, arguments_only=True))
+    gdb.write(f"#{number:2} {describe(extra, arguments)}\n")
     if extra.file is not None and extra.line:
         source = read_source(target.facts, extra.file)
         text = source[extra.line - 1] if extra.line <= len(source) else f"in {escape(extra.file)}"
@@ -131,7 +132,7 @@ An argument says how many frames down to go."""
 class Mixed(Command):
     """Show Python frames among the native ones.
 
-In a CPython or PyPy process, "backtrace" has a line "[py] function () at file:line"
+In a CPython or PyPy process, "backtrace" has a line "[py] function (args) at file:line"
 for each Python frame, and leaves out the interpreter's plumbing.  A line marked ~
 may lag.  "up" and "down" walk the same frames.  "backtrace" and "finish" also pass
 through the code that a JIT has generated.
@@ -199,6 +200,45 @@ Deadlocks come first.  The first column is GDB's number, and the second the id."
             gdb.write(line + "\n")
 
 
+class Tasks(Command):
+    """List the suspended asyncio tasks and the parked greenlets, with their stacks.
+Identical ones are shown once."""
+
+    def run(self, argument: str) -> None:
+        if argument:
+            raise gdb.GdbError("Usage: mixed tasks")
+        for line in threads.report_tasks(self.stopped_target()):
+            gdb.write(line + "\n")
+
+
+class Locals(Command):
+    """Print the arguments and locals of the selected Python frame, or else of the nearest that is older."""
+
+    def variables(self) -> List[Variable]:
+        target = self.target()
+        extra = self.cursor.python_line(target).extra
+        if not extra or not extra.python_frame:
+            raise gdb.GdbError("The values of this interpreter's frames cannot be read.")
+        return target.variables(extra)
+
+    def run(self, argument: str) -> None:
+        if argument:
+            raise gdb.GdbError("Usage: mixed locals")
+        gdb.write("".join(f"{name} = {value}\n" for name, value, _ in self.variables()) or "No variables.\n")
+
+
+class Print(Locals):
+    """Print a variable of the selected Python frame, or else of the nearest that is older.
+Usage: mixed print NAME"""
+
+    def run(self, argument: str) -> None:
+        value = next((value for name, value, _ in self.variables() if name == argument), None)
+        if value is None:
+            raise gdb.GdbError(f'No variable "{argument}" in this Python frame.' if argument else
+                               "Usage: mixed print NAME")
+        gdb.write(f"{argument} = {value}\n")
+
+
 class On(Command):
     """Show Python frames, and unwind through generated code.  This is the default."""
     turns_on = True
@@ -241,7 +281,8 @@ class AllFrames(gdb.Parameter):
 def install(session: Session) -> None:
     cursor = Cursor(session)
     for name, command in (("mixed", Mixed), ("mixed frame", Frame), ("mixed list", ListSource), ("mixed on", On),
-                          ("mixed off", Off), ("mixed threads", Threads), ("up", Up), ("down", Down)):
+                          ("mixed off", Off), ("mixed threads", Threads), ("mixed tasks", Tasks),
+                          ("mixed locals", Locals), ("mixed print", Print), ("up", Up), ("down", Down)):
         if not is_users_command(name):
             command(name, cursor)
     Settings("set")

@@ -5,7 +5,6 @@ from typing import Iterator, Optional, Tuple
 import gdb
 
 from .display import Shown, current_stack, interleave
-from .facts import ask
 from .session import Session
 from .target import Target
 
@@ -44,7 +43,7 @@ class Cursor:
 
     def select(self, line: Line) -> None:
         """With GDB's command, which tells IDEs."""
-        ask(f"frame level {line.frame.level()}")
+        gdb.execute(f"select-frame level {line.frame.level()}")
         self.chosen = (self.context(), line.ordinal)
 
     def moved(self, target: Target, distance: int) -> Optional[Line]:

@@ -5,7 +5,7 @@ from typing import Callable, Generic, Iterable, Iterator, Optional, TypeVar
 import gdb
 
 from .session import Session
-from .target import WORD_MASK, Extra, Stack, Target, read_registers
+from .target import WORD_MASK, Extra, Stack, Target, escape, read_registers
 
 Item = TypeVar("Item")
 END_OF_FRAMES = Extra("GDB's backtrace ends here", None, 0, False)
@@ -78,3 +78,9 @@ def interleave(session: Session, stack: Stack, items: Iterable[Item],
 
 def title(extra: Extra) -> str:
     return f"[gap] {extra.function}" if extra.file is None else f"[py] {extra.function}"
+
+
+def describe(extra: Extra, arguments: Optional[str] = None) -> str:
+    text = title(extra) if arguments is None or extra.file is None else f"{title(extra)} ({arguments})"
+    text += "" if extra.file is None else f" at {escape(extra.file)}"
+    return text + (f":{'~' * extra.is_approximate}{extra.line}" if extra.line else "")

@@ -1,11 +1,12 @@
 """Puts Python frames into backtraces: on the command line, over MI and over DAP."""
 
 from operator import methodcaller
-from typing import Any, Iterator, List, Optional
+from typing import Iterator, List, Optional
 
 import gdb
 from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
 
+from . import values
 from .display import Shown, current_stack, interleave, title
 from .facts import ask
 from .session import Session
@@ -43,11 +44,12 @@ class RenamedFrame(FrameDecorator):  # type: ignore[misc]
 
 
 class ExtraFrame(RenamedFrame):
-    def __init__(self, shown: Shown[FrameDecorator], extra: Extra, layout: Layout) -> None:
+    def __init__(self, target: Target, shown: Shown[FrameDecorator], extra: Extra, layout: Layout) -> None:
         # A line is only a number, so a mark on it has to go elsewhere.
         self.marks_file = extra.is_approximate and layout.is_for_terminal
         marks_name = extra.is_approximate and not layout.is_for_terminal
         super().__init__(shown, title(extra) + " [line approximate]" * marks_name, layout)
+        self.target = target
         self.extra = extra
 
     def filename(self) -> Optional[str]:
@@ -60,11 +62,13 @@ class ExtraFrame(RenamedFrame):
     def address(self) -> Optional[int]:
         return None if self.layout.is_for_terminal else int(self.frame.pc())
 
-    def frame_args(self) -> List[Any]:
-        return []
+    def frame_args(self) -> List[values.Symbol]:
+        return [values.Symbol(variable, self.layout.is_for_terminal)
+                for variable in self.target.variables(self.extra, arguments_only=True)]
 
-    def frame_locals(self) -> List[Any]:
-        return []
+    def frame_locals(self) -> List[values.Symbol]:
+        return [values.Symbol(variable, False) for variable in self.target.variables(self.extra)
+                if not variable.is_argument]
 
     def elided(self) -> None:
         return None
@@ -72,7 +76,7 @@ class ExtraFrame(RenamedFrame):
 
 def decorate(target: Target, shown: Shown[FrameDecorator], layout: Layout) -> FrameDecorator:
     if shown.extra:
-        return ExtraFrame(shown, shown.extra, layout)
+        return ExtraFrame(target, shown, shown.extra, layout)
     name = shown.frame.name()
     if name or shown.frame.type() in (gdb.SIGTRAMP_FRAME, gdb.DUMMY_FRAME):  # type: ignore[attr-defined]
         return shown.item
@@ -131,6 +135,7 @@ def is_users_command(name: str) -> bool:
 
 
 def install(session: Session) -> None:
+    values.install()
     gdb.frame_filters[FrameFilter.name] = FrameFilter(session)  # type: ignore[attr-defined]
     for hook in "hook-backtrace", "hookpost-backtrace", "info hook-stack", "info hookpost-stack":
         if not is_users_command(hook):

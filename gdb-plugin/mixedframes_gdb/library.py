@@ -13,6 +13,7 @@ FRAME_LINE_APPROXIMATE = 1 << 4
 REGISTERS = ("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
              "r15", "rip")
 GIL_HELD = 1
+WANT_TASKS = 1 << 1
 
 # The strings are returned as addresses, since ctypes would leak each one that it converted.
 READ = ctypes.PYFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
@@ -31,7 +32,7 @@ class Registers(ctypes.Structure):
 
 class HostFrame(ctypes.Structure):
     _fields_ = [("site", c_uint32), ("kind", c_int), ("hidden", c_bool), ("sp", c_uint64), ("pc", c_uint64),
-                ("caller", POINTER(Registers))]
+                ("caller", POINTER(Registers)), ("python_frame", c_uint64)]
 
 
 class HostStack(ctypes.Structure):
@@ -46,6 +47,14 @@ class Frame(ctypes.Structure):
 
 class HostThread(ctypes.Structure):
     _fields_ = [("tid", c_int), ("registers", Registers), ("syscall", c_int64)]
+
+
+class Variable(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("value", c_char_p), ("is_argument", c_bool), ("next", c_void_p)]
+
+
+class Task(ctypes.Structure):
+    _fields_ = [("kind", c_char_p), ("name", c_char_p), ("depth", c_size_t), ("sites", POINTER(c_uint32))]
 
 
 class Wait(ctypes.Structure):
@@ -67,7 +76,8 @@ class Sample(ctypes.Structure):
     _fields_ = [("thread_count", c_size_t), ("threads", POINTER(POINTER(Thread))), ("dropped", c_size_t),
                 ("stop_count", c_size_t), ("stop_ns", c_void_p), ("kernel_wait_ns", c_uint64),
                 ("dropped_threads", c_void_p), ("running", c_size_t), ("collecting", c_bool),
-                ("deadlock_count", c_size_t), ("deadlocks", POINTER(POINTER(Deadlock)))]
+                ("deadlock_count", c_size_t), ("deadlocks", POINTER(POINTER(Deadlock))), ("task_count", c_size_t),
+                ("tasks", POINTER(POINTER(Task)))]
 
 
 ERROR = PROCESS = c_void_p
@@ -80,6 +90,8 @@ FUNCTIONS = {
     "mf_process_frame": (POINTER(Frame), [PROCESS, c_uint32]),
     "mf_process_thread_name": (c_char_p, [PROCESS, c_int]),
     "mf_host_dump": (ERROR, [PROCESS, POINTER(HostThread), c_size_t, POINTER(POINTER(Sample))]),
+    "mf_process_want": (None, [PROCESS, c_uint]),
+    "mf_host_locals": (c_void_p, [PROCESS, c_uint64, c_bool]),
     "mf_host_open": (ERROR, [POINTER(Host), POINTER(PROCESS)]),
     "mf_host_refresh": (ERROR, [PROCESS]),
     "mf_host_may_be_generated": (c_bool, [PROCESS, c_uint64]),

@@ -26,6 +26,13 @@ class Extra(NamedTuple):
     line: int
     is_approximate: bool
     is_native_gap: bool = False
+    python_frame: int = 0
+
+
+class Variable(NamedTuple):
+    name: str
+    value: str
+    is_argument: bool
 
 
 class Machine(NamedTuple):
@@ -60,6 +67,10 @@ def escape(text: str) -> str:
     return text if is_printable(text) else "".join(
         character if is_printable(character) else "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
         for character in text)
+
+
+def text_of(text: Optional[bytes]) -> str:
+    return escape(os.fsdecode(text or b""))
 
 
 def read_registers(frame: Union[gdb.Frame, gdb.PendingFrame]) -> RegisterValues:
@@ -119,7 +130,7 @@ class Target:
             self.close()  # what it has learned from our refusals is wrong
             raise self.interruption
         if message:
-            raise Failure(escape(os.fsdecode(message)))
+            raise Failure(text_of(message))
 
     def read(self, address: int, buffer: int, size: int) -> int:
         try:
@@ -162,20 +173,31 @@ class Target:
     def notices(self) -> List[str]:
         texts = []
         while text := self.functions.mf_process_next_notice(self.handle):
-            texts.append(escape(os.fsdecode(text)))
+            texts.append(text_of(text))
         return texts
 
     def name_of(self, site: int) -> Optional[str]:
         name = self.functions.mf_process_frame(self.handle, site).contents.function
-        return escape(os.fsdecode(name)) if name else None
+        return text_of(name) if name else None
 
     def extra(self, site: int) -> Extra:
         if site not in self.extras:
             frame = self.functions.mf_process_frame(self.handle, site).contents
-            self.extras[site] = Extra(escape(os.fsdecode(frame.reason or frame.function or b"")),
+            self.extras[site] = Extra(text_of(frame.reason or frame.function),
                                       None if frame.reason else os.fsdecode(frame.file or b""), frame.line,
                                       bool(frame.flags & library.FRAME_LINE_APPROXIMATE))
         return self.extras[site]
+
+    def variables(self, extra: Extra, arguments_only: bool = False) -> List[Variable]:
+        self.refresh()
+        found = []
+        address = self.functions.mf_host_locals(self.handle, extra.python_frame, arguments_only)
+        self.check(None)
+        while address:
+            variable = library.Variable.from_address(address)
+            found.append(Variable(text_of(variable.name), text_of(variable.value), variable.is_argument))
+            address = variable.next
+        return found
 
     def convert(self, walked: library.HostStack) -> Stack:
         stack = Stack({}, [], [])
@@ -183,7 +205,7 @@ class Target:
             frame = pointer.contents
             kind = frame.kind
             if kind == library.FRAME_PYTHON:
-                stack.extras.append(self.extra(frame.site))
+                stack.extras.append(self.extra(frame.site)._replace(python_frame=frame.python_frame))
             elif kind == library.FRAME_GAP:
                 stack.extras.append(self.extra(frame.site)._replace(is_native_gap=not frame.sp))
             else:

@@ -1,19 +1,16 @@
-"""All threads of the selected inferior as the library sees them: what each waits for, and which never can go on."""
+"""All threads of the selected inferior as the library sees them: what each waits for, and their tasks."""
 
 import ctypes
 import os
-from typing import Iterator, Optional
+from typing import Dict, Iterator, List, Tuple
 
 import gdb
 
 from . import library
-from .target import Target, escape, pack, read_registers
+from .display import describe
+from .target import Target, pack, read_registers, text_of
 
 NO_SYSCALL = -1
-
-
-def text_of(text: Optional[bytes]) -> str:
-    return escape(os.fsdecode(text or b""))
 
 
 def describe_selected() -> library.HostThread:
@@ -25,7 +22,7 @@ def describe_selected() -> library.HostThread:
     return library.HostThread(gdb.selected_thread().ptid[1], pack(read_registers(frame)), syscall)
 
 
-def dump(target: Target) -> library.Sample:
+def dump(target: Target, wants: int = 0) -> library.Sample:
     """Of those that are stopped. Valid until the library is next asked for a stack."""
     selected = gdb.selected_thread()
     frame = gdb.selected_frame()
@@ -39,6 +36,7 @@ def dump(target: Target) -> library.Sample:
         selected.switch()
         frame.select()
     target.refresh()
+    target.functions.mf_process_want(target.handle, wants)
     sample = ctypes.POINTER(library.Sample)()
     threads = (library.HostThread * len(described))(*described)
     target.check(target.functions.mf_host_dump(target.handle, threads, len(described), sample))
@@ -84,3 +82,20 @@ def report(target: Target) -> Iterator[str]:
         state = f"blocked in {text_of(thread.syscall)}" if thread.syscall else "running"
         yield (f"{start}{title(target, thread)}{whereabouts(target, thread)}: " +
                ", ".join([state, *holdings_and_wait(thread)]))
+
+
+def report_tasks(target: Target) -> Iterator[str]:
+    sample = dump(target, library.WANT_TASKS)
+    groups: Dict[Tuple[bytes, Tuple[int, ...]], List[str]] = {}
+    for task in (pointer.contents for pointer in sample.tasks[:sample.task_count]):
+        groups.setdefault((task.kind, tuple(task.sites[:task.depth])), []).append(text_of(task.name))
+    for (kind, sites), names in sorted(groups.items(), key=lambda group: -len(group[1])):
+        noun = "greenlet" if kind == b"greenlet" else "task"
+        name = os.path.commonprefix(names) + "*" * (len(set(names)) > 1)
+        yield (noun.title() if len(names) == 1 else f"{len(names)} {noun}s") + f' "{name}"' * (name not in "*")
+        for site in sites:
+            yield f"    {describe(target.extra(site))}"
+    if not groups:
+        yield "No suspended tasks or greenlets were found."
+    for notice in target.notices():
+        yield f"mixedframes: {notice}"

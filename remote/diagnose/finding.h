@@ -7,6 +7,7 @@ struct mf_finding {
 	struct mf_tracked_thread *thread;
 	uint64_t copies; // the thread's, when it was examined
 
+	bool was_restless; // in the dump before
 	bool waits_for_lock, has_timeout;
 	struct mf_lock lock;
 	bool has_owner;

@@ -111,7 +111,7 @@ static struct directory list_owners(struct mf_findings *findings)
 		mf_map_put(&directory.by_inner_tid, (uint64_t)finding->thread->task.inner_tid, finding);
 		if (finding->view.gil == MF_GIL_HELD)
 			directory.gil_holder = holders++ ? NULL : finding;
-		if (finding->view.collecting)
+		if (finding->view.collecting && !finding->waits_for_lock)
 			directory.collector = collectors++ ? NULL : finding;
 	}
 	return directory;

@@ -1,4 +1,5 @@
 // report.c: a dump as the user gets it: the stacks, with what each thread waits for and which of them never can go on.
+#include "diagnose/contents.h"
 #include "diagnose/cycles.h"
 #include "diagnose/io.h"
 #include "diagnose/locks.h"
@@ -14,6 +15,7 @@ struct mf_report {
 	struct mf_snapshot memory;
 	struct mf_findings findings;
 	struct mf_cycles cycles;
+	struct mf_contents contents;
 	struct mf_descriptors descriptors;
 	struct mf_pool texts;
 };
@@ -23,6 +25,7 @@ static void destroy(struct mf_report *report)
 	mf_snapshot_free(&report->memory);
 	mf_vec_free(&report->findings.list);
 	mf_cycles_free(&report->cycles);
+	mf_contents_free(&report->contents);
 	mf_descriptors_free(&report->descriptors);
 	mf_pool_free(&report->texts);
 	free(report);
@@ -48,14 +51,18 @@ static void begin(struct mf_observer *observer)
 	struct mf_report *report = (struct mf_report *)observer;
 	report->findings.list.count = 0;
 	MF_EACH(thread, &report->process->threads.list)
-		report->out_of_memory |= !mf_vec_push(&report->findings.list, (struct mf_finding){ .thread = *thread });
+		report->out_of_memory |= !mf_vec_push(
+			&report->findings.list,
+			((struct mf_finding){ .thread = *thread, .was_restless = (*thread)->must_be_held }));
 	examine(report, false);
+	mf_contents_rehearse(&report->contents, report->process);
 }
 
 static void while_held(struct mf_observer *observer)
 {
 	struct mf_report *report = (struct mf_report *)observer;
 	struct mf_runtime *runtime = report->process->runtime;
+	mf_contents_read(&report->contents);
 	examine(report, true);
 	report->collecting =
 		runtime && runtime->ops->is_collecting && runtime->ops->is_collecting(runtime, &report->memory);
@@ -82,14 +89,26 @@ static int compare_with_tid(const void *tid, const void *finding)
 	return MF_COMPARE(*(const pid_t *)tid, ((const struct mf_finding *)finding)->thread->task.tid);
 }
 
+// For values, all threads were held.
+static void keep_wanted_thread(struct mf_report *report)
+{
+	struct mf_process *process = report->process;
+	size_t kept = 0;
+	MF_EACH(view, &process->views)
+		if (!report->tid || (*view)->tid == report->tid)
+			process->views.items[kept++] = *view;
+	process->views.count = process->sample.thread_count = kept;
+}
+
 // The sample gets copies of the views, as the threads keep theirs for later samples. False if it should be repeated.
-static bool conclude(struct mf_report *report)
+static bool conclude(struct mf_report *report, bool is_final)
 {
 	struct mf_process *process = report->process;
 	struct mf_findings *findings = &report->findings;
 	if (report->out_of_memory)
 		return true;
 	examine(report, false);
+	keep_wanted_thread(report);
 	MF_EACH(view, &process->views) {
 		struct mf_finding *finding = bsearch(&(*view)->tid, findings->list.items, findings->list.count,
 						     sizeof *finding, compare_with_tid);
@@ -98,13 +117,17 @@ static bool conclude(struct mf_report *report)
 	}
 	process->sample.collecting = report->collecting;
 	mf_describe_locks(findings, &report->texts);
-	return mf_find_deadlocks(&report->cycles, process, findings);
+	bool has_contents = mf_contents_attach(&report->contents, findings, is_final);
+	report->out_of_memory |= report->contents.out_of_memory;
+	return mf_find_deadlocks(&report->cycles, process, findings) && has_contents;
 }
 
 static struct mf_error *finish(struct mf_report *report, const struct mf_sample **ret)
 {
 	if (report->out_of_memory)
 		return mf_error_no_memory();
+	if (!report->process->sample.thread_count)
+		return mf_error_new(MF_GONE, "process %d has no thread %d", report->process->target->pid, report->tid);
 	mf_describe_io(report->process, &report->findings, &report->descriptors, &report->texts);
 	*ret = &report->process->sample;
 	return NULL;
@@ -116,7 +139,7 @@ static struct mf_error *dump_still(struct mf_report *report, const struct mf_cor
 	struct mf_error *error = mf_dump_still(report->process, report->tid, threads, count, &report->observer);
 	if (error)
 		return error;
-	conclude(report);
+	conclude(report, true);
 	return finish(report, ret);
 }
 
@@ -128,10 +151,10 @@ struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const st
 	if (process->core)
 		return dump_still(report, process->core->notes.threads.items, process->core->notes.threads.count, ret);
 	for (int dumps = 1;; dumps++) {
-		struct mf_error *error = mf_dump_live(process, tid, &report->observer);
+		struct mf_error *error = mf_dump_live(process, process->wants ? 0 : tid, &report->observer);
 		if (error)
 			return error;
-		if (conclude(report) || dumps == MAX_DUMPS)
+		if (conclude(report, dumps == MAX_DUMPS) || dumps == MAX_DUMPS)
 			return finish(report, ret);
 	}
 }

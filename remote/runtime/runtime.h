@@ -2,6 +2,7 @@
 // runtimes.c.
 #pragma once
 
+#include "base/notices.h"
 #include "base/pool.h"
 #include "jit/guide.h"
 #include "target/live.h"
@@ -10,8 +11,10 @@ struct mf_python_frame {
 	const char *function, *file; // in the runtime's string pool
 	int line;		     // 0 if not known
 	bool jit_run, inlined, line_approximate;
-	const char *gap; // if set, this stands for frames that were lost, and says why
-	uint64_t anchor; // a stack address inside the native frame that runs it; 0 if not known
+	const char *gap;   // if set, this stands for frames that were lost, and says why
+	uint64_t anchor;   // a stack address inside the native frame that runs it; 0 if not known
+	uint64_t address;  // for reading its variables; 0 if that is not possible
+	uint64_t identity; // differs if the frame has moved on, or another has taken its place
 };
 
 #define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"
@@ -62,6 +65,27 @@ struct mf_lock {
 	uint64_t owner; // where its owner is recorded; for a join, the thread itself
 };
 
+// One reading of values and tasks.
+struct mf_inspection {
+	struct mf_snapshot *memory;
+	struct mf_pool *texts; // for all that it gives
+	struct mf_notices *notices;
+	struct mf_map types; // the runtime's notes
+	struct mf_map spellings; // among the texts, by the address of the object
+	void (*take_task)(struct mf_inspection *inspection, const char *kind, const char *name,
+			  const struct mf_python_stack *stack);
+};
+
+struct mf_inspect_ops {
+	// The address and identity of every frame that any thread is running.
+	void (*list_frames)(struct mf_runtime *runtime, struct mf_inspection *inspection, struct mf_python_stack *ret);
+	const struct mf_variable *(*read_locals)(struct mf_runtime *runtime, struct mf_inspection *inspection,
+						 uint64_t frame, bool arguments_only);
+	// With nothing held: the part of the next one that can take long.
+	void (*search_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection, int proc_tasks);
+	void (*list_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
+};
+
 // What a runtime gets from the process that it runs in.
 struct mf_runtime_context {
 	struct mf_modules *modules;
@@ -103,6 +127,7 @@ struct mf_runtime_ops {
 	uint64_t (*lock_owner)(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_lock *lock);
 	// May be NULL.
 	bool (*is_collecting)(struct mf_runtime *runtime, struct mf_snapshot *memory);
+	const struct mf_inspect_ops *inspect; // may be NULL
 };
 
 // The first member of each runtime's own state.

@@ -7,11 +7,14 @@
 
 #include "stack/reader.h"
 
+#include <sched.h>
+
 // The first pass may stop a thread for its registers, which counts as running; the second confirms it.
 #define WAITING_PASSES 2
 // Threads that wake on a timer never all hold still.
 #define MAX_HOLD_ROUNDS 3
 #define MAX_DUMP_ATTEMPTS 5
+#define TIME_TO_CATCH (50 * MF_MILLISECOND)
 
 struct member {
 	struct mf_tracked_thread *thread;
@@ -40,6 +43,13 @@ static bool prepare_take(struct mf_process *process, struct member *member)
 	return member->take != NULL;
 }
 
+static void request_stop(struct mf_process *process, struct mf_tracer *tracer, struct member *member)
+{
+	member->copied = member->settled = member->thread->view_is_current = false;
+	member->stop_tried = prepare_take(process, member);
+	member->awaited = member->stop_tried && mf_request_stop(tracer, member->thread, &member->stop) != MF_STOP_OK;
+}
+
 // Gives true if the thread is not where we last saw it.
 static bool catch_member(struct mf_process *process, struct mf_tracer *tracer, struct member *member)
 {
@@ -49,20 +59,48 @@ static bool catch_member(struct mf_process *process, struct mf_tracer *tracer, s
 	if (look == MF_LOOK_UNCHANGED)
 		return false;
 	member->copied = false;
-	if ((look != MF_LOOK_RUNNING && look != MF_LOOK_WAITING) || !prepare_take(process, member))
-		return false;
 	if (look == MF_LOOK_RUNNING) {
-		member->stop_tried = true;
-		member->awaited = mf_request_stop(tracer, member->thread, &member->stop) != MF_STOP_OK;
-	} else {
-		member->copied = mf_take_copy_waiting(process, member->take, &position);
-		member->take->snapshot.open = false;
+		request_stop(process, tracer, member);
+		return true;
 	}
+	if (look != MF_LOOK_WAITING || !prepare_take(process, member))
+		return false;
+	member->copied = mf_take_copy_waiting(process, member->take, &position);
+	member->take->snapshot.open = false;
 	return true;
+}
+
+static bool would_notice_stop(struct mf_task *task)
+{
+	struct mf_position position;
+	return mf_task_read_position(task, &position) == MF_TASK_WAITING && !mf_task_stop_is_unnoticed(task, &position);
+}
+
+// A thread that keeps waking would change what is read during the hold. If a stop would disturb its wait, we wait for
+// it to run; for one such thread only, since that then has to stand still.
+static void stop_restless(struct dump *dump, struct mf_tracer *tracer)
+{
+	uint64_t deadline = mf_now() + TIME_TO_CATCH;
+	MF_EACH(member, &dump->members) {
+		struct mf_task *task = &member->thread->task;
+		struct mf_position position;
+		if (!member->thread->must_be_held || !would_notice_stop(task))
+			continue;
+		enum mf_task_view view;
+		while ((view = mf_task_read_position(task, &position)) == MF_TASK_WAITING && mf_now() < deadline)
+			sched_yield();
+		if (view == MF_TASK_RUNNING)
+			request_stop(dump->process, tracer, member);
+		break;
+	}
+	MF_EACH(member, &dump->members)
+		if (member->thread->must_be_held && !member->stop_tried && !would_notice_stop(&member->thread->task))
+			request_stop(dump->process, tracer, member);
 }
 
 static void hold_and_copy(struct dump *dump, struct mf_tracer *tracer)
 {
+	stop_restless(dump, tracer);
 	uint64_t deadline = mf_now() + MF_STOP_TIMEOUT;
 	bool moved = true;
 	for (int round = 0; moved && round < MAX_HOLD_ROUNDS && mf_now() < deadline; round++) {
@@ -79,6 +117,11 @@ static void hold_and_copy(struct dump *dump, struct mf_tracer *tracer)
 		}
 	}
 	dump->observer->while_held(dump->observer);
+	MF_EACH(member, &dump->members) {
+		member->thread->must_be_held = false;
+		member->thread->stirred =
+			dump->process->wants && !member->stop.arrived && mf_thread_has_run(member->thread);
+	}
 	MF_EACH(member, &dump->members)
 		mf_process_count_stop(dump->process, mf_stop_release(tracer, &member->stop));
 }

@@ -25,6 +25,7 @@ struct mf_error *mf_host_refresh(struct mf_process *process)
 {
 	if (!process->still || process->core)
 		return not_a_host();
+	process->host_result.memory.open = false;
 	struct mf_error *error = mf_process_refresh_code(process);
 	if (!error && process->runtime)
 		process->runtime->ops->prepare(process->runtime, true);
@@ -65,7 +66,11 @@ static bool report(struct mf_host_result *result, const struct mf_take *take)
 		struct mf_host_frame *frame = &result->frames.items[result->frames.count];
 		result->pointers.items[result->frames.count++] = frame;
 		*frame = (struct mf_host_frame){
-			merged->site->id, kind, merged->hidden, machine && !machine->resumed ? machine->sp : 0, 0, NULL
+			merged->site->id,
+			kind,
+			merged->hidden,
+			machine && !machine->resumed ? machine->sp : 0,
+			.python_frame = merged->python ? merged->python->address : 0,
 		};
 		if (!machine || (kind != MF_FRAME_NATIVE && kind != MF_FRAME_JIT))
 			continue;
@@ -109,4 +114,21 @@ struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struc
 		return mf_error_no_memory();
 	*ret = &process->host_result.stack;
 	return NULL;
+}
+
+const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t python_frame, bool arguments_only)
+{
+	struct mf_host_result *result = &process->host_result;
+	const struct mf_inspect_ops *inspect = process->runtime ? process->runtime->ops->inspect : NULL;
+	if (!process->still || !inspect || !python_frame)
+		return NULL;
+	mf_pool_free(&result->texts);
+	mf_map_free(&result->inspection.spellings, NULL);
+	if (!result->memory.open) {
+		mf_snapshot_renew(&result->memory, process->target);
+		mf_map_free(&result->inspection.types, free);
+		result->inspection =
+			(struct mf_inspection){ &result->memory, &result->texts, .notices = &process->notices };
+	}
+	return inspect->read_locals(process->runtime, &result->inspection, python_frame, arguments_only);
 }

@@ -12,10 +12,14 @@ struct merge {
 	bool failed;
 };
 
+static void emit_frame(struct merge *merge, struct mf_merged_frame frame)
+{
+	merge->failed |= !frame.site || !mf_vec_push(&merge->result->frames, frame);
+}
+
 static void emit(struct merge *merge, struct mf_site_record *site, const struct mf_native_frame *machine)
 {
-	merge->failed |=
-		!site || !mf_vec_push(&merge->result->frames, ((struct mf_merged_frame){ site, machine, false }));
+	emit_frame(merge, (struct mf_merged_frame){ .site = site, .machine = machine });
 }
 
 static void emit_native_before(struct merge *merge, size_t end)
@@ -30,8 +34,11 @@ static void emit_native_before(struct merge *merge, size_t end)
 
 static void emit_python_before(struct merge *merge, size_t end, const struct mf_native_frame *machine)
 {
-	for (; merge->next_python < end; merge->next_python++)
-		emit(merge, mf_sites_python(merge->sites, &merge->python->frames.items[merge->next_python]), machine);
+	for (; merge->next_python < end; merge->next_python++) {
+		const struct mf_python_frame *frame = &merge->python->frames.items[merge->next_python];
+		emit_frame(merge,
+			   (struct mf_merged_frame){ mf_sites_python(merge->sites, frame), machine, frame, false });
+	}
 }
 
 static struct mf_span covered_stack(const struct mf_native_stack *native)

@@ -6,6 +6,7 @@
 struct mf_merged_frame {
 	struct mf_site_record *site;
 	const struct mf_native_frame *machine; // the frame itself, or the one that runs it; NULL if there is none
+	const struct mf_python_frame *python;  // NULL for any other kind
 	bool hidden;
 };
 

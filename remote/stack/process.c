@@ -212,6 +212,10 @@ void mf_process_close(struct mf_process *process)
 	mf_vec_free(&process->host_result.frames);
 	mf_vec_free(&process->host_result.pointers);
 	mf_vec_free(&process->host_result.callers);
+	mf_pool_free(&process->host_result.texts);
+	mf_map_free(&process->host_result.inspection.spellings, NULL);
+	mf_snapshot_free(&process->host_result.memory);
+	mf_map_free(&process->host_result.inspection.types, free);
 	mf_vec_free(&process->views);
 	mf_vec_free(&process->dropped);
 	mf_vec_free(&process->stops);

@@ -19,6 +19,10 @@ struct mf_host_result {
 	MF_VEC(struct mf_host_frame) frames;
 	MF_VEC(const struct mf_host_frame *) pointers;
 	MF_VEC(struct mf_host_registers) callers;
+	// Of the last call for a frame's variables.
+	struct mf_pool texts;
+	struct mf_snapshot memory; // open until the next refresh
+	struct mf_inspection inspection;
 };
 
 struct mf_process {
@@ -27,7 +31,7 @@ struct mf_process {
 	struct mf_still *still;
 	struct mf_core *core; // if the still target is one
 	struct mf_host_result host_result;
-	unsigned flags;
+	unsigned flags, wants;
 	struct mf_notices notices;
 	struct mf_pool strings;
 	struct mf_debug_cache *debug_cache; // NULL unless it was given one

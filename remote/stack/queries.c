@@ -35,6 +35,11 @@ const char *mf_process_next_notice(struct mf_process *process)
 	return mf_notices_next(&process->notices);
 }
 
+void mf_process_want(struct mf_process *process, unsigned wants)
+{
+	process->wants = wants;
+}
+
 void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cache *cache)
 {
 	process->debug_cache = cache;

@@ -254,7 +254,8 @@ static const char *syscall_name(struct mf_process *process, long number)
 static bool store_view(struct mf_process *process, struct mf_take *take)
 {
 	struct mf_tracked_thread *thread = take->thread;
-	if (!mf_vec_reserve(&thread->sites, take->merged.frames.count))
+	size_t most = take->merged.frames.count;
+	if (!mf_vec_reserve(&thread->sites, most) || !mf_vec_reserve(&thread->identities, most))
 		return false;
 	thread->view = (struct mf_thread){
 		.tid = thread->task.tid,
@@ -269,6 +270,7 @@ static bool store_view(struct mf_process *process, struct mf_take *take)
 	MF_EACH(frame, &take->merged.frames) {
 		if (frame->hidden)
 			continue;
+		thread->identities.items[thread->view.depth] = frame->python ? frame->python->identity : 0;
 		thread->sites.items[thread->view.depth++] = frame->site->id;
 		if (thread->view.complete && frame->site->key.kind == MF_FRAME_GAP) {
 			thread->view.complete = false;
@@ -276,6 +278,7 @@ static bool store_view(struct mf_process *process, struct mf_take *take)
 		}
 	}
 	thread->runs_python = take->python.runs_python;
+	thread->has_python_frames = take->python.frames.count > 0;
 	thread->view_is_current = !take->we_stopped_it && take->epoch == process->epoch;
 	return true;
 }
@@ -367,7 +370,7 @@ void mf_view_without_stack(struct mf_process *process, struct mf_tracked_thread 
 		thread->view.sites = thread->sites.items;
 		thread->view.depth = 1;
 	}
-	thread->runs_python = false;
+	thread->runs_python = thread->has_python_frames = false;
 	thread->position = (struct mf_position){ .syscall = MF_NO_SYSCALL };
 	thread->copies++;
 }

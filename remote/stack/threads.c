@@ -15,6 +15,7 @@ static void destroy_thread(struct mf_tracked_thread *thread)
 {
 	mf_task_deinit(&thread->task);
 	mf_vec_free(&thread->sites);
+	mf_vec_free(&thread->identities);
 	mf_vec_free(&thread->forecast.pages);
 	free(thread->name);
 	free(thread);

@@ -18,9 +18,13 @@ struct mf_tracked_thread {
 
 	struct mf_thread view; // its last stack
 	MF_VEC(mf_site) sites;
+	MF_VEC(uint64_t) identities; // of the Python frames among those; 0 for the others
+	bool has_python_frames;
 	bool runs_python;
 	struct mf_position position; // when it was last copied
 	uint64_t copies;	     // how often that was
+	bool stirred;		     // in the last dump, it ran while the others were held
+	bool must_be_held;	     // in the next one, even if it is waiting
 
 	struct mf_activity activity; // at the last look
 	struct mf_cpu_share cpu_share;

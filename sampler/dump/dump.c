@@ -10,6 +10,7 @@ struct mf_error *dump_take(struct dump *dump)
 	cli_add_suspend_signals(&suspending);
 	sigprocmask(SIG_BLOCK, &suspending, &previous);
 	const struct mf_sample *sample;
+	mf_process_want(dump->process, dump->wants);
 	struct mf_error *error = mf_process_dump(dump->process, dump->options->tid, &sample);
 	sigprocmask(SIG_SETMASK, &previous, NULL);
 	if (error)
@@ -24,8 +25,11 @@ struct mf_error *dump_take(struct dump *dump)
 // With a handle of its own, since a dump that fails still ends the life of the one before.
 struct mf_error *dump_renew(struct dump *dump)
 {
-	struct dump next = { .options = dump->options };
-	struct mf_error *error = mf_process_reopen(dump->process, &next.process);
+	struct dump next = { .options = dump->options, .wants = dump->wants };
+	const struct options *options = dump->options;
+	struct mf_error *error = options->core ? mf_process_open_core(options->core, options->executable,
+								      options->sysroot, options->flags, &next.process) :
+						 mf_process_reopen(dump->process, &next.process);
 	if (!error)
 		error = dump_take(&next);
 	dump_free(error ? &next : dump);

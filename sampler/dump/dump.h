@@ -7,6 +7,7 @@
 struct dump {
 	const struct options *options;
 	struct mf_process *process;
+	unsigned wants;			// may be more than is shown
 	const struct mf_sample *sample; // NULL until one is taken
 	LIST(char *) names;		// of its threads; NULL where there is none
 	const char *directory;		// NULL if not known

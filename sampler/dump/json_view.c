@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #define SCHEMA 1
+#define NS_PER_MICROSECOND 1000
 
 // These write a member after an earlier one, and leave out what is not known.
 
@@ -33,8 +34,27 @@ static void put_address(FILE *stream, const char *key, uint64_t value)
 	fprintf(stream, ", \"%s\": \"0x%" PRIx64 "\"", key, value);
 }
 
-static void print_frame(FILE *stream, struct dump *dump, const struct mf_frame *frame)
+static void put_locals(FILE *stream, const struct mf_variable *locals)
 {
+	fputs(", \"locals\": {", stream);
+	for (const struct mf_variable *variable = locals; variable; variable = variable->next) {
+		text_print_json(stream, variable->name);
+		fputs(": ", stream);
+		text_print_json(stream, variable->value);
+		fputs(variable->next ? ", " : "", stream);
+	}
+	fputs("}, \"arguments\": [", stream);
+	for (const struct mf_variable *variable = locals; variable && variable->is_argument;
+	     variable = variable->next) {
+		fputs(variable == locals ? "" : ", ", stream);
+		text_print_json(stream, variable->name);
+	}
+	fputc(']', stream);
+}
+
+static void print_frame(FILE *stream, struct dump *dump, const struct stack_line *line)
+{
+	const struct mf_frame *frame = line->frame;
 	static const char *const kinds[] = {
 		[MF_FRAME_NATIVE] = "native",
 		[MF_FRAME_PYTHON] = "python",
@@ -57,6 +77,8 @@ static void print_frame(FILE *stream, struct dump *dump, const struct mf_frame *
 	put_flag(stream, "jit", frame->flags & MF_FRAME_JIT_RUN);
 	put_flag(stream, "line_approximate", frame->flags & MF_FRAME_LINE_APPROXIMATE);
 	put_flag(stream, "signal", frame->flags & MF_FRAME_SIGNAL);
+	if (line->locals)
+		put_locals(stream, line->locals);
 	fputc('}', stream);
 }
 
@@ -65,7 +87,7 @@ static void put_frames(FILE *stream, struct dump *dump, struct stack stack)
 	fputs(", \"frames\": [", stream);
 	EACH(line, &stack.lines) {
 		fputs(line == stack.lines.items ? "" : ", ", stream);
-		print_frame(stream, dump, line->frame);
+		print_frame(stream, dump, line);
 	}
 	fputc(']', stream);
 	stack_free(&stack);
@@ -123,6 +145,27 @@ static void print_thread(FILE *stream, struct dump *dump, size_t index)
 	fputc('}', stream);
 }
 
+static void put_tasks(FILE *stream, struct dump *dump)
+{
+	fputs(", \"tasks\": [", stream);
+	for (size_t i = 0; i < dump->sample->task_count; i++) {
+		const struct mf_task_stack *task = dump->sample->tasks[i];
+		fprintf(stream, "%s{\"kind\": \"%s\"", i ? ", " : "", task->kind);
+		put_string(stream, "name", task->name);
+		put_frames(stream, dump, stack_of_task(dump, task));
+		fputc('}', stream);
+	}
+	fputc(']', stream);
+}
+
+static uint64_t longest_stop(const struct mf_sample *sample)
+{
+	uint64_t longest = 0;
+	for (size_t i = 0; i < sample->stop_count; i++)
+		longest = sample->stop_ns[i] > longest ? sample->stop_ns[i] : longest;
+	return longest;
+}
+
 static void put_deadlocks(FILE *stream, const struct mf_sample *sample)
 {
 	fputs(", \"deadlocks\": [", stream);
@@ -158,6 +201,9 @@ void view_json(FILE *stream, struct dump *dump)
 	}
 	fputc(']', stream);
 	put_flag(stream, "collecting", dump->sample->collecting);
+	if (dump->wants & MF_WANT_TASKS)
+		put_tasks(stream, dump);
+	put_number(stream, "held_us", (int)(longest_stop(dump->sample) / NS_PER_MICROSECOND));
 	put_deadlocks(stream, dump->sample);
 	fputs("}\n", stream);
 }

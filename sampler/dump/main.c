@@ -29,7 +29,8 @@ static void print(struct run *run, struct dump *dump)
 // Takes over the process, or the error of opening it. Nobody asked for a descendant that has ended or has no Python.
 static void show(struct run *run, struct mf_process *process, struct mf_error *error, bool was_named)
 {
-	struct dump dump = { .options = &run->options, .process = process };
+	struct dump dump = { &run->options, process,
+			     .wants = run->options.wants | (run->options.interactive ? MF_WANT_LOCALS : 0) };
 	bool has_nothing = !error && run->options.flags & MF_PYTHON_ONLY && !mf_process_runtime(process, 0);
 	if (!error && !has_nothing) {
 		mf_process_use_debug_cache(process, run->debug_cache);
@@ -38,7 +39,7 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 	if (dump.sample)
 		print(run, &dump);
 	if (!error)
-		cli_report_notices(process);
+		cli_report_notices(dump.process); // the shell may have replaced it
 	if (has_nothing && was_named)
 		cli_say("process %d runs no Python that we can read; leave out --python-only to see its native frames",
 			mf_process_pid(process));

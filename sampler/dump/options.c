@@ -16,6 +16,8 @@ static const char help[] =
 	"  -i, --interactive  browse a snapshot in a shell; commands can also be piped in\n"
 	"      --thread TID   show only this thread\n"
 	"      --subprocesses also show the descendants of each process\n"
+	"      --locals       show arguments and local variables; they may hold secrets\n"
+	"      --tasks        also show suspended asyncio tasks and parked greenlets\n"
 	"      --source       add the source line to each frame\n"
 	"      --full-paths   do not shorten paths\n"
 	"      --color=WHEN   auto (the default), always or never\n"
@@ -76,6 +78,8 @@ struct options options_parse(int argc, char **argv)
 		EXE,
 		SYSROOT,
 		SUBPROCESSES,
+		LOCALS,
+		TASKS,
 		SOURCE,
 		FULL_PATHS,
 		COLOUR,
@@ -94,6 +98,8 @@ struct options options_parse(int argc, char **argv)
 		{ "sysroot", required_argument, NULL, SYSROOT },
 		{ "interactive", no_argument, NULL, 'i' },
 		{ "subprocesses", no_argument, NULL, SUBPROCESSES },
+		{ "locals", no_argument, NULL, LOCALS },
+		{ "tasks", no_argument, NULL, TASKS },
 		{ "source", no_argument, NULL, SOURCE },
 		{ "full-paths", no_argument, NULL, FULL_PATHS },
 		{ "color", optional_argument, NULL, COLOUR },
@@ -136,6 +142,12 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case SUBPROCESSES:
 			options.subprocesses = true;
+			break;
+		case LOCALS:
+			options.wants |= MF_WANT_LOCALS | MF_WANT_TASK_LOCALS;
+			break;
+		case TASKS:
+			options.wants |= MF_WANT_TASKS;
 			break;
 		case SOURCE:
 			options.source = true;

@@ -6,7 +6,7 @@
 struct options {
 	LIST(pid_t) pids;
 	const char *core, *executable, *sysroot;
-	unsigned flags;
+	unsigned flags, wants;
 	pid_t tid;
 	bool json, interactive, subprocesses;
 	bool no_group, source, full_paths, coloured;

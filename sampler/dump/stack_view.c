@@ -2,22 +2,26 @@
 
 #include "common/text.h"
 
-#include <string.h>
-
 #define MAX_CYCLE_LENGTH 64
 // Shorter repeats are easier to read as they are.
 #define MIN_FOLDED_REPEATS 3
 #define MIN_FOLDED_FRAMES 8
 #define MAX_SOURCE_WIDTH 160
 
-struct stack stack_of(const struct dump *dump, const struct mf_thread *thread)
+struct stack stack_of_task(const struct dump *dump, const struct mf_task_stack *task)
 {
 	struct stack stack = { 0 };
-	for (size_t i = 0; i < thread->depth; i++)
-		for (const struct mf_frame *frame = mf_process_frame(dump->process, thread->sites[i]); frame;
+	for (size_t i = 0; i < task->depth; i++)
+		for (const struct mf_frame *frame = mf_process_frame(dump->process, task->sites[i]); frame;
 		     frame = frame->inlined_into)
-			list_push(&stack.lines, ((struct stack_line){ frame }));
+			list_push(&stack.lines, ((struct stack_line){ frame, task->locals ? task->locals[i] : NULL }));
 	return stack;
+}
+
+struct stack stack_of(const struct dump *dump, const struct mf_thread *thread)
+{
+	return stack_of_task(dump, &(struct mf_task_stack){
+					   .depth = thread->depth, .sites = thread->sites, .locals = thread->locals });
 }
 
 void stack_free(struct stack *stack)
@@ -27,7 +31,8 @@ void stack_free(struct stack *stack)
 
 struct stack_style stack_style_for(const struct dump *dump)
 {
-	return (struct stack_style){ .columns = { .detail = LABEL_INSTRUCTION, .coloured = dump->options->coloured } };
+	return (struct stack_style){ .columns = { .detail = LABEL_INSTRUCTION, .coloured = dump->options->coloured },
+				     .shows_locals = dump->options->wants & MF_WANT_LOCALS };
 }
 
 void stack_widen(struct stack_style *style, const struct stack *stack)
@@ -58,15 +63,29 @@ void stack_print_line(FILE *stream, struct dump *dump, const struct stack *stack
 	label_print_frame(stream, &shown, &style->columns);
 }
 
+void stack_print_variable(FILE *stream, const char *indent, const struct mf_variable *variable)
+{
+	fputs(indent, stream);
+	text_print(stream, variable->name);
+	fputs(" = ", stream);
+	text_print(stream, variable->value);
+	fputc('\n', stream);
+}
+
+static bool are_same(const struct stack_line *a, const struct stack_line *b, const struct stack_style *style)
+{
+	return a->frame == b->frame && (!style->shows_locals || a->locals == b->locals);
+}
+
 struct cycle {
 	size_t length, repeats; // after the first time
 };
 
-static struct cycle find_cycle(const struct stack_line *lines, size_t count)
+static struct cycle find_cycle(const struct stack_line *lines, size_t count, const struct stack_style *style)
 {
 	for (size_t length = 1; length <= MAX_CYCLE_LENGTH && length < count; length++) {
 		size_t same = 0;
-		while (length + same < count && memcmp(&lines[same], &lines[length + same], sizeof *lines) == 0)
+		while (length + same < count && are_same(&lines[same], &lines[length + same], style))
 			same++;
 		size_t repeats = same / length;
 		if (repeats >= MIN_FOLDED_REPEATS && repeats * length >= MIN_FOLDED_FRAMES)
@@ -79,11 +98,15 @@ void stack_print(FILE *stream, struct dump *dump, const struct stack *stack, con
 {
 	size_t count = stack->lines.count;
 	for (size_t at = 0; at < count;) {
-		struct cycle cycle = find_cycle(stack->lines.items + at, dump->options->no_group ? 0 : count - at);
+		struct cycle cycle =
+			find_cycle(stack->lines.items + at, dump->options->no_group ? 0 : count - at, style);
 		for (size_t i = at; i < at + cycle.length; i++) {
 			stack_print_line(stream, dump, stack, i, style);
 			if (dump->options->source)
 				stack_print_source(stream, dump, stack->lines.items[i].frame);
+			for (const struct mf_variable *variable = stack->lines.items[i].locals;
+			     variable && style->shows_locals; variable = variable->next)
+				stack_print_variable(stream, "        ", variable);
 		}
 		if (cycle.repeats && cycle.length == 1)
 			fprintf(stream, "  ... the frame above, %zu more times\n", cycle.repeats);

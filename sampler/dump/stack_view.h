@@ -7,6 +7,7 @@
 // An inlined call has one of its own.
 struct stack_line {
 	const struct mf_frame *frame;
+	const struct mf_variable *locals;
 };
 
 struct stack {
@@ -14,11 +15,12 @@ struct stack {
 };
 
 struct stack stack_of(const struct dump *dump, const struct mf_thread *thread);
+struct stack stack_of_task(const struct dump *dump, const struct mf_task_stack *task);
 void stack_free(struct stack *stack);
 
 struct stack_style {
 	struct label_columns columns;
-	bool numbered;
+	bool numbered, shows_locals;
 	size_t selected; // marked, if numbered
 };
 
@@ -29,3 +31,4 @@ void stack_print(FILE *stream, struct dump *dump, const struct stack *stack, con
 void stack_print_line(FILE *stream, struct dump *dump, const struct stack *stack, size_t index,
 		      const struct stack_style *style);
 void stack_print_source(FILE *stream, struct dump *dump, const struct mf_frame *frame);
+void stack_print_variable(FILE *stream, const char *indent, const struct mf_variable *variable);

@@ -19,12 +19,19 @@ static bool wait_alike(const struct mf_wait *a, const struct mf_wait *b)
 	return a->kind == MF_WAIT_IO || a->kind == MF_WAIT_CHILD || strcmp(a->text, b->text) == 0;
 }
 
-static bool look_alike(const struct mf_thread *a, const struct mf_thread *b)
+static bool have_same_values(const struct dump *dump, const struct mf_variable *const *a,
+			     const struct mf_variable *const *b, size_t depth)
+{
+	return !(dump->options->wants & MF_WANT_LOCALS) || !a || !b || memcmp(a, b, depth * sizeof(void *)) == 0;
+}
+
+static bool look_alike(const struct dump *dump, const struct mf_thread *a, const struct mf_thread *b)
 {
 	return a->depth == b->depth && a->state == b->state && a->gil == b->gil && a->signal == b->signal &&
 	       a->uninterruptible == b->uninterruptible && !a->deadlocked && !b->deadlocked &&
 	       (!a->depth || memcmp(a->sites, b->sites, a->depth * sizeof *a->sites) == 0) &&
-	       strcmp(a->syscall ? a->syscall : "", b->syscall ? b->syscall : "") == 0 && wait_alike(a->wait, b->wait);
+	       strcmp(a->syscall ? a->syscall : "", b->syscall ? b->syscall : "") == 0 &&
+	       wait_alike(a->wait, b->wait) && have_same_values(dump, a->locals, b->locals, a->depth);
 }
 
 static void add_thread(struct sections *sections, const struct dump *dump, size_t index)
@@ -32,7 +39,7 @@ static void add_thread(struct sections *sections, const struct dump *dump, size_
 	const struct mf_thread *const *threads = dump->sample->threads;
 	for (size_t i = 0; !dump->options->no_group && i < sections->list.count; i++) {
 		struct group *group = &sections->list.items[i].group;
-		if (look_alike(threads[group->members.items[0]], threads[index])) {
+		if (look_alike(dump, threads[group->members.items[0]], threads[index])) {
 			list_push(&group->members, index);
 			return;
 		}
@@ -65,4 +72,6 @@ void view_text(FILE *stream, struct dump *dump)
 		list_free(&section->group.members);
 	}
 	list_free(&sections.list);
+	if (dump->options->wants & MF_WANT_TASKS)
+		view_tasks(stream, dump);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 void view_text(FILE *stream, struct dump *dump);
+void view_tasks(FILE *stream, struct dump *dump);
 // One line.
 void view_json(FILE *stream, struct dump *dump);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 // A cluster is a part of the recording whose troubles are at least this many, this share of the whole, this share of
 // the part, and this many times as frequent as elsewhere.
@@ -155,7 +156,7 @@ static void review_trouble(struct recording *recording, enum trouble trouble)
 		list_push(&recording->warnings,
 			  cli_format("the rate of %g Hz was not held: %.0f Hz on average, as %s%s", recording->rate,
 				     recording->rate * (1 - whole.troubles / whole.chances), reason,
-				     is_cluster ? "" : "; try a lower --rate"));
+				     is_cluster || strcmp(reason, STATS_SUSPENDED) == 0 ? "" : "; try a lower --rate"));
 	else if (!is_cluster)
 		list_push(&recording->warnings,
 			  cli_format("%.0f%% of the samples %s (%s); %s", PERCENT * whole.troubles / whole.chances,

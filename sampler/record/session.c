@@ -13,7 +13,7 @@
 static const char slow_sample[] = "a sample took longer than the time between ticks";
 static const char slow_output[] = "the sampler was writing its output";
 static const char no_cpu[] = "the sampler got no CPU";
-static const char suspended[] = "the sampler was suspended";
+static const char suspended[] = STATS_SUSPENDED;
 
 static void finish(struct session *session, enum session_end end)
 {

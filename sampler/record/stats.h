@@ -8,6 +8,8 @@
 #define STATS_BUCKETS (64 << STATS_PRECISION_BITS)
 #define STATS_PERIODS 64
 
+#define STATS_SUSPENDED "the sampler was suspended"
+
 enum trouble { TROUBLE_MISSED, TROUBLE_DROPPED, TROUBLE_GAP, TROUBLES };
 
 struct counts {

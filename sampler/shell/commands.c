@@ -178,18 +178,74 @@ static void list(struct shell *shell, const char *argument)
 	}
 }
 
-static void refresh(struct shell *shell, const char *argument)
+static bool renew(struct shell *shell)
 {
 	struct dump *dump = shell->dump;
 	pid_t tid = dump->sample->threads[shell->thread]->tid;
-	struct mf_error *error = dump->options->core ? NULL : dump_renew(dump);
+	struct mf_error *error = dump_renew(dump);
 	if (error) {
 		cli_say("%s; the old snapshot is kept", mf_error_message(error));
 		mf_error_free(error);
-		return;
+		return false;
 	}
 	shell_select_thread(shell, find_tid(dump->sample, (size_t)tid) % dump->sample->thread_count);
-	shell_greet(shell);
+	return true;
+}
+
+static void refresh(struct shell *shell, const char *argument)
+{
+	if (renew(shell))
+		shell_greet(shell);
+}
+
+// Finding greenlets can take long, so nobody pays for it who does not ask.
+static void tasks(struct shell *shell, const char *argument)
+{
+	struct dump *dump = shell->dump;
+	if (!(dump->wants & MF_WANT_TASKS)) {
+		dump->wants |= MF_WANT_TASKS;
+		if (!renew(shell)) {
+			dump->wants &= ~(unsigned)MF_WANT_TASKS;
+			return;
+		}
+		fputs(dump->options->core ? "" : "Took a new snapshot, with tasks.\n", stdout);
+	}
+	view_tasks(stdout, dump);
+}
+
+static void show_variables(struct shell *shell, const char *name)
+{
+	if (!has_frames(shell))
+		return;
+	size_t index = shell->frame;
+	while (index < shell->stack.lines.count && shell->stack.lines.items[index].frame->kind != MF_FRAME_PYTHON)
+		index++;
+	if (index == shell->stack.lines.count) {
+		cli_say("no Python frame is selected, or older than the selected frame");
+		return;
+	}
+	if (index != shell->frame)
+		select_frame(shell, index);
+	size_t shown = 0;
+	for (const struct mf_variable *variable = shell->stack.lines.items[index].locals; variable;
+	     variable = variable->next) {
+		if (!*name || strcmp(name, variable->name) == 0) {
+			stack_print_variable(stdout, "", variable);
+			shown++;
+		}
+	}
+	if (!shown && *name)
+		cli_say("this frame has no variable '%s'", name);
+	else if (!shown)
+		puts("No variables.");
+}
+
+static void print(struct shell *shell, const char *argument)
+{
+	if (*argument)
+		show_variables(shell, argument);
+	else
+		cli_say("usage: print NAME");
 }
 
 static void help(struct shell *shell, const char *argument)
@@ -213,6 +269,9 @@ const struct shell_command shell_commands[] = {
 	{ "down", "[N]", "select the frame that this one called", down },
 	{ "frame", "[N]", "select a frame by its number", choose_frame },
 	{ "list", "[LINE]", "show the source around the frame's line, and then what follows", list },
+	{ "locals", "", "show the variables of the selected Python frame, or of the next older one", show_variables },
+	{ "print", "NAME", "show one of them", print },
+	{ "tasks", "", "show suspended asyncio tasks and parked greenlets", tasks },
 	{ "refresh", "", "take a new snapshot", refresh },
 	{ "sample", "SECONDS [MODE]", "profile the process; MODE is cpu, wall or gil", shell_sample },
 	{ "help", "", "show this list", help },

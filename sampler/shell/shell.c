@@ -1,5 +1,6 @@
 #include "shell/shell.h"
 
+#include "common/text.h"
 #include "dump/headings.h"
 #include "shell/input.h"
 
@@ -44,7 +45,12 @@ static char *complete(const char *before, unsigned index)
 	const struct mf_sample *sample = completing->dump->sample;
 	if (command && strcmp(command->name, "thread") == 0 && index < sample->thread_count)
 		return cli_format("%d", sample->threads[index]->tid);
-	return NULL;
+	if (!command || strcmp(command->name, "print") != 0 || !completing->stack.lines.count)
+		return NULL;
+	const struct mf_variable *variable = completing->stack.lines.items[completing->frame].locals;
+	for (; variable && index; index--)
+		variable = variable->next;
+	return variable ? text_escape(variable->name) : NULL;
 }
 
 static void execute(struct shell *shell, char *line)

@@ -15,7 +15,7 @@ from harness import (BUILD, PSTACK, SOURCE, TARGETS, Target, build, dump, dumpin
                      main_thread, only, run, run_gdb, wait_for_core, wait_until)
 
 JIT = {"PYTHON_JIT": "1"}
-FRAME = re.compile(r"(?:#\d+)? +(?:\[py\] (\S+) \(\) at .*?(?::(~?\d+))?|(0x\w+) in .*|\w+ \(.*)")
+FRAME = re.compile(r"(?:#\d+)? +(?:\[py\] (\S+) \(.*\) at .*?(?::(~?\d+))?|(0x\w+) in .*|\w+ \(.*)")
 
 
 def without_repeats(frames):
@@ -166,7 +166,8 @@ def test_mixed_frame_and_list(gdb, deep):
         gdb, ["-p", deep.pid], "mixed frame", "mixed list", "up 100", "mixed frame", "mixed list 1,2", "frame 0",
         "mixed frame", "mixed frame x", "mixed frame 999")
     line = line_of("deep.py", "native.stay")
-    assert re.fullmatch(rf"#\d+ +\[py\] descend \(\) at {TARGETS}/deep.py:{line}\n{line}\t +native.stay.*\n", nearest)
+    assert re.fullmatch(rf"#\d+ +\[py\] descend \(\w+=0\) at {TARGETS}/deep.py:{line}\n{line}\t +native.stay.*\n",
+                        nearest)
     assert len(listed.split("\n")) == 11 and f"\n>{line}\t        native.stay" in listed
     assert "<module>" in outermost and ranged.endswith(" 2\timport sys\n") and back == nearest
     assert "Usage" in wrong and "no frame 999" in missing
@@ -277,8 +278,14 @@ def test_debug_adapter_protocol(gdb, deep):
         send("configurationDone")
         send("stackTrace", threadId=receive(event="stopped")["body"]["threadId"])
         frames = receive(command="stackTrace")["body"]["stackFrames"]
+        depths = []
+        for frame in [frame for frame in frames if frame["name"] == "[py] descend"][:3]:
+            send("scopes", frameId=frame["id"])
+            send("variables", variablesReference=receive(command="scopes")["body"]["scopes"][0]["variablesReference"])
+            depths.append(receive(command="variables")["body"]["variables"][0]["value"])
         send("disconnect")
         receive(command="disconnect")
+    assert depths == ["0", "1", "2"]
     assert [(frame["name"], frame["line"]) for frame in frames if "[py]" in frame["name"]] == expected
 
 
@@ -328,7 +335,7 @@ def test_null_call_in_a_library_that_has_gone(gdb, system_python, tmp_path):
 def test_ides_are_told_of_up_and_down(gdb, deep):
     with Target(build("stacks", "stacks.c", "-g", "-pthread"), "plain", "poll").wait_until_blocked() as plain:
         for target in plain, deep:
-            output = run(*gdb_command(gdb, "-i=mi", "-p", target.pid), input="up\nup\ndown\n").stdout
+            output = run(*gdb_command(gdb, "-i=mi", "-p", target.pid), input="up\nup\ndown\n", errors="replace").stdout
             assert output.count("\n=thread-selected") == 3
 
 

@@ -175,7 +175,7 @@ def test_matrix_product_is_charged_to_its_kernel_and_line(python):
 
 @pytest.mark.pythons("science")
 def test_no_earlier_callee_is_taken_for_a_kernels_caller(python):
-    with python.start("matrix_product.py", "svd", env={"OPENBLAS_NUM_THREADS": "1"}) as target:
+    with python.start("matrix_product.py", "svd", env={**OPENBLAS, "OPENBLAS_CORETYPE": "Sandybridge"}) as target:
         stacks = [functions(stack) for stack in sample_at_least(2000, target) if has_gap(stack)]
     callers = {stack[-3] for stack in stacks if is_kernel(stack[-1])}
     assert callers and not [name for name in callers if re.search("copy|beta|gemv|memory", name)]

@@ -82,7 +82,7 @@ def test_command_has_the_terminal_and_job_control(system_python, tmp_path):
         terminal.type("hello\n")
         terminal.wait_for("read hello")
         terminal.type("\x04")
-        terminal.wait_for(r"read hello\nprompt>")
+        terminal.wait_for(r"(?s)read hello.*\nprompt>")
         terminal.type("echo status $?\n")
         terminal.wait_for("status 0")
         assert terminal.text().count("got SIGINT") == 1

@@ -87,7 +87,7 @@ def test_ticks_missed_under_one_function(system_python):
 
 @pytest.mark.pythons("science")
 def test_gaps_under_one_function(python, tmp_path):
-    with python.start("gaps_at_times.py", env={"OPENBLAS_NUM_THREADS": "1"}) as target:
+    with python.start("gaps_at_times.py", env={"OPENBLAS_CORETYPE": "Nehalem", "OPENBLAS_NUM_THREADS": "1"}) as target:
         report = report_of(target, "--stats", tmp_path / "stats")
     assert re.search(r"Warning: \d+% of the samples under with_gap have a gap \(.+\).*--python-only", report)
     stats = json.loads((tmp_path / "stats").read_text())

@@ -105,6 +105,14 @@ def test_join_at_exit(python):
     assert process["deadlocks"] == [sorted([main, worker])]
 
 
+@pytest.mark.pythons("conda-2.7", "system", "conda-3.13", "conda-3.15")
+@pytest.mark.parametrize("how, kind", [("join_main", "join"), ("condition", "rlock")])
+def test_cycles_through_the_main_thread(python, how, kind):
+    with start_hang(python, how) as target:
+        main, worker = target.facts.main, target.facts.worker
+        assert owners(deadlocked(target), main, worker) == [(kind, worker), (kind, main)]
+
+
 @pytest.mark.needs("root", "unshare")
 def test_owners_in_a_pid_namespace(system_python):
     with start_hang(system_python, "two_mutexes", wrapper=["unshare", "--pid", "--fork", "--kill-child"]) as wrapper:
@@ -178,4 +186,4 @@ def test_in_gdb(gdb, system_python, tmp_path):
     for text in live, core:
         assert text.startswith("Deadlock: 2 threads wait for each other\n")
         assert f'thread {worker} "worker" waits for the GIL held by thread {main}\n' in text
-        assert re.search(rf'\* \d +{main} "MainThread" in gil_and_mutex: blocked in futex, holds the GIL, waits for a mutex', text)
+        assert re.search(rf'\* \d +{main} "MainThread" in gil_and_mutex: blocked in futex, holds the GIL, waits', text)

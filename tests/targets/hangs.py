@@ -101,6 +101,26 @@ def join_at_exit():
     ready()
 
 
+def join_main():
+    main = threading.current_thread()
+    worker = start("worker", nothing, main.join)
+    ready()
+    worker.join()
+
+
+def condition():
+    guard, other = threading.Condition(), threading.RLock()
+
+    def notify_and_block():
+        guard.acquire()
+        guard.notify()
+        other.acquire()
+    with other, guard:
+        start("worker", nothing, notify_and_block)
+        ready()
+        guard.wait()
+
+
 def contention():
     locks = threading.RLock(), threading.RLock()
 

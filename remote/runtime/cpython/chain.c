@@ -3,7 +3,6 @@
 #include "runtime/loop_guard.h"
 
 enum { OWNED_BY_GENERATOR = 1, OWNED_BY_EVALUATOR = 3 }; // higher owners are not Python's frames either
-enum { STACKREF_TAG = 3 };
 enum { CODE_UNIT_SIZE = 2 };
 enum { TLBC_ENTRIES = 8 };
 enum { MAX_FRAME_HEADER = 128 };
@@ -48,7 +47,7 @@ static const char *add_frame(struct walk *walk, uint64_t address, const unsigned
 	const struct mf_cpython_layout *layout = walk->heap.layout;
 	struct mf_chain_frame frame = {
 		.address = address,
-		.code = mf_load_word(header + layout->frame.code) & ~(uint64_t)STACKREF_TAG,
+		.code = mf_untag(mf_load_word(header + layout->frame.code)),
 		.anchor = walk->cframe,
 	};
 	if (!frame.code ||
@@ -115,6 +114,13 @@ static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t las
 			return gap;
 		}
 	}
+	return NULL;
+}
+
+// Why the frames that were found cannot be all of a thread's, or NULL.
+static const char *check_end(struct walk *walk)
+{
+	const struct mf_cpython_layout *layout = walk->heap.layout;
 	if (layout->frame.generator && walk->chain->frames.count &&
 	    walk->chain->frames.items[walk->chain->frames.count - 1].is_generator)
 		return mf_gap_callers_unlinked;
@@ -136,16 +142,17 @@ static void list_cframes(struct walk *walk, uint64_t cframe)
 		cframe = mf_heap_word(walk->heap, cframe + walk->heap.layout->cframe.previous);
 }
 
+static struct walk start_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot)
+{
+	const struct mf_cpython_layout *layout = &python->build.layout;
+	return (struct walk){ chain, &python->codes, { layout, snapshot }, .header_size = header_size(layout) };
+}
+
 void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t tstate,
 		   uint64_t cframe)
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
-	struct walk walk = {
-		.chain = chain,
-		.codes = &python->codes,
-		.heap = { layout, snapshot },
-		.header_size = header_size(layout),
-	};
+	struct walk walk = start_walk(chain, python, snapshot);
 	chain->tstate = tstate;
 	chain->frames.count = chain->cframes.count = 0;
 	if (!cframe && layout->tstate.cframe)
@@ -166,6 +173,18 @@ void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_
 	}
 	uint64_t base = layout->tstate.base_frame ? mf_heap_word(walk.heap, tstate + layout->tstate.base_frame) : 0;
 	chain->gap = follow_frames(&walk, top, base);
+	if (!chain->gap)
+		chain->gap = check_end(&walk);
+}
+
+const char *mf_chain_add_parked(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot,
+				uint64_t frame, bool alone)
+{
+	struct walk walk = start_walk(chain, python, snapshot);
+	size_t count = chain->frames.count;
+	const char *gap = follow_frames(&walk, frame,
+					alone ? mf_heap_word(walk.heap, frame + walk.heap.layout->frame.previous) : 0);
+	return gap || chain->frames.count > count ? gap : MF_GAP_BAD_FRAME;
 }
 
 void mf_chain_free(struct mf_chain *chain)

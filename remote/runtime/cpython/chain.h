@@ -11,6 +11,11 @@ struct mf_chain_frame {
 	bool jit_run;	   // set once the native frames are known
 };
 
+static inline uint64_t mf_frame_identity(const struct mf_chain_frame *frame)
+{
+	return (frame->address * MF_HASH_MULTIPLIER ^ frame->code) * MF_HASH_MULTIPLIER + (uint64_t)frame->position;
+}
+
 // A zeroed chain is empty, and its storage is reused.
 struct mf_chain {
 	uint64_t tstate;
@@ -22,6 +27,9 @@ struct mf_chain {
 // Starts at the innermost frame or, on 3.11 and 3.12, at `cframe` if that is not 0.
 void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t tstate,
 		   uint64_t cframe);
+// Appends a frame that no thread is running, `alone` or with its callers. Gives why some are missing, or NULL.
+const char *mf_chain_add_parked(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot,
+				uint64_t frame, bool alone);
 void mf_chain_free(struct mf_chain *chain);
 
 extern const char mf_gap_callers_unlinked[];

@@ -1,6 +1,7 @@
 #include "runtime/cpython/cpython.h"
 
 #include "runtime/cpython/frames.h"
+#include "runtime/cpython/inspect.h"
 #include "runtime/cpython/locks.h"
 #include "runtime/cpython/roles.h"
 
@@ -34,6 +35,8 @@ static void detach(struct mf_runtime *runtime)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	mf_thread_names_forget(&python->names);
+	mf_map_free(&python->greenlets.types, NULL);
+	mf_vec_free(&python->greenlets.list);
 	mf_codes_free(&python->codes);
 	mf_tstates_free(&python->tstates);
 	mf_vec_free(&python->evaluator.parts);
@@ -117,4 +120,5 @@ const struct mf_runtime_ops mf_cpython_ops = {
 	.identify_lock = mf_cpython_identify_lock,
 	.lock_owner = mf_cpython_lock_owner,
 	.is_collecting = is_collecting,
+	.inspect = &mf_cpython_inspect_ops,
 };

@@ -10,6 +10,13 @@
 
 extern const struct mf_runtime_ops mf_cpython_ops;
 
+// From the last search.
+struct mf_greenlets {
+	const struct mf_greenlet_layout *layout;
+	struct mf_map types;
+	MF_VEC(uint64_t) list; // not all of them are greenlets
+};
+
 struct mf_cpython {
 	struct mf_runtime runtime;
 	struct mf_modules *modules;
@@ -20,6 +27,7 @@ struct mf_cpython {
 	bool looked_this_round; // at the thread states, with nothing held
 	struct mf_codes codes;
 	struct mf_thread_names names;
+	struct mf_greenlets greenlets;
 };
 
 // Brings the thread states up to date, once a round.

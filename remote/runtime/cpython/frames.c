@@ -148,8 +148,8 @@ static void mark_jit_run(struct mf_chain *chain, const struct mf_native_stack *n
 	}
 }
 
-static enum mf_verdict name_frames(struct mf_cpython *python, const struct mf_chain *chain,
-				   struct mf_snapshot *snapshot, struct mf_python_stack *ret)
+enum mf_verdict mf_cpython_name_frames(struct mf_cpython *python, const struct mf_chain *chain,
+				       struct mf_snapshot *snapshot, struct mf_python_stack *ret)
 {
 	if (!mf_vec_reserve(&ret->frames, ret->frames.count + chain->frames.count + 1))
 		return MF_VERDICT_STALE;
@@ -173,6 +173,8 @@ static enum mf_verdict name_frames(struct mf_cpython *python, const struct mf_ch
 				// The position is stored before whatever may run Python code.
 				.line_approximate = frame->jit_run && frame == chain->frames.items,
 				.anchor = frame->anchor,
+				.address = frame->address,
+				.identity = mf_frame_identity(frame),
 			};
 	}
 	if (!gap.gap)
@@ -233,7 +235,7 @@ enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_h
 			mf_anchor_by_claims(chain, &python->evaluator, snapshot, native);
 		if (native && python->executors.possible)
 			mark_jit_run(chain, native);
-		enum mf_verdict named = name_frames(python, chain, snapshot, ret);
+		enum mf_verdict named = mf_cpython_name_frames(python, chain, snapshot, ret);
 		worst = MF_MAX(worst, MF_MAX(repaired, named));
 	}
 	if (capture->chains_used > 1)

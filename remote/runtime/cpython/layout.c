@@ -1,61 +1,69 @@
 #include "runtime/cpython/layout.h"
 
 // clang-format off
-#define OBJECTS .object = { .size = 16, .type = 8 }, .bytes = { .size = 16, .data = 32 }
+#define OBJECTS .object = { .size = 16, .type = 8 }, .tuple.items = 24, .bytes = { .size = 16, .data = 32 }
 #define UNICODE(ascii, compact) \
 	.unicode = { .length = 16, .state = 32, .kind_bit = 2, .ascii_size = (ascii), .compact_size = (compact) }
 #define GIL .gil = { .last_holder = 8, .locked = 16 }
-#define OBJECT_FRAMES(lasti) .frame_style = MF_FRAMES_OBJECTS, \
-	.frame.previous = 24, .frame.code = 32, .frame.instruction = (lasti)
+#define OBJECT_FRAMES(lasti, localsplus) .frame_style = MF_FRAMES_OBJECTS, \
+	.frame.previous = 24, .frame.code = 32, .frame.namespace = 56, .frame.value_stack = 64, \
+	.frame.instruction = (lasti), .frame.locals = (localsplus), .generator.frame = 16
+#define CODE_3_6 .code = { .filename = 96, .name = 104, .firstlineno = 36, .linetable = 112, .argcount = 16, \
+	.kwonlyargcount = 20, .flags = 32, .names = 64, .code_string = 40 }
+#define CODE_3_8 .code = { .filename = 104, .name = 112, .firstlineno = 40, .linetable = 120, .argcount = 16, \
+	.kwonlyargcount = 24, .flags = 36, .names = 72, .code_string = 48 }
+#define STATES(is_created, is_suspended, is_awaiting) .generator.created = (is_created), \
+	.generator.suspended = (is_suspended), .generator.awaiting = (is_awaiting)
 #define SINCE_3_13 .frame_style = MF_FRAMES_SHIMS, .line_style = MF_LINES_LOCATIONS, \
 	.gil_style = MF_GIL_BY_INTERPRETER, .dict_style = MF_DICT_COMPACT_WITH_KINDS, \
-	.instance_style = MF_INSTANCE_INLINE
+	.instance_style = MF_INSTANCE_INLINE, .frame.namespace = 40
 
 // But for the GIL of 3.7, these hold for every patch release. From 3.13 on, the rest is published.
 static const struct mf_cpython_layout layouts[] = {
 	{
-		.version = MF_PYTHON(2, 7), OBJECT_FRAMES(120), .frame.locals = 376,
+		.version = MF_PYTHON(2, 7), OBJECT_FRAMES(120, 376), .tuple.items = 24,
 		.line_style = MF_LINES_UNSIGNED_LNOTAB, .dict_style = MF_DICT_OPEN_TABLE,
 		.object = { .size = 16, .type = 8 }, .bytes = { .size = 16, .data = 36 },
 		.interp = { .threads_head = 8, .modules = 16 },
 		.tstate = { .next = 0, .interp = 8, .frame = 16, .thread_id = 144 },
-		.code = { .filename = 80, .name = 88, .firstlineno = 96, .linetable = 104 },
+		.code = { .filename = 80, .name = 88, .firstlineno = 96, .linetable = 104, .argcount = 16, .flags = 28,
+			  .names = 56 },
 	}, {
-		.version = MF_PYTHON(3, 6), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(120),
+		.version = MF_PYTHON(3, 6), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(120, 376),
 		.line_style = MF_LINES_LNOTAB, .dict_style = MF_DICT_COMPACT,
 		.interp = { .threads_head = 8, .modules = 16 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 152 },
-		.code = { .filename = 96, .name = 104, .firstlineno = 36, .linetable = 112 },
+		CODE_3_6,
 	}, {
-		.version = MF_PYTHON(3, 7), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104), GIL,
+		.version = MF_PYTHON(3, 7), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104, 360), GIL,
 		.line_style = MF_LINES_LNOTAB, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
 		.runtime = { .interpreters_head = 24, .gil = 1264, .gc_collecting = 632 },
 		.interp = { .threads_head = 8, .modules = 40 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
-		.code = { .filename = 96, .name = 104, .firstlineno = 36, .linetable = 112 },
+		CODE_3_6,
 	}, {
-		.version = MF_PYTHON(3, 8), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104), GIL,
+		.version = MF_PYTHON(3, 8), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104, 360), GIL,
 		.line_style = MF_LINES_LNOTAB, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
 		.runtime = { .interpreters_head = 32, .gil = 1152, .gc_collecting = 544 },
 		.interp = { .threads_head = 8, .modules = 56 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
-		.code = { .filename = 104, .name = 112, .firstlineno = 40, .linetable = 120 },
+		CODE_3_8, .frame.stack_top = 72, .task = { 56, 96 },
 	}, {
-		.version = MF_PYTHON(3, 9), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104), GIL,
+		.version = MF_PYTHON(3, 9), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104, 360), GIL,
 		.line_style = MF_LINES_LNOTAB, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
 		.runtime = { .interpreters_head = 32, .gil = 352 },
 		.interp = { .threads_head = 8, .modules = 856, .gc_collecting = 816 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
 		.frame.generator = 96,
-		.code = { .filename = 104, .name = 112, .firstlineno = 40, .linetable = 120 },
+		CODE_3_8, .frame.stack_top = 72, .task = { 64, 136 },
 	}, {
-		.version = MF_PYTHON(3, 10), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(96), GIL,
+		.version = MF_PYTHON(3, 10), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(96, 352), GIL,
 		.line_style = MF_LINES_LINETABLE, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
 		.runtime = { .interpreters_head = 32, .gil = 352 },
 		.interp = { .threads_head = 8, .modules = 856, .gc_collecting = 816 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .cframe = 48, .thread_id = 176, .root_cframe = 264 },
 		.cframe = { .previous = 8 }, .frame.generator = 88,
-		.code = { .filename = 104, .name = 112, .firstlineno = 40, .linetable = 120 },
+		CODE_3_8, .frame.stack_top = 80, .frame.state = 108, STATES(-2, -1, -1), .task = { 72, 144 },
 	}, {
 		.version = MF_PYTHON(3, 11), OBJECTS, UNICODE(48, 72), GIL,
 		.frame_style = MF_FRAMES_CFRAMES, .line_style = MF_LINES_LOCATIONS, .gil_style = MF_GIL_IN_RUNTIME,
@@ -65,9 +73,11 @@ static const struct mf_cpython_layout layouts[] = {
 		.tstate = { .next = 8, .interp = 16, .cframe = 56, .thread_id = 152, .native_thread_id = 160,
 			    .root_cframe = 336 },
 		.cframe = { .current_frame = 8, .previous = 16 },
-		.frame = { .code = 32, .previous = 48, .instruction = 56, .owner = 69 },
+		.frame = { .code = 32, .previous = 48, .instruction = 56, .owner = 69, .locals = 72, .namespace = 24,
+			   .stack_top = 64 },
 		.code = { .firstlineno = 72, .filename = 112, .name = 128, .linetable = 136, .firsttraceable = 168,
-			  .bytecode = 184 },
+			  .bytecode = 184, .argcount = 56, .kwonlyargcount = 64, .flags = 48, .names = 96, .kinds = 104 },
+		.generator.frame = 80, .generator.state = 75, STATES(-2, -1, -1), .task = { 72, 120 },
 		.heap_type.cached_keys = 856,
 	}, {
 		.version = MF_PYTHON(3, 12), OBJECTS, UNICODE(40, 56), GIL,
@@ -78,14 +88,16 @@ static const struct mf_cpython_layout layouts[] = {
 		.tstate = { .next = 8, .interp = 16, .cframe = 56, .thread_id = 136, .native_thread_id = 144,
 			    .root_cframe = 272 },
 		.cframe = { .current_frame = 0, .previous = 8 },
-		.frame = { .code = 0, .previous = 8, .instruction = 56, .owner = 70 },
+		.frame = { .code = 0, .previous = 8, .instruction = 56, .owner = 70, .locals = 72, .namespace = 40,
+			   .stack_top = 64 },
 		.code = { .firstlineno = 68, .filename = 112, .name = 128, .linetable = 136, .firsttraceable = 176,
-			  .bytecode = 192 },
+			  .bytecode = 192, .argcount = 52, .kwonlyargcount = 60, .flags = 48, .names = 96, .kinds = 104 },
+		.generator.frame = 72, .generator.state = 67, STATES(-2, -1, -1), .task = { 72, 120 },
 		.heap_type.cached_keys = 864,
 	},
-	{ .version = MF_PYTHON(3, 13), SINCE_3_13, .heap_type.cached_keys = 864 },
-	{ .version = MF_PYTHON(3, 14), SINCE_3_13, .heap_type.cached_keys = 864 },
-	{ .version = MF_PYTHON(3, 15), SINCE_3_13, .heap_type.cached_keys = 872 },
+	{ .version = MF_PYTHON(3, 13), SINCE_3_13, .heap_type.cached_keys = 864, STATES(-3, -2, -1), .task = { 80, 104 } },
+	{ .version = MF_PYTHON(3, 14), SINCE_3_13, .heap_type.cached_keys = 864, STATES(-3, -2, -1), .task = { 88, 112 } },
+	{ .version = MF_PYTHON(3, 15), SINCE_3_13, .heap_type.cached_keys = 872, STATES(0, 1, 2), .task = { 88, 112 } },
 };
 
 // Before PyGC_Head was given a wider alignment, the GIL came earlier in _PyRuntime.
@@ -123,6 +135,14 @@ static const struct {
 	FIELD(frame.instruction,         248, 272, 336),
 	FIELD(frame.owner,               264, 288, 352),
 	FIELD(frame.tlbc_index,            0, 304, 368),
+	FIELD(frame.locals,              256, 280, 344),
+	FIELD(frame.stack_top,             0, 296, 360),
+	FIELD(generator.frame,             0, 680, 808),
+	FIELD(generator.state,             0, 688, 816),
+	FIELD(tuple.items,               408, 456, 552),
+	FIELD(code.argcount,             320, 360, 424),
+	FIELD(code.names,                328, 368, 432),
+	FIELD(code.kinds,                336, 376, 440),
 	FIELD(code.filename,             280, 320, 384),
 	FIELD(code.name,                 296, 336, 400), // co_qualname
 	FIELD(code.linetable,            304, 344, 408),
@@ -139,7 +159,7 @@ static const struct {
 };
 // clang-format on
 
-#define PUBLISHED_SIZE 768
+#define PUBLISHED_SIZE 824
 #define PUBLISHED_COOKIE "xdebugpy"
 #define PUBLISHED_VERSION 8
 #define PUBLISHED_FREE_THREADED 16
@@ -147,6 +167,10 @@ static const struct {
 
 // Not published: _co_firsttraceable and co_extra come last before the bytecode, or before co_tlbc.
 #define FIRSTTRACEABLE_FROM_END 16
+#define FLAGS_BEFORE_ARGCOUNT 4
+#define KWONLYARGCOUNT_AFTER_ARGCOUNT 8
+// Published only after 3.13. The first two are counted from the end of the object header.
+enum { GENERATOR_FRAME_IN_3_13 = 56, GENERATOR_STATE_IN_3_13 = 51, STACK_TOP_IN_3_13 = 64 };
 #define UTF8_FIELDS_SIZE 16
 #define KIND_BIT 2
 #define KIND_BIT_AFTER_INTERNED_BYTE 8 // free-threaded, from 3.14
@@ -179,6 +203,13 @@ static bool read_published(struct mf_target *target, uint64_t runtime, struct mf
 	layout->gil.last_holder -= layout->interp.own_gil;
 	layout->code.firsttraceable =
 		(layout->code.tlbc ? layout->code.tlbc : layout->code.bytecode) - FIRSTTRACEABLE_FROM_END;
+	layout->code.flags = layout->code.argcount - FLAGS_BEFORE_ARGCOUNT;
+	layout->code.kwonlyargcount = layout->code.argcount + KWONLYARGCOUNT_AFTER_ARGCOUNT;
+	if (layout->version == MF_PYTHON(3, 13)) {
+		layout->generator.frame = layout->object.size + GENERATOR_FRAME_IN_3_13;
+		layout->generator.state = layout->object.size + GENERATOR_STATE_IN_3_13;
+		layout->frame.stack_top = STACK_TOP_IN_3_13;
+	}
 	layout->unicode.compact_size = layout->unicode.ascii_size + UTF8_FIELDS_SIZE;
 	layout->unicode.kind_bit =
 		layout->free_threaded && layout->version >= MF_PYTHON(3, 14) ? KIND_BIT_AFTER_INTERNED_BYTE : KIND_BIT;

@@ -49,14 +49,27 @@ struct mf_cpython_layout {
 		uint32_t previous, current_frame;
 	} cframe;
 	struct {
-		uint32_t previous, code, instruction, owner, tlbc_index, generator, locals;
+		uint32_t previous, code, instruction, owner, tlbc_index, generator;
+		uint32_t locals, namespace, value_stack, stack_top, state;
 	} frame;
 	struct {
 		uint32_t filename, name, firstlineno, linetable, bytecode, firsttraceable, tlbc;
+		// To 3.10, the names are in three tuples that follow each other, and `kinds` is 0.
+		uint32_t argcount, kwonlyargcount, flags, names, kinds, code_string;
 	} code;
 	struct {
 		uint32_t size, type;
 	} object;
+	struct {
+		uint32_t items;
+	} tuple;
+	struct {
+		uint32_t frame, state; // from 3.11 the frame is a part of it
+		int8_t created, suspended, awaiting;
+	} generator;
+	struct {
+		uint32_t state, coro; // counted from the end of the object header; the name follows the coroutine
+	} task;
 	struct {
 		uint32_t size, data;
 	} bytes;

@@ -1,6 +1,7 @@
 #include "runtime/cpython/locks.h"
 
 #include "runtime/cpython/cpython.h"
+#include "runtime/cpython/tables.h"
 #include "runtime/thread_descriptor.h"
 
 // The GIL's condition variable and mutex, counted from last_holder. The pair after them is for a thread that has just
@@ -8,7 +9,7 @@
 enum { GIL_COND = 24, GIL_SWITCH_COND = 112 };
 // From 3.13 a thread parks on a semaphore on its own stack, which follows the address that it is parked on.
 enum { PARKED_ON_BEFORE_SEMAPHORE = 8 };
-// A ThreadHandle has the thread's ident twice, in the words before its event.
+// A ThreadHandle has the thread's ident and, but for the main thread, the same again, in the words before its event.
 enum { IDENT_WORDS_BEFORE_EVENT = 3 };
 enum { TSTATE_STATE_REACH = 128 }; // a paused thread parks on its own state, which comes early in the structure
 // Counted from the end of the object header.
@@ -103,7 +104,8 @@ static bool identify_parked(const struct waiter *waiter, struct mf_lock *ret)
 		       find_lock_object(waiter, address, ret);
 	uint64_t idents = address - address % MF_WORD - IDENT_WORDS_BEFORE_EVENT * MF_WORD;
 	*ret = (struct mf_lock){ .kind = MF_WAIT_JOIN, .owner = mf_heap_word(heap, idents) };
-	return ret->owner == mf_heap_word(heap, idents + MF_WORD) && mf_descriptor_tid(heap.memory, ret->owner) > 0;
+	uint64_t handle = mf_heap_word(heap, idents + MF_WORD);
+	return (!handle || handle == ret->owner) && mf_descriptor_tid(heap.memory, ret->owner) > 0;
 }
 
 // An int of 2.7 that the `self` of this frame has, if the frame is of that method.
@@ -123,6 +125,7 @@ static void refine_for_2_7(const struct waiter *waiter, struct mf_lock *lock)
 	struct mf_heap heap = waiter->heap;
 	uint64_t frame = mf_heap_word(heap, waiter->tstate->address + heap.layout->tstate.frame);
 	uint64_t owner = find_ident(heap, frame, "acquire", "_RLock__owner");
+	owner = owner ? owner : find_ident(heap, frame, "_acquire_restore", "_RLock__owner");
 	uint64_t joined =
 		find_ident(heap, mf_heap_word(heap, frame + heap.layout->frame.previous), "join", "_Thread__ident");
 	if (owner)

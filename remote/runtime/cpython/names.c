@@ -1,5 +1,7 @@
 #include "runtime/cpython/names.h"
 
+#include "runtime/cpython/tables.h"
+
 // The key is the thread's ident, and an int below 2^61 is its own hash.
 static bool add_thread(struct mf_dict_entry entry, void *arg)
 {
@@ -11,8 +13,7 @@ static void list_threads(struct mf_thread_names *names, struct mf_heap heap, uin
 {
 	mf_thread_names_forget(names);
 	names->interp = interp;
-	uint64_t modules = mf_heap_word(heap, interp + heap.layout->interp.modules);
-	uint64_t threading = mf_heap_dict_get(heap, modules, "threading");
+	uint64_t threading = mf_heap_module(heap, interp, "threading");
 	mf_heap_each_entry(heap, mf_heap_attribute(heap, threading, "_active"), add_thread, names);
 }
 

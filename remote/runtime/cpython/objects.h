@@ -1,4 +1,4 @@
-// objects.h: reading Python's strings, dictionaries and instances. A function that gives an address
+// objects.h: reading Python's types, tuples and strings. A function that gives an address
 // gives 0 when it finds nothing.
 #pragma once
 
@@ -21,6 +21,53 @@ static inline uint64_t mf_heap_type_of(struct mf_heap heap, uint64_t object)
 	return object ? mf_heap_word(heap, object + heap.layout->object.type) : 0;
 }
 
+// A word, counted from the end of the object header.
+static inline uint64_t mf_heap_field(struct mf_heap heap, uint64_t object, unsigned offset)
+{
+	return object ? mf_heap_word(heap, object + heap.layout->object.size + offset) : 0;
+}
+
+// Counted so, these are the same in every version.
+enum { MF_OB_SIZE = 0, MF_WEAKREF_OBJECT = 0, MF_CELL_CONTENTS = 0 };
+enum {
+	MF_TP_NAME = 8,
+	MF_TP_BASICSIZE = 16,
+	MF_TP_FLAGS = 152,
+	MF_TP_MEMBERS = 224,
+	MF_TP_BASE = 240,
+	MF_TP_DICT = 248,
+	MF_TP_DICTOFFSET = 272,
+	MF_TP_SUBCLASSES = 344
+};
+
+enum {
+	MF_TPFLAGS_INLINE_VALUES = 1 << 2,
+	MF_TPFLAGS_MANAGED_DICT = 1 << 4,
+	MF_TPFLAGS_HEAPTYPE = 1 << 9,
+	MF_TPFLAGS_TUPLE_SUBCLASS = 1 << 26,
+	MF_TPFLAGS_BYTES_SUBCLASS = 1 << 27,
+	MF_TPFLAGS_UNICODE_SUBCLASS = 1 << 28,
+	MF_TPFLAGS_DICT_SUBCLASS = 1 << 29,
+};
+
+#define MF_MAX_BASES 64
+
+static inline bool mf_heap_has_flag(struct mf_heap heap, uint64_t object, uint64_t flag)
+{
+	return mf_heap_field(heap, mf_heap_type_of(heap, object), MF_TP_FLAGS) & flag;
+}
+
+static inline uint64_t mf_heap_tuple_item(struct mf_heap heap, uint64_t tuple, uint64_t index)
+{
+	return mf_heap_word(heap, tuple + heap.layout->tuple.items + index * MF_WORD);
+}
+
+// From 3.14 a frame's references have a tag in their low bits.
+static inline uint64_t mf_untag(uint64_t reference)
+{
+	return reference & ~UINT64_C(3);
+}
+
 // Where the contents of a str or bytes object lie.
 struct mf_text {
 	uint64_t address, size;
@@ -41,14 +88,5 @@ bool mf_heap_type_is_named(struct mf_heap heap, uint64_t type, const char *name)
 bool mf_heap_is_instance(struct mf_heap heap, uint64_t object, const char *type_name);
 bool mf_heap_string_is(struct mf_heap heap, uint64_t object, const char *ascii);
 
-struct mf_dict_entry {
-	uint64_t hash; // 0 in a table that keeps none
-	uint64_t key, value;
-};
-
-// Visits the entries until `visit` gives false.
-void mf_heap_each_entry(struct mf_heap heap, uint64_t dict, bool (*visit)(struct mf_dict_entry entry, void *arg),
-			void *arg);
-// `key` and `name` are ASCII.
-uint64_t mf_heap_dict_get(struct mf_heap heap, uint64_t dict, const char *key);
-uint64_t mf_heap_attribute(struct mf_heap heap, uint64_t object, const char *name);
+// Cut to fit.
+bool mf_heap_read_c_string(struct mf_heap heap, uint64_t address, char *ret, size_t size);

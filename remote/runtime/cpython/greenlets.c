@@ -1,0 +1,147 @@
+// greenlets.c: nothing lists the greenlets of a process, so the heap is searched for pointers to their types.
+#include "runtime/cpython/inspect.h"
+#include "runtime/cpython/tables.h"
+#include "target/scan.h"
+
+#define MAX_TYPES 1000
+#define MAX_GREENLETS 4000000
+// The C++ object differs with each release and each Python. Its first frame is the one, and it points back.
+#define IMPLEMENTATION_WORDS 48
+
+#define VERSION(major, minor, micro) ((major)*1000000UL + (minor)*1000UL + (micro))
+
+// Offsets are counted from the end of the object header.
+static const struct mf_greenlet_layout {
+	unsigned long first, end;
+	unsigned last_python;
+	uint32_t top_frame, implementation; // one of the two
+} layouts[] = {
+	{ VERSION(1, 0, 0), VERSION(2, 0, 0), MF_PYTHON(3, 11), .top_frame = 56 },
+	// From 3.12 a part of the list of frames is on the C stack. Later releases link around that when they switch.
+	{ VERSION(2, 0, 0), VERSION(3, 0, 3), MF_PYTHON(3, 11), .implementation = 16 },
+	{ VERSION(3, 0, 3), VERSION(4, 0, 0), UINT32_MAX, .implementation = 16 },
+};
+
+enum { FRAME_OBJECT_FRAME = 8 }; // from 3.11
+enum { STACK_START = 0 };	 // in greenlet 1; set from its start to its end
+
+static const struct mf_greenlet_layout *find_layout(const char *text, unsigned python)
+{
+	unsigned long parts[3] = { 0 };
+	for (size_t i = 0; i < MF_COUNT(parts); i++) {
+		char *end;
+		parts[i] = strtoul(text, &end, 10);
+		text = end + (*end == '.');
+	}
+	unsigned long version = VERSION(parts[0], parts[1], parts[2]);
+	MF_EACH_IN(layout, layouts)
+		if (version >= layout->first && version < layout->end && python <= layout->last_python)
+			return layout;
+	return NULL;
+}
+
+struct family {
+	struct mf_objects objects;
+	struct mf_map *known;
+	MF_VEC(uint64_t) types;
+};
+
+static void add_type(struct family *family, uint64_t type)
+{
+	if (family->types.count < MAX_TYPES && mf_kind_of(family->objects, type) == MF_KIND_TYPE &&
+	    mf_vec_push(&family->types, type))
+		mf_map_put(family->known, type, family->known);
+}
+
+static bool add_subclass(struct mf_dict_entry entry, void *arg)
+{
+	struct family *family = arg;
+	add_type(family, mf_heap_field(family->objects.heap, entry.value, MF_WEAKREF_OBJECT));
+	return true;
+}
+
+static void add_candidate(uint64_t type_field, void *arg)
+{
+	struct mf_cpython *python = arg;
+	if (python->greenlets.list.count < MAX_GREENLETS)
+		(void)mf_vec_push(&python->greenlets.list, type_field - python->build.layout.object.type);
+}
+
+void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp, int proc_tasks)
+{
+	struct mf_heap heap = walk->objects.heap;
+	struct mf_greenlets *greenlets = &walk->python->greenlets;
+	uint64_t module = mf_heap_module(heap, interp, "greenlet");
+	if (!module)
+		return;
+	char *version = mf_heap_read_string(heap, mf_heap_attribute(heap, module, "__version__"));
+	greenlets->layout = version ? find_layout(version, heap.layout->version) : NULL;
+	if (!greenlets->layout)
+		mf_notice(
+			walk->inspection->notices,
+			"greenlet %s is not understood (we know 1 to 3, and 3.0.3 on for CPython 3.12 and later), so greenlets are left out",
+			version ? version : "of an unknown version");
+	free(version);
+	if (!greenlets->layout)
+		return;
+	mf_map_clear(&greenlets->types, NULL);
+	struct family family = { walk->objects, &greenlets->types, { 0 } };
+	add_type(&family, mf_heap_attribute(heap, module, "greenlet"));
+	for (size_t i = 0; i < family.types.count; i++)
+		mf_heap_each_entry(heap, mf_heap_field(heap, family.types.items[i], MF_TP_SUBCLASSES), add_subclass,
+				   &family);
+	mf_vec_free(&family.types);
+	mf_scan_heap(heap.memory->target, proc_tasks, &greenlets->types, add_candidate, walk->python);
+}
+
+static uint64_t find_in_implementation(struct mf_objects objects, uint64_t greenlet, uint64_t implementation)
+{
+	uint64_t frame = 0;
+	bool points_back = false;
+	for (size_t i = 0; i < IMPLEMENTATION_WORDS && !(frame && points_back); i++) {
+		uint64_t word = mf_heap_word(objects.heap, implementation + i * MF_WORD);
+		points_back |= word == greenlet;
+		if (!frame && word % MF_WORD == 0 && mf_kind_of(objects, word) == MF_KIND_FRAME)
+			frame = word;
+	}
+	return points_back ? frame : 0;
+}
+
+// With nothing that points back, a count of references has to tell an object from any other pointer to its type.
+static bool is_live(struct mf_heap heap, uint64_t object)
+{
+	uint64_t references = mf_heap_word(heap, object);
+	return references > 0 && references < MAX_GREENLETS && mf_heap_field(heap, object, STACK_START);
+}
+
+// Only a parked greenlet has one.
+static uint64_t top_frame(struct mf_task_walk *walk, uint64_t greenlet)
+{
+	struct mf_heap heap = walk->objects.heap;
+	const struct mf_greenlets *greenlets = &walk->python->greenlets;
+	const struct mf_greenlet_layout *layout = greenlets->layout;
+	if (!mf_map_get(&greenlets->types, mf_heap_type_of(heap, greenlet)))
+		return 0;
+	uint64_t frame = layout->top_frame ?
+				 mf_heap_field(heap, greenlet, layout->top_frame) :
+				 find_in_implementation(walk->objects, greenlet,
+							mf_heap_field(heap, greenlet, layout->implementation));
+	if (mf_kind_of(walk->objects, frame) != MF_KIND_FRAME || (layout->top_frame && !is_live(heap, greenlet)))
+		return 0;
+	return heap.layout->frame_style == MF_FRAMES_OBJECTS ? frame : mf_heap_field(heap, frame, FRAME_OBJECT_FRAME);
+}
+
+void mf_list_greenlets(struct mf_task_walk *walk)
+{
+	struct mf_heap heap = walk->objects.heap;
+	MF_EACH(greenlet, &walk->python->greenlets.list) {
+		uint64_t frame = walk->python->greenlets.layout ? top_frame(walk, *greenlet) : 0;
+		if (!frame)
+			continue;
+		walk->chain.frames.count = 0;
+		walk->chain.gap = mf_chain_add_parked(&walk->chain, walk->python, heap.memory, frame, false);
+		uint64_t name = mf_heap_attribute(heap, *greenlet, "name");
+		mf_report_task(walk, "greenlet", mf_kind_of(walk->objects, name) == MF_KIND_STR ? name : 0,
+			       mf_note_on(walk->objects, *greenlet)->name);
+	}
+}

@@ -1,0 +1,77 @@
+#include "runtime/cpython/inspect.h"
+
+#include "runtime/cpython/frames.h"
+#include "runtime/cpython/scalars.h"
+
+static struct mf_task_walk start_walk(struct mf_runtime *runtime, struct mf_inspection *inspection)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	return (struct mf_task_walk){
+		python, inspection, .objects = { { &python->build.layout, inspection->memory }, &inspection->types }
+	};
+}
+
+static void end_walk(struct mf_task_walk *walk)
+{
+	mf_chain_free(&walk->chain);
+	mf_vec_free(&walk->stack.frames);
+}
+
+static void list_frames(struct mf_runtime *runtime, struct mf_inspection *inspection, struct mf_python_stack *ret)
+{
+	struct mf_task_walk walk = start_walk(runtime, inspection);
+	mf_cpython_look(walk.python);
+	ret->frames.count = 0;
+	MF_EACH(tstate, &walk.python->tstates.known.all) {
+		mf_chain_walk(&walk.chain, walk.python, inspection->memory, tstate->address, 0);
+		MF_EACH(frame, &walk.chain.frames) {
+			struct mf_python_frame listed = { .address = frame->address,
+							  .identity = mf_frame_identity(frame) };
+			if (!mf_vec_push(&ret->frames, listed))
+				break;
+		}
+	}
+	end_walk(&walk);
+}
+
+static const struct mf_variable *read_locals(struct mf_runtime *runtime, struct mf_inspection *inspection,
+					     uint64_t frame, bool arguments_only)
+{
+	return mf_cpython_read_locals(start_walk(runtime, inspection).objects, inspection, frame,
+				      arguments_only);
+}
+
+void mf_report_task(struct mf_task_walk *walk, const char *kind, uint64_t name, const char *fallback)
+{
+	struct mf_spelling text;
+	text.length = 0;
+	enum mf_kind name_kind = mf_kind_of(walk->objects, name);
+	mf_spell(&text, name_kind == MF_KIND_INT ? "Task-" : "");
+	bool is_named = name_kind == MF_KIND_INT ? mf_repr_scalar(walk->objects, name, name_kind, &text) :
+						   mf_spell_name(walk->objects.heap, name, &text);
+	walk->stack.frames.count = 0;
+	mf_cpython_name_frames(walk->python, &walk->chain, walk->inspection->memory, &walk->stack);
+	walk->inspection->take_task(walk->inspection, kind, is_named ? text.text : fallback, &walk->stack);
+}
+
+static void search_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection, int proc_tasks)
+{
+	struct mf_task_walk walk = start_walk(runtime, inspection);
+	mf_cpython_look(walk.python);
+	walk.python->greenlets.list.count = 0;
+	MF_EACH(mark, &walk.python->tstates.marks)
+		mf_search_greenlets(&walk, mark->interp, proc_tasks);
+}
+
+static void list_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection)
+{
+	struct mf_task_walk walk = start_walk(runtime, inspection);
+	mf_cpython_look(walk.python);
+	mf_codes_begin_round(&walk.python->codes);
+	MF_EACH(mark, &walk.python->tstates.marks)
+		mf_list_asyncio_tasks(&walk, mark->interp);
+	mf_list_greenlets(&walk);
+	end_walk(&walk);
+}
+
+const struct mf_inspect_ops mf_cpython_inspect_ops = { list_frames, read_locals, search_tasks, list_tasks };

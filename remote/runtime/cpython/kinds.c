@@ -1,0 +1,87 @@
+#include "runtime/cpython/kinds.h"
+
+#define MAX_TYPE_NAME 200
+
+#define ANY \
+	{ \
+		0, UINT32_MAX \
+	}
+#define PYTHON_2 \
+	{ \
+		0, MF_PYTHON(2, 7) \
+	}
+#define PYTHON_3 \
+	{ \
+		MF_PYTHON(3, 0), UINT32_MAX \
+	}
+
+// clang-format off
+static const struct {
+	const char *name;
+	enum mf_kind kind;
+	unsigned versions[2];
+} known_types[] = {
+	{ "NoneType", MF_KIND_NONE, ANY }, { "ellipsis", MF_KIND_ELLIPSIS, ANY }, { "bool", MF_KIND_BOOL, ANY },
+	{ "int", MF_KIND_INT, PYTHON_3 }, { "int", MF_KIND_SMALL_INT, PYTHON_2 }, { "long", MF_KIND_INT, PYTHON_2 },
+	{ "float", MF_KIND_FLOAT, ANY }, { "complex", MF_KIND_COMPLEX, ANY },
+	{ "str", MF_KIND_STR, ANY }, { "bytes", MF_KIND_BYTES, PYTHON_3 }, { "bytearray", MF_KIND_BYTEARRAY, PYTHON_3 },
+	{ "list", MF_KIND_LIST, ANY }, { "tuple", MF_KIND_TUPLE, ANY }, { "dict", MF_KIND_DICT, ANY },
+	{ "set", MF_KIND_SET, PYTHON_3 }, { "frozenset", MF_KIND_FROZENSET, PYTHON_3 },
+	{ "BaseException", MF_KIND_EXCEPTION, PYTHON_3 }, { "type", MF_KIND_TYPE, ANY },
+	{ "function", MF_KIND_FUNCTION, PYTHON_3 }, { "module", MF_KIND_MODULE, ANY },
+	{ "numpy.ndarray", MF_KIND_ARRAY, ANY }, { "cell", MF_KIND_CELL, ANY }, { "frame", MF_KIND_FRAME, ANY },
+	{ "weakref", MF_KIND_WEAKREF, ANY }, { "weakref.ReferenceType", MF_KIND_WEAKREF, ANY },
+	{ "generator", MF_KIND_GENERATOR, ANY }, { "coroutine", MF_KIND_COROUTINE, ANY },
+	{ "async_generator", MF_KIND_COROUTINE, ANY }, { "coroutine_wrapper", MF_KIND_AWAIT_WRAPPER, ANY },
+	{ "async_generator_asend", MF_KIND_AWAIT_WRAPPER, ANY }, { "async_generator_athrow", MF_KIND_AWAIT_WRAPPER, ANY },
+	{ "anext_awaitable", MF_KIND_AWAIT_WRAPPER, ANY }, { "_asyncio.Task", MF_KIND_TASK, ANY },
+};
+// clang-format on
+
+static bool read_name(struct mf_heap heap, uint64_t type, char name[MAX_TYPE_NAME])
+{
+	return mf_heap_read_c_string(heap, mf_heap_field(heap, type, MF_TP_NAME), name, MAX_TYPE_NAME);
+}
+
+// A class can call itself anything. The types that C code makes on the heap have a dot in their names.
+static enum mf_kind own_kind(struct mf_heap heap, uint64_t type)
+{
+	char name[MAX_TYPE_NAME];
+	if (!read_name(heap, type, name) ||
+	    (mf_heap_field(heap, type, MF_TP_FLAGS) & MF_TPFLAGS_HEAPTYPE && !strchr(name, '.')))
+		return MF_KIND_OTHER;
+	unsigned version = heap.layout->version;
+	MF_EACH_IN(known, known_types)
+		if (version >= known->versions[0] && version <= known->versions[1] && strcmp(name, known->name) == 0)
+			return known->kind;
+	return MF_KIND_OTHER;
+}
+
+const struct mf_type_note *mf_note_on_type(struct mf_objects objects, uint64_t type)
+{
+	static const union {
+		struct mf_type_note note;
+		char room_for_name[sizeof(struct mf_type_note) + 1];
+	} invalid = { .room_for_name = "" };
+	struct mf_type_note *note = mf_map_get(objects.types, type);
+	if (note)
+		return note;
+	struct mf_heap heap = objects.heap;
+	char name[MAX_TYPE_NAME];
+	if (!mf_heap_is_instance(heap, type, "type") || !read_name(heap, type, name))
+		return &invalid.note;
+	size_t size = strlen(name) + 1;
+	note = malloc(sizeof *note + size);
+	if (!note || !mf_map_put(objects.types, type, note)) {
+		free(note);
+		return &invalid.note;
+	}
+	*note = (struct mf_type_note){ .kind = MF_KIND_OTHER };
+	memcpy(note->name, name, size);
+	for (int depth = 0; type && depth < MF_MAX_BASES && note->kind == MF_KIND_OTHER; depth++) {
+		note->kind = own_kind(heap, type);
+		note->is_subclass = depth > 0 && note->kind != MF_KIND_OTHER;
+		type = mf_heap_field(heap, type, MF_TP_BASE);
+	}
+	return note;
+}

@@ -1,0 +1,62 @@
+// kinds.h: which of the types that we can read an object is of.
+#pragma once
+
+#include "runtime/cpython/objects.h"
+
+enum mf_kind {
+	MF_KIND_INVALID, // no object
+	MF_KIND_OTHER,
+	MF_KIND_NONE,
+	MF_KIND_ELLIPSIS,
+	MF_KIND_BOOL,
+	MF_KIND_INT,
+	MF_KIND_SMALL_INT,
+	MF_KIND_FLOAT,
+	MF_KIND_COMPLEX,
+	MF_KIND_STR,
+	MF_KIND_BYTES,
+	MF_KIND_BYTEARRAY,
+	MF_KIND_LIST,
+	MF_KIND_TUPLE,
+	MF_KIND_DICT,
+	MF_KIND_SET,
+	MF_KIND_FROZENSET,
+	MF_KIND_EXCEPTION,
+	MF_KIND_TYPE,
+	MF_KIND_FUNCTION,
+	MF_KIND_MODULE,
+	MF_KIND_ARRAY,
+	MF_KIND_FIRST_WITHOUT_REPR,
+	MF_KIND_CELL = MF_KIND_FIRST_WITHOUT_REPR,
+	MF_KIND_FRAME,
+	MF_KIND_WEAKREF,
+	MF_KIND_GENERATOR,
+	MF_KIND_COROUTINE,
+	MF_KIND_AWAIT_WRAPPER, // its first field is what it awaits
+	MF_KIND_TASK,
+};
+
+struct mf_type_note {
+	enum mf_kind kind;
+	bool is_subclass;
+	char name[]; // tp_name
+};
+
+// A heap, with notes on the types met so far. They are freed with `free`.
+struct mf_objects {
+	struct mf_heap heap;
+	struct mf_map *types;
+};
+
+// Never NULL.
+const struct mf_type_note *mf_note_on_type(struct mf_objects objects, uint64_t type);
+
+static inline const struct mf_type_note *mf_note_on(struct mf_objects objects, uint64_t object)
+{
+	return mf_note_on_type(objects, mf_heap_type_of(objects.heap, object));
+}
+
+static inline enum mf_kind mf_kind_of(struct mf_objects objects, uint64_t object)
+{
+	return mf_note_on(objects, object)->kind;
+}

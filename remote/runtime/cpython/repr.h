@@ -1,0 +1,6 @@
+// repr.h: an object as Python would write it, within bounds, and without running any of its code.
+#pragma once
+
+#include "runtime/cpython/scalars.h"
+
+void mf_repr(struct mf_objects objects, uint64_t object, struct mf_spelling *out);

@@ -1,0 +1,184 @@
+#include "runtime/cpython/scalars.h"
+
+#include "runtime/cpython/tables.h"
+
+#include <inttypes.h>
+
+#define MAX_SHOWN_CHARACTERS 256
+#define MAX_DIMENSIONS 64
+
+// Counted from the end of the object header.
+enum { LONG_DIGITS = 8, BYTEARRAY_START = 24, FUNCTION_QUALNAME = 24, FUNCTION_QUALNAME_TO_3_9 = 88 };
+enum { ARRAY_DIMENSION_COUNT = 8, ARRAY_DIMENSIONS = 16, ARRAY_DTYPE = 40, DTYPE_SCALAR_TYPE = 0 };
+// From 3.12 an int's size is a tag: its sign, a spare bit, and the number of digits.
+enum { LONG_TAG_SIGN = 3, LONG_TAG_NEGATIVE = 2, LONG_TAG_BITS = 3 };
+
+static bool read_body(struct mf_heap heap, uint64_t object, unsigned offset, void *ret, size_t size)
+{
+	return mf_snapshot_read(heap.memory, object + heap.layout->object.size + offset, ret, size);
+}
+
+struct long_size {
+	uint64_t digits;
+	bool is_negative;
+};
+
+static struct long_size size_of_long(struct mf_heap heap, uint64_t object)
+{
+	uint64_t size = mf_heap_field(heap, object, MF_OB_SIZE);
+	if (heap.layout->version >= MF_PYTHON(3, 12))
+		return (struct long_size){ size >> LONG_TAG_BITS, (size & LONG_TAG_SIGN) == LONG_TAG_NEGATIVE };
+	return (struct long_size){ (int64_t)size < 0 ? -size : size, (int64_t)size < 0 };
+}
+
+static bool repr_long(struct mf_heap heap, uint64_t object, struct mf_spelling *out)
+{
+	struct long_size size = size_of_long(heap, object);
+	uint32_t digits[MF_MAX_INTEGER_DIGITS];
+	if (size.digits > MF_MAX_INTEGER_DIGITS) {
+		uint32_t top;
+		if (!read_body(heap, object + (size.digits - 1) * sizeof top, LONG_DIGITS, &top, sizeof top) || !top)
+			return false;
+		uint64_t bits = (size.digits - 1) * MF_INTEGER_DIGIT_BITS;
+		for (; top; top >>= 1)
+			bits++;
+		mf_spell_format(out, "<%sint of %" PRIu64 " bits>", size.is_negative ? "negative " : "", bits);
+		return true;
+	}
+	if (!read_body(heap, object, LONG_DIGITS, digits, size.digits * sizeof *digits))
+		return false;
+	mf_spell_integer(out, digits, size.digits, size.is_negative);
+	mf_spell(out, heap.layout->version == MF_PYTHON(2, 7) ? "L" : "");
+	return true;
+}
+
+// `text.size` is ignored.
+static bool repr_text(struct mf_heap heap, const char *prefix, struct mf_text text, uint64_t length,
+		      struct mf_spelling *out)
+{
+	unsigned char contents[MAX_SHOWN_CHARACTERS * sizeof(uint32_t)];
+	size_t size = MF_MIN(length, MAX_SHOWN_CHARACTERS) * (text.width ? text.width : 1);
+	if ((int64_t)length < 0 || !mf_snapshot_read(heap.memory, text.address, contents, size))
+		return false;
+	mf_spell(out, prefix);
+	mf_spell_string(out, contents, size, text.width);
+	if (length > MAX_SHOWN_CHARACTERS)
+		mf_spell_format(out, "... (%" PRIu64 " more)", length - MAX_SHOWN_CHARACTERS);
+	return true;
+}
+
+// Strings and bytes all keep their length where other objects have their size.
+static bool repr_string(struct mf_heap heap, uint64_t object, enum mf_kind kind, struct mf_spelling *out)
+{
+	uint64_t length = mf_heap_field(heap, object, MF_OB_SIZE);
+	struct mf_text text = { .address = object + heap.layout->bytes.data };
+	if (kind == MF_KIND_STR)
+		return (!heap.layout->unicode.state || mf_heap_locate_string(heap, object, &text)) &&
+		       repr_text(heap, "", text, length, out);
+	if (kind == MF_KIND_BYTES)
+		return repr_text(heap, "b", text, length, out);
+	text.address = mf_heap_field(heap, object, BYTEARRAY_START);
+	bool is_read = repr_text(heap, "bytearray(b", text, length, out);
+	mf_spell(out, is_read ? ")" : "");
+	return is_read;
+}
+
+bool mf_spell_name(struct mf_heap heap, uint64_t string, struct mf_spelling *out)
+{
+	char *name = mf_heap_read_string(heap, string);
+	if (name)
+		mf_spell(out, name);
+	free(name);
+	return name != NULL;
+}
+
+static bool repr_array(struct mf_objects objects, uint64_t array, struct mf_spelling *out)
+{
+	struct mf_heap heap = objects.heap;
+	uint32_t count = (uint32_t)mf_heap_field(heap, array, ARRAY_DIMENSION_COUNT);
+	uint64_t shape[MAX_DIMENSIONS];
+	uint64_t scalar_type = mf_heap_field(heap, mf_heap_field(heap, array, ARRAY_DTYPE), DTYPE_SCALAR_TYPE);
+	const char *dtype = mf_note_on_type(objects, scalar_type)->name;
+	if (!*dtype || count > MAX_DIMENSIONS ||
+	    !mf_snapshot_read(heap.memory, mf_heap_field(heap, array, ARRAY_DIMENSIONS), shape, count * MF_WORD))
+		return false;
+	dtype += mf_starts_with(dtype, "numpy.") ? strlen("numpy.") : 0;
+	mf_spell(out, "array(shape=(");
+	for (size_t i = 0; i < count; i++)
+		mf_spell_format(out, "%s%" PRIu64, i ? ", " : "", shape[i]);
+	mf_spell_format(out, "%s), dtype=%.*s)", count == 1 ? "," : "", (int)strcspn(dtype, "_"), dtype);
+	return true;
+}
+
+static bool repr_type(struct mf_objects objects, uint64_t type, struct mf_spelling *out)
+{
+	const char *name = mf_note_on_type(objects, type)->name;
+	uint64_t module =
+		strchr(name, '.') ?
+			0 :
+			mf_heap_dict_get(objects.heap, mf_heap_field(objects.heap, type, MF_TP_DICT), "__module__");
+	mf_spell(out, "<class '");
+	if (mf_spell_name(objects.heap, module, out))
+		mf_spell(out, ".");
+	mf_spell_format(out, "%s'>", name);
+	return *name;
+}
+
+static bool repr_named(struct mf_heap heap, uint64_t object, enum mf_kind kind, struct mf_spelling *out)
+{
+	unsigned qualname = heap.layout->version <= MF_PYTHON(3, 9) ? FUNCTION_QUALNAME_TO_3_9 : FUNCTION_QUALNAME;
+	bool is_module = kind == MF_KIND_MODULE;
+	mf_spell(out, is_module ? "<module '" : "<function ");
+	bool is_read = mf_spell_name(
+		heap, is_module ? mf_heap_attribute(heap, object, "__name__") : mf_heap_field(heap, object, qualname),
+		out);
+	mf_spell_format(out, is_module ? "'>" : " at 0x%" PRIx64 ">", object);
+	return is_read;
+}
+
+static bool repr_inexact(struct mf_heap heap, uint64_t object, bool is_complex, struct mf_spelling *out)
+{
+	double parts[2];
+	if (!read_body(heap, object, 0, parts, (1U + is_complex) * sizeof *parts))
+		return false;
+	if (is_complex)
+		mf_spell_complex(out, parts[0], parts[1]);
+	else
+		mf_spell_float(out, parts[0]);
+	return true;
+}
+
+bool mf_repr_scalar(struct mf_objects objects, uint64_t object, enum mf_kind kind, struct mf_spelling *out)
+{
+	struct mf_heap heap = objects.heap;
+	switch (kind) {
+	case MF_KIND_NONE:
+	case MF_KIND_ELLIPSIS:
+		mf_spell(out, kind == MF_KIND_NONE ? "None" : "Ellipsis");
+		return true;
+	case MF_KIND_BOOL:
+		mf_spell(out, size_of_long(heap, object).digits ? "True" : "False");
+		return true;
+	case MF_KIND_SMALL_INT:
+		mf_spell_format(out, "%" PRId64, (int64_t)mf_heap_field(heap, object, 0));
+		return true;
+	case MF_KIND_INT:
+		return repr_long(heap, object, out);
+	case MF_KIND_FLOAT:
+	case MF_KIND_COMPLEX:
+		return repr_inexact(heap, object, kind == MF_KIND_COMPLEX, out);
+	case MF_KIND_STR:
+	case MF_KIND_BYTES:
+	case MF_KIND_BYTEARRAY:
+		return repr_string(heap, object, kind, out);
+	case MF_KIND_ARRAY:
+		return repr_array(objects, object, out);
+	case MF_KIND_TYPE:
+		return repr_type(objects, object, out);
+	case MF_KIND_FUNCTION:
+	case MF_KIND_MODULE:
+		return repr_named(heap, object, kind, out);
+	default:
+		return false;
+	}
+}

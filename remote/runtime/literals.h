@@ -1,0 +1,30 @@
+// literals.h: numbers and strings, spelled as Python's repr does.
+#pragma once
+
+#include "base/util.h"
+
+#define MF_MAX_SPELLING (8 * MF_KIB)
+
+// What does not fit is dropped. Start with a length of 0.
+struct mf_spelling {
+	size_t length;
+	char text[MF_MAX_SPELLING];
+};
+
+void mf_spell(struct mf_spelling *out, const char *text);
+MF_PRINTF(2) void mf_spell_format(struct mf_spelling *out, const char *format, ...);
+
+// As many as make Python's own limit of 4,300 decimal digits.
+#define MF_MAX_INTEGER_DIGITS 476
+#define MF_INTEGER_DIGIT_BITS 30
+
+// The least significant first. They are used up.
+void mf_spell_integer(struct mf_spelling *out, uint32_t *digits, size_t count, bool is_negative);
+void mf_spell_float(struct mf_spelling *out, double value);
+void mf_spell_complex(struct mf_spelling *out, double real, double imaginary);
+// In quotes. `width` is the size of a code point, or 0 for raw bytes.
+void mf_spell_string(struct mf_spelling *out, const unsigned char *contents, size_t size, size_t width);
+
+#define MF_MAX_UTF8_LENGTH 4
+// Gives the length.
+size_t mf_encode_utf8(uint32_t point, char *out);
