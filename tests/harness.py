@@ -7,6 +7,7 @@ import functools
 import json
 import os
 import select
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -21,6 +22,8 @@ PSTACK = BUILD / "bin/pstack-mixed"
 SAMPLER = BUILD / "bin/poorman-sample"
 TOOLS = BUILD / "obj/tests/tools"
 TIMEOUT = int(os.environ.get("MIXEDFRAMES_TIMEOUT", 120))
+NOBODY = 65534
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 PR_SET_PDEATHSIG = 1
 PR_SET_PTRACER = 0x59616D61
 
@@ -339,3 +342,9 @@ def wait_for_dump(target, condition, *options):
         print(last)
         raise
     return last
+
+
+def for_anyone(program):
+    """A copy that another user can run, wherever the checkout is."""
+    SCRATCH.chmod(0o755)
+    return shutil.copy(program, SCRATCH)

@@ -66,8 +66,12 @@ static void forget(struct mf_contents *contents)
 void mf_contents_rehearse(struct mf_contents *contents, struct mf_process *process)
 {
 	contents->process = process;
-	contents->inspection = (struct mf_inspection){ &contents->memory, &contents->texts, &process->notices,
-						       contents->inspection.types, contents->inspection.spellings, take_task };
+	contents->inspection = (struct mf_inspection){ &contents->memory,
+						       &contents->texts,
+						       &process->notices,
+						       contents->inspection.types,
+						       contents->inspection.spellings,
+						       take_task };
 	forget(contents);
 	if (!inspector(contents))
 		return;

@@ -1,6 +1,8 @@
 #include "elf/file.h"
 
 #include "elf/debug_files.h"
+#include "elf/debuginfod.h"
+#include "elf/rebuild.h"
 #include "target/elf_header.h"
 
 #include <elfutils/libdwelf.h>
@@ -60,23 +62,29 @@ static void copy_from_memory(struct mf_file *file, const struct mf_mapping *mapp
 		free(bytes);
 }
 
-static void open_from_disk(struct mf_file *file, const struct mf_mapping *mapping)
+static void open_from_disk(struct mf_file *file, const struct mf_mapping *mapping, uint64_t header)
 {
 	int fd = file->target->ops->open_mapped_file(file->target, mapping);
-	if (fd < 0 && errno && mapping->deleted)
-		mf_notice(file->notices,
-			  "%s was deleted or replaced, so its code cannot be unwound; root can still read it",
-			  file->path);
-	else if (fd < 0 && errno)
-		mf_notice(file->notices, "cannot open %s, so its code cannot be unwound: %s", file->path,
-			  strerror(errno));
-	mf_image_open_fd(&file->image, fd);
+	int reason = fd < 0 ? errno : 0;
+	if (mf_image_open_fd(&file->image, fd))
+		return;
+	// One that opens but is no ELF file any more has been cut short or written over.
+	bool is_rebuilt = mf_rebuild_image(file->target, header, &file->image);
+	const char *result = is_rebuilt ? "only the names that it exports are known" : "its code cannot be unwound";
+	if (reason && mapping->deleted)
+		mf_notice(file->notices, "%s was deleted or replaced, so %s; with CAP_SYS_ADMIN we could still read it",
+			  file->path, result);
+	else if (reason)
+		mf_notice(file->notices, "cannot open %s, so %s: %s", file->path, result, strerror(reason));
 }
 
-bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping)
+bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64_t header)
 {
 	if (is_first_try(&file->tried.image)) {
-		(mapping->inode ? open_from_disk : copy_from_memory)(file, mapping);
+		if (mapping->inode)
+			open_from_disk(file, mapping, header);
+		else
+			copy_from_memory(file, mapping);
 		struct mf_build_id id = mf_build_id_of(file->image.elf);
 		file->build_id = id.text[0] ? strdup(id.text) : NULL;
 	}
@@ -141,7 +149,8 @@ static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
 	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id);
 	if (id_size <= 0)
 		return id_size == 0;
-	if (mf_open_supplementary_file(file->target, file->path, link, id, (size_t)id_size, &file->supplementary))
+	if (mf_open_supplementary_file(file->target, file->path, link, id, (size_t)id_size, &file->supplementary) ||
+	    mf_debuginfod_fetch(mf_build_id_spell(id, id_size).text, file->notices, &file->supplementary))
 		file->supplementary_dwarf = dwarf_begin_elf(file->supplementary.elf, DWARF_C_READ, NULL);
 	if (!file->supplementary_dwarf) {
 		mf_notice(file->notices, "no lines for %s: its debug information needs %s, which was not found",
@@ -152,10 +161,20 @@ static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
 	return true;
 }
 
+void mf_file_download_debug_file(struct mf_file *file)
+{
+	if (is_first_try(&file->tried.download) && file->build_id && mf_debuginfod_is_wanted() &&
+	    !image_with(file, ".debug_info")->elf && mf_debuginfod_fetch(file->build_id, file->notices, &file->debug)) {
+		file->tried.symbols = false;
+		file->symbols.list.count = 0;
+	}
+}
+
 struct mf_lines *mf_file_lines(struct mf_file *file)
 {
 	if (!is_first_try(&file->tried.lines))
 		return &file->lines;
+	mf_file_download_debug_file(file);
 	Elf *elf = image_with(file, ".debug_info")->elf;
 	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 	if (dwarf && attach_supplementary(file, dwarf))

@@ -22,7 +22,7 @@ struct mf_file {
 	struct mf_lines lines;
 	Dwarf *supplementary_dwarf;
 	struct {
-		bool image, debug, eh_frame, debug_frame, symbols, lines;
+		bool image, debug, eh_frame, debug_frame, symbols, lines, download;
 	} tried;
 };
 
@@ -30,10 +30,13 @@ struct mf_file {
 struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, const struct mf_mapping *mapping);
 void mf_file_destroy(struct mf_file *file);
 // Needs the file to be mapped still. Afterwards everything else works, also once the target has ended.
-bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping);
+// `header` is where its start is mapped, or 0.
+bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64_t header);
 
 // `table` may be NULL.
 const struct mf_fde *mf_file_find_fde(struct mf_file *file, uint64_t address, const struct mf_cfi **table);
 const struct mf_symbols *mf_file_symbols(struct mf_file *file);
 const struct mf_symbol *mf_file_find_function(struct mf_file *file, uint64_t address);
+// These two may use the network, and so are for naming alone: never while a thread is held or a tick is due.
+void mf_file_download_debug_file(struct mf_file *file);
 struct mf_lines *mf_file_lines(struct mf_file *file);

@@ -197,7 +197,7 @@ bool mf_module_load(struct mf_module *module)
 {
 	if (!module->tried && mf_module_is_in_place(module)) {
 		module->tried = true;
-		module->loaded = mf_file_open(module->file, &module->mapping) && find_bias(module);
+		module->loaded = mf_file_open(module->file, &module->mapping, module->header) && find_bias(module);
 		if (!module->loaded)
 			module->bias = module->mapping.span.start - module->mapping.offset;
 	}

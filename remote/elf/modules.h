@@ -11,6 +11,7 @@ struct mf_module {
 	uint64_t bias; // a target address less the file's own; set by mf_module_load
 	bool mapped;
 	bool tried, loaded;
+	bool asked_for_musl, is_musl;
 	bool has_no_runtime; // so that it is searched only once
 	// The start of the file in memory, which has its build id, tells it from another that takes its place.
 	uint64_t header, mark;

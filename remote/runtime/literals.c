@@ -60,6 +60,11 @@ static int shortest_digits(double value, char digits[DBL_DECIMAL_DIG + 1])
 		snprintf(text, sizeof text, "%.*e", precision, value);
 		if (strtod(text, NULL) == value)
 			break;
+		// More numbers round down to a power of two than up to it, so the nearest digits may miss where the
+		// next do not.
+		char *last = strchr(text, 'e') - 1;
+		if (*last < '9' && (++*last, strtod(text, NULL) == value))
+			break;
 	}
 	const char *at = text;
 	for (; *at != 'e'; at++)

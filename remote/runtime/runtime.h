@@ -70,7 +70,7 @@ struct mf_inspection {
 	struct mf_snapshot *memory;
 	struct mf_pool *texts; // for all that it gives
 	struct mf_notices *notices;
-	struct mf_map types; // the runtime's notes
+	struct mf_map types;	 // the runtime's notes
 	struct mf_map spellings; // among the texts, by the address of the object
 	void (*take_task)(struct mf_inspection *inspection, const char *kind, const char *name,
 			  const struct mf_python_stack *stack);

@@ -47,6 +47,7 @@ static size_t find_places(const struct mf_site_key *key, struct mf_debug_cache *
 		return 0;
 	struct mf_file *file = key->module->file;
 	uint64_t address = mf_site_lookup_address(key);
+	mf_file_download_debug_file(file);
 	places[0] = (struct mf_source_place){ 0 };
 	size_t count = key->resumed ? 0 : mf_debug_cache_find(cache, file, address, places);
 	count += !count;

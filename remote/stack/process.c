@@ -1,5 +1,8 @@
 #include "stack/process.h"
 
+#include <fcntl.h>
+#include <stdio.h>
+
 // A young process is still loading libraries, and perhaps the interpreter itself.
 #define MIN_MAPPINGS_LIFE (5 * MF_MILLISECOND)
 #define MAX_MAPPINGS_LIFE (500 * MF_MILLISECOND)
@@ -139,6 +142,20 @@ struct mf_error *mf_process_start(struct mf_process *process, struct mf_target *
 	return error;
 }
 
+static void note_debugger(struct mf_process *process)
+{
+	pid_t tracer = mf_live_find_debugger(&process->live);
+	char path[sizeof "/proc/-2147483648/status"];
+	struct mf_proc_status status;
+	snprintf(path, sizeof path, "/proc/%d/status", tracer);
+	if (tracer && mf_proc_read_status(AT_FDCWD, path, &status))
+		mf_notice(
+			&process->notices,
+			"another tracer, process %d (%s), is attached to process %d, so its threads can be read only while they "
+			"are blocked or stopped",
+			status.tgid, status.name, process->live.target.pid);
+}
+
 struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret)
 {
 	struct mf_process *process = mf_process_create(flags);
@@ -149,6 +166,7 @@ struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **
 	}
 	if (pid != process->live.target.pid)
 		mf_notice(&process->notices, "%d is a thread of process %d", pid, process->live.target.pid);
+	note_debugger(process);
 	return mf_process_start(process, &process->live.target, ret);
 }
 

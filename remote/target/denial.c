@@ -23,16 +23,6 @@ static bool same_owner(const struct mf_access_facts *facts)
 	return true;
 }
 
-static struct mf_error *traced_already(const struct mf_access_facts *facts)
-{
-	char path[PROC_PATH_SIZE];
-	struct mf_proc_status tracer;
-	snprintf(path, sizeof path, "/proc/%d/status", facts->theirs.tracer);
-	bool known = mf_proc_read_status(AT_FDCWD, path, &tracer);
-	return DENIED(facts, "another tracer, process %d (%s), is attached to it; detach that first",
-		      known ? tracer.tgid : facts->theirs.tracer, known ? tracer.name : "unknown");
-}
-
 // The reasons that CAP_SYS_PTRACE would have overridden. NULL if none applies.
 static struct mf_error *without_capability(const struct mf_access_facts *facts)
 {
@@ -57,8 +47,6 @@ static struct mf_error *without_capability(const struct mf_access_facts *facts)
 
 struct mf_error *mf_denial_from_facts(const struct mf_access_facts *facts)
 {
-	if (facts->theirs.tracer)
-		return traced_already(facts);
 	if (facts->yama_scope == YAMA_NOBODY)
 		return DENIED(facts, "Yama forbids all tracing (kernel.yama.ptrace_scope is 3); "
 				     "only a reboot with a lower value lifts that");

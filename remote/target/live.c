@@ -230,16 +230,16 @@ bool mf_live_same_image(const struct mf_live *live)
 	return live->memory >= 0 && pread(live->memory, &byte, 1, 0) != 0;
 }
 
-static struct mf_error *check_untraced(const struct mf_live *live)
+pid_t mf_live_find_debugger(const struct mf_live *live)
 {
 	struct mf_proc_status status;
 	for (int check = 0; check < TRACER_CHECKS; check++) {
 		if (!mf_proc_read_status(live->tasks, mf_thread_path(live->reader, "status").text, &status) ||
 		    !status.tracer)
-			return NULL;
+			return 0;
 		mf_sleep(TRACER_CHECK_PAUSE);
 	}
-	return mf_denial_explain(&status);
+	return status.tracer;
 }
 
 static struct mf_error *open_tasks(struct mf_live *live, pid_t pid)
@@ -286,8 +286,6 @@ struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)
 	struct mf_error *error = open_tasks(live, pid);
 	if (!error)
 		error = mf_live_bind_image(live);
-	if (!error)
-		error = check_untraced(live);
 	if (error)
 		mf_live_close(live);
 	return error;

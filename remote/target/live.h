@@ -27,10 +27,12 @@ struct mf_live {
 	MF_VEC(const char *) command; // ends in NULL
 };
 
-// Checks that the process exists, can be read and is not traced. A thread's id stands for its process.
+// Checks that the process exists and can be read. A thread's id stands for its process.
 // On failure nothing is left to close.
 struct mf_error *mf_live_open(struct mf_live *live, pid_t pid);
 void mf_live_close(struct mf_live *live);
+// A tracer that stays attached, or 0.
+pid_t mf_live_find_debugger(const struct mf_live *live);
 // False once the process has ended or called exec: what was read since the last true is suspect.
 bool mf_live_same_image(const struct mf_live *live);
 // After vfork the image is the parent's, and outlives the exec. This is dearer than the check above.

@@ -13,6 +13,8 @@
 
 #define READS_PER_CALL 256
 #define MAP_FILES_PATH_SIZE 96
+// A sparse file costs its owner nothing, and its sections would be read into our memory.
+#define MAX_FILE_SIZE (16 * MF_KIB * MF_MIB)
 
 static struct mf_live *live_of(struct mf_target *target)
 {
@@ -97,6 +99,16 @@ static bool live_identify(struct mf_target *target, struct mf_identity *ret)
 	return mf_proc_identify(live_of(target)->tasks, ret);
 }
 
+static int keep_if_modest(int fd)
+{
+	struct stat status;
+	if (fd < 0 || (fstat(fd, &status) == 0 && (uint64_t)status.st_size <= MAX_FILE_SIZE))
+		return fd;
+	close(fd);
+	errno = EFBIG;
+	return -1;
+}
+
 static int live_open_path(struct mf_target *target, const char *path, int flags)
 {
 	const struct mf_live *live = live_of(target);
@@ -104,7 +116,7 @@ static int live_open_path(struct mf_target *target, const char *path, int flags)
 	size_t prefix = live->root_path ? strlen(live->root_path) : 0;
 	if (prefix && mf_starts_with(path, live->root_path) && path[prefix] == '/')
 		path += prefix;
-	return mf_open_in_root(live->root, path, flags);
+	return keep_if_modest(mf_open_in_root(live->root, path, flags));
 }
 
 // Overlay and btrfs mounts report another device to stat than to the memory map, so the inode
@@ -124,7 +136,7 @@ static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_map
 static int keep_if_mapped(struct mf_target *target, int fd, const struct mf_mapping *mapping, bool by_content)
 {
 	if (fd < 0 || is_mapped_file(target, fd, mapping, by_content))
-		return fd;
+		return keep_if_modest(fd);
 	close(fd);
 	errno = ESTALE;
 	return -1;

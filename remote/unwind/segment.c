@@ -5,6 +5,7 @@
 #include "unwind/x86_64_epilogue.h"
 #include "unwind/x86_64_frame_chain.h"
 #include "unwind/x86_64_frame_pointer.h"
+#include "unwind/x86_64_musl.h"
 #include "unwind/x86_64_stubs.h"
 
 // A caller may lie lower in memory than its callee only across a change of stacks. A loop in a
@@ -167,6 +168,10 @@ static enum mf_unwind_status step_without_module_cfi(struct mf_walk *walk, uint6
 	if (is_generated(walker->modules, address))
 		frame->code_kind = MF_CODE_GENERATED;
 	enum mf_unwind_status status = mf_step_stub(walker->modules, &step);
+	if (status == MF_UNWIND_NO_INFO) {
+		status = mf_step_musl(walker, &step);
+		walk->guessed = status == MF_UNWIND_OK;
+	}
 	if (status == MF_UNWIND_NO_INFO && walk->guide.ops && frame->code_kind == MF_CODE_GENERATED)
 		status = walk->guide.ops->step(walk->guide.runtime, walk->guide.capture, &step);
 	return status == MF_UNWIND_NO_INFO ? step_announced(walk, &step, address) : status;

@@ -19,12 +19,14 @@ void mf_walker_deinit(struct mf_walker *walker)
 	mf_vec_free(&walker->anchors.addresses);
 	mf_snapshot_free(&walker->code);
 	mf_map_free(&walker->rules, free);
+	mf_map_free(&walker->musl_rules, free);
 	mf_accessors_destroy(walker->accessors);
 }
 
 void mf_walker_forget_rules(struct mf_walker *walker)
 {
 	mf_map_clear(&walker->rules, free);
+	mf_map_clear(&walker->musl_rules, free);
 	walker->anchor_distance = 0;
 }
 

@@ -8,8 +8,9 @@ struct mf_walker {
 	struct mf_modules *modules;
 	struct mf_code_map *code_map;
 	struct mf_accessors *accessors;
-	struct mf_map rules;	 // by address, for code in modules
-	struct mf_snapshot code; // what this walk has read of the target's code
+	struct mf_map rules;	  // by address, for code in modules
+	struct mf_map musl_rules; // read from its code
+	struct mf_snapshot code;  // what this walk has read of the target's code
 	// For recovery.
 	struct mf_anchors anchors;
 	bool has_anchors;	  // of this walk

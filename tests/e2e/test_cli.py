@@ -3,16 +3,12 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 
-from harness import (PSTACK, SAMPLER, SCRATCH, TARGETS, Target, build, dump, line_of, only, parse_folded, run,
-                     wait_until)
-
-NOBODY = 65534
-AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+from harness import (AS_NOBODY, PSTACK, SAMPLER, TARGETS, Target, build, dump, for_anyone, line_of, only, parse_folded,
+                     run)
 
 
 def both(pid):
@@ -167,20 +163,6 @@ def test_closed_pipe_is_no_error_to_report(idle):
                                 restore_signals=restore_signals)
         assert result.stderr == b"" and result.returncode != 0
     os.close(writer)
-
-
-@pytest.mark.needs("gdb")
-def test_another_tracer(idle):
-    with Target("gdb", "-nx", "-q", "-p", str(idle.pid), stderr=subprocess.DEVNULL) as debugger:
-        wait_until(lambda: idle.status("State") == "t", "GDB has attached")
-        for command in both(idle.pid):
-            assert_fails(command, 1, rf"another tracer, process {debugger.pid} \(gdb\), is attached to it; detach")
-
-
-def for_anyone(program):
-    """A copy that another user can run, wherever the checkout is."""
-    SCRATCH.chmod(0o755)
-    return shutil.copy(program, SCRATCH)
 
 
 @pytest.mark.needs("root", "setpriv")

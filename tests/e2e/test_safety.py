@@ -1,15 +1,21 @@
 """The target comes to no harm, and nothing that it does hangs us."""
 
+import fcntl
+import json
+import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import PSTACK, TIMEOUT, Target, build, dump, functions, names, run, sample, start_sampler, wait_until
+from harness import (PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, names, parse_folded, run, sample,
+                     start_sampler, wait_for_stops, wait_until)
+from soak import soak
 
 
-def hazard(name):
-    return Target(build("hazards", "hazards.c", "-pthread"), name)
+def hazard(*arguments):
+    return Target(build("hazards", "hazards.c", "-pthread"), *map(str, arguments))
 
 
 def assert_runs_free(target):
@@ -46,7 +52,7 @@ def test_stopped_process_is_shown_and_stays_stopped(system_python):
         assert_runs_free(target)
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTSTP])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGTSTP])
 def test_sampler_killed_or_suspended_leaves_it_running(system_python, how):
     with system_python.start("deep.py", 500, "spin", "main") as target:
         for _ in range(15):
@@ -54,8 +60,8 @@ def test_sampler_killed_or_suspended_leaves_it_running(system_python, how):
             with start_sampler(target, "-r", 100000, "--no-cache") as sampler:
                 wait_until(lambda: target.status("State") == "t", "it is held")
                 sampler.send_signal(how)
-                if how == signal.SIGKILL:
-                    sampler.wait(TIMEOUT)
+                if how != signal.SIGTSTP:
+                    sampler.communicate(timeout=TIMEOUT)
                 else:
                     wait_until(lambda: ") T " in Path(f"/proc/{sampler.pid}/stat").read_text(), "we are suspended")
                 assert_runs_free(target)
@@ -83,7 +89,7 @@ def test_parent_stuck_in_vfork_is_read_without_waiting_for_it():
     with hazard("vfork") as target:
         wait_until(lambda: target.status("State") == "D", "it waits for its child")
         parent, spinner = dump(target.wait_until_spinning(target.tids()[1]))["threads"]
-    assert parent["state"] == "blocked" and parent["syscall"] == "vfork"
+    assert parent["state"] == "blocked" and parent["uninterruptible"] and parent["syscall"] == "vfork"
     assert parent["complete"] and names(parent)[-2:] == ["stuck_in_vfork", "main"]
     assert names(spinner) == ["spin"]
 
@@ -97,20 +103,76 @@ def test_main_thread_that_has_ended():
     assert names(spinner) == ["spin"] and [functions(stack) for stack in stacks] == [["spin"]]
 
 
-@pytest.mark.needs("root", "unshare")
-@pytest.mark.pythons("system", "conda-3.8")
-def test_target_in_its_own_pid_and_mount_namespaces(python, tmp_path):
-    # The host has another file at the path that the target loads its extension from.
-    (tmp_path / "native.so").write_bytes(python.extension("-O0").read_bytes())
-    script = f'mount --bind "{python.extension()}" "{tmp_path}/native.so" && "$@"; exit'
-    wrapper = ["unshare", "--pid", "--mount", "--fork", "--kill-child", "sh", "-c", script, "sh"]
-    with python.start("chain.py", "read", wrapper=wrapper, path=tmp_path) as outer:
-        pid = outer.pid
-        for _ in range(2):
-            pid = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
-        wait_until(lambda: Path(f"/proc/{pid}/syscall").read_text().startswith("0 "), "it blocks")
-        # Without these capabilities /proc/PID/map_files is closed, and the file is found by its path.
-        for prefix in [], ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]:
-            text = run(*prefix, PSTACK, pid).stdout
-            assert "gap" not in text and "holds the GIL" in text
-            assert text.index("produce") < text.index("through_c") < text.index("py  outer")
+@pytest.mark.parametrize("command", [[PSTACK, "--locals", "--no-group"],
+                                     [SAMPLER, "-d", "0.2", "--all-frames", "-f", "folded", "-p"]])
+def test_writing_to_a_blocked_pipe_leaves_it_running(system_python, command):
+    unread, pipe = os.pipe()
+    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 4096)
+    with system_python.start("deep.py", 500, "spin", "main") as target, \
+            subprocess.Popen([*command, str(target.pid)], stdout=pipe, stderr=pipe) as tool:
+        wait_until(lambda: "pipe_write" in Path(f"/proc/{tool.pid}/wchan").read_text(), "its output is blocked")
+        assert_runs_free(target)
+        os.close(unread)
+        os.close(pipe)
+
+
+def test_stop_and_continue_during_a_recording():
+    with hazard("crowd", 0) as target, start_sampler(target, "--mode", "wall", "-r", 20000, "-f", "folded") as sampler:
+        for _ in range(100):
+            wait_for_stops(target, 3)
+            target.process.send_signal(signal.SIGSTOP)
+            wait_until(lambda: os.waitid(os.P_PID, target.pid, os.WSTOPPED | os.WNOHANG),
+                       "its parent hears of the stop")
+            wait_until(lambda: target.status("State") == "T", "it is stopped")
+            target.process.send_signal(signal.SIGCONT)
+            wait_until(lambda: target.status("State") == "R", "it runs")
+        sampler.send_signal(signal.SIGINT)
+        assert {stack[-1] for stack in parse_folded(finish(sampler)[0])} == {"spin"}
+        assert_runs_free(target)
+
+
+@pytest.mark.needs("root")
+def test_recycled_id_is_not_taken_for_the_old_process():
+    # Following a family, the sampler has nothing but the library to tell it of an end.
+    with hazard("crowd", 0) as target, start_sampler(target, "--subprocesses", "-f", "folded") as sampler:
+        wait_for_stops(target)
+        sampler.send_signal(signal.SIGTSTP)
+        wait_until(lambda: ") T " in Path(f"/proc/{sampler.pid}/stat").read_text(), "we are suspended")
+        target.process.kill()
+        target.process.wait()
+        with hazard("take-id", target.pid):
+            assert "successor" in names(dump(target)["threads"][0])
+            sampler.send_signal(signal.SIGCONT)
+            output, errors = finish(sampler)
+    assert "spin" in output and "successor" not in output and "has ended" in errors
+
+
+def test_two_samplers_and_a_dump_at_once(system_python):
+    with system_python.start("chain.py", "spin").wait_until_spinning() as target:
+        with start_sampler(target, "-f", "folded") as first:
+            wait_for_stops(target)
+            second = sample(target).stacks
+            assert "produce" in names(dump(target)["threads"][0])
+            first.send_signal(signal.SIGINT)
+            for stacks in parse_folded(finish(first)[0]), second:
+                assert stacks and all("produce" in functions(stack) for stack in stacks)
+        assert_runs_free(target)
+
+
+@pytest.mark.needs("gdb")
+def test_beside_a_debugger(system_python):
+    with system_python.start("chain.py", "spin").wait_until_spinning() as target, \
+            Target("gdb", "-nx", "-q", "-p", str(target.pid), stderr=subprocess.DEVNULL) as debugger:
+        notice = f"another tracer, process {debugger.pid} (gdb), is attached"
+        wait_until(lambda: target.status("State") == "t", "GDB has attached")
+        held = run(PSTACK, "--json", target.pid)
+        assert notice in held.stderr and "produce" in names(json.loads(held.stdout)["threads"][0])
+        profile = run(SAMPLER, "-p", target.pid, "-d", 0.1, "--mode", "wall")
+        assert notice in profile.stderr and "callback" in profile.stdout
+        debugger.process.stdin.write(b"continue\n")
+        running = run(PSTACK, target.wait_until_spinning().pid)
+        assert notice in running.stderr and "gap another tracer has the thread" in running.stdout
+
+
+def test_short_soak():
+    assert soak(10_000)

@@ -47,6 +47,8 @@ def test_values_are_bounded_and_run_no_code(python):
         assert target.process.poll() is None
     assert (values["both"], values["subclass"], values["counts"]) == ("Both(kept=1, extra=2)", "Text('abc')",
                                                                       "Counter({'a': 1})")
+    assert values["recent"].startswith("collections.OrderedDict({'498': 498, '499': 499, '0': 0, '1': 1, ")
+    assert values["recent"].endswith("(468 more)})") and values["failure"] == "KeyError('key', code=404)"
     assert re.fullmatch(r"<Loud object at 0x\w+>", values["loud"])
     assert re.fullmatch(r"Point\(x=0, y=<Point object at 0x\w+>\)", values["itself"])
     assert values["long_text"] == f"'{'x' * 256}'... (99744 more)"

@@ -1,21 +1,27 @@
 // Does what makes tracing hard. The argument picks which; see main.
+#include <linux/sched.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define FRAME __attribute__((noinline)) static
 #define SPINNERS 3
+#define SMALL_STACK (64 << 10)
 #define EXEC_AFTER_US 2000
 #define WORK_BETWEEN_EXECS 10000000
 
 static char **arguments;
 static volatile sig_atomic_t received;
 static volatile int asked;
+static int quiet_epoll;
 
 static void say(const char *line)
 {
@@ -107,6 +113,44 @@ static void run_generated_code(void)
 	((void (*)(void))code)();
 }
 
+FRAME void successor(void)
+{
+	say("ready");
+	spin(NULL);
+	say("woken");
+}
+
+static void take_id(pid_t pid)
+{
+	struct clone_args wish = { .exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1 };
+	if (syscall(SYS_clone3, &wish, sizeof wish) == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		successor();
+	}
+	wait(NULL);
+}
+
+FRAME void *wait_in_epoll(void *unused)
+{
+	struct epoll_event event;
+	epoll_wait(quiet_epoll, &event, 1, -1);
+	say("woken");
+	return NULL;
+}
+
+static void start_crowd(long count)
+{
+	quiet_epoll = epoll_create1(0);
+	pthread_attr_t small;
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, SMALL_STACK);
+	for (pthread_t thread; count-- > 0;)
+		if (pthread_create(&thread, &small, wait_in_epoll, NULL) != 0)
+			exit(EXIT_FAILURE);
+	say("ready");
+	spin(NULL);
+}
+
 static int is(const char *wanted)
 {
 	return strcmp(arguments[1], wanted) == 0;
@@ -137,6 +181,10 @@ int main(int argc, char **argv)
 		say("ready");
 		pthread_exit(NULL);
 	}
+	if (is("take-id"))
+		take_id((pid_t)strtol(argv[2], NULL, 10));
+	if (is("crowd"))
+		start_crowd(strtol(argv[2], NULL, 10));
 	if (is("generated"))
 		run_generated_code();
 	return EXIT_SUCCESS;

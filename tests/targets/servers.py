@@ -106,10 +106,10 @@ def serve_with_gevent():
     for client in clients:
         client.sendall(b"x")
         client.recv(1, socket.MSG_PEEK)
-    kept = [gevent.spawn(through_c) for _ in range(COUNT)]
+    # Each that is parked lies between one that has ended and one that has not started.
+    kept = [each for _ in range(COUNT) for each in (gevent.spawn(through_c), gevent.spawn(int), gevent.Greenlet(int))]
     kept[0].name = "first"
     gevent.joinall([gevent.spawn(int) for _ in range(50)])
-    kept.append(gevent.Greenlet(int))
     gevent.spawn(report).join()
 
 

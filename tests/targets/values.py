@@ -28,6 +28,9 @@ class Both(Slotted):
 
 
 class Loud(object):
+    class Nested(object):
+        pass
+
     def __repr__(self):
         os._exit(3)
 
@@ -46,7 +49,7 @@ def as_repr_has_them(first, second=2.5, *rest, **named):
     small = [0, 1, -1, 255, 2 ** 30 - 1, 2 ** 30, -2 ** 31, 2 ** 64, -10 ** 40, 10 ** 27]
     large = 7 ** 4000
     floats = [0.0, -0.0, 0.1, 1 / 3.0, 1e16, 1e15, 1.5e-7, 1e-4, 123456.789, 5e-324, 1.7976931348623157e308,
-              float("inf"), -float("inf"), float("nan"), 1j, 1.5 - 2j]
+              float("inf"), -float("inf"), float("nan"), 1j, 1.5 - 2j, 2.0 ** -24]
     chance = random.Random(1)
     any_floats = struct.unpack("30d", bytearray(chance.randrange(256) for _ in range(240)))
     texts = ["", "plain", "it's", 'say "hi"', "both ' \"", "tab\t\n\r\\ \x00\x1b\x7f", "é\xa0\xad", "жи\u200b\u2028",
@@ -65,7 +68,10 @@ def as_repr_has_them(first, second=2.5, *rest, **named):
     if sys.version_info[0] > 2:
         sets = [set(), frozenset(), {1, "b", 3.0}, frozenset([(1, 2)]), set(range(9)) - {3}]
         sets[2].discard(1)
-        others = [bytearray(b"ab\xff"), int, Point, wait, Ellipsis, KeyError("key", 2)]
+        reordered = Point.__new__(Point)
+        reordered.y, reordered.x = 1, 2
+        reordered = vars(reordered)
+        others = [bytearray(b"ab\xff"), int, Point, Loud.Nested, wait, Ellipsis, KeyError("key", 2)]
 
     def closure():
         wait(expected)
@@ -81,6 +87,11 @@ def beyond_repr():
     both, loud, subclass = Both(), Loud(), Text("abc")
     both.kept, both.extra = 1, 2
     counts = collections.Counter(a=1)
+    recent = collections.OrderedDict((str(number), number) for number in range(500))
+    for key in map(str, range(498)):
+        recent.move_to_end(key)
+    failure = KeyError("key")
+    failure.code = 404
     itself = Point(0, 0)
     itself.y = itself
     long_text, long_list, huge = "x" * 100000, list(range(10 ** 6)), -(1 << 100000)
@@ -88,7 +99,7 @@ def beyond_repr():
     wide = [["y" * 200] * 30] * 30
     broken = [1, None]
     ctypes.c_uint64.from_address(ctypes.c_uint64.from_address(id(broken) + object.__basicsize__ + 8).value).value = 64
-    wait([both, loud, subclass, counts, long_text, long_list, huge, deep, wide, broken] and {})
+    wait([failure, both, loud, subclass, counts, long_text, long_list, huge, deep, wide, broken] and {})
 
 
 def arrays():

@@ -145,7 +145,7 @@ static void list_cframes(struct walk *walk, uint64_t cframe)
 static struct walk start_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot)
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
-	return (struct walk){ chain, &python->codes, { layout, snapshot }, .header_size = header_size(layout) };
+	return (struct walk){ chain, &python->codes, { layout, snapshot, 0 }, .header_size = header_size(layout) };
 }
 
 void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t tstate,

@@ -19,7 +19,7 @@ static bool read_header(struct mf_codes *codes, struct mf_snapshot *memory, uint
 			struct mf_code_header *ret)
 {
 	const struct mf_cpython_layout *layout = codes->layout;
-	struct mf_heap heap = { layout, memory };
+	struct mf_heap heap = { layout, memory, 0 };
 	*ret = (struct mf_code_header){ 0 };
 	return is_code_object(codes, heap, address) &&
 	       mf_snapshot_read(memory, address + layout->code.firstlineno, &ret->first_line, sizeof ret->first_line) &&

@@ -81,7 +81,7 @@ static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
 static char *thread_name(struct mf_runtime *runtime, pid_t inner_tid)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	struct mf_heap heap = { &python->build.layout, &python->tstates.present };
+	struct mf_heap heap = { &python->build.layout, &python->tstates.present, 0 };
 	char *name = NULL;
 	mf_cpython_look(python);
 	// Oldest first: a subinterpreter calls whichever thread entered it "MainThread".

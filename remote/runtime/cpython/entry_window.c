@@ -57,7 +57,7 @@ enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
 	const struct mf_registers *registers = &thread->position.registers;
-	struct mf_heap heap = { layout, snapshot };
+	struct mf_heap heap = { layout, snapshot, 0 };
 	const struct mf_span *part = mf_evaluator_find(&python->evaluator, registers->value[MF_RIP]);
 	if (layout->frame_style == MF_FRAMES_OBJECTS || !layout->tstate.cframe || !part ||
 	    registers->value[MF_RIP] - part->start >= MAX_PROLOGUE_LENGTH)

@@ -5,8 +5,8 @@
 
 #define MAX_TYPES 1000
 #define MAX_GREENLETS 4000000
-// The C++ object differs with each release and each Python. Its first frame is the one, and it points back.
-#define IMPLEMENTATION_WORDS 48
+// In words. The C++ object has a pointer back: from 3.1 right after its table of methods, and before that near its end.
+enum { BACK_POINTER = 1, MAX_BACK_POINTER = 40, TOP_FRAME = 12, LARGER_EXCEPTION_STATE = 2 };
 
 #define VERSION(major, minor, micro) ((major)*1000000UL + (minor)*1000UL + (micro))
 
@@ -35,7 +35,8 @@ static const struct mf_greenlet_layout *find_layout(const char *text, unsigned p
 	}
 	unsigned long version = VERSION(parts[0], parts[1], parts[2]);
 	MF_EACH_IN(layout, layouts)
-		if (version >= layout->first && version < layout->end && python <= layout->last_python)
+		if (version >= layout->first && version < layout->end && python >= MF_PYTHON(3, 7) &&
+		    python <= layout->last_python)
 			return layout;
 	return NULL;
 }
@@ -79,7 +80,7 @@ void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp, int proc_ta
 	if (!greenlets->layout)
 		mf_notice(
 			walk->inspection->notices,
-			"greenlet %s is not understood (we know 1 to 3, and 3.0.3 on for CPython 3.12 and later), so greenlets are left out",
+			"greenlet %s is not understood (we know 1 to 3 from CPython 3.7 on, and need 3.0.3 from 3.12 on), so greenlets are left out",
 			version ? version : "of an unknown version");
 	free(version);
 	if (!greenlets->layout)
@@ -94,17 +95,14 @@ void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp, int proc_ta
 	mf_scan_heap(heap.memory->target, proc_tasks, &greenlets->types, add_candidate, walk->python);
 }
 
-static uint64_t find_in_implementation(struct mf_objects objects, uint64_t greenlet, uint64_t implementation)
+static uint64_t find_in_implementation(struct mf_heap heap, uint64_t greenlet, uint64_t implementation)
 {
-	uint64_t frame = 0;
-	bool points_back = false;
-	for (size_t i = 0; i < IMPLEMENTATION_WORDS && !(frame && points_back); i++) {
-		uint64_t word = mf_heap_word(objects.heap, implementation + i * MF_WORD);
-		points_back |= word == greenlet;
-		if (!frame && word % MF_WORD == 0 && mf_kind_of(objects, word) == MF_KIND_FRAME)
-			frame = word;
-	}
-	return points_back ? frame : 0;
+	size_t back = BACK_POINTER;
+	while (back <= MAX_BACK_POINTER && mf_heap_word(heap, implementation + back * MF_WORD) != greenlet)
+		back++;
+	size_t frame = (back == BACK_POINTER ? TOP_FRAME + 1U : TOP_FRAME) +
+		       (heap.layout->version <= MF_PYTHON(3, 10) ? LARGER_EXCEPTION_STATE : 0);
+	return back > MAX_BACK_POINTER ? 0 : mf_heap_word(heap, implementation + frame * MF_WORD);
 }
 
 // With nothing that points back, a count of references has to tell an object from any other pointer to its type.
@@ -122,10 +120,10 @@ static uint64_t top_frame(struct mf_task_walk *walk, uint64_t greenlet)
 	const struct mf_greenlet_layout *layout = greenlets->layout;
 	if (!mf_map_get(&greenlets->types, mf_heap_type_of(heap, greenlet)))
 		return 0;
-	uint64_t frame = layout->top_frame ?
-				 mf_heap_field(heap, greenlet, layout->top_frame) :
-				 find_in_implementation(walk->objects, greenlet,
-							mf_heap_field(heap, greenlet, layout->implementation));
+	uint64_t frame =
+		layout->top_frame ?
+			mf_heap_field(heap, greenlet, layout->top_frame) :
+			find_in_implementation(heap, greenlet, mf_heap_field(heap, greenlet, layout->implementation));
 	if (mf_kind_of(walk->objects, frame) != MF_KIND_FRAME || (layout->top_frame && !is_live(heap, greenlet)))
 		return 0;
 	return heap.layout->frame_style == MF_FRAMES_OBJECTS ? frame : mf_heap_field(heap, frame, FRAME_OBJECT_FRAME);

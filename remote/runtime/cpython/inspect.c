@@ -7,7 +7,7 @@ static struct mf_task_walk start_walk(struct mf_runtime *runtime, struct mf_insp
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	return (struct mf_task_walk){
-		python, inspection, .objects = { { &python->build.layout, inspection->memory }, &inspection->types }
+		python, inspection, .objects = { { &python->build.layout, inspection->memory, 0 }, &inspection->types }
 	};
 }
 
@@ -37,8 +37,7 @@ static void list_frames(struct mf_runtime *runtime, struct mf_inspection *inspec
 static const struct mf_variable *read_locals(struct mf_runtime *runtime, struct mf_inspection *inspection,
 					     uint64_t frame, bool arguments_only)
 {
-	return mf_cpython_read_locals(start_walk(runtime, inspection).objects, inspection, frame,
-				      arguments_only);
+	return mf_cpython_read_locals(start_walk(runtime, inspection).objects, inspection, frame, arguments_only);
 }
 
 void mf_report_task(struct mf_task_walk *walk, const char *kind, uint64_t name, const char *fallback)

@@ -17,8 +17,8 @@ struct mf_task_walk {
 // Names the chain's frames, and hands them over. `name` is a str, an int that numbers a task, or else `fallback`.
 void mf_report_task(struct mf_task_walk *walk, const char *kind, uint64_t name, const char *fallback);
 
-const struct mf_variable *mf_cpython_read_locals(struct mf_objects objects, struct mf_inspection *inspection, uint64_t frame,
-						 bool arguments_only);
+const struct mf_variable *mf_cpython_read_locals(struct mf_objects objects, struct mf_inspection *inspection,
+						 uint64_t frame, bool arguments_only);
 void mf_list_asyncio_tasks(struct mf_task_walk *walk, uint64_t interp);
 void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp, int proc_tasks);
 void mf_list_greenlets(struct mf_task_walk *walk);

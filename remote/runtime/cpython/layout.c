@@ -9,7 +9,7 @@
 	.frame.previous = 24, .frame.code = 32, .frame.namespace = 56, .frame.value_stack = 64, \
 	.frame.instruction = (lasti), .frame.locals = (localsplus), .generator.frame = 16
 #define CODE_3_6 .code = { .filename = 96, .name = 104, .firstlineno = 36, .linetable = 112, .argcount = 16, \
-	.kwonlyargcount = 20, .flags = 32, .names = 64, .code_string = 40 }
+	.kwonlyargcount = 20, .flags = 32, .names = 64, .code_string = 40 }, .heap_type.qualname = 832
 #define CODE_3_8 .code = { .filename = 104, .name = 112, .firstlineno = 40, .linetable = 120, .argcount = 16, \
 	.kwonlyargcount = 24, .flags = 36, .names = 72, .code_string = 48 }
 #define STATES(is_created, is_suspended, is_awaiting) .generator.created = (is_created), \
@@ -48,6 +48,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.interp = { .threads_head = 8, .modules = 56 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
 		CODE_3_8, .frame.stack_top = 72, .task = { 56, 96 },
+		.heap_type.qualname = 848,
 	}, {
 		.version = MF_PYTHON(3, 9), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104, 360), GIL,
 		.line_style = MF_LINES_LNOTAB, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
@@ -56,6 +57,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
 		.frame.generator = 96,
 		CODE_3_8, .frame.stack_top = 72, .task = { 64, 136 },
+		.heap_type.qualname = 840,
 	}, {
 		.version = MF_PYTHON(3, 10), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(96, 352), GIL,
 		.line_style = MF_LINES_LINETABLE, .gil_style = MF_GIL_IN_RUNTIME, .dict_style = MF_DICT_COMPACT,
@@ -64,6 +66,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .cframe = 48, .thread_id = 176, .root_cframe = 264 },
 		.cframe = { .previous = 8 }, .frame.generator = 88,
 		CODE_3_8, .frame.stack_top = 80, .frame.state = 108, STATES(-2, -1, -1), .task = { 72, 144 },
+		.heap_type.qualname = 848,
 	}, {
 		.version = MF_PYTHON(3, 11), OBJECTS, UNICODE(48, 72), GIL,
 		.frame_style = MF_FRAMES_CFRAMES, .line_style = MF_LINES_LOCATIONS, .gil_style = MF_GIL_IN_RUNTIME,
@@ -78,7 +81,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.code = { .firstlineno = 72, .filename = 112, .name = 128, .linetable = 136, .firsttraceable = 168,
 			  .bytecode = 184, .argcount = 56, .kwonlyargcount = 64, .flags = 48, .names = 96, .kinds = 104 },
 		.generator.frame = 80, .generator.state = 75, STATES(-2, -1, -1), .task = { 72, 120 },
-		.heap_type.cached_keys = 856,
+		.heap_type = { 856, 848 },
 	}, {
 		.version = MF_PYTHON(3, 12), OBJECTS, UNICODE(40, 56), GIL,
 		.frame_style = MF_FRAMES_SHIMS, .line_style = MF_LINES_LOCATIONS, .gil_style = MF_GIL_BY_INTERPRETER,
@@ -93,11 +96,11 @@ static const struct mf_cpython_layout layouts[] = {
 		.code = { .firstlineno = 68, .filename = 112, .name = 128, .linetable = 136, .firsttraceable = 176,
 			  .bytecode = 192, .argcount = 52, .kwonlyargcount = 60, .flags = 48, .names = 96, .kinds = 104 },
 		.generator.frame = 72, .generator.state = 67, STATES(-2, -1, -1), .task = { 72, 120 },
-		.heap_type.cached_keys = 864,
+		.heap_type = { 864, 856 },
 	},
-	{ .version = MF_PYTHON(3, 13), SINCE_3_13, .heap_type.cached_keys = 864, STATES(-3, -2, -1), .task = { 80, 104 } },
-	{ .version = MF_PYTHON(3, 14), SINCE_3_13, .heap_type.cached_keys = 864, STATES(-3, -2, -1), .task = { 88, 112 } },
-	{ .version = MF_PYTHON(3, 15), SINCE_3_13, .heap_type.cached_keys = 872, STATES(0, 1, 2), .task = { 88, 112 } },
+	{ .version = MF_PYTHON(3, 13), SINCE_3_13, .heap_type = { 864, 856 }, STATES(-3, -2, -1), .task = { 80, 104 } },
+	{ .version = MF_PYTHON(3, 14), SINCE_3_13, .heap_type = { 864, 856 }, STATES(-3, -2, -1), .task = { 88, 112 } },
+	{ .version = MF_PYTHON(3, 15), SINCE_3_13, .heap_type = { 872, 864 }, STATES(0, 1, 2), .task = { 88, 112 } },
 };
 
 // Before PyGC_Head was given a wider alignment, the GIL came earlier in _PyRuntime.

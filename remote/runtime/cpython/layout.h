@@ -77,7 +77,7 @@ struct mf_cpython_layout {
 		uint32_t length, state, kind_bit, ascii_size, compact_size; // all 0 on 2.7, where names are bytes
 	} unicode;
 	struct {
-		uint32_t cached_keys; // counted from the end of the object header
+		uint32_t cached_keys, qualname; // counted from the end of the object header
 	} heap_type;
 };
 

@@ -25,13 +25,14 @@ static uint64_t open_cell(const struct reading *reading, uint64_t value)
 		       value;
 }
 
-// An argument that is also a cell has moved there, under the same interned name.
+// An argument that is also a cell has moved there, under the same interned name. A comprehension's variable hides
+// the module's.
 static void add(struct reading *reading, uint64_t name, uint64_t value)
 {
 	size_t place = 0;
-	while (place < reading->count && (reading->variables[place].name != name || reading->variables[place].value))
+	while (place < reading->count && reading->variables[place].name != name)
 		place++;
-	if (place == MAX_VARIABLES)
+	if (place == MAX_VARIABLES || (place < reading->count && reading->variables[place].value))
 		return;
 	reading->variables[place].name = name;
 	reading->variables[place].value = value;
@@ -74,8 +75,9 @@ static bool add_if_data(struct mf_dict_entry entry, void *arg)
 	struct mf_heap heap = reading->objects.heap;
 	const struct mf_type_note *type = mf_note_on(reading->objects, entry.value);
 	struct mf_text name;
-	if (type->kind != MF_KIND_MODULE && type->kind != MF_KIND_TYPE && !strstr(type->name, "function") &&
-	    mf_heap_locate_string(heap, entry.key, &name) && !mf_snapshot_equals(heap.memory, name.address, "__", 2))
+	if (type->kind != MF_KIND_MODULE && type->kind != MF_KIND_TYPE && strcmp(type->name, "function") != 0 &&
+	    strcmp(type->name, "builtin_function_or_method") != 0 && mf_heap_locate_string(heap, entry.key, &name) &&
+	    !mf_snapshot_equals(heap.memory, name.address, "__", 2))
 		add(reading, entry.key, entry.value);
 	return reading->count < MAX_VARIABLES;
 }
@@ -104,8 +106,8 @@ static const char *spell(struct mf_objects objects, struct mf_inspection *inspec
 	return known;
 }
 
-static const struct mf_variable *prepend(struct reading *reading, struct mf_inspection *inspection, size_t index, bool is_argument,
-					 const struct mf_variable *next)
+static const struct mf_variable *prepend(struct reading *reading, struct mf_inspection *inspection, size_t index,
+					 bool is_argument, const struct mf_variable *next)
 {
 	if (!reading->variables[index].value)
 		return next;
@@ -118,8 +120,8 @@ static const struct mf_variable *prepend(struct reading *reading, struct mf_insp
 	return variable.name && variable.value ? mf_pool_bytes(inspection->texts, &variable, sizeof variable) : NULL;
 }
 
-const struct mf_variable *mf_cpython_read_locals(struct mf_objects objects, struct mf_inspection *inspection, uint64_t frame,
-						 bool arguments_only)
+const struct mf_variable *mf_cpython_read_locals(struct mf_objects objects, struct mf_inspection *inspection,
+						 uint64_t frame, bool arguments_only)
 {
 	struct mf_heap heap = objects.heap;
 	struct reading reading;

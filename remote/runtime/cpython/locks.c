@@ -57,7 +57,7 @@ static bool describe_lock(const struct waiter *waiter, uint64_t object, struct m
 	if (!mf_heap_is_instance(waiter->heap, object, "_thread.lock") &&
 	    !mf_heap_is_instance(waiter->heap, object, "thread.lock"))
 		return false;
-	struct mf_heap present = { waiter->heap.layout, &python->tstates.present };
+	struct mf_heap present = { waiter->heap.layout, &python->tstates.present, 0 };
 	ret->owner = mf_thread_names_find_joined(&python->names, present, waiter->tstate->interp, object);
 	ret->kind = ret->owner ? MF_WAIT_JOIN : MF_WAIT_LOCK;
 	return true;
@@ -150,7 +150,7 @@ bool mf_cpython_identify_lock(struct mf_runtime *runtime, struct mf_snapshot *me
 			      struct mf_lock *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	struct waiter waiter = { python, { &python->build.layout, memory }, wait, NULL };
+	struct waiter waiter = { python, { &python->build.layout, memory, 0 }, wait, NULL };
 	mf_cpython_look(python);
 	MF_EACH(mark, &python->tstates.marks) {
 		*ret = (struct mf_lock){ .kind = MF_WAIT_GIL, .owner = mark->interp };

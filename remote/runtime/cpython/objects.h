@@ -8,6 +8,7 @@
 struct mf_heap {
 	const struct mf_cpython_layout *layout;
 	struct mf_snapshot *memory;
+	uint32_t reach; // how many slots of a table to look at; 0 for all
 };
 
 // 0 also if it cannot be read.

@@ -10,6 +10,8 @@
 #define MAX_ITEMS 32
 #define ENOUGH_TEXT MF_KIB
 #define MAX_SLOTS 256
+// A table that has been emptied can still be huge.
+#define TABLE_REACH 16384
 
 enum { LIST_ITEMS = 8, EXCEPTION_ARGS = 8 }; // counted from the end of the object header
 enum { MEMBER_IS_OBJECT = 16 };
@@ -28,7 +30,7 @@ struct level {
 	uint64_t object;
 	unsigned depth, instance_depth;
 	uint64_t shown;
-	bool is_cut;
+	bool is_cut, is_damaged;
 };
 
 // NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it.
@@ -83,11 +85,13 @@ static uint64_t add_items(struct level *level, enum mf_kind kind)
 	struct mf_heap heap = level->objects.heap;
 	switch (kind) {
 	case MF_KIND_DICT:
-		mf_heap_each_entry(heap, level->object, add_item, level);
+		level->is_damaged = mf_heap_is_instance(heap, level->object, "collections.OrderedDict") ?
+					    !mf_heap_each_in_order(heap, level->object, add_item, level) :
+					    !mf_heap_each_entry(heap, level->object, add_item, level);
 		return mf_heap_dict_size(heap, level->object);
 	case MF_KIND_SET:
 	case MF_KIND_FROZENSET:
-		mf_heap_each_in_set(heap, level->object, add_item, level);
+		level->is_damaged = !mf_heap_each_in_set(heap, level->object, add_item, level);
 		return mf_heap_set_size(heap, level->object);
 	case MF_KIND_EXCEPTION:
 		return add_sequence(level, mf_heap_field(heap, level->object, EXCEPTION_ARGS), false);
@@ -104,7 +108,7 @@ static void repr_container(struct level *level, enum mf_kind kind, const char *o
 	uint64_t count = add_items(level, kind);
 	if (count > level->shown) {
 		mf_spell(level->out, level->shown ? ", " : "");
-		if (!level->is_cut)
+		if (level->is_damaged)
 			mf_spell(level->out, "<unreadable>");
 		else
 			mf_spell_format(level->out, level->shown ? "... (%" PRIu64 " more)" : "...",
@@ -179,6 +183,8 @@ static bool repr_builtin(struct level *level, enum mf_kind kind, bool is_named)
 		return true;
 	case MF_KIND_EXCEPTION:
 		repr_container(level, kind, "", "");
+		level->instance_depth++;
+		mf_heap_each_attribute(level->objects.heap, level->object, add_attribute, level);
 		return true;
 	case MF_KIND_SET:
 	case MF_KIND_FROZENSET:
@@ -198,7 +204,7 @@ static bool repr_builtin(struct level *level, enum mf_kind kind, bool is_named)
 static void repr(const struct level *outer, uint64_t object)
 {
 	struct level level = { outer->objects,	      outer->out, outer, object, outer->depth + 1,
-			       outer->instance_depth, 0,	  false };
+			       outer->instance_depth, .shown = 0 };
 	const struct mf_type_note *type = mf_note_on(level.objects, object);
 	if (type->kind == MF_KIND_OTHER || type->kind >= MF_KIND_FIRST_WITHOUT_REPR) {
 		repr_instance(&level, type->name);
@@ -220,5 +226,6 @@ static void repr(const struct level *outer, uint64_t object)
 
 void mf_repr(struct mf_objects objects, uint64_t object, struct mf_spelling *out)
 {
+	objects.heap.reach = TABLE_REACH;
 	repr(&(struct level){ .objects = objects, .out = out }, object);
 }

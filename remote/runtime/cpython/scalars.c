@@ -120,7 +120,11 @@ static bool repr_type(struct mf_objects objects, uint64_t type, struct mf_spelli
 	mf_spell(out, "<class '");
 	if (mf_spell_name(objects.heap, module, out))
 		mf_spell(out, ".");
-	mf_spell_format(out, "%s'>", name);
+	struct mf_heap heap = objects.heap;
+	if (!module || !heap.layout->heap_type.qualname ||
+	    !mf_spell_name(heap, mf_heap_field(heap, type, heap.layout->heap_type.qualname), out))
+		mf_spell(out, name);
+	mf_spell(out, "'>");
 	return *name;
 }
 

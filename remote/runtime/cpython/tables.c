@@ -2,18 +2,18 @@
 
 #include <limits.h>
 
-#define MAX_DICT_ENTRIES (1 << 22)
-#define MAX_SET_SLOTS (1 << 24)
+#define MAX_SLOTS (1 << 24)
 
 // Counted from the end of the object header.
-enum { MA_USED = 0, SET_USED = 8, SET_MASK = 16, SET_TABLE = 24 };
+enum { MA_USED = 0, OD_FIRST = 32, SET_USED = 8, SET_MASK = 16, SET_TABLE = 24 };
 enum { MA_KEYS = 16, MA_VALUES = 24 };
 enum { MA_USED_IN_2_7 = 8, MA_MASK = 16, MA_TABLE = 24 }; // 2.7
 
 enum { DK_SIZE = 8, DK_NENTRIES = 32, DK_INDICES = 40 };				     // to 3.10
 enum { DK_LOG2_INDEX_BYTES = 9, DK_KIND = 10, DK_KIND_NENTRIES = 24, DK_KIND_INDICES = 32 }; // from 3.11
 enum { DICT_KEYS_GENERAL = 0 };
-enum { INLINE_VALUES_VALID = 3, INLINE_VALUES_HEADER = 8 };
+enum { INLINE_VALUES_CAPACITY, INLINE_VALUES_COUNT, INLINE_VALUES_VALID = 3, INLINE_VALUES_HEADER = 8 }; // from 3.13
+enum { COUNT_BEFORE_VALUES = 2 };
 
 // Before the object.
 enum { MANAGED_DICT = 24, MANAGED_DICT_FREE_THREADED = 8, MANAGED_VALUES = 32 };
@@ -23,7 +23,21 @@ struct table {
 	uint64_t entries, count;
 	bool has_hashes;
 	uint64_t values; // if they are kept apart from the keys
+	// From 3.11 such values come with a byte for each that gives its place, in the order in which they were set.
+	uint64_t order;
+	int64_t order_step;
 };
+
+static uint8_t read_byte(struct mf_heap heap, uint64_t address)
+{
+	uint8_t byte;
+	return mf_snapshot_read(heap.memory, address, &byte, sizeof byte) ? byte : 0;
+}
+
+static uint64_t reach_of(struct mf_heap heap)
+{
+	return heap.reach ? heap.reach : MAX_SLOTS;
+}
 
 static struct table locate_keys(struct mf_heap heap, uint64_t keys, uint64_t values)
 {
@@ -41,8 +55,17 @@ static struct table locate_keys(struct mf_heap heap, uint64_t keys, uint64_t val
 		table.count = mf_heap_word(heap, keys + DK_KIND_NENTRIES);
 		table.has_hashes = (uint8_t)mf_heap_word(heap, keys + DK_KIND) == DICT_KEYS_GENERAL;
 	}
-	if (values)
-		table.values = values + (heap.layout->instance_style == MF_INSTANCE_INLINE ? INLINE_VALUES_HEADER : 0);
+	table.values = values;
+	if (values && heap.layout->instance_style == MF_INSTANCE_INLINE) {
+		table.values += INLINE_VALUES_HEADER;
+		table.count = read_byte(heap, values + INLINE_VALUES_COUNT);
+		table.order = table.values + read_byte(heap, values + INLINE_VALUES_CAPACITY) * MF_WORD;
+		table.order_step = 1;
+	} else if (values && heap.layout->instance_style != MF_INSTANCE_PLAIN) {
+		table.count = read_byte(heap, values - COUNT_BEFORE_VALUES);
+		table.order = values - COUNT_BEFORE_VALUES - 1;
+		table.order_step = -1;
+	}
 	return table;
 }
 
@@ -60,24 +83,26 @@ static struct table locate_dict(struct mf_heap heap, uint64_t dict)
 	};
 }
 
-static void visit_table(struct mf_heap heap, struct table table, bool (*visit)(struct mf_dict_entry, void *), void *arg)
+static bool visit_table(struct mf_heap heap, struct table table, bool (*visit)(struct mf_dict_entry, void *), void *arg)
 {
 	size_t size = sizeof(struct mf_dict_entry) - (table.has_hashes ? 0 : MF_WORD);
-	for (uint64_t i = 0; i < table.count && i < MAX_DICT_ENTRIES; i++) {
+	for (uint64_t turn = 0; turn < MF_MIN(table.count, reach_of(heap)); turn++) {
+		uint64_t i = table.order ? read_byte(heap, table.order + turn * (uint64_t)table.order_step) : turn;
 		struct mf_dict_entry entry = { 0 };
 		if (!mf_snapshot_read(heap.memory, table.entries + i * size, (char *)(&entry + 1) - size, size))
-			return;
+			return false;
 		if (table.values)
 			entry.value = mf_heap_word(heap, table.values + i * MF_WORD);
 		if (entry.key && entry.value && !visit(entry, arg))
-			return;
+			break;
 	}
+	return true;
 }
 
-void mf_heap_each_entry(struct mf_heap heap, uint64_t dict, bool (*visit)(struct mf_dict_entry entry, void *arg),
+bool mf_heap_each_entry(struct mf_heap heap, uint64_t dict, bool (*visit)(struct mf_dict_entry entry, void *arg),
 			void *arg)
 {
-	visit_table(heap, locate_dict(heap, dict), visit, arg);
+	return visit_table(heap, locate_dict(heap, dict), visit, arg);
 }
 
 struct lookup {
@@ -108,10 +133,7 @@ uint64_t mf_heap_dict_get(struct mf_heap heap, uint64_t dict, const char *key)
 
 static uint64_t inline_values(struct mf_heap heap, uint64_t address)
 {
-	uint8_t is_valid;
-	return mf_snapshot_read(heap.memory, address + INLINE_VALUES_VALID, &is_valid, sizeof is_valid) && is_valid ?
-		       address :
-		       0;
+	return read_byte(heap, address + INLINE_VALUES_VALID) ? address : 0;
 }
 
 // From 3.11 an instance needs no dictionary: its values sit in an array, and their keys in its type.
@@ -152,7 +174,7 @@ void mf_heap_each_attribute(struct mf_heap heap, uint64_t object, bool (*visit)(
 	visit_table(heap, locate_attributes(heap, object), visit, arg);
 }
 
-void mf_heap_each_in_set(struct mf_heap heap, uint64_t set, bool (*visit)(struct mf_dict_entry entry, void *arg),
+bool mf_heap_each_in_set(struct mf_heap heap, uint64_t set, bool (*visit)(struct mf_dict_entry entry, void *arg),
 			 void *arg)
 {
 	struct {
@@ -160,11 +182,54 @@ void mf_heap_each_in_set(struct mf_heap heap, uint64_t set, bool (*visit)(struct
 		int64_t hash; // -1 where an item was removed
 	} slot;
 	uint64_t table = mf_heap_field(heap, set, SET_TABLE);
-	uint64_t last = MF_MIN(mf_heap_field(heap, set, SET_MASK), MAX_SET_SLOTS);
-	for (uint64_t i = 0; i <= last && mf_snapshot_read(heap.memory, table + i * sizeof slot, &slot, sizeof slot);
-	     i++)
+	uint64_t last = MF_MIN(mf_heap_field(heap, set, SET_MASK), reach_of(heap));
+	for (uint64_t i = 0; i <= last; i++) {
+		if (!mf_snapshot_read(heap.memory, table + i * sizeof slot, &slot, sizeof slot))
+			return false;
 		if (slot.key && slot.hash != -1 && !visit((struct mf_dict_entry){ .key = slot.key }, arg))
-			return;
+			break;
+	}
+	return true;
+}
+
+// From its place in the table, as Python finds it.
+static uint64_t find_by_hash(struct mf_heap heap, uint64_t dict, uint64_t key, uint64_t hash)
+{
+	enum { PERTURB_SHIFT = 5, MULTIPLIER = 5, MAX_PROBES = 256 };
+	uint64_t keys = mf_heap_field(heap, dict, MA_KEYS);
+	struct table table = locate_dict(heap, dict);
+	bool is_old = heap.layout->dict_style == MF_DICT_COMPACT;
+	uint64_t indices = keys + (is_old ? DK_INDICES : DK_KIND_INDICES);
+	uint64_t slots = is_old ? mf_heap_word(heap, keys + DK_SIZE) :
+				  UINT64_C(1) << read_byte(heap, keys + DK_SIZE) % (MF_WORD * CHAR_BIT);
+	size_t width = slots ? MF_MIN((table.entries - indices) / slots, MF_WORD) : 0;
+	size_t size = sizeof(struct mf_dict_entry) - (table.has_hashes ? 0 : MF_WORD);
+	for (uint64_t probes = 0, slot = hash; slots && probes < MAX_PROBES; probes++) {
+		uint64_t index = 0;
+		mf_snapshot_read(heap.memory, indices + slot % slots * width, &index, width);
+		uint64_t end = table.entries + (index + 1) * size;
+		if (index < table.count && mf_heap_word(heap, end - 2 * MF_WORD) == key)
+			return mf_heap_word(heap, end - MF_WORD);
+		hash >>= PERTURB_SHIFT;
+		slot = slot % slots * MULTIPLIER + hash + 1;
+	}
+	return 0;
+}
+
+bool mf_heap_each_in_order(struct mf_heap heap, uint64_t dict, bool (*visit)(struct mf_dict_entry entry, void *arg),
+			   void *arg)
+{
+	struct {
+		uint64_t key, hash, next;
+	} node = { .next = mf_heap_field(heap, dict, OD_FIRST) };
+	for (uint64_t i = 0; node.next && i < reach_of(heap); i++) {
+		if (!mf_snapshot_read(heap.memory, node.next, &node, sizeof node))
+			return false;
+		struct mf_dict_entry entry = { node.hash, node.key, find_by_hash(heap, dict, node.key, node.hash) };
+		if (!entry.value || !visit(entry, arg))
+			return entry.value != 0;
+	}
+	return true;
 }
 
 uint64_t mf_heap_dict_size(struct mf_heap heap, uint64_t dict)

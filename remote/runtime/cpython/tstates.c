@@ -88,7 +88,7 @@ static bool walk_lists(struct mf_tstates *tstates, struct mf_heap heap)
 void mf_tstates_refresh(struct mf_tstates *tstates, struct mf_target *target)
 {
 	enum { WALK_ATTEMPTS = 3 };
-	struct mf_heap heap = { &tstates->build->layout, &tstates->present };
+	struct mf_heap heap = { &tstates->build->layout, &tstates->present, 0 };
 	for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) {
 		mf_snapshot_prepare(heap.memory, target, &tstates->forecast);
 		mf_snapshot_open(heap.memory, (struct mf_span){ 0 });
@@ -143,7 +143,7 @@ void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot,
 		       struct mf_tstate_list *ret)
 {
 	const struct mf_cpython_layout *layout = &tstates->build->layout;
-	struct mf_heap heap = { layout, snapshot };
+	struct mf_heap heap = { layout, snapshot, 0 };
 	ret->all.count = 0;
 	if (!lists_are_unchanged(tstates, heap)) {
 		tstates->outdated = true;
@@ -195,7 +195,7 @@ bool mf_tstate_holds_gil(const struct mf_cpython_build *build, struct mf_snapsho
 bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snapshot *memory,
 			   const struct mf_tstate *tstate)
 {
-	struct mf_heap heap = { &build->layout, memory };
+	struct mf_heap heap = { &build->layout, memory, 0 };
 	if (build->layout.free_threaded)
 		return mf_heap_word(heap, tstate->address + build->layout.tstate.status) & STATUS_ACTIVE;
 	return mf_tstate_holds_gil(build, memory, tstate);

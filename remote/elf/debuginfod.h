@@ -1,0 +1,9 @@
+// debuginfod.h: debug files from the servers that DEBUGINFOD_URLS names. Without that, nothing is loaded or asked.
+#pragma once
+
+#include "base/notices.h"
+#include "elf/image.h"
+
+bool mf_debuginfod_is_wanted(void);
+// `build_id` is in hexadecimal.
+bool mf_debuginfod_fetch(const char *build_id, struct mf_notices *notices, struct mf_image *ret);

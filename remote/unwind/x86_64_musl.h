@@ -1,0 +1,8 @@
+// x86_64_musl.h: musl is built without unwind information, and every blocked thread stands in it.
+#pragma once
+
+#include "unwind/segment.h"
+
+// MF_UNWIND_NO_INFO if the frame is not in musl, or its caller was not found. The caller is a guess, as we do not know
+// where a function ends.
+enum mf_unwind_status mf_step_musl(struct mf_walker *walker, const struct mf_guided_step *step);
