@@ -170,13 +170,28 @@ void mf_file_download_debug_file(struct mf_file *file)
 	}
 }
 
+// libdw reads, and unpacks, every section that it knows. Those on variables and macros can be half of it all.
+static void hide_unneeded_sections(const struct mf_image *image)
+{
+	static const char *const unneeded[] = { ".debug_loc",	  ".debug_loclists", ".debug_macro",
+						".debug_macinfo", ".debug_pubnames", ".debug_aranges" };
+	MF_EACH_IN(name, unneeded) {
+		GElf_Shdr header;
+		Elf_Scn *section = mf_image_section(image, *name, &header);
+		header.sh_type = SHT_NOBITS;
+		if (section)
+			gelf_update_shdr(section, &header);
+	}
+}
+
 struct mf_lines *mf_file_lines(struct mf_file *file)
 {
 	if (!is_first_try(&file->tried.lines))
 		return &file->lines;
 	mf_file_download_debug_file(file);
-	Elf *elf = image_with(file, ".debug_info")->elf;
-	Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	const struct mf_image *image = image_with(file, ".debug_info");
+	hide_unneeded_sections(image);
+	Dwarf *dwarf = image->elf ? dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;
 	if (dwarf && attach_supplementary(file, dwarf))
 		mf_lines_init(&file->lines, dwarf);
 	else

@@ -178,10 +178,12 @@ static struct mf_error *dump_once(struct mf_process *process, pid_t tid, struct 
 struct mf_error *mf_dump_live(struct mf_process *process, pid_t tid, struct mf_observer *observer)
 {
 	for (int attempt = 0; attempt < MAX_DUMP_ATTEMPTS; attempt++) {
+		if (attempt) // an exec takes a while
+			mf_sleep(MF_MILLISECOND << attempt);
 		struct mf_error *error = dump_once(process, tid, observer);
 		if (error)
 			return error;
-		if (!mf_process_end_round(process))
+		if (!mf_process_end_round(process, process->threads.list.items, process->threads.list.count))
 			continue;
 		if (process->sample.thread_count)
 			return NULL;

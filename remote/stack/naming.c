@@ -36,9 +36,10 @@ static struct mf_frame describe(const struct mf_site_record *site)
 	return frame;
 }
 
-static size_t find_places(const struct mf_site_key *key, struct mf_debug_cache *cache,
+static size_t find_places(const struct mf_site_record *site, const struct mf_naming *naming,
 			  struct mf_source_place places[MF_MAX_INLINE_DEPTH])
 {
+	const struct mf_site_key *key = &site->key;
 	if (key->label) {
 		memcpy(places, key->label->places, key->label->count * sizeof *places);
 		return key->label->count;
@@ -49,7 +50,9 @@ static size_t find_places(const struct mf_site_key *key, struct mf_debug_cache *
 	uint64_t address = mf_site_lookup_address(key);
 	mf_file_download_debug_file(file);
 	places[0] = (struct mf_source_place){ 0 };
-	size_t count = key->resumed ? 0 : mf_debug_cache_find(cache, file, address, places);
+	size_t count = key->resumed || (site->role == MF_ROLE_SYSTEM && !naming->has_system_lines) ?
+			       0 :
+			       mf_debug_cache_find(naming->cache, file, address, places);
 	count += !count;
 	// The symbol is what other tools and the program's callers know the function as.
 	const struct mf_symbol *symbol = mf_file_find_function(file, address);
@@ -58,13 +61,13 @@ static size_t find_places(const struct mf_site_key *key, struct mf_debug_cache *
 	return count;
 }
 
-const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool *strings, struct mf_debug_cache *cache)
+const struct mf_frame *mf_name_site(struct mf_site_record *site, const struct mf_naming *naming)
 {
 	static const struct mf_frame no_memory = { .kind = MF_FRAME_GAP, .reason = "out of memory" };
 	if (site->frames)
 		return site->frames;
 	struct mf_source_place places[MF_MAX_INLINE_DEPTH];
-	size_t count = find_places(&site->key, cache, places);
+	size_t count = find_places(site, naming, places);
 	struct mf_frame *frames = calloc(count ? count : 1, sizeof *frames);
 	if (!frames)
 		return &no_memory;
@@ -72,8 +75,9 @@ const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool 
 	for (size_t i = 1; i < count; i++)
 		frames[i] = frames[0];
 	for (size_t i = 0; i < count; i++) {
-		frames[i].function = places[i].function && !site->key.label ? mf_demangle(strings, places[i].function) :
-									      places[i].function;
+		frames[i].function = places[i].function && !site->key.label ?
+					     mf_demangle(naming->strings, places[i].function) :
+					     places[i].function;
 		frames[i].file = places[i].file;
 		frames[i].line = places[i].line;
 		if (i + 1 < count) {

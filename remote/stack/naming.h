@@ -1,7 +1,14 @@
-// naming.h: from a site to the frames that a reader sees. This is where debug information is read.
+// naming.h: gives a site its function, file and line.
 #pragma once
 
 #include "stack/sites.h"
 
-// Never NULL: without memory the frame is a gap that says so.
-const struct mf_frame *mf_name_site(struct mf_site_record *site, struct mf_pool *strings, struct mf_debug_cache *cache);
+struct mf_naming {
+	struct mf_pool *strings;
+	struct mf_debug_cache *cache; // may be NULL
+	// Unpacking the C library's lines takes several times as long as all the rest of a dump, and they say little.
+	bool has_system_lines;
+};
+
+// The innermost of its frames. Never NULL.
+const struct mf_frame *mf_name_site(struct mf_site_record *site, const struct mf_naming *naming);

@@ -5,7 +5,9 @@
 
 // A young process is still loading libraries, and perhaps the interpreter itself.
 #define MIN_MAPPINGS_LIFE (5 * MF_MILLISECOND)
-#define MAX_MAPPINGS_LIFE (500 * MF_MILLISECOND)
+#define USUAL_MAPPINGS_LIFE (500 * MF_MILLISECOND)
+#define LIFE_FOR_EACH_LISTING_TIME 1000
+#define LONGEST_MAPPINGS_LIFE (2 * MF_SECOND)
 #define TIME_TO_EXEC (250 * MF_MILLISECOND) // after vfork
 
 const char *mf_version(void)
@@ -15,6 +17,7 @@ const char *mf_version(void)
 
 static void outdate_views(struct mf_process *process)
 {
+	mf_sleepers_forget(&process->sleepers);
 	MF_EACH(thread, &process->threads.list)
 		(*thread)->view_is_current = false;
 }
@@ -66,15 +69,21 @@ static struct mf_error *refresh_mappings(struct mf_process *process, bool *chang
 struct mf_error *mf_process_refresh_code(struct mf_process *process)
 {
 	bool changed;
+	uint64_t start = mf_now();
 	struct mf_error *error = refresh_mappings(process, &changed);
 	uint64_t now = mf_now();
-	process->mappings_expire = now + mf_backoff(now - process->image_since, MIN_MAPPINGS_LIFE, MAX_MAPPINGS_LIFE);
+	// A thousand threads have two thousand mappings.
+	uint64_t life = MF_MAX(USUAL_MAPPINGS_LIFE, (now - start) * LIFE_FOR_EACH_LISTING_TIME);
+	process->mappings_expire =
+		now + mf_backoff(now - process->image_since, MIN_MAPPINGS_LIFE, MF_MIN(life, LONGEST_MAPPINGS_LIFE));
 	if (error)
 		return error;
 	mf_code_map_review(process->code_map);
+	if (process->reviewed_serial == mf_code_map_serial(process->code_map))
+		return NULL;
+	mf_sleepers_forget(&process->sleepers);
 	MF_EACH(thread, &process->threads.list)
-		if (!(*thread)->view.complete && process->reviewed_serial != mf_code_map_serial(process->code_map))
-			(*thread)->view_is_current = false;
+		(*thread)->view_is_current &= (*thread)->view.complete;
 	process->reviewed_serial = mf_code_map_serial(process->code_map);
 	return NULL;
 }
@@ -104,6 +113,7 @@ static struct mf_error *start_image(struct mf_process *process)
 {
 	set_runtime(process, NULL);
 	forget_code(process);
+	mf_sleepers_forget(&process->sleepers);
 	mf_threads_clear(&process->threads);
 	mf_code_map_reset(process->code_map);
 	process->image_since = mf_now();
@@ -217,6 +227,7 @@ void mf_process_close(struct mf_process *process)
 	mf_take_free(&process->take);
 	set_runtime(process, NULL);
 	mf_threads_clear(&process->threads);
+	mf_vec_free(&process->sleepers.watched);
 	mf_sites_free(&process->sites);
 	mf_walker_deinit(&process->walker);
 	mf_code_map_destroy(process->code_map);
@@ -245,6 +256,8 @@ struct mf_error *mf_process_update_threads(struct mf_process *process)
 {
 	bool changed;
 	struct mf_error *error = mf_threads_update(&process->threads, &process->live, &changed);
+	if (changed)
+		mf_sleepers_forget(&process->sleepers);
 	if (error)
 		return error;
 	if (changed && process->round > 1) // new threads have new stacks
@@ -305,12 +318,13 @@ void mf_process_count_stop(struct mf_process *process, uint64_t duration)
 		process->stops.items[process->stops.count++] = duration;
 }
 
-bool mf_process_end_round(struct mf_process *process)
+bool mf_process_end_round(struct mf_process *process, struct mf_tracked_thread *const *threads, size_t count)
 {
-	bool sound = mf_live_same_image(&process->live);
+	bool began_in_exec = process->live.exec_unfinished && !process->target->entry_point;
+	bool sound = mf_live_same_image(&process->live) && !began_in_exec;
 	process->dropped.count = 0;
-	MF_EACH(entry, &process->threads.list) {
-		struct mf_tracked_thread *thread = *entry;
+	for (size_t i = 0; i < count; i++) {
+		struct mf_tracked_thread *thread = threads[i];
 		if (thread->reported_in == process->round && sound) {
 			report(process, thread);
 		} else if (thread->reported_in == process->round || thread->dropped_in == process->round) {

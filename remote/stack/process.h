@@ -1,6 +1,7 @@
 // process.h: the handle behind mixedframes.h, which wires the layers together.
 #pragma once
 
+#include "stack/sleepers.h"
 #include "stack/take.h"
 #include "target/core.h"
 #include "target/live.h"
@@ -43,6 +44,8 @@ struct mf_process {
 	struct mf_runtime *runtime; // NULL if there is none
 	unsigned epoch;		    // changes with the runtime
 	struct mf_threads threads;
+	struct mf_sleepers sleepers;
+	enum mf_mode mode; // of the last sample
 	struct mf_take take;
 
 	uint64_t image_since;
@@ -81,9 +84,9 @@ struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_roun
 // Catches up with the threads alone.
 struct mf_error *mf_process_update_threads(struct mf_process *process);
 void mf_process_count_stop(struct mf_process *process, uint64_t duration);
-// Gathers the threads reported in this round into `sample`. False if the program ended or was replaced during the
-// round, which leaves the result empty.
-bool mf_process_end_round(struct mf_process *process);
+// Gathers those of the threads that were reported in this round into `sample`. False if the program ended or was
+// replaced during the round, which leaves the result empty.
+bool mf_process_end_round(struct mf_process *process, struct mf_tracked_thread *const *threads, size_t count);
 // After a walk met code that we do not know. True if more is known now.
 bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion suspicion);
 // After a module turned out to have been unloaded, or replaced at its address.

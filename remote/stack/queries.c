@@ -47,9 +47,9 @@ void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cach
 
 const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site)
 {
-	return site < process->sites.all.count ?
-		       mf_name_site(process->sites.all.items[site], &process->strings, process->debug_cache) :
-		       NULL;
+	struct mf_naming naming = { &process->strings, process->debug_cache,
+				    process->still || process->flags & MF_ALL_FRAMES };
+	return site < process->sites.all.count ? mf_name_site(process->sites.all.items[site], &naming) : NULL;
 }
 
 const char *mf_process_thread_name(struct mf_process *process, pid_t tid)

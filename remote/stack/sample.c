@@ -31,15 +31,22 @@ static uint64_t spent_running(struct mf_tracked_thread *thread, uint64_t waited)
 	return MF_MIN(waited, now.run_time - thread->activity.run_time);
 }
 
-static void read_new_threads(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode)
+static void report(struct mf_process *process, struct mf_tracked_thread *thread, enum mf_mode mode)
+{
+	if (thread->view.state != MF_THREAD_ZOMBIE && (mode != MF_MODE_GIL || thread->runs_python))
+		thread->reported_in = process->round;
+}
+
+static void read_threads(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
+			 struct mf_tracked_thread *const *threads, size_t count)
 {
 	struct mf_tids *candidates = &process->running_python;
 	if (mode == MF_MODE_GIL && process->runtime &&
 	    !process->runtime->ops->list_running(process->runtime, candidates))
 		candidates = NULL;
-	MF_EACH(entry, &process->threads.list) {
-		struct mf_tracked_thread *thread = *entry;
-		if (thread->looked_at_in == process->round || mf_tracer_must_end(tracer))
+	for (size_t i = 0; i < count && !mf_tracer_must_end(tracer); i++) {
+		struct mf_tracked_thread *thread = threads[i];
+		if (thread->looked_at_in == process->round)
 			continue;
 		thread->looked_at_in = process->round;
 		uint64_t waited = process->sample.kernel_wait_ns;
@@ -49,10 +56,40 @@ static void read_new_threads(struct mf_process *process, struct mf_tracer *trace
 				waited + spent_running(thread, process->sample.kernel_wait_ns - waited);
 		if (reading == MF_READING_FAILED)
 			thread->dropped_in = process->round;
-		if (reading == MF_READING_DONE && thread->view.state != MF_THREAD_ZOMBIE &&
-		    (mode != MF_MODE_GIL || thread->runs_python))
-			thread->reported_in = process->round;
+		if (reading == MF_READING_DONE)
+			report(process, thread, mode);
 	}
+}
+
+static void sample_all(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode)
+{
+	struct mf_threads *threads = &process->threads;
+	read_threads(process, tracer, mode, threads->list.items, threads->list.count);
+	for (int listing = 1; listing < MAX_LISTINGS && threads->some_ended && !mf_tracer_must_end(tracer); listing++) {
+		mf_error_free(mf_process_update_threads(process)); // the next round will meet it again
+		read_threads(process, tracer, mode, threads->list.items, threads->list.count);
+	}
+	if (mode != MF_MODE_GIL && !mf_tracer_must_end(tracer))
+		mf_sleepers_regroup(&process->sleepers, threads, mode == MF_MODE_WALL);
+	else
+		mf_sleepers_forget(&process->sleepers);
+	mf_process_end_round(process, threads->list.items, threads->list.count);
+}
+
+// A reading may have us forget the sleepers, but leaves their list where it is.
+static void sample_watched(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode)
+{
+	struct mf_tracked_thread *const *watched = process->sleepers.watched.items;
+	size_t count = process->sleepers.watched.count;
+	read_threads(process, tracer, mode, watched, count);
+	if (mode == MF_MODE_CPU) {
+		mf_process_end_round(process, watched, count);
+		return;
+	}
+	MF_EACH(thread, &process->threads.list)
+		if ((*thread)->sleep.is_sleeper)
+			report(process, *thread, mode);
+	mf_process_end_round(process, process->threads.list.items, process->threads.list.count);
 }
 
 struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
@@ -61,13 +98,13 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 	struct mf_error *error = mf_process_begin_round(process, MF_ROUND_SAMPLE);
 	if (error)
 		return error;
-	read_new_threads(process, tracer, mode);
-	for (int listing = 1; listing < MAX_LISTINGS && process->threads.some_ended && !mf_tracer_must_end(tracer);
-	     listing++) {
-		mf_error_free(mf_process_update_threads(process)); // the next round will meet it again
-		read_new_threads(process, tracer, mode);
-	}
-	mf_process_end_round(process);
+	if (mode != process->mode)
+		mf_sleepers_forget(&process->sleepers);
+	process->mode = mode;
+	if (mf_sleepers_are_asleep(&process->sleepers, process->target->pid))
+		sample_watched(process, tracer, mode);
+	else
+		sample_all(process, tracer, mode);
 	*ret = &process->sample;
 	return NULL;
 }

@@ -11,25 +11,32 @@ struct mf_kept_registers {
 	uint64_t stack_size, stack_hash;
 };
 
+// For sleepers.h.
+struct mf_sleep_record {
+	struct mf_activity activity;
+	uint64_t watch, watched_until;
+	bool is_sleeper;
+};
+
 struct mf_tracked_thread {
 	struct mf_task task;
 	uint64_t first_seen;
 	uint64_t looked_at_in, reported_in, dropped_in; // rounds
 
+	struct mf_activity activity; // at the last look
+	struct mf_cpu_share cpu_share;
+	struct mf_sleep_record sleep;
+	bool was_waiting;
+	bool view_is_current; // the view was made since then
+	bool stirred;	      // in the last dump, it ran while the others were held
+	bool must_be_held;    // in the next one, even if it is waiting
+
+	bool runs_python, has_python_frames;
 	struct mf_thread view; // its last stack
 	MF_VEC(mf_site) sites;
 	MF_VEC(uint64_t) identities; // of the Python frames among those; 0 for the others
-	bool has_python_frames;
-	bool runs_python;
 	struct mf_position position; // when it was last copied
 	uint64_t copies;	     // how often that was
-	bool stirred;		     // in the last dump, it ran while the others were held
-	bool must_be_held;	     // in the next one, even if it is waiting
-
-	struct mf_activity activity; // at the last look
-	struct mf_cpu_share cpu_share;
-	bool was_waiting;
-	bool view_is_current; // the view was made since then
 
 	struct mf_forecast forecast;
 	struct mf_span home;	  // where its stack has been, up to the outermost frame

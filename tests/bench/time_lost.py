@@ -1,6 +1,8 @@
-"""make bench: the time that a target loses for each sample, by its own clock, beside py-spy and a bare stop."""
+"""The time that a target loses for each sample, by its own clock. Arguments pick some of the cases."""
 
 import collections
+import contextlib
+import functools
 import os
 import re
 import statistics
@@ -8,79 +10,102 @@ import sys
 import tempfile
 
 import matrix
-from harness import SAMPLER, TOOLS, parse_folded, python_at, run
+from common import ROUND_TRIPS, ROUNDS, installed, interpreter, print_table
+from harness import SAMPLER, SCRATCH, TOOLS, Target, parse_folded, run
 
-RATE = 1000
 SECONDS = 3
-WINDOW = SECONDS + 2  # the target watches its clock while a tool starts, records and ends
-ROUNDS = int(os.environ.get("ROUNDS", 5))
-ROUND_TRIPS = 10
+WINDOW = SECONDS + 1  # the target watches its clock while a tool starts, records and ends
 NS_PER_US = 1000
 
 
-def whole_stacks(folded):
+def whole_stacks(stacks, has_native=True):
     """A sample counts only if it has the leaf and every round trip."""
     def count_frames(stack, name):
-        return sum(bool(re.match(rf"{name}\b", frame)) for frame in stack)
-    return sum(count for stack, count in parse_folded(folded).items()
-               if count_frames(stack, "descend") == ROUND_TRIPS + 1 and count_frames(stack, "through_c") == ROUND_TRIPS
-               and count_frames(stack, "(native|compiled)_watch_clock"))
+        return sum(bool(re.search(rf"(^|:){name}\b", frame)) for frame in stack)
+    return sum(count for stack, count in stacks.items() if count_frames(stack, "descend") == ROUND_TRIPS + 1 and (
+        not has_native or (count_frames(stack, "through_c") == ROUND_TRIPS
+                           and count_frames(stack, "(native|compiled)_watch_clock"))))
 
 
-def bare_stop(pid):
-    return int(run(TOOLS / "bare_stop", pid, RATE, SECONDS).stdout)
+def bare_stop(pid, rate):
+    return int(run(TOOLS / "bare_stop", pid, rate, SECONDS).stdout)
 
 
-def ours(pid):
-    return whole_stacks(run(SAMPLER, "-p", pid, "-r", RATE, "-d", SECONDS, "-f", "folded").stdout)
+def ours(pid, rate, *options):
+    return whole_stacks(parse_folded(run(SAMPLER, "-p", pid, "-r", rate, "-d", SECONDS, "-f", "folded",
+                                         *options).stdout))
 
 
-def py_spy(pid):
-    # It counts its duration in samples, and so runs over when it cannot hold the rate. It writes on SIGINT.
-    with tempfile.NamedTemporaryFile("r") as output:
-        run("timeout", "--preserve-status", "--foreground", "-s", "INT", SECONDS, matrix.PY_SPY, "record", "--native",
-            "-p", pid, "-r", RATE, "-f", "raw", "-o", output.name)
-        return whole_stacks(output.read())
+def ours_wall(pid, rate):
+    return ours(pid, rate, "--mode", "wall")
 
 
-def lost_during(target, tool):
+def until_interrupted(*command):
+    """What it has written to the file that follows the command."""
+    with tempfile.NamedTemporaryFile("r", errors="replace") as output:
+        run("timeout", "--preserve-status", "--foreground", "-s", "INT", SECONDS, *command, output.name, check=False)
+        return output.read()
+
+
+# It counts its duration in samples, and so runs over when it cannot hold the rate.
+def py_spy(pid, rate):
+    return whole_stacks(parse_folded(until_interrupted(
+        installed(matrix.PY_SPY), "record", "--native", "-p", pid, "-r", rate, "-f", "raw", "-o")))
+
+
+# It writes a line for each sample, and leaves naming the native frames to another program.
+def austinp(pid, rate):
+    lines = until_interrupted(installed(matrix.AUSTINP), "-p", pid, "-i", 10**6 // rate, "-o").split("\n")
+    return whole_stacks(collections.Counter(tuple(line.split(";")) for line in lines), has_native=False)
+
+
+def pythons_own(pid, rate):
+    output = SCRATCH / "own.folded"
+    run(interpreter("conda-3.15").path, "-m", "profiling.sampling", "attach", "--blocking", "--collapsed", "-r", rate,
+        "-d", SECONDS, "-o", output, pid)
+    return whole_stacks(parse_folded(output.read_text()), has_native=False)
+
+
+OURS, BARE, PY_SPY = {"poorman-sample": ours}, {"bare ptrace stop": bare_stop}, {"py-spy record --native": py_spy}
+Case = collections.namedtuple("Case", "title tools rate python loop blocked_threads busy_cores",
+                              defaults=(1000, "system", "c", 0, 0))
+CASES = {
+    "plain": Case("1,000 Hz", {**OURS, **BARE, **PY_SPY, "austinp": austinp}),
+    "crowd": Case("100 Hz, beside 200 blocked threads", {**OURS, "poorman-sample --mode wall": ours_wall, **PY_SPY},
+                  rate=100, blocked_threads=200),
+    "fast": Case("10,000 Hz", {**OURS, **BARE}, rate=10000),
+    "own": Case("1,000 Hz, CPython 3.15", {**OURS, "profiling.sampling --blocking": pythons_own}, python="conda-3.15"),
+    "busy": Case("1,000 Hz, with every core busy", {**OURS, **BARE, **PY_SPY},
+                 busy_cores=len(os.sched_getaffinity(0)) - 1),
+    "pypy": Case("1,000 Hz, PyPy in C", {**OURS, **BARE}, python="pypy-3.9"),
+    "pypy-jit": Case("1,000 Hz, PyPy in compiled code", {**OURS, **BARE}, python="pypy-3.9", loop="compiled"),
+}
+
+
+def watch(target, tool):
     assert target.ask(WINDOW * 10**9) == "spinning"
     samples = tool(target.pid)
-    return int(target.read_line()), samples
+    return (*map(int, target.read_line().split()), samples)
 
 
-def main():
-    tools = {"bare ptrace stop": bare_stop, "poorman-sample": ours}
-    if matrix.PY_SPY.exists():
-        tools[run(matrix.PY_SPY, "--version").stdout.strip() + " --native"] = py_spy
-    else:
-        print(f"py-spy {matrix.HOW_TO_INSTALL}", file=sys.stderr)
-    python = python_at(matrix.interpreters()["system"])
-    targets = [(python, "c", tools)]
-    if matrix.BENCH_PYPY.exists():
-        pypy = python_at(matrix.BENCH_PYPY)
-        targets += [(pypy, "c", {"ours on PyPy, in C": ours}), (pypy, "compiled", {"ours on PyPy, compiled": ours})]
-    else:
-        print(f"PyPy {matrix.HOW_TO_INSTALL}", file=sys.stderr)
-
-    results = collections.defaultdict(list)
-    for _ in range(ROUNDS):
-        for interpreter, loop, its_tools in targets:
-            with interpreter.start("lose_time.py", loop) as target:
-                background, _ = lost_during(target, lambda pid: 0)
-                for name, tool in its_tools.items():
-                    lost, samples = lost_during(target, tool)
-                    results[name].append(((lost - background) / samples / NS_PER_US, samples / SECONDS))
-
-    print(f"CPython {python.release}, {ROUND_TRIPS} Python/C round trips, {RATE} Hz, {ROUNDS} rounds of {SECONDS} s\n")
-    print(f"{'':24} {'us lost a sample':>16} {'least':>8} {'most':>8} {'samples/s':>10} {'ratio':>7}")
-    reference = statistics.median(lost for lost, _ in results["poorman-sample"])
-    for name, rounds in results.items():
-        losses, rates = zip(*rounds)
-        median = statistics.median(losses)
-        print(f"{name:24} {median:16.1f} {min(losses):8.1f} {max(losses):8.1f} {statistics.median(rates):10.0f} "
-              f"{median / reference:7.2f}")
+def measure(case):
+    losses, rates = collections.defaultdict(list), collections.defaultdict(list)
+    with contextlib.ExitStack() as processes:
+        for _ in range(case.busy_cores):
+            processes.enter_context(Target("sh", "-c", "echo; while :; do :; done"))
+        target = processes.enter_context(
+            interpreter(case.python).start("lose_time.py", case.loop, ROUND_TRIPS, case.blocked_threads))
+        for _ in range(ROUNDS):
+            background, _, _ = watch(target, lambda pid: 0)
+            for name, tool in case.tools.items():
+                lost, jumps, samples = watch(target, functools.partial(tool, rate=case.rate))
+                # Two samples between which the target did not run are one jump of its clock.
+                samples = min(samples, jumps)
+                losses[name].append((lost - background) / samples / NS_PER_US)
+                rates[name].append(samples / SECONDS)
+    print_table(f"Time lost for each sample: {case.title}", "us", losses,
+                {name: f"{statistics.median(values):.0f} samples/s" for name, values in rates.items()})
 
 
-if __name__ == "__main__":
-    main()
+for chosen in sys.argv[1:] or CASES:
+    measure(CASES[chosen])

@@ -45,10 +45,10 @@ def test_json_keys(system_python):
     with system_python.start("chain.py", "read").wait_until_blocked() as target:
         process = dump(target)
     (thread,) = process["threads"]
-    assert list(process) == ["schema", "pid", "command", "runtimes", "threads"]
+    assert list(process) == ["schema", "pid", "command", "runtimes", "threads", "deadlocks"]
     assert (process["schema"], process["pid"]) == (1, target.pid)
     assert process["command"] == [str(system_python.path), str(TARGETS / "chain.py"), "read"]
-    assert list(thread) == ["tid", "name", "state", "syscall", "gil", "complete", "frames"]
+    assert list(thread) == ["tid", "name", "state", "syscall", "gil", "waits_for", "complete", "frames"]
     assert list(only(thread, "python")[0]) == ["kind", "function", "file", "line"]
     assert list(only(thread, "native")[-1]) == ["kind", "function", "file", "line", "module", "module_offset", "pc"]
 
@@ -56,7 +56,7 @@ def test_json_keys(system_python):
 def test_identical_threads_are_grouped_and_one_can_be_picked(system_python):
     with system_python.start("threads.py", 0).wait_until_blocked() as target:
         tids = target.tids()
-        assert re.search(rf'\n3 threads \({tids[1]}.*{tids[3]}\) "worker-\*": blocked in futex\n',
+        assert re.search(rf'\n3 threads \({tids[1]}.*{tids[3]}\) "worker-\*": blocked in futex, waits for a Lock\n',
                          run(PSTACK, target.pid).stdout)
         assert run(PSTACK, "--no-group", target.pid).stdout.count("\nThread ") == len(tids)
         assert [thread["name"] for thread in dump(target, "--thread", tids[2])["threads"]] == ["worker-1"]

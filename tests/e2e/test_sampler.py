@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -231,3 +232,38 @@ def test_standard_output_by_name_is_appended_to(system_python, tmp_path):
     with system_python.start("chain.py", "spin") as target, log.open("a") as stream:
         subprocess.run([SAMPLER, "-p", str(target.pid), "-d", "0.1", "-o", "/dev/stdout"], stdout=stream, check=True)
     assert log.read_text().startswith("earlier\nProcess")
+
+
+def reads_by(pid):
+    return int(re.search(r"syscr: (\d+)", Path(f"/proc/{pid}/io").read_text())[1])
+
+
+@pytest.mark.parametrize("mode", ["cpu", "wall"])
+def test_sleepers_cost_no_reads_and_are_seen_when_they_wake(system_python, mode):
+    def ticks_of(sampler):
+        return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", path.read_text())[1])
+                   for path in Path(f"/proc/{sampler.pid}/task").glob("*/status"))
+
+    def reads_for_each_tick(sampler):
+        reads, ticks = reads_by(sampler.pid), ticks_of(sampler)
+        wait_until(lambda: ticks_of(sampler) > ticks + 50, "there are more ticks")
+        return (reads_by(sampler.pid) - reads) / (ticks_of(sampler) - ticks)
+
+    with system_python.start("crowd.py").wait_until_blocked() as target, \
+            start_sampler(target, "--mode", mode, "-r", 200, "-f", "folded") as sampler:
+        wait_until(lambda: reads_for_each_tick(sampler) < 10, "the sleepers are left alone")
+        target.ask()
+        spinner = wait_until(lambda: [tid for tid in target.tids()[1:] if target.status("State", tid) == "R"],
+                             "one spins")[0]
+        stops = int(target.status("voluntary_ctxt_switches", spinner))
+        wait_until(lambda: int(target.status("voluntary_ctxt_switches", spinner)) > stops + 20, "it is sampled")
+        target.ask()
+        target.wait_until_blocked()
+        wait_until(lambda: reads_for_each_tick(sampler) < 15, "the sleepers are left alone again")
+        sampler.send_signal(signal.SIGINT)
+        stacks = parse_folded(finish(sampler)[0])
+    counts = {name: sum(count for stack, count in stacks.items() if name in functions(stack))
+              for name in ("spin", "sleep_afterwards", "serve", "<module>")}
+    assert counts["spin"] >= 10
+    if mode == "wall":
+        assert counts["sleep_afterwards"] >= 10 and counts["serve"] / counts["<module>"] == pytest.approx(100, rel=0.05)

@@ -123,7 +123,7 @@ static long now(void)
 	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
-// watch_clock(nanoseconds, threshold): spins on the clock, and gives the sum of the longer jumps.
+// watch_clock(nanoseconds, threshold): spins on the clock, and gives the sum and the number of the longer jumps.
 FRAME PyObject *native_watch_clock(PyObject *module, PyObject *arguments)
 {
 	long duration;
@@ -131,12 +131,14 @@ FRAME PyObject *native_watch_clock(PyObject *module, PyObject *arguments)
 	if (!PyArg_ParseTuple(arguments, "ll", &duration, &threshold))
 		return NULL;
 	long lost = 0;
+	long jumps = 0;
 	for (long last = now(), end = last + duration; last < end;) {
 		long time = now();
 		lost += time - last > threshold ? time - last : 0;
+		jumps += time - last > threshold;
 		last = time;
 	}
-	return PyLong_FromLong(lost);
+	return Py_BuildValue("ll", lost, jumps);
 }
 
 static PyMethodDef methods[] = {

@@ -157,10 +157,10 @@ bool mf_cpython_identify_lock(struct mf_runtime *runtime, struct mf_snapshot *me
 		if (is_gil(&waiter, mark->interp))
 			return true;
 	}
-	// A semaphore is waited for while it is 0.
+	bool is_semaphore = !wait->expected || (int32_t)wait->expected < 0; // the second in musl
 	MF_EACH(tstate, &python->tstates.known.all) {
 		waiter.tstate = tstate;
-		if (!wait->expected && tstate->tid == wait->inner_tid && identify_semaphore(&waiter, ret))
+		if (is_semaphore && tstate->tid == wait->inner_tid && identify_semaphore(&waiter, ret))
 			return true;
 	}
 	return false;

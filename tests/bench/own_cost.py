@@ -1,0 +1,95 @@
+"""What the sampler itself takes: CPU time, how that grows, and memory. Arguments pick some of the three."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import matrix
+from common import ROUNDS, installed, interpreter, print_table, start_spinning
+from harness import PSTACK, SAMPLER, SCRATCH, Target, build, start_sampler
+
+WARM_UP, SECONDS = 1, 4
+MEMORY_SECONDS = int(os.environ.get("MEMORY_SECONDS", 60))
+
+
+def cpu_seconds(pid):
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
+def percent_of_a_core(target, *options):
+    with start_sampler(target, "-o", os.devnull, *options) as sampler:
+        time.sleep(WARM_UP)
+        before = cpu_seconds(sampler.pid)
+        time.sleep(SECONDS)
+        return 100 * (cpu_seconds(sampler.pid) - before) / SECONDS
+
+
+def while_sampling(*options, **shape):
+    with start_spinning(**shape) as target:
+        return [percent_of_a_core(target, *options) for _ in range(ROUNDS)]
+
+
+def start(*command):
+    return subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def usage_of(process):
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    assert status == 0, process.args
+    return usage
+
+
+def cpu_milliseconds(*command):
+    return [1000 * sum(usage_of(start(*command))[:2]) for _ in range(ROUNDS)]
+
+
+def cpu():
+    print_table("Our own CPU at 100 Hz, with one busy thread", "% of a core", {
+        "alone": while_sampling("-r", 100),
+        "beside 100 blocked": while_sampling("-r", 100, blocked_threads=100),
+        "beside 1,000 blocked": while_sampling("-r", 100, blocked_threads=1000),
+        "beside 100 blocked, --mode wall": while_sampling("-r", 100, "--mode", "wall", blocked_threads=100),
+        "beside 1,000 blocked, --mode wall": while_sampling("-r", 100, "--mode", "wall", blocked_threads=1000)})
+
+
+def dump_with_modules(count):
+    library = build("libfirst.so", "swapped.c", "-shared", "-fPIC", "-DFUNCTION=in_first")
+    copies = [shutil.copy(library, SCRATCH / f"lib{number}.so") for number in range(count)]
+    script = "import ctypes, sys; kept = list(map(ctypes.CDLL, sys.argv[1:])); print(flush=True); input()"
+    with Target(interpreter("system").path, "-c", script, *copies).wait_until_blocked() as target:
+        return cpu_milliseconds(PSTACK, target.pid)
+
+
+def growth():
+    print_table("Our own CPU at 1,000 Hz, by depth", "% of a core",
+                {f"{count:,} round trips": while_sampling(round_trips=count) for count in (10, 100, 1000)})
+    print_table("CPU for a dump, by modules", "ms",
+                {f"{count:,} libraries": dump_with_modules(count) for count in (100, 1000)})
+    with interpreter("system").start("work.py", "new_code") as target:
+        print_table("CPU for a profile in which nearly every stack is new, by stacks", "ms", {
+            f"{seconds * 4000:,.0f} samples": cpu_milliseconds(SAMPLER, "-p", target.pid, "-r", 4000, "-d", seconds,
+                                                               "-f", "pprof")
+            for seconds in (0.5, 5)})
+
+
+def memory():
+    """Each has a target of its own, so that they can run at once."""
+    python = interpreter("science")
+    env = {"OPENBLAS_NUM_THREADS": "1"}
+    with python.start("matrix_product.py", "svd", env=env) as first, python.start("matrix_product.py", "svd",
+                                                                                  env=env) as second:
+        ours = start(SAMPLER, "-p", first.pid, "-d", MEMORY_SECONDS, "-f", "folded")
+        theirs = start(installed(matrix.PY_SPY), "record", "--native", "-p", second.pid, "-f", "raw", "-o", os.devnull)
+        peaks = {"poorman-sample": [usage_of(ours).ru_maxrss / 1024]}
+        os.kill(theirs.pid, signal.SIGINT)
+        peaks["py-spy record --native"] = [usage_of(theirs).ru_maxrss / 1024]
+    print_table(f"Peak memory, sampling numpy for {MEMORY_SECONDS} s at 100 Hz", "MB", peaks)
+
+
+for chosen in sys.argv[1:] or ["cpu", "growth", "memory"]:
+    globals()[chosen]()
