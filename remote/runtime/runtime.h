@@ -35,6 +35,7 @@ struct mf_held_thread {
 enum mf_verdict {
 	MF_VERDICT_SOUND,
 	MF_VERDICT_DOUBTFUL,	    // usable, with a gap; another instant may do better
+	MF_VERDICT_NEEDS_UNWINDING, // as doubtful, but the native frames would have closed the gap
 	MF_VERDICT_NEEDS_REGISTERS, // usable, but the registers would make it exact
 	MF_VERDICT_STALE,	    // not usable: the target changed under us
 };

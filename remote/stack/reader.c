@@ -87,6 +87,7 @@ struct attempts {
 	int made;
 	bool wants_stop;
 	bool may_stop; // a thread that is waiting
+	bool may_drop, dropped;
 };
 
 // True when the thread's view is made. `stop_result` is set if a running thread could not be stopped.
@@ -108,9 +109,11 @@ static bool attempt(struct mf_process *process, struct mf_tracer *tracer, const 
 	}
 
 	unsigned flags = (attempts->made < PICKY_ATTEMPTS ? MF_FINISH_MAY_RETRY : 0) |
-			 (attempts->may_stop && attempts->made + 1 < MAX_ATTEMPTS ? MF_FINISH_MAY_STOP : 0);
+			 (attempts->may_stop && attempts->made + 1 < MAX_ATTEMPTS ? MF_FINISH_MAY_STOP : 0) |
+			 (attempts->may_drop ? MF_FINISH_MAY_DROP : 0);
 	enum mf_outcome outcome = mf_take_finish(process, take, flags);
 	attempts->wants_stop = outcome == MF_OUTCOME_NEEDS_STOP;
+	attempts->dropped = outcome == MF_OUTCOME_DROP;
 	if (outcome == MF_OUTCOME_AGAIN && stops)
 		mf_sleep(RETRY_PAUSE << attempts->made);
 	return outcome == MF_OUTCOME_DONE;
@@ -130,7 +133,7 @@ static bool is_in_reach(struct mf_process *process, struct mf_tracked_thread *th
 enum mf_reading mf_read_thread(struct mf_process *process, struct mf_tracer *tracer, struct mf_tracked_thread *thread,
 			       unsigned reach)
 {
-	for (struct attempts attempts = { .may_stop = true };
+	for (struct attempts attempts = { .may_stop = true, .may_drop = reach & MF_REACH_MAY_DROP };
 	     attempts.made < MAX_ATTEMPTS && !mf_tracer_must_end(tracer); attempts.made++) {
 		struct mf_position position;
 		enum mf_look look = mf_thread_look(thread, reach & MF_REACH_WAITING, &position);
@@ -149,6 +152,8 @@ enum mf_reading mf_read_thread(struct mf_process *process, struct mf_tracer *tra
 			return MF_READING_DONE;
 		if (stop_result != MF_STOP_OK)
 			return fail_to_stop(process, thread, stop_result);
+		if (attempts.dropped)
+			return fail(process, thread, "a call was starting, and only unwinding could find its callers");
 	}
 	return fail(process, thread, "the thread kept changing while it was read");
 }

@@ -50,7 +50,8 @@ static void read_threads(struct mf_process *process, struct mf_tracer *tracer, e
 			continue;
 		thread->looked_at_in = process->round;
 		uint64_t waited = process->sample.kernel_wait_ns;
-		enum mf_reading reading = mf_read_thread(process, tracer, thread, reach_for(mode, candidates, thread));
+		enum mf_reading reading = mf_read_thread(process, tracer, thread,
+							 reach_for(mode, candidates, thread) | MF_REACH_MAY_DROP);
 		if (mode == MF_MODE_CPU)
 			process->sample.kernel_wait_ns =
 				waited + spent_running(thread, process->sample.kernel_wait_ns - waited);

@@ -231,6 +231,10 @@ static enum mf_outcome resolve(struct mf_process *process, struct mf_take *take,
 	take->snapshot.missed = false;
 	switch (process->runtime->ops->resolve(process->runtime, &take->held, &take->snapshot, take->capture, native,
 					       &take->python)) {
+	case MF_VERDICT_NEEDS_UNWINDING:
+		if (flags & MF_FINISH_MAY_DROP)
+			return MF_OUTCOME_DROP;
+		__attribute__((fallthrough));
 	case MF_VERDICT_DOUBTFUL:
 		return flags & MF_FINISH_MAY_RETRY && take->state == MF_THREAD_RUNNING ? MF_OUTCOME_AGAIN :
 											 MF_OUTCOME_DONE;

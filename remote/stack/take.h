@@ -22,12 +22,14 @@ struct mf_take {
 enum mf_finish_flag {
 	MF_FINISH_MAY_RETRY = 1 << 0, // rather than settle for a gap
 	MF_FINISH_MAY_STOP = 1 << 1,  // a waiting thread, for its registers
+	MF_FINISH_MAY_DROP = 1 << 2,  // a sample that only unwinding could repair
 };
 
 enum mf_outcome {
 	MF_OUTCOME_DONE, // the thread's view has the stack
 	MF_OUTCOME_AGAIN,
 	MF_OUTCOME_NEEDS_STOP,
+	MF_OUTCOME_DROP,
 };
 
 void mf_take_prepare(struct mf_process *process, struct mf_take *take, struct mf_tracked_thread *thread);

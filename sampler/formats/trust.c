@@ -28,6 +28,13 @@ struct part {
 	double troubles, chances;
 };
 
+static const char *remedy_for(const struct recording *recording, enum trouble trouble)
+{
+	if (trouble == TROUBLE_DROPPED && recording->python_only)
+		return "try a lower --rate, or record native frames too";
+	return wordings[trouble].remedy;
+}
+
 // How many more troubles the part has than the rest would lead one to expect; 0 if it is no cluster.
 static double excess(struct part part, struct part whole)
 {
@@ -136,7 +143,7 @@ static bool find_cluster_under_function(struct recording *recording, enum troubl
 	}
 	if (worst)
 		warn_of_cluster(recording, trouble, suspects[worst->index].part, cli_format("under %s", worst->name),
-				wordings[trouble].remedy);
+				remedy_for(recording, trouble));
 	free(suspects);
 	return worst;
 }
@@ -160,7 +167,7 @@ static void review_trouble(struct recording *recording, enum trouble trouble)
 	else if (!is_cluster)
 		list_push(&recording->warnings,
 			  cli_format("%.0f%% of the samples %s (%s); %s", PERCENT * whole.troubles / whole.chances,
-				     wordings[trouble].predicate, reason, wordings[trouble].remedy));
+				     wordings[trouble].predicate, reason, remedy_for(recording, trouble)));
 }
 
 static void review_activity(struct recording *recording)

@@ -83,5 +83,7 @@ enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython
 		chain->frames.count = 0;
 		chain->gap = "the interpreter is in the middle of starting a call";
 	}
-	return registers->known == MF_ALL_REGISTERS ? MF_VERDICT_SOUND : MF_VERDICT_NEEDS_REGISTERS;
+	if (registers->known != MF_ALL_REGISTERS)
+		return MF_VERDICT_NEEDS_REGISTERS;
+	return native ? MF_VERDICT_SOUND : MF_VERDICT_NEEDS_UNWINDING;
 }
