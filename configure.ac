@@ -42,7 +42,16 @@ MF_NEED([lz4frame.h], [LZ4F_decompress], [-llz4], [liblz4-dev], [lz4-devel])
 MF_NEED([gelf.h], [elf_compress], [-lelf], [libelf-dev], [elfutils-libelf-devel])
 MF_NEED([elfutils/libdw.h], [dwarf_get_units], [-ldw], [libdw-dev], [elfutils-devel])
 MF_NEED([libiberty/demangle.h], [rust_demangle_callback], [-liberty], [libiberty-dev], [binutils-devel])
-MF_NEED([libunwind-ptrace.h], [_UPT_create], [-lunwind-ptrace -lunwind-x86_64], [libunwind-dev], [libunwind-devel])
+AC_ARG_WITH([libunwind], [AS_HELP_STRING([--without-libunwind], [show Python frames only])])
+AS_IF([test "$with_libunwind" != no], [
+	UNUSED_SOURCES=remote/unwind/no_accessors.c
+	MF_NEED([libunwind-ptrace.h], [_UPT_create], [-lunwind-ptrace -lunwind-x86_64], [libunwind-dev], [libunwind-devel])],
+	[UNUSED_SOURCES=remote/unwind/accessors.c])
+AC_SUBST([UNUSED_SOURCES])
+dnl libdebuginfod is loaded when it is wanted, so the build needs only its header.
+AC_CHECK_HEADER([elfutils/debuginfod.h], [
+	FEATURES="$FEATURES -DHAVE_DEBUGINFOD"
+	AC_SEARCH_LIBS([dlopen], [dl])])
 dnl The library links none of the following.
 library_libs=$LIBS
 CURSES_LIBS="-lncursesw -ltinfo"

@@ -17,6 +17,9 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 const char *mf_version(void);
+// NULL, unless the library was built without libunwind. Then every handle is MF_PYTHON_ONLY, and one that was not
+// opened so has this text as a notice.
+const char *mf_why_no_native_frames(void);
 
 // Errors. A function that can fail returns NULL on success, or an error that the caller frees.
 

@@ -24,6 +24,7 @@ PY_SPY = CACHE / "py-spy/bin/py-spy"
 PY_SPY_SPEC = "py-spy=0.4.2"
 PYSTACK = CACHE / "pystack/bin/pystack"
 GDBS = {"gdb-system": Path("/usr/bin/gdb"), "gdb-18": CACHE / "gdb/bin/gdb"}
+LIBUNWIND_1_8 = CACHE / "libunwind"
 GO = CACHE / "go/bin/go"
 GO_ENVIRONMENT = {"GOCACHE": str(CACHE / "go/build-cache"), "GOTOOLCHAIN": "local", "GOPROXY": "off",
                   "CGO_ENABLED": "0",
@@ -98,6 +99,7 @@ def install_all():
     install(CACHE / "science", CACHE / "science/bin/python", *SCIENCE_SPECS)
     install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
     install(CACHE / "gdb", GDBS["gdb-18"], "gdb=18")
+    install(LIBUNWIND_1_8, LIBUNWIND_1_8 / "include/libunwind.h", "libunwind=1.8")
     install(PYSTACK.parents[1], PYSTACK, "pystack")
     install(GO.parents[1], GO, "go-nocgo")
     if GO.exists():  # It compiles pprof at first use, which takes longer than a test may.

@@ -135,6 +135,10 @@ struct mf_process *mf_process_create(unsigned flags)
 
 struct mf_error *mf_process_start(struct mf_process *process, struct mf_target *target, struct mf_process **ret)
 {
+	if (mf_why_no_native_frames() && !(process->flags & MF_PYTHON_ONLY)) {
+		process->flags |= MF_PYTHON_ONLY;
+		mf_notice(&process->notices, "%s", mf_why_no_native_frames());
+	}
 	process->target = target;
 	process->modules = (struct mf_modules){ .target = target, .notices = &process->notices };
 	process->code_map = mf_code_map_create(&process->modules, &process->strings);

@@ -101,6 +101,11 @@ static int access_fpreg(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t
 	return -UNW_EBADREG;
 }
 
+const char *mf_why_no_native_frames(void)
+{
+	return NULL;
+}
+
 struct mf_accessors *mf_accessors_create(struct mf_modules *modules)
 {
 	unw_accessors_t table = {

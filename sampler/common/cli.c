@@ -196,6 +196,19 @@ void cli_check_flags(unsigned flags)
 		cli_usage_error("--python-only and --all-frames exclude each other");
 }
 
+unsigned cli_fit_flags_to_build(unsigned flags)
+{
+	const char *lack = mf_why_no_native_frames();
+	if (!lack)
+		return flags;
+	if (flags & (MF_ALL_FRAMES | MF_NO_CACHE))
+		cli_usage_error("%s cannot be used, as %s", flags & MF_ALL_FRAMES ? "--all-frames" : "--no-cache",
+				lack);
+	if (!(flags & MF_PYTHON_ONLY))
+		cli_say("%s", lack);
+	return flags | MF_PYTHON_ONLY;
+}
+
 bool cli_flush(FILE *stream, const char *name)
 {
 	if (fflush(stream) == 0 && !ferror(stream))

@@ -38,6 +38,8 @@ void cli_report_notices(struct mf_process *process);
 pid_t cli_parse_id(const char *text, const char *what);
 // Ends with a usage error if these mf_flag bits contradict each other.
 void cli_check_flags(unsigned flags);
+// In a build without native frames, adds MF_PYTHON_ONLY and says so, or ends with a usage error if the flags need them.
+unsigned cli_fit_flags_to_build(unsigned flags);
 // Flushes and checks `stream`. A closed pipe is no news to whoever closed it, so that says nothing.
 bool cli_flush(FILE *stream, const char *name);
 

@@ -41,8 +41,8 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 	if (!error)
 		cli_report_notices(dump.process); // the shell may have replaced it
 	if (has_nothing && was_named)
-		cli_say("process %d runs no Python that we can read; leave out --python-only to see its native frames",
-			mf_process_pid(process));
+		cli_say("process %d runs no Python that we can read%s", mf_process_pid(process),
+			mf_why_no_native_frames() ? "" : "; leave out --python-only to see its native frames");
 	bool matters = error && (was_named || mf_error_kind(error) != MF_GONE);
 	if (matters)
 		cli_say("%s", mf_error_message(error));

@@ -170,5 +170,6 @@ struct options options_parse(int argc, char **argv)
 	for (int i = optind; i < argc; i++)
 		list_push(&options.pids, cli_parse_id(argv[i], "process"));
 	check(&options);
+	options.flags = cli_fit_flags_to_build(options.flags);
 	return options;
 }

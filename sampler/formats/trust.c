@@ -31,7 +31,8 @@ struct part {
 static const char *remedy_for(const struct recording *recording, enum trouble trouble)
 {
 	if (trouble == TROUBLE_DROPPED && recording->python_only)
-		return "try a lower --rate, or record native frames too";
+		return mf_why_no_native_frames() ? "try a lower --rate, or a build with libunwind" :
+						   "try a lower --rate, or leave out --python-only";
 	return wordings[trouble].remedy;
 }
 

@@ -194,5 +194,6 @@ struct options options_parse(int argc, char **argv)
 	cli_check_flags(options.flags);
 	check_target(&options, argc, argv);
 	check_output(&options);
+	options.flags = cli_fit_flags_to_build(options.flags);
 	return options;
 }

@@ -1,0 +1,27 @@
+#compdef poorman-sample
+
+local dashes=${words[(i)--]}
+if ((dashes < CURRENT)); then
+	shift $dashes words
+	((CURRENT -= dashes))
+	_normal
+	return
+fi
+
+_arguments -s \
+	'(-p --pid)'{-p+,--pid=}'[the process]:process id:_pids' \
+	'--subprocesses[its descendants too]' \
+	'(-r --rate)'{-r+,--rate=}'[ticks a second]:rate in Hz:' \
+	'(-d --duration)'{-d+,--duration=}'[how long to record]:seconds:' \
+	'--mode=[which threads to sample]:mode:(cpu wall gil)' \
+	'--top[show a live view while recording]' \
+	'(-o --output)'{-o+,--output=}'[write the profile to a file]:file:_files' \
+	'(-f --format)'{-f+,--format=}'[the format of the profile]:format:(report flamegraph speedscope pprof folded)' \
+	'--rotate=[write a file for each interval]:seconds:' \
+	'--threads[give each thread a root frame]' \
+	'(--python-only)--all-frames[keep the frames that are hidden by default]' \
+	'(--all-frames)--python-only[keep only Python frames]' \
+	'--no-cache[have libunwind step every frame]' \
+	'--stats=[write counts of ticks and samples as JSON]:file:_files' \
+	'(-)'{-h,--help}'[show the help]' \
+	'(-)--version[show the version]'

@@ -1,0 +1,22 @@
+#compdef pstack-mixed
+
+_arguments -s -S \
+	'(-i --interactive)--json[print one JSON object for each process]' \
+	'(-i --interactive --json)'{-i,--interactive}'[browse a snapshot in a shell]' \
+	'--thread=[show only this thread]:thread id:' \
+	'(--core)--subprocesses[also show the descendants of each process]' \
+	'--locals[show arguments and local variables]' \
+	'--tasks[also show suspended asyncio tasks and parked greenlets]' \
+	'--source[add the source line to each frame]' \
+	'--full-paths[do not shorten paths]' \
+	'--color=-[when to use colour]::when:(auto always never)' \
+	'(--python-only)--all-frames[also show the frames that are hidden by default]' \
+	'(--all-frames)--python-only[show only Python frames]' \
+	'--no-group[do not group identical threads or fold recursion]' \
+	'--no-cache[have libunwind step every frame]' \
+	'(* --subprocesses)--core=[read a core file instead of a process]:core file:_files' \
+	'--exe=[the program of the core]:program:_files' \
+	'--sysroot=[where the files of the core are]:directory:_files -/' \
+	'(- *)'{-h,--help}'[show the help]' \
+	'(- *)--version[show the version]' \
+	'*:process id:_pids'
