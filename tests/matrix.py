@@ -31,6 +31,7 @@ GO_ENVIRONMENT = {"GOCACHE": str(CACHE / "go/build-cache"), "GOTOOLCHAIN": "loca
                   "GOTELEMETRY": "off"}
 SPEEDSCOPE = CACHE / "speedscope/node_modules/speedscope/dist/release"
 FLAMEGRAPH_PL = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
+BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 BENCH_PYPY = CACHE / "pypy-3.9/bin/pypy3"
 HOW_TO_INSTALL = "is missing; ./bootstrap --tests installs it where micromamba is present"
 

@@ -10,7 +10,8 @@ import matrix
 INTERPRETERS = matrix.interpreters()
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
-              "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists}
+              "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "libunwind-1.8": matrix.LIBUNWIND_1_8.exists,
+              "bash-completion": matrix.BASH_COMPLETION.exists}
 
 
 def lacking(what):

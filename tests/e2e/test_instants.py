@@ -4,7 +4,7 @@ import collections
 
 import pytest
 
-from harness import functions, sample_at_least, wait_until, walks
+from harness import functions, sample, sample_at_least, wait_until, walks
 
 CALLS = {("<module>", "loop"), ("loop", "a"), ("loop", "b"), ("loop", "say")}
 for letter in "ab":
@@ -36,6 +36,20 @@ def test_no_torn_samples_without_unwinding(python):
         stacks = sample_at_least(6000, target, "--python-only")
     for stack in stacks:
         check_pairs_stack(functions(stack))
+
+
+@pytest.mark.pythons("conda-3.11", "conda-3.12")
+def test_samples_that_only_unwinding_could_repair_are_dropped_and_counted(python):
+    def some_are_dropped():
+        stacks, stats = sample(target, "--python-only", rate=4000)
+        assert sum(stacks.values()) == stats["samples"]
+        for stack in stacks:
+            check_pairs_stack(functions(stack))
+        return any(cause["of"] == "samples_dropped" and "only unwinding" in cause["reason"]
+                   for cause in stats["causes"])
+
+    with python.start("pairs.py") as target:
+        wait_until(some_are_dropped, "a sample meets the start of a call")
 
 
 def check_stepped_stack(stack):
