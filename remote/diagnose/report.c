@@ -79,7 +79,7 @@ static struct mf_report *start(struct mf_process *process, pid_t tid)
 			{ begin, while_held },
 			process,
 			tid,
-			.descriptors = { process->target->pid, mf_process_tasks(process), &report->texts },
+			.descriptors = { process->target->pid, mf_process_tasks(process), .texts = &report->texts },
 		};
 	return report;
 }

@@ -38,7 +38,8 @@ def test_no_torn_samples_without_unwinding(python):
         check_pairs_stack(functions(stack))
 
 
-@pytest.mark.pythons("conda-3.11", "conda-3.12")
+# In 3.11 the window is a few instructions, on which an interrupt may never land.
+@pytest.mark.pythons("conda-3.12")
 def test_samples_that_only_unwinding_could_repair_are_dropped_and_counted(python):
     def some_are_dropped():
         stacks, stats = sample(target, "--python-only", rate=4000)

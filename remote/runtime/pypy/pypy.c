@@ -18,7 +18,9 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 		return mf_error_no_memory();
 	}
 	*pypy = (struct mf_pypy){
-		.runtime = { &mf_pypy_ops, { "pypy", pypy->description.title, pypy->description.version }, module },
+		.runtime = { &mf_pypy_ops,
+			     { "pypy", pypy->description.title, .version = pypy->description.version },
+			     module },
 		.modules = context.modules,
 		.description = description,
 		.codes.strings = context.strings,
