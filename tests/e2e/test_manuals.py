@@ -10,6 +10,7 @@ from matrix import BASH_COMPLETION
 from terminal import Terminal
 
 PROGRAMS = ["pstack-mixed", "poorman-sample"]
+SHELLS = [pytest.param(name, marks=pytest.mark.needs(name)) for name in ("bash", "bash-completion", "zsh")]
 OPTION = r"(?<![\w-])--?[a-z][a-z-]*"
 CLEAR_LINE_AND_SCREEN = "\x15\x0c"
 
@@ -43,7 +44,7 @@ def test_manual_page(installed, program):
     assert named and all((documents / name).exists() for name in named)
 
 
-@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.needs(name)) for name in ("bash", "bash-completion", "zsh")])
+@pytest.fixture(params=SHELLS)
 def shell(request, installed, tmp_path):
     (tmp_path / "some.core").touch()
     (tmp_path / "subdirectory").mkdir()
