@@ -48,8 +48,6 @@ AS_IF([test "$with_libunwind" != no], [
 	MF_NEED([libunwind-ptrace.h], [_UPT_create], [-lunwind-ptrace -lunwind-x86_64], [libunwind-dev], [libunwind-devel])],
 	[UNUSED_SOURCES=remote/unwind/accessors.c])
 AC_SUBST([UNUSED_SOURCES])
-dnl libdebuginfod is loaded when it is wanted, so the build needs only its header.
-AC_CHECK_HEADER([elfutils/debuginfod.h], [FEATURES="$FEATURES -DHAVE_DEBUGINFOD"])
 AC_SEARCH_LIBS([dlopen], [dl])
 dnl The library links none of the following.
 library_libs=$LIBS

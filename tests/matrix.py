@@ -23,16 +23,15 @@ SCIENCE_SPECS = ["python=3.13.*=*_cp313", "numba", "numpy", "libblas=*=*openblas
 PY_SPY = CACHE / "py-spy/bin/py-spy"
 PY_SPY_SPEC = "py-spy=0.4.2"
 PYSTACK = CACHE / "pystack/bin/pystack"
+AUSTINP = CACHE / "austin/bin/austinp"
 GDBS = {"gdb-system": Path("/usr/bin/gdb"), "gdb-18": CACHE / "gdb/bin/gdb"}
 LIBUNWIND_1_8 = CACHE / "libunwind"
 GO = CACHE / "go/bin/go"
 GO_ENVIRONMENT = {"GOCACHE": str(CACHE / "go/build-cache"), "GOTOOLCHAIN": "local", "GOPROXY": "off",
-                  "CGO_ENABLED": "0",
-                  "GOTELEMETRY": "off"}
+                  "CGO_ENABLED": "0", "GOTELEMETRY": "off"}
 SPEEDSCOPE = CACHE / "speedscope/node_modules/speedscope/dist/release"
 FLAMEGRAPH_PL = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
-BENCH_PYPY = CACHE / "pypy-3.9/bin/pypy3"
 HOW_TO_INSTALL = "is missing; ./bootstrap --tests installs it where micromamba is present"
 
 
@@ -102,6 +101,7 @@ def install_all():
     install(CACHE / "gdb", GDBS["gdb-18"], "gdb=18")
     install(LIBUNWIND_1_8, LIBUNWIND_1_8 / "include/libunwind.h", "libunwind=1.8")
     install(PYSTACK.parents[1], PYSTACK, "pystack")
+    install(AUSTINP.parents[1], AUSTINP, "austin")
     install(GO.parents[1], GO, "go-nocgo")
     if GO.exists():  # It compiles pprof at first use, which takes longer than a test may.
         subprocess.run([GO, "tool", "-n", "pprof"], env={**os.environ, **GO_ENVIRONMENT}, stdout=subprocess.DEVNULL)
