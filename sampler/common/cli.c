@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <limits.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#define HEAP_STEP (2 << 20)
 #define ERASE_LINE "\r\033[K"
 
 static const char *program_name;
@@ -37,6 +39,7 @@ void cli_init(const char *name)
 	program_name = name;
 	setlocale(LC_CTYPE, ""); // for the width of characters
 	opterr = 0;
+	mallopt(M_TOP_PAD, HEAP_STEP); // or the tracing thread's heap grows by a system call for each page
 
 	// The library learns of a stop soonest if SIGCHLD is sent, and reaches no thread but its own.
 	sigset_t sigchld;

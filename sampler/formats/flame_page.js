@@ -11,7 +11,7 @@ const FONT = "12px system-ui, sans-serif";
 const element = id => document.getElementById(id);
 const data = JSON.parse(element("data").textContent);
 const functions = data.functions.map(([name, origin, category]) => ({ name, origin, category }));
-const frames = data.frames.map(([index, line, category, flags]) => ({ index, line, category, flags }));
+const allFrames = data.frames.map(([index, line, category, flags]) => ({ index, line, category, flags }));
 const canvas = element("graph");
 const view = element("view");
 
@@ -43,7 +43,7 @@ function labelFrames() {
   const [pythonOnly, withLines] = [element("python-only").checked, element("lines").checked];
   const known = new Map();
   labels = [makeLabel("no Python frames", "", data.root)];
-  return Int32Array.from(frames, frame => {
+  return Int32Array.from(allFrames, frame => {
     const { name, origin, category } = functions[frame.index];
     if (pythonOnly && category !== data.python && category !== data.root) return -1;
     const line = withLines && frame.line ? `:${frame.flags & data.approximate ? "~" : ""}${frame.line}` : "";
@@ -202,7 +202,7 @@ function add(parent, tag, text) {
 function applyTheme() {
   document.documentElement.classList.toggle("dark", element("dark").checked);
   element("legend").textContent = "";
-  const used = new Set(frames.map(frame => frame.category));
+  const used = new Set(allFrames.map(frame => frame.category));
   data.palette.forEach(([title], category) => {
     if (!used.has(category)) return;
     const swatch = document.createElement("i");

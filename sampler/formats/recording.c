@@ -49,7 +49,7 @@ static void add_stack(struct namer *namer, struct profile_stack *stack, size_t t
 		named.frames[named.depth++] = frames_add_root(&recording->frames, EMPTY_STACK_LABEL);
 	for (size_t i = stack->depth; i-- > 0;) {
 		struct site_frames chain = namer->sites[stack->sites[i]];
-		for (size_t k = chain.count; k-- > 0;)
+		for (size_t k = chain.count; namer->chains.items && k-- > 0;)
 			named.frames[named.depth++] = namer->chains.items[chain.start + k];
 	}
 	list_push(&recording->stacks, named);

@@ -45,18 +45,18 @@ static void count(struct stats *stats, double time, struct counts more)
 	add_counts(&stats->periods[(size_t)(fmax(time, 0) / stats_period_seconds(stats))], more);
 }
 
-static void note_cause(struct stats *stats, enum trouble trouble, const char *reason, uint64_t times, double from,
+static void note_cause(struct stats *stats, enum trouble trouble, const char *reason, uint64_t weight, double from,
 		       double until)
 {
 	reason = reason && stats->causes.count < MAX_CAUSES ? reason : "other";
 	EACH(cause, &stats->causes) {
 		if (cause->trouble == trouble && strcmp(cause->reason, reason) == 0) {
-			cause->count += times;
+			cause->count += weight;
 			cause->last = until;
 			return;
 		}
 	}
-	list_push(&stats->causes, ((struct trouble_cause){ trouble, cli_copy(reason), times, fmax(from, 0), until }));
+	list_push(&stats->causes, ((struct trouble_cause){ trouble, cli_copy(reason), weight, fmax(from, 0), until }));
 }
 
 void stats_add_ticks(struct stats *stats, double time, uint64_t ticks, bool is_active)

@@ -3,11 +3,11 @@
 #include "mixedframes.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -45,7 +45,7 @@ static bool line_has(pid_t pid, const char *file, const char *text)
 static void wait_until_stopped(pid_t pid)
 {
 	while (!line_has(pid, "stat", ") T ") || line_has(pid, "syscall", "running"))
-		sched_yield();
+		usleep(1); // a yield would give a busy machine a whole time slice
 }
 
 // The process stays in its group stop throughout, and so is stopped again once we let go.
@@ -89,6 +89,7 @@ int main(int argc, char **argv)
 	enum { PID = 1, HOW, COUNT, DIRECT };
 	require(argc >= DIRECT, "usage");
 	pid_t pid = (pid_t)strtol(argv[PID], NULL, 10);
+	prctl(PR_SET_TIMERSLACK, 1UL);
 	struct mf_process *cached;
 	struct mf_process *direct;
 	require_success(mf_process_open(pid, MF_ALL_FRAMES, &cached));
