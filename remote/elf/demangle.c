@@ -3,12 +3,17 @@
 #include "base/util.h"
 #include "base/vec.h"
 
+#include <setjmp.h>
+
 #define HAVE_DECL_BASENAME 1 // or libiberty declares its own
 #include <libiberty/demangle.h>
 
+// A short name can stand for gigabytes, by referring to its own parts or by giving a count.
+#define MAX_DEMANGLED_SIZE (64 * MF_KIB)
+
 struct output {
 	MF_VEC(char) text;
-	bool failed;
+	jmp_buf give_up; // a callback has no other way to stop a demangler
 };
 
 static void append(const char *piece, size_t size, void *arg)
@@ -16,10 +21,8 @@ static void append(const char *piece, size_t size, void *arg)
 	struct output *output = arg;
 	if (!size)
 		return;
-	if (!mf_vec_reserve(&output->text, output->text.count + size)) {
-		output->failed = true;
-		return;
-	}
+	if (size > MAX_DEMANGLED_SIZE - output->text.count || !mf_vec_reserve(&output->text, output->text.count + size))
+		longjmp(output->give_up, 1);
 	memcpy(output->text.items + output->text.count, piece, size);
 	output->text.count += size;
 }
@@ -37,22 +40,26 @@ static void cut_suffixes(char *name)
 			*dot = '\0';
 }
 
+// The callback forms never call exit, as libiberty's allocator does. Rust goes first, since its
+// older scheme is valid C++ as well.
+static bool demangle(const char *name, struct output *output)
+{
+	if (setjmp(output->give_up))
+		return false;
+	if (rust_demangle_callback(name, DMGL_NO_OPTS, append, output))
+		return true;
+	output->text.count = 0;
+	return cplus_demangle_v3_callback(name, DMGL_NO_OPTS, append, output);
+}
+
 const char *mf_demangle(struct mf_pool *pool, const char *symbol)
 {
 	char *name = strdup(symbol);
 	if (!name)
 		return NULL;
 	cut_suffixes(name);
-
-	// The callback forms never call exit, as libiberty's allocator does. Rust goes first, since its
-	// older scheme is valid C++ as well.
 	struct output output = { 0 };
-	bool demangled = rust_demangle_callback(name, DMGL_NO_OPTS, append, &output);
-	if (!demangled) {
-		output.text.count = 0;
-		demangled = cplus_demangle_v3_callback(name, DMGL_NO_OPTS, append, &output);
-	}
-	const char *result = demangled && output.text.count && !output.failed ?
+	const char *result = demangle(name, &output) && output.text.count ?
 				     mf_pool_bytes(pool, output.text.items, output.text.count) :
 				     mf_pool_string(pool, name);
 	mf_vec_free(&output.text);

@@ -38,7 +38,7 @@ static int64_t search_linetable(struct mf_cursor *table, int64_t line, int64_t p
 		if (table->failed)
 			return 0;
 		line += delta == LINETABLE_NO_LINE ? 0 : delta;
-		if (position * CODE_UNIT_SIZE < end)
+		if (position < end / CODE_UNIT_SIZE)
 			return delta == LINETABLE_NO_LINE ? 0 : line;
 	}
 }

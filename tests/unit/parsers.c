@@ -49,6 +49,12 @@ static void a_table_cut_short_gives_no_line(void **state)
 	assert_int_equal(LINE(MF_LINES_LOCATIONS, locations, 0), 0);
 }
 
+static void a_position_far_past_the_table_has_no_line(void **state)
+{
+	const unsigned char linetable[] = { 2, 1 };
+	assert_int_equal(LINE(MF_LINES_LINETABLE, linetable, INT64_MAX), 0);
+}
+
 static void mappings_keep_odd_paths_and_skip_bad_lines(void **state)
 {
 	struct mf_mappings mappings;
@@ -81,6 +87,16 @@ static void names_lose_only_what_tools_added(void **state)
 	mf_pool_free(&pool);
 }
 
+static void a_name_that_would_never_end_stays_mangled(void **state)
+{
+	struct mf_pool pool = { 0 };
+	assert_string_equal(mf_demangle(&pool, "_RINvC4shop5totalFG_EuE"), "shop::total::<for<'a> fn()>");
+	// The same, with 62^9 lifetimes.
+	const char *endless = "_RINvC4shop5totalFGZZZZZZZZZ_EuE";
+	assert_string_equal(mf_demangle(&pool, endless), endless);
+	mf_pool_free(&pool);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -88,8 +104,10 @@ int main(void)
 		cmocka_unit_test(instructions_without_a_line_get_none),
 		cmocka_unit_test(pypys_table_has_an_entry_for_each_instruction),
 		cmocka_unit_test(a_table_cut_short_gives_no_line),
+		cmocka_unit_test(a_position_far_past_the_table_has_no_line),
 		cmocka_unit_test(mappings_keep_odd_paths_and_skip_bad_lines),
 		cmocka_unit_test(names_lose_only_what_tools_added),
+		cmocka_unit_test(a_name_that_would_never_end_stays_mangled),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
