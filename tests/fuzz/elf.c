@@ -1,0 +1,83 @@
+// An ELF file, both as a module's and as a JIT's image in memory: symbols, unwind information, relocations and lines.
+#include "elf/modules.h"
+#include "elf/relocate.h"
+#include "support/fake_target.h"
+#include "support/fuzzer.h"
+#include "target/elf_header.h"
+
+// A byte that was inserted or removed would put every later section out of place.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+	enum { ONE_CUT_IN = 64 };
+	if (!size)
+		return 0;
+	size_t place = (size_t)rand_r(&seed) % size;
+	size_t length = MF_MIN(size - place, MF_WORD);
+	LLVMFuzzerMutate(data + place, length, length);
+	return rand_r(&seed) % ONE_CUT_IN ? size : place + length;
+}
+
+static void find_lines(struct mf_lines *lines, uint64_t address)
+{
+	struct mf_source_place places[MF_MAX_INLINE_DEPTH];
+	for (size_t i = mf_lines_find(lines, address, places); i-- > 0;) {
+		read_text(places[i].function);
+		read_text(places[i].file);
+	}
+}
+
+static void use_file(struct mf_file *file)
+{
+	MF_EACH(symbol, &mf_file_symbols(file)->list) {
+		read_text(symbol->name);
+		uint64_t middle = symbol->span.start + mf_span_size(symbol->span) / 2;
+		const struct mf_cfi *table;
+		const struct mf_fde *fde = mf_file_find_fde(file, middle, &table);
+		REQUIRE(!fde || (mf_span_holds(fde->span, middle) && fde->offset < table->size));
+		const struct mf_symbol *function = mf_file_find_function(file, middle);
+		REQUIRE(!function || mf_span_holds(function->span, middle));
+		find_lines(mf_file_lines(file), middle);
+	}
+}
+
+static void read_as_module(struct fake_target *fake, struct mf_notices *notices)
+{
+	struct mf_modules modules = { .target = &fake->target, .notices = notices };
+	bool code_removed = false;
+	REQUIRE(!mf_modules_refresh(&modules, &code_removed));
+	struct mf_module *module = mf_modules_find(&modules, FAKE_MEMORY_START);
+	REQUIRE(module);
+	mf_module_load(module);
+	mf_module_symbol(module, "total");
+	use_file(module->file);
+	mf_modules_free(&modules);
+}
+
+// A mapping with no file is copied from memory.
+static void read_as_image(struct fake_target *fake, struct mf_notices *notices)
+{
+	struct mf_mapping mapping = { .span = { FAKE_MEMORY_START, FAKE_MEMORY_START + fake->size }, .path = "" };
+	struct mf_file *file = mf_file_create(&fake->target, notices, &mapping);
+	REQUIRE(file);
+	if (mf_file_open(file, &mapping)) {
+		mf_image_relocate(&file->image);
+		use_file(file);
+	}
+	mf_file_destroy(file);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct fake_target fake;
+	struct mf_notices notices = { 0 };
+	fake_target_init(&fake, data, size);
+	fake_target_append_to_file(&fake, data, size);
+	struct mf_elf_header header;
+	mf_elf_header_from_file(&header, fake.fd);
+	mf_elf_header_has_code_in(&header, 0, MF_PAGE_SIZE);
+	read_as_module(&fake, &notices);
+	read_as_image(&fake, &notices);
+	mf_notices_free(&notices);
+	fake_target_deinit(&fake);
+	return 0;
+}

@@ -1,0 +1,74 @@
+// The values of a CPython frame's variables, and the chain of what a coroutine awaits. The input is the heap.
+#include "runtime/cpython/inspect.h"
+#include "runtime/literals.h"
+#include "support/fake_target.h"
+#include "support/heap_mutator.h"
+#include "support/python_heap.h"
+
+void write_seeds(void)
+{
+	for (size_t version = 0; version < PYTHON_VERSIONS; version++) {
+		struct seed seed = { 0 };
+		seed_add_python_heap(&seed, version);
+		seed_save(&seed);
+	}
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+	mutate_heap(data, size, seed);
+	return size;
+}
+
+static void read_locals(struct mf_task_walk *walk, uint64_t frame, bool arguments_only)
+{
+	for (const struct mf_variable *variable =
+		     mf_cpython_read_locals(walk->objects, walk->inspection, frame, arguments_only);
+	     variable; variable = variable->next) {
+		read_text(variable->name);
+		REQUIRE(variable->value[0] && strlen(variable->value) < MF_MAX_SPELLING);
+		REQUIRE(variable->is_argument || !arguments_only);
+	}
+}
+
+static void take_task(struct mf_inspection *inspection, const char *kind, const char *name,
+		      const struct mf_python_stack *stack)
+{
+	read_text(name);
+	MF_EACH(frame, &stack->frames)
+		REQUIRE(frame->gap || (frame->function && frame->file && frame->line >= 0));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct python_roots roots;
+	if (size < sizeof roots)
+		return 0;
+	memcpy(&roots, data, sizeof roots);
+	struct fake_target fake;
+	struct mf_snapshot memory = { 0 };
+	struct mf_pool texts = { 0 };
+	fake_target_init(&fake, data, size);
+	mf_snapshot_renew(&memory, &fake.target);
+	struct mf_cpython python = { .build.layout = python_layout(roots.version % PYTHON_VERSIONS),
+				     .codes = { .layout = &python.build.layout, .strings = &texts } };
+	struct mf_inspection inspection = { .memory = &memory, .texts = &texts, .take_task = take_task };
+	struct mf_task_walk walk = { &python, &inspection,
+				     .objects = { { &python.build.layout, &memory }, &inspection.types } };
+
+	read_locals(&walk, roots.frame, true);
+	read_locals(&walk, roots.frame, false);
+	mf_codes_begin_round(&python.codes);
+	if (mf_walk_awaits(&walk, roots.coroutine))
+		mf_report_task(&walk, "task", roots.coroutine, "");
+
+	mf_chain_free(&walk.chain);
+	mf_vec_free(&walk.stack.frames);
+	mf_codes_free(&python.codes);
+	mf_map_free(&inspection.types, free);
+	mf_map_free(&inspection.spellings, NULL);
+	mf_pool_free(&texts);
+	mf_snapshot_free(&memory);
+	fake_target_deinit(&fake);
+	return 0;
+}
