@@ -41,6 +41,7 @@ void follow_log(const struct mf_log_format *format, const uint8_t *data, size_t 
 	mf_log_init(&whole, format, &fake.target, &notices, &serial);
 	for (size_t done = 0; done < size; done += PIECE_SIZE) {
 		fake_target_append_to_file(&fake, data + done, MF_MIN(size - done, PIECE_SIZE));
+		growing.open_rests_until = 0; // or a run would depend on the clock
 		mf_log_catch_up(&growing);
 	}
 	mf_log_catch_up(&whole);
