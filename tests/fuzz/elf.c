@@ -1,9 +1,17 @@
-// An ELF file, both as a module's and as a JIT's image in memory: symbols, unwind information, relocations and lines.
+// An ELF file as a module's, as a JIT's image, and as what is left in memory of a deleted one: symbols, unwind
+// information, relocations and lines.
 #include "elf/modules.h"
+#include "elf/rebuild.h"
 #include "elf/relocate.h"
 #include "support/fake_target.h"
 #include "support/fuzzer.h"
 #include "target/elf_header.h"
+
+// No input may lead to the network.
+int LLVMFuzzerInitialize(int *argc, char ***argv) // NOLINT(readability-non-const-parameter): libFuzzer's type
+{
+	return unsetenv("DEBUGINFOD_URLS");
+}
 
 // A byte that was inserted or removed would put every later section out of place.
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
@@ -59,10 +67,19 @@ static void read_as_image(struct fake_target *fake, struct mf_notices *notices)
 	struct mf_mapping mapping = { .span = { FAKE_MEMORY_START, FAKE_MEMORY_START + fake->size }, .path = "" };
 	struct mf_file *file = mf_file_create(&fake->target, notices, &mapping);
 	REQUIRE(file);
-	if (mf_file_open(file, &mapping)) {
+	if (mf_file_open(file, &mapping, 0)) {
 		mf_image_relocate(&file->image);
 		use_file(file);
 	}
+	mf_file_destroy(file);
+}
+
+static void read_as_deleted(struct fake_target *fake, struct mf_notices *notices)
+{
+	struct mf_file *file = mf_file_create(&fake->target, notices, &(struct mf_mapping){ .path = "" });
+	REQUIRE(file);
+	if (mf_rebuild_image(&fake->target, FAKE_MEMORY_START, &file->image))
+		use_file(file);
 	mf_file_destroy(file);
 }
 
@@ -77,6 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	mf_elf_header_has_code_in(&header, 0, MF_PAGE_SIZE);
 	read_as_module(&fake, &notices);
 	read_as_image(&fake, &notices);
+	read_as_deleted(&fake, &notices);
 	mf_notices_free(&notices);
 	fake_target_deinit(&fake);
 	return 0;

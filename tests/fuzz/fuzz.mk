@@ -43,8 +43,9 @@ $(FUZZ_PROGRAMS): obj/fuzz/bin/%: obj/fuzz/tests/fuzz/%.o obj/fuzz/libsupport.a 
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 
 # The other fuzzers write their own seeds as they start. These are small, so that a mutation seldom hits padding.
+# With --omagic a library is the same in memory as in its file.
 FUZZ_SPECIMENS = $(addprefix obj/fuzz/seeds/elf/,library library-compressed object object-debug-frame)
-FUZZ_SMALL_LIBRARY = -shared -nostdlib -Wl,--build-id,-z,noseparate-code,-z,norelro,-z,max-page-size=16
+FUZZ_SMALL_LIBRARY = -shared -nostdlib -Wl,--build-id,--omagic
 obj/fuzz/seeds/elf/library: SPECIMEN_FLAGS = $(FUZZ_SMALL_LIBRARY) -gdwarf-5
 obj/fuzz/seeds/elf/library-compressed: SPECIMEN_FLAGS = $(FUZZ_SMALL_LIBRARY) -gdwarf-4 -gz
 obj/fuzz/seeds/elf/object: SPECIMEN_FLAGS = -c -gdwarf-4
@@ -57,7 +58,7 @@ fuzz/elf fuzz-short/elf: $(FUZZ_SPECIMENS)
 
 # The library copes when malloc refuses an absurd size, and so malloc must be allowed to.
 FUZZ_RUN = mkdir -p obj/fuzz/seeds/$* obj/fuzz/failures && \
-	MIXEDFRAMES_SEEDS=obj/fuzz/seeds/$* DEBUGINFOD_URLS= ASAN_OPTIONS=allocator_may_return_null=1 \
+	MIXEDFRAMES_SEEDS=obj/fuzz/seeds/$* ASAN_OPTIONS=allocator_may_return_null=1 \
 	UBSAN_OPTIONS=print_stacktrace=1 $< -timeout=$(FUZZ_TIMEOUT) -artifact_prefix=obj/fuzz/failures/$*-
 
 $(FUZZERS:%=fuzz/%): fuzz/%: obj/fuzz/bin/%

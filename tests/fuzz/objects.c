@@ -54,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				     .codes = { .layout = &python.build.layout, .strings = &texts } };
 	struct mf_inspection inspection = { .memory = &memory, .texts = &texts, .take_task = take_task };
 	struct mf_task_walk walk = { &python, &inspection,
-				     .objects = { { &python.build.layout, &memory }, &inspection.types } };
+				     .objects = { { &python.build.layout, .memory = &memory }, &inspection.types } };
 
 	read_locals(&walk, roots.frame, true);
 	read_locals(&walk, roots.frame, false);
