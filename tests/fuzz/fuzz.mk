@@ -43,9 +43,9 @@ $(FUZZ_PROGRAMS): obj/fuzz/bin/%: obj/fuzz/tests/fuzz/%.o obj/fuzz/libsupport.a 
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 
 # The other fuzzers write their own seeds as they start. These are small, so that a mutation seldom hits padding.
-# With --omagic a library is the same in memory as in its file.
+# With pages of one byte, a library is the same in memory as in its file.
 FUZZ_SPECIMENS = $(addprefix obj/fuzz/seeds/elf/,library library-compressed object object-debug-frame)
-FUZZ_SMALL_LIBRARY = -shared -nostdlib -Wl,--build-id,--omagic
+FUZZ_SMALL_LIBRARY = -shared -nostdlib -Wl,--build-id,-z,noseparate-code,-z,norelro,-z,max-page-size=1
 obj/fuzz/seeds/elf/library: SPECIMEN_FLAGS = $(FUZZ_SMALL_LIBRARY) -gdwarf-5
 obj/fuzz/seeds/elf/library-compressed: SPECIMEN_FLAGS = $(FUZZ_SMALL_LIBRARY) -gdwarf-4 -gz
 obj/fuzz/seeds/elf/object: SPECIMEN_FLAGS = -c -gdwarf-4
