@@ -1,5 +1,7 @@
 #include "elf/lines.h"
 
+#include "base/util.h"
+
 #include <dwarf.h>
 
 #define MAX_DIE_DEPTH 128
@@ -15,10 +17,24 @@ static void add_ranges(struct mf_die_index *index, Dwarf_Die *die)
 	}
 }
 
+// libdw hands out the last string of a table even if it has no end.
+static void end_strings(Dwarf *dwarf)
+{
+	static const char *const tables[] = { ".debug_str", ".debug_line_str" };
+	const struct mf_image image = { .elf = dwarf_getelf(dwarf) };
+	MF_EACH_IN(name, tables) {
+		GElf_Shdr header;
+		Elf_Data *data = mf_image_section_data(&image, *name, &header);
+		if (data && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = '\0';
+	}
+}
+
 // .debug_aranges would do this for us, but clang does not write it.
 void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf)
 {
 	*lines = (struct mf_lines){ .dwarf = dwarf };
+	end_strings(dwarf);
 	Dwarf_Die die;
 	uint8_t type;
 	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)

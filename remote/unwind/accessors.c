@@ -1,5 +1,7 @@
 #include "unwind/accessors.h"
 
+#include "elf/cfi_check.h"
+
 #include <libunwind-ptrace.h>
 #include <libunwind.h>
 
@@ -154,7 +156,7 @@ static bool find_table(struct mf_modules *modules, struct mf_instruction at, str
 {
 	uint64_t bias;
 	const struct mf_fde *fde = find_fde(modules, at, &context->table, &bias);
-	if (!fde)
+	if (!fde || !mf_fde_is_harmless(context->table, fde))
 		return false;
 	bool loaded = context->table->address != 0;
 	context->table_address = loaded ? context->table->address + bias : UNLOADED_TABLE_ADDRESS;

@@ -1,5 +1,4 @@
 // An .eh_frame as a JIT gives it: our index of it, and the rules that we learn from it through libunwind.
-#include "elf/cfi_check.h"
 #include "support/fake_target.h"
 #include "support/frame_table.h"
 #include "unwind/rule.h"
@@ -49,8 +48,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	MF_EACH(fde, &details->cfi.fdes) {
 		REQUIRE(fde->offset < size && last_start <= fde->span.start && fde->span.start < fde->span.end);
 		last_start = fde->span.start;
-		if (!mf_fde_is_harmless(&details->cfi, fde))
-			continue;
 		step(accessors, (struct mf_instruction){ fde->span.start, &code });
 		step(accessors, (struct mf_instruction){ fde->span.end - 1, &code });
 	}
