@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 
 // Linking it would load curl and its thirty libraries for every dump. Its interface has been stable from the start.
 #define LIBRARY "libdebuginfod.so.1"
@@ -16,6 +17,14 @@ bool mf_debuginfod_is_wanted(void)
 	return servers && servers[strspn(servers, " ")];
 }
 
+// A program that takes its signals from a descriptor has them blocked.
+static int is_interrupted(struct debuginfod_client *client, long done, long total)
+{
+	sigset_t pending;
+	return sigpending(&pending) == 0 &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP));
+}
+
 // A descriptor, or an errno value, negated.
 static int download(void *library, const char *build_id)
 {
@@ -23,17 +32,21 @@ static int download(void *library, const char *build_id)
 	int (*find)(struct debuginfod_client *, const char *id, int size, char **path) =
 		dlsym(library, "debuginfod_find_debuginfo");
 	void (*end)(struct debuginfod_client *) = dlsym(library, "debuginfod_end");
-	struct debuginfod_client *client = begin && find && end ? begin() : NULL;
+	void (*watch)(struct debuginfod_client *, typeof(&is_interrupted)) =
+		dlsym(library, "debuginfod_set_progressfn");
+	struct debuginfod_client *client = begin && find && end && watch ? begin() : NULL;
 	if (!client)
 		return -ENOSYS;
+	watch(client, is_interrupted);
 	int fd = find(client, build_id, 0, NULL); // a size of 0 means text
 	end(client);
 	return fd;
 }
 
-bool mf_debuginfod_fetch(const char *build_id, struct mf_notices *notices, struct mf_image *ret)
+bool mf_debuginfod_fetch(struct mf_target *target, const char *build_id, struct mf_notices *notices,
+			 struct mf_image *ret)
 {
-	if (!mf_debuginfod_is_wanted())
+	if (!mf_debuginfod_is_wanted() || target->has_given_up_downloads || is_interrupted(NULL, 0, 0))
 		return false;
 	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
 	if (!library) {
@@ -42,7 +55,8 @@ bool mf_debuginfod_fetch(const char *build_id, struct mf_notices *notices, struc
 	}
 	int fd = download(library, build_id);
 	dlclose(library);
-	if (fd < 0 && fd != -ENOENT)
+	target->has_given_up_downloads = fd < 0 && fd != -ENOENT;
+	if (target->has_given_up_downloads)
 		mf_notice(notices, "cannot get debug files from the servers in DEBUGINFOD_URLS: %s", strerror(-fd));
 	if (mf_image_open_fd(ret, fd) && strcmp(mf_build_id_of(ret->elf).text, build_id) == 0)
 		return true;

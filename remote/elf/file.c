@@ -69,8 +69,9 @@ static void open_from_disk(struct mf_file *file, const struct mf_mapping *mappin
 	if (mf_image_open_fd(&file->image, fd))
 		return;
 	// One that opens but is no ELF file any more has been cut short or written over.
-	bool is_rebuilt = mf_rebuild_image(file->target, header, &file->image);
-	const char *result = is_rebuilt ? "only the names that it exports are known" : "its code cannot be unwound";
+	file->is_rebuilt = mf_rebuild_image(file->target, header, &file->image);
+	const char *result =
+		file->is_rebuilt ? "only the names that it exports are known" : "its code cannot be unwound";
 	if (reason && mapping->deleted)
 		mf_notice(file->notices, "%s was deleted or replaced, so %s; with CAP_SYS_ADMIN we could still read it",
 			  file->path, result);
@@ -150,7 +151,7 @@ static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
 	if (id_size <= 0)
 		return id_size == 0;
 	if (mf_open_supplementary_file(file->target, file->path, link, id, (size_t)id_size, &file->supplementary) ||
-	    mf_debuginfod_fetch(mf_build_id_spell(id, id_size).text, file->notices, &file->supplementary))
+	    mf_debuginfod_fetch(file->target, mf_build_id_spell(id, id_size).text, file->notices, &file->supplementary))
 		file->supplementary_dwarf = dwarf_begin_elf(file->supplementary.elf, DWARF_C_READ, NULL);
 	if (!file->supplementary_dwarf) {
 		mf_notice(file->notices, "no lines for %s: its debug information needs %s, which was not found",
@@ -164,7 +165,8 @@ static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
 void mf_file_download_debug_file(struct mf_file *file)
 {
 	if (is_first_try(&file->tried.download) && file->build_id && mf_debuginfod_is_wanted() &&
-	    !image_with(file, ".debug_info")->elf && mf_debuginfod_fetch(file->build_id, file->notices, &file->debug)) {
+	    !image_with(file, ".debug_info")->elf &&
+	    mf_debuginfod_fetch(file->target, file->build_id, file->notices, &file->debug)) {
 		file->tried.symbols = false;
 		file->symbols.list.count = 0;
 	}

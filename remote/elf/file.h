@@ -16,6 +16,7 @@ struct mf_file {
 	const char *name; // the last part of the path
 	char *build_id;	  // in hexadecimal, once the file is open; NULL if it has none
 
+	bool is_rebuilt; // from memory, so that we do not hold it open
 	struct mf_image image, debug, embedded_debug, supplementary;
 	struct mf_cfi eh_frame, debug_frame;
 	struct mf_symbols symbols;

@@ -18,7 +18,8 @@ static struct mf_file *file_for(struct mf_modules *modules, const struct mf_mapp
 {
 	// An inode number is used again once its file is deleted, unless we hold that file open.
 	MF_EACH(known, &modules->files)
-		if (maps_file(mapping, *known) && ((*known)->image.elf || strcmp((*known)->path, mapping->path) == 0))
+		if (maps_file(mapping, *known) && !(*known)->is_rebuilt &&
+		    ((*known)->image.elf || strcmp((*known)->path, mapping->path) == 0))
 			return *known;
 	struct mf_file *file = mf_file_create(modules->target, modules->notices, mapping);
 	if (file && !mf_vec_push(&modules->files, file)) {
@@ -31,7 +32,8 @@ static struct mf_file *file_for(struct mf_modules *modules, const struct mf_mapp
 static bool is_same_place(const struct mf_module *module, const struct mf_mapping *mapping)
 {
 	return module->mapping.span.start == mapping->span.start && module->mapping.span.end == mapping->span.end &&
-	       module->mapping.offset == mapping->offset && maps_file(mapping, module->file);
+	       module->mapping.offset == mapping->offset && maps_file(mapping, module->file) &&
+	       (!module->file->is_rebuilt || mf_module_is_in_place(module));
 }
 
 static struct mf_module *module_for(struct mf_modules *modules, const struct mf_mapping *mapping)

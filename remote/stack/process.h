@@ -74,6 +74,11 @@ static inline int mf_process_tasks(const struct mf_process *process)
 // For each kind of target: make a handle, open the target in it, then start. That closes the handle if it fails.
 struct mf_process *mf_process_create(unsigned flags);
 struct mf_error *mf_process_start(struct mf_process *process, struct mf_target *target, struct mf_process **ret);
+// Forgets the last program, and reads the one that runs now.
+struct mf_error *mf_process_start_image(struct mf_process *process);
+void mf_process_set_runtime(struct mf_process *process, struct mf_runtime *runtime);
+void mf_process_outdate_views(struct mf_process *process);
+struct mf_error *mf_error_not_running(void);
 // Lists the mappings again, and catches up with the code in them.
 struct mf_error *mf_process_refresh_code(struct mf_process *process);
 

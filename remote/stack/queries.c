@@ -47,8 +47,7 @@ void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cach
 
 const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site)
 {
-	struct mf_naming naming = { &process->strings, process->debug_cache,
-				    process->still || process->flags & MF_ALL_FRAMES };
+	struct mf_naming naming = { &process->strings, process->debug_cache, process->flags & MF_ALL_FRAMES };
 	return site < process->sites.all.count ? mf_name_site(process->sites.all.items[site], &naming) : NULL;
 }
 

@@ -281,7 +281,7 @@ struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)
 	};
 	struct rlimit files;
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		live->spare_files = files.rlim_cur / DESCRIPTOR_SHARE_OF_THREADS;
+		live->descriptors_to_keep = (int)MF_MIN(files.rlim_cur / DESCRIPTOR_SHARE_OF_THREADS, INT_MAX);
 
 	struct mf_error *error = open_tasks(live, pid);
 	if (!error)

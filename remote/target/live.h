@@ -21,8 +21,8 @@ struct mf_live {
 	int tasks;	      // /proc/PID/task, which never comes to mean another process
 	int memory;	      // bound to one program image: it reads as empty after exec or exit
 	int root;
-	char *root_path;    // as we see it
-	size_t spare_files; // how many more descriptors the threads may keep open
+	char *root_path;	 // as we see it
+	int descriptors_to_keep; // threads keep only those with lower numbers, which leaves the rest to all handles
 	char *command_text;
 	MF_VEC(const char *) command; // ends in NULL
 };

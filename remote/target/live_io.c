@@ -2,6 +2,7 @@
 
 #include "target/files.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -119,23 +120,33 @@ static int live_open_path(struct mf_target *target, const char *path, int flags)
 	return keep_if_modest(mf_open_in_root(live->root, path, flags));
 }
 
-// Overlay and btrfs mounts report another device to stat than to the memory map, so the inode
-// number decides; where even that differs, the mapped bytes do.
-static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_mapping *mapping, bool by_content)
+static bool is_in_memory(struct mf_target *target, int fd, uint64_t offset, uint64_t address)
 {
-	struct stat status;
-	if (fstat(fd, &status) == 0 && status.st_ino == mapping->inode)
-		return true;
 	unsigned char on_disk[MF_PAGE_SIZE];
 	unsigned char in_memory[MF_PAGE_SIZE];
-	ssize_t size = by_content ? pread(fd, on_disk, sizeof on_disk, (off_t)mapping->offset) : 0;
-	return size > 0 && mf_target_read(target, mapping->span.start, in_memory, (size_t)size) &&
+	ssize_t size = pread(fd, on_disk, sizeof on_disk, (off_t)offset);
+	return size > 0 && mf_target_read(target, address, in_memory, (size_t)size) &&
 	       memcmp(on_disk, in_memory, (size_t)size) == 0;
 }
 
-static int keep_if_mapped(struct mf_target *target, int fd, const struct mf_mapping *mapping, bool by_content)
+// Overlay and btrfs mounts report another device to stat than to the memory map, so there the bytes decide: those
+// with the build id, if they are where they usually are.
+static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_mapping *mapping)
 {
-	if (fd < 0 || is_mapped_file(target, fd, mapping, by_content))
+	struct stat status;
+	if (fstat(fd, &status) == 0 && status.st_ino == mapping->inode && status.st_dev == mapping->device)
+		return true;
+	char magic[SELFMAG];
+	uint64_t header = mapping->span.start - mapping->offset;
+	if (mf_target_read(target, header, magic, sizeof magic) && memcmp(magic, ELFMAG, SELFMAG) == 0 &&
+	    !is_in_memory(target, fd, 0, header))
+		return false;
+	return is_in_memory(target, fd, mapping->offset, mapping->span.start);
+}
+
+static int keep_if_mapped(struct mf_target *target, int fd, const struct mf_mapping *mapping)
+{
+	if (fd < 0 || is_mapped_file(target, fd, mapping))
 		return keep_if_modest(fd);
 	close(fd);
 	errno = ESTALE;
@@ -145,15 +156,18 @@ static int keep_if_mapped(struct mf_target *target, int fd, const struct mf_mapp
 static int live_open_mapped_file(struct mf_target *target, const struct mf_mapping *mapping)
 {
 	const struct mf_live *live = live_of(target);
-	// Exact, also for a deleted file, but it takes CAP_SYS_ADMIN.
+	// Exact, also for a deleted file, but it takes CAP_SYS_ADMIN. A leader that has ended has none.
 	char path[MAP_FILES_PATH_SIZE];
-	snprintf(path, sizeof path, "../map_files/%" PRIx64 "-%" PRIx64, mapping->span.start, mapping->span.end);
-	int fd = keep_if_mapped(target, mf_open_regular(live->tasks, path), mapping, true);
+	snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, live->reader, mapping->span.start,
+		 mapping->span.end);
+	int fd = keep_if_mapped(target, mf_open_regular(AT_FDCWD, path), mapping);
 	if (fd < 0 && !mapping->deleted)
-		return keep_if_mapped(target, live_open_path(target, mapping->path, 0), mapping, true);
-	if (fd < 0)
+		fd = keep_if_mapped(target, live_open_path(target, mapping->path, 0), mapping);
+	int reason = errno;
+	if (fd < 0 && mf_span_holds(mapping->span, target->entry_point))
 		fd = keep_if_mapped(target, mf_open_regular(live->tasks, mf_thread_path(live->reader, "exe").text),
-				    mapping, false);
+				    mapping);
+	errno = reason;
 	return fd;
 }
 

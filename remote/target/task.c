@@ -17,19 +17,18 @@ void mf_task_init(struct mf_task *task, struct mf_live *live, pid_t tid)
 		task->inner_tid = status.inner_tid;
 }
 
-static void close_kept(struct mf_task *task, int *kept)
+static void close_kept(int *kept)
 {
 	if (*kept < 0)
 		return;
 	close(*kept);
 	*kept = -1;
-	task->live->spare_files++;
 }
 
 void mf_task_deinit(struct mf_task *task)
 {
-	close_kept(task, &task->schedstat);
-	close_kept(task, &task->syscall);
+	close_kept(&task->schedstat);
+	close_kept(&task->syscall);
 }
 
 // Opening a file in /proc costs several times as much as reading it again. False leaves errno set.
@@ -40,12 +39,10 @@ static bool read_line(struct mf_task *task, const char *name, int *kept, char li
 		return false;
 	ssize_t length = pread(fd, line, LINE_SIZE - 1, 0);
 	int reason = errno;
-	if (*kept < 0 && task->live->spare_files > 0) {
-		task->live->spare_files--;
+	if (fd < task->live->descriptors_to_keep)
 		*kept = fd;
-	} else if (*kept < 0) {
+	else
 		close(fd);
-	}
 	line[MF_MAX(length, 0)] = '\0';
 	errno = reason;
 	return length >= 0;

@@ -10,10 +10,14 @@
 #define TAB_WIDTH 8
 #define LONG_PATH 48
 
-static char *read_file(int fd, size_t *size)
+static char *read_file(const char *path, int fd, size_t *size)
 {
 	struct stat status;
-	*size = fd >= 0 && fstat(fd, &status) == 0 && status.st_size <= MAX_SOURCE_SIZE ? (size_t)status.st_size : 0;
+	*size = fd >= 0 && fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+	if (*size > MAX_SOURCE_SIZE) {
+		cli_say("%s is larger than 16 MB, so its source is not shown", path);
+		*size = 0;
+	}
 	char *bytes = cli_allocate(*size + 1, 1);
 	ssize_t length = *size ? pread(fd, bytes, *size, 0) : 0;
 	*size = length > 0 ? (size_t)length : 0;
@@ -27,7 +31,7 @@ static void load(struct source *source, int fd)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	size_t size;
-	char *bytes = read_file(fd, &size);
+	char *bytes = read_file(source->path, fd, &size);
 	size_t text_size;
 	FILE *text = cli_need(open_memstream(&source->text, &text_size));
 	size_t at = strncmp(bytes, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;

@@ -1,3 +1,4 @@
+import collections
 import os
 import shutil
 from pathlib import Path
@@ -24,6 +25,21 @@ def load(name):
     if not path.exists():
         lacking(f"the interpreter {name}")
     return harness.python_at(path)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--short", action="store_true", help="each test once, and none of the slowest; for the sanitizers")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests take turns among their variants, so that between them they still cover the matrix."""
+    if not config.getoption("short"):
+        return
+    variants = collections.defaultdict(list)
+    for item in items:
+        if item.path.name != "test_build.py" and "every_instruction" not in item.name and "gdb-18" not in item.name:
+            variants[item.path, item.originalname if "python" in item.fixturenames else item.name].append(item)
+    items[:] = [some[turn % len(some)] for turn, some in enumerate(variants.values())]
 
 
 def pytest_configure(config):

@@ -4,13 +4,15 @@ import http.server
 import json
 import os
 import shutil
+import socket
+import subprocess
 import threading
 import types
 from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, PSTACK, SAMPLER, SCRATCH, TARGETS, Target, build, dump, for_anyone, functions,
+from harness import (AS_NOBODY, PSTACK, SAMPLER, SCRATCH, TARGETS, Target, build, dump, finish, for_anyone, functions,
                      is_subsequence,
                      names, parse_folded, run, sample, wait_until)
 
@@ -123,6 +125,37 @@ def test_unprivileged_user_on_their_own_python(system_python):
     assert stacks and all("produce" in functions(stack) for stack in stacks)
 
 
+def swapped_libraries():
+    return [build(f"lib{name}.so", "swapped.c", "-shared", "-fPIC", f"-DFUNCTION=in_{name}")
+            for name in ("first", "second")]
+
+
+@pytest.mark.needs("root", "setpriv")
+def test_deleted_library_is_not_taken_for_the_next_with_its_inode(system_python, tmp_path):
+    script = ("import _ctypes, ctypes, os, shutil, sys, time\n"
+              "for name, original in zip(['first', 'second'], sys.argv[1:]):\n"
+              "    library = ctypes.CDLL(shutil.copy(original, './plugin.so')); os.unlink('plugin.so')\n"
+              "    end = time.process_time() + 0.3\n"
+              "    while time.process_time() < end: library['in_' + name]()\n"
+              "    _ctypes.dlclose(library._handle)")
+    result = run(*WITHOUT_MAP_FILES, SAMPLER, "-f", "folded", "-r", 1000, "--", system_python.path, "-c", script,
+                 *swapped_libraries(), cwd=tmp_path)
+    assert {"in_first", "in_second"} <= {stack[-1] for stack in parse_folded(result.stdout)}
+
+
+@pytest.mark.needs("root", "unshare", "setpriv")
+def test_another_file_with_the_same_path_and_inode(system_python, tmp_path):
+    script = ("import ctypes, os, shutil, sys\n"
+              "def mount(original):\n"
+              "    os.system(f'mount -t tmpfs none {sys.argv[1]}')\n"
+              "    return shutil.copy(original, sys.argv[1] + '/l.so')\n"
+              "library = ctypes.CDLL(mount(sys.argv[2])); mount(sys.argv[3]); print(flush=True)\n"
+              "while True: library.in_first()")
+    with Target("unshare", "--mount", system_python.path, "-c", script, tmp_path, *swapped_libraries()) as target:
+        profile = run(*WITHOUT_MAP_FILES, SAMPLER, "-p", target.pid, "-d", 0.5, "-f", "folded").stdout
+    assert "in_first" in profile and "in_second" not in profile
+
+
 @pytest.mark.needs("musl-gcc")
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
 def test_musl(flags):
@@ -159,6 +192,29 @@ def test_5000_threads_with_1024_descriptors():
                                                      "-f", "folded").stdout), "a tick is whole")
         assert sum(count for stack, count in stacks.items() if "wait_in_epoll" in stack) % 5000 == 0
         assert len(target.tids()) == 5001
+
+
+def test_a_family_shares_the_descriptors():
+    program = build("hazards", "hazards.c", "-pthread")
+    script = f"for each in 1 2 3 4; do setpriv --pdeathsig=kill {program} crowd 300 & done; wait"
+    with Target("sh", "-c", script) as target:
+        for _ in range(3):
+            target.read_line()
+        result = run("prlimit", "--nofile=1024:1024", SAMPLER, "-p", target.pid, "--subprocesses", "--mode", "wall",
+                     "-r", 2, "-d", 2, "-f", "folded")
+    assert len({stack[0] for stack in parse_folded(result.stdout) if "wait_in_epoll" in stack}) == 4
+    assert "Too many" not in result.stderr
+
+
+def test_silent_debuginfod_server_can_be_given_up(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server, Target(build("hazards", "hazards.c", "-pthread"), "crowd",
+                                                                  "0") as target:
+        env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}", "DEBUGINFOD_CACHE_PATH": str(tmp_path),
+               "DEBUGINFOD_TIMEOUT": "3600"}
+        with subprocess.Popen([SAMPLER, "-p", str(target.pid), "-d", "0.3"], env=env, stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE, encoding="utf-8") as sampler, server.accept()[0]:
+            sampler.terminate()
+            assert " spin " in finish(sampler)[0]
 
 
 def test_debuginfod_only_when_asked_and_never_during_a_stop(tmp_path):
