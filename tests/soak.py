@@ -7,10 +7,12 @@ import signal
 import sys
 import tempfile
 import time
+import types
 from pathlib import Path
 
-from harness import PSTACK, SCRATCH, TIMEOUT, Target, build, run, start_sampler, wait_until
+from harness import PSTACK, SCRATCH, TIMEOUT, Target, build, finish, run, start_sampler, wait_until
 
+MIN_ROUNDS = 6
 MAX_GROWTH_KB = 8192
 MAX_GROWTH_DESCRIPTORS = 60  # a process that is just being followed has about 10
 
@@ -47,28 +49,30 @@ def soak(stops):
     with Target(build("soak", "soak.c", "-pthread")) as family:
         taker, waiter = map(int, family.greeting.split())
         wait_until(lambda: Path(f"/proc/{waiter}/wchan").read_text() != "0", "the waiter waits")
-        with start_sampler(family, "--subprocesses", "--mode", "wall", "-r", 20000, "--rotate", 1,
-                           "-o", directory / "%s.folded", "--stats", directory / "stats") as sampler:
+        with start_sampler(family, "--subprocesses", "--mode", "wall", "-r", 500, "--rotate", 1,
+                           "-o", directory / "%s.folded", "--stats", directory / "wide") as wide, \
+                start_sampler(types.SimpleNamespace(pid=taker), "--mode", "wall", "-r", 20000, "-o", os.devnull,
+                              "--stats", directory / "fast") as fast:
             # It never gives up its CPU, but for a stop.
-            while int(status(taker, "voluntary_ctxt_switches")) < stops:
-                assert sampler.poll() is None, sampler.stderr.read()
+            while int(status(taker, "voluntary_ctxt_switches")) < stops or len(footprints) < MIN_ROUNDS:
                 stop_and_continue(taker)
                 kill_a_rival(family, chance)
                 run(PSTACK, "--subprocesses", family.pid)
                 written = len(list(directory.iterdir()))
                 wait_until(lambda: len(list(directory.iterdir())) > written, "the sampler writes its next file")
-                footprints.append(footprint(sampler.pid))
-            sampler.send_signal(signal.SIGINT)
-            assert sampler.wait(TIMEOUT) == 0, sampler.stderr.read()
+                footprints.append([sum(pair) for pair in zip(footprint(wide.pid), footprint(fast.pid))])
+            for sampler in wide, fast:
+                sampler.send_signal(signal.SIGINT)
+                finish(sampler)
         sent = family.ask()
         wait_until(lambda: int(family.ask().split()[0]) >= int(sent), "every signal is taken")
         taken, disturbed, ended = family.ask().split()
         assert (taken, disturbed, ended) == (sent, "0", "0"), f"{sent=} {taken=} {disturbed=} {ended=}"
-    stats = json.loads((directory / "stats").read_text())
+    stats = [json.loads((directory / name).read_text()) for name in ("wide", "fast")]
     early = [max(values) for values in zip(*footprints[:len(footprints) // 4 + 1])]
     late = [min(values) for values in zip(*footprints[-3:])]
     assert late[0] < early[0] + MAX_GROWTH_KB and late[1] < early[1] + MAX_GROWTH_DESCRIPTORS, footprints
-    return (f"{stats['stops']:,} stops by the main sampler in {stats['seconds']:.0f} s; "
+    return (f"{sum(each['stops'] for each in stats):,} stops by two samplers in {stats[0]['seconds']:.0f} s; "
             f"{int(sent):,} signals sent and taken; "
             f"{early[0]:,} kB and {early[1]} descriptors early on, {late[0]:,} kB and {late[1]} at the end")
 

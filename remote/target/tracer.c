@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 // Polling sees a stop sooner than sleeping does, but only helps while the thread has a CPU of its own.
-#define SPIN_TIME (40 * MF_MICROSECOND)
+#define SPIN_TIME (100 * MF_MICROSECOND)
 #define MAX_SPIN_MISSES 3
 #define STOPS_BETWEEN_SPIN_TRIALS 64
 // SIGCHLD wakes us, unless the program ignores it or another of its threads takes it.

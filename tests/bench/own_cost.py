@@ -10,7 +10,7 @@ from pathlib import Path
 
 import matrix
 from common import ROUNDS, installed, interpreter, print_table, start_spinning
-from harness import PSTACK, SAMPLER, SCRATCH, Target, build, start_sampler
+from harness import PSTACK, SAMPLER, SCRATCH, TOOLS, Target, build, start_sampler
 
 WARM_UP, SECONDS = 1, 4
 MEMORY_SECONDS = int(os.environ.get("MEMORY_SECONDS", 60))
@@ -48,8 +48,14 @@ def cpu_milliseconds(*command):
     return [1000 * sum(usage_of(start(*command))[:2]) for _ in range(ROUNDS)]
 
 
+def bare_stops():
+    with start_spinning() as target:
+        return [each / (10 * SECONDS) for each in cpu_milliseconds(TOOLS / "bare_stop", target.pid, 100, SECONDS)]
+
+
 def cpu():
     print_table("Our own CPU at 100 Hz, with one busy thread", "% of a core", {
+        "a bare ptrace stop": bare_stops(),
         "alone": while_sampling("-r", 100),
         "beside 100 blocked": while_sampling("-r", 100, blocked_threads=100),
         "beside 1,000 blocked": while_sampling("-r", 100, blocked_threads=1000),

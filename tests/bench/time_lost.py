@@ -13,7 +13,7 @@ import matrix
 from common import ROUND_TRIPS, ROUNDS, installed, interpreter, print_table
 from harness import SAMPLER, SCRATCH, TOOLS, Target, parse_folded, run
 
-SECONDS = 3
+SECONDS = 2
 WINDOW = SECONDS + 1  # the target watches its clock while a tool starts, records and ends
 NS_PER_US = 1000
 
@@ -24,7 +24,7 @@ def whole_stacks(stacks, has_native=True):
         return sum(bool(re.search(rf"(^|:){name}\b", frame)) for frame in stack)
     return sum(count for stack, count in stacks.items() if count_frames(stack, "descend") == ROUND_TRIPS + 1 and (
         not has_native or (count_frames(stack, "through_c") == ROUND_TRIPS
-                           and count_frames(stack, "(native|compiled)_watch_clock"))))
+                           and count_frames(stack, "(native|compiled)_count_losses"))))
 
 
 def bare_stop(pid, rate):

@@ -45,6 +45,7 @@ def pytest_collection_modifyitems(config, items):
 def pytest_configure(config):
     config.addinivalue_line("markers", "pythons(*names): run only on these interpreters of the matrix")
     config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
+    config.addinivalue_line("markers", "slow: leave out pyenv's builds, whose versions conda-forge's cover")
     config.addinivalue_line("markers", "kernel_cores: the kernel must write cores to the working directory")
     config.addinivalue_line("markers", "needs(*programs): these must be on the PATH, or be in CONDITIONS")
 
@@ -58,8 +59,9 @@ def pytest_generate_tests(metafunc):
     if "python" in metafunc.fixturenames:
         chosen = metafunc.definition.get_closest_marker("pythons")
         since = metafunc.definition.get_closest_marker("since")
+        is_slow = metafunc.definition.get_closest_marker("slow")
         names = [name for name in (chosen.args if chosen else INTERPRETERS)
-                 if not since or version_in(name) >= since.args]
+                 if (not since or version_in(name) >= since.args) and not (is_slow and name.startswith("pyenv"))]
         metafunc.parametrize("python", names, indirect=True)
 
 

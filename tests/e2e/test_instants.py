@@ -22,6 +22,7 @@ def check_pairs_stack(root_first):
     return tuple(chain[2:])
 
 
+@pytest.mark.slow
 def test_no_torn_samples(python):
     with python.start("pairs.py") as target:
         stacks = sample_at_least(3000, target)
@@ -63,6 +64,7 @@ def check_stepped_stack(stack):
     return check_pairs_stack([name for _, _, name in reversed(stack)])
 
 
+@pytest.mark.slow
 def test_every_instruction_of_calls_and_returns(python):
     chains = collections.Counter()
 

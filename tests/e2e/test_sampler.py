@@ -121,6 +121,7 @@ def test_exec_caught_halfway():
 
 
 @pytest.mark.parametrize("nanoseconds", [100_000, 30_000_000])
+@pytest.mark.slow
 def test_reused_code_address_never_shows_its_old_name(python, nanoseconds):
     with python.start("reuse.py", nanoseconds) as target:
         stacks = sample_at_least(1500, target)
@@ -131,6 +132,7 @@ def test_reused_code_address_never_shows_its_old_name(python, nanoseconds):
     assert seen == {("0", "0", "0"), ("1", "1", "1")}
 
 
+@pytest.mark.slow
 def test_thread_states_that_come_and_go(python):
     def enough():
         for stack, count in sample(target, "--mode", "wall", rate=2000, seconds=0.3).stacks.items():

@@ -37,6 +37,7 @@ def test_compiled_code_in_the_split(python):
 
 
 @pytest.mark.since(3, 8)
+@pytest.mark.slow
 def test_share_of_garbage_collection(python):
     with python.start("work.py", "collect") as target, python.start("work.py", "mixture") as other:
         assert shares(report_of(target, "-d", 0.2))["garbage collection"] > 80

@@ -2,7 +2,9 @@
 
 For each line of input it spins on the clock for that many nanoseconds, under Python/C round trips, and prints how many
 of them it lost, and in how many pieces. A C loop reads the clock every few tens of nanoseconds, so a jump of a
-microsecond is time spent off the CPU or in the kernel. With "compiled", the loop is in Python, for PyPy to compile."""
+microsecond is a loss, if the thread
+left its CPU in it. With "compiled", the loop is in Python, for PyPy to compile."""
+import resource
 import sys
 import threading
 import time
@@ -11,6 +13,7 @@ import native
 from truth import say
 
 THRESHOLD = 1000
+RUSAGE_THREAD = 1
 LOOP, ROUND_TRIPS, BLOCKED_THREADS = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 
 
@@ -18,33 +21,39 @@ def now():
     return int(time.perf_counter() * 1e9)
 
 
-def compiled_watch_clock(duration, threshold):
+def count_switches():
+    return sum(resource.getrusage(RUSAGE_THREAD)[-2:])
+
+
+def compiled_count_losses(duration, threshold):
     lost = jumps = 0
-    last = now()
+    switches, last = count_switches(), now()
     end = last + duration
     while last < end:
         present = now()
         if present - last > threshold:
-            lost += present - last
-            jumps += 1
+            before, switches, present = switches, count_switches(), now()
+            if switches != before:
+                lost += present - last
+                jumps += 1
         last = present
     return lost, jumps
 
 
-watch_clock = compiled_watch_clock if LOOP == "compiled" else native.watch_clock
+count_losses = compiled_count_losses if LOOP == "compiled" else native.count_losses
 
 
 def descend(depth, duration):
     if depth:
         return native.call(descend, depth - 1, duration)
     say("spinning")
-    return watch_clock(duration, THRESHOLD)
+    return count_losses(duration, THRESHOLD)
 
 
 sys.setrecursionlimit(10 * ROUND_TRIPS + 100)
 for _ in range(BLOCKED_THREADS):
     threading.Thread(target=threading.Event().wait, daemon=True).start()
-watch_clock(10**8, THRESHOLD)
+count_losses(10**8, THRESHOLD)
 say("ready")
 for line in iter(sys.stdin.readline, ""):
     say("%d %d" % descend(ROUND_TRIPS, int(line)))

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -123,7 +124,7 @@ static long now(void)
 	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
-// watch_clock(nanoseconds, threshold): spins on the clock, and gives the sum and the number of the longer jumps.
+// watch_clock(nanoseconds, threshold): spins on the clock, and gives the sum of the longer jumps.
 FRAME PyObject *native_watch_clock(PyObject *module, PyObject *arguments)
 {
 	long duration;
@@ -131,12 +132,39 @@ FRAME PyObject *native_watch_clock(PyObject *module, PyObject *arguments)
 	if (!PyArg_ParseTuple(arguments, "ll", &duration, &threshold))
 		return NULL;
 	long lost = 0;
-	long jumps = 0;
 	for (long last = now(), end = last + duration; last < end;) {
 		long time = now();
 		lost += time - last > threshold ? time - last : 0;
-		jumps += time - last > threshold;
 		last = time;
+	}
+	return PyLong_FromLong(lost);
+}
+
+static long count_switches(void)
+{
+	struct rusage usage;
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+// count_losses(nanoseconds, threshold): likewise, but gives the sum and the number of those jumps in which it left its
+// CPU. That leaves out what a hypervisor takes.
+FRAME PyObject *native_count_losses(PyObject *module, PyObject *arguments)
+{
+	long duration;
+	long threshold;
+	if (!PyArg_ParseTuple(arguments, "ll", &duration, &threshold))
+		return NULL;
+	long lost = 0;
+	long jumps = 0;
+	for (long switches = count_switches(), last = now(), end = last + duration, time; last < end; last = time) {
+		if ((time = now()) - last <= threshold)
+			continue;
+		long before = switches;
+		switches = count_switches();
+		time = now();
+		lost += switches != before ? time - last : 0;
+		jumps += switches != before;
 	}
 	return Py_BuildValue("ll", lost, jumps);
 }
@@ -147,6 +175,7 @@ static PyMethodDef methods[] = {
 	{ "start_thread", native_start_thread, METH_O, NULL },
 	{ "in_subinterpreter", native_in_subinterpreter, METH_VARARGS, NULL },
 	{ "watch_clock", native_watch_clock, METH_VARARGS, NULL },
+	{ "count_losses", native_count_losses, METH_VARARGS, NULL },
 	{ 0 },
 };
 
