@@ -6,7 +6,6 @@ import ctypes
 import functools
 import json
 import os
-import re
 import select
 import shutil
 import signal
@@ -267,19 +266,9 @@ def wait_for_core(target, directory):
     return core
 
 
-@functools.cache
-def sanitizer_preload():
-    """A library that was built with ASan needs its runtime loaded first. GDB's own leaks are not ours."""
-    runtime = re.search(r"libasan\S* => (\S+)", run("ldd", BUILD / "lib/libmixedframes.so").stdout)
-    return ["env", f"LD_PRELOAD={runtime[1]} libstdc++.so.6", "ASAN_OPTIONS=detect_leaks=0"] if runtime else []
-
-
 def gdb_command(gdb, *arguments, plugin=True):
     load = ["-iex", f"source {BUILD}/share/mixedframes/mixedframes"] * plugin
-    preload = sanitizer_preload()
-    load += ["-iex", "unset environment LD_PRELOAD"] * bool(preload)
-    return [os.fspath(word) if isinstance(word, Path) else str(word)
-            for word in (*preload, gdb, "-nx", "-q", *load, *arguments)]
+    return [os.fspath(word) if isinstance(word, Path) else str(word) for word in (gdb, "-nx", "-q", *load, *arguments)]
 
 
 def run_gdb(gdb, arguments, *commands, plugin=True):

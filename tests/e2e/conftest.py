@@ -1,5 +1,6 @@
 import collections
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -37,7 +38,10 @@ def pytest_collection_modifyitems(config, items):
         return
     variants = collections.defaultdict(list)
     for item in items:
-        if item.path.name != "test_build.py" and "every_instruction" not in item.name and "gdb-18" not in item.name:
+        # GDB cannot load a sanitized library unless ASan is preloaded, and with that its gcore hangs.
+        loads_plugin = item.path.name == "test_gdb.py" or "gdb" in item.fixturenames
+        is_slow = item.path.name == "test_build.py" or re.search("every_instruction|perf_trampolines", item.name)
+        if not loads_plugin and not is_slow:
             variants[item.path, item.originalname if "python" in item.fixturenames else item.name].append(item)
     items[:] = [some[turn % len(some)] for turn, some in enumerate(variants.values())]
 

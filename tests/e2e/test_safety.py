@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import (PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, names, parse_folded, run, sample,
-                     start_sampler, wait_for_stops, wait_until)
+                     sample_at_least, start_sampler, wait_for_stops, wait_until)
 from soak import soak
 
 
@@ -77,12 +77,14 @@ def test_exec_from_a_thread_hangs_nobody():
 
 def test_threads_that_come_and_go():
     with hazard("churn") as target:
-        stacks, stats = sample(target, "--mode", "wall", seconds=2, rate=2000)
+        # On a busy machine, one late stop stands for many ticks.
+        stacks = sample_at_least(20000, target, "--mode", "wall", seconds=2, rate=5000)
+        stats = sample(target, "--mode", "wall", seconds=0.5).stats
         for _ in range(20):
             assert dump(target)["threads"][0]["tid"] == target.pid
         assert target.process.poll() is None
-    assert stats["seconds"] == 2 and any("main" in stack for stack in stacks)
-    assert stats["samples_with_gap"] < stats["samples"] / 100
+    assert stats["seconds"] == 0.5 and any("main" in stack for stack in stacks)
+    assert sum(count for stack, count in stacks.items() if "<gap" in "".join(stack)) < sum(stacks.values()) / 100
 
 
 def test_parent_stuck_in_vfork_is_read_without_waiting_for_it():
