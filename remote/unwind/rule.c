@@ -124,6 +124,18 @@ static bool same_register_rule(struct mf_register_rule a, struct mf_register_rul
 	return a.number == b.number && a.recipe == b.recipe && a.base == b.base && a.offset == b.offset;
 }
 
+static uint16_t find_reach(const struct mf_rule *rule)
+{
+	int32_t lowest = 0;
+	for (size_t i = 0; i < rule->count; i++) {
+		const struct mf_register_rule *each = &rule->changed[i];
+		if (each->base != MF_BASE_CFA || each->recipe != MF_RECIPE_LOAD || each->offset > -(int32_t)MF_WORD)
+			return 0;
+		lowest = MF_MIN(lowest, each->offset);
+	}
+	return rule->cfa.recipe == MF_RECIPE_ADD && !rule->cfa_addend && lowest >= -UINT16_MAX ? (uint16_t)-lowest : 0;
+}
+
 void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, struct mf_rule *ret)
 {
 	*ret = (struct mf_rule){ 0 };
@@ -138,6 +150,7 @@ void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, str
 		same = same_register_rule(again.changed[i], ret->changed[i]);
 	if (!same)
 		ret->kind = MF_RULE_COMPLEX;
+	ret->reach = find_reach(ret);
 }
 
 // Either will do. The snapshot is the warm path, which must not pay for a call through a pointer.
@@ -192,9 +205,30 @@ __attribute__((always_inline)) static inline enum mf_unwind_status apply(const s
 	return MF_UNWIND_OK;
 }
 
+// Nearly every frame: one check of bounds, and no rule that depends on another's register.
+static inline bool apply_within_window(const struct mf_rule *rule, const struct mf_window *window,
+				       struct mf_registers *registers)
+{
+	uint64_t cfa = registers->value[rule->cfa.base] + (uint64_t)(int64_t)rule->cfa.offset;
+	uint64_t place = cfa - window->span.start;
+	if (!mf_register_known(registers, rule->cfa.base) || place < rule->reach || place > mf_span_size(window->span))
+		return false;
+	const unsigned char *top = window->bytes + place;
+	uint32_t known = (registers->known & MF_CALLEE_SAVED_MASK) | 1U << MF_RSP;
+	for (const struct mf_register_rule *each = rule->changed, *end = each + rule->count; each < end; each++) {
+		registers->value[each->number] = mf_load_word(top + each->offset);
+		known |= 1U << each->number;
+	}
+	registers->value[MF_RSP] = cfa;
+	registers->known = known;
+	return true;
+}
+
 enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapshot *stack,
 				    struct mf_registers *registers)
 {
+	if (rule->reach && stack->windows_used && apply_within_window(rule, stack->windows.items, registers))
+		return MF_UNWIND_OK;
 	return apply(rule, (struct stack){ .snapshot = stack }, registers);
 }
 

@@ -71,7 +71,8 @@ Case = collections.namedtuple("Case", "title tools rate python loop blocked_thre
                               defaults=(1000, "system", "c", 0, 0))
 CASES = {
     "plain": Case("1,000 Hz", {**OURS, **BARE, **PY_SPY, "austinp": austinp}),
-    "crowd": Case("100 Hz, beside 200 blocked threads", {**OURS, "poorman-sample --mode wall": ours_wall, **PY_SPY},
+    "crowd": Case("100 Hz, beside 200 blocked threads",
+                  {**OURS, "poorman-sample --mode wall": ours_wall, **BARE, **PY_SPY},
                   rate=100, blocked_threads=200),
     "fast": Case("10,000 Hz", {**OURS, **BARE}, rate=10000),
     "own": Case("1,000 Hz, CPython 3.15", {**OURS, "profiling.sampling --blocking": pythons_own}, python="conda-3.15"),
