@@ -2,7 +2,6 @@
 
 // Up to the last call that _start makes.
 #define ENTRY_CODE_SIZE 80
-#define MARKED_SIZE (2 * MF_KIB)
 
 static bool is_module(const struct mf_mapping *mapping)
 {
@@ -60,7 +59,7 @@ static struct mf_module *module_for(struct mf_modules *modules, const struct mf_
 
 static uint64_t read_mark(const struct mf_module *module)
 {
-	unsigned char start[MARKED_SIZE];
+	unsigned char start[MF_MARKED_SIZE];
 	return mf_target_read(module->file->target, module->header, start, sizeof start) ?
 		       mf_hash_bytes(start, sizeof start) :
 		       0;

@@ -4,6 +4,8 @@
 
 #include "elf/file.h"
 
+#define MF_MARKED_SIZE (2 * MF_KIB) // of the start of a module; its hash is the mark
+
 // Lives as long as its set, also after it is unmapped: earlier samples still refer to it.
 struct mf_module {
 	struct mf_mapping mapping;

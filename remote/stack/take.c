@@ -2,6 +2,7 @@
 
 #include "runtime/thread_descriptor.h"
 #include "stack/filter.h"
+#include "stack/libraries.h"
 #include "stack/process.h"
 #include "target/x86_64_syscalls.h"
 
@@ -99,6 +100,7 @@ static void copy(struct mf_process *process, struct mf_take *take, const struct 
 			take->at_home ? (struct mf_span){ sp, thread->home.end } : mf_stack_extent(process->target, sp),
 	};
 	mf_snapshot_open(&take->snapshot, unwinds ? take->held.stack : (struct mf_span){ 0 });
+	mf_copy_library_starts(take);
 	if (!take->we_stopped_it)
 		use_kept_registers(take);
 	if (process->runtime && take->capture)
@@ -195,7 +197,9 @@ static enum mf_outcome unwind(struct mf_process *process, struct mf_take *take, 
 		mf_code_map_begin_instant(process->code_map);
 	walk(process, take, 0);
 	if (finds_new_code(process, native)) {
-		if (steps_through_ptrace(process, take) && flags & MF_FINISH_MAY_RETRY)
+		// What is mapped now need not be what was at the stop.
+		if ((steps_through_ptrace(process, take) || take->state == MF_THREAD_RUNNING) &&
+		    flags & MF_FINISH_MAY_RETRY)
 			return MF_OUTCOME_AGAIN;
 		walk(process, take, 0);
 	}
@@ -287,22 +291,6 @@ static bool store_view(struct mf_process *process, struct mf_take *take)
 	return true;
 }
 
-// The mappings are listed seldom, and one library is often loaded just where another was.
-static bool libraries_are_in_place(struct mf_process *process, const struct mf_merged_stack *stack)
-{
-	const struct mf_module *program = mf_modules_main(&process->modules);
-	uint64_t check = ++process->modules.checks;
-	MF_EACH(frame, &stack->frames) {
-		struct mf_module *module = frame->site->key.module;
-		if (!module || module == program || frame->site->role != MF_ROLE_FOREIGN || module->checked_in == check)
-			continue;
-		module->checked_in = check;
-		if (!module->tried || !mf_module_is_in_place(module))
-			return false;
-	}
-	return true;
-}
-
 enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take, unsigned flags)
 {
 	const struct mf_native_stack *native = process->flags & MF_PYTHON_ONLY ? NULL : &take->native;
@@ -324,7 +312,7 @@ enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take,
 
 	if (!mf_merge(&process->sites, process->runtime, native, &take->python, &take->merged))
 		return MF_OUTCOME_AGAIN;
-	if (!process->still && !libraries_are_in_place(process, &take->merged)) {
+	if (!process->still && !mf_libraries_were_in_place(process, take)) {
 		mf_process_distrust_code(process);
 		return MF_OUTCOME_AGAIN;
 	}

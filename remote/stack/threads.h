@@ -11,6 +11,8 @@ struct mf_kept_registers {
 	uint64_t stack_size, stack_hash;
 };
 
+#define MF_REMEMBERED_LIBRARIES 4
+
 // For sleepers.h.
 struct mf_sleep_record {
 	struct mf_activity activity;
@@ -39,6 +41,8 @@ struct mf_tracked_thread {
 	uint64_t copies;	     // how often that was
 
 	struct mf_forecast forecast;
+	uint64_t library_starts[MF_REMEMBERED_LIBRARIES]; // of extensions that were on its stack lately; 0 for none
+	size_t libraries_seen;
 	struct mf_span home;	  // where its stack has been, up to the outermost frame
 	bool leaves_home;	  // copying that much has proved too little
 	struct mf_span far_stack; // what was missing then

@@ -40,9 +40,9 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         # GDB cannot load a sanitized library unless ASan is preloaded, and with that its gcore hangs.
         loads_plugin = item.path.name == "test_gdb.py" or "gdb" in item.fixturenames
-        is_slow = item.path.name == "test_build.py" or re.search("every_instruction|perf_trampolines", item.name)
+        is_slow = item.path.name == "test_build.py" or re.search("every_instruction|perf_trampolines|soak", item.name)
         if not loads_plugin and not is_slow:
-            variants[item.path, item.originalname if "python" in item.fixturenames else item.name].append(item)
+            variants[item.path, item.originalname].append(item)
     items[:] = [some[turn % len(some)] for turn, some in enumerate(variants.values())]
 
 
