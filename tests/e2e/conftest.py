@@ -10,6 +10,7 @@ import harness
 import matrix
 
 INTERPRETERS = matrix.interpreters()
+SLOW_STRIDE = 3
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
               "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "libunwind-1.8": matrix.LIBUNWIND_1_8.exists,
@@ -30,26 +31,34 @@ def load(name):
 
 def pytest_addoption(parser):
     parser.addoption("--short", action="store_true", help="each test once, and none of the slowest; for the sanitizers")
+    parser.addoption("--full", action="store_true", help="every variant of the tests that are marked slow")
+
+
+def suits_sanitizers(item):
+    # GDB cannot load a sanitized library unless ASan is preloaded, and with that its gcore hangs.
+    return (item.path.name not in ("test_gdb.py", "test_build.py") and "gdb" not in item.fixturenames
+            and not re.search("every_instruction|perf_trampolines|soak", item.name))
 
 
 def pytest_collection_modifyitems(config, items):
     """Tests take turns among their variants, so that between them they still cover the matrix."""
-    if not config.getoption("short"):
-        return
     variants = collections.defaultdict(list)
     for item in items:
-        # GDB cannot load a sanitized library unless ASan is preloaded, and with that its gcore hangs.
-        loads_plugin = item.path.name == "test_gdb.py" or "gdb" in item.fixturenames
-        is_slow = item.path.name == "test_build.py" or re.search("every_instruction|perf_trampolines|soak", item.name)
-        if not loads_plugin and not is_slow:
-            variants[item.path, item.originalname].append(item)
-    items[:] = [some[turn % len(some)] for turn, some in enumerate(variants.values())]
+        variants[item.path, item.originalname].append(item)
+    items.clear()
+    for turn, some in enumerate(variants.values()):
+        if config.getoption("short"):
+            items += filter(suits_sanitizers, [some[turn % len(some)]])
+        elif some[0].get_closest_marker("slow") and not config.getoption("full"):
+            items += some[turn % min(SLOW_STRIDE, len(some))::SLOW_STRIDE]
+        else:
+            items += some
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "pythons(*names): run only on these interpreters of the matrix")
     config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
-    config.addinivalue_line("markers", "slow: leave out pyenv's builds, whose versions conda-forge's cover")
+    config.addinivalue_line("markers", "slow: run every third variant, unless --full is given")
     config.addinivalue_line("markers", "kernel_cores: the kernel must write cores to the working directory")
     config.addinivalue_line("markers", "needs(*programs): these must be on the PATH, or be in CONDITIONS")
 
@@ -63,9 +72,8 @@ def pytest_generate_tests(metafunc):
     if "python" in metafunc.fixturenames:
         chosen = metafunc.definition.get_closest_marker("pythons")
         since = metafunc.definition.get_closest_marker("since")
-        is_slow = metafunc.definition.get_closest_marker("slow")
         names = [name for name in (chosen.args if chosen else INTERPRETERS)
-                 if (not since or version_in(name) >= since.args) and not (is_slow and name.startswith("pyenv"))]
+                 if not since or version_in(name) >= since.args]
         metafunc.parametrize("python", names, indirect=True)
 
 

@@ -70,6 +70,7 @@ SCENES = {
 @pytest.mark.kernel_cores
 @pytest.mark.needs("prlimit")
 @pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.slow
 def test_gdb_dump_and_cores_agree(gdb, scene, load_python, tmp_path):
     name, arguments, env, stop = SCENES[scene]
     python = load_python(name)

@@ -79,6 +79,7 @@ def test_every_instruction_of_calls_and_returns(python):
 
 
 @pytest.mark.pythons("system", "conda-3.9", "conda-3.15")
+@pytest.mark.slow
 def test_cached_walk_equals_the_direct_one_at_random_stops(python):
     with python.start("busy.py").wait_until_spinning() as target:
         stops = walks(target, "random", 2000)

@@ -103,12 +103,14 @@ def check_perf_trampolines(python, variable):
 
 
 @pytest.mark.pythons("conda-3.12", *JIT_BUILDS, "conda-3.14t")
+@pytest.mark.slow
 def test_perf_trampolines(python):
     trampolines = check_perf_trampolines(python, "PYTHONPERFSUPPORT")
     assert trampolines[-1]["function"] == f"py::<module>:{TARGETS}/hot_loop.py"
 
 
 @pytest.mark.pythons(*JIT_BUILDS)
+@pytest.mark.slow
 def test_perf_trampolines_with_a_jitdump(python):
     check_perf_trampolines(python, "PYTHON_PERF_JIT_SUPPORT")
 

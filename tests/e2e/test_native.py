@@ -157,6 +157,7 @@ def test_library_with_several_executable_segments(compiler, flags):
 
 @pytest.mark.parametrize("variant, flags", [
     ("gcc", ()), ("lld", ()), ("lld", ("-fcf-protection", "-Wl,-z,force-ibt")), ("static", ()), ("frame-pointers", ())])
+@pytest.mark.slow
 def test_every_instruction_of_plt_vdso_and_libffi(variant, flags):
     path = program(variant, "-lffi", "-Wl,-z,lazy", *flags, source="stubs.c")
     # This makes each call go through the whole PLT and the resolver, and not only the first.

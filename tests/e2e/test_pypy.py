@@ -106,7 +106,8 @@ def test_hot_loop_with_an_inlined_call(python):
 def check_workload(python, workload, env=None, options=(), sampler_options=()):
     with start(python, workload, env, options) as target:
         stacks = sample_at_least(2000, target, "--all-frames", *sampler_options)
-    assert not [stack for stack in stacks if not has_gap(stack) and not is_sound(stack, workload)]
+    unsound = [stack for stack in stacks if not has_gap(stack) and not is_sound(stack, workload)]
+    assert not unsound, "\n".join(f"{stacks[stack]} {python_frames(stack)} {stack[-3:]}" for stack in unsound)
     assert share(stacks, has_gap) < 0.01
     assert workload == "threads" or share(stacks, lambda stack: len(python_frames(stack)) >= 2) > 0.99
     return stacks
@@ -120,6 +121,7 @@ def functions_seen(stacks):
 @pytest.mark.parametrize("workload, innermost", [
     ("recursion", "fibonacci"), ("rotation", "third"), ("bridges", "even"), ("generators", "numbers"),
     ("exceptions", "fail"), ("coroutines", "leaf_task"), ("allocation", "tree"), ("recompilation", "helper")])
+@pytest.mark.slow
 def test_every_call_is_in_the_source(python, workload, innermost):
     stacks = check_workload(python, workload, TINY_NURSERY if workload == "allocation" else None)
     assert innermost in functions_seen(stacks)
@@ -184,6 +186,7 @@ def test_greenlets_in_a_tight_loop(python):
 
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)
 @pytest.mark.parametrize("workload", ["recursion", "allocation"])
+@pytest.mark.slow
 def test_every_instruction_reaches_the_root(python, workload):
     def step_on():
         stops.extend(walks(target, "step", 1000, compare=False))
