@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "base/vec.h"
 
+#include <ctype.h>
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1 // or libiberty declares its own
@@ -10,6 +11,7 @@
 
 // A short name can stand for gigabytes, by referring to its own parts or by giving a count.
 #define MAX_DEMANGLED_SIZE (64 * MF_KIB)
+#define MAX_LIFETIME_DIGITS 3 // in base 62
 
 struct output {
 	MF_VEC(char) text;
@@ -40,10 +42,26 @@ static void cut_suffixes(char *name)
 			*dot = '\0';
 }
 
+// Rust's "for<'a, ...>" is FG or DG, a count and an underscore. Where libiberty prints nothing it still counts up to
+// that, and we get no call in which to stop it.
+static bool has_absurd_lifetime_count(const char *name)
+{
+	for (const char *binder = name; mf_starts_with(name, "_R") && (binder = strchr(binder + 1, 'G'));) {
+		const char *end = binder + 1;
+		while (isalnum((unsigned char)*end))
+			end++;
+		if (strchr("FD", binder[-1]) && *end == '_' && end - binder - 1 > MAX_LIFETIME_DIGITS)
+			return true;
+	}
+	return false;
+}
+
 // The callback forms never call exit, as libiberty's allocator does. Rust goes first, since its
 // older scheme is valid C++ as well.
 static bool demangle(const char *name, struct output *output)
 {
+	if (has_absurd_lifetime_count(name))
+		return false;
 	if (setjmp(output->give_up))
 		return false;
 	if (rust_demangle_callback(name, DMGL_NO_OPTS, append, output))

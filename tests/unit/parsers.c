@@ -94,6 +94,9 @@ static void a_name_that_would_never_end_stays_mangled(void **state)
 	// The same, with 62^9 lifetimes.
 	const char *endless = "_RINvC4shop5totalFGZZZZZZZZZ_EuE";
 	assert_string_equal(mf_demangle(&pool, endless), endless);
+	// In the path of an impl, which is not printed.
+	const char *silent = "_RNvMINvC1a1bFGZZZZZZZZZ_EuEu1c";
+	assert_string_equal(mf_demangle(&pool, silent), silent);
 	mf_pool_free(&pool);
 }
 
