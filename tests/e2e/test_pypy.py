@@ -103,9 +103,9 @@ def test_hot_loop_with_an_inlined_call(python):
     assert all(frame.get("line_approximate") for frame in thread["frames"][:2] if "line" in frame)
 
 
-def check_workload(python, workload, env=None, options=(), sampler_options=()):
+def check_workload(python, workload, env=None, options=(), sampler_options=(), count=2000):
     with start(python, workload, env, options) as target:
-        stacks = sample_at_least(2000, target, "--all-frames", *sampler_options)
+        stacks = sample_at_least(count, target, "--all-frames", *sampler_options)
     unsound = [stack for stack in stacks if not has_gap(stack) and not is_sound(stack, workload)]
     assert not unsound, "\n".join(f"{stacks[stack]} {python_frames(stack)} {stack[-3:]}" for stack in unsound)
     assert share(stacks, has_gap) < 0.01
@@ -137,6 +137,11 @@ def test_generator_that_delegates_to_its_own_kind_keeps_its_depth(python):
     chains = [[frame.function for frame in python_frames(stack)] for stack in check_workload(python, "relays")
               if not has_gap(stack)]
     assert {chain.count("relay") for chain in chains if chain[-1] == "inner"} == {5}
+
+
+@pytest.mark.pythons(*OLDEST_AND_NEWEST)
+def test_frame_whose_trace_is_being_left_has_no_stale_exact_line(python):
+    assert "relay" in functions_seen(check_workload(python, "leaving", count=8000))
 
 
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)

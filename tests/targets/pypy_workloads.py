@@ -100,16 +100,29 @@ def generators():
         total += number
 
 
-def relay(depth):
+def relay(depth, count):
     if depth:
-        yield from relay(depth - 1)
+        yield from relay(depth - 1, count)
     else:
-        for i in range(20000):
+        for i in range(count):
             yield inner(i)
 
 
 def relays():
-    for _ in relay(4):
+    for _ in relay(4, 20000):
+        pass
+
+
+rounds = iter(range(1 << 60))
+
+
+def leaving():
+    """Once its loop is compiled, PyPy is always leaving it to record a bridge, and giving that up."""
+    is_compiled = next(rounds) > 0
+    if is_compiled:
+        import pypyjit
+        pypyjit.set_param(trace_limit=1, trace_eagerness=1)
+    for _ in relay(4, 8 if is_compiled else 20000):
         pass
 
 

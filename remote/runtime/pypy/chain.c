@@ -83,15 +83,26 @@ bool mf_pypy_chain_walk(struct mf_pypy_chain *chain, struct mf_pypy_heap heap, s
 	for (uint64_t link = start; link;) {
 		if (walk.heap.failed || mf_loop_guard_step(&guard, link) || chain->frames.list.count > MF_MAX_DEPTH)
 			return false;
-		if (mf_pypy_kind_of(&walk.heap, link) != MF_PYPY_VIRTUAL_REF) {
-			add_object(&walk, link);
-			link = caller_of(&walk, link);
-			continue;
-		}
-		uint64_t frame = mf_pypy_ref(&walk.heap, link + REF_FRAME);
-		link = frame ? frame : cross_trace(&walk, mf_pypy_ref(&walk.heap, link + REF_JITFRAME));
+		size_t younger = chain->frames.list.count;
+		bool is_reference = mf_pypy_kind_of(&walk.heap, link) == MF_PYPY_VIRTUAL_REF;
+		uint64_t frame = is_reference ? mf_pypy_ref(&walk.heap, link + REF_FRAME) : link;
+		enum mf_pypy_link how = is_reference ? MF_PYPY_BY_REFERENCE : MF_PYPY_DIRECT;
+		if (frame)
+			add_object(&walk, frame);
+		link = frame ? caller_of(&walk, frame) :
+			       cross_trace(&walk, mf_pypy_ref(&walk.heap, link + REF_JITFRAME));
+		for (size_t i = younger; i < chain->frames.list.count; i++)
+			chain->frames.list.items[i].link = frame ? how : MF_PYPY_THROUGH_TRACE;
 	}
 	return !walk.heap.failed;
+}
+
+bool mf_pypy_chain_has_finished_frame(const struct mf_pypy_chain *chain, struct mf_pypy_heap heap)
+{
+	MF_EACH(frame, &chain->frames.list)
+		if (frame->object && mf_pypy_flag(&heap, frame->object, MF_PYPY_FRAME_FINISHED))
+			return true;
+	return false;
 }
 
 void mf_pypy_chain_begin_instant(struct mf_pypy_chain *chain)

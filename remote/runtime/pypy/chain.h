@@ -13,5 +13,6 @@ struct mf_pypy_chain {
 // False if `start` leads to no whole chain. That is no failure of the heap.
 bool mf_pypy_chain_walk(struct mf_pypy_chain *chain, struct mf_pypy_heap heap, struct mf_pypy_codes *codes,
 			uint64_t start);
+bool mf_pypy_chain_has_finished_frame(const struct mf_pypy_chain *chain, struct mf_pypy_heap heap);
 void mf_pypy_chain_begin_instant(struct mf_pypy_chain *chain);
 void mf_pypy_chain_free(struct mf_pypy_chain *chain);

@@ -1,7 +1,6 @@
 #include "runtime/pypy/codes.h"
 
 #define MAX_NAME_LENGTH 4096
-#define HIDDEN_MASK 0xff
 enum { WEAKREF_OBJECT = 8 };
 
 static struct mf_pypy_array string_field(struct mf_pypy_heap *heap, uint64_t object, enum mf_pypy_field field)
@@ -21,19 +20,14 @@ static const char *pool_field(struct mf_pypy_codes *codes, struct mf_pypy_heap *
 		       NULL;
 }
 
-static bool has_field(const struct mf_pypy_heap *heap, enum mf_pypy_field field)
-{
-	return heap->description->fields[field].descriptor != 0;
-}
-
 static struct mf_pypy_code *load(struct mf_pypy_codes *codes, struct mf_pypy_heap *heap, uint64_t object, uint64_t id)
 {
 	enum mf_pypy_field lines =
-		has_field(heap, MF_PYPY_CODE_LINETABLE) ? MF_PYPY_CODE_LINETABLE : MF_PYPY_CODE_LNOTAB;
+		mf_pypy_has_field(heap, MF_PYPY_CODE_LINETABLE) ? MF_PYPY_CODE_LINETABLE : MF_PYPY_CODE_LNOTAB;
 	enum mf_pypy_field name =
-		has_field(heap, MF_PYPY_CODE_QUALIFIED_NAME) ? MF_PYPY_CODE_QUALIFIED_NAME : MF_PYPY_CODE_NAME;
+		mf_pypy_has_field(heap, MF_PYPY_CODE_QUALIFIED_NAME) ? MF_PYPY_CODE_QUALIFIED_NAME : MF_PYPY_CODE_NAME;
 	struct mf_pypy_array table =
-		has_field(heap, lines) ? string_field(heap, object, lines) : (struct mf_pypy_array){ 0 };
+		mf_pypy_has_field(heap, lines) ? string_field(heap, object, lines) : (struct mf_pypy_array){ 0 };
 	codes->learned++;
 	struct mf_pypy_code *code = malloc(sizeof *code + table.count);
 	if (!code)
@@ -42,11 +36,11 @@ static struct mf_pypy_code *load(struct mf_pypy_codes *codes, struct mf_pypy_hea
 		.id = id,
 		.function = pool_field(codes, heap, object, name),
 		.file = pool_field(codes, heap, object, MF_PYPY_CODE_FILE),
-		.hidden = mf_pypy_word(heap, mf_pypy_field(heap, object, MF_PYPY_CODE_HIDDEN)) & HIDDEN_MASK,
+		.hidden = mf_pypy_flag(heap, object, MF_PYPY_CODE_HIDDEN),
 		.first_line = (int)mf_pypy_word(heap, mf_pypy_field(heap, object, MF_PYPY_CODE_FIRST_LINE)),
 		.last_position = MF_PYPY_NO_POSITION,
 		// An empty table of the newer kind gives no lines at all, as befits one that was not found.
-		.line_style = has_field(heap, MF_PYPY_CODE_LNOTAB) && lines == MF_PYPY_CODE_LNOTAB ?
+		.line_style = mf_pypy_has_field(heap, MF_PYPY_CODE_LNOTAB) && lines == MF_PYPY_CODE_LNOTAB ?
 				      MF_LINES_LNOTAB :
 				      MF_LINES_PYPY_LINETABLE,
 		.table_size = table.count,

@@ -30,6 +30,7 @@ static const char *const field_names[MF_PYPY_FIELDS] = {
 	[MF_PYPY_CODE_LNOTAB] = CODE "co_lnotab",
 	[MF_PYPY_CODE_LINETABLE] = CODE "co_linetable",
 	[MF_PYPY_CODE_QUALIFIED_NAME] = CODE "co_qualname",
+	[MF_PYPY_FRAME_FINISHED] = FRAME "frame_finished_execution",
 };
 
 // In a descriptor the name is the last pointer but one, and the offset follows it.

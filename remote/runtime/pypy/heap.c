@@ -20,6 +20,14 @@ uint64_t mf_pypy_word(struct mf_pypy_heap *heap, uint64_t address)
 	return load(heap, address, sizeof word, &word) ? word : mf_pypy_fail(heap);
 }
 
+bool mf_pypy_flag(struct mf_pypy_heap *heap, uint64_t object, enum mf_pypy_field field)
+{
+	uint64_t flag = 0;
+	if (mf_pypy_has_field(heap, field) && !load(heap, mf_pypy_field(heap, object, field), sizeof(bool), &flag))
+		heap->failed = true;
+	return flag != 0;
+}
+
 // The rest of the header is flags, which the collector changes at any time.
 static uint32_t type_id(struct mf_pypy_heap *heap, uint64_t object)
 {

@@ -42,6 +42,14 @@ static inline uint64_t mf_pypy_field(const struct mf_pypy_heap *heap, uint64_t o
 	return object + heap->description->fields[field].offset;
 }
 
+static inline bool mf_pypy_has_field(const struct mf_pypy_heap *heap, enum mf_pypy_field field)
+{
+	return heap->description->fields[field].descriptor != 0;
+}
+
+// False if the build has no such field.
+bool mf_pypy_flag(struct mf_pypy_heap *heap, uint64_t object, enum mf_pypy_field field);
+
 static inline uint64_t mf_pypy_fail(struct mf_pypy_heap *heap)
 {
 	heap->failed = true;

@@ -120,25 +120,47 @@ static void take_from_chain(struct reading *reading, size_t skipped)
 		if (frame->is_lost)
 			return;
 		frame->id = frame->id ? frame->id : seen->id;
+		frame->link = seen->link;
 		if (frame->id == seen->id && frame->position == MF_PYPY_NO_POSITION && frame->way != MF_PYPY_COMPILED &&
 		    (!frame->is_running || seen->object))
 			frame->position = seen->position;
 	}
 }
 
+// On leaving a trace, PyPy lists the frames that were inlined as interpreted ones, and only afterwards gives the
+// trace's root frame its position back.
+static void doubt_trace_being_left(struct reading *reading)
+{
+	struct mf_pypy_frame *frames = reading->pypy->frames.list.items;
+	size_t count = reading->pypy->frames.list.count;
+	size_t first = count;
+	for (; first > 1 && frames[first - 1].link != MF_PYPY_DIRECT &&
+	       !reading->capture->entries.items[frames[first - 1].entry].is_compiled;
+	     first--)
+		frames[first - 1].is_running |= frames[first - 1].link == MF_PYPY_THROUGH_TRACE;
+	frames[first - 1].is_running |= first < count;
+}
+
+enum origin {
+	FROM_CONTEXT,
+	FROM_TRACE, // which may still hold a frame that has returned, with its callers as they were then
+};
+
 // The innermost frame may not be linked yet. In a greenlet the chain begins further out than the shadow stack.
-static bool try_chain(struct reading *reading, uint64_t start)
+static bool try_chain(struct reading *reading, uint64_t start, enum origin origin)
 {
 	struct mf_pypy_chain *chain = &reading->pypy->chain;
 	start = mf_pypy_follow(&reading->heap, start);
 	enum mf_pypy_kind kind = mf_pypy_kind_of(&reading->heap, start);
 	if ((kind != MF_PYPY_FRAME && kind != MF_PYPY_VIRTUAL_REF) ||
-	    !mf_pypy_chain_walk(chain, reading->heap, &reading->pypy->codes, start))
+	    !mf_pypy_chain_walk(chain, reading->heap, &reading->pypy->codes, start) ||
+	    (origin == FROM_TRACE && mf_pypy_chain_has_finished_frame(chain, reading->heap)))
 		return false;
 	size_t length = chain->frames.list.count;
 	for (size_t skipped = 0; skipped < length && length - skipped + 1 >= reading->settled; skipped++) {
 		if (agrees(reading, skipped)) {
 			take_from_chain(reading, skipped);
+			doubt_trace_being_left(reading);
 			return true;
 		}
 	}
@@ -149,7 +171,8 @@ static bool try_jitframe(struct reading *reading, uint64_t jitframe)
 {
 	uint64_t count = jitframe ? mf_pypy_word(&reading->heap, jitframe + MF_JITFRAME_SLOT_COUNT) : 0;
 	for (uint64_t i = 0; i < MF_MIN(count, MAX_JITFRAME_SLOTS); i++)
-		if (try_chain(reading, mf_pypy_word(&reading->heap, jitframe + MF_JITFRAME_SLOTS + i * MF_WORD)))
+		if (try_chain(reading, mf_pypy_word(&reading->heap, jitframe + MF_JITFRAME_SLOTS + i * MF_WORD),
+			      FROM_TRACE))
 			return true;
 	return false;
 }
@@ -159,17 +182,19 @@ static bool try_jitframe(struct reading *reading, uint64_t jitframe)
 static bool complete_from_chain(struct reading *reading)
 {
 	struct mf_pypy_heap *heap = &reading->heap;
-	const struct mf_registers *registers = reading->registers;
 	uint64_t context = mf_pypy_thread_context(reading->thread, heap);
-	if (context && try_chain(reading, mf_pypy_word(heap, mf_pypy_field(heap, context, MF_PYPY_CONTEXT_TOP_FRAME))))
+	if (context && try_chain(reading, mf_pypy_word(heap, mf_pypy_field(heap, context, MF_PYPY_CONTEXT_TOP_FRAME)),
+				 FROM_CONTEXT))
 		return true;
 	const struct mf_pypy_entry *last = &reading->capture->entries.items[reading->capture->entries.count - 1];
 	if (!last->is_compiled)
 		return false;
-	for (unsigned number = 0; number < MF_RIP; number++)
-		if (mf_register_known(registers, number) && try_chain(reading, registers->value[number]))
+	// In a callee, such as the collector, registers may hold any frame of any thread.
+	struct mf_pypy_values values = mf_pypy_find_values(heap, reading->registers, last->value);
+	for (unsigned number = 0; values.registers && number < MF_RIP; number++)
+		if (try_chain(reading, values.registers->value[number], FROM_TRACE))
 			return true;
-	return try_jitframe(reading, mf_pypy_find_values(heap, registers, last->value).jitframe);
+	return try_jitframe(reading, values.jitframe);
 }
 
 static void add_result(struct mf_pypy_capture *capture, struct mf_python_frame frame)
