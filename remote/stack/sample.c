@@ -12,14 +12,14 @@ static bool is_listed(const struct mf_tids *tids, pid_t tid)
 	return false;
 }
 
-// `candidates` is NULL if any thread may be running Python.
-static unsigned reach_for(enum mf_mode mode, const struct mf_tids *candidates, const struct mf_tracked_thread *thread)
+// The threads that may hold a GIL; NULL if any thread may be wanted.
+static const struct mf_tids *list_candidates(struct mf_process *process, enum mf_mode mode)
 {
-	if (mode == MF_MODE_CPU)
-		return MF_REACH_RUNNING | MF_REACH_BY_CPU_SHARE;
-	if (mode == MF_MODE_GIL && candidates && !is_listed(candidates, thread->task.inner_tid))
-		return 0;
-	return MF_REACH_RUNNING | MF_REACH_WAITING;
+	struct mf_runtime *runtime = process->runtime;
+	process->running_python.list.count = 0;
+	if (mode != MF_MODE_GIL || (runtime && !runtime->ops->list_running(runtime, &process->running_python)))
+		return NULL;
+	return &process->running_python;
 }
 
 // How much of a wait for its stop the thread spent on a CPU.
@@ -40,18 +40,20 @@ static void report(struct mf_process *process, struct mf_tracked_thread *thread,
 static void read_threads(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
 			 struct mf_tracked_thread *const *threads, size_t count)
 {
-	struct mf_tids *candidates = &process->running_python;
-	if (mode == MF_MODE_GIL && process->runtime &&
-	    !process->runtime->ops->list_running(process->runtime, candidates))
-		candidates = NULL;
+	const struct mf_tids *candidates = list_candidates(process, mode);
+	size_t candidates_met = 0;
+	unsigned reach =
+		MF_REACH_RUNNING | MF_REACH_MAY_DROP | (mode == MF_MODE_CPU ? MF_REACH_BY_CPU_SHARE : MF_REACH_WAITING);
 	for (size_t i = 0; i < count && !mf_tracer_must_end(tracer); i++) {
 		struct mf_tracked_thread *thread = threads[i];
+		if (candidates && !is_listed(candidates, thread->task.inner_tid))
+			continue;
+		candidates_met++;
 		if (thread->looked_at_in == process->round)
 			continue;
 		thread->looked_at_in = process->round;
 		uint64_t waited = process->sample.kernel_wait_ns;
-		enum mf_reading reading = mf_read_thread(process, tracer, thread,
-							 reach_for(mode, candidates, thread) | MF_REACH_MAY_DROP);
+		enum mf_reading reading = mf_read_thread(process, tracer, thread, reach);
 		if (mode == MF_MODE_CPU)
 			process->sample.kernel_wait_ns =
 				waited + spent_running(thread, process->sample.kernel_wait_ns - waited);
@@ -60,6 +62,8 @@ static void read_threads(struct mf_process *process, struct mf_tracer *tracer, e
 		if (reading == MF_READING_DONE)
 			report(process, thread, mode);
 	}
+	// It has taken the place of one that we passed over.
+	process->threads.some_ended |= candidates && candidates_met < candidates->list.count;
 }
 
 static void sample_all(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode)

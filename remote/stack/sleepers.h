@@ -2,8 +2,8 @@
 //
 // The process's CPU clock is the sum of its threads' run times. If it has grown by no more than those of the threads
 // that we watch, the others have not run. A thread's time is added only when it blocks or at the scheduler's tick,
-// though, so a short run is noticed after it is over. Therefore a thread that has run is watched for a while, and after
-// a sleeper has woken, all are.
+// though, so a short run is noticed after it is over. Therefore a thread that has run is watched for a while, and all
+// are once the runs that went unseen are enough to show in a profile.
 #pragma once
 
 #include "stack/threads.h"
@@ -12,8 +12,11 @@
 struct mf_sleepers {
 	MF_VEC(struct mf_tracked_thread *) watched; // all the others, by tid
 	bool has_baseline;
-	uint64_t baseline; // the sleepers' run time
-	uint64_t next_roll_call, all_watched_until;
+	uint64_t baseline;	 // the sleepers' run time
+	uint64_t next_roll_call; // 0 while every thread is looked at
+	bool were_passed_over;	 // since the last one
+	uint64_t unseen;	 // run time, beyond the share that is allowed
+	uint64_t first_tick, ticks;
 };
 
 // Before a tick. If true, only the watched threads need a look.

@@ -1,10 +1,11 @@
 """What the sampler itself takes: CPU time, how that grows, and memory. Arguments pick some of the three."""
 
 import os
+import re
 import shutil
-import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from common import ROUNDS, installed, interpreter, print_table, start_spinning
 from harness import PSTACK, SAMPLER, SCRATCH, TOOLS, Target, build, start_sampler
 
 WARM_UP, SECONDS = 1, 4
+BLINK_PERIOD = 0.05
+POLL_PERIOD = 0.001
 MEMORY_SECONDS = int(os.environ.get("MEMORY_SECONDS", 60))
 
 
@@ -53,6 +56,20 @@ def bare_stops():
         return [each / (10 * SECONDS) for each in cpu_milliseconds(TOOLS / "bare_stop", target.pid, 100, SECONDS)]
 
 
+def while_blinking():
+    with interpreter("system").start("crowd.py", 1000) as target:
+        def blink():
+            while not done.wait(BLINK_PERIOD):
+                target.ask("blink")
+        done = threading.Event()
+        blinker = threading.Thread(target=blink)
+        blinker.start()
+        shares = [percent_of_a_core(target, "-r", 100) for _ in range(ROUNDS)]
+        done.set()
+        blinker.join()
+        return shares
+
+
 def cpu():
     print_table("Our own CPU at 100 Hz, with one busy thread", "% of a core", {
         "a bare ptrace stop": bare_stops(),
@@ -60,7 +77,9 @@ def cpu():
         "beside 100 blocked": while_sampling("-r", 100, blocked_threads=100),
         "beside 1,000 blocked": while_sampling("-r", 100, blocked_threads=1000),
         "beside 100 blocked, --mode wall": while_sampling("-r", 100, "--mode", "wall", blocked_threads=100),
-        "beside 1,000 blocked, --mode wall": while_sampling("-r", 100, "--mode", "wall", blocked_threads=1000)})
+        "beside 1,000 blocked, --mode wall": while_sampling("-r", 100, "--mode", "wall", blocked_threads=1000),
+        "beside 1,000 blocked, --mode gil": while_sampling("-r", 100, "--mode", "gil", blocked_threads=1000),
+        "none busy, 1,000 that wake in turn": while_blinking()})
 
 
 def dump_with_modules(count):
@@ -83,18 +102,27 @@ def growth():
             for seconds in (0.5, 5)})
 
 
+def peak_megabytes(process):
+    """By its own high-water mark: that of wait4 starts from ours."""
+    peak = 0
+    while process.poll() is None:
+        found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+        peak = int(found[1]) if found else peak
+        time.sleep(POLL_PERIOD)
+    assert process.returncode == 0, process.args
+    return [peak / 1024]
+
+
 def memory():
-    """Each has a target of its own, so that they can run at once."""
-    python = interpreter("science")
-    env = {"OPENBLAS_NUM_THREADS": "1"}
-    with python.start("matrix_product.py", "svd", env=env) as first, python.start("matrix_product.py", "svd",
-                                                                                  env=env) as second:
-        ours = start(SAMPLER, "-p", first.pid, "-d", MEMORY_SECONDS, "-f", "folded")
-        theirs = start(installed(matrix.PY_SPY), "record", "--native", "-p", second.pid, "-f", "raw", "-o", os.devnull)
-        peaks = {"poorman-sample": [usage_of(ours).ru_maxrss / 1024]}
-        os.kill(theirs.pid, signal.SIGINT)
-        peaks["py-spy record --native"] = [usage_of(theirs).ru_maxrss / 1024]
-    print_table(f"Peak memory, sampling numpy for {MEMORY_SECONDS} s at 100 Hz", "MB", peaks)
+    def peak_of(*command):
+        with interpreter("science").start("matrix_product.py", "svd", env={"OPENBLAS_NUM_THREADS": "1"}) as target:
+            return peak_megabytes(start(*command, "-p", target.pid, "-o", os.devnull))
+
+    print_table("Peak memory, sampling numpy at 100 Hz", "MB", {
+        f"poorman-sample, {MEMORY_SECONDS} s": peak_of(SAMPLER, "-d", MEMORY_SECONDS, "-f", "folded"),
+        f"poorman-sample, {10 * MEMORY_SECONDS} s": peak_of(SAMPLER, "-d", 10 * MEMORY_SECONDS, "-f", "folded"),
+        f"py-spy record --native, {MEMORY_SECONDS} s": peak_of(installed(matrix.PY_SPY), "record", "--native", "-d",
+                                                               MEMORY_SECONDS, "-f", "raw")})
 
 
 for chosen in sys.argv[1:] or ["cpu", "growth", "memory"]:

@@ -240,18 +240,33 @@ def reads_by(pid):
     return int(re.search(r"syscr: (\d+)", Path(f"/proc/{pid}/io").read_text())[1])
 
 
-@pytest.mark.parametrize("mode", ["cpu", "wall"])
+def ticks_of(sampler):
+    return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", path.read_text())[1])
+               for path in Path(f"/proc/{sampler.pid}/task").glob("*/status"))
+
+
+def reads_for_each_tick(sampler):
+    reads, ticks = reads_by(sampler.pid), ticks_of(sampler)
+    wait_until(lambda: ticks_of(sampler) > ticks + 50, "there are more ticks")
+    return (reads_by(sampler.pid) - reads) / (ticks_of(sampler) - ticks)
+
+
+def test_sleepers_are_watched_while_short_runs_are_all_that_happens(system_python):
+    def reads_after_a_blink():
+        target.ask("blink")
+        return reads_for_each_tick(sampler)
+
+    with system_python.start("crowd.py", 200).wait_until_blocked() as target, \
+            start_sampler(target, "-r", 500, "-f", "folded") as sampler:
+        wait_until(lambda: reads_for_each_tick(sampler) < 10, "the sleepers are left alone")
+        wait_until(lambda: reads_after_a_blink() > 100, "all are watched")
+        target.ask()
+        wait_until(lambda: reads_for_each_tick(sampler) < 20, "a busy thread has made the blinks negligible")
+
+
+@pytest.mark.parametrize("mode", ["cpu", "wall", "gil"])
 def test_sleepers_cost_no_reads_and_are_seen_when_they_wake(system_python, mode):
-    def ticks_of(sampler):
-        return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", path.read_text())[1])
-                   for path in Path(f"/proc/{sampler.pid}/task").glob("*/status"))
-
-    def reads_for_each_tick(sampler):
-        reads, ticks = reads_by(sampler.pid), ticks_of(sampler)
-        wait_until(lambda: ticks_of(sampler) > ticks + 50, "there are more ticks")
-        return (reads_by(sampler.pid) - reads) / (ticks_of(sampler) - ticks)
-
-    with system_python.start("crowd.py").wait_until_blocked() as target, \
+    with system_python.start("crowd.py", 100).wait_until_blocked() as target, \
             start_sampler(target, "--mode", mode, "-r", 200, "-f", "folded") as sampler:
         wait_until(lambda: reads_for_each_tick(sampler) < 10, "the sleepers are left alone")
         target.ask()
