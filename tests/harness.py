@@ -6,6 +6,7 @@ import ctypes
 import functools
 import json
 import os
+import re
 import select
 import shutil
 import signal
@@ -200,6 +201,13 @@ def finish(sampler):
 def wait_for_stops(target, count=20):
     enough = int(target.status("voluntary_ctxt_switches")) + count
     wait_until(lambda: int(target.status("voluntary_ctxt_switches")) >= enough, "the sampler has stopped it")
+
+
+def ticks_of(sampler):
+    """How often its tracing thread has slept."""
+    return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", path.read_text())[1])
+               for path in Path(f"/proc/{sampler.pid}/task").glob("*/status")
+               if path.parent.name != str(sampler.pid))
 
 
 def sample_at_least(count, target, *options, seconds=0.5, rate=4000):

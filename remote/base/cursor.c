@@ -3,6 +3,9 @@
 #include <limits.h>
 #include <string.h>
 
+#define LEB128_BITS 7
+#define LEB128_MORE 0x80
+
 uint64_t mf_cursor_unsigned(struct mf_cursor *cursor, size_t width)
 {
 	uint64_t value = 0;
@@ -19,6 +22,19 @@ int64_t mf_cursor_signed(struct mf_cursor *cursor, size_t width)
 {
 	uint64_t sign = UINT64_C(1) << (width * CHAR_BIT - 1);
 	return (int64_t)((mf_cursor_unsigned(cursor, width) ^ sign) - sign);
+}
+
+uint64_t mf_cursor_leb128(struct mf_cursor *cursor)
+{
+	uint64_t value = 0;
+	for (unsigned shift = 0; shift < sizeof value * CHAR_BIT; shift += LEB128_BITS) {
+		uint8_t byte = mf_cursor_byte(cursor);
+		value |= (uint64_t)(byte & (LEB128_MORE - 1)) << shift;
+		if (!(byte & LEB128_MORE))
+			return value;
+	}
+	cursor->failed = true;
+	return 0;
 }
 
 const char *mf_cursor_string(struct mf_cursor *cursor)

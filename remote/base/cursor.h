@@ -30,3 +30,5 @@ const char *mf_cursor_string(struct mf_cursor *cursor);
 // Little-endian integers of 1 to 8 bytes.
 uint64_t mf_cursor_unsigned(struct mf_cursor *cursor, size_t width);
 int64_t mf_cursor_signed(struct mf_cursor *cursor, size_t width);
+// Unsigned. It also skips a signed one.
+uint64_t mf_cursor_leb128(struct mf_cursor *cursor);

@@ -57,11 +57,9 @@ static void print_peers(FILE *text, const struct mf_open_file *file)
 	size_t others = file->peers - file->is_own_peer;
 	fputs(", whose other end is in ", text);
 	if (others) {
-		char path[sizeof "/proc/-2147483648/status"];
 		struct mf_proc_status status;
-		snprintf(path, sizeof path, "/proc/%d/status", file->view.peer_pid);
 		fprintf(text, "process %d", file->view.peer_pid);
-		if (mf_proc_read_status(AT_FDCWD, path, &status))
+		if (mf_proc_read_status_of(file->view.peer_pid, &status))
 			fprintf(text, " (%s)", status.name);
 	}
 	if (others > 1)

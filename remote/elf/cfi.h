@@ -1,6 +1,7 @@
 // cfi.h: an index from addresses to the entries (FDEs) of a call frame table. libunwind interprets them.
 #pragma once
 
+#include "base/cursor.h"
 #include "base/span.h"
 #include "elf/image.h"
 
@@ -26,3 +27,8 @@ void mf_cfi_load_debug_frame(struct mf_cfi *cfi, const struct mf_image *image);
 void mf_cfi_adopt(struct mf_cfi *cfi, void *bytes, size_t size, uint64_t address, const uint64_t *offsets,
 		  size_t count);
 void mf_cfi_free(struct mf_cfi *cfi);
+
+#define MF_POINTER_BASE_MASK 0x70 // of a DW_EH_PE encoding
+
+// The number as it stands, without its base.
+uint64_t mf_cfi_take_pointer(struct mf_cursor *cursor, unsigned encoding);

@@ -5,31 +5,12 @@
 #include "target/x86_64_registers.h"
 
 #include <dwarf.h>
-#include <limits.h>
 
-#define LEB128_BITS 7
-#define LEB128_MORE 0x80
-#define POINTER_FORMAT_MASK 0x0f
-#define POINTER_BASE_MASK 0x70
 #define PRIMARY_OPCODE_MASK 0xc0
 #define CIE_VERSION_WITH_BYTE_COLUMN 1
 #define LAST_CIE_VERSION 3 // the next has more fields, and is rewritten as this one
 // libunwind ignores any more.
 #define MAX_AUGMENTATION_LETTERS 4
-
-// A signed one is as long as an unsigned one.
-static uint64_t take_leb128(struct mf_cursor *cursor)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0; shift < sizeof value * CHAR_BIT; shift += LEB128_BITS) {
-		uint8_t byte = mf_cursor_byte(cursor);
-		value |= (uint64_t)(byte & (LEB128_MORE - 1)) << shift;
-		if (!(byte & LEB128_MORE))
-			return value;
-	}
-	cursor->failed = true;
-	return 0;
-}
 
 static struct mf_cursor take_block(struct mf_cursor *cursor, uint64_t size)
 {
@@ -41,20 +22,8 @@ static struct mf_cursor take_block(struct mf_cursor *cursor, uint64_t size)
 
 static void skip_pointer(struct mf_cursor *cursor, unsigned encoding)
 {
-	cursor->failed |= (encoding & POINTER_BASE_MASK) == DW_EH_PE_aligned;
-	switch (encoding & POINTER_FORMAT_MASK) {
-	case DW_EH_PE_absptr:
-	case DW_EH_PE_udata8:
-	case DW_EH_PE_sdata8:
-		take_block(cursor, sizeof(uint64_t));
-		break;
-	case DW_EH_PE_udata4:
-	case DW_EH_PE_sdata4:
-		take_block(cursor, sizeof(uint32_t));
-		break;
-	default:
-		cursor->failed = true;
-	}
+	cursor->failed |= (encoding & MF_POINTER_BASE_MASK) == DW_EH_PE_aligned;
+	mf_cfi_take_pointer(cursor, encoding);
 }
 
 // An operand is written as:
@@ -165,7 +134,7 @@ static bool check_program(struct mf_cursor program, const char *(*operands_of)(u
 				take_block(&program, (uint64_t)(*operand - '0'));
 				continue;
 			}
-			uint64_t number = take_leb128(&program);
+			uint64_t number = mf_cursor_leb128(&program);
 			if ((*operand == 'r' && number >= MF_REGISTER_COUNT) ||
 			    (*operand == 'e' &&
 			     !check_program(take_block(&program, number), operands_of_operation, encoding)))
@@ -194,11 +163,12 @@ static bool check_cie(struct mf_cursor entry, struct cie *ret)
 	take_block(&entry, sizeof(uint32_t)); // its id
 	uint8_t version = mf_cursor_byte(&entry);
 	const char *letters = mf_cursor_string(&entry);
-	take_leb128(&entry); // the unit of code
-	take_leb128(&entry); // and of data
-	uint64_t return_column = version == CIE_VERSION_WITH_BYTE_COLUMN ? mf_cursor_byte(&entry) : take_leb128(&entry);
+	mf_cursor_leb128(&entry); // the unit of code
+	mf_cursor_leb128(&entry); // and of data
+	uint64_t return_column =
+		version == CIE_VERSION_WITH_BYTE_COLUMN ? mf_cursor_byte(&entry) : mf_cursor_leb128(&entry);
 	*ret = (struct cie){ .has_data = letters[0] == 'z', .encoding = DW_EH_PE_absptr };
-	struct mf_cursor data = take_block(&entry, ret->has_data ? take_leb128(&entry) : 0);
+	struct mf_cursor data = take_block(&entry, ret->has_data ? mf_cursor_leb128(&entry) : 0);
 	for (size_t i = ret->has_data; i < MAX_AUGMENTATION_LETTERS && letters[i]; i++) {
 		if (letters[i] == 'R')
 			ret->encoding = mf_cursor_byte(&data);
@@ -222,6 +192,6 @@ bool mf_fde_is_harmless(const struct mf_cfi *table, const struct mf_fde *fde)
 		return false;
 	skip_pointer(&entry, cie.encoding); // the start of its code
 	skip_pointer(&entry, cie.encoding); // and the size
-	take_block(&entry, cie.has_data ? take_leb128(&entry) : 0);
+	take_block(&entry, cie.has_data ? mf_cursor_leb128(&entry) : 0);
 	return check_program(entry, operands_of_instruction, cie.encoding);
 }

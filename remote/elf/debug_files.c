@@ -14,6 +14,7 @@
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define MAX_EMBEDDED_SIZE (256 * MF_MIB)
 #define CHECKSUM_CHUNK (16 * MF_KIB)
+#define MAX_HASTY_CHECKSUM (4 * MF_MIB) // a few milliseconds
 
 static bool open_with_build_id(int fd, struct mf_build_id wanted, struct mf_image *ret)
 {
@@ -25,16 +26,24 @@ static bool open_with_build_id(int fd, struct mf_build_id wanted, struct mf_imag
 	return false;
 }
 
-static bool open_with_checksum(int fd, uint32_t wanted, struct mf_image *ret)
+static uLong checksum_of(int fd)
 {
-	if (!mf_image_open_fd(ret, fd))
-		return false;
 	unsigned char chunk[CHECKSUM_CHUNK];
 	uLong checksum = crc32(0, NULL, 0);
 	ssize_t size;
 	for (off_t offset = 0; (size = pread(fd, chunk, sizeof chunk, offset)) > 0; offset += size)
 		checksum = crc32(checksum, chunk, (uInt)size);
-	if (checksum == wanted)
+	return checksum;
+}
+
+static bool open_with_checksum(int fd, uint32_t wanted, bool in_haste, struct mf_image *ret)
+{
+	if (!mf_image_open_fd(ret, fd))
+		return false;
+	GElf_Shdr header;
+	bool can_wait = in_haste && lseek(fd, 0, SEEK_END) > (off_t)MAX_HASTY_CHECKSUM &&
+			!mf_image_section(ret, ".debug_frame", &header);
+	if (!can_wait && checksum_of(fd) == wanted)
 		return true;
 	mf_image_close(ret);
 	return false;
@@ -63,7 +72,7 @@ static int open_beside(struct mf_target *target, const char *prefix, const char 
 	return target->ops->open_path(target, joined, 0);
 }
 
-bool mf_open_debug_file(struct mf_target *target, const struct mf_image *stripped, const char *path,
+bool mf_open_debug_file(struct mf_target *target, const struct mf_image *stripped, const char *path, bool in_haste,
 			struct mf_image *ret)
 {
 	struct mf_build_id id = mf_build_id_of(stripped->elf);
@@ -80,7 +89,7 @@ bool mf_open_debug_file(struct mf_target *target, const struct mf_image *strippe
 		if (i == 0 && strcmp(link, basename(path)) == 0)
 			continue;
 		int fd = open_beside(target, places[i].prefix, path, places[i].infix, link);
-		if (id.text[0] ? open_with_build_id(fd, id, ret) : open_with_checksum(fd, checksum, ret))
+		if (id.text[0] ? open_with_build_id(fd, id, ret) : open_with_checksum(fd, checksum, in_haste, ret))
 			return true;
 	}
 	return false;

@@ -6,7 +6,8 @@
 #include "target/target.h"
 
 // By build id, then by .gnu_debuglink. `path` is the stripped file's, in the target.
-bool mf_open_debug_file(struct mf_target *target, const struct mf_image *stripped, const char *path,
+// In haste, a large file that only its checksum can prove is passed over, unless it has unwind information.
+bool mf_open_debug_file(struct mf_target *target, const struct mf_image *stripped, const char *path, bool in_haste,
 			struct mf_image *ret);
 // The file that dwz moved shared DWARF into. `path` is that of the file which refers to it.
 bool mf_open_supplementary_file(struct mf_target *target, const char *path, const char *link, const void *build_id,

@@ -94,8 +94,11 @@ bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64
 
 static const struct mf_image *debug_file(struct mf_file *file)
 {
-	if (file->image.elf && is_first_try(&file->tried.debug))
-		mf_open_debug_file(file->target, &file->image, file->path, &file->debug);
+	if (file->image.elf && is_first_try(&file->tried.debug)) {
+		bool in_haste = file->target->is_sampled;
+		file->debug_may_remain =
+			!mf_open_debug_file(file->target, &file->image, file->path, in_haste, &file->debug) && in_haste;
+	}
 	return &file->debug;
 }
 
@@ -162,11 +165,18 @@ static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
 	return true;
 }
 
-void mf_file_download_debug_file(struct mf_file *file)
+static bool find_debug_file_at_leisure(struct mf_file *file)
 {
-	if (is_first_try(&file->tried.download) && file->build_id && mf_debuginfod_is_wanted() &&
-	    !image_with(file, ".debug_info")->elf &&
-	    mf_debuginfod_fetch(file->target, file->build_id, file->notices, &file->debug)) {
+	if (file->build_id)
+		return mf_debuginfod_is_wanted() && !image_with(file, ".debug_info")->elf &&
+		       mf_debuginfod_fetch(file->target, file->build_id, file->notices, &file->debug);
+	return !image_with(file, ".debug_info")->elf && file->debug_may_remain &&
+	       mf_open_debug_file(file->target, &file->image, file->path, false, &file->debug);
+}
+
+void mf_file_prepare_names(struct mf_file *file)
+{
+	if (is_first_try(&file->tried.names) && find_debug_file_at_leisure(file)) {
 		file->tried.symbols = false;
 		file->symbols.list.count = 0;
 	}
@@ -190,7 +200,7 @@ struct mf_lines *mf_file_lines(struct mf_file *file)
 {
 	if (!is_first_try(&file->tried.lines))
 		return &file->lines;
-	mf_file_download_debug_file(file);
+	mf_file_prepare_names(file);
 	const struct mf_image *image = image_with(file, ".debug_info");
 	hide_unneeded_sections(image);
 	Dwarf *dwarf = image->elf ? dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;

@@ -16,14 +16,15 @@ struct mf_file {
 	const char *name; // the last part of the path
 	char *build_id;	  // in hexadecimal, once the file is open; NULL if it has none
 
-	bool is_rebuilt; // from memory, so that we do not hold it open
+	bool is_rebuilt;       // from memory, so that we do not hold it open
+	bool debug_may_remain; // it was looked for in haste
 	struct mf_image image, debug, embedded_debug, supplementary;
 	struct mf_cfi eh_frame, debug_frame;
 	struct mf_symbols symbols;
 	struct mf_lines lines;
 	Dwarf *supplementary_dwarf;
 	struct {
-		bool image, debug, eh_frame, debug_frame, symbols, lines, download;
+		bool image, debug, eh_frame, debug_frame, symbols, lines, names;
 	} tried;
 };
 
@@ -38,6 +39,6 @@ bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64
 const struct mf_fde *mf_file_find_fde(struct mf_file *file, uint64_t address, const struct mf_cfi **table);
 const struct mf_symbols *mf_file_symbols(struct mf_file *file);
 const struct mf_symbol *mf_file_find_function(struct mf_file *file, uint64_t address);
-// These two may use the network, and so are for naming alone: never while a thread is held or a tick is due.
-void mf_file_download_debug_file(struct mf_file *file);
+// These two may use the network or read a whole debug file, and so are for naming alone: never while a thread is held.
+void mf_file_prepare_names(struct mf_file *file);
 struct mf_lines *mf_file_lines(struct mf_file *file);

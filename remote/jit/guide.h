@@ -15,6 +15,9 @@ struct mf_guided_step {
 	struct mf_registers *registers;
 };
 
+// A bound on the native frame of the function that holds anchors.
+#define MF_MAX_EVALUATOR_FRAME (64 * MF_KIB)
+
 // Stack addresses that each lie in a call of one function, at a distance from its CFA that is the same for all.
 struct mf_anchors {
 	MF_VEC(uint64_t) addresses;  // innermost first

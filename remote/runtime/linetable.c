@@ -16,8 +16,6 @@ enum { CODE_ONE_LINE = 10, CODE_NO_COLUMNS = 13, CODE_NO_LOCATION = 15 };
 #define VARINT_BITS 6
 #define VARINT_MORE 0x40
 #define MAX_VARINT_SHIFT 30
-#define LEB128_BITS 7
-#define LEB128_MORE 0x80
 
 static int64_t search_lnotab(struct mf_cursor *table, bool is_signed, int64_t line, int64_t position)
 {
@@ -76,12 +74,7 @@ static int64_t search_locations(struct mf_cursor *table, int64_t line, int64_t p
 static int64_t search_pypy_linetable(struct mf_cursor *table, int64_t first_line, int64_t position)
 {
 	for (int64_t left = position / CODE_UNIT_SIZE; !table->failed; left--) {
-		uint64_t distance = 0;
-		uint8_t byte = LEB128_MORE;
-		for (int shift = 0; byte & LEB128_MORE && shift <= MAX_VARINT_SHIFT; shift += LEB128_BITS) {
-			byte = mf_cursor_byte(table);
-			distance |= (uint64_t)(byte & (LEB128_MORE - 1)) << shift;
-		}
+		uint32_t distance = (uint32_t)mf_cursor_leb128(table);
 		if (!left)
 			return distance ? first_line + (int64_t)distance - 1 : 0;
 		if (distance && mf_cursor_byte(table))

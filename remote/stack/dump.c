@@ -131,7 +131,7 @@ static void finish_member(struct mf_process *process, struct mf_tracer *tracer, 
 	if (member->settled ||
 	    (member->copied &&
 	     mf_take_finish(process, member->take, MF_FINISH_MAY_RETRY | MF_FINISH_MAY_STOP) == MF_OUTCOME_DONE) ||
-	    mf_read_thread(process, tracer, member->thread, MF_REACH_RUNNING | MF_REACH_WAITING) != MF_READING_GONE)
+	    mf_read_thread(process, tracer, member->thread, MF_REACH_WAITING) != MF_READING_GONE)
 		member->thread->reported_in = process->round;
 }
 

@@ -16,17 +16,18 @@ struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **re
 	return mf_process_start(process, &process->still->target, ret);
 }
 
-static struct mf_error *not_a_host(void)
+static struct mf_error *check_host(const struct mf_process *process)
 {
-	return mf_error_new(MF_UNSUPPORTED, "the handle is not a host's");
+	return process->still && !process->core ? NULL : mf_error_new(MF_UNSUPPORTED, "the handle is not a host's");
 }
 
 struct mf_error *mf_host_refresh(struct mf_process *process)
 {
-	if (!process->still || process->core)
-		return not_a_host();
+	struct mf_error *error = check_host(process);
+	if (error)
+		return error;
 	process->host_result.memory.open = false;
-	struct mf_error *error = mf_process_refresh_code(process);
+	error = mf_process_refresh_code(process);
 	if (!error && process->runtime)
 		process->runtime->ops->prepare(process->runtime, true);
 	return error;
@@ -101,8 +102,9 @@ struct mf_position mf_host_position(const struct mf_host_registers *registers, l
 struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struct mf_host_registers *registers,
 			      const struct mf_host_stack **ret)
 {
-	if (!process->still || process->core)
-		return not_a_host();
+	struct mf_error *error = check_host(process);
+	if (error)
+		return error;
 	struct mf_position position = mf_host_position(registers, MF_NO_SYSCALL);
 	struct mf_tids only = { { &tid, 1, 1 } };
 	mf_threads_clear(&process->threads);
@@ -131,4 +133,15 @@ const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t py
 			(struct mf_inspection){ &result->memory, &result->texts, .notices = &process->notices };
 	}
 	return inspect->read_locals(process->runtime, &result->inspection, python_frame, arguments_only);
+}
+
+void mf_host_result_free(struct mf_host_result *result)
+{
+	mf_vec_free(&result->frames);
+	mf_vec_free(&result->pointers);
+	mf_vec_free(&result->callers);
+	mf_pool_free(&result->texts);
+	mf_map_free(&result->inspection.spellings, NULL);
+	mf_snapshot_free(&result->memory);
+	mf_map_free(&result->inspection.types, free);
 }

@@ -4,7 +4,7 @@
 // A young process is still loading libraries, and perhaps the interpreter itself.
 #define MIN_MAPPINGS_LIFE (5 * MF_MILLISECOND)
 #define USUAL_MAPPINGS_LIFE (500 * MF_MILLISECOND)
-#define LIFE_FOR_EACH_LISTING_TIME 1000
+#define LIFE_FOR_EACH_LISTING_TIME 1000 // so that listing takes a thousandth of a core
 #define LONGEST_MAPPINGS_LIFE (2 * MF_SECOND)
 
 void mf_process_outdate_views(struct mf_process *process)

@@ -48,7 +48,7 @@ static size_t find_places(const struct mf_site_record *site, const struct mf_nam
 		return 0;
 	struct mf_file *file = key->module->file;
 	uint64_t address = mf_site_lookup_address(key);
-	mf_file_download_debug_file(file);
+	mf_file_prepare_names(file);
 	places[0] = (struct mf_source_place){ 0 };
 	size_t count = key->resumed || (site->role == MF_ROLE_SYSTEM && !naming->has_system_lines) ?
 			       0 :

@@ -1,9 +1,6 @@
 // process.c: opening and closing a handle.
 #include "stack/process.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-
 const char *mf_version(void)
 {
 	return PACKAGE_VERSION;
@@ -43,10 +40,8 @@ struct mf_error *mf_process_start(struct mf_process *process, struct mf_target *
 static void note_debugger(struct mf_process *process)
 {
 	pid_t tracer = mf_live_find_debugger(&process->live);
-	char path[sizeof "/proc/-2147483648/status"];
 	struct mf_proc_status status;
-	snprintf(path, sizeof path, "/proc/%d/status", tracer);
-	if (tracer && mf_proc_read_status(AT_FDCWD, path, &status))
+	if (tracer && mf_proc_read_status_of(tracer, &status))
 		mf_notice(
 			&process->notices,
 			"another tracer, process %d (%s), is attached to process %d, so its threads can be read only while they "
@@ -126,13 +121,7 @@ void mf_process_close(struct mf_process *process)
 		process->still->ops->close(process->still);
 	else if (process->target)
 		mf_live_close(&process->live);
-	mf_vec_free(&process->host_result.frames);
-	mf_vec_free(&process->host_result.pointers);
-	mf_vec_free(&process->host_result.callers);
-	mf_pool_free(&process->host_result.texts);
-	mf_map_free(&process->host_result.inspection.spellings, NULL);
-	mf_snapshot_free(&process->host_result.memory);
-	mf_map_free(&process->host_result.inspection.types, free);
+	mf_host_result_free(&process->host_result);
 	mf_vec_free(&process->views);
 	mf_vec_free(&process->dropped);
 	mf_vec_free(&process->stops);

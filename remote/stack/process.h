@@ -26,6 +26,8 @@ struct mf_host_result {
 	struct mf_inspection inspection;
 };
 
+void mf_host_result_free(struct mf_host_result *result);
+
 struct mf_process {
 	struct mf_target *target; // one of the next two
 	struct mf_live live;

@@ -125,9 +125,8 @@ static bool is_in_reach(struct mf_process *process, struct mf_tracked_thread *th
 	if (!is_running)
 		return reach & MF_REACH_WAITING;
 	process->sample.running += is_first_look;
-	if (is_first_look && reach & MF_REACH_BY_CPU_SHARE)
-		return mf_cpu_share_is_due(&thread->cpu_share, thread->activity);
-	return reach & MF_REACH_RUNNING;
+	return !is_first_look || !(reach & MF_REACH_BY_CPU_SHARE) ||
+	       mf_cpu_share_is_due(&thread->cpu_share, thread->activity);
 }
 
 enum mf_reading mf_read_thread(struct mf_process *process, struct mf_tracer *tracer, struct mf_tracked_thread *thread,

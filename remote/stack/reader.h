@@ -4,11 +4,11 @@
 #include "stack/process.h"
 #include "target/tracer.h"
 
+// With none of these, a thread is read if it is running.
 enum mf_reach {
-	MF_REACH_RUNNING = 1 << 0,
-	MF_REACH_WAITING = 1 << 1,
-	MF_REACH_BY_CPU_SHARE = 1 << 2, // a running thread only when it is due
-	MF_REACH_MAY_DROP = 1 << 3,	// for a profile, which counts what it loses; a dump tries another instant
+	MF_REACH_WAITING = 1 << 0,
+	MF_REACH_BY_CPU_SHARE = 1 << 1, // a running thread only when it is due
+	MF_REACH_MAY_DROP = 1 << 2,	// for a profile, which counts what it loses; a dump tries another instant
 };
 
 enum mf_reading {

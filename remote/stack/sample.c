@@ -42,8 +42,7 @@ static void read_threads(struct mf_process *process, struct mf_tracer *tracer, e
 {
 	const struct mf_tids *candidates = list_candidates(process, mode);
 	size_t candidates_met = 0;
-	unsigned reach =
-		MF_REACH_RUNNING | MF_REACH_MAY_DROP | (mode == MF_MODE_CPU ? MF_REACH_BY_CPU_SHARE : MF_REACH_WAITING);
+	unsigned reach = MF_REACH_MAY_DROP | (mode == MF_MODE_CPU ? MF_REACH_BY_CPU_SHARE : MF_REACH_WAITING);
 	for (size_t i = 0; i < count && !mf_tracer_must_end(tracer); i++) {
 		struct mf_tracked_thread *thread = threads[i];
 		if (candidates && !is_listed(candidates, thread->task.inner_tid))

@@ -43,6 +43,12 @@ enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take,
 bool mf_take_still(struct mf_process *process, struct mf_tracked_thread *thread, const struct mf_position *position);
 void mf_take_free(struct mf_take *take);
 
+// What copying and finishing share.
+bool mf_take_steps_through_ptrace(const struct mf_process *process, const struct mf_take *take);
+struct mf_guide mf_take_guide(const struct mf_process *process, const struct mf_take *take);
+// Of a waiting thread that we have stopped, so that the next take need not.
+void mf_take_keep_registers(struct mf_take *take);
+
 // Makes the view of a thread whose stack cannot be had: one gap, or no frame if `reason` is NULL.
 void mf_view_without_stack(struct mf_process *process, struct mf_tracked_thread *thread, enum mf_thread_state state,
 			   const char *reason);

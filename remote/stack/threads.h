@@ -11,6 +11,7 @@ struct mf_kept_registers {
 	uint64_t stack_size, stack_hash;
 };
 
+// Any more extensions on one stack are checked just after the stop, and not in its snapshot.
 #define MF_REMEMBERED_LIBRARIES 4
 
 // For sleepers.h.

@@ -84,6 +84,13 @@ bool mf_proc_read_status(int directory, const char *path, struct mf_proc_status 
 	return true;
 }
 
+bool mf_proc_read_status_of(pid_t pid, struct mf_proc_status *ret)
+{
+	char path[sizeof "/proc/-2147483648/status"];
+	snprintf(path, sizeof path, "/proc/%d/status", pid);
+	return mf_proc_read_status(AT_FDCWD, path, ret);
+}
+
 uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field wanted)
 {
 	enum { NAME_FIELD = 2 };

@@ -31,6 +31,7 @@ struct mf_target {
 	const struct mf_target_ops *ops;
 	pid_t pid;
 	bool is_running;	     // and so may unmap code at any time
+	bool is_sampled;	     // and so the next tick is soon due
 	bool has_given_up_downloads; // of debug files: a server that has failed once would cost a timeout for each
 	struct mf_mappings mappings; // as last listed
 	unsigned code_layout;	     // changes when executable memory comes or goes

@@ -6,6 +6,7 @@
 
 #define MF_CODE_VIEW_REACH 128
 #define MF_ENDBR64 "f3 0f 1e fa "
+#define MF_SET_FRAME_POINTER "48 89 e5" // mov %rsp,%rbp
 
 // The code on either side of an address.
 struct mf_code_view {

@@ -3,8 +3,6 @@
 #include "target/x86_64_code.h"
 #include "unwind/x86_64_calls.h"
 
-#define MAX_EVALUATOR_FRAME (64 * MF_KIB)
-
 const struct mf_anchors *mf_walk_anchors(const struct mf_walk *walk)
 {
 	struct mf_anchors *anchors = &walk->walker->anchors;
@@ -64,7 +62,7 @@ bool mf_find_evaluator_frame_pointer(struct mf_walk *walk, const struct mf_nativ
 	    rule->cfa.recipe != MF_RECIPE_ADD)
 		return false;
 	MF_EACH(anchor, &anchors->addresses) {
-		if (*anchor - frame->sp > MAX_EVALUATOR_FRAME)
+		if (*anchor - frame->sp > MF_MAX_EVALUATOR_FRAME)
 			continue;
 		uint64_t cfa = mf_anchor_cfa(walk, *anchor);
 		if (cfa)

@@ -10,8 +10,7 @@
 #define STACK_ALIGNMENT 16
 #define USUAL_CFA_OFFSET 16 // the return address and the caller's rbp
 
-#define SET_FRAME_POINTER "48 89 e5" // mov %rsp,%rbp
-#define LEAVE_FRAME "48 89 ec"	     // mov %rbp,%rsp
+#define LEAVE_FRAME "48 89 ec" // mov %rbp,%rsp
 #define SUBTRACT_SMALL "48 83 ec .."
 #define SUBTRACT_LARGE "48 81 ec .. .. .. .."
 #define ADD_MINUS_128 "48 83 c4 80" // shorter than subtracting 128
@@ -37,7 +36,7 @@ static bool allocates_dynamically(const unsigned char *code, size_t size)
 static bool measure_locals(const unsigned char *code, size_t size, uint64_t *ret)
 {
 	size_t at = 0;
-	while (at < size && !mf_bytes_match(code + at, size - at, SET_FRAME_POINTER))
+	while (at < size && !mf_bytes_match(code + at, size - at, MF_SET_FRAME_POINTER))
 		at++;
 	if (at == size || allocates_dynamically(code + at, size - at))
 		return false;

@@ -2,31 +2,19 @@
 
 #include "common/text.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <limits.h>
-#include <locale.h>
-#include <malloc.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
-#define HEAP_STEP (2 << 20)
 #define ERASE_LINE "\r\033[K"
 
 static const char *program_name;
 static bool shows_status;
-
-static struct {
-	sigset_t blocked;
-	sighandler_t on_sigchld, on_sigxfsz;
-	struct rlimit files;
-} inherited;
 
 static struct {
 	FILE *stream;
@@ -34,33 +22,14 @@ static struct {
 	size_t size;
 } held;
 
-void cli_init(const char *name)
+void cli_set_name(const char *name)
 {
 	program_name = name;
-	setlocale(LC_CTYPE, ""); // for the width of characters
-	opterr = 0;
-	mallopt(M_TOP_PAD, HEAP_STEP); // or the tracing thread's heap grows by a system call for each page
-
-	// The library learns of a stop soonest if SIGCHLD is sent, and reaches no thread but its own.
-	sigset_t sigchld;
-	sigemptyset(&sigchld);
-	sigaddset(&sigchld, SIGCHLD);
-	inherited.on_sigchld = signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &sigchld, &inherited.blocked);
-
-	inherited.on_sigxfsz = signal(SIGXFSZ, SIG_IGN); // a file that grows too large is an error like any other
-
-	// It keeps two files open for each thread of the target, as far as the limit allows.
-	getrlimit(RLIMIT_NOFILE, &inherited.files);
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ inherited.files.rlim_max, inherited.files.rlim_max });
 }
 
-void cli_restore_inherited(void)
+const char *cli_name(void)
 {
-	setrlimit(RLIMIT_NOFILE, &inherited.files);
-	signal(SIGCHLD, inherited.on_sigchld);
-	signal(SIGXFSZ, inherited.on_sigxfsz);
-	sigprocmask(SIG_SETMASK, &inherited.blocked, NULL);
+	return program_name;
 }
 
 __attribute__((format(printf, 1, 0))) static char *format_list(const char *format, va_list arguments)
@@ -142,35 +111,6 @@ void cli_usage_error(const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
-void cli_option_error(int result, char **argv)
-{
-	const char *argument = argv[optind - 1];
-	if (result == ':')
-		cli_usage_error("option '%s' needs a value", argument);
-	if (optopt > UCHAR_MAX)
-		cli_usage_error("option '%.*s' takes no value", (int)strcspn(argument, "="), argument);
-	if (optopt)
-		cli_usage_error("unknown option '-%c'", optopt);
-	cli_usage_error("unknown or ambiguous option '%s'", argument);
-}
-
-static _Noreturn void exit_after_output(void)
-{
-	exit(cli_flush(stdout, "standard output") ? EXIT_SUCCESS : EXIT_FAILURE);
-}
-
-void cli_show_help(const char *text)
-{
-	fputs(text, stdout);
-	exit_after_output();
-}
-
-void cli_show_version(void)
-{
-	printf("%s (mixedframes) %s\n", program_name, mf_version());
-	exit_after_output();
-}
-
 void cli_report(struct mf_error *error)
 {
 	cli_say("%s", mf_error_message(error));
@@ -183,35 +123,6 @@ void cli_report_notices(struct mf_process *process)
 		cli_say("%s", notice);
 }
 
-pid_t cli_parse_id(const char *text, const char *what)
-{
-	char *end;
-	const char *digits = text + strspn(text, " "); // ps pads its columns
-	long id = strtol(digits, &end, 10);
-	if (!isdigit((unsigned char)*digits) || *end || id <= 0 || id > INT_MAX)
-		cli_usage_error("'%s' is not a %s id", text, what);
-	return (pid_t)id;
-}
-
-void cli_check_flags(unsigned flags)
-{
-	if (flags & MF_PYTHON_ONLY && flags & MF_ALL_FRAMES)
-		cli_usage_error("--python-only and --all-frames exclude each other");
-}
-
-unsigned cli_fit_flags_to_build(unsigned flags)
-{
-	const char *lack = mf_why_no_native_frames();
-	if (!lack)
-		return flags;
-	if (flags & (MF_ALL_FRAMES | MF_NO_CACHE))
-		cli_usage_error("%s cannot be used, as %s", flags & MF_ALL_FRAMES ? "--all-frames" : "--no-cache",
-				lack);
-	if (!(flags & MF_PYTHON_ONLY))
-		cli_say("%s", lack);
-	return flags | MF_PYTHON_ONLY;
-}
-
 bool cli_flush(FILE *stream, const char *name)
 {
 	if (fflush(stream) == 0 && !ferror(stream))
@@ -219,13 +130,6 @@ bool cli_flush(FILE *stream, const char *name)
 	if (errno != EPIPE)
 		cli_say("cannot write %s: %s", name, strerror(errno));
 	return false;
-}
-
-void cli_add_suspend_signals(sigset_t *set)
-{
-	sigaddset(set, SIGTSTP);
-	sigaddset(set, SIGTTIN);
-	sigaddset(set, SIGTTOU);
 }
 
 void cli_out_of_memory(void)

@@ -1,9 +1,8 @@
-// cli.h: what the two programs share in talking to the user.
+// cli.h: messages to the user, and allocations that end the program when they fail.
 #pragma once
 
 #include "mixedframes.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 enum { EXIT_USAGE = 2 };
@@ -13,10 +12,9 @@ enum { EXIT_USAGE = 2 };
 #define NS_PER_SECOND 1e9
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-// Call first. `name` starts every message.
-void cli_init(const char *name);
-// In a child, before exec: undoes what cli_init and later blocking of signals changed.
-void cli_restore_inherited(void);
+// It starts every message.
+void cli_set_name(const char *name);
+const char *cli_name(void);
 // One line on stderr. What the arguments hold is escaped.
 CLI_PRINTF void cli_say(const char *format, ...);
 // Rewrites the last line of the terminal, until the next message or cli_clear_status.
@@ -26,25 +24,12 @@ void cli_clear_status(void);
 void cli_hold_messages(void);
 void cli_release_messages(void);
 CLI_PRINTF _Noreturn void cli_usage_error(const char *format, ...);
-// After getopt_long gave ':' or '?'.
-_Noreturn void cli_option_error(int result, char **argv);
-_Noreturn void cli_show_help(const char *text);
-_Noreturn void cli_show_version(void);
 // Says and frees the error.
 void cli_report(struct mf_error *error);
 void cli_report_notices(struct mf_process *process);
 
-// `what` is "process" or "thread".
-pid_t cli_parse_id(const char *text, const char *what);
-// Ends with a usage error if these mf_flag bits contradict each other.
-void cli_check_flags(unsigned flags);
-// In a build without native frames, adds MF_PYTHON_ONLY and says so, or ends with a usage error if the flags need them.
-unsigned cli_fit_flags_to_build(unsigned flags);
 // Flushes and checks `stream`. A closed pipe is no news to whoever closed it, so that says nothing.
 bool cli_flush(FILE *stream, const char *name);
-
-// Adds the signals that would suspend us. They must wait while we hold a thread of the target.
-void cli_add_suspend_signals(sigset_t *set);
 
 _Noreturn void cli_out_of_memory(void);
 

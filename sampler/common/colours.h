@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 // Parameters of the escape sequence.
 #define COLOUR_BOLD "1"
@@ -13,6 +14,12 @@
 #define COLOUR_YELLOW "33"
 #define COLOUR_MAGENTA "35"
 #define COLOUR_CYAN "36"
+
+static inline bool colour_is_refused(void)
+{
+	const char *refusal = getenv("NO_COLOR");
+	return refusal && *refusal;
+}
 
 static inline void colour_start(FILE *stream, bool coloured, const char *colour)
 {

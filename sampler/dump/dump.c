@@ -1,5 +1,7 @@
 #include "dump/dump.h"
 
+#include "common/setup.h"
+
 #include <string.h>
 
 struct mf_error *dump_take(struct dump *dump)
@@ -7,7 +9,7 @@ struct mf_error *dump_take(struct dump *dump)
 	sigset_t suspending;
 	sigset_t previous;
 	sigemptyset(&suspending);
-	cli_add_suspend_signals(&suspending);
+	setup_add_suspend_signals(&suspending);
 	sigprocmask(SIG_BLOCK, &suspending, &previous);
 	const struct mf_sample *sample;
 	mf_process_want(dump->process, dump->wants);

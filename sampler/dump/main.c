@@ -1,5 +1,6 @@
 // pstack-mixed: prints the stacks of a running process.
 #include "common/family.h"
+#include "common/setup.h"
 #include "dump/views.h"
 #include "shell/shell.h"
 
@@ -74,7 +75,7 @@ static void show_descendants(struct run *run, pid_t ancestor)
 
 int main(int argc, char **argv)
 {
-	cli_init("pstack-mixed");
+	setup_process("pstack-mixed");
 	struct run run = { options_parse(argc, argv), cli_need(mf_debug_cache_create()), .failed = false };
 	const struct options *options = &run.options;
 	if (options->core) {

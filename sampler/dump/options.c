@@ -1,5 +1,8 @@
 #include "dump/options.h"
 
+#include "common/arguments.h"
+#include "common/colours.h"
+
 #include <getopt.h>
 #include <limits.h>
 #include <string.h>
@@ -40,10 +43,9 @@ static const char help[] =
 
 static bool wants_colour(const char *when)
 {
-	const char *refusal = getenv("NO_COLOR");
 	const char *terminal = getenv("TERM");
 	if (strcmp(when, "auto") == 0)
-		return isatty(STDOUT_FILENO) && !(refusal && *refusal) && terminal && strcmp(terminal, "dumb") != 0;
+		return isatty(STDOUT_FILENO) && !colour_is_refused() && terminal && strcmp(terminal, "dumb") != 0;
 	if (strcmp(when, "always") != 0 && strcmp(when, "never") != 0)
 		cli_usage_error("--color takes auto, always or never, not '%s'", when);
 	return strcmp(when, "always") == 0;
@@ -52,7 +54,7 @@ static bool wants_colour(const char *when)
 static void check(const struct options *options)
 {
 	bool has_several = options->pids.count > 1 || options->subprocesses;
-	cli_check_flags(options->flags);
+	arguments_check_flags(options->flags);
 	if (options->core && (options->pids.count || options->subprocesses))
 		cli_usage_error("--core takes the place of a process id, and one core is read at a time");
 	if (!options->core && (options->executable || options->sysroot))
@@ -114,7 +116,7 @@ struct options options_parse(int argc, char **argv)
 			options.json = true;
 			break;
 		case THREAD:
-			options.tid = cli_parse_id(optarg, "thread");
+			options.tid = arguments_parse_id(optarg, "thread");
 			break;
 		case ALL_FRAMES:
 			options.flags |= MF_ALL_FRAMES;
@@ -160,16 +162,16 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case 'h':
 		case HELP:
-			cli_show_help(help);
+			arguments_show_help(help);
 		case VERSION:
-			cli_show_version();
+			arguments_show_version();
 		default:
-			cli_option_error(option, argv);
+			arguments_option_error(option, argv);
 		}
 	}
 	for (int i = optind; i < argc; i++)
-		list_push(&options.pids, cli_parse_id(argv[i], "process"));
+		list_push(&options.pids, arguments_parse_id(argv[i], "process"));
 	check(&options);
-	options.flags = cli_fit_flags_to_build(options.flags);
+	options.flags = arguments_fit_flags_to_build(options.flags);
 	return options;
 }

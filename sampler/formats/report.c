@@ -44,11 +44,6 @@ static size_t native_depth(const struct named_stack *stack)
 	return depth;
 }
 
-static double share(const struct recording *recording, uint64_t count)
-{
-	return PERCENT * (double)count / (double)recording->split.samples;
-}
-
 static bool is_code(const struct frame *frame)
 {
 	return frame->function->category != CATEGORY_ROOT;
@@ -95,7 +90,8 @@ static void print_functions(FILE *stream, const struct recording *recording, siz
 	fputs("\n   own   total  function\n", stream);
 	for (size_t i = 0; i < shown; i++) {
 		struct mf_frame view = function_view(recording, &rows[i]);
-		fprintf(stream, "%5.1f%%  %5.1f%%", share(recording, rows[i].own), share(recording, rows[i].total));
+		fprintf(stream, "%5.1f%%  %5.1f%%", split_share(&recording->split, rows[i].own),
+			split_share(&recording->split, rows[i].total));
 		label_print_frame(stream, &view, &columns);
 	}
 	free(rows);
@@ -132,7 +128,7 @@ static size_t print_threads(FILE *stream, const struct recording *recording)
 	qsort(rows, count, sizeof *rows, compare_heat);
 	size_t shown = count < SHOWN_THREADS ? count : SHOWN_THREADS;
 	for (size_t i = 0; i < shown; i++) {
-		fprintf(stream, "\n%5.1f%%  ", share(recording, rows[i].own));
+		fprintf(stream, "\n%5.1f%%  ", split_share(&recording->split, rows[i].own));
 		print_thread(stream, recording, &recording->threads.items[rows[i].index]);
 	}
 	if (count > shown)
@@ -179,7 +175,7 @@ static size_t code_depth(const struct named_stack *stack)
 
 static void print_stack(FILE *stream, const struct recording *recording, const struct named_stack *stack, size_t shown)
 {
-	fprintf(stream, "\n%.1f%% of samples", share(recording, stack->count));
+	fprintf(stream, "\n%.1f%% of samples", split_share(&recording->split, stack->count));
 	if (has_roots(recording)) {
 		fputs(", in ", stream);
 		print_thread(stream, recording, &recording->threads.items[stack->thread]);

@@ -25,7 +25,7 @@ void split_add(struct split *split, const struct subject *subject, const struct 
 	split->shows_collections |= subject->shows_collections;
 }
 
-static double share(const struct split *split, uint64_t count)
+double split_share(const struct split *split, uint64_t count)
 {
 	return split->samples ? PERCENT * (double)count / (double)split->samples : 0;
 }
@@ -39,20 +39,23 @@ static char *append_share(char *text, const char *what, double percent)
 
 char *split_describe_code(const struct split *split)
 {
-	char *text = append_share(NULL, "Python code", share(split, split->running[CATEGORY_PYTHON]));
-	text = append_share(text, "interpreter", share(split, split->running[CATEGORY_INTERPRETER]));
-	text = append_share(text, "native libraries", share(split, split->running[CATEGORY_NATIVE]));
-	text = append_share(text, "JIT code", share(split, split->running[CATEGORY_JIT]));
-	if (share(split, split->running[CATEGORY_GAP]) >= 1)
-		text = append_share(text, "unknown", share(split, split->running[CATEGORY_GAP]));
-	return share(split, split->waiting) >= 1 ? append_share(text, "blocked", share(split, split->waiting)) : text;
+	char *text = append_share(NULL, "Python code", split_share(split, split->running[CATEGORY_PYTHON]));
+	text = append_share(text, "interpreter", split_share(split, split->running[CATEGORY_INTERPRETER]));
+	text = append_share(text, "native libraries", split_share(split, split->running[CATEGORY_NATIVE]));
+	text = append_share(text, "JIT code", split_share(split, split->running[CATEGORY_JIT]));
+	if (split_share(split, split->running[CATEGORY_GAP]) >= 1)
+		text = append_share(text, "unknown", split_share(split, split->running[CATEGORY_GAP]));
+	return split_share(split, split->waiting) >= 1 ?
+		       append_share(text, "blocked", split_share(split, split->waiting)) :
+		       text;
 }
 
 char *split_describe_interpreter(const struct split *split)
 {
 	if (!split->has_python)
 		return cli_copy("");
-	char *text = append_share(NULL, "GIL held", share(split, split->holding_gil));
-	return split->shows_collections ? append_share(text, "garbage collection", share(split, split->collecting)) :
-					  text;
+	char *text = append_share(NULL, "GIL held", split_share(split, split->holding_gil));
+	return split->shows_collections ?
+		       append_share(text, "garbage collection", split_share(split, split->collecting)) :
+		       text;
 }

@@ -12,6 +12,8 @@ struct split {
 };
 
 void split_add(struct split *split, const struct subject *subject, const struct profile_stack *stack, uint64_t count);
+// In percent.
+double split_share(const struct split *split, uint64_t count);
 // Both give a line to be freed. "Python code 41%, interpreter 22%, native libraries 37%, JIT code 0%".
 char *split_describe_code(const struct split *split);
 // "GIL held 63%, garbage collection 2%", or less.

@@ -1,6 +1,7 @@
 #include "record/command.h"
 
 #include "common/cli.h"
+#include "common/setup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,7 +29,7 @@ static _Noreturn void become(const struct command *command, char *const *words, 
 {
 	if (command->captured >= 0)
 		leave_terminal(command->captured);
-	cli_restore_inherited();
+	setup_undo();
 	execvp(words[0], words);
 	int reason = errno;
 	_exit(write(failures, &reason, sizeof reason) < 0 ? EXIT_FAILURE : EXIT_CANNOT_RUN);

@@ -1,6 +1,7 @@
 #include "record/events.h"
 
 #include "common/cli.h"
+#include "common/setup.h"
 
 #include <math.h>
 #include <poll.h>
@@ -22,7 +23,7 @@ bool events_open(struct events *events, bool has_command)
 		sigaddset(set, SIGHUP);
 	for (size_t i = 0; has_command && i < COUNT(passed_on); i++)
 		sigaddset(set, passed_on[i]);
-	cli_add_suspend_signals(set);
+	setup_add_suspend_signals(set);
 	sigprocmask(SIG_BLOCK, set, NULL);
 	events->signals = signalfd(-1, set, SFD_NONBLOCK | SFD_CLOEXEC);
 	return events->signals >= 0;
@@ -56,7 +57,7 @@ bool events_is_suspending(int signal)
 {
 	sigset_t suspending;
 	sigemptyset(&suspending);
-	cli_add_suspend_signals(&suspending);
+	setup_add_suspend_signals(&suspending);
 	return sigismember(&suspending, signal);
 }
 

@@ -1,4 +1,5 @@
 // poorman-sample: profiles a running process, or a command from its start.
+#include "common/setup.h"
 #include "record/results.h"
 
 #include <errno.h>
@@ -103,7 +104,7 @@ int main(int argc, char **argv)
 {
 	static struct session session;
 	static struct command command;
-	cli_init("poorman-sample");
+	setup_process("poorman-sample");
 	const struct options *options = &session.options;
 	session.options = options_parse(argc, argv);
 	session.command = options->command ? &command : NULL;

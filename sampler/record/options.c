@@ -1,5 +1,6 @@
 #include "record/options.h"
 
+#include "common/arguments.h"
 #include "common/cli.h"
 #include "common/labels.h"
 #include "record/output.h"
@@ -141,7 +142,7 @@ struct options options_parse(int argc, char **argv)
 		case 'p':
 			if (options.pid)
 				cli_usage_error("-p can be given only once");
-			options.pid = cli_parse_id(optarg, "process");
+			options.pid = arguments_parse_id(optarg, "process");
 			break;
 		case 'r':
 			options.rate = parse_number(optarg, "rate", MIN_RATE, MAX_RATE);
@@ -184,16 +185,16 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case 'h':
 		case HELP:
-			cli_show_help(help);
+			arguments_show_help(help);
 		case VERSION:
-			cli_show_version();
+			arguments_show_version();
 		default:
-			cli_option_error(option, argv);
+			arguments_option_error(option, argv);
 		}
 	}
-	cli_check_flags(options.flags);
+	arguments_check_flags(options.flags);
 	check_target(&options, argc, argv);
 	check_output(&options);
-	options.flags = cli_fit_flags_to_build(options.flags);
+	options.flags = arguments_fit_flags_to_build(options.flags);
 	return options;
 }

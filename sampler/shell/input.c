@@ -3,6 +3,7 @@
 #include "common/cli.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -1,4 +1,5 @@
 // sample.c: the command `sample`. The profiler is a program of its own, since it must not be linked with readline.
+#include "common/setup.h"
 #include "shell/shell.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 
 static _Noreturn void become_sampler(const char *const *words)
 {
-	cli_restore_inherited();
+	setup_undo();
 	char own[PATH_MAX] = "";
 	if (readlink("/proc/self/exe", own, sizeof own - 1) > 0)
 		execv(cli_format("%.*s" SAMPLER, (int)(basename(own) - own), own), (char *const *)words);

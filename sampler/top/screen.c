@@ -1,5 +1,6 @@
 #include "top/screen.h"
 
+#include "common/colours.h"
 #include "common/labels.h"
 #include "common/text.h"
 
@@ -20,8 +21,7 @@ void screen_prepare_colours(void)
 		[CATEGORY_SYSTEM] = COLOR_YELLOW, [CATEGORY_GAP] = COLOR_RED,
 		[CATEGORY_ROOT] = DEFAULT_COLOUR,
 	};
-	const char *no_colour = getenv("NO_COLOR");
-	if ((no_colour && *no_colour) || start_color() == ERR || use_default_colors() == ERR)
+	if (colour_is_refused() || start_color() == ERR || use_default_colors() == ERR)
 		return;
 	for (int category = 0; category < CATEGORIES; category++)
 		init_pair((short)(category + 1), colours[category], DEFAULT_COLOUR);

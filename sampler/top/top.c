@@ -5,6 +5,7 @@
 
 #include <curses.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <term.h>
 #include <unistd.h>

@@ -1,12 +1,15 @@
 """Native frames, in programs built in many ways."""
 
+import os
 import re
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
-from harness import PSTACK, Target, build, dump, is_subsequence, line_of, main_thread, names, only, run, walks
+from harness import (PSTACK, Target, build, dump, finish, functions, is_subsequence, line_of, main_thread, names, only,
+                     parse_folded, run, start_sampler, ticks_of, wait_until, walks)
 
 NO_EH_FRAME = ("-g", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 BUILDS = {
@@ -202,6 +205,23 @@ def test_debug_file_by_debuglink(tmp_path, place, variant, build_id):
         assert in_stacks_c(main_thread(target))[-5:] == with_lines(*CALLERS, "main")
         run("objcopy", "--only-keep-debug", program("unoptimised"), tmp_path / place)
         assert not any("function" in frame for frame in only(main_thread(target), "native"))
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_large_debug_file_is_not_read_while_sampling(tmp_path, build_id):
+    def bytes_read():
+        return int(re.search(r"rchar: (\d+)", Path(f"/proc/{sampler.pid}/io").read_text())[1])
+
+    size, debug_file = 64 << 20, tmp_path / "stacks.debug"
+    path = split_debug_info(program("gcc", f"-Wl,--build-id={build_id}"), tmp_path, debug_file)
+    os.truncate(debug_file, size)
+    run("objcopy", f"--add-gnu-debuglink={debug_file}", path)
+    with start(path) as target, start_sampler(target, "--mode", "wall", "-f", "folded") as sampler:
+        wait_until(lambda: ticks_of(sampler) > 20, "there are samples")
+        assert bytes_read() < size / 4
+        sampler.send_signal(signal.SIGINT)
+        stacks = parse_folded(finish(sampler)[0])
+    assert stacks and all(set(CALLERS) <= set(functions(stack)) for stack in stacks)
 
 
 @pytest.mark.needs("root", "chroot")

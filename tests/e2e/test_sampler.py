@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import (SAMPLER, TARGETS, Target, build, finish, functions, is_subsequence, line_of, parse_folded, run,
-                     sample, sample_at_least, start_sampler, wait_for_stops, wait_until)
+                     sample, sample_at_least, start_sampler, ticks_of, wait_for_stops, wait_until)
 
 
 def test_folded_stack(python):
@@ -147,6 +147,24 @@ def test_thread_states_that_come_and_go(python):
     assert set(callers) == {("called_from_c", "call_again_and_again"), ("short_lived", "bootstrap")}
 
 
+@pytest.mark.pythons("system", "conda-3.7", "pypy-3.9")
+def test_gil_mode_finds_a_thread_that_took_the_place_of_another(python):
+    with python.start("successor.py", path=TARGETS).wait_until_blocked() as target, \
+            start_sampler(target, "--mode", "gil", "-f", "folded") as sampler:
+        wait_until(lambda: ticks_of(sampler) > 20, "it knows the threads")
+        sampler.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, sampler.pid, os.WSTOPPED)
+        target.ask()
+        wait_until(lambda: len(target.tids()) == 2, "the first thread has ended")
+        successor = target.tids()[-1]
+        target.wait_until_spinning(successor).wait_until_blocked([target.pid])
+        stops = int(target.status("voluntary_ctxt_switches", successor))
+        sampler.send_signal(signal.SIGCONT)
+        wait_until(lambda: int(target.status("voluntary_ctxt_switches", successor)) > stops + 20, "it is sampled")
+        sampler.send_signal(signal.SIGINT)
+        assert any("spin" in functions(stack) for stack in parse_folded(finish(sampler)[0]))
+
+
 def test_two_thousand_round_trips(system_python):
     with system_python.start("deep.py", 2000, "spin", "thread") as target:
         target.wait_until_spinning(target.tids()[-1])
@@ -238,11 +256,6 @@ def test_standard_output_by_name_is_appended_to(system_python, tmp_path):
 
 def reads_by(pid):
     return int(re.search(r"syscr: (\d+)", Path(f"/proc/{pid}/io").read_text())[1])
-
-
-def ticks_of(sampler):
-    return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", path.read_text())[1])
-               for path in Path(f"/proc/{sampler.pid}/task").glob("*/status"))
 
 
 def reads_for_each_tick(sampler):

@@ -2,8 +2,6 @@
 
 // The stores come before the evaluator's first branch. Other code may be laid out this early too.
 #define MAX_PROLOGUE_LENGTH 1024
-// A bound on the size of the evaluator's native frame.
-#define MAX_EVALUATOR_FRAME (64 * MF_KIB)
 
 static bool some_register_holds(const struct mf_registers *registers, uint64_t value)
 {
@@ -34,7 +32,7 @@ static bool is_filled_in(const struct mf_chain *chain, struct mf_heap heap, cons
 {
 	const struct mf_cpython_layout *layout = heap.layout;
 	const struct mf_chain_frame *frames = chain->frames.items;
-	if (chain->gap || !chain->frames.count || frames[0].anchor - registers->value[MF_RSP] > MAX_EVALUATOR_FRAME)
+	if (chain->gap || !chain->frames.count || frames[0].anchor - registers->value[MF_RSP] > MF_MAX_EVALUATOR_FRAME)
 		return false;
 	size_t own = 1;
 	while (own < chain->frames.count && frames[own].anchor == frames[0].anchor)
@@ -65,7 +63,7 @@ enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython
 	uint64_t cframe = mf_heap_word(heap, chain->tstate + layout->tstate.cframe);
 	bool unwound = native && native->frames.count && native->frames.items[0].cfa;
 	if (unwound ? !mf_native_frame_owns(&native->frames.items[0], cframe) :
-		      cframe - registers->value[MF_RSP] > MAX_EVALUATOR_FRAME)
+		      cframe - registers->value[MF_RSP] > MF_MAX_EVALUATOR_FRAME)
 		return MF_VERDICT_SOUND;
 
 	uint64_t older = unwound ? find_older_cframe(chain, python, native, cframe) : 0;

@@ -11,7 +11,6 @@
 #define MIN_PUSHES 5
 #define MAX_PUSHES (MF_CALLEE_SAVED_COUNT + 1) // one more aligns the stack
 
-#define SET_FRAME_POINTER "48 89 e5"
 #define DROP_WORD "48 83 c4 08" // add $8,%rsp
 #define RETURN "c3"
 
@@ -70,9 +69,9 @@ static bool read_shim(struct mf_snapshot *memory, uint64_t start, struct shim *r
 	for (const struct saved_register *saved; ret->push_count < MAX_PUSHES && (saved = find_push(&code, at));) {
 		ret->pushed[ret->push_count] = saved;
 		ret->pushed_by[ret->push_count++] = at += mf_pattern_length(saved->push);
-		if (ret->push_count == 1 && mf_code_matches(&code, at, SET_FRAME_POINTER)) {
+		if (ret->push_count == 1 && mf_code_matches(&code, at, MF_SET_FRAME_POINTER)) {
 			ret->keeps_frame_pointer = true;
-			at += mf_pattern_length(SET_FRAME_POINTER);
+			at += mf_pattern_length(MF_SET_FRAME_POINTER);
 		}
 	}
 	for (; ret->push_count >= MIN_PUSHES && at < start + MAX_SHIM_SIZE; at++)
