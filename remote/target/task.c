@@ -58,6 +58,11 @@ uint64_t mf_task_user_time(const struct mf_task *task)
 	return mf_proc_read_stat(task->live->tasks, mf_thread_path(task->tid, "stat").text, MF_STAT_USER_TIME);
 }
 
+int mf_task_cpu(const struct mf_task *task)
+{
+	return (int)mf_proc_read_stat(task->live->tasks, mf_thread_path(task->tid, "stat").text, MF_STAT_CPU);
+}
+
 bool mf_task_read_activity(struct mf_task *task, struct mf_activity *ret)
 {
 	char line[LINE_SIZE];

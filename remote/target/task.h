@@ -11,6 +11,7 @@ struct mf_task {
 	pid_t inner_tid;	// as the thread itself knows it
 	int schedstat, syscall; // kept open when descriptors allow, else -1
 	bool lacks_schedstat;
+	unsigned stops, spin_misses; // for the tracer, to choose how it waits for a stop
 };
 
 // Two equal readings mean that the thread has not run in between.
@@ -39,6 +40,8 @@ bool mf_task_read_activity(struct mf_task *task, struct mf_activity *ret);
 bool mf_task_read_status(const struct mf_task *task, struct mf_proc_status *ret);
 // In clock ticks; 0 if the thread is gone.
 uint64_t mf_task_user_time(const struct mf_task *task);
+// The one that it runs on, queues for, or last ran on; 0 if the thread is gone.
+int mf_task_cpu(const struct mf_task *task);
 // Fills `ret` for a waiting thread.
 enum mf_task_view mf_task_read_position(struct mf_task *task, struct mf_position *ret);
 // Whether a thread that waits there would go on waiting after a stop, none the wiser.

@@ -1,5 +1,6 @@
 #include "target/tracer.h"
 
+#include "target/placement.h"
 #include "target/x86_64_syscalls.h"
 
 #include <errno.h>
@@ -29,7 +30,8 @@ struct mf_tracer {
 	bool finished, must_end;
 	bool took_sigchld;
 	uint64_t limit;
-	unsigned stops, spin_misses;
+	size_t attached;
+	struct mf_placement placement;
 	pthread_mutex_t lock;	// for `reapable`, which the watchdog reads
 	MF_VEC(pid_t) reapable; // the attached threads, but for leaders: their end is their parent's to collect
 };
@@ -103,13 +105,14 @@ static enum mf_stop_result seize(const struct mf_task *task)
 	return seen_traced ? MF_STOP_TRACED : MF_STOP_REFUSED;
 }
 
-enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, const struct mf_task *task, struct mf_stop *ret)
+enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, struct mf_task *task, struct mf_stop *ret)
 {
 	*ret = (struct mf_stop){ .task = task };
 	enum mf_stop_result result = seize(task);
 	if (result != MF_STOP_OK)
 		return result;
 	ret->attached = true;
+	tracer->attached++;
 	if (!is_leader(task) && !add_reapable(tracer, task->tid))
 		return MF_STOP_GONE;
 	ret->requested_at = mf_now();
@@ -125,15 +128,18 @@ static void wait_for_sigchld(struct mf_tracer *tracer, uint64_t timeout)
 	tracer->took_sigchld |= sigtimedwait(&sigchld, NULL, &span) == SIGCHLD;
 }
 
-static enum mf_stop_result wait_for_event(struct mf_tracer *tracer, pid_t tid, uint64_t deadline, siginfo_t *ret)
+static enum mf_stop_result wait_for_event(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline,
+					  siginfo_t *ret)
 {
-	bool spin = tracer->spin_misses < MAX_SPIN_MISSES || ++tracer->stops % STOPS_BETWEEN_SPIN_TRIALS == 0;
+	struct mf_task *task = stop->task;
+	bool spin = task->spin_misses < MAX_SPIN_MISSES || ++task->stops % STOPS_BETWEEN_SPIN_TRIALS == 0;
 	uint64_t spin_until = spin ? mf_now() + SPIN_TIME : 0;
 	uint64_t slice = FIRST_WAIT_SLICE;
-	while (peek(tid, ret)) {
+	while (peek(task->tid, ret)) {
 		if (ret->si_pid) {
+			stop->outlasted_spin = spin && slice != FIRST_WAIT_SLICE;
 			if (spin)
-				tracer->spin_misses = slice == FIRST_WAIT_SLICE ? 0 : tracer->spin_misses + 1;
+				task->spin_misses = stop->outlasted_spin ? task->spin_misses + 1 : 0;
 			return has_ended(ret) ? MF_STOP_GONE : MF_STOP_OK;
 		}
 		uint64_t now = mf_now();
@@ -151,7 +157,7 @@ enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop
 				  struct mf_position *ret)
 {
 	siginfo_t event;
-	enum mf_stop_result result = wait_for_event(tracer, stop->task->tid, MF_MIN(deadline, tracer->limit), &event);
+	enum mf_stop_result result = wait_for_event(tracer, stop, MF_MIN(deadline, tracer->limit), &event);
 	if (result != MF_STOP_OK)
 		return result;
 	stop->arrived = true;
@@ -190,7 +196,13 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
 	else
 		tracer->must_end = true;
 	stop->attached = false;
-	return mf_now() - stop->requested_at;
+	tracer->attached--;
+	uint64_t duration = mf_now() - stop->requested_at;
+	// After a move, polling deserves another try.
+	if (stop->outlasted_spin && !tracer->attached && !tracer->must_end &&
+	    mf_placement_look(&tracer->placement, stop->task))
+		stop->task->spin_misses = MF_MIN(stop->task->spin_misses, MAX_SPIN_MISSES - 1);
+	return duration;
 }
 
 bool mf_tracer_must_end(const struct mf_tracer *tracer)
@@ -214,6 +226,8 @@ static void *run_steps(void *arg)
 		if (tracer->took_sigchld)
 			kill(getpid(), SIGCHLD);
 		tracer->took_sigchld = false;
+		if (!tracer->finished && !tracer->must_end)
+			mf_placement_move(&tracer->placement);
 	}
 	return NULL;
 }

@@ -15,8 +15,9 @@ enum mf_stop_result {
 };
 
 struct mf_stop {
-	const struct mf_task *task;
+	struct mf_task *task;
 	bool attached, arrived;
+	bool outlasted_spin;
 	bool job_stopped; // it was stopped already, and stays so
 	int signal;	  // caught on its way to the thread; delivered on release
 	uint64_t requested_at;
@@ -26,7 +27,7 @@ struct mf_stop {
 #define MF_STOP_TIMEOUT (500 * MF_MILLISECOND)
 
 // Call mf_stop_release afterwards, whatever the result.
-enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, const struct mf_task *task, struct mf_stop *ret);
+enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, struct mf_task *task, struct mf_stop *ret);
 enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline,
 				  struct mf_position *ret);
 // Gives the time since the request.
