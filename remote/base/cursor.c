@@ -37,6 +37,15 @@ uint64_t mf_cursor_leb128(struct mf_cursor *cursor)
 	return 0;
 }
 
+int64_t mf_cursor_signed_leb128(struct mf_cursor *cursor)
+{
+	size_t start = cursor->position;
+	uint64_t value = mf_cursor_leb128(cursor);
+	size_t bits = (cursor->position - start) * LEB128_BITS;
+	uint64_t sign = bits && bits < sizeof value * CHAR_BIT ? UINT64_C(1) << (bits - 1) : 0;
+	return (int64_t)((value ^ sign) - sign);
+}
+
 const char *mf_cursor_string(struct mf_cursor *cursor)
 {
 	const unsigned char *start = cursor->data + cursor->position;

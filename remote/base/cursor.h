@@ -32,3 +32,4 @@ uint64_t mf_cursor_unsigned(struct mf_cursor *cursor, size_t width);
 int64_t mf_cursor_signed(struct mf_cursor *cursor, size_t width);
 // Unsigned. It also skips a signed one.
 uint64_t mf_cursor_leb128(struct mf_cursor *cursor);
+int64_t mf_cursor_signed_leb128(struct mf_cursor *cursor);

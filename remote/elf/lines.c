@@ -1,10 +1,16 @@
 #include "elf/lines.h"
 
 #include "base/util.h"
+#include "elf/line_table.h"
 
 #include <dwarf.h>
 
 #define MAX_DIE_DEPTH 128
+
+struct unit {
+	struct mf_die_index functions;
+	struct mf_line_table *lines;
+};
 
 static void add_ranges(struct mf_die_index *index, Dwarf_Die *die)
 {
@@ -43,16 +49,17 @@ void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf)
 	mf_span_sort(&lines->units.spans);
 }
 
-static void free_index(void *value)
+static void free_unit(void *value)
 {
-	struct mf_die_index *index = value;
-	mf_vec_free(&index->spans);
-	free(index);
+	struct unit *unit = value;
+	mf_vec_free(&unit->functions.spans);
+	mf_line_table_free(unit->lines);
+	free(unit);
 }
 
 void mf_lines_free(struct mf_lines *lines)
 {
-	mf_map_free(&lines->functions_by_unit, free_index);
+	mf_map_free(&lines->read_units, free_unit);
 	mf_vec_free(&lines->units.spans);
 	dwarf_end(lines->dwarf);
 }
@@ -77,19 +84,27 @@ static void index_functions(struct mf_die_index *index, Dwarf_Die *unit)
 	mf_span_sort(&index->spans);
 }
 
-static Dwarf_Die *find_function(struct mf_lines *lines, Dwarf_Die *unit, uint64_t address)
+static Elf_Data *line_section(Dwarf *dwarf)
 {
-	struct mf_die_index *index = mf_map_get(&lines->functions_by_unit, dwarf_dieoffset(unit));
-	if (!index) {
-		index = calloc(1, sizeof *index);
-		if (!index || !mf_map_put(&lines->functions_by_unit, dwarf_dieoffset(unit), index)) {
-			free(index);
-			return NULL;
-		}
-		index_functions(index, unit);
+	const struct mf_image image = { .elf = dwarf_getelf(dwarf) };
+	GElf_Shdr header;
+	// libdw has unpacked one that was compressed in the old GNU way, and left it its name.
+	return mf_image_section_data(&image, ".debug_line", &header) ?:
+		       mf_image_section_data(&image, ".zdebug_line", &header);
+}
+
+static const struct unit *read_unit(struct mf_lines *lines, Dwarf_Die *die)
+{
+	struct unit *unit = mf_map_get(&lines->read_units, dwarf_dieoffset(die));
+	if (unit || !(unit = calloc(1, sizeof *unit)))
+		return unit;
+	unit->lines = mf_line_table_read(die, line_section(lines->dwarf));
+	if (!unit->lines || !mf_map_put(&lines->read_units, dwarf_dieoffset(die), unit)) {
+		free_unit(unit);
+		return NULL;
 	}
-	struct mf_die_span *found = mf_span_find(&index->spans, address);
-	return found ? &found->die : NULL;
+	index_functions(&unit->functions, die);
+	return unit;
 }
 
 // Moves `scope` to the inlined call inside it that holds `address`.
@@ -121,34 +136,31 @@ static const char *function_name(Dwarf_Die *die)
 	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_name, &attribute));
 }
 
-static void read_call_site(Dwarf_Die *unit, Dwarf_Die *call, struct mf_source_place *ret)
+static void read_call_site(const struct unit *unit, Dwarf_Die *call, struct mf_source_place *ret)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
-	Dwarf_Files *files;
 	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number) == 0)
 		ret->line = (int)number;
-	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) == 0 &&
-	    dwarf_getsrcfiles(unit, &files, NULL) == 0)
-		ret->file = dwarf_filesrc(files, number, NULL, NULL);
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) == 0)
+		ret->file = mf_line_table_file(unit->lines, number);
 }
 
 size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_place ret[MF_MAX_INLINE_DEPTH])
 {
-	struct mf_die_span *unit = mf_span_find(&lines->units.spans, address);
+	struct mf_die_span *entry = mf_span_find(&lines->units.spans, address);
+	const struct unit *unit = entry ? read_unit(lines, &entry->die) : NULL;
 	if (!unit)
 		return 0;
 	ret[0] = (struct mf_source_place){ 0 };
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-	if (row && dwarf_lineno(row, &ret[0].line) == 0)
-		ret[0].file = dwarf_linesrc(row, NULL, NULL);
-	Dwarf_Die *function = find_function(lines, &unit->die, address);
+	mf_line_table_find(unit->lines, address, &ret[0].file, &ret[0].line);
+	const struct mf_die_span *function = mf_span_find(&unit->functions.spans, address);
 	if (!function)
 		return 1;
 
 	Dwarf_Die scopes[MF_MAX_INLINE_DEPTH]; // outermost first
 	size_t count = 0;
-	Dwarf_Die scope = *function;
+	Dwarf_Die scope = function->die;
 	do
 		scopes[count++] = scope;
 	while (count < MF_MAX_INLINE_DEPTH && enter_inlined_call(&scope, address));
@@ -156,7 +168,7 @@ size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_
 	for (size_t i = 0; i < count; i++) {
 		if (i > 0) {
 			ret[i] = (struct mf_source_place){ 0 };
-			read_call_site(&unit->die, &scopes[count - i], &ret[i]);
+			read_call_site(unit, &scopes[count - i], &ret[i]);
 		}
 		ret[i].function = function_name(&scopes[count - 1 - i]);
 	}

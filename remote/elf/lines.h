@@ -20,7 +20,7 @@ struct mf_die_index {
 struct mf_lines {
 	Dwarf *dwarf;
 	struct mf_die_index units;
-	struct mf_map functions_by_unit; // of struct mf_die_index, made when first needed
+	struct mf_map read_units; // their functions and lines, by offset; made when first needed
 };
 
 // The strings live as long as the DWARF. Any of them may be NULL.

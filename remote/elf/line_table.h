@@ -1,0 +1,16 @@
+// line_table.h: the file and line of an address in one unit of DWARF.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+struct mf_line_table;
+
+// `section` is that of the line tables, and must outlive the table. One that cannot be read is empty. NULL if memory
+// runs out.
+struct mf_line_table *mf_line_table_read(Dwarf_Die *unit, Elf_Data *section);
+void mf_line_table_free(struct mf_line_table *table);
+
+// Leaves the results alone if the address has no line.
+void mf_line_table_find(const struct mf_line_table *table, uint64_t address, const char **file, int *line);
+// NULL for a number that the unit does not have.
+const char *mf_line_table_file(const struct mf_line_table *table, uint64_t number);

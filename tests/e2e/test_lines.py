@@ -1,0 +1,52 @@
+"""Our reading of DWARF's line programs."""
+
+import sys
+
+import pytest
+
+from harness import PSTACK, TOOLS, Target, build, line_of, main_thread, run
+
+pytestmark = pytest.mark.needs("gcc", "clang", "ld.lld")
+
+
+def assert_lines_equal_libdws(path, step, at_least):
+    *differences, compared = run(TOOLS / "line_rows", path, step).stdout.splitlines()
+    assert differences == [] and int(compared) >= at_least
+
+
+@pytest.mark.parametrize("command", [
+    "gcc -gdwarf-2", "gcc -gdwarf-3", "gcc -gdwarf-4", "gcc -gdwarf-5", "gcc -g -gz", "gcc -g -gz=zlib-gnu",
+    "gcc -g -flto", "gcc -g -gno-as-loc-support", "clang -gdwarf-4", "clang -gdwarf-5", "clang -g -gdwarf64",
+    "clang -g -ffunction-sections -fuse-ld=lld"])
+def test_every_address_has_the_line_that_libdw_gives(command):
+    compiler, *flags = command.split()
+    assert_lines_equal_libdws(build("stacks", "stacks.c", "-pthread", *flags, compiler=compiler), 1, 500)
+
+
+@pytest.mark.pythons("conda-3.13")
+def test_lines_of_an_interpreter_built_with_lto(python):
+    assert_lines_equal_libdws(python.path, 31, 50_000)
+
+
+@pytest.mark.pythons("conda-3.13")
+def test_a_huge_line_table_is_not_expanded(python):
+    def peak_and_output(*options):
+        script = ("import resource, subprocess, sys; subprocess.check_call(sys.argv[1:]); "
+                  "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
+        output = run(sys.executable, "-c", script, PSTACK, *options, target.pid).stdout
+        return 1024 * int(output.split()[-1]), output
+
+    with Target(python.path, "-c", "import time; print(flush=True); time.sleep(1e6)").wait_until_blocked() as target:
+        (peak, output), (least, _) = peak_and_output(), peak_and_output("--python-only")
+    assert "timemodule.c:" in output
+    assert peak - least < 1.5 * python.path.stat().st_size
+
+
+def test_code_that_the_linker_dropped_lends_no_lines(tmp_path):
+    """Its rows start at address 0, and here reach over all the code that was kept."""
+    unused = tmp_path / "unused.h"
+    unused.write_text("void unused(volatile int *number) {\n" + "*number += 1;\n" * 5000 + "}\n")
+    path = build("stacks", "stacks.c", "-pthread", "-g", "-include", unused, "-ffunction-sections", "-Wl,--gc-sections")
+    with Target(path, "plain", "read").wait_until_blocked() as target:
+        lines = {frame.get("function"): frame.get("line") for frame in main_thread(target)["frames"]}
+    assert all(lines[name] == line_of("stacks.c", f"line: {name}") for name in ("inner", "outer", "main"))
