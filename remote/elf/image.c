@@ -65,6 +65,17 @@ Elf_Data *mf_image_section_data(const struct mf_image *image, const char *name, 
 	return data && data->d_buf ? data : NULL;
 }
 
+GElf_Addr mf_image_code_start(const struct mf_image *image)
+{
+	GElf_Addr start = 0;
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; image->elf && (section = elf_nextscn(image->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR && header.sh_addr &&
+		    (!start || header.sh_addr < start))
+			start = header.sh_addr;
+	return start;
+}
+
 bool mf_image_next_segment(const struct mf_image *image, size_t *index, GElf_Phdr *ret)
 {
 	while (image->elf && gelf_getphdr(image->elf, (int)(*index)++, ret))

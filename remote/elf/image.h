@@ -21,6 +21,8 @@ void mf_image_close(struct mf_image *image);
 Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_Shdr *header);
 // Likewise, and decompressed.
 Elf_Data *mf_image_section_data(const struct mf_image *image, const char *name, GElf_Shdr *header);
+// The lowest address of an executable section, or 0.
+GElf_Addr mf_image_code_start(const struct mf_image *image);
 // Steps through the PT_LOAD headers. Start with *index = 0.
 bool mf_image_next_segment(const struct mf_image *image, size_t *index, GElf_Phdr *ret);
 

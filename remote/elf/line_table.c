@@ -22,6 +22,7 @@ struct header {
 	int8_t line_base;
 	const unsigned char *operand_counts; // from opcode 1
 	struct mf_cursor program;
+	uint64_t code_start;
 };
 
 struct row {
@@ -92,14 +93,14 @@ static Dwarf_Files *read_files(Dwarf_Die *unit, Elf_Data *section, const struct 
 	return is_read ? files : NULL;
 }
 
-static void run_extended_opcode(struct mf_cursor *program, struct row *row)
+static void run_extended_opcode(const struct header *header, struct mf_cursor *program, struct row *row)
 {
 	size_t end = end_of(program, mf_cursor_leb128(program));
 	uint8_t opcode = end > program->position ? mf_cursor_byte(program) : 0;
 	row->ends_sequence = opcode == DW_LNE_end_sequence;
 	if (opcode == DW_LNE_set_address) {
 		row->address = mf_cursor_unsigned(program, MF_MIN(end - program->position, MF_WORD));
-		row->is_dropped |= row->address == 0 || row->address == UINT64_MAX;
+		row->is_dropped |= row->address < header->code_start || row->address == UINT64_MAX;
 	}
 	program->position = end;
 }
@@ -120,7 +121,7 @@ static bool run_opcode(const struct header *header, struct mf_cursor *program, s
 	}
 	switch (opcode) {
 	case EXTENDED_OPCODE:
-		run_extended_opcode(program, row);
+		run_extended_opcode(header, program, row);
 		return row->ends_sequence;
 	case DW_LNS_copy:
 		return true;
@@ -176,16 +177,19 @@ static void find_stretches(struct mf_line_table *table)
 	mf_span_sort(&table->stretches);
 }
 
-struct mf_line_table *mf_line_table_read(Dwarf_Die *unit, Elf_Data *section)
+struct mf_line_table *mf_line_table_read(Dwarf_Die *unit, Elf_Data *section, uint64_t code_start)
 {
 	struct mf_line_table *table = calloc(1, sizeof *table);
+	if (!table)
+		return NULL;
+	table->header.code_start = code_start;
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
-	if (table && section && dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) == 0 &&
+	if (section && dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) == 0 &&
 	    offset < section->d_size &&
 	    read_header((struct mf_cursor){ section->d_buf, section->d_size, .position = offset }, &table->header))
 		table->files = read_files(unit, section, &table->header);
-	if (table && table->files)
+	if (table->files)
 		find_stretches(table);
 	return table;
 }

@@ -12,25 +12,24 @@ struct unit {
 	struct mf_line_table *lines;
 };
 
-static void add_ranges(struct mf_die_index *index, Dwarf_Die *die)
+static void add_ranges(struct mf_die_index *index, Dwarf_Die *die, uint64_t code_start)
 {
 	Dwarf_Addr base;
 	struct mf_die_span item = { .die = *die };
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &item.span.start, &item.span.end)) > 0;) {
-		// Code that the linker dropped starts at 0.
-		if (item.span.start && item.span.start < item.span.end && !mf_vec_push(&index->spans, item))
+		if (item.span.start >= code_start && item.span.start < item.span.end &&
+		    !mf_vec_push(&index->spans, item))
 			return;
 	}
 }
 
 // libdw hands out the last string of a table even if it has no end.
-static void end_strings(Dwarf *dwarf)
+static void end_strings(const struct mf_image *image)
 {
 	static const char *const tables[] = { ".debug_str", ".debug_line_str" };
-	const struct mf_image image = { .elf = dwarf_getelf(dwarf) };
 	MF_EACH_IN(name, tables) {
 		GElf_Shdr header;
-		Elf_Data *data = mf_image_section_data(&image, *name, &header);
+		Elf_Data *data = mf_image_section_data(image, *name, &header);
 		if (data && data->d_size)
 			((char *)data->d_buf)[data->d_size - 1] = '\0';
 	}
@@ -39,13 +38,14 @@ static void end_strings(Dwarf *dwarf)
 // .debug_aranges would do this for us, but clang does not write it.
 void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf)
 {
-	*lines = (struct mf_lines){ .dwarf = dwarf };
-	end_strings(dwarf);
+	const struct mf_image image = { .elf = dwarf_getelf(dwarf) };
+	*lines = (struct mf_lines){ .dwarf = dwarf, .code_start = mf_image_code_start(&image) ?: 1 };
+	end_strings(&image);
 	Dwarf_Die die;
 	uint8_t type;
 	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;)
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
-			add_ranges(&lines->units, &die);
+			add_ranges(&lines->units, &die, lines->code_start);
 	mf_span_sort(&lines->units.spans);
 }
 
@@ -65,14 +65,14 @@ void mf_lines_free(struct mf_lines *lines)
 }
 
 // Functions also sit in namespaces, classes and other functions, so the whole tree is walked.
-static void index_functions(struct mf_die_index *index, Dwarf_Die *unit)
+static void index_functions(struct mf_die_index *index, Dwarf_Die *unit, uint64_t code_start)
 {
 	Dwarf_Die path[MAX_DIE_DEPTH];
 	int depth = dwarf_child(unit, &path[0]) == 0 ? 0 : -1;
 	while (depth >= 0) {
 		int tag = dwarf_tag(&path[depth]);
 		if (tag == DW_TAG_subprogram)
-			add_ranges(index, &path[depth]);
+			add_ranges(index, &path[depth], code_start);
 		if (tag != DW_TAG_inlined_subroutine && depth + 1 < MAX_DIE_DEPTH &&
 		    dwarf_child(&path[depth], &path[depth + 1]) == 0) {
 			depth++;
@@ -98,12 +98,12 @@ static const struct unit *read_unit(struct mf_lines *lines, Dwarf_Die *die)
 	struct unit *unit = mf_map_get(&lines->read_units, dwarf_dieoffset(die));
 	if (unit || !(unit = calloc(1, sizeof *unit)))
 		return unit;
-	unit->lines = mf_line_table_read(die, line_section(lines->dwarf));
+	unit->lines = mf_line_table_read(die, line_section(lines->dwarf), lines->code_start);
 	if (!unit->lines || !mf_map_put(&lines->read_units, dwarf_dieoffset(die), unit)) {
 		free_unit(unit);
 		return NULL;
 	}
-	index_functions(&unit->functions, die);
+	index_functions(&unit->functions, die, lines->code_start);
 	return unit;
 }
 

@@ -19,6 +19,7 @@ struct mf_die_index {
 // A zeroed one knows no lines.
 struct mf_lines {
 	Dwarf *dwarf;
+	uint64_t code_start; // code that the linker dropped starts below it: at 0, or with gold a little above
 	struct mf_die_index units;
 	struct mf_map read_units; // their functions and lines, by offset; made when first needed
 };

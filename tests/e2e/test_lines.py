@@ -6,7 +6,7 @@ import pytest
 
 from harness import PSTACK, TOOLS, Target, build, line_of, main_thread, run
 
-pytestmark = pytest.mark.needs("gcc", "clang", "ld.lld")
+pytestmark = pytest.mark.needs("gcc", "clang", "ld.lld", "ld.gold")
 
 
 def assert_lines_equal_libdws(path, step, at_least):
@@ -42,11 +42,14 @@ def test_a_huge_line_table_is_not_expanded(python):
     assert peak - least < 1.5 * python.path.stat().st_size
 
 
-def test_code_that_the_linker_dropped_lends_no_lines(tmp_path):
-    """Its rows start at address 0, and here reach over all the code that was kept."""
+@pytest.mark.parametrize("command", ["gcc", "clang -fuse-ld=lld", "clang -fuse-ld=gold -fpatchable-function-entry=4,2"])
+def test_code_that_the_linker_dropped_lends_no_lines(tmp_path, command):
+    """Its rows start at address 0, or with gold at their offset in the section, and reach over the code that stays."""
+    compiler, *flags = command.split()
     unused = tmp_path / "unused.h"
     unused.write_text("void unused(volatile int *number) {\n" + "*number += 1;\n" * 5000 + "}\n")
-    path = build("stacks", "stacks.c", "-pthread", "-g", "-include", unused, "-ffunction-sections", "-Wl,--gc-sections")
+    path = build("stacks", "stacks.c", "-pthread", "-g", "-include", unused, "-ffunction-sections", "-Wl,--gc-sections",
+                 *flags, compiler=compiler)
     with Target(path, "plain", "read").wait_until_blocked() as target:
         lines = {frame.get("function"): frame.get("line") for frame in main_thread(target)["frames"]}
     assert all(lines[name] == line_of("stacks.c", f"line: {name}") for name in ("inner", "outer", "main"))
