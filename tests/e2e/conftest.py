@@ -2,6 +2,7 @@ import collections
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,10 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_configure(config):
+    # Under nohup or in the background these are ignored, and every program that we start would inherit that.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
     config.addinivalue_line("markers", "pythons(*names): run only on these interpreters of the matrix")
     config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
     config.addinivalue_line("markers", "slow: run every third variant, unless --full is given")
