@@ -100,6 +100,11 @@ enum mf_task_view mf_task_read_position(struct mf_task *task, struct mf_position
 	// "running", or the call's number, its arguments unless the number is negative, sp and pc.
 	char *rest;
 	*ret = (struct mf_position){ .syscall = strtol(line, &rest, 10) };
+	// Released by us or another tracer, a thread seems to wait until its CPU has taken up the wake-up.
+	bool may_be_waking = rest != line && (task->was_just_released || ret->syscall < 0);
+	if (may_be_waking && mf_task_read_status(task, &status) && status.state == 'R' && status.has_memory)
+		return MF_TASK_RUNNING;
+	task->was_just_released = false;
 	if (rest == line)
 		return MF_TASK_RUNNING;
 	if (ret->syscall < 0)

@@ -11,6 +11,7 @@ struct mf_task {
 	pid_t inner_tid;	// as the thread itself knows it
 	int schedstat, syscall; // kept open when descriptors allow, else -1
 	bool lacks_schedstat;
+	bool was_just_released;	     // from a stop
 	unsigned stops, spin_misses; // for the tracer, to choose how it waits for a stop
 };
 

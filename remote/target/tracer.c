@@ -198,6 +198,7 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
 	stop->attached = false;
 	tracer->attached--;
 	uint64_t duration = mf_now() - stop->requested_at;
+	stop->task->was_just_released = true;
 	// After a move, polling deserves another try.
 	if (stop->outlasted_spin && !tracer->attached && !tracer->must_end &&
 	    mf_placement_look(&tracer->placement, stop->task))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SAMPLER, finish, parse_folded, run, sample, start_sampler, wait_for_stops, wait_until
+from harness import SAMPLER, Target, finish, parse_folded, run, sample, start_sampler, wait_for_stops, wait_until
 
 
 def report_of(target, *options):
@@ -28,6 +28,14 @@ def test_split_between_kinds_of_code(system_python):
     assert abs(split["GIL held"] - split["Python code"] - split["interpreter"]) < 10
     assert shares(wall)["blocked"] == 50
     assert report.count("\n") <= 24 and wall.count("\n") <= 24
+
+
+@pytest.mark.parametrize("work", ["pass", "os.getppid()"])
+def test_thread_is_not_taken_for_blocked_just_after_a_stop(system_python, work):
+    """A rival for the CPUs makes wake-ups slow."""
+    command = system_python.path, "-c", f"import os\nprint(flush=True)\nwhile True: {work}"
+    with Target(*command) as target, Target(*command):
+        assert "blocked" not in shares(report_of(target.wait_until_spinning(), "--mode", "wall", "-r", 100_000))
 
 
 @pytest.mark.pythons("pypy-3.9")
