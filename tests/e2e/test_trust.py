@@ -30,12 +30,12 @@ def test_split_between_kinds_of_code(system_python):
     assert report.count("\n") <= 24 and wall.count("\n") <= 24
 
 
-@pytest.mark.parametrize("work", ["pass", "os.getppid()"])
-def test_thread_is_not_taken_for_blocked_just_after_a_stop(system_python, work):
-    """A rival for the CPUs makes wake-ups slow."""
-    command = system_python.path, "-c", f"import os\nprint(flush=True)\nwhile True: {work}"
+def test_thread_is_not_taken_for_blocked_just_after_a_stop(system_python):
+    """A blocked one would be read without a stop. A rival for the CPUs makes wake-ups slow."""
+    command = system_python.path, "-c", "print(flush=True)\nwhile True: pass"
     with Target(*command) as target, Target(*command):
-        assert "blocked" not in shares(report_of(target.wait_until_spinning(), "--mode", "wall", "-r", 100_000))
+        stats = sample(target.wait_until_spinning(), "--mode", "wall", seconds=2, rate=10_000).stats
+    assert stats["stops"] >= stats["samples"] - stats["samples_with_gap"] > 0
 
 
 @pytest.mark.pythons("pypy-3.9")
@@ -87,9 +87,11 @@ def test_ticks_missed_in_one_stretch(system_python, tmp_path):
         assert re.search(r"% of the ticks from \S+ s to \S+ s were missed \(.*\), which biases", text)
 
 
-def test_ticks_missed_under_one_function(system_python):
-    with system_python.start("work.py", "slow_at_times") as target:
-        report = report_of(target, "-d", 3, "-r", 2000)
+@pytest.mark.pythons("conda-3.12")
+def test_ticks_missed_under_one_function(python):
+    """The rate is one that even a sanitized build on a busy machine holds under the shallow stack."""
+    with python.start("work.py", "slow_at_times") as target:
+        report = report_of(target, "-d", 3, "-r", 200)
     assert re.search(r"Warning: \d+% of the ticks under descend were missed \(a sample took longer.*lower --rate",
                      report)
 

@@ -140,16 +140,16 @@ def collect():
 
 
 def descend(depth):
-    return descend(depth - 1) if depth else burn(0.02)
+    return descend(depth - 1) if depth else burn(0.1)
 
 
 def slow_at_times():
     """A sample of the deep stack takes much longer than one of the shallow."""
-    sys.setrecursionlimit(100_000)
+    sys.setrecursionlimit(1_000_000)
     ready()
     while True:
-        burn(0.06)
-        descend(10_000)
+        burn(0.5)
+        descend(400_000)
 
 
 def new_code():
