@@ -210,15 +210,23 @@ def ticks_of(sampler):
                if path.parent.name != str(sampler.pid))
 
 
-def sample_at_least(count, target, *options, seconds=0.5, rate=4000):
-    """Adds up recordings, since a busy machine decides how many samples one of them gets."""
+def sample_at_least(count, target, *options, seconds=0.5, rate=4000, until=lambda stacks: True):
+    """Adds up recordings, since a busy machine decides how many samples one of them gets.
+
+    Chance decides when a rare stack is met, so a test that needs one asks for it with `until`.
+    """
     stacks = collections.Counter()
 
     def record_more():
         stacks.update(sample(target, *options, seconds=seconds, rate=rate).stacks)
-        return sum(stacks.values()) >= count
-    wait_until(record_more, f"there are {count} samples")
+        return sum(stacks.values()) >= count and until(stacks)
+    wait_until(record_more, f"there are {count} samples, with the stacks that the test needs")
     return stacks
+
+
+def has_seen(*wanted):
+    """A condition for `until`."""
+    return lambda stacks: set(wanted) <= {name for stack in stacks for name in functions(stack)}
 
 
 def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):

@@ -4,7 +4,7 @@ import collections
 
 import pytest
 
-from harness import functions, sample, sample_at_least, wait_until, walks
+from harness import functions, has_seen, sample, sample_at_least, wait_until, walks
 
 CALLS = {("<module>", "loop"), ("loop", "a"), ("loop", "b"), ("loop", "say")}
 for letter in "ab":
@@ -25,7 +25,7 @@ def check_pairs_stack(root_first):
 @pytest.mark.slow
 def test_no_torn_samples(python):
     with python.start("pairs.py") as target:
-        stacks = sample_at_least(3000, target)
+        stacks = sample_at_least(3000, target, until=has_seen("a2", "b2"))
     assert not [stack for stack in stacks if any(frame.startswith("<gap") for frame in stack)]
     chains = {check_pairs_stack(functions(stack)) for stack in stacks}
     assert {"a2", "b2"} <= {chain[-1] for chain in chains if chain}

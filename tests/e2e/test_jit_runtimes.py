@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from harness import (PSTACK, TARGETS, Target, dump, functions, is_subsequence, line_of, main_thread, names, only, run,
-                     sample_at_least, share_of_samples, wait_until, walks)
+from harness import (PSTACK, TARGETS, Target, dump, functions, has_seen, is_subsequence, line_of, main_thread, names,
+                     only, run, sample_at_least, share_of_samples, wait_until, walks)
 
 JIT = {"PYTHON_JIT": "1"}
 SHORT_LOOP = {"STEPS": "4"}
@@ -135,7 +135,7 @@ def test_numba_functions_without_unwind_information(python):
 
     with python.start("numba_plain.py", env={"OPENBLAS_NUM_THREADS": "1"}) as target:
         assert share_of_samples(target, is_right) >= 0.999
-        assert "__ufunc__.__main__::elementwise" in {name for stack in sample_at_least(1000, target) for name in stack}
+        sample_at_least(1000, target, until=has_seen("__ufunc__.__main__::elementwise"))
         stops = walks(target, "random", 500)
     for stack in stops:
         assert "gap" not in [kind for kind, _, _ in stack], stack

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (PSTACK, TARGETS, build, dump, functions, is_subsequence, line_of, main_thread, names, only, run,
-                     sample_at_least, share_of_samples, wait_until, walks)
+from harness import (PSTACK, TARGETS, build, dump, functions, has_seen, is_subsequence, line_of, main_thread, names,
+                     only, run, sample_at_least, share_of_samples, wait_until, walks)
 
 BUILDS = ("pypy-system", "pypy-3.6", "pypy-3.7", "pypy-3.8", "pypy-3.9")
 OLDEST_AND_NEWEST = ("pypy-3.6", "pypy-3.9")
@@ -103,18 +103,14 @@ def test_hot_loop_with_an_inlined_call(python):
     assert all(frame.get("line_approximate") for frame in thread["frames"][:2] if "line" in frame)
 
 
-def check_workload(python, workload, env=None, options=(), sampler_options=(), count=2000):
+def check_workload(python, workload, until, env=None, options=(), sampler_options=(), count=2000):
     with start(python, workload, env, options) as target:
-        stacks = sample_at_least(count, target, "--all-frames", *sampler_options)
+        stacks = sample_at_least(count, target, "--all-frames", *sampler_options, until=until)
     unsound = [stack for stack in stacks if not has_gap(stack) and not is_sound(stack, workload)]
     assert not unsound, "\n".join(f"{stacks[stack]} {python_frames(stack)} {stack[-3:]}" for stack in unsound)
     assert share(stacks, has_gap) < 0.01
     assert workload == "threads" or share(stacks, lambda stack: len(python_frames(stack)) >= 2) > 0.99
     return stacks
-
-
-def functions_seen(stacks):
-    return {re.sub(r"_\d+$", "", frame.function) for stack in stacks for frame in python_frames(stack)}
 
 
 @pytest.mark.pythons(*BUILDS)
@@ -123,25 +119,29 @@ def functions_seen(stacks):
     ("exceptions", "fail"), ("coroutines", "leaf_task"), ("allocation", "tree"), ("recompilation", "helper")])
 @pytest.mark.slow
 def test_every_call_is_in_the_source(python, workload, innermost):
-    stacks = check_workload(python, workload, TINY_NURSERY if workload == "allocation" else None)
-    assert innermost in functions_seen(stacks)
+    def has_innermost(stacks):
+        return innermost in {re.sub(r"_\d+$", "", frame.function) for stack in stacks for frame in python_frames(stack)}
 
     def has_outer_lines(stack):
         return [(frame.function, frame.exact) for frame in python_frames(stack)[:2]] == [("<module>", True),
                                                                                          ("main", True)]
+
+    stacks = check_workload(python, workload, has_innermost, TINY_NURSERY if workload == "allocation" else None)
     assert share(stacks, has_outer_lines) > 0.98
 
 
 @pytest.mark.pythons(*BUILDS)
 def test_generator_that_delegates_to_its_own_kind_keeps_its_depth(python):
-    chains = [[frame.function for frame in python_frames(stack)] for stack in check_workload(python, "relays")
-              if not has_gap(stack)]
-    assert {chain.count("relay") for chain in chains if chain[-1] == "inner"} == {5}
+    def depths(stacks):
+        chains = [[frame.function for frame in python_frames(stack)] for stack in stacks if not has_gap(stack)]
+        return {chain.count("relay") for chain in chains if chain[-1] == "inner"}
+
+    assert depths(check_workload(python, "relays", until=depths)) == {5}
 
 
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)
 def test_frame_whose_trace_is_being_left_has_no_stale_exact_line(python):
-    assert "relay" in functions_seen(check_workload(python, "leaving", count=8000))
+    check_workload(python, "leaving", has_seen("relay"), count=8000)
 
 
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)
@@ -154,19 +154,24 @@ def test_old_thread_keeps_its_frames_while_others_end(python):
 
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)
 def test_interpreted_frames_have_exact_lines(python):
-    stacks = check_workload(python, "bridges", options=["--jit", "off"])
+    def has_every_line_of_inner(stacks):
+        return set(source()["inner"].lines[1:]) <= {frame.line for stack in stacks for frame in python_frames(stack)
+                                                    if frame.function == "inner"}
+
+    stacks = check_workload(python, "bridges", has_every_line_of_inner, options=["--jit", "off"])
     assert all(frame.exact for stack in stacks for frame in python_frames(stack)[:-1])
-    inner_lines = {frame.line for stack in stacks for frame in python_frames(stack) if frame.function == "inner"}
-    assert set(source()["inner"].lines[1:]) <= inner_lines
 
 
 @pytest.mark.pythons(*BUILDS)
 def test_threads_while_another_collects(python):
-    stacks = check_workload(python, "threads", TINY_NURSERY, sampler_options=["--mode", "wall"])
-    assert {"napper", "brief", "tree"} <= functions_seen(stacks)
-    naps = {tuple(frame.function for frame in python_frames(stack)).count("nap") for stack in stacks
-            if "select" in stack or "clock_nanosleep" in stack}
-    assert naps == {4}
+    def naps(stacks):
+        return {functions(stack).count("nap") for stack in stacks if "select" in stack or "clock_nanosleep" in stack}
+
+    def has_every_thread(stacks):
+        return naps(stacks) and has_seen("napper", "brief", "tree")(stacks)
+
+    stacks = check_workload(python, "threads", has_every_thread, TINY_NURSERY, sampler_options=["--mode", "wall"])
+    assert naps(stacks) == {4}
 
 
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)
@@ -184,8 +189,7 @@ def test_greenlets_in_a_tight_loop(python):
         return all(is_sound_call(caller, callee, "greenlets") for caller, callee in zip(frames, frames[1:]))
 
     with start(python, "greenlets") as target:
-        stacks = sample_at_least(3000, target)
-    assert {"player", "greenlets"} <= functions_seen(stacks)
+        stacks = sample_at_least(3000, target, until=has_seen("player", "greenlets"))
     assert not [stack for stack in stacks if not has_gap(stack) and not is_sound_piece(stack)]
 
 

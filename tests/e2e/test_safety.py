@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, names, parse_folded, run, sample,
-                     sample_at_least, start_sampler, wait_for_stops, wait_until)
+from harness import (PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, has_seen, names, parse_folded,
+                     run, sample, sample_at_least, start_sampler, wait_for_stops, wait_until)
 from soak import soak
 
 
@@ -70,7 +70,7 @@ def test_sampler_killed_or_suspended_leaves_it_running(system_python, how):
 def test_exec_from_a_thread_hangs_nobody():
     with hazard("exec") as target:
         shown = sum(run(PSTACK, target.pid, check=False).returncode == 0 for _ in range(150))
-        stacks, _ = sample(target, seconds=2, rate=2000)
+        stacks = sample_at_least(1, target, seconds=2, rate=2000, until=has_seen("spin"))
         assert target.process.poll() is None
     assert shown and any(stack[-1] == "spin" for stack in stacks)
 

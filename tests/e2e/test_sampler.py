@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (SAMPLER, TARGETS, Target, build, finish, functions, is_subsequence, line_of, parse_folded, run,
-                     sample, sample_at_least, start_sampler, ticks_of, wait_for_stops, wait_until)
+from harness import (SAMPLER, TARGETS, Target, build, finish, functions, has_seen, is_subsequence, line_of,
+                     parse_folded, run, sample, sample_at_least, start_sampler, ticks_of, wait_for_stops, wait_until)
 
 
 def test_folded_stack(python):
@@ -115,16 +115,15 @@ def test_long_system_calls_get_their_share(system_python):
 def test_exec_caught_halfway():
     """The new image is visible before the kernel has said where its program starts."""
     with Target(build("hazards", "hazards.c", "-pthread"), "exec-forever") as target:
-        stacks = sample_at_least(5000, target, rate=20000)
-    in_main = [stack for stack in stacks if "main" in stack]
-    assert in_main and all(stack[0] == "main" for stack in in_main)
+        stacks = sample_at_least(5000, target, rate=20000, until=has_seen("main"))
+    assert all(stack[0] == "main" for stack in stacks if "main" in stack)
 
 
 @pytest.mark.parametrize("nanoseconds", [100_000, 30_000_000])
 @pytest.mark.slow
 def test_reused_code_address_never_shows_its_old_name(python, nanoseconds):
     with python.start("reuse.py", nanoseconds) as target:
-        stacks = sample_at_least(1500, target)
+        stacks = sample_at_least(1500, target, until=has_seen("function_0", "function_1"))
         assert int(target.ask()) > 0, "no address was reused"
     seen = {(caller[-1], name[-1], re.search(r"file_(\d)", frame)[1]) for stack in stacks
             for caller, name, frame in zip(functions(stack), functions(stack)[1:], stack[1:])
