@@ -23,6 +23,7 @@ PSTACK = BUILD / "bin/pstack-mixed"
 SAMPLER = BUILD / "bin/poorman-sample"
 TOOLS = BUILD / "obj/tests/tools"
 TIMEOUT = int(os.environ.get("MIXEDFRAMES_TIMEOUT", 120))
+LONGEST_RECORDING = 8
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 PR_SET_PDEATHSIG = 1
@@ -210,15 +211,23 @@ def ticks_of(sampler):
                if path.parent.name != str(sampler.pid))
 
 
-def sample_at_least(count, target, *options, seconds=0.5, rate=4000, until=lambda stacks: True):
-    """Adds up recordings, since a busy machine decides how many samples one of them gets.
+def recordings(target, options, seconds, rate, count):
+    """Endless. They grow while they yield little of `count`, as on a busy machine, where one can end before the sampler
+    has learned the target's code."""
+    while True:
+        profile = sample(target, *options, seconds=seconds, rate=rate)
+        yield profile
+        if profile.stats["samples"] < count / 4:
+            seconds = min(2 * seconds, LONGEST_RECORDING)
 
-    Chance decides when a rare stack is met, so a test that needs one asks for it with `until`.
-    """
+
+def sample_at_least(count, target, *options, seconds=0.5, rate=4000, until=lambda stacks: True):
+    """Adds up recordings. Chance decides when a rare stack is met, so a test that needs one asks for it by `until`."""
     stacks = collections.Counter()
+    profiles = recordings(target, options, seconds, rate, count)
 
     def record_more():
-        stacks.update(sample(target, *options, seconds=seconds, rate=rate).stacks)
+        stacks.update(next(profiles).stacks)
         return sum(stacks.values()) >= count and until(stacks)
     wait_until(record_more, f"there are {count} samples, with the stacks that the test needs")
     return stacks
@@ -232,10 +241,11 @@ def has_seen(*wanted):
 def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
     """Of at least `count` samples, with all their frames. One that is dropped, or misses the root, is wrong."""
     right = total = 0
+    profiles = recordings(target, ["--all-frames"], seconds=1, rate=5500, count=count)
 
     def record_more():
         nonlocal right, total
-        profile = sample(target, "--all-frames", seconds=1, rate=5500)
+        profile = next(profiles)
         total += profile.stats["samples_dropped"]
         for stack, times in profile.stacks.items():
             if only_if(stack):

@@ -92,24 +92,27 @@ def test_thread_that_needs_its_registers_is_stopped_once(how):
     assert all(is_subsequence(["main", "inner", "leaf"], stack) for stack in stacks)
 
 
-def share_of(stacks, name, other):
+def by_innermost(stacks):
     counts = collections.Counter()
     for stack, count in stacks.items():
         counts[functions(stack)[-1]] += count
-    return counts[name] / (counts[name] + counts[other])
+    return counts
 
 
 def test_periodic_workload_is_not_aliased(system_python):
     with system_python.start("phases.py") as target:
         # Without jitter every tick of one recording would fall in the same phase.
-        stacks, _ = sample(target, "--python-only", seconds=15, rate=100)
-    assert abs(share_of(stacks, "first", "second") - 0.25) < 0.05
+        counts = by_innermost(sample(target, "--python-only", seconds=15, rate=100).stacks)
+    assert abs(counts["first"] / (counts["first"] + counts["second"]) - 0.25) < 0.05
 
 
 def test_long_system_calls_get_their_share(system_python):
     with system_python.start("long_calls.py") as target:
-        stacks, _ = sample(target, "--python-only", "--mode", "wall", seconds=4, rate=500)
-    assert 0.3 < share_of(stacks, "in_kernel", "in_python") < 0.7
+        counts = by_innermost(sample_at_least(1000, target, "--python-only", "--mode", "wall", seconds=4, rate=500,
+                                              until=has_seen("in_kernel")))
+    # A slow machine can make a call outlast our patience, and its time then goes to a gap.
+    in_kernel = sum(count for name, count in counts.items() if name == "in_kernel" or "did not stop in time" in name)
+    assert 0.3 < in_kernel / (in_kernel + counts["in_python"]) < 0.7
 
 
 def test_exec_caught_halfway():

@@ -8,7 +8,7 @@ MAP_POPULATE = 0x8000
 
 
 def in_kernel():
-    mmap.mmap(-1, 200 << 20, mmap.MAP_PRIVATE | MAP_POPULATE).close()
+    mmap.mmap(-1, 100 << 20, mmap.MAP_PRIVATE | MAP_POPULATE).close()
 
 
 def in_python(seconds):
