@@ -98,7 +98,8 @@ class Target:
         return Path(f"/proc/{self.pid}/task/{tid or self.pid}/{name}").read_text(errors="replace")
 
     def tids(self):
-        return sorted(int(name) for name in os.listdir(f"/proc/{self.pid}/task"))
+        """Oldest first, as the kernel lists them. Ids wrap around, so their own order says nothing."""
+        return [int(name) for name in os.listdir(f"/proc/{self.pid}/task")]
 
     def status(self, key, tid=None):
         return next(line.split()[1] for line in self.proc("status", tid).split("\n") if line.startswith(key + ":"))

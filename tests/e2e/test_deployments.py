@@ -160,7 +160,7 @@ def test_another_file_with_the_same_path_and_inode(system_python, tmp_path):
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
 def test_musl(flags):
     with Target(build("waits", "waits.c", "-g", *flags, compiler="musl-gcc")).wait_until_blocked() as target:
-        threads = dump(target)["threads"]
+        threads = sorted(dump(target)["threads"], key=lambda thread: target.tids().index(thread["tid"]))
     for thread, waiter in zip(threads, ["join", "read_input", "sleep_long", "lock", "wait_in_epoll"], strict=True):
         assert is_subsequence([waiter, "main" if waiter == "join" else "run"], names(thread)), thread
         assert thread["complete"], thread
