@@ -7,6 +7,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <unistd.h>
 
 struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, const struct mf_mapping *mapping)
 {
@@ -62,12 +63,20 @@ static void copy_from_memory(struct mf_file *file, const struct mf_mapping *mapp
 		free(bytes);
 }
 
+static uint64_t read_mark(int fd)
+{
+	unsigned char start[MF_MARKED_SIZE] = { 0 }; // as the rest of a short file's page is
+	return pread(fd, start, sizeof start, 0) > 0 ? mf_hash_bytes(start, sizeof start) : 0;
+}
+
 static void open_from_disk(struct mf_file *file, const struct mf_mapping *mapping, uint64_t header)
 {
 	int fd = file->target->ops->open_mapped_file(file->target, mapping);
 	int reason = fd < 0 ? errno : 0;
-	if (mf_image_open_fd(&file->image, fd))
+	if (mf_image_open_fd(&file->image, fd)) {
+		file->mark = read_mark(fd);
 		return;
+	}
 	// One that opens but is no ELF file any more has been cut short or written over.
 	file->is_rebuilt = mf_rebuild_image(file->target, header, &file->image);
 	const char *result =

@@ -8,6 +8,8 @@
 #include "elf/symbols.h"
 #include "target/target.h"
 
+#define MF_MARKED_SIZE (2 * MF_KIB) // see marks.h
+
 struct mf_file {
 	struct mf_target *target;
 	struct mf_notices *notices;
@@ -15,6 +17,7 @@ struct mf_file {
 	char *path;
 	const char *name; // the last part of the path
 	char *build_id;	  // in hexadecimal, once the file is open; NULL if it has none
+	uint64_t mark;	  // once it is open from disk, else 0
 
 	bool is_rebuilt;       // from memory, so that we do not hold it open
 	bool debug_may_remain; // it was looked for in haste

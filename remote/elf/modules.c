@@ -1,5 +1,7 @@
 #include "elf/modules.h"
 
+#include "elf/marks.h"
+
 // Up to the last call that _start makes.
 #define ENTRY_CODE_SIZE 80
 
@@ -57,36 +59,13 @@ static struct mf_module *module_for(struct mf_modules *modules, const struct mf_
 	return module;
 }
 
-static uint64_t read_mark(const struct mf_module *module)
+// Where the start of the mapping's file is mapped, or 0.
+static uint64_t find_file_start(const struct mf_file *file, const struct mf_mappings *mappings,
+				const struct mf_mapping *mapping)
 {
-	unsigned char start[MF_MARKED_SIZE];
-	return mf_target_read(module->file->target, module->header, start, sizeof start) ?
-		       mf_hash_bytes(start, sizeof start) :
-		       0;
-}
-
-bool mf_module_is_in_place(const struct mf_module *module)
-{
-	return !module->header || read_mark(module) == module->mark;
-}
-
-void mf_modules_renew_marks(struct mf_modules *modules)
-{
-	MF_EACH(entry, &modules->mapped)
-		if (entry->module->header)
-			entry->module->mark = read_mark(entry->module);
-}
-
-// Generated code can be in a file too, such as a memfd. It changes all the time, and gets no mark.
-static void mark(struct mf_module *module, const struct mf_mappings *mappings, const struct mf_mapping *mapping)
-{
-	while (mapping->offset && mapping > mappings->list.items && maps_file(mapping - 1, module->file))
+	while (mapping->offset && mapping > mappings->list.items && maps_file(mapping - 1, file))
 		mapping--;
-	char magic[SELFMAG];
-	bool is_elf = !mapping->offset && mf_target_read(module->file->target, mapping->span.start, magic, SELFMAG) &&
-		      memcmp(magic, ELFMAG, SELFMAG) == 0;
-	module->header = is_elf ? mapping->span.start : 0;
-	module->mark = is_elf ? read_mark(module) : 0;
+	return mapping->offset ? 0 : mapping->span.start;
 }
 
 struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_removed)
@@ -109,7 +88,7 @@ struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_remov
 		}
 		entry.module->mapping.deleted = mapping->deleted;
 		if (modules->target->is_running && !entry.module->mapped)
-			mark(entry.module, &mappings, mapping);
+			mf_module_mark(entry.module, find_file_start(entry.module->file, &mappings, mapping));
 	}
 
 	MF_EACH(old, &modules->mapped)
@@ -201,7 +180,9 @@ bool mf_module_load(struct mf_module *module)
 		module->loaded = mf_file_open(module->file, &module->mapping, module->header) && find_bias(module);
 		if (!module->loaded)
 			module->bias = module->mapping.span.start - module->mapping.offset;
+		mf_module_adopt_file_mark(module);
 	}
+	module->was_missed |= !module->tried;
 	return module->loaded;
 }
 

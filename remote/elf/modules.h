@@ -4,8 +4,6 @@
 
 #include "elf/file.h"
 
-#define MF_MARKED_SIZE (2 * MF_KIB) // of the start of a module; its hash is the mark
-
 // Lives as long as its set, also after it is unmapped: earlier samples still refer to it.
 struct mf_module {
 	struct mf_mapping mapping;
@@ -13,11 +11,16 @@ struct mf_module {
 	uint64_t bias; // a target address less the file's own; set by mf_module_load
 	bool mapped;
 	bool tried, loaded;
+	bool was_missed; // it was away when it should be loaded, so a walk may have done without it
 	bool asked_for_musl, is_musl;
 	bool has_no_runtime; // so that it is searched only once
-	// The start of the file in memory, which has its build id, tells it from another that takes its place.
-	uint64_t header, mark;
+	// For marks.h.
+	uint64_t file_start; // where that is mapped in a running target, or 0
+	uint64_t header;     // the same, or 0 if it has no mark
+	uint64_t mark, mark_before_listing;
+	// For libraries.h.
 	uint64_t checked_in;
+	bool was_met;
 };
 
 struct mf_mapped_module {
@@ -36,8 +39,6 @@ struct mf_modules {
 
 // Lists the target's mappings anew. Sets `code_removed` if what was known of an address may now be wrong.
 struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_removed);
-// Takes the modules as they are in memory now. For right after a refresh, since a program may patch its own.
-void mf_modules_renew_marks(struct mf_modules *modules);
 void mf_modules_free(struct mf_modules *modules);
 struct mf_module *mf_modules_find(const struct mf_modules *modules, uint64_t address);
 // The program itself, or NULL.
@@ -45,8 +46,6 @@ struct mf_module *mf_modules_main(const struct mf_modules *modules);
 // Whether `address` is in the few instructions where the program, or its dynamic linker, starts.
 bool mf_modules_is_entry_code(const struct mf_modules *modules, uint64_t address);
 
-// False if it has been unmapped since the last refresh.
-bool mf_module_is_in_place(const struct mf_module *module);
 // Opens the file and works out the bias. False if it is no ELF file, or cannot be read.
 bool mf_module_load(struct mf_module *module);
 // The extent of the function at `address`, by its unwind information, in target addresses. Empty if unknown.

@@ -184,10 +184,14 @@ enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take,
 
 	if (!mf_merge(&process->sites, process->runtime, native, &take->python, &take->merged))
 		return MF_OUTCOME_AGAIN;
-	if (!process->still && !mf_libraries_were_in_place(process, take)) {
+	enum mf_library_check libraries = process->still ? MF_LIBRARIES_IN_PLACE : mf_check_libraries(process, take);
+	if (libraries == MF_LIBRARIES_REPLACED) {
 		mf_process_distrust_code(process);
 		return MF_OUTCOME_AGAIN;
 	}
+	// Reading a new library takes long enough for it to have come back since the stop.
+	if (libraries == MF_LIBRARIES_NEW && process->target->is_sampled && take->state == MF_THREAD_RUNNING)
+		return MF_OUTCOME_AGAIN;
 	if (!(process->flags & MF_ALL_FRAMES))
 		mf_filter(&take->merged);
 	return store_view(process, take) ? MF_OUTCOME_DONE : MF_OUTCOME_AGAIN;

@@ -1,4 +1,5 @@
 // image.c: keeps up with the code in a process: its mappings, its runtime, and all that was learned from them.
+#include "elf/marks.h"
 #include "stack/process.h"
 
 // A young process is still loading libraries, and perhaps the interpreter itself.
@@ -96,6 +97,7 @@ bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion susp
 void mf_process_distrust_code(struct mf_process *process)
 {
 	bool changed;
+	mf_modules_note_marks(&process->modules);
 	mf_error_free(refresh_mappings(process, &changed));
 	mf_modules_renew_marks(&process->modules);
 	forget_code(process);

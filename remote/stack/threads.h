@@ -14,6 +14,11 @@ struct mf_kept_registers {
 // Any more extensions on one stack are checked just after the stop, and not in its snapshot.
 #define MF_REMEMBERED_LIBRARIES 4
 
+struct mf_library_start {
+	uint64_t address; // 0 for none
+	unsigned misses;  // snapshots in a row that found nothing there
+};
+
 // For sleepers.h.
 struct mf_sleep_record {
 	struct mf_activity activity;
@@ -42,7 +47,7 @@ struct mf_tracked_thread {
 	uint64_t copies;	     // how often that was
 
 	struct mf_forecast forecast;
-	uint64_t library_starts[MF_REMEMBERED_LIBRARIES]; // of extensions that were on its stack lately; 0 for none
+	struct mf_library_start library_starts[MF_REMEMBERED_LIBRARIES]; // of extensions lately on its stack
 	size_t libraries_seen;
 	struct mf_span home;	  // where its stack has been, up to the outermost frame
 	bool leaves_home;	  // copying that much has proved too little

@@ -19,6 +19,17 @@ static void close_keeping_errno(int fd)
 	errno = saved;
 }
 
+struct fd_path {
+	char text[FD_PATH_SIZE];
+};
+
+static struct fd_path path_of_descriptor(int fd)
+{
+	struct fd_path path;
+	snprintf(path.text, sizeof path.text, "/proc/thread-self/fd/%d", fd);
+	return path;
+}
+
 // Turns an O_PATH descriptor into a readable one, and closes it.
 static int reopen_if_regular(int handle)
 {
@@ -26,13 +37,10 @@ static int reopen_if_regular(int handle)
 		return -1;
 	int fd = -1;
 	struct stat status;
-	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode)) {
-		char path[FD_PATH_SIZE];
-		snprintf(path, sizeof path, "/proc/thread-self/fd/%d", handle);
-		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	} else {
+	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode))
+		fd = open(path_of_descriptor(handle).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	else
 		errno = EINVAL;
-	}
 	close_keeping_errno(handle);
 	return fd;
 }
@@ -70,4 +78,12 @@ int mf_open_in_root(int root, const char *path, int flags)
 	if (handle < 0 && (errno == ENOSYS || errno == EPERM))
 		handle = resolve_without_links(root, path);
 	return reopen_if_regular(handle);
+}
+
+bool mf_was_opened_as(int fd, const char *path)
+{
+	char name[PATH_MAX] = "";
+	size_t length = strlen(path);
+	return readlink(path_of_descriptor(fd).text, name, sizeof name - 1) > 0 && strncmp(name, path, length) == 0 &&
+	       (!name[length] || strcmp(name + length, MF_DELETED_SUFFIX) == 0);
 }

@@ -1,8 +1,14 @@
 // files.h: opens files that a target names, without letting it lead us astray.
-// Each gives a descriptor of a regular file, open for reading, or -1 and errno.
+// Each that opens gives a descriptor of a regular file, open for reading, or -1 and errno.
 #pragma once
+
+#include <stdbool.h>
+
+#define MF_DELETED_SUFFIX " (deleted)" // after a path in /proc
 
 // A FIFO or a device gives EINVAL before it is opened, since the open itself could block or act.
 int mf_open_regular(int directory, const char *path);
 // Neither ".." nor a symbolic link leads out of `root`. `flags` is 0 or O_NOFOLLOW.
 int mf_open_in_root(int root, const char *path, int flags);
+// Whether the file is at `path`, or was until it was deleted.
+bool mf_was_opened_as(int fd, const char *path);

@@ -131,11 +131,16 @@ static bool is_in_memory(struct mf_target *target, int fd, uint64_t offset, uint
 
 // Overlay and btrfs mounts report another device to stat than to the memory map, so there the bytes decide: those
 // with the build id, if they are where they usually are.
-static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_mapping *mapping)
+static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_mapping *mapping, bool is_found_by_address)
 {
 	struct stat status;
-	if (fstat(fd, &status) == 0 && status.st_ino == mapping->inode && status.st_dev == mapping->device)
-		return true;
+	if (fstat(fd, &status) != 0)
+		return false;
+	if (status.st_dev == mapping->device)
+		return status.st_ino == mapping->inode;
+	// Another library may have taken its place since the listing, and would agree with the memory too.
+	if (is_found_by_address && status.st_ino != mapping->inode && !mf_was_opened_as(fd, mapping->path))
+		return false;
 	char magic[SELFMAG];
 	uint64_t header = mapping->span.start - mapping->offset;
 	if (mf_target_read(target, header, magic, sizeof magic) && memcmp(magic, ELFMAG, SELFMAG) == 0 &&
@@ -144,9 +149,9 @@ static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_map
 	return is_in_memory(target, fd, mapping->offset, mapping->span.start);
 }
 
-static int keep_if_mapped(struct mf_target *target, int fd, const struct mf_mapping *mapping)
+static int keep_if_mapped(struct mf_target *target, int fd, const struct mf_mapping *mapping, bool is_found_by_address)
 {
-	if (fd < 0 || is_mapped_file(target, fd, mapping))
+	if (fd < 0 || is_mapped_file(target, fd, mapping, is_found_by_address))
 		return keep_if_modest(fd);
 	close(fd);
 	errno = ESTALE;
@@ -156,17 +161,17 @@ static int keep_if_mapped(struct mf_target *target, int fd, const struct mf_mapp
 static int live_open_mapped_file(struct mf_target *target, const struct mf_mapping *mapping)
 {
 	const struct mf_live *live = live_of(target);
-	// Exact, also for a deleted file, but it takes CAP_SYS_ADMIN. A leader that has ended has none.
+	// This has deleted files too, but it takes CAP_SYS_ADMIN. A leader that has ended has none.
 	char path[MAP_FILES_PATH_SIZE];
 	snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, live->reader, mapping->span.start,
 		 mapping->span.end);
-	int fd = keep_if_mapped(target, mf_open_regular(AT_FDCWD, path), mapping);
+	int fd = keep_if_mapped(target, mf_open_regular(AT_FDCWD, path), mapping, true);
 	if (fd < 0 && !mapping->deleted)
-		fd = keep_if_mapped(target, live_open_path(target, mapping->path, 0), mapping);
+		fd = keep_if_mapped(target, live_open_path(target, mapping->path, 0), mapping, false);
 	int reason = errno;
 	if (fd < 0 && mf_span_holds(mapping->span, target->entry_point))
 		fd = keep_if_mapped(target, mf_open_regular(live->tasks, mf_thread_path(live->reader, "exe").text),
-				    mapping);
+				    mapping, false);
 	errno = reason;
 	return fd;
 }

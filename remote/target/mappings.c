@@ -2,10 +2,10 @@
 
 #include "base/map.h"
 #include "base/util.h"
+#include "target/files.h"
 
 #include <sys/sysmacros.h>
 
-#define DELETED_SUFFIX " (deleted)"
 #define ESCAPED_NEWLINE "\\012"
 #define PERMISSIONS_LENGTH 4 // "r-xp"
 #define WRITE_COLUMN 1
@@ -32,8 +32,8 @@ static void set_path(struct mf_mapping *mapping, char *path)
 		memmove(escape + 1, rest, strlen(rest) + 1);
 	}
 	size_t length = strlen(path);
-	size_t suffix = strlen(DELETED_SUFFIX);
-	mapping->deleted = length > suffix && strcmp(path + length - suffix, DELETED_SUFFIX) == 0;
+	size_t suffix = strlen(MF_DELETED_SUFFIX);
+	mapping->deleted = length > suffix && strcmp(path + length - suffix, MF_DELETED_SUFFIX) == 0;
 	if (mapping->deleted)
 		path[length - suffix] = '\0';
 	mapping->path = path;

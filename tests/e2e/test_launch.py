@@ -3,14 +3,12 @@
 import collections
 import os
 import re
-import shutil
 import signal
 from pathlib import Path
 
 import pytest
 
-from harness import (SAMPLER, TARGETS, TIMEOUT, Target, build, finish, functions, parse_folded, run, start_sampler,
-                     wait_until)
+from harness import SAMPLER, TARGETS, TIMEOUT, Target, finish, functions, parse_folded, run, start_sampler, wait_until
 from terminal import Terminal
 
 WORK = TARGETS / "work.py"
@@ -114,15 +112,6 @@ def test_subprocesses_of_a_running_process(system_python):
             found = processes_by_function(finish(sampler)[0])
     assert len(found["in_pool_worker"]) == 3 and found["in_short_child"]
     assert "mixture" not in found
-
-
-def test_libraries_that_take_turns_at_one_address(system_python, tmp_path):
-    paths = [shutil.copy(build(f"lib{name}.so", "swapped.c", "-shared", "-fPIC", f"-DFUNCTION=in_{name}"), tmp_path)
-             for name in ("first", "second")]
-    result = launch(system_python.path, WORK, "swap_libraries", *paths)
-    assert result.stderr.startswith("1\n"), "the libraries were not at one address"
-    calls = {tuple(names[-2:]) for names in map(functions, parse_folded(result.stdout)) if names[-1].startswith("in_")}
-    assert calls == {("call_first", "in_first"), ("call_second", "in_second")}
 
 
 def test_exec_after_vfork(system_python, tmp_path):

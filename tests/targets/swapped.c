@@ -2,12 +2,14 @@
 #ifndef FUNCTION
 #define FUNCTION in_first
 #endif
+#ifndef ROUNDS
+#define ROUNDS 10000000
+#endif
 
 void FUNCTION(void);
 
 void FUNCTION(void)
 {
-	enum { ROUNDS = 10000000 };
 	for (volatile int round = 0; round < ROUNDS; round++)
 		continue;
 }

@@ -11,6 +11,8 @@ import sys
 import threading
 import time
 
+ELF_PADDING_OFFSET = 9
+
 
 def burn(seconds):
     end = time.thread_time() + seconds
@@ -74,11 +76,11 @@ def echo_signals():
         print("read", line.strip(), flush=True)
 
 
-def swap_libraries(*paths):
+def swap_libraries(turns, *paths):
     """The loader puts each where the one before was."""
     unload = ctypes.CDLL(None).dlclose
     addresses = set()
-    for _ in range(15):
+    for _ in range(int(turns)):
         for name, path in zip(("first", "second"), paths):
             library = ctypes.CDLL(path)
             function = library[f"in_{name}"]
@@ -88,6 +90,18 @@ def swap_libraries(*paths):
     for path in paths:
         os.unlink(path)
     print(len(addresses), file=sys.stderr)
+
+
+def patch_library(path):
+    library = ctypes.CDLL(path)
+    with open("/proc/self/maps") as mappings:
+        start = next(int(line.split("-")[0], 16) for line in mappings if path in line)
+    with open("/proc/self/mem", "r+b", buffering=0) as memory:
+        memory.seek(start + ELF_PADDING_OFFSET)
+        memory.write(b"!")
+    print(flush=True)
+    while True:
+        call_first(library.in_first)
 
 
 def call_first(function):

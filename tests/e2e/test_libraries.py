@@ -1,0 +1,47 @@
+"""Libraries that change while they are sampled."""
+
+import shutil
+
+import pytest
+
+from harness import (SAMPLER, TARGETS, build, functions, names, parse_folded, run, sample_at_least, wait_for_dump,
+                     wait_until)
+
+SLOW_TURNS = (15, 10_000_000)  # turns, and rounds of work in each
+FAST_TURNS = (600, 300_000)  # about as long as a listing of the mappings
+# With layers on two file systems, stat and the memory map name different devices.
+ON_OVERLAY = ["unshare", "--mount", "sh", "-ec", """mkdir layer upper work; mount -t tmpfs none layer; cp *.so layer
+mount -t overlay none -o lowerdir=layer,upperdir=upper,workdir=work,xino=off layer; cd layer; exec "$@" """, "sh"]
+
+
+def library(name, rounds):
+    return build(f"lib{name}.so", "swapped.c", "-shared", "-fPIC", f"-DFUNCTION=in_{name}", f"-DROUNDS={rounds}")
+
+
+@pytest.mark.parametrize("pace, wrapper", [
+    pytest.param(SLOW_TURNS, [], id="slow"), pytest.param(FAST_TURNS, [], id="fast"),
+    pytest.param(FAST_TURNS, ON_OVERLAY, id="overlay", marks=pytest.mark.needs("root", "unshare"))])
+def test_libraries_that_take_turns_at_one_address(system_python, tmp_path_factory, pace, wrapper):
+    turns, rounds = pace
+    libraries = [library(name, rounds) for name in ("first", "second")]
+    right = {("call_first", "in_first"), ("call_second", "in_second")}
+
+    def record():
+        directory = tmp_path_factory.mktemp("turns")
+        for original in libraries:
+            shutil.copy(original, directory)
+        result = run(SAMPLER, "-r", 1000, "-f", "folded", "--", *wrapper, system_python.path, TARGETS / "work.py",
+                     "swap_libraries", turns, "./libfirst.so", "./libsecond.so", cwd=directory)
+        assert result.stderr.startswith("1\n"), "the libraries were not at one address"
+        calls = {tuple(stack[-2:]) for stack in map(functions, parse_folded(result.stdout))
+                 if stack[-1].startswith("in_")}
+        assert calls <= right
+        return calls
+    wait_until(lambda: record() == right, "both are met")
+
+
+def test_library_whose_start_is_patched(system_python):
+    with system_python.start("work.py", "patch_library", library("first", SLOW_TURNS[1])) as target:
+        wait_for_dump(target, lambda process: names(process["threads"][0])[:2] == ["in_first", "call_first"])
+        stacks = sample_at_least(50, target, rate=500)
+    assert functions(stacks.most_common(1)[0][0])[-2:] == ["call_first", "in_first"]
