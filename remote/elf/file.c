@@ -101,6 +101,14 @@ bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64
 	return file->image.elf != NULL;
 }
 
+void mf_file_undo_open(struct mf_file *file)
+{
+	mf_image_close(&file->image);
+	free(file->build_id);
+	file->build_id = NULL;
+	file->tried.image = file->is_rebuilt = false;
+}
+
 static const struct mf_image *debug_file(struct mf_file *file)
 {
 	if (file->image.elf && is_first_try(&file->tried.debug)) {

@@ -37,6 +37,8 @@ void mf_file_destroy(struct mf_file *file);
 // Needs the file to be mapped still. Afterwards everything else works, also once the target has ended.
 // `header` is where its start is mapped, or 0.
 bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64_t header);
+// Only right after the first mf_file_open.
+void mf_file_undo_open(struct mf_file *file);
 
 // `table` may be NULL.
 const struct mf_fde *mf_file_find_fde(struct mf_file *file, uint64_t address, const struct mf_cfi **table);

@@ -2,12 +2,21 @@
 
 #include "target/elf_header.h"
 
+// For a start without its file's build id, as when it was wiped. Fewer than the attempts that a thread gets.
+#define LISTINGS_TO_OUTLAST 4
+
+// Gives the mark, which is 0 for a start that cannot be read. Leaves the parsing to the caller.
+static uint64_t read_start(const struct mf_module *module, struct mf_elf_header *ret)
+{
+	ret->size =
+		mf_target_read(module->file->target, module->header, ret->bytes, MF_MARKED_SIZE) ? MF_MARKED_SIZE : 0;
+	return ret->size ? mf_hash_bytes(ret->bytes, ret->size) : 0;
+}
+
 static uint64_t read_mark(const struct mf_module *module)
 {
-	unsigned char start[MF_MARKED_SIZE];
-	return mf_target_read(module->file->target, module->header, start, sizeof start) ?
-		       mf_hash_bytes(start, sizeof start) :
-		       0;
+	struct mf_elf_header start;
+	return read_start(module, &start);
 }
 
 bool mf_module_adopt_file_mark(struct mf_module *module)
@@ -22,7 +31,7 @@ bool mf_module_adopt_file_mark(struct mf_module *module)
 void mf_module_mark(struct mf_module *module, uint64_t file_start)
 {
 	module->file_start = file_start;
-	module->mark_before_listing = 0;
+	module->mark_before_listing = module->listings_outlasted = 0;
 	if (mf_module_adopt_file_mark(module))
 		return;
 	// Generated code can be in a file too, such as a memfd. It changes all the time, and gets no mark.
@@ -39,37 +48,65 @@ bool mf_module_is_in_place(const struct mf_module *module)
 	return !module->header || read_mark(module) == module->mark;
 }
 
-void mf_modules_note_marks(struct mf_modules *modules)
+bool mf_module_matches_its_image(const struct mf_module *module)
 {
-	MF_EACH(entry, &modules->mapped)
-		if (entry->module->header)
-			entry->module->mark_before_listing = read_mark(entry->module);
+	struct mf_elf_header start;
+	if (!module->header)
+		return true;
+	if (read_start(module, &start) != module->mark)
+		return false;
+	mf_elf_header_parse(&start);
+	return !module->file->build_id || !start.build_id.text[0] ||
+	       strcmp(module->file->build_id, start.build_id.text) == 0;
 }
 
-// Whether the memory holds what it did before the listing, and that is no other build's.
-static bool is_patched(const struct mf_module *module)
+void mf_modules_note_marks(struct mf_modules *modules)
 {
-	struct mf_elf_header in_memory = { .size = MF_MARKED_SIZE };
-	if (!mf_target_read(module->file->target, module->header, in_memory.bytes, in_memory.size))
-		in_memory.size = 0;
-	if ((in_memory.size ? mf_hash_bytes(in_memory.bytes, in_memory.size) : 0) != module->mark_before_listing)
-		return false;
-	if (!module->file->mark)
-		return true;
-	// Read anew, since the file may have been written over, and the memory with it.
+	MF_EACH(entry, &modules->mapped) {
+		struct mf_module *module = entry->module;
+		uint64_t mark = module->header ? read_mark(module) : 0;
+		if (mark != module->mark_before_listing)
+			module->listings_outlasted = 0;
+		module->mark_before_listing = mark;
+	}
+}
+
+// The file is read anew, since it may have been written over, and the memory with it.
+static bool has_build_id_of_file(const struct mf_module *module, struct mf_elf_header *in_memory)
+{
 	struct mf_elf_header on_disk;
 	mf_elf_header_from_file(&on_disk, module->file->image.fd);
 	on_disk.size = MF_MIN(on_disk.size, MF_MARKED_SIZE);
 	mf_elf_header_parse(&on_disk);
-	mf_elf_header_parse(&in_memory);
-	return strcmp(in_memory.build_id.text, on_disk.build_id.text) == 0;
+	mf_elf_header_parse(in_memory);
+	return strcmp(in_memory->build_id.text, on_disk.build_id.text) == 0;
 }
 
+static bool is_mark_of_a_file(const struct mf_modules *modules, uint64_t mark)
+{
+	MF_EACH(file, &modules->files)
+		if (mark && (*file)->mark == mark)
+			return true;
+	return false;
+}
+
+static void renew_mark(const struct mf_modules *modules, struct mf_module *module)
+{
+	struct mf_elf_header in_memory;
+	uint64_t mark = read_start(module, &in_memory);
+	module->listings_outlasted = mark == module->mark_before_listing ? module->listings_outlasted + 1 : 0;
+	if (!module->listings_outlasted)
+		return;
+	if (!module->file->mark || has_build_id_of_file(module, &in_memory) ||
+	    (module->listings_outlasted >= LISTINGS_TO_OUTLAST && !is_mark_of_a_file(modules, mark)))
+		module->mark = mark;
+}
+
+// A rebuilt module that has changed is rebuilt anew by the next refresh.
 void mf_modules_renew_marks(struct mf_modules *modules)
 {
-	MF_EACH(entry, &modules->mapped) {
-		struct mf_module *module = entry->module;
-		if (module->header && module->mark != module->mark_before_listing && is_patched(module))
-			module->mark = module->mark_before_listing;
-	}
+	MF_EACH(entry, &modules->mapped)
+		if (entry->module->header && !entry->module->file->is_rebuilt &&
+		    entry->module->mark != entry->module->mark_before_listing)
+			renew_mark(modules, entry->module);
 }

@@ -10,6 +10,8 @@ void mf_module_mark(struct mf_module *module, uint64_t file_start);
 bool mf_module_adopt_file_mark(struct mf_module *module);
 // False if it has been unmapped since the last refresh.
 bool mf_module_is_in_place(const struct mf_module *module);
+// The same, and its image has no other build id than its memory.
+bool mf_module_matches_its_image(const struct mf_module *module);
 
 // A program may patch its own modules. Called before and after a refresh, these two take such a module as it is now.
 void mf_modules_note_marks(struct mf_modules *modules);

@@ -173,11 +173,24 @@ static bool find_bias(struct mf_module *module)
 	return found;
 }
 
+// False if another library came between, so that what was opened or not says nothing of this one.
+static bool try_to_open(struct mf_module *module)
+{
+	if (!mf_module_is_in_place(module))
+		return false;
+	bool is_first = !module->file->tried.image;
+	mf_file_open(module->file, &module->mapping, module->header);
+	if (!is_first || module->file->mark || mf_module_matches_its_image(module))
+		return true;
+	mf_file_undo_open(module->file);
+	return false;
+}
+
 bool mf_module_load(struct mf_module *module)
 {
-	if (!module->tried && mf_module_is_in_place(module)) {
+	if (!module->tried && try_to_open(module)) {
 		module->tried = true;
-		module->loaded = mf_file_open(module->file, &module->mapping, module->header) && find_bias(module);
+		module->loaded = module->file->image.elf && find_bias(module);
 		if (!module->loaded)
 			module->bias = module->mapping.span.start - module->mapping.offset;
 		mf_module_adopt_file_mark(module);

@@ -18,6 +18,7 @@ struct mf_module {
 	uint64_t file_start; // where that is mapped in a running target, or 0
 	uint64_t header;     // the same, or 0 if it has no mark
 	uint64_t mark, mark_before_listing;
+	unsigned listings_outlasted; // by that one, in a row
 	// For libraries.h.
 	uint64_t checked_in;
 	bool was_met;

@@ -136,10 +136,11 @@ static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_map
 	struct stat status;
 	if (fstat(fd, &status) != 0)
 		return false;
-	if (status.st_dev == mapping->device)
-		return status.st_ino == mapping->inode;
+	if (status.st_dev == mapping->device && status.st_ino == mapping->inode)
+		return true;
 	// Another library may have taken its place since the listing, and would agree with the memory too.
-	if (is_found_by_address && status.st_ino != mapping->inode && !mf_was_opened_as(fd, mapping->path))
+	if (is_found_by_address && status.st_ino != mapping->inode &&
+	    (status.st_dev == mapping->device || !mf_was_opened_as(fd, mapping->path)))
 		return false;
 	char magic[SELFMAG];
 	uint64_t header = mapping->span.start - mapping->offset;

@@ -40,8 +40,9 @@ def test_libraries_that_take_turns_at_one_address(system_python, tmp_path_factor
     wait_until(lambda: record() == right, "both are met")
 
 
-def test_library_whose_start_is_patched(system_python):
-    with system_python.start("work.py", "patch_library", library("first", SLOW_TURNS[1])) as target:
+@pytest.mark.parametrize("how", ["patched", "wiped", "unmapped"])
+def test_library_whose_start_is_altered(system_python, how):
+    with system_python.start("work.py", "alter_library", how, library("first", SLOW_TURNS[1])) as target:
         wait_for_dump(target, lambda process: names(process["threads"][0])[:2] == ["in_first", "call_first"])
         stacks = sample_at_least(50, target, rate=500)
     assert functions(stacks.most_common(1)[0][0])[-2:] == ["call_first", "in_first"]

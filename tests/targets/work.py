@@ -92,16 +92,19 @@ def swap_libraries(turns, *paths):
     print(len(addresses), file=sys.stderr)
 
 
-def patch_library(path):
-    library = ctypes.CDLL(path)
+def alter_library(how, path):
+    function = ctypes.CDLL(path).in_first
     with open("/proc/self/maps") as mappings:
         start = next(int(line.split("-")[0], 16) for line in mappings if path in line)
-    with open("/proc/self/mem", "r+b", buffering=0) as memory:
-        memory.seek(start + ELF_PADDING_OFFSET)
-        memory.write(b"!")
+    if how == "unmapped":
+        assert ctypes.CDLL(None).munmap(ctypes.c_void_p(start), ctypes.c_size_t(os.sysconf("SC_PAGE_SIZE"))) == 0
+    else:
+        with open("/proc/self/mem", "r+b", buffering=0) as memory:
+            memory.seek(start + {"patched": ELF_PADDING_OFFSET, "wiped": 0}[how])
+            memory.write(b"!")
     print(flush=True)
     while True:
-        call_first(library.in_first)
+        call_first(function)
 
 
 def call_first(function):
