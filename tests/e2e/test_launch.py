@@ -12,6 +12,7 @@ from harness import SAMPLER, TARGETS, TIMEOUT, Target, finish, functions, parse_
 from terminal import Terminal
 
 WORK = TARGETS / "work.py"
+READ_OF_STDIN = "0 0x0 "  # in /proc/PID/syscall
 
 
 def launch(*command, options=(), **run_options):
@@ -44,10 +45,17 @@ def test_command_inherits_what_it_would_without_us(tmp_path):
     assert run(*wrapper, SAMPLER, "-o", tmp_path / "out", "--", "sh", "-c", script).stdout == plain
 
 
+def wait_until_reading(greeting):
+    """Python puts off a signal that comes just before a read until that read returns."""
+    syscall = Path("/proc", re.search(r"ready (\d+)", greeting)[1], "syscall")
+    wait_until(lambda: syscall.read_text().startswith(READ_OF_STDIN), "the command reads")
+
+
 def test_signals_sent_to_us_reach_the_command(system_python, tmp_path):
     with Target(SAMPLER, "--mode", "wall", "-o", tmp_path / "out.folded", "--", system_python.path, WORK,
                 "echo_signals") as sampler:
         for number in signal.SIGINT, signal.SIGUSR1:
+            wait_until_reading(sampler.greeting)
             sampler.process.send_signal(number)
             assert sampler.read_line() == f"got {number.name}"
         sampler.process.terminate()
@@ -60,6 +68,7 @@ def test_duration_ends_the_recording_but_not_the_command(system_python, tmp_path
                 "echo_signals") as sampler:
         wait_until((tmp_path / "out").exists, "the profile is written")
         assert sampler.ask("more") == "read more"
+        wait_until_reading(sampler.greeting)
         sampler.process.send_signal(signal.SIGUSR1)
         assert sampler.read_line() == "got SIGUSR1"
         sampler.process.stdin.close()
@@ -71,6 +80,7 @@ def test_command_has_the_terminal_and_job_control(system_python, tmp_path):
     with Terminal("bash", "--norc", "-i", env={"PS1": "prompt> ", "HISTFILE": ""}, columns=200, lines=50) as terminal:
         terminal.type(f"{SAMPLER} --mode wall -o {tmp_path}/out -- {system_python.path} {WORK} echo_signals\n")
         terminal.wait_for(r"ready \d+ True")
+        wait_until_reading(terminal.text())
         terminal.type("\x03")
         terminal.wait_for("got SIGINT")
         terminal.type("\x1a")
