@@ -76,8 +76,9 @@ class Target:
         self.close()
 
     def close(self):
-        self.process.kill()
-        self.process.communicate()
+        # Not read to its end: a child that outlives the target can hold the pipe for ever.
+        with self.process:
+            self.process.kill()
         for leftover in (perf_map(self.pid), Path(f"/tmp/jit-{self.pid}.dump")):
             leftover.unlink(missing_ok=True)
 
@@ -203,6 +204,14 @@ def finish(sampler):
 def wait_for_stops(target, count=20):
     enough = int(target.status("voluntary_ctxt_switches")) + count
     wait_until(lambda: int(target.status("voluntary_ctxt_switches")) >= enough, "the sampler has stopped it")
+
+
+def open_files(process):
+    paths = set()
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # closed since it was listed
+            paths.add(os.readlink(link))
+    return paths
 
 
 def ticks_of(sampler):

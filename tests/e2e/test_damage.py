@@ -3,11 +3,10 @@
 import os
 import shutil
 import signal
-from pathlib import Path
 
 import pytest
 
-from harness import PSTACK, dump, finish, main_thread, names, run, start_sampler, wait_until
+from harness import PSTACK, dump, finish, main_thread, names, open_files, run, start_sampler, wait_until
 
 
 @pytest.mark.pythons("system", "conda-3.8", "conda-3.14")
@@ -38,8 +37,7 @@ def test_library_cut_short_while_we_read_it(system_python, tmp_path, size):
     library = shutil.copy(system_python.extension(), tmp_path)
     with system_python.start("vandal.py", "stack", path=tmp_path).wait_until_blocked() as target:
         with start_sampler(target, "--mode", "wall") as sampler:
-            wait_until(lambda: library in map(os.path.realpath, Path(f"/proc/{sampler.pid}/fd").iterdir()),
-                       "it is open")
+            wait_until(lambda: library in open_files(sampler), "it is open")
             os.truncate(library, size)
             sampler.send_signal(signal.SIGINT)
             finish(sampler)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import SAMPLER, TARGETS, TIMEOUT, Target, finish, functions, parse_folded, run, start_sampler, wait_until
+from harness import (SAMPLER, TARGETS, TIMEOUT, Target, finish, functions, open_files, parse_folded, run, start_sampler,
+                     wait_until)
 from terminal import Terminal
 
 WORK = TARGETS / "work.py"
@@ -72,7 +73,6 @@ def test_duration_ends_the_recording_but_not_the_command(system_python, tmp_path
         sampler.process.send_signal(signal.SIGUSR1)
         assert sampler.read_line() == "got SIGUSR1"
         sampler.process.stdin.close()
-        sampler.process.stdin = None
         assert sampler.process.wait(TIMEOUT) == 0
 
 
@@ -133,10 +133,10 @@ def test_exec_after_vfork(system_python, tmp_path):
     with Target(system_python.path, "-c", script) as target:
         child = int(wait_until(lambda: target.proc("children"), "it has a child"))
         with start_sampler(target, "--subprocesses", "-f", "folded") as sampler:
-            def has_opened_child():
-                links = list(Path(f"/proc/{sampler.pid}/fd").iterdir())
-                return any(os.path.realpath(link) == f"/proc/{child}/task/{child}/schedstat" for link in links)
-            wait_until(has_opened_child, "the sampler looks at the child")
-            os.close(os.open(tmp_path / "gate", os.O_WRONLY))
+            try:
+                wait_until(lambda: f"/proc/{child}/task/{child}/schedstat" in open_files(sampler),
+                           "the sampler looks at the child")
+            finally:
+                os.close(os.open(tmp_path / "gate", os.O_WRONLY))
             (root,) = processes_by_function(finish(sampler)[0])["burn"]
     assert root.startswith(f"process {child} (child ")

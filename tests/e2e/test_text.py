@@ -72,6 +72,5 @@ def test_subprocesses(system_python):
         everyone = pids(target.pid, cat)
         pythons = pids("--python-only", target.pid)
         target.process.communicate()
-        target.process.stdin = None
     assert everyone[0] == target.pid and sorted(everyone[1:]) == sorted([cat, *workers])
     assert sorted(pythons) == sorted([target.pid, *workers])
