@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import matrix
-from harness import (PSTACK, TARGETS, TOOLS, Target, build, functions, main_thread, names, only, parse_folded, perf_map,
-                     run, start_sampler, wait_until, walks)
+from harness import (PSTACK, TARGETS, TOOLS, Target, build, finish, functions, main_thread, names, only, parse_folded,
+                     perf_map, run, start_sampler, wait_until, walks)
 
 NAMED = ["gdb", "gdb-relocatable", "gdb-unrelocated", "gdb-no-table", "libunwind", "libunwind-range", "perf-map",
          "jitdump", "jitdump-v8", "jitdump-moved"]
@@ -111,7 +111,7 @@ def recording(target, *options):
         stacks = []
         yield sampler, take_samples, stacks
         sampler.send_signal(signal.SIGINT)
-        stacks += [functions(stack) for stack in parse_folded(sampler.communicate()[0])]
+        stacks += [functions(stack) for stack in parse_folded(finish(sampler)[0])]
 
 
 def between_main_and_wait(stacks):

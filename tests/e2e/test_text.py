@@ -3,7 +3,7 @@
 import json
 import re
 
-from harness import PSTACK, TARGETS, Target, dump, run, start_hang, wait_for_dump
+from harness import PSTACK, TARGETS, TIMEOUT, Target, dump, run, start_hang, wait_for_dump
 from terminal import Terminal
 
 
@@ -71,6 +71,6 @@ def test_subprocesses(system_python):
                     for line in run(PSTACK, "--json", "--subprocesses", *options).stdout.splitlines()]
         everyone = pids(target.pid, cat)
         pythons = pids("--python-only", target.pid)
-        target.process.communicate()
+        target.process.communicate(timeout=TIMEOUT)
     assert everyone[0] == target.pid and sorted(everyone[1:]) == sorted([cat, *workers])
     assert sorted(pythons) == sorted([target.pid, *workers])
