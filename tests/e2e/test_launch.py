@@ -25,7 +25,7 @@ def test_follows_wrappers_and_exits_with_the_status(python):
     result = launch("env", "sh", "-c", 'exec "$@"', "sh", python.path, WORK, "once", 7, check=False)
     stacks = [functions(stack) for stack in parse_folded(result.stdout)]
     assert result.returncode == 7
-    assert any(stack[:3] == ["<module>", "once", "burn"] for stack in stacks)
+    assert any(stack[:3] == ["<module>", "once", "burn_until_sampled"] for stack in stacks)
     assert any("<module>" not in stack[0] for stack in stacks), "the interpreter's start was not seen"
 
 
@@ -110,17 +110,17 @@ def processes_by_function(folded):
 def test_subprocesses_of_a_command(python):
     found = processes_by_function(launch(python.path, WORK, "family", options=["--subprocesses"]).stdout)
     assert len(found["in_pool_worker"]) == 2 and any("spawn_main" in root for root in found["in_pool_worker"])
-    assert len(found["in_short_child"]) > 5
+    assert len(found["in_short_child"]) == 10
     assert [root.split()[-1] for root in found["in_orphan"]] == ["in_orphan)"]
 
 
 def test_subprocesses_of_a_running_process(system_python):
-    with system_python.start("work.py", "family_on_request") as target, system_python.start("work.py", "mixture"):
+    with system_python.start("work.py", "children_on_request") as target, system_python.start("work.py", "mixture"):
         with start_sampler(target, "--subprocesses", "-f", "folded") as sampler:
             wait_until(lambda: len(os.listdir(f"/proc/{sampler.pid}/task")) > 1, "the sampler is at work")
             target.process.stdin.write(b"\n")
             found = processes_by_function(finish(sampler)[0])
-    assert len(found["in_pool_worker"]) == 3 and found["in_short_child"]
+    assert len(found["in_pool_worker"]) == 3 and len(found["in_short_child"]) == 10
     assert "mixture" not in found
 
 

@@ -5,6 +5,7 @@ import gc
 import hashlib
 import multiprocessing
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import threading
 import time
 
 ELF_PADDING_OFFSET = 9
+ENOUGH_STOPS = 30
+SECONDS_TO_BE_FOUND = 10
 
 
 def burn(seconds):
@@ -21,28 +24,38 @@ def burn(seconds):
             pass
 
 
+def burn_until_sampled():
+    """A thread that never blocks gives up its CPU only when it is stopped."""
+    def stops():
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+    enough = stops() + ENOUGH_STOPS
+    deadline = time.monotonic() + SECONDS_TO_BE_FOUND
+    while stops() < enough and time.monotonic() < deadline:
+        burn(0.001)
+
+
 def ready():
     print("ready", flush=True)
 
 
 def once(status):
-    burn(0.15)
+    burn_until_sampled()
     sys.exit(int(status))
 
 
 def in_pool_worker():
-    burn(0.2)
+    burn_until_sampled()
 
 
 def in_short_child():
-    burn(0.03)
+    burn_until_sampled()
 
 
 def in_orphan():
-    burn(0.2)
+    burn_until_sampled()
 
 
-def family():
+def children():
     for method in "fork", "spawn":
         worker = multiprocessing.get_context(method).Process(target=in_pool_worker)
         worker.start()
@@ -52,16 +65,20 @@ def family():
             in_short_child()
             os._exit(0)
         os.wait()
+
+
+def family():
+    children()
     # The pipe stays open until the orphan has ended.
     subprocess.run(["sh", "-c", '"$0" "$1" in_orphan &', sys.executable, __file__], stdout=subprocess.PIPE)
 
 
-def family_on_request():
+def children_on_request():
     early = os.fork()
     if not early:
         sys.stdin.readline()
         in_pool_worker()
-        family()
+        children()
         os._exit(0)
     ready()
     os.wait()
