@@ -201,9 +201,9 @@ def finish(sampler):
     return output, errors
 
 
-def wait_for_stops(target, count=20):
-    enough = int(target.status("voluntary_ctxt_switches")) + count
-    wait_until(lambda: int(target.status("voluntary_ctxt_switches")) >= enough, "the sampler has stopped it")
+def wait_for_stops(target, count=20, tid=None):
+    enough = int(target.status("voluntary_ctxt_switches", tid)) + count
+    wait_until(lambda: int(target.status("voluntary_ctxt_switches", tid)) >= enough, "the sampler has stopped it")
 
 
 def open_files(process):

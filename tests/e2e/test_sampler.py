@@ -160,9 +160,8 @@ def test_gil_mode_finds_a_thread_that_took_the_place_of_another(python):
         wait_until(lambda: len(target.tids()) == 2, "the first thread has ended")
         successor = target.tids()[-1]
         target.wait_until_spinning(successor).wait_until_blocked([target.pid])
-        stops = int(target.status("voluntary_ctxt_switches", successor))
         sampler.send_signal(signal.SIGCONT)
-        wait_until(lambda: int(target.status("voluntary_ctxt_switches", successor)) > stops + 20, "it is sampled")
+        wait_for_stops(target, 21, successor)
         sampler.send_signal(signal.SIGINT)
         assert any("spin" in functions(stack) for stack in parse_folded(finish(sampler)[0]))
 
@@ -287,8 +286,7 @@ def test_sleepers_cost_no_reads_and_are_seen_when_they_wake(system_python, mode)
         target.ask()
         spinner = wait_until(lambda: [tid for tid in target.tids()[1:] if target.status("State", tid) == "R"],
                              "one spins")[0]
-        stops = int(target.status("voluntary_ctxt_switches", spinner))
-        wait_until(lambda: int(target.status("voluntary_ctxt_switches", spinner)) > stops + 20, "it is sampled")
+        wait_for_stops(target, 21, spinner)
         target.ask()
         target.wait_until_blocked()
         wait_until(lambda: reads_for_each_tick(sampler) < 15, "the sleepers are left alone again")
