@@ -1,0 +1,356 @@
+// mixedframes.h: one stack of native and Python frames for each thread of another process.
+//
+// The library keeps no global state, never prints or exits, and installs no signal handler. Use a
+// handle from one thread at a time. Structures are allocated by the library and may gain fields at
+// their end. Strings that come from the target are bytes: escape them before you show them.
+#ifndef MIXEDFRAMES_H
+#define MIXEDFRAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+const char *mf_version(void);
+// NULL, unless the library was built without libunwind. Then every handle is MF_PYTHON_ONLY, and one that was not
+// opened so has this text as a notice.
+const char *mf_why_no_native_frames(void);
+
+// Errors. A function that can fail returns NULL on success, or an error that the caller frees.
+
+struct mf_error;
+
+enum mf_error_kind {
+	MF_NO_MEMORY,
+	MF_OS,
+	MF_GONE, // no such process or thread, or no longer
+	MF_DENIED,
+	MF_UNSUPPORTED,
+	MF_BAD_DATA,
+};
+
+enum mf_error_kind mf_error_kind(const struct mf_error *error);
+// One line that names the cause and, where there is one, the remedy.
+const char *mf_error_message(const struct mf_error *error);
+void mf_error_free(struct mf_error *error);
+
+// Processes. An open handle costs the target nothing: it is traced only during a dump or a sample.
+
+struct mf_process;
+
+enum mf_flag {
+	MF_ALL_FRAMES = 1 << 0,	 // keep the frames that the filter would hide
+	MF_PYTHON_ONLY = 1 << 1, // do no native unwinding
+	MF_NO_CACHE = 1 << 2,	 // have libunwind step every frame; a running thread stays stopped for it
+};
+
+struct mf_runtime_info {
+	const char *name;  // "cpython"
+	const char *title; // "CPython"
+	const char *version;
+	bool shows_collections; // `collecting` is ever set for its threads
+};
+
+struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret);
+// Another handle for a running process. MF_GONE if it has ended, even if another has its id now.
+struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_process **ret);
+// A core file, plain or compressed, which can be dumped but not sampled. The files that it had mapped are looked for
+// under `sysroot`, and `executable` stands for its program. Either may be NULL.
+struct mf_error *mf_process_open_core(const char *path, const char *executable, const char *sysroot, unsigned flags,
+				      struct mf_process **ret);
+void mf_process_close(struct mf_process *process);
+pid_t mf_process_pid(const struct mf_process *process);
+// The command line, ending in NULL. Valid until the next dump or sample.
+const char *const *mf_process_command(const struct mf_process *process);
+// The path of its executable, and that file's build id in hexadecimal. Either is NULL if it is not known.
+const char *mf_process_program(const struct mf_process *process, const char **build_id);
+// NULL past the last runtime. Valid until the next dump or sample.
+const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index);
+// Something that the user should be told, each once; NULL when there is nothing new.
+const char *mf_process_next_notice(struct mf_process *process);
+// The name that Python gives the thread, or else the kernel's. NULL if the thread has ended.
+const char *mf_process_thread_name(struct mf_process *process, pid_t tid);
+// The working directory, as the process itself would name it. NULL if it is not known.
+const char *mf_process_directory(struct mf_process *process);
+// Opens a regular file for reading, such as a frame's source, by the path that the process would use. It is never one
+// outside the process's root. Gives a descriptor to close, or -1.
+int mf_process_open_file(struct mf_process *process, const char *path);
+
+// Frames. A stack is a list of sites, which are cheap to compare and store. Naming one can mean
+// reading debug information, so a profiler leaves that until it has stopped sampling.
+
+typedef uint32_t mf_site;
+
+enum mf_frame_kind {
+	MF_FRAME_NATIVE,
+	MF_FRAME_PYTHON,
+	MF_FRAME_JIT, // generated code that is not Python
+	MF_FRAME_GAP, // stands for frames that could not be recovered
+};
+
+enum mf_frame_flag {
+	MF_FRAME_INLINED = 1 << 0,
+	MF_FRAME_GUESSED = 1 << 1, // found by a heuristic
+	MF_FRAME_SIGNAL = 1 << 2,  // the kernel's frame under a signal handler
+	MF_FRAME_JIT_RUN = 1 << 3, // a Python frame that compiled code is running
+	MF_FRAME_LINE_APPROXIMATE = 1 << 4,
+	MF_FRAME_INTERPRETER = 1 << 5, // the runtime's own native code
+	MF_FRAME_SYSTEM = 1 << 6,      // the C library's, or the dynamic linker's
+};
+
+// What is not known is NULL or 0.
+struct mf_frame {
+	enum mf_frame_kind kind;
+	unsigned flags;
+	const char *function;
+	const char *file;
+	int line;
+	const char *module; // the file name, without its directory
+	// The return address, or where the frame was interrupted. Samples leave it out for generated code, so that
+	// a JIT that keeps moving its code does not keep making sites.
+	uint64_t pc;
+	uint64_t module_offset;	  // pc as the module's own tables count it
+	uint64_t function_offset; // the start of the enclosing function, counted likewise
+	const char *reason;	  // for a gap
+	const struct mf_frame *inlined_into;
+	const char *module_path;
+	const char *build_id; // the module's, in hexadecimal
+};
+
+// The innermost frame at `site`; follow `inlined_into` for the rest. Valid until the handle is
+// closed, also after the target has ended. NULL only for a site that this handle never gave.
+const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site);
+
+// Handles that share a cache read the debug information of a file once between them, from whichever thread.
+// Free it after them. NULL when memory runs out.
+struct mf_debug_cache *mf_debug_cache_create(void);
+void mf_debug_cache_free(struct mf_debug_cache *cache);
+void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cache *cache);
+
+// Stacks.
+
+enum mf_thread_state {
+	MF_THREAD_RUNNING,
+	MF_THREAD_BLOCKED,
+	MF_THREAD_STOPPED,
+	MF_THREAD_ZOMBIE,
+};
+
+enum mf_gil {
+	MF_GIL_NONE,
+	MF_GIL_HELD,
+	MF_GIL_WAITING, // only in a dump
+};
+
+// What is not known is NULL or 0, as in a core, which records only the number.
+struct mf_descriptor {
+	int fd;
+	const char *text; // all of the following, in words
+	const char *type; // "file", "pipe", "socket" or "other"
+	const char *name; // a path, or the kernel's "pipe:[5081]"
+	const char *protocol, *local_address, *remote_address;
+	pid_t peer_pid; // a process that has the other end of a pipe or Unix socket
+};
+
+enum mf_wait_kind {
+	MF_WAIT_GIL,
+	MF_WAIT_MUTEX,
+	MF_WAIT_RLOCK,
+	MF_WAIT_LOCK, // of Python's, with no record of an owner
+	MF_WAIT_JOIN,
+	MF_WAIT_COLLECTION,
+	MF_WAIT_CHILD,
+	MF_WAIT_IO,
+};
+
+struct mf_wait {
+	enum mf_wait_kind kind;
+	const char *name;   // of the kind: "mutex"
+	const char *text;   // "waits for a mutex held by thread 4123"
+	pid_t tid;	    // the thread that has to act, or 0
+	bool owner_is_gone; // one is recorded, but is no thread of this process
+	bool has_timeout;
+	uint64_t address; // of a lock
+	pid_t pid;	  // of a child, as the target counts; 0 for any
+	size_t descriptor_count, descriptors_listed;
+	const struct mf_descriptor *const *descriptors;
+};
+
+// Each thread waits for the next, and the last for the first.
+struct mf_deadlock {
+	size_t count;
+	const struct mf_thread *const *threads;
+};
+
+// A frame's variables form a list, arguments first. Within one dump, equal lists have equal addresses.
+struct mf_variable {
+	const char *name;
+	const char *value; // as Python would write it, within bounds
+	bool is_argument;
+	const struct mf_variable *next;
+};
+
+// Work that is suspended, and so on no thread's stack.
+struct mf_task_stack {
+	const char *kind; // "asyncio" or "greenlet"
+	const char *name; // may be NULL
+	size_t depth;
+	const mf_site *sites;			 // innermost first
+	const struct mf_variable *const *locals; // for each site; NULL unless they were wanted
+};
+
+struct mf_thread {
+	pid_t tid;
+	enum mf_thread_state state;
+	const char *syscall; // NULL if it is in none
+	enum mf_gil gil;
+	bool complete; // no gap
+	size_t depth;
+	const mf_site *sites; // innermost first
+	// In a core file.
+	int signal; // the one that this thread died of, or 0
+	bool has_fault_address;
+	uint64_t fault_address;
+
+	const char *gap_reason; // of the innermost gap
+	bool collecting;	// it runs Python while a garbage collection is under way
+	bool uninterruptible;	// blocked in state D, where no signal reaches it
+
+	// In a dump.
+	const struct mf_wait *wait; // NULL if it waits for nothing that we know
+	bool deadlocked;
+	const struct mf_variable *const *locals; // for each site; NULL unless they were wanted
+};
+
+// Owned by the handle, and valid until its next dump or sample.
+struct mf_sample {
+	size_t thread_count;
+	const struct mf_thread *const *threads; // the main thread first, then by id; before them one that has a signal
+	size_t dropped;				// threads that were due, but could not be read at one instant
+	size_t stop_count;
+	const uint64_t *stop_ns; // how long each stop lasted
+	// A thread that is busy in a system call stops only when that returns. The sample stands for the
+	// time that we waited for this, too.
+	uint64_t kernel_wait_ns;
+	const struct mf_thread *const *dropped_threads; // `dropped` of them, each with a `gap_reason`
+	size_t running;					// threads seen running or ready to run, whether sampled or not
+
+	// In a dump.
+	bool collecting; // a garbage collection is under way
+	size_t deadlock_count;
+	const struct mf_deadlock *const *deadlocks;
+	size_t task_count;
+	const struct mf_task_stack *const *tasks;
+};
+
+// While a dump or mf_trace() runs, the program gets spurious SIGCHLDs and must not wait for "any
+// child", except in a step before it samples. It should also block SIGTSTP, SIGTTIN and SIGTTOU: suspended, it cannot
+// resume a thread.
+
+enum mf_want {
+	MF_WANT_LOCALS = 1 << 0,
+	MF_WANT_TASKS = 1 << 1,
+	MF_WANT_TASK_LOCALS = 1 << 2,
+};
+
+// What later dumps include beside the stacks; at first, nothing. With any of these, all running threads are held.
+void mf_process_want(struct mf_process *process, unsigned wants);
+
+// Every thread at one instant, or thread `tid` alone if that is not 0.
+struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret);
+
+enum mf_mode {
+	MF_MODE_CPU,  // running threads; one that has to queue for a CPU is sampled that much less often
+	MF_MODE_WALL, // all threads
+	MF_MODE_GIL,  // threads that hold a GIL, or are attached to a free-threaded interpreter
+};
+
+struct mf_tracer;
+
+// Calls `step` until it returns false, on a tracing thread that has every signal blocked. That thread
+// may be replaced between calls, since ending it is the only way to withdraw a stop that never came.
+// So `step` should wait first, then sample, then return promptly.
+struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), void *arg);
+
+// Samples give up waiting for threads this long from now, and leave out those that remain.
+void mf_tracer_limit(struct mf_tracer *tracer, uint64_t nanoseconds);
+
+// Each thread at an instant of its own. Call it from a step. Fails with MF_GONE once the target has ended.
+struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
+				   const struct mf_sample **ret);
+
+// Hosts. A debugger has the target stopped already, and reads it for us.
+
+// Unlike the other structures, the caller allocates this one and the next two. They will not change.
+struct mf_host {
+	pid_t pid;
+	bool is_local;		    // /proc/PID is that process's
+	uint64_t entry_point, vdso; // AT_ENTRY and AT_SYSINFO_EHDR; 0 if not known
+	void *arg;		    // for the functions
+	// Gives MF_HOST_OK if it has filled all of `buffer`.
+	int (*read)(void *arg, uint64_t address, void *buffer, size_t size);
+	// Lines as in /proc/PID/maps, in any order; devices and inodes are ignored. A file's rights may be "????": they
+	// are then those of another line with the same start, or come from the file. Valid until the next call; NULL on
+	// failure.
+	const char *(*list_mappings)(void *arg);
+	// Where a copy of the target's file may be on this machine, for attempts from 0 on; NULL after the last.
+	// A copy is used only if it matches the target's memory. Valid until the next call.
+	const char *(*find_file)(void *arg, const char *path, unsigned attempt);
+};
+
+#define MF_HOST_OK 0x4f4b
+
+struct mf_host_registers {
+	uint64_t value[17]; // numbered as in DWARF, then the pc
+	uint32_t known;	    // a bit for each
+	uint64_t thread_pointer;
+};
+
+struct mf_host_thread {
+	pid_t tid;
+	struct mf_host_registers registers; // of its innermost frame
+	int64_t syscall;		    // orig_rax; -1 if not known
+};
+
+struct mf_host_frame {
+	mf_site site;
+	enum mf_frame_kind kind;
+	bool hidden; // by the filter
+	uint64_t sp; // of the machine frame that this is, or that runs it; 0 if that is not known
+	uint64_t pc; // of a machine frame
+	// Set for generated code whose caller was found without any guess. Its stack pointer is this frame's CFA.
+	const struct mf_host_registers *caller;
+	uint64_t python_frame; // for mf_host_locals; 0 if there is none
+};
+
+// Valid until the handle's next walk.
+struct mf_host_stack {
+	size_t depth;
+	const struct mf_host_frame *const *frames; // innermost first
+};
+
+// Such a handle cannot be sampled, and is dumped with mf_host_dump.
+struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret);
+// Call it when the target has run or was changed, before the next walk.
+struct mf_error *mf_host_refresh(struct mf_process *process);
+// False if the address was in a file's code at the last refresh.
+bool mf_host_may_be_generated(const struct mf_process *process, uint64_t address);
+// `registers` are those of the thread's innermost frame.
+struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struct mf_host_registers *registers,
+			      const struct mf_host_stack **ret);
+// Valid until the next call. NULL if the frame has none, or they cannot be read.
+const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t python_frame, bool arguments_only);
+// Valid until the handle's next walk or dump.
+struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_thread *threads, size_t count,
+			      const struct mf_sample **ret);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif
