@@ -2,6 +2,7 @@
 
 import collections
 import json
+import math
 import os
 import re
 import signal
@@ -11,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from harness import (SAMPLER, TARGETS, Target, build, finish, functions, has_seen, is_subsequence, line_of,
-                     parse_folded, run, sample, sample_at_least, start_sampler, ticks_of, wait_for_stops, wait_until)
+                     parse_folded, recordings, run, sample, sample_at_least, start_sampler, ticks_of, wait_for_stops,
+                     wait_until)
 
 
 def test_folded_stack(python):
@@ -100,10 +102,19 @@ def by_innermost(stacks):
 
 
 def test_periodic_workload_is_not_aliased(system_python):
+    """Without jitter all ticks of a recording would fall in one phase. sampler_ticker.c has the finer tests."""
+    share = 0.25
+    deviations = 5  # chance exceeds this many less than once in a million runs
+    least_samples = 100  # with fewer, a share of 0 would be within the deviations
+
+    def large_enough():
+        counts = by_innermost(next(profiles).stacks)
+        total = counts["first"] + counts["second"]
+        return total >= least_samples and (counts["first"], total)
     with system_python.start("phases.py") as target:
-        # Without jitter every tick of one recording would fall in the same phase.
-        counts = by_innermost(sample(target, "--python-only", seconds=15, rate=100).stacks)
-    assert abs(counts["first"] / (counts["first"] + counts["second"]) - 0.25) < 0.05
+        profiles = recordings(target, ["--python-only"], seconds=2, rate=100, count=4 * least_samples)
+        first, total = wait_until(large_enough, "one recording has enough samples")
+    assert first / total == pytest.approx(share, abs=deviations * math.sqrt(share * (1 - share) / total))
 
 
 def test_long_system_calls_get_their_share(system_python):

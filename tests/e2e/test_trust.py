@@ -53,11 +53,12 @@ def test_share_of_garbage_collection(python):
 
 
 def test_cpu_shares_with_more_threads_than_cores(system_python):
+    """With the kernel's own counters. tests/unit/cpu_share.c checks the arithmetic closely."""
     def cpu_times():
         return {name: float(seconds) for name, seconds in (word.split("=") for word in target.ask().split())}
     with system_python.start("work.py", "crowd") as target:
         before = cpu_times()
-        stacks, _ = sample(target, "--threads", "--python-only", seconds=5, rate=100)
+        stacks, _ = sample(target, "--threads", "--python-only", seconds=2, rate=250)
         used = {name: seconds - before[name] for name, seconds in cpu_times().items()}
     counts = collections.Counter()
     for stack, count in stacks.items():

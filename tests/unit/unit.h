@@ -7,3 +7,6 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+
+// cmocka's own macro puts no parentheses round its arguments.
+#define assert_near(value, expected, tolerance) assert_float_equal((value), (expected), (tolerance))
