@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import signal
+import zlib
 from pathlib import Path
 
 import pytest
@@ -42,12 +43,16 @@ def suits_sanitizers(item):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Tests take turns among their variants, so that between them they still cover the matrix."""
+    """Tests take turns among their variants, so that between them they still cover the matrix.
+
+    A test's turn depends on its own name alone: adding a test changes no other, and all of xdist's workers agree.
+    """
     variants = collections.defaultdict(list)
     for item in items:
         variants[item.path, item.originalname].append(item)
     items.clear()
-    for turn, some in enumerate(variants.values()):
+    for (path, name), some in variants.items():
+        turn = zlib.crc32(f"{path.name}::{name}".encode())
         if config.getoption("short"):
             items += filter(suits_sanitizers, [some[turn % len(some)]])
         elif some[0].get_closest_marker("slow") and not config.getoption("full"):

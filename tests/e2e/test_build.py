@@ -50,9 +50,14 @@ def unpacked_tarball(directory):
     return make_tarball(packing, directory / "unpacked")
 
 
-def clone(directory):
-    run("git", "clone", "-q", SOURCE, directory / "clone")
-    return directory / "clone"
+def copy_of_checkout(directory, *also):
+    """The files that git tracks, as they are now, committed or not. `also` has options of `git ls-files`."""
+    copy = directory / "checkout"
+    for name in run("git", "ls-files", "-z", "--cached", *also, cwd=SOURCE).stdout.split("\0"):
+        if (SOURCE / name).is_file():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(SOURCE / name, copy / name)
+    return copy
 
 
 def libraries_of(program):
@@ -93,8 +98,8 @@ def test_configure_names_the_missing_package(tmp_path):
 
 @pytest.mark.skipif(not IS_CHECKOUT, reason="this is not a git checkout")
 def test_tarball_holds_just_what_git_does(tmp_path):
-    source = clone(tmp_path)
-    tracked = set(run("git", "ls-files", cwd=source).stdout.splitlines())
+    source = copy_of_checkout(tmp_path)
+    tracked = files_under(source)
     run("./configure", cwd=source)
     (source / "tests/__pycache__").mkdir()
     (source / "tests/__pycache__/harness.pyc").touch()
@@ -140,8 +145,8 @@ def test_tarball_built_out_of_tree_with_clang_and_libunwind_1_8_and_staged(tmp_p
 
 
 @pytest.mark.needs("gdb", "pkg-config")
-def test_clone_built_in_place_with_gcc_and_without_libunwind_or_readline(tmp_path, system_python):
-    source = clone(tmp_path) if IS_CHECKOUT else unpacked_tarball(tmp_path)
+def test_checkout_built_in_place_with_gcc_and_without_libunwind_or_readline(tmp_path, system_python):
+    source = copy_of_checkout(tmp_path, "--others", "--exclude-standard") if IS_CHECKOUT else unpacked_tarball(tmp_path)
     absent = tmp_path / "absent"
     (absent / "readline").mkdir(parents=True)
     for header in "libunwind.h", "libunwind-ptrace.h", "readline/readline.h":
