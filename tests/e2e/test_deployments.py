@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import (AS_NOBODY, PSTACK, SAMPLER, SCRATCH, TARGETS, Target, build, dump, finish, for_anyone, functions,
-                     is_subsequence,
-                     names, parse_folded, run, sample, wait_until)
+                     is_subsequence, names, parse_folded, run, sample_at_least, wait_until)
 
 # Without these capabilities /proc/PID/map_files is closed, as it is in most containers.
 WITHOUT_MAP_FILES = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
@@ -64,7 +63,9 @@ def test_user_pid_and_mount_namespaces_with_files_that_the_host_lacks(system_pyt
         for prefix in [], WITHOUT_MAP_FILES:
             thread, notices = assert_whole_chain(prefix, target)
             assert has_extension_and_source(thread) and not notices
-        assert all("produce" in functions(stack) for stack in sample(target, "--mode", "gil", seconds=0.1).stacks)
+        # If the thread's id inside the namespace were not matched to its id outside, nobody would seem to hold the GIL.
+        stacks = sample_at_least(10, target, "--mode", "gil", seconds=0.1, rate=1000)
+    assert all("produce" in functions(stack) for stack in stacks)
 
 
 @pytest.mark.needs("root", "unshare", "chroot")

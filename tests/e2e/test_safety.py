@@ -13,6 +13,8 @@ from harness import (PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, func
                      run, sample, sample_at_least, start_sampler, wait_for_stops, wait_until)
 from soak import soak
 
+SIGNAL_TRIALS = 15  # a signal can come just between two stops, and then shows nothing
+
 
 def hazard(*arguments):
     return Target(build("hazards", "hazards.c", "-pthread"), *map(str, arguments))
@@ -24,10 +26,13 @@ def assert_runs_free(target):
 
 
 def test_no_signal_is_lost_or_doubled():
+    stops = []
+
+    def record_more():
+        stops.append(sample(target, rate=10000).stats["stops"])
+        return sum(stops) >= 3000
     with hazard("signals") as target:
-        stops = 0
-        while stops < 3000:
-            stops += sample(target, rate=10000).stats["stops"]
+        wait_until(record_more, "it has been stopped 3000 times")
         sent, received = target.ask().split()
     assert sent == received
 
@@ -52,27 +57,41 @@ def test_stopped_process_is_shown_and_stays_stopped(system_python):
         assert_runs_free(target)
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGTSTP])
-def test_sampler_killed_or_suspended_leaves_it_running(system_python, how):
+def holding_sampler(target):
+    """At this rate the target is stopped nearly all the time."""
+    return start_sampler(target, "-r", 100000, "--no-cache")
+
+
+def signal_during_a_stop(sampler, target, how):
+    wait_until(lambda: target.status("State") == "t", "it is held")
+    sampler.send_signal(how)
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_sampler_killed_leaves_it_running(system_python, how):
     with system_python.start("deep.py", 500, "spin", "main") as target:
-        for _ in range(15):
-            # At this rate the target is stopped nearly all the time.
-            with start_sampler(target, "-r", 100000, "--no-cache") as sampler:
-                wait_until(lambda: target.status("State") == "t", "it is held")
-                sampler.send_signal(how)
-                if how != signal.SIGTSTP:
-                    sampler.communicate(timeout=TIMEOUT)
-                else:
-                    wait_until(lambda: ") T " in Path(f"/proc/{sampler.pid}/stat").read_text(), "we are suspended")
+        for _ in range(SIGNAL_TRIALS):
+            with holding_sampler(target) as sampler:
+                signal_during_a_stop(sampler, target, how)
+                sampler.communicate(timeout=TIMEOUT)
                 assert_runs_free(target)
+
+
+def test_sampler_suspended_leaves_it_running(system_python):
+    with system_python.start("deep.py", 500, "spin", "main") as target, holding_sampler(target) as sampler:
+        for _ in range(SIGNAL_TRIALS):
+            signal_during_a_stop(sampler, target, signal.SIGTSTP)
+            wait_until(lambda: ") T " in Path(f"/proc/{sampler.pid}/stat").read_text(), "we are suspended")
+            assert_runs_free(target)
+            sampler.send_signal(signal.SIGCONT)
 
 
 def test_exec_from_a_thread_hangs_nobody():
     with hazard("exec") as target:
-        shown = sum(run(PSTACK, target.pid, check=False).returncode == 0 for _ in range(150))
+        statuses = {run(PSTACK, target.pid, check=False).returncode for _ in range(150)}
         stacks = sample_at_least(1, target, seconds=2, rate=2000, until=has_seen("spin"))
         assert target.process.poll() is None
-    assert shown and any(stack[-1] == "spin" for stack in stacks)
+    assert statuses in ({0}, {0, 1}) and any(stack[-1] == "spin" for stack in stacks)
 
 
 def test_threads_that_come_and_go():

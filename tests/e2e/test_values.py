@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from harness import PSTACK, dump, run, run_gdb
+from harness import PSTACK, dump, run, run_gdb, wait_until
 
 
 def frames_named(process, name):
@@ -67,23 +67,35 @@ def test_numpy_arrays(python):
 
 @pytest.mark.pythons("system", "conda-3.14t")
 def test_values_are_of_one_instant(python):
+    compared = []
+
+    def compare_once_more():
+        process = dump(target, "--locals")
+        for frame in frames_named(process, "count_in_step"):
+            state = frames_named(process, "changing")[0]["locals"]["state"]
+            numbers = [int(number) for number in re.findall(r"\b\d{4,}\b", f"{state} {frame['locals'].get('number')}")]
+            assert not numbers or max(numbers) - min(numbers) <= 1
+            if len(numbers) == 3:  # both items of `state`, and `number`
+                compared.append(numbers)
+        return len(compared) >= 30
     with python.start("values.py", "changing", "running") as target:
-        for _ in range(30):
-            process = dump(target, "--locals")
-            for frame in frames_named(process, "count_in_step"):
-                state = frames_named(process, "changing")[0]["locals"]["state"]
-                numbers = [int(number)
-                           for number in re.findall(r"\b\d{4,}\b", f"{state} {frame['locals'].get('number')}")]
-                assert not numbers or max(numbers) - min(numbers) <= 1
+        wait_until(compare_once_more, "30 dumps have shown all the numbers")
 
 
 def test_a_thread_that_keeps_waking_is_held_or_owned_up_to(system_python):
+    compared = []
+
+    def compare_once_more():
+        result = run(PSTACK, "--json", "--locals", target.pid)
+        seen = [ast.literal_eval(frame["locals"]["ballast"]) for name in ("changing", "wake_often")
+                for frame in frames_named(json.loads(result.stdout), name) if "locals" in frame]
+        if "kept" not in result.stderr:
+            assert seen[0] == seen[-1] and seen[0][0] - seen[0][-1] in (0, 1)
+            if len(seen) == 2:
+                compared.append(seen)
+        return len(compared) >= 20
     with system_python.start("values.py", "changing", "waking") as target:
-        for _ in range(20):
-            result = run(PSTACK, "--json", "--locals", target.pid)
-            seen = [ast.literal_eval(frame["locals"]["ballast"]) for name in ("changing", "wake_often")
-                    for frame in frames_named(json.loads(result.stdout), name) if "locals" in frame]
-            assert "kept" in result.stderr or (seen[0] == seen[-1] and seen[0][0] - seen[0][-1] in (0, 1))
+        wait_until(compare_once_more, "20 dumps have held the thread, and shown the list in both frames")
 
 
 def test_off_by_default_and_in_text(waiting):
