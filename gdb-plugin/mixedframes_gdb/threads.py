@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from typing import Dict, Iterator, List, Tuple
+from typing import Dict, Iterator, List, Optional, Tuple
 
 import gdb
 
@@ -11,6 +11,8 @@ from .display import describe
 from .target import Target, pack, read_registers, text_of
 
 NO_SYSCALL = -1
+MIN_SHARED_NAME = 3  # bytes
+UTF8_TAG, UTF8_CONTINUATION = 0xC0, 0x80
 
 
 def describe_selected() -> library.HostThread:
@@ -43,9 +45,21 @@ def dump(target: Target, wants: int = 0) -> library.Sample:
     return sample.contents
 
 
+def quoted_name(names: List[Optional[bytes]]) -> str:
+    """For a heading: the name that all share, or the start that all share and a star, or nothing."""
+    first = names[0]
+    if first is None:
+        return ""
+    if all(name == first for name in names):
+        return f' "{text_of(first)}"'
+    length = len(os.path.commonprefix([name or b"" for name in names]))
+    while 0 < length < len(first) and first[length] & UTF8_TAG == UTF8_CONTINUATION:
+        length -= 1
+    return f' "{text_of(first[:length])}*"' if length >= MIN_SHARED_NAME else ""
+
+
 def title(target: Target, thread: library.Thread) -> str:
-    name = target.functions.mf_process_thread_name(target.handle, thread.tid)
-    return f'{thread.tid} "{text_of(name)}"' if name else str(thread.tid)
+    return f"{thread.tid}{quoted_name([target.functions.mf_process_thread_name(target.handle, thread.tid)])}"
 
 
 def whereabouts(target: Target, thread: library.Thread) -> str:
@@ -86,13 +100,12 @@ def report(target: Target) -> Iterator[str]:
 
 def report_tasks(target: Target) -> Iterator[str]:
     sample = dump(target, library.WANT_TASKS)
-    groups: Dict[Tuple[bytes, Tuple[int, ...]], List[str]] = {}
+    groups: Dict[Tuple[bytes, Tuple[int, ...]], List[Optional[bytes]]] = {}
     for task in (pointer.contents for pointer in sample.tasks[:sample.task_count]):
-        groups.setdefault((task.kind, tuple(task.sites[:task.depth])), []).append(text_of(task.name))
+        groups.setdefault((task.kind, tuple(task.sites[:task.depth])), []).append(task.name)
     for (kind, sites), names in sorted(groups.items(), key=lambda group: -len(group[1])):
         noun = "greenlet" if kind == b"greenlet" else "task"
-        name = os.path.commonprefix(names) + "*" * (len(set(names)) > 1)
-        yield (noun.title() if len(names) == 1 else f"{len(names)} {noun}s") + f' "{name}"' * (name not in "*")
+        yield (noun.title() if len(names) == 1 else f"{len(names)} {noun}s") + quoted_name(names)
         for site in sites:
             yield f"    {describe(target.extra(site))}"
     if not groups:
