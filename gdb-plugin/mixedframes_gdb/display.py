@@ -4,8 +4,9 @@ from typing import Callable, Generic, Iterable, Iterator, Optional, TypeVar
 
 import gdb
 
+from . import cpu
 from .session import Session
-from .target import WORD_MASK, Extra, Stack, Target, escape, read_registers
+from .target import Extra, Stack, Target, escape, read_registers
 
 Item = TypeVar("Item")
 END_OF_FRAMES = Extra("GDB's backtrace ends here", None, 0, False)
@@ -33,7 +34,7 @@ def current_stack(target: Target) -> Stack:
 
 def stack_pointer(frame: gdb.Frame) -> int:
     try:
-        return int(frame.read_register("rsp")) & WORD_MASK
+        return int(frame.read_register(cpu.STACK_POINTER)) & cpu.WORD_MASK
     except gdb.error:
         return -1
 

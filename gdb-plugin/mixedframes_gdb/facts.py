@@ -9,6 +9,8 @@ from typing import Dict, Iterator, Optional
 
 import gdb
 
+from . import cpu
+
 AT_ENTRY, AT_SYSINFO_EHDR = 9, 33
 REMOTE_PREFIX = "target:"
 
@@ -35,7 +37,7 @@ class Facts:
 
     def auxiliary_vector(self) -> Dict[int, int]:
         if self.is_local:
-            entries = struct.iter_unpack("QQ", Path(f"/proc/{self.pid}/auxv").read_bytes())
+            entries = struct.iter_unpack(cpu.WORD_FORMAT * 2, Path(f"/proc/{self.pid}/auxv").read_bytes())
             return {key: value for key, value in entries}
         rows = re.findall(r"^(\d+) .* (0x\w+)$", ask("info auxv"), re.M)
         return {int(key): int(value, 16) for key, value in rows}

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import gdb
 
+from . import cpu
+
 SONAME = "libmixedframes.so.0"
 HOST_OK = 0x4F4B
 FRAME_NATIVE, FRAME_PYTHON, FRAME_JIT, FRAME_GAP = range(4)
 FRAME_LINE_APPROXIMATE = 1 << 4
-REGISTERS = ("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
-             "r15", "rip")
 GIL_HELD = 1
 WANT_TASKS = 1 << 1
 
@@ -27,7 +27,7 @@ class Host(ctypes.Structure):
 
 
 class Registers(ctypes.Structure):
-    _fields_ = [("value", c_uint64 * len(REGISTERS)), ("known", c_uint32), ("thread_pointer", c_uint64)]
+    _fields_ = [("value", c_uint64 * len(cpu.REGISTERS)), ("known", c_uint32), ("thread_pointer", c_uint64)]
 
 
 class HostFrame(ctypes.Structure):

@@ -5,9 +5,8 @@ from typing import Any, Dict, Optional, Set, Tuple
 
 import gdb
 
+from . import cpu
 from .target import Target
-
-ARCHITECTURE = "i386:x86-64"
 
 
 class Session:
@@ -47,7 +46,7 @@ class Session:
         if not self.is_on or not inferior.pid:
             return None
         if key not in self.targets or not self.targets[key].handle:
-            if not inferior.architecture().name().startswith(ARCHITECTURE):
+            if not inferior.architecture().name().startswith(cpu.ARCHITECTURE):
                 return None
             self.targets[key] = Target(self.functions, inferior)
         return self.targets[key]

@@ -7,12 +7,11 @@ from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple, Union
 
 import gdb
 
-from . import library
+from . import cpu, library
 from .facts import AT_ENTRY, AT_SYSINFO_EHDR, Facts
 
-# Those of library.REGISTERS and then fs_base; None where GDB does not have one.
+# The values of cpu.REGISTERS and then of cpu.THREAD_POINTER; None for a register that GDB cannot read.
 RegisterValues = Tuple[Optional[int], ...]
-WORD_MASK = (1 << 64) - 1
 
 
 class Failure(Exception):
@@ -76,10 +75,10 @@ def text_of(text: Optional[bytes]) -> str:
 def read_registers(frame: Union[gdb.Frame, gdb.PendingFrame]) -> RegisterValues:
     def read(name: str) -> Optional[int]:
         try:
-            return int(frame.read_register(name)) & WORD_MASK
+            return int(frame.read_register(name)) & cpu.WORD_MASK
         except (gdb.error, ValueError):
             return None
-    return tuple(map(read, (*library.REGISTERS, "fs_base")))
+    return tuple(map(read, (*cpu.REGISTERS, cpu.THREAD_POINTER)))
 
 
 def pack(values: RegisterValues) -> library.Registers:
@@ -211,7 +210,7 @@ class Target:
             else:
                 is_generated = kind == library.FRAME_JIT
                 registers = frame.caller.contents if is_generated and frame.caller else None
-                caller = registers and {name: registers.value[number] for number, name in enumerate(library.REGISTERS)
+                caller = registers and {name: registers.value[number] for number, name in enumerate(cpu.REGISTERS)
                                         if registers.known >> number & 1}
                 stack.by_sp[frame.sp] = Machine(frame.pc, frame.hidden, len(stack.hidden), len(stack.extras),
                                                 frame.site if is_generated else None, caller or None)

@@ -6,7 +6,7 @@ from typing import Dict, Iterator, List, Optional, Tuple
 
 import gdb
 
-from . import library
+from . import cpu, library
 from .display import describe
 from .target import Target, pack, read_registers, text_of
 
@@ -18,7 +18,7 @@ UTF8_TAG, UTF8_CONTINUATION = 0xC0, 0x80
 def describe_selected() -> library.HostThread:
     frame = gdb.newest_frame()
     try:
-        syscall = int(frame.read_register("orig_rax"))
+        syscall = int(frame.read_register(cpu.SYSCALL_NUMBER))
     except (gdb.error, ValueError):
         syscall = NO_SYSCALL
     return library.HostThread(gdb.selected_thread().ptid[1], pack(read_registers(frame)), syscall)

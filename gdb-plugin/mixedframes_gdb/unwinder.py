@@ -6,8 +6,9 @@ from typing import NamedTuple, Optional, Tuple
 import gdb
 import gdb.unwinder
 
+from . import cpu
 from .session import Session
-from .target import WORD_MASK, RegisterValues, read_registers
+from .target import RegisterValues, read_registers
 
 
 class FrameId(NamedTuple):
@@ -32,22 +33,22 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
 
     def unwind(self, frame: gdb.PendingFrame) -> Optional[gdb.UnwindInfo]:
         self.note_innermost(frame)
-        pc = int(frame.read_register("rip")) & WORD_MASK
+        pc = int(frame.read_register(cpu.PROGRAM_COUNTER)) & cpu.WORD_MASK
         target = None if gdb.solib_name(pc) else self.session.target()
         if not target or not target.is_generated(pc) or not target.runs_python():
             return None
-        sp = frame.read_register("rsp")
-        machine = target.stack(self.innermost).by_sp.get(int(sp) & WORD_MASK)
+        sp = frame.read_register(cpu.STACK_POINTER)
+        machine = target.stack(self.innermost).by_sp.get(int(sp) & cpu.WORD_MASK)
         if not machine or machine.pc != pc or not machine.caller:
             return None
 
         def value(name: str, number: int) -> gdb.Value:
-            return gdb.Value(struct.pack("Q", number), frame.read_register(name).type)  # type: ignore
+            return gdb.Value(struct.pack(cpu.WORD_FORMAT, number), frame.read_register(name).type)  # type: ignore
 
         # An id must stay the same for as long as its frame lives, as these two do.
-        info = frame.create_unwind_info(FrameId(value("rsp", machine.caller["rsp"]),
-                                                value("rip", machine.caller["rip"])))
-        for name, number in (*machine.caller.items(), ("fs_base", self.innermost[-1])):
+        info = frame.create_unwind_info(FrameId(value(cpu.STACK_POINTER, machine.caller[cpu.STACK_POINTER]),
+                                                value(cpu.PROGRAM_COUNTER, machine.caller[cpu.PROGRAM_COUNTER])))
+        for name, number in (*machine.caller.items(), (cpu.THREAD_POINTER, self.innermost[-1])):
             if number is not None:
                 info.add_saved_register(name, value(name, number))
         return info

@@ -1,0 +1,11 @@
+"""GDB's names for x86-64 and its registers. Other modules get them through cpu.py, which says what each is for."""
+
+ARCHITECTURE = "i386:x86-64"
+REGISTERS = ("rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8", "r9", "r10", "r11", "r12", "r13", "r14",
+             "r15", "rip")
+STACK_POINTER = "rsp"
+PROGRAM_COUNTER = "rip"
+THREAD_POINTER = "fs_base"
+SYSCALL_NUMBER = "orig_rax"
+WORD_FORMAT = "Q"
+WORD_MASK = (1 << 64) - 1
