@@ -1,6 +1,9 @@
-"""Glue between GDB and libmixedframes, which knows all that there is to know of runtimes and stacks.
+"""Glue between GDB and libmixedframes, the library that holds all knowledge of runtimes and stacks.
 
-Where a type error is ignored, the published stubs are behind GDB 13.
+The library walks the selected thread's stack, reading memory through GDB (target.py). The frames that GDB lacks are
+then placed among GDB's own (display.py), for backtraces (frame_filter.py) and for commands (commands.py).
+
+Where a type error is ignored, the published type stubs lack something that GDB 13 has.
 """
 
 import functools
@@ -11,7 +14,7 @@ from .session import Session
 
 @functools.lru_cache(maxsize=None)
 def install() -> None:
-    """Only the first call that succeeds does anything."""
+    """Once a call has succeeded, later calls do nothing, so the script can be sourced twice."""
     session = Session(library.load())
     unwinder.install(session)
     frame_filter.install(session)

@@ -1,4 +1,4 @@
-"""`up`, `down`, and the commands under `mixed`. GDB takes a command's help from its class."""
+"""`up`, `down`, and the commands under `mixed`. A command's help in GDB is the docstring of its class."""
 
 import os
 import re
@@ -67,7 +67,7 @@ class Command(gdb.Command):
         return target
 
     def stopped_target(self) -> Target:
-        """Whether it runs Python or not."""
+        """The selected inferior's target, whether it runs Python or not. The selected thread must be stopped."""
         target = self.session.target() or self.target()
         if not has_stack():
             raise gdb.GdbError("The selected thread is running.")
@@ -88,6 +88,7 @@ class Move(Command):
     at_the_end = ""
 
     def move_over_lines(self, argument: str) -> bool:
+        """False if there is no mixed backtrace to move in, so that GDB's frames must be used."""
         target = self.session.python_target()
         if not target or not has_stack():
             return False
@@ -105,32 +106,32 @@ class Move(Command):
         return True
 
     def run(self, argument: str) -> None:
-        # GDB's own command cannot be called once it is replaced.
+        # We have replaced GDB's "up" and "down", so only their "-silently" forms are left to call.
         if not self.move_over_lines(argument):
             start = gdb.selected_frame() if has_stack() else None
             gdb.execute(f"{self.name}-silently {argument}")
             level = gdb.selected_frame().level()
             if start:
-                start.select()  # only a change that the next command makes is told to IDEs
+                start.select()  # GDB tells IDEs of the new frame only if "frame" itself changes the selection
             gdb.execute(f"frame level {level}")
 
 
 class Up(Move):
-    """Select and print the frame that called this one, among those that "backtrace" shows.
+    """Select and print the frame that called the selected frame, among the frames that "backtrace" shows.
 An argument says how many frames up to go."""
     direction = 1
     at_the_end = "Initial frame selected; you can't go up."
 
 
 class Down(Move):
-    """Select and print the frame called by this one, among those that "backtrace" shows.
+    """Select and print the frame called by the selected frame, among the frames that "backtrace" shows.
 An argument says how many frames down to go."""
     direction = -1
     at_the_end = "Bottom (innermost) frame selected; you can't go down."
 
 
 class Mixed(Command):
-    """Show Python frames among the native ones.
+    """Show Python frames among the native frames.
 
 In a CPython or PyPy process, "backtrace" has a line "[py] function (args) at file:line"
 for each Python frame, and leaves out the interpreter's plumbing.  A line marked ~
@@ -149,7 +150,7 @@ through the code that a JIT has generated.
 class Frame(Command):
     """Select and print a Python frame.
 Usage: mixed frame [LEVEL[.N]]
-Without an argument it is the selected one, or else the nearest that is older.
+The default is the selected frame, or else the nearest older Python frame.
 Python frames that share a level in "backtrace" are LEVEL, LEVEL.1, LEVEL.2 and so on."""
 
     def run(self, argument: str) -> None:
@@ -167,7 +168,7 @@ Python frames that share a level in "backtrace" are LEVEL, LEVEL.1, LEVEL.2 and 
 
 
 class ListSource(Command):
-    """List the source of the selected Python frame, or else of the nearest that is older.
+    """List the source of the selected Python frame, or else of the nearest older Python frame.
 Usage: mixed list [LINE | FIRST,LAST]
 The frame's own line is marked with ">", or with "~" if it may lag."""
 
@@ -185,13 +186,13 @@ The frame's own line is marked with ">", or with "~" if it may lag."""
         first = max(1, first if match[2] else first - LISTED_LINES // 2)
         last = int(match[2]) if match[2] else first + LISTED_LINES - 1
         for number, text in enumerate(source[first - 1:last], first):
-            mark = " " if number != extra.line else "~" if extra.is_approximate else ">"
-            gdb.write(f"{mark}{number}\t{text}\n")
+            prefix = " " if number != extra.line else "~" if extra.is_approximate else ">"
+            gdb.write(f"{prefix}{number}\t{text}\n")
 
 
 class Threads(Command):
     """List the threads with their Python names, and what each waits for.
-Deadlocks come first.  The first column is GDB's number, and the second the id."""
+Deadlocks come first.  The first column is GDB's number for the thread, and the second the kernel's id."""
 
     def run(self, argument: str) -> None:
         if argument:
@@ -202,7 +203,7 @@ Deadlocks come first.  The first column is GDB's number, and the second the id."
 
 class Tasks(Command):
     """List the suspended asyncio tasks and the parked greenlets, with their stacks.
-Identical ones are shown once."""
+Tasks with identical stacks are shown once."""
 
     def run(self, argument: str) -> None:
         if argument:
@@ -212,7 +213,7 @@ Identical ones are shown once."""
 
 
 class Locals(Command):
-    """Print the arguments and locals of the selected Python frame, or else of the nearest that is older."""
+    """Print the arguments and locals of the selected Python frame, or else of the nearest older Python frame."""
 
     def variables(self) -> List[Variable]:
         target = self.target()
@@ -228,7 +229,7 @@ class Locals(Command):
 
 
 class Print(Locals):
-    """Print a variable of the selected Python frame, or else of the nearest that is older.
+    """Print a variable of the selected Python frame, or else of the nearest older Python frame.
 Usage: mixed print NAME"""
 
     def run(self, argument: str) -> None:

@@ -1,4 +1,8 @@
-"""The selected line of a backtrace. GDB itself selects only the frame that a Python frame is shown on."""
+"""The selected line of a backtrace.
+
+GDB can select only its own frames, and several Python frames may be shown on one of those. The cursor adds which of
+that frame's lines is selected.
+"""
 
 from typing import Iterator, Optional, Tuple
 
@@ -9,7 +13,7 @@ from .session import Session
 from .target import Target
 
 Line = Shown[gdb.Frame]
-Position = Tuple[int, int]  # the frame's level, and the line's ordinal on it
+Position = Tuple[int, int]  # the level of GDB's frame, and the line's ordinal among that frame's lines
 
 
 def position(line: Line) -> Position:
@@ -29,25 +33,26 @@ def own_frames() -> Iterator[gdb.Frame]:
 class Cursor:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.chosen: Tuple[object, int] = (None, 0)
+        self.chosen: Tuple[object, int] = (None, 0)  # the context in which a line was selected, and its ordinal
 
     def lines(self, target: Target) -> Iterator[Line]:
         return interleave(self.session, current_stack(target), own_frames(), lambda frame: frame)
 
     def context(self) -> object:
+        """Changes when another thread or frame is selected, or the inferior runs."""
         return gdb.selected_thread().global_num, gdb.selected_frame().level(), self.session.resumptions
 
     def position(self) -> Position:
-        """A frame that was selected by other means stands for its first line. A hidden one has none."""
+        """If another command selected GDB's frame, this is that frame's first line, though a hidden frame has none."""
         return gdb.selected_frame().level(), self.chosen[1] if self.chosen[0] == self.context() else 0
 
     def select(self, line: Line) -> None:
-        """With GDB's command, which tells IDEs."""
+        """Uses GDB's command, since gdb.Frame.select() would not tell IDEs."""
         gdb.execute(f"select-frame level {line.frame.level()}")
         self.chosen = (self.context(), line.ordinal)
 
     def moved(self, target: Target, distance: int) -> Optional[Line]:
-        """As far as it can go; None if that is nowhere."""
+        """The line `distance` lines older (younger if negative), or the last on the way; None if there is none."""
         here = self.position()
         passed = []
         for line in self.lines(target):
@@ -60,7 +65,7 @@ class Cursor:
         return (passed[max(distance, -len(passed))] if distance < 0 else passed[-1]) if passed else None
 
     def python_line(self, target: Target) -> Line:
-        """The selected one, or else the nearest that is older."""
+        """The selected line if it is a Python frame, or else the nearest older Python frame."""
         here = self.position()
         for line in self.lines(target):
             if position(line) >= here and line.extra and line.extra.file is not None:

@@ -1,4 +1,4 @@
-"""Lays the library's stack over GDB's frames, which are found in it by their stack pointers."""
+"""Places the library's Python frames and gaps among GDB's frames. The two stacks are matched by stack pointers."""
 
 from typing import Callable, Generic, Iterable, Iterator, Optional, TypeVar
 
@@ -13,7 +13,7 @@ END_OF_FRAMES = Extra("GDB's backtrace ends here", None, 0, False)
 
 
 class Shown(Generic[Item]):
-    """One line of a backtrace: GDB's frame itself, or `extra`, which is shown on it."""
+    """One line of a backtrace: GDB's `frame` itself, or the Python frame or gap `extra`, which is shown on `frame`."""
     __slots__ = ("item", "frame", "extra", "ordinal", "site")
 
     def __init__(self, item: Item, frame: gdb.Frame, extra: Optional[Extra], ordinal: int,
@@ -21,8 +21,8 @@ class Shown(Generic[Item]):
         self.item = item
         self.frame = frame
         self.extra = extra
-        self.ordinal = ordinal  # among the lines of that frame
-        self.site = site  # of generated code
+        self.ordinal = ordinal  # among the lines that are shown on `frame`
+        self.site = site  # the library's site for `frame`, if that is generated code
 
 
 def current_stack(target: Target) -> Stack:
@@ -41,6 +41,7 @@ def stack_pointer(frame: gdb.Frame) -> int:
 
 def interleave(session: Session, stack: Stack, items: Iterable[Item],
                frame_of: Callable[[Item], gdb.Frame]) -> Iterator[Shown[Item]]:
+    """The lines of a backtrace, innermost first. `items` are GDB's frames, or objects that `frame_of` unwraps."""
     hides = not session.shows_all_frames
     extras_done = ordinal = 0
     between_hidden = False
@@ -48,14 +49,14 @@ def interleave(session: Session, stack: Stack, items: Iterable[Item],
     for item in items:
         frame = frame_of(item)
         is_first, last, ordinal = last is None, item, 0
-        # It is not on the stack, so the library has no word on it.
+        # GDB infers a tail call's frame from debug information. The library sees only what is on the stack.
         if frame.type() == gdb.TAILCALL_FRAME:
             if not (hides and between_hidden):
                 yield Shown(item, frame, None, 0)
             continue
         machine = stack.by_sp.get(stack_pointer(frame))
         extras_inside = machine.extras_inside if machine else 0
-        # Where the thread stands is always shown, by a Python frame if the stack starts with one.
+        # The innermost frame always gets a line. If the filter hides that frame, a Python frame can stand for it.
         if is_first and hides and machine and stack.starts_with_extra():
             extras_inside = max(extras_inside, 1)
         if extras_inside > extras_done:
@@ -70,7 +71,7 @@ def interleave(session: Session, stack: Stack, items: Iterable[Item],
             yield Shown(item, frame, None, ordinal, machine.generated if machine else None)
             ordinal += 1
 
-    # GDB was lost before it came to these.
+    # GDB's unwinding ended before it reached these frames, so they are shown on its last frame.
     rest = stack.extras[extras_done:]
     if last is not None and not all(extra.is_native_gap for extra in rest):
         for ordinal, extra in enumerate(rest if rest[0].file is None else [END_OF_FRAMES, *rest], ordinal):

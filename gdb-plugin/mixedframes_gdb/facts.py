@@ -14,7 +14,7 @@ from . import cpu
 AT_ENTRY, AT_SYSINFO_EHDR = 9, 33
 REMOTE_PREFIX = "target:"
 
-# Start, end, size, offset, rights unless it is a core's, and path.
+# A row of "info proc mappings": start, end, size, offset, rights (which a core's mappings lack), and path.
 MAPPING = re.compile(r"^ *0x(\w+) +0x(\w+) +0x\w+ +0x(\w+) *(?:([r-][w-][x-][ps])(?: +|$))?(.*?) *$", re.M)
 CORE_SEGMENT = re.compile(r"0x(\w+)->0x(\w+) at \w+: load\w+ (.*)")
 
@@ -43,7 +43,7 @@ class Facts:
         return {int(key): int(value, 16) for key, value in rows}
 
     def mappings(self) -> bytes:
-        # A leader that has ended has no mappings, so the selected thread is asked.
+        # A main thread that has ended lists no mappings, so we read the selected thread's list.
         if self.is_local:
             return Path(f"/proc/{self.pid}/task/{gdb.selected_thread().ptid[1]}/maps").read_bytes()
         lines = [f"{start}-{end} {rights or '????'} {offset} 0:0 0 {path}"
@@ -62,9 +62,9 @@ class Facts:
         yield path
 
     def places(self, path: str) -> Iterator[str]:
-        """Where a file of the target's may be. The library tells which is right, and stops asking then."""
+        """Paths that may hold a copy of the target's file. The library checks each, and stops at the first match."""
         yield from self.local_places(path)
-        # The user may have named it with `file` or `set solib-search-path`.
+        # The user may have named the file with `file` or `set solib-search-path`.
         for objfile in gdb.objfiles():
             if objfile.filename and stem(objfile.filename) == stem(path):
                 yield objfile.filename

@@ -16,14 +16,14 @@ NUMBER_WIDTH = 4
 
 
 class Layout:
-    """Of one backtrace."""
+    """What the lines of one backtrace need to know to line up."""
 
     def __init__(self, is_for_terminal: bool) -> None:
         self.is_for_terminal = is_for_terminal
         self.last_printed: Optional[gdb.Frame] = None
 
     def indent(self, frame: gdb.Frame) -> str:
-        """GDB numbers only the first line that it prints of a frame, and starts the others in the first column."""
+        """GDB numbers only the first line that it prints of a frame, and starts later lines in the first column."""
         is_repeat, self.last_printed = frame is self.last_printed, frame
         return " " * NUMBER_WIDTH * (self.is_for_terminal and is_repeat)
 
@@ -45,20 +45,22 @@ class RenamedFrame(FrameDecorator):  # type: ignore[misc]
 
 class ExtraFrame(RenamedFrame):
     def __init__(self, target: Target, shown: Shown[FrameDecorator], extra: Extra, layout: Layout) -> None:
-        # A line is only a number, so a mark on it has to go elsewhere.
-        self.marks_file = extra.is_approximate and layout.is_for_terminal
-        marks_name = extra.is_approximate and not layout.is_for_terminal
-        super().__init__(shown, title(extra) + " [line approximate]" * marks_name, layout)
+        # GDB accepts only a number as the line, so the file or the function's name must say that it is approximate.
+        self.has_line_in_filename = extra.is_approximate and layout.is_for_terminal
+        has_note_in_name = extra.is_approximate and not layout.is_for_terminal
+        super().__init__(shown, title(extra) + " [line approximate]" * has_note_in_name, layout)
         self.target = target
         self.extra = extra
 
     def filename(self) -> Optional[str]:
-        return None if self.extra.file is None else escape(self.extra.file) + f":~{self.extra.line}" * self.marks_file
+        if self.extra.file is None:
+            return None
+        return escape(self.extra.file) + f":~{self.extra.line}" * self.has_line_in_filename
 
     def line(self) -> Optional[int]:
-        return None if self.marks_file else self.extra.line or None
+        return None if self.has_line_in_filename else self.extra.line or None
 
-    # DAP insists on one.
+    # DAP insists on an address for every frame.
     def address(self) -> Optional[int]:
         return None if self.layout.is_for_terminal else int(self.frame.pc())
 
@@ -86,14 +88,14 @@ def decorate(target: Target, shown: Shown[FrameDecorator], layout: Layout) -> Fr
 class FrameFilter:
     name = "mixedframes"
     priority = 100
-    # Set by hook-backtrace, as nothing else tells a filter who is asking.
+    # Set by hook-backtrace, as nothing else tells a filter whether the command line, MI or DAP is asking.
     is_for_terminal = False
 
     def __init__(self, session: Session) -> None:
         self.session = session
         self.is_wanted = True
 
-    # Any filter at all changes how GDB prints frames, so in another program there must seem to be none.
+    # Any enabled filter changes how GDB prints frames, so ours is disabled in a program that runs no Python.
     @property
     def enabled(self) -> bool:
         return self.is_wanted and self.session.python_target() is not None

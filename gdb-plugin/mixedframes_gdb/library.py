@@ -1,4 +1,4 @@
-"""mixedframes.h, as far as a host needs it."""
+"""The parts of mixedframes.h that the plugin uses. A structure that the library allocates may lack its last fields."""
 
 import ctypes
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
@@ -15,7 +15,7 @@ FRAME_LINE_APPROXIMATE = 1 << 4
 GIL_HELD = 1
 WANT_TASKS = 1 << 1
 
-# The strings are returned as addresses, since ctypes would leak each one that it converted.
+# The callbacks of struct mf_host. They return strings as addresses, since ctypes leaks each string that it converts.
 READ = ctypes.PYFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
 LIST_MAPPINGS = ctypes.PYFUNCTYPE(c_void_p, c_void_p)
 FIND_FILE = ctypes.PYFUNCTYPE(c_void_p, c_void_p, c_char_p, c_uint)
@@ -100,7 +100,8 @@ FUNCTIONS = {
 
 
 def load() -> ctypes.PyDLL:
-    # Beside the plugin, make leaves the way to the library. A checkout has no such file, and may be built in place.
+    # make writes the library's directory into the file "libdir" beside the plugin. A plugin that is sourced from a
+    # checkout has no such file, and looks for a library that was built in place.
     plugin = Path(__file__).resolve().parents[1]
     signpost = plugin / "libdir"
     path = plugin / (signpost.read_text().rstrip("\n") if signpost.exists() else "../lib") / SONAME

@@ -1,4 +1,4 @@
-"""The plugin's state: whether it is on, and a target for each inferior."""
+"""The plugin's state: whether the plugin is on, and a Target for each inferior."""
 
 import ctypes
 from typing import Any, Dict, Optional, Set, Tuple
@@ -14,7 +14,7 @@ class Session:
         self.functions = functions
         self.is_on = True
         self.shows_all_frames = False
-        self.resumptions = 0
+        self.resumptions = 0  # grows whenever GDB's frames may have become other frames
         self.targets: Dict[Tuple[int, int], Target] = {}
         self.complaints: Set[str] = set()
         events: Any = gdb.events
@@ -34,13 +34,13 @@ class Session:
             target.outdate()
 
     def on_end(self, event: Any) -> None:
-        """Also after exec, and when a core is replaced."""
+        """Called when an inferior exits, but also after exec, and when a core is replaced."""
         self.resumptions += 1
         while self.targets:
             self.targets.popitem()[1].close()
 
     def target(self) -> Optional[Target]:
-        """For the selected inferior; None if the plugin is off, or there is nothing that it can read."""
+        """The selected inferior's target; None if the plugin is off, or the inferior has no process of our CPU."""
         inferior = gdb.selected_inferior()
         key = (inferior.num, inferior.pid)
         if not self.is_on or not inferior.pid:
@@ -52,7 +52,7 @@ class Session:
         return self.targets[key]
 
     def python_target(self) -> Optional[Target]:
-        """Never raises an error."""
+        """As target(), but None too if the inferior runs no Python. An error is printed, never raised."""
         try:
             target = self.target()
             return target if target and target.runs_python() else None
@@ -67,6 +67,6 @@ class Session:
             gdb.write(text, gdb.STDERR)
 
     def redo_frames(self) -> None:
-        """GDB keeps what it has unwound, with or without us."""
+        """Has GDB unwind again. Its cached frames would otherwise outlast turning the plugin on or off."""
         self.resumptions += 1
         gdb.invalidate_cached_frames()

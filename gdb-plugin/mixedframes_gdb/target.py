@@ -15,7 +15,7 @@ RegisterValues = Tuple[Optional[int], ...]
 
 
 class Failure(Exception):
-    """The library's error."""
+    """An error that the library returned."""
 
 
 class Extra(NamedTuple):
@@ -35,17 +35,18 @@ class Variable(NamedTuple):
 
 
 class Machine(NamedTuple):
+    """A frame of native or generated code, which GDB has too."""
     pc: int
     is_hidden: bool
-    depth: int
-    extras_inside: int  # how many are younger
-    generated: Optional[int]  # its site, if it is generated code
-    caller: Optional[Dict[str, int]]
+    depth: int  # how many machine frames are younger
+    extras_inside: int  # how many extra frames are younger
+    generated: Optional[int]  # the frame's site, if the frame is generated code
+    caller: Optional[Dict[str, int]]  # the caller's registers, for generated code where they are no guess
 
 
 class Stack(NamedTuple):
     by_sp: Dict[int, Machine]
-    hidden: List[bool]  # by depth
+    hidden: List[bool]  # whether the filter hides each machine frame, by depth
     extras: List[Extra]  # innermost first
 
     def starts_with_extra(self) -> bool:
@@ -112,7 +113,8 @@ class Target:
         self.handle = ctypes.c_void_p()
 
     def guarded(self, callback: Callable[..., int]) -> Callable[..., int]:
-        """ctypes would swallow an exception, Ctrl-C included. So it is kept, and all else fails until C returns."""
+        """ctypes would swallow a callback's exception, Ctrl-C included. So the exception is kept for check() to raise,
+        and every later callback fails until the library returns."""
         def call(_: None, *arguments: Any) -> int:
             try:
                 return 0 if self.interruption else callback(*arguments)
@@ -126,7 +128,7 @@ class Target:
         if error:
             self.functions.mf_error_free(error)
         if self.interruption:
-            self.close()  # what it has learned from our refusals is wrong
+            self.close()  # the handle has seen reads fail, and would remember that memory as unreadable
             raise self.interruption
         if message:
             raise Failure(text_of(message))
@@ -134,11 +136,12 @@ class Target:
     def read(self, address: int, buffer: int, size: int) -> int:
         try:
             ctypes.memmove(buffer, bytes(self.inferior.read_memory(address, size)), size)
-        except (gdb.error, OverflowError):  # for what a core lacks, not always a MemoryError
+        except (gdb.error, OverflowError):  # memory that a core lacks does not always give gdb.MemoryError
             return 0
         return library.HOST_OK
 
     def give(self, text: bytes) -> int:
+        """The address of a copy of `text`, which lives until the next call."""
         self.answer = ctypes.create_string_buffer(text)
         return ctypes.addressof(self.answer)
 
@@ -163,7 +166,7 @@ class Target:
         return bool(self.functions.mf_process_runtime(self.handle, 0))
 
     def is_generated(self, pc: int) -> bool:
-        """Asks GDB nothing about an address that was a file's before."""
+        """If `pc` was in a file's code at the last refresh, this answers without asking GDB for the mappings."""
         if not self.functions.mf_host_may_be_generated(self.handle, pc):
             return False
         self.refresh()
@@ -218,7 +221,7 @@ class Target:
         return stack
 
     def stack(self, values: RegisterValues) -> Stack:
-        """Of the selected thread, whose innermost frame has these registers."""
+        """The stack of the selected thread, whose innermost frame has these registers."""
         key = (gdb.selected_thread().ptid[1], values)
         if key not in self.stacks:
             self.refresh()

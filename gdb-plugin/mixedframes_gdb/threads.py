@@ -1,4 +1,7 @@
-"""All threads of the selected inferior as the library sees them: what each waits for, and their tasks."""
+"""All threads of the selected inferior as the library sees them: what each waits for, and the suspended tasks.
+
+The wording follows pstack-mixed's, and tests/e2e/test_gdb_wording.py compares the two.
+"""
 
 import ctypes
 import os
@@ -25,7 +28,7 @@ def describe_selected() -> library.HostThread:
 
 
 def dump(target: Target, wants: int = 0) -> library.Sample:
-    """Of those that are stopped. Valid until the library is next asked for a stack."""
+    """A dump of the threads that are stopped. It is valid until the library is next asked for a stack."""
     selected = gdb.selected_thread()
     frame = gdb.selected_frame()
     described = []
@@ -46,7 +49,7 @@ def dump(target: Target, wants: int = 0) -> library.Sample:
 
 
 def quoted_name(names: List[Optional[bytes]]) -> str:
-    """For a heading: the name that all share, or the start that all share and a star, or nothing."""
+    """For a heading: the name if all `names` are equal, else their shared start and a star, or nothing."""
     first = names[0]
     if first is None:
         return ""

@@ -1,4 +1,4 @@
-"""Carries GDB across generated code. Nothing here may ask GDB for a frame: that would crash it."""
+"""Unwinds generated code for GDB. Nothing here may ask for a gdb.Frame: while GDB unwinds, that would crash GDB."""
 
 import struct
 from typing import NamedTuple, Optional, Tuple
@@ -25,7 +25,11 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
         self.innermost: RegisterValues = ()
 
     def note_innermost(self, frame: gdb.PendingFrame) -> None:
-        """GDB asks about a thread's frames in order. The first need not have level 0, as inlined calls have levels."""
+        """Keeps the registers of the thread's innermost frame, from which the library walks.
+
+        GDB asks about a thread's frames innermost first. The first frame need not have level 0, as inlined calls have
+        levels too.
+        """
         walk, level = (gdb.selected_thread().ptid, self.session.resumptions), frame.level()
         if walk != self.last_asked[0] or level <= self.last_asked[1]:
             self.innermost = read_registers(frame)
@@ -45,7 +49,7 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
         def value(name: str, number: int) -> gdb.Value:
             return gdb.Value(struct.pack(cpu.WORD_FORMAT, number), frame.read_register(name).type)  # type: ignore
 
-        # An id must stay the same for as long as its frame lives, as these two do.
+        # A frame's id must not change while the frame lives. The caller's stack pointer and pc do not.
         info = frame.create_unwind_info(FrameId(value(cpu.STACK_POINTER, machine.caller[cpu.STACK_POINTER]),
                                                 value(cpu.PROGRAM_COUNTER, machine.caller[cpu.PROGRAM_COUNTER])))
         for name, number in (*machine.caller.items(), (cpu.THREAD_POINTER, self.innermost[-1])):
@@ -59,7 +63,7 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
         self.is_busy = True
         try:
             return self.unwind(frame)
-        except (gdb.error, ValueError):  # it has no such register, or is of another architecture
+        except (gdb.error, ValueError):  # the frame lacks a register, or is of another architecture
             return None
         except Exception as error:
             self.session.complain(error)

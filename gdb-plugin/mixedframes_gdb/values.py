@@ -1,7 +1,7 @@
 """Gives GDB the text of a Python value.
 
-A frame filter has to give a gdb.Value, and a string would be quoted, or hidden as no scalar. So the value is a number
-of a type that no program has, and a pretty-printer knows the text for it.
+A frame filter has to give a gdb.Value, and GDB would quote a string, or hide it for not being a scalar. So we give a
+number of a type that no program has, and a pretty-printer turns that number into the text.
 """
 
 import itertools
@@ -53,7 +53,7 @@ TEXTS = Texts()
 
 
 class Name(str):
-    """The command line takes a string for a symbol. DAP does not, but asks it for nothing else."""
+    """Stands for a gdb.Symbol. The command line accepts a plain string, but DAP needs `print_name`."""
 
     @property
     def print_name(self) -> str:
@@ -61,7 +61,7 @@ class Name(str):
 
 
 class Symbol:
-    """As a frame decorator gives its arguments and locals."""
+    """A variable, in the form that GDB expects of a frame decorator's arguments and locals."""
 
     def __init__(self, variable: Variable, is_shortened: bool) -> None:
         self.name = Name(variable.name)
