@@ -10,6 +10,7 @@ import sys
 import tempfile
 
 import matrix
+from baseline import in_turn, our_rows
 from common import ROUND_TRIPS, ROUNDS, installed, interpreter, print_table
 from harness import SAMPLER, SCRATCH, TOOLS, Target, parse_folded, run
 
@@ -31,8 +32,8 @@ def bare_stop(pid, rate):
     return int(run(TOOLS / "bare_stop", pid, rate, SECONDS).stdout)
 
 
-def ours(pid, rate, *options):
-    return whole_stacks(parse_folded(run(SAMPLER, "-p", pid, "-r", rate, "-d", SECONDS, "-f", "folded",
+def ours(pid, rate, *options, program=SAMPLER):
+    return whole_stacks(parse_folded(run(program, "-p", pid, "-r", rate, "-d", SECONDS, "-f", "folded",
                                          *options).stdout))
 
 
@@ -66,7 +67,8 @@ def pythons_own(pid, rate):
     return whole_stacks(parse_folded(output.read_text()), has_native=False)
 
 
-OURS, BARE, PY_SPY = {"poorman-sample": ours}, {"bare ptrace stop": bare_stop}, {"py-spy record --native": py_spy}
+OURS = {name: functools.partial(ours, program=program) for name, program in our_rows("poorman-sample", SAMPLER).items()}
+BARE, PY_SPY = {"bare ptrace stop": bare_stop}, {"py-spy record --native": py_spy}
 Case = collections.namedtuple("Case", "title tools rate python loop blocked_threads busy_cores",
                               defaults=(1000, "system", "c", 0, 0))
 CASES = {
@@ -96,9 +98,9 @@ def measure(case):
             processes.enter_context(Target("sh", "-c", "echo; while :; do :; done"))
         target = processes.enter_context(
             interpreter(case.python).start("lose_time.py", case.loop, ROUND_TRIPS, case.blocked_threads))
-        for _ in range(ROUNDS):
+        for round_number in range(ROUNDS):
             background, _, _ = watch(target, lambda pid: 0)
-            for name, tool in case.tools.items():
+            for name, tool in in_turn(case.tools, round_number):
                 lost, jumps, samples = watch(target, functools.partial(tool, rate=case.rate))
                 # Two samples between which the target did not run are one jump of its clock.
                 samples = min(samples, jumps)
