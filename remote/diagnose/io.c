@@ -1,6 +1,7 @@
 #include "diagnose/io.h"
 
-#include "target/x86_64_syscalls.h"
+#include "arch/syscalls.h"
+#include "target/code.h"
 
 #include <limits.h>
 #include <poll.h>
@@ -61,29 +62,20 @@ static void add_epolled(struct watched *watched, int tasks, pid_t tid, int epoll
 	free(text);
 }
 
-// clang-format off
-static const short calls_on_first_argument[] = {
-	SYS_read, SYS_readv, SYS_pread64, SYS_preadv, SYS_preadv2, SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev,
-	SYS_pwritev2, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_accept,
-	SYS_accept4, SYS_connect, SYS_flock, SYS_fcntl, SYS_ioctl, SYS_fsync, SYS_fdatasync, SYS_sendfile, SYS_splice,
-	SYS_getdents64, SYS_ftruncate, SYS_fallocate,
-};
-// clang-format on
-
 static struct watched list_watched(struct mf_process *process, struct mf_snapshot *memory,
 				   const struct mf_tracked_thread *thread, long syscall)
 {
 	struct watched watched = { 0 };
 	uint64_t first = mf_syscall_argument(&thread->position, 0);
-	if (syscall == SYS_poll || syscall == SYS_ppoll)
+	enum mf_awaited_files awaited = mf_syscall_awaited_files(syscall);
+	if (awaited == MF_AWAITS_POLL_ARRAY)
 		add_polled(&watched, memory, first, (uint32_t)mf_syscall_argument(&thread->position, 1));
-	else if (syscall == SYS_select || syscall == SYS_pselect6)
+	else if (awaited == MF_AWAITS_SELECT_SETS)
 		add_selected(&watched, memory, &thread->position);
-	else if (syscall == SYS_epoll_wait || syscall == SYS_epoll_pwait || syscall == SYS_epoll_pwait2)
+	else if (awaited == MF_AWAITS_EPOLL_SET)
 		add_epolled(&watched, mf_process_tasks(process), thread->task.tid, (int)first);
-	MF_EACH_IN(call, calls_on_first_argument)
-		if (syscall == *call)
-			add(&watched, (int)first);
+	else if (awaited == MF_AWAITS_FIRST_ARGUMENT)
+		add(&watched, (int)first);
 	return watched;
 }
 

@@ -1,7 +1,8 @@
 #include "diagnose/locks.h"
 
+#include "arch/syscalls.h"
 #include "runtime/thread_descriptor.h"
-#include "target/x86_64_syscalls.h"
+#include "target/code.h"
 
 #include <linux/futex.h>
 

@@ -1,8 +1,8 @@
 #include "elf/cfi_check.h"
 
+#include "arch/registers.h"
 #include "base/cursor.h"
 #include "base/util.h"
-#include "target/x86_64_registers.h"
 
 #include <dwarf.h>
 

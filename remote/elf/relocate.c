@@ -1,5 +1,7 @@
 #include "elf/relocate.h"
 
+#include "arch/relocations.h"
+
 #include <string.h>
 
 static bool section_header(Elf *elf, size_t index, GElf_Shdr *ret)
@@ -27,15 +29,12 @@ static void place_symbols(Elf *elf, Elf_Data *symbols)
 
 static void apply(const GElf_Rela *relocation, uint64_t symbol, uint64_t address, Elf_Data *contents)
 {
-	uint64_t type = GELF_R_TYPE(relocation->r_info);
-	bool wide = type == R_X86_64_64 || type == R_X86_64_PC64;
-	bool relative = type == R_X86_64_PC32 || type == R_X86_64_PC64;
-	size_t size = wide ? sizeof(uint64_t) : sizeof(uint32_t);
-	if ((!wide && !relative && type != R_X86_64_32 && type != R_X86_64_32S) || contents->d_size < size ||
-	    relocation->r_offset > contents->d_size - size)
+	struct mf_relocation_form form = mf_relocation_form(GELF_R_TYPE(relocation->r_info));
+	if (!form.size || contents->d_size < form.size || relocation->r_offset > contents->d_size - form.size)
 		return;
-	uint64_t value = symbol + (uint64_t)relocation->r_addend - (relative ? address + relocation->r_offset : 0);
-	memcpy((char *)contents->d_buf + relocation->r_offset, &value, size);
+	uint64_t value =
+		symbol + (uint64_t)relocation->r_addend - (form.is_relative ? address + relocation->r_offset : 0);
+	memcpy((char *)contents->d_buf + relocation->r_offset, &value, form.size);
 }
 
 static void relocate_section(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)

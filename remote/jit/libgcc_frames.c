@@ -32,7 +32,7 @@ static void find_roots(struct mf_registry *registry, struct mf_module *module)
 	}
 }
 
-// Neither base is used on x86-64.
+// Neither base is used on the CPUs that we support.
 static bool is_object(struct mf_snapshot *memory, uint64_t address)
 {
 	unsigned char object[OBJECT_NEXT];

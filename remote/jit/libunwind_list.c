@@ -1,8 +1,6 @@
-// libunwind_list.c: the list that _U_dyn_register keeps. libunwind cannot read it from another process on x86-64.
+// libunwind_list.c: the list that _U_dyn_register keeps. libunwind cannot read it from another process.
 #include "jit/registry.h"
-#include "target/x86_64_code.h"
-
-#define LOAD_ADDRESS "48 8d 05 .. .. .. .." // lea list(%rip),%rax
+#include "target/code.h"
 
 enum { LIST_FIRST = 8 };
 enum { NODE_NEXT = 0, NODE_START = 16, NODE_END = 24, NODE_FORMAT = 40, NODE_SIZE = 88 };
@@ -18,7 +16,7 @@ static void find_roots(struct mf_registry *registry, struct mf_module *module)
 	uint64_t list = mf_module_symbol(module, "_U_dyn_info_list").start;
 	uint64_t getter = list ? 0 : mf_module_symbol(module, "_U_dyn_info_list_addr").start;
 	mf_registry_add_root(registry, module,
-			     getter ? mf_getter_operand(registry->modules->target, getter, LOAD_ADDRESS) : list);
+			     getter ? mf_getter_operand(registry->modules->target, getter, MF_RETURNS_ADDRESS) : list);
 }
 
 static void walk(struct mf_registry *registry, uint64_t root)
@@ -76,7 +74,7 @@ static void load(struct mf_registration *registration, struct mf_snapshot *memor
 	if (!mf_vec_push(&registration->spans, code))
 		return;
 	load_name(registration, memory, mf_load_word(node + info + UNION_NAME));
-	// FORMAT_DYNAMIC describes frames in a language of its own, which libunwind does not implement on x86-64.
+	// FORMAT_DYNAMIC describes frames in a language of its own, which libunwind implements only for IA-64.
 	if (format == FORMAT_TABLE || format == FORMAT_REMOTE_TABLE || format == FORMAT_IP_OFFSET)
 		load_table(registration, memory, node + info);
 }

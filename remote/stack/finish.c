@@ -1,8 +1,9 @@
 // finish.c: turns what a take has copied into the thread's view. The thread may be running again by now.
+#include "arch/syscalls.h"
 #include "stack/filter.h"
 #include "stack/libraries.h"
 #include "stack/process.h"
-#include "target/x86_64_syscalls.h"
+#include "target/code.h"
 
 // How far below its deepest known point a stack still counts as the same one.
 #define HOME_MARGIN (256 * MF_KIB)
@@ -13,7 +14,7 @@ static void remember_home(struct mf_process *process, struct mf_take *take)
 {
 	struct mf_span *home = &take->thread->home;
 	uint64_t top = take->native.frames.items[take->native.frames.count - 1].sp + MF_WORD;
-	uint64_t sp = take->held.position.registers.value[MF_RSP];
+	uint64_t sp = take->held.position.registers.value[MF_SP];
 	bool is_main;
 	struct mf_span room = mf_mappings_stack(&process->target->mappings, top - MF_WORD, &is_main);
 	if (!mf_span_holds(room, sp) || sp >= top)

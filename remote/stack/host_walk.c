@@ -4,7 +4,6 @@
 // pointer, and so learns whether to hide it, which Python frames it runs, and, in generated code, who called it.
 #include "stack/dump.h"
 #include "target/host.h"
-#include "target/x86_64_syscalls.h"
 
 struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret)
 {
@@ -41,9 +40,9 @@ bool mf_host_may_be_generated(const struct mf_process *process, uint64_t address
 
 static struct mf_host_registers registers_of(const struct mf_native_frame *frame)
 {
-	struct mf_host_registers registers = { .known = 1U << MF_RIP | 1U << MF_RSP };
-	registers.value[MF_RIP] = frame->pc;
-	registers.value[MF_RSP] = frame->sp;
+	struct mf_host_registers registers = { .known = MF_REGISTER_BIT(MF_PC) | MF_REGISTER_BIT(MF_SP) };
+	registers.value[MF_PC] = frame->pc;
+	registers.value[MF_SP] = frame->sp;
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
 		registers.value[mf_callee_saved[i]] = frame->saved[i];
 		registers.known |= (frame->saved_known >> i & 1U) << mf_callee_saved[i];

@@ -31,7 +31,7 @@ bool mf_take_steps_through_ptrace(const struct mf_process *process, const struct
 
 static bool hash_stack(const struct mf_take *take, uint64_t size, uint64_t *ret)
 {
-	uint64_t sp = take->held.position.registers.value[MF_RSP];
+	uint64_t sp = take->held.position.registers.value[MF_SP];
 	const struct mf_window *window = take->snapshot.windows.items;
 	if (!take->snapshot.windows_used || !mf_span_holds(window->span, sp) || size > window->span.end - sp)
 		return false;
@@ -42,7 +42,7 @@ static bool hash_stack(const struct mf_take *take, uint64_t size, uint64_t *ret)
 void mf_take_keep_registers(struct mf_take *take)
 {
 	struct mf_tracked_thread *thread = take->thread;
-	uint64_t sp = take->held.position.registers.value[MF_RSP];
+	uint64_t sp = take->held.position.registers.value[MF_SP];
 	uint64_t size = (mf_span_holds(thread->home, sp) ? thread->home.end : take->held.stack.end) - sp;
 	if (take->snapshot.windows_used)
 		size = MF_MIN(size, take->snapshot.windows.items[0].span.end - sp);
@@ -55,8 +55,8 @@ static void use_kept_registers(struct mf_take *take)
 	const struct mf_kept_registers *kept = &take->thread->kept;
 	struct mf_position *position = &take->held.position;
 	uint64_t hash;
-	if (!kept->stack_size || kept->registers.value[MF_RSP] != position->registers.value[MF_RSP] ||
-	    kept->registers.value[MF_RIP] != position->registers.value[MF_RIP] ||
+	if (!kept->stack_size || kept->registers.value[MF_SP] != position->registers.value[MF_SP] ||
+	    kept->registers.value[MF_PC] != position->registers.value[MF_PC] ||
 	    !hash_stack(take, kept->stack_size, &hash) || hash != kept->stack_hash)
 		return;
 	position->registers = kept->registers;
@@ -82,7 +82,7 @@ static void copy(struct mf_process *process, struct mf_take *take, const struct 
 {
 	struct mf_tracked_thread *thread = take->thread;
 	bool unwinds = !(process->flags & MF_PYTHON_ONLY);
-	uint64_t sp = position->registers.value[MF_RSP];
+	uint64_t sp = position->registers.value[MF_SP];
 	thread->position = *position;
 	thread->copies++;
 	take->at_home = mf_span_holds(thread->home, sp);
@@ -141,7 +141,8 @@ bool mf_take_still(struct mf_process *process, struct mf_tracked_thread *thread,
 		take->state = position->syscall == MF_NO_SYSCALL ? MF_THREAD_RUNNING : MF_THREAD_BLOCKED;
 		// A debugger outside the target's pid namespace has other ids.
 		take->snapshot.open = true;
-		pid_t inner_tid = mf_descriptor_tid(&take->snapshot, position->thread_pointer);
+		pid_t inner_tid =
+			mf_descriptor_tid(&take->snapshot, mf_descriptor_of_thread_pointer(position->thread_pointer));
 		thread->task.inner_tid = inner_tid ? inner_tid : thread->task.tid;
 		copy(process, take, position);
 		if (mf_take_finish(process, take, 0) == MF_OUTCOME_DONE)

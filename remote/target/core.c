@@ -112,9 +112,9 @@ static struct mf_error *read_header(const struct mf_core *core, const char *path
 		return mf_error_new(MF_BAD_DATA, "%s is cut short inside its header", path);
 	if (header->e_type != ET_CORE)
 		return mf_error_new(MF_BAD_DATA, "%s is not a core file, but a program, library or object file", path);
-	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64)
+	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != MF_ELF_MACHINE)
 		return mf_error_new(MF_UNSUPPORTED,
-				    "%s is not the core of a 64-bit x86 program, the only kind supported", path);
+				    "%s is not the core of a " MF_CPU_NAME " program, the only kind supported", path);
 	// The header has 16 bits for it, and the first section the rest.
 	Elf64_Shdr extension;
 	*segment_count = header->e_phnum;

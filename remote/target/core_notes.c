@@ -1,7 +1,7 @@
 #include "target/core_notes.h"
 
 #include "base/cursor.h"
-#include "target/x86_64_syscalls.h"
+#include "base/util.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -23,14 +23,12 @@ static bool take_struct(const struct mf_cursor *note, void *ret, size_t size)
 static bool add_thread(struct mf_core_notes *notes, const struct mf_cursor *note)
 {
 	struct elf_prstatus status;
-	struct user_regs_struct registers;
 	if (!take_struct(note, &status, sizeof status))
 		return true;
 	struct mf_core_thread thread = { .tid = status.pr_pid };
 	if (!notes->threads.count && status.pr_cursig != SIGSTOP)
 		thread.signal = status.pr_cursig;
-	memcpy(&registers, status.pr_reg, sizeof registers);
-	mf_position_from_user_regs(&registers, &thread.position);
+	mf_position_from_core(status.pr_reg, &thread.position);
 	thread.position.cut_short = false;
 	return mf_vec_push(&notes->threads, thread);
 }

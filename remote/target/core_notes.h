@@ -1,9 +1,9 @@
 // core_notes.h: what the notes of a core file say of the process and its threads.
 #pragma once
 
+#include "arch/registers.h"
 #include "base/vec.h"
 #include "target/procfs.h"
-#include "target/x86_64_registers.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,6 @@
 #include "target/live.h"
 
+#include "arch/cpu.h"
 #include "target/denial.h"
 #include "target/live_io.h"
 #include "target/procfs.h"
@@ -139,8 +140,9 @@ static struct mf_error *check_architecture(const struct mf_live *live)
 		return NULL;
 	bool known = pread(fd, &header, sizeof header, 0) == sizeof header;
 	close(fd);
-	if (known && (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64))
-		return mf_error_new(MF_UNSUPPORTED, "process %d is not a 64-bit x86 program, the only kind supported",
+	if (known && (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != MF_ELF_MACHINE))
+		return mf_error_new(MF_UNSUPPORTED,
+				    "process %d is not a " MF_CPU_NAME " program, the only kind supported",
 				    live->target.pid);
 	return NULL;
 }

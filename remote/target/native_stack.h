@@ -1,9 +1,9 @@
 // native_stack.h: a thread's machine frames, as the unwinder makes them and the runtimes read them.
 #pragma once
 
+#include "arch/registers.h"
 #include "base/util.h"
 #include "base/vec.h"
-#include "target/x86_64_registers.h"
 
 // No walk, native or Python, goes deeper.
 #define MF_MAX_DEPTH 1000000
@@ -33,7 +33,7 @@ struct mf_native_frame {
 	uint64_t pc, sp;
 	uint64_t cfa;			       // the caller's sp; 0 if the caller was not found
 	uint64_t saved[MF_CALLEE_SAVED_COUNT]; // as in mf_callee_saved; 0 if not known
-	uint8_t saved_known;		       // a bit for each of those
+	mf_saved_mask saved_known;	       // a bit for each of those
 	bool interrupted;		       // pc is the next instruction to run, not a return address
 	bool signal;
 	bool guessed;
@@ -72,14 +72,14 @@ static inline bool mf_native_frame_owns(const struct mf_native_frame *frame, uin
 }
 
 // Returns from a function whose return address is at `slot`. `kept` is a mask of the registers that stay known.
-static inline enum mf_unwind_status mf_return_from(struct mf_stack_reader stack, uint64_t slot, uint32_t kept,
+static inline enum mf_unwind_status mf_return_from(struct mf_stack_reader stack, uint64_t slot, mf_register_mask kept,
 						   struct mf_registers *registers)
 {
 	uint64_t return_address;
 	if (!stack.read(stack.arg, slot, &return_address))
 		return MF_UNWIND_UNREADABLE;
 	registers->known &= kept;
-	mf_register_set(registers, MF_RIP, return_address);
-	mf_register_set(registers, MF_RSP, slot + MF_WORD);
+	mf_register_set(registers, MF_PC, return_address);
+	mf_register_set(registers, MF_SP, slot + MF_RETURN_SLOT_DEPTH);
 	return MF_UNWIND_OK;
 }

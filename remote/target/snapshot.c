@@ -1,6 +1,6 @@
 #include "target/snapshot.h"
 
-#include "target/x86_64_registers.h"
+#include "arch/registers.h"
 
 // Fetching a page in advance costs about a quarter of what missing it does.
 #define MAX_IDLE_SNAPSHOTS 3

@@ -1,6 +1,6 @@
 #include "target/task.h"
 
-#include "target/x86_64_syscalls.h"
+#include "arch/syscalls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -111,9 +111,9 @@ enum mf_task_view mf_task_read_position(struct mf_task *task, struct mf_position
 		ret->syscall = MF_NO_SYSCALL;
 	for (size_t i = 0; ret->syscall != MF_NO_SYSCALL && i < MF_COUNT(mf_syscall_arguments); i++)
 		mf_register_set(&ret->registers, mf_syscall_arguments[i], strtoull(rest, &rest, 16));
-	mf_register_set(&ret->registers, MF_RSP, strtoull(rest, &rest, 16));
-	mf_register_set(&ret->registers, MF_RIP, strtoull(rest, &rest, 16));
-	return ret->registers.value[MF_RSP] ? MF_TASK_WAITING : MF_TASK_NO_STACK;
+	mf_register_set(&ret->registers, MF_SP, strtoull(rest, &rest, 16));
+	mf_register_set(&ret->registers, MF_PC, strtoull(rest, &rest, 16));
+	return ret->registers.value[MF_SP] ? MF_TASK_WAITING : MF_TASK_NO_STACK;
 }
 
 static bool descriptor_is_pipe(const struct mf_task *task, int fd)

@@ -1,9 +1,9 @@
 // task.h: what /proc tells of one thread of a live process, without disturbing it.
 #pragma once
 
+#include "arch/registers.h"
 #include "target/live.h"
 #include "target/procfs.h"
-#include "target/x86_64_registers.h"
 
 struct mf_task {
 	struct mf_live *live;

@@ -1,7 +1,6 @@
 #include "target/tracer.h"
 
 #include "target/placement.h"
-#include "target/x86_64_syscalls.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -167,11 +166,7 @@ enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop
 	else
 		stop->signal = signal;
 
-	struct user_regs_struct user;
-	if (ptrace(PTRACE_GETREGS, stop->task->tid, NULL, &user) != 0)
-		return MF_STOP_GONE;
-	mf_position_from_user_regs(&user, ret);
-	return MF_STOP_OK;
+	return mf_position_of_stopped_thread(stop->task->tid, ret) ? MF_STOP_OK : MF_STOP_GONE;
 }
 
 static bool detach(const struct mf_stop *stop)

@@ -42,7 +42,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	context->searching = true;
 	int status = UNW_OBJ(dwarf_search_unwind_table)(space, ip, &table, info, need_unwind_info, arg);
 	context->searching = false;
-	// On UNW_ENOINFO libunwind would follow rbp, and say nothing of it.
+	// On UNW_ENOINFO libunwind would follow the frame pointer, and say nothing of it.
 	return status == -UNW_ENOINFO ? -UNW_EINVAL : status;
 }
 
@@ -90,11 +90,11 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
 	struct step_context *context = arg;
 	if (write || number < 0 || number >= MF_REGISTER_COUNT)
 		return -UNW_EBADREG;
-	if (number != MF_RIP && !mf_register_known(context->registers, (unsigned)number)) {
+	if (number != MF_PC && !mf_register_known(context->registers, (unsigned)number)) {
 		context->failure = MF_UNWIND_NEEDS_REGISTER;
 		return -UNW_EBADREG;
 	}
-	*value = number == MF_RIP ? context->pc : context->registers->value[number];
+	*value = number == MF_PC ? context->pc : context->registers->value[number];
 	return 0;
 }
 
@@ -177,11 +177,12 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 		return context.failure;
 	// An outermost frame says that its return address is undefined. One that is zero is only damage.
 	unw_save_loc_t return_address;
-	if (unw_get_save_loc(&cursor, UNW_X86_64_RIP, &return_address) < 0 || return_address.type == UNW_SLT_NONE)
+	if (unw_get_save_loc(&cursor, MF_PC, &return_address) < 0 || return_address.type == UNW_SLT_NONE)
 		return MF_UNWIND_ROOT;
 
 	*ret = (struct mf_step){ .signal = unw_is_signal_frame(&cursor) > 0 };
-	uint32_t wanted = ret->signal ? MF_ALL_REGISTERS : MF_CALLEE_SAVED_MASK | 1U << MF_RSP | 1U << MF_RIP;
+	mf_register_mask wanted =
+		ret->signal ? MF_ALL_REGISTERS : MF_CALLEE_SAVED_MASK | MF_REGISTER_BIT(MF_SP) | MF_REGISTER_BIT(MF_PC);
 	for (unsigned number = 0; number < MF_REGISTER_COUNT; number++) {
 		unw_word_t value;
 		if (wanted >> number & 1 && unw_get_reg(&cursor, (unw_regnum_t)number, &value) == 0)
@@ -192,7 +193,7 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 		if (unw_get_save_loc(&cursor, mf_callee_saved[i], &place) == 0 && place.type == UNW_SLT_MEMORY)
 			ret->slots[i] = place.u.addr;
 	}
-	bool found = mf_register_known(&ret->caller, MF_RIP) && mf_register_known(&ret->caller, MF_RSP);
+	bool found = mf_register_known(&ret->caller, MF_PC) && mf_register_known(&ret->caller, MF_SP);
 	return found ? MF_UNWIND_OK : context.failure;
 }
 

@@ -1,7 +1,7 @@
 #include "unwind/anchors.h"
 
-#include "target/x86_64_code.h"
-#include "unwind/x86_64_calls.h"
+#include "target/code.h"
+#include "unwind/calls.h"
 
 const struct mf_anchors *mf_walk_anchors(const struct mf_walk *walk)
 {
@@ -34,7 +34,7 @@ void mf_learn_anchor_distance(struct mf_walk *walk, const struct mf_native_stack
 static bool has_return_address(struct mf_walk *walk, uint64_t cfa)
 {
 	uint64_t word;
-	return walk->stack.read(walk->stack.arg, cfa - MF_WORD, &word) &&
+	return walk->stack.read(walk->stack.arg, cfa - MF_RETURN_SLOT_DEPTH, &word) &&
 	       mf_follows_call(&walk->walker->code, word, NULL);
 }
 

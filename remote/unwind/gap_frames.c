@@ -1,7 +1,7 @@
 #include "unwind/gap_frames.h"
 
-#include "target/x86_64_code.h"
-#include "unwind/x86_64_calls.h"
+#include "target/code.h"
+#include "unwind/calls.h"
 
 #define MAX_SEARCHED_STACK (256 * MF_KIB)
 #define MAX_TRIALS 32
@@ -57,10 +57,10 @@ static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *l
 		.stack = walk->stack,
 		.last_cfa = cfa,
 	};
-	// The lost code may have left rbp alone. If it has not, the walk will not arrive.
+	// The lost code may have left the frame pointer alone. If it has not, the walk will not arrive.
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
-		if (mf_callee_saved[i] == MF_RBP && lost->saved[i] > slot && lost->saved[i] < cfa)
-			mf_register_set(&trial.registers, MF_RBP, lost->saved[i]);
+		if (mf_callee_saved[i] == MF_FP && lost->saved[i] > slot && lost->saved[i] < cfa)
+			mf_register_set(&trial.registers, MF_FP, lost->saved[i]);
 	walker->trial.frames.count = 0;
 	if (mf_return_from(walk->stack, slot, MF_ALL_REGISTERS, &trial.registers) != MF_UNWIND_OK ||
 	    mf_walk_segment(&trial, &walker->trial) != MF_UNWIND_OK)

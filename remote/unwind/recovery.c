@@ -46,10 +46,10 @@ static bool step_evaluator(struct mf_walk *walk, uint64_t anchor, struct mf_nati
 	if (!cfa)
 		return false;
 	uint64_t base = cfa - (uint64_t)rule->cfa.offset;
-	mf_register_set(caller, MF_RSP, rule->cfa.base == MF_RSP ? base : anchor);
+	mf_register_set(caller, MF_SP, rule->cfa.base == MF_SP ? base : anchor);
 	mf_register_set(caller, rule->cfa.base, base);
 	frame->pc = body + 1;
-	frame->sp = MF_MIN(caller->value[MF_RSP], anchor);
+	frame->sp = MF_MIN(caller->value[MF_SP], anchor);
 	return mf_rule_apply_through(rule, walk->stack, caller) == MF_UNWIND_OK;
 }
 
@@ -68,7 +68,7 @@ static bool resume_at(struct mf_walk *walk, struct mf_native_stack *stack, uint6
 	struct mf_registers caller = { 0 };
 	if (!(is_guided ? step_guided : step_evaluator)(walk, anchor, &frame, &caller))
 		return false;
-	frame.cfa = caller.value[MF_RSP];
+	frame.cfa = caller.value[MF_SP];
 
 	size_t lost = stack->frames.count - 1;
 	if (!is_guided)

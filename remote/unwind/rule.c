@@ -35,8 +35,9 @@ static bool decode(const struct probe *probe, uint64_t value, struct term *ret)
 	ret->source = value >> MARKER_SOURCE_SHIFT & MARKER_SOURCE_MASK;
 	int64_t offset = (int64_t)(value - marker(probe, ret->source));
 	ret->offset = (int32_t)offset;
-	return ret->offset == offset && (ret->source < MF_RIP || (ret->source >= FIRST_LOAD_SOURCE &&
-								  ret->source < FIRST_LOAD_SOURCE + probe->load_count));
+	return ret->offset == offset &&
+	       (ret->source < MF_GENERAL_REGISTERS ||
+		(ret->source >= FIRST_LOAD_SOURCE && ret->source < FIRST_LOAD_SOURCE + probe->load_count));
 }
 
 static bool record_load(void *arg, uint64_t address, uint64_t *ret)
@@ -94,7 +95,7 @@ static enum mf_rule_kind run_probe(struct mf_accessors *accessors, struct mf_ins
 {
 	struct probe probe = { .shift = shift };
 	struct mf_registers markers = { 0 };
-	for (unsigned number = 0; number < MF_RIP; number++)
+	for (unsigned number = 0; number < MF_GENERAL_REGISTERS; number++)
 		mf_register_set(&markers, number, marker(&probe, number));
 
 	struct mf_step step;
@@ -108,14 +109,14 @@ static enum mf_rule_kind run_probe(struct mf_accessors *accessors, struct mf_ins
 		return MF_RULE_SIGNAL;
 
 	struct term cfa;
-	bool plain = decode(&probe, step.caller.value[MF_RSP], &cfa) &&
-		     explain(&probe, step.caller.value[MF_RSP], NULL, &rule->cfa, &rule->cfa_addend) &&
-		     explain_register(&probe, &step.caller, &cfa, MF_RIP, rule);
+	bool plain = decode(&probe, step.caller.value[MF_SP], &cfa) &&
+		     explain(&probe, step.caller.value[MF_SP], NULL, &rule->cfa, &rule->cfa_addend) &&
+		     explain_register(&probe, &step.caller, &cfa, MF_PC, rule);
 	for (size_t i = 0; plain && i < MF_CALLEE_SAVED_COUNT; i++)
 		plain = explain_register(&probe, &step.caller, &cfa, mf_callee_saved[i], rule);
-	// With the CFA found some other way, rbp may be the caller's already. Only its value can tell.
+	// With the CFA found some other way, the frame pointer may be the caller's already. Only its value can tell.
 	for (size_t i = 0; plain && i < rule->count; i++)
-		plain = rule->changed[i].base != MF_RBP || rule->cfa.base == MF_RBP;
+		plain = rule->changed[i].base != MF_FP || rule->cfa.base == MF_FP;
 	return plain ? MF_RULE_PLAIN : MF_RULE_COMPLEX;
 }
 
@@ -188,19 +189,19 @@ __attribute__((always_inline)) static inline enum mf_unwind_status apply(const s
 
 	// Every rule speaks of the old values, so none is stored until all are worked out.
 	uint64_t values[MF_COUNT(rule->changed)] = { 0 };
-	uint32_t known = (registers->known & MF_CALLEE_SAVED_MASK) | 1U << MF_RSP;
+	mf_register_mask known = (registers->known & MF_CALLEE_SAVED_MASK) | MF_REGISTER_BIT(MF_SP);
 	for (size_t i = 0; i < rule->count; i++) {
 		status = evaluate(&rule->changed[i], registers, cfa, stack, &values[i]);
 		if (status == MF_UNWIND_OK)
-			known |= 1U << rule->changed[i].number;
-		else if (rule->changed[i].number == MF_RIP)
+			known |= MF_REGISTER_BIT(rule->changed[i].number);
+		else if (rule->changed[i].number == MF_PC)
 			return status;
 		else
-			known &= ~(1U << rule->changed[i].number);
+			known &= ~MF_REGISTER_BIT(rule->changed[i].number);
 	}
 	for (size_t i = 0; i < rule->count; i++)
 		registers->value[rule->changed[i].number] = values[i];
-	registers->value[MF_RSP] = cfa;
+	registers->value[MF_SP] = cfa;
 	registers->known = known;
 	return MF_UNWIND_OK;
 }
@@ -214,12 +215,12 @@ static inline bool apply_within_window(const struct mf_rule *rule, const struct 
 	if (!mf_register_known(registers, rule->cfa.base) || place < rule->reach || place > mf_span_size(window->span))
 		return false;
 	const unsigned char *top = window->bytes + place;
-	uint32_t known = (registers->known & MF_CALLEE_SAVED_MASK) | 1U << MF_RSP;
+	mf_register_mask known = (registers->known & MF_CALLEE_SAVED_MASK) | MF_REGISTER_BIT(MF_SP);
 	for (const struct mf_register_rule *each = rule->changed, *end = each + rule->count; each < end; each++) {
 		registers->value[each->number] = mf_load_word(top + each->offset);
-		known |= 1U << each->number;
+		known |= MF_REGISTER_BIT(each->number);
 	}
-	registers->value[MF_RSP] = cfa;
+	registers->value[MF_SP] = cfa;
 	registers->known = known;
 	return true;
 }

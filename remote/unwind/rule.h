@@ -37,7 +37,7 @@ struct mf_rule {
 	uint16_t reach;	    // if not 0: the CFA is a sum, and all else is loaded from at most this far below it
 	int32_t cfa_addend; // added after the load, for a function that realigns its stack
 	struct mf_register_rule cfa;
-	struct mf_register_rule changed[MF_CALLEE_SAVED_COUNT + 1]; // rip first; the others keep their values
+	struct mf_register_rule changed[MF_CALLEE_SAVED_COUNT + 1]; // the pc first; the others keep their values
 };
 
 void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, struct mf_rule *ret);

@@ -1,12 +1,13 @@
 #include "unwind/segment.h"
 
-#include "target/x86_64_code.h"
+#include "target/code.h"
 #include "unwind/anchors.h"
-#include "unwind/x86_64_epilogue.h"
-#include "unwind/x86_64_frame_chain.h"
-#include "unwind/x86_64_frame_pointer.h"
-#include "unwind/x86_64_musl.h"
-#include "unwind/x86_64_stubs.h"
+#include "unwind/epilogue.h"
+#include "unwind/frame_chain.h"
+#include "unwind/frame_pointer.h"
+#include "unwind/musl.h"
+#include "unwind/repairs.h"
+#include "unwind/stubs.h"
 
 // A caller may lie lower in memory than its callee only across a change of stacks. A loop in a
 // damaged stack looks the same, so their number is bounded.
@@ -17,7 +18,7 @@ static inline void note_registers(struct mf_native_frame *frame, const struct mf
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
 		if (mf_register_known(registers, mf_callee_saved[i])) {
 			frame->saved[i] = registers->value[mf_callee_saved[i]];
-			frame->saved_known |= (uint8_t)(1U << i);
+			frame->saved_known |= (mf_saved_mask)(1U << i);
 		}
 	}
 }
@@ -46,23 +47,6 @@ const struct mf_rule *mf_walker_rule(struct mf_walker *walker, uint64_t address)
 	return cached_rule(walker, &walker->rules, address, (struct mf_instruction){ .address = address });
 }
 
-// In a function that realigns its stack, GCC goes on describing the saved registers by rbp after the
-// epilogue has restored them all. That rbp is the caller's, and so points outside this frame.
-static void keep_restored_registers(const struct mf_registers *callee, struct mf_step *step)
-{
-	uint64_t rbp = callee->value[MF_RBP];
-	uint64_t sp = callee->value[MF_RSP];
-	uint64_t cfa = step->caller.value[MF_RSP];
-	if (step->signal || !mf_register_known(callee, MF_RBP) || cfa < sp || (rbp >= sp && rbp < cfa))
-		return;
-	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
-		bool by_rbp = rbp - step->slots[i] <= (MF_CALLEE_SAVED_COUNT + 1) * MF_WORD;
-		if (by_rbp && (step->slots[i] < sp || step->slots[i] >= cfa) &&
-		    mf_register_known(callee, mf_callee_saved[i]))
-			mf_register_set(&step->caller, mf_callee_saved[i], callee->value[mf_callee_saved[i]]);
-	}
-}
-
 static enum mf_unwind_status step_directly(struct mf_walk *walk, struct mf_instruction at,
 					   struct mf_native_frame *frame)
 {
@@ -71,7 +55,7 @@ static enum mf_unwind_status step_directly(struct mf_walk *walk, struct mf_instr
 		mf_accessors_step(walk->walker->accessors, at, &walk->registers, walk->stack, &step);
 	if (status == MF_UNWIND_OK) {
 		if (frame->interrupted)
-			keep_restored_registers(&walk->registers, &step);
+			mf_repair_interrupted_step(&walk->registers, &step);
 		walk->registers = step.caller;
 		frame->signal = step.signal;
 	}
@@ -113,7 +97,7 @@ static bool step_by_epilogue(const struct mf_guided_step *step, const struct mf_
 	}
 	struct mf_registers caller = *step->registers;
 	if (rule->kind != MF_RULE_PLAIN || mf_rule_apply_through(rule, step->stack, &caller) != MF_UNWIND_OK ||
-	    !mf_follows_call(step->code, caller.value[MF_RIP], NULL))
+	    !mf_follows_call(step->code, caller.value[MF_PC], NULL))
 		return false;
 	*step->registers = caller;
 	return true;
@@ -196,7 +180,7 @@ static bool step_out_of_bad_call(struct mf_walk *walk, const struct mf_native_fr
 	struct mf_registers caller = walk->registers;
 	if ((!is_null && walk->walker->modules->target->is_running) ||
 	    mf_return_from(walk->stack, frame->sp, MF_ALL_REGISTERS, &caller) != MF_UNWIND_OK ||
-	    !mf_follows_call(&walk->walker->code, caller.value[MF_RIP], NULL))
+	    !mf_follows_call(&walk->walker->code, caller.value[MF_PC], NULL))
 		return false;
 	walk->registers = caller;
 	walk->guessed = !is_null;
@@ -213,8 +197,8 @@ static enum mf_unwind_status step_otherwise(struct mf_walk *walk, enum mf_unwind
 		return MF_UNWIND_OK;
 	if (failure == MF_UNWIND_NO_INFO)
 		return step_without_module_cfi(walk, address, frame);
-	// The code that CPython 3.14 compiles saves rbp where it likes. It is entered only by a call that has an
-	// anchor.
+	// The code that CPython 3.14 compiles saves the frame pointer where it likes. It is entered only by a call that
+	// has an anchor.
 	bool is_under_compiled_python = stack->frames.count > 1 && frame[-1].code_kind == MF_CODE_COMPILED_PYTHON;
 	if (failure != MF_UNWIND_NEEDS_REGISTER)
 		return failure;
@@ -227,7 +211,7 @@ static enum mf_unwind_status step_otherwise(struct mf_walk *walk, enum mf_unwind
 
 static bool made_progress(struct mf_walk *walk, const struct mf_native_frame *frame)
 {
-	uint64_t cfa = walk->registers.value[MF_RSP];
+	uint64_t cfa = walk->registers.value[MF_SP];
 	// vfork takes its return address off the stack, and so has no frame at all.
 	if (cfa > frame->sp || (cfa == frame->sp && frame->interrupted && !frame->signal))
 		return true;
@@ -264,7 +248,7 @@ static struct mf_native_frame *add_frame(struct mf_native_stack *stack, const st
 	if (!mf_vec_reserve(&stack->frames, stack->frames.count + 1))
 		return NULL;
 	struct mf_native_frame *frame = &stack->frames.items[stack->frames.count++];
-	*frame = (struct mf_native_frame){ .pc = registers->value[MF_RIP], .sp = registers->value[MF_RSP] };
+	*frame = (struct mf_native_frame){ .pc = registers->value[MF_PC], .sp = registers->value[MF_SP] };
 	note_registers(frame, registers);
 	return frame;
 }
@@ -272,7 +256,7 @@ static struct mf_native_frame *add_frame(struct mf_native_stack *stack, const st
 enum mf_unwind_status mf_walk_segment(struct mf_walk *walk, struct mf_native_stack *stack)
 {
 	while (stack->frames.count < MF_MAX_DEPTH) {
-		uint64_t address = mf_code_address(walk->registers.value[MF_RIP], walk->interrupted);
+		uint64_t address = mf_code_address(walk->registers.value[MF_PC], walk->interrupted);
 		const struct mf_rule *rule;
 		enum mf_unwind_status status = find_rule(walk, address, &rule);
 		// A pc from the kernel is a fact, but a return address that leads nowhere is no frame.
@@ -291,7 +275,7 @@ enum mf_unwind_status mf_walk_segment(struct mf_walk *walk, struct mf_native_sta
 			return status;
 		if (!made_progress(walk, frame))
 			return MF_UNWIND_NO_PROGRESS;
-		frame->cfa = walk->registers.value[MF_RSP];
+		frame->cfa = walk->registers.value[MF_SP];
 		walk->interrupted = frame->signal;
 		if (frame->cfa >= walk->last_cfa)
 			return MF_UNWIND_OK;

@@ -1,8 +1,8 @@
 // Machine code: the instruction decoder, and the search for a function's epilogue that rests on it.
+#include "arch/x86_64/instruction.h"
 #include "support/fake_target.h"
 #include "support/seed.h"
-#include "target/x86_64_instruction.h"
-#include "unwind/x86_64_epilogue.h"
+#include "unwind/epilogue.h"
 
 #define MAX_INSTRUCTION_LENGTH 15
 

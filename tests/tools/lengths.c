@@ -1,5 +1,5 @@
 // lengths: reads instructions in hexadecimal, one a line, and prints those whose length the decoder gets wrong.
-#include "target/x86_64_instruction.h"
+#include "arch/x86_64/instruction.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Unwind information that libunwind must not get.
 #include "elf/cfi_check.h"
+#include "arch/registers.h"
 #include "base/util.h"
-#include "target/x86_64_registers.h"
 #include "unit.h"
 
 #include <dwarf.h>

@@ -5,7 +5,7 @@
 
 static bool some_register_holds(const struct mf_registers *registers, uint64_t value)
 {
-	for (unsigned number = 0; number < MF_RIP; number++)
+	for (unsigned number = 0; number < MF_GENERAL_REGISTERS; number++)
 		if (mf_register_known(registers, number) && registers->value[number] == value)
 			return true;
 	return false;
@@ -32,7 +32,7 @@ static bool is_filled_in(const struct mf_chain *chain, struct mf_heap heap, cons
 {
 	const struct mf_cpython_layout *layout = heap.layout;
 	const struct mf_chain_frame *frames = chain->frames.items;
-	if (chain->gap || !chain->frames.count || frames[0].anchor - registers->value[MF_RSP] > MF_MAX_EVALUATOR_FRAME)
+	if (chain->gap || !chain->frames.count || frames[0].anchor - registers->value[MF_SP] > MF_MAX_EVALUATOR_FRAME)
 		return false;
 	size_t own = 1;
 	while (own < chain->frames.count && frames[own].anchor == frames[0].anchor)
@@ -56,14 +56,14 @@ enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython
 	const struct mf_cpython_layout *layout = &python->build.layout;
 	const struct mf_registers *registers = &thread->position.registers;
 	struct mf_heap heap = { layout, snapshot, 0 };
-	const struct mf_span *part = mf_evaluator_find(&python->evaluator, registers->value[MF_RIP]);
+	const struct mf_span *part = mf_evaluator_find(&python->evaluator, registers->value[MF_PC]);
 	if (layout->frame_style == MF_FRAMES_OBJECTS || !layout->tstate.cframe || !part ||
-	    registers->value[MF_RIP] - part->start >= MAX_PROLOGUE_LENGTH)
+	    registers->value[MF_PC] - part->start >= MAX_PROLOGUE_LENGTH)
 		return MF_VERDICT_SOUND;
 	uint64_t cframe = mf_heap_word(heap, chain->tstate + layout->tstate.cframe);
 	bool unwound = native && native->frames.count && native->frames.items[0].cfa;
 	if (unwound ? !mf_native_frame_owns(&native->frames.items[0], cframe) :
-		      cframe - registers->value[MF_RSP] > MF_MAX_EVALUATOR_FRAME)
+		      cframe - registers->value[MF_SP] > MF_MAX_EVALUATOR_FRAME)
 		return MF_VERDICT_SOUND;
 
 	uint64_t older = unwound ? find_older_cframe(chain, python, native, cframe) : 0;

@@ -1,6 +1,6 @@
 #include "runtime/cpython/evaluator.h"
 
-#include "target/x86_64_code.h"
+#include "target/code.h"
 
 // Bytes that merely look like a jump hit a function once or twice, and a tail call only at its start.
 #define MIN_ENTRY_POINTS 8

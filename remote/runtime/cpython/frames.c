@@ -59,7 +59,7 @@ void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread 
 		// The evaluator makes no call between the two stores of a yield, so it is the innermost native frame.
 		if (chain->gap == mf_gap_mid_yield)
 			MF_EACH(frame, &chain->frames)
-				frame->anchor = thread->position.registers.value[MF_RSP];
+				frame->anchor = thread->position.registers.value[MF_SP];
 		capture->chains_used++;
 		capture->holds_gil |= mf_tstate_holds_gil(&python->build, snapshot, tstate);
 		if (mf_tstate_runs_python(&python->build, snapshot, tstate)) {

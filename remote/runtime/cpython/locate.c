@@ -1,6 +1,6 @@
 #include "runtime/cpython/locate.h"
 
-#include "target/x86_64_code.h"
+#include "target/code.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -8,9 +8,6 @@
 #define MAX_BSS_SIZE (64 * MF_MIB)
 #define VERSION_BUFFER_SIZE 250 // Py_GetVersion's
 #define MAX_VERSION_PART 255
-
-#define LOAD_RAX "48 8b 05 .. .. .. .." // mov variable(%rip),%rax
-#define LOAD_RDI "48 8b 3d .. .. .. .."
 
 // If the program refers to a library's variable directly, the program holds the one that is used.
 static uint64_t find_variable(struct mf_modules *modules, struct mf_module *module, const char *name)
@@ -34,7 +31,8 @@ static uint64_t find_runtime(struct mf_modules *modules, struct mf_module *modul
 
 static uint64_t find_interp_head(struct mf_target *target, struct mf_module *module)
 {
-	uint64_t head = mf_getter_operand(target, mf_module_symbol(module, "PyInterpreterState_Head").start, LOAD_RAX);
+	uint64_t head =
+		mf_getter_operand(target, mf_module_symbol(module, "PyInterpreterState_Head").start, MF_RETURNS_VALUE);
 	return head ? head : mf_module_symbol(module, "interp_head").start;
 }
 
@@ -139,7 +137,7 @@ struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module 
 		ret->current_tstate = find_variable(modules, module, "_PyThreadState_Current");
 		if (ret->layout.version == MF_PYTHON(2, 7))
 			ret->gil_lock = mf_getter_operand(target, mf_module_symbol(module, "PyEval_ReleaseLock").start,
-							  LOAD_RDI);
+							  MF_PASSES_VALUE_ON);
 	} else if (ret->runtime) {
 		ret->interpreters = ret->runtime + ret->layout.runtime.interpreters_head;
 	}

@@ -82,7 +82,7 @@ static bool find_lock_object(const struct waiter *waiter, uint64_t lock, struct 
 {
 	const struct mf_registers *registers = waiter->wait->registers;
 	for (uint64_t at = 0; at < LOCK_CALL_REACH; at += MF_WORD)
-		if (leads_to_lock(waiter, mf_heap_word(waiter->heap, registers->value[MF_RSP] + at), lock, ret))
+		if (leads_to_lock(waiter, mf_heap_word(waiter->heap, registers->value[MF_SP] + at), lock, ret))
 			return true;
 	MF_EACH_IN(number, mf_callee_saved)
 		if (mf_register_known(registers, *number) &&
@@ -138,7 +138,7 @@ static bool identify_semaphore(const struct waiter *waiter, struct mf_lock *ret)
 {
 	const struct mf_futex_wait *wait = waiter->wait;
 	unsigned version = waiter->heap.layout->version;
-	if (version >= MF_PYTHON(3, 13) && wait->address - wait->registers->value[MF_RSP] < LOCK_CALL_REACH)
+	if (version >= MF_PYTHON(3, 13) && wait->address - wait->registers->value[MF_SP] < LOCK_CALL_REACH)
 		return identify_parked(waiter, ret);
 	bool found = find_lock_object(waiter, wait->address, ret);
 	if (found && version == MF_PYTHON(2, 7))

@@ -1,6 +1,6 @@
 #include "runtime/pypy/blocks.h"
 
-#include "runtime/pypy/x86_64_traces.h"
+#include "runtime/pypy/traces.h"
 
 enum { NODE_START = 0, NODE_DATA = 8, NODE_NEXT = 16, LEVELS = 8, HEAD_SIZE = NODE_NEXT + LEVELS * MF_WORD };
 enum { DATA_SIZES = 0, DATA_SCOPES = 8 }; // the code's size in bytes, then the scopes' in words, 32 bits each

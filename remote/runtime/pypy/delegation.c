@@ -1,6 +1,6 @@
 #include "runtime/pypy/delegation.h"
 
-#include "runtime/pypy/x86_64_traces.h"
+#include "runtime/pypy/traces.h"
 
 #define MAX_GUARDS_ASKED 8
 #define MAX_DEPTH 64

@@ -1,6 +1,6 @@
 #include "runtime/pypy/description.h"
 
-#include "target/x86_64_code.h"
+#include "runtime/pypy/gil.h"
 
 #include <stdio.h>
 
@@ -10,8 +10,6 @@
 #define MOVING_READ_ATTEMPTS 3
 #define VERSION_MARK "\n[PyPy "
 #define MAX_VERSION_LINE 256
-// lock cmpxchg %rdx,rpy_fastgil(%rip)
-#define TAKE_GIL "f0 48 0f b1 .. .. .. .. .."
 
 #define FRAME "pypy.interpreter.pyframe.PyFrame.inst_"
 #define CODE "pypy.interpreter.pycode.PyCode.inst_"
@@ -175,18 +173,6 @@ static void find_version(struct mf_pypy_description *description, const struct m
 			 (int)(major + 1 + strspn(text + major + 1, "0123456789")), text);
 }
 
-static uint64_t find_gil(struct mf_pypy_segment *segment, uint64_t startup)
-{
-	struct mf_code_view code;
-	mf_code_view_read(&code, &segment->memory, startup);
-	for (uint64_t at = startup; at < code.span.end; at++) {
-		uint64_t gil = mf_code_operand(&code, at, TAKE_GIL);
-		if (mf_span_holds(segment->bss, gil))
-			return gil;
-	}
-	return 0;
-}
-
 static bool find_program_header(struct mf_module *module, uint32_t type, GElf_Phdr *ret)
 {
 	for (int index = 0; gelf_getphdr(module->file->image.elf, index, ret); index++)
@@ -240,7 +226,7 @@ struct mf_error *mf_pypy_describe(struct mf_module *module, bool *found, struct 
 	struct mf_pypy_segment segment;
 	const char *missing = search(ret, &segment, module);
 	if (!missing)
-		ret->gil = find_gil(&segment, startup);
+		ret->gil = mf_pypy_find_gil(&segment, startup);
 	mf_pypy_segment_free(&segment);
 	if (!missing)
 		return NULL;

@@ -2,7 +2,7 @@
 
 #include "runtime/pypy/placing.h"
 #include "runtime/pypy/stack.h"
-#include "runtime/pypy/x86_64_traces.h"
+#include "runtime/pypy/traces.h"
 #include "runtime/thread_descriptor.h"
 
 static struct mf_error *attach(struct mf_runtime_context context, struct mf_module *module, struct mf_runtime **ret)

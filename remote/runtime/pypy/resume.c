@@ -144,9 +144,6 @@ struct mf_pypy_resume *mf_pypy_resume_read(struct mf_pypy_heap *heap, struct mf_
 uint64_t mf_pypy_resume_object(struct mf_pypy_heap *heap, uint64_t guard, struct mf_pypy_values values,
 			       mf_pypy_tagged value)
 {
-	// The first slots stand for these.
-	static const uint8_t registers[] = { MF_RCX, MF_RAX, MF_RDX, MF_RBX, MF_RSI, MF_RDI, MF_R8,
-					     MF_R9,  MF_R10, MF_R12, MF_R13, MF_R14, MF_R15 };
 	uint64_t object = 0;
 	if ((value & TAG_MASK) == TAG_CONSTANT)
 		return read_constant(heap, original_of(heap, guard), value, &object) ? mf_pypy_follow(heap, object) : 0;
@@ -154,7 +151,8 @@ uint64_t mf_pypy_resume_object(struct mf_pypy_heap *heap, uint64_t guard, struct
 		return mf_pypy_fail(heap);
 	struct mf_pypy_array places = mf_pypy_items(heap, mf_pypy_member(heap, guard, MF_PYPY_USHORT_ARRAY));
 	uint16_t slot = (uint16_t)mf_pypy_short_item(heap, places, index_of(value));
-	if (values.registers && slot < MF_COUNT(registers))
-		return mf_pypy_follow(heap, values.registers->value[registers[slot]]);
+	unsigned number;
+	if (values.registers && mf_pypy_register_of_slot(slot, &number))
+		return mf_pypy_follow(heap, values.registers->value[number]);
 	return mf_pypy_ref(heap, values.jitframe + MF_JITFRAME_SLOTS + slot * MF_WORD);
 }

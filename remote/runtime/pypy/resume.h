@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/pypy/codes.h"
-#include "target/x86_64_registers.h"
+#include "runtime/pypy/jitframe.h"
 
 // Says where a value is: among the guard's constants, in a slot of the running trace, or nowhere yet.
 typedef int16_t mf_pypy_tagged;
@@ -37,6 +37,3 @@ struct mf_pypy_values {
 // The object that `value` stands for. It is sure only while the trace is in the call before `guard`.
 uint64_t mf_pypy_resume_object(struct mf_pypy_heap *heap, uint64_t guard, struct mf_pypy_values values,
 			       mf_pypy_tagged value);
-
-// The frame object of a running trace.
-enum { MF_JITFRAME_CALL_GUARD = 24, MF_JITFRAME_REPLACEMENT = 56, MF_JITFRAME_SLOT_COUNT = 64, MF_JITFRAME_SLOTS = 72 };

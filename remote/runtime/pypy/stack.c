@@ -2,7 +2,7 @@
 
 #include "runtime/loop_guard.h"
 #include "runtime/pypy/activation.h"
-#include "runtime/pypy/x86_64_traces.h"
+#include "runtime/pypy/traces.h"
 
 enum { ENTRY_NEXT = 0, ENTRY_VALUE = 8, ENTRY_KIND = 16, ENTRY_SIZE = 24 };
 enum { KIND_INTERPRETED = 1, KIND_COMPILED = 3 };
@@ -54,15 +54,15 @@ static const char *read_entries(struct reading *reading)
 // A call's return address lies under the base, or under the one argument that the write barrier is pushed.
 static struct mf_pypy_block *find_block(struct reading *reading, struct mf_pypy_heap *heap, uint64_t base, uint64_t *pc)
 {
-	uint64_t sp = reading->registers->value[MF_RSP];
+	uint64_t sp = reading->registers->value[MF_SP];
 	struct mf_pypy_block *block = NULL;
 	for (uint64_t slot = base - MF_WORD; !block && slot >= MF_MAX(sp, base - 2 * MF_WORD); slot -= MF_WORD) {
 		*pc = mf_snapshot_word_or_zero(heap->memory, slot) - 1;
 		block = mf_pypy_blocks_find(&reading->pypy->blocks, heap, *pc);
 	}
-	if (block || base - sp >= MF_PYPY_TRACE_FRAME_SIZE)
+	if (block || base - sp >= mf_pypy_trace_frame_size)
 		return block;
-	*pc = reading->registers->value[MF_RIP];
+	*pc = reading->registers->value[MF_PC];
 	return mf_pypy_blocks_find(&reading->pypy->blocks, heap, *pc);
 }
 
@@ -191,7 +191,7 @@ static bool complete_from_chain(struct reading *reading)
 		return false;
 	// In a callee, such as the collector, registers may hold any frame of any thread.
 	struct mf_pypy_values values = mf_pypy_find_values(heap, reading->registers, last->value);
-	for (unsigned number = 0; values.registers && number < MF_RIP; number++)
+	for (unsigned number = 0; values.registers && number < MF_GENERAL_REGISTERS; number++)
 		if (try_chain(reading, values.registers->value[number], FROM_TRACE))
 			return true;
 	return try_jitframe(reading, values.jitframe);

@@ -1,6 +1,6 @@
 #include "frame_table.h"
 
-#include "target/x86_64_registers.h"
+#include "arch/registers.h"
 
 #include <dwarf.h>
 

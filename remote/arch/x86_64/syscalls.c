@@ -1,13 +1,10 @@
-#include "target/x86_64_syscalls.h"
+#include "arch/syscalls.h"
 
 #include "base/util.h"
 
-#include <errno.h>
-
-// What the kernel leaves in rax, negated, while it means to restart a call: ERESTARTSYS to
-// ERESTART_RESTARTBLOCK.
-#define FIRST_RESTART_CODE 512
-#define LAST_RESTART_CODE 516
+#ifndef SYS_epoll_pwait2 // since Linux 5.11
+#define SYS_epoll_pwait2 441
+#endif
 
 struct syscall {
 	const char *name;
@@ -42,6 +39,15 @@ static const struct syscall syscalls[] = {
 };
 // clang-format on
 
+// clang-format off
+static const short calls_on_first_argument[] = {
+	SYS_read, SYS_readv, SYS_pread64, SYS_preadv, SYS_preadv2, SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev,
+	SYS_pwritev2, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_accept,
+	SYS_accept4, SYS_connect, SYS_flock, SYS_fcntl, SYS_ioctl, SYS_fsync, SYS_fdatasync, SYS_sendfile, SYS_splice,
+	SYS_getdents64, SYS_ftruncate, SYS_fallocate,
+};
+// clang-format on
+
 static struct syscall describe(long number)
 {
 	return number >= 0 && (size_t)number < MF_COUNT(syscalls) ? syscalls[number] : (struct syscall){ 0 };
@@ -57,39 +63,23 @@ enum mf_restart mf_syscall_restart(long number)
 	return describe(number).restart;
 }
 
-void mf_position_set_syscall(struct mf_position *position, long number)
+enum mf_awaited_files mf_syscall_awaited_files(long number)
 {
-	uint64_t result = position->registers.value[MF_RAX];
-	uint64_t error = -result;
-	bool in_syscall = number >= 0;
-	bool was_waiting = error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE);
-	bool wrote_less = (number == SYS_write || number == SYS_sendto) && result < position->registers.value[MF_RDX];
-	position->syscall = in_syscall && was_waiting ? number : MF_NO_SYSCALL;
-	position->leaves_syscall = in_syscall;
-	position->left_syscall = number;
-	position->cut_short = in_syscall && (error == EINTR || wrote_less);
+	if (number == SYS_poll || number == SYS_ppoll)
+		return MF_AWAITS_POLL_ARRAY;
+	if (number == SYS_select || number == SYS_pselect6)
+		return MF_AWAITS_SELECT_SETS;
+	if (number == SYS_epoll_wait || number == SYS_epoll_pwait || number == SYS_epoll_pwait2)
+		return MF_AWAITS_EPOLL_SET;
+	MF_EACH_IN(call, calls_on_first_argument)
+		if (number == *call)
+			return MF_AWAITS_FIRST_ARGUMENT;
+	return MF_AWAITS_NO_FILE;
 }
 
-void mf_position_from_user_regs(const struct user_regs_struct *user, struct mf_position *ret)
+// mov $number,%eax; syscall
+long mf_syscall_made_at(const unsigned char site[MF_SYSCALL_SITE_SIZE])
 {
-	*ret = (struct mf_position){
-		.registers.value = { user->rax, user->rdx, user->rcx, user->rbx, user->rsi, user->rdi, user->rbp,
-				     user->rsp, user->r8, user->r9, user->r10, user->r11, user->r12, user->r13,
-				     user->r14, user->r15, user->rip },
-		.registers.known = MF_ALL_REGISTERS,
-		.thread_pointer = user->fs_base,
-	};
-	mf_position_set_syscall(ret, (long)user->orig_rax);
-}
-
-long mf_syscall_before_restart(struct mf_target *target, const struct mf_position *position)
-{
-	enum { LOAD_EAX = 0xb8, SYSCALL_LENGTH = 2 };
-	unsigned char load[1 + sizeof(int32_t)];
-	if (position->syscall == SYS_restart_syscall &&
-	    mf_target_read(target, position->registers.value[MF_RIP] - SYSCALL_LENGTH - sizeof load, load,
-			   sizeof load) &&
-	    load[0] == LOAD_EAX && mf_syscall_restart(mf_load_int32(load + 1)) == MF_RESTARTS)
-		return mf_load_int32(load + 1);
-	return position->syscall;
+	enum { LOAD_EAX = 0xb8 };
+	return site[0] == LOAD_EAX ? mf_load_int32(site + 1) : MF_NO_SYSCALL;
 }

@@ -1,4 +1,4 @@
-// x86_64_stubs.h: steps out of the small pieces of code that are known to lack unwind information.
+// stubs.h: steps out of the small pieces of code that are known to lack unwind information.
 // Each is recognised by its exact bytes or by its section, so none of this is a guess.
 #pragma once
 

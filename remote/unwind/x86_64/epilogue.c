@@ -1,7 +1,7 @@
-#include "unwind/x86_64_epilogue.h"
+#include "unwind/epilogue.h"
 
-#include "target/x86_64_code.h"
-#include "target/x86_64_instruction.h"
+#include "arch/x86_64/instruction.h"
+#include "target/code.h"
 
 enum {
 	LAST_ARITHMETIC = 0x3f, // add, or, adc, sbb, and, sub, xor and cmp; bit 1 sends the result to `reg`

@@ -1,4 +1,4 @@
-// x86_64_calls.h: questions that recovery asks of the target's code.
+// calls.h: questions that recovery asks of the target's code.
 #pragma once
 
 #include "unwind/segment.h"

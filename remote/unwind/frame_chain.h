@@ -1,7 +1,7 @@
-// x86_64_frame_chain.h: steps out of announced code that has no unwind information, by its frame pointer.
+// frame_chain.h: steps out of announced code that has no unwind information, by its frame pointer.
 //
-// Code that keeps none may leave an older frame's in rbp, and following that would skip frames. A skipped
-// frame's return address would lie between rsp and rbp. So the step is made if there is none, or if the
+// Code that keeps none may leave an older frame's in the frame pointer, and following that would skip frames. A skipped
+// frame's return address would lie between sp and the frame pointer. So the step is made if there is none, or if the
 // code is seen to set up a frame.
 #pragma once
 

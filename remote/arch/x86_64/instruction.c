@@ -1,4 +1,4 @@
-#include "target/x86_64_instruction.h"
+#include "arch/x86_64/instruction.h"
 
 #include "base/cursor.h"
 #include "base/util.h"

@@ -1,4 +1,4 @@
-// x86_64_musl.h: musl is built without unwind information, and every blocked thread stands in it.
+// musl.h: musl is built without unwind information, and every blocked thread stands in it.
 #pragma once
 
 #include "unwind/segment.h"

@@ -1,4 +1,4 @@
-// x86_64_traces.h: the shape of the machine code that PyPy's JIT generates.
+// traces.h: the shape of the machine code that PyPy's JIT generates.
 //
 // A loop and all its bridges share one native frame of a fixed size. While it is set up, it has an entry in the
 // thread's shadow stack that gives its lowest address, its base.
@@ -6,8 +6,6 @@
 
 #include "jit/guide.h"
 #include "runtime/pypy/blocks.h"
-
-#define MF_PYPY_TRACE_FRAME_SIZE 192 // with the return address
 
 // Finds the block's detours and guards.
 bool mf_pypy_survey_block(struct mf_pypy_block *block, struct mf_target *target);

@@ -1,6 +1,6 @@
-#include "unwind/x86_64_frame_pointer.h"
+#include "unwind/frame_pointer.h"
 
-#include "target/x86_64_code.h"
+#include "target/x86_64/code.h"
 
 // Compilers mix other instructions into the prologue.
 #define PROLOGUE_LENGTH 128

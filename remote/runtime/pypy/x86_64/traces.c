@@ -1,6 +1,6 @@
-#include "runtime/pypy/x86_64_traces.h"
+#include "runtime/pypy/traces.h"
 
-#include "target/x86_64_code.h"
+#include "target/code.h"
 
 #define MAKE_FRAME "48 81 ec b8 00 00 00"   // sub $184,%rsp
 #define PUSH_DESCRIPTOR "ff 35 .. .. .. .." // push slot(%rip), which starts a guard's exit
@@ -120,9 +120,9 @@ enum mf_unwind_status mf_pypy_step_trace(const struct mf_guided_step *step, uint
 	if (frame->interrupted) {
 		mf_code_view_read(&code, step->code, frame->pc);
 		// Its entry is linked only after the frame is made, and is unlinked before that is dropped.
-		if (base - frame->sp >= MF_PYPY_TRACE_FRAME_SIZE && frame->sp % STACK_ALIGNMENT)
+		if (base - frame->sp >= mf_pypy_trace_frame_size && frame->sp % STACK_ALIGNMENT)
 			return mf_return_from(step->stack, frame->sp, MF_CALLEE_SAVED_MASK, step->registers);
-		if (base - frame->sp >= MF_PYPY_TRACE_FRAME_SIZE)
+		if (base - frame->sp >= mf_pypy_trace_frame_size)
 			base = frame->sp;
 		prologue = base == frame->sp ? find_prologue(&code, frame->pc) : 0;
 	} else if (base - frame->sp > MAX_BELOW_BASE) {
@@ -136,6 +136,6 @@ enum mf_unwind_status mf_pypy_step_trace(const struct mf_guided_step *step, uint
 			return MF_UNWIND_UNREADABLE;
 		mf_register_set(step->registers, saved->number, value);
 	}
-	return mf_return_from(step->stack, base + MF_PYPY_TRACE_FRAME_SIZE - MF_WORD, MF_CALLEE_SAVED_MASK,
+	return mf_return_from(step->stack, base + mf_pypy_trace_frame_size - MF_WORD, MF_CALLEE_SAVED_MASK,
 			      step->registers);
 }

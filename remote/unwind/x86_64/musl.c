@@ -1,7 +1,7 @@
-#include "unwind/x86_64_musl.h"
+#include "unwind/musl.h"
 
-#include "target/x86_64_code.h"
-#include "unwind/x86_64_epilogue.h"
+#include "target/code.h"
+#include "unwind/epilogue.h"
 
 #define FUNCTION_REACH (16 * MF_KIB)
 #define MAX_FIRST_FRAME_WORDS 8

@@ -1,4 +1,4 @@
-// x86_64_instruction.h: finds where an instruction ends, and splits it into the fields that stack frames depend on.
+// instruction.h: finds where an instruction ends, and splits it into the fields that stack frames depend on.
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
-#include "unwind/x86_64_calls.h"
+#include "unwind/calls.h"
 
-#include "target/x86_64_code.h"
+#include "target/code.h"
 
 // Only a small function is believed to do no more than jump on.
 #define MAX_FORWARDER_SIZE (16 * MF_KIB)

@@ -1,12 +1,11 @@
-// x86_64_code.h: what can be told of the target's code without a disassembler.
+// code.h: what can be told of the target's code without a disassembler.
 // A pattern is bytes in hexadecimal with a space between them; ".." matches any byte.
 #pragma once
 
+#include "arch/registers.h"
 #include "target/snapshot.h"
 
 #define MF_CODE_VIEW_REACH 128
-#define MF_ENDBR64 "f3 0f 1e fa "
-#define MF_SET_FRAME_POINTER "48 89 e5" // mov %rsp,%rbp
 
 // The code on either side of an address.
 struct mf_code_view {
@@ -19,10 +18,14 @@ void mf_code_view_read(struct mf_code_view *view, struct mf_snapshot *code, uint
 size_t mf_pattern_length(const char *pattern);
 bool mf_bytes_match(const unsigned char *bytes, size_t size, const char *pattern);
 bool mf_code_matches(const struct mf_code_view *view, uint64_t address, const char *pattern);
-// What an instruction that matches `pattern` and ends in an offset from rip refers to; 0 if there is none.
-uint64_t mf_code_operand(const struct mf_code_view *view, uint64_t address, const char *pattern);
-// Likewise for a function that does no more than that instruction, perhaps after setting up a frame.
-uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, const char *pattern);
+
+// What a function does with a static variable, if it does no more than that.
+enum mf_getter { MF_RETURNS_VALUE, MF_RETURNS_ADDRESS, MF_PASSES_VALUE_ON };
+
+// The address of that variable, which a stripped file has no symbol for; 0 if the function is not of that kind.
+uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, enum mf_getter kind);
+// After any stop, a timed wait goes on as restart_syscall. The code may still show what was called.
+long mf_syscall_before_restart(struct mf_target *target, const struct mf_position *position);
 
 // Whether `address` is in executable memory and comes right after a call. `callee` may be NULL. It gets where
 // the call leads, past any PLT entry or slot, and 0 if a register decides that.

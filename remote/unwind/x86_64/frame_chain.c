@@ -1,6 +1,6 @@
-#include "unwind/x86_64_frame_chain.h"
+#include "unwind/frame_chain.h"
 
-#include "target/x86_64_code.h"
+#include "target/code.h"
 
 #define POP_RBP "5d"
 #define LEAVE_FRAME "48 8b e5 5d" // mov %rbp,%rsp; pop %rbp

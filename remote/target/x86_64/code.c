@@ -1,6 +1,4 @@
-#include "target/x86_64_code.h"
-
-#define PATTERN_STRIDE 3 // two digits and a space
+#include "target/x86_64/code.h"
 
 #define CALL_RELATIVE 0xe8
 #define CALL_RELATIVE_LENGTH 5
@@ -23,51 +21,10 @@ enum modrm_mode { MODE_MEMORY, MODE_OFFSET8, MODE_OFFSET32, MODE_REGISTER };
 #define CALL_THROUGH_SLOT "ff 15 .. .. .. .."
 #define BOUND_PREFIX "f2"
 
-#define MAX_GETTER_PROLOGUE 9 // endbr64; push %rbp; mov %rsp,%rbp
-#define MAX_CODE_COPY (4 * MF_MIB)
-
-void mf_code_view_read(struct mf_code_view *view, struct mf_snapshot *code, uint64_t address)
-{
-	// Either neighbouring page may be missing.
-	view->base = address - MF_CODE_VIEW_REACH;
-	view->span = (struct mf_span){ 0 };
-	struct mf_span whole = { view->base, address + MF_CODE_VIEW_REACH };
-	struct mf_span own = { MF_MAX(whole.start, mf_page_start(address)),
-			       MF_MIN(whole.end, mf_page_start(address) + MF_PAGE_SIZE) };
-	if (address < MF_PAGE_SIZE || own.end < own.start)
-		return;
-	if (mf_snapshot_read(code, whole.start, view->bytes, sizeof view->bytes))
-		view->span = whole;
-	else if (mf_snapshot_read(code, own.start, view->bytes + (own.start - view->base), mf_span_size(own)))
-		view->span = own;
-}
-
-static unsigned hex_digit(char digit)
-{
-	return (unsigned)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
-}
-
-size_t mf_pattern_length(const char *pattern)
-{
-	return (strlen(pattern) + 1) / PATTERN_STRIDE;
-}
-
-bool mf_bytes_match(const unsigned char *bytes, size_t size, const char *pattern)
-{
-	size_t length = mf_pattern_length(pattern);
-	if (length > size)
-		return false;
-	for (size_t i = 0; i < length; i++, pattern += PATTERN_STRIDE)
-		if (*pattern != '.' && bytes[i] != (hex_digit(pattern[0]) << 4 | hex_digit(pattern[1])))
-			return false;
-	return true;
-}
-
-bool mf_code_matches(const struct mf_code_view *view, uint64_t address, const char *pattern)
-{
-	return mf_span_holds(view->span, address) &&
-	       mf_bytes_match(view->bytes + (address - view->base), view->span.end - address, pattern);
-}
+#define MAX_GETTER_PROLOGUE 9		    // endbr64; push %rbp; mov %rsp,%rbp
+#define LOAD_RAX "48 8b 05 .. .. .. .."	    // mov variable(%rip),%rax
+#define LOAD_RDI "48 8b 3d .. .. .. .."	    // mov variable(%rip),%rdi
+#define LOAD_ADDRESS "48 8d 05 .. .. .. .." // lea variable(%rip),%rax
 
 static uint64_t relative_target(uint64_t next, const unsigned char *offset)
 {
@@ -82,8 +39,13 @@ uint64_t mf_code_operand(const struct mf_code_view *view, uint64_t address, cons
 	return relative_target(next, view->bytes + (next - sizeof(int32_t) - view->base));
 }
 
-uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, const char *pattern)
+uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, enum mf_getter kind)
 {
+	static const char *const patterns[] = {
+		[MF_RETURNS_VALUE] = LOAD_RAX,
+		[MF_RETURNS_ADDRESS] = LOAD_ADDRESS,
+		[MF_PASSES_VALUE_ON] = LOAD_RDI,
+	};
 	struct mf_snapshot code = { 0 };
 	struct mf_code_view view;
 	mf_snapshot_renew(&code, target);
@@ -91,7 +53,7 @@ uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, const ch
 	mf_snapshot_free(&code);
 	uint64_t operand = 0;
 	for (uint64_t at = function; !operand && at <= function + MAX_GETTER_PROLOGUE; at++)
-		operand = mf_code_operand(&view, at, pattern);
+		operand = mf_code_operand(&view, at, patterns[kind]);
 	return operand;
 }
 
@@ -144,16 +106,6 @@ bool mf_follows_call(struct mf_snapshot *code, uint64_t address, uint64_t *calle
 		if (indirect_call_length(end - length) == length)
 			return true;
 	return false;
-}
-
-struct mf_code_copy mf_copy_code(struct mf_target *target, struct mf_span span)
-{
-	size_t size = mf_span_size(span);
-	unsigned char *bytes = size && size <= MAX_CODE_COPY ? malloc(size) : NULL;
-	if (bytes && mf_target_read(target, span.start, bytes, size))
-		return (struct mf_code_copy){ span, bytes };
-	free(bytes);
-	return (struct mf_code_copy){ 0 };
 }
 
 bool mf_code_next_jump(const struct mf_code_copy *code, size_t *at, struct mf_jump *ret)

@@ -1,4 +1,4 @@
-// x86_64_epilogue.h: works out a rule for a compiled function that has no unwind information, by following its code
+// epilogue.h: works out a rule for a compiled function that has no unwind information, by following its code
 // to a return. LLVM writes none for a function that cannot throw, which is most of what numba compiles.
 #pragma once
 

@@ -1,7 +1,7 @@
 #include "runtime/cpython/executors.h"
 
 #include "runtime/cpython/layout.h"
-#include "target/x86_64_code.h"
+#include "target/x86_64/code.h"
 
 #define ANNOUNCED_NAME "py::jit"
 // The most seen is 224, shim included.

@@ -1,6 +1,6 @@
-#include "unwind/x86_64_stubs.h"
+#include "unwind/stubs.h"
 
-#include "target/x86_64_code.h"
+#include "target/x86_64/code.h"
 
 #include <stddef.h>
 #include <sys/ucontext.h>

@@ -1,0 +1,45 @@
+// registers.h: a frame's general registers, of which some may be unknown.
+#pragma once
+
+#include "arch/cpu.h"
+
+#include <stdbool.h>
+#include <sys/procfs.h>
+
+#define MF_REGISTER_BIT(number) ((mf_register_mask)1 << (number))
+#define MF_ALL_REGISTERS (MF_REGISTER_BIT(MF_REGISTER_COUNT) - 1)
+
+struct mf_registers {
+	uint64_t value[MF_REGISTER_COUNT];
+	mf_register_mask known;
+};
+
+static inline bool mf_register_known(const struct mf_registers *registers, unsigned number)
+{
+	return registers->known >> number & 1;
+}
+
+static inline void mf_register_set(struct mf_registers *registers, unsigned number, uint64_t value)
+{
+	registers->value[number] = value;
+	registers->known |= MF_REGISTER_BIT(number);
+}
+
+#define MF_NO_SYSCALL (-1L)
+
+// Where a thread is. Without a stop only the pc, the sp and the arguments of its system call are known.
+struct mf_position {
+	struct mf_registers registers;
+	uint64_t thread_pointer; // 0 if not known
+	long syscall;		 // the one that it is blocked in
+	bool leaves_syscall;	 // it was stopped on its way out of one
+	long left_syscall;	 // which that is
+	bool cut_short;		 // and that gave EINTR, or wrote less than it was asked to
+};
+
+// For a stopped thread, whose registers are set. `number` is the call that the kernel says it entered by, or negative.
+void mf_position_set_syscall(struct mf_position *position, long number);
+// Of a thread that is in a ptrace stop of ours. False if it has ended.
+bool mf_position_of_stopped_thread(pid_t tid, struct mf_position *ret);
+// Of a thread in a core file.
+void mf_position_from_core(const elf_gregset_t saved, struct mf_position *ret);

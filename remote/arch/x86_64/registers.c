@@ -1,0 +1,53 @@
+#include "arch/registers.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
+
+// What the kernel leaves in rax, negated, while it means to restart a call: ERESTARTSYS to
+// ERESTART_RESTARTBLOCK.
+#define FIRST_RESTART_CODE 512
+#define LAST_RESTART_CODE 516
+
+void mf_position_set_syscall(struct mf_position *position, long number)
+{
+	uint64_t result = position->registers.value[MF_RAX];
+	uint64_t error = -result;
+	bool in_syscall = number >= 0;
+	bool was_waiting = error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE);
+	bool wrote_less = (number == SYS_write || number == SYS_sendto) && result < position->registers.value[MF_RDX];
+	position->syscall = in_syscall && was_waiting ? number : MF_NO_SYSCALL;
+	position->leaves_syscall = in_syscall;
+	position->left_syscall = number;
+	position->cut_short = in_syscall && (error == EINTR || wrote_less);
+}
+
+static void read_user_registers(const struct user_regs_struct *user, struct mf_position *ret)
+{
+	*ret = (struct mf_position){
+		.registers.value = { user->rax, user->rdx, user->rcx, user->rbx, user->rsi, user->rdi, user->rbp,
+				     user->rsp, user->r8, user->r9, user->r10, user->r11, user->r12, user->r13,
+				     user->r14, user->r15, user->rip },
+		.registers.known = MF_ALL_REGISTERS,
+		.thread_pointer = user->fs_base,
+	};
+	mf_position_set_syscall(ret, (long)user->orig_rax);
+}
+
+bool mf_position_of_stopped_thread(pid_t tid, struct mf_position *ret)
+{
+	struct user_regs_struct user;
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &user) != 0)
+		return false;
+	read_user_registers(&user, ret);
+	return true;
+}
+
+void mf_position_from_core(const elf_gregset_t saved, struct mf_position *ret)
+{
+	struct user_regs_struct user;
+	memcpy(&user, saved, sizeof user);
+	read_user_registers(&user, ret);
+}

@@ -1,0 +1,13 @@
+#include "arch/relocations.h"
+
+#include <elf.h>
+
+struct mf_relocation_form mf_relocation_form(uint64_t type)
+{
+	bool is_relative = type == R_X86_64_PC32 || type == R_X86_64_PC64;
+	if (type == R_X86_64_64 || type == R_X86_64_PC64)
+		return (struct mf_relocation_form){ sizeof(uint64_t), is_relative };
+	if (type == R_X86_64_32 || type == R_X86_64_32S || type == R_X86_64_PC32)
+		return (struct mf_relocation_form){ sizeof(uint32_t), is_relative };
+	return (struct mf_relocation_form){ 0 };
+}
