@@ -10,11 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-uint64_t mf_link_inode(const char *link, const char *prefix)
-{
-	return mf_starts_with(link, prefix) ? strtoull(link + strlen(prefix), NULL, 10) : 0;
-}
-
 // The link is never followed: that could hang on a dead file server.
 static void read_link(struct mf_descriptors *descriptors, struct mf_open_file *file)
 {

@@ -1,6 +1,6 @@
 // peers.h: which processes have the other end of a pipe or Unix socket. Only their descriptors tell.
 #pragma once
 
-#include "diagnose/descriptors.h"
+#include "diagnose/open_files.h"
 
 void mf_find_peers(struct mf_descriptors *descriptors);

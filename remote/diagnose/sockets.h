@@ -2,6 +2,6 @@
 // but moves it into our control group.
 #pragma once
 
-#include "diagnose/descriptors.h"
+#include "diagnose/open_files.h"
 
 void mf_describe_sockets(struct mf_descriptors *descriptors);

@@ -3,36 +3,6 @@
 // glibc's start-up has this many frames, counting the program's entry point. Stripped, they lack names.
 #define MAX_STARTUP_FRAMES 3
 
-static const char *const system_libraries[] = {
-	"libc.so*",  "libc-[0-9]*", "libpthread[.-]*", "libm.so*", "libm-[0-9]*", "librt[.-]*",
-	"ld-linux*", "ld-[0-9]*",   "ld-musl*",	       "\\[vdso]", NULL,
-};
-static const char *const ffi_libraries[] = { "libffi[.-]*", NULL };
-static const char *const startup_functions[] = {
-	"_start",   "_start_c", "__libc_start_*", "libc_start_main*", "start_thread*", "clone", "clone3",
-	"__clone*", NULL,
-};
-
-void mf_filter_classify(struct mf_site_record *site, struct mf_modules *modules, struct mf_runtime *runtime)
-{
-	struct mf_module *module = site->key.module;
-	uint64_t address = mf_site_lookup_address(&site->key);
-	if (mf_matches_any(module->file->name, system_libraries))
-		site->role = MF_ROLE_SYSTEM;
-	else if (mf_matches_any(module->file->name, ffi_libraries))
-		site->role = MF_ROLE_FFI;
-	else
-		site->role = runtime ? runtime->ops->role(runtime, module, address + module->bias) : MF_ROLE_FOREIGN;
-
-	// Other modules' symbols can be large, and are not needed before the stack is shown.
-	if (site->role != MF_ROLE_SYSTEM && module != mf_modules_main(modules))
-		return;
-	const struct mf_symbol *symbol = mf_file_find_function(module->file, address);
-	site->nameless = !symbol;
-	site->starts_threads = symbol ? mf_matches_any(symbol->name, startup_functions) :
-					mf_modules_is_entry_code(modules, address + module->bias);
-}
-
 static size_t depth_without_startup(const struct mf_merged_stack *stack)
 {
 	size_t depth = stack->frames.count;

@@ -1,7 +1,5 @@
 #include "stack/merge.h"
 
-#include "unwind/walker.h"
-
 struct merge {
 	struct mf_sites *sites;
 	struct mf_runtime *runtime;

@@ -5,7 +5,7 @@
 #include "stack/take.h"
 #include "target/core.h"
 #include "target/live.h"
-#include "unwind/walker.h"
+#include "unwind/walk.h"
 
 // Reasons to list the mappings again. Each rests by itself, so that a frequent one cannot hide the other.
 enum mf_suspicion {

@@ -1,6 +1,14 @@
 #include "stack/sites.h"
 
-#include "stack/filter.h"
+static const char *const system_libraries[] = {
+	"libc.so*",  "libc-[0-9]*", "libpthread[.-]*", "libm.so*", "libm-[0-9]*", "librt[.-]*",
+	"ld-linux*", "ld-[0-9]*",   "ld-musl*",	       "\\[vdso]", NULL,
+};
+static const char *const ffi_libraries[] = { "libffi[.-]*", NULL };
+static const char *const startup_functions[] = {
+	"_start",   "_start_c", "__libc_start_*", "libc_start_main*", "start_thread*", "clone", "clone3",
+	"__clone*", NULL,
+};
 
 static struct mf_site_record *intern(struct mf_sites *sites, const struct mf_site_key *key)
 {
@@ -50,6 +58,27 @@ static struct mf_site_record *generated_site(struct mf_sites *sites, struct mf_s
 	return site;
 }
 
+// Fills in what the filter needs to know of a native site in a module.
+static void classify(struct mf_site_record *site, struct mf_modules *modules, struct mf_runtime *runtime)
+{
+	struct mf_module *module = site->key.module;
+	uint64_t address = mf_site_lookup_address(&site->key);
+	if (mf_matches_any(module->file->name, system_libraries))
+		site->role = MF_ROLE_SYSTEM;
+	else if (mf_matches_any(module->file->name, ffi_libraries))
+		site->role = MF_ROLE_FFI;
+	else
+		site->role = runtime ? runtime->ops->role(runtime, module, address + module->bias) : MF_ROLE_FOREIGN;
+
+	// Other modules' symbols can be large, and are not needed before the stack is shown.
+	if (site->role != MF_ROLE_SYSTEM && module != mf_modules_main(modules))
+		return;
+	const struct mf_symbol *symbol = mf_file_find_function(module->file, address);
+	site->nameless = !symbol;
+	site->starts_threads = symbol ? mf_matches_any(symbol->name, startup_functions) :
+					mf_modules_is_entry_code(modules, address + module->bias);
+}
+
 struct mf_site_record *mf_sites_native(struct mf_sites *sites, struct mf_runtime *runtime,
 				       const struct mf_native_frame *frame)
 {
@@ -76,7 +105,7 @@ struct mf_site_record *mf_sites_native(struct mf_sites *sites, struct mf_runtime
 	site = intern(sites, &key);
 	if (!site || !mf_map_put(&sites->by_pc, quick_key, site))
 		return NULL;
-	mf_filter_classify(site, sites->modules, runtime);
+	classify(site, sites->modules, runtime);
 	return site;
 }
 

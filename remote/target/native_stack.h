@@ -22,6 +22,9 @@ enum mf_unwind_status {
 	MF_UNWIND_NO_MEMORY,
 };
 
+// Why a stack that ended so has a gap.
+const char *mf_unwind_status_text(enum mf_unwind_status status);
+
 enum mf_code_kind {
 	MF_CODE_IN_FILE,
 	MF_CODE_GENERATED,

@@ -1,7 +1,7 @@
 // anchors.h: finds the frame of the evaluator's call that holds an anchor, without unwinding to it.
 #pragma once
 
-#include "unwind/segment.h"
+#include "unwind/walker.h"
 
 // The guide is asked once in each walk.
 const struct mf_anchors *mf_walk_anchors(const struct mf_walk *walk);

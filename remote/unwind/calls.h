@@ -1,7 +1,7 @@
 // calls.h: questions that recovery asks of the target's code.
 #pragma once
 
-#include "unwind/segment.h"
+#include "unwind/walker.h"
 
 // Whether the call before `return_address` can have put us in `function`: directly, by a tail call, or through
 // a pointer. False if there is no call.

@@ -2,6 +2,7 @@
 
 #include "target/code.h"
 #include "unwind/calls.h"
+#include "unwind/segment.h"
 
 #define MAX_SEARCHED_STACK (256 * MF_KIB)
 #define MAX_TRIALS 32

@@ -5,7 +5,7 @@
 // the frame inside it.
 #pragma once
 
-#include "unwind/segment.h"
+#include "unwind/walker.h"
 
 // Appends what passes, marked as guessed. `anchor` and `cfa` are the evaluator's.
 void mf_guess_gap_frames(const struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor, uint64_t cfa);

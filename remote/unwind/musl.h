@@ -1,7 +1,7 @@
 // musl.h: musl is built without unwind information, and every blocked thread stands in it.
 #pragma once
 
-#include "unwind/segment.h"
+#include "unwind/walker.h"
 
 // MF_UNWIND_NO_INFO if the frame is not in musl, or its caller was not found. The caller is a guess, as we do not know
 // where a function ends.

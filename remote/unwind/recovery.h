@@ -4,7 +4,7 @@
 // saves every callee-saved register, so its CFA alone gives its caller's registers, whatever came after.
 #pragma once
 
-#include "unwind/segment.h"
+#include "unwind/walker.h"
 
 // Marks the gap at the stack's end, appends the evaluator's frame, and leaves the walk at its caller.
 // False if there is no exact way to go on. Start each walk with *next_anchor = 0.

@@ -23,30 +23,6 @@ static inline void note_registers(struct mf_native_frame *frame, const struct mf
 	}
 }
 
-static const struct mf_rule *cached_rule(struct mf_walker *walker, struct mf_map *rules, uint64_t key,
-					 struct mf_instruction at)
-{
-	struct mf_rule *rule = mf_map_get(rules, key);
-	if (rule)
-		return rule;
-	rule = malloc(sizeof *rule);
-	if (!rule || !mf_map_put(rules, key, rule)) {
-		free(rule);
-		return NULL;
-	}
-	mf_rule_learn(walker->accessors, at, rule);
-	return rule;
-}
-
-// Code outside the modules gets no entry, as a module may come to be loaded there.
-const struct mf_rule *mf_walker_rule(struct mf_walker *walker, uint64_t address)
-{
-	static const struct mf_rule no_info = { .kind = MF_RULE_NO_INFO };
-	if (!mf_modules_find(walker->modules, address))
-		return &no_info;
-	return cached_rule(walker, &walker->rules, address, (struct mf_instruction){ .address = address });
-}
-
 static enum mf_unwind_status step_directly(struct mf_walk *walk, struct mf_instruction at,
 					   struct mf_native_frame *frame)
 {
@@ -129,7 +105,7 @@ static enum mf_unwind_status step_announced(struct mf_walk *walk, const struct m
 	struct mf_instruction at = { address, code };
 	const struct mf_rule *rule = NULL;
 	if (!(walk->flags & MF_WALK_DIRECT) &&
-	    !(rule = cached_rule(walk->walker, &code->details->rules, address - code->bias, at)))
+	    !(rule = mf_walker_cached_rule(walk->walker, &code->details->rules, address - code->bias, at)))
 		return MF_UNWIND_NO_MEMORY;
 	// No thread starts in generated code. A JIT marks a frame so to end an unwinding that it cannot describe.
 	enum mf_unwind_status status = step_by_cfi(walk, rule, at, step->frame);

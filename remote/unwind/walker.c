@@ -1,10 +1,5 @@
 #include "unwind/walker.h"
 
-#include "unwind/anchors.h"
-#include "unwind/recovery.h"
-
-#define MAX_GUESSES 8
-
 struct mf_error *mf_walker_init(struct mf_walker *walker, struct mf_modules *modules, struct mf_code_map *code_map)
 {
 	*walker = (struct mf_walker){ .modules = modules,
@@ -30,108 +25,26 @@ void mf_walker_forget_rules(struct mf_walker *walker)
 	walker->anchor_distance = 0;
 }
 
-// A guess of a frame pointer is borne out only by a walk that goes on to the root.
-static enum mf_unwind_status walk_segment_or_withdraw(struct mf_walk *walk, struct mf_native_stack *stack)
+const struct mf_rule *mf_walker_cached_rule(struct mf_walker *walker, struct mf_map *rules, uint64_t key,
+					    struct mf_instruction at)
 {
-	const struct mf_walk start = *walk;
-	size_t first = stack->frames.count;
-	for (int guesses = 1;; guesses++) {
-		enum mf_unwind_status status = mf_walk_segment(walk, stack);
-		size_t guessed_at = walk->guessed_at;
-		if (status == MF_UNWIND_ROOT || !guessed_at)
-			return status;
-		uint64_t refuted_cfa = stack->frames.items[guessed_at - 1].cfa;
-		*walk = start;
-		if (guesses == MAX_GUESSES || !refuted_cfa) {
-			stack->frames.count = guessed_at;
-			stack->frames.items[guessed_at - 1].cfa = 0;
-			return MF_UNWIND_NEEDS_REGISTER;
-		}
-		stack->frames.count = first;
-		walk->refuted_cfa = refuted_cfa;
+	struct mf_rule *rule = mf_map_get(rules, key);
+	if (rule)
+		return rule;
+	rule = malloc(sizeof *rule);
+	if (!rule || !mf_map_put(rules, key, rule)) {
+		free(rule);
+		return NULL;
 	}
+	mf_rule_learn(walker->accessors, at, rule);
+	return rule;
 }
 
-static void report_dead_end(struct mf_walker *walker, const struct mf_native_stack *stack)
+// Code outside the modules gets no entry, as a module may come to be loaded there.
+const struct mf_rule *mf_walker_rule(struct mf_walker *walker, uint64_t address)
 {
-	const struct mf_native_frame *last = &stack->frames.items[stack->frames.count - 1];
-	if (last->code_kind == MF_CODE_GENERATED)
-		mf_code_map_report_dead_end(walker->code_map, mf_code_address(last->pc, last->interrupted));
-}
-
-static void walk_to_root(struct mf_walk *walk, struct mf_native_stack *stack)
-{
-	struct mf_walker *walker = walk->walker;
-	size_t next_anchor = 0;
-	walker->has_anchors = false;
-	mf_snapshot_renew(&walker->code, walker->modules->target);
-	walk->interrupted = true;
-	walk->last_cfa = UINT64_MAX;
-	stack->frames.count = stack->troubles = 0;
-	bool may_recover = !(walk->flags & MF_WALK_KNOWN_RULES);
-	while ((stack->end = walk_segment_or_withdraw(walk, stack)) != MF_UNWIND_ROOT) {
-		// Only a damaged stack has a CFA at the very end of the address space.
-		if (stack->end == MF_UNWIND_OK)
-			stack->end = MF_UNWIND_UNREADABLE;
-		stack->troubles |= 1U << stack->end;
-		if (may_recover && stack->end == MF_UNWIND_NO_INFO)
-			report_dead_end(walker, stack);
-		if (!may_recover || !mf_recover(walk, stack, &next_anchor))
-			return;
-	}
-	if (!walker->anchor_distance && !stack->troubles && may_recover)
-		mf_learn_anchor_distance(walk, stack);
-}
-
-static bool read_snapshot(void *arg, uint64_t address, uint64_t *ret)
-{
-	return mf_snapshot_stack_word(arg, address, ret);
-}
-
-void mf_walk(struct mf_walker *walker, struct mf_guide guide, const struct mf_registers *registers,
-	     struct mf_snapshot *stack, unsigned flags, struct mf_native_stack *ret)
-{
-	struct mf_walk walk = {
-		.walker = walker,
-		.guide = guide,
-		.flags = flags,
-		.snapshot = stack,
-		.stack = { read_snapshot, stack },
-		.registers = *registers,
-	};
-	walk_to_root(&walk, ret);
-}
-
-void mf_walk_stopped_thread(struct mf_walker *walker, struct mf_guide guide, pid_t tid, struct mf_native_stack *ret)
-{
-	struct mf_walk walk = { .walker = walker, .guide = guide, .flags = MF_WALK_DIRECT };
-	struct mf_ptrace_view view;
-	ret->frames.count = ret->troubles = 0;
-	ret->end = MF_UNWIND_NO_MEMORY;
-	if (!mf_ptrace_view_open(&view, walker->accessors, tid, &walk.registers, &walk.stack))
-		return;
-	ret->end = MF_UNWIND_NEEDS_REGISTER;
-	if (walk.registers.known == MF_ALL_REGISTERS)
-		walk_to_root(&walk, ret);
-	mf_ptrace_view_close(&view);
-}
-
-const char *mf_unwind_status_text(enum mf_unwind_status status)
-{
-	switch (status) {
-	case MF_UNWIND_NOT_CODE:
-		return "the stack leads to an address that holds no code";
-	case MF_UNWIND_NEEDS_REGISTER:
-		return "a register is needed that cannot be read without disturbing the thread";
-	case MF_UNWIND_UNREADABLE:
-		return "the stack cannot be read";
-	case MF_UNWIND_NO_PROGRESS:
-		return "the stack leads in a circle";
-	case MF_UNWIND_TOO_DEEP:
-		return "the stack is deeper than a million frames";
-	case MF_UNWIND_NO_MEMORY:
-		return "out of memory";
-	default:
-		return "no unwind information";
-	}
+	static const struct mf_rule no_info = { .kind = MF_RULE_NO_INFO };
+	if (!mf_modules_find(walker->modules, address))
+		return &no_info;
+	return mf_walker_cached_rule(walker, &walker->rules, address, (struct mf_instruction){ .address = address });
 }

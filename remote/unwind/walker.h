@@ -1,4 +1,4 @@
-// walker.h: from a thread's registers to its native frames.
+// walker.h: what unwinding keeps from one walk to the next, and within one walk.
 #pragma once
 
 #include "jit/guide.h"
@@ -24,16 +24,30 @@ enum mf_walk_flag {
 	MF_WALK_GUESS = 1 << 2,	      // a missing frame pointer may be worked out from the code
 };
 
+// One walk under way.
+struct mf_walk {
+	struct mf_walker *walker;
+	struct mf_guide guide;
+	unsigned flags;
+	struct mf_snapshot *snapshot; // NULL on the direct path through ptrace
+	struct mf_stack_reader stack;
+
+	// The next frame.
+	struct mf_registers registers;
+	bool interrupted, guessed;
+
+	unsigned stack_changes;
+	uint64_t last_cfa;    // the segment ends with the frame whose CFA reaches this
+	uint64_t refuted_cfa; // the last guess of a frame pointer that led nowhere
+	size_t guessed_at;    // the index of the first frame that rests on such a guess; 0 if none does
+};
+
 struct mf_error *mf_walker_init(struct mf_walker *walker, struct mf_modules *modules, struct mf_code_map *code_map);
 void mf_walker_deinit(struct mf_walker *walker);
 // For when code was unmapped.
 void mf_walker_forget_rules(struct mf_walker *walker);
-
-// These replace `ret` with as many frames as could be found. Where a frame's caller cannot be found, the walk
-// leaves a gap and resumes at the guide's next anchor, if there is one.
-void mf_walk(struct mf_walker *walker, struct mf_guide guide, const struct mf_registers *registers,
-	     struct mf_snapshot *stack, unsigned flags, struct mf_native_stack *ret);
-// The direct path over a thread that we have stopped: registers and stack come through ptrace.
-void mf_walk_stopped_thread(struct mf_walker *walker, struct mf_guide guide, pid_t tid, struct mf_native_stack *ret);
-// Why a stack that ended so has a gap.
-const char *mf_unwind_status_text(enum mf_unwind_status status);
+// For code in a module. NULL when memory runs out.
+const struct mf_rule *mf_walker_rule(struct mf_walker *walker, uint64_t address);
+// The rule that `rules` has under `key`, which is learned if there is none yet. NULL when memory runs out.
+const struct mf_rule *mf_walker_cached_rule(struct mf_walker *walker, struct mf_map *rules, uint64_t key,
+					    struct mf_instruction at);

@@ -1,5 +1,6 @@
-// asyncio.c: finds the tasks that asyncio.all_tasks() would give, of every loop.
-#include "runtime/cpython/inspect.h"
+#include "runtime/cpython/asyncio.h"
+
+#include "runtime/cpython/awaits.h"
 #include "runtime/cpython/tables.h"
 #include "runtime/loop_guard.h"
 

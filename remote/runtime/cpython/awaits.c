@@ -1,5 +1,5 @@
-// awaits.c: from a suspended coroutine down to what it is waiting in.
-#include "runtime/cpython/inspect.h"
+#include "runtime/cpython/awaits.h"
+
 #include "runtime/loop_guard.h"
 
 enum { YIELD_FROM = 72, FIRST_RESUME_AFTER_YIELD_FROM = 2, CODE_UNIT_SIZE = 2 };

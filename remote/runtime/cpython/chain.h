@@ -1,7 +1,7 @@
 // chain.h: follows the frames of one thread state. It only reads pointers: names come later.
 #pragma once
 
-#include "runtime/cpython/cpython.h"
+#include "runtime/cpython/state.h"
 
 struct mf_chain_frame {
 	uint64_t address, code;

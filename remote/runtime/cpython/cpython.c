@@ -43,15 +43,6 @@ static void detach(struct mf_runtime *runtime)
 	free(python);
 }
 
-void mf_cpython_look(struct mf_cpython *python)
-{
-	if (python->looked_this_round)
-		return;
-	python->looked_this_round = true;
-	mf_tstates_refresh(&python->tstates, python->modules->target);
-	mf_thread_names_forget(&python->names);
-}
-
 static void prepare(struct mf_runtime *runtime, bool threads_changed)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;

@@ -1,5 +1,5 @@
-// greenlets.c: nothing lists the greenlets of a process, so the heap is searched for pointers to their types.
-#include "runtime/cpython/inspect.h"
+#include "runtime/cpython/greenlets.h"
+
 #include "runtime/cpython/tables.h"
 #include "target/scan.h"
 

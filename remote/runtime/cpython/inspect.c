@@ -1,7 +1,8 @@
 #include "runtime/cpython/inspect.h"
 
-#include "runtime/cpython/frames.h"
-#include "runtime/cpython/scalars.h"
+#include "runtime/cpython/asyncio.h"
+#include "runtime/cpython/greenlets.h"
+#include "runtime/cpython/locals.h"
 
 static struct mf_task_walk start_walk(struct mf_runtime *runtime, struct mf_inspection *inspection)
 {
@@ -38,19 +39,6 @@ static const struct mf_variable *read_locals(struct mf_runtime *runtime, struct 
 					     uint64_t frame, bool arguments_only)
 {
 	return mf_cpython_read_locals(start_walk(runtime, inspection).objects, inspection, frame, arguments_only);
-}
-
-void mf_report_task(struct mf_task_walk *walk, const char *kind, uint64_t name, const char *fallback)
-{
-	struct mf_spelling text;
-	text.length = 0;
-	enum mf_kind name_kind = mf_kind_of(walk->objects, name);
-	mf_spell(&text, name_kind == MF_KIND_INT ? "Task-" : "");
-	bool is_named = name_kind == MF_KIND_INT ? mf_repr_scalar(walk->objects, name, name_kind, &text) :
-						   mf_spell_name(walk->objects.heap, name, &text);
-	walk->stack.frames.count = 0;
-	mf_cpython_name_frames(walk->python, &walk->chain, walk->inspection->memory, &walk->stack);
-	walk->inspection->take_task(walk->inspection, kind, is_named ? text.text : fallback, &walk->stack);
 }
 
 static void search_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection, int proc_tasks)

@@ -1,5 +1,5 @@
-// locals.c: the variables of a frame.
-#include "runtime/cpython/inspect.h"
+#include "runtime/cpython/locals.h"
+
 #include "runtime/cpython/repr.h"
 #include "runtime/cpython/tables.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/cpython/locks.h"
 
-#include "runtime/cpython/cpython.h"
+#include "runtime/cpython/state.h"
 #include "runtime/cpython/tables.h"
 #include "runtime/thread_descriptor.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/cpython/roles.h"
 
-#include "runtime/cpython/cpython.h"
+#include "runtime/cpython/state.h"
 
 // clang-format off
 static const char *const call_machinery[] = {

@@ -1,40 +1,7 @@
-// blocks.h: PyPy's map of its compiled code, a skip list that it keeps for vmprof. A block is a loop, or a bridge
-// that was compiled for a guard that often failed.
+// blocks.h: PyPy's map of its compiled code, a skip list that it keeps for vmprof.
 #pragma once
 
-#include "runtime/pypy/resume.h"
-
-// A Python frame that is live in a stretch of a block. Laid out as in the target.
-struct mf_pypy_scope {
-	uint64_t id; // of its code
-	int64_t start, end;
-	int64_t unused;
-};
-
-// A conditional jump to code that lies out of line: a slow path, or a guard's exit.
-struct mf_pypy_detour {
-	uint64_t target, source;
-};
-
-struct mf_pypy_guard {
-	uint64_t offset;
-	uint64_t call_start; // where the last call before it that may look at the frames is prepared; 0 if none is
-	uint64_t slot;	     // holds its descriptor
-	struct mf_pypy_resume *resume; // read when first needed
-};
-
-// Offsets count from its start.
-struct mf_pypy_block {
-	struct mf_span span;
-	uint64_t node;
-	MF_VEC(struct mf_pypy_scope) scopes;   // outermost first
-	MF_VEC(struct mf_pypy_detour) detours; // by target
-	MF_VEC(struct mf_pypy_guard) guards;   // by offset
-	struct mf_map delegations;	       // by scope; from malloc
-	bool is_bridge;
-	bool has_correction;
-	int64_t correction; // see activation.c
-};
+#include "runtime/pypy/block.h"
 
 struct mf_pypy_blocks {
 	uint64_t head;			    // 0 until something has been compiled, as it cannot be recognised before

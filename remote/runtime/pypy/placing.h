@@ -4,7 +4,7 @@
 // that pushed it keeps its address in a callee-saved register, which younger frames inherit.
 #pragma once
 
-#include "runtime/pypy/pypy.h"
+#include "runtime/pypy/state.h"
 
 // `native` may be NULL. False when memory runs out.
 bool mf_pypy_place_frames(const struct mf_pypy_capture *capture, const struct mf_native_stack *native,

@@ -1,41 +1,6 @@
-// pypy.h: PyPy's entry in the runtime table, and the state that its parts share.
+// pypy.h: PyPy's entry in the runtime table.
 #pragma once
 
-#include "runtime/pypy/blocks.h"
-#include "runtime/pypy/chain.h"
-#include "runtime/pypy/threads.h"
+#include "runtime/runtime.h"
 
 extern const struct mf_runtime_ops mf_pypy_ops;
-
-struct mf_pypy {
-	struct mf_runtime runtime;
-	struct mf_modules *modules;
-	struct mf_pypy_description description;
-	struct mf_pypy_threads threads;
-	struct mf_pypy_codes codes;
-	struct mf_pypy_blocks blocks;
-	struct mf_span arena; // a mapping that was seen to hold blocks
-	unsigned arena_layout;
-
-	// Scratch for one capture.
-	struct mf_pypy_frames frames; // outermost first
-	struct mf_pypy_chain chain;
-	struct mf_pypy_reads reads;
-	struct mf_snapshot second_reading;
-};
-
-// An entry of the shadow stack: an interpreted frame, or a running piece of compiled code.
-struct mf_pypy_entry {
-	uint64_t address;
-	uint64_t value; // the id of its code, or the base of its native frame
-	bool is_compiled;
-};
-
-struct mf_pypy_capture {
-	MF_VEC(struct mf_pypy_entry) entries;  // outermost first
-	MF_VEC(struct mf_python_frame) frames; // likewise; each has the index of its entry for an anchor
-	MF_VEC(uint64_t) bases;		       // of the compiled entries, innermost first
-	enum mf_verdict verdict;
-	bool holds_gil, runs_python;
-	bool needs_blocks;
-};

@@ -4,7 +4,7 @@
 // objects gives the positions of the interpreted ones. None of the three is enough by itself.
 #pragma once
 
-#include "runtime/pypy/pypy.h"
+#include "runtime/pypy/state.h"
 
 void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held, struct mf_snapshot *snapshot,
 			struct mf_pypy_capture *ret);

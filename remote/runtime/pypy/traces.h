@@ -5,7 +5,7 @@
 #pragma once
 
 #include "jit/guide.h"
-#include "runtime/pypy/blocks.h"
+#include "runtime/pypy/block.h"
 
 // Finds the block's detours and guards.
 bool mf_pypy_survey_block(struct mf_pypy_block *block, struct mf_target *target);

@@ -1,0 +1,21 @@
+#include "target/native_stack.h"
+
+const char *mf_unwind_status_text(enum mf_unwind_status status)
+{
+	switch (status) {
+	case MF_UNWIND_NOT_CODE:
+		return "the stack leads to an address that holds no code";
+	case MF_UNWIND_NEEDS_REGISTER:
+		return "a register is needed that cannot be read without disturbing the thread";
+	case MF_UNWIND_UNREADABLE:
+		return "the stack cannot be read";
+	case MF_UNWIND_NO_PROGRESS:
+		return "the stack leads in a circle";
+	case MF_UNWIND_TOO_DEEP:
+		return "the stack is deeper than a million frames";
+	case MF_UNWIND_NO_MEMORY:
+		return "out of memory";
+	default:
+		return "no unwind information";
+	}
+}
