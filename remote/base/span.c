@@ -48,13 +48,13 @@ static size_t digit_of(const char *item, unsigned shift)
 
 static void distribute(const char *from, char *to, size_t count, size_t item_size, unsigned shift)
 {
-	size_t places[DIGITS + 1] = { 0 };
+	size_t starts[DIGITS + 1] = { 0 };
 	for (size_t i = 0; i < count; i++)
-		places[digit_of(from + i * item_size, shift) + 1]++;
+		starts[digit_of(from + i * item_size, shift) + 1]++;
 	for (size_t digit = 1; digit < DIGITS; digit++)
-		places[digit] += places[digit - 1];
+		starts[digit] += starts[digit - 1];
 	for (const char *item = from; item < from + count * item_size; item += item_size)
-		memcpy(to + places[digit_of(item, shift)]++ * item_size, item, item_size);
+		memcpy(to + starts[digit_of(item, shift)]++ * item_size, item, item_size);
 }
 
 // By radix: with qsort, an interpreter's symbols and unwind entries take most of the time of a dump.

@@ -20,8 +20,8 @@ static const struct mf_variable *read_locals(struct mf_contents *contents, const
 						false);
 }
 
-static void take_task(struct mf_inspection *inspection, const char *kind, const char *name,
-		      const struct mf_python_stack *stack)
+static void add_task(struct mf_inspection *inspection, const char *kind, const char *name,
+		     const struct mf_python_stack *stack)
 {
 	struct mf_contents *contents = (struct mf_contents *)inspection;
 	struct mf_stored_task task = { { kind, name ? mf_pool_string(&contents->texts, name) : NULL,
@@ -41,7 +41,7 @@ static void take_task(struct mf_inspection *inspection, const char *kind, const 
 static void read_all(struct mf_contents *contents)
 {
 	struct mf_process *process = contents->process;
-	contents->deadline = process->still ? UINT64_MAX : mf_now() + MAX_HOLD;
+	contents->deadline = process->frozen ? UINT64_MAX : mf_now() + MAX_HOLD;
 	if (process->wants & MF_WANT_LOCALS) {
 		inspector(contents)->list_frames(process->runtime, &contents->inspection, &contents->running);
 		MF_EACH(frame, &contents->running.frames) {
@@ -71,15 +71,16 @@ void mf_contents_rehearse(struct mf_contents *contents, struct mf_process *proce
 						       &process->notices,
 						       contents->inspection.types,
 						       contents->inspection.spellings,
-						       take_task };
+						       add_task };
 	forget(contents);
 	if (!inspector(contents))
 		return;
 	mf_snapshot_renew(&contents->memory, process->target);
 	if (process->wants & MF_WANT_TASKS && !contents->has_searched)
-		inspector(contents)->search_tasks(process->runtime, &contents->inspection, mf_process_tasks(process));
+		inspector(contents)->search_tasks(process->runtime, &contents->inspection,
+						  mf_process_thread_directory(process));
 	contents->has_searched = true;
-	if (!process->still) {
+	if (!process->frozen) {
 		read_all(contents);
 		mf_snapshot_update_forecast(&contents->memory, &contents->forecast);
 		forget(contents);
@@ -143,13 +144,13 @@ static bool stood_still(const struct mf_findings *findings, bool is_final)
 {
 	bool is_still = true;
 	MF_EACH(finding, &findings->list)
-		if (finding->thread->view.gil == MF_GIL_HELD && !finding->thread->stirred)
+		if (finding->thread->view.gil == MF_GIL_HELD && !finding->thread->ran_during_hold)
 			return true;
 	MF_EACH(finding, &findings->list) {
 		struct mf_tracked_thread *thread = finding->thread;
-		is_still &= !(thread->stirred && thread->has_python_frames);
+		is_still &= !(thread->ran_during_hold && thread->has_python_frames);
 		thread->must_be_held =
-			!is_final && thread->has_python_frames && (thread->stirred || finding->was_restless);
+			!is_final && thread->has_python_frames && (thread->ran_during_hold || finding->was_restless);
 	}
 	return is_still;
 }

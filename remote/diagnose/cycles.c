@@ -10,7 +10,7 @@ static bool is_confirmed(const struct mf_cycles *cycles, const struct mf_finding
 	MF_EACH(suspect, &cycles->suspects)
 		if (suspect->tid == finding->view.tid && suspect->owner == finding->wait.tid)
 			return finding->wait.kind == MF_WAIT_GIL ||
-			       (mf_task_read_activity(&finding->thread->task, &now) &&
+			       (mf_proc_thread_read_activity(&finding->thread->proc, &now) &&
 				mf_activity_equal(suspect->activity, now));
 	return false;
 }
@@ -71,13 +71,13 @@ static void remember_suspects(struct mf_cycles *cycles, const struct mf_findings
 	MF_EACH(finding, &findings->list) {
 		if (!finding->is_in_cycle)
 			continue;
-		struct mf_task *task = &finding->thread->task;
+		struct mf_proc_thread *proc = &finding->thread->proc;
 		struct mf_suspect suspect = { .tid = finding->view.tid, .owner = finding->wait.tid };
 		struct mf_position position;
-		while (finding->wait.kind != MF_WAIT_GIL && mf_task_read_position(task, &position) == MF_TASK_RUNNING &&
-		       mf_now() < deadline)
+		while (finding->wait.kind != MF_WAIT_GIL &&
+		       mf_proc_thread_read_position(proc, &position) == MF_RUN_STATE_RUNNING && mf_now() < deadline)
 			mf_sleep(TIME_BETWEEN_LOOKS);
-		if (mf_task_read_activity(task, &suspect.activity) && !mf_vec_push(&cycles->suspects, suspect))
+		if (mf_proc_thread_read_activity(proc, &suspect.activity) && !mf_vec_push(&cycles->suspects, suspect))
 			return;
 	}
 }
@@ -93,12 +93,12 @@ bool mf_find_deadlocks(struct mf_cycles *cycles, struct mf_process *process, str
 	unsigned visit = 0;
 	MF_EACH(finding, &findings->list) {
 		struct mf_finding *member = follow(finding, ++visit);
-		if (member && (process->still || all_confirmed(cycles, member)))
+		if (member && (process->frozen || all_confirmed(cycles, member)))
 			add_deadlock(cycles, member);
 		else if (member || may_hide_cycle(finding, count))
 			is_settled = false;
 	}
-	if (!is_settled && !process->still)
+	if (!is_settled && !process->frozen)
 		remember_suspects(cycles, findings);
 	process->sample.deadlocks = cycles->pointers.items;
 	process->sample.deadlock_count = cycles->pointers.count;

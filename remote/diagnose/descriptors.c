@@ -14,19 +14,19 @@
 static void read_link(struct mf_descriptors *descriptors, struct mf_open_file *file)
 {
 	char name[sizeof "fd/-2147483648"];
-	snprintf(name, sizeof name, "fd/%d", file->view.fd);
+	snprintf(name, sizeof name, "fd/%d", file->result.fd);
 	struct mf_thread_path path = mf_thread_path(descriptors->reader, name);
 	char link[PATH_MAX];
 	struct stat status;
-	ssize_t length = readlinkat(descriptors->tasks, path.text, link, sizeof link - 1);
-	if (length <= 0 || fstatat(descriptors->tasks, path.text, &status, AT_SYMLINK_NOFOLLOW) != 0)
+	ssize_t length = readlinkat(descriptors->thread_directory, path.text, link, sizeof link - 1);
+	if (length <= 0 || fstatat(descriptors->thread_directory, path.text, &status, AT_SYMLINK_NOFOLLOW) != 0)
 		return;
 	link[length] = '\0';
-	file->view.name = mf_pool_string(descriptors->texts, link);
+	file->result.name = mf_pool_string(descriptors->texts, link);
 	file->is_readable = status.st_mode & S_IRUSR;
 	file->peer_inode = mf_link_inode(link, "pipe:[");
 	file->inode = file->peer_inode ? file->peer_inode : mf_link_inode(link, "socket:[");
-	file->view.type = file->peer_inode ? "pipe" : file->inode ? "socket" : link[0] == '/' ? "file" : "other";
+	file->result.type = file->peer_inode ? "pipe" : file->inode ? "socket" : link[0] == '/' ? "file" : "other";
 }
 
 const struct mf_descriptor *mf_descriptors_add(struct mf_descriptors *descriptors, pid_t tid, int fd, bool wants_peer)
@@ -39,12 +39,12 @@ const struct mf_descriptor *mf_descriptors_add(struct mf_descriptors *descriptor
 			return NULL;
 		}
 		mf_map_put(&descriptors->by_fd, (uint64_t)fd, file);
-		file->view.fd = fd;
+		file->result.fd = fd;
 		descriptors->reader = tid;
 		read_link(descriptors, file);
 	}
 	file->wants_peer |= wants_peer;
-	return &file->view;
+	return &file->result;
 }
 
 static void print_peers(FILE *text, const struct mf_open_file *file)
@@ -53,8 +53,8 @@ static void print_peers(FILE *text, const struct mf_open_file *file)
 	fputs(", whose other end is in ", text);
 	if (others) {
 		struct mf_proc_status status;
-		fprintf(text, "process %d", file->view.peer_pid);
-		if (mf_proc_read_status_of(file->view.peer_pid, &status))
+		fprintf(text, "process %d", file->result.peer_pid);
+		if (mf_proc_read_status_of(file->result.peer_pid, &status))
 			fprintf(text, " (%s)", status.name);
 	}
 	if (others > 1)
@@ -65,20 +65,20 @@ static void print_peers(FILE *text, const struct mf_open_file *file)
 
 static void print_file(FILE *text, const struct mf_open_file *file)
 {
-	const struct mf_descriptor *view = &file->view;
-	fprintf(text, "fd %d", view->fd);
-	if (view->protocol)
-		fprintf(text, ", a %s socket", view->protocol);
-	else if (view->name)
-		fprintf(text, ", %s", view->name);
-	if (view->local_address)
+	const struct mf_descriptor *result = &file->result;
+	fprintf(text, "fd %d", result->fd);
+	if (result->protocol)
+		fprintf(text, ", a %s socket", result->protocol);
+	else if (result->name)
+		fprintf(text, ", %s", result->name);
+	if (result->local_address)
 		fprintf(text, " %s %s",
-			file->is_listening   ? "listening on" :
-			view->remote_address ? "from" :
-					       "at",
-			view->local_address);
-	if (view->remote_address)
-		fprintf(text, " to %s", view->remote_address);
+			file->is_listening     ? "listening on" :
+			result->remote_address ? "from" :
+						 "at",
+			result->local_address);
+	if (result->remote_address)
+		fprintf(text, " to %s", result->remote_address);
 	if (file->peers)
 		print_peers(text, file);
 }
@@ -95,7 +95,7 @@ void mf_descriptors_describe(struct mf_descriptors *descriptors)
 			fclose(text);
 		}
 		const char *pooled = mf_pool_string(descriptors->texts, buffer);
-		(*file)->view.text = pooled ? pooled : "";
+		(*file)->result.text = pooled ? pooled : "";
 	}
 }
 

@@ -1,7 +1,7 @@
 // finding.h: what one thread of a dump waits for.
 #pragma once
 
-#include "stack/process.h"
+#include "process/process.h"
 
 struct mf_finding {
 	struct mf_tracked_thread *thread;

@@ -49,12 +49,12 @@ static void add_selected(struct watched *watched, struct mf_snapshot *memory, co
 }
 
 // Without /proc, the instance has to stand for what it watches.
-static void add_epolled(struct watched *watched, int tasks, pid_t tid, int epoll)
+static void add_epolled(struct watched *watched, int thread_directory, pid_t tid, int epoll)
 {
 	static const char key[] = "\ntfd:";
 	char name[sizeof "fdinfo/-2147483648"];
 	snprintf(name, sizeof name, "fdinfo/%d", epoll);
-	char *text = mf_proc_read(tasks, mf_thread_path(tid, name).text, NULL);
+	char *text = mf_proc_read(thread_directory, mf_thread_path(tid, name).text, NULL);
 	for (const char *line = text; line && (line = strstr(line, key)); line++)
 		add(watched, (int)strtol(line + strlen(key), NULL, 10));
 	if (!watched->count)
@@ -73,7 +73,7 @@ static struct watched list_watched(struct mf_process *process, struct mf_snapsho
 	else if (awaited == MF_AWAITS_SELECT_SETS)
 		add_selected(&watched, memory, &thread->position);
 	else if (awaited == MF_AWAITS_EPOLL_SET)
-		add_epolled(&watched, mf_process_tasks(process), thread->task.tid, (int)first);
+		add_epolled(&watched, mf_process_thread_directory(process), thread->proc.tid, (int)first);
 	else if (awaited == MF_AWAITS_FIRST_ARGUMENT)
 		add(&watched, (int)first);
 	return watched;

@@ -29,7 +29,7 @@ static bool read_futex_wait(struct mf_process *process, const struct mf_tracked_
 			       mf_syscall_before_restart(process->target, position);
 	int operation = (int)mf_syscall_argument(position, OPERATION_ARGUMENT) & FUTEX_CMD_MASK;
 	*ret = (struct mf_futex_wait){
-		.inner_tid = thread->task.inner_tid,
+		.inner_tid = thread->proc.inner_tid,
 		.registers = &position->registers,
 		.address = mf_syscall_argument(position, ADDRESS_ARGUMENT),
 		.expected = (uint32_t)mf_syscall_argument(position, EXPECTED_ARGUMENT),
@@ -109,7 +109,7 @@ static struct directory list_owners(struct mf_findings *findings)
 	size_t holders = 0;
 	size_t collectors = 0;
 	MF_EACH(finding, &findings->list) {
-		mf_map_put(&directory.by_inner_tid, (uint64_t)finding->thread->task.inner_tid, finding);
+		mf_map_put(&directory.by_inner_tid, (uint64_t)finding->thread->proc.inner_tid, finding);
 		if (finding->view.gil == MF_GIL_HELD)
 			directory.gil_holder = holders++ ? NULL : finding;
 		if (finding->view.collecting && !finding->waits_for_lock)
@@ -172,7 +172,7 @@ void mf_describe_locks(struct mf_findings *findings, struct mf_pool *texts)
 		finding->wait = (struct mf_wait){
 			.kind = kind,
 			.name = wordings[kind].name,
-			.tid = owner ? owner->thread->task.tid : 0,
+			.tid = owner ? owner->thread->proc.tid : 0,
 			.owner_is_gone =
 				finding->has_owner && !owner && (kind == MF_WAIT_MUTEX || kind == MF_WAIT_RLOCK),
 			.has_timeout = finding->has_timeout,

@@ -6,7 +6,7 @@
 #include "mixedframes.h"
 
 struct mf_open_file {
-	struct mf_descriptor view;
+	struct mf_descriptor result;
 	uint64_t inode; // of a pipe or socket
 	bool is_listening, wants_peer, is_readable;
 	uint64_t peer_inode;
@@ -17,7 +17,7 @@ struct mf_open_file {
 
 struct mf_descriptors {
 	pid_t pid;
-	int tasks; // /proc/PID/task, or -1
+	int thread_directory; // /proc/PID/task, or -1
 	struct mf_pool *texts;
 	pid_t reader; // a thread that is alive
 	struct mf_map by_fd;

@@ -23,8 +23,8 @@ static void note_holder(struct search *search, struct mf_open_file *file, pid_t 
 		return;
 	file->peers++;
 	file->is_own_peer |= pid == search->pid;
-	if (!file->view.peer_pid || file->view.peer_pid == search->pid)
-		file->view.peer_pid = pid;
+	if (!file->result.peer_pid || file->result.peer_pid == search->pid)
+		file->result.peer_pid = pid;
 }
 
 static void check_descriptor(struct search *search, pid_t pid, int directory, const char *name)

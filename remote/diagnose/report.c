@@ -1,9 +1,9 @@
 // report.c: a dump as the user gets it: the stacks, with what each thread waits for and which of them never can go on.
+#include "capture/hold.h"
 #include "diagnose/contents.h"
 #include "diagnose/cycles.h"
 #include "diagnose/io.h"
 #include "diagnose/locks.h"
-#include "stack/dump.h"
 
 #define MAX_DUMPS 4
 
@@ -37,7 +37,7 @@ static void examine(struct mf_report *report, bool rereads_owners)
 	mf_snapshot_renew(&report->memory, report->process->target);
 	MF_EACH(finding, &report->findings.list) {
 		bool is_new = finding->copies != finding->thread->copies &&
-			      (!report->tid || finding->thread->task.tid == report->tid);
+			      (!report->tid || finding->thread->proc.tid == report->tid);
 		finding->copies = finding->thread->copies;
 		if (is_new)
 			mf_identify_lock(report->process, &report->memory, finding);
@@ -79,14 +79,15 @@ static struct mf_report *start(struct mf_process *process, pid_t tid)
 			{ begin, while_held },
 			process,
 			tid,
-			.descriptors = { process->target->pid, mf_process_tasks(process), .texts = &report->texts },
+			.descriptors = { process->target->pid, mf_process_thread_directory(process),
+					 .texts = &report->texts },
 		};
 	return report;
 }
 
 static int compare_with_tid(const void *tid, const void *finding)
 {
-	return MF_COMPARE(*(const pid_t *)tid, ((const struct mf_finding *)finding)->thread->task.tid);
+	return MF_COMPARE(*(const pid_t *)tid, ((const struct mf_finding *)finding)->thread->proc.tid);
 }
 
 // For values, all threads were held.
@@ -133,10 +134,10 @@ static struct mf_error *finish(struct mf_report *report, const struct mf_sample 
 	return NULL;
 }
 
-static struct mf_error *dump_still(struct mf_report *report, const struct mf_core_thread *threads, size_t count,
-				   const struct mf_sample **ret)
+static struct mf_error *dump_frozen(struct mf_report *report, const struct mf_core_thread *threads, size_t count,
+				    const struct mf_sample **ret)
 {
-	struct mf_error *error = mf_dump_still(report->process, report->tid, threads, count, &report->observer);
+	struct mf_error *error = mf_dump_frozen(report->process, report->tid, threads, count, &report->observer);
 	if (error)
 		return error;
 	conclude(report, true);
@@ -149,7 +150,7 @@ struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const st
 	if (!report)
 		return mf_error_no_memory();
 	if (process->core)
-		return dump_still(report, process->core->notes.threads.items, process->core->notes.threads.count, ret);
+		return dump_frozen(report, process->core->notes.threads.items, process->core->notes.threads.count, ret);
 	for (int dumps = 1;; dumps++) {
 		struct mf_error *error = mf_dump_live(process, process->wants ? 0 : tid, &report->observer);
 		if (error)
@@ -162,7 +163,7 @@ struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const st
 struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_thread *threads, size_t count,
 			      const struct mf_sample **ret)
 {
-	if (!process->still || process->core)
+	if (!process->frozen || process->core)
 		return mf_error_new(MF_UNSUPPORTED, "the handle is not a host's");
 	struct mf_report *report = start(process, 0);
 	struct mf_core_thread *stopped = report ? calloc(count + 1, sizeof *stopped) : NULL;
@@ -173,7 +174,7 @@ struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_t
 		stopped[i].position = mf_host_position(&threads[i].registers, threads[i].syscall);
 	}
 	mf_threads_clear(&process->threads);
-	struct mf_error *error = dump_still(report, stopped, count, ret);
+	struct mf_error *error = dump_frozen(report, stopped, count, ret);
 	free(stopped);
 	return error;
 }

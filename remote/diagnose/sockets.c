@@ -62,9 +62,9 @@ static void read_inet_line(struct search *search, const char *protocol, char *li
 	struct mf_pool *texts = search->descriptors->texts;
 	for (struct mf_open_file *file = split(&line, columns, INET_COLUMNS) ? take(search, columns[INET_INODE]) : NULL;
 	     file; file = file->same_inode) {
-		file->view.protocol = protocol;
-		file->view.local_address = spell_address(texts, columns[INET_LOCAL]);
-		file->view.remote_address = spell_address(texts, columns[INET_REMOTE]);
+		file->result.protocol = protocol;
+		file->result.local_address = spell_address(texts, columns[INET_LOCAL]);
+		file->result.remote_address = spell_address(texts, columns[INET_REMOTE]);
 		file->is_listening = strtoul(columns[INET_STATE], NULL, 16) == TCP_LISTEN;
 	}
 }
@@ -75,8 +75,8 @@ static void read_unix_line(struct search *search, const char *protocol, char *li
 	for (struct mf_open_file *file = split(&line, columns, UNIX_COLUMNS) ? take(search, columns[UNIX_INODE]) : NULL;
 	     file; file = file->same_inode) {
 		line[strcspn(line, "\n")] = '\0';
-		file->view.protocol = protocol;
-		file->view.local_address = *line ? mf_pool_string(search->descriptors->texts, line) : NULL;
+		file->result.protocol = protocol;
+		file->result.local_address = *line ? mf_pool_string(search->descriptors->texts, line) : NULL;
 		file->is_listening = strtoul(columns[UNIX_FLAGS], NULL, 16) & UNIX_ACCEPTS;
 	}
 }
@@ -93,8 +93,8 @@ static const struct table {
 static void read_table(struct search *search, const struct table *table)
 {
 	const struct mf_descriptors *descriptors = search->descriptors;
-	int fd =
-		openat(descriptors->tasks, mf_thread_path(descriptors->reader, table->file).text, O_RDONLY | O_CLOEXEC);
+	int fd = openat(descriptors->thread_directory, mf_thread_path(descriptors->reader, table->file).text,
+			O_RDONLY | O_CLOEXEC);
 	FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
 	char *line = NULL;
 	size_t size = 0;
@@ -153,13 +153,13 @@ static void find_unix_peers(struct mf_descriptors *descriptors)
 	int netlink = -1;
 	MF_EACH(entry, &descriptors->all) {
 		struct mf_open_file *file = *entry;
-		if (file->view.protocol != tables[0].protocol || file->is_listening)
+		if (file->result.protocol != tables[0].protocol || file->is_listening)
 			continue;
 		if (netlink < 0)
 			netlink = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
 		file->peer_inode = ask_kernel(netlink, file->inode, descriptors->texts).peer;
 		if (file->peer_inode)
-			file->view.remote_address = ask_kernel(netlink, file->peer_inode, descriptors->texts).path;
+			file->result.remote_address = ask_kernel(netlink, file->peer_inode, descriptors->texts).path;
 	}
 	if (netlink >= 0)
 		close(netlink);

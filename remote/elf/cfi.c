@@ -14,7 +14,7 @@
 
 static const unsigned char little_endian_64[EI_NIDENT] = { [EI_CLASS] = ELFCLASS64, [EI_DATA] = ELFDATA2LSB };
 
-uint64_t mf_cfi_take_pointer(struct mf_cursor *cursor, unsigned encoding)
+uint64_t mf_cfi_read_pointer(struct mf_cursor *cursor, unsigned encoding)
 {
 	switch (encoding & POINTER_FORMAT_MASK) {
 	case DW_EH_PE_absptr:
@@ -46,7 +46,7 @@ static unsigned address_encoding(Elf_Data *table, Dwarf_Off cie_offset)
 		if (*letters == 'L')
 			mf_cursor_byte(&data);
 		else if (*letters == 'P')
-			mf_cfi_take_pointer(&data, mf_cursor_byte(&data));
+			mf_cfi_read_pointer(&data, mf_cursor_byte(&data));
 	}
 	unsigned encoding = *letters ? mf_cursor_byte(&data) : DW_EH_PE_absptr;
 	return data.failed ? DW_EH_PE_omit : encoding;
@@ -55,7 +55,7 @@ static unsigned address_encoding(Elf_Data *table, Dwarf_Off cie_offset)
 static bool read_span(const struct mf_cfi *cfi, const Dwarf_FDE *fde, unsigned encoding, struct mf_span *ret)
 {
 	struct mf_cursor cursor = { .data = fde->start, .size = (size_t)(fde->end - fde->start) };
-	ret->start = mf_cfi_take_pointer(&cursor, encoding);
+	ret->start = mf_cfi_read_pointer(&cursor, encoding);
 	// Linkers leave a zero in the entries of functions that they dropped.
 	if (!ret->start)
 		return false;
@@ -63,7 +63,7 @@ static bool read_span(const struct mf_cfi *cfi, const Dwarf_FDE *fde, unsigned e
 		ret->start += cfi->address + (uint64_t)(fde->start - cfi->bytes);
 	else if (encoding & MF_POINTER_BASE_MASK)
 		return false;
-	ret->end = ret->start + mf_cfi_take_pointer(&cursor, encoding);
+	ret->end = ret->start + mf_cfi_read_pointer(&cursor, encoding);
 	return !cursor.failed && ret->start < ret->end;
 }
 

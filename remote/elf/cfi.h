@@ -31,4 +31,4 @@ void mf_cfi_free(struct mf_cfi *cfi);
 #define MF_POINTER_BASE_MASK 0x70 // of a DW_EH_PE encoding
 
 // The number as it stands, without its base.
-uint64_t mf_cfi_take_pointer(struct mf_cursor *cursor, unsigned encoding);
+uint64_t mf_cfi_read_pointer(struct mf_cursor *cursor, unsigned encoding);

@@ -12,7 +12,7 @@
 // libunwind ignores any more.
 #define MAX_AUGMENTATION_LETTERS 4
 
-static struct mf_cursor take_block(struct mf_cursor *cursor, uint64_t size)
+static struct mf_cursor consume_block(struct mf_cursor *cursor, uint64_t size)
 {
 	cursor->failed |= size > cursor->size - cursor->position;
 	struct mf_cursor block = { cursor->data + cursor->position, cursor->failed ? 0 : size, 0, cursor->failed };
@@ -23,7 +23,7 @@ static struct mf_cursor take_block(struct mf_cursor *cursor, uint64_t size)
 static void skip_pointer(struct mf_cursor *cursor, unsigned encoding)
 {
 	cursor->failed |= (encoding & MF_POINTER_BASE_MASK) == DW_EH_PE_aligned;
-	mf_cfi_take_pointer(cursor, encoding);
+	mf_cfi_read_pointer(cursor, encoding);
 }
 
 // An operand is written as:
@@ -131,13 +131,13 @@ static bool check_program(struct mf_cursor program, const char *(*operands_of)(u
 				continue;
 			}
 			if (*operand >= '1' && *operand <= '8') {
-				take_block(&program, (uint64_t)(*operand - '0'));
+				consume_block(&program, (uint64_t)(*operand - '0'));
 				continue;
 			}
 			uint64_t number = mf_cursor_leb128(&program);
 			if ((*operand == 'r' && number >= MF_REGISTER_COUNT) ||
 			    (*operand == 'e' &&
-			     !check_program(take_block(&program, number), operands_of_operation, encoding)))
+			     !check_program(consume_block(&program, number), operands_of_operation, encoding)))
 				return false;
 		}
 	}
@@ -148,8 +148,8 @@ static bool check_program(struct mf_cursor program, const char *(*operands_of)(u
 static struct mf_cursor entry_at(const struct mf_cfi *table, uint64_t offset)
 {
 	struct mf_cursor all = { .data = table->bytes, .size = table->size };
-	take_block(&all, offset);
-	return take_block(&all, mf_cursor_unsigned(&all, sizeof(uint32_t)));
+	consume_block(&all, offset);
+	return consume_block(&all, mf_cursor_unsigned(&all, sizeof(uint32_t)));
 }
 
 struct cie {
@@ -160,7 +160,7 @@ struct cie {
 // libunwind takes the instructions to start after the data that it knows, whatever size that is said to have.
 static bool check_cie(struct mf_cursor entry, struct cie *ret)
 {
-	take_block(&entry, sizeof(uint32_t)); // its id
+	consume_block(&entry, sizeof(uint32_t)); // its id
 	uint8_t version = mf_cursor_byte(&entry);
 	const char *letters = mf_cursor_string(&entry);
 	mf_cursor_leb128(&entry); // the unit of code
@@ -168,7 +168,7 @@ static bool check_cie(struct mf_cursor entry, struct cie *ret)
 	uint64_t return_column =
 		version == CIE_VERSION_WITH_BYTE_COLUMN ? mf_cursor_byte(&entry) : mf_cursor_leb128(&entry);
 	*ret = (struct cie){ .has_data = letters[0] == 'z', .encoding = DW_EH_PE_absptr };
-	struct mf_cursor data = take_block(&entry, ret->has_data ? mf_cursor_leb128(&entry) : 0);
+	struct mf_cursor data = consume_block(&entry, ret->has_data ? mf_cursor_leb128(&entry) : 0);
 	for (size_t i = ret->has_data; i < MAX_AUGMENTATION_LETTERS && letters[i]; i++) {
 		if (letters[i] == 'R')
 			ret->encoding = mf_cursor_byte(&data);
@@ -192,6 +192,6 @@ bool mf_fde_is_harmless(const struct mf_cfi *table, const struct mf_fde *fde)
 		return false;
 	skip_pointer(&entry, cie.encoding); // the start of its code
 	skip_pointer(&entry, cie.encoding); // and the size
-	take_block(&entry, cie.has_data ? mf_cursor_leb128(&entry) : 0);
+	consume_block(&entry, cie.has_data ? mf_cursor_leb128(&entry) : 0);
 	return check_program(entry, operands_of_instruction, cie.encoding);
 }

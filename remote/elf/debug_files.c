@@ -81,14 +81,14 @@ bool mf_open_debug_file(struct mf_target *target, const struct mf_image *strippe
 
 	static const struct {
 		const char *prefix, *infix;
-	} places[] = { { "", "" }, { "", ".debug/" }, { DEBUG_DIRECTORY, "" } };
+	} directories[] = { { "", "" }, { "", ".debug/" }, { DEBUG_DIRECTORY, "" } };
 	GElf_Word checksum;
 	const char *link = dwelf_elf_gnu_debuglink(stripped->elf, &checksum);
-	for (size_t i = 0; link && i < MF_COUNT(places); i++) {
-		// A link with the file's own name means a file in one of the other places.
+	for (size_t i = 0; link && i < MF_COUNT(directories); i++) {
+		// A link with the file's own name means a file in one of the other directories.
 		if (i == 0 && strcmp(link, basename(path)) == 0)
 			continue;
-		int fd = open_beside(target, places[i].prefix, path, places[i].infix, link);
+		int fd = open_beside(target, directories[i].prefix, path, directories[i].infix, link);
 		if (id.text[0] ? open_with_build_id(fd, id, ret) : open_with_checksum(fd, checksum, in_haste, ret))
 			return true;
 	}

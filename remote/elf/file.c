@@ -63,9 +63,9 @@ static void copy_from_memory(struct mf_file *file, const struct mf_mapping *mapp
 		free(bytes);
 }
 
-static uint64_t read_mark(int fd)
+static uint64_t hash_header(int fd)
 {
-	unsigned char start[MF_MARKED_SIZE] = { 0 }; // as the rest of a short file's page is
+	unsigned char start[MF_HASHED_HEADER_SIZE] = { 0 }; // as the rest of a short file's page is
 	return pread(fd, start, sizeof start, 0) > 0 ? mf_hash_bytes(start, sizeof start) : 0;
 }
 
@@ -74,7 +74,7 @@ static void open_from_disk(struct mf_file *file, const struct mf_mapping *mappin
 	int fd = file->target->ops->open_mapped_file(file->target, mapping);
 	int reason = fd < 0 ? errno : 0;
 	if (mf_image_open_fd(&file->image, fd)) {
-		file->mark = read_mark(fd);
+		file->header_hash = hash_header(fd);
 		return;
 	}
 	// One that opens but is no ELF file any more has been cut short or written over.

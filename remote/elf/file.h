@@ -8,16 +8,16 @@
 #include "elf/symbols.h"
 #include "target/target.h"
 
-#define MF_MARKED_SIZE (2 * MF_KIB) // see marks.h
+#define MF_HASHED_HEADER_SIZE (2 * MF_KIB) // see marks.h
 
 struct mf_file {
 	struct mf_target *target;
 	struct mf_notices *notices;
 	uint64_t device, inode;
 	char *path;
-	const char *name; // the last part of the path
-	char *build_id;	  // in hexadecimal, once the file is open; NULL if it has none
-	uint64_t mark;	  // once it is open from disk, else 0
+	const char *name;     // the last part of the path
+	char *build_id;	      // in hexadecimal, once the file is open; NULL if it has none
+	uint64_t header_hash; // once it is open from disk, else 0
 
 	bool is_rebuilt;       // from memory, so that we do not hold it open
 	bool debug_may_remain; // it was looked for in haste

@@ -1,6 +1,6 @@
 #include "elf/modules.h"
 
-#include "elf/marks.h"
+#include "elf/header_hash.h"
 
 // Up to the last call that _start makes.
 #define ENTRY_CODE_SIZE 80
@@ -88,7 +88,7 @@ struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_remov
 		}
 		entry.module->mapping.deleted = mapping->deleted;
 		if (modules->target->is_running && !entry.module->mapped)
-			mf_module_mark(entry.module, find_file_start(entry.module->file, &mappings, mapping));
+			mf_module_hash_header(entry.module, find_file_start(entry.module->file, &mappings, mapping));
 	}
 
 	MF_EACH(old, &modules->mapped)
@@ -180,7 +180,7 @@ static bool try_to_open(struct mf_module *module)
 		return false;
 	bool is_first = !module->file->tried.image;
 	mf_file_open(module->file, &module->mapping, module->header);
-	if (!is_first || module->file->mark || mf_module_matches_its_image(module))
+	if (!is_first || module->file->header_hash || mf_module_matches_its_image(module))
 		return true;
 	mf_file_undo_open(module->file);
 	return false;
@@ -193,7 +193,7 @@ bool mf_module_load(struct mf_module *module)
 		module->loaded = module->file->image.elf && find_bias(module);
 		if (!module->loaded)
 			module->bias = module->mapping.span.start - module->mapping.offset;
-		mf_module_adopt_file_mark(module);
+		mf_module_adopt_file_hash(module);
 	}
 	module->was_missed |= !module->tried;
 	return module->loaded;

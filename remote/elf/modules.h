@@ -16,8 +16,8 @@ struct mf_module {
 	bool has_no_runtime; // so that it is searched only once
 	// For marks.h.
 	uint64_t file_start; // where that is mapped in a running target, or 0
-	uint64_t header;     // the same, or 0 if it has no mark
-	uint64_t mark, mark_before_listing;
+	uint64_t header;     // the same, or 0 if it has no header_hash
+	uint64_t header_hash, hash_before_listing;
 	unsigned listings_outlasted; // by that one, in a row
 	// For libraries.h.
 	uint64_t checked_in;

@@ -76,7 +76,7 @@ static void find_symbols(struct rebuild *rebuild, const Elf64_Phdr *dynamic)
 	}
 }
 
-// The table has an end mark, so the rest of its segment does no harm.
+// The table has an end marker, so the rest of its segment does no harm.
 static void find_eh_frame(struct rebuild *rebuild, const Elf64_Phdr *index)
 {
 	enum { ENCODING_BYTE = 1, POINTER = 4 };

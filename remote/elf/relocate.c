@@ -18,7 +18,7 @@ static uint64_t section_address(Elf *elf, size_t index)
 		       0;
 }
 
-static void place_symbols(Elf *elf, Elf_Data *symbols)
+static void relocate_symbols(Elf *elf, Elf_Data *symbols)
 {
 	GElf_Sym symbol;
 	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
@@ -55,7 +55,7 @@ static void relocate_section(Elf *elf, Elf_Scn *section, const GElf_Shdr *header
 }
 
 // Its offsets to the code have 32 bits, so one that the JIT did not load is taken to lie near the code.
-static void place_eh_frame(struct mf_image *image)
+static void assign_eh_frame_address(struct mf_image *image)
 {
 	GElf_Shdr header;
 	Elf_Scn *eh_frame = mf_image_section(image, ".eh_frame", &header);
@@ -72,11 +72,11 @@ void mf_image_relocate(struct mf_image *image)
 	GElf_Ehdr file;
 	if (!gelf_getehdr(elf, &file) || file.e_type != ET_REL)
 		return;
-	place_eh_frame(image);
+	assign_eh_frame_address(image);
 	GElf_Shdr header;
 	for (size_t index = 1; section_header(elf, index, &header); index++)
 		if (header.sh_type == SHT_SYMTAB)
-			place_symbols(elf, elf_getdata(elf_getscn(elf, index), NULL));
+			relocate_symbols(elf, elf_getdata(elf_getscn(elf, index), NULL));
 	for (size_t index = 1; section_header(elf, index, &header); index++)
 		if (header.sh_type == SHT_RELA)
 			relocate_section(elf, elf_getscn(elf, index), &header);

@@ -1,7 +1,7 @@
 #include "jit/code_map.h"
 
 #include "jit/advice.h"
-#include "jit/log.h"
+#include "jit/feed.h"
 #include "jit/registry.h"
 
 // Those that have names go first.
@@ -10,7 +10,7 @@ static const struct mf_registry_kind *const registry_kinds[] = {
 	&mf_libunwind_list_kind,
 	&mf_libgcc_frames_kind,
 };
-static const struct mf_log_format *const log_formats[] = {
+static const struct mf_feed_format *const feed_formats[] = {
 	&mf_perf_map_format,
 	&mf_jitdump_format,
 };
@@ -22,7 +22,7 @@ struct mf_code_map {
 	struct mf_modules *modules;
 	struct mf_pool *strings;
 	struct mf_registry registries[MF_COUNT(registry_kinds)];
-	struct mf_log logs[MF_COUNT(log_formats)];
+	struct mf_feed feeds[MF_COUNT(feed_formats)];
 	struct mf_snapshot memory;
 	uint64_t serial;
 	uint64_t review_rests_until;
@@ -38,8 +38,9 @@ static void init_sources(struct mf_code_map *map)
 {
 	for (size_t i = 0; i < MF_COUNT(registry_kinds); i++)
 		mf_registry_init(&map->registries[i], registry_kinds[i], map->modules, &map->memory, &map->serial);
-	for (size_t i = 0; i < MF_COUNT(log_formats); i++)
-		mf_log_init(&map->logs[i], log_formats[i], map->modules->target, map->modules->notices, &map->serial);
+	for (size_t i = 0; i < MF_COUNT(feed_formats); i++)
+		mf_feed_init(&map->feeds[i], feed_formats[i], map->modules->target, map->modules->notices,
+			     &map->serial);
 	map->jit = NULL;
 	map->review_rests_until = map->recognised_layout = map->searched_layout = 0;
 	mf_code_map_begin_instant(map);
@@ -49,8 +50,8 @@ static void deinit_sources(struct mf_code_map *map)
 {
 	MF_EACH_IN(registry, map->registries)
 		mf_registry_deinit(registry);
-	MF_EACH_IN(log, map->logs)
-		mf_log_deinit(log);
+	MF_EACH_IN(feed, map->feeds)
+		mf_feed_deinit(feed);
 }
 
 struct mf_code_map *mf_code_map_create(struct mf_modules *modules, struct mf_pool *strings)
@@ -104,22 +105,22 @@ static void catch_up(struct mf_code_map *map)
 	mf_snapshot_renew(&map->memory, map->modules->target);
 	MF_EACH_IN(registry, map->registries)
 		registry->instant = map->instant;
-	MF_EACH_IN(log, map->logs)
-		mf_log_catch_up(log);
+	MF_EACH_IN(feed, map->feeds)
+		mf_feed_catch_up(feed);
 }
 
-static bool has_log(const struct mf_code_map *map)
+static bool has_feed(const struct mf_code_map *map)
 {
-	MF_EACH_IN(log, map->logs)
-		if (log->fd >= 0)
+	MF_EACH_IN(feed, map->feeds)
+		if (feed->fd >= 0)
 			return true;
 	return false;
 }
 
 void mf_code_map_drop_unmapped(struct mf_code_map *map)
 {
-	MF_EACH_IN(log, map->logs)
-		mf_layer_drop_unmapped(&log->layer, &map->modules->target->mappings);
+	MF_EACH_IN(feed, map->feeds)
+		mf_layer_drop_unmapped(&feed->layer, &map->modules->target->mappings);
 }
 
 void mf_code_map_review(struct mf_code_map *map)
@@ -138,16 +139,16 @@ void mf_code_map_review(struct mf_code_map *map)
 			mf_registry_review(registry);
 		map->review_rests_until = mf_rest_until(start);
 	}
-	if (map->jit && !has_log(map))
+	if (map->jit && !has_feed(map))
 		mf_advise(map->jit, MF_ADVICE_NO_MAP, map->modules);
 }
 
-// Where two logs have the same piece of code, the one that tells more of it wins.
-static struct mf_jit_code *find_logged(struct mf_code_map *map, uint64_t address)
+// Where two feeds have the same piece of code, the one that tells more of it wins.
+static struct mf_jit_code *find_in_feeds(struct mf_code_map *map, uint64_t address)
 {
 	struct mf_jit_code *best = NULL;
-	MF_EACH_IN(log, map->logs) {
-		struct mf_jit_code *code = mf_layer_find(&log->layer, address);
+	MF_EACH_IN(feed, map->feeds) {
+		struct mf_jit_code *code = mf_layer_find(&feed->layer, address);
 		if (!code)
 			continue;
 		bool is_same = best && best->span.start == code->span.start && strcmp(best->name, code->name) == 0;
@@ -157,8 +158,8 @@ static struct mf_jit_code *find_logged(struct mf_code_map *map, uint64_t address
 	return best;
 }
 
-static void take_from(struct mf_code_map *map, struct mf_jit_code *code, uint64_t address,
-		      struct mf_code_map_entry *entry)
+static void fill_entry_from(struct mf_code_map *map, struct mf_jit_code *code, uint64_t address,
+			    struct mf_code_map_entry *entry)
 {
 	if (!code)
 		return;
@@ -174,13 +175,13 @@ static bool has_unwind_information(struct mf_code_map_entry entry, uint64_t addr
 	return entry.code && mf_jit_code_find_fde(entry.code, address);
 }
 
-// A registration is known to be current, and so goes before a log, which never says that code has gone.
+// A registration is known to be current, and so goes before a feed, which never says that code has gone.
 static struct mf_code_map_entry find_known(struct mf_code_map *map, uint64_t address)
 {
 	struct mf_code_map_entry entry = { 0 };
 	MF_EACH_IN(registry, map->registries)
-		take_from(map, mf_registry_find(registry, address, &map->saw_change), address, &entry);
-	take_from(map, find_logged(map, address), address, &entry);
+		fill_entry_from(map, mf_registry_find(registry, address, &map->saw_change), address, &entry);
+	fill_entry_from(map, find_in_feeds(map, address), address, &entry);
 	return entry;
 }
 
@@ -245,12 +246,12 @@ bool mf_code_map_knows(struct mf_code_map *map, uint64_t address)
 	MF_EACH_IN(registry, map->registries)
 		if (mf_registry_find(registry, address, &withdrawn))
 			return true;
-	return find_logged(map, address) != NULL;
+	return find_in_feeds(map, address) != NULL;
 }
 
 bool mf_code_map_misses(struct mf_code_map *map, uint64_t address)
 {
-	if (!map->jit || !has_log(map))
+	if (!map->jit || !has_feed(map))
 		return false;
 	const struct mf_module *module = mf_modules_find(map->modules, address);
 	if (!module)
@@ -260,7 +261,7 @@ bool mf_code_map_misses(struct mf_code_map *map, uint64_t address)
 
 void mf_code_map_report_dead_end(struct mf_code_map *map, uint64_t address)
 {
-	const struct mf_jit_code *code = map->jit ? find_logged(map, address) : NULL;
+	const struct mf_jit_code *code = map->jit ? find_in_feeds(map, address) : NULL;
 	if (code && code->prologue_is_known && !code->prologue_end && mf_is_compiled_function(map->jit, code->name))
 		mf_advise(map->jit, MF_ADVICE_NO_FRAME_POINTER, map->modules);
 }

@@ -1,6 +1,6 @@
 // jitdump.c: jit-PID.dump, perf's binary format. The JIT maps a page of the file, which tells where it is.
 #include "base/cursor.h"
-#include "jit/log.h"
+#include "jit/feed.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -48,7 +48,7 @@ static void release(void *opaque)
 	state->eh_frame = NULL;
 }
 
-static uint64_t take_word(struct mf_cursor *record)
+static uint64_t consume_word(struct mf_cursor *record)
 {
 	return mf_cursor_unsigned(record, sizeof(uint64_t));
 }
@@ -70,10 +70,10 @@ static void read_lines(struct state *state, struct mf_cursor *record)
 {
 	mf_jit_details_release(state->coming);
 	struct mf_jit_details *details = state->coming = mf_jit_details_create();
-	state->lines_are_for = take_word(record);
+	state->lines_are_for = consume_word(record);
 	struct mf_jit_line line = { 0 };
-	for (uint64_t left = take_word(record); details && left > 0; left--) {
-		line.span.start = take_word(record) - state->line_shift;
+	for (uint64_t left = consume_word(record); details && left > 0; left--) {
+		line.span.start = consume_word(record) - state->line_shift;
 		line.line = (int)mf_cursor_signed(record, sizeof(int32_t));
 		mf_cursor_unsigned(record, sizeof(uint32_t)); // the discriminator
 		const char *file = mf_cursor_string(record);
@@ -94,9 +94,9 @@ static void read_lines(struct state *state, struct mf_cursor *record)
 // Against the specification, writers put .eh_frame before its header. A header alone asks for frame pointers.
 static void read_eh_frame(struct state *state, struct mf_cursor *record)
 {
-	uint64_t size = take_word(record);
-	uint64_t header_size = take_word(record);
-	take_word(record); // how much of it is mapped
+	uint64_t size = consume_word(record);
+	uint64_t header_size = consume_word(record);
+	consume_word(record); // how much of it is mapped
 	free(state->eh_frame);
 	state->eh_frame = NULL;
 	if (record->failed || size > record->size - record->position || header_size >= size)
@@ -107,14 +107,14 @@ static void read_eh_frame(struct state *state, struct mf_cursor *record)
 		memcpy(state->eh_frame, record->data + record->position, state->eh_frame_size);
 }
 
-static void load_code(struct mf_log *log, struct mf_cursor *record)
+static void load_code(struct mf_feed *feed, struct mf_cursor *record)
 {
-	struct state *state = log->state;
-	take_word(record); // the pid and tid
-	take_word(record); // vma
-	uint64_t start = take_word(record);
-	uint64_t size = take_word(record);
-	take_word(record); // the index
+	struct state *state = feed->state;
+	consume_word(record); // the pid and tid
+	consume_word(record); // vma
+	uint64_t start = consume_word(record);
+	uint64_t size = consume_word(record);
+	consume_word(record); // the index
 	const char *name = mf_cursor_string(record);
 
 	struct mf_jit_details *details = state->lines_are_for == start ? state->coming : NULL;
@@ -129,68 +129,68 @@ static void load_code(struct mf_log *log, struct mf_cursor *record)
 		state->eh_frame = NULL;
 	}
 	if (!record->failed)
-		mf_layer_add(&log->layer,
+		mf_layer_add(&feed->layer,
 			     mf_jit_code_create((struct mf_span){ start, start + size }, name, strlen(name), details));
 	release(state);
 }
 
-static void move_code(struct mf_log *log, struct mf_cursor *record)
+static void move_code(struct mf_feed *feed, struct mf_cursor *record)
 {
-	take_word(record); // the pid and tid
-	take_word(record); // vma
-	uint64_t from = take_word(record);
-	uint64_t to = take_word(record);
-	uint64_t size = take_word(record);
-	struct mf_jit_code *old = record->failed ? NULL : mf_layer_find(&log->layer, from);
+	consume_word(record); // the pid and tid
+	consume_word(record); // vma
+	uint64_t from = consume_word(record);
+	uint64_t to = consume_word(record);
+	uint64_t size = consume_word(record);
+	struct mf_jit_code *old = record->failed ? NULL : mf_layer_find(&feed->layer, from);
 	if (!old || old->span.start != from)
 		return;
 	struct mf_jit_code *moved =
 		mf_jit_code_create((struct mf_span){ to, to + size }, old->name, strlen(old->name), old->details);
 	if (moved)
 		moved->bias = old->bias + (to - from);
-	mf_layer_remove(&log->layer, old);
-	mf_layer_add(&log->layer, moved);
+	mf_layer_remove(&feed->layer, old);
+	mf_layer_add(&feed->layer, moved);
 }
 
-static size_t give_up(struct mf_log *log, uint64_t offset)
+static size_t give_up(struct mf_feed *feed, uint64_t offset)
 {
-	mf_notice(log->notices, "%s is damaged at byte %zu, so code that it lists later has no names", log->path,
-		  log->offset + offset);
-	log->damaged = true;
+	mf_notice(feed->notices, "%s is damaged at byte %zu, so code that it lists later has no names", feed->path,
+		  feed->offset + offset);
+	feed->damaged = true;
 	return offset;
 }
 
-static size_t parse_header(struct mf_log *log, const unsigned char *bytes, size_t size)
+static size_t parse_header(struct mf_feed *feed, const unsigned char *bytes, size_t size)
 {
-	struct state *state = log->state;
+	struct state *state = feed->state;
 	if (size < HEADER_SIZE)
 		return 0;
 	uint32_t total_size = (uint32_t)mf_load_int32(bytes + HEADER_TOTAL_SIZE);
-	if (mf_load_int32(bytes) != MAGIC || total_size < HEADER_SIZE || total_size > MF_MAX_LOG_RECORD)
-		return give_up(log, 0);
+	if (mf_load_int32(bytes) != MAGIC || total_size < HEADER_SIZE || total_size > MF_MAX_FEED_RECORD)
+		return give_up(feed, 0);
 	state->has_header = total_size <= size;
 	state->line_shift = (uint32_t)mf_load_int32(bytes + HEADER_PADDING) == V8_PADDING ? V8_LINE_SHIFT : 0;
 	return state->has_header ? total_size : 0;
 }
 
-static size_t parse(struct mf_log *log, const unsigned char *bytes, size_t size)
+static size_t parse(struct mf_feed *feed, const unsigned char *bytes, size_t size)
 {
-	struct state *state = log->state;
+	struct state *state = feed->state;
 	if (!state->has_header)
-		return parse_header(log, bytes, size);
+		return parse_header(feed, bytes, size);
 	size_t taken = 0;
 	while (size - taken >= RECORD_PREFIX_SIZE) {
 		struct mf_cursor record = { .data = bytes + taken, .position = RECORD_PREFIX_SIZE };
 		record.size = (uint32_t)mf_load_int32(record.data + RECORD_TOTAL_SIZE);
-		if (record.size < RECORD_PREFIX_SIZE || record.size > MF_MAX_LOG_RECORD)
-			return give_up(log, taken);
+		if (record.size < RECORD_PREFIX_SIZE || record.size > MF_MAX_FEED_RECORD)
+			return give_up(feed, taken);
 		if (record.size > size - taken)
 			break;
 		int32_t kind = mf_load_int32(record.data);
 		if (kind == CODE_LOAD)
-			load_code(log, &record);
+			load_code(feed, &record);
 		else if (kind == CODE_MOVE)
-			move_code(log, &record);
+			move_code(feed, &record);
 		else if (kind == DEBUG_INFO)
 			read_lines(state, &record);
 		else if (kind == UNWINDING_INFO)
@@ -200,7 +200,7 @@ static size_t parse(struct mf_log *log, const unsigned char *bytes, size_t size)
 	return taken;
 }
 
-const struct mf_log_format mf_jitdump_format = {
+const struct mf_feed_format mf_jitdump_format = {
 	.state_size = sizeof(struct state),
 	.open = open_dump,
 	.parse = parse,

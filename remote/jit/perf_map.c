@@ -1,5 +1,5 @@
 // perf_map.c: /tmp/perf-PID.map, which has a line "START SIZE NAME" for each piece of code.
-#include "jit/log.h"
+#include "jit/feed.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -41,7 +41,7 @@ static bool skip_prefix(struct line *line, const char *prefix)
 	return found;
 }
 
-static bool take_number(struct line *line, uint64_t *ret)
+static bool consume_number(struct line *line, uint64_t *ret)
 {
 	if (!skip_prefix(line, "0x"))
 		skip_prefix(line, "0X");
@@ -55,7 +55,7 @@ static bool take_number(struct line *line, uint64_t *ret)
 	return line->start > first && skip_blanks(line);
 }
 
-static void parse_line(struct mf_log *log, struct line line)
+static void parse_line(struct mf_feed *feed, struct line line)
 {
 	skip_prefix(&line, BYTE_ORDER_MARK);
 	skip_blanks(&line);
@@ -63,8 +63,8 @@ static void parse_line(struct mf_log *log, struct line line)
 		line.end--;
 	uint64_t start;
 	uint64_t size;
-	if (take_number(&line, &start) && take_number(&line, &size))
-		mf_layer_add(&log->layer,
+	if (consume_number(&line, &start) && consume_number(&line, &size))
+		mf_layer_add(&feed->layer,
 			     mf_jit_code_create((struct mf_span){ start, start + size }, (const char *)line.start,
 						(size_t)(line.end - line.start), NULL));
 }
@@ -74,22 +74,22 @@ struct state {
 };
 
 // A last line with no end is still being written. One that fills the largest buffer is passed over.
-static size_t parse(struct mf_log *log, const unsigned char *bytes, size_t size)
+static size_t parse(struct mf_feed *feed, const unsigned char *bytes, size_t size)
 {
-	struct state *state = log->state;
+	struct state *state = feed->state;
 	size_t taken = 0;
 	for (const unsigned char *end; (end = memchr(bytes + taken, '\n', size - taken));) {
 		if (!state->in_long_line)
-			parse_line(log, (struct line){ bytes + taken, end });
+			parse_line(feed, (struct line){ bytes + taken, end });
 		state->in_long_line = false;
 		taken = (size_t)(end - bytes) + 1;
 	}
 	while (!state->in_long_line && taken < size && bytes[taken] == '\0')
 		taken++;
-	state->in_long_line |= !taken && size >= MF_MAX_LOG_RECORD;
+	state->in_long_line |= !taken && size >= MF_MAX_FEED_RECORD;
 	return state->in_long_line ? size : taken;
 }
 
-const struct mf_log_format mf_perf_map_format = { .state_size = sizeof(struct state),
-						  .open = open_map,
-						  .parse = parse };
+const struct mf_feed_format mf_perf_map_format = { .state_size = sizeof(struct state),
+						   .open = open_map,
+						   .parse = parse };

@@ -4,7 +4,7 @@
 
 #include "base/notices.h"
 #include "base/pool.h"
-#include "jit/guide.h"
+#include "jit/unwind_hooks.h"
 #include "target/live.h"
 
 struct mf_python_frame {
@@ -73,8 +73,8 @@ struct mf_inspection {
 	struct mf_notices *notices;
 	struct mf_map types;	 // the runtime's notes
 	struct mf_map spellings; // among the texts, by the address of the object
-	void (*take_task)(struct mf_inspection *inspection, const char *kind, const char *name,
-			  const struct mf_python_stack *stack);
+	void (*add_task)(struct mf_inspection *inspection, const char *kind, const char *name,
+			 const struct mf_python_stack *stack);
 };
 
 struct mf_inspect_ops {
@@ -83,7 +83,7 @@ struct mf_inspect_ops {
 	const struct mf_variable *(*read_locals)(struct mf_runtime *runtime, struct mf_inspection *inspection,
 						 uint64_t frame, bool arguments_only);
 	// With nothing held: the part of the next one that can take long.
-	void (*search_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection, int proc_tasks);
+	void (*search_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection, int thread_directory);
 	void (*list_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
 };
 
@@ -104,16 +104,16 @@ struct mf_runtime_ops {
 	// The threads, by inner id, that run Python now. False if that could be any thread.
 	bool (*list_running)(struct mf_runtime *runtime, struct mf_tids *ret);
 
-	void *(*create_capture)(void);
-	void (*destroy_capture)(void *capture);
+	void *(*create_copy)(void);
+	void (*destroy_copy)(void *copy);
 	// With the thread held: follows pointers, so that the snapshot gets all that `resolve` will need.
-	void (*capture)(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-			void *ret);
+	void (*copy)(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+		     void *ret);
 	// While the native frames are unwound.
-	struct mf_guide_ops guide;
+	struct mf_unwind_ops hooks;
 	// Afterwards: names the frames and finds their anchors. `native` is NULL if there was no unwinding.
 	enum mf_verdict (*resolve)(struct mf_runtime *runtime, const struct mf_held_thread *thread,
-				   struct mf_snapshot *snapshot, void *capture, const struct mf_native_stack *native,
+				   struct mf_snapshot *snapshot, void *copy, const struct mf_native_stack *native,
 				   struct mf_python_stack *ret);
 
 	// MF_ROLE_FOREIGN for code that is not the runtime's.

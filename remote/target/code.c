@@ -5,20 +5,20 @@
 #define PATTERN_STRIDE 3 // two digits and a space
 #define MAX_CODE_COPY (4 * MF_MIB)
 
-void mf_code_view_read(struct mf_code_view *view, struct mf_snapshot *code, uint64_t address)
+void mf_code_excerpt_read(struct mf_code_excerpt *excerpt, struct mf_snapshot *code, uint64_t address)
 {
 	// Either neighbouring page may be missing.
-	view->base = address - MF_CODE_VIEW_REACH;
-	view->span = (struct mf_span){ 0 };
-	struct mf_span whole = { view->base, address + MF_CODE_VIEW_REACH };
+	excerpt->base = address - MF_CODE_EXCERPT_REACH;
+	excerpt->span = (struct mf_span){ 0 };
+	struct mf_span whole = { excerpt->base, address + MF_CODE_EXCERPT_REACH };
 	struct mf_span own = { MF_MAX(whole.start, mf_page_start(address)),
 			       MF_MIN(whole.end, mf_page_start(address) + MF_PAGE_SIZE) };
 	if (address < MF_PAGE_SIZE || own.end < own.start)
 		return;
-	if (mf_snapshot_read(code, whole.start, view->bytes, sizeof view->bytes))
-		view->span = whole;
-	else if (mf_snapshot_read(code, own.start, view->bytes + (own.start - view->base), mf_span_size(own)))
-		view->span = own;
+	if (mf_snapshot_read(code, whole.start, excerpt->bytes, sizeof excerpt->bytes))
+		excerpt->span = whole;
+	else if (mf_snapshot_read(code, own.start, excerpt->bytes + (own.start - excerpt->base), mf_span_size(own)))
+		excerpt->span = own;
 }
 
 static unsigned hex_digit(char digit)
@@ -42,10 +42,10 @@ bool mf_bytes_match(const unsigned char *bytes, size_t size, const char *pattern
 	return true;
 }
 
-bool mf_code_matches(const struct mf_code_view *view, uint64_t address, const char *pattern)
+bool mf_code_matches(const struct mf_code_excerpt *excerpt, uint64_t address, const char *pattern)
 {
-	return mf_span_holds(view->span, address) &&
-	       mf_bytes_match(view->bytes + (address - view->base), view->span.end - address, pattern);
+	return mf_span_holds(excerpt->span, address) &&
+	       mf_bytes_match(excerpt->bytes + (address - excerpt->base), excerpt->span.end - address, pattern);
 }
 
 struct mf_code_copy mf_copy_code(struct mf_target *target, struct mf_span span)

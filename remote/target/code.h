@@ -5,19 +5,19 @@
 #include "arch/registers.h"
 #include "target/snapshot.h"
 
-#define MF_CODE_VIEW_REACH 128
+#define MF_CODE_EXCERPT_REACH 128
 
 // The code on either side of an address.
-struct mf_code_view {
+struct mf_code_excerpt {
 	struct mf_span span;
 	uint64_t base; // of `bytes`
-	unsigned char bytes[2 * MF_CODE_VIEW_REACH];
+	unsigned char bytes[2 * MF_CODE_EXCERPT_REACH];
 };
 
-void mf_code_view_read(struct mf_code_view *view, struct mf_snapshot *code, uint64_t address);
+void mf_code_excerpt_read(struct mf_code_excerpt *excerpt, struct mf_snapshot *code, uint64_t address);
 size_t mf_pattern_length(const char *pattern);
 bool mf_bytes_match(const unsigned char *bytes, size_t size, const char *pattern);
-bool mf_code_matches(const struct mf_code_view *view, uint64_t address, const char *pattern);
+bool mf_code_matches(const struct mf_code_excerpt *excerpt, uint64_t address, const char *pattern);
 
 // What a function does with a static variable, if it does no more than that.
 enum mf_getter { MF_RETURNS_VALUE, MF_RETURNS_ADDRESS, MF_PASSES_VALUE_ON };

@@ -19,9 +19,9 @@ static size_t read_file(int fd, void *buffer, size_t size, uint64_t offset)
 }
 
 // Gives 0 if nothing at `address` was dumped, or it lies beyond the end of a core that was cut short.
-static size_t read_dumped(struct mf_still *still, uint64_t address, void *buffer, size_t size)
+static size_t read_dumped(struct mf_frozen *frozen, uint64_t address, void *buffer, size_t size)
 {
-	const struct mf_core *core = (struct mf_core *)still;
+	const struct mf_core *core = (struct mf_core *)frozen;
 	const struct mf_core_segment *segment = mf_span_find(&core->segments, address);
 	if (!segment)
 		return 0;
@@ -33,12 +33,12 @@ static size_t read_dumped(struct mf_still *still, uint64_t address, void *buffer
 static size_t read_piece(struct mf_core *core, uint64_t address, void *buffer, size_t size)
 {
 	if (mf_span_find(&core->segments, address))
-		return read_dumped(&core->still, address, buffer, size);
-	const struct mf_mapping *mapping = mf_mappings_find(&core->still.target.mappings, address);
+		return read_dumped(&core->frozen, address, buffer, size);
+	const struct mf_mapping *mapping = mf_mappings_find(&core->frozen.target.mappings, address);
 	if (!mapping || !mapping->inode)
 		return 0;
 	size = MF_MIN(size, mapping->span.end - address);
-	size_t length = read_file(mf_still_file(&core->still, mapping), buffer, size,
+	size_t length = read_file(mf_frozen_file(&core->frozen, mapping), buffer, size,
 				  mapping->offset + (address - mapping->span.start));
 	// The last page of a file is filled up with zeros.
 	size_t padding = length ? MF_MIN(size - length, -(address + length) % MF_PAGE_SIZE) : 0;
@@ -59,7 +59,7 @@ static void read_all(struct mf_target *target, struct mf_read *reads, size_t cou
 static struct mf_error *list_mappings(struct mf_target *target, struct mf_mappings *ret)
 {
 	struct mf_core *core = (struct mf_core *)target;
-	return mf_still_parse_mappings(&core->still, strdup(core->mappings), ret);
+	return mf_frozen_parse_mappings(&core->frozen, strdup(core->mappings), ret);
 }
 
 static bool identify(struct mf_target *target, struct mf_identity *ret)
@@ -81,15 +81,15 @@ static bool is_program(const struct mf_core *core, const char *path)
 	return found;
 }
 
-static const char *find_file(struct mf_still *still, const char *path, unsigned attempt)
+static const char *find_file(struct mf_frozen *frozen, const char *path, unsigned attempt)
 {
-	const struct mf_core *core = (struct mf_core *)still;
+	const struct mf_core *core = (struct mf_core *)frozen;
 	return core->executable && !attempt && is_program(core, path) ? core->executable : NULL;
 }
 
-static void close_core(struct mf_still *still)
+static void close_core(struct mf_frozen *frozen)
 {
-	struct mf_core *core = (struct mf_core *)still;
+	struct mf_core *core = (struct mf_core *)frozen;
 	if (core->fd >= 0)
 		close(core->fd);
 	mf_vec_free(&core->segments);
@@ -97,7 +97,7 @@ static void close_core(struct mf_still *still)
 	mf_vec_free(&core->command);
 	free(core->mappings);
 	free(core->executable);
-	mf_still_deinit(still);
+	mf_frozen_deinit(frozen);
 	free(core);
 }
 
@@ -182,12 +182,12 @@ static struct mf_error *read_segments(struct mf_core *core, const char *path)
 	if (!core->notes.threads.count)
 		return mf_error_new(MF_BAD_DATA, "%s is damaged: it has the registers of no thread", path);
 	if (size < full_size)
-		mf_notice(core->still.notices,
+		mf_notice(core->frozen.notices,
 			  "%s is cut short at %" PRIu64 " of %" PRIu64 " bytes, so some memory is missing, which may "
 			  "include stacks; see `ulimit -c`, and ProcessSizeMax in coredump.conf",
 			  path, size, full_size);
 	if (!core->notes.lists_files)
-		mf_notice(core->still.notices, "%s does not list its mapped files, so no code can be named or unwound",
+		mf_notice(core->frozen.notices, "%s does not list its mapped files, so no code can be named or unwound",
 			  path);
 	return NULL;
 }
@@ -201,10 +201,10 @@ static bool split_command(struct mf_core *core)
 	return mf_vec_push(&core->command, NULL);
 }
 
-static struct mf_error *open_places(struct mf_core *core, const char *executable, const char *sysroot)
+static struct mf_error *open_root_and_executable(struct mf_core *core, const char *executable, const char *sysroot)
 {
-	core->still.root = open(sysroot ? sysroot : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (core->still.root < 0)
+	core->frozen.root = open(sysroot ? sysroot : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (core->frozen.root < 0)
 		return mf_error_new(MF_OS, "cannot open the directory %s: %s", sysroot ? sysroot : "/",
 				    strerror(errno));
 	if (!executable)
@@ -225,10 +225,10 @@ struct mf_error *mf_core_open(const char *path, const char *executable, const ch
 		.read = read_all,
 		.list_mappings = list_mappings,
 		.identify = identify,
-		.open_mapped_file = mf_still_open_mapped_file,
-		.open_path = mf_still_open_path,
+		.open_mapped_file = mf_frozen_open_mapped_file,
+		.open_path = mf_frozen_open_path,
 	};
-	static const struct mf_still_ops still_ops = {
+	static const struct mf_frozen_ops frozen_ops = {
 		.read_own = read_dumped,
 		.find_file = find_file,
 		.close = close_core,
@@ -237,12 +237,14 @@ struct mf_error *mf_core_open(const char *path, const char *executable, const ch
 	struct mf_core *core = malloc(sizeof *core);
 	if (!core)
 		return mf_error_no_memory();
-	*core = (struct mf_core){
-		.still = { .target.ops = &target_ops, .ops = &still_ops, .notices = notices, .root = -1, .tasks = -1 },
-		.fd = -1
-	};
+	*core = (struct mf_core){ .frozen = { .target.ops = &target_ops,
+					      .ops = &frozen_ops,
+					      .notices = notices,
+					      .root = -1,
+					      .thread_directory = -1 },
+				  .fd = -1 };
 	int fd = -1;
-	struct mf_error *error = open_places(core, executable, sysroot);
+	struct mf_error *error = open_root_and_executable(core, executable, sysroot);
 	if (!error && !(error = mf_open_unpacked(path, notices, &fd))) {
 		core->fd = fd;
 		error = read_segments(core, path);
@@ -250,13 +252,13 @@ struct mf_error *mf_core_open(const char *path, const char *executable, const ch
 	if (!error && !split_command(core))
 		error = mf_error_no_memory();
 	if (error) {
-		close_core(&core->still);
+		close_core(&core->frozen);
 		return error;
 	}
 	const struct mf_core_notes *notes = &core->notes;
-	core->still.target.pid = notes->identity.inner_pid ? notes->identity.inner_pid : notes->threads.items[0].tid;
-	core->still.target.entry_point = notes->entry_point;
-	core->still.vdso = notes->vdso;
+	core->frozen.target.pid = notes->identity.inner_pid ? notes->identity.inner_pid : notes->threads.items[0].tid;
+	core->frozen.target.entry_point = notes->entry_point;
+	core->frozen.vdso = notes->vdso;
 	*ret = core;
 	return NULL;
 }

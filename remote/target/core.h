@@ -2,7 +2,7 @@
 #pragma once
 
 #include "target/core_notes.h"
-#include "target/still.h"
+#include "target/frozen.h"
 
 struct mf_core_segment {
 	struct mf_span span; // as far as it was dumped
@@ -10,7 +10,7 @@ struct mf_core_segment {
 };
 
 struct mf_core {
-	struct mf_still still; // first, so that the table's functions can find the rest
+	struct mf_frozen frozen; // first, so that the table's functions can find the rest
 	int fd;
 	MF_VEC(struct mf_core_segment) segments; // by address
 	struct mf_core_notes notes;

@@ -11,7 +11,7 @@
 #define OWNER "CORE"
 #define NOTE_ALIGNMENT 4
 
-static bool take_struct(const struct mf_cursor *note, void *ret, size_t size)
+static bool read_struct(const struct mf_cursor *note, void *ret, size_t size)
 {
 	if (note->size < size)
 		return false;
@@ -23,7 +23,7 @@ static bool take_struct(const struct mf_cursor *note, void *ret, size_t size)
 static bool add_thread(struct mf_core_notes *notes, const struct mf_cursor *note)
 {
 	struct elf_prstatus status;
-	if (!take_struct(note, &status, sizeof status))
+	if (!read_struct(note, &status, sizeof status))
 		return true;
 	struct mf_core_thread thread = { .tid = status.pr_pid };
 	if (!notes->threads.count && status.pr_cursig != SIGSTOP)
@@ -37,7 +37,7 @@ static void read_signal(struct mf_core_notes *notes, const struct mf_cursor *not
 {
 	siginfo_t info;
 	struct mf_core_thread *thread = notes->threads.items;
-	if (notes->threads.count != 1 || !take_struct(note, &info, sizeof info) || info.si_signo != thread->signal)
+	if (notes->threads.count != 1 || !read_struct(note, &info, sizeof info) || info.si_signo != thread->signal)
 		return;
 	// One that was sent has a code of 0 or less. SI_KERNEL, as for an address that is not canonical, has none to
 	// give.
@@ -50,7 +50,7 @@ static void read_signal(struct mf_core_notes *notes, const struct mf_cursor *not
 static void read_process(struct mf_core_notes *notes, const struct mf_cursor *note)
 {
 	struct elf_prpsinfo info;
-	if (!take_struct(note, &info, sizeof info))
+	if (!read_struct(note, &info, sizeof info))
 		return;
 	notes->identity = (struct mf_identity){ info.pr_pid, { info.pr_uid, info.pr_uid, info.pr_uid }, 0 };
 	snprintf(notes->name, sizeof notes->name, "%.*s", (int)sizeof info.pr_fname, info.pr_fname);
@@ -91,7 +91,7 @@ static void read_files(struct mf_core_notes *notes, struct mf_cursor *ranges, FI
 	}
 }
 
-static struct mf_cursor take_padded(struct mf_cursor *cursor, uint64_t size)
+static struct mf_cursor read_padded(struct mf_cursor *cursor, uint64_t size)
 {
 	size_t left = cursor->size - cursor->position;
 	struct mf_cursor part = { .data = cursor->data + cursor->position, .size = size <= left ? size : 0 };
@@ -106,8 +106,8 @@ bool mf_core_notes_parse(struct mf_core_notes *notes, const unsigned char *bytes
 		uint64_t owner_size = mf_cursor_unsigned(&all, sizeof(uint32_t));
 		uint64_t note_size = mf_cursor_unsigned(&all, sizeof(uint32_t));
 		uint64_t type = mf_cursor_unsigned(&all, sizeof(uint32_t));
-		struct mf_cursor owner = take_padded(&all, owner_size);
-		struct mf_cursor note = take_padded(&all, note_size);
+		struct mf_cursor owner = read_padded(&all, owner_size);
+		struct mf_cursor note = read_padded(&all, note_size);
 		if (all.failed)
 			break;
 		if (strcmp(mf_cursor_string(&owner), OWNER) != 0)

@@ -5,14 +5,14 @@
 #include <unistd.h>
 
 struct host_target {
-	struct mf_still still;
+	struct mf_frozen frozen;
 	struct mf_host host;
 };
 
 // A host reads all or nothing.
-static size_t read_own(struct mf_still *still, uint64_t address, void *buffer, size_t size)
+static size_t read_own(struct mf_frozen *frozen, uint64_t address, void *buffer, size_t size)
 {
-	const struct mf_host *host = &((struct host_target *)still)->host;
+	const struct mf_host *host = &((struct host_target *)frozen)->host;
 	if (!size || host->read(host->arg, address, buffer, size) == MF_HOST_OK)
 		return size;
 	size_t done = 0;
@@ -27,7 +27,7 @@ static size_t read_own(struct mf_still *still, uint64_t address, void *buffer, s
 static void read_all(struct mf_target *target, struct mf_read *reads, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		reads[i].done = read_own((struct mf_still *)target, reads[i].address, reads[i].buffer, reads[i].size);
+		reads[i].done = read_own((struct mf_frozen *)target, reads[i].address, reads[i].buffer, reads[i].size);
 }
 
 static struct mf_error *list_mappings(struct mf_target *target, struct mf_mappings *ret)
@@ -36,55 +36,55 @@ static struct mf_error *list_mappings(struct mf_target *target, struct mf_mappin
 	const char *text = self->host.list_mappings(self->host.arg);
 	if (!text)
 		return mf_error_new(MF_GONE, "the debugger cannot list the mappings of process %d", target->pid);
-	return mf_still_parse_mappings(&self->still, strdup(text), ret);
+	return mf_frozen_parse_mappings(&self->frozen, strdup(text), ret);
 }
 
 static bool identify(struct mf_target *target, struct mf_identity *ret)
 {
-	int tasks = ((struct mf_still *)target)->tasks;
-	return tasks >= 0 && mf_proc_identify(tasks, ret);
+	int thread_directory = ((struct mf_frozen *)target)->thread_directory;
+	return thread_directory >= 0 && mf_proc_identify(thread_directory, ret);
 }
 
-static const char *find_file(struct mf_still *still, const char *path, unsigned attempt)
+static const char *find_file(struct mf_frozen *frozen, const char *path, unsigned attempt)
 {
-	const struct mf_host *host = &((struct host_target *)still)->host;
+	const struct mf_host *host = &((struct host_target *)frozen)->host;
 	return host->find_file(host->arg, path, attempt);
 }
 
-static void close_host(struct mf_still *still)
+static void close_host(struct mf_frozen *frozen)
 {
-	if (still->tasks >= 0)
-		close(still->tasks);
-	mf_still_deinit(still);
-	free(still);
+	if (frozen->thread_directory >= 0)
+		close(frozen->thread_directory);
+	mf_frozen_deinit(frozen);
+	free(frozen);
 }
 
-struct mf_still *mf_host_target_create(const struct mf_host *host, struct mf_notices *notices)
+struct mf_frozen *mf_host_target_create(const struct mf_host *host, struct mf_notices *notices)
 {
 	static const struct mf_target_ops target_ops = {
 		.read = read_all,
 		.list_mappings = list_mappings,
 		.identify = identify,
-		.open_mapped_file = mf_still_open_mapped_file,
-		.open_path = mf_still_open_path,
+		.open_mapped_file = mf_frozen_open_mapped_file,
+		.open_path = mf_frozen_open_path,
 	};
-	static const struct mf_still_ops still_ops = { .read_own = read_own,
-						       .find_file = find_file,
-						       .close = close_host };
+	static const struct mf_frozen_ops frozen_ops = { .read_own = read_own,
+							 .find_file = find_file,
+							 .close = close_host };
 	struct host_target *self = malloc(sizeof *self);
 	if (!self)
 		return NULL;
 	char path[sizeof "/proc/-2147483648/task"];
 	snprintf(path, sizeof path, "/proc/%d/task", host->pid);
-	int tasks = host->is_local ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	int thread_directory = host->is_local ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 	*self = (struct host_target){
-		.still = { .target = { .ops = &target_ops, .pid = host->pid, .entry_point = host->entry_point },
-			   .ops = &still_ops,
-			   .notices = notices,
-			   .root = tasks < 0 ? -1 : openat(tasks, "../root", O_PATH | O_CLOEXEC),
-			   .tasks = tasks,
-			   .vdso = host->vdso },
+		.frozen = { .target = { .ops = &target_ops, .pid = host->pid, .entry_point = host->entry_point },
+			    .ops = &frozen_ops,
+			    .notices = notices,
+			    .root = thread_directory < 0 ? -1 : openat(thread_directory, "../root", O_PATH | O_CLOEXEC),
+			    .thread_directory = thread_directory,
+			    .vdso = host->vdso },
 		.host = *host,
 	};
-	return &self->still;
+	return &self->frozen;
 }

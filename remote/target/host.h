@@ -1,7 +1,7 @@
 // host.h: a debugger's target, which it reads for us.
 #pragma once
 
-#include "target/still.h"
+#include "target/frozen.h"
 
 // NULL when memory runs out.
-struct mf_still *mf_host_target_create(const struct mf_host *host, struct mf_notices *notices);
+struct mf_frozen *mf_host_target_create(const struct mf_host *host, struct mf_notices *notices);

@@ -33,7 +33,7 @@ struct mf_thread_path mf_thread_path(pid_t tid, const char *name)
 
 int mf_live_open_thread_file(const struct mf_live *live, pid_t tid, const char *name, int flags)
 {
-	return openat(live->tasks, mf_thread_path(tid, name).text, flags | O_CLOEXEC);
+	return openat(live->thread_directory, mf_thread_path(tid, name).text, flags | O_CLOEXEC);
 }
 
 static struct mf_error *ended(const struct mf_live *live)
@@ -48,7 +48,7 @@ int mf_compare_tids(const void *a, const void *b)
 
 struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret)
 {
-	int fd = openat(live->tasks, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = openat(live->thread_directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
 	if (!directory) {
 		int reason = errno;
@@ -70,12 +70,12 @@ struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids
 size_t mf_live_count_threads(const struct mf_live *live)
 {
 	struct stat status;
-	return fstat(live->tasks, &status) == 0 ? status.st_nlink - DIRECTORY_OWN_LINKS : 0;
+	return fstat(live->thread_directory, &status) == 0 ? status.st_nlink - DIRECTORY_OWN_LINKS : 0;
 }
 
 static bool try_reader(struct mf_live *live, pid_t tid, struct mf_proc_status *ret)
 {
-	if (!mf_proc_read_status(live->tasks, mf_thread_path(tid, "status").text, ret) || !ret->has_memory)
+	if (!mf_proc_read_status(live->thread_directory, mf_thread_path(tid, "status").text, ret) || !ret->has_memory)
 		return false;
 	live->reader = tid;
 	return true;
@@ -93,7 +93,7 @@ bool mf_live_find_reader(struct mf_live *live, struct mf_proc_status *ret)
 	return found;
 }
 
-static void release_image(struct mf_live *live)
+static void release_program(struct mf_live *live)
 {
 	if (live->memory >= 0)
 		close(live->memory);
@@ -107,7 +107,7 @@ static void release_image(struct mf_live *live)
 static struct mf_error *read_command(struct mf_live *live, const struct mf_proc_status *status)
 {
 	size_t size = 0;
-	char *text = mf_proc_read(live->tasks, mf_thread_path(live->reader, "cmdline").text, &size);
+	char *text = mf_proc_read(live->thread_directory, mf_thread_path(live->reader, "cmdline").text, &size);
 	live->exec_unfinished |= text && !size;
 	// A program that rewrites its title pads it with NULs.
 	while (text && size > 1 && !text[size - 1] && !text[size - 2])
@@ -151,7 +151,8 @@ static void read_entry_point(struct mf_live *live)
 {
 	size_t size = 0;
 	uint64_t entry = 0;
-	Elf64_auxv_t *vector = (void *)mf_proc_read(live->tasks, mf_thread_path(live->reader, "auxv").text, &size);
+	Elf64_auxv_t *vector =
+		(void *)mf_proc_read(live->thread_directory, mf_thread_path(live->reader, "auxv").text, &size);
 	for (size_t i = 0; vector && i < size / sizeof *vector; i++)
 		if (vector[i].a_type == AT_ENTRY)
 			entry = vector[i].a_un.a_val;
@@ -175,17 +176,17 @@ static int open_memory(struct mf_live *live, struct mf_proc_status *status)
 
 static uint64_t read_flags(const struct mf_live *live)
 {
-	return mf_proc_read_stat(live->tasks, "../stat", MF_STAT_FLAGS);
+	return mf_proc_read_stat(live->thread_directory, "../stat", MF_STAT_FLAGS);
 }
 
-bool mf_live_left_parents_image(const struct mf_live *live)
+bool mf_live_left_parents_program(const struct mf_live *live)
 {
-	return live->may_share_image && !(read_flags(live) & MF_FORKED_WITHOUT_EXEC);
+	return live->may_share_program && !(read_flags(live) & MF_FORKED_WITHOUT_EXEC);
 }
 
-struct mf_error *mf_live_bind_image(struct mf_live *live)
+struct mf_error *mf_live_bind_program(struct mf_live *live)
 {
-	live->may_share_image = read_flags(live) & MF_FORKED_WITHOUT_EXEC;
+	live->may_share_program = read_flags(live) & MF_FORKED_WITHOUT_EXEC;
 	struct mf_proc_status status;
 	int old_root = live->root;
 	live->root = -1;
@@ -193,7 +194,7 @@ struct mf_error *mf_live_bind_image(struct mf_live *live)
 	for (int search = 0; reason == ESRCH && search < READER_SEARCHES; search++) {
 		if (search > 0)
 			mf_sleep(READER_SEARCH_PAUSE);
-		release_image(live);
+		release_program(live);
 		reason = open_memory(live, &status);
 	}
 	// Debug files are looked for under the root even after the process has ended.
@@ -216,8 +217,8 @@ struct mf_error *mf_live_bind_image(struct mf_live *live)
 		live->memory = page_map;
 	}
 	char root_path[PATH_MAX];
-	ssize_t length =
-		readlinkat(live->tasks, mf_thread_path(live->reader, "root").text, root_path, sizeof root_path);
+	ssize_t length = readlinkat(live->thread_directory, mf_thread_path(live->reader, "root").text, root_path,
+				    sizeof root_path);
 	live->root_path = length > 1 ? strndup(root_path, (size_t)length) : NULL;
 	live->namespaced = status.namespaced;
 	read_entry_point(live);
@@ -225,7 +226,7 @@ struct mf_error *mf_live_bind_image(struct mf_live *live)
 	return error ? error : read_command(live, &status);
 }
 
-bool mf_live_same_image(const struct mf_live *live)
+bool mf_live_same_program(const struct mf_live *live)
 {
 	// While the image lives this is an error: an unmapped address, or less than one entry of the page map.
 	char byte;
@@ -236,7 +237,8 @@ pid_t mf_live_find_debugger(const struct mf_live *live)
 {
 	struct mf_proc_status status;
 	for (int check = 0; check < TRACER_CHECKS; check++) {
-		if (!mf_proc_read_status(live->tasks, mf_thread_path(live->reader, "status").text, &status) ||
+		if (!mf_proc_read_status(live->thread_directory, mf_thread_path(live->reader, "status").text,
+					 &status) ||
 		    !status.tracer)
 			return 0;
 		mf_sleep(TRACER_CHECK_PAUSE);
@@ -244,7 +246,7 @@ pid_t mf_live_find_debugger(const struct mf_live *live)
 	return status.tracer;
 }
 
-static struct mf_error *open_tasks(struct mf_live *live, pid_t pid)
+static struct mf_error *open_thread_directory(struct mf_live *live, pid_t pid)
 {
 	char path[sizeof "/proc/-2147483648/status"];
 	struct mf_proc_status status;
@@ -252,12 +254,12 @@ static struct mf_error *open_tasks(struct mf_live *live, pid_t pid)
 	if (mf_proc_read_status(AT_FDCWD, path, &status)) {
 		live->target.pid = status.tgid;
 		snprintf(path, sizeof path, "/proc/%d/task", live->target.pid);
-		live->tasks = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		live->thread_directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	}
-	if (live->tasks < 0 && errno != ENOENT && errno != ESRCH)
+	if (live->thread_directory < 0 && errno != ENOENT && errno != ESRCH)
 		return mf_error_new(errno == EACCES || errno == EPERM ? MF_DENIED : MF_OS, "cannot read %s: %s", path,
 				    strerror(errno));
-	if (live->tasks < 0)
+	if (live->thread_directory < 0)
 		return mf_error_new(MF_GONE, "no such process: %d", pid);
 	if (live->target.pid == getpid())
 		return mf_error_new(MF_UNSUPPORTED, "process %d is this program itself, which cannot trace itself",
@@ -279,15 +281,15 @@ static struct mf_error *open_tasks(struct mf_live *live, pid_t pid)
 struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)
 {
 	*live = (struct mf_live){
-		.target = { .ops = &mf_live_ops, .is_running = true }, .tasks = -1, .memory = -1, .root = -1
+		.target = { .ops = &mf_live_ops, .is_running = true }, .thread_directory = -1, .memory = -1, .root = -1
 	};
 	struct rlimit files;
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		live->descriptors_to_keep = (int)MF_MIN(files.rlim_cur / DESCRIPTOR_SHARE_OF_THREADS, INT_MAX);
 
-	struct mf_error *error = open_tasks(live, pid);
+	struct mf_error *error = open_thread_directory(live, pid);
 	if (!error)
-		error = mf_live_bind_image(live);
+		error = mf_live_bind_program(live);
 	if (error)
 		mf_live_close(live);
 	return error;
@@ -295,9 +297,9 @@ struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)
 
 void mf_live_close(struct mf_live *live)
 {
-	release_image(live);
-	if (live->tasks >= 0)
-		close(live->tasks);
+	release_program(live);
+	if (live->thread_directory >= 0)
+		close(live->thread_directory);
 	mf_mappings_free(&live->target.mappings);
 	free(live->command_text);
 	mf_vec_free(&live->command);

@@ -16,10 +16,10 @@ struct mf_live {
 	struct mf_target target; // first, so that the table's functions can find the rest
 	pid_t reader;		 // a thread that was alive lately: a leader that has ended has no memory
 	bool namespaced;
-	bool exec_unfinished; // the kernel had not yet filled in the arguments when we bound to the image
-	bool may_share_image; // it had not called exec, and so may have come from vfork
-	int tasks;	      // /proc/PID/task, which never comes to mean another process
-	int memory;	      // bound to one program image: it reads as empty after exec or exit
+	bool exec_unfinished;	// the kernel had not yet filled in the arguments when we bound to the image
+	bool may_share_program; // it had not called exec, and so may have come from vfork
+	int thread_directory;	// /proc/PID/task, which never comes to mean another process
+	int memory;		// bound to one program image: it reads as empty after exec or exit
 	int root;
 	char *root_path;	 // as we see it
 	int descriptors_to_keep; // threads keep only those with lower numbers, which leaves the rest to all handles
@@ -34,11 +34,11 @@ void mf_live_close(struct mf_live *live);
 // A tracer that stays attached, or 0.
 pid_t mf_live_find_debugger(const struct mf_live *live);
 // False once the process has ended or called exec: what was read since the last true is suspect.
-bool mf_live_same_image(const struct mf_live *live);
+bool mf_live_same_program(const struct mf_live *live);
 // After vfork the image is the parent's, and outlives the exec. This is dearer than the check above.
-bool mf_live_left_parents_image(const struct mf_live *live);
+bool mf_live_left_parents_program(const struct mf_live *live);
 // Binds to the program that the process runs now. MF_GONE if there is none.
-struct mf_error *mf_live_bind_image(struct mf_live *live);
+struct mf_error *mf_live_bind_program(struct mf_live *live);
 // Sorted.
 struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret);
 size_t mf_live_count_threads(const struct mf_live *live);
@@ -48,5 +48,5 @@ int mf_live_open_thread_file(const struct mf_live *live, pid_t tid, const char *
 struct mf_thread_path {
 	char text[64];
 };
-// Relative to `tasks`.
+// Relative to `thread_directory`.
 struct mf_thread_path mf_thread_path(pid_t tid, const char *name);

@@ -14,7 +14,7 @@
 #define MAIN_STACK_ROOM (128 * MF_MIB)
 
 // Reads a number and the one character that must follow it.
-static bool take_number(char **text, int base, char separator, uint64_t *ret)
+static bool consume_number(char **text, int base, char separator, uint64_t *ret)
 {
 	char *end;
 	*ret = strtoull(*text, &end, base);
@@ -43,15 +43,15 @@ static bool parse_line(char *line, struct mf_mapping *ret)
 {
 	uint64_t major;
 	uint64_t minor;
-	if (!take_number(&line, 16, '-', &ret->span.start) || !take_number(&line, 16, ' ', &ret->span.end) ||
+	if (!consume_number(&line, 16, '-', &ret->span.start) || !consume_number(&line, 16, ' ', &ret->span.end) ||
 	    strcspn(line, " ") != PERMISSIONS_LENGTH)
 		return false;
 	ret->has_unknown_rights = line[0] == '?';
 	ret->writable = line[WRITE_COLUMN] == 'w';
 	ret->executable = line[EXECUTE_COLUMN] == 'x';
 	line += PERMISSIONS_LENGTH;
-	if (!take_number(&line, 16, ' ', &ret->offset) || !take_number(&line, 16, ':', &major) ||
-	    !take_number(&line, 16, ' ', &minor))
+	if (!consume_number(&line, 16, ' ', &ret->offset) || !consume_number(&line, 16, ':', &major) ||
+	    !consume_number(&line, 16, ' ', &minor))
 		return false;
 	ret->device = makedev((unsigned)major, (unsigned)minor);
 	ret->inode = strtoull(line, &line, 10);

@@ -103,18 +103,18 @@ uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field w
 	return value;
 }
 
-static uint64_t read_start_time(int tasks)
+static uint64_t read_start_time(int thread_directory)
 {
-	uint64_t ticks = mf_proc_read_stat(tasks, "../stat", MF_STAT_START_TIME);
+	uint64_t ticks = mf_proc_read_stat(thread_directory, "../stat", MF_STAT_START_TIME);
 	uint64_t today = mf_clock(CLOCK_REALTIME);
 	return today - (mf_clock(CLOCK_BOOTTIME) - ticks * (MF_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
 }
 
-bool mf_proc_identify(int tasks, struct mf_identity *ret)
+bool mf_proc_identify(int thread_directory, struct mf_identity *ret)
 {
 	struct mf_proc_status status;
-	ret->started_at = read_start_time(tasks);
-	if (!mf_proc_read_status(tasks, "../status", &status))
+	ret->started_at = read_start_time(thread_directory);
+	if (!mf_proc_read_status(thread_directory, "../status", &status))
 		return false;
 	ret->inner_pid = status.inner_tid;
 	memcpy(ret->uid, status.uid, sizeof ret->uid);

@@ -37,8 +37,8 @@ enum mf_stat_field { MF_STAT_FLAGS = 9, MF_STAT_USER_TIME = 14, MF_STAT_START_TI
 enum { MF_FORKED_WITHOUT_EXEC = 0x40, MF_KERNEL_THREAD = 0x200000 }; // among the flags
 // 0 on failure.
 uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field wanted);
-// `tasks` is /proc/PID/task.
-bool mf_proc_identify(int tasks, struct mf_identity *ret);
+// `thread_directory` is /proc/PID/task.
+bool mf_proc_identify(int thread_directory, struct mf_identity *ret);
 
 static inline bool mf_proc_state_is_dead(char state)
 {

@@ -1,6 +1,6 @@
 #include "target/tracer.h"
 
-#include "target/placement.h"
+#include "target/affinity.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -30,14 +30,14 @@ struct mf_tracer {
 	bool took_sigchld;
 	uint64_t limit;
 	size_t attached;
-	struct mf_placement placement;
+	struct mf_affinity affinity;
 	pthread_mutex_t lock;	// for `reapable`, which the watchdog reads
 	MF_VEC(pid_t) reapable; // the attached threads, but for leaders: their end is their parent's to collect
 };
 
-static bool is_leader(const struct mf_task *task)
+static bool is_leader(const struct mf_proc_thread *thread)
 {
-	return task->tid == task->live->target.pid;
+	return thread->tid == thread->live->target.pid;
 }
 
 // Looks without consuming: a signal stop that we had consumed would lose its signal if we were killed.
@@ -88,15 +88,15 @@ static void guard_against_exec(struct mf_tracer *tracer)
 	pthread_mutex_unlock(&tracer->lock);
 }
 
-static enum mf_stop_result seize(const struct mf_task *task)
+static enum mf_stop_result seize(const struct mf_proc_thread *thread)
 {
 	struct mf_proc_status status = { 0 };
 	bool seen_traced = false;
 	for (int attempt = 0; attempt < SEIZE_ATTEMPTS; attempt++) {
-		if (ptrace(PTRACE_SEIZE, task->tid, NULL, NULL) == 0)
+		if (ptrace(PTRACE_SEIZE, thread->tid, NULL, NULL) == 0)
 			return MF_STOP_OK;
 		// EPERM is also the answer for a thread that is ending.
-		if (errno == ESRCH || !mf_task_read_status(task, &status) || !status.has_memory)
+		if (errno == ESRCH || !mf_proc_thread_read_status(thread, &status) || !status.has_memory)
 			return MF_STOP_GONE;
 		seen_traced |= status.tracer != 0;
 		mf_sleep(SEIZE_RETRY_PAUSE);
@@ -104,18 +104,18 @@ static enum mf_stop_result seize(const struct mf_task *task)
 	return seen_traced ? MF_STOP_TRACED : MF_STOP_REFUSED;
 }
 
-enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, struct mf_task *task, struct mf_stop *ret)
+enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, struct mf_proc_thread *thread, struct mf_stop *ret)
 {
-	*ret = (struct mf_stop){ .task = task };
-	enum mf_stop_result result = seize(task);
+	*ret = (struct mf_stop){ .thread = thread };
+	enum mf_stop_result result = seize(thread);
 	if (result != MF_STOP_OK)
 		return result;
 	ret->attached = true;
 	tracer->attached++;
-	if (!is_leader(task) && !add_reapable(tracer, task->tid))
+	if (!is_leader(thread) && !add_reapable(tracer, thread->tid))
 		return MF_STOP_GONE;
 	ret->requested_at = mf_now();
-	return ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL) == 0 ? MF_STOP_OK : MF_STOP_GONE;
+	return ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0 ? MF_STOP_OK : MF_STOP_GONE;
 }
 
 static void wait_for_sigchld(struct mf_tracer *tracer, uint64_t timeout)
@@ -130,15 +130,15 @@ static void wait_for_sigchld(struct mf_tracer *tracer, uint64_t timeout)
 static enum mf_stop_result wait_for_event(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline,
 					  siginfo_t *ret)
 {
-	struct mf_task *task = stop->task;
-	bool spin = task->spin_misses < MAX_SPIN_MISSES || ++task->stops % STOPS_BETWEEN_SPIN_TRIALS == 0;
+	struct mf_proc_thread *thread = stop->thread;
+	bool spin = thread->spin_misses < MAX_SPIN_MISSES || ++thread->stops % STOPS_BETWEEN_SPIN_TRIALS == 0;
 	uint64_t spin_until = spin ? mf_now() + SPIN_TIME : 0;
 	uint64_t slice = FIRST_WAIT_SLICE;
-	while (peek(task->tid, ret)) {
+	while (peek(thread->tid, ret)) {
 		if (ret->si_pid) {
 			stop->outlasted_spin = spin && slice != FIRST_WAIT_SLICE;
 			if (spin)
-				task->spin_misses = stop->outlasted_spin ? task->spin_misses + 1 : 0;
+				thread->spin_misses = stop->outlasted_spin ? thread->spin_misses + 1 : 0;
 			return has_ended(ret) ? MF_STOP_GONE : MF_STOP_OK;
 		}
 		uint64_t now = mf_now();
@@ -166,16 +166,16 @@ enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop
 	else
 		stop->signal = signal;
 
-	return mf_position_of_stopped_thread(stop->task->tid, ret) ? MF_STOP_OK : MF_STOP_GONE;
+	return mf_position_of_stopped_thread(stop->thread->tid, ret) ? MF_STOP_OK : MF_STOP_GONE;
 }
 
 static bool detach(const struct mf_stop *stop)
 {
-	pid_t tid = stop->task->tid;
+	pid_t tid = stop->thread->tid;
 	if (stop->arrived && ptrace(PTRACE_DETACH, tid, NULL, (void *)(uintptr_t)stop->signal) == 0)
 		return true;
 	siginfo_t event;
-	if (is_leader(stop->task) || !peek(tid, &event) || !has_ended(&event))
+	if (is_leader(stop->thread) || !peek(tid, &event) || !has_ended(&event))
 		return false;
 	reap(tid);
 	return true;
@@ -187,17 +187,17 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
 		return 0;
 	// It has not stopped yet, is being killed, or has a new id after exec.
 	if (detach(stop))
-		remove_reapable(tracer, stop->task->tid);
+		remove_reapable(tracer, stop->thread->tid);
 	else
 		tracer->must_end = true;
 	stop->attached = false;
 	tracer->attached--;
 	uint64_t duration = mf_now() - stop->requested_at;
-	stop->task->was_just_released = true;
+	stop->thread->was_just_released = true;
 	// After a move, polling deserves another try.
 	if (stop->outlasted_spin && !tracer->attached && !tracer->must_end &&
-	    mf_placement_look(&tracer->placement, stop->task))
-		stop->task->spin_misses = MF_MIN(stop->task->spin_misses, MAX_SPIN_MISSES - 1);
+	    mf_affinity_look(&tracer->affinity, stop->thread))
+		stop->thread->spin_misses = MF_MIN(stop->thread->spin_misses, MAX_SPIN_MISSES - 1);
 	return duration;
 }
 
@@ -223,7 +223,7 @@ static void *run_steps(void *arg)
 			kill(getpid(), SIGCHLD);
 		tracer->took_sigchld = false;
 		if (!tracer->finished && !tracer->must_end)
-			mf_placement_move(&tracer->placement);
+			mf_affinity_move(&tracer->affinity);
 	}
 	return NULL;
 }

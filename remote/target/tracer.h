@@ -4,7 +4,7 @@
 // that mf_trace() makes. Whatever they cannot release themselves, the end of that thread does.
 #pragma once
 
-#include "target/task.h"
+#include "target/proc_thread.h"
 
 enum mf_stop_result {
 	MF_STOP_OK,
@@ -15,7 +15,7 @@ enum mf_stop_result {
 };
 
 struct mf_stop {
-	struct mf_task *task;
+	struct mf_proc_thread *thread;
 	bool attached, arrived;
 	bool outlasted_spin;
 	bool job_stopped; // it was stopped already, and stays so
@@ -27,7 +27,7 @@ struct mf_stop {
 #define MF_STOP_TIMEOUT (500 * MF_MILLISECOND)
 
 // Call mf_stop_release afterwards, whatever the result.
-enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, struct mf_task *task, struct mf_stop *ret);
+enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, struct mf_proc_thread *thread, struct mf_stop *ret);
 enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline,
 				  struct mf_position *ret);
 // Gives the time since the request.

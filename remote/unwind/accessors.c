@@ -189,9 +189,9 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 			mf_register_set(&ret->caller, number, value);
 	}
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
-		unw_save_loc_t place;
-		if (unw_get_save_loc(&cursor, mf_callee_saved[i], &place) == 0 && place.type == UNW_SLT_MEMORY)
-			ret->slots[i] = place.u.addr;
+		unw_save_loc_t saved;
+		if (unw_get_save_loc(&cursor, mf_callee_saved[i], &saved) == 0 && saved.type == UNW_SLT_MEMORY)
+			ret->slots[i] = saved.u.addr;
 	}
 	bool found = mf_register_known(&ret->caller, MF_PC) && mf_register_known(&ret->caller, MF_SP);
 	return found ? MF_UNWIND_OK : context.failure;
@@ -199,27 +199,27 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 
 static bool read_with_ptrace(void *arg, uint64_t address, uint64_t *ret)
 {
-	const struct mf_ptrace_view *view = arg;
-	return _UPT_access_mem(view->accessors->space, address, ret, 0, view->handle) == 0;
+	const struct mf_ptrace_reader *reader = arg;
+	return _UPT_access_mem(reader->accessors->space, address, ret, 0, reader->handle) == 0;
 }
 
-bool mf_ptrace_view_open(struct mf_ptrace_view *view, struct mf_accessors *accessors, pid_t tid,
-			 struct mf_registers *registers, struct mf_stack_reader *stack)
+bool mf_ptrace_reader_open(struct mf_ptrace_reader *reader, struct mf_accessors *accessors, pid_t tid,
+			   struct mf_registers *registers, struct mf_stack_reader *stack)
 {
-	*view = (struct mf_ptrace_view){ accessors, _UPT_create(tid) };
-	if (!view->handle)
+	*reader = (struct mf_ptrace_reader){ accessors, _UPT_create(tid) };
+	if (!reader->handle)
 		return false;
-	*stack = (struct mf_stack_reader){ read_with_ptrace, view };
+	*stack = (struct mf_stack_reader){ read_with_ptrace, reader };
 	*registers = (struct mf_registers){ 0 };
 	for (unsigned number = 0; number < MF_REGISTER_COUNT; number++) {
 		unw_word_t value;
-		if (_UPT_access_reg(accessors->space, (unw_regnum_t)number, &value, 0, view->handle) == 0)
+		if (_UPT_access_reg(accessors->space, (unw_regnum_t)number, &value, 0, reader->handle) == 0)
 			mf_register_set(registers, number, value);
 	}
 	return true;
 }
 
-void mf_ptrace_view_close(struct mf_ptrace_view *view)
+void mf_ptrace_reader_close(struct mf_ptrace_reader *reader)
 {
-	_UPT_destroy(view->handle);
+	_UPT_destroy(reader->handle);
 }

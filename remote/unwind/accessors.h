@@ -29,11 +29,11 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 					struct mf_step *ret);
 
 // A stopped thread as libunwind-ptrace sees it.
-struct mf_ptrace_view {
+struct mf_ptrace_reader {
 	struct mf_accessors *accessors;
 	void *handle;
 };
 
-bool mf_ptrace_view_open(struct mf_ptrace_view *view, struct mf_accessors *accessors, pid_t tid,
-			 struct mf_registers *registers, struct mf_stack_reader *stack);
-void mf_ptrace_view_close(struct mf_ptrace_view *view);
+bool mf_ptrace_reader_open(struct mf_ptrace_reader *reader, struct mf_accessors *accessors, pid_t tid,
+			   struct mf_registers *registers, struct mf_stack_reader *stack);
+void mf_ptrace_reader_close(struct mf_ptrace_reader *reader);

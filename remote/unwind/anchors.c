@@ -11,9 +11,9 @@ const struct mf_anchors *mf_walk_anchors(const struct mf_walk *walk)
 	walk->walker->has_anchors = true;
 	*anchors = (struct mf_anchors){ .addresses = anchors->addresses };
 	anchors->addresses.count = 0;
-	if (walk->guide.ops)
-		walk->guide.ops->list_anchors(walk->guide.runtime, walk->guide.capture, anchors);
-	if (!anchors->part_count && !anchors->are_guided)
+	if (walk->hooks.ops)
+		walk->hooks.ops->list_anchors(walk->hooks.runtime, walk->hooks.copy, anchors);
+	if (!anchors->part_count && !anchors->are_stepped_by_runtime)
 		anchors->addresses.count = 0;
 	return anchors;
 }
@@ -22,7 +22,7 @@ void mf_learn_anchor_distance(struct mf_walk *walk, const struct mf_native_stack
 {
 	const struct mf_anchors *anchors = mf_walk_anchors(walk);
 	// While the evaluator is the innermost frame, its list of anchors may be half made.
-	if (!anchors->addresses.count || anchors->are_guided ||
+	if (!anchors->addresses.count || anchors->are_stepped_by_runtime ||
 	    mf_anchors_function_holds(anchors, stack->frames.items[0].pc))
 		return;
 	uint64_t anchor = anchors->addresses.items[anchors->addresses.count - 1];

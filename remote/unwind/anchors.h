@@ -3,7 +3,7 @@
 
 #include "unwind/walker.h"
 
-// The guide is asked once in each walk.
+// The hooks is asked once in each walk.
 const struct mf_anchors *mf_walk_anchors(const struct mf_walk *walk);
 // From a stack that has no gap.
 void mf_learn_anchor_distance(struct mf_walk *walk, const struct mf_native_stack *stack);

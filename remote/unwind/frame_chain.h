@@ -5,9 +5,9 @@
 // code is seen to set up a frame.
 #pragma once
 
-#include "jit/guide.h"
+#include "jit/unwind_hooks.h"
 
 // The span of `code` is empty if it is not known. Sets `guessed` if the frame could also have been one that had not
 // been set up.
-enum mf_unwind_status mf_step_by_frame_pointer(const struct mf_guided_step *step, struct mf_jit_code *code,
+enum mf_unwind_status mf_step_by_frame_pointer(const struct mf_frame_step *step, struct mf_jit_code *code,
 					       bool *guessed);

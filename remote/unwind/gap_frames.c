@@ -52,7 +52,7 @@ static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *l
 	struct mf_walker *walker = walk->walker;
 	struct mf_walk trial = {
 		.walker = walker,
-		.guide = walk->guide,
+		.hooks = walk->hooks,
 		.flags = walk->flags | MF_WALK_GUESS,
 		.snapshot = walk->snapshot,
 		.stack = walk->stack,

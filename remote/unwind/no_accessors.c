@@ -28,12 +28,12 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 	return MF_UNWIND_NO_INFO;
 }
 
-bool mf_ptrace_view_open(struct mf_ptrace_view *view, struct mf_accessors *accessors, pid_t tid,
-			 struct mf_registers *registers, struct mf_stack_reader *stack)
+bool mf_ptrace_reader_open(struct mf_ptrace_reader *reader, struct mf_accessors *accessors, pid_t tid,
+			   struct mf_registers *registers, struct mf_stack_reader *stack)
 {
 	return false;
 }
 
-void mf_ptrace_view_close(struct mf_ptrace_view *view)
+void mf_ptrace_reader_close(struct mf_ptrace_reader *reader)
 {
 }

@@ -53,25 +53,25 @@ static bool step_evaluator(struct mf_walk *walk, uint64_t anchor, struct mf_nati
 	return mf_rule_apply_through(rule, walk->stack, caller) == MF_UNWIND_OK;
 }
 
-static bool step_guided(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
-			struct mf_registers *caller)
+static bool step_by_runtime(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
+			    struct mf_registers *caller)
 {
-	struct mf_guided_step step = { walk->walker->code_map, &walk->walker->code, walk->stack, frame, caller };
+	struct mf_frame_step step = { walk->walker->code_map, &walk->walker->code, walk->stack, frame, caller };
 	frame->sp = anchor;
-	return walk->guide.ops->step(walk->guide.runtime, walk->guide.capture, &step) == MF_UNWIND_OK;
+	return walk->hooks.ops->step(walk->hooks.runtime, walk->hooks.copy, &step) == MF_UNWIND_OK;
 }
 
 static bool resume_at(struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor)
 {
-	bool is_guided = walk->walker->anchors.are_guided;
+	bool by_runtime = walk->walker->anchors.are_stepped_by_runtime;
 	struct mf_native_frame frame = { .resumed = true };
 	struct mf_registers caller = { 0 };
-	if (!(is_guided ? step_guided : step_evaluator)(walk, anchor, &frame, &caller))
+	if (!(by_runtime ? step_by_runtime : step_evaluator)(walk, anchor, &frame, &caller))
 		return false;
 	frame.cfa = caller.value[MF_SP];
 
 	size_t lost = stack->frames.count - 1;
-	if (!is_guided)
+	if (!by_runtime)
 		mf_guess_gap_frames(walk, stack, anchor, frame.cfa);
 	if (!mf_vec_push(&stack->frames, frame)) {
 		stack->frames.count = lost + 1;

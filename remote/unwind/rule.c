@@ -211,10 +211,11 @@ static inline bool apply_within_window(const struct mf_rule *rule, const struct 
 				       struct mf_registers *registers)
 {
 	uint64_t cfa = registers->value[rule->cfa.base] + (uint64_t)(int64_t)rule->cfa.offset;
-	uint64_t place = cfa - window->span.start;
-	if (!mf_register_known(registers, rule->cfa.base) || place < rule->reach || place > mf_span_size(window->span))
+	uint64_t offset = cfa - window->span.start;
+	if (!mf_register_known(registers, rule->cfa.base) || offset < rule->reach ||
+	    offset > mf_span_size(window->span))
 		return false;
-	const unsigned char *top = window->bytes + place;
+	const unsigned char *top = window->bytes + offset;
 	mf_register_mask known = (registers->known & MF_CALLEE_SAVED_MASK) | MF_REGISTER_BIT(MF_SP);
 	for (const struct mf_register_rule *each = rule->changed, *end = each + rule->count; each < end; each++) {
 		registers->value[each->number] = mf_load_word(top + each->offset);

@@ -58,7 +58,7 @@ static inline enum mf_unwind_status step_by_cfi(struct mf_walk *walk, const stru
 }
 
 // Only for a function of an ELF image, as that is a compiler's work and keeps to the calling convention.
-static bool step_by_epilogue(const struct mf_guided_step *step, const struct mf_jit_code *code)
+static bool step_by_epilogue(const struct mf_frame_step *step, const struct mf_jit_code *code)
 {
 	uint64_t pc = step->frame->pc;
 	if (!code->details || !code->details->object.elf)
@@ -80,7 +80,7 @@ static bool step_by_epilogue(const struct mf_guided_step *step, const struct mf_
 }
 
 // A map can lag behind its JIT, and V8 maps a second copy of its builtins that it does not list.
-static enum mf_unwind_status step_unlisted(struct mf_walk *walk, const struct mf_guided_step *step, uint64_t address)
+static enum mf_unwind_status step_unlisted(struct mf_walk *walk, const struct mf_frame_step *step, uint64_t address)
 {
 	if (!mf_code_map_misses(step->code_map, address))
 		return MF_UNWIND_NO_INFO;
@@ -92,7 +92,7 @@ static enum mf_unwind_status step_unlisted(struct mf_walk *walk, const struct mf
 	return mf_step_by_frame_pointer(step, &code, &walk->guessed);
 }
 
-static enum mf_unwind_status step_announced(struct mf_walk *walk, const struct mf_guided_step *step, uint64_t address)
+static enum mf_unwind_status step_announced(struct mf_walk *walk, const struct mf_frame_step *step, uint64_t address)
 {
 	struct mf_jit_code *code = mf_code_map_find(step->code_map, address).code;
 	if (!code)
@@ -124,7 +124,7 @@ static enum mf_unwind_status step_without_module_cfi(struct mf_walk *walk, uint6
 						     struct mf_native_frame *frame)
 {
 	struct mf_walker *walker = walk->walker;
-	struct mf_guided_step step = { walker->code_map, &walker->code, walk->stack, frame, &walk->registers };
+	struct mf_frame_step step = { walker->code_map, &walker->code, walk->stack, frame, &walk->registers };
 	if (is_generated(walker->modules, address))
 		frame->code_kind = MF_CODE_GENERATED;
 	enum mf_unwind_status status = mf_step_stub(walker->modules, &step);
@@ -132,8 +132,8 @@ static enum mf_unwind_status step_without_module_cfi(struct mf_walk *walk, uint6
 		status = mf_step_musl(walker, &step);
 		walk->guessed = status == MF_UNWIND_OK;
 	}
-	if (status == MF_UNWIND_NO_INFO && walk->guide.ops && frame->code_kind == MF_CODE_GENERATED)
-		status = walk->guide.ops->step(walk->guide.runtime, walk->guide.capture, &step);
+	if (status == MF_UNWIND_NO_INFO && walk->hooks.ops && frame->code_kind == MF_CODE_GENERATED)
+		status = walk->hooks.ops->step(walk->hooks.runtime, walk->hooks.copy, &step);
 	return status == MF_UNWIND_NO_INFO ? step_announced(walk, &step, address) : status;
 }
 

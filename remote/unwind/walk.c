@@ -64,12 +64,12 @@ static bool read_snapshot(void *arg, uint64_t address, uint64_t *ret)
 	return mf_snapshot_stack_word(arg, address, ret);
 }
 
-void mf_walk(struct mf_walker *walker, struct mf_guide guide, const struct mf_registers *registers,
+void mf_walk(struct mf_walker *walker, struct mf_unwind_hooks hooks, const struct mf_registers *registers,
 	     struct mf_snapshot *stack, unsigned flags, struct mf_native_stack *ret)
 {
 	struct mf_walk walk = {
 		.walker = walker,
-		.guide = guide,
+		.hooks = hooks,
 		.flags = flags,
 		.snapshot = stack,
 		.stack = { read_snapshot, stack },
@@ -78,16 +78,17 @@ void mf_walk(struct mf_walker *walker, struct mf_guide guide, const struct mf_re
 	walk_to_root(&walk, ret);
 }
 
-void mf_walk_stopped_thread(struct mf_walker *walker, struct mf_guide guide, pid_t tid, struct mf_native_stack *ret)
+void mf_walk_stopped_thread(struct mf_walker *walker, struct mf_unwind_hooks hooks, pid_t tid,
+			    struct mf_native_stack *ret)
 {
-	struct mf_walk walk = { .walker = walker, .guide = guide, .flags = MF_WALK_DIRECT };
-	struct mf_ptrace_view view;
+	struct mf_walk walk = { .walker = walker, .hooks = hooks, .flags = MF_WALK_DIRECT };
+	struct mf_ptrace_reader reader;
 	ret->frames.count = ret->troubles = 0;
 	ret->end = MF_UNWIND_NO_MEMORY;
-	if (!mf_ptrace_view_open(&view, walker->accessors, tid, &walk.registers, &walk.stack))
+	if (!mf_ptrace_reader_open(&reader, walker->accessors, tid, &walk.registers, &walk.stack))
 		return;
 	ret->end = MF_UNWIND_NEEDS_REGISTER;
 	if (walk.registers.known == MF_ALL_REGISTERS)
 		walk_to_root(&walk, ret);
-	mf_ptrace_view_close(&view);
+	mf_ptrace_reader_close(&reader);
 }

@@ -1,7 +1,7 @@
 // walker.h: what unwinding keeps from one walk to the next, and within one walk.
 #pragma once
 
-#include "jit/guide.h"
+#include "jit/unwind_hooks.h"
 #include "unwind/rule.h"
 
 struct mf_walker {
@@ -27,7 +27,7 @@ enum mf_walk_flag {
 // One walk under way.
 struct mf_walk {
 	struct mf_walker *walker;
-	struct mf_guide guide;
+	struct mf_unwind_hooks hooks;
 	unsigned flags;
 	struct mf_snapshot *snapshot; // NULL on the direct path through ptrace
 	struct mf_stack_reader stack;

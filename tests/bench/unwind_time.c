@@ -1,6 +1,6 @@
 // unwind_time PID: the nanoseconds for each frame of a warm walk of a single-threaded process: ours, then that of
 // libunwind-ptrace with its cache.
-#include "stack/process.h"
+#include "process/process.h"
 
 #include <libunwind-ptrace.h>
 #include <stdio.h>
@@ -26,8 +26,8 @@ static double time_ours(pid_t pid, size_t *depth)
 	struct mf_take *take = &process->take;
 	uint64_t start = mf_now();
 	for (int i = 0; i < OUR_WALKS; i++)
-		mf_walk(&process->walker, (struct mf_guide){ 0 }, &take->held.position.registers, &take->snapshot, 0,
-			&take->native);
+		mf_walk(&process->walker, (struct mf_unwind_hooks){ 0 }, &take->held.position.registers,
+			&take->snapshot, 0, &take->native);
 	double time = (double)(mf_now() - start) / OUR_WALKS;
 	require(take->native.end == MF_UNWIND_ROOT, "reach the root");
 	*depth = take->native.frames.count;

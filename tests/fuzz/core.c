@@ -91,7 +91,7 @@ static int empty_root(void)
 
 static void use_core(struct mf_core *core)
 {
-	struct mf_target *target = &core->still.target;
+	struct mf_target *target = &core->frozen.target;
 	REQUIRE(core->notes.threads.count);
 	MF_EACH(word, &core->command)
 		read_text(*word);
@@ -122,7 +122,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct mf_error *error = mf_core_open(file.text, file.text, root.text, &notices, &core);
 	if (!error) {
 		use_core(core);
-		core->still.ops->close(&core->still);
+		core->frozen.ops->close(&core->frozen);
 	}
 	mf_error_free(error);
 	mf_notices_free(&notices);

@@ -1,5 +1,5 @@
 // A jitdump, with its lines and unwind information.
-#include "support/follow_log.h"
+#include "support/follow_feed.h"
 #include "support/frame_table.h"
 
 #define MAGIC 0x4a695444
@@ -56,6 +56,6 @@ void write_seeds(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	follow_log(&mf_jitdump_format, data, size);
+	follow_feed(&mf_jitdump_format, data, size);
 	return 0;
 }

@@ -31,8 +31,8 @@ static void read_locals(struct mf_task_walk *walk, uint64_t frame, bool argument
 	}
 }
 
-static void take_task(struct mf_inspection *inspection, const char *kind, const char *name,
-		      const struct mf_python_stack *stack)
+static void add_task(struct mf_inspection *inspection, const char *kind, const char *name,
+		     const struct mf_python_stack *stack)
 {
 	read_text(name);
 	MF_EACH(frame, &stack->frames)
@@ -52,13 +52,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	mf_snapshot_renew(&memory, &fake.target);
 	struct mf_cpython python = { .build.layout = python_layout(roots.version % PYTHON_VERSIONS),
 				     .codes = { .layout = &python.build.layout, .strings = &texts } };
-	struct mf_inspection inspection = { .memory = &memory, .texts = &texts, .take_task = take_task };
+	struct mf_inspection inspection = { .memory = &memory, .texts = &texts, .add_task = add_task };
 	struct mf_task_walk walk = { &python, &inspection,
 				     .objects = { { &python.build.layout, .memory = &memory }, &inspection.types } };
 
 	read_locals(&walk, roots.frame, true);
 	read_locals(&walk, roots.frame, false);
-	mf_codes_begin_round(&python.codes);
+	mf_codes_begin_generation(&python.codes);
 	if (mf_walk_awaits(&walk, roots.coroutine))
 		mf_report_task(&walk, "task", roots.coroutine, "");
 

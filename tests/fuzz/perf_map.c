@@ -1,5 +1,5 @@
 // A perf map, and the layer of code that it fills.
-#include "support/follow_log.h"
+#include "support/follow_feed.h"
 #include "support/seed.h"
 
 void write_seeds(void)
@@ -11,6 +11,6 @@ void write_seeds(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	follow_log(&mf_perf_map_format, data, size);
+	follow_feed(&mf_perf_map_format, data, size);
 	return 0;
 }

@@ -1,5 +1,5 @@
 // Made-up readings of the scheduler's counters, for threads that get a known share of a CPU.
-#include "stack/cpu_share.h"
+#include "capture/cpu_share.h"
 #include "unit.h"
 
 #define TICK (10 * MF_MILLISECOND)

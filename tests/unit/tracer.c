@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 struct trial {
-	struct mf_task task;
+	struct mf_proc_thread thread;
 	enum mf_stop_result result;
 	int steps;
 	pid_t threads[2]; // that ran the steps
@@ -24,7 +24,7 @@ static bool stop_once(struct mf_tracer *tracer, void *arg)
 		return false;
 	struct mf_stop stop;
 	struct mf_position position;
-	trial->result = mf_stop_request(tracer, &trial->task, &stop);
+	trial->result = mf_stop_request(tracer, &trial->thread, &stop);
 	if (trial->result == MF_STOP_OK)
 		trial->result = mf_stop_await(tracer, &stop, mf_now() + 50 * MF_MILLISECOND, &position);
 	mf_stop_release(tracer, &stop);
@@ -60,21 +60,22 @@ static void a_stop_that_never_comes_is_withdrawn(void **state)
 	struct mf_position position;
 	pid_t child = start_vfork_parent(ends);
 	assert_null(mf_live_open(&live, child));
-	mf_task_init(&trial.task, &live, child);
-	while (mf_task_read_position(&trial.task, &position) != MF_TASK_WAITING || position.syscall != SYS_clone)
+	mf_proc_thread_init(&trial.thread, &live, child);
+	while (mf_proc_thread_read_position(&trial.thread, &position) != MF_RUN_STATE_WAITING ||
+	       position.syscall != SYS_clone)
 		sched_yield();
 
 	assert_null(mf_trace(stop_once, &trial));
 	assert_int_equal(trial.result, MF_STOP_TIMED_OUT);
 	assert_int_not_equal(trial.threads[0], trial.threads[1]);
-	while (mf_task_read_status(&trial.task, &status) && status.tracer)
+	while (mf_proc_thread_read_status(&trial.thread, &status) && status.tracer)
 		sched_yield();
 
 	int how;
 	assert_int_equal(write(ends[1], "", 1), 1);
 	assert_int_equal(waitpid(child, &how, WUNTRACED), child);
 	assert_true(WIFEXITED(how) && WEXITSTATUS(how) == 0);
-	mf_task_deinit(&trial.task);
+	mf_proc_thread_deinit(&trial.thread);
 	mf_live_close(&live);
 }
 

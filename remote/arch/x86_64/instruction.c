@@ -38,7 +38,7 @@ static char form_of(unsigned map, uint8_t opcode)
 }
 
 // Gives its form.
-static char take_opcode(struct mf_cursor *cursor, uint8_t first, struct mf_decoded *ret)
+static char read_opcode(struct mf_cursor *cursor, uint8_t first, struct mf_decoded *ret)
 {
 	unsigned map = MF_MAP_ONE_BYTE;
 	bool is_vector = first == VEX_SHORT || first == VEX_LONG || first == EVEX;
@@ -58,7 +58,7 @@ static char take_opcode(struct mf_cursor *cursor, uint8_t first, struct mf_decod
 	return form_of(map, ret->opcode);
 }
 
-static void take_operands(struct mf_cursor *cursor, unsigned rex, struct mf_decoded *ret)
+static void read_operands(struct mf_cursor *cursor, unsigned rex, struct mf_decoded *ret)
 {
 	unsigned modrm = mf_cursor_byte(cursor);
 	unsigned mode = modrm >> 6;
@@ -122,10 +122,10 @@ bool mf_decode(const unsigned char *bytes, size_t size, struct mf_decoded *ret)
 		rex = (first & ~REX_BITS) == REX ? first : 0;
 	}
 	*ret = (struct mf_decoded){ .is_wide = rex & REX_W };
-	char form = take_opcode(&cursor, first, ret);
+	char form = read_opcode(&cursor, first, ret);
 	ret->opcode_register = (ret->opcode & FIELD_BITS) | (rex & REX_B ? HIGH_REGISTER : 0);
 	if (form >= 'A' && form <= 'Z')
-		take_operands(&cursor, rex, ret);
+		read_operands(&cursor, rex, ret);
 	size_t immediate = immediate_size(form, ret, short_operand, short_address);
 	if (immediate)
 		ret->immediate = mf_cursor_signed(&cursor, immediate);

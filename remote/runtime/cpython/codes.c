@@ -103,9 +103,9 @@ static struct mf_code *load(struct mf_codes *codes, struct mf_snapshot *snapshot
 	return NULL;
 }
 
-void mf_codes_begin_round(struct mf_codes *codes)
+void mf_codes_begin_generation(struct mf_codes *codes)
 {
-	codes->round++;
+	codes->generation++;
 	if (codes->afterwards.open)
 		mf_snapshot_update_forecast(&codes->afterwards, &codes->forecast);
 	codes->afterwards.open = false;
@@ -127,7 +127,7 @@ enum mf_code_status mf_codes_get(struct mf_codes *codes, struct mf_snapshot *sna
 {
 	struct mf_code *known = mf_map_get(&codes->by_address, address);
 	*ret = known;
-	if (known && known->checked_in == codes->round)
+	if (known && known->checked_in == codes->generation)
 		return MF_CODE_OK;
 
 	bool was_copied = snapshot->open || !is_settled(known);
@@ -144,7 +144,7 @@ enum mf_code_status mf_codes_get(struct mf_codes *codes, struct mf_snapshot *sna
 		(*ret)->address_was_reused = known != NULL;
 		free(known);
 	}
-	(*ret)->checked_in = codes->round;
+	(*ret)->checked_in = codes->generation;
 	return MF_CODE_OK;
 }
 

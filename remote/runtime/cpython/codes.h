@@ -21,7 +21,7 @@ struct mf_code {
 	const char *function, *file;
 	unsigned matches;
 	bool address_was_reused;
-	uint64_t checked_in; // the round
+	uint64_t checked_in; // the generation
 	int64_t last_position;
 	int last_line;
 	unsigned char contents[]; // of the texts, in order
@@ -32,7 +32,7 @@ struct mf_codes {
 	struct mf_pool *strings;
 	struct mf_map by_address;
 	uint64_t code_type;
-	uint64_t round;
+	uint64_t generation;
 	struct mf_snapshot afterwards;
 	struct mf_forecast forecast;
 };
@@ -41,8 +41,8 @@ enum mf_code_status { MF_CODE_OK, MF_CODE_INVALID, MF_CODE_STALE };
 
 // With the thread held. False if there is no code object at `address`.
 bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address);
-// A round covers the look-ups for one snapshot. What they give is valid until the next round.
-void mf_codes_begin_round(struct mf_codes *codes);
+// A generation covers the look-ups for one snapshot. What they give is valid until the next generation.
+void mf_codes_begin_generation(struct mf_codes *codes);
 enum mf_code_status mf_codes_get(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address,
 				 struct mf_code **ret);
 int mf_code_line(const struct mf_codes *codes, struct mf_code *code, int64_t position);

@@ -85,13 +85,13 @@ static char *thread_name(struct mf_runtime *runtime, pid_t inner_tid)
 static bool is_collecting(struct mf_runtime *runtime, struct mf_snapshot *memory)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	MF_EACH(mark, &python->tstates.marks)
-		if (mf_interp_is_collecting(&python->build, memory, mark->interp))
+	MF_EACH(head, &python->tstates.heads)
+		if (mf_interp_is_collecting(&python->build, memory, head->interp))
 			return true;
 	return false;
 }
 
-static enum mf_unwind_status step(struct mf_runtime *runtime, void *capture, const struct mf_guided_step *step)
+static enum mf_unwind_status step(struct mf_runtime *runtime, void *copy, const struct mf_frame_step *step)
 {
 	return mf_executors_step(&((struct mf_cpython *)runtime)->executors, step);
 }
@@ -101,10 +101,10 @@ const struct mf_runtime_ops mf_cpython_ops = {
 	.detach = detach,
 	.prepare = prepare,
 	.list_running = list_running,
-	.create_capture = mf_cpython_create_capture,
-	.destroy_capture = mf_cpython_destroy_capture,
-	.capture = mf_cpython_capture,
-	.guide = { .step = step, .list_anchors = mf_cpython_list_anchors },
+	.create_copy = mf_cpython_create_copy,
+	.destroy_copy = mf_cpython_destroy_copy,
+	.copy = mf_cpython_copy,
+	.hooks = { .step = step, .list_anchors = mf_cpython_list_anchors },
 	.resolve = mf_cpython_resolve,
 	.role = mf_cpython_role,
 	.thread_name = thread_name,

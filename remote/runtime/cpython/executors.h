@@ -19,6 +19,6 @@ struct mf_executors {
 
 void mf_executors_init(struct mf_executors *executors, struct mf_runtime_context context, struct mf_module *module,
 		       unsigned version, const struct mf_evaluator *evaluator);
-enum mf_unwind_status mf_executors_step(const struct mf_executors *executors, const struct mf_guided_step *step);
+enum mf_unwind_status mf_executors_step(const struct mf_executors *executors, const struct mf_frame_step *step);
 // Whether the JIT has compiled anything, for when there is no native stack to tell if it runs.
 bool mf_executors_exist(struct mf_executors *executors);

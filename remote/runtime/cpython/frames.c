@@ -3,26 +3,26 @@
 #include "runtime/cpython/claims.h"
 #include "runtime/cpython/entry_window.h"
 
-struct capture {
+struct copy {
 	struct mf_tstate_list tstates;
 	MF_VEC(struct mf_chain) chains; // one for each interpreter that the thread is in
 	size_t chains_used;
 	bool holds_gil, runs_python, collecting;
 };
 
-void *mf_cpython_create_capture(void)
+void *mf_cpython_create_copy(void)
 {
-	return calloc(1, sizeof(struct capture));
+	return calloc(1, sizeof(struct copy));
 }
 
-void mf_cpython_destroy_capture(void *opaque)
+void mf_cpython_destroy_copy(void *opaque)
 {
-	struct capture *capture = opaque;
-	MF_EACH(chain, &capture->chains)
+	struct copy *copy = opaque;
+	MF_EACH(chain, &copy->chains)
 		mf_chain_free(chain);
-	mf_vec_free(&capture->chains);
-	mf_vec_free(&capture->tstates.all);
-	free(capture);
+	mf_vec_free(&copy->chains);
+	mf_vec_free(&copy->tstates.all);
+	free(copy);
 }
 
 static uint64_t innermost_anchor(const struct mf_chain *chain)
@@ -40,19 +40,18 @@ static bool runs_on(const struct mf_chain *chain, const struct mf_held_thread *t
 	return anchor ? mf_span_holds(thread->stack, anchor) : mf_stack_holds(snapshot, thread->stack, oldest->address);
 }
 
-void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-			void *ret)
+void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+		     void *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	struct capture *capture = ret;
-	capture->chains_used = 0;
-	capture->holds_gil = capture->runs_python = capture->collecting = false;
-	mf_tstates_select(&python->tstates, snapshot, thread, &capture->tstates);
-	MF_EACH(tstate, &capture->tstates.all) {
-		if (capture->chains_used == capture->chains.count &&
-		    !mf_vec_push(&capture->chains, (struct mf_chain){ 0 }))
+	struct copy *copy = ret;
+	copy->chains_used = 0;
+	copy->holds_gil = copy->runs_python = copy->collecting = false;
+	mf_tstates_select(&python->tstates, snapshot, thread, &copy->tstates);
+	MF_EACH(tstate, &copy->tstates.all) {
+		if (copy->chains_used == copy->chains.count && !mf_vec_push(&copy->chains, (struct mf_chain){ 0 }))
 			return;
-		struct mf_chain *chain = &capture->chains.items[capture->chains_used];
+		struct mf_chain *chain = &copy->chains.items[copy->chains_used];
 		mf_chain_walk(chain, python, snapshot, tstate->address, 0);
 		if (tstate->may_be_lent && !runs_on(chain, thread, snapshot))
 			continue;
@@ -60,11 +59,11 @@ void mf_cpython_capture(struct mf_runtime *runtime, const struct mf_held_thread 
 		if (chain->gap == mf_gap_mid_yield)
 			MF_EACH(frame, &chain->frames)
 				frame->anchor = thread->position.registers.value[MF_SP];
-		capture->chains_used++;
-		capture->holds_gil |= mf_tstate_holds_gil(&python->build, snapshot, tstate);
+		copy->chains_used++;
+		copy->holds_gil |= mf_tstate_holds_gil(&python->build, snapshot, tstate);
 		if (mf_tstate_runs_python(&python->build, snapshot, tstate)) {
-			capture->runs_python = true;
-			capture->collecting = mf_interp_is_collecting(&python->build, snapshot, tstate->interp);
+			copy->runs_python = true;
+			copy->collecting = mf_interp_is_collecting(&python->build, snapshot, tstate->interp);
 		}
 	}
 }
@@ -79,18 +78,18 @@ static bool add_anchor(struct mf_anchors *anchors, uint64_t address)
 void mf_cpython_list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anchors *ret)
 {
 	const struct mf_cpython *python = (struct mf_cpython *)runtime;
-	const struct capture *capture = opaque;
+	const struct copy *copy = opaque;
 	ret->parts = python->evaluator.parts.items;
 	ret->part_count = python->evaluator.parts.count;
-	for (size_t i = 0; i < capture->chains_used; i++) {
-		const struct mf_chain *chain = &capture->chains.items[i];
+	for (size_t i = 0; i < copy->chains_used; i++) {
+		const struct mf_chain *chain = &copy->chains.items[i];
 		MF_EACH(cframe, &chain->cframes)
 			add_anchor(ret, *cframe);
 		if (python->build.layout.frame_style != MF_FRAMES_OBJECTS && chain->gap != mf_gap_mid_yield)
 			MF_EACH(frame, &chain->frames)
 				add_anchor(ret, frame->anchor);
 	}
-	if (capture->chains_used > 1)
+	if (copy->chains_used > 1)
 		mf_vec_sort(&ret->addresses, mf_compare_words);
 }
 
@@ -189,10 +188,10 @@ static void interleave_by_anchor(struct mf_python_stack *stack)
 	struct mf_python_frame *frames = stack->frames.items;
 	for (size_t i = 1; i < stack->frames.count; i++) {
 		struct mf_python_frame moved = frames[i];
-		size_t place = i;
-		for (; place > 0 && moved.anchor && frames[place - 1].anchor > moved.anchor; place--)
-			frames[place] = frames[place - 1];
-		frames[place] = moved;
+		size_t index = i;
+		for (; index > 0 && moved.anchor && frames[index - 1].anchor > moved.anchor; index--)
+			frames[index] = frames[index - 1];
+		frames[index] = moved;
 	}
 }
 
@@ -216,18 +215,18 @@ enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_h
 				   struct mf_python_stack *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	struct capture *capture = opaque;
+	struct copy *copy = opaque;
 	ret->frames.count = 0;
-	ret->holds_gil = capture->holds_gil;
-	ret->runs_python = capture->runs_python;
-	ret->collecting = capture->collecting;
-	if (native && !capture->chains_used)
+	ret->holds_gil = copy->holds_gil;
+	ret->runs_python = copy->runs_python;
+	ret->collecting = copy->collecting;
+	if (native && !copy->chains_used)
 		return mark_lost_frames(python, native, ret);
-	mf_codes_begin_round(&python->codes);
+	mf_codes_begin_generation(&python->codes);
 
 	enum mf_verdict worst = MF_VERDICT_SOUND;
-	for (size_t i = 0; i < capture->chains_used && worst != MF_VERDICT_STALE; i++) {
-		struct mf_chain *chain = &capture->chains.items[i];
+	for (size_t i = 0; i < copy->chains_used && worst != MF_VERDICT_STALE; i++) {
+		struct mf_chain *chain = &copy->chains.items[i];
 		if (native && !python->build.evaluator.start)
 			learn_evaluator(python, chain, native);
 		enum mf_verdict repaired = mf_repair_entry_window(chain, python, thread, snapshot, native);
@@ -238,7 +237,7 @@ enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_h
 		enum mf_verdict named = mf_cpython_name_frames(python, chain, snapshot, ret);
 		worst = MF_MAX(worst, MF_MAX(repaired, named));
 	}
-	if (capture->chains_used > 1)
+	if (copy->chains_used > 1)
 		interleave_by_anchor(ret);
 	if (!native && ret->frames.count && mf_executors_exist(&python->executors))
 		ret->frames.items[0].line_approximate = true;

@@ -41,22 +41,22 @@ static const struct mf_variable *read_locals(struct mf_runtime *runtime, struct 
 	return mf_cpython_read_locals(start_walk(runtime, inspection).objects, inspection, frame, arguments_only);
 }
 
-static void search_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection, int proc_tasks)
+static void search_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection, int thread_directory)
 {
 	struct mf_task_walk walk = start_walk(runtime, inspection);
 	mf_cpython_look(walk.python);
 	walk.python->greenlets.list.count = 0;
-	MF_EACH(mark, &walk.python->tstates.marks)
-		mf_search_greenlets(&walk, mark->interp, proc_tasks);
+	MF_EACH(head, &walk.python->tstates.heads)
+		mf_search_greenlets(&walk, head->interp, thread_directory);
 }
 
 static void list_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection)
 {
 	struct mf_task_walk walk = start_walk(runtime, inspection);
 	mf_cpython_look(walk.python);
-	mf_codes_begin_round(&walk.python->codes);
-	MF_EACH(mark, &walk.python->tstates.marks)
-		mf_list_asyncio_tasks(&walk, mark->interp);
+	mf_codes_begin_generation(&walk.python->codes);
+	MF_EACH(head, &walk.python->tstates.heads)
+		mf_list_asyncio_tasks(&walk, head->interp);
 	mf_list_greenlets(&walk);
 	end_walk(&walk);
 }

@@ -29,14 +29,14 @@ static uint64_t open_cell(const struct reading *reading, uint64_t value)
 // the module's.
 static void add(struct reading *reading, uint64_t name, uint64_t value)
 {
-	size_t place = 0;
-	while (place < reading->count && reading->variables[place].name != name)
-		place++;
-	if (place == MAX_VARIABLES || (place < reading->count && reading->variables[place].value))
+	size_t index = 0;
+	while (index < reading->count && reading->variables[index].name != name)
+		index++;
+	if (index == MAX_VARIABLES || (index < reading->count && reading->variables[index].value))
 		return;
-	reading->variables[place].name = name;
-	reading->variables[place].value = value;
-	reading->count += place == reading->count;
+	reading->variables[index].name = name;
+	reading->variables[index].value = value;
+	reading->count += index == reading->count;
 }
 
 // `kinds` is where a byte for each tells whether it is a cell; without them, `are_cells` does. Gives the next slot.

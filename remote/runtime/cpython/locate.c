@@ -36,7 +36,7 @@ static uint64_t find_interp_head(struct mf_target *target, struct mf_module *mod
 	return head ? head : mf_module_symbol(module, "interp_head").start;
 }
 
-static bool take_part(const char **text, unsigned *ret)
+static bool parse_part(const char **text, unsigned *ret)
 {
 	char *end;
 	if (!isdigit((unsigned char)**text))
@@ -53,14 +53,14 @@ static bool parse_version(const char *text, uint32_t *ret)
 	unsigned major;
 	unsigned minor;
 	unsigned micro;
-	if (!take_part(&text, &major) || *text++ != '.' || !take_part(&text, &minor) || *text++ != '.' ||
-	    !take_part(&text, &micro))
+	if (!parse_part(&text, &major) || *text++ != '.' || !parse_part(&text, &minor) || *text++ != '.' ||
+	    !parse_part(&text, &micro))
 		return false;
 	unsigned level = *text == 'a' ? MF_ALPHA : *text == 'b' ? MF_BETA : *text == 'r' ? MF_CANDIDATE : MF_FINAL;
 	unsigned serial = 0;
 	text += strspn(text, "abrc");
 	if (level != MF_FINAL)
-		take_part(&text, &serial);
+		parse_part(&text, &serial);
 	text += strcspn(text, " ");
 	*ret = MF_HEX_VERSION(major, minor, micro, level, MF_HEX_SERIAL(serial));
 	return (mf_starts_with(text, " (") || mf_starts_with(text, " |")) &&

@@ -152,9 +152,9 @@ bool mf_cpython_identify_lock(struct mf_runtime *runtime, struct mf_snapshot *me
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	struct waiter waiter = { python, { &python->build.layout, memory, 0 }, wait, NULL };
 	mf_cpython_look(python);
-	MF_EACH(mark, &python->tstates.marks) {
-		*ret = (struct mf_lock){ .kind = MF_WAIT_GIL, .owner = mark->interp };
-		if (is_gil(&waiter, mark->interp))
+	MF_EACH(head, &python->tstates.heads) {
+		*ret = (struct mf_lock){ .kind = MF_WAIT_GIL, .owner = head->interp };
+		if (is_gil(&waiter, head->interp))
 			return true;
 	}
 	bool is_semaphore = !wait->expected || (int32_t)wait->expected < 0; // the second in musl

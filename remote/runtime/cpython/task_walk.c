@@ -13,5 +13,5 @@ void mf_report_task(struct mf_task_walk *walk, const char *kind, uint64_t name, 
 						   mf_spell_name(walk->objects.heap, name, &text);
 	walk->stack.frames.count = 0;
 	mf_cpython_name_frames(walk->python, &walk->chain, walk->inspection->memory, &walk->stack);
-	walk->inspection->take_task(walk->inspection, kind, is_named ? text.text : fallback, &walk->stack);
+	walk->inspection->add_task(walk->inspection, kind, is_named ? text.text : fallback, &walk->stack);
 }

@@ -4,7 +4,7 @@
 
 #define MAX_INTERPRETERS 10000
 #define MAX_TSTATES 100000
-// How many thread states we expect to be made between a refresh and a capture, at the very most.
+// How many thread states we expect to be made between a refresh and a copy, at the very most.
 #define MAX_NEW_TSTATES 32
 
 enum { STATUS_ACTIVE = 1 << 4 };
@@ -40,25 +40,25 @@ static bool read_tstate(struct mf_heap heap, uint64_t interp, uint64_t address, 
 	return true;
 }
 
-static struct mf_list_mark read_mark(struct mf_heap heap, uint64_t interp)
+static struct mf_list_head read_head(struct mf_heap heap, uint64_t interp)
 {
-	struct mf_list_mark mark = { .interp = interp,
-				     .head = mf_heap_word(heap, interp + heap.layout->interp.threads_head) };
-	if (mark.head) {
-		mark.second = mf_heap_word(heap, mark.head + heap.layout->tstate.next);
-		mark.head_thread = mf_heap_word(heap, mark.head + heap.layout->tstate.thread_id);
+	struct mf_list_head head = { .interp = interp,
+				     .first = mf_heap_word(heap, interp + heap.layout->interp.threads_head) };
+	if (head.first) {
+		head.second = mf_heap_word(heap, head.first + heap.layout->tstate.next);
+		head.first_thread = mf_heap_word(heap, head.first + heap.layout->tstate.thread_id);
 	}
-	return mark;
+	return head;
 }
 
 static bool lists_are_unchanged(const struct mf_tstates *tstates, struct mf_heap heap)
 {
-	uint64_t first = tstates->marks.count ? tstates->marks.items[0].interp : 0;
+	uint64_t first = tstates->heads.count ? tstates->heads.items[0].interp : 0;
 	if (mf_heap_word(heap, tstates->build->interpreters) != first)
 		return false;
-	MF_EACH(mark, &tstates->marks) {
-		struct mf_list_mark now = read_mark(heap, mark->interp);
-		if (memcmp(&now, mark, sizeof now) != 0)
+	MF_EACH(head, &tstates->heads) {
+		struct mf_list_head now = read_head(heap, head->interp);
+		if (memcmp(&now, head, sizeof now) != 0)
 			return false;
 	}
 	return true;
@@ -68,14 +68,14 @@ static bool lists_are_unchanged(const struct mf_tstates *tstates, struct mf_heap
 static bool walk_lists(struct mf_tstates *tstates, struct mf_heap heap)
 {
 	bool whole = true;
-	tstates->known.all.count = tstates->marks.count = 0;
+	tstates->known.all.count = tstates->heads.count = 0;
 	for (uint64_t interp = mf_heap_word(heap, tstates->build->interpreters);
-	     interp && tstates->marks.count < MAX_INTERPRETERS;
+	     interp && tstates->heads.count < MAX_INTERPRETERS;
 	     interp = mf_heap_word(heap, interp + heap.layout->interp.next)) {
-		struct mf_list_mark mark = read_mark(heap, interp);
-		if (!mf_vec_push(&tstates->marks, mark))
+		struct mf_list_head head = read_head(heap, interp);
+		if (!mf_vec_push(&tstates->heads, head))
 			return false;
-		uint64_t address = mark.head;
+		uint64_t address = head.first;
 		struct mf_tstate tstate;
 		while (tstates->known.all.count < MAX_TSTATES && read_tstate(heap, interp, address, &tstate) &&
 		       mf_vec_push(&tstates->known.all, tstate))
@@ -103,7 +103,7 @@ void mf_tstates_refresh(struct mf_tstates *tstates, struct mf_target *target)
 void mf_tstates_free(struct mf_tstates *tstates)
 {
 	mf_vec_free(&tstates->known.all);
-	mf_vec_free(&tstates->marks);
+	mf_vec_free(&tstates->heads);
 	mf_snapshot_free(&tstates->present);
 	mf_vec_free(&tstates->forecast.pages);
 }
@@ -127,7 +127,7 @@ static void select_newest(const struct mf_tstates *tstates, struct mf_heap heap,
 			  struct mf_tstate_list *ret)
 {
 	uint64_t interp = mf_heap_word(heap, tstates->build->interpreters);
-	for (size_t seen = 0; interp && seen < tstates->marks.count + MAX_NEW_TSTATES; seen++) {
+	for (size_t seen = 0; interp && seen < tstates->heads.count + MAX_NEW_TSTATES; seen++) {
 		uint64_t address = mf_heap_word(heap, interp + heap.layout->interp.threads_head);
 		struct mf_tstate tstate;
 		for (int i = 0; i < MAX_NEW_TSTATES && read_tstate(heap, interp, address, &tstate); i++) {

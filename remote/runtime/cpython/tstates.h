@@ -1,6 +1,6 @@
 // tstates.h: which thread states belong to which thread, and who holds the GIL.
 //
-// The lists are walked with nothing held. A capture then only checks their heads, where new thread
+// The lists are walked with nothing held. A copy then only checks their heads, where new thread
 // states go in.
 #pragma once
 
@@ -20,14 +20,14 @@ struct mf_tstate_list {
 	MF_VEC(struct mf_tstate) all;
 };
 
-struct mf_list_mark {
-	uint64_t interp, head, second, head_thread;
+struct mf_list_head {
+	uint64_t interp, first, second, first_thread;
 };
 
 struct mf_tstates {
 	const struct mf_cpython_build *build;
 	struct mf_tstate_list known; // newest interpreter first
-	MF_VEC(struct mf_list_mark) marks;
+	MF_VEC(struct mf_list_head) heads;
 	bool outdated;
 	struct mf_snapshot present; // open, and renewed by each refresh
 	struct mf_forecast forecast;

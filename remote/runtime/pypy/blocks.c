@@ -124,13 +124,13 @@ static struct mf_pypy_block *insert(struct mf_pypy_blocks *blocks, struct mf_pyp
 	}
 	struct mf_pypy_block *all = blocks->known.items;
 	size_t end = mf_span_rank(all, blocks->known.count, sizeof *all, block->span.end - 1);
-	size_t place = end;
-	while (place > 0 && mf_spans_overlap(all[place - 1].span, block->span))
-		free_block(&all[--place]);
-	memmove(all + place + 1, all + end, (blocks->known.count - end) * sizeof *all);
-	blocks->known.count += 1 - (end - place);
-	all[place] = *block;
-	return &all[place];
+	size_t first = end;
+	while (first > 0 && mf_spans_overlap(all[first - 1].span, block->span))
+		free_block(&all[--first]);
+	memmove(all + first + 1, all + end, (blocks->known.count - end) * sizeof *all);
+	blocks->known.count += 1 - (end - first);
+	all[first] = *block;
+	return &all[first];
 }
 
 struct mf_pypy_block *mf_pypy_blocks_find(struct mf_pypy_blocks *blocks, struct mf_pypy_heap *heap, uint64_t address)

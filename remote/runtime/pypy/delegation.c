@@ -25,18 +25,18 @@ static bool has_objects(const struct mf_pypy_resume *resume)
 }
 
 // How many more frames than the scopes show, once a bridge's are corrected, every guard in some live scope knows of.
-static size_t count_missing(const struct mf_pypy_place *place)
+static size_t count_missing(const struct mf_pypy_trace_point *point)
 {
-	const struct mf_pypy_block *block = place->block;
+	const struct mf_pypy_block *block = point->block;
 	int64_t most = block->correction;
 	MF_EACH(scope, &block->scopes) {
-		if (!scope->start || !mf_pypy_scope_is_live(scope, place->offset))
+		if (!scope->start || !mf_pypy_scope_is_live(scope, point->offset))
 			continue;
 		int64_t least = INT64_MAX;
 		MF_EACH(guard, &block->guards)
 			if (least > most && mf_pypy_scope_is_live(scope, guard->offset))
 				least = MF_MIN(least, mf_pypy_surplus_at(block, guard->offset,
-									 mf_pypy_resume_at(place, guard)));
+									 mf_pypy_resume_at(point, guard)));
 		most = least == INT64_MAX ? most : MF_MAX(most, least);
 	}
 	return (size_t)(most - block->correction);
@@ -55,11 +55,11 @@ static bool is_frame_of(const struct mf_pypy_frame *scope, const struct mf_pypy_
 
 // Reads the guard's frames until it has met each of those wanted, in order. A generator that delegates to its own
 // kind meets them too early, and then the count of the missing ones tells. Leaves none if they do not fit.
-static void read_frames(const struct mf_pypy_place *place, struct mf_pypy_guard *guard, struct mf_pypy_values values,
-			struct wanted wanted, struct found *ret)
+static void read_frames(const struct mf_pypy_trace_point *point, struct mf_pypy_guard *guard,
+			struct mf_pypy_values values, struct wanted wanted, struct found *ret)
 {
-	const struct mf_pypy_resume *resume = mf_pypy_resume_at(place, guard);
-	struct mf_pypy_heap heap = *place->heap;
+	const struct mf_pypy_resume *resume = mf_pypy_resume_at(point, guard);
+	struct mf_pypy_heap heap = *point->heap;
 	uint64_t descriptor = mf_pypy_ref(&heap, guard->slot);
 	size_t met = 0;
 	size_t count = 0;
@@ -70,7 +70,7 @@ static void read_frames(const struct mf_pypy_place *place, struct mf_pypy_guard 
 		struct mf_pypy_frame *frame = &ret->frames[i];
 		*frame = entered->is_virtual ?
 				 mf_pypy_frame_of(entered->code, MF_PYPY_NO_POSITION) :
-				 mf_pypy_frame_at(&heap, place->codes,
+				 mf_pypy_frame_at(&heap, point->codes,
 						  mf_pypy_resume_object(&heap, descriptor, values, entered->frame));
 		for (size_t older = 0; older < i; older++)
 			heap.failed |= frame->object && frame->object == ret->frames[older].object;
@@ -84,22 +84,22 @@ static void read_frames(const struct mf_pypy_place *place, struct mf_pypy_guard 
 }
 
 // False if no guard nearby has any frame object.
-static bool find_frames(const struct mf_pypy_place *place, struct wanted *wanted, struct found *ret)
+static bool find_frames(const struct mf_pypy_trace_point *point, struct wanted *wanted, struct found *ret)
 {
 	struct mf_pypy_values values = { 0 };
 	bool has_any = false;
 	struct mf_pypy_guard *guard;
 	ret->count = 0;
-	for (size_t rank = 0; !ret->count && rank < MAX_GUARDS_ASKED && (guard = mf_pypy_nearest_guard(place, rank));
+	for (size_t rank = 0; !ret->count && rank < MAX_GUARDS_ASKED && (guard = mf_pypy_nearest_guard(point, rank));
 	     rank++) {
-		if (!has_objects(mf_pypy_resume_at(place, guard)))
+		if (!has_objects(mf_pypy_resume_at(point, guard)))
 			continue;
 		if (!has_any) {
-			values = mf_pypy_find_values(place->heap, place->registers, place->base);
-			wanted->missing = count_missing(place);
+			values = mf_pypy_find_values(point->heap, point->registers, point->base);
+			wanted->missing = count_missing(point);
 		}
 		has_any = true;
-		read_frames(place, guard, values, *wanted, ret);
+		read_frames(point, guard, values, *wanted, ret);
 	}
 	return has_any;
 }
@@ -113,12 +113,12 @@ static bool is_same(const struct answer *answer, const struct found *found)
 }
 
 // Makes `found` the answer that leads for the innermost live scope, if there is any.
-static void vote(const struct mf_pypy_place *place, struct found *found)
+static void vote(const struct mf_pypy_trace_point *point, struct found *found)
 {
-	struct mf_pypy_block *block = place->block;
+	struct mf_pypy_block *block = point->block;
 	uint64_t innermost = 0;
 	for (size_t i = 0; i < block->scopes.count; i++)
-		innermost = mf_pypy_scope_is_live(&block->scopes.items[i], place->offset) ? i : innermost;
+		innermost = mf_pypy_scope_is_live(&block->scopes.items[i], point->offset) ? i : innermost;
 	struct answer *answer = mf_map_get(&block->delegations, innermost);
 	if (!answer && (!found->count || !(answer = calloc(1, sizeof *answer)) ||
 			!mf_map_put(&block->delegations, innermost, answer))) {
@@ -138,17 +138,17 @@ static void vote(const struct mf_pypy_place *place, struct found *found)
 		found->frames[i] = (struct mf_pypy_frame){ .id = answer->ids[i], .position = MF_PYPY_NO_POSITION };
 }
 
-void mf_pypy_add_delegating_frames(const struct mf_pypy_place *place, struct mf_pypy_frames *frames, size_t first)
+void mf_pypy_add_delegating_frames(const struct mf_pypy_trace_point *point, struct mf_pypy_frames *frames, size_t first)
 {
 	struct found found;
 	struct wanted wanted = { frames->list.items + first, frames->list.count - first, 0 };
-	if (!wanted.count || !find_frames(place, &wanted, &found))
+	if (!wanted.count || !find_frames(point, &wanted, &found))
 		return;
-	vote(place, &found);
+	vote(point, &found);
 	if (!found.count && wanted.missing)
 		found.frames[found.count++] = (struct mf_pypy_frame){ .is_lost = true };
 	if (found.count)
 		frames->list.count = first;
 	for (size_t i = 0; i < found.count; i++)
-		mf_pypy_frames_add(frames, place->heap, found.frames[i]);
+		mf_pypy_frames_add(frames, point->heap, found.frames[i]);
 }

@@ -6,8 +6,9 @@
 #pragma once
 
 #include "runtime/pypy/frames.h"
-#include "runtime/pypy/place.h"
+#include "runtime/pypy/trace_point.h"
 
 // The frames from `first` on are those of the live scopes. They become one lost frame if some are missing among
 // them and cannot be found.
-void mf_pypy_add_delegating_frames(const struct mf_pypy_place *place, struct mf_pypy_frames *frames, size_t first);
+void mf_pypy_add_delegating_frames(const struct mf_pypy_trace_point *point, struct mf_pypy_frames *frames,
+				   size_t first);

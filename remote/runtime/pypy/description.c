@@ -5,10 +5,10 @@
 #include <stdio.h>
 
 #define TYPE_ID_MASK UINT32_MAX
-#define RING_HEAD_MARK UINT32_MAX // where a thread has MF_PYPY_THREAD_READY
+#define RING_HEAD_TAG UINT32_MAX // where a thread has MF_PYPY_THREAD_READY
 #define MAX_KEPT_OUT_FIELDS 6
 #define MOVING_READ_ATTEMPTS 3
-#define VERSION_MARK "\n[PyPy "
+#define VERSION_BANNER "\n[PyPy "
 #define MAX_VERSION_LINE 256
 
 #define FRAME "pypy.interpreter.pyframe.PyFrame.inst_"
@@ -112,7 +112,7 @@ static int find_position_index(const struct mf_pypy_description *description, st
 // It is known by its oldest thread, which seldom goes. With none, it points to itself.
 static uint64_t find_threads(struct mf_pypy_segment *segment)
 {
-	for (uint64_t at = 0; mf_pypy_segment_find(segment, RING_HEAD_MARK, UINT64_MAX, &at);) {
+	for (uint64_t at = 0; mf_pypy_segment_find(segment, RING_HEAD_TAG, UINT64_MAX, &at);) {
 		const unsigned char *head = mf_pypy_segment_at(segment, at, MF_PYPY_THREAD_FIELDS);
 		if (!head || mf_load_word(head + MF_WORD))
 			continue;
@@ -157,14 +157,14 @@ static void find_version(struct mf_pypy_description *description, const struct m
 	snprintf(description->title, sizeof description->title, "PyPy");
 	snprintf(description->version, sizeof description->version, "unknown");
 	size_t size = mf_span_size(segment->span);
-	const char *mark = memmem(segment->bytes, size, VERSION_MARK, strlen(VERSION_MARK));
-	size_t offset = mark ? (size_t)(mark - (const char *)segment->bytes) : 0;
+	const char *banner = memmem(segment->bytes, size, VERSION_BANNER, strlen(VERSION_BANNER));
+	size_t offset = banner ? (size_t)(banner - (const char *)segment->bytes) : 0;
 	if (offset < MAX_VERSION_LINE || size - offset < MAX_VERSION_LINE)
 		return;
 	char text[2 * MAX_VERSION_LINE] = { 0 };
-	const char *start = memrchr(mark - MAX_VERSION_LINE, '\0', MAX_VERSION_LINE);
-	memcpy(text, start ? start + 1 : mark, sizeof text / 2 + (size_t)(mark - (start ? start + 1 : mark)) - 1);
-	const char *release = strstr(text, VERSION_MARK) + strlen(VERSION_MARK);
+	const char *start = memrchr(banner - MAX_VERSION_LINE, '\0', MAX_VERSION_LINE);
+	memcpy(text, start ? start + 1 : banner, sizeof text / 2 + (size_t)(banner - (start ? start + 1 : banner)) - 1);
+	const char *release = strstr(text, VERSION_BANNER) + strlen(VERSION_BANNER);
 	snprintf(description->version, sizeof description->version, "%.*s", (int)strspn(release, "0123456789."),
 		 release);
 	size_t major = strspn(text, "0123456789");

@@ -79,9 +79,10 @@ uint64_t mf_pypy_item(struct mf_pypy_heap *heap, struct mf_pypy_array array, int
 
 int16_t mf_pypy_short_item(struct mf_pypy_heap *heap, struct mf_pypy_array array, int64_t index)
 {
-	uint64_t place = (uint64_t)index + (index < 0 ? array.count : 0);
+	uint64_t from_start = (uint64_t)index + (index < 0 ? array.count : 0);
 	uint64_t item;
-	if (place >= array.count || !load(heap, array.items + place * sizeof(int16_t), sizeof(int16_t), &item))
+	if (from_start >= array.count ||
+	    !load(heap, array.items + from_start * sizeof(int16_t), sizeof(int16_t), &item))
 		item = mf_pypy_fail(heap);
 	return (int16_t)item;
 }

@@ -1,6 +1,6 @@
 #include "runtime/pypy/pypy.h"
 
-#include "runtime/pypy/placing.h"
+#include "runtime/pypy/anchors.h"
 #include "runtime/pypy/stack.h"
 #include "runtime/pypy/traces.h"
 #include "runtime/thread_descriptor.h"
@@ -63,22 +63,22 @@ static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
 	return !holder || mf_vec_push(&ret->list, holder);
 }
 
-static void *create_capture(void)
+static void *create_copy(void)
 {
-	return calloc(1, sizeof(struct mf_pypy_capture));
+	return calloc(1, sizeof(struct mf_pypy_copy));
 }
 
-static void destroy_capture(void *opaque)
+static void destroy_copy(void *opaque)
 {
-	struct mf_pypy_capture *capture = opaque;
-	mf_vec_free(&capture->entries);
-	mf_vec_free(&capture->bases);
-	mf_vec_free(&capture->frames);
-	free(capture);
+	struct mf_pypy_copy *copy = opaque;
+	mf_vec_free(&copy->entries);
+	mf_vec_free(&copy->bases);
+	mf_vec_free(&copy->frames);
+	free(copy);
 }
 
-static void capture(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-		    void *ret)
+static void copy_frames(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+			void *ret)
 {
 	mf_pypy_read_stack((struct mf_pypy *)runtime, thread, snapshot, ret);
 }
@@ -99,12 +99,12 @@ static bool is_in_arena(struct mf_pypy *pypy, struct mf_snapshot *memory, uint64
 	return true;
 }
 
-static enum mf_unwind_status step(struct mf_runtime *runtime, void *opaque, const struct mf_guided_step *step)
+static enum mf_unwind_status step(struct mf_runtime *runtime, void *opaque, const struct mf_frame_step *step)
 {
-	const struct mf_pypy_capture *capture = opaque;
+	const struct mf_pypy_copy *copy = opaque;
 	uint64_t sp = step->frame->sp;
-	size_t rank = mf_span_rank(capture->bases.items, capture->bases.count, MF_WORD, sp - 1);
-	uint64_t base = rank < capture->bases.count ? capture->bases.items[rank] : 0;
+	size_t rank = mf_span_rank(copy->bases.items, copy->bases.count, MF_WORD, sp - 1);
+	uint64_t base = rank < copy->bases.count ? copy->bases.items[rank] : 0;
 	if (base != sp && !is_in_arena((struct mf_pypy *)runtime, step->code, step->frame->pc))
 		return MF_UNWIND_NO_INFO;
 	enum mf_unwind_status status = mf_pypy_step_trace(step, base);
@@ -115,9 +115,9 @@ static enum mf_unwind_status step(struct mf_runtime *runtime, void *opaque, cons
 
 static void list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anchors *ret)
 {
-	const struct mf_pypy_capture *capture = opaque;
-	ret->are_guided = true;
-	MF_EACH(base, &capture->bases)
+	const struct mf_pypy_copy *copy = opaque;
+	ret->are_stepped_by_runtime = true;
+	MF_EACH(base, &copy->bases)
 		if (!mf_vec_push(&ret->addresses, *base))
 			return;
 }
@@ -127,20 +127,20 @@ static enum mf_verdict resolve(struct mf_runtime *runtime, const struct mf_held_
 			       struct mf_python_stack *ret)
 {
 	struct mf_pypy *pypy = (struct mf_pypy *)runtime;
-	const struct mf_pypy_capture *capture = opaque;
+	const struct mf_pypy_copy *copy = opaque;
 	ret->frames.count = 0;
-	ret->holds_gil = capture->holds_gil;
-	ret->runs_python = capture->runs_python;
-	if (capture->needs_blocks)
+	ret->holds_gil = copy->holds_gil;
+	ret->runs_python = copy->runs_python;
+	if (copy->needs_blocks)
 		mf_pypy_blocks_find_head(&pypy->blocks, &pypy->description, pypy->modules->target);
-	if ((capture->needs_blocks && pypy->blocks.head) || !mf_pypy_place_frames(capture, native, ret))
+	if ((copy->needs_blocks && pypy->blocks.head) || !mf_pypy_anchor_frames(copy, native, ret))
 		return MF_VERDICT_STALE;
 	// Outside a system call, registers may hold a trace's values, or the only pointer to the innermost entry.
 	const struct mf_position *position = &thread->position;
-	if (capture->entries.count && position->registers.known != MF_ALL_REGISTERS &&
-	    (position->syscall == MF_NO_SYSCALL || capture->verdict == MF_VERDICT_DOUBTFUL))
-		return MF_MAX(capture->verdict, MF_VERDICT_NEEDS_REGISTERS);
-	return capture->verdict;
+	if (copy->entries.count && position->registers.known != MF_ALL_REGISTERS &&
+	    (position->syscall == MF_NO_SYSCALL || copy->verdict == MF_VERDICT_DOUBTFUL))
+		return MF_MAX(copy->verdict, MF_VERDICT_NEEDS_REGISTERS);
+	return copy->verdict;
 }
 
 static enum mf_role role(struct mf_runtime *runtime, struct mf_module *module, uint64_t address)
@@ -171,10 +171,10 @@ const struct mf_runtime_ops mf_pypy_ops = {
 	.detach = detach,
 	.prepare = prepare,
 	.list_running = list_running,
-	.create_capture = create_capture,
-	.destroy_capture = destroy_capture,
-	.capture = capture,
-	.guide = { .step = step, .list_anchors = list_anchors },
+	.create_copy = create_copy,
+	.destroy_copy = destroy_copy,
+	.copy = copy_frames,
+	.hooks = { .step = step, .list_anchors = list_anchors },
 	.resolve = resolve,
 	.role = role,
 	.identify_lock = identify_lock,

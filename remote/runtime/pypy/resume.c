@@ -15,7 +15,7 @@ enum { TAG_CONSTANT, TAG_INTEGER, TAG_SLOT, TAG_VIRTUAL };
 #define MAX_NUMBERING_READ (4 * MF_KIB)
 #define MAX_ENTERED 512
 
-static int32_t take_number(struct mf_cursor *cursor)
+static int32_t consume_number(struct mf_cursor *cursor)
 {
 	uint32_t value = 0;
 	for (int i = 0; i < MAX_NUMBER_LENGTH; i++) {
@@ -94,11 +94,11 @@ static void read_virtual_frame(struct mf_pypy_heap *heap, struct mf_pypy_codes *
 static void read_root(struct mf_pypy_heap *heap, uint64_t original, struct mf_cursor *numbers,
 		      struct mf_pypy_resume *ret)
 {
-	int32_t count = take_number(numbers);
+	int32_t count = consume_number(numbers);
 	ret->has_root = count > 0;
 	ret->root_position = MF_PYPY_NO_POSITION;
 	for (int32_t i = 0; i < count && !numbers->failed; i++) {
-		mf_pypy_tagged value = (mf_pypy_tagged)take_number(numbers);
+		mf_pypy_tagged value = (mf_pypy_tagged)consume_number(numbers);
 		if (i > 0 && i - 1 == heap->description->position_index)
 			ret->root_position = read_position(heap, original, value);
 	}
@@ -115,21 +115,21 @@ struct mf_pypy_resume *mf_pypy_resume_read(struct mf_pypy_heap *heap, struct mf_
 		heap->failed = true;
 		return NULL;
 	}
-	take_number(&numbers); // the size of the rest
-	take_number(&numbers); // how many values the guard saves
+	consume_number(&numbers); // the size of the rest
+	consume_number(&numbers); // how many values the guard saves
 	struct mf_pypy_resume head = { .guard_kind = mf_pypy_kind_of(heap, guard) };
 	read_root(heap, original, &numbers, &head);
-	head.count = (size_t)take_number(&numbers);
+	head.count = (size_t)consume_number(&numbers);
 	struct mf_pypy_resume *resume =
 		head.count <= MAX_ENTERED ? malloc(sizeof head + head.count * sizeof *head.entered) : NULL;
 	if (resume)
 		*resume = head;
 	for (size_t i = 0; resume && i < head.count && !heap->failed; i++) {
 		struct mf_pypy_entered *frame = &resume->entered[i];
-		*frame = (struct mf_pypy_entered){ .frame = (mf_pypy_tagged)take_number(&numbers),
+		*frame = (struct mf_pypy_entered){ .frame = (mf_pypy_tagged)consume_number(&numbers),
 						   .position = MF_PYPY_NO_POSITION,
 						   .caller = NO_VALUE };
-		take_number(&numbers); // the reference to it
+		consume_number(&numbers); // the reference to it
 		frame->is_virtual = (frame->frame & TAG_MASK) == TAG_VIRTUAL;
 		if (frame->is_virtual)
 			read_virtual_frame(heap, codes, original, frame);
@@ -149,8 +149,8 @@ uint64_t mf_pypy_resume_object(struct mf_pypy_heap *heap, uint64_t guard, struct
 		return read_constant(heap, original_of(heap, guard), value, &object) ? mf_pypy_follow(heap, object) : 0;
 	if ((value & TAG_MASK) != TAG_SLOT)
 		return mf_pypy_fail(heap);
-	struct mf_pypy_array places = mf_pypy_items(heap, mf_pypy_member(heap, guard, MF_PYPY_USHORT_ARRAY));
-	uint16_t slot = (uint16_t)mf_pypy_short_item(heap, places, index_of(value));
+	struct mf_pypy_array slots = mf_pypy_items(heap, mf_pypy_member(heap, guard, MF_PYPY_USHORT_ARRAY));
+	uint16_t slot = (uint16_t)mf_pypy_short_item(heap, slots, index_of(value));
 	unsigned number;
 	if (values.registers && mf_pypy_register_of_slot(slot, &number))
 		return mf_pypy_follow(heap, values.registers->value[number]);

@@ -19,14 +19,14 @@ struct reading {
 	const struct mf_registers *registers;
 	const struct mf_pypy_thread *thread;
 	struct mf_pypy_heap heap;
-	struct mf_pypy_capture *capture;
+	struct mf_pypy_copy *copy;
 	size_t settled; // how many of the outer frames no trace is running
 };
 
 // Gives why older entries are missing, or NULL.
 static const char *read_entries(struct reading *reading)
 {
-	struct mf_pypy_capture *capture = reading->capture;
+	struct mf_pypy_copy *copy = reading->copy;
 	struct mf_loop_guard guard = { 0 };
 	const char *gap = NULL;
 	unsigned char bytes[ENTRY_SIZE] = { 0 };
@@ -36,14 +36,14 @@ static const char *read_entries(struct reading *reading)
 		uint64_t kind = mf_load_word(bytes + ENTRY_KIND);
 		struct mf_pypy_entry entry = { address, mf_load_word(bytes + ENTRY_VALUE), kind == KIND_COMPILED };
 		if (!is_read || (kind != KIND_INTERPRETED && !entry.is_compiled) ||
-		    !mf_vec_push(&capture->entries, entry) ||
-		    (entry.is_compiled && !mf_vec_push(&capture->bases, entry.value))) {
+		    !mf_vec_push(&copy->entries, entry) ||
+		    (entry.is_compiled && !mf_vec_push(&copy->bases, entry.value))) {
 			gap = MF_GAP_BAD_FRAME;
 			break;
 		}
 	}
-	struct mf_pypy_entry *all = capture->entries.items;
-	for (size_t low = 0, high = capture->entries.count; low + 1 < high; low++, high--) {
+	struct mf_pypy_entry *all = copy->entries.items;
+	for (size_t low = 0, high = copy->entries.count; low + 1 < high; low++, high--) {
 		struct mf_pypy_entry younger = all[low];
 		all[low] = all[high - 1];
 		all[high - 1] = younger;
@@ -73,12 +73,12 @@ static void add_compiled_entry(struct reading *reading, size_t index)
 	struct mf_pypy_heap heap = reading->heap;
 	size_t count = frames->list.count;
 	uint64_t pc;
-	uint64_t base = reading->capture->entries.items[index].value;
+	uint64_t base = reading->copy->entries.items[index].value;
 	struct mf_pypy_block *block = find_block(reading, &heap, base, &pc);
 	if (block)
 		mf_pypy_add_activation(frames,
-				       (struct mf_pypy_place){ &heap, &pypy->codes, block, pc - block->span.start,
-							       index, base, reading->registers, 0 });
+				       (struct mf_pypy_trace_point){ &heap, &pypy->codes, block, pc - block->span.start,
+								     index, base, reading->registers, 0 });
 	if (block && !heap.failed)
 		return;
 
@@ -87,9 +87,9 @@ static void add_compiled_entry(struct reading *reading, size_t index)
 		frames->list.items[count - 1].position = MF_PYPY_NO_POSITION;
 		frames->list.items[count - 1].is_running = true;
 	}
-	reading->capture->needs_blocks |= !pypy->blocks.head;
+	reading->copy->needs_blocks |= !pypy->blocks.head;
 	// A trace leaves through routines that are in no block.
-	if (heap.failed || !pypy->blocks.head || index + 1 < reading->capture->entries.count)
+	if (heap.failed || !pypy->blocks.head || index + 1 < reading->copy->entries.count)
 		mf_pypy_frames_add(frames, &reading->heap,
 				   (struct mf_pypy_frame){ .entry = index, .is_running = true, .is_lost = true });
 }
@@ -111,7 +111,7 @@ static bool agrees(const struct reading *reading, size_t skipped)
 	return true;
 }
 
-static void take_from_chain(struct reading *reading, size_t skipped)
+static void copy_from_chain(struct reading *reading, size_t skipped)
 {
 	struct mf_pypy_frames *frames = &reading->pypy->frames;
 	const struct mf_pypy_frame *seen;
@@ -135,7 +135,7 @@ static void doubt_trace_being_left(struct reading *reading)
 	size_t count = reading->pypy->frames.list.count;
 	size_t first = count;
 	for (; first > 1 && frames[first - 1].link != MF_PYPY_DIRECT &&
-	       !reading->capture->entries.items[frames[first - 1].entry].is_compiled;
+	       !reading->copy->entries.items[frames[first - 1].entry].is_compiled;
 	     first--)
 		frames[first - 1].is_running |= frames[first - 1].link == MF_PYPY_THROUGH_TRACE;
 	frames[first - 1].is_running |= first < count;
@@ -159,7 +159,7 @@ static bool try_chain(struct reading *reading, uint64_t start, enum origin origi
 	size_t length = chain->frames.list.count;
 	for (size_t skipped = 0; skipped < length && length - skipped + 1 >= reading->settled; skipped++) {
 		if (agrees(reading, skipped)) {
-			take_from_chain(reading, skipped);
+			copy_from_chain(reading, skipped);
 			doubt_trace_being_left(reading);
 			return true;
 		}
@@ -186,7 +186,7 @@ static bool complete_from_chain(struct reading *reading)
 	if (context && try_chain(reading, mf_pypy_word(heap, mf_pypy_field(heap, context, MF_PYPY_CONTEXT_TOP_FRAME)),
 				 FROM_CONTEXT))
 		return true;
-	const struct mf_pypy_entry *last = &reading->capture->entries.items[reading->capture->entries.count - 1];
+	const struct mf_pypy_entry *last = &reading->copy->entries.items[reading->copy->entries.count - 1];
 	if (!last->is_compiled)
 		return false;
 	// In a callee, such as the collector, registers may hold any frame of any thread.
@@ -197,13 +197,13 @@ static bool complete_from_chain(struct reading *reading)
 	return try_jitframe(reading, values.jitframe);
 }
 
-static void add_result(struct mf_pypy_capture *capture, struct mf_python_frame frame)
+static void add_result(struct mf_pypy_copy *copy, struct mf_python_frame frame)
 {
-	size_t count = capture->frames.count;
+	size_t count = copy->frames.count;
 	if (frame.gap)
-		capture->verdict = MF_MAX(capture->verdict, MF_VERDICT_DOUBTFUL);
-	if ((!frame.gap || !count || !capture->frames.items[count - 1].gap) && !mf_vec_push(&capture->frames, frame))
-		capture->verdict = MF_VERDICT_STALE;
+		copy->verdict = MF_MAX(copy->verdict, MF_VERDICT_DOUBTFUL);
+	if ((!frame.gap || !count || !copy->frames.items[count - 1].gap) && !mf_vec_push(&copy->frames, frame))
+		copy->verdict = MF_VERDICT_STALE;
 }
 
 static void name_frames(struct reading *reading)
@@ -218,31 +218,31 @@ static void name_frames(struct reading *reading)
 			frame->code ? frame->code :
 				      mf_pypy_code_with_id(&reading->pypy->codes, &reading->heap, frame->id);
 		if (!code)
-			add_result(reading->capture,
+			add_result(reading->copy,
 				   (struct mf_python_frame){ .gap = GAP_UNKNOWN_FRAME, .anchor = frame->entry });
 		else if (!code->hidden)
-			add_result(reading->capture, (struct mf_python_frame){
-							     .function = code->function,
-							     .file = code->file,
-							     .line = mf_pypy_code_line(code, frame->position),
-							     .jit_run = frame->way != MF_PYPY_INTERPRETED,
-							     .inlined = frame->way == MF_PYPY_INLINED,
-							     .line_approximate = frame->is_running,
-							     .anchor = frame->entry,
-						     });
+			add_result(reading->copy, (struct mf_python_frame){
+							  .function = code->function,
+							  .file = code->file,
+							  .line = mf_pypy_code_line(code, frame->position),
+							  .jit_run = frame->way != MF_PYPY_INTERPRETED,
+							  .inlined = frame->way == MF_PYPY_INLINED,
+							  .line_approximate = frame->is_running,
+							  .anchor = frame->entry,
+						  });
 	}
 }
 
 static void read_frames(struct reading *reading)
 {
-	struct mf_pypy_capture *capture = reading->capture;
+	struct mf_pypy_copy *copy = reading->copy;
 	struct mf_pypy_frames *frames = &reading->pypy->frames;
 	const char *gap = read_entries(reading);
 	if (gap)
-		add_result(capture, (struct mf_python_frame){ .gap = gap });
+		add_result(copy, (struct mf_python_frame){ .gap = gap });
 	frames->list.count = 0;
-	for (size_t i = 0; i < capture->entries.count; i++) {
-		const struct mf_pypy_entry *entry = &capture->entries.items[i];
+	for (size_t i = 0; i < copy->entries.count; i++) {
+		const struct mf_pypy_entry *entry = &copy->entries.items[i];
 		if (entry->is_compiled)
 			add_compiled_entry(reading, i);
 		else
@@ -253,10 +253,10 @@ static void read_frames(struct reading *reading)
 	while (reading->settled < frames->list.count && !frames->list.items[reading->settled].is_running)
 		reading->settled++;
 	if (reading->heap.failed)
-		capture->verdict = MF_VERDICT_STALE;
+		copy->verdict = MF_VERDICT_STALE;
 	// Without the chain there are still the names. It is matched from the outer end, so that must be there.
 	if (frames->list.count && !gap && !complete_from_chain(reading) && reading->settled > 1)
-		capture->verdict = MF_MAX(capture->verdict, MF_VERDICT_DOUBTFUL);
+		copy->verdict = MF_MAX(copy->verdict, MF_VERDICT_DOUBTFUL);
 	name_frames(reading);
 }
 
@@ -267,10 +267,10 @@ static void forget_code(struct mf_pypy *pypy)
 }
 
 void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held, struct mf_snapshot *snapshot,
-			struct mf_pypy_capture *ret)
+			struct mf_pypy_copy *ret)
 {
 	const struct mf_pypy_description *description = &pypy->description;
-	*ret = (struct mf_pypy_capture){ .entries = ret->entries, .frames = ret->frames, .bases = ret->bases };
+	*ret = (struct mf_pypy_copy){ .entries = ret->entries, .frames = ret->frames, .bases = ret->bases };
 	ret->entries.count = ret->frames.count = ret->bases.count = 0;
 	const struct mf_pypy_thread *thread =
 		mf_pypy_threads_find(&pypy->threads, description, snapshot, held->inner_tid);
@@ -285,19 +285,19 @@ void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held,
 	ret->runs_python = ret->holds_gil || !description->gil;
 
 	// Only the holder of the GIL changes the heap.
-	bool is_still = ret->holds_gil || mf_pypy_thread_is_alone(thread, description, snapshot);
+	bool is_steady = ret->holds_gil || mf_pypy_thread_is_alone(thread, description, snapshot);
 	pypy->reads = (struct mf_pypy_reads){ .list = pypy->reads.list };
 	pypy->reads.list.count = 0;
 	struct reading reading = {
 		.pypy = pypy,
 		.registers = &held->position.registers,
 		.thread = thread,
-		.heap = { description, snapshot, is_still ? NULL : &pypy->reads, false },
-		.capture = ret,
+		.heap = { description, snapshot, is_steady ? NULL : &pypy->reads, false },
+		.copy = ret,
 	};
 	uint64_t learned = pypy->codes.learned;
 	read_frames(&reading);
-	if (!is_still && !mf_pypy_reads_hold(&reading.heap, &pypy->second_reading)) {
+	if (!is_steady && !mf_pypy_reads_hold(&reading.heap, &pypy->second_reading)) {
 		if (pypy->codes.learned != learned)
 			forget_code(pypy);
 		ret->verdict = MF_VERDICT_STALE;

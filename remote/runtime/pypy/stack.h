@@ -7,4 +7,4 @@
 #include "runtime/pypy/state.h"
 
 void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held, struct mf_snapshot *snapshot,
-			struct mf_pypy_capture *ret);
+			struct mf_pypy_copy *ret);

@@ -15,7 +15,7 @@ struct mf_pypy {
 	struct mf_span arena; // a mapping that was seen to hold blocks
 	unsigned arena_layout;
 
-	// Scratch for one capture.
+	// Scratch for one copy.
 	struct mf_pypy_frames frames; // outermost first
 	struct mf_pypy_chain chain;
 	struct mf_pypy_reads reads;
@@ -29,7 +29,7 @@ struct mf_pypy_entry {
 	bool is_compiled;
 };
 
-struct mf_pypy_capture {
+struct mf_pypy_copy {
 	MF_VEC(struct mf_pypy_entry) entries;  // outermost first
 	MF_VEC(struct mf_python_frame) frames; // likewise; each has the index of its entry for an anchor
 	MF_VEC(uint64_t) bases;		       // of the compiled entries, innermost first

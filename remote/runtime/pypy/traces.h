@@ -4,7 +4,7 @@
 // thread's shadow stack that gives its lowest address, its base.
 #pragma once
 
-#include "jit/guide.h"
+#include "jit/unwind_hooks.h"
 #include "runtime/pypy/block.h"
 
 // Finds the block's detours and guards.
@@ -13,4 +13,4 @@ bool mf_pypy_survey_block(struct mf_pypy_block *block, struct mf_target *target)
 struct mf_pypy_values mf_pypy_find_values(struct mf_pypy_heap *heap, const struct mf_registers *registers,
 					  uint64_t base);
 // For a frame in generated code. `base` is the lowest at or above its sp, or 0.
-enum mf_unwind_status mf_pypy_step_trace(const struct mf_guided_step *step, uint64_t base);
+enum mf_unwind_status mf_pypy_step_trace(const struct mf_frame_step *step, uint64_t base);

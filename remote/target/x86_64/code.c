@@ -31,12 +31,12 @@ static uint64_t relative_target(uint64_t next, const unsigned char *offset)
 	return next + (uint64_t)(int64_t)mf_load_int32(offset);
 }
 
-uint64_t mf_code_operand(const struct mf_code_view *view, uint64_t address, const char *pattern)
+uint64_t mf_code_operand(const struct mf_code_excerpt *excerpt, uint64_t address, const char *pattern)
 {
 	uint64_t next = address + mf_pattern_length(pattern);
-	if (!mf_code_matches(view, address, pattern))
+	if (!mf_code_matches(excerpt, address, pattern))
 		return 0;
-	return relative_target(next, view->bytes + (next - sizeof(int32_t) - view->base));
+	return relative_target(next, excerpt->bytes + (next - sizeof(int32_t) - excerpt->base));
 }
 
 uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, enum mf_getter kind)
@@ -47,13 +47,13 @@ uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, enum mf_
 		[MF_PASSES_VALUE_ON] = LOAD_RDI,
 	};
 	struct mf_snapshot code = { 0 };
-	struct mf_code_view view;
+	struct mf_code_excerpt excerpt;
 	mf_snapshot_renew(&code, target);
-	mf_code_view_read(&view, &code, function);
+	mf_code_excerpt_read(&excerpt, &code, function);
 	mf_snapshot_free(&code);
 	uint64_t operand = 0;
 	for (uint64_t at = function; !operand && at <= function + MAX_GETTER_PROLOGUE; at++)
-		operand = mf_code_operand(&view, at, patterns[kind]);
+		operand = mf_code_operand(&excerpt, at, patterns[kind]);
 	return operand;
 }
 
@@ -72,10 +72,10 @@ static size_t indirect_call_length(const unsigned char *code)
 
 uint64_t mf_skip_plt(struct mf_snapshot *code, uint64_t address)
 {
-	struct mf_code_view view;
-	mf_code_view_read(&view, code, address);
-	uint64_t at = address + (mf_code_matches(&view, address, MF_ENDBR64) ? mf_pattern_length(MF_ENDBR64) : 0);
-	uint64_t slot = mf_code_operand(&view, at + mf_code_matches(&view, at, BOUND_PREFIX), JUMP_THROUGH_SLOT);
+	struct mf_code_excerpt excerpt;
+	mf_code_excerpt_read(&excerpt, code, address);
+	uint64_t at = address + (mf_code_matches(&excerpt, address, MF_ENDBR64) ? mf_pattern_length(MF_ENDBR64) : 0);
+	uint64_t slot = mf_code_operand(&excerpt, at + mf_code_matches(&excerpt, at, BOUND_PREFIX), JUMP_THROUGH_SLOT);
 	return slot ? mf_snapshot_word_or_zero(code, slot) : address;
 }
 

@@ -7,4 +7,4 @@
 #define MF_SET_FRAME_POINTER "48 89 e5" // mov %rsp,%rbp
 
 // What an instruction that matches `pattern` and ends in an offset from rip refers to; 0 if there is none.
-uint64_t mf_code_operand(const struct mf_code_view *view, uint64_t address, const char *pattern);
+uint64_t mf_code_operand(const struct mf_code_excerpt *excerpt, uint64_t address, const char *pattern);

@@ -30,54 +30,54 @@ static uint64_t find_prologue_end(struct mf_jit_code *code, struct mf_target *ta
 	return code->prologue_end;
 }
 
-static bool has_prologue_at(const struct mf_code_view *view, uint64_t address)
+static bool has_prologue_at(const struct mf_code_excerpt *excerpt, uint64_t address)
 {
-	return mf_code_matches(view, address, prologues[0]) || mf_code_matches(view, address, prologues[1]);
+	return mf_code_matches(excerpt, address, prologues[0]) || mf_code_matches(excerpt, address, prologues[1]);
 }
 
-static bool is_return(const struct mf_code_view *view, uint64_t address)
+static bool is_return(const struct mf_code_excerpt *excerpt, uint64_t address)
 {
-	return mf_code_matches(view, address, RETURN) || mf_code_matches(view, address, RETURN_AND_POP);
+	return mf_code_matches(excerpt, address, RETURN) || mf_code_matches(excerpt, address, RETURN_AND_POP);
 }
 
-static bool is_after_epilogue(const struct mf_code_view *view, uint64_t pc)
+static bool is_after_epilogue(const struct mf_code_excerpt *excerpt, uint64_t pc)
 {
 	for (uint64_t pop = pc - 1; pop >= pc - MAX_POP_TO_RETURN; pop--) {
-		if (!mf_code_matches(view, pop, POP_RBP))
+		if (!mf_code_matches(excerpt, pop, POP_RBP))
 			continue;
 		for (uint64_t at = pc; at <= pop + MAX_POP_TO_RETURN; at++)
-			if (is_return(view, at))
+			if (is_return(excerpt, at))
 				return true;
 	}
-	return is_return(view, pc);
+	return is_return(excerpt, pc);
 }
 
 // V8's builtins set up a frame only on the paths that make calls.
-static bool has_left_frame_lately(const struct mf_code_view *view, const struct mf_jit_code *code, uint64_t pc)
+static bool has_left_frame_lately(const struct mf_code_excerpt *excerpt, const struct mf_jit_code *code, uint64_t pc)
 {
-	for (uint64_t at = pc - 1; mf_span_holds(view->span, at) && mf_span_holds(code->span, at); at--) {
-		if (mf_code_matches(view, at, LEAVE_FRAME))
+	for (uint64_t at = pc - 1; mf_span_holds(excerpt->span, at) && mf_span_holds(code->span, at); at--) {
+		if (mf_code_matches(excerpt, at, LEAVE_FRAME))
 			return true;
-		if (has_prologue_at(view, at))
+		if (has_prologue_at(excerpt, at))
 			break;
 	}
 	return false;
 }
 
-static uint64_t stack_word(const struct mf_guided_step *step, uint64_t address)
+static uint64_t stack_word(const struct mf_frame_step *step, uint64_t address)
 {
 	uint64_t word;
 	return step->stack.read(step->stack.arg, address, &word) ? word : 0;
 }
 
 // The JVM's interpreter pushes return addresses that follow no call.
-static bool can_return_to(const struct mf_guided_step *step, uint64_t address)
+static bool can_return_to(const struct mf_frame_step *step, uint64_t address)
 {
 	return mf_mappings_hold_code(&step->code->target->mappings, address - 1) &&
 	       (mf_code_map_knows(step->code_map, address - 1) || mf_follows_call(step->code, address, NULL));
 }
 
-static bool holds_return_address(const struct mf_guided_step *step, struct mf_span stack)
+static bool holds_return_address(const struct mf_frame_step *step, struct mf_span stack)
 {
 	for (uint64_t slot = stack.start; slot < stack.end; slot += MF_WORD)
 		if (mf_follows_call(step->code, stack_word(step, slot), NULL))
@@ -88,17 +88,17 @@ static bool holds_return_address(const struct mf_guided_step *step, struct mf_sp
 enum presence { FRAME_BUILT, FRAME_HALF_BUILT, FRAME_ABSENT, FRAME_LIKELY_BUILT, FRAME_LIKELY_ABSENT, FRAME_UNKNOWN };
 
 // For code that was interrupted. `has_prologue` is about the code before the pc.
-static enum presence find_presence(const struct mf_guided_step *step, const struct mf_jit_code *code, bool has_prologue)
+static enum presence find_presence(const struct mf_frame_step *step, const struct mf_jit_code *code, bool has_prologue)
 {
 	const struct mf_native_frame *frame = step->frame;
-	struct mf_code_view view;
-	mf_code_view_read(&view, step->code, frame->pc);
-	if (has_prologue_at(&view, frame->pc - 1))
+	struct mf_code_excerpt excerpt;
+	mf_code_excerpt_read(&excerpt, step->code, frame->pc);
+	if (has_prologue_at(&excerpt, frame->pc - 1))
 		return FRAME_HALF_BUILT;
 	uint64_t top = stack_word(step, frame->sp);
-	bool is_early = frame->pc == code->span.start || has_prologue_at(&view, frame->pc) ||
+	bool is_early = frame->pc == code->span.start || has_prologue_at(&excerpt, frame->pc) ||
 			(!has_prologue && code->prologue_end);
-	if ((is_early || is_after_epilogue(&view, frame->pc)) && can_return_to(step, top))
+	if ((is_early || is_after_epilogue(&excerpt, frame->pc)) && can_return_to(step, top))
 		return FRAME_ABSENT;
 	uint64_t callee;
 	if (!mf_follows_call(step->code, top, &callee))
@@ -112,10 +112,10 @@ static enum presence find_presence(const struct mf_guided_step *step, const stru
 		return may_be_own ? FRAME_ABSENT : FRAME_LIKELY_ABSENT;
 	if (!may_be_own)
 		return FRAME_BUILT;
-	return has_left_frame_lately(&view, code, frame->pc) ? FRAME_LIKELY_ABSENT : FRAME_LIKELY_BUILT;
+	return has_left_frame_lately(&excerpt, code, frame->pc) ? FRAME_LIKELY_ABSENT : FRAME_LIKELY_BUILT;
 }
 
-static enum mf_unwind_status follow_rbp(const struct mf_guided_step *step, bool has_prologue)
+static enum mf_unwind_status follow_rbp(const struct mf_frame_step *step, bool has_prologue)
 {
 	struct mf_registers *registers = step->registers;
 	if (!mf_register_known(registers, MF_RBP))
@@ -132,7 +132,7 @@ static enum mf_unwind_status follow_rbp(const struct mf_guided_step *step, bool 
 	return mf_return_from(step->stack, rbp + MF_WORD, 1U << MF_RBP, registers);
 }
 
-enum mf_unwind_status mf_step_by_frame_pointer(const struct mf_guided_step *step, struct mf_jit_code *code,
+enum mf_unwind_status mf_step_by_frame_pointer(const struct mf_frame_step *step, struct mf_jit_code *code,
 					       bool *guessed)
 {
 	const struct mf_native_frame *frame = step->frame;

@@ -37,13 +37,13 @@ static const struct mf_rule *rule_at(struct mf_walker *walker, const struct mf_m
 
 static bool returns_to_clone(struct mf_snapshot *code, uint64_t address)
 {
-	struct mf_code_view view;
-	mf_code_view_read(&view, code, address);
-	return mf_code_matches(&view, address - mf_pattern_length(CLONE_CALL), CLONE_CALL);
+	struct mf_code_excerpt excerpt;
+	mf_code_excerpt_read(&excerpt, code, address);
+	return mf_code_matches(&excerpt, address - mf_pattern_length(CLONE_CALL), CLONE_CALL);
 }
 
 // The functions that call main and a thread's own never return, but little lies between them and the start.
-static bool step_to_start(struct mf_modules *modules, const struct mf_guided_step *step)
+static bool step_to_start(struct mf_modules *modules, const struct mf_frame_step *step)
 {
 	for (uint64_t slot = step->frame->sp; slot < step->frame->sp + MAX_FIRST_FRAME_WORDS * MF_WORD;
 	     slot += MF_WORD) {
@@ -55,7 +55,7 @@ static bool step_to_start(struct mf_modules *modules, const struct mf_guided_ste
 	return false;
 }
 
-enum mf_unwind_status mf_step_musl(struct mf_walker *walker, const struct mf_guided_step *step)
+enum mf_unwind_status mf_step_musl(struct mf_walker *walker, const struct mf_frame_step *step)
 {
 	uint64_t pc = step->frame->pc;
 	struct mf_module *module = mf_modules_find(walker->modules, pc);

@@ -84,7 +84,7 @@ static const struct instruction *const jump_stubs[] = {
 	libffi_static_closure_entry,
 };
 
-static bool stub_is_at(const struct mf_code_view *code, const struct instruction *stub, uint64_t address)
+static bool stub_is_at(const struct mf_code_excerpt *code, const struct instruction *stub, uint64_t address)
 {
 	for (; stub->pattern; address += mf_pattern_length(stub->pattern), stub++)
 		if (!mf_code_matches(code, address, stub->pattern))
@@ -93,7 +93,7 @@ static bool stub_is_at(const struct mf_code_view *code, const struct instruction
 }
 
 // The instruction at `pc`, if the whole stub stands around it.
-static const struct instruction *find_in_stub(const struct mf_code_view *code, const struct instruction *stub,
+static const struct instruction *find_in_stub(const struct mf_code_excerpt *code, const struct instruction *stub,
 					      uint64_t pc)
 {
 	if (mf_code_matches(code, pc, MF_ENDBR64) && stub_is_at(code, stub, pc + mf_pattern_length(MF_ENDBR64)))
@@ -105,7 +105,7 @@ static const struct instruction *find_in_stub(const struct mf_code_view *code, c
 }
 
 // lld writes no unwind information for the PLT, nor does GNU ld in a static program.
-static bool find_in_plt(struct mf_modules *modules, const struct mf_code_view *code, uint64_t pc, unsigned *pushed)
+static bool find_in_plt(struct mf_modules *modules, const struct mf_code_excerpt *code, uint64_t pc, unsigned *pushed)
 {
 	static const char *const sections[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
 	static const char push_link_map[] = "ff 35";
@@ -151,7 +151,7 @@ enum mf_unwind_status mf_step_signal_frame(struct mf_stack_reader stack, struct 
 	return MF_UNWIND_OK;
 }
 
-static enum mf_unwind_status step_trampoline(const struct mf_code_view *code, const struct mf_guided_step *step)
+static enum mf_unwind_status step_trampoline(const struct mf_code_excerpt *code, const struct mf_frame_step *step)
 {
 	const struct instruction *at = find_in_stub(code, perf_trampoline_with_frame, step->frame->pc);
 	uint64_t rbp;
@@ -172,12 +172,12 @@ static enum mf_unwind_status step_trampoline(const struct mf_code_view *code, co
 	return pop_return_address(step->stack, at->pushed, step->registers);
 }
 
-enum mf_unwind_status mf_step_stub(struct mf_modules *modules, const struct mf_guided_step *step)
+enum mf_unwind_status mf_step_stub(struct mf_modules *modules, const struct mf_frame_step *step)
 {
 	struct mf_native_frame *frame = step->frame;
 	struct mf_registers *registers = step->registers;
-	struct mf_code_view code;
-	mf_code_view_read(&code, step->code, frame->pc);
+	struct mf_code_excerpt code;
+	mf_code_excerpt_read(&code, step->code, frame->pc);
 	if (find_in_stub(&code, signal_return, frame->pc)) {
 		frame->signal = true;
 		return mf_step_signal_frame(step->stack, registers);

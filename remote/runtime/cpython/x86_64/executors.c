@@ -41,7 +41,7 @@ void mf_executors_init(struct mf_executors *executors, struct mf_runtime_context
 		executors->entry = mf_module_symbol(module, "_PyJIT_Entry");
 }
 
-static const struct saved_register *find_push(const struct mf_code_view *code, uint64_t address)
+static const struct saved_register *find_push(const struct mf_code_excerpt *code, uint64_t address)
 {
 	MF_EACH_IN(saved, saved_registers)
 		if (mf_code_matches(code, address, saved->push))
@@ -49,7 +49,7 @@ static const struct saved_register *find_push(const struct mf_code_view *code, u
 	return NULL;
 }
 
-static bool has_epilogue_at(const struct mf_code_view *code, uint64_t address, struct shim *shim)
+static bool has_epilogue_at(const struct mf_code_excerpt *code, uint64_t address, struct shim *shim)
 {
 	for (size_t i = shim->push_count; i-- > 0;) {
 		if (!mf_code_matches(code, address, shim->pushed[i]->pop))
@@ -62,8 +62,8 @@ static bool has_epilogue_at(const struct mf_code_view *code, uint64_t address, s
 
 static bool read_shim(struct mf_snapshot *memory, uint64_t start, struct shim *ret)
 {
-	struct mf_code_view code;
-	mf_code_view_read(&code, memory, start + MF_CODE_VIEW_REACH);
+	struct mf_code_excerpt code;
+	mf_code_excerpt_read(&code, memory, start + MF_CODE_EXCERPT_REACH);
 	*ret = (struct shim){ .span.start = start };
 	uint64_t at = start + (mf_code_matches(&code, start, MF_ENDBR64) ? mf_pattern_length(MF_ENDBR64) : 0);
 	for (const struct saved_register *saved; ret->push_count < MAX_PUSHES && (saved = find_push(&code, at));) {
@@ -110,7 +110,7 @@ static bool returns_to_evaluator(const struct mf_executors *executors, struct mf
 	return stack.read(stack.arg, slot, &word) && mf_evaluator_find(executors->evaluator, word - 1);
 }
 
-static enum mf_unwind_status step_shim(const struct mf_executors *executors, const struct mf_guided_step *step,
+static enum mf_unwind_status step_shim(const struct mf_executors *executors, const struct mf_frame_step *step,
 				       const struct shim *shim)
 {
 	size_t depth = 0;
@@ -130,7 +130,7 @@ static enum mf_unwind_status step_shim(const struct mf_executors *executors, con
 	return mf_return_from(step->stack, slot, MF_CALLEE_SAVED_MASK, step->registers);
 }
 
-static enum mf_unwind_status step_executor(const struct mf_executors *executors, const struct mf_guided_step *step)
+static enum mf_unwind_status step_executor(const struct mf_executors *executors, const struct mf_frame_step *step)
 {
 	uint64_t word;
 	for (uint64_t slot = step->frame->sp;
@@ -153,7 +153,7 @@ static enum mf_unwind_status step_executor(const struct mf_executors *executors,
 	return MF_UNWIND_NO_INFO;
 }
 
-enum mf_unwind_status mf_executors_step(const struct mf_executors *executors, const struct mf_guided_step *step)
+enum mf_unwind_status mf_executors_step(const struct mf_executors *executors, const struct mf_frame_step *step)
 {
 	struct shim shim;
 	if (!executors->possible)

@@ -7,8 +7,8 @@
 
 uint64_t mf_pypy_find_gil(struct mf_pypy_segment *segment, uint64_t startup)
 {
-	struct mf_code_view code;
-	mf_code_view_read(&code, &segment->memory, startup);
+	struct mf_code_excerpt code;
+	mf_code_excerpt_read(&code, &segment->memory, startup);
 	for (uint64_t at = startup; at < code.span.end; at++) {
 		uint64_t gil = mf_code_operand(&code, at, TAKE_GIL);
 		if (mf_span_holds(segment->bss, gil))

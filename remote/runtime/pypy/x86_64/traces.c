@@ -96,7 +96,7 @@ struct mf_pypy_values mf_pypy_find_values(struct mf_pypy_heap *heap, const struc
 }
 
 // The start of the prologue that the pc is in; 0 if it is in none.
-static uint64_t find_prologue(const struct mf_code_view *code, uint64_t pc)
+static uint64_t find_prologue(const struct mf_code_excerpt *code, uint64_t pc)
 {
 	for (uint64_t at = pc; at > pc - PROLOGUE_LENGTH; at--)
 		if (mf_code_matches(code, at, MAKE_FRAME))
@@ -104,7 +104,7 @@ static uint64_t find_prologue(const struct mf_code_view *code, uint64_t pc)
 	return 0;
 }
 
-static bool lies_ahead(const struct mf_code_view *code, uint64_t pc, uint64_t prologue, const char *pattern)
+static bool lies_ahead(const struct mf_code_excerpt *code, uint64_t pc, uint64_t prologue, const char *pattern)
 {
 	for (uint64_t at = pc; prologue && at < prologue + PROLOGUE_LENGTH; at++)
 		if (mf_code_matches(code, at, pattern))
@@ -112,13 +112,13 @@ static bool lies_ahead(const struct mf_code_view *code, uint64_t pc, uint64_t pr
 	return false;
 }
 
-enum mf_unwind_status mf_pypy_step_trace(const struct mf_guided_step *step, uint64_t base)
+enum mf_unwind_status mf_pypy_step_trace(const struct mf_frame_step *step, uint64_t base)
 {
 	const struct mf_native_frame *frame = step->frame;
-	struct mf_code_view code;
+	struct mf_code_excerpt code;
 	uint64_t prologue = 0;
 	if (frame->interrupted) {
-		mf_code_view_read(&code, step->code, frame->pc);
+		mf_code_excerpt_read(&code, step->code, frame->pc);
 		// Its entry is linked only after the frame is made, and is unlinked before that is dropped.
 		if (base - frame->sp >= mf_pypy_trace_frame_size && frame->sp % STACK_ALIGNMENT)
 			return mf_return_from(step->stack, frame->sp, MF_CALLEE_SAVED_MASK, step->registers);

@@ -1,0 +1,51 @@
+// unwind_hooks.h: what a runtime adds to the unwinding of one thread. This is where the two meet, as neither layer
+// knows the other.
+#pragma once
+
+#include "jit/code_map.h"
+#include "target/native_stack.h"
+#include "target/snapshot.h"
+
+// A frame in code that no ELF file describes.
+struct mf_frame_step {
+	struct mf_code_map *code_map;
+	struct mf_snapshot *code; // reads the target's code
+	struct mf_stack_reader stack;
+	struct mf_native_frame *frame;
+	struct mf_registers *registers;
+};
+
+// A bound on the native frame of the function that holds anchors.
+#define MF_MAX_EVALUATOR_FRAME (64 * MF_KIB)
+
+// Stack addresses that each lie in a call of one function, at a distance from its CFA that is the same for all.
+struct mf_anchors {
+	MF_VEC(uint64_t) addresses;  // innermost first
+	const struct mf_span *parts; // the function's code; the first has its entry
+	size_t part_count;
+	bool are_stepped_by_runtime; // instead, each is the sp of a frame that the hooks steps whatever its pc is
+};
+
+static inline bool mf_anchors_function_holds(const struct mf_anchors *anchors, uint64_t address)
+{
+	for (size_t i = 0; i < anchors->part_count; i++)
+		if (mf_span_holds(anchors->parts[i], address))
+			return true;
+	return false;
+}
+
+struct mf_runtime;
+
+struct mf_unwind_ops {
+	// If the code is the runtime's own: turns the registers into the caller's, and sets the frame's code_kind.
+	// Otherwise gives MF_UNWIND_NO_INFO. The answer may depend on the thread's state, and so is never cached.
+	enum mf_unwind_status (*step)(struct mf_runtime *runtime, void *copy, const struct mf_frame_step *step);
+	void (*list_anchors)(struct mf_runtime *runtime, void *copy, struct mf_anchors *ret);
+};
+
+// A zeroed one knows nothing.
+struct mf_unwind_hooks {
+	const struct mf_unwind_ops *ops;
+	struct mf_runtime *runtime;
+	void *copy;
+};

@@ -1,0 +1,202 @@
+#include "target/frozen.h"
+
+#include "target/elf_header.h"
+#include "target/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define MAX_CANDIDATES 16
+
+void mf_frozen_deinit(struct mf_frozen *frozen)
+{
+	MF_EACH(file, &frozen->files) {
+		if (file->fd >= 0)
+			close(file->fd);
+		free(file->path);
+		free(file->problem);
+	}
+	mf_vec_free(&frozen->files);
+	mf_mappings_free(&frozen->target.mappings);
+	if (frozen->root >= 0)
+		close(frozen->root);
+}
+
+MF_PRINTF(2) static void set_problem(struct mf_frozen_file *file, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	if (!file->problem && vasprintf(&file->problem, format, arguments) < 0)
+		file->problem = NULL;
+	va_end(arguments);
+}
+
+// Without a build id the first page has to be the same. If the target lacks even that, nothing speaks against the file.
+static void keep_if_same(struct mf_frozen_file *file, const struct mf_elf_header *mapped, int fd, const char *candidate)
+{
+	if (fd < 0)
+		return;
+	struct mf_elf_header found;
+	mf_elf_header_from_file(&found, fd);
+	if (mapped->build_id.text[0] ?
+		    strcmp(mapped->build_id.text, found.build_id.text) == 0 :
+		    !mapped->is_elf || (found.is_elf && memcmp(mapped->bytes, found.bytes, found.size) == 0)) {
+		file->fd = fd;
+		return;
+	}
+	close(fd);
+	if (mapped->build_id.text[0])
+		set_problem(file, "%s does not match: its build id is %s, and the process had %s", candidate,
+			    found.build_id.text[0] ? found.build_id.text : "missing", mapped->build_id.text);
+	else
+		set_problem(file, "%s does not match the file that the process had", candidate);
+}
+
+static void read_mapped_header(struct mf_frozen *frozen, const struct mf_frozen_file *file, struct mf_elf_header *ret)
+{
+	ret->size = file->header ? frozen->ops->read_own(frozen, file->header, ret->bytes, sizeof ret->bytes) : 0;
+	mf_elf_header_parse(ret);
+}
+
+static void find(struct mf_frozen *frozen, struct mf_frozen_file *file)
+{
+	struct mf_elf_header mapped;
+	read_mapped_header(frozen, file, &mapped);
+	const char *candidate;
+	for (unsigned attempt = 0; file->fd < 0 && attempt < MAX_CANDIDATES &&
+				   (candidate = frozen->ops->find_file(frozen, file->path, attempt));
+	     attempt++)
+		keep_if_same(file, &mapped, mf_open_regular(AT_FDCWD, candidate), candidate);
+	bool was_named_wrongly = file->problem && frozen->ops->remedy;
+	if (file->fd < 0)
+		keep_if_same(file, &mapped, mf_frozen_open_path(&frozen->target, file->path, 0), file->path);
+	if (file->fd < 0 && mapped.build_id.text[0]) {
+		char link[PATH_MAX];
+		snprintf(link, sizeof link, "/usr/lib/debug/.build-id/%.2s/%s", mapped.build_id.text,
+			 mapped.build_id.text + 2);
+		keep_if_same(file, &mapped, mf_frozen_open_path(&frozen->target, link, 0), link);
+	}
+	if (was_named_wrongly && file->fd >= 0)
+		mf_notice(frozen->notices, "%s; %s is used instead", file->problem, file->path);
+	if (file->fd < 0 && file->problem && !strstr(file->problem, file->path)) {
+		char *complaint = file->problem;
+		file->problem = NULL;
+		set_problem(file, "%s is missing, and %s", file->path, complaint);
+		free(complaint);
+	}
+	set_problem(file, "%s is missing%s%s", file->path, mapped.build_id.text[0] ? "; its build id is " : "",
+		    mapped.build_id.text);
+}
+
+int mf_frozen_file(struct mf_frozen *frozen, const struct mf_mapping *mapping)
+{
+	if (!mapping->inode || mapping->inode > frozen->files.count)
+		return -1;
+	struct mf_frozen_file *file = &frozen->files.items[mapping->inode - 1];
+	if (!file->tried) {
+		file->tried = true;
+		find(frozen, file);
+	}
+	return file->fd;
+}
+
+int mf_frozen_open_mapped_file(struct mf_target *target, const struct mf_mapping *mapping)
+{
+	struct mf_frozen *frozen = (struct mf_frozen *)target;
+	int fd = mf_frozen_file(frozen, mapping);
+	if (fd >= 0)
+		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	const char *problem = frozen->files.items[mapping->inode - 1].problem;
+	mf_notice(frozen->notices, "%s, so its code cannot be unwound%s", problem ? problem : mapping->path,
+		  frozen->ops->remedy ? frozen->ops->remedy : "");
+	errno = 0;
+	return -1;
+}
+
+int mf_frozen_open_path(struct mf_target *target, const char *path, int flags)
+{
+	const struct mf_frozen *frozen = (struct mf_frozen *)target;
+	errno = ENOENT;
+	return frozen->root < 0 ? -1 : mf_open_in_root(frozen->root, path, flags);
+}
+
+static bool number_file(struct mf_frozen *frozen, struct mf_mapping *mapping)
+{
+	size_t index = frozen->files.count;
+	while (index > 0 && strcmp(frozen->files.items[index - 1].path, mapping->path) != 0)
+		index--;
+	if (!index) {
+		struct mf_frozen_file file = { .path = strdup(mapping->path), .fd = -1 };
+		if (!file.path || !mf_vec_push(&frozen->files, file)) {
+			free(file.path);
+			return false;
+		}
+		index = frozen->files.count;
+	}
+	mapping->inode = index;
+	if (!mapping->offset && !frozen->files.items[index - 1].tried)
+		frozen->files.items[index - 1].header = mapping->span.start;
+	return true;
+}
+
+// GDB's gcore leaves out all trace of a mapping that was never written to.
+static void copy_rights_from_file(struct mf_frozen *frozen, struct mf_mapping *mapping)
+{
+	struct mf_elf_header header;
+	read_mapped_header(frozen, &frozen->files.items[mapping->inode - 1], &header);
+	if (!header.size)
+		mf_elf_header_from_file(&header, mf_frozen_file(frozen, mapping));
+	mapping->executable = mf_elf_header_has_code_in(&header, mapping->offset, mf_span_size(mapping->span));
+}
+
+// By address, and a file before the line that has its rights.
+static int compare_mappings(const void *left, const void *right)
+{
+	const struct mf_mapping *a = left;
+	const struct mf_mapping *b = right;
+	int order = mf_span_compare(a, b);
+	return order ? order : b->has_unknown_rights - a->has_unknown_rights;
+}
+
+static void merge_lines(struct mf_mappings *mappings)
+{
+	mf_vec_sort(&mappings->list, compare_mappings);
+	size_t kept = 0;
+	MF_EACH(mapping, &mappings->list) {
+		struct mf_mapping *last = kept ? &mappings->list.items[kept - 1] : NULL;
+		if (!last || mapping->span.start >= last->span.end) {
+			mappings->list.items[kept++] = *mapping;
+		} else if (last->has_unknown_rights && !mapping->has_unknown_rights &&
+			   mapping->span.start == last->span.start) {
+			last->writable = mapping->writable;
+			last->executable = mapping->executable;
+			last->has_unknown_rights = false;
+		}
+	}
+	mappings->list.count = kept;
+}
+
+struct mf_error *mf_frozen_parse_mappings(struct mf_frozen *frozen, char *text, struct mf_mappings *ret)
+{
+	if (!text || !mf_mappings_parse(text, ret))
+		return mf_error_no_memory();
+	merge_lines(ret);
+	MF_EACH(mapping, &ret->list) {
+		mapping->device = mapping->inode = 0;
+		if (mapping->span.start == frozen->vdso) {
+			mapping->path = "[vdso]";
+			mapping->executable = true;
+		} else if (mapping->path[0] == '/' && !number_file(frozen, mapping)) {
+			mf_mappings_free(ret);
+			return mf_error_no_memory();
+		}
+	}
+	MF_EACH(mapping, &ret->list)
+		if (mapping->has_unknown_rights && mapping->inode)
+			copy_rights_from_file(frozen, mapping);
+	return NULL;
+}

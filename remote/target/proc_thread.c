@@ -1,0 +1,149 @@
+#include "target/proc_thread.h"
+
+#include "arch/syscalls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define LINE_SIZE 256
+
+void mf_proc_thread_init(struct mf_proc_thread *thread, struct mf_live *live, pid_t tid)
+{
+	*thread = (struct mf_proc_thread){ .live = live, .tid = tid, .inner_tid = tid, .schedstat = -1, .syscall = -1 };
+	struct mf_proc_status status;
+	if (live && live->namespaced && mf_proc_thread_read_status(thread, &status))
+		thread->inner_tid = status.inner_tid;
+}
+
+static void close_kept(int *kept)
+{
+	if (*kept < 0)
+		return;
+	close(*kept);
+	*kept = -1;
+}
+
+void mf_proc_thread_deinit(struct mf_proc_thread *thread)
+{
+	close_kept(&thread->schedstat);
+	close_kept(&thread->syscall);
+}
+
+// Opening a file in /proc costs several times as much as reading it again. False leaves errno set.
+static bool read_line(struct mf_proc_thread *thread, const char *name, int *kept, char line[LINE_SIZE])
+{
+	int fd = *kept >= 0 ? *kept : mf_live_open_thread_file(thread->live, thread->tid, name, O_RDONLY);
+	if (fd < 0)
+		return false;
+	ssize_t length = pread(fd, line, LINE_SIZE - 1, 0);
+	int reason = errno;
+	if (fd < thread->live->descriptors_to_keep)
+		*kept = fd;
+	else
+		close(fd);
+	line[MF_MAX(length, 0)] = '\0';
+	errno = reason;
+	return length >= 0;
+}
+
+bool mf_proc_thread_read_status(const struct mf_proc_thread *thread, struct mf_proc_status *ret)
+{
+	return mf_proc_read_status(thread->live->thread_directory, mf_thread_path(thread->tid, "status").text, ret);
+}
+
+uint64_t mf_proc_thread_user_time(const struct mf_proc_thread *thread)
+{
+	return mf_proc_read_stat(thread->live->thread_directory, mf_thread_path(thread->tid, "stat").text,
+				 MF_STAT_USER_TIME);
+}
+
+int mf_proc_thread_cpu(const struct mf_proc_thread *thread)
+{
+	return (int)mf_proc_read_stat(thread->live->thread_directory, mf_thread_path(thread->tid, "stat").text,
+				      MF_STAT_CPU);
+}
+
+bool mf_proc_thread_read_activity(struct mf_proc_thread *thread, struct mf_activity *ret)
+{
+	char line[LINE_SIZE];
+	if (!thread->lacks_schedstat) {
+		if (read_line(thread, "schedstat", &thread->schedstat, line)) {
+			char *rest;
+			ret->run_time = strtoull(line, &rest, 10);
+			ret->queue_time = strtoull(rest, &rest, 10);
+			ret->times_scheduled = strtoull(rest, NULL, 10);
+			if (ret->times_scheduled)
+				return true;
+		} else if (errno == ESRCH) {
+			return false;
+		}
+	}
+	// A kernel without scheduler statistics still counts how often a thread has left the CPU. That
+	// misses only a thread that is on it now.
+	struct mf_proc_status status;
+	if (!mf_proc_thread_read_status(thread, &status))
+		return false;
+	thread->lacks_schedstat = status.context_switches > 0;
+	*ret = (struct mf_activity){ status.state == 'R' ? mf_now() : 0, status.context_switches, 0 };
+	return true;
+}
+
+enum mf_run_state mf_proc_thread_read_position(struct mf_proc_thread *thread, struct mf_position *ret)
+{
+	char line[LINE_SIZE];
+	struct mf_proc_status status;
+	if (!read_line(thread, "syscall", &thread->syscall, line)) {
+		if (errno == ESRCH || !mf_proc_thread_read_status(thread, &status))
+			return MF_RUN_STATE_GONE;
+		return status.has_memory ? MF_RUN_STATE_RUNNING : MF_RUN_STATE_NO_STACK;
+	}
+	// "running", or the call's number, its arguments unless the number is negative, sp and pc.
+	char *rest;
+	*ret = (struct mf_position){ .syscall = strtol(line, &rest, 10) };
+	// Released by us or another tracer, a thread seems to wait until its CPU has taken up the wake-up.
+	bool may_be_waking = rest != line && (thread->was_just_released || ret->syscall < 0);
+	if (may_be_waking && mf_proc_thread_read_status(thread, &status) && status.state == 'R' && status.has_memory)
+		return MF_RUN_STATE_RUNNING;
+	thread->was_just_released = false;
+	if (rest == line)
+		return MF_RUN_STATE_RUNNING;
+	if (ret->syscall < 0)
+		ret->syscall = MF_NO_SYSCALL;
+	for (size_t i = 0; ret->syscall != MF_NO_SYSCALL && i < MF_COUNT(mf_syscall_arguments); i++)
+		mf_register_set(&ret->registers, mf_syscall_arguments[i], strtoull(rest, &rest, 16));
+	mf_register_set(&ret->registers, MF_SP, strtoull(rest, &rest, 16));
+	mf_register_set(&ret->registers, MF_PC, strtoull(rest, &rest, 16));
+	return ret->registers.value[MF_SP] ? MF_RUN_STATE_WAITING : MF_RUN_STATE_NO_STACK;
+}
+
+static bool descriptor_is_pipe(const struct mf_proc_thread *thread, int fd)
+{
+	char name[sizeof "fd/-2147483648"];
+	snprintf(name, sizeof name, "fd/%d", fd);
+	// The link's text names an unnamed pipe. Following the link could hang on a dead file server.
+	char link[sizeof "pipe:"] = "";
+	struct mf_thread_path path = mf_thread_path(thread->tid, name);
+	return readlinkat(thread->live->thread_directory, path.text, link, sizeof link - 1) > 0 &&
+	       strcmp(link, "pipe:") == 0;
+}
+
+bool mf_proc_thread_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position)
+{
+	struct mf_proc_status status;
+	if (!mf_proc_thread_read_status(thread, &status))
+		return false;
+	if (status.state == 'T')
+		return true;
+	if (status.state != 'S' && status.state != 'R') // in state D it would not stop at all
+		return false;
+	switch (mf_syscall_restart(position->syscall)) {
+	case MF_RESTARTS:
+		return true;
+	case MF_RESTARTS_ON_PIPE:
+		return descriptor_is_pipe(thread, (int)mf_syscall_argument(position, 0));
+	default:
+		return false;
+	}
+}

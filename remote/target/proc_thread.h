@@ -1,0 +1,49 @@
+// proc_thread.h: what /proc tells of one thread of a live process, without disturbing it.
+#pragma once
+
+#include "arch/registers.h"
+#include "target/live.h"
+#include "target/procfs.h"
+
+struct mf_proc_thread {
+	struct mf_live *live;
+	pid_t tid;
+	pid_t inner_tid;	// as the thread itself knows it
+	int schedstat, syscall; // kept open when descriptors allow, else -1
+	bool lacks_schedstat;
+	bool was_just_released;	     // from a stop
+	unsigned stops, spin_misses; // for the tracer, to choose how it waits for a stop
+};
+
+// Two equal readings mean that the thread has not run in between.
+struct mf_activity {
+	uint64_t run_time, times_scheduled;
+	uint64_t queue_time; // spent waiting for a CPU; it is added when the wait ends
+};
+
+static inline bool mf_activity_equal(struct mf_activity a, struct mf_activity b)
+{
+	return a.run_time == b.run_time && a.times_scheduled == b.times_scheduled;
+}
+
+enum mf_run_state {
+	MF_RUN_STATE_RUNNING, // or /proc cannot describe it: either way, only a stop will tell where it is
+	MF_RUN_STATE_WAITING,
+	MF_RUN_STATE_NO_STACK, // it has ended, or lives only in the kernel
+	MF_RUN_STATE_GONE,
+};
+
+// A thread of a core or a host has no `live`, and none of the other functions is for it.
+void mf_proc_thread_init(struct mf_proc_thread *thread, struct mf_live *live, pid_t tid);
+void mf_proc_thread_deinit(struct mf_proc_thread *thread);
+// These two give false if the thread is gone.
+bool mf_proc_thread_read_activity(struct mf_proc_thread *thread, struct mf_activity *ret);
+bool mf_proc_thread_read_status(const struct mf_proc_thread *thread, struct mf_proc_status *ret);
+// In clock ticks; 0 if the thread is gone.
+uint64_t mf_proc_thread_user_time(const struct mf_proc_thread *thread);
+// The one that it runs on, queues for, or last ran on; 0 if the thread is gone.
+int mf_proc_thread_cpu(const struct mf_proc_thread *thread);
+// Fills `ret` for a waiting thread.
+enum mf_run_state mf_proc_thread_read_position(struct mf_proc_thread *thread, struct mf_position *ret);
+// Whether a thread that waits there would go on waiting after a stop, none the wiser.
+bool mf_proc_thread_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position);

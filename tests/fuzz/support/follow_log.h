@@ -1,7 +1,0 @@
-// follow_log.h: what the fuzzers of a JIT's files share.
-#pragma once
-
-#include "jit/log.h"
-
-// Reads `data` as a file of that format, at once and as it grows, and requires the same code from both.
-void follow_log(const struct mf_log_format *format, const uint8_t *data, size_t size);
