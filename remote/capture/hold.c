@@ -66,7 +66,7 @@ static bool catch_member(struct mf_process *process, struct mf_tracer *tracer, s
 	if (look != MF_LOOK_WAITING || !prepare_take(process, member))
 		return false;
 	member->copied = mf_take_copy_waiting(process, member->take, &position);
-	member->take->snapshot.open = false;
+	mf_snapshot_close(&member->take->snapshot);
 	return true;
 }
 

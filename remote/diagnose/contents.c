@@ -75,7 +75,7 @@ void mf_contents_rehearse(struct mf_contents *contents, struct mf_process *proce
 	forget(contents);
 	if (!inspector(contents))
 		return;
-	mf_snapshot_renew(&contents->memory, process->target);
+	mf_snapshot_cache_present(&contents->memory, process->target);
 	if (process->wants & MF_WANT_TASKS && !contents->has_searched)
 		inspector(contents)->search_tasks(process->runtime, &contents->inspection,
 						  mf_process_thread_directory(process));
@@ -85,7 +85,7 @@ void mf_contents_rehearse(struct mf_contents *contents, struct mf_process *proce
 		mf_snapshot_update_forecast(&contents->memory, &contents->forecast);
 		forget(contents);
 	}
-	mf_snapshot_prepare(&contents->memory, process->target, &contents->forecast);
+	mf_snapshot_plan(&contents->memory, process->target, &contents->forecast);
 }
 
 void mf_contents_read(struct mf_contents *contents)

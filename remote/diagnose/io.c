@@ -111,7 +111,7 @@ void mf_describe_io(struct mf_process *process, struct mf_findings *findings, st
 		    struct mf_pool *texts)
 {
 	struct mf_snapshot memory = { 0 };
-	mf_snapshot_renew(&memory, process->target);
+	mf_snapshot_cache_present(&memory, process->target);
 	MF_EACH(finding, &findings->list) {
 		long syscall = finding->view.tid ?
 				       mf_syscall_before_restart(process->target, &finding->thread->position) :

@@ -34,7 +34,7 @@ static void destroy(struct mf_report *report)
 // Examines the threads that have been copied since the last call.
 static void examine(struct mf_report *report, bool rereads_owners)
 {
-	mf_snapshot_renew(&report->memory, report->process->target);
+	mf_snapshot_cache_present(&report->memory, report->process->target);
 	MF_EACH(finding, &report->findings.list) {
 		bool is_new = finding->copies != finding->thread->copies &&
 			      (!report->tid || finding->thread->proc.tid == report->tid);

@@ -16,7 +16,7 @@ void mf_take_prepare(struct mf_process *process, struct mf_take *take, struct mf
 	take->thread = thread;
 	take->epoch = process->epoch;
 	take->uninterruptible = false;
-	mf_snapshot_prepare(&take->snapshot, process->target, &thread->forecast);
+	mf_snapshot_plan(&take->snapshot, process->target, &thread->forecast);
 	if (process->runtime && (!take->capture || take->capture_owner != process->runtime->ops)) {
 		drop_capture(take);
 		take->capture_owner = process->runtime->ops;
@@ -115,7 +115,7 @@ void mf_take_copy_stopped(struct mf_process *process, struct mf_take *take, cons
 	if (job_stopped)
 		take->state = MF_THREAD_STOPPED;
 	copy(process, take, position);
-	take->snapshot.open = false;
+	mf_snapshot_close(&take->snapshot);
 }
 
 bool mf_take_copy_waiting(struct mf_process *process, struct mf_take *take, const struct mf_position *position)
@@ -135,15 +135,14 @@ bool mf_take_still(struct mf_process *process, struct mf_tracked_thread *thread,
 	// The first may only teach the runtime what it needs for the second.
 	enum { ATTEMPTS = 3 };
 	struct mf_take *take = &process->take;
+	// A debugger outside the target's pid namespace has other ids.
+	mf_snapshot_cache_present(&take->snapshot, process->target);
+	pid_t inner_tid = mf_descriptor_tid(&take->snapshot, mf_descriptor_of_thread_pointer(position->thread_pointer));
+	thread->proc.inner_tid = inner_tid ? inner_tid : thread->proc.tid;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		mf_take_prepare(process, take, thread);
 		take->we_stopped_it = false;
 		take->state = position->syscall == MF_NO_SYSCALL ? MF_THREAD_RUNNING : MF_THREAD_BLOCKED;
-		// A debugger outside the target's pid namespace has other ids.
-		take->snapshot.open = true;
-		pid_t inner_tid =
-			mf_descriptor_tid(&take->snapshot, mf_descriptor_of_thread_pointer(position->thread_pointer));
-		thread->proc.inner_tid = inner_tid ? inner_tid : thread->proc.tid;
 		copy(process, take, position);
 		if (mf_take_finish(process, take, 0) == MF_OUTCOME_DONE)
 			return true;

@@ -47,7 +47,7 @@ static bool finds_new_code(struct mf_process *process, const struct mf_native_st
 static void remember_far_stack(struct mf_process *process, struct mf_take *take)
 {
 	struct mf_span *far = &take->thread->far_stack;
-	uint64_t missed = take->snapshot.missed_stack;
+	uint64_t missed = mf_snapshot_missed_stack(&take->snapshot);
 	bool is_main;
 	struct mf_span room = mf_mappings_stack(&process->target->mappings, missed, &is_main);
 	if (!room.end)
@@ -80,7 +80,7 @@ static enum mf_outcome unwind(struct mf_process *process, struct mf_take *take, 
 	if (mf_code_map_saw_change(process->code_map) && take->state == MF_THREAD_RUNNING &&
 	    flags & MF_FINISH_MAY_RETRY)
 		return MF_OUTCOME_AGAIN;
-	if (native->troubles && take->snapshot.missed) {
+	if (native->troubles && take->snapshot.miss_count) {
 		take->thread->leaves_known_stack |= take->at_home;
 		remember_far_stack(process, take);
 		if (flags & MF_FINISH_MAY_RETRY)
@@ -105,7 +105,6 @@ static enum mf_outcome resolve(struct mf_process *process, struct mf_take *take,
 		return MF_OUTCOME_AGAIN;
 	if (!process->runtime)
 		return MF_OUTCOME_DONE;
-	take->snapshot.missed = false;
 	switch (process->runtime->ops->resolve(process->runtime, &take->held, &take->snapshot, take->capture, native,
 					       &take->python)) {
 	case MF_VERDICT_NEEDS_UNWINDING:

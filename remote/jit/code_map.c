@@ -102,7 +102,7 @@ static void catch_up(struct mf_code_map *map)
 	map->has_caught_up = true;
 	map->serial_before = map->serial;
 	map->instant++;
-	mf_snapshot_renew(&map->memory, map->modules->target);
+	mf_snapshot_cache_present(&map->memory, map->modules->target);
 	MF_EACH_IN(registry, map->registries)
 		registry->instant = map->instant;
 	MF_EACH_IN(feed, map->feeds)

@@ -25,7 +25,7 @@ struct mf_error *mf_host_refresh(struct mf_process *process)
 	struct mf_error *error = check_host(process);
 	if (error)
 		return error;
-	process->host_result.memory.open = false;
+	mf_snapshot_close(&process->host_result.memory);
 	error = mf_process_refresh_code(process);
 	if (!error && process->runtime)
 		process->runtime->ops->prepare(process->runtime, true);
@@ -125,8 +125,8 @@ const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t py
 		return NULL;
 	mf_pool_free(&result->texts);
 	mf_map_free(&result->inspection.spellings, NULL);
-	if (!result->memory.open) {
-		mf_snapshot_renew(&result->memory, process->target);
+	if (!mf_snapshot_reads_through(&result->memory)) {
+		mf_snapshot_cache_present(&result->memory, process->target);
 		mf_map_free(&result->inspection.types, free);
 		result->inspection =
 			(struct mf_inspection){ &result->memory, &result->texts, .notices = &process->notices };

@@ -2,6 +2,8 @@
 
 #include "arch/registers.h"
 
+#include <assert.h>
+
 // Fetching a page in advance costs about a quarter of what missing it does.
 #define MAX_IDLE_SNAPSHOTS 3
 // A thread's stack may share its mapping with gigabytes of other data.
@@ -71,11 +73,11 @@ static void fetch(struct mf_snapshot *snapshot, struct mf_read *reads, size_t co
 	snapshot->target->ops->read(snapshot->target, reads, count);
 }
 
-void mf_snapshot_prepare(struct mf_snapshot *snapshot, struct mf_target *target, const struct mf_forecast *forecast)
+void mf_snapshot_plan(struct mf_snapshot *snapshot, struct mf_target *target, const struct mf_forecast *forecast)
 {
 	snapshot->target = target;
-	snapshot->open = snapshot->missed = false;
-	snapshot->missed_stack = snapshot->windows_used = snapshot->pages_used = snapshot->reads.count = 0;
+	snapshot->state = MF_SNAPSHOT_PLANNED;
+	snapshot->miss_count = snapshot->windows_used = snapshot->pages_used = snapshot->reads.count = 0;
 	mf_map_clear(&snapshot->page_by_address, NULL);
 	if (!mf_vec_reserve(&snapshot->reads, (forecast ? forecast->pages.count : 0) + READS_PER_WINDOW) || !forecast)
 		return;
@@ -91,7 +93,8 @@ void mf_snapshot_prepare(struct mf_snapshot *snapshot, struct mf_target *target,
 
 void mf_snapshot_open(struct mf_snapshot *snapshot, struct mf_span stack)
 {
-	snapshot->open = true;
+	assert(snapshot->state == MF_SNAPSHOT_PLANNED);
+	snapshot->state = MF_SNAPSHOT_OPEN;
 	struct mf_read *reads = snapshot->reads.items;
 	size_t page_count = snapshot->reads.count;
 	if (snapshot->reads.capacity < page_count + READS_PER_WINDOW)
@@ -104,14 +107,20 @@ void mf_snapshot_open(struct mf_snapshot *snapshot, struct mf_span stack)
 		keep_window(snapshot, window, reads + page_count);
 }
 
-void mf_snapshot_renew(struct mf_snapshot *snapshot, struct mf_target *target)
+void mf_snapshot_close(struct mf_snapshot *snapshot)
 {
-	mf_snapshot_prepare(snapshot, target, NULL);
-	snapshot->open = true;
+	snapshot->state = MF_SNAPSHOT_CLOSED;
+}
+
+void mf_snapshot_cache_present(struct mf_snapshot *snapshot, struct mf_target *target)
+{
+	mf_snapshot_plan(snapshot, target, NULL);
+	snapshot->state = MF_SNAPSHOT_CACHE;
 }
 
 void mf_snapshot_add_stack(struct mf_snapshot *snapshot, struct mf_span stack)
 {
+	assert(mf_snapshot_reads_through(snapshot));
 	struct mf_read reads[READS_PER_WINDOW];
 	struct mf_window *window = plan_window(snapshot, stack, reads);
 	if (window) {
@@ -125,6 +134,33 @@ static int compare_pages(const void *a, const void *b)
 	return MF_COMPARE(((const struct mf_forecast_page *)a)->address, ((const struct mf_forecast_page *)b)->address);
 }
 
+static size_t recorded_misses(const struct mf_snapshot *snapshot)
+{
+	return MF_MIN(snapshot->miss_count, MF_MAX_RECORDED_MISSES);
+}
+
+uint64_t mf_snapshot_missed_stack(const struct mf_snapshot *snapshot)
+{
+	for (size_t i = 0; i < recorded_misses(snapshot); i++)
+		if (snapshot->misses[i].is_stack)
+			return snapshot->misses[i].address;
+	return 0;
+}
+
+// A stack is copied in one piece, and not by pages.
+static void forecast_misses(const struct mf_snapshot *snapshot, struct mf_forecast *forecast)
+{
+	size_t first_added = forecast->pages.count;
+	for (size_t i = 0; i < recorded_misses(snapshot); i++) {
+		struct mf_forecast_page page = { .address = mf_page_start(snapshot->misses[i].address) };
+		bool is_wanted = !snapshot->misses[i].is_stack;
+		for (size_t added = first_added; added < forecast->pages.count; added++)
+			is_wanted &= forecast->pages.items[added].address != page.address;
+		if (is_wanted && !mf_vec_push(&forecast->pages, page))
+			return;
+	}
+}
+
 void mf_snapshot_update_forecast(const struct mf_snapshot *snapshot, struct mf_forecast *forecast)
 {
 	forecast->pages.count = 0;
@@ -133,7 +169,8 @@ void mf_snapshot_update_forecast(const struct mf_snapshot *snapshot, struct mf_f
 		if (page->present && page->use.idle <= MAX_IDLE_SNAPSHOTS && !mf_vec_push(&forecast->pages, page->use))
 			break;
 	}
-	if (snapshot->pages_used > snapshot->reads.count)
+	forecast_misses(snapshot, forecast);
+	if (snapshot->pages_used > snapshot->reads.count || snapshot->miss_count)
 		mf_vec_sort(&forecast->pages, compare_pages);
 }
 
@@ -157,6 +194,13 @@ static const struct mf_window *find_window(const struct mf_snapshot *snapshot, u
 	return NULL;
 }
 
+static void record_miss(struct mf_snapshot *snapshot, uint64_t address)
+{
+	if (snapshot->miss_count < MF_MAX_RECORDED_MISSES)
+		snapshot->misses[snapshot->miss_count] = (struct mf_miss){ .address = address };
+	snapshot->miss_count++;
+}
+
 // The copy of the byte at `address`, and how many bytes follow it in one piece.
 static const unsigned char *locate(struct mf_snapshot *snapshot, uint64_t address, size_t *available)
 {
@@ -169,9 +213,12 @@ static const unsigned char *locate(struct mf_snapshot *snapshot, uint64_t addres
 	if (!start)
 		return NULL;
 	struct mf_snapshot_page *page = mf_map_get(&snapshot->page_by_address, start);
+	if (!page && snapshot->state == MF_SNAPSHOT_CLOSED) {
+		record_miss(snapshot, address);
+		return NULL;
+	}
 	if (!page) {
-		snapshot->missed |= !snapshot->open;
-		page = snapshot->open ? add_page(snapshot, start) : NULL;
+		page = add_page(snapshot, start);
 		if (!page)
 			return NULL;
 		struct mf_read read = { .address = start, .size = MF_PAGE_SIZE, .buffer = page->bytes };
@@ -185,6 +232,7 @@ static const unsigned char *locate(struct mf_snapshot *snapshot, uint64_t addres
 
 static bool visit(struct mf_snapshot *snapshot, uint64_t address, size_t size, void *copy_to, const void *compare_with)
 {
+	assert(snapshot->state != MF_SNAPSHOT_PLANNED);
 	for (size_t done = 0; done < size;) {
 		size_t available;
 		const unsigned char *bytes = locate(snapshot, address + done, &available);
@@ -221,11 +269,11 @@ struct mf_span mf_stack_extent(const struct mf_target *target, uint64_t sp)
 
 bool mf_snapshot_stack_word_slow(struct mf_snapshot *snapshot, uint64_t address, uint64_t *ret)
 {
-	if (snapshot->open && !find_window(snapshot, address))
+	if (mf_snapshot_reads_through(snapshot) && !find_window(snapshot, address))
 		mf_snapshot_add_stack(snapshot, mf_stack_extent(snapshot->target, address));
-	if (mf_snapshot_word(snapshot, address, ret))
-		return true;
-	if (!snapshot->open && !snapshot->missed_stack)
-		snapshot->missed_stack = address;
-	return false;
+	size_t misses_before = snapshot->miss_count;
+	bool is_read = mf_snapshot_word(snapshot, address, ret);
+	if (misses_before < recorded_misses(snapshot))
+		snapshot->misses[misses_before].is_stack = true;
+	return is_read;
 }

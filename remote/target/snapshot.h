@@ -1,8 +1,8 @@
 // snapshot.h: the target's memory at one instant.
 //
-// While it is open, a read of something not yet copied goes through to the target, so the thread
-// must be holding still. Once it is closed, such a read fails and sets `missed`. A zeroed snapshot
-// is valid, and its buffers are reused from one instant to the next.
+// A snapshot is planned, opened while the thread holds still, and closed when the thread runs on. Its state decides
+// what becomes of a read of memory that it has not copied yet. A zeroed snapshot is closed and empty, and a snapshot's
+// buffers are reused from one instant to the next.
 #pragma once
 
 #include "base/map.h"
@@ -26,11 +26,28 @@ struct mf_window {
 
 struct mf_snapshot_page;
 
+enum mf_snapshot_state {
+	MF_SNAPSHOT_CLOSED,  // such a read fails, and is recorded as a miss
+	MF_SNAPSHOT_PLANNED, // nothing is copied yet, and any read is a bug
+	MF_SNAPSHOT_OPEN,    // such a read goes to the target, whose thread must be holding still
+	MF_SNAPSHOT_CACHE,   // likewise, but nothing holds still, so two pages may be of different moments
+};
+
+// A read that failed only because the snapshot was closed.
+struct mf_miss {
+	uint64_t address;
+	bool is_stack;
+};
+
+// Later misses are only counted. A walk mostly ends at its first.
+#define MF_MAX_RECORDED_MISSES 16
+
 struct mf_snapshot {
 	struct mf_target *target;
-	bool open, missed;
-	uint64_t missed_stack; // the first word of a stack that was missed; 0 if none
-	unsigned fetches;      // how often it has gone to the target
+	enum mf_snapshot_state state;
+	size_t miss_count; // compare it before and after some reads, to learn whether any of them missed
+	struct mf_miss misses[MF_MAX_RECORDED_MISSES];
+	unsigned fetches; // how often it has gone to the target
 	MF_VEC(struct mf_window) windows;
 	size_t windows_used;
 	MF_VEC(struct mf_snapshot_page *) pages;
@@ -40,15 +57,32 @@ struct mf_snapshot {
 };
 
 // Forgets the last instant, and does what can be done before the thread is held. `forecast` may be NULL.
-void mf_snapshot_prepare(struct mf_snapshot *snapshot, struct mf_target *target, const struct mf_forecast *forecast);
+void mf_snapshot_plan(struct mf_snapshot *snapshot, struct mf_target *target, const struct mf_forecast *forecast);
 // Copies the forecast pages, and `stack` with its red zone unless that is empty.
 void mf_snapshot_open(struct mf_snapshot *snapshot, struct mf_span stack);
-// For memory that need not be of one instant: forgets all, and reads through from now on.
-void mf_snapshot_renew(struct mf_snapshot *snapshot, struct mf_target *target);
+// Call it before the thread runs on.
+void mf_snapshot_close(struct mf_snapshot *snapshot);
+// For memory that need not be of one instant: forgets all, and caches the target's present memory from now on.
+void mf_snapshot_cache_present(struct mf_snapshot *snapshot, struct mf_target *target);
 // Copies one more stretch of stack.
 void mf_snapshot_add_stack(struct mf_snapshot *snapshot, struct mf_span stack);
+// The forecast becomes the pages that were lately used, and those that were missed.
 void mf_snapshot_update_forecast(const struct mf_snapshot *snapshot, struct mf_forecast *forecast);
 void mf_snapshot_free(struct mf_snapshot *snapshot);
+
+static inline bool mf_snapshot_reads_through(const struct mf_snapshot *snapshot)
+{
+	return snapshot->state == MF_SNAPSHOT_OPEN || snapshot->state == MF_SNAPSHOT_CACHE;
+}
+
+// For reads that only tried a guess: goes back to an earlier `miss_count`.
+static inline void mf_snapshot_forget_misses(struct mf_snapshot *snapshot, size_t earlier_count)
+{
+	snapshot->miss_count = earlier_count;
+}
+
+// The first word of a stack that was missed; 0 if none was.
+uint64_t mf_snapshot_missed_stack(const struct mf_snapshot *snapshot);
 
 // Fills all of `buffer` or fails. With a NULL buffer it only sees to it that the bytes are copied.
 bool mf_snapshot_read(struct mf_snapshot *snapshot, uint64_t address, void *buffer, size_t size);
@@ -59,7 +93,7 @@ static inline bool mf_snapshot_word(struct mf_snapshot *snapshot, uint64_t addre
 	return mf_snapshot_read(snapshot, address, ret, sizeof *ret);
 }
 
-// 0 also if it cannot be read.
+// For a pointer whose absence means the same as NULL. A read that a closed snapshot missed still counts as a miss.
 static inline uint64_t mf_snapshot_word_or_zero(struct mf_snapshot *snapshot, uint64_t address)
 {
 	uint64_t word;

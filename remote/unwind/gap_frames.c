@@ -91,12 +91,10 @@ static bool search(const struct mf_walk *walk, const struct mf_native_frame *los
 void mf_guess_gap_frames(const struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor, uint64_t cfa)
 {
 	// What a wrong guess tries to read is no reason to take the sample again.
-	struct mf_snapshot before = walk->snapshot ? *walk->snapshot : (struct mf_snapshot){ 0 };
+	size_t misses_before = walk->snapshot ? walk->snapshot->miss_count : 0;
 	bool found = search(walk, &stack->frames.items[stack->frames.count - 1], anchor, cfa);
-	if (walk->snapshot) {
-		walk->snapshot->missed = before.missed;
-		walk->snapshot->missed_stack = before.missed_stack;
-	}
+	if (walk->snapshot)
+		mf_snapshot_forget_misses(walk->snapshot, misses_before);
 	const struct mf_native_stack *trial = &walk->walker->trial;
 	// What an earlier callee of the true caller left behind passes every check. So of the frames that may be that
 	// caller, only the oldest is sure to be there.

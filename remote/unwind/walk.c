@@ -40,7 +40,7 @@ static void walk_to_root(struct mf_walk *walk, struct mf_native_stack *stack)
 	struct mf_walker *walker = walk->walker;
 	size_t next_anchor = 0;
 	walker->has_anchors = false;
-	mf_snapshot_renew(&walker->code, walker->modules->target);
+	mf_snapshot_cache_present(&walker->code, walker->modules->target);
 	walk->interrupted = true;
 	walk->last_cfa = UINT64_MAX;
 	stack->frames.count = stack->troubles = 0;

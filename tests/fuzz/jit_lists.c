@@ -114,7 +114,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 static void review(struct mf_registry *registry)
 {
 	struct mf_pool strings = { 0 };
-	mf_snapshot_renew(registry->memory, registry->modules->target);
+	mf_snapshot_cache_present(registry->memory, registry->modules->target);
 	registry->instant++;
 	mf_registry_review(registry);
 	for (struct mf_jit_code *code = TAILQ_FIRST(&registry->layer.by_use); code; code = TAILQ_NEXT(code, by_use)) {

@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct mf_snapshot memory = { 0 };
 	struct mf_pool texts = { 0 };
 	fake_target_init(&fake, data, size);
-	mf_snapshot_renew(&memory, &fake.target);
+	mf_snapshot_cache_present(&memory, &fake.target);
 	struct mf_cpython python = { .build.layout = python_layout(roots.version % PYTHON_VERSIONS),
 				     .codes = { .layout = &python.build.layout, .strings = &texts } };
 	struct mf_inspection inspection = { .memory = &memory, .texts = &texts, .add_task = add_task };

@@ -110,7 +110,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct fake_target fake;
 	struct mf_snapshot memory = { 0 };
 	fake_target_init(&fake, data, size);
-	mf_snapshot_renew(&memory, &fake.target);
+	mf_snapshot_cache_present(&memory, &fake.target);
 	struct mf_pool strings = { 0 };
 	struct mf_pypy_codes codes = { .strings = &strings };
 	struct mf_pypy_heap heap = { .description = &description, .memory = &memory };

@@ -106,17 +106,17 @@ static struct mf_code *load(struct mf_codes *codes, struct mf_snapshot *snapshot
 void mf_codes_begin_generation(struct mf_codes *codes)
 {
 	codes->generation++;
-	if (codes->afterwards.open)
+	if (mf_snapshot_reads_through(&codes->afterwards))
 		mf_snapshot_update_forecast(&codes->afterwards, &codes->forecast);
-	codes->afterwards.open = false;
+	mf_snapshot_close(&codes->afterwards);
 	if (codes->by_address.count > MAX_REMEMBERED_CODES)
 		mf_map_clear(&codes->by_address, free);
 }
 
 static struct mf_snapshot *memory_afterwards(struct mf_codes *codes, struct mf_target *target)
 {
-	if (!codes->afterwards.open) {
-		mf_snapshot_prepare(&codes->afterwards, target, &codes->forecast);
+	if (!mf_snapshot_reads_through(&codes->afterwards)) {
+		mf_snapshot_plan(&codes->afterwards, target, &codes->forecast);
 		mf_snapshot_open(&codes->afterwards, (struct mf_span){ 0 });
 	}
 	return &codes->afterwards;
@@ -130,7 +130,7 @@ enum mf_code_status mf_codes_get(struct mf_codes *codes, struct mf_snapshot *sna
 	if (known && known->checked_in == codes->generation)
 		return MF_CODE_OK;
 
-	bool was_copied = snapshot->open || !is_settled(known);
+	bool was_copied = mf_snapshot_reads_through(snapshot) || !is_settled(known);
 	if (known &&
 	    is_unchanged(codes, was_copied ? snapshot : memory_afterwards(codes, snapshot->target), address, known)) {
 		known->matches += known->matches < MATCHES_TO_SETTLE;
@@ -138,9 +138,10 @@ enum mf_code_status mf_codes_get(struct mf_codes *codes, struct mf_snapshot *sna
 		known->address_was_reused = true;
 		return MF_CODE_STALE;
 	} else {
+		size_t misses_before = snapshot->miss_count;
 		*ret = load(codes, snapshot, address);
 		if (!*ret)
-			return snapshot->missed ? MF_CODE_STALE : MF_CODE_INVALID;
+			return snapshot->miss_count > misses_before ? MF_CODE_STALE : MF_CODE_INVALID;
 		(*ret)->address_was_reused = known != NULL;
 		free(known);
 	}

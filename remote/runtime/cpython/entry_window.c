@@ -66,6 +66,7 @@ enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython
 		      cframe - registers->value[MF_SP] > MF_MAX_EVALUATOR_FRAME)
 		return MF_VERDICT_SOUND;
 
+	size_t misses_before = snapshot->miss_count;
 	uint64_t older = unwound ? find_older_cframe(chain, python, native, cframe) : 0;
 	if (is_filled_in(chain, heap, registers, cframe) &&
 	    (!older || mf_heap_word(heap, cframe + layout->cframe.previous) == older))
@@ -73,9 +74,9 @@ enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython
 
 	if (older) {
 		// What the checks missed is of no account; what this walk misses is.
-		snapshot->missed = false;
+		mf_snapshot_forget_misses(snapshot, misses_before);
 		mf_chain_walk(chain, python, snapshot, chain->tstate, older);
-		if (snapshot->missed)
+		if (snapshot->miss_count > misses_before)
 			return MF_VERDICT_STALE;
 	} else {
 		chain->frames.count = 0;

@@ -90,7 +90,7 @@ void mf_tstates_refresh(struct mf_tstates *tstates, struct mf_target *target)
 	enum { WALK_ATTEMPTS = 3 };
 	struct mf_heap heap = { &tstates->build->layout, &tstates->present, 0 };
 	for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) {
-		mf_snapshot_prepare(heap.memory, target, &tstates->forecast);
+		mf_snapshot_plan(heap.memory, target, &tstates->forecast);
 		mf_snapshot_open(heap.memory, (struct mf_span){ 0 });
 		tstates->outdated |= !lists_are_unchanged(tstates, heap);
 		mf_snapshot_update_forecast(heap.memory, &tstates->forecast);

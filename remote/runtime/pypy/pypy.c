@@ -58,7 +58,7 @@ static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
 	ret->list.count = 0;
 	if (!pypy->description.gil)
 		return false;
-	mf_snapshot_renew(memory, pypy->modules->target);
+	mf_snapshot_cache_present(memory, pypy->modules->target);
 	pid_t holder = mf_descriptor_tid(memory, mf_snapshot_word_or_zero(memory, pypy->description.gil));
 	return !holder || mf_vec_push(&ret->list, holder);
 }

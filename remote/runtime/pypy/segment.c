@@ -19,7 +19,7 @@ bool mf_pypy_segment_copy(struct mf_pypy_segment *segment, struct mf_module *mod
 			segment->bss = (struct mf_span){ segment->span.end, word_start(start + header.p_memsz) };
 		}
 	}
-	mf_snapshot_renew(&segment->memory, module->file->target);
+	mf_snapshot_cache_present(&segment->memory, module->file->target);
 	mf_snapshot_add_stack(&segment->memory, segment->span);
 	const struct mf_window *window = segment->memory.windows.items;
 	if (!segment->memory.windows_used || window->span.end != segment->span.end)

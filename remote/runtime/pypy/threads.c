@@ -53,7 +53,7 @@ void mf_pypy_threads_list(struct mf_pypy_threads *threads, const struct mf_pypy_
 			  struct mf_target *target)
 {
 	struct mf_snapshot memory = { 0 };
-	mf_snapshot_renew(&memory, target);
+	mf_snapshot_cache_present(&memory, target);
 	mf_map_clear(&threads->by_tid, free);
 	threads->are_all_known = false;
 	add_new_threads(threads, description, &memory);

@@ -48,7 +48,7 @@ uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, enum mf_
 	};
 	struct mf_snapshot code = { 0 };
 	struct mf_code_excerpt excerpt;
-	mf_snapshot_renew(&code, target);
+	mf_snapshot_cache_present(&code, target);
 	mf_code_excerpt_read(&excerpt, &code, function);
 	mf_snapshot_free(&code);
 	uint64_t operand = 0;

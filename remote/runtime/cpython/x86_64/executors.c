@@ -169,7 +169,7 @@ bool mf_executors_exist(struct mf_executors *executors)
 		return executors->seen;
 	executors->searched_layout = target->code_layout;
 	struct mf_snapshot memory = { 0 };
-	mf_snapshot_renew(&memory, target);
+	mf_snapshot_cache_present(&memory, target);
 	MF_EACH(mapping, &target->mappings.list)
 		if (!executors->seen && mapping->executable && !mapping->writable && !mapping->inode &&
 		    !mf_modules_find(executors->context.modules, mapping->span.start))
