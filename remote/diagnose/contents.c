@@ -77,8 +77,7 @@ void mf_contents_rehearse(struct mf_contents *contents, struct mf_process *proce
 		return;
 	mf_snapshot_cache_present(&contents->memory, process->target);
 	if (process->wants & MF_WANT_TASKS && !contents->has_searched)
-		inspector(contents)->search_tasks(process->runtime, &contents->inspection,
-						  mf_process_thread_directory(process));
+		inspector(contents)->search_tasks(process->runtime, &contents->inspection);
 	contents->has_searched = true;
 	if (!process->frozen) {
 		read_all(contents);

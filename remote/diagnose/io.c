@@ -73,7 +73,7 @@ static struct watched list_watched(struct mf_process *process, struct mf_snapsho
 	else if (awaited == MF_AWAITS_SELECT_SETS)
 		add_selected(&watched, memory, &thread->position);
 	else if (awaited == MF_AWAITS_EPOLL_SET)
-		add_epolled(&watched, mf_process_thread_directory(process), thread->proc.tid, (int)first);
+		add_epolled(&watched, process->target->thread_directory, thread->proc.tid, (int)first);
 	else if (awaited == MF_AWAITS_FIRST_ARGUMENT)
 		add(&watched, (int)first);
 	return watched;

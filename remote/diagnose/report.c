@@ -79,7 +79,7 @@ static struct mf_report *start(struct mf_process *process, pid_t tid)
 			{ begin, while_held },
 			process,
 			tid,
-			.descriptors = { process->target->pid, mf_process_thread_directory(process),
+			.descriptors = { process->target->pid, process->target->thread_directory,
 					 .texts = &report->texts },
 		};
 	return report;

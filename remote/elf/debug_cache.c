@@ -30,7 +30,8 @@ void mf_debug_cache_free(struct mf_debug_cache *cache)
 // One without lines is not kept: another process may have them under its root.
 static struct mf_file *adopt(struct mf_debug_cache *cache, const struct mf_file *file)
 {
-	struct mf_file *own = mf_file_create(file->target, file->notices, &(struct mf_mapping){ .path = file->path });
+	struct mf_file *own =
+		mf_file_create(file->target, file->notices, file->search, &(struct mf_mapping){ .path = file->path });
 	if (!own)
 		return NULL;
 	own->build_id = strdup(file->build_id);
@@ -38,6 +39,7 @@ static struct mf_file *adopt(struct mf_debug_cache *cache, const struct mf_file 
 	    mf_file_lines(own)->dwarf && mf_vec_push(&cache->files, own)) {
 		own->target = NULL;
 		own->notices = NULL;
+		own->search = NULL;
 		return own;
 	}
 	mf_file_destroy(own);

@@ -43,10 +43,9 @@ static int download(void *library, const char *build_id)
 	return fd;
 }
 
-bool mf_debuginfod_fetch(struct mf_target *target, const char *build_id, struct mf_notices *notices,
-			 struct mf_image *ret)
+bool mf_debuginfod_fetch(bool *has_given_up, const char *build_id, struct mf_notices *notices, struct mf_image *ret)
 {
-	if (!mf_debuginfod_is_wanted() || target->has_given_up_downloads || is_interrupted(NULL, 0, 0))
+	if (!mf_debuginfod_is_wanted() || *has_given_up || is_interrupted(NULL, 0, 0))
 		return false;
 	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
 	if (!library) {
@@ -55,8 +54,8 @@ bool mf_debuginfod_fetch(struct mf_target *target, const char *build_id, struct 
 	}
 	int fd = download(library, build_id);
 	dlclose(library);
-	target->has_given_up_downloads = fd < 0 && fd != -ENOENT;
-	if (target->has_given_up_downloads)
+	*has_given_up = fd < 0 && fd != -ENOENT;
+	if (*has_given_up)
 		mf_notice(notices, "cannot get debug files from the servers in DEBUGINFOD_URLS: %s", strerror(-fd));
 	if (mf_image_open_fd(ret, fd) && strcmp(mf_build_id_of(ret->elf).text, build_id) == 0)
 		return true;

@@ -3,9 +3,7 @@
 
 #include "base/notices.h"
 #include "elf/image.h"
-#include "target/target.h"
 
 bool mf_debuginfod_is_wanted(void);
 // `build_id` is in hexadecimal.
-bool mf_debuginfod_fetch(struct mf_target *target, const char *build_id, struct mf_notices *notices,
-			 struct mf_image *ret);
+bool mf_debuginfod_fetch(bool *has_given_up, const char *build_id, struct mf_notices *notices, struct mf_image *ret);

@@ -9,7 +9,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, const struct mf_mapping *mapping)
+struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, struct mf_debug_search *search,
+			       const struct mf_mapping *mapping)
 {
 	struct mf_file *file = malloc(sizeof *file);
 	char *path = strdup(mapping->path);
@@ -21,6 +22,7 @@ struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *noti
 	*file = (struct mf_file){
 		.target = target,
 		.notices = notices,
+		.search = search,
 		.device = mapping->device,
 		.inode = mapping->inode,
 		.path = path,
@@ -112,7 +114,7 @@ void mf_file_undo_open(struct mf_file *file)
 static const struct mf_image *debug_file(struct mf_file *file)
 {
 	if (file->image.elf && is_first_try(&file->tried.debug)) {
-		bool in_haste = file->target->is_sampled;
+		bool in_haste = file->search->in_haste;
 		file->debug_may_remain =
 			!mf_open_debug_file(file->target, &file->image, file->path, in_haste, &file->debug) && in_haste;
 	}
@@ -171,7 +173,8 @@ static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
 	if (id_size <= 0)
 		return id_size == 0;
 	if (mf_open_supplementary_file(file->target, file->path, link, id, (size_t)id_size, &file->supplementary) ||
-	    mf_debuginfod_fetch(file->target, mf_build_id_spell(id, id_size).text, file->notices, &file->supplementary))
+	    mf_debuginfod_fetch(&file->search->has_given_up_downloads, mf_build_id_spell(id, id_size).text,
+				file->notices, &file->supplementary))
 		file->supplementary_dwarf = dwarf_begin_elf(file->supplementary.elf, DWARF_C_READ, NULL);
 	if (!file->supplementary_dwarf) {
 		mf_notice(file->notices, "no lines for %s: its debug information needs %s, which was not found",
@@ -186,7 +189,8 @@ static bool find_debug_file_at_leisure(struct mf_file *file)
 {
 	if (file->build_id)
 		return mf_debuginfod_is_wanted() && !image_with(file, ".debug_info")->elf &&
-		       mf_debuginfod_fetch(file->target, file->build_id, file->notices, &file->debug);
+		       mf_debuginfod_fetch(&file->search->has_given_up_downloads, file->build_id, file->notices,
+					   &file->debug);
 	return !image_with(file, ".debug_info")->elf && file->debug_may_remain &&
 	       mf_open_debug_file(file->target, &file->image, file->path, false, &file->debug);
 }

@@ -10,9 +10,16 @@
 
 #define MF_HASHED_HEADER_SIZE (2 * MF_KIB) // see marks.h
 
+// How debug files are looked for. The files of one process share it.
+struct mf_debug_search {
+	bool in_haste;		     // the process is being sampled, and the next tick is soon due
+	bool has_given_up_downloads; // a server that has failed once would cost a timeout for each file
+};
+
 struct mf_file {
 	struct mf_target *target;
 	struct mf_notices *notices;
+	struct mf_debug_search *search;
 	uint64_t device, inode;
 	char *path;
 	const char *name;     // the last part of the path
@@ -32,7 +39,8 @@ struct mf_file {
 };
 
 // Opens nothing yet. NULL when memory runs out.
-struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, const struct mf_mapping *mapping);
+struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, struct mf_debug_search *search,
+			       const struct mf_mapping *mapping);
 void mf_file_destroy(struct mf_file *file);
 // Needs the file to be mapped still. Afterwards everything else works, also once the target has ended.
 // `header` is where its start is mapped, or 0.

@@ -22,7 +22,7 @@ static struct mf_file *file_for(struct mf_modules *modules, const struct mf_mapp
 		if (maps_file(mapping, *known) && !(*known)->is_rebuilt &&
 		    ((*known)->image.elf || strcmp((*known)->path, mapping->path) == 0))
 			return *known;
-	struct mf_file *file = mf_file_create(modules->target, modules->notices, mapping);
+	struct mf_file *file = mf_file_create(modules->target, modules->notices, &modules->debug_search, mapping);
 	if (file && !mf_vec_push(&modules->files, file)) {
 		mf_file_destroy(file);
 		return NULL;
@@ -99,8 +99,7 @@ struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_remov
 		*code_removed |= !old->module->mapped;
 	mf_vec_free(&modules->mapped);
 	modules->mapped = mapped;
-	modules->target->code_layout +=
-		*code_removed || !mf_mappings_have_same_code(&mappings, &modules->target->mappings);
+	modules->code_generation += *code_removed || !mf_mappings_have_same_code(&mappings, &modules->target->mappings);
 	mf_mappings_free(&modules->target->mappings);
 	modules->target->mappings = mappings;
 	return NULL;
@@ -197,6 +196,13 @@ bool mf_module_load(struct mf_module *module)
 	}
 	module->was_missed |= !module->tried;
 	return module->loaded;
+}
+
+bool mf_module_was_missed(struct mf_module *module)
+{
+	bool was_missed = !module->tried || module->was_missed;
+	module->was_missed = false;
+	return was_missed;
 }
 
 struct mf_span mf_module_function_span(struct mf_module *module, uint64_t address)

@@ -190,7 +190,7 @@ enum mf_outcome mf_take_finish(struct mf_process *process, struct mf_take *take,
 		return MF_OUTCOME_AGAIN;
 	}
 	// Reading a new library takes long enough for it to have come back since the stop.
-	if (libraries == MF_LIBRARIES_NEW && process->target->is_sampled && take->state == MF_THREAD_RUNNING)
+	if (libraries == MF_LIBRARIES_NEW && !process->sites.keeps_generated_pcs && take->state == MF_THREAD_RUNNING)
 		return MF_OUTCOME_AGAIN;
 	if (!(process->flags & MF_ALL_FRAMES))
 		mf_filter(&take->merged);

@@ -16,14 +16,12 @@ void mf_copy_library_starts(struct mf_take *take)
 	}
 }
 
-static enum mf_library_check check_library(struct mf_take *take, struct mf_module *module)
+static enum mf_library_check check_library(struct mf_process *process, struct mf_take *take, struct mf_module *module)
 {
 	struct mf_tracked_thread *thread = take->thread;
 	unsigned char start[MF_HASHED_HEADER_SIZE];
-	if (!module->tried || module->was_missed) {
-		module->was_missed = false;
+	if (mf_module_was_missed(module))
 		return MF_LIBRARIES_REPLACED;
-	}
 	if (!module->header)
 		return MF_LIBRARIES_IN_PLACE;
 	MF_EACH_IN(copied, thread->library_starts)
@@ -33,8 +31,9 @@ static enum mf_library_check check_library(struct mf_take *take, struct mf_modul
 											   MF_LIBRARIES_REPLACED;
 	thread->library_starts[thread->libraries_seen++ % MF_REMEMBERED_LIBRARIES] =
 		(struct mf_library_start){ .address = module->header };
-	bool is_new = !module->was_met;
-	module->was_met = true;
+	bool is_new = !mf_map_get(&process->libraries_met, (uintptr_t)module);
+	if (is_new)
+		mf_map_put(&process->libraries_met, (uintptr_t)module, module);
 	if (!mf_module_is_in_place(module))
 		return MF_LIBRARIES_REPLACED;
 	return is_new ? MF_LIBRARIES_NEW : MF_LIBRARIES_IN_PLACE;
@@ -43,14 +42,15 @@ static enum mf_library_check check_library(struct mf_take *take, struct mf_modul
 enum mf_library_check mf_check_libraries(struct mf_process *process, struct mf_take *take)
 {
 	const struct mf_module *program = mf_modules_main(&process->modules);
-	uint64_t check = ++process->modules.checks;
+	mf_map_clear(&process->libraries_checked, NULL);
 	enum mf_library_check worst = MF_LIBRARIES_IN_PLACE;
 	MF_EACH(frame, &take->merged.frames) {
 		struct mf_module *module = frame->site->key.module;
-		if (!module || module == program || frame->site->role != MF_ROLE_FOREIGN || module->checked_in == check)
+		if (!module || module == program || frame->site->role != MF_ROLE_FOREIGN ||
+		    mf_map_get(&process->libraries_checked, (uintptr_t)module))
 			continue;
-		enum mf_library_check result = check_library(take, module);
-		module->checked_in = check;
+		enum mf_library_check result = check_library(process, take, module);
+		mf_map_put(&process->libraries_checked, (uintptr_t)module, module);
 		worst = MF_MAX(worst, result);
 	}
 	return worst;

@@ -38,10 +38,10 @@ static void forget_code(struct mf_process *process)
 // `changed` tells whether any code has come or gone.
 static struct mf_error *refresh_mappings(struct mf_process *process, bool *changed)
 {
-	unsigned code_layout = process->target->code_layout;
+	unsigned code_generation = process->modules.code_generation;
 	bool code_removed;
 	struct mf_error *error = mf_modules_refresh(&process->modules, &code_removed);
-	*changed = process->target->code_layout != code_layout;
+	*changed = process->modules.code_generation != code_generation;
 	if (error)
 		return error;
 	if (code_removed)

@@ -26,8 +26,8 @@ struct mf_code_map {
 	struct mf_snapshot memory;
 	uint64_t serial;
 	uint64_t review_rests_until;
-	const struct mf_known_jit *jit;		     // NULL if the process has none
-	unsigned recognised_layout, searched_layout; // of the code, when all modules were last looked at
+	const struct mf_known_jit *jit;			     // NULL if the process has none
+	unsigned recognised_generation, searched_generation; // of the code, when all modules were last looked at
 
 	uint64_t instant, searched_in;
 	uint64_t serial_before; // this instant
@@ -42,7 +42,7 @@ static void init_sources(struct mf_code_map *map)
 		mf_feed_init(&map->feeds[i], feed_formats[i], map->modules->target, map->modules->notices,
 			     &map->serial);
 	map->jit = NULL;
-	map->review_rests_until = map->recognised_layout = map->searched_layout = 0;
+	map->review_rests_until = map->recognised_generation = map->searched_generation = 0;
 	mf_code_map_begin_instant(map);
 }
 
@@ -125,10 +125,10 @@ void mf_code_map_drop_unmapped(struct mf_code_map *map)
 
 void mf_code_map_review(struct mf_code_map *map)
 {
-	if (map->recognised_layout != map->modules->target->code_layout)
+	if (map->recognised_generation != map->modules->code_generation)
 		MF_EACH(mapped, &map->modules->mapped)
 			map->jit = map->jit ? map->jit : mf_recognise_jit(mapped->module);
-	map->recognised_layout = map->modules->target->code_layout;
+	map->recognised_generation = map->modules->code_generation;
 	if (!map->jit && !map->instant)
 		return;
 	mf_code_map_begin_instant(map);
@@ -215,10 +215,10 @@ static void search(struct mf_code_map *map, uint64_t address)
 			mf_registry_scan(registry, false);
 	if (is_settled(map, address))
 		return;
-	if (map->searched_layout != map->modules->target->code_layout) {
+	if (map->searched_generation != map->modules->code_generation) {
 		if (ask_modules(map, address, true) || ask_modules(map, address, false))
 			return;
-		map->searched_layout = map->modules->target->code_layout;
+		map->searched_generation = map->modules->code_generation;
 	}
 	MF_EACH_IN(registry, map->registries)
 		mf_registry_search_modules(registry);

@@ -111,6 +111,8 @@ void mf_process_close(struct mf_process *process)
 	mf_process_set_runtime(process, NULL);
 	mf_threads_clear(&process->threads);
 	mf_vec_free(&process->sleepers.watched);
+	mf_map_free(&process->libraries_met, NULL);
+	mf_map_free(&process->libraries_checked, NULL);
 	mf_sites_free(&process->sites);
 	mf_walker_deinit(&process->walker);
 	mf_code_map_destroy(process->code_map);

@@ -49,6 +49,7 @@ struct mf_process {
 	struct mf_sleepers sleepers;
 	enum mf_mode mode; // of the last sample
 	struct mf_take take;
+	struct mf_map libraries_met, libraries_checked; // by module
 
 	uint64_t image_since;
 	uint64_t mappings_expire;
@@ -66,12 +67,6 @@ struct mf_process {
 	struct mf_report *report;
 	void (*destroy_report)(struct mf_report *report);
 };
-
-// /proc/PID/task, or -1.
-static inline int mf_process_thread_directory(const struct mf_process *process)
-{
-	return process->frozen ? process->frozen->thread_directory : process->live.thread_directory;
-}
 
 // For each kind of target: make a handle, open the target in it, then start. That closes the handle if it fails.
 struct mf_process *mf_process_create(unsigned flags);

@@ -68,7 +68,7 @@ const char *mf_process_thread_name(struct mf_process *process, pid_t tid)
 	if (!name && process->core && tid == process->target->pid)
 		name = strdup(process->core->notes.name);
 	else if (!name && !thread->name_is_pythons && !process->frozen &&
-		 (name = mf_proc_read(process->live.thread_directory, mf_thread_path(tid, "comm").text, &size)))
+		 (name = mf_proc_read(process->target->thread_directory, mf_thread_path(tid, "comm").text, &size)))
 		name[size ? size - 1 : 0] = '\0'; // its newline
 	if (name) {
 		free(thread->name);
@@ -81,7 +81,7 @@ static const char *read_link(struct mf_process *process, const char *name, char 
 {
 	pid_t tid = process->frozen ? process->target->pid : process->live.reader;
 	ssize_t length =
-		readlinkat(mf_process_thread_directory(process), mf_thread_path(tid, name).text, buffer, PATH_MAX - 1);
+		readlinkat(process->target->thread_directory, mf_thread_path(tid, name).text, buffer, PATH_MAX - 1);
 	buffer[MF_MAX(length, 0)] = '\0';
 	return buffer[0] == '/' ? buffer : NULL;
 }

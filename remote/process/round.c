@@ -46,7 +46,7 @@ struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_roun
 	if (process->sites.keeps_generated_pcs != (kind == MF_ROUND_DUMP))
 		mf_process_outdate_views(process);
 	process->sites.keeps_generated_pcs = kind == MF_ROUND_DUMP;
-	process->target->is_sampled = kind == MF_ROUND_SAMPLE;
+	process->modules.debug_search.in_haste = kind == MF_ROUND_SAMPLE;
 	process->round++;
 	process->views.count = process->stops.count = 0;
 	process->sample = (struct mf_sample){ 0 };

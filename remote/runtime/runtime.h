@@ -83,7 +83,7 @@ struct mf_inspect_ops {
 	const struct mf_variable *(*read_locals)(struct mf_runtime *runtime, struct mf_inspection *inspection,
 						 uint64_t frame, bool arguments_only);
 	// With nothing held: the part of the next one that can take long.
-	void (*search_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection, int thread_directory);
+	void (*search_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
 	void (*list_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
 };
 

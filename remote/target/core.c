@@ -237,11 +237,10 @@ struct mf_error *mf_core_open(const char *path, const char *executable, const ch
 	struct mf_core *core = malloc(sizeof *core);
 	if (!core)
 		return mf_error_no_memory();
-	*core = (struct mf_core){ .frozen = { .target.ops = &target_ops,
+	*core = (struct mf_core){ .frozen = { .target = { .ops = &target_ops, .thread_directory = -1 },
 					      .ops = &frozen_ops,
 					      .notices = notices,
-					      .root = -1,
-					      .thread_directory = -1 },
+					      .root = -1 },
 				  .fd = -1 };
 	int fd = -1;
 	struct mf_error *error = open_root_and_executable(core, executable, sysroot);

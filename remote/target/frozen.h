@@ -28,8 +28,7 @@ struct mf_frozen {
 	struct mf_target target; // first, so that the table's functions can find the rest
 	const struct mf_frozen_ops *ops;
 	struct mf_notices *notices;
-	int root;	      // -1 if the target's paths mean nothing here
-	int thread_directory; // /proc/PID/task, or -1
+	int root; // -1 if the target's paths mean nothing here
 	uint64_t vdso;
 	MF_VEC(struct mf_frozen_file) files; // a mapping's inode counts these from 1
 };

@@ -41,8 +41,7 @@ static struct mf_error *list_mappings(struct mf_target *target, struct mf_mappin
 
 static bool identify(struct mf_target *target, struct mf_identity *ret)
 {
-	int thread_directory = ((struct mf_frozen *)target)->thread_directory;
-	return thread_directory >= 0 && mf_proc_identify(thread_directory, ret);
+	return target->thread_directory >= 0 && mf_proc_identify(target->thread_directory, ret);
 }
 
 static const char *find_file(struct mf_frozen *frozen, const char *path, unsigned attempt)
@@ -53,8 +52,8 @@ static const char *find_file(struct mf_frozen *frozen, const char *path, unsigne
 
 static void close_host(struct mf_frozen *frozen)
 {
-	if (frozen->thread_directory >= 0)
-		close(frozen->thread_directory);
+	if (frozen->target.thread_directory >= 0)
+		close(frozen->target.thread_directory);
 	mf_frozen_deinit(frozen);
 	free(frozen);
 }
@@ -78,11 +77,13 @@ struct mf_frozen *mf_host_target_create(const struct mf_host *host, struct mf_no
 	snprintf(path, sizeof path, "/proc/%d/task", host->pid);
 	int thread_directory = host->is_local ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
 	*self = (struct host_target){
-		.frozen = { .target = { .ops = &target_ops, .pid = host->pid, .entry_point = host->entry_point },
+		.frozen = { .target = { .ops = &target_ops,
+					.pid = host->pid,
+					.thread_directory = thread_directory,
+					.entry_point = host->entry_point },
 			    .ops = &frozen_ops,
 			    .notices = notices,
 			    .root = thread_directory < 0 ? -1 : openat(thread_directory, "../root", O_PATH | O_CLOEXEC),
-			    .thread_directory = thread_directory,
 			    .vdso = host->vdso },
 		.host = *host,
 	};

@@ -33,7 +33,7 @@ struct mf_thread_path mf_thread_path(pid_t tid, const char *name)
 
 int mf_live_open_thread_file(const struct mf_live *live, pid_t tid, const char *name, int flags)
 {
-	return openat(live->thread_directory, mf_thread_path(tid, name).text, flags | O_CLOEXEC);
+	return openat(live->target.thread_directory, mf_thread_path(tid, name).text, flags | O_CLOEXEC);
 }
 
 static struct mf_error *ended(const struct mf_live *live)
@@ -48,7 +48,7 @@ int mf_compare_tids(const void *a, const void *b)
 
 struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret)
 {
-	int fd = openat(live->thread_directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = openat(live->target.thread_directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
 	if (!directory) {
 		int reason = errno;
@@ -70,12 +70,13 @@ struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids
 size_t mf_live_count_threads(const struct mf_live *live)
 {
 	struct stat status;
-	return fstat(live->thread_directory, &status) == 0 ? status.st_nlink - DIRECTORY_OWN_LINKS : 0;
+	return fstat(live->target.thread_directory, &status) == 0 ? status.st_nlink - DIRECTORY_OWN_LINKS : 0;
 }
 
 static bool try_reader(struct mf_live *live, pid_t tid, struct mf_proc_status *ret)
 {
-	if (!mf_proc_read_status(live->thread_directory, mf_thread_path(tid, "status").text, ret) || !ret->has_memory)
+	if (!mf_proc_read_status(live->target.thread_directory, mf_thread_path(tid, "status").text, ret) ||
+	    !ret->has_memory)
 		return false;
 	live->reader = tid;
 	return true;
@@ -107,7 +108,7 @@ static void release_program(struct mf_live *live)
 static struct mf_error *read_command(struct mf_live *live, const struct mf_proc_status *status)
 {
 	size_t size = 0;
-	char *text = mf_proc_read(live->thread_directory, mf_thread_path(live->reader, "cmdline").text, &size);
+	char *text = mf_proc_read(live->target.thread_directory, mf_thread_path(live->reader, "cmdline").text, &size);
 	live->exec_unfinished |= text && !size;
 	// A program that rewrites its title pads it with NULs.
 	while (text && size > 1 && !text[size - 1] && !text[size - 2])
@@ -152,7 +153,7 @@ static void read_entry_point(struct mf_live *live)
 	size_t size = 0;
 	uint64_t entry = 0;
 	Elf64_auxv_t *vector =
-		(void *)mf_proc_read(live->thread_directory, mf_thread_path(live->reader, "auxv").text, &size);
+		(void *)mf_proc_read(live->target.thread_directory, mf_thread_path(live->reader, "auxv").text, &size);
 	for (size_t i = 0; vector && i < size / sizeof *vector; i++)
 		if (vector[i].a_type == AT_ENTRY)
 			entry = vector[i].a_un.a_val;
@@ -176,7 +177,7 @@ static int open_memory(struct mf_live *live, struct mf_proc_status *status)
 
 static uint64_t read_flags(const struct mf_live *live)
 {
-	return mf_proc_read_stat(live->thread_directory, "../stat", MF_STAT_FLAGS);
+	return mf_proc_read_stat(live->target.thread_directory, "../stat", MF_STAT_FLAGS);
 }
 
 bool mf_live_left_parents_program(const struct mf_live *live)
@@ -217,7 +218,7 @@ struct mf_error *mf_live_bind_program(struct mf_live *live)
 		live->memory = page_map;
 	}
 	char root_path[PATH_MAX];
-	ssize_t length = readlinkat(live->thread_directory, mf_thread_path(live->reader, "root").text, root_path,
+	ssize_t length = readlinkat(live->target.thread_directory, mf_thread_path(live->reader, "root").text, root_path,
 				    sizeof root_path);
 	live->root_path = length > 1 ? strndup(root_path, (size_t)length) : NULL;
 	live->namespaced = status.namespaced;
@@ -237,7 +238,7 @@ pid_t mf_live_find_debugger(const struct mf_live *live)
 {
 	struct mf_proc_status status;
 	for (int check = 0; check < TRACER_CHECKS; check++) {
-		if (!mf_proc_read_status(live->thread_directory, mf_thread_path(live->reader, "status").text,
+		if (!mf_proc_read_status(live->target.thread_directory, mf_thread_path(live->reader, "status").text,
 					 &status) ||
 		    !status.tracer)
 			return 0;
@@ -254,12 +255,12 @@ static struct mf_error *open_thread_directory(struct mf_live *live, pid_t pid)
 	if (mf_proc_read_status(AT_FDCWD, path, &status)) {
 		live->target.pid = status.tgid;
 		snprintf(path, sizeof path, "/proc/%d/task", live->target.pid);
-		live->thread_directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		live->target.thread_directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	}
-	if (live->thread_directory < 0 && errno != ENOENT && errno != ESRCH)
+	if (live->target.thread_directory < 0 && errno != ENOENT && errno != ESRCH)
 		return mf_error_new(errno == EACCES || errno == EPERM ? MF_DENIED : MF_OS, "cannot read %s: %s", path,
 				    strerror(errno));
-	if (live->thread_directory < 0)
+	if (live->target.thread_directory < 0)
 		return mf_error_new(MF_GONE, "no such process: %d", pid);
 	if (live->target.pid == getpid())
 		return mf_error_new(MF_UNSUPPORTED, "process %d is this program itself, which cannot trace itself",
@@ -280,9 +281,9 @@ static struct mf_error *open_thread_directory(struct mf_live *live, pid_t pid)
 
 struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)
 {
-	*live = (struct mf_live){
-		.target = { .ops = &mf_live_ops, .is_running = true }, .thread_directory = -1, .memory = -1, .root = -1
-	};
+	*live = (struct mf_live){ .target = { .ops = &mf_live_ops, .is_running = true, .thread_directory = -1 },
+				  .memory = -1,
+				  .root = -1 };
 	struct rlimit files;
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		live->descriptors_to_keep = (int)MF_MIN(files.rlim_cur / DESCRIPTOR_SHARE_OF_THREADS, INT_MAX);
@@ -298,8 +299,8 @@ struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)
 void mf_live_close(struct mf_live *live)
 {
 	release_program(live);
-	if (live->thread_directory >= 0)
-		close(live->thread_directory);
+	if (live->target.thread_directory >= 0)
+		close(live->target.thread_directory);
 	mf_mappings_free(&live->target.mappings);
 	free(live->command_text);
 	mf_vec_free(&live->command);

@@ -18,7 +18,6 @@ struct mf_live {
 	bool namespaced;
 	bool exec_unfinished;	// the kernel had not yet filled in the arguments when we bound to the image
 	bool may_share_program; // it had not called exec, and so may have come from vfork
-	int thread_directory;	// /proc/PID/task, which never comes to mean another process
 	int memory;		// bound to one program image: it reads as empty after exec or exit
 	int root;
 	char *root_path;	 // as we see it

@@ -70,7 +70,7 @@ static void live_read(struct mf_target *target, struct mf_read *reads, size_t co
 
 static char *read_maps(const struct mf_live *live)
 {
-	char *text = mf_proc_read(live->thread_directory, mf_thread_path(live->reader, "maps").text, NULL);
+	char *text = mf_proc_read(live->target.thread_directory, mf_thread_path(live->reader, "maps").text, NULL);
 	if (text && !text[0]) {
 		free(text);
 		errno = ESRCH;
@@ -97,7 +97,7 @@ static struct mf_error *live_list_mappings(struct mf_target *target, struct mf_m
 
 static bool live_identify(struct mf_target *target, struct mf_identity *ret)
 {
-	return mf_proc_identify(live_of(target)->thread_directory, ret);
+	return mf_proc_identify(target->thread_directory, ret);
 }
 
 static int keep_if_modest(int fd)
@@ -171,9 +171,10 @@ static int live_open_mapped_file(struct mf_target *target, const struct mf_mappi
 		fd = keep_if_mapped(target, live_open_path(target, mapping->path, 0), mapping, false);
 	int reason = errno;
 	if (fd < 0 && mf_span_holds(mapping->span, target->entry_point))
-		fd = keep_if_mapped(target,
-				    mf_open_regular(live->thread_directory, mf_thread_path(live->reader, "exe").text),
-				    mapping, false);
+		fd = keep_if_mapped(
+			target,
+			mf_open_regular(live->target.thread_directory, mf_thread_path(live->reader, "exe").text),
+			mapping, false);
 	errno = reason;
 	return fd;
 }

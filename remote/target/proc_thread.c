@@ -50,18 +50,19 @@ static bool read_line(struct mf_proc_thread *thread, const char *name, int *kept
 
 bool mf_proc_thread_read_status(const struct mf_proc_thread *thread, struct mf_proc_status *ret)
 {
-	return mf_proc_read_status(thread->live->thread_directory, mf_thread_path(thread->tid, "status").text, ret);
+	return mf_proc_read_status(thread->live->target.thread_directory, mf_thread_path(thread->tid, "status").text,
+				   ret);
 }
 
 uint64_t mf_proc_thread_user_time(const struct mf_proc_thread *thread)
 {
-	return mf_proc_read_stat(thread->live->thread_directory, mf_thread_path(thread->tid, "stat").text,
+	return mf_proc_read_stat(thread->live->target.thread_directory, mf_thread_path(thread->tid, "stat").text,
 				 MF_STAT_USER_TIME);
 }
 
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread)
 {
-	return (int)mf_proc_read_stat(thread->live->thread_directory, mf_thread_path(thread->tid, "stat").text,
+	return (int)mf_proc_read_stat(thread->live->target.thread_directory, mf_thread_path(thread->tid, "stat").text,
 				      MF_STAT_CPU);
 }
 
@@ -125,7 +126,7 @@ static bool descriptor_is_pipe(const struct mf_proc_thread *thread, int fd)
 	// The link's text names an unnamed pipe. Following the link could hang on a dead file server.
 	char link[sizeof "pipe:"] = "";
 	struct mf_thread_path path = mf_thread_path(thread->tid, name);
-	return readlinkat(thread->live->thread_directory, path.text, link, sizeof link - 1) > 0 &&
+	return readlinkat(thread->live->target.thread_directory, path.text, link, sizeof link - 1) > 0 &&
 	       strcmp(link, "pipe:") == 0;
 }
 

@@ -39,11 +39,11 @@ static void search_chunk(const struct scan *scan, uint64_t start, size_t count)
 		search_page(scan, &reads[i]);
 }
 
-void mf_scan_heap(struct mf_target *target, int thread_directory, const struct mf_map *wanted,
-		  void (*found)(uint64_t address, void *arg), void *arg)
+void mf_scan_heap(struct mf_target *target, const struct mf_map *wanted, void (*found)(uint64_t address, void *arg),
+		  void *arg)
 {
 	struct scan scan = { target,
-			     openat(thread_directory, "../pagemap", O_RDONLY | O_CLOEXEC),
+			     openat(target->thread_directory, "../pagemap", O_RDONLY | O_CLOEXEC),
 			     wanted,
 			     { UINT64_MAX, 0 },
 			     found,

@@ -30,11 +30,9 @@ struct mf_target_ops {
 struct mf_target {
 	const struct mf_target_ops *ops;
 	pid_t pid;
+	int thread_directory;	     // /proc/PID/task, which never comes to mean another process; or -1
 	bool is_running;	     // and so may unmap code at any time
-	bool is_sampled;	     // and so the next tick is soon due
-	bool has_given_up_downloads; // of debug files: a server that has failed once would cost a timeout for each
 	struct mf_mappings mappings; // as last listed
-	unsigned code_layout;	     // changes when executable memory comes or goes
 	uint64_t entry_point;	     // of the main program; 0 if not known
 };
 

@@ -10,6 +10,7 @@ struct mf_walker {
 	struct mf_accessors *accessors;
 	struct mf_map rules;	  // by address, for code in modules
 	struct mf_map musl_rules; // read from its code
+	struct mf_map is_musl;	  // by module: a bool
 	struct mf_snapshot code;  // what this walk has read of the target's code
 	// For recovery.
 	struct mf_anchors anchors;

@@ -14,7 +14,7 @@ struct mf_executors {
 	bool possible;	      // in this version
 	struct mf_span entry; // _PyJIT_Entry, the one shim of 3.15; before, each executor starts with its own
 	bool seen;
-	unsigned searched_layout;
+	unsigned searched_generation;
 };
 
 void mf_executors_init(struct mf_executors *executors, struct mf_runtime_context context, struct mf_module *module,

@@ -68,7 +68,7 @@ static void add_candidate(uint64_t type_field, void *arg)
 		(void)mf_vec_push(&python->greenlets.list, type_field - python->build.layout.object.type);
 }
 
-void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp, int thread_directory)
+void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp)
 {
 	struct mf_heap heap = walk->objects.heap;
 	struct mf_greenlets *greenlets = &walk->python->greenlets;
@@ -92,7 +92,7 @@ void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp, int thread_
 		mf_heap_each_entry(heap, mf_heap_field(heap, family.types.items[i], MF_TP_SUBCLASSES), add_subclass,
 				   &family);
 	mf_vec_free(&family.types);
-	mf_scan_heap(heap.memory->target, thread_directory, &greenlets->types, add_candidate, walk->python);
+	mf_scan_heap(heap.memory->target, &greenlets->types, add_candidate, walk->python);
 }
 
 static uint64_t find_in_implementation(struct mf_heap heap, uint64_t greenlet, uint64_t implementation)

@@ -3,5 +3,5 @@
 
 #include "runtime/cpython/task_walk.h"
 
-void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp, int thread_directory);
+void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp);
 void mf_list_greenlets(struct mf_task_walk *walk);

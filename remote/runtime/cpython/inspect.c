@@ -41,13 +41,13 @@ static const struct mf_variable *read_locals(struct mf_runtime *runtime, struct 
 	return mf_cpython_read_locals(start_walk(runtime, inspection).objects, inspection, frame, arguments_only);
 }
 
-static void search_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection, int thread_directory)
+static void search_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection)
 {
 	struct mf_task_walk walk = start_walk(runtime, inspection);
 	mf_cpython_look(walk.python);
 	walk.python->greenlets.list.count = 0;
 	MF_EACH(head, &walk.python->tstates.heads)
-		mf_search_greenlets(&walk, head->interp, thread_directory);
+		mf_search_greenlets(&walk, head->interp);
 }
 
 static void list_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection)

@@ -87,7 +87,7 @@ static void copy_frames(struct mf_runtime *runtime, const struct mf_held_thread 
 static bool is_in_arena(struct mf_pypy *pypy, struct mf_snapshot *memory, uint64_t address)
 {
 	struct mf_target *target = memory->target;
-	if (pypy->arena_layout == target->code_layout && mf_span_holds(pypy->arena, address))
+	if (pypy->arena_generation == pypy->modules->code_generation && mf_span_holds(pypy->arena, address))
 		return true;
 	const struct mf_mapping *mapping = mf_mappings_find(&target->mappings, address);
 	struct mf_pypy_heap heap = { .description = &pypy->description, .memory = memory };
@@ -95,7 +95,7 @@ static bool is_in_arena(struct mf_pypy *pypy, struct mf_snapshot *memory, uint64
 	if (!mapping || !mf_pypy_blocks_start_in(&pypy->blocks, &heap, mapping->span))
 		return false;
 	pypy->arena = mapping->span;
-	pypy->arena_layout = target->code_layout;
+	pypy->arena_generation = pypy->modules->code_generation;
 	return true;
 }
 

@@ -13,7 +13,7 @@ struct mf_pypy {
 	struct mf_pypy_codes codes;
 	struct mf_pypy_blocks blocks;
 	struct mf_span arena; // a mapping that was seen to hold blocks
-	unsigned arena_layout;
+	unsigned arena_generation;
 
 	// Scratch for one copy.
 	struct mf_pypy_frames frames; // outermost first

@@ -7,17 +7,19 @@
 #define MAX_FIRST_FRAME_WORDS 8
 #define CLONE_CALL "31 ed 5f 41 ff d1" // xor %ebp,%ebp; pop %rdi; call *%r9
 
-static bool is_musl(struct mf_modules *modules, struct mf_module *module)
+static bool is_musl(struct mf_walker *walker, struct mf_module *module)
 {
 	static const char *const names[] = { "ld-musl*", "libc.musl*", NULL };
-	if (!module->asked_for_musl) {
-		bool may_be = module == mf_modules_main(modules) || strcmp(module->file->name, "libc.so") == 0;
-		module->is_musl = mf_matches_any(module->file->name, names) ||
-				  (may_be && (mf_module_symbol(module, "_dlstart").start ||
-					      mf_module_symbol(module, "__init_libc").start));
-		module->asked_for_musl = true;
-	}
-	return module->is_musl;
+	static const bool answers[] = { false, true };
+	const bool *answer = mf_map_get(&walker->is_musl, (uintptr_t)module);
+	if (answer)
+		return *answer;
+	bool may_be = module == mf_modules_main(walker->modules) || strcmp(module->file->name, "libc.so") == 0;
+	answer = &answers[mf_matches_any(module->file->name, names) ||
+			  (may_be && (mf_module_symbol(module, "_dlstart").start ||
+				      mf_module_symbol(module, "__init_libc").start))];
+	mf_map_put(&walker->is_musl, (uintptr_t)module, (void *)answer);
+	return *answer;
 }
 
 static const struct mf_rule *rule_at(struct mf_walker *walker, const struct mf_module *module, uint64_t pc)
@@ -59,7 +61,7 @@ enum mf_unwind_status mf_step_musl(struct mf_walker *walker, const struct mf_fra
 {
 	uint64_t pc = step->frame->pc;
 	struct mf_module *module = mf_modules_find(walker->modules, pc);
-	if (!module || !is_musl(walker->modules, module))
+	if (!module || !is_musl(walker, module))
 		return MF_UNWIND_NO_INFO;
 	if (returns_to_clone(step->code, pc))
 		return MF_UNWIND_ROOT;

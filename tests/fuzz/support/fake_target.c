@@ -50,9 +50,10 @@ static int open_path(struct mf_target *target, const char *path, int flags)
 void fake_target_init(struct fake_target *fake, const uint8_t *memory, size_t size)
 {
 	static const struct mf_target_ops ops = { read_memory, list_mappings, identify, open_mapped_file, open_path };
-	*fake = (struct fake_target){
-		{ .ops = &ops, .pid = FAKE_PID }, memory, size, memfd_create("fake", MFD_CLOEXEC)
-	};
+	*fake = (struct fake_target){ { .ops = &ops, .pid = FAKE_PID, .thread_directory = -1 },
+				      memory,
+				      size,
+				      memfd_create("fake", MFD_CLOEXEC) };
 	REQUIRE(fake->fd >= 0 && !list_mappings(&fake->target, &fake->target.mappings));
 }
 

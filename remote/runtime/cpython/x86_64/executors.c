@@ -165,9 +165,10 @@ enum mf_unwind_status mf_executors_step(const struct mf_executors *executors, co
 bool mf_executors_exist(struct mf_executors *executors)
 {
 	struct mf_target *target = executors->context.modules->target;
-	if (!executors->possible || executors->seen || executors->searched_layout == target->code_layout)
+	if (!executors->possible || executors->seen ||
+	    executors->searched_generation == executors->context.modules->code_generation)
 		return executors->seen;
-	executors->searched_layout = target->code_layout;
+	executors->searched_generation = executors->context.modules->code_generation;
 	struct mf_snapshot memory = { 0 };
 	mf_snapshot_cache_present(&memory, target);
 	MF_EACH(mapping, &target->mappings.list)
