@@ -19,14 +19,14 @@ struct mf_error *mf_error_no_memory(void)
 
 struct mf_error *mf_error_new(enum mf_error_kind kind, const char *format, ...)
 {
-	struct mf_error *error = malloc(sizeof *error);
+	struct mf_error *error = mf_malloc(sizeof *error);
 	if (!error)
 		return mf_error_no_memory();
 	va_list arguments;
 	va_start(arguments, format);
-	int length = vasprintf(&error->message, format, arguments);
+	error->message = mf_format_list(format, arguments);
 	va_end(arguments);
-	if (length < 0) {
+	if (!error->message) {
 		free(error);
 		return mf_error_no_memory();
 	}

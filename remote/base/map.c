@@ -9,7 +9,7 @@
 static bool grow(struct mf_map *map)
 {
 	struct mf_map grown = { .count = map->count, .capacity = map->capacity ? 2 * map->capacity : FIRST_CAPACITY };
-	grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+	grown.slots = mf_calloc(grown.capacity, sizeof *grown.slots);
 	if (!grown.slots)
 		return false;
 	for (size_t i = 0; i < map->capacity; i++)

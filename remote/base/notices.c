@@ -16,12 +16,11 @@ static bool is_known(const struct mf_notices *notices, const char *text)
 
 void mf_notice(struct mf_notices *notices, const char *format, ...)
 {
-	char *text;
 	va_list arguments;
 	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
+	char *text = mf_format_list(format, arguments);
 	va_end(arguments);
-	if (length < 0)
+	if (!text)
 		return;
 	if (notices->all.count == MAX_NOTICES || is_known(notices, text) || !mf_vec_push(&notices->all, text))
 		free(text);

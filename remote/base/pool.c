@@ -19,7 +19,7 @@ const void *mf_pool_bytes(struct mf_pool *pool, const void *bytes, size_t size)
 		if (entry->size == size && memcmp(entry->bytes, bytes, size) == 0)
 			return entry->bytes;
 
-	entry = malloc(sizeof *entry + size + 1);
+	entry = mf_malloc(sizeof *entry + size + 1);
 	if (!entry || !mf_map_put(&pool->by_hash, key, entry)) {
 		free(entry);
 		return NULL;
@@ -37,12 +37,11 @@ const char *mf_pool_string(struct mf_pool *pool, const char *text)
 
 const char *mf_pool_format(struct mf_pool *pool, const char *format, ...)
 {
-	char *text;
 	va_list arguments;
 	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
+	char *text = mf_format_list(format, arguments);
 	va_end(arguments);
-	if (length < 0)
+	if (!text)
 		return NULL;
 	const char *pooled = mf_pool_string(pool, text);
 	free(text);

@@ -70,6 +70,7 @@ void mf_span_sort_items(void *items, size_t count, size_t item_size)
 	}
 	if (is_sorted)
 		return;
+	// Not mf_malloc: without the spare room we are only slower.
 	char *spare = count > DIGITS / 2 ? malloc(count * item_size) : NULL;
 	if (!spare) {
 		qsort(items, count, item_size, mf_span_compare);

@@ -1,6 +1,8 @@
 // util.h: small helpers that every layer uses.
 #pragma once
 
+#include "base/alloc.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

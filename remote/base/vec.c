@@ -10,7 +10,7 @@ bool mf_vec_grow(void *items_field, size_t *capacity, size_t needed, size_t item
 	size_t wanted = MF_MAX(needed, doubled);
 	void *items;
 	memcpy(&items, items_field, sizeof items);
-	items = reallocarray(items, wanted, item_size);
+	items = MF_ALLOCATING(reallocarray(items, wanted, item_size));
 	if (!items)
 		return false;
 	memcpy(items_field, &items, sizeof items);

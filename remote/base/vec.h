@@ -1,8 +1,9 @@
 // vec.h: a growing array. A zeroed one is empty. Growth moves the items.
 #pragma once
 
+#include "base/alloc.h"
+
 #include <stdbool.h>
-#include <stdlib.h>
 
 #define MF_VEC(type) \
 	struct { \

@@ -37,7 +37,7 @@ struct dump {
 static bool prepare_take(struct mf_process *process, struct member *member)
 {
 	if (!member->take)
-		member->take = calloc(1, sizeof *member->take);
+		member->take = mf_calloc(1, sizeof *member->take);
 	if (member->take)
 		mf_take_prepare(process, member->take, member->thread);
 	return member->take != NULL;

@@ -2,7 +2,7 @@
 
 static struct mf_tracked_thread *create_thread(struct mf_live *live, pid_t tid)
 {
-	struct mf_tracked_thread *thread = malloc(sizeof *thread);
+	struct mf_tracked_thread *thread = mf_malloc(sizeof *thread);
 	if (!thread)
 		return NULL;
 	*thread = (struct mf_tracked_thread){ .first_seen = mf_now(), .view.tid = tid };

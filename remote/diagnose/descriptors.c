@@ -33,7 +33,7 @@ const struct mf_descriptor *mf_descriptors_add(struct mf_descriptors *descriptor
 {
 	struct mf_open_file *file = mf_map_get(&descriptors->by_fd, (uint64_t)fd);
 	if (!file) {
-		file = calloc(1, sizeof *file);
+		file = mf_calloc(1, sizeof *file);
 		if (!file || !mf_vec_push(&descriptors->all, file)) {
 			free(file);
 			return NULL;
@@ -89,7 +89,7 @@ void mf_descriptors_describe(struct mf_descriptors *descriptors)
 	mf_find_peers(descriptors);
 	MF_EACH(file, &descriptors->all) {
 		char buffer[2 * PATH_MAX] = "";
-		FILE *text = fmemopen(buffer, sizeof buffer - 1, "w");
+		FILE *text = MF_ALLOCATING(fmemopen(buffer, sizeof buffer - 1, "w"));
 		if (text) {
 			print_file(text, *file);
 			fclose(text);

@@ -47,7 +47,7 @@ static void search_process(struct search *search, pid_t pid)
 {
 	char path[sizeof "/proc/-2147483648/fd"];
 	snprintf(path, sizeof path, "/proc/%d/fd", pid);
-	DIR *directory = pid == getpid() ? NULL : opendir(path);
+	DIR *directory = pid == getpid() ? NULL : MF_ALLOCATING(opendir(path));
 	if (!directory)
 		return;
 	mf_map_clear(&search->counted, NULL);
@@ -59,7 +59,7 @@ static void search_process(struct search *search, pid_t pid)
 // The process itself and those after it come first, since its children are the likeliest.
 static void search_processes(struct search *search)
 {
-	DIR *directory = opendir("/proc");
+	DIR *directory = MF_ALLOCATING(opendir("/proc"));
 	for (int pass = 0; directory && pass < 2; pass++, rewinddir(directory)) {
 		for (const struct dirent *entry; mf_now() < search->deadline && (entry = readdir(directory));) {
 			pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);

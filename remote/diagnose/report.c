@@ -72,7 +72,7 @@ static struct mf_report *start(struct mf_process *process, pid_t tid)
 {
 	if (process->report)
 		destroy(process->report);
-	struct mf_report *report = process->report = malloc(sizeof *report);
+	struct mf_report *report = process->report = mf_malloc(sizeof *report);
 	process->destroy_report = destroy;
 	if (report)
 		*report = (struct mf_report){
@@ -166,7 +166,7 @@ struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_t
 	if (!process->frozen || process->core)
 		return mf_error_new(MF_UNSUPPORTED, "the handle is not a host's");
 	struct mf_report *report = start(process, 0);
-	struct mf_core_thread *stopped = report ? calloc(count + 1, sizeof *stopped) : NULL;
+	struct mf_core_thread *stopped = report ? mf_calloc(count + 1, sizeof *stopped) : NULL;
 	if (!stopped)
 		return mf_error_no_memory();
 	for (size_t i = 0; i < count; i++) {

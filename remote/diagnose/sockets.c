@@ -48,7 +48,7 @@ static const char *spell_address(struct mf_pool *texts, const char *hex)
 	return mf_pool_format(texts, count == 1 ? "%s:%lu" : "[%s]:%lu", address, port);
 }
 
-static struct mf_open_file *take(struct search *search, const char *inode_text)
+static struct mf_open_file *claim_socket(struct search *search, const char *inode_text)
 {
 	uint64_t inode = strtoull(inode_text, NULL, 10);
 	struct mf_open_file *file = mf_map_get(&search->by_inode, inode);
@@ -60,7 +60,8 @@ static void read_inet_line(struct search *search, const char *protocol, char *li
 {
 	char *columns[INET_COLUMNS];
 	struct mf_pool *texts = search->descriptors->texts;
-	for (struct mf_open_file *file = split(&line, columns, INET_COLUMNS) ? take(search, columns[INET_INODE]) : NULL;
+	for (struct mf_open_file *file =
+		     split(&line, columns, INET_COLUMNS) ? claim_socket(search, columns[INET_INODE]) : NULL;
 	     file; file = file->same_inode) {
 		file->result.protocol = protocol;
 		file->result.local_address = spell_address(texts, columns[INET_LOCAL]);
@@ -72,7 +73,8 @@ static void read_inet_line(struct search *search, const char *protocol, char *li
 static void read_unix_line(struct search *search, const char *protocol, char *line)
 {
 	char *columns[UNIX_COLUMNS];
-	for (struct mf_open_file *file = split(&line, columns, UNIX_COLUMNS) ? take(search, columns[UNIX_INODE]) : NULL;
+	for (struct mf_open_file *file =
+		     split(&line, columns, UNIX_COLUMNS) ? claim_socket(search, columns[UNIX_INODE]) : NULL;
 	     file; file = file->same_inode) {
 		line[strcspn(line, "\n")] = '\0';
 		file->result.protocol = protocol;
@@ -95,10 +97,10 @@ static void read_table(struct search *search, const struct table *table)
 	const struct mf_descriptors *descriptors = search->descriptors;
 	int fd = openat(descriptors->thread_directory, mf_thread_path(descriptors->reader, table->file).text,
 			O_RDONLY | O_CLOEXEC);
-	FILE *stream = fd < 0 ? NULL : fdopen(fd, "r");
+	FILE *stream = fd < 0 ? NULL : MF_ALLOCATING(fdopen(fd, "r"));
 	char *line = NULL;
 	size_t size = 0;
-	while (stream && search->by_inode.count && getline(&line, &size, stream) > 0)
+	while (stream && search->by_inode.count && MF_ALLOCATING(getline(&line, &size, stream) > 0))
 		table->read_line(search, table->protocol, line);
 	free(line);
 	if (stream)

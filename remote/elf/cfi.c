@@ -167,7 +167,7 @@ void mf_cfi_load_debug_frame(struct mf_cfi *cfi, const struct mf_image *image)
 {
 	GElf_Shdr header;
 	const Elf_Data *data = mf_image_section_data(image, ".debug_frame", &header);
-	unsigned char *copy = data && data->d_size ? malloc(data->d_size) : NULL;
+	unsigned char *copy = data && data->d_size ? mf_malloc(data->d_size) : NULL;
 	if (!copy)
 		return;
 	memcpy(copy, data->d_buf, data->d_size);

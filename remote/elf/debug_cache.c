@@ -11,7 +11,7 @@ struct mf_debug_cache {
 
 struct mf_debug_cache *mf_debug_cache_create(void)
 {
-	struct mf_debug_cache *cache = malloc(sizeof *cache);
+	struct mf_debug_cache *cache = mf_malloc(sizeof *cache);
 	if (cache)
 		*cache = (struct mf_debug_cache){ .lock = PTHREAD_MUTEX_INITIALIZER };
 	return cache;
@@ -34,7 +34,7 @@ static struct mf_file *adopt(struct mf_debug_cache *cache, const struct mf_file 
 		mf_file_create(file->target, file->notices, file->search, &(struct mf_mapping){ .path = file->path });
 	if (!own)
 		return NULL;
-	own->build_id = strdup(file->build_id);
+	own->build_id = mf_strdup(file->build_id);
 	if (own->build_id && mf_image_open_fd(&own->image, fcntl(file->image.fd, F_DUPFD_CLOEXEC, 0)) &&
 	    mf_file_lines(own)->dwarf && mf_vec_push(&cache->files, own)) {
 		own->target = NULL;

@@ -83,7 +83,7 @@ bool mf_open_debug_file(struct mf_target *target, const struct mf_image *strippe
 		const char *prefix, *infix;
 	} directories[] = { { "", "" }, { "", ".debug/" }, { DEBUG_DIRECTORY, "" } };
 	GElf_Word checksum;
-	const char *link = dwelf_elf_gnu_debuglink(stripped->elf, &checksum);
+	const char *link = MF_ALLOCATING(dwelf_elf_gnu_debuglink(stripped->elf, &checksum));
 	for (size_t i = 0; link && i < MF_COUNT(directories); i++) {
 		// A link with the file's own name means a file in one of the other directories.
 		if (i == 0 && strcmp(link, basename(path)) == 0)
@@ -108,7 +108,7 @@ bool mf_open_embedded_debug_file(const struct mf_image *stripped, struct mf_imag
 	GElf_Shdr header;
 	const Elf_Data *packed = mf_image_section_data(stripped, ".gnu_debugdata", &header);
 	lzma_stream stream = LZMA_STREAM_INIT;
-	if (!packed || lzma_stream_decoder(&stream, MAX_EMBEDDED_SIZE, 0) != LZMA_OK)
+	if (!packed || !MF_ALLOCATING(lzma_stream_decoder(&stream, MAX_EMBEDDED_SIZE, 0) == LZMA_OK))
 		return false;
 	stream.next_in = packed->d_buf;
 	stream.avail_in = packed->d_size;
@@ -123,6 +123,7 @@ bool mf_open_embedded_debug_file(const struct mf_image *stripped, struct mf_imag
 		plain.count = stream.total_out;
 	}
 	lzma_end(&stream);
+	mf_add_allocation_failures(status == LZMA_MEM_ERROR);
 	if (status == LZMA_STREAM_END)
 		return mf_image_open_bytes(ret, plain.items, plain.count);
 	mf_vec_free(&plain);

@@ -72,7 +72,7 @@ static bool demangle(const char *name, struct output *output)
 
 const char *mf_demangle(struct mf_pool *pool, const char *symbol)
 {
-	char *name = strdup(symbol);
+	char *name = mf_strdup(symbol);
 	if (!name)
 		return NULL;
 	cut_suffixes(name);

@@ -12,8 +12,8 @@
 struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, struct mf_debug_search *search,
 			       const struct mf_mapping *mapping)
 {
-	struct mf_file *file = malloc(sizeof *file);
-	char *path = strdup(mapping->path);
+	struct mf_file *file = mf_malloc(sizeof *file);
+	char *path = mf_strdup(mapping->path);
 	if (!file || !path) {
 		free(file);
 		free(path);
@@ -58,7 +58,7 @@ static bool is_first_try(bool *tried)
 static void copy_from_memory(struct mf_file *file, const struct mf_mapping *mapping)
 {
 	size_t size = mf_span_size(mapping->span);
-	void *bytes = malloc(size);
+	void *bytes = mf_malloc(size);
 	if (bytes && mf_target_read(file->target, mapping->span.start, bytes, size))
 		mf_image_open_bytes(&file->image, bytes, size);
 	else
@@ -98,7 +98,7 @@ bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64
 		else
 			copy_from_memory(file, mapping);
 		struct mf_build_id id = mf_build_id_of(file->image.elf);
-		file->build_id = id.text[0] ? strdup(id.text) : NULL;
+		file->build_id = id.text[0] ? mf_strdup(id.text) : NULL;
 	}
 	return file->image.elf != NULL;
 }
@@ -175,7 +175,7 @@ static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
 	if (mf_open_supplementary_file(file->target, file->path, link, id, (size_t)id_size, &file->supplementary) ||
 	    mf_debuginfod_fetch(&file->search->has_given_up_downloads, mf_build_id_spell(id, id_size).text,
 				file->notices, &file->supplementary))
-		file->supplementary_dwarf = dwarf_begin_elf(file->supplementary.elf, DWARF_C_READ, NULL);
+		file->supplementary_dwarf = mf_dwarf_open(&file->supplementary);
 	if (!file->supplementary_dwarf) {
 		mf_notice(file->notices, "no lines for %s: its debug information needs %s, which was not found",
 			  file->path, link);
@@ -224,7 +224,7 @@ struct mf_lines *mf_file_lines(struct mf_file *file)
 	mf_file_prepare_names(file);
 	const struct mf_image *image = image_with(file, ".debug_info");
 	hide_unneeded_sections(image);
-	Dwarf *dwarf = image->elf ? dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;
+	Dwarf *dwarf = mf_dwarf_open(image);
 	if (dwarf && attach_supplementary(file, dwarf))
 		mf_lines_init(&file->lines, dwarf);
 	else

@@ -24,14 +24,14 @@ static bool keep_if_valid(struct mf_image *image)
 bool mf_image_open_fd(struct mf_image *image, int fd)
 {
 	elf_version(EV_CURRENT);
-	*image = (struct mf_image){ .elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL), .fd = fd };
+	*image = (struct mf_image){ .elf = fd < 0 ? NULL : MF_ALLOCATING(elf_begin(fd, ELF_C_READ, NULL)), .fd = fd };
 	return keep_if_valid(image);
 }
 
 bool mf_image_open_bytes(struct mf_image *image, void *bytes, size_t size)
 {
 	elf_version(EV_CURRENT);
-	*image = (struct mf_image){ .elf = elf_memory(bytes, size), .fd = -1, .bytes = bytes };
+	*image = (struct mf_image){ .elf = MF_ALLOCATING(elf_memory(bytes, size)), .fd = -1, .bytes = bytes };
 	return keep_if_valid(image);
 }
 
@@ -44,12 +44,12 @@ void mf_image_close(struct mf_image *image)
 Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_Shdr *header)
 {
 	size_t names;
-	if (!image->elf || elf_getshdrstrndx(image->elf, &names) != 0)
+	if (!image->elf || !MF_ALLOCATING(elf_getshdrstrndx(image->elf, &names) == 0))
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+		if (!MF_ALLOCATING(gelf_getshdr(section, header)) || header->sh_type == SHT_NOBITS)
 			continue;
-		const char *found = elf_strptr(image->elf, names, header->sh_name);
+		const char *found = MF_ALLOCATING(elf_strptr(image->elf, names, header->sh_name));
 		if (found && strcmp(found, name) == 0)
 			return section;
 	}
@@ -59,9 +59,9 @@ Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_S
 Elf_Data *mf_image_section_data(const struct mf_image *image, const char *name, GElf_Shdr *header)
 {
 	Elf_Scn *section = mf_image_section(image, name, header);
-	if (!section || (header->sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+	if (!section || (header->sh_flags & SHF_COMPRESSED && !MF_ALLOCATING(elf_compress(section, 0, 0) >= 0)))
 		return NULL;
-	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Data *data = MF_ALLOCATING(elf_getdata(section, NULL));
 	return data && data->d_buf ? data : NULL;
 }
 
@@ -70,15 +70,15 @@ GElf_Addr mf_image_code_start(const struct mf_image *image)
 	GElf_Addr start = 0;
 	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; image->elf && (section = elf_nextscn(image->elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR && header.sh_addr &&
-		    (!start || header.sh_addr < start))
+		if (MF_ALLOCATING(gelf_getshdr(section, &header)) && header.sh_flags & SHF_EXECINSTR &&
+		    header.sh_addr && (!start || header.sh_addr < start))
 			start = header.sh_addr;
 	return start;
 }
 
 bool mf_image_next_segment(const struct mf_image *image, size_t *index, GElf_Phdr *ret)
 {
-	while (image->elf && gelf_getphdr(image->elf, (int)(*index)++, ret))
+	while (image->elf && MF_ALLOCATING(gelf_getphdr(image->elf, (int)(*index)++, ret)))
 		if (ret->p_type == PT_LOAD)
 			return true;
 	return false;
@@ -89,14 +89,16 @@ void mf_image_each_symbol(const struct mf_image *image, bool (*visit)(const GElf
 {
 	for (Elf_Scn *section = NULL; image->elf && (section = elf_nextscn(image->elf, section));) {
 		GElf_Shdr header;
-		if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB))
+		if (!MF_ALLOCATING(gelf_getshdr(section, &header)) ||
+		    (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB))
 			continue;
-		Elf_Data *data = elf_getdata(section, NULL);
+		Elf_Data *data = MF_ALLOCATING(elf_getdata(section, NULL));
 		GElf_Sym symbol;
 		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-			const char *name = symbol.st_shndx == SHN_UNDEF ?
-						   NULL :
-						   elf_strptr(image->elf, header.sh_link, symbol.st_name);
+			const char *name =
+				symbol.st_shndx == SHN_UNDEF ?
+					NULL :
+					MF_ALLOCATING(elf_strptr(image->elf, header.sh_link, symbol.st_name));
 			if (name && *name && !visit(&symbol, name, arg))
 				return;
 		}

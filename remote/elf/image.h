@@ -2,6 +2,8 @@
 // while we use it gives an error and not SIGBUS.
 #pragma once
 
+#include "base/alloc.h"
+
 #include <gelf.h>
 #include <stdbool.h>
 

@@ -179,7 +179,7 @@ static void find_stretches(struct mf_line_table *table)
 
 struct mf_line_table *mf_line_table_read(Dwarf_Die *unit, Elf_Data *section, uint64_t code_start)
 {
-	struct mf_line_table *table = calloc(1, sizeof *table);
+	struct mf_line_table *table = mf_calloc(1, sizeof *table);
 	if (!table)
 		return NULL;
 	table->header.code_start = code_start;

@@ -4,13 +4,42 @@
 #include "elf/line_table.h"
 
 #include <dwarf.h>
+#include <sys/mman.h>
 
 #define MAX_DIE_DEPTH 128
+// Several times what libdw allocates for a large unit, beyond the sections themselves.
+#define ROOM_FOR_LIBDW (16 * MF_MIB)
 
 struct unit {
 	struct mf_die_index functions;
 	struct mf_line_table *lines;
 };
+
+// libdw exits or crashes if one of its own allocations fails, so we enter it only with room to spare.
+static bool has_room_for_libdw(void)
+{
+	void *room = mmap(NULL, ROOM_FOR_LIBDW, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (room == MAP_FAILED) {
+		mf_add_allocation_failures(1);
+		return false;
+	}
+	munmap(room, ROOM_FOR_LIBDW);
+	return true;
+}
+
+Dwarf *mf_dwarf_open(const struct mf_image *image)
+{
+	if (!image->elf || !has_room_for_libdw())
+		return NULL;
+	errno = 0;
+	Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	// libdw does without a section that it could not unpack, and only errno tells.
+	mf_add_allocation_failures(errno == ENOMEM);
+	if (dwarf && has_room_for_libdw())
+		return dwarf;
+	dwarf_end(dwarf);
+	return NULL;
+}
 
 static void add_ranges(struct mf_die_index *index, Dwarf_Die *die, uint64_t code_start)
 {
@@ -96,7 +125,7 @@ static Elf_Data *line_section(Dwarf *dwarf)
 static const struct unit *read_unit(struct mf_lines *lines, Dwarf_Die *die)
 {
 	struct unit *unit = mf_map_get(&lines->read_units, dwarf_dieoffset(die));
-	if (unit || !(unit = calloc(1, sizeof *unit)))
+	if (unit || !(unit = mf_calloc(1, sizeof *unit)))
 		return unit;
 	unit->lines = mf_line_table_read(die, line_section(lines->dwarf), lines->code_start);
 	if (!unit->lines || !mf_map_put(&lines->read_units, dwarf_dieoffset(die), unit)) {
@@ -149,7 +178,7 @@ static void read_call_site(const struct unit *unit, Dwarf_Die *call, struct mf_s
 size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_place ret[MF_MAX_INLINE_DEPTH])
 {
 	struct mf_die_span *entry = mf_span_find(&lines->units.spans, address);
-	const struct unit *unit = entry ? read_unit(lines, &entry->die) : NULL;
+	const struct unit *unit = entry && has_room_for_libdw() ? read_unit(lines, &entry->die) : NULL;
 	if (!unit)
 		return 0;
 	ret[0] = (struct mf_source_place){ 0 };

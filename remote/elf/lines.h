@@ -33,6 +33,8 @@ struct mf_source_place {
 
 #define MF_MAX_INLINE_DEPTH 64
 
+// NULL if the image has no DWARF, or memory runs out.
+Dwarf *mf_dwarf_open(const struct mf_image *image);
 // Takes over `dwarf`.
 void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf);
 void mf_lines_free(struct mf_lines *lines);

@@ -49,7 +49,7 @@ static struct mf_module *module_for(struct mf_modules *modules, const struct mf_
 		if ((*earlier)->file == file && is_same_place(*earlier, mapping))
 			return *earlier;
 
-	module = malloc(sizeof *module);
+	module = mf_malloc(sizeof *module);
 	if (!module || !mf_vec_push(&modules->all, module)) {
 		free(module);
 		return NULL;

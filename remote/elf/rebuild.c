@@ -159,7 +159,7 @@ bool mf_rebuild_image(struct mf_target *target, uint64_t header, struct mf_image
 		return false;
 	find_sections(&rebuild);
 	size_t size = lay_out(&rebuild);
-	unsigned char *bytes = calloc(1, size);
+	unsigned char *bytes = mf_calloc(1, size);
 	if (!bytes)
 		return false;
 	memcpy(bytes, &rebuild.start, sizeof rebuild.start);

@@ -6,7 +6,7 @@
 
 static bool section_header(Elf *elf, size_t index, GElf_Shdr *ret)
 {
-	return index != SHN_UNDEF && gelf_getshdr(elf_getscn(elf, index), ret);
+	return index != SHN_UNDEF && MF_ALLOCATING(gelf_getshdr(elf_getscn(elf, index), ret));
 }
 
 // References to a section that is not loaded, as between those of DWARF, are offsets.
@@ -42,9 +42,9 @@ static void relocate_section(Elf *elf, Elf_Scn *section, const GElf_Shdr *header
 	GElf_Shdr patched;
 	if (!section_header(elf, header->sh_info, &patched) || patched.sh_flags & (SHF_EXECINSTR | SHF_COMPRESSED))
 		return;
-	Elf_Data *relocations = elf_getdata(section, NULL);
-	Elf_Data *symbols = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
-	Elf_Data *contents = elf_getdata(elf_getscn(elf, header->sh_info), NULL);
+	Elf_Data *relocations = MF_ALLOCATING(elf_getdata(section, NULL));
+	Elf_Data *symbols = MF_ALLOCATING(elf_getdata(elf_getscn(elf, header->sh_link), NULL));
+	Elf_Data *contents = MF_ALLOCATING(elf_getdata(elf_getscn(elf, header->sh_info), NULL));
 	if (!relocations || !symbols || !contents || !contents->d_buf)
 		return;
 	GElf_Rela relocation;
@@ -76,7 +76,7 @@ void mf_image_relocate(struct mf_image *image)
 	GElf_Shdr header;
 	for (size_t index = 1; section_header(elf, index, &header); index++)
 		if (header.sh_type == SHT_SYMTAB)
-			relocate_symbols(elf, elf_getdata(elf_getscn(elf, index), NULL));
+			relocate_symbols(elf, MF_ALLOCATING(elf_getdata(elf_getscn(elf, index), NULL)));
 	for (size_t index = 1; section_header(elf, index, &header); index++)
 		if (header.sh_type == SHT_RELA)
 			relocate_section(elf, elf_getscn(elf, index), &header);

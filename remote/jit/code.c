@@ -3,13 +3,11 @@
 #include "base/util.h"
 #include "elf/demangle.h"
 
-#include <stdio.h>
-
 #define ABI_TAG "[abi:"
 
 struct mf_jit_details *mf_jit_details_create(void)
 {
-	struct mf_jit_details *details = calloc(1, sizeof *details);
+	struct mf_jit_details *details = mf_calloc(1, sizeof *details);
 	if (details)
 		details->references = 1;
 	return details;
@@ -35,7 +33,7 @@ struct mf_jit_code *mf_jit_code_create(struct mf_span span, const char *name, si
 				       struct mf_jit_details *details)
 {
 	name_length = MF_MIN(name_length, MF_MAX_JIT_NAME);
-	struct mf_jit_code *code = malloc(sizeof *code + name_length + 1);
+	struct mf_jit_code *code = mf_malloc(sizeof *code + name_length + 1);
 	if (!code)
 		return NULL;
 	*code = (struct mf_jit_code){ .span = span, .details = details };
@@ -68,8 +66,8 @@ static const char *readable_name(struct mf_pool *strings, const char *name)
 	if (!mangled)
 		return mf_pool_string(strings, name);
 	const char *demangled = mf_demangle(strings, mangled);
-	char *copy;
-	if (!demangled || asprintf(&copy, "%.*s%s", (int)(mangled - name), name, demangled) < 0)
+	char *copy = demangled ? mf_format("%.*s%s", (int)(mangled - name), name, demangled) : NULL;
+	if (!copy)
 		return NULL;
 	for (char *tag, *end; (tag = strstr(copy, ABI_TAG)) && (end = strchr(tag, ']'));)
 		memmove(tag, end + 1, strlen(end + 1) + 1);
@@ -85,7 +83,7 @@ static void read_dwarf(struct mf_jit_details *details)
 	GElf_Shdr header;
 	Dwarf *dwarf = mf_image_section(&details->object, ".gnu_debugaltlink", &header) ?
 			       NULL :
-			       dwarf_begin_elf(details->object.elf, DWARF_C_READ, NULL);
+			       mf_dwarf_open(&details->object);
 	if (dwarf)
 		mf_lines_init(&details->dwarf, dwarf);
 }
@@ -118,7 +116,7 @@ static const struct mf_jit_label *make_label(struct mf_jit_code *code, uint64_t 
 
 	// Zeroed, since the pool compares the padding too.
 	size_t size = sizeof(struct mf_jit_label) + count * sizeof *found;
-	struct mf_jit_label *draft = calloc(1, size);
+	struct mf_jit_label *draft = mf_calloc(1, size);
 	if (!draft)
 		return NULL;
 	draft->count = count;

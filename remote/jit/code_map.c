@@ -56,7 +56,7 @@ static void deinit_sources(struct mf_code_map *map)
 
 struct mf_code_map *mf_code_map_create(struct mf_modules *modules, struct mf_pool *strings)
 {
-	struct mf_code_map *map = calloc(1, sizeof *map);
+	struct mf_code_map *map = mf_calloc(1, sizeof *map);
 	if (map) {
 		map->modules = modules;
 		map->strings = strings;

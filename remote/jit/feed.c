@@ -109,7 +109,7 @@ static void find_file(struct mf_feed *feed)
 static void read_up_to(struct mf_feed *feed, uint64_t size)
 {
 	if (!feed->state)
-		feed->state = calloc(1, feed->format->state_size);
+		feed->state = mf_calloc(1, feed->format->state_size);
 	size_t room = FIRST_BUFFER_SIZE;
 	while (feed->state && feed->offset < size && !feed->damaged && mf_vec_reserve(&feed->buffer, room)) {
 		ssize_t length = pread(feed->fd, feed->buffer.items, room, (off_t)feed->offset);

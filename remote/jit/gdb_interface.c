@@ -49,7 +49,7 @@ static void search_for_roots(struct mf_registry *registry, struct mf_module *mod
 		return;
 	uint64_t start = (section.sh_addr + module->bias) & ~(MF_WORD - 1);
 	size_t size = MF_MIN(section.sh_size, MAX_SEARCHED_DATA) + section.sh_addr % MF_WORD;
-	unsigned char *data = malloc(size);
+	unsigned char *data = mf_malloc(size);
 	if (data && mf_target_read(target, start, data, size))
 		for (size_t at = 0; at + DESCRIPTOR_SIZE <= size; at += MF_WORD)
 			if (is_descriptor_in_use(target, data + at))
@@ -65,7 +65,8 @@ static void walk(struct mf_registry *registry, uint64_t root)
 static bool is_in_code_section(const struct mf_image *object, uint64_t address)
 {
 	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section)) && gelf_getshdr(section, &header);)
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(object->elf, section)) && MF_ALLOCATING(gelf_getshdr(section, &header));)
 		if (header.sh_flags & SHF_EXECINSTR && header.sh_addr && address - header.sh_addr < header.sh_size)
 			return true;
 	return false;

@@ -102,7 +102,7 @@ static void read_eh_frame(struct state *state, struct mf_cursor *record)
 	if (record->failed || size > record->size - record->position || header_size >= size)
 		return;
 	state->eh_frame_size = size - header_size;
-	state->eh_frame = malloc(state->eh_frame_size);
+	state->eh_frame = mf_malloc(state->eh_frame_size);
 	if (state->eh_frame)
 		memcpy(state->eh_frame, record->data + record->position, state->eh_frame_size);
 }

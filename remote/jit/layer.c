@@ -48,7 +48,7 @@ void mf_layer_remove(struct mf_jit_layer *layer, struct mf_jit_code *code)
 
 static void insert(struct mf_jit_layer *layer, struct mf_jit_code *code)
 {
-	if (!tsearch(code, &layer->tree, compare_spans)) {
+	if (!MF_ALLOCATING(tsearch(code, &layer->tree, compare_spans))) {
 		mf_jit_code_destroy(code);
 		return;
 	}

@@ -32,7 +32,7 @@ static void load_name(struct mf_registration *registration, struct mf_snapshot *
 		length++;
 	if (length &&
 	    mf_registration_read(registration, memory, (struct mf_span){ address, address + length + 1 }, NULL))
-		registration->name = strndup(name, length);
+		registration->name = mf_strndup(name, length);
 }
 
 static void load_table(struct mf_registration *registration, struct mf_snapshot *memory, const unsigned char *info)

@@ -8,7 +8,7 @@
 
 struct mf_registration *mf_registration_create(uint64_t node)
 {
-	struct mf_registration *registration = malloc(sizeof *registration);
+	struct mf_registration *registration = mf_malloc(sizeof *registration);
 	struct mf_jit_details *details = registration ? mf_jit_details_create() : NULL;
 	if (!details) {
 		free(registration);
@@ -60,7 +60,7 @@ bool mf_registration_read(struct mf_registration *registration, struct mf_snapsh
 void *mf_registration_copy(struct mf_registration *registration, struct mf_target *target, struct mf_span span)
 {
 	size_t size = mf_span_size(span);
-	void *bytes = size && size <= MAX_COPY_SIZE ? malloc(size) : NULL;
+	void *bytes = size && size <= MAX_COPY_SIZE ? mf_malloc(size) : NULL;
 	if (bytes && mf_target_read(target, span.start, bytes, size) && watch(registration, span, bytes)) {
 		registration->size += size;
 		return bytes;

@@ -8,7 +8,7 @@ const char *mf_version(void)
 
 struct mf_process *mf_process_create(unsigned flags)
 {
-	struct mf_process *process = calloc(1, sizeof *process);
+	struct mf_process *process = mf_calloc(1, sizeof *process);
 	if (process)
 		process->flags = flags;
 	return process;

@@ -66,7 +66,7 @@ const char *mf_process_thread_name(struct mf_process *process, pid_t tid)
 	size_t size;
 	// A core has the kernel's name for the process alone.
 	if (!name && process->core && tid == process->target->pid)
-		name = strdup(process->core->notes.name);
+		name = mf_strdup(process->core->notes.name);
 	else if (!name && !thread->name_is_pythons && !process->frozen &&
 		 (name = mf_proc_read(process->target->thread_directory, mf_thread_path(tid, "comm").text, &size)))
 		name[size ? size - 1 : 0] = '\0'; // its newline

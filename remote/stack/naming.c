@@ -68,7 +68,7 @@ const struct mf_frame *mf_name_site(struct mf_site_record *site, const struct mf
 		return site->frames;
 	struct mf_source_place places[MF_MAX_INLINE_DEPTH];
 	size_t count = find_places(site, naming, places);
-	struct mf_frame *frames = calloc(count ? count : 1, sizeof *frames);
+	struct mf_frame *frames = mf_calloc(count ? count : 1, sizeof *frames);
 	if (!frames)
 		return &no_memory;
 	frames[0] = describe(site);

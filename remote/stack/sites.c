@@ -19,7 +19,7 @@ static struct mf_site_record *intern(struct mf_sites *sites, const struct mf_sit
 		if (memcmp(&site->key, key, sizeof *key) == 0)
 			return site;
 
-	site = mf_vec_reserve(&sites->all, sites->all.count + 1) ? malloc(sizeof *site) : NULL;
+	site = mf_vec_reserve(&sites->all, sites->all.count + 1) ? mf_malloc(sizeof *site) : NULL;
 	if (!site || !mf_map_put(&sites->by_key, hash, site)) {
 		free(site);
 		return NULL;

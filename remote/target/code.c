@@ -51,7 +51,7 @@ bool mf_code_matches(const struct mf_code_excerpt *excerpt, uint64_t address, co
 struct mf_code_copy mf_copy_code(struct mf_target *target, struct mf_span span)
 {
 	size_t size = mf_span_size(span);
-	unsigned char *bytes = size && size <= MAX_CODE_COPY ? malloc(size) : NULL;
+	unsigned char *bytes = size && size <= MAX_CODE_COPY ? mf_malloc(size) : NULL;
 	if (bytes && mf_target_read(target, span.start, bytes, size))
 		return (struct mf_code_copy){ span, bytes };
 	free(bytes);

@@ -59,7 +59,7 @@ static void read_all(struct mf_target *target, struct mf_read *reads, size_t cou
 static struct mf_error *list_mappings(struct mf_target *target, struct mf_mappings *ret)
 {
 	struct mf_core *core = (struct mf_core *)target;
-	return mf_frozen_parse_mappings(&core->frozen, strdup(core->mappings), ret);
+	return mf_frozen_parse_mappings(&core->frozen, mf_strdup(core->mappings), ret);
 }
 
 static bool identify(struct mf_target *target, struct mf_identity *ret)
@@ -71,7 +71,7 @@ static bool identify(struct mf_target *target, struct mf_identity *ret)
 static bool is_program(const struct mf_core *core, const char *path)
 {
 	struct mf_mappings mappings;
-	char *text = strdup(core->mappings);
+	char *text = mf_strdup(core->mappings);
 	if (!text || !mf_mappings_parse(text, &mappings))
 		return false;
 	bool found = false;
@@ -129,7 +129,7 @@ static bool add_notes(struct mf_core *core, const Elf64_Phdr *segment, uint64_t 
 	size_t size = segment->p_offset < file_size ?
 			      MF_MIN(segment->p_filesz, MF_MIN(file_size - segment->p_offset, MAX_NOTES_SIZE)) :
 			      0;
-	unsigned char *bytes = malloc(size + 1);
+	unsigned char *bytes = mf_malloc(size + 1);
 	bool stored = bytes && mf_core_notes_parse(&core->notes, bytes,
 						   read_file(core->fd, bytes, size, segment->p_offset), mappings);
 	free(bytes);
@@ -214,7 +214,7 @@ static struct mf_error *open_root_and_executable(struct mf_core *core, const cha
 		return mf_error_new(MF_OS, "cannot open %s: %s", executable,
 				    errno == EINVAL ? "it is not a regular file" : strerror(errno));
 	close(fd);
-	core->executable = strdup(executable);
+	core->executable = mf_strdup(executable);
 	return core->executable ? NULL : mf_error_no_memory();
 }
 
@@ -234,7 +234,7 @@ struct mf_error *mf_core_open(const char *path, const char *executable, const ch
 		.close = close_core,
 		.remedy = "; give the right file with --exe or --sysroot",
 	};
-	struct mf_core *core = malloc(sizeof *core);
+	struct mf_core *core = mf_malloc(sizeof *core);
 	if (!core)
 		return mf_error_no_memory();
 	*core = (struct mf_core){ .frozen = { .target = { .ops = &target_ops, .thread_directory = -1 },

@@ -15,7 +15,9 @@ struct mf_build_id mf_build_id_spell(const void *bytes, ssize_t size)
 struct mf_build_id mf_build_id_of(Elf *elf)
 {
 	const void *bytes = NULL;
-	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+	ssize_t size = 0;
+	if (elf)
+		MF_ALLOCATING((size = dwelf_elf_gnu_build_id(elf, &bytes)) > 0);
 	return mf_build_id_spell(bytes, size);
 }
 
@@ -31,7 +33,7 @@ void mf_elf_header_parse(struct mf_elf_header *header)
 	Elf64_Ehdr *file = (Elf64_Ehdr *)copy.bytes;
 	file->e_shoff = file->e_shnum = file->e_shstrndx = 0;
 	elf_version(EV_CURRENT);
-	Elf *elf = elf_memory((char *)copy.bytes, copy.size);
+	Elf *elf = MF_ALLOCATING(elf_memory((char *)copy.bytes, copy.size));
 	header->build_id = mf_build_id_of(elf);
 	elf_end(elf);
 }

@@ -30,8 +30,8 @@ MF_PRINTF(2) static void set_problem(struct mf_frozen_file *file, const char *fo
 {
 	va_list arguments;
 	va_start(arguments, format);
-	if (!file->problem && vasprintf(&file->problem, format, arguments) < 0)
-		file->problem = NULL;
+	if (!file->problem)
+		file->problem = mf_format_list(format, arguments);
 	va_end(arguments);
 }
 
@@ -130,7 +130,7 @@ static bool number_file(struct mf_frozen *frozen, struct mf_mapping *mapping)
 	while (index > 0 && strcmp(frozen->files.items[index - 1].path, mapping->path) != 0)
 		index--;
 	if (!index) {
-		struct mf_frozen_file file = { .path = strdup(mapping->path), .fd = -1 };
+		struct mf_frozen_file file = { .path = mf_strdup(mapping->path), .fd = -1 };
 		if (!file.path || !mf_vec_push(&frozen->files, file)) {
 			free(file.path);
 			return false;

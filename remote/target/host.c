@@ -36,7 +36,7 @@ static struct mf_error *list_mappings(struct mf_target *target, struct mf_mappin
 	const char *text = self->host.list_mappings(self->host.arg);
 	if (!text)
 		return mf_error_new(MF_GONE, "the debugger cannot list the mappings of process %d", target->pid);
-	return mf_frozen_parse_mappings(&self->frozen, strdup(text), ret);
+	return mf_frozen_parse_mappings(&self->frozen, mf_strdup(text), ret);
 }
 
 static bool identify(struct mf_target *target, struct mf_identity *ret)
@@ -70,7 +70,7 @@ struct mf_frozen *mf_host_target_create(const struct mf_host *host, struct mf_no
 	static const struct mf_frozen_ops frozen_ops = { .read_own = read_own,
 							 .find_file = find_file,
 							 .close = close_host };
-	struct host_target *self = malloc(sizeof *self);
+	struct host_target *self = mf_malloc(sizeof *self);
 	if (!self)
 		return NULL;
 	char path[sizeof "/proc/-2147483648/task"];

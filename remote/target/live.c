@@ -49,7 +49,7 @@ int mf_compare_tids(const void *a, const void *b)
 struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret)
 {
 	int fd = openat(live->target.thread_directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+	DIR *directory = fd < 0 ? NULL : MF_ALLOCATING(fdopendir(fd));
 	if (!directory) {
 		int reason = errno;
 		if (fd >= 0)
@@ -115,7 +115,7 @@ static struct mf_error *read_command(struct mf_live *live, const struct mf_proc_
 		size--;
 	if (!text || !text[0]) {
 		free(text);
-		text = strdup(status->name);
+		text = mf_strdup(status->name);
 		size = 1;
 	}
 	size_t count = 0;
@@ -220,7 +220,7 @@ struct mf_error *mf_live_bind_program(struct mf_live *live)
 	char root_path[PATH_MAX];
 	ssize_t length = readlinkat(live->target.thread_directory, mf_thread_path(live->reader, "root").text, root_path,
 				    sizeof root_path);
-	live->root_path = length > 1 ? strndup(root_path, (size_t)length) : NULL;
+	live->root_path = length > 1 ? mf_strndup(root_path, (size_t)length) : NULL;
 	live->namespaced = status.namespaced;
 	read_entry_point(live);
 	struct mf_error *error = check_architecture(live);

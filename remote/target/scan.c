@@ -48,7 +48,7 @@ void mf_scan_heap(struct mf_target *target, const struct mf_map *wanted, void (*
 			     { UINT64_MAX, 0 },
 			     found,
 			     arg,
-			     malloc(CHUNK_PAGES * MF_PAGE_SIZE) };
+			     mf_malloc(CHUNK_PAGES * MF_PAGE_SIZE) };
 	for (size_t i = 0; i < wanted->capacity; i++) {
 		uint64_t key = wanted->slots[i].key;
 		if (wanted->slots[i].value)

@@ -24,7 +24,7 @@ struct mf_snapshot_page {
 static struct mf_snapshot_page *add_page(struct mf_snapshot *snapshot, uint64_t address)
 {
 	if (snapshot->pages_used == snapshot->pages.count) {
-		struct mf_snapshot_page *fresh = snapshot->pages_used < MAX_PAGES ? malloc(sizeof *fresh) : NULL;
+		struct mf_snapshot_page *fresh = snapshot->pages_used < MAX_PAGES ? mf_malloc(sizeof *fresh) : NULL;
 		if (!fresh || !mf_vec_push(&snapshot->pages, fresh)) {
 			free(fresh);
 			return NULL;

@@ -29,6 +29,7 @@ struct mf_tracer {
 	bool finished, must_end;
 	bool took_sigchld;
 	uint64_t limit;
+	uint64_t allocation_failures; // of the tracing threads that have ended
 	size_t attached;
 	struct mf_affinity affinity;
 	pthread_mutex_t lock;	// for `reapable`, which the watchdog reads
@@ -58,12 +59,19 @@ static void reap(pid_t tid)
 	waitid(P_PID, (id_t)tid, &event, WEXITED | WNOHANG | __WALL);
 }
 
-static bool add_reapable(struct mf_tracer *tracer, pid_t tid)
+static bool make_room_for_reapable(struct mf_tracer *tracer)
 {
 	pthread_mutex_lock(&tracer->lock);
-	bool added = mf_vec_push(&tracer->reapable, tid);
+	bool has_room = mf_vec_reserve(&tracer->reapable, tracer->reapable.count + 1);
 	pthread_mutex_unlock(&tracer->lock);
-	return added;
+	return has_room;
+}
+
+static void add_reapable(struct mf_tracer *tracer, pid_t tid)
+{
+	pthread_mutex_lock(&tracer->lock);
+	tracer->reapable.items[tracer->reapable.count++] = tid;
+	pthread_mutex_unlock(&tracer->lock);
 }
 
 static void remove_reapable(struct mf_tracer *tracer, pid_t tid)
@@ -107,13 +115,13 @@ static enum mf_stop_result seize(const struct mf_proc_thread *thread)
 enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, struct mf_proc_thread *thread, struct mf_stop *ret)
 {
 	*ret = (struct mf_stop){ .thread = thread };
-	enum mf_stop_result result = seize(thread);
+	enum mf_stop_result result = make_room_for_reapable(tracer) ? seize(thread) : MF_STOP_NO_MEMORY;
 	if (result != MF_STOP_OK)
 		return result;
 	ret->attached = true;
 	tracer->attached++;
-	if (!is_leader(thread) && !add_reapable(tracer, thread->tid))
-		return MF_STOP_GONE;
+	if (!is_leader(thread))
+		add_reapable(tracer, thread->tid);
 	ret->requested_at = mf_now();
 	return ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0 ? MF_STOP_OK : MF_STOP_GONE;
 }
@@ -225,6 +233,7 @@ static void *run_steps(void *arg)
 		if (!tracer->finished && !tracer->must_end)
 			mf_affinity_move(&tracer->affinity);
 	}
+	tracer->allocation_failures += mf_allocation_failures();
 	return NULL;
 }
 
@@ -258,5 +267,6 @@ struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), voi
 			guard_against_exec(&tracer);
 	}
 	mf_vec_free(&tracer.reapable);
+	mf_add_allocation_failures(tracer.allocation_failures);
 	return failure ? mf_error_os(failure, "start the tracing thread") : NULL;
 }

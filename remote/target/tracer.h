@@ -12,6 +12,7 @@ enum mf_stop_result {
 	MF_STOP_TIMED_OUT,
 	MF_STOP_TRACED,	 // by someone else
 	MF_STOP_REFUSED, // by the kernel
+	MF_STOP_NO_MEMORY,
 };
 
 struct mf_stop {

@@ -168,11 +168,11 @@ static bool copy(const struct codec *codec, union decoder *decoder, int from, in
 		// Parallel compressors write several streams.
 		if (progress == ENDED) {
 			codec->end(decoder);
-			if (!codec->start(decoder))
+			if (!MF_ALLOCATING(codec->start(decoder)))
 				break;
 		}
 		struct flow flow = { next, (size_t)available, buffers + CHUNK_SIZE, CHUNK_SIZE };
-		progress = codec->step(decoder, &flow);
+		MF_ALLOCATING((progress = codec->step(decoder, &flow)) != FAILED);
 		*is_whole = progress == ENDED;
 		if (progress == FAILED || (!flow.input_size && !flow.output_size))
 			break;
@@ -201,7 +201,7 @@ static struct mf_error *unpack(const struct codec *codec, int from, const char *
 	const char *directory = secure_getenv("TMPDIR");
 	directory = directory && *directory ? directory : "/var/tmp";
 	union decoder decoder;
-	unsigned char *buffers = malloc(2 * CHUNK_SIZE);
+	unsigned char *buffers = mf_malloc(2 * CHUNK_SIZE);
 	if (!buffers || !codec->start(&decoder)) {
 		free(buffers);
 		return mf_error_no_memory();

@@ -118,8 +118,8 @@ struct mf_accessors *mf_accessors_create(struct mf_modules *modules)
 		.access_reg = access_reg,
 		.access_fpreg = access_fpreg,
 	};
-	struct mf_accessors *accessors = malloc(sizeof *accessors);
-	unw_addr_space_t space = accessors ? unw_create_addr_space(&table, 0) : NULL;
+	struct mf_accessors *accessors = mf_malloc(sizeof *accessors);
+	unw_addr_space_t space = accessors ? MF_ALLOCATING(unw_create_addr_space(&table, 0)) : NULL;
 	if (!space) {
 		free(accessors);
 		return NULL;
@@ -206,7 +206,7 @@ static bool read_with_ptrace(void *arg, uint64_t address, uint64_t *ret)
 bool mf_ptrace_reader_open(struct mf_ptrace_reader *reader, struct mf_accessors *accessors, pid_t tid,
 			   struct mf_registers *registers, struct mf_stack_reader *stack)
 {
-	*reader = (struct mf_ptrace_reader){ accessors, _UPT_create(tid) };
+	*reader = (struct mf_ptrace_reader){ accessors, MF_ALLOCATING(_UPT_create(tid)) };
 	if (!reader->handle)
 		return false;
 	*stack = (struct mf_stack_reader){ read_with_ptrace, reader };

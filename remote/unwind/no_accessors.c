@@ -13,7 +13,7 @@ const char *mf_why_no_native_frames(void)
 
 struct mf_accessors *mf_accessors_create(struct mf_modules *modules)
 {
-	return calloc(1, sizeof(struct mf_accessors));
+	return mf_calloc(1, sizeof(struct mf_accessors));
 }
 
 void mf_accessors_destroy(struct mf_accessors *accessors)

@@ -65,7 +65,7 @@ static bool step_by_epilogue(const struct mf_frame_step *step, const struct mf_j
 		return false;
 	struct mf_rule *rule = mf_map_get(&code->details->epilogue_rules, pc);
 	if (!rule) {
-		if (!(rule = malloc(sizeof *rule)) || !mf_map_put(&code->details->epilogue_rules, pc, rule)) {
+		if (!(rule = mf_malloc(sizeof *rule)) || !mf_map_put(&code->details->epilogue_rules, pc, rule)) {
 			free(rule);
 			return false;
 		}

@@ -32,7 +32,7 @@ const struct mf_rule *mf_walker_cached_rule(struct mf_walker *walker, struct mf_
 	struct mf_rule *rule = mf_map_get(rules, key);
 	if (rule)
 		return rule;
-	rule = malloc(sizeof *rule);
+	rule = mf_malloc(sizeof *rule);
 	if (!rule || !mf_map_put(rules, key, rule)) {
 		free(rule);
 		return NULL;

@@ -65,7 +65,8 @@ static void read_as_module(struct fake_target *fake, struct mf_notices *notices)
 static void read_as_image(struct fake_target *fake, struct mf_notices *notices)
 {
 	struct mf_mapping mapping = { .span = { FAKE_MEMORY_START, FAKE_MEMORY_START + fake->size }, .path = "" };
-	struct mf_file *file = mf_file_create(&fake->target, notices, &mapping);
+	struct mf_debug_search search = { 0 };
+	struct mf_file *file = mf_file_create(&fake->target, notices, &search, &mapping);
 	REQUIRE(file);
 	if (mf_file_open(file, &mapping, 0)) {
 		mf_image_relocate(&file->image);
@@ -76,7 +77,8 @@ static void read_as_image(struct fake_target *fake, struct mf_notices *notices)
 
 static void read_as_deleted(struct fake_target *fake, struct mf_notices *notices)
 {
-	struct mf_file *file = mf_file_create(&fake->target, notices, &(struct mf_mapping){ .path = "" });
+	struct mf_debug_search search = { 0 };
+	struct mf_file *file = mf_file_create(&fake->target, notices, &search, &(struct mf_mapping){ .path = "" });
 	REQUIRE(file);
 	if (mf_rebuild_image(&fake->target, FAKE_MEMORY_START, &file->image))
 		use_file(file);

@@ -89,7 +89,7 @@ static struct mf_code *load(struct mf_codes *codes, struct mf_snapshot *snapshot
 	struct mf_code_header header;
 	if (!read_header(codes, snapshot, address, &header))
 		return NULL;
-	struct mf_code *code = malloc(sizeof *code + text_offset(&header, MF_CODE_TEXTS));
+	struct mf_code *code = mf_malloc(sizeof *code + text_offset(&header, MF_CODE_TEXTS));
 	if (!code)
 		return NULL;
 	*code = (struct mf_code){ .header = header, .last_position = -1, .last_line = header.first_line };

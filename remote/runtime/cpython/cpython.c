@@ -12,7 +12,7 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 	struct mf_error *error = mf_cpython_locate(context.modules, module, &found, &build);
 	if (error || !found)
 		return error;
-	struct mf_cpython *python = malloc(sizeof *python);
+	struct mf_cpython *python = mf_malloc(sizeof *python);
 	if (!python)
 		return mf_error_no_memory();
 	*python = (struct mf_cpython){

@@ -12,7 +12,7 @@ struct copy {
 
 void *mf_cpython_create_copy(void)
 {
-	return calloc(1, sizeof(struct copy));
+	return mf_calloc(1, sizeof(struct copy));
 }
 
 void mf_cpython_destroy_copy(void *opaque)

@@ -71,7 +71,7 @@ const struct mf_type_note *mf_note_on_type(struct mf_objects objects, uint64_t t
 	if (!mf_heap_is_instance(heap, type, "type") || !read_name(heap, type, name))
 		return &invalid.note;
 	size_t size = strlen(name) + 1;
-	note = malloc(sizeof *note + size);
+	note = mf_malloc(sizeof *note + size);
 	if (!note || !mf_map_put(objects.types, type, note)) {
 		free(note);
 		return &invalid.note;

@@ -75,7 +75,7 @@ static bool scan_for_version(struct mf_target *target, const struct mf_module *m
 	GElf_Phdr segment;
 	for (size_t index = 0; !found && mf_image_next_segment(&module->file->image, &index, &segment);) {
 		size_t size = MF_MIN(segment.p_memsz - segment.p_filesz, MAX_BSS_SIZE);
-		char *bss = size && segment.p_flags & PF_W ? calloc(size + 1, 1) : NULL;
+		char *bss = size && segment.p_flags & PF_W ? mf_calloc(size + 1, 1) : NULL;
 		if (bss)
 			mf_target_read(target, module->bias + segment.p_vaddr + segment.p_filesz, bss, size);
 		for (size_t at = 0; bss && !found && at < size; at++)

@@ -62,8 +62,8 @@ bool mf_heap_string_is(struct mf_heap heap, uint64_t object, const char *ascii)
 char *mf_text_to_utf8(struct mf_text text, const unsigned char *contents)
 {
 	if (!text.width)
-		return strndup((const char *)contents, text.size);
-	char *utf8 = malloc(text.size / text.width * MF_MAX_UTF8_LENGTH + 1);
+		return mf_strndup((const char *)contents, text.size);
+	char *utf8 = mf_malloc(text.size / text.width * MF_MAX_UTF8_LENGTH + 1);
 	if (!utf8)
 		return NULL;
 	size_t length = 0;

@@ -35,7 +35,7 @@ static bool find_anchors(const struct mf_pypy_copy *copy, const struct mf_native
 bool mf_pypy_anchor_frames(const struct mf_pypy_copy *copy, const struct mf_native_stack *native,
 			   struct mf_python_stack *ret)
 {
-	uint64_t *anchors = calloc(copy->entries.count + 1, sizeof *anchors);
+	uint64_t *anchors = mf_calloc(copy->entries.count + 1, sizeof *anchors);
 	bool stored = anchors && mf_vec_reserve(&ret->frames, copy->frames.count) &&
 		      (!native || !copy->entries.count || find_anchors(copy, native, anchors));
 	for (size_t i = copy->frames.count; stored && i-- > 0;) {

@@ -29,7 +29,7 @@ static struct mf_pypy_code *load(struct mf_pypy_codes *codes, struct mf_pypy_hea
 	struct mf_pypy_array table =
 		mf_pypy_has_field(heap, lines) ? string_field(heap, object, lines) : (struct mf_pypy_array){ 0 };
 	codes->learned++;
-	struct mf_pypy_code *code = malloc(sizeof *code + table.count);
+	struct mf_pypy_code *code = mf_malloc(sizeof *code + table.count);
 	if (!code)
 		return NULL;
 	*code = (struct mf_pypy_code){

@@ -120,7 +120,7 @@ static void vote(const struct mf_pypy_trace_point *point, struct found *found)
 	for (size_t i = 0; i < block->scopes.count; i++)
 		innermost = mf_pypy_scope_is_live(&block->scopes.items[i], point->offset) ? i : innermost;
 	struct answer *answer = mf_map_get(&block->delegations, innermost);
-	if (!answer && (!found->count || !(answer = calloc(1, sizeof *answer)) ||
+	if (!answer && (!found->count || !(answer = mf_calloc(1, sizeof *answer)) ||
 			!mf_map_put(&block->delegations, innermost, answer))) {
 		free(answer);
 		return;

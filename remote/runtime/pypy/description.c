@@ -175,7 +175,7 @@ static void find_version(struct mf_pypy_description *description, const struct m
 
 static bool find_program_header(struct mf_module *module, uint32_t type, GElf_Phdr *ret)
 {
-	for (int index = 0; gelf_getphdr(module->file->image.elf, index, ret); index++)
+	for (int index = 0; MF_ALLOCATING(gelf_getphdr(module->file->image.elf, index, ret)); index++)
 		if (ret->p_type == type)
 			return true;
 	return false;

@@ -12,7 +12,7 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 	struct mf_error *error = mf_pypy_describe(module, &found, &description);
 	if (error || !found)
 		return error;
-	struct mf_pypy *pypy = malloc(sizeof *pypy);
+	struct mf_pypy *pypy = mf_malloc(sizeof *pypy);
 	if (!pypy) {
 		mf_pypy_description_free(&description);
 		return mf_error_no_memory();
@@ -65,7 +65,7 @@ static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
 
 static void *create_copy(void)
 {
-	return calloc(1, sizeof(struct mf_pypy_copy));
+	return mf_calloc(1, sizeof(struct mf_pypy_copy));
 }
 
 static void destroy_copy(void *opaque)

@@ -121,7 +121,7 @@ struct mf_pypy_resume *mf_pypy_resume_read(struct mf_pypy_heap *heap, struct mf_
 	read_root(heap, original, &numbers, &head);
 	head.count = (size_t)consume_number(&numbers);
 	struct mf_pypy_resume *resume =
-		head.count <= MAX_ENTERED ? malloc(sizeof head + head.count * sizeof *head.entered) : NULL;
+		head.count <= MAX_ENTERED ? mf_malloc(sizeof head + head.count * sizeof *head.entered) : NULL;
 	if (resume)
 		*resume = head;
 	for (size_t i = 0; resume && i < head.count && !heap->failed; i++) {

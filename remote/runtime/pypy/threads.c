@@ -41,7 +41,7 @@ static void add_new_threads(struct mf_pypy_threads *threads, const struct mf_pyp
 		threads->are_all_known = was_whole && known && known->block == block;
 		if (threads->are_all_known)
 			return;
-		if (!known && (!tid || !(known = malloc(sizeof *known))))
+		if (!known && (!tid || !(known = mf_malloc(sizeof *known))))
 			continue;
 		*known = thread;
 		if (!mf_map_put(&threads->by_tid, (uint64_t)tid, known))

@@ -143,7 +143,7 @@ static void mark_subclasses(struct mf_pypy_types *types, struct mf_pypy_segment 
 
 const char *mf_pypy_types_load(struct mf_pypy_types *types, struct mf_pypy_segment *segment)
 {
-	*types = (struct mf_pypy_types){ .text = malloc(MAX_TEXT_SIZE) };
+	*types = (struct mf_pypy_types){ .text = mf_malloc(MAX_TEXT_SIZE) };
 	uint64_t compressed = types->text ? inflate_text(segment, types->text) : 0;
 	if (!compressed)
 		return "the names of its types";

@@ -200,7 +200,7 @@ void mf_rule_from_epilogue(struct mf_target *target, struct mf_span function, ui
 {
 	*ret = (struct mf_rule){ .kind = MF_RULE_NO_INFO };
 	struct search search = { .code = mf_copy_code(target, function) };
-	search.visited = search.code.bytes ? calloc(mf_span_size(function), sizeof *search.visited) : NULL;
+	search.visited = search.code.bytes ? mf_calloc(mf_span_size(function), sizeof *search.visited) : NULL;
 	struct path path = { .pc = pc, .rsp.base = FROM_RSP, .rbp.base = FROM_RBP };
 	while (search.visited && !(follow_path(&search, &path) && make_rule(&path, ret)) && search.pending.count)
 		path = search.pending.items[--search.pending.count];

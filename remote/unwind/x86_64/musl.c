@@ -27,7 +27,7 @@ static const struct mf_rule *rule_at(struct mf_walker *walker, const struct mf_m
 	struct mf_rule *rule = mf_map_get(&walker->musl_rules, pc);
 	if (rule)
 		return rule;
-	if (!(rule = malloc(sizeof *rule)) || !mf_map_put(&walker->musl_rules, pc, rule)) {
+	if (!(rule = mf_malloc(sizeof *rule)) || !mf_map_put(&walker->musl_rules, pc, rule)) {
 		free(rule);
 		return NULL;
 	}
