@@ -26,8 +26,17 @@ void mf_notice(struct mf_notices *notices, const char *format, ...)
 		free(text);
 }
 
+void mf_notice_no_memory(struct mf_notices *notices)
+{
+	notices->ran_out_of_memory = true;
+}
+
 const char *mf_notices_next(struct mf_notices *notices)
 {
+	if (notices->ran_out_of_memory && !notices->has_said_so) {
+		notices->has_said_so = true;
+		return "we ran out of memory, so frames, names, lines or values may be missing";
+	}
 	return notices->delivered < notices->all.count ? notices->all.items[notices->delivered++] : NULL;
 }
 

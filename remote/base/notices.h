@@ -7,8 +7,11 @@
 struct mf_notices {
 	MF_VEC(char *) all;
 	size_t delivered;
+	bool ran_out_of_memory, has_said_so;
 };
 
 MF_PRINTF(2) void mf_notice(struct mf_notices *notices, const char *format, ...);
+// Needs no memory itself.
+void mf_notice_no_memory(struct mf_notices *notices);
 const char *mf_notices_next(struct mf_notices *notices);
 void mf_notices_free(struct mf_notices *notices);

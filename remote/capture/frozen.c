@@ -1,54 +1,29 @@
-#include "capture/hold.h"
+#include "capture/frozen.h"
 
-static struct mf_error *list_threads(struct mf_process *process, const struct mf_core_thread *threads, size_t count)
+#include "runtime/thread_descriptor.h"
+
+// A debugger outside the target's pid namespace has other ids for its threads, and so has a core that it writes.
+static void find_inner_tid(struct mf_capture *capture, struct mf_tracked_thread *thread, uint64_t thread_pointer)
 {
-	struct mf_tids tids = { 0 };
-	bool stored = true;
-	for (size_t i = 0; i < count; i++)
-		stored &= mf_vec_push(&tids.list, threads[i].tid);
-	mf_vec_sort(&tids.list, mf_compare_tids);
-	stored = stored && mf_threads_set(&process->threads, NULL, &tids);
-	mf_vec_free(&tids.list);
-	return stored ? NULL : mf_error_no_memory();
+	struct mf_snapshot memory = { 0 };
+	mf_snapshot_cache_present(&memory, capture->program->target);
+	pid_t inner_tid = mf_descriptor_tid(&memory, mf_descriptor_of_thread_pointer(thread_pointer));
+	thread->proc.inner_tid = inner_tid ? inner_tid : thread->proc.tid;
+	mf_snapshot_free(&memory);
 }
 
-static int rank(const struct mf_thread *thread, pid_t pid)
+bool mf_read_frozen_thread(struct mf_capture *capture, struct mf_tracked_thread *thread,
+			   const struct mf_position *position)
 {
-	return thread->signal ? 0 : thread->tid == pid ? 1 : 2;
-}
-
-static int compare_threads(const void *left, const void *right, void *pid)
-{
-	const struct mf_thread *a = *(const struct mf_thread *const *)left;
-	const struct mf_thread *b = *(const struct mf_thread *const *)right;
-	int order = rank(a, *(pid_t *)pid) - rank(b, *(pid_t *)pid);
-	return order ? order : MF_COMPARE(a->tid, b->tid);
-}
-
-struct mf_error *mf_dump_frozen(struct mf_process *process, pid_t tid, const struct mf_core_thread *threads,
-				size_t count, struct mf_observer *observer)
-{
-	struct mf_error *error = list_threads(process, threads, count);
-	if (error)
-		return error;
-	process->views.count = 0;
-	for (const struct mf_core_thread *dumped = threads; dumped < threads + count; dumped++) {
-		struct mf_tracked_thread *thread = mf_threads_find(&process->threads, dumped->tid);
-		if (tid && dumped->tid != tid)
-			continue;
-		if (!mf_take_still(process, thread, &dumped->position))
-			mf_view_without_stack(process, thread, MF_THREAD_STOPPED, "the thread cannot be read");
-		thread->view.signal = dumped->signal;
-		thread->view.has_fault_address = dumped->has_fault_address;
-		thread->view.fault_address = dumped->fault_address;
-		if (!mf_vec_push(&process->views, &thread->view))
-			return mf_error_no_memory();
+	struct mf_attempt *attempt = &capture->attempt;
+	enum mf_thread_state state = position->syscall == MF_NO_SYSCALL ? MF_THREAD_RUNNING : MF_THREAD_BLOCKED;
+	enum mf_decision decision = MF_RETRY;
+	find_inner_tid(capture, thread, position->thread_pointer);
+	for (int number = 0; decision == MF_RETRY; number++) {
+		mf_attempt_plan(capture, attempt, thread);
+		mf_attempt_begin_copy(capture, attempt, MF_WAY_FROZEN, position, state);
+		mf_instant_copy_runtimes(&attempt->instant, capture->program);
+		decision = mf_attempt_judge(capture, attempt, number, false);
 	}
-	if (!process->views.count)
-		return mf_error_new(MF_GONE, "there is no thread %d", tid);
-	qsort_r(process->views.items, process->views.count, sizeof(void *), compare_threads, &process->target->pid);
-	process->sample = (struct mf_sample){ .thread_count = process->views.count, .threads = process->views.items };
-	observer->begin(observer);
-	observer->while_held(observer);
-	return NULL;
+	return decision == MF_ACCEPT;
 }

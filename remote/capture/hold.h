@@ -1,17 +1,22 @@
-// hold.h: the stacks of all threads at one instant.
+// hold.h: gets the stacks of several threads of a running process, all of one moment.
+//
+// The waiting threads are read first, while the rest run on. Then comes the hold: the running threads are stopped
+// together and copied, and the waiting ones are checked not to have run. A thread whose instant of the hold is not
+// good enough is read again by itself.
 #pragma once
 
-#include "process/process.h"
+#include "capture/attempt.h"
 
-// For whoever needs more of that instant than the stacks. It may be called again, if the dump has to be repeated.
+// For whoever needs more of that moment than the stacks.
 struct mf_observer {
-	void (*begin)(struct mf_observer *observer); // the threads are listed, and the waiting ones read
-	void (*while_held)(struct mf_observer *observer);
+	void (*before_hold)(struct mf_observer *observer);
+	void (*during_hold)(struct mf_observer *observer);
+	// Whether the thread should be stopped for the hold even if it is waiting.
+	bool (*must_hold)(struct mf_observer *observer, const struct mf_tracked_thread *thread);
+	// For each thread that ran during the hold. NULL spares the work of finding those.
+	void (*saw_run)(struct mf_observer *observer, const struct mf_tracked_thread *thread);
 };
 
-// `tid` is 0 for all.
-struct mf_error *mf_dump_live(struct mf_process *process, pid_t tid, struct mf_observer *observer);
-// Of a core or a host.
-struct mf_error *mf_dump_frozen(struct mf_process *process, pid_t tid, const struct mf_core_thread *threads,
-				size_t count, struct mf_observer *observer);
-struct mf_position mf_host_position(const struct mf_host_registers *registers, long syscall);
+// Afterwards each thread has a stack, or has ended.
+struct mf_error *mf_read_threads_together(struct mf_capture *capture, struct mf_tracked_thread *const *threads,
+					  size_t count, struct mf_observer *observer);

@@ -1,28 +1,21 @@
-// live.h: gets one thread's stack with the least disturbance that will do, retrying as needed.
+// live.h: gets the stack of one thread of a running process, by whichever way disturbs it least.
 #pragma once
 
-#include "process/process.h"
-#include "target/tracer.h"
+#include "capture/attempt.h"
 
-// With none of these, a thread is read if it is running.
-enum mf_reach {
-	MF_REACH_WAITING = 1 << 0,
-	MF_REACH_BY_CPU_SHARE = 1 << 1, // a running thread only when it is due
-	MF_REACH_MAY_DROP = 1 << 2,	// for a profile, which counts what it loses; a dump tries another instant
+enum mf_selection {
+	MF_ANY_THREAD,
+	MF_IF_WAITING,
+	MF_IF_RUNNING, // and if it is due by its share of a CPU; see cpu_share.h
 };
 
 enum mf_reading {
 	MF_READING_DONE,
-	MF_READING_SKIPPED, // out of reach
-	MF_READING_FAILED,  // the view is one gap that says why
+	MF_READING_SKIPPED, // the thread is not of the selection
+	MF_READING_FAILED,  // its stack is one gap that says why
 	MF_READING_GONE,
 };
 
-// Returns early, with MF_READING_FAILED, when the tracer must end.
-enum mf_reading mf_read_thread(struct mf_process *process, struct mf_tracer *tracer, struct mf_tracked_thread *thread,
-			       unsigned reach);
-// Asks for a stop, unless the thread has lately failed to heed one.
-enum mf_stop_result mf_request_stop(struct mf_tracer *tracer, struct mf_tracked_thread *thread, struct mf_stop *ret);
-// Waits for the stop, and copies the thread into a prepared take.
-enum mf_stop_result mf_copy_when_stopped(struct mf_process *process, struct mf_tracer *tracer, struct mf_take *take,
-					 struct mf_stop *stop, uint64_t deadline);
+// Makes attempts until the policy is content. Returns early, with MF_READING_FAILED, when the tracer must end.
+enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer *tracer,
+				    struct mf_tracked_thread *thread, enum mf_selection selection);

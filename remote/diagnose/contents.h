@@ -7,15 +7,17 @@
 #include "diagnose/finding.h"
 
 struct mf_stored_task {
-	struct mf_task_stack view;
+	struct mf_task_stack result;
 	size_t first; // among the sites and the locals
 };
 
-// A zeroed one is valid.
+// Set `program` and `wants`, and zero the rest.
 struct mf_contents {
 	struct mf_inspection inspection; // first, so that its function can find the rest
-	struct mf_process *process;
-	bool has_searched, is_cut_short, out_of_memory;
+	struct mf_program *program;
+	unsigned wants; // enum mf_want
+	bool has_searched, is_cut_short;
+	struct mf_map restless; // by tid: the threads that the next hold must stop
 	uint64_t deadline;
 	struct mf_snapshot memory;
 	struct mf_forecast forecast;
@@ -28,9 +30,10 @@ struct mf_contents {
 	MF_VEC(const struct mf_variable *) task_locals, thread_locals;
 };
 
-void mf_contents_rehearse(struct mf_contents *contents, struct mf_process *process);
+void mf_contents_rehearse(struct mf_contents *contents);
 void mf_contents_read(struct mf_contents *contents);
-// Adds them to the findings' views and to the sample. False if they are not all of the instant of the stacks; unless
-// this `is_final`, the threads to blame are then marked to be held.
-bool mf_contents_attach(struct mf_contents *contents, struct mf_findings *findings, bool is_final);
+// Adds them to the findings' results and to the sample. False if they are not all of the instant of the stacks. The
+// threads to blame then become `restless`.
+bool mf_contents_attach(struct mf_contents *contents, struct mf_findings *findings, bool is_final,
+			struct mf_sample *sample);
 void mf_contents_free(struct mf_contents *contents);

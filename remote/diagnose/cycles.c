@@ -8,7 +8,7 @@ static bool is_confirmed(const struct mf_cycles *cycles, const struct mf_finding
 {
 	struct mf_activity now;
 	MF_EACH(suspect, &cycles->suspects)
-		if (suspect->tid == finding->view.tid && suspect->owner == finding->wait.tid)
+		if (suspect->tid == finding->result.tid && suspect->owner == finding->wait.tid)
 			return finding->wait.kind == MF_WAIT_GIL ||
 			       (mf_proc_thread_read_activity(&finding->thread->proc, &now) &&
 				mf_activity_equal(suspect->activity, now));
@@ -34,9 +34,9 @@ static void add_deadlock(struct mf_cycles *cycles, struct mf_finding *any)
 	struct mf_deadlock *deadlock = &cycles->deadlocks.items[cycles->deadlocks.count++];
 	*deadlock = (struct mf_deadlock){ 0, cycles->members.items + cycles->members.count };
 	cycles->pointers.items[cycles->pointers.count++] = deadlock;
-	for (struct mf_finding *member = first; !member->view.deadlocked; member = member->next, deadlock->count++) {
-		member->view.deadlocked = true;
-		cycles->members.items[cycles->members.count++] = &member->view;
+	for (struct mf_finding *member = first; !member->result.deadlocked; member = member->next, deadlock->count++) {
+		member->result.deadlocked = true;
+		cycles->members.items[cycles->members.count++] = &member->result;
 	}
 }
 
@@ -56,11 +56,11 @@ static struct mf_finding *follow(struct mf_finding *start, unsigned visit)
 // The GIL's holder may be waiting for a thread that we caught between two of its waits for the GIL.
 static bool may_hide_cycle(const struct mf_finding *finding, size_t count)
 {
-	if (finding->view.gil != MF_GIL_HELD || !finding->next)
+	if (finding->result.gil != MF_GIL_HELD || !finding->next)
 		return false;
 	for (size_t steps = 0; finding->next && steps < count; steps++)
 		finding = finding->next;
-	return finding->view.tid && !finding->next && finding->view.state == MF_THREAD_RUNNING;
+	return finding->result.tid && !finding->next && finding->result.state == MF_THREAD_RUNNING;
 }
 
 // One that we have stopped needs a CPU to get back into its wait.
@@ -72,7 +72,7 @@ static void remember_suspects(struct mf_cycles *cycles, const struct mf_findings
 		if (!finding->is_in_cycle)
 			continue;
 		struct mf_proc_thread *proc = &finding->thread->proc;
-		struct mf_suspect suspect = { .tid = finding->view.tid, .owner = finding->wait.tid };
+		struct mf_suspect suspect = { .tid = finding->result.tid, .owner = finding->wait.tid };
 		struct mf_position position;
 		while (finding->wait.kind != MF_WAIT_GIL &&
 		       mf_proc_thread_read_position(proc, &position) == MF_RUN_STATE_RUNNING && mf_now() < deadline)
@@ -82,7 +82,8 @@ static void remember_suspects(struct mf_cycles *cycles, const struct mf_findings
 	}
 }
 
-bool mf_find_deadlocks(struct mf_cycles *cycles, struct mf_process *process, struct mf_findings *findings)
+bool mf_find_deadlocks(struct mf_cycles *cycles, struct mf_findings *findings, bool is_running,
+		       struct mf_sample *sample)
 {
 	size_t count = findings->list.count;
 	cycles->members.count = cycles->deadlocks.count = cycles->pointers.count = 0;
@@ -93,15 +94,15 @@ bool mf_find_deadlocks(struct mf_cycles *cycles, struct mf_process *process, str
 	unsigned visit = 0;
 	MF_EACH(finding, &findings->list) {
 		struct mf_finding *member = follow(finding, ++visit);
-		if (member && (process->frozen || all_confirmed(cycles, member)))
+		if (member && (!is_running || all_confirmed(cycles, member)))
 			add_deadlock(cycles, member);
 		else if (member || may_hide_cycle(finding, count))
 			is_settled = false;
 	}
-	if (!is_settled && !process->frozen)
+	if (!is_settled && is_running)
 		remember_suspects(cycles, findings);
-	process->sample.deadlocks = cycles->pointers.items;
-	process->sample.deadlock_count = cycles->pointers.count;
+	sample->deadlocks = cycles->pointers.items;
+	sample->deadlock_count = cycles->pointers.count;
 	return is_settled;
 }
 

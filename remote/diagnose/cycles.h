@@ -18,6 +18,7 @@ struct mf_cycles {
 	MF_VEC(const struct mf_deadlock *) pointers;
 };
 
-// Adds the deadlocks to the process's sample. False if another dump might find more.
-bool mf_find_deadlocks(struct mf_cycles *cycles, struct mf_process *process, struct mf_findings *findings);
+// Adds the deadlocks to the sample. `is_running` is the target's. False if another dump might find more.
+bool mf_find_deadlocks(struct mf_cycles *cycles, struct mf_findings *findings, bool is_running,
+		       struct mf_sample *sample);
 void mf_cycles_free(struct mf_cycles *cycles);

@@ -1,20 +1,20 @@
 // finding.h: what one thread of a dump waits for.
 #pragma once
 
-#include "process/process.h"
+#include "capture/thread.h"
 
 struct mf_finding {
 	struct mf_tracked_thread *thread;
-	uint64_t copies; // the thread's, when it was examined
+	uint64_t instants; // the thread's count, when it was last examined
 
-	bool was_restless; // in the dump before
+	bool ran_during_hold;
 	bool waits_for_lock, has_timeout;
 	struct mf_lock lock;
 	bool has_owner;
 	pid_t inner_owner; // 0 if it has ended
 
 	// Once the dump is whole.
-	struct mf_thread view; // its tid is 0 if the thread is left out
+	struct mf_thread result; // its tid is 0 if the thread is left out
 	struct mf_wait wait;
 	struct mf_finding *next; // the one that it cannot go on without
 	unsigned visit;
@@ -24,3 +24,16 @@ struct mf_finding {
 struct mf_findings {
 	MF_VEC(struct mf_finding) list; // by tid
 };
+
+static inline int mf_compare_tid_with_finding(const void *tid, const void *finding)
+{
+	return MF_COMPARE(*(const pid_t *)tid, ((const struct mf_finding *)finding)->thread->proc.tid);
+}
+
+// NULL if the thread has none.
+static inline struct mf_finding *mf_findings_find(const struct mf_findings *findings, pid_t tid)
+{
+	return findings->list.count ? bsearch(&tid, findings->list.items, findings->list.count,
+					      sizeof(struct mf_finding), mf_compare_tid_with_finding) :
+				      NULL;
+}

@@ -62,7 +62,7 @@ static void add_epolled(struct watched *watched, int thread_directory, pid_t tid
 	free(text);
 }
 
-static struct watched list_watched(struct mf_process *process, struct mf_snapshot *memory,
+static struct watched list_watched(struct mf_program *program, struct mf_snapshot *memory,
 				   const struct mf_tracked_thread *thread, long syscall)
 {
 	struct watched watched = { 0 };
@@ -73,7 +73,7 @@ static struct watched list_watched(struct mf_process *process, struct mf_snapsho
 	else if (awaited == MF_AWAITS_SELECT_SETS)
 		add_selected(&watched, memory, &thread->position);
 	else if (awaited == MF_AWAITS_EPOLL_SET)
-		add_epolled(&watched, process->target->thread_directory, thread->proc.tid, (int)first);
+		add_epolled(&watched, program->target->thread_directory, thread->proc.tid, (int)first);
 	else if (awaited == MF_AWAITS_FIRST_ARGUMENT)
 		add(&watched, (int)first);
 	return watched;
@@ -98,7 +98,7 @@ static void list_descriptors(struct mf_finding *finding, const struct watched *w
 	const struct mf_descriptor *listed[MAX_LISTED];
 	size_t count = MF_MIN(watched->count, MAX_LISTED);
 	for (size_t i = 0; i < count; i++)
-		if (!(listed[i] = mf_descriptors_add(descriptors, finding->view.tid, watched->fds[i],
+		if (!(listed[i] = mf_descriptors_add(descriptors, finding->result.tid, watched->fds[i],
 						     count <= MAX_WITH_PEERS)))
 			return;
 	const void *kept = mf_pool_bytes(texts, listed, count * sizeof(void *));
@@ -107,16 +107,16 @@ static void list_descriptors(struct mf_finding *finding, const struct watched *w
 						  .descriptors_listed = count, .descriptors = kept };
 }
 
-void mf_describe_io(struct mf_process *process, struct mf_findings *findings, struct mf_descriptors *descriptors,
+void mf_describe_io(struct mf_program *program, struct mf_findings *findings, struct mf_descriptors *descriptors,
 		    struct mf_pool *texts)
 {
 	struct mf_snapshot memory = { 0 };
-	mf_snapshot_cache_present(&memory, process->target);
+	mf_snapshot_cache_present(&memory, program->target);
 	MF_EACH(finding, &findings->list) {
-		long syscall = finding->view.tid ?
-				       mf_syscall_before_restart(process->target, &finding->thread->position) :
+		long syscall = finding->result.tid ?
+				       mf_syscall_before_restart(program->target, &finding->thread->position) :
 				       MF_NO_SYSCALL;
-		struct watched watched = list_watched(process, &memory, finding->thread, syscall);
+		struct watched watched = list_watched(program, &memory, finding->thread, syscall);
 		if (syscall == SYS_wait4 || syscall == SYS_waitid)
 			describe_child(finding, syscall, texts);
 		else if (watched.count)
@@ -131,6 +131,6 @@ void mf_describe_io(struct mf_process *process, struct mf_findings *findings, st
 		else if (wait->descriptor_count)
 			wait->text = mf_pool_format(texts, "waits for any of %zu descriptors", wait->descriptor_count);
 		if (wait->text)
-			finding->view.wait = wait;
+			finding->result.wait = wait;
 	}
 }

@@ -5,5 +5,5 @@
 #include "diagnose/finding.h"
 
 // Fills in the `wait` of each finding that has such a wait.
-void mf_describe_io(struct mf_process *process, struct mf_findings *findings, struct mf_descriptors *descriptors,
+void mf_describe_io(struct mf_program *program, struct mf_findings *findings, struct mf_descriptors *descriptors,
 		    struct mf_pool *texts);

@@ -20,13 +20,13 @@ enum { MUTEX_CONTENDED = 2 };
 // Its kind: the type, robust, priority inheritance, shared, and the elision flags.
 enum { MUTEX_ROBUST = 0x10, MUTEX_INHERITS = 0x20, MUTEX_KNOWN_KINDS = 0x3b3 };
 
-static bool read_futex_wait(struct mf_process *process, const struct mf_tracked_thread *thread,
+static bool read_futex_wait(struct mf_program *program, const struct mf_tracked_thread *thread,
 			    struct mf_futex_wait *ret)
 {
 	const struct mf_position *position = &thread->position;
 	long syscall = position->syscall == MF_NO_SYSCALL && position->leaves_syscall ?
 			       position->left_syscall :
-			       mf_syscall_before_restart(process->target, position);
+			       mf_syscall_before_restart(program->target, position);
 	int operation = (int)mf_syscall_argument(position, OPERATION_ARGUMENT) & FUTEX_CMD_MASK;
 	*ret = (struct mf_futex_wait){
 		.inner_tid = thread->proc.inner_tid,
@@ -54,32 +54,32 @@ static bool is_mutex(struct mf_snapshot *memory, const struct mf_futex_wait *wai
 	       !mutex.robust_list[1];
 }
 
-static bool identify(struct mf_process *process, struct mf_snapshot *memory, const struct mf_futex_wait *wait,
+static bool identify(struct mf_program *program, struct mf_snapshot *memory, const struct mf_futex_wait *wait,
 		     struct mf_lock *ret)
 {
-	struct mf_runtime *runtime = process->runtime;
-	if (runtime && runtime->ops->identify_lock(runtime, memory, wait, ret))
+	if (mf_runtimes_identify_lock(&program->runtimes, memory, wait, ret))
 		return true;
 	*ret = (struct mf_lock){ .kind = MF_WAIT_JOIN,
 				 .owner = mf_descriptor_of_join(memory, wait->address, wait->expected) };
 	if (ret->owner)
 		return true;
-	*ret = (struct mf_lock){ MF_WAIT_MUTEX, wait->address, wait->address + offsetof(struct glibc_mutex, owner) };
+	*ret = (struct mf_lock){ MF_WAIT_MUTEX, wait->address,
+				 .owner = wait->address + offsetof(struct glibc_mutex, owner) };
 	return is_mutex(memory, wait);
 }
 
-void mf_identify_lock(struct mf_process *process, struct mf_snapshot *memory, struct mf_finding *finding)
+void mf_identify_lock(struct mf_program *program, struct mf_snapshot *memory, struct mf_finding *finding)
 {
 	struct mf_futex_wait wait;
 	finding->waits_for_lock =
-		read_futex_wait(process, finding->thread, &wait) && identify(process, memory, &wait, &finding->lock);
+		read_futex_wait(program, finding->thread, &wait) && identify(program, memory, &wait, &finding->lock);
 	// A wait for the GIL ends every few milliseconds, only to start again. Any other that has ended is over.
 	bool is_for_gil = finding->lock.kind == MF_WAIT_GIL;
 	finding->waits_for_lock &= is_for_gil || finding->thread->position.syscall != MF_NO_SYSCALL;
 	finding->has_timeout = wait.has_timeout && !is_for_gil;
 }
 
-void mf_read_lock_owner(struct mf_process *process, struct mf_snapshot *memory, struct mf_finding *finding)
+void mf_read_lock_owner(struct mf_program *program, struct mf_snapshot *memory, struct mf_finding *finding)
 {
 	const struct mf_lock *lock = &finding->lock;
 	finding->has_owner = false;
@@ -90,9 +90,8 @@ void mf_read_lock_owner(struct mf_process *process, struct mf_snapshot *memory, 
 		finding->has_owner = finding->inner_owner > 0;
 		return;
 	}
-	uint64_t descriptor = lock->kind == MF_WAIT_JOIN ? lock->owner :
-			      process->runtime ? process->runtime->ops->lock_owner(process->runtime, memory, lock) :
-						 0;
+	uint64_t descriptor =
+		lock->kind == MF_WAIT_JOIN ? lock->owner : mf_runtimes_lock_owner(&program->runtimes, memory, lock);
 	finding->inner_owner = mf_descriptor_tid(memory, descriptor);
 	finding->has_owner = finding->inner_owner > 0 || (descriptor && lock->kind == MF_WAIT_RLOCK);
 }
@@ -110,9 +109,9 @@ static struct directory list_owners(struct mf_findings *findings)
 	size_t collectors = 0;
 	MF_EACH(finding, &findings->list) {
 		mf_map_put(&directory.by_inner_tid, (uint64_t)finding->thread->proc.inner_tid, finding);
-		if (finding->view.gil == MF_GIL_HELD)
+		if (finding->result.gil == MF_GIL_HELD)
 			directory.gil_holder = holders++ ? NULL : finding;
-		if (finding->view.collecting && !finding->waits_for_lock)
+		if (finding->result.collecting && !finding->waits_for_lock)
 			directory.collector = collectors++ ? NULL : finding;
 	}
 	return directory;
@@ -125,7 +124,7 @@ static struct mf_finding *find_owner(const struct directory *directory, const st
 	struct mf_finding *owner =
 		finding->has_owner ? mf_map_get(&directory->by_inner_tid, (uint64_t)finding->inner_owner) : NULL;
 	// A thread state that was lent has the id of another thread than the one that runs it.
-	if (finding->lock.kind == MF_WAIT_GIL && owner && owner->view.tid && owner->view.gil != MF_GIL_HELD)
+	if (finding->lock.kind == MF_WAIT_GIL && owner && owner->result.tid && owner->result.gil != MF_GIL_HELD)
 		return directory->gil_holder;
 	return owner;
 }
@@ -146,7 +145,7 @@ static const char *word_wait(const struct mf_finding *finding, struct mf_pool *t
 	const struct mf_wait *wait = &finding->wait;
 	const char *what = wordings[wait->kind].with_owner;
 	const char *limit = wait->has_timeout ? ", with a timeout" : "";
-	if (wait->tid == finding->view.tid)
+	if (wait->tid == finding->result.tid)
 		return mf_pool_format(texts, "waits for %s itself%s", what, limit);
 	if (wait->tid)
 		return mf_pool_format(texts, "waits for %s thread %d%s", what, wait->tid, limit);
@@ -162,8 +161,8 @@ void mf_describe_locks(struct mf_findings *findings, struct mf_pool *texts)
 	MF_EACH(finding, &findings->list) {
 		enum mf_wait_kind kind = finding->lock.kind;
 		// The GIL's holder waits on its locks only to hand it over.
-		if (!finding->view.tid || !finding->waits_for_lock ||
-		    (kind == MF_WAIT_GIL && finding->view.gil == MF_GIL_HELD))
+		if (!finding->result.tid || !finding->waits_for_lock ||
+		    (kind == MF_WAIT_GIL && finding->result.gil == MF_GIL_HELD))
 			continue;
 		struct mf_finding *owner = find_owner(&directory, finding);
 		// Between two readings of /proc, a thread may have got what it was waiting for.
@@ -179,10 +178,10 @@ void mf_describe_locks(struct mf_findings *findings, struct mf_pool *texts)
 			.address = kind == MF_WAIT_GIL ? 0 : finding->lock.address,
 		};
 		finding->wait.text = word_wait(finding, texts);
-		finding->view.wait = finding->wait.text ? &finding->wait : NULL;
-		finding->next = finding->has_timeout || !finding->view.wait ? NULL : owner;
+		finding->result.wait = finding->wait.text ? &finding->wait : NULL;
+		finding->next = finding->has_timeout || !finding->result.wait ? NULL : owner;
 		if (kind == MF_WAIT_GIL)
-			finding->view.gil = MF_GIL_WAITING;
+			finding->result.gil = MF_GIL_WAITING;
 	}
 	mf_map_free(&directory.by_inner_tid, NULL);
 }

@@ -3,7 +3,7 @@
 // since the listing.
 #pragma once
 
-#include "elf/modules.h"
+#include "elf/module.h"
 
 // For a module that has just been listed. `file_start` is where the start of its file is mapped, or 0.
 void mf_module_hash_header(struct mf_module *module, uint64_t file_start);

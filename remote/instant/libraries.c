@@ -1,57 +1,72 @@
 #include "instant/libraries.h"
 
 #include "elf/header_hash.h"
-#include "process/process.h"
 
-// An address that has just been vacated is the likeliest to get another library.
-#define MAX_MISSES 100
+// A header stays in the hints after its library has gone, since the next library is likeliest to get that address.
+#define MAX_ABSENCES 100
+// Any more libraries on one stack are checked again for each of their frames.
+#define MAX_CHECKED 32
 
-void mf_copy_library_starts(struct mf_take *take)
+void mf_copy_library_headers(struct mf_hints *hints, struct mf_snapshot *snapshot)
 {
-	MF_EACH_IN(start, take->thread->library_starts) {
-		if (!start->address || mf_snapshot_read(&take->snapshot, start->address, NULL, MF_HASHED_HEADER_SIZE))
-			start->misses = 0;
-		else if (++start->misses == MAX_MISSES)
-			start->address = 0;
+	MF_EACH_IN(header, hints->headers) {
+		if (!header->address || mf_snapshot_read(snapshot, header->address, NULL, MF_HASHED_HEADER_SIZE))
+			header->absences = 0;
+		else if (++header->absences == MAX_ABSENCES)
+			header->address = 0;
 	}
 }
 
-static enum mf_library_check check_library(struct mf_process *process, struct mf_take *take, struct mf_module *module)
+static mf_doubts check_library(struct mf_program *program, struct mf_hints *hints, struct mf_snapshot *snapshot,
+			       struct mf_module *module)
 {
-	struct mf_tracked_thread *thread = take->thread;
-	unsigned char start[MF_HASHED_HEADER_SIZE];
+	unsigned char bytes[MF_HASHED_HEADER_SIZE];
 	if (mf_module_was_missed(module))
-		return MF_LIBRARIES_REPLACED;
+		return MF_DOUBT_LIBRARY_REPLACED;
 	if (!module->header)
-		return MF_LIBRARIES_IN_PLACE;
-	MF_EACH_IN(copied, thread->library_starts)
+		return 0;
+	MF_EACH_IN(copied, hints->headers)
 		if (copied->address == module->header &&
-		    mf_snapshot_read(&take->snapshot, module->header, start, sizeof start))
-			return mf_hash_bytes(start, sizeof start) == module->header_hash ? MF_LIBRARIES_IN_PLACE :
-											   MF_LIBRARIES_REPLACED;
-	thread->library_starts[thread->libraries_seen++ % MF_REMEMBERED_LIBRARIES] =
-		(struct mf_library_start){ .address = module->header };
-	bool is_new = !mf_map_get(&process->libraries_met, (uintptr_t)module);
+		    mf_snapshot_read(snapshot, module->header, bytes, sizeof bytes))
+			return mf_hash_bytes(bytes, sizeof bytes) == module->header_hash ? 0 :
+											   MF_DOUBT_LIBRARY_REPLACED;
+	hints->headers[hints->headers_seen++ % MF_REMEMBERED_HEADERS] =
+		(struct mf_remembered_header){ .address = module->header };
+	// Reading a new library's file takes long enough for another library to have come and gone since the stop.
+	bool is_new = !mf_map_get(&program->libraries_met, (uintptr_t)module);
 	if (is_new)
-		mf_map_put(&process->libraries_met, (uintptr_t)module, module);
+		mf_map_put(&program->libraries_met, (uintptr_t)module, module);
 	if (!mf_module_is_in_place(module))
-		return MF_LIBRARIES_REPLACED;
-	return is_new ? MF_LIBRARIES_NEW : MF_LIBRARIES_IN_PLACE;
+		return MF_DOUBT_LIBRARY_REPLACED;
+	return is_new ? MF_DOUBT_NEW_LIBRARY : 0;
 }
 
-enum mf_library_check mf_check_libraries(struct mf_process *process, struct mf_take *take)
+struct checked {
+	const struct mf_module *modules[MAX_CHECKED];
+	size_t count;
+};
+
+// False if the module was there already.
+static bool add_checked(struct checked *checked, const struct mf_module *module)
 {
-	const struct mf_module *program = mf_modules_main(&process->modules);
-	mf_map_clear(&process->libraries_checked, NULL);
-	enum mf_library_check worst = MF_LIBRARIES_IN_PLACE;
-	MF_EACH(frame, &take->merged.frames) {
+	for (size_t i = 0; i < checked->count; i++)
+		if (checked->modules[i] == module)
+			return false;
+	if (checked->count < MAX_CHECKED)
+		checked->modules[checked->count++] = module;
+	return true;
+}
+
+mf_doubts mf_check_libraries(struct mf_program *program, struct mf_hints *hints, struct mf_snapshot *snapshot,
+			     const struct mf_merged_stack *merged)
+{
+	// The executable cannot be unloaded.
+	struct checked checked = { { mf_modules_main(&program->modules) }, 1 };
+	mf_doubts doubts = 0;
+	MF_EACH(frame, &merged->frames) {
 		struct mf_module *module = frame->site->key.module;
-		if (!module || module == program || frame->site->role != MF_ROLE_FOREIGN ||
-		    mf_map_get(&process->libraries_checked, (uintptr_t)module))
-			continue;
-		enum mf_library_check result = check_library(process, take, module);
-		mf_map_put(&process->libraries_checked, (uintptr_t)module, module);
-		worst = MF_MAX(worst, result);
+		if (module && frame->site->role == MF_ROLE_FOREIGN && add_checked(&checked, module))
+			doubts |= check_library(program, hints, snapshot, module);
 	}
-	return worst;
+	return doubts;
 }

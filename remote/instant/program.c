@@ -1,6 +1,6 @@
-// program.c: keeps up with the code in a process: its mappings, its runtime, and all that was learned from them.
+#include "instant/program.h"
+
 #include "elf/header_hash.h"
-#include "process/process.h"
 
 // A young process is still loading libraries, and perhaps the interpreter itself.
 #define MIN_MAPPINGS_LIFE (5 * MF_MILLISECOND)
@@ -8,108 +8,123 @@
 #define LIFE_FOR_EACH_LISTING_TIME 1000 // so that listing takes a thousandth of a core
 #define LONGEST_MAPPINGS_LIFE (2 * MF_SECOND)
 
-void mf_process_outdate_views(struct mf_process *process)
+struct mf_error *mf_program_init(struct mf_program *program, struct mf_target *target, struct mf_notices *notices,
+				 unsigned flags)
 {
-	mf_sleepers_forget(&process->sleepers);
-	MF_EACH(thread, &process->threads.list)
-		(*thread)->stack_is_current = false;
+	*program = (struct mf_program){
+		.target = target,
+		.notices = notices,
+		.flags = flags,
+		.modules = { .target = target, .notices = notices },
+	};
+	program->code_map = mf_code_map_create(&program->modules, &program->strings);
+	if (!program->code_map)
+		return mf_error_no_memory();
+	program->runtimes.context =
+		(struct mf_runtime_context){ &program->modules, program->code_map, &program->strings };
+	program->sites = (struct mf_sites){ &program->modules, program->code_map, &program->runtimes,
+					    .keeps_generated_pcs = true, .shows_plumbing = flags & MF_ALL_FRAMES };
+	return mf_walker_init(&program->walker, &program->modules, program->code_map);
 }
 
-void mf_process_set_runtime(struct mf_process *process, struct mf_runtime *runtime)
+void mf_program_deinit(struct mf_program *program)
 {
-	if (process->runtime == runtime)
+	mf_runtimes_clear(&program->runtimes);
+	mf_map_free(&program->libraries_met, NULL);
+	mf_sites_free(&program->sites);
+	mf_walker_deinit(&program->walker);
+	mf_code_map_destroy(program->code_map);
+	mf_modules_free(&program->modules);
+	mf_pool_free(&program->strings);
+}
+
+void mf_program_set_purpose(struct mf_program *program, enum mf_purpose purpose)
+{
+	program->generation += purpose != program->purpose;
+	program->purpose = purpose;
+	program->sites.keeps_generated_pcs = purpose == MF_FOR_DUMP;
+	program->modules.debug_search.in_haste = purpose == MF_FOR_SAMPLE;
+}
+
+static void forget_addresses(struct mf_program *program)
+{
+	mf_walker_forget_rules(&program->walker);
+	mf_sites_forget_addresses(&program->sites);
+}
+
+static void refresh_runtimes(struct mf_program *program)
+{
+	unsigned generation = program->runtimes.generation;
+	mf_runtimes_refresh(&program->runtimes);
+	if (program->runtimes.generation == generation)
 		return;
-	if (process->runtime)
-		process->runtime->ops->detach(process->runtime);
-	process->runtime = runtime;
-	process->epoch++;
-	mf_sites_forget_addresses(&process->sites);
-	mf_process_outdate_views(process);
-	if (runtime)
-		runtime->ops->prepare(runtime, true);
-}
-
-static void forget_code(struct mf_process *process)
-{
-	mf_walker_forget_rules(&process->walker);
-	mf_sites_forget_addresses(&process->sites);
+	// The runtimes decide the role of a native site.
+	mf_sites_forget_addresses(&program->sites);
+	program->generation++;
 }
 
 // `changed` tells whether any code has come or gone.
-static struct mf_error *refresh_mappings(struct mf_process *process, bool *changed)
+static struct mf_error *refresh_mappings(struct mf_program *program, bool *changed)
 {
-	unsigned code_generation = process->modules.code_generation;
+	unsigned code_generation = program->modules.code_generation;
 	bool code_removed;
-	struct mf_error *error = mf_modules_refresh(&process->modules, &code_removed);
-	*changed = process->modules.code_generation != code_generation;
+	struct mf_error *error = mf_modules_refresh(&program->modules, &code_removed);
+	*changed = program->modules.code_generation != code_generation;
 	if (error)
 		return error;
 	if (code_removed)
-		forget_code(process);
-	mf_code_map_drop_unmapped(process->code_map);
-	const struct mf_module *program = mf_modules_main(&process->modules);
-	if (program)
-		process->program = program->file;
-	if (process->runtime && !process->runtime->module->mapped)
-		mf_process_set_runtime(process, NULL);
-	if (!process->runtime)
-		mf_process_set_runtime(process, mf_runtime_find((struct mf_runtime_context){
-							&process->modules, process->code_map, &process->strings }));
+		forget_addresses(program);
+	mf_code_map_drop_unmapped(program->code_map);
+	const struct mf_module *executable = mf_modules_main(&program->modules);
+	if (executable)
+		program->executable = executable->file;
+	refresh_runtimes(program);
 	return NULL;
 }
 
-// A thread that waits in generated code may have its callers now.
-struct mf_error *mf_process_refresh_code(struct mf_process *process)
+struct mf_error *mf_program_refresh(struct mf_program *program)
 {
 	bool changed;
 	uint64_t start = mf_now();
-	struct mf_error *error = refresh_mappings(process, &changed);
+	struct mf_error *error = refresh_mappings(program, &changed);
 	uint64_t now = mf_now();
 	// A thousand threads have two thousand mappings.
 	uint64_t life = MF_MAX(USUAL_MAPPINGS_LIFE, (now - start) * LIFE_FOR_EACH_LISTING_TIME);
-	process->mappings_expire =
-		now + mf_backoff(now - process->image_since, MIN_MAPPINGS_LIFE, MF_MIN(life, LONGEST_MAPPINGS_LIFE));
-	if (error)
-		return error;
-	mf_code_map_review(process->code_map);
-	if (process->reviewed_serial == mf_code_map_serial(process->code_map))
-		return NULL;
-	mf_sleepers_forget(&process->sleepers);
-	MF_EACH(thread, &process->threads.list)
-		(*thread)->stack_is_current &= (*thread)->view.complete;
-	process->reviewed_serial = mf_code_map_serial(process->code_map);
-	return NULL;
+	program->mappings_expire =
+		now + mf_backoff(now - program->started_at, MIN_MAPPINGS_LIFE, MF_MIN(life, LONGEST_MAPPINGS_LIFE));
+	if (!error)
+		mf_code_map_review(program->code_map);
+	return error;
 }
 
-// A real failure shows again in the next round.
-bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion suspicion)
+// A failure to list the mappings shows again at the next refresh.
+bool mf_program_find_new_code(struct mf_program *program, enum mf_suspicion suspicion)
 {
 	bool changed = false;
 	uint64_t start = mf_now();
-	if (process->frozen || start < process->mappings_rest_until[suspicion])
+	if (!program->target->is_running || start < program->mappings_rest_until[suspicion])
 		return false;
-	mf_error_free(refresh_mappings(process, &changed));
+	mf_error_free(refresh_mappings(program, &changed));
 	if (!changed)
-		process->mappings_rest_until[suspicion] = mf_rest_until(start);
+		program->mappings_rest_until[suspicion] = mf_rest_until(start);
 	return changed;
 }
 
-void mf_process_distrust_code(struct mf_process *process)
+void mf_program_distrust_code(struct mf_program *program)
 {
 	bool changed;
-	mf_modules_note_headers(&process->modules);
-	mf_error_free(refresh_mappings(process, &changed));
-	mf_modules_accept_patched_headers(&process->modules);
-	forget_code(process);
+	mf_modules_note_headers(&program->modules);
+	mf_error_free(refresh_mappings(program, &changed));
+	mf_modules_accept_patched_headers(&program->modules);
+	forget_addresses(program);
 }
 
-struct mf_error *mf_process_start_image(struct mf_process *process)
+struct mf_error *mf_program_start(struct mf_program *program)
 {
-	mf_process_set_runtime(process, NULL);
-	forget_code(process);
-	mf_sleepers_forget(&process->sleepers);
-	mf_threads_clear(&process->threads);
-	mf_code_map_reset(process->code_map);
-	process->image_since = mf_now();
-	return mf_process_refresh_code(process);
+	mf_runtimes_clear(&program->runtimes);
+	forget_addresses(program);
+	mf_code_map_reset(program->code_map);
+	program->generation++;
+	program->started_at = mf_now();
+	return mf_program_refresh(program);
 }

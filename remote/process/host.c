@@ -2,92 +2,30 @@
 //
 // We walk the whole stack as for any target. The debugger finds each of its frames in the result by its stack
 // pointer, and so learns whether to hide it, which Python frames it runs, and, in generated code, who called it.
-#include "target/host.h"
-#include "capture/hold.h"
-
-struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret)
-{
-	struct mf_process *process = mf_process_create(0);
-	if (!process || !(process->frozen = mf_host_target_create(host, &process->notices))) {
-		free(process);
-		return mf_error_no_memory();
-	}
-	return mf_process_start(process, &process->frozen->target, ret);
-}
-
-static struct mf_error *check_host(const struct mf_process *process)
-{
-	return process->frozen && !process->core ? NULL : mf_error_new(MF_UNSUPPORTED, "the handle is not a host's");
-}
+#include "capture/frozen.h"
+#include "process/dump.h"
+#include "process/round.h"
 
 struct mf_error *mf_host_refresh(struct mf_process *process)
 {
-	struct mf_error *error = check_host(process);
+	uint64_t failures = mf_allocation_failures();
+	struct mf_error *error = mf_process_require(process, MF_TARGET_HOST);
 	if (error)
 		return error;
 	mf_snapshot_close(&process->host_result.memory);
-	error = mf_process_refresh_code(process);
-	if (!error && process->runtime)
-		process->runtime->ops->prepare(process->runtime, true);
-	return error;
+	error = mf_program_refresh(&process->program);
+	if (!error)
+		mf_runtimes_prepare(&process->program.runtimes, true);
+	return mf_process_end_call(process, failures, error);
 }
 
 bool mf_host_may_be_generated(const struct mf_process *process, uint64_t address)
 {
-	const struct mf_module *module = mf_modules_find(&process->modules, address);
+	const struct mf_module *module = mf_modules_find(&process->program.modules, address);
 	return !module || (module->tried && !module->loaded);
 }
 
-static struct mf_host_registers registers_of(const struct mf_native_frame *frame)
-{
-	struct mf_host_registers registers = { .known = MF_REGISTER_BIT(MF_PC) | MF_REGISTER_BIT(MF_SP) };
-	registers.value[MF_PC] = frame->pc;
-	registers.value[MF_SP] = frame->sp;
-	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
-		registers.value[mf_callee_saved[i]] = frame->saved[i];
-		registers.known |= (frame->saved_known >> i & 1U) << mf_callee_saved[i];
-	}
-	return registers;
-}
-
-static bool report(struct mf_host_result *result, const struct mf_take *take)
-{
-	const struct mf_native_stack *native = &take->native;
-	size_t depth = take->merged.frames.count;
-	if (!mf_vec_reserve(&result->frames, depth) || !mf_vec_reserve(&result->pointers, depth) ||
-	    !mf_vec_reserve(&result->callers, native->frames.count))
-		return false;
-	result->frames.count = result->callers.count = 0;
-	// A register that a guess has led to stays in doubt until the walk starts anew at an anchor.
-	bool in_doubt = false;
-	MF_EACH(merged, &take->merged.frames) {
-		const struct mf_native_frame *machine = merged->machine;
-		enum mf_frame_kind kind = merged->site->key.kind;
-		struct mf_host_frame *frame = &result->frames.items[result->frames.count];
-		result->pointers.items[result->frames.count++] = frame;
-		*frame = (struct mf_host_frame){
-			merged->site->id,
-			kind,
-			merged->hidden,
-			machine && !machine->resumed ? machine->sp : 0,
-			.python_frame = merged->python ? merged->python->address : 0,
-		};
-		if (!machine || (kind != MF_FRAME_NATIVE && kind != MF_FRAME_JIT))
-			continue;
-		frame->pc = machine->resumed ? 0 : machine->pc;
-		in_doubt = !machine->resumed && (in_doubt || machine->guessed);
-		const struct mf_native_frame *caller = machine + 1;
-		if (kind == MF_FRAME_JIT && !in_doubt && !machine->resumed && !machine->signal && !machine->gap_after &&
-		    caller < native->frames.items + native->frames.count && !caller->guessed) {
-			result->callers.items[result->callers.count] = registers_of(caller);
-			frame->caller = &result->callers.items[result->callers.count++];
-		}
-	}
-	result->stack = (struct mf_host_stack){ depth, result->pointers.items };
-	return true;
-}
-
-struct mf_position mf_host_position(const struct mf_host_registers *registers, long syscall)
+static struct mf_position position_of(const struct mf_host_registers *registers, long syscall)
 {
 	_Static_assert(MF_COUNT(registers->value) == MF_REGISTER_COUNT, "a host's registers are ours");
 	struct mf_position position = { .registers.known = registers->known & MF_ALL_REGISTERS,
@@ -98,30 +36,41 @@ struct mf_position mf_host_position(const struct mf_host_registers *registers, l
 	return position;
 }
 
-struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struct mf_host_registers *registers,
-			      const struct mf_host_stack **ret)
+static struct mf_error *walk(struct mf_process *process, pid_t tid, const struct mf_position *position)
 {
-	struct mf_error *error = check_host(process);
-	if (error)
-		return error;
-	struct mf_position position = mf_host_position(registers, MF_NO_SYSCALL);
 	struct mf_tids only = { { &tid, 1, 1 } };
 	mf_threads_clear(&process->threads);
 	if (!mf_threads_set(&process->threads, NULL, &only))
 		return mf_error_no_memory();
-	if (!mf_take_still(process, process->threads.list.items[0], &position))
-		return mf_error_new(MF_BAD_DATA, "the stack of thread %d cannot be read", tid);
-	if (!report(&process->host_result, &process->take))
-		return mf_error_no_memory();
-	*ret = &process->host_result.stack;
-	return NULL;
+	struct mf_tracked_thread *thread = &process->threads.list.items[0]->tracked;
+	if (!mf_read_frozen_thread(&process->capture, thread, position))
+		return mf_error_new(MF_BAD_DATA, "the stack of thread %d cannot be read: %s", tid,
+				    thread->stack.result.gap_reason);
+	return mf_host_result_set_stack(&process->host_result, &process->capture.attempt.instant) ?
+		       NULL :
+		       mf_error_no_memory();
+}
+
+struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struct mf_host_registers *registers,
+			      const struct mf_host_stack **ret)
+{
+	uint64_t failures = mf_allocation_failures();
+	struct mf_error *error = mf_process_require(process, MF_TARGET_HOST);
+	if (error)
+		return error;
+	struct mf_position position = position_of(registers, MF_NO_SYSCALL);
+	error = mf_process_end_call(process, failures, walk(process, tid, &position));
+	if (!error)
+		*ret = &process->host_result.stack;
+	return error;
 }
 
 const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t python_frame, bool arguments_only)
 {
+	uint64_t failures = mf_allocation_failures();
 	struct mf_host_result *result = &process->host_result;
-	const struct mf_inspect_ops *inspect = process->runtime ? process->runtime->ops->inspect : NULL;
-	if (!process->frozen || !inspect || !python_frame)
+	struct mf_runtime *runtime = mf_runtimes_inspectable(&process->program.runtimes);
+	if (process->kind == MF_TARGET_LIVE || !runtime || !python_frame)
 		return NULL;
 	mf_pool_free(&result->texts);
 	mf_map_free(&result->inspection.spellings, NULL);
@@ -131,16 +80,31 @@ const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t py
 		result->inspection =
 			(struct mf_inspection){ &result->memory, &result->texts, .notices = &process->notices };
 	}
-	return inspect->read_locals(process->runtime, &result->inspection, python_frame, arguments_only);
+	const struct mf_variable *locals =
+		runtime->ops->inspect->read_locals(runtime, &result->inspection, python_frame, arguments_only);
+	mf_process_end_query(process, failures);
+	return locals;
 }
 
-void mf_host_result_free(struct mf_host_result *result)
+static struct mf_error *dump(struct mf_process *process, const struct mf_host_thread *threads, size_t count)
 {
-	mf_vec_free(&result->frames);
-	mf_vec_free(&result->pointers);
-	mf_vec_free(&result->callers);
-	mf_pool_free(&result->texts);
-	mf_map_free(&result->inspection.spellings, NULL);
-	mf_snapshot_free(&result->memory);
-	mf_map_free(&result->inspection.types, free);
+	struct mf_core_thread *frozen = mf_calloc(count + 1, sizeof *frozen);
+	if (!frozen)
+		return mf_error_no_memory();
+	for (size_t i = 0; i < count; i++) {
+		frozen[i].tid = threads[i].tid;
+		frozen[i].position = position_of(&threads[i].registers, threads[i].syscall);
+	}
+	mf_threads_clear(&process->threads);
+	struct mf_error *error = mf_dump_frozen(process, 0, frozen, count);
+	free(frozen);
+	return error;
+}
+
+struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_thread *threads, size_t count,
+			      const struct mf_sample **ret)
+{
+	uint64_t failures = mf_allocation_failures();
+	struct mf_error *error = mf_process_require(process, MF_TARGET_HOST);
+	return error ? error : mf_round_deliver(process, failures, dump(process, threads, count), ret);
 }

@@ -1,79 +1,130 @@
 // process.c: opening and closing a handle.
 #include "process/process.h"
 
+#include "target/host.h"
+#include "target/live_open.h"
+
 const char *mf_version(void)
 {
 	return PACKAGE_VERSION;
 }
 
-struct mf_process *mf_process_create(unsigned flags)
+struct mf_error *mf_process_require(const struct mf_process *process, enum mf_target_kind kind)
 {
-	struct mf_process *process = mf_calloc(1, sizeof *process);
-	if (process)
-		process->flags = flags;
-	return process;
+	if (process->kind == kind)
+		return NULL;
+	return mf_error_new(MF_UNSUPPORTED, kind == MF_TARGET_LIVE ?
+						    "that takes a process that is running, not a core or a host" :
+						    "the handle is not a host's");
 }
 
-struct mf_error *mf_process_start(struct mf_process *process, struct mf_target *target, struct mf_process **ret)
+struct mf_error *mf_process_end_call(struct mf_process *process, uint64_t failures_before, struct mf_error *error)
 {
-	if (mf_why_no_native_frames() && !(process->flags & MF_PYTHON_ONLY)) {
-		process->flags |= MF_PYTHON_ONLY;
+	mf_process_end_query(process, failures_before);
+	if (mf_allocation_failures() == failures_before)
+		return error;
+	mf_error_free(error);
+	return mf_error_no_memory();
+}
+
+void mf_process_end_query(struct mf_process *process, uint64_t failures_before)
+{
+	// What could not be read stays unread, so the notice is due even after an error has told of it.
+	if (mf_allocation_failures() != failures_before)
+		mf_notice_no_memory(&process->notices);
+}
+
+// A handle on its way to being opened.
+struct opening {
+	uint64_t failures_before;
+	struct mf_process *process; // NULL if memory has run out
+};
+
+static struct opening begin_opening(enum mf_target_kind kind)
+{
+	struct opening opening = { .failures_before = mf_allocation_failures() };
+	opening.process = mf_calloc(1, sizeof *opening.process);
+	if (opening.process)
+		opening.process->kind = kind;
+	return opening;
+}
+
+static struct mf_error *start_program(struct mf_process *process, unsigned flags)
+{
+	if (mf_why_no_native_frames() && !(flags & MF_PYTHON_ONLY)) {
+		flags |= MF_PYTHON_ONLY;
 		mf_notice(&process->notices, "%s", mf_why_no_native_frames());
 	}
-	process->target = target;
-	process->modules = (struct mf_modules){ .target = target, .notices = &process->notices };
-	process->code_map = mf_code_map_create(&process->modules, &process->strings);
-	process->sites = (struct mf_sites){ &process->modules, process->code_map, .keeps_generated_pcs = true,
-					    .shows_plumbing = process->flags & MF_ALL_FRAMES };
-	struct mf_error *error = process->code_map ?
-					 mf_walker_init(&process->walker, &process->modules, process->code_map) :
-					 mf_error_no_memory();
-	if (!error)
-		error = mf_process_start_image(process);
+	process->capture.program = &process->program;
+	struct mf_error *error = mf_program_init(&process->program, process->target, &process->notices, flags);
+	if (error || (error = mf_program_start(&process->program)))
+		return error;
+	// So that the user hears of every file that a core lacks, and not of one more each time that they bring one.
+	if (process->kind == MF_TARGET_CORE)
+		MF_EACH(mapped, &process->program.modules.mapped)
+			mf_module_load(mapped->module);
+	return NULL;
+}
+
+// `error` is that of opening the target.
+static struct mf_error *end_opening(struct opening opening, struct mf_error *error, unsigned flags,
+				    struct mf_process **ret)
+{
+	error = mf_process_end_call(opening.process, opening.failures_before,
+				    error ? error : start_program(opening.process, flags));
 	if (error)
-		mf_process_close(process);
+		mf_process_close(opening.process);
 	else
-		*ret = process;
+		*ret = opening.process;
 	return error;
 }
 
 static void note_debugger(struct mf_process *process)
 {
-	pid_t tracer = mf_live_find_debugger(&process->live);
+	pid_t tracer = mf_live_find_debugger(process->live);
 	struct mf_proc_status status;
 	if (tracer && mf_proc_read_status_of(tracer, &status))
 		mf_notice(
 			&process->notices,
 			"another tracer, process %d (%s), is attached to process %d, so its threads can be read only while they "
 			"are blocked or stopped",
-			status.tgid, status.name, process->live.target.pid);
+			status.tgid, status.name, process->target->pid);
+}
+
+static struct mf_error *open_live(struct mf_process *process, pid_t pid)
+{
+	struct mf_live *live = mf_malloc(sizeof *live);
+	struct mf_error *error = live ? mf_live_open(live, pid) : mf_error_no_memory();
+	if (error) {
+		free(live);
+		return error;
+	}
+	process->live = live;
+	if (pid != live->target.pid)
+		mf_notice(&process->notices, "%d is a thread of process %d", pid, live->target.pid);
+	note_debugger(process);
+	return NULL;
 }
 
 struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret)
 {
-	struct mf_process *process = mf_process_create(flags);
-	struct mf_error *error = process ? mf_live_open(&process->live, pid) : mf_error_no_memory();
-	if (error) {
-		free(process);
-		return error;
-	}
-	if (pid != process->live.target.pid)
-		mf_notice(&process->notices, "%d is a thread of process %d", pid, process->live.target.pid);
-	note_debugger(process);
-	return mf_process_start(process, &process->live.target, ret);
+	struct opening opening = begin_opening(MF_TARGET_LIVE);
+	return opening.process ? end_opening(opening, open_live(opening.process, pid), flags, ret) :
+				 mf_error_no_memory();
 }
 
 struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_process **ret)
 {
-	if (process->frozen)
-		return mf_error_not_running();
+	struct mf_error *error = mf_process_require(process, MF_TARGET_LIVE);
+	if (error)
+		return error;
 	struct mf_process *again = NULL;
-	struct mf_error *error = mf_process_open(process->target->pid, process->flags, &again);
-	// Asked afterwards: while the old one lives, its id is nobody else's.
-	if (mf_live_count_threads(&process->live) == 0) {
+	error = mf_process_open(process->target->pid, process->program.flags, &again);
+	// Asked afterwards: while the old process lives, its id is nobody else's.
+	if (mf_live_count_threads(process->live) == 0) {
 		mf_error_free(error);
 		mf_process_close(again);
-		return mf_error_new(MF_GONE, "process %d has ended", process->target->pid);
+		return mf_live_ended(process->live);
 	}
 	if (again)
 		again->debug_cache = process->debug_cache;
@@ -84,49 +135,49 @@ struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_p
 struct mf_error *mf_process_open_core(const char *path, const char *executable, const char *sysroot, unsigned flags,
 				      struct mf_process **ret)
 {
-	struct mf_process *process = mf_process_create(flags);
+	struct opening opening = begin_opening(MF_TARGET_CORE);
+	struct mf_process *process = opening.process;
 	if (!process)
 		return mf_error_no_memory();
-	struct mf_error *error = mf_core_open(path, executable, sysroot, &process->notices, &process->core);
-	if (error) {
-		mf_process_close(process);
-		return error;
+	return end_opening(opening, mf_core_open(path, executable, sysroot, &process->notices, &process->core), flags,
+			   ret);
+}
+
+struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret)
+{
+	struct opening opening = begin_opening(MF_TARGET_HOST);
+	struct mf_process *process = opening.process;
+	if (!process)
+		return mf_error_no_memory();
+	process->frozen = mf_host_target_create(host, &process->notices);
+	return end_opening(opening, process->frozen ? NULL : mf_error_no_memory(), 0, ret);
+}
+
+static void close_target(struct mf_process *process)
+{
+	if (process->kind == MF_TARGET_LIVE) {
+		mf_live_close(process->live);
+		free(process->live);
+	} else {
+		process->frozen->ops->close(process->frozen);
 	}
-	process->frozen = &process->core->frozen;
-	error = mf_process_start(process, &process->frozen->target, ret);
-	// So that the user hears of every file that is missing, and not of one more each time that they bring one.
-	if (!error)
-		MF_EACH(mapped, &process->modules.mapped)
-			mf_module_load(mapped->module);
-	return error;
 }
 
 void mf_process_close(struct mf_process *process)
 {
 	if (!process)
 		return;
-	if (process->report)
-		process->destroy_report(process->report);
-	mf_take_free(&process->take);
-	mf_process_set_runtime(process, NULL);
-	mf_threads_clear(&process->threads);
-	mf_vec_free(&process->sleepers.watched);
-	mf_map_free(&process->libraries_met, NULL);
-	mf_map_free(&process->libraries_checked, NULL);
-	mf_sites_free(&process->sites);
-	mf_walker_deinit(&process->walker);
-	mf_code_map_destroy(process->code_map);
-	mf_modules_free(&process->modules);
-	mf_pool_free(&process->strings);
-	mf_notices_free(&process->notices);
-	if (process->frozen)
-		process->frozen->ops->close(process->frozen);
-	else if (process->target)
-		mf_live_close(&process->live);
 	mf_host_result_free(&process->host_result);
-	mf_vec_free(&process->views);
-	mf_vec_free(&process->dropped);
-	mf_vec_free(&process->stops);
-	mf_vec_free(&process->running_python.list);
+	mf_diagnosis_free(&process->diagnosis);
+	mf_vec_free(&process->sampling.sleepers.watched);
+	mf_vec_free(&process->sampling.running_python.list);
+	mf_vec_free(&process->round.reported);
+	mf_vec_free(&process->round.dropped);
+	mf_capture_free(&process->capture);
+	mf_threads_clear(&process->threads);
+	mf_program_deinit(&process->program);
+	if (process->target)
+		close_target(process);
+	mf_notices_free(&process->notices);
 	free(process);
 }

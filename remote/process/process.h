@@ -1,95 +1,57 @@
-// process.h: the handle behind mixedframes.h, which wires the layers together.
+// process.h: the handle behind mixedframes.h, which owns the state of every layer.
 #pragma once
 
-#include "instant/instant.h"
+#include "diagnose/diagnosis.h"
+#include "process/host_result.h"
 #include "process/sleepers.h"
 #include "target/core.h"
-#include "target/live.h"
-#include "unwind/walk.h"
 
-// Reasons to list the mappings again. Each rests by itself, so that a frequent one cannot hide the other.
-enum mf_suspicion {
-	MF_SUSPICION_WEAK,
-	MF_SUSPICION_UNMAPPED_CODE,
-	MF_SUSPICIONS,
+enum mf_target_kind { MF_TARGET_LIVE, MF_TARGET_CORE, MF_TARGET_HOST };
+
+// The dump or sample that is under way, or else the last one.
+struct mf_round {
+	uint64_t number;
+	struct mf_sample sample;
+	MF_VEC(const struct mf_thread *) reported, dropped;
 };
 
-// Of the last walk for a host.
-struct mf_host_result {
-	struct mf_host_stack stack;
-	MF_VEC(struct mf_host_frame) frames;
-	MF_VEC(const struct mf_host_frame *) pointers;
-	MF_VEC(struct mf_host_registers) callers;
-	// Of the last call for a frame's variables.
-	struct mf_pool texts;
-	struct mf_snapshot memory; // open until the next refresh
-	struct mf_inspection inspection;
+// What samples remember from one to the next.
+struct mf_sampling {
+	enum mf_mode mode;
+	uint64_t generation; // the program's
+	struct mf_sleepers sleepers;
+	struct mf_tids running_python;
 };
-
-void mf_host_result_free(struct mf_host_result *result);
 
 struct mf_process {
-	struct mf_target *target; // one of the next two
-	struct mf_live live;
-	struct mf_frozen *frozen;
-	struct mf_core *core; // if the still target is one
-	struct mf_host_result host_result;
-	unsigned flags, wants;
+	enum mf_target_kind kind;
+	// By `kind`. Every kind of target begins with a struct mf_target, and a core with a struct mf_frozen.
+	union {
+		struct mf_target *target;
+		struct mf_live *live;
+		struct mf_frozen *frozen;
+		struct mf_core *core;
+	};
 	struct mf_notices notices;
-	struct mf_pool strings;
+	unsigned wants;
 	struct mf_debug_cache *debug_cache; // NULL unless it was given one
-	struct mf_modules modules;
-	const struct mf_file *program; // the last one known, or NULL
-	struct mf_code_map *code_map;
-	struct mf_walker walker;
-	struct mf_sites sites;
-	struct mf_runtime *runtime; // NULL if there is none
-	unsigned epoch;		    // changes with the runtime
+
+	struct mf_program program;
+	uint64_t reviewed_serial; // of the code map, when incomplete stacks were last given another chance
 	struct mf_threads threads;
-	struct mf_sleepers sleepers;
-	enum mf_mode mode; // of the last sample
-	struct mf_take take;
-	struct mf_map libraries_met, libraries_checked; // by module
+	struct mf_capture capture;
 
-	uint64_t image_since;
-	uint64_t mappings_expire;
-	uint64_t reviewed_serial; // of the code map
-	uint64_t mappings_rest_until[MF_SUSPICIONS];
-
-	// The dump or sample under way.
-	uint64_t round;
-	struct mf_sample sample;
-	MF_VEC(const struct mf_thread *) views, dropped;
-	MF_VEC(uint64_t) stops;
-	struct mf_tids running_python;
-
-	// What the layer above has made of the last dump.
-	struct mf_report *report;
-	void (*destroy_report)(struct mf_report *report);
+	struct mf_round round;
+	struct mf_sampling sampling;
+	struct mf_diagnosis diagnosis; // of the last dump
+	struct mf_host_result host_result;
 };
 
-// For each kind of target: make a handle, open the target in it, then start. That closes the handle if it fails.
-struct mf_process *mf_process_create(unsigned flags);
-struct mf_error *mf_process_start(struct mf_process *process, struct mf_target *target, struct mf_process **ret);
-// Forgets the last program, and reads the one that runs now.
-struct mf_error *mf_process_start_image(struct mf_process *process);
-void mf_process_set_runtime(struct mf_process *process, struct mf_runtime *runtime);
-void mf_process_outdate_views(struct mf_process *process);
-struct mf_error *mf_error_not_running(void);
-// Lists the mappings again, and catches up with the code in them.
-struct mf_error *mf_process_refresh_code(struct mf_process *process);
+// An error unless the handle is of that kind.
+struct mf_error *mf_process_require(const struct mf_process *process, enum mf_target_kind kind);
 
-enum mf_round_kind { MF_ROUND_DUMP, MF_ROUND_SAMPLE };
-
-// Starts a dump or sample: catches up with exec, new code and new threads. Nothing may be held.
-struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_round_kind kind);
-// Catches up with the threads alone.
-struct mf_error *mf_process_update_threads(struct mf_process *process);
-void mf_process_count_stop(struct mf_process *process, uint64_t duration);
-// Gathers those of the threads that were reported in this round into `sample`. False if the program ended or was
-// replaced during the round, which leaves the result empty.
-bool mf_process_end_round(struct mf_process *process, struct mf_tracked_thread *const *threads, size_t count);
-// After a walk met code that we do not know. True if more is known now.
-bool mf_process_find_new_code(struct mf_process *process, enum mf_suspicion suspicion);
-// After a module turned out to have been unloaded, or replaced at its address.
-void mf_process_distrust_code(struct mf_process *process);
+// Every public function that does work for a handle ends with this, with no thread held. `failures_before` is
+// mf_allocation_failures() at the function's start. If memory has run out since, that replaces `error`.
+struct mf_error *mf_process_end_call(struct mf_process *process, uint64_t failures_before, struct mf_error *error);
+// The same for a function that gives no error. The user learns of the lack of memory by a notice.
+void mf_process_end_query(struct mf_process *process, uint64_t failures_before);

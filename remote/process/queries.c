@@ -16,18 +16,22 @@ pid_t mf_process_pid(const struct mf_process *process)
 const char *const *mf_process_command(const struct mf_process *process)
 {
 	static const char *const none[] = { NULL };
-	return process->core ? process->core->command.items : process->frozen ? none : process->live.command.items;
+	if (process->kind == MF_TARGET_HOST)
+		return none;
+	return process->kind == MF_TARGET_CORE ? process->core->command.items : process->live->command.items;
 }
 
 const char *mf_process_program(const struct mf_process *process, const char **build_id)
 {
-	*build_id = process->program ? process->program->build_id : NULL;
-	return process->program ? process->program->path : NULL;
+	const struct mf_file *executable = process->program.executable;
+	*build_id = executable ? executable->build_id : NULL;
+	return executable ? executable->path : NULL;
 }
 
 const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index)
 {
-	return index == 0 && process->runtime ? &process->runtime->info : NULL;
+	const struct mf_runtimes *runtimes = &process->program.runtimes;
+	return index < runtimes->count ? &runtimes->items[index]->info : NULL;
 }
 
 const char *mf_process_next_notice(struct mf_process *process)
@@ -47,39 +51,55 @@ void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cach
 
 const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site)
 {
-	struct mf_naming naming = { &process->strings, process->debug_cache, process->flags & MF_ALL_FRAMES };
-	return site < process->sites.all.count ? mf_name_site(process->sites.all.items[site], &naming) : NULL;
+	struct mf_program *program = &process->program;
+	if (site >= program->sites.all.count)
+		return NULL;
+	uint64_t failures = mf_allocation_failures();
+	struct mf_naming naming = { &program->strings, process->debug_cache, program->flags & MF_ALL_FRAMES };
+	const struct mf_frame *frame = mf_name_site(program->sites.all.items[site], &naming);
+	mf_process_end_query(process, failures);
+	return frame;
+}
+
+// To be freed; NULL if the kernel's name is not known.
+static char *read_kernels_name(const struct mf_process *process, pid_t tid)
+{
+	// A core has the kernel's name for the process alone.
+	if (process->kind == MF_TARGET_CORE && tid == process->target->pid)
+		return mf_strdup(process->core->notes.name);
+	if (process->kind != MF_TARGET_LIVE)
+		return NULL;
+	size_t size;
+	char *name = mf_proc_read(process->target->thread_directory, mf_thread_path(tid, "comm").text, &size);
+	if (name && size)
+		name[size - 1] = '\0'; // the newline
+	return name;
 }
 
 const char *mf_process_thread_name(struct mf_process *process, pid_t tid)
 {
-	struct mf_tracked_thread *thread = mf_threads_find(&process->threads, tid);
+	struct mf_listed_thread *thread = mf_threads_find(&process->threads, tid);
 	uint64_t now = mf_now();
 	if (!thread || now < thread->name_expires)
 		return thread ? thread->name : NULL;
+	uint64_t failures = mf_allocation_failures();
 	thread->name_expires = now + mf_backoff(now - thread->first_seen, MF_MICROSECOND, MAX_NAME_LIFE);
-	struct mf_runtime *runtime = process->runtime;
-	char *name = runtime && runtime->ops->thread_name ? runtime->ops->thread_name(runtime, thread->proc.inner_tid) :
-							    NULL;
+	char *name = mf_runtimes_thread_name(&process->program.runtimes, thread->tracked.proc.inner_tid);
 	// A Python thread that is ending has lost its name already, and the kernel's says less.
 	thread->name_is_pythons |= name != NULL;
-	size_t size;
-	// A core has the kernel's name for the process alone.
-	if (!name && process->core && tid == process->target->pid)
-		name = mf_strdup(process->core->notes.name);
-	else if (!name && !thread->name_is_pythons && !process->frozen &&
-		 (name = mf_proc_read(process->target->thread_directory, mf_thread_path(tid, "comm").text, &size)))
-		name[size ? size - 1 : 0] = '\0'; // its newline
+	if (!thread->name_is_pythons)
+		name = read_kernels_name(process, tid);
 	if (name) {
 		free(thread->name);
 		thread->name = name;
 	}
+	mf_process_end_query(process, failures);
 	return thread->name;
 }
 
 static const char *read_link(struct mf_process *process, const char *name, char buffer[PATH_MAX])
 {
-	pid_t tid = process->frozen ? process->target->pid : process->live.reader;
+	pid_t tid = process->kind == MF_TARGET_LIVE ? process->live->reader : process->target->pid;
 	ssize_t length =
 		readlinkat(process->target->thread_directory, mf_thread_path(tid, name).text, buffer, PATH_MAX - 1);
 	buffer[MF_MAX(length, 0)] = '\0';
@@ -94,7 +114,10 @@ const char *mf_process_directory(struct mf_process *process)
 	if (!directory || !root || !mf_starts_with(directory, root))
 		return NULL;
 	directory += root[1] ? strlen(root) : 0;
-	return mf_pool_string(&process->strings, directory[0] ? directory : "/");
+	uint64_t failures = mf_allocation_failures();
+	directory = mf_pool_string(&process->program.strings, directory[0] ? directory : "/");
+	mf_process_end_query(process, failures);
+	return directory;
 }
 
 int mf_process_open_file(struct mf_process *process, const char *path)

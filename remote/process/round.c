@@ -1,103 +1,122 @@
-// round.c: the start and the end of one dump or sample.
-#include "process/process.h"
+#include "process/round.h"
+
+#include "target/live_open.h"
 
 #define TIME_TO_EXEC (250 * MF_MILLISECOND) // after vfork
 
-struct mf_error *mf_error_not_running(void)
-{
-	return mf_error_new(MF_UNSUPPORTED, "that takes a process that is running, not a core or a host");
-}
-
-struct mf_error *mf_process_update_threads(struct mf_process *process)
+struct mf_error *mf_round_update_threads(struct mf_process *process)
 {
 	bool changed;
-	struct mf_error *error = mf_threads_update(&process->threads, &process->live, &changed);
+	struct mf_error *error = mf_threads_update(&process->threads, process->live, &changed);
 	if (changed)
-		mf_sleepers_forget(&process->sleepers);
+		mf_sleepers_forget(&process->sampling.sleepers);
 	if (error)
 		return error;
-	if (changed && process->round > 1) // new threads have new stacks
-		mf_process_find_new_code(process, MF_SUSPICION_WEAK);
-	if (process->runtime)
-		process->runtime->ops->prepare(process->runtime, changed);
+	if (changed && process->round.number > 1) // new threads have new stacks
+		mf_program_find_new_code(&process->program, MF_SUSPICION_WEAK);
+	mf_runtimes_prepare(&process->program.runtimes, changed);
 	return NULL;
+}
+
+// A thread that waits in generated code may have its callers, now that the code map has grown.
+static void reconsider_gaps(struct mf_process *process)
+{
+	uint64_t serial = mf_code_map_serial(process->program.code_map);
+	if (process->reviewed_serial == serial)
+		return;
+	process->reviewed_serial = serial;
+	mf_sleepers_forget(&process->sampling.sleepers);
+	MF_EACH(thread, &process->threads.list)
+		if (!(*thread)->tracked.stack.result.complete)
+			(*thread)->tracked.stack_generation = 0;
+}
+
+static struct mf_error *follow_exec(struct mf_process *process)
+{
+	struct mf_error *error = mf_live_bind_program(process->live);
+	if (error)
+		return error;
+	mf_sleepers_forget(&process->sampling.sleepers);
+	mf_threads_clear(&process->threads);
+	return mf_program_start(&process->program);
 }
 
 static struct mf_error *catch_up(struct mf_process *process)
 {
+	struct mf_program *program = &process->program;
+	struct mf_live *live = process->live;
 	struct mf_error *error = NULL;
 	uint64_t now = mf_now();
-	bool is_due = now >= process->mappings_expire;
-	if (process->live.exec_unfinished || !mf_live_same_program(&process->live) ||
-	    ((is_due || now - process->image_since < TIME_TO_EXEC) && mf_live_left_parents_program(&process->live))) {
-		error = mf_live_bind_program(&process->live);
-		if (!error)
-			error = mf_process_start_image(process);
-	} else if (is_due) {
-		error = mf_process_refresh_code(process);
-	}
-	return error ? error : mf_process_update_threads(process);
+	bool is_due = now >= program->mappings_expire;
+	if (live->exec_unfinished || !mf_live_same_program(live) ||
+	    ((is_due || now - program->started_at < TIME_TO_EXEC) && mf_live_left_parents_program(live)))
+		error = follow_exec(process);
+	else if (is_due && !(error = mf_program_refresh(program)))
+		reconsider_gaps(process);
+	return error ? error : mf_round_update_threads(process);
 }
 
-struct mf_error *mf_process_begin_round(struct mf_process *process, enum mf_round_kind kind)
+struct mf_error *mf_round_begin(struct mf_process *process, enum mf_purpose purpose)
 {
-	if (process->frozen)
-		return mf_error_not_running();
-	if (process->sites.keeps_generated_pcs != (kind == MF_ROUND_DUMP))
-		mf_process_outdate_views(process);
-	process->sites.keeps_generated_pcs = kind == MF_ROUND_DUMP;
-	process->modules.debug_search.in_haste = kind == MF_ROUND_SAMPLE;
-	process->round++;
-	process->views.count = process->stops.count = 0;
-	process->sample = (struct mf_sample){ 0 };
+	process->round.number++;
+	mf_program_set_purpose(&process->program, purpose);
+	mf_capture_begin_round(&process->capture);
 	struct mf_error *error = catch_up(process);
-	// An exec in the middle of that looks like the end of the process.
-	if (error && mf_error_kind(error) == MF_GONE && process->live.memory >= 0) {
+	// An exec in the middle of catching up looks like the end of the process.
+	if (error && mf_error_kind(error) == MF_GONE && process->live->memory >= 0) {
 		mf_error_free(error);
 		error = catch_up(process);
 	}
 	return error;
 }
 
-static void report(struct mf_process *process, const struct mf_tracked_thread *thread)
+static void report(struct mf_round *round, const struct mf_thread *thread, pid_t pid)
 {
-	if (mf_vec_push(&process->views, &thread->view) && thread->proc.tid == process->target->pid) {
-		// Ids wrap around, so the main thread's need not be the lowest.
-		const struct mf_thread **views = process->views.items;
-		memmove(views + 1, views, (process->views.count - 1) * sizeof(void *));
-		views[0] = &thread->view;
+	// Ids wrap around, so the main thread's need not be the lowest.
+	if (mf_vec_push(&round->reported, thread) && thread->tid == pid) {
+		const struct mf_thread **reported = round->reported.items;
+		memmove(reported + 1, reported, (round->reported.count - 1) * sizeof(void *));
+		reported[0] = thread;
 	}
 }
 
-void mf_process_count_stop(struct mf_process *process, uint64_t duration)
+bool mf_round_end(struct mf_process *process, struct mf_listed_thread *const *threads, size_t count)
 {
-	if (duration && mf_vec_reserve(&process->stops, process->stops.count + 1))
-		process->stops.items[process->stops.count++] = duration;
-}
-
-bool mf_process_end_round(struct mf_process *process, struct mf_tracked_thread *const *threads, size_t count)
-{
-	bool began_in_exec = process->live.exec_unfinished && !process->target->entry_point;
-	bool sound = mf_live_same_program(&process->live) && !began_in_exec;
-	process->dropped.count = 0;
+	struct mf_round *round = &process->round;
+	bool began_in_exec = process->live->exec_unfinished && !process->target->entry_point;
+	bool is_sound = mf_live_same_program(process->live) && !began_in_exec;
+	round->reported.count = round->dropped.count = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct mf_tracked_thread *thread = threads[i];
-		if (thread->reported_in == process->round && sound) {
-			report(process, thread);
-		} else if (thread->reported_in == process->round || thread->dropped_in == process->round) {
-			if (!sound)
-				mf_view_without_stack(process, thread, thread->view.state,
-						      "the process ended or called exec");
-			if (!mf_vec_push(&process->dropped, &thread->view))
+		struct mf_listed_thread *thread = threads[i];
+		const struct mf_thread *result = &thread->tracked.stack.result;
+		if (thread->reported_in == round->number && is_sound) {
+			report(round, result, process->target->pid);
+		} else if (thread->reported_in == round->number || thread->dropped_in == round->number) {
+			if (!is_sound)
+				mf_thread_lose_stack(&thread->tracked, &process->program, result->state,
+						     "the process ended or called exec");
+			if (!mf_vec_push(&round->dropped, result))
 				break;
 		}
 	}
-	struct mf_sample *sample = &process->sample;
-	sample->threads = process->views.items;
-	sample->thread_count = process->views.count;
-	sample->dropped_threads = process->dropped.items;
-	sample->dropped = process->dropped.count;
-	sample->stop_ns = process->stops.items;
-	sample->stop_count = process->stops.count;
-	return sound;
+	round->sample = (struct mf_sample){
+		.threads = round->reported.items,
+		.thread_count = round->reported.count,
+		.dropped_threads = round->dropped.items,
+		.dropped = round->dropped.count,
+		.stop_ns = process->capture.stop_ns.items,
+		.stop_count = process->capture.stop_ns.count,
+		.kernel_wait_ns = process->capture.kernel_wait_ns,
+		.running = process->capture.running,
+	};
+	return is_sound;
+}
+
+struct mf_error *mf_round_deliver(struct mf_process *process, uint64_t failures_before, struct mf_error *error,
+				  const struct mf_sample **ret)
+{
+	error = mf_process_end_call(process, failures_before, error);
+	if (!error)
+		*ret = &process->round.sample;
+	return error;
 }

@@ -1,5 +1,7 @@
 // sample.c: one tick of a profile.
 #include "capture/live.h"
+#include "process/round.h"
+#include "target/tracer.h"
 
 // A thread that starts as another ends leaves the count as it was, and is found only by a second listing.
 #define MAX_LISTINGS 2
@@ -13,13 +15,13 @@ static bool is_listed(const struct mf_tids *tids, pid_t tid)
 }
 
 // The threads that may hold a GIL; NULL if any thread may be wanted.
-static const struct mf_tids *list_candidates(struct mf_process *process, enum mf_mode mode)
+static const struct mf_tids *list_candidates(struct mf_process *process)
 {
-	struct mf_runtime *runtime = process->runtime;
-	process->running_python.list.count = 0;
-	if (mode != MF_MODE_GIL || (runtime && !runtime->ops->list_running(runtime, &process->running_python)))
+	struct mf_sampling *sampling = &process->sampling;
+	if (sampling->mode != MF_MODE_GIL ||
+	    !mf_runtimes_list_running(&process->program.runtimes, &sampling->running_python))
 		return NULL;
-	return &process->running_python;
+	return &sampling->running_python;
 }
 
 // How much of a wait for its stop the thread spent on a CPU.
@@ -31,84 +33,100 @@ static uint64_t spent_running(struct mf_tracked_thread *thread, uint64_t waited)
 	return MF_MIN(waited, now.run_time - thread->activity.run_time);
 }
 
-static void report(struct mf_process *process, struct mf_tracked_thread *thread, enum mf_mode mode)
+static void report(struct mf_process *process, struct mf_listed_thread *thread)
 {
-	if (thread->view.state != MF_THREAD_ZOMBIE && (mode != MF_MODE_GIL || thread->runs_python))
-		thread->reported_in = process->round;
+	const struct mf_stack *stack = &thread->tracked.stack;
+	if (stack->result.state != MF_THREAD_ZOMBIE && (process->sampling.mode != MF_MODE_GIL || stack->runs_python))
+		thread->reported_in = process->round.number;
 }
 
-static void read_threads(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
-			 struct mf_tracked_thread *const *threads, size_t count)
+static void read_thread(struct mf_process *process, struct mf_tracer *tracer, struct mf_listed_thread *thread)
 {
-	const struct mf_tids *candidates = list_candidates(process, mode);
+	struct mf_capture *capture = &process->capture;
+	bool is_cpu_mode = process->sampling.mode == MF_MODE_CPU;
+	uint64_t waited = capture->kernel_wait_ns;
+	enum mf_reading reading =
+		mf_read_live_thread(capture, tracer, &thread->tracked, is_cpu_mode ? MF_IF_RUNNING : MF_ANY_THREAD);
+	if (is_cpu_mode)
+		capture->kernel_wait_ns = waited + spent_running(&thread->tracked, capture->kernel_wait_ns - waited);
+	if (reading == MF_READING_DONE)
+		report(process, thread);
+	else if (reading == MF_READING_FAILED)
+		thread->dropped_in = process->round.number;
+	else if (reading == MF_READING_GONE)
+		process->threads.is_outdated = true;
+}
+
+static void read_threads(struct mf_process *process, struct mf_tracer *tracer, struct mf_listed_thread *const *threads,
+			 size_t count)
+{
+	const struct mf_tids *candidates = list_candidates(process);
 	size_t candidates_met = 0;
-	unsigned reach = MF_REACH_MAY_DROP | (mode == MF_MODE_CPU ? MF_REACH_BY_CPU_SHARE : MF_REACH_WAITING);
 	for (size_t i = 0; i < count && !mf_tracer_must_end(tracer); i++) {
-		struct mf_tracked_thread *thread = threads[i];
-		if (candidates && !is_listed(candidates, thread->proc.inner_tid))
+		struct mf_listed_thread *thread = threads[i];
+		if (candidates && !is_listed(candidates, thread->tracked.proc.inner_tid))
 			continue;
 		candidates_met++;
-		if (thread->looked_at_in == process->round)
-			continue;
-		thread->looked_at_in = process->round;
-		uint64_t waited = process->sample.kernel_wait_ns;
-		enum mf_reading reading = mf_read_thread(process, tracer, thread, reach);
-		if (mode == MF_MODE_CPU)
-			process->sample.kernel_wait_ns =
-				waited + spent_running(thread, process->sample.kernel_wait_ns - waited);
-		if (reading == MF_READING_FAILED)
-			thread->dropped_in = process->round;
-		if (reading == MF_READING_DONE)
-			report(process, thread, mode);
+		if (thread->looked_at_in != process->round.number)
+			read_thread(process, tracer, thread);
+		thread->looked_at_in = process->round.number;
 	}
-	// It has taken the place of one that we passed over.
-	process->threads.some_ended |= candidates && candidates_met < candidates->list.count;
+	// A GIL holder is missing from our list of threads, so the list is out of date.
+	process->threads.is_outdated |= candidates && candidates_met < candidates->list.count;
 }
 
-static void sample_all(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode)
+static void sample_all(struct mf_process *process, struct mf_tracer *tracer)
 {
 	struct mf_threads *threads = &process->threads;
-	read_threads(process, tracer, mode, threads->list.items, threads->list.count);
-	for (int listing = 1; listing < MAX_LISTINGS && threads->some_ended && !mf_tracer_must_end(tracer); listing++) {
-		mf_error_free(mf_process_update_threads(process)); // the next round will meet it again
-		read_threads(process, tracer, mode, threads->list.items, threads->list.count);
+	struct mf_sampling *sampling = &process->sampling;
+	read_threads(process, tracer, threads->list.items, threads->list.count);
+	for (int listing = 1; listing < MAX_LISTINGS && threads->is_outdated && !mf_tracer_must_end(tracer);
+	     listing++) {
+		mf_error_free(mf_round_update_threads(process)); // the next round will meet the error again
+		read_threads(process, tracer, threads->list.items, threads->list.count);
 	}
-	if (mode != MF_MODE_GIL && !mf_tracer_must_end(tracer))
-		mf_sleepers_regroup(&process->sleepers, threads, mode == MF_MODE_WALL);
+	if (sampling->mode != MF_MODE_GIL && !mf_tracer_must_end(tracer))
+		mf_sleepers_regroup(&sampling->sleepers, threads, &process->program, sampling->mode == MF_MODE_WALL);
 	else
-		mf_sleepers_forget(&process->sleepers);
-	mf_process_end_round(process, threads->list.items, threads->list.count);
+		mf_sleepers_forget(&sampling->sleepers);
+	mf_round_end(process, threads->list.items, threads->list.count);
 }
 
-// A reading may have us forget the sleepers, but leaves their list where it is.
-static void sample_watched(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode)
+static void sample_watched(struct mf_process *process, struct mf_tracer *tracer)
 {
-	struct mf_tracked_thread *const *watched = process->sleepers.watched.items;
-	size_t count = process->sleepers.watched.count;
-	read_threads(process, tracer, mode, watched, count);
-	if (mode == MF_MODE_CPU) {
-		mf_process_end_round(process, watched, count);
+	const struct mf_sleepers *sleepers = &process->sampling.sleepers;
+	read_threads(process, tracer, sleepers->watched.items, sleepers->watched.count);
+	if (process->sampling.mode == MF_MODE_CPU) {
+		mf_round_end(process, sleepers->watched.items, sleepers->watched.count);
 		return;
 	}
 	MF_EACH(thread, &process->threads.list)
 		if ((*thread)->sleep.is_sleeper)
-			report(process, *thread, mode);
-	mf_process_end_round(process, process->threads.list.items, process->threads.list.count);
+			report(process, *thread);
+	mf_round_end(process, process->threads.list.items, process->threads.list.count);
+}
+
+static struct mf_error *sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode)
+{
+	struct mf_sampling *sampling = &process->sampling;
+	struct mf_error *error = mf_round_begin(process, MF_FOR_SAMPLE);
+	if (error)
+		return error;
+	if (mode != sampling->mode || process->program.generation != sampling->generation)
+		mf_sleepers_forget(&sampling->sleepers);
+	sampling->mode = mode;
+	sampling->generation = process->program.generation;
+	if (mf_sleepers_are_asleep(&sampling->sleepers, process->target->pid))
+		sample_watched(process, tracer);
+	else
+		sample_all(process, tracer);
+	return NULL;
 }
 
 struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
 				   const struct mf_sample **ret)
 {
-	struct mf_error *error = mf_process_begin_round(process, MF_ROUND_SAMPLE);
-	if (error)
-		return error;
-	if (mode != process->mode)
-		mf_sleepers_forget(&process->sleepers);
-	process->mode = mode;
-	if (mf_sleepers_are_asleep(&process->sleepers, process->target->pid))
-		sample_watched(process, tracer, mode);
-	else
-		sample_all(process, tracer, mode);
-	*ret = &process->sample;
-	return NULL;
+	uint64_t failures = mf_allocation_failures();
+	struct mf_error *error = mf_process_require(process, MF_TARGET_LIVE);
+	return error ? error : mf_round_deliver(process, failures, sample(process, tracer, mode), ret);
 }

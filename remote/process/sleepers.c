@@ -21,7 +21,8 @@ static bool sum_watched(const struct mf_sleepers *sleepers, uint64_t *ret)
 	*ret = 0;
 	MF_EACH(thread, &sleepers->watched) {
 		struct mf_activity activity;
-		if (!mf_proc_thread_read_activity(&(*thread)->proc, &activity) || (*thread)->proc.lacks_schedstat)
+		if (!mf_proc_thread_read_activity(&(*thread)->tracked.proc, &activity) ||
+		    (*thread)->tracked.proc.lacks_schedstat)
 			return false;
 		*ret += activity.run_time;
 	}
@@ -62,32 +63,34 @@ bool mf_sleepers_are_asleep(struct mf_sleepers *sleepers, pid_t pid)
 	return are_asleep;
 }
 
-static void note_activity(struct mf_sleepers *sleepers, struct mf_tracked_thread *thread, uint64_t now)
+static void note_activity(struct mf_sleepers *sleepers, struct mf_listed_thread *thread, uint64_t now)
 {
 	struct mf_sleep_record *record = &thread->sleep;
 	struct mf_activity before = record->activity;
-	record->activity = thread->activity;
-	if (!before.times_scheduled || mf_activity_equal(before, thread->activity))
+	record->activity = thread->tracked.activity;
+	if (!before.times_scheduled || mf_activity_equal(before, thread->tracked.activity))
 		return;
 	record->watch = record->watch ? MF_MIN(record->watch * WATCH_GROWTH, LONGEST_WATCH) : FIRST_WATCH;
 	record->watched_until = now + record->watch;
-	uint64_t run_time = thread->activity.run_time - before.run_time;
+	uint64_t run_time = thread->tracked.activity.run_time - before.run_time;
 	if (record->is_sleeper && sleepers->were_passed_over)
 		sleepers->unseen += MF_MIN(run_time, LONGEST_SCHEDULER_TICK);
 	else
 		sleepers->unseen -= MF_MIN(run_time / RUN_TIME_FOR_EACH_UNSEEN, sleepers->unseen);
 }
 
-void mf_sleepers_regroup(struct mf_sleepers *sleepers, const struct mf_threads *threads, bool needs_stacks)
+void mf_sleepers_regroup(struct mf_sleepers *sleepers, const struct mf_threads *threads,
+			 const struct mf_program *program, bool needs_stacks)
 {
 	uint64_t now = mf_now();
 	bool is_stored = true;
 	sleepers->watched.count = 0;
 	MF_EACH(entry, &threads->list) {
-		struct mf_tracked_thread *thread = *entry;
+		struct mf_listed_thread *thread = *entry;
 		note_activity(sleepers, thread, now);
-		bool is_sleeper = thread->was_waiting && (thread->stack_is_current || !needs_stacks) &&
-				  !thread->proc.lacks_schedstat && now >= thread->sleep.watched_until;
+		bool is_sleeper = thread->tracked.was_waiting &&
+				  (mf_thread_stack_is_current(&thread->tracked, program) || !needs_stacks) &&
+				  !thread->tracked.proc.lacks_schedstat && now >= thread->sleep.watched_until;
 		sleepers->has_baseline &= is_sleeper == thread->sleep.is_sleeper;
 		thread->sleep.is_sleeper = is_sleeper;
 		is_stored &= is_sleeper || mf_vec_push(&sleepers->watched, thread);

@@ -6,11 +6,11 @@
 // are once the runs that went unseen are enough to show in a profile.
 #pragma once
 
-#include "capture/thread.h"
+#include "process/threads.h"
 
 // A zeroed one is valid.
 struct mf_sleepers {
-	MF_VEC(struct mf_tracked_thread *) watched; // all the others, by tid
+	MF_VEC(struct mf_listed_thread *) watched; // all the others, by tid
 	bool has_baseline;
 	uint64_t baseline;	 // the sleepers' run time
 	uint64_t next_roll_call; // 0 while every thread is looked at
@@ -22,6 +22,7 @@ struct mf_sleepers {
 // Before a tick. If true, only the watched threads need a look.
 bool mf_sleepers_are_asleep(struct mf_sleepers *sleepers, pid_t pid);
 // After a tick that looked at every thread.
-void mf_sleepers_regroup(struct mf_sleepers *sleepers, const struct mf_threads *threads, bool needs_stacks);
-// When threads have come or gone, or their views are outdated.
+void mf_sleepers_regroup(struct mf_sleepers *sleepers, const struct mf_threads *threads,
+			 const struct mf_program *program, bool needs_stacks);
+// When threads have come or gone, or their stacks are outdated.
 void mf_sleepers_forget(struct mf_sleepers *sleepers);

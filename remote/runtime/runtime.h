@@ -1,7 +1,8 @@
 // runtime.h: an interpreter in the target. Adding one is a table of these functions and an entry in
-// runtimes.c.
+// set.c.
 #pragma once
 
+#include "base/doubts.h"
 #include "base/notices.h"
 #include "base/pool.h"
 #include "jit/unwind_hooks.h"
@@ -32,14 +33,6 @@ struct mf_held_thread {
 	struct mf_span stack; // the part in use, as far as it is known
 };
 
-enum mf_verdict {
-	MF_VERDICT_SOUND,
-	MF_VERDICT_DOUBTFUL,	    // usable, with a gap; another instant may do better
-	MF_VERDICT_NEEDS_UNWINDING, // as doubtful, but the native frames would have closed the gap
-	MF_VERDICT_NEEDS_REGISTERS, // usable, but the registers would make it exact
-	MF_VERDICT_STALE,	    // not usable: the target changed under us
-};
-
 // What a native frame is to someone who reads a Python stack.
 enum mf_role {
 	MF_ROLE_FOREIGN,  // the program's own code, or an extension's
@@ -63,7 +56,8 @@ struct mf_futex_wait {
 struct mf_lock {
 	enum mf_wait_kind kind;
 	uint64_t address;
-	uint64_t owner; // where its owner is recorded; for a join, the thread itself
+	uint64_t owner;				// where its owner is recorded; for a join, the thread itself
+	const struct mf_module *runtime_module; // set by set.h, for a runtime's lock
 };
 
 // One reading of values and tasks.
@@ -101,7 +95,7 @@ struct mf_runtime_ops {
 	void (*detach)(struct mf_runtime *runtime);
 	// Before each round of captures, with no thread held.
 	void (*prepare)(struct mf_runtime *runtime, bool threads_changed);
-	// The threads, by inner id, that run Python now. False if that could be any thread.
+	// Appends the threads, by inner id, that run Python now. False if that could be any thread.
 	bool (*list_running)(struct mf_runtime *runtime, struct mf_tids *ret);
 
 	void *(*create_copy)(void);
@@ -112,9 +106,9 @@ struct mf_runtime_ops {
 	// While the native frames are unwound.
 	struct mf_unwind_ops hooks;
 	// Afterwards: names the frames and finds their anchors. `native` is NULL if there was no unwinding.
-	enum mf_verdict (*resolve)(struct mf_runtime *runtime, const struct mf_held_thread *thread,
-				   struct mf_snapshot *snapshot, void *copy, const struct mf_native_stack *native,
-				   struct mf_python_stack *ret);
+	mf_doubts (*resolve)(struct mf_runtime *runtime, const struct mf_held_thread *thread,
+			     struct mf_snapshot *snapshot, void *copy, const struct mf_native_stack *native,
+			     struct mf_python_stack *ret);
 
 	// MF_ROLE_FOREIGN for code that is not the runtime's.
 	enum mf_role (*role)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);
@@ -137,6 +131,3 @@ struct mf_runtime {
 	struct mf_runtime_info info;
 	struct mf_module *module;
 };
-
-// Looks for a runtime among the modules. One that cannot be read becomes a notice.
-struct mf_runtime *mf_runtime_find(struct mf_runtime_context context);

@@ -2,7 +2,6 @@
 
 struct merge {
 	struct mf_sites *sites;
-	struct mf_runtime *runtime;
 	const struct mf_native_stack *native;
 	const struct mf_python_stack *python;
 	size_t next_native, next_python;
@@ -24,7 +23,7 @@ static void emit_native_before(struct merge *merge, size_t end)
 {
 	for (; merge->next_native < end; merge->next_native++) {
 		const struct mf_native_frame *frame = &merge->native->frames.items[merge->next_native];
-		emit(merge, mf_sites_native(merge->sites, merge->runtime, frame), frame);
+		emit(merge, mf_sites_native(merge->sites, frame), frame);
 		if (frame->gap_after != MF_UNWIND_OK)
 			emit(merge, mf_sites_gap(merge->sites, mf_unwind_status_text(frame->gap_after)), NULL);
 	}
@@ -84,10 +83,10 @@ static void interleave(struct merge *merge)
 		     NULL);
 }
 
-bool mf_merge(struct mf_sites *sites, struct mf_runtime *runtime, const struct mf_native_stack *native,
-	      const struct mf_python_stack *python, struct mf_merged_stack *ret)
+bool mf_merge(struct mf_sites *sites, const struct mf_native_stack *native, const struct mf_python_stack *python,
+	      struct mf_merged_stack *ret)
 {
-	struct merge merge = { .sites = sites, .runtime = runtime, .native = native, .python = python, .result = ret };
+	struct merge merge = { .sites = sites, .native = native, .python = python, .result = ret };
 	ret->frames.count = 0;
 	if (native)
 		interleave(&merge);

@@ -15,6 +15,6 @@ struct mf_merged_stack {
 };
 
 // A Python frame goes just inside the native frame that owns its anchor. Those that have no place
-// follow a gap, at the outer end. `native` and `runtime` may be NULL. False when memory runs out.
-bool mf_merge(struct mf_sites *sites, struct mf_runtime *runtime, const struct mf_native_stack *native,
-	      const struct mf_python_stack *python, struct mf_merged_stack *ret);
+// follow a gap, at the outer end. `native` may be NULL. False when memory runs out.
+bool mf_merge(struct mf_sites *sites, const struct mf_native_stack *native, const struct mf_python_stack *python,
+	      struct mf_merged_stack *ret);

@@ -59,8 +59,9 @@ static struct mf_site_record *generated_site(struct mf_sites *sites, struct mf_s
 }
 
 // Fills in what the filter needs to know of a native site in a module.
-static void classify(struct mf_site_record *site, struct mf_modules *modules, struct mf_runtime *runtime)
+static void classify(struct mf_site_record *site, const struct mf_sites *sites)
 {
+	struct mf_modules *modules = sites->modules;
 	struct mf_module *module = site->key.module;
 	uint64_t address = mf_site_lookup_address(&site->key);
 	if (mf_matches_any(module->file->name, system_libraries))
@@ -68,7 +69,7 @@ static void classify(struct mf_site_record *site, struct mf_modules *modules, st
 	else if (mf_matches_any(module->file->name, ffi_libraries))
 		site->role = MF_ROLE_FFI;
 	else
-		site->role = runtime ? runtime->ops->role(runtime, module, address + module->bias) : MF_ROLE_FOREIGN;
+		site->role = mf_runtimes_role(sites->runtimes, module, address + module->bias);
 
 	// Other modules' symbols can be large, and are not needed before the stack is shown.
 	if (site->role != MF_ROLE_SYSTEM && module != mf_modules_main(modules))
@@ -79,8 +80,7 @@ static void classify(struct mf_site_record *site, struct mf_modules *modules, st
 					mf_modules_is_entry_code(modules, address + module->bias);
 }
 
-struct mf_site_record *mf_sites_native(struct mf_sites *sites, struct mf_runtime *runtime,
-				       const struct mf_native_frame *frame)
+struct mf_site_record *mf_sites_native(struct mf_sites *sites, const struct mf_native_frame *frame)
 {
 	// The flags fit beside the pc, whose top bits are all alike.
 	uint64_t quick_key = (((frame->pc << 1 | frame->interrupted) << 1 | frame->signal) << 1 | frame->guessed) << 1 |
@@ -105,7 +105,7 @@ struct mf_site_record *mf_sites_native(struct mf_sites *sites, struct mf_runtime
 	site = intern(sites, &key);
 	if (!site || !mf_map_put(&sites->by_pc, quick_key, site))
 		return NULL;
-	classify(site, sites->modules, runtime);
+	classify(site, sites);
 	return site;
 }
 

@@ -1,7 +1,7 @@
 // sites.h: numbers each distinct frame that a stack has held, so that a stack is a list of numbers.
 #pragma once
 
-#include "runtime/runtime.h"
+#include "runtime/set.h"
 
 // Compared as bytes, so it has no padding.
 struct mf_site_key {
@@ -32,15 +32,15 @@ struct mf_site_record {
 struct mf_sites {
 	struct mf_modules *modules;
 	struct mf_code_map *code_map;
+	const struct mf_runtimes *runtimes;
 	bool keeps_generated_pcs, shows_plumbing;
 	MF_VEC(struct mf_site_record *) all; // by id
 	struct mf_map by_key;
 	struct mf_map by_pc; // native frames, while the code stays where it is
 };
 
-// These give NULL when memory runs out. `runtime` may be NULL.
-struct mf_site_record *mf_sites_native(struct mf_sites *sites, struct mf_runtime *runtime,
-				       const struct mf_native_frame *frame);
+// These give NULL when memory runs out.
+struct mf_site_record *mf_sites_native(struct mf_sites *sites, const struct mf_native_frame *frame);
 struct mf_site_record *mf_sites_python(struct mf_sites *sites, const struct mf_python_frame *frame);
 // `reason` must outlive the sites.
 struct mf_site_record *mf_sites_gap(struct mf_sites *sites, const char *reason);

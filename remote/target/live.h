@@ -26,18 +26,19 @@ struct mf_live {
 	MF_VEC(const char *) command; // ends in NULL
 };
 
-// Checks that the process exists and can be read. A thread's id stands for its process.
-// On failure nothing is left to close.
-struct mf_error *mf_live_open(struct mf_live *live, pid_t pid);
-void mf_live_close(struct mf_live *live);
+MF_MAKES_ERROR struct mf_error *mf_live_ended(const struct mf_live *live);
+// As in /proc/PID/stat.
+uint64_t mf_live_read_flags(const struct mf_live *live);
+// Makes that thread the `reader` if it is alive, and gives its status.
+bool mf_live_try_reader(struct mf_live *live, pid_t tid, struct mf_proc_status *ret);
+// Picks a living thread to read through, and gives its status.
+bool mf_live_find_reader(struct mf_live *live, struct mf_proc_status *ret);
 // A tracer that stays attached, or 0.
 pid_t mf_live_find_debugger(const struct mf_live *live);
 // False once the process has ended or called exec: what was read since the last true is suspect.
 bool mf_live_same_program(const struct mf_live *live);
 // After vfork the image is the parent's, and outlives the exec. This is dearer than the check above.
 bool mf_live_left_parents_program(const struct mf_live *live);
-// Binds to the program that the process runs now. MF_GONE if there is none.
-struct mf_error *mf_live_bind_program(struct mf_live *live);
 // Sorted.
 struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret);
 size_t mf_live_count_threads(const struct mf_live *live);

@@ -89,7 +89,7 @@ static struct mf_error *live_list_mappings(struct mf_target *target, struct mf_m
 	else if (!text)
 		text = read_maps(live);
 	if (!text && (errno == ESRCH || errno == ENOENT))
-		return mf_error_new(MF_GONE, "process %d has ended", live->target.pid);
+		return mf_live_ended(live);
 	if (!text)
 		return mf_error_os(errno, "read the memory map");
 	return mf_mappings_parse(text, ret) ? NULL : mf_error_no_memory();

@@ -8,5 +8,3 @@ extern const struct mf_target_ops mf_live_ops;
 
 // Gives 0 if we may call process_vm_readv and ptrace, else an errno value.
 int mf_live_probe_calls(const struct mf_live *live);
-// Picks a living thread to read through, and gives its status.
-bool mf_live_find_reader(struct mf_live *live, struct mf_proc_status *ret);

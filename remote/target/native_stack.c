@@ -1,5 +1,7 @@
 #include "target/native_stack.h"
 
+#include "base/doubts.h"
+
 const char *mf_unwind_status_text(enum mf_unwind_status status)
 {
 	switch (status) {
@@ -9,6 +11,8 @@ const char *mf_unwind_status_text(enum mf_unwind_status status)
 		return "a register is needed that cannot be read without disturbing the thread";
 	case MF_UNWIND_UNREADABLE:
 		return "the stack cannot be read";
+	case MF_UNWIND_NOT_COPIED:
+		return mf_doubts_text(MF_DOUBT_MISSED_STACK);
 	case MF_UNWIND_NO_PROGRESS:
 		return "the stack leads in a circle";
 	case MF_UNWIND_TOO_DEEP:

@@ -17,6 +17,7 @@ enum mf_unwind_status {
 	MF_UNWIND_NO_INFO,
 	MF_UNWIND_NEEDS_REGISTER,
 	MF_UNWIND_UNREADABLE,
+	MF_UNWIND_NOT_COPIED, // unreadable only because the snapshot lacks it
 	MF_UNWIND_NO_PROGRESS,
 	MF_UNWIND_TOO_DEEP,
 	MF_UNWIND_NO_MEMORY,

@@ -177,6 +177,12 @@ enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop
 	return mf_position_of_stopped_thread(stop->thread->tid, ret) ? MF_STOP_OK : MF_STOP_GONE;
 }
 
+bool mf_stop_arrives(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline)
+{
+	siginfo_t event;
+	return wait_for_event(tracer, stop, deadline, &event) != MF_STOP_TIMED_OUT;
+}
+
 static bool detach(const struct mf_stop *stop)
 {
 	pid_t tid = stop->thread->tid;
@@ -212,6 +218,12 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
 bool mf_tracer_must_end(const struct mf_tracer *tracer)
 {
 	return tracer->must_end || mf_now() >= tracer->limit;
+}
+
+const char *mf_tracer_end_reason(const struct mf_tracer *tracer)
+{
+	return mf_now() >= tracer->limit ? "the time for sampling was up" :
+					   "the reading was broken off, to withdraw a stop that could not be ended";
 }
 
 void mf_tracer_limit(struct mf_tracer *tracer, uint64_t nanoseconds)

@@ -31,7 +31,11 @@ struct mf_stop {
 enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, struct mf_proc_thread *thread, struct mf_stop *ret);
 enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline,
 				  struct mf_position *ret);
+// False if the thread is still on its way to the stop at `deadline`. The request stands.
+bool mf_stop_arrives(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline);
 // Gives the time since the request.
 uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop);
 // True when a thread could not be released, or time is up. The step must then return at once, so that ours can end.
 bool mf_tracer_must_end(const struct mf_tracer *tracer);
+// Which of the two it is, worded as a gap's reason.
+const char *mf_tracer_end_reason(const struct mf_tracer *tracer);

@@ -1,6 +1,7 @@
 // unwind_time PID: the nanoseconds for each frame of a warm walk of a single-threaded process: ours, then that of
 // libunwind-ptrace with its cache.
 #include "process/process.h"
+#include "unwind/walk.h"
 
 #include <libunwind-ptrace.h>
 #include <stdio.h>
@@ -17,20 +18,20 @@ static void require(bool holds, const char *what)
 	}
 }
 
-// The dump of a thread that is held leaves its copy in the handle.
+// The dump of a stopped process leaves its instant in the handle.
 static double time_ours(pid_t pid, size_t *depth)
 {
 	struct mf_process *process;
 	const struct mf_sample *dump;
 	require(!mf_process_open(pid, 0, &process) && !mf_process_dump(process, 0, &dump), "dump");
-	struct mf_take *take = &process->take;
+	struct mf_instant *instant = &process->capture.attempt.instant;
 	uint64_t start = mf_now();
 	for (int i = 0; i < OUR_WALKS; i++)
-		mf_walk(&process->walker, (struct mf_unwind_hooks){ 0 }, &take->held.position.registers,
-			&take->snapshot, 0, &take->native);
+		mf_walk(&process->program.walker, (struct mf_unwind_hooks){ 0 }, &instant->thread.position.registers,
+			&instant->snapshot, 0, &instant->native);
 	double time = (double)(mf_now() - start) / OUR_WALKS;
-	require(take->native.end == MF_UNWIND_ROOT, "reach the root");
-	*depth = take->native.frames.count;
+	require(instant->native.end == MF_UNWIND_ROOT, "reach the root");
+	*depth = instant->native.frames.count;
 	mf_process_close(process);
 	return time / (double)*depth;
 }

@@ -1,5 +1,6 @@
 // What a move gains is for `make bench` to show. Here: that it happens, and keeps to the CPUs that we were given.
 #include "target/affinity.h"
+#include "target/live_open.h"
 #include "unit.h"
 
 #include <sched.h>

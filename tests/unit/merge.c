@@ -66,7 +66,7 @@ static void add_python(struct fixture *fixture, const char *name, uint64_t ancho
 
 static const char *merge_with(struct fixture *fixture, const struct mf_native_stack *native)
 {
-	assert_true(mf_merge(&fixture->sites, NULL, native, &fixture->python, &fixture->merged));
+	assert_true(mf_merge(&fixture->sites, native, &fixture->python, &fixture->merged));
 	FILE *text = fmemopen(fixture->spelling, sizeof fixture->spelling, "w");
 	assert_non_null(text);
 	MF_EACH(frame, &fixture->merged.frames) {

@@ -1,5 +1,6 @@
 // The stop protocol, on children that we put into states which the programs would never try to stop.
 #include "target/tracer.h"
+#include "target/live_open.h"
 #include "unit.h"
 
 #include <sched.h>

@@ -136,12 +136,12 @@ enum mf_code_status mf_codes_get(struct mf_codes *codes, struct mf_snapshot *sna
 		known->matches += known->matches < MATCHES_TO_SETTLE;
 	} else if (known && !was_copied) {
 		known->address_was_reused = true;
-		return MF_CODE_STALE;
+		return MF_CODE_REPLACED;
 	} else {
 		size_t misses_before = snapshot->miss_count;
 		*ret = load(codes, snapshot, address);
 		if (!*ret)
-			return snapshot->miss_count > misses_before ? MF_CODE_STALE : MF_CODE_INVALID;
+			return snapshot->miss_count > misses_before ? MF_CODE_NOT_COPIED : MF_CODE_INVALID;
 		(*ret)->address_was_reused = known != NULL;
 		free(known);
 	}

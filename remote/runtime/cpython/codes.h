@@ -3,7 +3,7 @@
 // A code object can be freed and its address used again, with even its strings at their old
 // addresses, so every sample compares the contents. They are copied while the thread is held, until
 // an address has settled: it has given the same contents many times, and never any others. From then
-// on the comparison follows the stop, and a difference makes the sample stale and unsettles it for good.
+// on the comparison follows the stop, and a difference is a doubt about the sample, and unsettles it for good.
 #pragma once
 
 #include "base/pool.h"
@@ -37,7 +37,7 @@ struct mf_codes {
 	struct mf_forecast forecast;
 };
 
-enum mf_code_status { MF_CODE_OK, MF_CODE_INVALID, MF_CODE_STALE };
+enum mf_code_status { MF_CODE_OK, MF_CODE_INVALID, MF_CODE_REPLACED, MF_CODE_NOT_COPIED };
 
 // With the thread held. False if there is no code object at `address`.
 bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address);

@@ -59,7 +59,6 @@ static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	mf_cpython_look(python);
-	ret->list.count = 0;
 	MF_EACH(tstate, &python->tstates.known.all) {
 		if (!mf_tstate_runs_python(&python->build, &python->tstates.present, tstate))
 			continue;

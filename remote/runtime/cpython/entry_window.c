@@ -49,9 +49,8 @@ static bool is_filled_in(const struct mf_chain *chain, struct mf_heap heap, cons
 	       mf_heap_word(heap, oldest_own + layout->frame.previous) == expected;
 }
 
-enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python,
-				       const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-				       const struct mf_native_stack *native)
+mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python, const struct mf_held_thread *thread,
+				 struct mf_snapshot *snapshot, const struct mf_native_stack *native)
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
 	const struct mf_registers *registers = &thread->position.registers;
@@ -59,30 +58,30 @@ enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython
 	const struct mf_span *part = mf_evaluator_find(&python->evaluator, registers->value[MF_PC]);
 	if (layout->frame_style == MF_FRAMES_OBJECTS || !layout->tstate.cframe || !part ||
 	    registers->value[MF_PC] - part->start >= MAX_PROLOGUE_LENGTH)
-		return MF_VERDICT_SOUND;
+		return 0;
 	uint64_t cframe = mf_heap_word(heap, chain->tstate + layout->tstate.cframe);
 	bool unwound = native && native->frames.count && native->frames.items[0].cfa;
 	if (unwound ? !mf_native_frame_owns(&native->frames.items[0], cframe) :
 		      cframe - registers->value[MF_SP] > MF_MAX_EVALUATOR_FRAME)
-		return MF_VERDICT_SOUND;
+		return 0;
 
 	size_t misses_before = snapshot->miss_count;
 	uint64_t older = unwound ? find_older_cframe(chain, python, native, cframe) : 0;
 	if (is_filled_in(chain, heap, registers, cframe) &&
 	    (!older || mf_heap_word(heap, cframe + layout->cframe.previous) == older))
-		return MF_VERDICT_SOUND;
+		return 0;
 
 	if (older) {
 		// What the checks missed is of no account; what this walk misses is.
 		mf_snapshot_forget_misses(snapshot, misses_before);
 		mf_chain_walk(chain, python, snapshot, chain->tstate, older);
 		if (snapshot->miss_count > misses_before)
-			return MF_VERDICT_STALE;
+			return MF_DOUBT_MISSED_OBJECTS;
 	} else {
 		chain->frames.count = 0;
 		chain->gap = "the interpreter is in the middle of starting a call";
 	}
 	if (registers->known != MF_ALL_REGISTERS)
-		return MF_VERDICT_NEEDS_REGISTERS;
-	return native ? MF_VERDICT_SOUND : MF_VERDICT_NEEDS_UNWINDING;
+		return MF_DOUBT_NEEDS_REGISTERS;
+	return native ? 0 : MF_DOUBT_NEEDS_UNWINDING;
 }

@@ -5,6 +5,5 @@
 #include "runtime/cpython/chain.h"
 
 // Walks `chain` again from the next older call of the evaluator, if its top cannot be trusted.
-enum mf_verdict mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python,
-				       const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-				       const struct mf_native_stack *native);
+mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python, const struct mf_held_thread *thread,
+				 struct mf_snapshot *snapshot, const struct mf_native_stack *native);

@@ -147,17 +147,19 @@ static void mark_jit_run(struct mf_chain *chain, const struct mf_native_stack *n
 	}
 }
 
-enum mf_verdict mf_cpython_name_frames(struct mf_cpython *python, const struct mf_chain *chain,
-				       struct mf_snapshot *snapshot, struct mf_python_stack *ret)
+mf_doubts mf_cpython_name_frames(struct mf_cpython *python, const struct mf_chain *chain, struct mf_snapshot *snapshot,
+				 struct mf_python_stack *ret)
 {
 	if (!mf_vec_reserve(&ret->frames, ret->frames.count + chain->frames.count + 1))
-		return MF_VERDICT_STALE;
+		return MF_DOUBT_NO_MEMORY;
 	struct mf_python_frame gap = { .gap = chain->gap };
 	MF_EACH(frame, &chain->frames) {
 		struct mf_code *code;
 		enum mf_code_status status = mf_codes_get(&python->codes, snapshot, frame->code, &code);
-		if (status == MF_CODE_STALE)
-			return MF_VERDICT_STALE;
+		if (status == MF_CODE_REPLACED)
+			return MF_DOUBT_PYTHON_CODE_REPLACED;
+		if (status == MF_CODE_NOT_COPIED)
+			return MF_DOUBT_MISSED_OBJECTS;
 		gap.anchor = frame->anchor;
 		if (status == MF_CODE_INVALID) {
 			gap.gap = MF_GAP_BAD_FRAME;
@@ -177,9 +179,9 @@ enum mf_verdict mf_cpython_name_frames(struct mf_cpython *python, const struct m
 			};
 	}
 	if (!gap.gap)
-		return MF_VERDICT_SOUND;
+		return 0;
 	ret->frames.items[ret->frames.count++] = gap;
-	return MF_VERDICT_DOUBTFUL;
+	return MF_DOUBT_PYTHON_GAP;
 }
 
 // Interpreters can call back and forth on one thread. The sort is stable, and skips frames with no anchor.
@@ -196,8 +198,8 @@ static void interleave_by_anchor(struct mf_python_stack *stack)
 }
 
 // A process that is shutting down drops the thread states of threads that are still running Python.
-static enum mf_verdict mark_lost_frames(struct mf_cpython *python, const struct mf_native_stack *native,
-					struct mf_python_stack *ret)
+static mf_doubts mark_lost_frames(struct mf_cpython *python, const struct mf_native_stack *native,
+				  struct mf_python_stack *ret)
 {
 	MF_EACH(frame, &native->frames) {
 		if (!mf_evaluator_find(&python->evaluator, mf_code_address(frame->pc, frame->interrupted)))
@@ -205,14 +207,14 @@ static enum mf_verdict mark_lost_frames(struct mf_cpython *python, const struct 
 		struct mf_python_frame gap = { .gap = "the interpreter no longer lists this thread",
 					       .anchor = frame->sp };
 		python->tstates.outdated = true;
-		return mf_vec_push(&ret->frames, gap) ? MF_VERDICT_DOUBTFUL : MF_VERDICT_STALE;
+		return mf_vec_push(&ret->frames, gap) ? MF_DOUBT_PYTHON_GAP : MF_DOUBT_NO_MEMORY;
 	}
-	return MF_VERDICT_SOUND;
+	return 0;
 }
 
-enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
-				   struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
-				   struct mf_python_stack *ret)
+mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
+			     struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
+			     struct mf_python_stack *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	struct copy *copy = opaque;
@@ -224,22 +226,21 @@ enum mf_verdict mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_h
 		return mark_lost_frames(python, native, ret);
 	mf_codes_begin_generation(&python->codes);
 
-	enum mf_verdict worst = MF_VERDICT_SOUND;
-	for (size_t i = 0; i < copy->chains_used && worst != MF_VERDICT_STALE; i++) {
+	mf_doubts doubts = 0;
+	for (size_t i = 0; i < copy->chains_used && !(doubts & MF_UNUSABLE); i++) {
 		struct mf_chain *chain = &copy->chains.items[i];
 		if (native && !python->build.evaluator.start)
 			learn_evaluator(python, chain, native);
-		enum mf_verdict repaired = mf_repair_entry_window(chain, python, thread, snapshot, native);
+		doubts |= mf_repair_entry_window(chain, python, thread, snapshot, native);
 		if (native && python->build.layout.frame_style == MF_FRAMES_OBJECTS)
 			mf_anchor_by_claims(chain, &python->evaluator, snapshot, native);
 		if (native && python->executors.possible)
 			mark_jit_run(chain, native);
-		enum mf_verdict named = mf_cpython_name_frames(python, chain, snapshot, ret);
-		worst = MF_MAX(worst, MF_MAX(repaired, named));
+		doubts |= mf_cpython_name_frames(python, chain, snapshot, ret);
 	}
 	if (copy->chains_used > 1)
 		interleave_by_anchor(ret);
 	if (!native && ret->frames.count && mf_executors_exist(&python->executors))
 		ret->frames.items[0].line_approximate = true;
-	return worst;
+	return doubts;
 }

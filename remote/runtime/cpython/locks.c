@@ -51,7 +51,8 @@ static bool is_gil(const struct waiter *waiter, uint64_t interp)
 static bool describe_lock(const struct waiter *waiter, uint64_t object, struct mf_lock *ret)
 {
 	struct mf_cpython *python = waiter->python;
-	*ret = (struct mf_lock){ MF_WAIT_RLOCK, object, object + waiter->heap.layout->object.size + LOCK_OWNER };
+	*ret = (struct mf_lock){ MF_WAIT_RLOCK, object,
+				 .owner = object + waiter->heap.layout->object.size + LOCK_OWNER };
 	if (mf_heap_is_instance(waiter->heap, object, "_thread.RLock"))
 		return true;
 	if (!mf_heap_is_instance(waiter->heap, object, "_thread.lock") &&
@@ -129,7 +130,7 @@ static void refine_for_2_7(const struct waiter *waiter, struct mf_lock *lock)
 	uint64_t joined =
 		find_ident(heap, mf_heap_word(heap, frame + heap.layout->frame.previous), "join", "_Thread__ident");
 	if (owner)
-		*lock = (struct mf_lock){ MF_WAIT_RLOCK, lock->address, owner };
+		*lock = (struct mf_lock){ MF_WAIT_RLOCK, lock->address, .owner = owner };
 	else if (joined)
 		*lock = (struct mf_lock){ .kind = MF_WAIT_JOIN, .owner = mf_heap_word(heap, joined) };
 }

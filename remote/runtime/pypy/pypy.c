@@ -55,7 +55,6 @@ static bool list_running(struct mf_runtime *runtime, struct mf_tids *ret)
 {
 	struct mf_pypy *pypy = (struct mf_pypy *)runtime;
 	struct mf_snapshot *memory = &pypy->second_reading;
-	ret->list.count = 0;
 	if (!pypy->description.gil)
 		return false;
 	mf_snapshot_cache_present(memory, pypy->modules->target);
@@ -122,9 +121,8 @@ static void list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anc
 			return;
 }
 
-static enum mf_verdict resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
-			       struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
-			       struct mf_python_stack *ret)
+static mf_doubts resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+			 void *opaque, const struct mf_native_stack *native, struct mf_python_stack *ret)
 {
 	struct mf_pypy *pypy = (struct mf_pypy *)runtime;
 	const struct mf_pypy_copy *copy = opaque;
@@ -133,14 +131,18 @@ static enum mf_verdict resolve(struct mf_runtime *runtime, const struct mf_held_
 	ret->runs_python = copy->runs_python;
 	if (copy->needs_blocks)
 		mf_pypy_blocks_find_head(&pypy->blocks, &pypy->description, pypy->modules->target);
-	if ((copy->needs_blocks && pypy->blocks.head) || !mf_pypy_anchor_frames(copy, native, ret))
-		return MF_VERDICT_STALE;
+	if (copy->needs_blocks && pypy->blocks.head)
+		return MF_DOUBT_JIT_MAP_FOUND_LATE;
+	if (copy->doubts & MF_UNUSABLE)
+		return copy->doubts;
+	if (!mf_pypy_anchor_frames(copy, native, ret))
+		return MF_DOUBT_NO_MEMORY;
 	// Outside a system call, registers may hold a trace's values, or the only pointer to the innermost entry.
 	const struct mf_position *position = &thread->position;
 	if (copy->entries.count && position->registers.known != MF_ALL_REGISTERS &&
-	    (position->syscall == MF_NO_SYSCALL || copy->verdict == MF_VERDICT_DOUBTFUL))
-		return MF_MAX(copy->verdict, MF_VERDICT_NEEDS_REGISTERS);
-	return copy->verdict;
+	    (position->syscall == MF_NO_SYSCALL || copy->doubts & MF_DOUBT_PYTHON_GAP))
+		return copy->doubts | MF_DOUBT_NEEDS_REGISTERS;
+	return copy->doubts;
 }
 
 static enum mf_role role(struct mf_runtime *runtime, struct mf_module *module, uint64_t address)
@@ -157,7 +159,7 @@ static bool identify_lock(struct mf_runtime *runtime, struct mf_snapshot *memory
 			  struct mf_lock *ret)
 {
 	const struct mf_pypy_description *description = &((struct mf_pypy *)runtime)->description;
-	*ret = (struct mf_lock){ MF_WAIT_GIL, description->gil, description->gil };
+	*ret = (struct mf_lock){ MF_WAIT_GIL, description->gil, .owner = description->gil };
 	return mf_span_holds(description->bss, wait->address);
 }
 

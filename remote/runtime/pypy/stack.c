@@ -201,9 +201,9 @@ static void add_result(struct mf_pypy_copy *copy, struct mf_python_frame frame)
 {
 	size_t count = copy->frames.count;
 	if (frame.gap)
-		copy->verdict = MF_MAX(copy->verdict, MF_VERDICT_DOUBTFUL);
+		copy->doubts |= MF_DOUBT_PYTHON_GAP;
 	if ((!frame.gap || !count || !copy->frames.items[count - 1].gap) && !mf_vec_push(&copy->frames, frame))
-		copy->verdict = MF_VERDICT_STALE;
+		copy->doubts |= MF_DOUBT_NO_MEMORY;
 }
 
 static void name_frames(struct reading *reading)
@@ -253,10 +253,10 @@ static void read_frames(struct reading *reading)
 	while (reading->settled < frames->list.count && !frames->list.items[reading->settled].is_running)
 		reading->settled++;
 	if (reading->heap.failed)
-		copy->verdict = MF_VERDICT_STALE;
+		copy->doubts |= MF_DOUBT_HEAP_UNREADABLE;
 	// Without the chain there are still the names. It is matched from the outer end, so that must be there.
 	if (frames->list.count && !gap && !complete_from_chain(reading) && reading->settled > 1)
-		copy->verdict = MF_MAX(copy->verdict, MF_VERDICT_DOUBTFUL);
+		copy->doubts |= MF_DOUBT_PYTHON_GAP;
 	name_frames(reading);
 }
 
@@ -275,7 +275,7 @@ void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held,
 	const struct mf_pypy_thread *thread =
 		mf_pypy_threads_find(&pypy->threads, description, snapshot, held->inner_tid);
 	if (!thread) {
-		ret->verdict = pypy->threads.are_all_known ? MF_VERDICT_SOUND : MF_VERDICT_STALE;
+		ret->doubts = pypy->threads.are_all_known ? 0 : MF_DOUBT_THREAD_LIST_BROKEN;
 		return;
 	}
 	if (pypy->codes.by_id.count > MAX_REMEMBERED_CODES || pypy->blocks.known.count > MAX_REMEMBERED_BLOCKS)
@@ -300,6 +300,6 @@ void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held,
 	if (!is_steady && !mf_pypy_reads_hold(&reading.heap, &pypy->second_reading)) {
 		if (pypy->codes.learned != learned)
 			forget_code(pypy);
-		ret->verdict = MF_VERDICT_STALE;
+		ret->doubts |= MF_DOUBT_HEAP_CHANGED;
 	}
 }

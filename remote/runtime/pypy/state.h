@@ -33,7 +33,7 @@ struct mf_pypy_copy {
 	MF_VEC(struct mf_pypy_entry) entries;  // outermost first
 	MF_VEC(struct mf_python_frame) frames; // likewise; each has the index of its entry for an anchor
 	MF_VEC(uint64_t) bases;		       // of the compiled entries, innermost first
-	enum mf_verdict verdict;
+	mf_doubts doubts;
 	bool holds_gil, runs_python;
 	bool needs_blocks;
 };

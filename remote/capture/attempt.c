@@ -1,0 +1,73 @@
+#include "capture/attempt.h"
+
+#include "capture/kept_registers.h"
+#include "instant/interpret.h"
+
+void mf_capture_begin_round(struct mf_capture *capture)
+{
+	capture->stop_ns.count = capture->running = 0;
+	capture->kernel_wait_ns = 0;
+}
+
+void mf_capture_free(struct mf_capture *capture)
+{
+	mf_instant_free(&capture->attempt.instant);
+	mf_vec_free(&capture->stop_ns);
+}
+
+void mf_attempt_plan(struct mf_capture *capture, struct mf_attempt *attempt, struct mf_tracked_thread *thread)
+{
+	attempt->thread = thread;
+	attempt->doubts = 0;
+	mf_instant_plan(&attempt->instant, capture->program, &thread->hints);
+}
+
+void mf_attempt_begin_copy(struct mf_capture *capture, struct mf_attempt *attempt, enum mf_way way,
+			   const struct mf_position *position, enum mf_thread_state state)
+{
+	struct mf_tracked_thread *thread = attempt->thread;
+	struct mf_instant *instant = &attempt->instant;
+	attempt->way = way;
+	thread->position = *position;
+	thread->instants++;
+	instant->tid = thread->proc.tid;
+	instant->thread = (struct mf_held_thread){ .inner_tid = thread->proc.inner_tid, .position = *position };
+	instant->state = state;
+	instant->uninterruptible = false;
+	mf_instant_copy_stack(instant, capture->program);
+}
+
+static void interpret(struct mf_program *program, struct mf_attempt *attempt)
+{
+	struct mf_tracked_thread *thread = attempt->thread;
+	struct mf_instant *instant = &attempt->instant;
+	unsigned fetches = instant->snapshot.fetches;
+	attempt->doubts |= mf_interpret_instant(program, instant, &thread->stack);
+	// A snapshot that is still open has read on, which is sound only if the thread has waited all the while.
+	if (attempt->way == MF_WAY_PROC && instant->snapshot.fetches != fetches && mf_thread_has_run(thread))
+		attempt->doubts |= MF_DOUBT_THREAD_RAN;
+	if (attempt->way == MF_WAY_STOP_IN_WAIT)
+		mf_keep_registers(&thread->kept, instant);
+	if (instant->thread.position.cut_short && instant->state != MF_THREAD_STOPPED)
+		mf_notice(program->notices,
+			  "a stop met a thread inside a system call, and may be why that call returned "
+			  "early (EINTR or a short count), as it would after SIGSTOP and SIGCONT");
+}
+
+enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt *attempt, int number, bool may_stop)
+{
+	struct mf_program *program = capture->program;
+	struct mf_tracked_thread *thread = attempt->thread;
+	if (!(attempt->doubts & MF_UNUSABLE))
+		interpret(program, attempt);
+	// Finding out whether a stop would be noticed takes system calls.
+	may_stop = may_stop && attempt->doubts & mf_doubts_worth_a_stop(attempt->way) &&
+		   mf_proc_thread_stop_is_unnoticed(&thread->proc, &attempt->instant.thread.position);
+	enum mf_decision decision =
+		mf_decide((struct mf_case){ attempt->way, program->purpose, number, may_stop, attempt->doubts });
+	if (decision == MF_ACCEPT && attempt->way == MF_WAY_PROC)
+		thread->stack_generation = program->generation;
+	if (decision == MF_DROP)
+		mf_thread_lose_stack(thread, program, attempt->instant.state, mf_doubts_text(attempt->doubts));
+	return decision;
+}

@@ -1,0 +1,37 @@
+// attempt.h: one attempt at a thread's stack: an instant, and the way in which it was captured.
+#pragma once
+
+#include "capture/policy.h"
+#include "capture/thread.h"
+#include "instant/instant.h"
+
+// A zeroed one is valid, and its storage is reused.
+struct mf_attempt {
+	struct mf_tracked_thread *thread;
+	enum mf_way way;
+	struct mf_instant instant;
+	mf_doubts doubts; // at first those of the way itself
+};
+
+// What the ways of capturing share, for one process.
+struct mf_capture {
+	struct mf_program *program;
+	struct mf_attempt attempt; // for a thread that is read by itself
+
+	// Of the round under way; see struct mf_sample.
+	MF_VEC(uint64_t) stop_ns;
+	uint64_t kernel_wait_ns;
+	size_t running;
+};
+
+void mf_capture_begin_round(struct mf_capture *capture);
+void mf_capture_free(struct mf_capture *capture);
+
+// Before the thread is held.
+void mf_attempt_plan(struct mf_capture *capture, struct mf_attempt *attempt, struct mf_tracked_thread *thread);
+// Once the thread holds still: says where it is, and copies its stack. The way goes on from there; see instant.h.
+void mf_attempt_begin_copy(struct mf_capture *capture, struct mf_attempt *attempt, enum mf_way way,
+			   const struct mf_position *position, enum mf_thread_state state);
+// Once the thread may run again: makes its stack, and asks the way's policy about the doubts. `number` counts the
+// attempts before this one. After MF_DROP the thread's stack is one gap, which names the doubt.
+enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt *attempt, int number, bool may_stop);

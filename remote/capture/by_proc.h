@@ -1,0 +1,9 @@
+// by_proc.h: captures a waiting thread without a stop. /proc gives its sp and pc, and its stack cannot change for as
+// long as it waits.
+#pragma once
+
+#include "capture/attempt.h"
+
+// Copies the thread into a planned attempt, and leaves the snapshot open. `position` is from the thread's last look.
+// False if the thread has ended. If it has run meanwhile, the attempt has that doubt.
+bool mf_capture_by_proc(struct mf_capture *capture, struct mf_attempt *attempt, const struct mf_position *position);

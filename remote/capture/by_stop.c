@@ -1,0 +1,62 @@
+#include "capture/by_stop.h"
+
+#define UNRESPONSIVE_PAUSE (5 * MF_SECOND)
+
+enum mf_stop_result mf_request_stop(struct mf_tracer *tracer, struct mf_tracked_thread *thread, struct mf_stop *ret)
+{
+	*ret = (struct mf_stop){ 0 };
+	if (thread->unresponsive_until && mf_now() < thread->unresponsive_until &&
+	    mf_proc_thread_user_time(&thread->proc) == thread->user_time)
+		return MF_STOP_TIMED_OUT;
+	return mf_stop_request(tracer, &thread->proc, ret);
+}
+
+static void copy(struct mf_capture *capture, struct mf_attempt *attempt, const struct mf_position *position,
+		 bool job_stopped)
+{
+	struct mf_program *program = capture->program;
+	enum mf_thread_state state = position->syscall == MF_NO_SYSCALL ? MF_THREAD_RUNNING : MF_THREAD_BLOCKED;
+	if (job_stopped)
+		state = MF_THREAD_STOPPED;
+	mf_attempt_begin_copy(capture, attempt, state == MF_THREAD_RUNNING ? MF_WAY_STOP : MF_WAY_STOP_IN_WAIT,
+			      position, state);
+	mf_instant_copy_runtimes(&attempt->instant, program);
+	if (program->flags & MF_NO_CACHE)
+		mf_instant_unwind_stopped(&attempt->instant, program);
+	else
+		mf_instant_copy_far_stack(&attempt->instant, program);
+	mf_snapshot_close(&attempt->instant.snapshot);
+}
+
+enum mf_stop_result mf_copy_when_stopped(struct mf_capture *capture, struct mf_tracer *tracer,
+					 struct mf_attempt *attempt, struct mf_stop *stop)
+{
+	struct mf_position position;
+	enum mf_stop_result result = mf_stop_await(tracer, stop, stop->requested_at + MF_STOP_TIMEOUT, &position);
+	if (result == MF_STOP_TIMED_OUT || (result == MF_STOP_OK && position.leaves_syscall))
+		capture->kernel_wait_ns += mf_now() - stop->requested_at;
+	if (result == MF_STOP_OK) {
+		copy(capture, attempt, &position, stop->job_stopped);
+	} else if (result == MF_STOP_TIMED_OUT) {
+		attempt->thread->unresponsive_until = mf_now() + UNRESPONSIVE_PAUSE;
+		attempt->thread->user_time = mf_proc_thread_user_time(&attempt->thread->proc);
+	}
+	return result;
+}
+
+void mf_end_stop(struct mf_capture *capture, struct mf_tracer *tracer, struct mf_stop *stop)
+{
+	uint64_t duration = mf_stop_release(tracer, stop);
+	if (duration && mf_vec_reserve(&capture->stop_ns, capture->stop_ns.count + 1))
+		capture->stop_ns.items[capture->stop_ns.count++] = duration;
+}
+
+enum mf_stop_result mf_capture_by_stop(struct mf_capture *capture, struct mf_tracer *tracer, struct mf_attempt *attempt)
+{
+	struct mf_stop stop;
+	enum mf_stop_result result = mf_request_stop(tracer, attempt->thread, &stop);
+	if (result == MF_STOP_OK)
+		result = mf_copy_when_stopped(capture, tracer, attempt, &stop);
+	mf_end_stop(capture, tracer, &stop);
+	return result;
+}

@@ -1,0 +1,33 @@
+#include "capture/kept_registers.h"
+
+// Of `size` bytes from the sp on.
+static bool hash_stack(const struct mf_instant *instant, uint64_t size, uint64_t *ret)
+{
+	uint64_t sp = instant->thread.position.registers.value[MF_SP];
+	const struct mf_window *window = instant->snapshot.windows.items;
+	if (!instant->snapshot.windows_used || !mf_span_holds(window->span, sp) || size > window->span.end - sp)
+		return false;
+	*ret = mf_hash_bytes(window->bytes + (sp - window->span.start), size);
+	return true;
+}
+
+void mf_keep_registers(struct mf_kept_registers *kept, const struct mf_instant *instant)
+{
+	struct mf_span known = instant->hints->known_stack;
+	uint64_t sp = instant->thread.position.registers.value[MF_SP];
+	uint64_t size = (mf_span_holds(known, sp) ? known.end : instant->thread.stack.end) - sp;
+	if (instant->snapshot.windows_used)
+		size = MF_MIN(size, instant->snapshot.windows.items[0].span.end - sp);
+	kept->registers = instant->thread.position.registers;
+	kept->stack_size = hash_stack(instant, size, &kept->stack_hash) ? size : 0;
+}
+
+void mf_use_kept_registers(const struct mf_kept_registers *kept, struct mf_instant *instant)
+{
+	struct mf_registers *registers = &instant->thread.position.registers;
+	uint64_t hash;
+	if (kept->stack_size && kept->registers.value[MF_SP] == registers->value[MF_SP] &&
+	    kept->registers.value[MF_PC] == registers->value[MF_PC] && hash_stack(instant, kept->stack_size, &hash) &&
+	    hash == kept->stack_hash)
+		*registers = kept->registers;
+}

@@ -1,0 +1,61 @@
+#include "capture/policy.h"
+
+#define LIVE_ATTEMPTS 8
+// Later attempts accept a gap rather than ask for another instant.
+#define PICKY_ATTEMPTS 5
+// Nothing changes in a frozen target, but an attempt may teach a runtime what the next one needs.
+#define FROZEN_ATTEMPTS 3
+
+// Every way retries a stack that is MF_UNUSABLE, and accepts any doubt that its policy does not name.
+struct policy {
+	int attempts;
+	mf_doubts stop;
+	mf_doubts retry_if_picky;
+	// A profile counts what it drops, but a wrong sample would pass unnoticed.
+	mf_doubts retry_if_sampling, drop_if_sampling;
+};
+
+static const struct policy policies[MF_WAYS] = {
+	// The thread has moved on, so what we learned since the stop may not have been true at the stop.
+	[MF_WAY_STOP] = {
+		LIVE_ATTEMPTS,
+		.retry_if_picky = MF_DOUBT_NEW_CODE | MF_DOUBT_JIT_CODE_REPLACED | MF_DOUBT_MISSED_STACK |
+				  MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_PYTHON_GAP,
+		.retry_if_sampling = MF_DOUBT_NEW_LIBRARY,
+		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
+	},
+	// The thread stays where it is, so another attempt helps only if we have learned something.
+	[MF_WAY_STOP_IN_WAIT] = {
+		LIVE_ATTEMPTS,
+		.retry_if_picky = MF_DOUBT_NEW_CODE | MF_DOUBT_MISSED_STACK,
+		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
+	},
+	[MF_WAY_PROC] = {
+		LIVE_ATTEMPTS,
+		.stop = MF_DOUBT_NEEDS_REGISTERS,
+		.retry_if_picky = MF_DOUBT_MISSED_STACK,
+		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
+	},
+	[MF_WAY_FROZEN] = { .attempts = FROZEN_ATTEMPTS },
+};
+
+enum mf_decision mf_decide(struct mf_case facts)
+{
+	const struct policy *policy = &policies[facts.way];
+	bool is_sampling = facts.purpose == MF_FOR_SAMPLE;
+	bool is_last = facts.attempt + 1 >= policy->attempts;
+	if (facts.doubts & MF_DOUBT_NO_MEMORY)
+		return MF_DROP;
+	if (facts.doubts & policy->stop && facts.may_stop && !is_last)
+		return MF_RETRY_WITH_STOP;
+	if (facts.doubts & (MF_UNUSABLE | (is_sampling ? policy->retry_if_sampling : 0)))
+		return is_last ? MF_DROP : MF_RETRY;
+	if (is_sampling && facts.doubts & policy->drop_if_sampling)
+		return MF_DROP;
+	return facts.doubts & policy->retry_if_picky && facts.attempt < PICKY_ATTEMPTS ? MF_RETRY : MF_ACCEPT;
+}
+
+mf_doubts mf_doubts_worth_a_stop(enum mf_way way)
+{
+	return policies[way].stop;
+}

@@ -1,0 +1,166 @@
+#include "process/dump.h"
+
+#include "capture/frozen.h"
+#include "process/round.h"
+
+// For a process that is caught in an exec.
+#define MAX_ROUNDS_PER_READING 5
+// For a diagnosis that asks for the threads to be read again.
+#define MAX_READINGS 4
+
+static void start_diagnosis(struct mf_process *process, pid_t tid)
+{
+	mf_diagnosis_free(&process->diagnosis);
+	mf_diagnosis_init(&process->diagnosis, &process->program, tid, process->wants);
+}
+
+static bool begin_reading(struct mf_process *process)
+{
+	mf_diagnosis_begin(&process->diagnosis);
+	MF_EACH(thread, &process->threads.list)
+		if (!mf_diagnosis_add_thread(&process->diagnosis, &(*thread)->tracked))
+			return false;
+	return true;
+}
+
+static struct mf_error *no_such_thread(const struct mf_process *process, pid_t tid)
+{
+	return mf_error_new(MF_GONE, "process %d has no thread %d", process->target->pid, tid);
+}
+
+// Marks the threads that it has read as reported.
+static struct mf_error *read_live_threads(struct mf_process *process, pid_t tid)
+{
+	MF_VEC(struct mf_tracked_thread *) chosen = { 0 };
+	if (!begin_reading(process) || !mf_vec_reserve(&chosen, process->threads.list.count))
+		return mf_error_no_memory();
+	MF_EACH(thread, &process->threads.list)
+		if (!tid || (*thread)->tracked.proc.tid == tid)
+			chosen.items[chosen.count++] = &(*thread)->tracked;
+	struct mf_error *error =
+		mf_read_threads_together(&process->capture, chosen.items, chosen.count, &process->diagnosis.observer);
+	MF_EACH(thread, &chosen) {
+		if ((*thread)->has_ended)
+			process->threads.is_outdated = true;
+		else
+			mf_threads_find(&process->threads, (*thread)->proc.tid)->reported_in = process->round.number;
+	}
+	mf_vec_free(&chosen);
+	return error;
+}
+
+static struct mf_error *read_live(struct mf_process *process, pid_t tid)
+{
+	for (int round = 0; round < MAX_ROUNDS_PER_READING; round++) {
+		if (round) // an exec takes a while
+			mf_sleep(MF_MILLISECOND << round);
+		struct mf_error *error = mf_round_begin(process, MF_FOR_DUMP);
+		if (error || (error = read_live_threads(process, tid)))
+			return error;
+		if (!mf_round_end(process, process->threads.list.items, process->threads.list.count))
+			continue;
+		if (process->round.sample.thread_count)
+			return NULL;
+		if (tid)
+			return no_such_thread(process, tid);
+	}
+	return mf_error_new(MF_GONE, "process %d is ending, or keeps replacing its program", process->target->pid);
+}
+
+static struct mf_error *dump_live(struct mf_process *process, pid_t tid)
+{
+	uint64_t failures = mf_allocation_failures();
+	start_diagnosis(process, tid);
+	bool is_settled = false;
+	for (int readings = 1; !is_settled && readings <= MAX_READINGS; readings++) {
+		// Any thread could change the values of the one that is wanted, so for values all are held.
+		struct mf_error *error = read_live(process, process->wants ? 0 : tid);
+		if (error)
+			return error;
+		is_settled =
+			mf_diagnosis_conclude(&process->diagnosis, readings == MAX_READINGS, &process->round.sample);
+		if (mf_allocation_failures() != failures)
+			return mf_error_no_memory();
+	}
+	if (!process->round.sample.thread_count)
+		return no_such_thread(process, tid);
+	mf_diagnosis_finish(&process->diagnosis);
+	return NULL;
+}
+
+static bool list_frozen_threads(struct mf_process *process, const struct mf_core_thread *threads, size_t count)
+{
+	struct mf_tids tids = { 0 };
+	bool stored = true;
+	for (size_t i = 0; i < count; i++)
+		stored &= mf_vec_push(&tids.list, threads[i].tid);
+	mf_vec_sort(&tids.list, mf_compare_tids);
+	stored = stored && mf_threads_set(&process->threads, NULL, &tids);
+	mf_vec_free(&tids.list);
+	return stored;
+}
+
+static int rank(const struct mf_thread *thread, pid_t pid)
+{
+	return thread->signal ? 0 : thread->tid == pid ? 1 : 2;
+}
+
+static int compare_threads(const void *left, const void *right, void *pid)
+{
+	const struct mf_thread *a = *(const struct mf_thread *const *)left;
+	const struct mf_thread *b = *(const struct mf_thread *const *)right;
+	int order = rank(a, *(pid_t *)pid) - rank(b, *(pid_t *)pid);
+	return order ? order : MF_COMPARE(a->tid, b->tid);
+}
+
+static const struct mf_thread *read_frozen_thread(struct mf_process *process, const struct mf_core_thread *frozen)
+{
+	struct mf_tracked_thread *thread = &mf_threads_find(&process->threads, frozen->tid)->tracked;
+	struct mf_thread *result = &thread->stack.result;
+	if (!mf_read_frozen_thread(&process->capture, thread, &frozen->position))
+		result->state = MF_THREAD_STOPPED;
+	result->signal = frozen->signal;
+	result->has_fault_address = frozen->has_fault_address;
+	result->fault_address = frozen->fault_address;
+	return result;
+}
+
+struct mf_error *mf_dump_frozen(struct mf_process *process, pid_t tid, const struct mf_core_thread *threads,
+				size_t count)
+{
+	struct mf_round *round = &process->round;
+	struct mf_diagnosis *diagnosis = &process->diagnosis;
+	start_diagnosis(process, tid);
+	if (!list_frozen_threads(process, threads, count) || !begin_reading(process) ||
+	    !mf_vec_reserve(&round->reported, count))
+		return mf_error_no_memory();
+	round->reported.count = 0;
+	for (const struct mf_core_thread *thread = threads; thread < threads + count; thread++)
+		if (!tid || thread->tid == tid)
+			round->reported.items[round->reported.count++] = read_frozen_thread(process, thread);
+	if (!round->reported.count)
+		return mf_error_new(MF_GONE, "there is no thread %d", tid);
+	qsort_r(round->reported.items, round->reported.count, sizeof(void *), compare_threads, &process->target->pid);
+	round->sample = (struct mf_sample){ .thread_count = round->reported.count, .threads = round->reported.items };
+	// A frozen target is held all the time.
+	diagnosis->observer.before_hold(&diagnosis->observer);
+	diagnosis->observer.during_hold(&diagnosis->observer);
+	mf_diagnosis_conclude(diagnosis, true, &round->sample);
+	mf_diagnosis_finish(diagnosis);
+	return NULL;
+}
+
+static struct mf_error *dump(struct mf_process *process, pid_t tid)
+{
+	if (process->kind == MF_TARGET_CORE)
+		return mf_dump_frozen(process, tid, process->core->notes.threads.items,
+				      process->core->notes.threads.count);
+	struct mf_error *error = mf_process_require(process, MF_TARGET_LIVE);
+	return error ? error : dump_live(process, tid);
+}
+
+struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret)
+{
+	uint64_t failures = mf_allocation_failures();
+	return mf_round_deliver(process, failures, dump(process, tid), ret);
+}

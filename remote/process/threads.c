@@ -1,0 +1,75 @@
+#include "process/threads.h"
+
+static struct mf_listed_thread *create_thread(struct mf_live *live, pid_t tid)
+{
+	struct mf_listed_thread *thread = mf_malloc(sizeof *thread);
+	if (!thread)
+		return NULL;
+	*thread = (struct mf_listed_thread){ .first_seen = mf_now() };
+	mf_thread_init(&thread->tracked, live, tid);
+	return thread;
+}
+
+static void destroy_thread(struct mf_listed_thread *thread)
+{
+	mf_thread_deinit(&thread->tracked);
+	free(thread->name);
+	free(thread);
+}
+
+// Both lists are sorted. A thread that cannot be stored is left for the next listing.
+bool mf_threads_set(struct mf_threads *threads, struct mf_live *live, const struct mf_tids *tids)
+{
+	typeof(threads->list) updated = { 0 };
+	if (!mf_vec_reserve(&updated, tids->list.count))
+		return false;
+	struct mf_listed_thread **old = threads->list.items;
+	size_t next = 0;
+	MF_EACH(tid, &tids->list) {
+		while (next < threads->list.count && old[next]->tracked.proc.tid < *tid)
+			destroy_thread(old[next++]);
+		bool known = next < threads->list.count && old[next]->tracked.proc.tid == *tid;
+		struct mf_listed_thread *thread = known ? old[next++] : create_thread(live, *tid);
+		if (thread)
+			updated.items[updated.count++] = thread;
+	}
+	while (next < threads->list.count)
+		destroy_thread(old[next++]);
+	mf_vec_free(&threads->list);
+	threads->list = updated;
+	return updated.count == tids->list.count;
+}
+
+struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *live, bool *changed)
+{
+	*changed = threads->is_outdated || mf_live_count_threads(live) != threads->list.count;
+	if (!*changed)
+		return NULL;
+	threads->is_outdated = false;
+	struct mf_tids tids = { 0 };
+	struct mf_error *error = mf_live_list_threads(live, &tids);
+	if (!error && !mf_threads_set(threads, live, &tids))
+		error = mf_error_no_memory();
+	mf_vec_free(&tids.list);
+	return error;
+}
+
+void mf_threads_clear(struct mf_threads *threads)
+{
+	MF_EACH(thread, &threads->list)
+		destroy_thread(*thread);
+	mf_vec_free(&threads->list);
+}
+
+static int compare_with_tid(const void *tid, const void *thread)
+{
+	return MF_COMPARE(*(const pid_t *)tid, (*(struct mf_listed_thread *const *)thread)->tracked.proc.tid);
+}
+
+struct mf_listed_thread *mf_threads_find(const struct mf_threads *threads, pid_t tid)
+{
+	struct mf_listed_thread **found = threads->list.count ? bsearch(&tid, threads->list.items, threads->list.count,
+									sizeof(void *), compare_with_tid) :
+								NULL;
+	return found ? *found : NULL;
+}

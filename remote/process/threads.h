@@ -1,0 +1,34 @@
+// threads.h: the list of a process's threads.
+#pragma once
+
+#include "capture/thread.h"
+
+// For sleepers.h.
+struct mf_sleep_record {
+	struct mf_activity activity;
+	uint64_t watch, watched_until;
+	bool is_sleeper;
+};
+
+struct mf_listed_thread {
+	struct mf_tracked_thread tracked;
+	uint64_t first_seen;
+	uint64_t looked_at_in, reported_in, dropped_in; // numbers of rounds
+	struct mf_sleep_record sleep;
+
+	char *name;
+	bool name_is_pythons;
+	uint64_t name_expires;
+};
+
+struct mf_threads {
+	MF_VEC(struct mf_listed_thread *) list; // by tid
+	bool is_outdated;			// even if the number of threads is right
+};
+
+// Lists the threads anew if their number has changed or the list is outdated, and then sets `changed`.
+struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *live, bool *changed);
+// `tids` is sorted. `live` is NULL for a frozen target. False when memory runs out.
+bool mf_threads_set(struct mf_threads *threads, struct mf_live *live, const struct mf_tids *tids);
+void mf_threads_clear(struct mf_threads *threads);
+struct mf_listed_thread *mf_threads_find(const struct mf_threads *threads, pid_t tid);

@@ -1,0 +1,212 @@
+#include "runtime/set.h"
+
+#include "runtime/cpython/cpython.h"
+#include "runtime/pypy/pypy.h"
+
+static const struct mf_runtime_ops *const known_runtimes[] = {
+	&mf_cpython_ops,
+	&mf_pypy_ops,
+};
+
+// Three things have room for one runtime only: a walk's anchors, a thread's Python stack, and an inspection.
+_Static_assert(MF_MAX_RUNTIMES == 1, "see mf_runtimes_unwind_hooks, _resolve and _inspectable");
+
+// A file with several code segments has several modules.
+static bool is_members_code(const struct mf_runtimes *set, struct mf_module *module)
+{
+	MF_EACH(member, set)
+		if ((*member)->module->file == module->file && mf_module_load(module) &&
+		    (*member)->module->bias == module->bias)
+			return true;
+	return false;
+}
+
+static void admit(struct mf_runtimes *set, struct mf_runtime *runtime)
+{
+	if (set->count < MF_MAX_RUNTIMES) {
+		set->items[set->count++] = runtime;
+		set->generation++;
+		runtime->ops->prepare(runtime, true);
+		return;
+	}
+	const struct mf_runtime_info *shown = &set->items[0]->info;
+	mf_notice(
+		set->context.modules->notices,
+		"a second interpreter is running, %s %s in %s; its Python frames are left out, and only those of %s %s "
+		"are shown",
+		runtime->info.title, runtime->info.version, runtime->module->file->path, shown->title, shown->version);
+	runtime->ops->detach(runtime);
+}
+
+static void search_module(struct mf_runtimes *set, struct mf_module *module)
+{
+	if (mf_map_get(&set->passed_over, (uintptr_t)module) || is_members_code(set, module))
+		return;
+	struct mf_runtime *runtime = NULL;
+	bool may_start_later = false;
+	for (size_t i = 0; i < MF_COUNT(known_runtimes) && !runtime; i++) {
+		struct mf_error *error = known_runtimes[i]->attach(set->context, module, &runtime);
+		if (!error)
+			continue;
+		may_start_later |= mf_error_kind(error) != MF_UNSUPPORTED;
+		// Beside a runtime that we read, the module may well be a copy that nothing uses.
+		if (mf_error_kind(error) != MF_GONE && !set->count)
+			mf_notice(set->context.modules->notices, "%s", mf_error_message(error));
+		mf_error_free(error);
+	}
+	if (runtime)
+		admit(set, runtime);
+	if (!may_start_later)
+		mf_map_put(&set->passed_over, (uintptr_t)module, module);
+}
+
+static void drop(struct mf_runtimes *set, size_t index)
+{
+	set->items[index]->ops->detach(set->items[index]);
+	set->items[index] = set->items[--set->count];
+	set->generation++;
+	// A runtime that was left out may have room now.
+	mf_map_clear(&set->passed_over, NULL);
+}
+
+static bool is_likely(const struct mf_modules *modules, const struct mf_module *module)
+{
+	return module == mf_modules_main(modules) || mf_starts_with(module->file->name, "libpy");
+}
+
+void mf_runtimes_refresh(struct mf_runtimes *set)
+{
+	for (size_t i = set->count; i-- > 0;)
+		if (!set->items[i]->module->mapped)
+			drop(set, i);
+	// Searching a module means opening it, so the unlikely ones are searched only while we have no runtime.
+	struct mf_modules *modules = set->context.modules;
+	MF_EACH(mapped, &modules->mapped)
+		if (is_likely(modules, mapped->module))
+			search_module(set, mapped->module);
+	MF_EACH(mapped, &modules->mapped)
+		if (!set->count && !is_likely(modules, mapped->module))
+			search_module(set, mapped->module);
+}
+
+void mf_runtimes_clear(struct mf_runtimes *set)
+{
+	while (set->count)
+		drop(set, set->count - 1);
+	mf_map_free(&set->passed_over, NULL);
+}
+
+void mf_runtimes_plan_copies(const struct mf_runtimes *set, struct mf_runtime_copies *copies)
+{
+	if (copies->generation != set->generation)
+		mf_runtime_copies_free(copies);
+	copies->generation = set->generation;
+	for (size_t i = 0; i < set->count; i++) {
+		copies->of[i].ops = set->items[i]->ops;
+		if (!copies->of[i].copy)
+			copies->of[i].copy = copies->of[i].ops->create_copy();
+	}
+}
+
+void mf_runtime_copies_free(struct mf_runtime_copies *copies)
+{
+	MF_EACH_IN(each, copies->of)
+		if (each->copy)
+			each->ops->destroy_copy(each->copy);
+	*copies = (struct mf_runtime_copies){ 0 };
+}
+
+struct mf_unwind_hooks mf_runtimes_unwind_hooks(const struct mf_runtimes *set, const struct mf_runtime_copies *copies)
+{
+	if (copies->generation != set->generation || !copies->of[0].copy)
+		return (struct mf_unwind_hooks){ 0 };
+	return (struct mf_unwind_hooks){ &set->items[0]->ops->hooks, set->items[0], copies->of[0].copy };
+}
+
+void mf_runtimes_prepare(const struct mf_runtimes *set, bool threads_changed)
+{
+	MF_EACH(member, set)
+		(*member)->ops->prepare(*member, threads_changed);
+}
+
+bool mf_runtimes_list_running(const struct mf_runtimes *set, struct mf_tids *ret)
+{
+	ret->list.count = 0;
+	MF_EACH(member, set)
+		if (!(*member)->ops->list_running(*member, ret))
+			return false;
+	return true;
+}
+
+void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+		      struct mf_runtime_copies *ret)
+{
+	for (size_t i = 0; i < set->count && ret->generation == set->generation; i++)
+		if (ret->of[i].copy)
+			set->items[i]->ops->copy(set->items[i], thread, snapshot, ret->of[i].copy);
+}
+
+mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_held_thread *thread,
+			      struct mf_snapshot *snapshot, const struct mf_runtime_copies *copies,
+			      const struct mf_native_stack *native, struct mf_python_stack *ret)
+{
+	*ret = (struct mf_python_stack){ .frames = ret->frames };
+	ret->frames.count = 0;
+	if (copies->generation != set->generation)
+		return MF_DOUBT_RUNTIME_CHANGED;
+	if (!set->count)
+		return 0;
+	if (!copies->of[0].copy)
+		return MF_DOUBT_NO_MEMORY;
+	return set->items[0]->ops->resolve(set->items[0], thread, snapshot, copies->of[0].copy, native, ret);
+}
+
+enum mf_role mf_runtimes_role(const struct mf_runtimes *set, struct mf_module *module, uint64_t address)
+{
+	enum mf_role role = MF_ROLE_FOREIGN;
+	for (size_t i = 0; i < set->count && role == MF_ROLE_FOREIGN; i++)
+		role = set->items[i]->ops->role(set->items[i], module, address);
+	return role;
+}
+
+char *mf_runtimes_thread_name(const struct mf_runtimes *set, pid_t inner_tid)
+{
+	char *name = NULL;
+	MF_EACH(member, set)
+		if (!name && (*member)->ops->thread_name)
+			name = (*member)->ops->thread_name(*member, inner_tid);
+	return name;
+}
+
+bool mf_runtimes_identify_lock(const struct mf_runtimes *set, struct mf_snapshot *memory,
+			       const struct mf_futex_wait *wait, struct mf_lock *ret)
+{
+	MF_EACH(member, set) {
+		if ((*member)->ops->identify_lock(*member, memory, wait, ret)) {
+			ret->runtime_module = (*member)->module;
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t mf_runtimes_lock_owner(const struct mf_runtimes *set, struct mf_snapshot *memory, const struct mf_lock *lock)
+{
+	MF_EACH(member, set)
+		if ((*member)->module == lock->runtime_module)
+			return (*member)->ops->lock_owner(*member, memory, lock);
+	return 0;
+}
+
+bool mf_runtimes_are_collecting(const struct mf_runtimes *set, struct mf_snapshot *memory)
+{
+	MF_EACH(member, set)
+		if ((*member)->ops->is_collecting && (*member)->ops->is_collecting(*member, memory))
+			return true;
+	return false;
+}
+
+struct mf_runtime *mf_runtimes_inspectable(const struct mf_runtimes *set)
+{
+	return set->count && set->items[0]->ops->inspect ? set->items[0] : NULL;
+}

@@ -1,0 +1,55 @@
+// set.h: the runtimes of one process. The layers above ask the set, and never name a runtime.
+#pragma once
+
+#include "runtime/runtime.h"
+
+// One more that is running gets a notice.
+#define MF_MAX_RUNTIMES 1
+
+struct mf_runtimes {
+	struct mf_runtime_context context;
+	struct mf_runtime *items[MF_MAX_RUNTIMES];
+	size_t count;
+	unsigned generation;	   // rises when a runtime comes or goes
+	struct mf_map passed_over; // modules in which nothing is left to find
+};
+
+// What the runtimes have copied of one thread. A zeroed one is valid, and its storage is reused.
+struct mf_runtime_copies {
+	unsigned generation; // of the set, when they were planned
+	struct {
+		const struct mf_runtime_ops *ops;
+		void *copy;
+	} of[MF_MAX_RUNTIMES];
+};
+
+// After the mappings were listed: drops the runtimes that were unloaded, and looks for new ones. One that cannot be
+// read becomes a notice.
+void mf_runtimes_refresh(struct mf_runtimes *set);
+// Leaves the set empty, and ready for another program.
+void mf_runtimes_clear(struct mf_runtimes *set);
+
+// Before the thread is held: allocates what mf_runtimes_copy needs.
+void mf_runtimes_plan_copies(const struct mf_runtimes *set, struct mf_runtime_copies *copies);
+void mf_runtime_copies_free(struct mf_runtime_copies *copies);
+// The hooks know nothing if the set has changed since the copies were planned.
+struct mf_unwind_hooks mf_runtimes_unwind_hooks(const struct mf_runtimes *set, const struct mf_runtime_copies *copies);
+
+// The rest are the functions of struct mf_runtime_ops, over the whole set.
+
+void mf_runtimes_prepare(const struct mf_runtimes *set, bool threads_changed);
+bool mf_runtimes_list_running(const struct mf_runtimes *set, struct mf_tids *ret);
+void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+		      struct mf_runtime_copies *ret);
+mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_held_thread *thread,
+			      struct mf_snapshot *snapshot, const struct mf_runtime_copies *copies,
+			      const struct mf_native_stack *native, struct mf_python_stack *ret);
+enum mf_role mf_runtimes_role(const struct mf_runtimes *set, struct mf_module *module, uint64_t address);
+char *mf_runtimes_thread_name(const struct mf_runtimes *set, pid_t inner_tid);
+bool mf_runtimes_identify_lock(const struct mf_runtimes *set, struct mf_snapshot *memory,
+			       const struct mf_futex_wait *wait, struct mf_lock *ret);
+// 0 also if the runtime has left the set since it identified the lock.
+uint64_t mf_runtimes_lock_owner(const struct mf_runtimes *set, struct mf_snapshot *memory, const struct mf_lock *lock);
+bool mf_runtimes_are_collecting(const struct mf_runtimes *set, struct mf_snapshot *memory);
+// The runtime whose values and tasks can be read, or NULL.
+struct mf_runtime *mf_runtimes_inspectable(const struct mf_runtimes *set);
