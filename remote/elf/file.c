@@ -9,6 +9,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+// A few pages in truth. A damaged core can claim any size, and must not pass for a lack of memory.
+#define MAX_VDSO_SIZE MF_MIB
+
 struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, struct mf_debug_search *search,
 			       const struct mf_mapping *mapping)
 {
@@ -58,7 +61,7 @@ static bool is_first_try(bool *tried)
 static void copy_from_memory(struct mf_file *file, const struct mf_mapping *mapping)
 {
 	size_t size = mf_span_size(mapping->span);
-	void *bytes = mf_malloc(size);
+	void *bytes = size <= MAX_VDSO_SIZE ? mf_malloc(size) : NULL;
 	if (bytes && mf_target_read(file->target, mapping->span.start, bytes, size))
 		mf_image_open_bytes(&file->image, bytes, size);
 	else
