@@ -73,6 +73,11 @@ const char *mf_process_program(const struct mf_process *process, const char **bu
 const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index);
 // Something that the user should be told, each once; NULL when there is nothing new.
 const char *mf_process_next_notice(struct mf_process *process);
+// Has `write` called with each line of a log for bug reports: what was found, chosen and doubted. The lines about the
+// opening of the handle come first, and totals come when it is closed. They are for people, and may change between
+// releases. `write` is called on the thread that is using the handle, never while a thread of the target is held, and
+// must not use the handle. NULL turns the log off. mf_process_reopen passes the log on.
+void mf_process_set_log(struct mf_process *process, void (*write)(void *arg, const char *line), void *arg);
 // The name that Python gives the thread, or else the kernel's. NULL if the thread has ended.
 const char *mf_process_thread_name(struct mf_process *process, pid_t tid);
 // The working directory, as the process itself would name it. NULL if it is not known.

@@ -279,6 +279,27 @@ class AllFrames(gdb.Parameter):
         return f"Showing all frames is {value}."
 
 
+class Debug(gdb.Parameter):
+    """When on, the plugin logs what it finds, chooses and doubts. Attach the log to a bug report."""
+    set_doc = "Set whether the plugin writes a log for bug reports."
+    show_doc = "Show whether the plugin writes a log for bug reports."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("mixed debug", gdb.COMMAND_STACK, gdb.PARAM_BOOLEAN)
+        self.session = session
+        self.value = False
+
+    def get_set_string(self) -> str:
+        # A target is read anew, so that its log has all that was found in it.
+        if self.session.logs != bool(self.value):
+            self.session.logs = bool(self.value)
+            self.session.forget_targets()
+        return ""
+
+    def get_show_string(self, value: str) -> str:
+        return f"The log for bug reports is {value}."
+
+
 def install(session: Session) -> None:
     cursor = Cursor(session)
     for name, command in (("mixed", Mixed), ("mixed frame", Frame), ("mixed list", ListSource), ("mixed on", On),
@@ -289,3 +310,4 @@ def install(session: Session) -> None:
     Settings("set")
     Settings("show")
     AllFrames(session)
+    Debug(session)

@@ -19,6 +19,7 @@ WANT_TASKS = 1 << 1
 READ = ctypes.PYFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
 LIST_MAPPINGS = ctypes.PYFUNCTYPE(c_void_p, c_void_p)
 FIND_FILE = ctypes.PYFUNCTYPE(c_void_p, c_void_p, c_char_p, c_uint)
+WRITE_LOG = ctypes.PYFUNCTYPE(None, c_void_p, c_char_p)
 
 
 class Host(ctypes.Structure):
@@ -87,6 +88,7 @@ FUNCTIONS = {
     "mf_process_close": (None, [PROCESS]),
     "mf_process_runtime": (c_void_p, [PROCESS, c_size_t]),
     "mf_process_next_notice": (c_char_p, [PROCESS]),
+    "mf_process_set_log": (None, [PROCESS, WRITE_LOG, c_void_p]),
     "mf_process_frame": (POINTER(Frame), [PROCESS, c_uint32]),
     "mf_process_thread_name": (c_char_p, [PROCESS, c_int]),
     "mf_host_dump": (ERROR, [PROCESS, POINTER(HostThread), c_size_t, POINTER(POINTER(Sample))]),

@@ -14,6 +14,7 @@ class Session:
         self.functions = functions
         self.is_on = True
         self.shows_all_frames = False
+        self.logs = False
         self.resumptions = 0  # grows whenever GDB's frames may have become other frames
         self.targets: Dict[Tuple[int, int], Target] = {}
         self.complaints: Set[str] = set()
@@ -35,6 +36,9 @@ class Session:
 
     def on_end(self, event: Any) -> None:
         """Called when an inferior exits, but also after exec, and when a core is replaced."""
+        self.forget_targets()
+
+    def forget_targets(self) -> None:
         self.resumptions += 1
         while self.targets:
             self.targets.popitem()[1].close()
@@ -48,7 +52,7 @@ class Session:
         if key not in self.targets or not self.targets[key].handle:
             if not inferior.architecture().name().startswith(cpu.ARCHITECTURE):
                 return None
-            self.targets[key] = Target(self.functions, inferior)
+            self.targets[key] = Target(self.functions, inferior, self.logs)
         return self.targets[key]
 
     def python_target(self) -> Optional[Target]:

@@ -91,7 +91,7 @@ def pack(values: RegisterValues) -> library.Registers:
 
 
 class Target:
-    def __init__(self, functions: ctypes.PyDLL, inferior: gdb.Inferior) -> None:
+    def __init__(self, functions: ctypes.PyDLL, inferior: gdb.Inferior, logs: bool) -> None:
         self.functions = functions
         self.inferior = inferior
         self.facts = Facts(inferior)
@@ -107,6 +107,9 @@ class Target:
                                  library.LIST_MAPPINGS(self.guarded(self.list_mappings)),
                                  library.FIND_FILE(self.guarded(self.find_file)))
         self.check(functions.mf_host_open(self.host, self.handle))
+        self.log_callback = library.WRITE_LOG(self.guarded(self.write_log))
+        if logs:
+            functions.mf_process_set_log(self.handle, self.log_callback, None)
 
     def close(self) -> None:
         self.functions.mf_process_close(self.handle)
@@ -139,6 +142,10 @@ class Target:
         except (gdb.error, OverflowError):  # memory that a core lacks does not always give gdb.MemoryError
             return 0
         return library.HOST_OK
+
+    def write_log(self, line: bytes) -> int:
+        gdb.write(f"mixedframes: debug: process {self.host.pid} at {text_of(line)}\n", gdb.STDLOG)
+        return 0
 
     def give(self, text: bytes) -> int:
         """The address of a copy of `text`, which lives until the next call."""

@@ -24,6 +24,8 @@ void mf_notice(struct mf_notices *notices, const char *format, ...)
 		return;
 	if (notices->all.count == MAX_NOTICES || is_known(notices, text) || !mf_vec_push(&notices->all, text))
 		free(text);
+	else
+		mf_log(&notices->log, "notice: %s", text);
 }
 
 void mf_notice_no_memory(struct mf_notices *notices)
@@ -45,4 +47,5 @@ void mf_notices_free(struct mf_notices *notices)
 	MF_EACH(text, &notices->all)
 		free(*text);
 	mf_vec_free(&notices->all);
+	mf_log_free(&notices->log);
 }

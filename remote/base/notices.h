@@ -1,13 +1,13 @@
 // notices.h: what the user should be told, queued for the front end. A repeated notice is dropped.
 #pragma once
 
-#include "base/util.h"
-#include "base/vec.h"
+#include "base/log.h"
 
 struct mf_notices {
 	MF_VEC(char *) all;
 	size_t delivered;
 	bool ran_out_of_memory, has_said_so;
+	struct mf_log log; // it goes wherever the notices do, and gets each of them
 };
 
 MF_PRINTF(2) void mf_notice(struct mf_notices *notices, const char *format, ...);

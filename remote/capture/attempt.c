@@ -3,10 +3,23 @@
 #include "capture/kept_registers.h"
 #include "instant/interpret.h"
 
+#include <inttypes.h>
+
 void mf_capture_begin_round(struct mf_capture *capture)
 {
 	capture->stop_ns.count = capture->running = 0;
 	capture->kernel_wait_ns = 0;
+}
+
+void mf_capture_log_totals(const struct mf_capture *capture, struct mf_log *log)
+{
+	for (enum mf_way way = 0; way < MF_WAYS; way++)
+		if (capture->attempts_by_way[way])
+			mf_log(log, "in all, attempts %s: %" PRIu64, mf_way_text(way), capture->attempts_by_way[way]);
+	for (unsigned bit = 0; bit < MF_DOUBT_COUNT; bit++)
+		if (capture->attempts_by_doubt[bit])
+			mf_log(log, "in all, doubted because %s: %" PRIu64, mf_doubts_text(1U << bit),
+			       capture->attempts_by_doubt[bit]);
 }
 
 void mf_capture_free(struct mf_capture *capture)
@@ -54,6 +67,27 @@ static void interpret(struct mf_program *program, struct mf_attempt *attempt)
 			  "early (EINTR or a short count), as it would after SIGSTOP and SIGCONT");
 }
 
+static void note_decision(struct mf_capture *capture, const struct mf_attempt *attempt, int number,
+			  enum mf_decision decision)
+{
+	static const char *const decisions[] = { [MF_ACCEPT] = "accepted",
+						 [MF_RETRY] = "to be tried again",
+						 [MF_RETRY_WITH_STOP] = "to be tried again with a stop",
+						 [MF_DROP] = "dropped" };
+	struct mf_log *log = &capture->program->notices->log;
+	const struct mf_instant *instant = &attempt->instant;
+	capture->attempts_by_way[attempt->way]++;
+	for (mf_doubts rest = attempt->doubts; rest; rest &= rest - 1)
+		capture->attempts_by_doubt[__builtin_ctz(rest)]++;
+	if (attempt->doubts)
+		mf_log(log, "thread %d, attempt %d %s, %" PRIu64 " us ago: %s, as %s", instant->tid, number + 1,
+		       mf_way_text(attempt->way), (mf_now() - instant->time) / MF_MICROSECOND, decisions[decision],
+		       mf_doubts_text(attempt->doubts));
+	else if (capture->program->purpose == MF_FOR_DUMP)
+		mf_log(log, "thread %d, attempt %d %s: %zu native and %zu Python frames", instant->tid, number + 1,
+		       mf_way_text(attempt->way), instant->native.frames.count, instant->python.frames.count);
+}
+
 enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt *attempt, int number, bool may_stop)
 {
 	struct mf_program *program = capture->program;
@@ -65,6 +99,7 @@ enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt 
 		   mf_proc_thread_stop_is_unnoticed(&thread->proc, &attempt->instant.thread.position);
 	enum mf_decision decision =
 		mf_decide((struct mf_case){ attempt->way, program->purpose, number, may_stop, attempt->doubts });
+	note_decision(capture, attempt, number, decision);
 	if (decision == MF_ACCEPT && attempt->way == MF_WAY_PROC)
 		thread->stack_generation = program->generation;
 	if (decision == MF_DROP)

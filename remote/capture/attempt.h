@@ -22,9 +22,14 @@ struct mf_capture {
 	MF_VEC(uint64_t) stop_ns;
 	uint64_t kernel_wait_ns;
 	size_t running;
+
+	// Since the handle was opened, for the log.
+	uint64_t attempts_by_way[MF_WAYS];
+	uint64_t attempts_by_doubt[MF_DOUBT_COUNT];
 };
 
 void mf_capture_begin_round(struct mf_capture *capture);
+void mf_capture_log_totals(const struct mf_capture *capture, struct mf_log *log);
 void mf_capture_free(struct mf_capture *capture);
 
 // Before the thread is held.

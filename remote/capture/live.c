@@ -8,6 +8,7 @@
 
 static enum mf_reading fail(struct mf_capture *capture, struct mf_tracked_thread *thread, const char *reason)
 {
+	mf_log(&capture->program->notices->log, "thread %d has no stack: %s", thread->proc.tid, reason);
 	mf_thread_lose_stack(thread, capture->program, thread->was_waiting ? MF_THREAD_BLOCKED : MF_THREAD_RUNNING,
 			     reason);
 	return MF_READING_FAILED;

@@ -8,6 +8,7 @@
 
 // Every way retries a stack that is MF_UNUSABLE, and accepts any doubt that its policy does not name.
 struct policy {
+	const char *text;
 	int attempts;
 	mf_doubts stop;
 	mf_doubts retry_if_picky;
@@ -18,6 +19,7 @@ struct policy {
 static const struct policy policies[MF_WAYS] = {
 	// The thread has moved on, so what we learned since the stop may not have been true at the stop.
 	[MF_WAY_STOP] = {
+		"by a stop",
 		LIVE_ATTEMPTS,
 		.retry_if_picky = MF_DOUBT_NEW_CODE | MF_DOUBT_JIT_CODE_REPLACED | MF_DOUBT_MISSED_STACK |
 				  MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_PYTHON_GAP,
@@ -26,17 +28,19 @@ static const struct policy policies[MF_WAYS] = {
 	},
 	// The thread stays where it is, so another attempt helps only if we have learned something.
 	[MF_WAY_STOP_IN_WAIT] = {
+		"by a stop in its wait",
 		LIVE_ATTEMPTS,
 		.retry_if_picky = MF_DOUBT_NEW_CODE | MF_DOUBT_MISSED_STACK,
 		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
 	},
 	[MF_WAY_PROC] = {
+		"through /proc",
 		LIVE_ATTEMPTS,
 		.stop = MF_DOUBT_NEEDS_REGISTERS,
 		.retry_if_picky = MF_DOUBT_MISSED_STACK,
 		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
 	},
-	[MF_WAY_FROZEN] = { .attempts = FROZEN_ATTEMPTS },
+	[MF_WAY_FROZEN] = { "from frozen memory", .attempts = FROZEN_ATTEMPTS },
 };
 
 enum mf_decision mf_decide(struct mf_case facts)
@@ -53,6 +57,11 @@ enum mf_decision mf_decide(struct mf_case facts)
 	if (is_sampling && facts.doubts & policy->drop_if_sampling)
 		return MF_DROP;
 	return facts.doubts & policy->retry_if_picky && facts.attempt < PICKY_ATTEMPTS ? MF_RETRY : MF_ACCEPT;
+}
+
+const char *mf_way_text(enum mf_way way)
+{
+	return policies[way].text;
 }
 
 mf_doubts mf_doubts_worth_a_stop(enum mf_way way)

@@ -93,6 +93,15 @@ static void open_from_disk(struct mf_file *file, const struct mf_mapping *mappin
 		mf_notice(file->notices, "cannot open %s, so %s: %s", file->path, result, strerror(reason));
 }
 
+static const char *describe_source(const struct mf_file *file)
+{
+	if (!file->image.elf)
+		return "not read";
+	if (file->is_rebuilt)
+		return "rebuilt from memory";
+	return file->image.fd < 0 ? "copied from memory" : "opened";
+}
+
 bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64_t header)
 {
 	if (is_first_try(&file->tried.image)) {
@@ -102,6 +111,8 @@ bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64
 			copy_from_memory(file, mapping);
 		struct mf_build_id id = mf_build_id_of(file->image.elf);
 		file->build_id = id.text[0] ? mf_strdup(id.text) : NULL;
+		mf_log(&file->notices->log, "%s: %s; build id %s", file->path, describe_source(file),
+		       id.text[0] ? id.text : "missing");
 	}
 	return file->image.elf != NULL;
 }
@@ -120,6 +131,7 @@ static const struct mf_image *debug_file(struct mf_file *file)
 		bool in_haste = file->search->in_haste;
 		file->debug_may_remain =
 			!mf_open_debug_file(file->target, &file->image, file->path, in_haste, &file->debug) && in_haste;
+		mf_log(&file->notices->log, "%s: %s debug file found", file->path, file->debug.elf ? "a" : "no");
 	}
 	return &file->debug;
 }
@@ -134,8 +146,10 @@ static const struct mf_image *image_with(struct mf_file *file, const char *secti
 const struct mf_fde *mf_file_find_fde(struct mf_file *file, uint64_t address, const struct mf_cfi **table)
 {
 	struct mf_cfi *cfi = &file->eh_frame;
-	if (is_first_try(&file->tried.eh_frame))
+	if (is_first_try(&file->tried.eh_frame)) {
 		mf_cfi_load_eh_frame(cfi, &file->image);
+		mf_log(&file->notices->log, "%s: unwind information for %zu functions", file->path, cfi->fdes.count);
+	}
 	const struct mf_fde *fde = mf_span_find(&cfi->fdes, address);
 	if (!fde) {
 		cfi = &file->debug_frame;
@@ -159,6 +173,7 @@ const struct mf_symbols *mf_file_symbols(struct mf_file *file)
 	if (full != &file->image)
 		mf_symbols_add(&file->symbols, full);
 	mf_symbols_finish(&file->symbols);
+	mf_log(&file->notices->log, "%s: symbols for %zu functions", file->path, file->symbols.list.count);
 	return &file->symbols;
 }
 
@@ -232,5 +247,6 @@ struct mf_lines *mf_file_lines(struct mf_file *file)
 		mf_lines_init(&file->lines, dwarf);
 	else
 		dwarf_end(dwarf);
+	mf_log(&file->notices->log, "%s: %s", file->path, file->lines.dwarf ? "lines read from DWARF" : "no lines");
 	return &file->lines;
 }

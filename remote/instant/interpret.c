@@ -6,6 +6,8 @@
 #include "target/code.h"
 #include "unwind/walk.h"
 
+#include <inttypes.h>
+
 static void walk(struct mf_program *program, struct mf_instant *instant, unsigned flags)
 {
 	if (!instant->is_unwound)
@@ -29,6 +31,21 @@ static void blame_snapshot(struct mf_native_stack *native)
 			frame->gap_after = MF_UNWIND_NOT_COPIED;
 	if (native->end == MF_UNWIND_UNREADABLE)
 		native->end = MF_UNWIND_NOT_COPIED;
+}
+
+static void log_gaps(struct mf_program *program, const struct mf_instant *instant)
+{
+	const struct mf_native_stack *native = &instant->native;
+	MF_EACH(frame, &native->frames) {
+		bool is_last = frame == native->frames.items + native->frames.count - 1;
+		enum mf_unwind_status status = is_last ? native->end : frame->gap_after;
+		if (status == MF_UNWIND_OK || status == MF_UNWIND_ROOT)
+			continue;
+		const struct mf_module *module = mf_modules_find(&program->modules, frame->pc);
+		mf_log(&program->notices->log, "thread %d: no caller for %#" PRIx64 " in %s: %s", instant->tid,
+		       frame->pc - (module ? module->bias : 0), module ? module->file->path : "no file",
+		       mf_unwind_status_text(status));
+	}
 }
 
 static mf_doubts unwind(struct mf_program *program, struct mf_instant *instant)
@@ -56,6 +73,8 @@ static mf_doubts unwind(struct mf_program *program, struct mf_instant *instant)
 	}
 	if (mf_snapshot_missed_stack(&instant->snapshot))
 		blame_snapshot(native);
+	if (native->troubles && program->notices->log.is_on)
+		log_gaps(program, instant);
 	if (native->end == MF_UNWIND_ROOT)
 		mf_hints_learn_stack(instant->hints, program->target, native);
 	return doubts;

@@ -78,6 +78,11 @@ static struct mf_error *refresh_mappings(struct mf_program *program, bool *chang
 	const struct mf_module *executable = mf_modules_main(&program->modules);
 	if (executable)
 		program->executable = executable->file;
+	if (*changed)
+		mf_log(&program->notices->log, "mappings listed: %zu, of which %zu are modules%s; the executable is %s",
+		       program->target->mappings.list.count, program->modules.mapped.count,
+		       code_removed ? ", and some code has gone" : "",
+		       executable ? executable->file->path : "not known");
 	refresh_runtimes(program);
 	return NULL;
 }

@@ -98,6 +98,7 @@ static void find_file(struct mf_feed *feed)
 	if (feed->fd >= 0)
 		close(feed->fd);
 	feed->fd = fd;
+	mf_log(&feed->notices->log, "generated code is announced in %s", feed->path);
 	start_anew(feed);
 	// CPython appends to what it finds.
 	if (feed->stale_size && fingerprint(fd, feed->stale_size) == feed->stale_fingerprint) {

@@ -1,5 +1,7 @@
 #include "jit/registry.h"
 
+#include <inttypes.h>
+
 // A scan this short is not worth a rest, in which new code would go without its name.
 #define NEGLIGIBLE_SCAN (100 * MF_MICROSECOND)
 
@@ -163,8 +165,9 @@ void mf_registry_add_root(struct mf_registry *registry, const struct mf_module *
 	MF_EACH(root, &registry->roots)
 		if (root->address == address && root->module->mapped)
 			return;
-	if (address && mf_vec_reserve(&registry->roots, registry->roots.count + 1))
-		registry->roots.items[registry->roots.count++] = (struct mf_registry_root){ address, module };
+	if (address && mf_vec_push(&registry->roots, ((struct mf_registry_root){ address, module })))
+		mf_log(&registry->modules->notices->log, "%s has a list of generated code at %#" PRIx64,
+		       module->file->path, address);
 }
 
 bool mf_registry_ask_module(struct mf_registry *registry, struct mf_module *module)

@@ -81,6 +81,10 @@ static struct mf_error *dump_live(struct mf_process *process, pid_t tid)
 			mf_diagnosis_conclude(&process->diagnosis, readings == MAX_READINGS, &process->round.sample);
 		if (mf_allocation_failures() != failures)
 			return mf_error_no_memory();
+		mf_log(&process->notices.log, "reading %d: %zu threads, %zu running, %zu stops%s", readings,
+		       process->round.sample.thread_count, process->round.sample.running,
+		       process->round.sample.stop_count,
+		       is_settled ? "" : "; a deadlock or the values are not yet certain");
 	}
 	if (!process->round.sample.thread_count)
 		return no_such_thread(process, tid);

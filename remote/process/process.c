@@ -4,6 +4,9 @@
 #include "target/host.h"
 #include "target/live_open.h"
 
+#include <sys/utsname.h>
+#include <unistd.h>
+
 const char *mf_version(void)
 {
 	return PACKAGE_VERSION;
@@ -32,6 +35,16 @@ void mf_process_end_query(struct mf_process *process, uint64_t failures_before)
 	// What could not be read stays unread, so the notice is due even after an error has told of it.
 	if (mf_allocation_failures() != failures_before)
 		mf_notice_no_memory(&process->notices);
+	mf_log_flush(&process->notices.log);
+}
+
+void mf_process_set_log(struct mf_process *process, void (*write)(void *arg, const char *line), void *arg)
+{
+	struct mf_log *log = &process->notices.log;
+	log->write = write;
+	log->arg = arg;
+	log->is_on = write != NULL;
+	mf_log_flush(log);
 }
 
 // A handle on its way to being opened.
@@ -44,9 +57,28 @@ static struct opening begin_opening(enum mf_target_kind kind)
 {
 	struct opening opening = { .failures_before = mf_allocation_failures() };
 	opening.process = mf_calloc(1, sizeof *opening.process);
-	if (opening.process)
-		opening.process->kind = kind;
+	if (!opening.process)
+		return opening;
+	opening.process->kind = kind;
+	// The caller can ask for the log only once the handle is open, so these first lines are always kept.
+	opening.process->notices.log = (struct mf_log){ .is_on = true, .start = mf_now() };
 	return opening;
+}
+
+static void log_target(struct mf_process *process, unsigned flags)
+{
+	static const char *const kinds[] = { [MF_TARGET_LIVE] = "a live process",
+					     [MF_TARGET_CORE] = "a core",
+					     [MF_TARGET_HOST] = "a debugger's target" };
+	struct mf_log *log = &process->notices.log;
+	struct utsname system = { 0 };
+	uname(&system);
+	mf_log(log, "mixedframes %s on Linux %s %s, as user %u", mf_version(), system.release, system.machine,
+	       geteuid());
+	mf_log(log, "target: %s%s%s%s%s", kinds[process->kind],
+	       process->kind == MF_TARGET_LIVE && process->live->namespaced ? ", in another pid namespace" : "",
+	       flags & MF_PYTHON_ONLY ? "; Python frames only" : "", flags & MF_ALL_FRAMES ? "; all frames" : "",
+	       flags & MF_NO_CACHE ? "; no cache of rules" : "");
 }
 
 static struct mf_error *start_program(struct mf_process *process, unsigned flags)
@@ -55,6 +87,7 @@ static struct mf_error *start_program(struct mf_process *process, unsigned flags
 		flags |= MF_PYTHON_ONLY;
 		mf_notice(&process->notices, "%s", mf_why_no_native_frames());
 	}
+	log_target(process, flags);
 	process->capture.program = &process->program;
 	struct mf_error *error = mf_program_init(&process->program, process->target, &process->notices, flags);
 	if (error || (error = mf_program_start(&process->program)))
@@ -72,6 +105,7 @@ static struct mf_error *end_opening(struct opening opening, struct mf_error *err
 {
 	error = mf_process_end_call(opening.process, opening.failures_before,
 				    error ? error : start_program(opening.process, flags));
+	opening.process->notices.log.is_on = false;
 	if (error)
 		mf_process_close(opening.process);
 	else
@@ -126,8 +160,10 @@ struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_p
 		mf_process_close(again);
 		return mf_live_ended(process->live);
 	}
-	if (again)
+	if (again) {
 		again->debug_cache = process->debug_cache;
+		mf_process_set_log(again, process->notices.log.write, process->notices.log.arg);
+	}
 	*ret = again;
 	return error;
 }
@@ -167,6 +203,9 @@ void mf_process_close(struct mf_process *process)
 {
 	if (!process)
 		return;
+	mf_capture_log_totals(&process->capture, &process->notices.log);
+	process->notices.log.is_deferred = false;
+	mf_log_flush(&process->notices.log);
 	mf_host_result_free(&process->host_result);
 	mf_diagnosis_free(&process->diagnosis);
 	mf_vec_free(&process->sampling.sleepers.watched);

@@ -12,6 +12,8 @@ struct mf_error *mf_round_update_threads(struct mf_process *process)
 		mf_sleepers_forget(&process->sampling.sleepers);
 	if (error)
 		return error;
+	if (changed)
+		mf_log(&process->notices.log, "threads listed: %zu", process->threads.list.count);
 	if (changed && process->round.number > 1) // new threads have new stacks
 		mf_program_find_new_code(&process->program, MF_SUSPICION_WEAK);
 	mf_runtimes_prepare(&process->program.runtimes, changed);
@@ -36,6 +38,7 @@ static struct mf_error *follow_exec(struct mf_process *process)
 	struct mf_error *error = mf_live_bind_program(process->live);
 	if (error)
 		return error;
+	mf_log(&process->notices.log, "the process has called exec");
 	mf_sleepers_forget(&process->sampling.sleepers);
 	mf_threads_clear(&process->threads);
 	return mf_program_start(&process->program);
@@ -58,6 +61,7 @@ static struct mf_error *catch_up(struct mf_process *process)
 
 struct mf_error *mf_round_begin(struct mf_process *process, enum mf_purpose purpose)
 {
+	process->notices.log.is_deferred = false;
 	process->round.number++;
 	mf_program_set_purpose(&process->program, purpose);
 	mf_capture_begin_round(&process->capture);

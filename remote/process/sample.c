@@ -128,5 +128,9 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 {
 	uint64_t failures = mf_allocation_failures();
 	struct mf_error *error = mf_process_require(process, MF_TARGET_LIVE);
-	return error ? error : mf_round_deliver(process, failures, sample(process, tracer, mode), ret);
+	if (error)
+		return error;
+	error = sample(process, tracer, mode);
+	process->notices.log.is_deferred = mf_tracer_must_end(tracer);
+	return mf_round_deliver(process, failures, error, ret);
 }

@@ -26,6 +26,8 @@ static void admit(struct mf_runtimes *set, struct mf_runtime *runtime)
 	if (set->count < MF_MAX_RUNTIMES) {
 		set->items[set->count++] = runtime;
 		set->generation++;
+		mf_log(&set->context.modules->notices->log, "runtime: %s %s in %s", runtime->info.title,
+		       runtime->info.version, runtime->module->file->path);
 		runtime->ops->prepare(runtime, true);
 		return;
 	}
@@ -49,6 +51,8 @@ static void search_module(struct mf_runtimes *set, struct mf_module *module)
 		if (!error)
 			continue;
 		may_start_later |= mf_error_kind(error) != MF_UNSUPPORTED;
+		mf_log(&set->context.modules->notices->log, "no runtime in %s: %s", module->file->path,
+		       mf_error_message(error));
 		// Beside a runtime that we read, the module may well be a copy that nothing uses.
 		if (mf_error_kind(error) != MF_GONE && !set->count)
 			mf_notice(set->context.modules->notices, "%s", mf_error_message(error));
@@ -77,8 +81,10 @@ static bool is_likely(const struct mf_modules *modules, const struct mf_module *
 void mf_runtimes_refresh(struct mf_runtimes *set)
 {
 	for (size_t i = set->count; i-- > 0;)
-		if (!set->items[i]->module->mapped)
+		if (!set->items[i]->module->mapped) {
+			mf_log(&set->context.modules->notices->log, "%s was unloaded", set->items[i]->info.title);
 			drop(set, i);
+		}
 	// Searching a module means opening it, so the unlikely ones are searched only while we have no runtime.
 	struct mf_modules *modules = set->context.modules;
 	MF_EACH(mapped, &modules->mapped)

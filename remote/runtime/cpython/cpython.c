@@ -5,6 +5,8 @@
 #include "runtime/cpython/locks.h"
 #include "runtime/cpython/roles.h"
 
+#include <inttypes.h>
+
 static struct mf_error *attach(struct mf_runtime_context context, struct mf_module *module, struct mf_runtime **ret)
 {
 	bool found;
@@ -27,6 +29,10 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 	};
 	mf_evaluator_add(&python->evaluator, module, build.evaluator);
 	mf_executors_init(&python->executors, context, module, build.layout.version, &python->evaluator);
+	mf_log(&context.modules->notices->log,
+	       "CPython %s%s: interpreters listed at %#" PRIx64 "; evaluator at %#" PRIx64 ", in %zu parts",
+	       build.version, build.layout.free_threaded ? ", free-threaded" : "", build.interpreters,
+	       build.evaluator.start, python->evaluator.parts.count);
 	*ret = &python->runtime;
 	return NULL;
 }

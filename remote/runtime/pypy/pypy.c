@@ -5,6 +5,8 @@
 #include "runtime/pypy/traces.h"
 #include "runtime/thread_descriptor.h"
 
+#include <inttypes.h>
+
 static struct mf_error *attach(struct mf_runtime_context context, struct mf_module *module, struct mf_runtime **ret)
 {
 	bool found;
@@ -26,6 +28,9 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 		.codes.strings = context.strings,
 	};
 	mf_pypy_blocks_find_head(&pypy->blocks, &pypy->description, context.modules->target);
+	mf_log(&context.modules->notices->log,
+	       "PyPy: threads listed at %#" PRIx64 "; GIL at %#" PRIx64 "; map of compiled code at %#" PRIx64,
+	       description.threads, description.gil, pypy->blocks.head);
 	*ret = &pypy->runtime;
 	return NULL;
 }
