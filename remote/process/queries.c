@@ -1,6 +1,7 @@
 // queries.c: what a handle tells of its process, apart from the stacks.
 #include "process/process.h"
 #include "stack/naming.h"
+#include "target/files.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -111,11 +112,10 @@ const char *mf_process_directory(struct mf_process *process)
 	char buffers[2][PATH_MAX];
 	const char *directory = read_link(process, "cwd", buffers[0]);
 	const char *root = read_link(process, "root", buffers[1]);
-	if (!directory || !root || !mf_starts_with(directory, root))
+	if (!directory || !root || !(directory = mf_path_under_root(directory, root)))
 		return NULL;
-	directory += root[1] ? strlen(root) : 0;
 	uint64_t failures = mf_allocation_failures();
-	directory = mf_pool_string(&process->program.strings, directory[0] ? directory : "/");
+	directory = mf_pool_string(&process->program.strings, directory);
 	mf_process_end_query(process, failures);
 	return directory;
 }

@@ -87,3 +87,11 @@ bool mf_was_opened_as(int fd, const char *path)
 	return readlink(path_of_descriptor(fd).text, name, sizeof name - 1) > 0 && strncmp(name, path, length) == 0 &&
 	       (!name[length] || strcmp(name + length, MF_DELETED_SUFFIX) == 0);
 }
+
+const char *mf_path_under_root(const char *path, const char *root)
+{
+	size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
+	if (strncmp(path, root, length) != 0 || (path[length] && path[length] != '/'))
+		return NULL;
+	return path[length] ? path + length : "/";
+}

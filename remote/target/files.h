@@ -10,5 +10,7 @@
 int mf_open_regular(int directory, const char *path);
 // Neither ".." nor a symbolic link leads out of `root`. `flags` is 0 or O_NOFOLLOW.
 int mf_open_in_root(int root, const char *path, int flags);
+// How a process whose root is at `root` names `path`. NULL if the path is not under that root. Both are absolute.
+const char *mf_path_under_root(const char *path, const char *root);
 // Whether the file is at `path`, or was until it was deleted.
 bool mf_was_opened_as(int fd, const char *path);

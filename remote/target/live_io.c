@@ -114,10 +114,8 @@ static int live_open_path(struct mf_target *target, const char *path, int flags)
 {
 	const struct mf_live *live = live_of(target);
 	// The kernel spells the paths of a chrooted process from our root, not from its own.
-	size_t prefix = live->root_path ? strlen(live->root_path) : 0;
-	if (prefix && mf_starts_with(path, live->root_path) && path[prefix] == '/')
-		path += prefix;
-	return keep_if_modest(mf_open_in_root(live->root, path, flags));
+	const char *inside = live->root_path ? mf_path_under_root(path, live->root_path) : NULL;
+	return keep_if_modest(mf_open_in_root(live->root, inside ? inside : path, flags));
 }
 
 static bool is_in_memory(struct mf_target *target, int fd, uint64_t offset, uint64_t address)
