@@ -11,7 +11,7 @@ const char *mf_doubts_text(mf_doubts doubts)
 	case MF_DOUBT_RUNTIME_CHANGED:
 		return "an interpreter started or was unloaded while the thread was being read";
 	case MF_DOUBT_LIBRARY_REPLACED:
-		return "a library on the stack was unloaded or replaced";
+		return "a library on the stack was unloaded, replaced or altered";
 	case MF_DOUBT_PYTHON_CODE_REPLACED:
 		return "a code object on the stack was freed before it could be named";
 	case MF_DOUBT_MISSED_OBJECTS:

@@ -59,7 +59,7 @@ static void read_all(struct mf_target *target, struct mf_read *reads, size_t cou
 static struct mf_error *list_mappings(struct mf_target *target, struct mf_mappings *ret)
 {
 	struct mf_core *core = (struct mf_core *)target;
-	return mf_frozen_parse_mappings(&core->frozen, mf_strdup(core->mappings), ret);
+	return mf_frozen_parse_mappings(&core->frozen, mf_strdup(core->mappings.items), ret);
 }
 
 static bool identify(struct mf_target *target, struct mf_identity *ret)
@@ -71,7 +71,7 @@ static bool identify(struct mf_target *target, struct mf_identity *ret)
 static bool is_program(const struct mf_core *core, const char *path)
 {
 	struct mf_mappings mappings;
-	char *text = mf_strdup(core->mappings);
+	char *text = mf_strdup(core->mappings.items);
 	if (!text || !mf_mappings_parse(text, &mappings))
 		return false;
 	bool found = false;
@@ -95,7 +95,7 @@ static void close_core(struct mf_frozen *frozen)
 	mf_vec_free(&core->segments);
 	mf_vec_free(&core->notes.threads);
 	mf_vec_free(&core->command);
-	free(core->mappings);
+	mf_vec_free(&core->mappings);
 	free(core->executable);
 	mf_frozen_deinit(frozen);
 	free(core);
@@ -146,14 +146,26 @@ static bool add_memory(struct mf_core *core, const Elf64_Phdr *segment, FILE *ma
 	return !segment->p_filesz || mf_vec_push(&core->segments, dumped);
 }
 
+// Unlike open_memstream, this cannot lose text unnoticed when memory runs out.
+static ssize_t add_mappings_text(void *cookie, const char *text, size_t size)
+{
+	struct mf_core *core = cookie;
+	if (!size || !mf_vec_reserve(&core->mappings, core->mappings.count + size))
+		return 0;
+	memcpy(core->mappings.items + core->mappings.count, text, size);
+	core->mappings.count += size;
+	return (ssize_t)size;
+}
+
 static struct mf_error *read_segments(struct mf_core *core, const char *path)
 {
 	Elf64_Ehdr header;
 	uint64_t count = 0;
 	struct stat status;
-	size_t text_size;
 	struct mf_error *error = read_header(core, path, &header, &count);
-	FILE *mappings = error || fstat(core->fd, &status) != 0 ? NULL : open_memstream(&core->mappings, &text_size);
+	FILE *mappings = error || fstat(core->fd, &status) != 0 ?
+				 NULL :
+				 fopencookie(core, "w", (cookie_io_functions_t){ .write = add_mappings_text });
 	if (!mappings)
 		return error ? error : mf_error_os(errno, "read the core");
 	uint64_t size = (uint64_t)status.st_size;
@@ -170,7 +182,7 @@ static struct mf_error *read_segments(struct mf_core *core, const char *path)
 		else if (segment.p_type == PT_LOAD)
 			stored = add_memory(core, &segment, mappings);
 	}
-	if (fclose(mappings) != 0 || !stored)
+	if (fclose(mappings) != 0 || !stored || !mf_vec_push(&core->mappings, '\0'))
 		return mf_error_no_memory();
 	mf_span_sort(&core->segments);
 

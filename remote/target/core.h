@@ -14,7 +14,7 @@ struct mf_core {
 	int fd;
 	MF_VEC(struct mf_core_segment) segments; // by address
 	struct mf_core_notes notes;
-	char *mappings; // as text
+	MF_VEC(char) mappings; // as text, with a NUL after it
 	char *executable;
 	MF_VEC(const char *) command; // ends in NULL
 };

@@ -43,7 +43,7 @@ static uint64_t inflate_text(struct mf_pypy_segment *segment, char *text)
 		const unsigned char *compressed =
 			size >= MIN_COMPRESSED_SIZE ? mf_pypy_segment_at(segment, at, size) : NULL;
 		uLongf length = MAX_TEXT_SIZE - 1;
-		if (!compressed || uncompress((unsigned char *)text, &length, compressed, size) != Z_OK)
+		if (!compressed || !MF_ALLOCATING(uncompress((unsigned char *)text, &length, compressed, size) == Z_OK))
 			continue;
 		text[length] = '\0';
 		if (mf_starts_with(text, FIRST_LINE))
