@@ -1,0 +1,76 @@
+"""How a dump gets its instants, and what it says when it cannot."""
+
+import re
+
+import pytest
+
+from harness import (PSTACK, TOOLS, Target, build, dump, is_subsequence, names, run, sample, start_hang, wait_for_dump,
+                     wait_until)
+
+ALTERED = "a library on the stack was unloaded, replaced or altered"
+
+
+def test_a_dump_stops_a_running_thread_once(system_python):
+    with system_python.start("deep.py", 3, "spin", "main").wait_until_spinning() as target:
+        before = int(target.status("voluntary_ctxt_switches"))
+        assert dump(target)["threads"][0]["complete"]
+        assert int(target.status("voluntary_ctxt_switches")) == before + 1
+        for line in run(TOOLS / "dump_twice", "pid", target.pid).stdout.splitlines():
+            assert line.startswith("1 running\t1 stops\t")
+
+
+def test_a_thread_that_is_slow_to_stop_still_gets_its_stack(system_python):
+    def is_met_in_the_kernel(process):
+        spinner, mapper = process["threads"]
+        assert "spin" in names(spinner) and spinner["complete"]
+        assert mapper["complete"] or "did not stop in time" in mapper["frames"][0]["reason"]
+        return mapper["state"] == "running" and is_subsequence(["mmap", "in_kernel"], [
+            re.sub("^_*|64$", "", name) for name in names(mapper)])
+
+    with system_python.start("slow_to_stop.py").wait_until_spinning() as target:
+        wait_for_dump(target, is_met_in_the_kernel)
+
+
+def test_a_lost_stack_names_its_cause(system_python):
+    script = "import ctypes, sys; library = ctypes.CDLL(sys.argv[1]); print(flush=True); library.scribble()"
+    library = build("libscribbler.so", "scribbler.c", "-shared", "-fPIC")
+
+    def drops():
+        return {cause["reason"] for cause in sample(target, rate=20).stats["causes"] if cause["of"] == "samples_dropped"}
+
+    with Target(system_python.path, "-c", script, library).wait_until_spinning() as target:
+        wait_for_dump(target, lambda process: process["threads"][0]["frames"] == [{"kind": "gap", "reason": ALTERED}])
+        wait_until(lambda: ALTERED in drops(), "a sample is dropped for that cause")
+
+
+@pytest.mark.needs("root", "unshare", "gdb")
+@pytest.mark.pythons("system")
+def test_core_written_from_outside_a_pid_namespace_keeps_its_threads_identities(python, tmp_path):
+    with start_hang(python, "two_mutexes", wrapper=["unshare", "--pid", "--fork", "--kill-child"]) as outer:
+        inner = int(outer.proc("children"))
+        wait_until(lambda: "Deadlock" in run(PSTACK, inner).stdout, "it deadlocks")
+        run("gdb", "-nx", "-batch", "-p", inner, "-ex", f"gcore {tmp_path}/core")
+    first, second = run(TOOLS / "dump_twice", "core", tmp_path / "core").stdout.splitlines()
+    assert re.search(r"\tleft: waits for a mutex held by thread \d+\t", first)
+    assert second == first
+
+
+@pytest.mark.needs("root")
+def test_working_directory_beside_the_root_is_not_taken_for_one_inside_it(system_python, tmp_path):
+    for directory in "jail/2", "jail2":
+        (tmp_path / directory).mkdir(parents=True)
+    (tmp_path / "jail/2/script.py").write_text("another file\n")
+    script = "import os; os.chroot('../jail'); print(flush=True); exec(compile('os.read(0, 1)', 'script.py', 'exec'))"
+    with Target(system_python.path, "-c", script, cwd=tmp_path / "jail2").wait_until_blocked() as target:
+        shown = run(PSTACK, "--source", target.pid).stdout
+    assert "script.py:1" in shown and "another file" not in shown
+
+
+def test_a_second_interpreter_gets_a_notice_once_it_runs(system_python, load_python):
+    guest = load_python("conda-2.7")
+    with system_python.start("two_interpreters.py", guest.path.parents[1]).wait_until_blocked() as target:
+        assert not run(PSTACK, target.pid).stderr
+        assert target.ask() == "started"
+        result = run(PSTACK, target.wait_until_blocked().pid)
+    assert f"a second interpreter is running, CPython {guest.release} in " in result.stderr
+    assert f"(CPython {system_python.release})" in result.stdout and "two_interpreters.py" in result.stdout
