@@ -13,7 +13,6 @@
 
 #define ERASE_LINE "\r\033[K"
 
-static const char *program_name;
 static bool shows_status;
 
 static struct {
@@ -24,29 +23,12 @@ static struct {
 
 void cli_set_name(const char *name)
 {
-	program_name = name;
+	program_invocation_short_name = (char *)name;
 }
 
 const char *cli_name(void)
 {
-	return program_name;
-}
-
-__attribute__((format(printf, 1, 0))) static char *format_list(const char *format, va_list arguments)
-{
-	char *text;
-	if (vasprintf(&text, format, arguments) < 0)
-		cli_out_of_memory();
-	return text;
-}
-
-char *cli_format(const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	char *text = format_list(format, arguments);
-	va_end(arguments);
-	return text;
+	return program_invocation_short_name;
 }
 
 void cli_clear_status(void)
@@ -59,7 +41,7 @@ void cli_show_status(const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	char *text = format_list(format, arguments);
+	char *text = alloc_format_list(format, arguments);
 	va_end(arguments);
 	// A line that wraps cannot be rewritten.
 	struct winsize size;
@@ -71,7 +53,7 @@ void cli_show_status(const char *format, ...)
 
 void cli_hold_messages(void)
 {
-	held.stream = cli_need(open_memstream(&held.text, &held.size));
+	held.stream = alloc_need(open_memstream(&held.text, &held.size));
 }
 
 void cli_release_messages(void)
@@ -84,10 +66,10 @@ void cli_release_messages(void)
 
 __attribute__((format(printf, 1, 0))) static FILE *start_message(const char *format, va_list arguments)
 {
-	char *message = format_list(format, arguments);
+	char *message = alloc_format_list(format, arguments);
 	FILE *stream = held.stream ? held.stream : stderr;
 	cli_clear_status();
-	fprintf(stream, "%s: ", program_name);
+	fprintf(stream, "%s: ", program_invocation_short_name);
 	text_print(stream, message);
 	free(message);
 	return stream;
@@ -107,7 +89,7 @@ void cli_usage_error(const char *format, ...)
 	va_start(arguments, format);
 	start_message(format, arguments);
 	va_end(arguments);
-	fprintf(stderr, "; see '%s --help'\n", program_name);
+	fprintf(stderr, "; see '%s --help'\n", program_invocation_short_name);
 	exit(EXIT_USAGE);
 }
 
@@ -130,22 +112,6 @@ bool cli_flush(FILE *stream, const char *name)
 	if (errno != EPIPE)
 		cli_say("cannot write %s: %s", name, strerror(errno));
 	return false;
-}
-
-void cli_out_of_memory(void)
-{
-	fprintf(stderr, "%s: out of memory\n", program_name);
-	exit(EXIT_FAILURE);
-}
-
-void *cli_allocate(size_t count, size_t size)
-{
-	return cli_need(calloc(count ? count : 1, size));
-}
-
-char *cli_copy(const char *text)
-{
-	return text ? cli_need(strdup(text)) : NULL;
 }
 
 double cli_now(void)

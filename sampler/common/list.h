@@ -30,7 +30,7 @@ __attribute__((returns_nonnull)) static inline void *list_make_room(void *items,
 	if (items && count < *capacity)
 		return items;
 	*capacity = 2 * *capacity + 1;
-	return cli_need(reallocarray(items, *capacity, item_size));
+	return alloc_need(reallocarray(items, *capacity, item_size));
 }
 
 // For tdestroy, where a list owns what the tree points to.

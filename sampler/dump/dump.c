@@ -20,7 +20,7 @@ struct mf_error *dump_take(struct dump *dump)
 	dump->sample = sample;
 	dump->directory = mf_process_directory(dump->process);
 	for (size_t i = 0; i < sample->thread_count; i++)
-		list_push(&dump->names, cli_copy(mf_process_thread_name(dump->process, sample->threads[i]->tid)));
+		list_push(&dump->names, alloc_copy(mf_process_thread_name(dump->process, sample->threads[i]->tid)));
 	return NULL;
 }
 

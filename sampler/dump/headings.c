@@ -14,7 +14,7 @@
 void heading_print_name(FILE *stream, char *const *names, const struct group *group)
 {
 	enum { UTF8_TAG = 0xc0, UTF8_CONTINUATION = 0x80 };
-	char *shared = cli_copy(names[group->members.items[0]]);
+	char *shared = alloc_copy(names[group->members.items[0]]);
 	if (!shared)
 		return;
 	bool all_same = true;

@@ -18,7 +18,7 @@ static char *read_file(const char *path, int fd, size_t *size)
 		cli_say("%s is larger than 16 MB, so its source is not shown", path);
 		*size = 0;
 	}
-	char *bytes = cli_allocate(*size + 1, 1);
+	char *bytes = alloc_zeroed(*size + 1, 1);
 	ssize_t length = *size ? pread(fd, bytes, *size, 0) : 0;
 	*size = length > 0 ? (size_t)length : 0;
 	if (fd >= 0)
@@ -33,7 +33,7 @@ static void load(struct source *source, int fd)
 	size_t size;
 	char *bytes = read_file(source->path, fd, &size);
 	size_t text_size;
-	FILE *text = cli_need(open_memstream(&source->text, &text_size));
+	FILE *text = alloc_need(open_memstream(&source->text, &text_size));
 	size_t at = strncmp(bytes, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
 	for (int column = 0; at < size; at++) {
 		if (bytes[at] == '\t') {
@@ -58,8 +58,8 @@ const struct source *sources_get(struct sources *sources, struct mf_process *pro
 	EACH(known, &sources->all)
 		if (strcmp((*known)->path, path) == 0)
 			return *known;
-	struct source *source = cli_allocate(1, sizeof *source);
-	source->path = cli_copy(path);
+	struct source *source = alloc_zeroed(1, sizeof *source);
+	source->path = alloc_copy(path);
 	load(source, mf_process_open_file(process, path));
 	list_push(&sources->all, source);
 	return source;

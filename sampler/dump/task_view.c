@@ -55,8 +55,8 @@ void view_tasks(FILE *stream, struct dump *dump)
 {
 	const struct mf_task_stack *const *tasks = dump->sample->tasks;
 	size_t count = dump->sample->task_count;
-	size_t *order = cli_allocate(count, sizeof *order);
-	char **names = cli_allocate(count, sizeof *names);
+	size_t *order = alloc_zeroed(count, sizeof *order);
+	char **names = alloc_zeroed(count, sizeof *names);
 	for (size_t i = 0; i < count; i++) {
 		order[i] = i;
 		names[i] = (char *)tasks[i]->name;

@@ -40,11 +40,11 @@ static void print_heading(FILE *stream, const struct recording *recording)
 	print_after(stream, "\"title\":", subjects_title(recording->subjects));
 	print_after(stream, ",\"summary\":", recording_summary(recording));
 	bool has_split = recording->split.has_python && !recording->python_only;
-	print_after(stream, ",\"split\":", has_split ? split_describe_code(&recording->split) : cli_copy(""));
+	print_after(stream, ",\"split\":", has_split ? split_describe_code(&recording->split) : alloc_copy(""));
 	fprintf(stream, ",\"rate\":%g,\"python\":%d,\"root\":%d,\"guessed\":%d,\"approximate\":%d,\"warnings\":[",
 		recording->rate, CATEGORY_PYTHON, CATEGORY_ROOT, MF_FRAME_GUESSED, MF_FRAME_LINE_APPROXIMATE);
 	EACH(warning, &recording->warnings)
-		print_after(stream, warning == recording->warnings.items ? "" : ",", cli_copy(*warning));
+		print_after(stream, warning == recording->warnings.items ? "" : ",", alloc_copy(*warning));
 	fputs("],\n\"palette\":[", stream);
 	for (size_t i = 0; i < CATEGORIES; i++)
 		fprintf(stream, "%s[\"%s\",%d,%d]", i ? "," : "", palette[i].title, palette[i].hue,
@@ -64,7 +64,7 @@ static void print_frames(FILE *stream, const struct frames *frames)
 	EACH(entry, &frames->functions) {
 		const struct function *function = *entry;
 		print_after(stream, function->index ? ",\n[" : "[", recording_function_title(function));
-		print_after(stream, ",", cli_copy(function_origin(function)));
+		print_after(stream, ",", alloc_copy(function_origin(function)));
 		fprintf(stream, ",%d]", function->category);
 	}
 	fputs("],\n\"frames\":[", stream);

@@ -133,7 +133,7 @@ void write_flame_picture(FILE *stream, const struct recording *recording)
 	int top = print_line(stream, MARGIN, subjects_title(recording->subjects));
 	top = print_line(stream, top, recording_summary(recording));
 	EACH(warning, &recording->warnings)
-		top = print_line(stream, top, cli_format("Warning: %s", *warning));
+		top = print_line(stream, top, alloc_format("Warning: %s", *warning));
 	print_legend(stream, top);
 	EACH(box, &layout.done)
 		print_box(stream, recording, box, layout.scale, top + ROW + MARGIN);

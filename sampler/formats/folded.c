@@ -11,7 +11,7 @@
 // The format has no escapes. A semicolon would start a frame, and some readers take '#' for a comment.
 static void print_part(FILE *stream, const char *text)
 {
-	char *copy = cli_need(strdup(text));
+	char *copy = alloc_need(strdup(text));
 	for (char *semicolon = copy; (semicolon = strchr(semicolon, ';'));)
 		*semicolon = ':';
 	fputs(copy[0] == '#' ? "\\x23" : "", stream);
@@ -23,7 +23,7 @@ static char *spell(const struct frame *frame)
 {
 	char *text;
 	size_t size;
-	FILE *stream = cli_need(open_memstream(&text, &size));
+	FILE *stream = alloc_need(open_memstream(&text, &size));
 	struct mf_frame view = frame_view(frame);
 	char *title = recording_function_title(frame->function);
 	print_part(stream, title);
@@ -42,7 +42,7 @@ static char *spell(const struct frame *frame)
 
 void write_folded(FILE *stream, const struct recording *recording)
 {
-	char **texts = cli_allocate(recording->frames.all.count, sizeof(void *));
+	char **texts = alloc_zeroed(recording->frames.all.count, sizeof(void *));
 	EACH(frame, &recording->frames.all)
 		texts[(*frame)->index] = spell(*frame);
 	EACH(stack, &recording->stacks) {

@@ -50,26 +50,26 @@ static int compare_frames(const void *left, const void *right)
 
 static const struct function *add_function(struct frames *frames, const struct function *key)
 {
-	struct function **slot = cli_need(tsearch(key, &frames->function_tree, compare_functions));
+	struct function **slot = alloc_need(tsearch(key, &frames->function_tree, compare_functions));
 	if (*slot != key)
 		return *slot;
-	struct function *function = *slot = memcpy(cli_allocate(1, sizeof *key), key, sizeof *key);
+	struct function *function = *slot = memcpy(alloc_zeroed(1, sizeof *key), key, sizeof *key);
 	function->index = frames->functions.count;
-	function->name = cli_copy(key->name);
-	function->file = cli_copy(key->file);
-	function->module = cli_copy(key->module);
-	function->module_path = cli_copy(key->module_path);
-	function->build_id = cli_copy(key->build_id);
+	function->name = alloc_copy(key->name);
+	function->file = alloc_copy(key->file);
+	function->module = alloc_copy(key->module);
+	function->module_path = alloc_copy(key->module_path);
+	function->build_id = alloc_copy(key->build_id);
 	list_push(&frames->functions, function);
 	return function;
 }
 
 static const struct frame *add_frame(struct frames *frames, struct frame key)
 {
-	struct frame **slot = cli_need(tsearch(&key, &frames->frame_tree, compare_frames));
+	struct frame **slot = alloc_need(tsearch(&key, &frames->frame_tree, compare_frames));
 	if (*slot == &key) {
 		key.index = frames->all.count;
-		*slot = memcpy(cli_allocate(1, sizeof key), &key, sizeof key);
+		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
 		list_push(&frames->all, *slot);
 	}
 	return *slot;
@@ -126,7 +126,7 @@ void frames_sort(struct frames *frames)
 	frames->frame_tree = NULL;
 	for (size_t i = 0; i < frames->all.count; i++) {
 		frames->all.items[i]->index = i;
-		cli_need(tsearch(frames->all.items[i], &frames->frame_tree, compare_frames));
+		alloc_need(tsearch(frames->all.items[i], &frames->frame_tree, compare_frames));
 	}
 }
 

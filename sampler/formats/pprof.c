@@ -63,10 +63,10 @@ static void free_string(void *string)
 static uint64_t add_string(struct writer *writer, const char *text)
 {
 	struct string key = { writer->string_count, (char *)(text ? text : "") };
-	struct string **slot = cli_need(tsearch(&key, &writer->string_tree, compare_strings));
+	struct string **slot = alloc_need(tsearch(&key, &writer->string_tree, compare_strings));
 	if (*slot == &key) {
-		key.text = cli_copy(key.text);
-		*slot = memcpy(cli_allocate(1, sizeof key), &key, sizeof key);
+		key.text = alloc_copy(key.text);
+		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
 		char *escaped = text_escape(key.text);
 		message_add_bytes(&writer->strings, PROFILE_STRING, escaped, strlen(escaped));
 		free(escaped);
@@ -107,7 +107,8 @@ static void add_heading(struct writer *writer)
 	message_add_number(profile, PROFILE_COMMENT, take_string(writer, subjects_title(recording->subjects)));
 	message_add_number(profile, PROFILE_COMMENT, take_string(writer, recording_summary(recording)));
 	EACH(warning, &recording->warnings)
-		message_add_number(profile, PROFILE_COMMENT, take_string(writer, cli_format("Warning: %s", *warning)));
+		message_add_number(profile, PROFILE_COMMENT,
+				   take_string(writer, alloc_format("Warning: %s", *warning)));
 }
 
 // Gives its id. Locations have no addresses, so a mapping only names a file.
@@ -173,8 +174,8 @@ static void add_sample(struct writer *writer, const struct named_stack *stack)
 	message_add_item(&list, stack->count * writer->period_ns);
 	message_add_message(&sample, SAMPLE_VALUES, &list);
 	const struct named_thread *thread = &writer->recording->threads.items[stack->thread];
-	add_label(writer, &sample, "pid", take_string(writer, cli_format("%d", thread->subject->pid)));
-	add_label(writer, &sample, "tid", take_string(writer, cli_format("%d", thread->thread->tid)));
+	add_label(writer, &sample, "pid", take_string(writer, alloc_format("%d", thread->subject->pid)));
+	add_label(writer, &sample, "tid", take_string(writer, alloc_format("%d", thread->thread->tid)));
 	if (thread->thread->name && *thread->thread->name)
 		add_label(writer, &sample, "thread", add_string(writer, thread->thread->name));
 	message_add_message(&writer->profile, PROFILE_SAMPLE, &sample);
@@ -200,7 +201,7 @@ static void write_gzipped(FILE *stream, struct writer *writer)
 	z_stream zip = { 0 };
 	if (deflateInit2(&zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MAX_MEM_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
-		cli_out_of_memory();
+		alloc_give_up();
 	compress_part(stream, &zip, &writer->profile, Z_NO_FLUSH);
 	compress_part(stream, &zip, &writer->strings, Z_FINISH);
 	deflateEnd(&zip);

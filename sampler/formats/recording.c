@@ -37,7 +37,7 @@ static void add_stack(struct namer *namer, struct profile_stack *stack, size_t t
 	size_t depth = MOST_ADDED;
 	for (size_t i = 0; i < stack->depth; i++)
 		depth += name_site(namer, stack->sites[i]).count;
-	struct named_stack named = { thread, .frames = cli_allocate(depth, sizeof(void *)), .count = stack->count,
+	struct named_stack named = { thread, .frames = alloc_zeroed(depth, sizeof(void *)), .count = stack->count,
 				     .source = stack };
 	memcpy(named.troubles, stack->troubles, sizeof named.troubles);
 	if (process_root)
@@ -65,7 +65,7 @@ static void add_threads(struct recording *recording, const struct subject *subje
 	}
 	EACH(entry, &subject->profile.threads) {
 		const struct profile_thread *thread = *entry;
-		char *label = cli_format("thread %d (%s)", thread->tid, thread->name ? thread->name : "ended");
+		char *label = alloc_format("thread %d (%s)", thread->tid, thread->name ? thread->name : "ended");
 		list_push(&recording->threads, ((struct named_thread){ subject, thread, label, 0 }));
 	}
 }
@@ -76,13 +76,13 @@ static void add_subject(struct recording *recording, const struct subject *subje
 	add_threads(recording, subject);
 	const struct frame *root = NULL;
 	if (recording->subjects->follows_family) {
-		char *label = cli_format("process %d (%.*s)", subject->pid, MAX_COMMAND_IN_ROOT,
-					 subject_short_command(subject));
+		char *label = alloc_format("process %d (%.*s)", subject->pid, MAX_COMMAND_IN_ROOT,
+					   subject_short_command(subject));
 		root = frames_add_root(&recording->frames, label);
 		free(label);
 	}
 	struct namer namer = {
-		recording, subject, cli_allocate(subject->profile.site_count, sizeof *namer.sites), { 0 }
+		recording, subject, alloc_zeroed(subject->profile.site_count, sizeof *namer.sites), { 0 }
 	};
 	EACH(stack, &subject->profile.stacks)
 		add_stack(&namer, *stack, first_thread + (recording->keeps_threads_apart ? (*stack)->thread->index : 0),
@@ -147,21 +147,22 @@ void recording_free(struct recording *recording)
 char *recording_summary(const struct recording *recording)
 {
 	const struct counts *total = &recording->stats->total;
-	return cli_format("%" PRIu64 " samples in %.1f s at %g Hz, mode %s; %" PRIu64 " with a gap, %" PRIu64
-			  " dropped, %" PRIu64 " ticks missed",
-			  total->samples, recording->stats->seconds, recording->rate, label_mode(recording->mode),
-			  total->troubles[TROUBLE_GAP], total->troubles[TROUBLE_DROPPED],
-			  total->troubles[TROUBLE_MISSED]);
+	return alloc_format("%" PRIu64 " samples in %.1f s at %g Hz, mode %s; %" PRIu64 " with a gap, %" PRIu64
+			    " dropped, %" PRIu64 " ticks missed",
+			    total->samples, recording->stats->seconds, recording->rate, label_mode(recording->mode),
+			    total->troubles[TROUBLE_GAP], total->troubles[TROUBLE_DROPPED],
+			    total->troubles[TROUBLE_MISSED]);
 }
 
 char *recording_thread_title(const struct recording *recording, const struct named_thread *thread)
 {
 	if (recording->subjects->follows_family)
-		return cli_format("process %d, %s", thread->subject->pid, thread->label);
-	return cli_copy(thread->label);
+		return alloc_format("process %d, %s", thread->subject->pid, thread->label);
+	return alloc_copy(thread->label);
 }
 
 char *recording_function_title(const struct function *function)
 {
-	return function->category == CATEGORY_GAP ? cli_format("<gap: %s>", function->name) : cli_copy(function->name);
+	return function->category == CATEGORY_GAP ? alloc_format("<gap: %s>", function->name) :
+						    alloc_copy(function->name);
 }

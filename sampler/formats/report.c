@@ -51,7 +51,7 @@ static bool is_code(const struct frame *frame)
 
 static struct row *rank_functions(const struct recording *recording, size_t most)
 {
-	struct row *rows = cli_allocate(recording->frames.functions.count, sizeof *rows);
+	struct row *rows = alloc_zeroed(recording->frames.functions.count, sizeof *rows);
 	EACH(stack, &recording->stacks) {
 		for (size_t depth = 0; depth < stack->depth; depth++) {
 			bool is_innermost = depth + 1 == stack->depth;
@@ -122,7 +122,7 @@ static bool has_roots(const struct recording *recording)
 static size_t print_threads(FILE *stream, const struct recording *recording)
 {
 	size_t count = recording->threads.count;
-	struct row *rows = cli_allocate(count, sizeof *rows);
+	struct row *rows = alloc_zeroed(count, sizeof *rows);
 	for (size_t i = 0; i < count; i++)
 		rows[i] = (struct row){ i, .own = recording->threads.items[i].count };
 	qsort(rows, count, sizeof *rows, compare_heat);
@@ -161,7 +161,7 @@ static size_t print_heading(FILE *stream, const struct recording *recording)
 		lines += print_line(stream, "", split_describe_code(&recording->split));
 	lines += print_line(stream, "", split_describe_interpreter(&recording->split));
 	EACH(warning, &recording->warnings)
-		lines += print_line(stream, "Warning: ", cli_copy(*warning));
+		lines += print_line(stream, "Warning: ", alloc_copy(*warning));
 	return lines;
 }
 

@@ -19,7 +19,7 @@ static void print_frames(FILE *stream, const struct recording *recording)
 		print_member(stream, "name", recording_function_title(function));
 		if (*function_origin(function)) {
 			fputc(',', stream);
-			print_member(stream, "file", cli_copy(function_origin(function)));
+			print_member(stream, "file", alloc_copy(function_origin(function)));
 		}
 		fputc('}', stream);
 	}
@@ -53,7 +53,7 @@ static void print_thread(FILE *stream, const struct recording *recording, const 
 void write_speedscope(FILE *stream, const struct recording *recording)
 {
 	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",", stream);
-	print_member(stream, "exporter", cli_format("mixedframes@%s", mf_version()));
+	print_member(stream, "exporter", alloc_format("mixedframes@%s", mf_version()));
 	fputc(',', stream);
 	print_member(stream, "name", subjects_title(recording->subjects));
 	fputc(',', stream);

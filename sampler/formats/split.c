@@ -32,7 +32,7 @@ double split_share(const struct split *split, uint64_t count)
 
 static char *append_share(char *text, const char *what, double percent)
 {
-	char *longer = cli_format("%s%s%s %.0f%%", text ? text : "", text ? ", " : "", what, percent);
+	char *longer = alloc_format("%s%s%s %.0f%%", text ? text : "", text ? ", " : "", what, percent);
 	free(text);
 	return longer;
 }
@@ -53,7 +53,7 @@ char *split_describe_code(const struct split *split)
 char *split_describe_interpreter(const struct split *split)
 {
 	if (!split->has_python)
-		return cli_copy("");
+		return alloc_copy("");
 	char *text = append_share(NULL, "GIL held", split_share(split, split->holding_gil));
 	return split->shows_collections ?
 		       append_share(text, "garbage collection", split_share(split, split->collecting)) :

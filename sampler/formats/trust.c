@@ -64,9 +64,9 @@ static void warn_of_cluster(struct recording *recording, enum trouble trouble, s
 			    const char *remedy)
 {
 	list_push(&recording->warnings,
-		  cli_format("%.0f%% of the %s %s %s (%s), which biases the picture; %s",
-			     PERCENT * part.troubles / part.chances, wordings[trouble].subject, where,
-			     wordings[trouble].predicate, stats_main_reason(recording->stats, trouble), remedy));
+		  alloc_format("%.0f%% of the %s %s %s (%s), which biases the picture; %s",
+			       PERCENT * part.troubles / part.chances, wordings[trouble].subject, where,
+			       wordings[trouble].predicate, stats_main_reason(recording->stats, trouble), remedy));
 	free(where);
 }
 
@@ -91,8 +91,8 @@ static bool find_cluster_in_time(struct recording *recording, enum trouble troub
 	double length = stats_period_seconds(stats);
 	if (worst_end)
 		warn_of_cluster(recording, trouble, worst,
-				cli_format("from %.1f s to %.1f s", (double)worst_first * length,
-					   fmin((double)worst_end * length, stats->seconds)),
+				alloc_format("from %.1f s to %.1f s", (double)worst_first * length,
+					     fmin((double)worst_end * length, stats->seconds)),
 				trouble == TROUBLE_GAP ? wordings[trouble].remedy :
 							 "record again, or at a lower --rate");
 	return worst_end;
@@ -126,7 +126,7 @@ static struct part count_suspects(const struct recording *recording, enum troubl
 // Of those that explain as much, the innermost says most.
 static bool find_cluster_under_function(struct recording *recording, enum trouble trouble)
 {
-	struct suspect *suspects = cli_allocate(recording->frames.functions.count, sizeof *suspects);
+	struct suspect *suspects = alloc_zeroed(recording->frames.functions.count, sizeof *suspects);
 	struct part whole = count_suspects(recording, trouble, suspects);
 	const struct function *worst = NULL;
 	double worst_excess = 0;
@@ -143,7 +143,7 @@ static bool find_cluster_under_function(struct recording *recording, enum troubl
 		}
 	}
 	if (worst)
-		warn_of_cluster(recording, trouble, suspects[worst->index].part, cli_format("under %s", worst->name),
+		warn_of_cluster(recording, trouble, suspects[worst->index].part, alloc_format("under %s", worst->name),
 				remedy_for(recording, trouble));
 	free(suspects);
 	return worst;
@@ -161,14 +161,15 @@ static void review_trouble(struct recording *recording, enum trouble trouble)
 		return;
 	const char *reason = stats_main_reason(stats, trouble);
 	if (trouble == TROUBLE_MISSED)
-		list_push(&recording->warnings,
-			  cli_format("the rate of %g Hz was not held: %.0f Hz on average, as %s%s", recording->rate,
+		list_push(
+			&recording->warnings,
+			alloc_format("the rate of %g Hz was not held: %.0f Hz on average, as %s%s", recording->rate,
 				     recording->rate * (1 - whole.troubles / whole.chances), reason,
 				     is_cluster || strcmp(reason, STATS_SUSPENDED) == 0 ? "" : "; try a lower --rate"));
 	else if (!is_cluster)
 		list_push(&recording->warnings,
-			  cli_format("%.0f%% of the samples %s (%s); %s", PERCENT * whole.troubles / whole.chances,
-				     wordings[trouble].predicate, reason, remedy_for(recording, trouble)));
+			  alloc_format("%.0f%% of the samples %s (%s); %s", PERCENT * whole.troubles / whole.chances,
+				       wordings[trouble].predicate, reason, remedy_for(recording, trouble)));
 }
 
 static void review_activity(struct recording *recording)
@@ -179,18 +180,18 @@ static void review_activity(struct recording *recording)
 	EACH(subject, &recording->subjects->all)
 		has_python |= (*subject)->runtime != NULL;
 	if (!has_python && taken > 0 && (recording->python_only || recording->mode == MF_MODE_GIL))
-		list_push(&recording->warnings, cli_format("found no Python that we can read in process %d",
-							   recording->subjects->all.items[0]->pid));
+		list_push(&recording->warnings, alloc_format("found no Python that we can read in process %d",
+							     recording->subjects->all.items[0]->pid));
 	else if (recording->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * taken)
 		list_push(&recording->warnings,
-			  cli_format("%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
-				     recording->mode == MF_MODE_CPU ?
-					     "the process was mostly blocked: no thread ran" :
-					     "the process ran little Python: no thread held the GIL",
-				     PERCENT * (1 - (double)stats->ticks_active / taken),
-				     recording->subjects->follows_family ?
-					     "" :
-					     ", and --subprocesses what its children do"));
+			  alloc_format("%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
+				       recording->mode == MF_MODE_CPU ?
+					       "the process was mostly blocked: no thread ran" :
+					       "the process ran little Python: no thread held the GIL",
+				       PERCENT * (1 - (double)stats->ticks_active / taken),
+				       recording->subjects->follows_family ?
+					       "" :
+					       ", and --subprocesses what its children do"));
 }
 
 void trust_review(struct recording *recording)

@@ -45,14 +45,14 @@ static FILE *open_temporary(struct output *output)
 {
 	const char *name = basename(output->path);
 	if (asprintf(&output->temporary_path, "%.*s.mixedframes-XXXXXX", (int)(name - output->path), output->path) < 0)
-		cli_out_of_memory();
+		alloc_give_up();
 	int fd = mkostemp(output->temporary_path, O_CLOEXEC);
 	if (fd < 0) {
 		forget_temporary(output, false);
 		return NULL;
 	}
 	fchmod(fd, mode_for(output->path));
-	return cli_need(fdopen(fd, "w"));
+	return alloc_need(fdopen(fd, "w"));
 }
 
 static bool can_replace(struct output *output)
@@ -76,10 +76,10 @@ static char *full_path(const char *path)
 	if (full)
 		return full;
 	const char *name = basename(path);
-	char *directory = cli_need(name == path ? strdup(".") : strndup(path, (size_t)(name - path)));
+	char *directory = alloc_need(name == path ? strdup(".") : strndup(path, (size_t)(name - path)));
 	char *full_directory = realpath(directory, NULL);
 	if (asprintf(&full, "%s/%s", full_directory ? full_directory : directory, name) < 0)
-		cli_out_of_memory();
+		alloc_give_up();
 	free(full_directory);
 	free(directory);
 	return full;

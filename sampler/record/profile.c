@@ -24,27 +24,27 @@ static int compare_stacks(const void *left, const void *right)
 static struct profile_thread *note_thread(struct profile *profile, struct mf_process *process, pid_t tid)
 {
 	struct profile_thread key = { .index = profile->threads.count, .tid = tid };
-	struct profile_thread **slot = cli_need(tsearch(&key, &profile->thread_tree, compare_threads));
+	struct profile_thread **slot = alloc_need(tsearch(&key, &profile->thread_tree, compare_threads));
 	if (*slot == &key) {
-		*slot = memcpy(cli_allocate(1, sizeof key), &key, sizeof key);
+		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
 		list_push(&profile->threads, *slot);
 	}
 	struct profile_thread *thread = *slot;
 	const char *name = mf_process_thread_name(process, tid);
 	if (name && (!thread->name || strcmp(name, thread->name) != 0)) {
 		free(thread->name);
-		thread->name = cli_copy(name);
+		thread->name = alloc_copy(name);
 	}
 	return thread;
 }
 
 static struct profile_stack *note_stack(struct profile *profile, const struct profile_stack *key)
 {
-	struct profile_stack **slot = cli_need(tsearch(key, &profile->stack_tree, compare_stacks));
+	struct profile_stack **slot = alloc_need(tsearch(key, &profile->stack_tree, compare_stacks));
 	if (*slot != key)
 		return *slot;
 	size_t size = key->depth * sizeof *key->sites;
-	struct profile_stack *stack = *slot = cli_allocate(1, sizeof *stack + size);
+	struct profile_stack *stack = *slot = alloc_zeroed(1, sizeof *stack + size);
 	*stack = *key;
 	stack->sites = size ? memcpy(stack + 1, key->sites, size) : NULL;
 	for (size_t i = 0; i < key->depth; i++)

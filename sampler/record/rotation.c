@@ -18,7 +18,7 @@ static char *expand(const char *pattern, time_t time)
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 	size_t length = strftime(path, sizeof path, pattern, &local);
 #pragma GCC diagnostic pop
-	return cli_format("%.*s", (int)length, path);
+	return alloc_format("%.*s", (int)length, path);
 }
 
 bool rotation_pattern_varies(const char *pattern, double seconds)
@@ -62,11 +62,11 @@ char *rotation_path(const char *pattern, time_t start)
 	make_directories(wanted);
 	const char *name = basename(wanted);
 	const char *suffix = find_ending(name);
-	char *path = cli_copy(wanted);
+	char *path = alloc_copy(wanted);
 	struct stat status;
 	for (unsigned number = 2; *name && lstat(path, &status) == 0; number++) {
 		free(path);
-		path = cli_format("%.*s-%u%s", (int)(suffix - wanted), wanted, number, suffix);
+		path = alloc_format("%.*s-%u%s", (int)(suffix - wanted), wanted, number, suffix);
 	}
 	free(wanted);
 	return path;

@@ -56,7 +56,8 @@ static void note_cause(struct stats *stats, enum trouble trouble, const char *re
 			return;
 		}
 	}
-	list_push(&stats->causes, ((struct trouble_cause){ trouble, cli_copy(reason), weight, fmax(from, 0), until }));
+	list_push(&stats->causes,
+		  ((struct trouble_cause){ trouble, alloc_copy(reason), weight, fmax(from, 0), until }));
 }
 
 void stats_add_ticks(struct stats *stats, double time, uint64_t ticks, bool is_active)

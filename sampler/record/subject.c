@@ -4,7 +4,7 @@
 
 struct subject *subject_create(pid_t pid, struct mf_process *process, enum profile_keeps keeps)
 {
-	struct subject *subject = cli_allocate(1, sizeof *subject);
+	struct subject *subject = alloc_zeroed(1, sizeof *subject);
 	*subject = (struct subject){ .pid = pid, .process = process, .profile.keeps = keeps, .has_ended = !process };
 	if (process) {
 		subject_note_runtime(subject);
@@ -18,7 +18,7 @@ void subject_note_runtime(struct subject *subject)
 	const struct mf_runtime_info *runtime = mf_process_runtime(subject->process, 0);
 	if (runtime && runtime != subject->runtime_seen) {
 		free(subject->runtime);
-		subject->runtime = cli_format("%s %s", runtime->title, runtime->version);
+		subject->runtime = alloc_format("%s %s", runtime->title, runtime->version);
 		subject->shows_collections = runtime->shows_collections;
 	}
 	subject->runtime_seen = runtime;
@@ -28,7 +28,7 @@ void subject_set_command(struct subject *subject, const char *const *words)
 {
 	size_t size;
 	free(subject->command);
-	FILE *stream = cli_need(open_memstream(&subject->command, &size));
+	FILE *stream = alloc_need(open_memstream(&subject->command, &size));
 	for (const char *const *word = words; *word; word++)
 		fprintf(stream, "%s%s", word == words ? "" : " ", *word);
 	fclose(stream);
@@ -44,8 +44,8 @@ void subject_note_command(struct subject *subject)
 	if (path) {
 		free(subject->program_path);
 		free(subject->program_build_id);
-		subject->program_path = cli_copy(path);
-		subject->program_build_id = cli_copy(build_id);
+		subject->program_path = alloc_copy(path);
+		subject->program_build_id = alloc_copy(build_id);
 	}
 }
 
@@ -65,13 +65,13 @@ static struct mf_frame *copy_frames(const struct mf_frame *frame)
 	size_t count = 0;
 	for (const struct mf_frame *each = frame; each; each = each->inlined_into)
 		count++;
-	struct mf_frame *copies = cli_allocate(count, sizeof *copies);
+	struct mf_frame *copies = alloc_zeroed(count, sizeof *copies);
 	for (struct mf_frame *copy = copies; frame; frame = frame->inlined_into, copy++) {
 		*copy = *frame;
 		const char **texts[] = { &copy->function, &copy->file,	      &copy->module,
 					 &copy->reason,	  &copy->module_path, &copy->build_id };
 		for (size_t i = 0; i < COUNT(texts); i++)
-			*texts[i] = cli_copy(*texts[i]);
+			*texts[i] = alloc_copy(*texts[i]);
 		copy->inlined_into = frame->inlined_into ? copy + 1 : NULL;
 	}
 	return copies;
@@ -90,7 +90,7 @@ static void free_frames(struct mf_frame *frames)
 
 void subject_retire(struct subject *subject)
 {
-	subject->kept_frames = cli_allocate(subject->profile.site_count, sizeof(void *));
+	subject->kept_frames = alloc_zeroed(subject->profile.site_count, sizeof(void *));
 	EACH(stack, &subject->profile.stacks) {
 		for (size_t i = 0; i < (*stack)->depth; i++) {
 			mf_site site = (*stack)->sites[i];

@@ -13,7 +13,7 @@ static void say_once(struct subjects *subjects, const char *message)
 			return;
 	if (subjects->said.count > MAX_MESSAGES)
 		return;
-	list_push(&subjects->said, cli_copy(message));
+	list_push(&subjects->said, alloc_copy(message));
 	cli_say("%s", subjects->said.count > MAX_MESSAGES ? "further notices are left out" : message);
 }
 
@@ -36,7 +36,7 @@ struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_pro
 	if (!process)
 		return subject;
 	if (!subjects->debug_cache)
-		subjects->debug_cache = cli_need(mf_debug_cache_create());
+		subjects->debug_cache = alloc_need(mf_debug_cache_create());
 	mf_process_use_debug_cache(process, subjects->debug_cache);
 	list_push(&subjects->living, subject);
 	return subject;
@@ -124,10 +124,10 @@ void subjects_settle(struct subjects *subjects)
 char *subjects_title(const struct subjects *subjects)
 {
 	const struct subject *first = subjects->all.items[0];
-	char *runtime = first->runtime ? cli_format("  (%s)", first->runtime) : NULL;
-	char *others = subjects->all.count > 1 ? cli_format(" and %zu more", subjects->all.count - 1) : NULL;
-	char *title = cli_format("Process %d%s: %s%s", first->pid, others ? others : "", first->command,
-				 runtime ? runtime : "");
+	char *runtime = first->runtime ? alloc_format("  (%s)", first->runtime) : NULL;
+	char *others = subjects->all.count > 1 ? alloc_format(" and %zu more", subjects->all.count - 1) : NULL;
+	char *title = alloc_format("Process %d%s: %s%s", first->pid, others ? others : "", first->command,
+				   runtime ? runtime : "");
 	free(runtime);
 	free(others);
 	return title;

@@ -56,7 +56,7 @@ static char *next_match(const char *start, int state)
 static char **list_matches(const char *word, int start, int end)
 {
 	rl_attempted_completion_over = 1; // no file names
-	editor.before = cli_format("%.*s", start, rl_line_buffer);
+	editor.before = alloc_format("%.*s", start, rl_line_buffer);
 	editor.next = 0;
 	char **matches = rl_completion_matches(word, next_match);
 	free(editor.before);
@@ -115,5 +115,5 @@ char *input_read(const char *prompt, input_completer *complete)
 	sigprocmask(SIG_SETMASK, &previous, NULL);
 	if (!line)
 		putchar('\n');
-	return !line && interrupted ? cli_copy("") : line;
+	return !line && interrupted ? alloc_copy("") : line;
 }

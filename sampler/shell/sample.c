@@ -15,7 +15,7 @@ static _Noreturn void become_sampler(const char *const *words)
 	setup_undo();
 	char own[PATH_MAX] = "";
 	if (readlink("/proc/self/exe", own, sizeof own - 1) > 0)
-		execv(cli_format("%.*s" SAMPLER, (int)(basename(own) - own), own), (char *const *)words);
+		execv(alloc_format("%.*s" SAMPLER, (int)(basename(own) - own), own), (char *const *)words);
 	execvp(SAMPLER, (char *const *)words);
 	cli_say("cannot run " SAMPLER ": %s", strerror(errno));
 	_exit(EXIT_FAILURE);
@@ -34,8 +34,8 @@ void shell_sample(struct shell *shell, const char *seconds)
 	}
 	size_t length = strcspn(seconds, " ");
 	const char *mode = seconds + length + strspn(seconds + length, " ");
-	char *pid = cli_format("%d", mf_process_pid(shell->dump->process));
-	char *duration = cli_format("%.*s", (int)length, seconds);
+	char *pid = alloc_format("%d", mf_process_pid(shell->dump->process));
+	char *duration = alloc_format("%.*s", (int)length, seconds);
 	const char *frames = options->flags & MF_PYTHON_ONLY ? "--python-only" :
 			     options->flags & MF_ALL_FRAMES  ? "--all-frames" :
 							       NULL;

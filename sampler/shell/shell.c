@@ -40,11 +40,11 @@ static char *complete(const char *before, unsigned index)
 {
 	before += strspn(before, SPACE);
 	if (!*before)
-		return cli_copy(shell_commands[index].name);
+		return alloc_copy(shell_commands[index].name);
 	const struct shell_command *command = find_command(before, strcspn(before, SPACE));
 	const struct mf_sample *sample = completing->dump->sample;
 	if (command && strcmp(command->name, "thread") == 0 && index < sample->thread_count)
-		return cli_format("%d", sample->threads[index]->tid);
+		return alloc_format("%d", sample->threads[index]->tid);
 	if (!command || strcmp(command->name, "print") != 0 || !completing->stack.lines.count)
 		return NULL;
 	const struct mf_variable *variable = completing->stack.lines.items[completing->frame].locals;

@@ -70,8 +70,9 @@ static char *place_of(const struct frame *frame)
 {
 	const struct function *function = frame->function;
 	if (!frame->line || !function->file)
-		return cli_copy(function->is_nameless ? "" : function_origin(function));
-	return cli_format("%s:%s%d", function->file, frame->flags & MF_FRAME_LINE_APPROXIMATE ? "~" : "", frame->line);
+		return alloc_copy(function->is_nameless ? "" : function_origin(function));
+	return alloc_format("%s:%s%d", function->file, frame->flags & MF_FRAME_LINE_APPROXIMATE ? "~" : "",
+			    frame->line);
 }
 
 static int place_column(void)
@@ -83,19 +84,20 @@ static void draw_row(const struct screen *screen, int line, const struct tally_r
 {
 	double per_sample = PERCENT / (double)screen->tally.split.samples;
 	put_line(line, A_NORMAL,
-		 cli_format("%5.1f%%  %5.1f%%  %8.2fs", (double)row->own * per_sample, (double)row->total * per_sample,
-			    (double)(screen->sorts_by_total || screen->shows_threads ? row->total : row->own) /
-				    screen->rate));
+		 alloc_format("%5.1f%%  %5.1f%%  %8.2fs", (double)row->own * per_sample,
+			      (double)row->total * per_sample,
+			      (double)(screen->sorts_by_total || screen->shows_threads ? row->total : row->own) /
+				      screen->rate));
 	enum category category = row->frame->function->category;
 	attr_t look = (attr_t)COLOR_PAIR(category + 1);
 	struct mf_frame view = frame_view(row->frame);
 	if (category != CATEGORY_ROOT)
-		put(line, KIND_COLUMN, COLS, look, TEXT_CUT_END, cli_copy(label_kind(&view)));
+		put(line, KIND_COLUMN, COLS, look, TEXT_CUT_END, alloc_copy(label_kind(&view)));
 	const char *name = row->frame->function->name;
 	put(line, NAME_COLUMN, place_column() - NAME_COLUMN - 1, look, TEXT_CUT_END,
-	    cli_copy(row->thread_name ? row->thread_name : name));
+	    alloc_copy(row->thread_name ? row->thread_name : name));
 	put(line, place_column(), COLS, A_NORMAL, TEXT_CUT_START,
-	    row->thread_name ? cli_copy(name) : place_of(row->frame));
+	    row->thread_name ? alloc_copy(name) : place_of(row->frame));
 }
 
 static void draw_table(const struct screen *screen)
@@ -104,10 +106,10 @@ static void draw_table(const struct screen *screen)
 	const struct tally_table *table = &screen->tally.tables[screen->shows_threads ? TALLY_THREADS : view];
 	bool by_total = screen->sorts_by_total || screen->shows_threads;
 	put(HEADING_LINE, place_column(), COLS, A_NORMAL, TEXT_CUT_END,
-	    cli_copy(screen->shows_threads ? "id" : "where"));
+	    alloc_copy(screen->shows_threads ? "id" : "where"));
 	put_bar(HEADING_LINE,
-		cli_format("%6s  %6s  %9s       %s", screen->shows_threads ? "GIL" : "own", "total",
-			   by_total ? "total s" : "own s", screen->shows_threads ? "thread" : "function"));
+		alloc_format("%6s  %6s  %9s       %s", screen->shows_threads ? "GIL" : "own", "total",
+			     by_total ? "total s" : "own s", screen->shows_threads ? "thread" : "function"));
 	LIST(struct tally_row) rows = { 0 };
 	EACH(row, &table->rows)
 		list_push(&rows, *row);
@@ -123,19 +125,19 @@ void screen_draw(const struct screen *screen)
 		return;
 	const struct tally *tally = &screen->tally;
 	erase();
-	put_line(TITLE_LINE, A_BOLD, cli_copy(screen->title));
-	put_line(SUMMARY_LINE, A_NORMAL, cli_format("%s%s", screen->is_paused ? "PAUSED  " : "", screen->summary));
+	put_line(TITLE_LINE, A_BOLD, alloc_copy(screen->title));
+	put_line(SUMMARY_LINE, A_NORMAL, alloc_format("%s%s", screen->is_paused ? "PAUSED  " : "", screen->summary));
 	if (tally->split.has_python && screen->has_native_frames)
 		put_line(CODE_LINE, A_NORMAL, split_describe_code(&tally->split));
 	char *interpreter = split_describe_interpreter(&tally->split);
 	put_line(INTERPRETER_LINE, A_NORMAL,
-		 cli_format("Threads: %zu%s%s", tally->tables[TALLY_THREADS].rows.count, *interpreter ? "; " : "",
-			    interpreter));
+		 alloc_format("Threads: %zu%s%s", tally->tables[TALLY_THREADS].rows.count, *interpreter ? "; " : "",
+			      interpreter));
 	free(interpreter);
 	draw_table(screen);
 	put_bar(LINES - 1,
-		cli_format(" q quit  s sort  l %s  n %s  t %s  p %s  r reset", screen->by_line ? "functions" : "lines",
-			   screen->python_only ? "native on" : "native off", screen->shows_threads ? "code" : "threads",
-			   screen->is_paused ? "go on" : "pause"));
+		alloc_format(" q quit  s sort  l %s  n %s  t %s  p %s  r reset",
+			     screen->by_line ? "functions" : "lines", screen->python_only ? "native on" : "native off",
+			     screen->shows_threads ? "code" : "threads", screen->is_paused ? "go on" : "pause"));
 	refresh();
 }

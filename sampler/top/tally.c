@@ -38,12 +38,12 @@ static void count_frames(struct tally *tally, unsigned view, const struct subjec
 static void count_thread(struct tally *tally, const struct profile_stack *stack, uint64_t count)
 {
 	struct tally_table *table = &tally->tables[TALLY_THREADS];
-	char *id = cli_format("%d", stack->thread->tid);
+	char *id = alloc_format("%d", stack->thread->tid);
 	struct tally_row *row = row_for(table, frames_add_root(&table->frames, id));
 	free(id);
 	count_frame(tally, row, count, stack->traits & PROFILE_HOLDS_GIL);
 	free(row->thread_name);
-	row->thread_name = cli_copy(stack->thread->name ? stack->thread->name : "");
+	row->thread_name = alloc_copy(stack->thread->name ? stack->thread->name : "");
 }
 
 void tally_update(struct tally *tally, const struct subjects *subjects)

@@ -30,7 +30,7 @@ struct top *top_create(double rate, enum mf_mode mode)
 			getenv("TERM") ? getenv("TERM") : "");
 		return NULL;
 	}
-	struct top *top = cli_allocate(1, sizeof *top);
+	struct top *top = alloc_zeroed(1, sizeof *top);
 	top->screen.rate = rate;
 	top->mode = mode;
 	return top;
@@ -47,7 +47,7 @@ void top_start(struct top *top)
 	sighandler_t previous[COUNT(ours)];
 	for (size_t i = 0; i < COUNT(ours); i++)
 		previous[i] = signal(ours[i], never_called);
-	top->terminal = cli_need(newterm(NULL, stdout, stdin));
+	top->terminal = alloc_need(newterm(NULL, stdout, stdin));
 	for (size_t i = 0; i < COUNT(ours); i++)
 		signal(ours[i], previous[i]);
 	cli_hold_messages();
@@ -80,9 +80,9 @@ void top_update(struct top *top, struct subjects *subjects, const struct stats *
 	free(screen->title);
 	free(screen->summary);
 	screen->title = subjects_title(subjects);
-	screen->summary = cli_format("%.0f s at %g Hz, mode %s; %" PRIu64 " samples shown, %" PRIu64 " ticks missed",
-				     stats->seconds, screen->rate, label_mode(top->mode), screen->tally.split.samples,
-				     stats->total.troubles[TROUBLE_MISSED]);
+	screen->summary = alloc_format("%.0f s at %g Hz, mode %s; %" PRIu64 " samples shown, %" PRIu64 " ticks missed",
+				       stats->seconds, screen->rate, label_mode(top->mode), screen->tally.split.samples,
+				       stats->total.troubles[TROUBLE_MISSED]);
 	screen->has_native_frames = !(subjects->flags & MF_PYTHON_ONLY);
 	screen_draw(screen);
 }
