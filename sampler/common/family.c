@@ -121,7 +121,7 @@ static void forget_ended(struct family *family)
 static pid_t read_last_pid(const struct family *family)
 {
 	char text[STATUS_START_SIZE];
-	ssize_t size = pread(family->counter, text, sizeof text - 1, 0);
+	ssize_t size = pread(family->loadavg, text, sizeof text - 1, 0);
 	text[size > 0 ? size : 0] = '\0';
 	const char *last_field = strrchr(text, ' ');
 	return last_field ? (pid_t)strtol(last_field, NULL, 10) : 0;
@@ -129,12 +129,12 @@ static pid_t read_last_pid(const struct family *family)
 
 void family_init(struct family *family, pid_t ancestor)
 {
-	*family = (struct family){ .counter = open("/proc/loadavg", O_RDONLY | O_CLOEXEC), .scanned_at = -INFINITY };
+	*family = (struct family){ .loadavg = open("/proc/loadavg", O_RDONLY | O_CLOEXEC), .scanned_at = -INFINITY };
 	// Some containers have a file of their own mounted there.
 	struct statfs system;
-	if (family->counter >= 0 && (fstatfs(family->counter, &system) != 0 || system.f_type != PROC_SUPER_MAGIC)) {
-		close(family->counter);
-		family->counter = -1;
+	if (family->loadavg >= 0 && (fstatfs(family->loadavg, &system) != 0 || system.f_type != PROC_SUPER_MAGIC)) {
+		close(family->loadavg);
+		family->loadavg = -1;
 	}
 	add_member(family, ancestor);
 }
@@ -161,8 +161,8 @@ void family_free(struct family *family)
 {
 	EACH(member, &family->members)
 		close(member->directory);
-	if (family->counter >= 0)
-		close(family->counter);
+	if (family->loadavg >= 0)
+		close(family->loadavg);
 	list_free(&family->members);
 	list_free(&family->absentees);
 	list_free(&family->news);

@@ -16,7 +16,7 @@ struct family_absentee {
 struct family {
 	LIST(struct family_member) members;
 	LIST(struct family_absentee) absentees; // ids that were given out, but were not in /proc yet
-	int counter;				// /proc/loadavg, or -1 if it does not tell the last id
+	int loadavg;				// /proc/loadavg, or -1 if it does not tell the last id
 	pid_t last_pid;
 	double scanned_at;
 	LIST(pid_t) news;

@@ -8,7 +8,7 @@
 
 // One long C++ name must not push every other line's place off the screen.
 #define MAX_NAME_WIDTH 44
-#define MAX_PLACE_WIDTH 32
+#define MAX_LOCATION_WIDTH 32
 
 const char *label_function(const struct mf_frame *frame, enum label_detail detail, struct label_buffer *buffer)
 {
@@ -71,13 +71,13 @@ void label_print_line(FILE *stream, const struct mf_frame *frame)
 	print_line(stream, frame);
 }
 
-static bool has_place(const struct mf_frame *frame, enum label_detail detail)
+static bool has_location(const struct mf_frame *frame, enum label_detail detail)
 {
 	return frame->file && (frame->kind == MF_FRAME_PYTHON || detail == LABEL_INSTRUCTION);
 }
 
 // With a NULL stream it only measures.
-static int print_place(FILE *stream, const struct mf_frame *frame)
+static int print_location(FILE *stream, const struct mf_frame *frame)
 {
 	int width = text_print(stream, frame->kind == MF_FRAME_PYTHON ? frame->file : basename(frame->file));
 	return width + print_line(stream, frame);
@@ -95,8 +95,8 @@ void label_widen(struct label_columns *columns, const struct mf_frame *frame)
 	if (frame->kind != MF_FRAME_GAP)
 		widen(&columns->name, text_print(NULL, label_function(frame, columns->detail, &buffer)),
 		      MAX_NAME_WIDTH);
-	if (frame->module && has_place(frame, columns->detail))
-		widen(&columns->place, print_place(NULL, frame), MAX_PLACE_WIDTH);
+	if (frame->module && has_location(frame, columns->detail))
+		widen(&columns->location, print_location(NULL, frame), MAX_LOCATION_WIDTH);
 }
 
 // Pads only when something follows, so that no line ends in spaces.
@@ -120,7 +120,7 @@ static const char *colour_of(const struct mf_frame *frame)
 static const struct {
 	enum mf_frame_flag flag;
 	const char *text;
-} marks[] = { { MF_FRAME_INLINED, "(inlined)" }, { MF_FRAME_JIT_RUN, "(jit)" }, { MF_FRAME_GUESSED, "(guessed)" } };
+} suffixes[] = { { MF_FRAME_INLINED, "(inlined)" }, { MF_FRAME_JIT_RUN, "(jit)" }, { MF_FRAME_GUESSED, "(guessed)" } };
 
 void label_print_frame(FILE *stream, const struct mf_frame *frame, const struct label_columns *columns)
 {
@@ -131,19 +131,19 @@ void label_print_frame(FILE *stream, const struct mf_frame *frame, const struct 
 	fprintf(stream, "%-3s ", label_kind(frame));
 	int padding = columns->name - text_print(stream, function);
 	colour_end(stream, columns->coloured);
-	if (has_place(frame, columns->detail)) {
+	if (has_location(frame, columns->detail)) {
 		start_column(stream, &padding);
-		padding = (frame->module ? columns->place : 0) - print_place(stream, frame);
+		padding = (frame->module ? columns->location : 0) - print_location(stream, frame);
 	}
 	colour_start(stream, columns->coloured, COLOUR_FAINT);
 	if (frame->module && function != buffer.text) {
 		start_column(stream, &padding);
 		text_print(stream, frame->module);
 	}
-	for (size_t i = 0; i < sizeof marks / sizeof *marks; i++) {
-		if (frame->flags & marks[i].flag) {
+	for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
+		if (frame->flags & suffixes[i].flag) {
 			start_column(stream, &padding);
-			fputs(marks[i].text, stream);
+			fputs(suffixes[i].text, stream);
 		}
 	}
 	colour_end(stream, columns->coloured);

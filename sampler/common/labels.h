@@ -30,7 +30,7 @@ void label_print_line(FILE *stream, const struct mf_frame *frame);
 struct label_columns {
 	enum label_detail detail;
 	bool coloured;
-	int name, place; // widths
+	int name, location; // widths
 };
 
 // Makes room for this frame too.

@@ -34,6 +34,6 @@ __attribute__((returns_nonnull)) static inline void *list_make_room(void *items,
 }
 
 // For tdestroy, where a list owns what the tree points to.
-static inline void list_keeps_it(void *item)
+static inline void list_keeps_item(void *item)
 {
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-struct mf_error *dump_take(struct dump *dump)
+struct mf_error *dump_read(struct dump *dump)
 {
 	sigset_t suspending;
 	sigset_t previous;
@@ -33,7 +33,7 @@ struct mf_error *dump_renew(struct dump *dump)
 								      options->sysroot, options->flags, &next.process) :
 						 mf_process_reopen(dump->process, &next.process);
 	if (!error)
-		error = dump_take(&next);
+		error = dump_read(&next);
 	dump_free(error ? &next : dump);
 	if (!error)
 		*dump = next;

@@ -14,7 +14,7 @@ struct dump {
 	struct sources sources;
 };
 
-struct mf_error *dump_take(struct dump *dump);
+struct mf_error *dump_read(struct dump *dump);
 // Replaces it with a new one of the same process, and leaves it as it is if that fails.
 struct mf_error *dump_renew(struct dump *dump);
 // Closes the process too.

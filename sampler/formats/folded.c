@@ -24,14 +24,14 @@ static char *spell(const struct frame *frame)
 	char *text;
 	size_t size;
 	FILE *stream = alloc_need(open_memstream(&text, &size));
-	struct mf_frame view = frame_view(frame);
+	struct mf_frame labelled = frame_for_labels(frame);
 	char *title = recording_function_title(frame->function);
 	print_part(stream, title);
 	free(title);
-	if (view.kind == MF_FRAME_PYTHON) {
+	if (labelled.kind == MF_FRAME_PYTHON) {
 		fputs(" (", stream);
 		print_part(stream, function_origin(frame->function));
-		label_print_line(stream, &view);
+		label_print_line(stream, &labelled);
 		fputc(')', stream);
 	}
 	if (frame->flags & MF_FRAME_GUESSED)

@@ -122,7 +122,7 @@ void frames_sort(struct frames *frames)
 	for (size_t i = 0; i < frames->functions.count; i++)
 		frames->functions.items[i]->index = i;
 	list_sort(&frames->all, order_frames);
-	tdestroy(frames->frame_tree, list_keeps_it); // it was in the order of the old numbers
+	tdestroy(frames->frame_tree, list_keeps_item); // it was in the order of the old numbers
 	frames->frame_tree = NULL;
 	for (size_t i = 0; i < frames->all.count; i++) {
 		frames->all.items[i]->index = i;
@@ -155,7 +155,7 @@ const char *function_origin(const struct function *function)
 	return origin ? origin : "";
 }
 
-struct mf_frame frame_view(const struct frame *frame)
+struct mf_frame frame_for_labels(const struct frame *frame)
 {
 	const struct function *function = frame->function;
 	enum mf_frame_kind kind = function->category == CATEGORY_PYTHON ? MF_FRAME_PYTHON :

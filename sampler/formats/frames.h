@@ -59,4 +59,4 @@ enum category frame_category(const struct frame *frame);
 // A Python function's file, or another's module. Never NULL.
 const char *function_origin(const struct function *function);
 // For the functions of labels.h.
-struct mf_frame frame_view(const struct frame *frame);
+struct mf_frame frame_for_labels(const struct frame *frame);

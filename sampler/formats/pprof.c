@@ -76,7 +76,7 @@ static uint64_t add_string(struct writer *writer, const char *text)
 }
 
 // Frees the text.
-static uint64_t take_string(struct writer *writer, char *text)
+static uint64_t add_and_free_string(struct writer *writer, char *text)
 {
 	uint64_t index = add_string(writer, text);
 	free(text);
@@ -104,11 +104,11 @@ static void add_heading(struct writer *writer)
 			   (uint64_t)recording->date.tv_sec * (uint64_t)NS_PER_SECOND +
 				   (uint64_t)recording->date.tv_nsec);
 	message_add_number(profile, PROFILE_DURATION, (uint64_t)(recording->stats->seconds * NS_PER_SECOND));
-	message_add_number(profile, PROFILE_COMMENT, take_string(writer, subjects_title(recording->subjects)));
-	message_add_number(profile, PROFILE_COMMENT, take_string(writer, recording_summary(recording)));
+	message_add_number(profile, PROFILE_COMMENT, add_and_free_string(writer, subjects_title(recording->subjects)));
+	message_add_number(profile, PROFILE_COMMENT, add_and_free_string(writer, recording_summary(recording)));
 	EACH(warning, &recording->warnings)
 		message_add_number(profile, PROFILE_COMMENT,
-				   take_string(writer, alloc_format("Warning: %s", *warning)));
+				   add_and_free_string(writer, alloc_format("Warning: %s", *warning)));
 }
 
 // Gives its id. Locations have no addresses, so a mapping only names a file.
@@ -134,7 +134,7 @@ static void add_function(struct writer *writer, const struct function *function)
 {
 	struct message message = { 0 };
 	message_add_number(&message, FUNCTION_ID, function->index + 1);
-	message_add_number(&message, FUNCTION_NAME, take_string(writer, recording_function_title(function)));
+	message_add_number(&message, FUNCTION_NAME, add_and_free_string(writer, recording_function_title(function)));
 	message_add_number(&message, FUNCTION_FILE, add_string(writer, function->file));
 	message_add_message(&writer->profile, PROFILE_FUNCTION, &message);
 }
@@ -174,8 +174,8 @@ static void add_sample(struct writer *writer, const struct named_stack *stack)
 	message_add_item(&list, stack->count * writer->period_ns);
 	message_add_message(&sample, SAMPLE_VALUES, &list);
 	const struct named_thread *thread = &writer->recording->threads.items[stack->thread];
-	add_label(writer, &sample, "pid", take_string(writer, alloc_format("%d", thread->subject->pid)));
-	add_label(writer, &sample, "tid", take_string(writer, alloc_format("%d", thread->thread->tid)));
+	add_label(writer, &sample, "pid", add_and_free_string(writer, alloc_format("%d", thread->subject->pid)));
+	add_label(writer, &sample, "tid", add_and_free_string(writer, alloc_format("%d", thread->thread->tid)));
 	if (thread->thread->name && *thread->thread->name)
 		add_label(writer, &sample, "thread", add_string(writer, thread->thread->name));
 	message_add_message(&writer->profile, PROFILE_SAMPLE, &sample);

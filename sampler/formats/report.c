@@ -73,9 +73,9 @@ static struct row *rank_functions(const struct recording *recording, size_t most
 	return rows;
 }
 
-static struct mf_frame function_view(const struct recording *recording, const struct row *row)
+static struct mf_frame row_frame(const struct recording *recording, const struct row *row)
 {
-	return frame_view(&(struct frame){ .function = recording->frames.functions.items[row->index] });
+	return frame_for_labels(&(struct frame){ .function = recording->frames.functions.items[row->index] });
 }
 
 static void print_functions(FILE *stream, const struct recording *recording, size_t most)
@@ -84,15 +84,15 @@ static void print_functions(FILE *stream, const struct recording *recording, siz
 	size_t shown = 0;
 	struct label_columns columns = { .detail = LABEL_FUNCTION };
 	for (; shown < most && shown < recording->frames.functions.count && rows[shown].total; shown++) {
-		struct mf_frame view = function_view(recording, &rows[shown]);
-		label_widen(&columns, &view);
+		struct mf_frame labelled = row_frame(recording, &rows[shown]);
+		label_widen(&columns, &labelled);
 	}
 	fputs("\n   own   total  function\n", stream);
 	for (size_t i = 0; i < shown; i++) {
-		struct mf_frame view = function_view(recording, &rows[i]);
+		struct mf_frame labelled = row_frame(recording, &rows[i]);
 		fprintf(stream, "%5.1f%%  %5.1f%%", split_share(&recording->split, rows[i].own),
 			split_share(&recording->split, rows[i].total));
-		label_print_frame(stream, &view, &columns);
+		label_print_frame(stream, &labelled, &columns);
 	}
 	free(rows);
 }
@@ -187,16 +187,16 @@ static void print_stack(FILE *stream, const struct recording *recording, const s
 	size_t skipped = natives < stack->depth && natives >= shown && shown > 2 ? natives - before : 0;
 	shown -= skipped > 0;
 	shown = shown < code_depth(stack) - skipped ? shown : code_depth(stack) - skipped;
-	struct mf_frame views[SHOWN_FRAMES];
+	struct mf_frame labelled[SHOWN_FRAMES];
 	struct label_columns columns = { .detail = LABEL_FUNCTION };
 	for (size_t i = 0; i < shown; i++) {
-		views[i] = frame_view(stack->frames[stack->depth - 1 - i - (i < before ? 0 : skipped)]);
-		label_widen(&columns, &views[i]);
+		labelled[i] = frame_for_labels(stack->frames[stack->depth - 1 - i - (i < before ? 0 : skipped)]);
+		label_widen(&columns, &labelled[i]);
 	}
 	for (size_t i = 0; i < shown; i++) {
 		if (i == before && skipped)
 			fprintf(stream, "  ... %zu more\n", skipped);
-		label_print_frame(stream, &views[i], &columns);
+		label_print_frame(stream, &labelled[i], &columns);
 	}
 	if (code_depth(stack) > shown + skipped)
 		fprintf(stream, "  ... %zu more\n", code_depth(stack) - shown - skipped);

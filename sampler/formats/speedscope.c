@@ -40,13 +40,13 @@ static void print_thread(FILE *stream, const struct recording *recording, const 
 	fprintf(stream, ",\"unit\":\"seconds\",\"startValue\":0,\"endValue\":%.9g,\"samples\":[",
 		(double)thread->count / recording->rate);
 	const typeof(thread->thread->timeline) *timeline = &thread->thread->timeline;
-	EACH(span, timeline) {
-		fputs(span == timeline->items ? "\n" : ",\n", stream);
-		print_stack(stream, &recording->stacks.items[span->stack->named]);
+	EACH(entry, timeline) {
+		fputs(entry == timeline->items ? "\n" : ",\n", stream);
+		print_stack(stream, &recording->stacks.items[entry->stack->named]);
 	}
 	fputs("],\n\"weights\":[", stream);
-	EACH(span, timeline)
-		fprintf(stream, "%s%.9g", span == timeline->items ? "" : ",", (double)span->ticks / recording->rate);
+	EACH(entry, timeline)
+		fprintf(stream, "%s%.9g", entry == timeline->items ? "" : ",", (double)entry->ticks / recording->rate);
 	fputs("]}", stream);
 }
 

@@ -175,20 +175,20 @@ static void review_trouble(struct recording *recording, enum trouble trouble)
 static void review_activity(struct recording *recording)
 {
 	const struct stats *stats = recording->stats;
-	double taken = (double)(stats->total.ticks - stats->total.troubles[TROUBLE_MISSED]);
+	double sampled = (double)(stats->total.ticks - stats->total.troubles[TROUBLE_MISSED]);
 	bool has_python = false;
 	EACH(subject, &recording->subjects->all)
 		has_python |= (*subject)->runtime != NULL;
-	if (!has_python && taken > 0 && (recording->python_only || recording->mode == MF_MODE_GIL))
+	if (!has_python && sampled > 0 && (recording->python_only || recording->mode == MF_MODE_GIL))
 		list_push(&recording->warnings, alloc_format("found no Python that we can read in process %d",
 							     recording->subjects->all.items[0]->pid));
-	else if (recording->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * taken)
+	else if (recording->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * sampled)
 		list_push(&recording->warnings,
 			  alloc_format("%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
 				       recording->mode == MF_MODE_CPU ?
 					       "the process was mostly blocked: no thread ran" :
 					       "the process ran little Python: no thread held the GIL",
-				       PERCENT * (1 - (double)stats->ticks_active / taken),
+				       PERCENT * (1 - (double)stats->ticks_active / sampled),
 				       recording->subjects->follows_family ?
 					       "" :
 					       ", and --subprocesses what its children do"));

@@ -35,7 +35,7 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 	bool has_nothing = !error && run->options.flags & MF_PYTHON_ONLY && !mf_process_runtime(process, 0);
 	if (!error && !has_nothing) {
 		mf_process_use_debug_cache(process, run->debug_cache);
-		error = dump_take(&dump);
+		error = dump_read(&dump);
 	}
 	if (dump.sample)
 		print(run, &dump);

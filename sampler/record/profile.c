@@ -60,7 +60,7 @@ static void extend_timeline(const struct profile_stack *stack, uint64_t ticks)
 	if (timeline->count && timeline->items[timeline->count - 1].stack == stack)
 		timeline->items[timeline->count - 1].ticks += ticks;
 	else
-		list_push(timeline, ((struct profile_span){ stack, ticks }));
+		list_push(timeline, ((struct timeline_entry){ stack, ticks }));
 }
 
 static unsigned traits_of(const struct mf_thread *thread)

@@ -24,7 +24,7 @@ struct profile_stack {
 	size_t named;		     // its place among the stacks of the latest recording
 };
 
-struct profile_span {
+struct timeline_entry {
 	const struct profile_stack *stack;
 	uint64_t ticks;
 };
@@ -33,7 +33,7 @@ struct profile_thread {
 	size_t index; // among `threads`
 	pid_t tid;
 	char *name; // the last one known, or NULL
-	LIST(struct profile_span) timeline;
+	LIST(struct timeline_entry) timeline;
 };
 
 enum profile_keeps { PROFILE_STACKS, PROFILE_THREADS, PROFILE_TIMELINES }; // each includes the one before

@@ -120,7 +120,7 @@ static void suspend(struct session *session, int signal)
 	session->delay = suspended;
 }
 
-static void take_signal(struct session *session, const struct signalfd_siginfo *signal)
+static void handle_signal(struct session *session, const struct signalfd_siginfo *signal)
 {
 	int number = (int)signal->ssi_signo;
 	if (number == SIGCONT)
@@ -145,8 +145,8 @@ static void await_events(struct session *session)
 	struct command *command = session->command;
 	unsigned events = events_wait(&session->events, command ? fmin(seconds, command_patience(command)) : seconds);
 	for (struct signalfd_siginfo signal; events & EVENT_SIGNAL && events_next_signal(&session->events, &signal);)
-		take_signal(session, &signal);
-	if (events & EVENT_INPUT_CLOSED || (events & EVENT_INPUT && !top_take_keys(session->top)))
+		handle_signal(session, &signal);
+	if (events & EVENT_INPUT_CLOSED || (events & EVENT_INPUT && !top_handle_keys(session->top)))
 		finish(session, SESSION_INTERRUPTED);
 	if (command && command_is_suspended(command))
 		suspend(session, 0);

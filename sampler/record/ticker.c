@@ -38,8 +38,8 @@ uint64_t ticker_skip_overdue(struct ticker *ticker, double time)
 
 uint64_t ticker_take(struct ticker *ticker, double time)
 {
-	uint64_t taken = 1;
+	uint64_t counted = 1;
 	for (advance(ticker, 1); ticker->next_moment < time; advance(ticker, 1))
-		taken++;
-	return taken;
+		counted++;
+	return counted;
 }

@@ -63,7 +63,7 @@ static char **list_matches(const char *word, int start, int end)
 	return matches;
 }
 
-static void take_line(char *line)
+static void accept_line(char *line)
 {
 	editor.line = line;
 	editor.is_done = true;
@@ -76,7 +76,7 @@ static char *read_edited(const char *prompt, input_completer *complete)
 	rl_readline_name = "pstack-mixed";
 	rl_attempted_completion_function = list_matches;
 	rl_persistent_signal_handlers = 1; // to restore the terminal at Ctrl-Z, and to follow its size
-	rl_callback_handler_install(prompt, take_line);
+	rl_callback_handler_install(prompt, accept_line);
 	while (!editor.is_done && !interrupted) {
 		if (wait_for_input())
 			rl_callback_read_char();

@@ -66,7 +66,7 @@ static int compare_total(const void *left, const void *right)
 	return order ? order : compare_own(left, right);
 }
 
-static char *place_of(const struct frame *frame)
+static char *location_of(const struct frame *frame)
 {
 	const struct function *function = frame->function;
 	if (!frame->line || !function->file)
@@ -75,7 +75,7 @@ static char *place_of(const struct frame *frame)
 			    frame->line);
 }
 
-static int place_column(void)
+static int location_column(void)
 {
 	return NAME_COLUMN + (int)((COLS - NAME_COLUMN) * NAME_SHARE);
 }
@@ -90,22 +90,22 @@ static void draw_row(const struct screen *screen, int line, const struct tally_r
 				      screen->rate));
 	enum category category = row->frame->function->category;
 	attr_t look = (attr_t)COLOR_PAIR(category + 1);
-	struct mf_frame view = frame_view(row->frame);
+	struct mf_frame labelled = frame_for_labels(row->frame);
 	if (category != CATEGORY_ROOT)
-		put(line, KIND_COLUMN, COLS, look, TEXT_CUT_END, alloc_copy(label_kind(&view)));
+		put(line, KIND_COLUMN, COLS, look, TEXT_CUT_END, alloc_copy(label_kind(&labelled)));
 	const char *name = row->frame->function->name;
-	put(line, NAME_COLUMN, place_column() - NAME_COLUMN - 1, look, TEXT_CUT_END,
+	put(line, NAME_COLUMN, location_column() - NAME_COLUMN - 1, look, TEXT_CUT_END,
 	    alloc_copy(row->thread_name ? row->thread_name : name));
-	put(line, place_column(), COLS, A_NORMAL, TEXT_CUT_START,
-	    row->thread_name ? alloc_copy(name) : place_of(row->frame));
+	put(line, location_column(), COLS, A_NORMAL, TEXT_CUT_START,
+	    row->thread_name ? alloc_copy(name) : location_of(row->frame));
 }
 
 static void draw_table(const struct screen *screen)
 {
-	unsigned view = (screen->by_line ? TALLY_BY_LINE : 0) | (screen->python_only ? TALLY_PYTHON_ONLY : 0);
-	const struct tally_table *table = &screen->tally.tables[screen->shows_threads ? TALLY_THREADS : view];
+	unsigned kind = (screen->by_line ? TALLY_BY_LINE : 0) | (screen->python_only ? TALLY_PYTHON_ONLY : 0);
+	const struct tally_table *table = &screen->tally.tables[screen->shows_threads ? TALLY_THREADS : kind];
 	bool by_total = screen->sorts_by_total || screen->shows_threads;
-	put(HEADING_LINE, place_column(), COLS, A_NORMAL, TEXT_CUT_END,
+	put(HEADING_LINE, location_column(), COLS, A_NORMAL, TEXT_CUT_END,
 	    alloc_copy(screen->shows_threads ? "id" : "where"));
 	put_bar(HEADING_LINE,
 		alloc_format("%6s  %6s  %9s       %s", screen->shows_threads ? "GIL" : "own", "total",

@@ -16,16 +16,16 @@ static void count_frame(struct tally *tally, struct tally_row *row, uint64_t cou
 	row->counted_for = tally->stacks_counted;
 }
 
-static void count_frames(struct tally *tally, unsigned view, const struct subject *subject,
+static void count_frames(struct tally *tally, unsigned kind, const struct subject *subject,
 			 const struct profile_stack *stack, uint64_t count)
 {
-	struct tally_table *table = &tally->tables[view];
-	table->frames.detail = view & TALLY_BY_LINE ? DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES : 0;
+	struct tally_table *table = &tally->tables[kind];
+	table->frames.detail = kind & TALLY_BY_LINE ? DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES : 0;
 	bool is_innermost = true;
 	for (size_t i = 0; i < stack->depth; i++) {
 		for (const struct mf_frame *frame = subject_frame(subject, stack->sites[i]); frame;
 		     frame = frame->inlined_into) {
-			if (view & TALLY_PYTHON_ONLY && frame->kind != MF_FRAME_PYTHON)
+			if (kind & TALLY_PYTHON_ONLY && frame->kind != MF_FRAME_PYTHON)
 				continue;
 			count_frame(tally, row_for(table, frames_add(&table->frames, frame)), count, is_innermost);
 			is_innermost = false;
@@ -56,8 +56,8 @@ void tally_update(struct tally *tally, const struct subjects *subjects)
 				continue;
 			stack->count_shown = stack->count;
 			tally->stacks_counted++;
-			for (unsigned view = 0; view < TALLY_THREADS; view++)
-				count_frames(tally, view, *subject, stack, count);
+			for (unsigned kind = 0; kind < TALLY_THREADS; kind++)
+				count_frames(tally, kind, *subject, stack, count);
 			count_thread(tally, stack, count);
 			split_add(&tally->split, *subject, stack, count);
 		}
@@ -68,9 +68,9 @@ void tally_clear(struct tally *tally)
 {
 	EACH(row, &tally->tables[TALLY_THREADS].rows)
 		free(row->thread_name);
-	for (size_t view = 0; view < TALLY_VIEWS; view++) {
-		frames_clear(&tally->tables[view].frames);
-		list_free(&tally->tables[view].rows);
+	for (size_t kind = 0; kind < TALLY_TABLES; kind++) {
+		frames_clear(&tally->tables[kind].frames);
+		list_free(&tally->tables[kind].rows);
 	}
 	*tally = (struct tally){ 0 };
 }

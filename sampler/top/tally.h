@@ -16,11 +16,11 @@ struct tally_table {
 	LIST(struct tally_row) rows; // by the index of their frames
 };
 
-enum tally_view { TALLY_BY_LINE = 1 << 0, TALLY_PYTHON_ONLY = 1 << 1, TALLY_THREADS = 1 << 2, TALLY_VIEWS };
+enum tally_table_kind { TALLY_BY_LINE = 1 << 0, TALLY_PYTHON_ONLY = 1 << 1, TALLY_THREADS = 1 << 2, TALLY_TABLES };
 
 // A zeroed one is empty.
 struct tally {
-	struct tally_table tables[TALLY_VIEWS];
+	struct tally_table tables[TALLY_TABLES];
 	struct split split;
 	uint64_t stacks_counted;
 };

@@ -99,7 +99,7 @@ static void reset(struct top *top)
 	tally_clear(&top->screen.tally);
 }
 
-static void take_key(struct top *top, int key)
+static void handle_key(struct top *top, int key)
 {
 	struct screen *screen = &top->screen;
 	screen->sorts_by_total ^= key == 's';
@@ -111,9 +111,9 @@ static void take_key(struct top *top, int key)
 		reset(top);
 }
 
-bool top_take_keys(struct top *top)
+bool top_handle_keys(struct top *top)
 {
-	for (int key; (key = getch()) != ERR; take_key(top, key))
+	for (int key; (key = getch()) != ERR; handle_key(top, key))
 		if (key == 'q')
 			return false;
 	screen_draw(&top->screen);

@@ -10,7 +10,7 @@ struct top *top_create(double rate, enum mf_mode mode);
 void top_start(struct top *top);
 void top_update(struct top *top, struct subjects *subjects, const struct stats *stats);
 // False when the user has had enough.
-bool top_take_keys(struct top *top);
+bool top_handle_keys(struct top *top);
 // Before the subjects do. A paused view keeps what it shows until it goes on.
 void top_start_over(struct top *top);
 // Before we are suspended.
