@@ -35,24 +35,24 @@ static void print_after(FILE *stream, const char *before, char *text)
 	free(text);
 }
 
-static void print_heading(FILE *stream, const struct recording *recording)
+static void print_heading(FILE *stream, const struct profile *profile)
 {
-	print_after(stream, "\"title\":", subjects_title(recording->subjects));
-	print_after(stream, ",\"summary\":", recording_summary(recording));
-	bool has_split = recording->split.has_python && !recording->python_only;
-	print_after(stream, ",\"split\":", has_split ? split_describe_code(&recording->split) : alloc_copy(""));
+	print_after(stream, "\"title\":", subjects_title(profile->subjects));
+	print_after(stream, ",\"summary\":", profile_summary(profile));
+	bool has_split = profile->split.has_python && !profile->python_only;
+	print_after(stream, ",\"split\":", has_split ? split_describe_code(&profile->split) : alloc_copy(""));
 	fprintf(stream, ",\"rate\":%g,\"python\":%d,\"root\":%d,\"guessed\":%d,\"approximate\":%d,\"warnings\":[",
-		recording->rate, CATEGORY_PYTHON, CATEGORY_ROOT, MF_FRAME_GUESSED, MF_FRAME_LINE_APPROXIMATE);
-	EACH(warning, &recording->warnings)
-		print_after(stream, warning == recording->warnings.items ? "" : ",", alloc_copy(*warning));
+		profile->rate, CATEGORY_PYTHON, CATEGORY_ROOT, MF_FRAME_GUESSED, MF_FRAME_LINE_APPROXIMATE);
+	EACH(warning, &profile->warnings)
+		print_after(stream, warning == profile->warnings.items ? "" : ",", alloc_copy(*warning));
 	fputs("],\n\"palette\":[", stream);
 	for (size_t i = 0; i < CATEGORIES; i++)
 		fprintf(stream, "%s[\"%s\",%d,%d]", i ? "," : "", palette[i].title, palette[i].hue,
 			palette[i].saturation);
 	fputs("],\n\"threads\":[", stream);
-	EACH(thread, &recording->threads) {
-		print_after(stream, thread == recording->threads.items ? "[" : ",[",
-			    recording_thread_title(recording, thread));
+	EACH(thread, &profile->threads) {
+		print_after(stream, thread == profile->threads.items ? "[" : ",[",
+			    profile_thread_title(profile, thread));
 		fprintf(stream, ",%" PRIu64 "]", thread->count);
 	}
 	fputc(']', stream);
@@ -63,7 +63,7 @@ static void print_frames(FILE *stream, const struct frames *frames)
 	fputs(",\n\"functions\":[", stream);
 	EACH(entry, &frames->functions) {
 		const struct function *function = *entry;
-		print_after(stream, function->index ? ",\n[" : "[", recording_function_title(function));
+		print_after(stream, function->index ? ",\n[" : "[", profile_function_title(function));
 		print_after(stream, ",", alloc_copy(function_origin(function)));
 		fprintf(stream, ",%d]", function->category);
 	}
@@ -76,11 +76,11 @@ static void print_frames(FILE *stream, const struct frames *frames)
 	fputc(']', stream);
 }
 
-static void print_stacks(FILE *stream, const struct recording *recording)
+static void print_stacks(FILE *stream, const struct profile *profile)
 {
 	fputs(",\n\"stacks\":[", stream);
-	const struct named_stack *previous = NULL;
-	EACH(stack, &recording->stacks) {
+	const struct profile_stack *previous = NULL;
+	EACH(stack, &profile->stacks) {
 		size_t shared = 0;
 		while (previous && shared < previous->depth && shared < stack->depth &&
 		       previous->frames[shared] == stack->frames[shared])
@@ -94,12 +94,12 @@ static void print_stacks(FILE *stream, const struct recording *recording)
 	fputc(']', stream);
 }
 
-void write_flame_page(FILE *stream, const struct recording *recording)
+void write_flame_page(FILE *stream, const struct profile *profile)
 {
 	fputs(flame_page_markup, stream);
 	fputs("<script id=\"data\" type=\"application/json\">{", stream);
-	print_heading(stream, recording);
-	print_frames(stream, &recording->frames);
-	print_stacks(stream, recording);
+	print_heading(stream, profile);
+	print_frames(stream, &profile->frames);
+	print_stacks(stream, profile);
 	fprintf(stream, "}</script>\n<script>\n%s</script>\n", flame_page_script);
 }

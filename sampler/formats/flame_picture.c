@@ -43,11 +43,11 @@ static void close_boxes(struct layout *layout, size_t kept, uint64_t end)
 }
 
 // Sorted stacks that share their first frames share those boxes.
-static struct layout lay_out(const struct recording *recording)
+static struct layout lay_out(const struct profile *profile)
 {
-	struct layout layout = { .scale = (WIDTH - 2 * MARGIN) / (double)recording->split.samples };
+	struct layout layout = { .scale = (WIDTH - 2 * MARGIN) / (double)profile->split.samples };
 	uint64_t position = 0;
-	EACH(stack, &recording->stacks) {
+	EACH(stack, &profile->stacks) {
 		size_t depth = 0;
 		while (depth < layout.open.count && depth < stack->depth &&
 		       layout.open.items[depth].frame == stack->frames[depth])
@@ -80,18 +80,18 @@ static void print_rectangle(FILE *stream, double left, double width, int top, in
 		height, category);
 }
 
-static void print_box(FILE *stream, const struct recording *recording, const struct box *box, double scale, int top)
+static void print_box(FILE *stream, const struct profile *profile, const struct box *box, double scale, int top)
 {
 	enum { PADDING = 3 };
 	double left = MARGIN + (double)box->start * scale;
 	double width = (double)box->count * scale;
-	char *title = recording_function_title(box->frame->function);
+	char *title = profile_function_title(box->frame->function);
 	fputs("<g><title>", stream);
 	text_print_markup(stream, title);
 	fputc('\n', stream);
 	text_print_markup(stream, function_origin(box->frame->function));
 	fprintf(stream, "\n%" PRIu64 " samples, %.2f%%</title>", box->count,
-		PERCENT * (double)box->count / (double)recording->split.samples);
+		PERCENT * (double)box->count / (double)profile->split.samples);
 	top += (int)box->depth * ROW;
 	print_rectangle(stream, left, width, top, ROW, frame_category(box->frame));
 	print_text(stream, left + PADDING, width - PADDING, top, title);
@@ -117,11 +117,11 @@ static void print_legend(FILE *stream, int top)
 	}
 }
 
-void write_flame_picture(FILE *stream, const struct recording *recording)
+void write_flame_picture(FILE *stream, const struct profile *profile)
 {
 	enum { HEADING_ROWS = 3 };
-	struct layout layout = lay_out(recording);
-	size_t height = (HEADING_ROWS + recording->warnings.count + layout.depth) * ROW + (size_t)MARGIN * 3;
+	struct layout layout = lay_out(profile);
+	size_t height = (HEADING_ROWS + profile->warnings.count + layout.depth) * ROW + (size_t)MARGIN * 3;
 	fprintf(stream,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\">\n"
 		"<style>text{font:12px monospace;fill:#111;white-space:pre}g rect{stroke:#fff;stroke-width:.5}",
@@ -130,13 +130,13 @@ void write_flame_picture(FILE *stream, const struct recording *recording)
 		fprintf(stream, ".c%d{fill:hsl(%d,%d%%,%d%%)}", category, palette[category].hue,
 			palette[category].saturation, LIGHTNESS);
 	fputs("</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", stream);
-	int top = print_line(stream, MARGIN, subjects_title(recording->subjects));
-	top = print_line(stream, top, recording_summary(recording));
-	EACH(warning, &recording->warnings)
+	int top = print_line(stream, MARGIN, subjects_title(profile->subjects));
+	top = print_line(stream, top, profile_summary(profile));
+	EACH(warning, &profile->warnings)
 		top = print_line(stream, top, alloc_format("Warning: %s", *warning));
 	print_legend(stream, top);
 	EACH(box, &layout.done)
-		print_box(stream, recording, box, layout.scale, top + ROW + MARGIN);
+		print_box(stream, profile, box, layout.scale, top + ROW + MARGIN);
 	fputs("</svg>\n", stream);
 	list_free(&layout.done);
 }

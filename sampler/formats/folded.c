@@ -25,7 +25,7 @@ static char *spell(const struct frame *frame)
 	size_t size;
 	FILE *stream = alloc_need(open_memstream(&text, &size));
 	struct mf_frame labelled = frame_for_labels(frame);
-	char *title = recording_function_title(frame->function);
+	char *title = profile_function_title(frame->function);
 	print_part(stream, title);
 	free(title);
 	if (labelled.kind == MF_FRAME_PYTHON) {
@@ -40,19 +40,19 @@ static char *spell(const struct frame *frame)
 	return text;
 }
 
-void write_folded(FILE *stream, const struct recording *recording)
+void write_folded(FILE *stream, const struct profile *profile)
 {
-	char **texts = alloc_zeroed(recording->frames.all.count, sizeof(void *));
-	EACH(frame, &recording->frames.all)
+	char **texts = alloc_zeroed(profile->frames.all.count, sizeof(void *));
+	EACH(frame, &profile->frames.all)
 		texts[(*frame)->index] = spell(*frame);
-	EACH(stack, &recording->stacks) {
+	EACH(stack, &profile->stacks) {
 		for (size_t depth = 0; depth < stack->depth; depth++) {
 			fputs_unlocked(texts[stack->frames[depth]->index], stream);
 			fputc_unlocked(depth + 1 < stack->depth ? ';' : ' ', stream);
 		}
 		fprintf(stream, "%" PRIu64 "\n", stack->count);
 	}
-	for (size_t i = 0; i < recording->frames.all.count; i++)
+	for (size_t i = 0; i < profile->frames.all.count; i++)
 		free(texts[i]);
 	free(texts);
 }

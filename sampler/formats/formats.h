@@ -1,12 +1,12 @@
 // formats.h: the ways to write a profile. Adding one is a file with its writer, and an entry in formats.c.
 #pragma once
 
-#include "formats/recording.h"
+#include "profile/profile.h"
 
 struct format {
 	const char *name;
 	const char *const *suffixes; // of the file names that pick it; ends in NULL
-	void (*write)(FILE *stream, const struct recording *recording);
+	void (*write)(FILE *stream, const struct profile *profile);
 	enum profile_keeps needs;
 	unsigned detail; // enum frame_detail
 	bool is_binary;
@@ -17,9 +17,9 @@ const struct format *format_by_name(const char *name);
 // The one that the file's name picks, among those named as `asked` is. Either may be NULL.
 const struct format *format_for_path(const struct format *asked, const char *path);
 
-void write_report(FILE *stream, const struct recording *recording);
-void write_folded(FILE *stream, const struct recording *recording);
-void write_flame_page(FILE *stream, const struct recording *recording);
-void write_flame_picture(FILE *stream, const struct recording *recording);
-void write_speedscope(FILE *stream, const struct recording *recording);
-void write_pprof(FILE *stream, const struct recording *recording);
+void write_report(FILE *stream, const struct profile *profile);
+void write_folded(FILE *stream, const struct profile *profile);
+void write_flame_page(FILE *stream, const struct profile *profile);
+void write_flame_picture(FILE *stream, const struct profile *profile);
+void write_speedscope(FILE *stream, const struct profile *profile);
+void write_pprof(FILE *stream, const struct profile *profile);

@@ -1,7 +1,7 @@
 // palette.h: how the flame graphs show each category of frame.
 #pragma once
 
-#include "formats/frames.h"
+#include "profile/frames.h"
 
 struct swatch {
 	const char *title;

@@ -40,8 +40,8 @@ struct mapping {
 };
 
 struct writer {
-	const struct recording *recording;
-	struct message profile, strings;
+	const struct profile *profile;
+	struct message body, strings;
 	void *string_tree;
 	uint64_t string_count;
 	LIST(struct mapping) mappings;
@@ -88,26 +88,25 @@ static void add_value_type(struct writer *writer, unsigned field, const char *ty
 	struct message message = { 0 };
 	message_add_number(&message, VALUE_TYPE, add_string(writer, type));
 	message_add_number(&message, VALUE_UNIT, add_string(writer, unit));
-	message_add_message(&writer->profile, field, &message);
+	message_add_message(&writer->body, field, &message);
 }
 
 static void add_heading(struct writer *writer)
 {
-	const struct recording *recording = writer->recording;
-	const char *type = recording->mode == MF_MODE_CPU ? "cpu" : "wall";
+	const struct profile *profile = writer->profile;
+	const char *type = profile->mode == MF_MODE_CPU ? "cpu" : "wall";
 	add_value_type(writer, PROFILE_SAMPLE_TYPE, "samples", "count");
 	add_value_type(writer, PROFILE_SAMPLE_TYPE, type, "nanoseconds");
 	add_value_type(writer, PROFILE_PERIOD_TYPE, type, "nanoseconds");
-	struct message *profile = &writer->profile;
-	message_add_number(profile, PROFILE_PERIOD, writer->period_ns);
-	message_add_number(profile, PROFILE_TIME,
-			   (uint64_t)recording->date.tv_sec * (uint64_t)NS_PER_SECOND +
-				   (uint64_t)recording->date.tv_nsec);
-	message_add_number(profile, PROFILE_DURATION, (uint64_t)(recording->stats->seconds * NS_PER_SECOND));
-	message_add_number(profile, PROFILE_COMMENT, add_and_free_string(writer, subjects_title(recording->subjects)));
-	message_add_number(profile, PROFILE_COMMENT, add_and_free_string(writer, recording_summary(recording)));
-	EACH(warning, &recording->warnings)
-		message_add_number(profile, PROFILE_COMMENT,
+	struct message *body = &writer->body;
+	message_add_number(body, PROFILE_PERIOD, writer->period_ns);
+	message_add_number(body, PROFILE_TIME,
+			   (uint64_t)profile->date.tv_sec * (uint64_t)NS_PER_SECOND + (uint64_t)profile->date.tv_nsec);
+	message_add_number(body, PROFILE_DURATION, (uint64_t)(profile->stats->seconds * NS_PER_SECOND));
+	message_add_number(body, PROFILE_COMMENT, add_and_free_string(writer, subjects_title(profile->subjects)));
+	message_add_number(body, PROFILE_COMMENT, add_and_free_string(writer, profile_summary(profile)));
+	EACH(warning, &profile->warnings)
+		message_add_number(body, PROFILE_COMMENT,
 				   add_and_free_string(writer, alloc_format("Warning: %s", *warning)));
 }
 
@@ -125,7 +124,7 @@ static uint64_t add_mapping(struct writer *writer, const char *path, const char 
 	message_add_number(&message, MAPPING_FILE, mapping.file);
 	message_add_number(&message, MAPPING_BUILD_ID, mapping.build_id);
 	message_add_number(&message, MAPPING_HAS_FUNCTIONS, true); // or pprof would look for symbols itself
-	message_add_message(&writer->profile, PROFILE_MAPPING, &message);
+	message_add_message(&writer->body, PROFILE_MAPPING, &message);
 	return writer->mappings.count;
 }
 
@@ -134,9 +133,9 @@ static void add_function(struct writer *writer, const struct function *function)
 {
 	struct message message = { 0 };
 	message_add_number(&message, FUNCTION_ID, function->index + 1);
-	message_add_number(&message, FUNCTION_NAME, add_and_free_string(writer, recording_function_title(function)));
+	message_add_number(&message, FUNCTION_NAME, add_and_free_string(writer, profile_function_title(function)));
 	message_add_number(&message, FUNCTION_FILE, add_string(writer, function->file));
-	message_add_message(&writer->profile, PROFILE_FUNCTION, &message);
+	message_add_message(&writer->body, PROFILE_FUNCTION, &message);
 }
 
 static void add_location(struct writer *writer, const struct frame *frame)
@@ -151,7 +150,7 @@ static void add_location(struct writer *writer, const struct frame *frame)
 		message_add_number(&location, LOCATION_MAPPING,
 				   add_mapping(writer, function->module_path, function->build_id));
 	message_add_message(&location, LOCATION_LINE, &line);
-	message_add_message(&writer->profile, PROFILE_LOCATION, &location);
+	message_add_message(&writer->body, PROFILE_LOCATION, &location);
 }
 
 // Ids are text: stores index text labels, and ignore numbers.
@@ -163,7 +162,7 @@ static void add_label(struct writer *writer, struct message *labels, const char 
 	message_add_message(labels, SAMPLE_LABEL, &label);
 }
 
-static void add_sample(struct writer *writer, const struct named_stack *stack)
+static void add_sample(struct writer *writer, const struct profile_stack *stack)
 {
 	struct message sample = { 0 };
 	struct message list = { 0 };
@@ -173,12 +172,12 @@ static void add_sample(struct writer *writer, const struct named_stack *stack)
 	message_add_item(&list, stack->count);
 	message_add_item(&list, stack->count * writer->period_ns);
 	message_add_message(&sample, SAMPLE_VALUES, &list);
-	const struct named_thread *thread = &writer->recording->threads.items[stack->thread];
+	const struct profile_thread *thread = &writer->profile->threads.items[stack->thread];
 	add_label(writer, &sample, "pid", add_and_free_string(writer, alloc_format("%d", thread->subject->pid)));
 	add_label(writer, &sample, "tid", add_and_free_string(writer, alloc_format("%d", thread->thread->tid)));
 	if (thread->thread->name && *thread->thread->name)
 		add_label(writer, &sample, "thread", add_string(writer, thread->thread->name));
-	message_add_message(&writer->profile, PROFILE_SAMPLE, &sample);
+	message_add_message(&writer->body, PROFILE_SAMPLE, &sample);
 }
 
 static void compress_part(FILE *stream, z_stream *zip, struct message *part, int flush)
@@ -202,23 +201,23 @@ static void write_gzipped(FILE *stream, struct writer *writer)
 	if (deflateInit2(&zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MAX_MEM_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		alloc_give_up();
-	compress_part(stream, &zip, &writer->profile, Z_NO_FLUSH);
+	compress_part(stream, &zip, &writer->body, Z_NO_FLUSH);
 	compress_part(stream, &zip, &writer->strings, Z_FINISH);
 	deflateEnd(&zip);
 }
 
-void write_pprof(FILE *stream, const struct recording *recording)
+void write_pprof(FILE *stream, const struct profile *profile)
 {
-	struct writer writer = { recording, .period_ns = (uint64_t)llround(NS_PER_SECOND / recording->rate) };
+	struct writer writer = { profile, .period_ns = (uint64_t)llround(NS_PER_SECOND / profile->rate) };
 	add_string(&writer, ""); // must be the first
 	add_heading(&writer);
-	const struct subject *first = recording->subjects->all.items[0];
+	const struct subject *first = profile->subjects->all.items[0];
 	add_mapping(&writer, first->program_path, first->program_build_id); // the first stands for the program
-	EACH(function, &recording->frames.functions)
+	EACH(function, &profile->frames.functions)
 		add_function(&writer, *function);
-	EACH(frame, &recording->frames.all)
+	EACH(frame, &profile->frames.all)
 		add_location(&writer, *frame);
-	EACH(stack, &recording->stacks)
+	EACH(stack, &profile->stacks)
 		add_sample(&writer, stack);
 	write_gzipped(stream, &writer);
 	tdestroy(writer.string_tree, free_string);

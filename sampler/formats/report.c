@@ -14,7 +14,7 @@ struct row {
 	size_t index; // of its function or thread
 	uint64_t own, total;
 	uint64_t beneath; // for a Python function: in native code that it called, with no Python frame between
-	const struct named_stack *counted_for; // a recursion counts once
+	const struct profile_stack *counted_for; // a recursion counts once
 };
 
 static int compare_heat(const void *left, const void *right)
@@ -36,7 +36,7 @@ static int compare_interest(const void *left, const void *right)
 }
 
 // How many frames are younger than its innermost Python frame; its depth if it has none.
-static size_t native_depth(const struct named_stack *stack)
+static size_t native_depth(const struct profile_stack *stack)
 {
 	size_t depth = 0;
 	while (depth < stack->depth && stack->frames[stack->depth - 1 - depth]->function->category != CATEGORY_PYTHON)
@@ -49,10 +49,10 @@ static bool is_code(const struct frame *frame)
 	return frame->function->category != CATEGORY_ROOT;
 }
 
-static struct row *rank_functions(const struct recording *recording, size_t most)
+static struct row *rank_functions(const struct profile *profile, size_t most)
 {
-	struct row *rows = alloc_zeroed(recording->frames.functions.count, sizeof *rows);
-	EACH(stack, &recording->stacks) {
+	struct row *rows = alloc_zeroed(profile->frames.functions.count, sizeof *rows);
+	EACH(stack, &profile->stacks) {
 		for (size_t depth = 0; depth < stack->depth; depth++) {
 			bool is_innermost = depth + 1 == stack->depth;
 			if (!is_code(stack->frames[depth]) && !is_innermost)
@@ -67,39 +67,39 @@ static struct row *rank_functions(const struct recording *recording, size_t most
 		if (natives && natives < stack->depth)
 			rows[stack->frames[stack->depth - 1 - natives]->function->index].beneath += stack->count;
 	}
-	size_t count = recording->frames.functions.count;
+	size_t count = profile->frames.functions.count;
 	qsort(rows, count, sizeof *rows, compare_interest);
 	qsort(rows, most < count ? most : count, sizeof *rows, compare_heat);
 	return rows;
 }
 
-static struct mf_frame row_frame(const struct recording *recording, const struct row *row)
+static struct mf_frame row_frame(const struct profile *profile, const struct row *row)
 {
-	return frame_for_labels(&(struct frame){ .function = recording->frames.functions.items[row->index] });
+	return frame_for_labels(&(struct frame){ .function = profile->frames.functions.items[row->index] });
 }
 
-static void print_functions(FILE *stream, const struct recording *recording, size_t most)
+static void print_functions(FILE *stream, const struct profile *profile, size_t most)
 {
-	struct row *rows = rank_functions(recording, most);
+	struct row *rows = rank_functions(profile, most);
 	size_t shown = 0;
 	struct label_columns columns = { .detail = LABEL_FUNCTION };
-	for (; shown < most && shown < recording->frames.functions.count && rows[shown].total; shown++) {
-		struct mf_frame labelled = row_frame(recording, &rows[shown]);
+	for (; shown < most && shown < profile->frames.functions.count && rows[shown].total; shown++) {
+		struct mf_frame labelled = row_frame(profile, &rows[shown]);
 		label_widen(&columns, &labelled);
 	}
 	fputs("\n   own   total  function\n", stream);
 	for (size_t i = 0; i < shown; i++) {
-		struct mf_frame labelled = row_frame(recording, &rows[i]);
-		fprintf(stream, "%5.1f%%  %5.1f%%", split_share(&recording->split, rows[i].own),
-			split_share(&recording->split, rows[i].total));
+		struct mf_frame labelled = row_frame(profile, &rows[i]);
+		fprintf(stream, "%5.1f%%  %5.1f%%", split_share(&profile->split, rows[i].own),
+			split_share(&profile->split, rows[i].total));
 		label_print_frame(stream, &labelled, &columns);
 	}
 	free(rows);
 }
 
-static void print_thread(FILE *stream, const struct recording *recording, const struct named_thread *thread)
+static void print_thread(FILE *stream, const struct profile *profile, const struct profile_thread *thread)
 {
-	if (recording->subjects->follows_family)
+	if (profile->subjects->follows_family)
 		fprintf(stream, "process %d%s", thread->subject->pid, thread->thread ? ", " : ": ");
 	if (thread->thread) {
 		fprintf(stream, "thread %d \"", thread->thread->tid);
@@ -112,24 +112,24 @@ static void print_thread(FILE *stream, const struct recording *recording, const 
 	free(command);
 }
 
-static bool has_roots(const struct recording *recording)
+static bool has_roots(const struct profile *profile)
 {
-	return recording->has_thread_roots || recording->subjects->follows_family;
+	return profile->has_thread_roots || profile->subjects->follows_family;
 }
 
 // These give the number of lines.
 
-static size_t print_threads(FILE *stream, const struct recording *recording)
+static size_t print_threads(FILE *stream, const struct profile *profile)
 {
-	size_t count = recording->threads.count;
+	size_t count = profile->threads.count;
 	struct row *rows = alloc_zeroed(count, sizeof *rows);
 	for (size_t i = 0; i < count; i++)
-		rows[i] = (struct row){ i, .own = recording->threads.items[i].count };
+		rows[i] = (struct row){ i, .own = profile->threads.items[i].count };
 	qsort(rows, count, sizeof *rows, compare_heat);
 	size_t shown = count < SHOWN_THREADS ? count : SHOWN_THREADS;
 	for (size_t i = 0; i < shown; i++) {
-		fprintf(stream, "\n%5.1f%%  ", split_share(&recording->split, rows[i].own));
-		print_thread(stream, recording, &recording->threads.items[rows[i].index]);
+		fprintf(stream, "\n%5.1f%%  ", split_share(&profile->split, rows[i].own));
+		print_thread(stream, profile, &profile->threads.items[rows[i].index]);
 	}
 	if (count > shown)
 		fprintf(stream, "  (and %zu more)", count - shown);
@@ -151,21 +151,21 @@ static size_t print_line(FILE *stream, const char *start, char *text)
 	return lines;
 }
 
-static size_t print_heading(FILE *stream, const struct recording *recording)
+static size_t print_heading(FILE *stream, const struct profile *profile)
 {
-	char *title = subjects_title(recording->subjects);
+	char *title = subjects_title(profile->subjects);
 	size_t lines = print_line(stream, "", text_fit(title, MAX_TITLE_WIDTH, TEXT_CUT_END));
 	free(title);
-	lines += print_line(stream, "", recording_summary(recording));
-	if (recording->stacks.count && recording->split.has_python && !recording->python_only)
-		lines += print_line(stream, "", split_describe_code(&recording->split));
-	lines += print_line(stream, "", split_describe_interpreter(&recording->split));
-	EACH(warning, &recording->warnings)
+	lines += print_line(stream, "", profile_summary(profile));
+	if (profile->stacks.count && profile->split.has_python && !profile->python_only)
+		lines += print_line(stream, "", split_describe_code(&profile->split));
+	lines += print_line(stream, "", split_describe_interpreter(&profile->split));
+	EACH(warning, &profile->warnings)
 		lines += print_line(stream, "Warning: ", alloc_copy(*warning));
 	return lines;
 }
 
-static size_t code_depth(const struct named_stack *stack)
+static size_t code_depth(const struct profile_stack *stack)
 {
 	size_t depth = 0;
 	while (depth < stack->depth && is_code(stack->frames[stack->depth - 1 - depth]))
@@ -173,12 +173,12 @@ static size_t code_depth(const struct named_stack *stack)
 	return depth;
 }
 
-static void print_stack(FILE *stream, const struct recording *recording, const struct named_stack *stack, size_t shown)
+static void print_stack(FILE *stream, const struct profile *profile, const struct profile_stack *stack, size_t shown)
 {
-	fprintf(stream, "\n%.1f%% of samples", split_share(&recording->split, stack->count));
-	if (has_roots(recording)) {
+	fprintf(stream, "\n%.1f%% of samples", split_share(&profile->split, stack->count));
+	if (has_roots(profile)) {
 		fputs(", in ", stream);
-		print_thread(stream, recording, &recording->threads.items[stack->thread]);
+		print_thread(stream, profile, &profile->threads.items[stack->thread]);
 	}
 	fputs(shown ? ":\n" : ": " EMPTY_STACK_LABEL "\n", stream);
 	// Native frames make way for the Python frames that led to them.
@@ -202,24 +202,24 @@ static void print_stack(FILE *stream, const struct recording *recording, const s
 		fprintf(stream, "  ... %zu more\n", code_depth(stack) - shown - skipped);
 }
 
-void write_report(FILE *stream, const struct recording *recording)
+void write_report(FILE *stream, const struct profile *profile)
 {
 	enum { LINES_ABOVE_A_TABLE = 2 };
-	size_t lines = print_heading(stream, recording);
-	const struct named_stack *hottest = NULL;
-	EACH(stack, &recording->stacks)
+	size_t lines = print_heading(stream, profile);
+	const struct profile_stack *hottest = NULL;
+	EACH(stack, &profile->stacks)
 		if (!hottest || stack->count > hottest->count)
 			hottest = stack;
 	if (!hottest)
 		return;
-	if (has_roots(recording))
-		lines += print_threads(stream, recording);
+	if (has_roots(profile))
+		lines += print_threads(stream, profile);
 	lines += LINES_ABOVE_A_TABLE + MIN_FUNCTIONS + LINES_ABOVE_A_TABLE;
 	size_t depth = code_depth(hottest);
 	size_t frames = depth < SHOWN_FRAMES ? depth : SHOWN_FRAMES;
 	while (frames > 1 && lines + frames + (frames < depth) > SCREEN_LINES)
 		frames--;
 	lines += frames + (frames < depth);
-	print_functions(stream, recording, MIN_FUNCTIONS + (lines < SCREEN_LINES ? SCREEN_LINES - lines : 0));
-	print_stack(stream, recording, hottest, frames);
+	print_functions(stream, profile, MIN_FUNCTIONS + (lines < SCREEN_LINES ? SCREEN_LINES - lines : 0));
+	print_stack(stream, profile, hottest, frames);
 }

@@ -10,13 +10,13 @@ static void print_member(FILE *stream, const char *key, char *text)
 	free(text);
 }
 
-static void print_frames(FILE *stream, const struct recording *recording)
+static void print_frames(FILE *stream, const struct profile *profile)
 {
 	fputs("\"shared\":{\"frames\":[", stream);
-	EACH(entry, &recording->frames.functions) {
+	EACH(entry, &profile->frames.functions) {
 		const struct function *function = *entry;
 		fputs(function->index ? ",\n{" : "\n{", stream);
-		print_member(stream, "name", recording_function_title(function));
+		print_member(stream, "name", profile_function_title(function));
 		if (*function_origin(function)) {
 			fputc(',', stream);
 			print_member(stream, "file", alloc_copy(function_origin(function)));
@@ -26,44 +26,44 @@ static void print_frames(FILE *stream, const struct recording *recording)
 	fputs("]}", stream);
 }
 
-static void print_stack(FILE *stream, const struct named_stack *stack)
+static void print_stack(FILE *stream, const struct profile_stack *stack)
 {
 	for (size_t depth = 0; depth < stack->depth; depth++)
 		fprintf(stream, "%c%zu", depth ? ',' : '[', stack->frames[depth]->function->index);
 	fputc(']', stream);
 }
 
-static void print_thread(FILE *stream, const struct recording *recording, const struct named_thread *thread)
+static void print_thread(FILE *stream, const struct profile *profile, const struct profile_thread *thread)
 {
 	fputs("{\"type\":\"sampled\",", stream);
-	print_member(stream, "name", recording_thread_title(recording, thread));
+	print_member(stream, "name", profile_thread_title(profile, thread));
 	fprintf(stream, ",\"unit\":\"seconds\",\"startValue\":0,\"endValue\":%.9g,\"samples\":[",
-		(double)thread->count / recording->rate);
+		(double)thread->count / profile->rate);
 	const typeof(thread->thread->timeline) *timeline = &thread->thread->timeline;
 	EACH(entry, timeline) {
 		fputs(entry == timeline->items ? "\n" : ",\n", stream);
-		print_stack(stream, &recording->stacks.items[entry->stack->named]);
+		print_stack(stream, &profile->stacks.items[entry->stack->named]);
 	}
 	fputs("],\n\"weights\":[", stream);
 	EACH(entry, timeline)
-		fprintf(stream, "%s%.9g", entry == timeline->items ? "" : ",", (double)entry->ticks / recording->rate);
+		fprintf(stream, "%s%.9g", entry == timeline->items ? "" : ",", (double)entry->ticks / profile->rate);
 	fputs("]}", stream);
 }
 
-void write_speedscope(FILE *stream, const struct recording *recording)
+void write_speedscope(FILE *stream, const struct profile *profile)
 {
 	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",", stream);
 	print_member(stream, "exporter", alloc_format("mixedframes@%s", mf_version()));
 	fputc(',', stream);
-	print_member(stream, "name", subjects_title(recording->subjects));
+	print_member(stream, "name", subjects_title(profile->subjects));
 	fputc(',', stream);
-	print_frames(stream, recording);
+	print_frames(stream, profile);
 	fputs(",\n\"profiles\":[", stream);
 	size_t busiest = 0;
-	for (size_t i = 0; i < recording->threads.count; i++) {
+	for (size_t i = 0; i < profile->threads.count; i++) {
 		fputs(i ? ",\n" : "\n", stream);
-		print_thread(stream, recording, &recording->threads.items[i]);
-		if (recording->threads.items[i].count > recording->threads.items[busiest].count)
+		print_thread(stream, profile, &profile->threads.items[i]);
+		if (profile->threads.items[i].count > profile->threads.items[busiest].count)
 			busiest = i;
 	}
 	fprintf(stream, "],\n\"activeProfileIndex\":%zu}\n", busiest);

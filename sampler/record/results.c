@@ -1,6 +1,6 @@
 #include "record/results.h"
 
-#include "formats/trust.h"
+#include "profile/trust.h"
 #include "record/rotation.h"
 
 #include <unistd.h>
@@ -25,11 +25,11 @@ bool results_check(struct results *results, const struct options *options)
 	return !options->stats_path || output_check(&results->stats, options->stats_path);
 }
 
-static struct recording describe(struct session *session, const struct stats *stats)
+static struct profile describe(struct session *session, const struct stats *stats)
 {
 	const struct options *options = &session->options;
 	subjects_settle(&session->subjects);
-	return (struct recording){
+	return (struct profile){
 		.subjects = &session->subjects,
 		.stats = stats,
 		.date = session->interval_date,
@@ -42,30 +42,30 @@ static struct recording describe(struct session *session, const struct stats *st
 	};
 }
 
-static struct recording name_interval(struct session *session)
+static struct profile name_interval(struct session *session)
 {
-	struct recording recording = describe(session, &session->interval);
-	recording_name_stacks(&recording);
-	trust_review(&recording);
-	return recording;
+	struct profile profile = describe(session, &session->interval);
+	profile_name_stacks(&profile);
+	trust_review(&profile);
+	return profile;
 }
 
-static bool write_profile(struct output *output, const struct format *format, const struct recording *recording)
+static bool write_profile(struct output *output, const struct format *format, const struct profile *profile)
 {
 	FILE *stream = output_start(output);
 	if (stream)
-		format->write(stream, recording);
+		format->write(stream, profile);
 	return stream && output_finish(output);
 }
 
 bool results_write_interval(struct session *session)
 {
-	struct recording recording = name_interval(session);
+	struct profile profile = name_interval(session);
 	struct output output;
 	char *path = rotation_path(session->options.output_path, session->interval_date.tv_sec);
-	bool written = output_check(&output, path) && write_profile(&output, session->options.format, &recording);
+	bool written = output_check(&output, path) && write_profile(&output, session->options.format, &profile);
 	free(path);
-	recording_free(&recording);
+	profile_free(&profile);
 	subjects_report_notices(&session->subjects);
 	return written;
 }
@@ -84,19 +84,19 @@ bool results_write_last(struct results *results, struct session *session,
 	const struct options *options = &session->options;
 	bool rotates = options->rotation > 0;
 	bool written = !rotates || !session->interval.total.ticks || results_write_interval(session);
-	struct recording recording = rotates ? describe(session, &session->run) : name_interval(session);
+	struct profile profile = rotates ? describe(session, &session->run) : name_interval(session);
 	if (rotates)
-		trust_review(&recording);
+		trust_review(&profile);
 	before_writing(session);
 	if (options->stats_path)
 		written &= write_stats(&results->stats, &session->run);
 	bool warnings_are_on_screen =
 		!rotates && options->format->write == write_report && output_shares_stderr(&results->profile);
 	if (!rotates)
-		written &= write_profile(&results->profile, options->format, &recording);
+		written &= write_profile(&results->profile, options->format, &profile);
 	subjects_report_notices(&session->subjects);
-	for (size_t i = 0; !warnings_are_on_screen && i < recording.warnings.count; i++)
-		cli_say("%s", recording.warnings.items[i]);
-	recording_free(&recording);
+	for (size_t i = 0; !warnings_are_on_screen && i < profile.warnings.count; i++)
+		cli_say("%s", profile.warnings.items[i]);
+	profile_free(&profile);
 	return written;
 }

@@ -31,7 +31,7 @@ static void count_missed(struct session *session, double time, uint64_t missed)
 			 reason);
 	if (reason == slow_sample)
 		EACH(subject, &session->subjects.living)
-			profile_blame_last_sample(&(*subject)->profile, missed);
+			counter_blame_last_sample(&(*subject)->counter, missed);
 }
 
 static void count_samples(struct session *session, double time, uint64_t ticks)
@@ -39,7 +39,7 @@ static void count_samples(struct session *session, double time, uint64_t ticks)
 	bool is_active = false;
 	EACH(entry, &session->subjects.living) {
 		struct subject *subject = *entry;
-		profile_add(&subject->profile, subject->process, subject->sample, ticks);
+		counter_add(&subject->counter, subject->process, subject->sample, ticks);
 		stats_add_sample(&session->run, time, subject->sample, ticks);
 		stats_add_sample(&session->interval, time - session->interval_start, subject->sample, ticks);
 		is_active |= subject->sample->thread_count ||

@@ -5,7 +5,7 @@
 struct subject *subject_create(pid_t pid, struct mf_process *process, enum profile_keeps keeps)
 {
 	struct subject *subject = alloc_zeroed(1, sizeof *subject);
-	*subject = (struct subject){ .pid = pid, .process = process, .profile.keeps = keeps, .has_ended = !process };
+	*subject = (struct subject){ .pid = pid, .process = process, .counter.keeps = keeps, .has_ended = !process };
 	if (process) {
 		subject_note_runtime(subject);
 		subject_note_command(subject);
@@ -90,8 +90,8 @@ static void free_frames(struct mf_frame *frames)
 
 void subject_retire(struct subject *subject)
 {
-	subject->kept_frames = alloc_zeroed(subject->profile.site_count, sizeof(void *));
-	EACH(stack, &subject->profile.stacks) {
+	subject->kept_frames = alloc_zeroed(subject->counter.site_count, sizeof(void *));
+	EACH(stack, &subject->counter.stacks) {
 		for (size_t i = 0; i < (*stack)->depth; i++) {
 			mf_site site = (*stack)->sites[i];
 			if (!subject->kept_frames[site])
@@ -105,10 +105,10 @@ void subject_retire(struct subject *subject)
 
 void subject_destroy(struct subject *subject)
 {
-	for (size_t site = 0; subject->kept_frames && site < subject->profile.site_count; site++)
+	for (size_t site = 0; subject->kept_frames && site < subject->counter.site_count; site++)
 		free_frames(subject->kept_frames[site]);
 	free(subject->kept_frames);
-	profile_clear(&subject->profile);
+	counter_clear(&subject->counter);
 	mf_process_close(subject->process);
 	free(subject->command);
 	free(subject->program_path);

@@ -1,12 +1,12 @@
 // subject.h: one process of a recording. Its frames keep their names after its handle is closed.
 #pragma once
 
-#include "record/profile.h"
+#include "record/counter.h"
 
 struct subject {
 	pid_t pid;
 	struct mf_process *process; // NULL once retired
-	struct profile profile;
+	struct counter counter;
 	const struct mf_sample *sample; // of the tick under way
 	bool has_ended;
 

@@ -87,7 +87,7 @@ static void let_go(struct subjects *subjects, struct subject *subject, struct mf
 	if (is_first)
 		return;
 	report_notices(subjects, subject);
-	if (subject->profile.stacks.count)
+	if (subject->counter.stacks.count)
 		retirer_add(&subjects->retirer, subject);
 	else
 		drop(subjects, subject);
@@ -153,9 +153,9 @@ void subjects_start_over(struct subjects *subjects)
 			subject_destroy(subject);
 			continue;
 		}
-		if (!subject->has_ended && subject->profile.site_count > MAX_SITES_KEPT)
+		if (!subject->has_ended && subject->counter.site_count > MAX_SITES_KEPT)
 			reopen(subject);
-		profile_clear(&subject->profile);
+		counter_clear(&subject->counter);
 		subjects->all.items[kept++] = subject;
 	}
 	subjects->all.count = kept;

@@ -1,6 +1,6 @@
 #include "top/tally.h"
 
-#include "formats/recording.h"
+#include "profile/profile.h"
 
 static struct tally_row *row_for(struct tally_table *table, const struct frame *frame)
 {
@@ -17,7 +17,7 @@ static void count_frame(struct tally *tally, struct tally_row *row, uint64_t cou
 }
 
 static void count_frames(struct tally *tally, unsigned kind, const struct subject *subject,
-			 const struct profile_stack *stack, uint64_t count)
+			 const struct counted_stack *stack, uint64_t count)
 {
 	struct tally_table *table = &tally->tables[kind];
 	table->frames.detail = kind & TALLY_BY_LINE ? DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES : 0;
@@ -35,13 +35,13 @@ static void count_frames(struct tally *tally, unsigned kind, const struct subjec
 		count_frame(tally, row_for(table, frames_add_root(&table->frames, EMPTY_STACK_LABEL)), count, true);
 }
 
-static void count_thread(struct tally *tally, const struct profile_stack *stack, uint64_t count)
+static void count_thread(struct tally *tally, const struct counted_stack *stack, uint64_t count)
 {
 	struct tally_table *table = &tally->tables[TALLY_THREADS];
 	char *id = alloc_format("%d", stack->thread->tid);
 	struct tally_row *row = row_for(table, frames_add_root(&table->frames, id));
 	free(id);
-	count_frame(tally, row, count, stack->traits & PROFILE_HOLDS_GIL);
+	count_frame(tally, row, count, stack->traits & TRAIT_HOLDS_GIL);
 	free(row->thread_name);
 	row->thread_name = alloc_copy(stack->thread->name ? stack->thread->name : "");
 }
@@ -49,8 +49,8 @@ static void count_thread(struct tally *tally, const struct profile_stack *stack,
 void tally_update(struct tally *tally, const struct subjects *subjects)
 {
 	EACH(subject, &subjects->all) {
-		EACH(entry, &(*subject)->profile.stacks) {
-			struct profile_stack *stack = *entry;
+		EACH(entry, &(*subject)->counter.stacks) {
+			struct counted_stack *stack = *entry;
 			uint64_t count = stack->count - stack->count_shown;
 			if (!count)
 				continue;

@@ -1,7 +1,7 @@
 // tally.h: what the live view shows, brought up to date from the samples since it last looked.
 #pragma once
 
-#include "formats/split.h"
+#include "profile/split.h"
 #include "record/subjects.h"
 
 struct tally_row {

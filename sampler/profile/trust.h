@@ -1,7 +1,7 @@
 // trust.h: tells when a profile would mislead, and what to try instead.
 #pragma once
 
-#include "formats/recording.h"
+#include "profile/profile.h"
 
 // Fills in the warnings. Without named stacks, it judges by the statistics alone.
-void trust_review(struct recording *recording);
+void trust_review(struct profile *profile);

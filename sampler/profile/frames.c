@@ -1,4 +1,4 @@
-#include "formats/frames.h"
+#include "profile/frames.h"
 
 #include "common/labels.h"
 

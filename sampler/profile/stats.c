@@ -1,4 +1,4 @@
-#include "record/stats.h"
+#include "profile/stats.h"
 
 #include "common/text.h"
 

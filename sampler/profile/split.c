@@ -1,7 +1,7 @@
-#include "formats/split.h"
+#include "profile/split.h"
 
 // Time in the C library is its caller's. If that is Python code, it called the library as it would any other.
-static enum category innermost_code(const struct subject *subject, const struct profile_stack *stack)
+static enum category innermost_code(const struct subject *subject, const struct counted_stack *stack)
 {
 	bool in_system = false;
 	for (size_t i = 0; i < stack->depth; i++) {
@@ -15,12 +15,12 @@ static enum category innermost_code(const struct subject *subject, const struct 
 	return in_system ? CATEGORY_NATIVE : CATEGORY_GAP;
 }
 
-void split_add(struct split *split, const struct subject *subject, const struct profile_stack *stack, uint64_t count)
+void split_add(struct split *split, const struct subject *subject, const struct counted_stack *stack, uint64_t count)
 {
 	split->samples += count;
-	*(stack->traits & PROFILE_WAITING ? &split->waiting : &split->running[innermost_code(subject, stack)]) += count;
-	split->holding_gil += stack->traits & PROFILE_HOLDS_GIL ? count : 0;
-	split->collecting += stack->traits & PROFILE_COLLECTING ? count : 0;
+	*(stack->traits & TRAIT_WAITING ? &split->waiting : &split->running[innermost_code(subject, stack)]) += count;
+	split->holding_gil += stack->traits & TRAIT_HOLDS_GIL ? count : 0;
+	split->collecting += stack->traits & TRAIT_COLLECTING ? count : 0;
 	split->has_python |= subject->runtime != NULL;
 	split->shows_collections |= subject->shows_collections;
 }

@@ -1,4 +1,4 @@
-#include "formats/trust.h"
+#include "profile/trust.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,9 +28,9 @@ struct part {
 	double troubles, chances;
 };
 
-static const char *remedy_for(const struct recording *recording, enum trouble trouble)
+static const char *remedy_for(const struct profile *profile, enum trouble trouble)
 {
-	if (trouble == TROUBLE_DROPPED && recording->python_only)
+	if (trouble == TROUBLE_DROPPED && profile->python_only)
 		return mf_why_no_native_frames() ? "try a lower --rate, or a build with libunwind" :
 						   "try a lower --rate, or leave out --python-only";
 	return wordings[trouble].remedy;
@@ -60,19 +60,19 @@ static struct part part_of(const struct counts *counts, enum trouble trouble)
 	return (struct part){ (double)troubles, (double)chances };
 }
 
-static void warn_of_cluster(struct recording *recording, enum trouble trouble, struct part part, char *where,
+static void warn_of_cluster(struct profile *profile, enum trouble trouble, struct part part, char *where,
 			    const char *remedy)
 {
-	list_push(&recording->warnings,
+	list_push(&profile->warnings,
 		  alloc_format("%.0f%% of the %s %s %s (%s), which biases the picture; %s",
 			       PERCENT * part.troubles / part.chances, wordings[trouble].subject, where,
-			       wordings[trouble].predicate, stats_main_reason(recording->stats, trouble), remedy));
+			       wordings[trouble].predicate, stats_main_reason(profile->stats, trouble), remedy));
 	free(where);
 }
 
-static bool find_cluster_in_time(struct recording *recording, enum trouble trouble)
+static bool find_cluster_in_time(struct profile *profile, enum trouble trouble)
 {
-	const struct stats *stats = recording->stats;
+	const struct stats *stats = profile->stats;
 	struct part whole = part_of(&stats->total, trouble);
 	struct part worst = { 0 };
 	size_t worst_first = 0;
@@ -90,7 +90,7 @@ static bool find_cluster_in_time(struct recording *recording, enum trouble troub
 	}
 	double length = stats_period_seconds(stats);
 	if (worst_end)
-		warn_of_cluster(recording, trouble, worst,
+		warn_of_cluster(profile, trouble, worst,
 				alloc_format("from %.1f s to %.1f s", (double)worst_first * length,
 					     fmin((double)worst_end * length, stats->seconds)),
 				trouble == TROUBLE_GAP ? wordings[trouble].remedy :
@@ -101,13 +101,13 @@ static bool find_cluster_in_time(struct recording *recording, enum trouble troub
 struct suspect {
 	struct part part;
 	size_t depth;
-	const struct named_stack *counted_for; // a recursion counts once
+	const struct profile_stack *counted_for; // a recursion counts once
 };
 
-static struct part count_suspects(const struct recording *recording, enum trouble trouble, struct suspect *suspects)
+static struct part count_suspects(const struct profile *profile, enum trouble trouble, struct suspect *suspects)
 {
 	struct part whole = { 0 };
-	EACH(stack, &recording->stacks) {
+	EACH(stack, &profile->stacks) {
 		double troubles = (double)stack->troubles[trouble];
 		struct part part = { troubles, (double)stack->count + (trouble == TROUBLE_GAP ? 0 : troubles) };
 		add(&whole, part);
@@ -124,13 +124,13 @@ static struct part count_suspects(const struct recording *recording, enum troubl
 }
 
 // Of those that explain as much, the innermost says most.
-static bool find_cluster_under_function(struct recording *recording, enum trouble trouble)
+static bool find_cluster_under_function(struct profile *profile, enum trouble trouble)
 {
-	struct suspect *suspects = alloc_zeroed(recording->frames.functions.count, sizeof *suspects);
-	struct part whole = count_suspects(recording, trouble, suspects);
+	struct suspect *suspects = alloc_zeroed(profile->frames.functions.count, sizeof *suspects);
+	struct part whole = count_suspects(profile, trouble, suspects);
 	const struct function *worst = NULL;
 	double worst_excess = 0;
-	EACH(entry, &recording->frames.functions) {
+	EACH(entry, &profile->frames.functions) {
 		const struct function *function = *entry;
 		const struct suspect *suspect = &suspects[function->index];
 		double found = excess(suspect->part, whole) *
@@ -143,60 +143,59 @@ static bool find_cluster_under_function(struct recording *recording, enum troubl
 		}
 	}
 	if (worst)
-		warn_of_cluster(recording, trouble, suspects[worst->index].part, alloc_format("under %s", worst->name),
-				remedy_for(recording, trouble));
+		warn_of_cluster(profile, trouble, suspects[worst->index].part, alloc_format("under %s", worst->name),
+				remedy_for(profile, trouble));
 	free(suspects);
 	return worst;
 }
 
-static void review_trouble(struct recording *recording, enum trouble trouble)
+static void review_trouble(struct profile *profile, enum trouble trouble)
 {
-	const struct stats *stats = recording->stats;
+	const struct stats *stats = profile->stats;
 	struct part whole = part_of(&stats->total, trouble);
 	if (!stats->total.troubles[trouble])
 		return;
-	bool is_cluster = find_cluster_under_function(recording, trouble);
-	is_cluster |= find_cluster_in_time(recording, trouble);
+	bool is_cluster = find_cluster_under_function(profile, trouble);
+	is_cluster |= find_cluster_in_time(profile, trouble);
 	if (whole.troubles <= NOTABLE_SHARE * whole.chances)
 		return;
 	const char *reason = stats_main_reason(stats, trouble);
 	if (trouble == TROUBLE_MISSED)
 		list_push(
-			&recording->warnings,
-			alloc_format("the rate of %g Hz was not held: %.0f Hz on average, as %s%s", recording->rate,
-				     recording->rate * (1 - whole.troubles / whole.chances), reason,
+			&profile->warnings,
+			alloc_format("the rate of %g Hz was not held: %.0f Hz on average, as %s%s", profile->rate,
+				     profile->rate * (1 - whole.troubles / whole.chances), reason,
 				     is_cluster || strcmp(reason, STATS_SUSPENDED) == 0 ? "" : "; try a lower --rate"));
 	else if (!is_cluster)
-		list_push(&recording->warnings,
+		list_push(&profile->warnings,
 			  alloc_format("%.0f%% of the samples %s (%s); %s", PERCENT * whole.troubles / whole.chances,
-				       wordings[trouble].predicate, reason, remedy_for(recording, trouble)));
+				       wordings[trouble].predicate, reason, remedy_for(profile, trouble)));
 }
 
-static void review_activity(struct recording *recording)
+static void review_activity(struct profile *profile)
 {
-	const struct stats *stats = recording->stats;
+	const struct stats *stats = profile->stats;
 	double sampled = (double)(stats->total.ticks - stats->total.troubles[TROUBLE_MISSED]);
 	bool has_python = false;
-	EACH(subject, &recording->subjects->all)
+	EACH(subject, &profile->subjects->all)
 		has_python |= (*subject)->runtime != NULL;
-	if (!has_python && sampled > 0 && (recording->python_only || recording->mode == MF_MODE_GIL))
-		list_push(&recording->warnings, alloc_format("found no Python that we can read in process %d",
-							     recording->subjects->all.items[0]->pid));
-	else if (recording->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * sampled)
-		list_push(&recording->warnings,
-			  alloc_format("%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
-				       recording->mode == MF_MODE_CPU ?
-					       "the process was mostly blocked: no thread ran" :
-					       "the process ran little Python: no thread held the GIL",
-				       PERCENT * (1 - (double)stats->ticks_active / sampled),
-				       recording->subjects->follows_family ?
-					       "" :
-					       ", and --subprocesses what its children do"));
+	if (!has_python && sampled > 0 && (profile->python_only || profile->mode == MF_MODE_GIL))
+		list_push(&profile->warnings, alloc_format("found no Python that we can read in process %d",
+							   profile->subjects->all.items[0]->pid));
+	else if (profile->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * sampled)
+		list_push(
+			&profile->warnings,
+			alloc_format(
+				"%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
+				profile->mode == MF_MODE_CPU ? "the process was mostly blocked: no thread ran" :
+							       "the process ran little Python: no thread held the GIL",
+				PERCENT * (1 - (double)stats->ticks_active / sampled),
+				profile->subjects->follows_family ? "" : ", and --subprocesses what its children do"));
 }
 
-void trust_review(struct recording *recording)
+void trust_review(struct profile *profile)
 {
-	review_activity(recording);
+	review_activity(profile);
 	for (enum trouble trouble = 0; trouble < TROUBLES; trouble++)
-		review_trouble(recording, trouble);
+		review_trouble(profile, trouble);
 }

@@ -1,7 +1,7 @@
 // split.h: how samples divide between Python code, the interpreter, native libraries and JIT code.
 #pragma once
 
-#include "formats/frames.h"
+#include "profile/frames.h"
 #include "record/subject.h"
 
 struct split {
@@ -11,7 +11,7 @@ struct split {
 	bool has_python, shows_collections;
 };
 
-void split_add(struct split *split, const struct subject *subject, const struct profile_stack *stack, uint64_t count);
+void split_add(struct split *split, const struct subject *subject, const struct counted_stack *stack, uint64_t count);
 // In percent.
 double split_share(const struct split *split, uint64_t count);
 // Both give a line to be freed. "Python code 41%, interpreter 22%, native libraries 37%, JIT code 0%".

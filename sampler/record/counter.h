@@ -1,0 +1,59 @@
+// counter.h: counts how often each stack of one process was seen. Without a timeline, it grows with distinct stacks
+// and not with time.
+#pragma once
+
+#include "common/list.h"
+#include "profile/stats.h"
+
+#define COUNTER_REMEMBERED_THREADS 256
+
+enum stack_trait {
+	TRAIT_WAITING = 1 << 0,
+	TRAIT_HOLDS_GIL = 1 << 1,
+	TRAIT_COLLECTING = 1 << 2,
+};
+
+struct counted_stack {
+	struct counted_thread *thread; // NULL unless threads are kept apart
+	unsigned traits;
+	size_t depth;
+	const mf_site *sites; // innermost first
+	uint64_t count;
+	uint64_t troubles[TROUBLES]; // in it, or next after it
+	uint64_t count_shown;	     // by the live view
+	size_t named;		     // its place among the stacks of the latest recording
+};
+
+struct timeline_entry {
+	const struct counted_stack *stack;
+	uint64_t ticks;
+};
+
+struct counted_thread {
+	size_t index; // among `threads`
+	pid_t tid;
+	char *name; // the last one known, or NULL
+	LIST(struct timeline_entry) timeline;
+};
+
+enum profile_keeps { PROFILE_STACKS, PROFILE_THREADS, PROFILE_TIMELINES }; // each includes the one before
+
+struct counter {
+	enum profile_keeps keeps;
+	LIST(struct counted_stack *) stacks;
+	LIST(struct counted_thread *) threads;
+	void *stack_tree, *thread_tree;
+	size_t site_count; // above every site in it
+
+	LIST(struct counted_stack *) just_running;
+	struct {
+		pid_t tid;
+		struct counted_stack *stack;
+	} latest[COUNTER_REMEMBERED_THREADS];
+};
+
+void counter_add(struct counter *counter, struct mf_process *process, const struct mf_sample *sample, uint64_t ticks);
+// Lays missed ticks to the stacks that took so long to sample.
+void counter_blame_last_sample(struct counter *counter, uint64_t missed);
+// Leaves it empty, and ready for more.
+void counter_clear(struct counter *counter);
