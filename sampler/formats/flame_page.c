@@ -37,7 +37,7 @@ static void print_after(FILE *stream, const char *before, char *text)
 
 static void print_heading(FILE *stream, const struct profile *profile)
 {
-	print_after(stream, "\"title\":", subjects_title(profile->subjects));
+	print_after(stream, "\"title\":", profile_title(profile));
 	print_after(stream, ",\"summary\":", profile_summary(profile));
 	bool has_split = profile->split.has_python && !profile->python_only;
 	print_after(stream, ",\"split\":", has_split ? split_describe_code(&profile->split) : alloc_copy(""));

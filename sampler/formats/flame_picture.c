@@ -130,7 +130,7 @@ void write_flame_picture(FILE *stream, const struct profile *profile)
 		fprintf(stream, ".c%d{fill:hsl(%d,%d%%,%d%%)}", category, palette[category].hue,
 			palette[category].saturation, LIGHTNESS);
 	fputs("</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", stream);
-	int top = print_line(stream, MARGIN, subjects_title(profile->subjects));
+	int top = print_line(stream, MARGIN, profile_title(profile));
 	top = print_line(stream, top, profile_summary(profile));
 	EACH(warning, &profile->warnings)
 		top = print_line(stream, top, alloc_format("Warning: %s", *warning));

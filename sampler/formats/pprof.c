@@ -102,8 +102,8 @@ static void add_heading(struct writer *writer)
 	message_add_number(body, PROFILE_PERIOD, writer->period_ns);
 	message_add_number(body, PROFILE_TIME,
 			   (uint64_t)profile->date.tv_sec * (uint64_t)NS_PER_SECOND + (uint64_t)profile->date.tv_nsec);
-	message_add_number(body, PROFILE_DURATION, (uint64_t)(profile->stats->seconds * NS_PER_SECOND));
-	message_add_number(body, PROFILE_COMMENT, add_and_free_string(writer, subjects_title(profile->subjects)));
+	message_add_number(body, PROFILE_DURATION, (uint64_t)(profile->stats.seconds * NS_PER_SECOND));
+	message_add_number(body, PROFILE_COMMENT, add_and_free_string(writer, profile_title(profile)));
 	message_add_number(body, PROFILE_COMMENT, add_and_free_string(writer, profile_summary(profile)));
 	EACH(warning, &profile->warnings)
 		message_add_number(body, PROFILE_COMMENT,
@@ -173,10 +173,12 @@ static void add_sample(struct writer *writer, const struct profile_stack *stack)
 	message_add_item(&list, stack->count * writer->period_ns);
 	message_add_message(&sample, SAMPLE_VALUES, &list);
 	const struct profile_thread *thread = &writer->profile->threads.items[stack->thread];
-	add_label(writer, &sample, "pid", add_and_free_string(writer, alloc_format("%d", thread->subject->pid)));
-	add_label(writer, &sample, "tid", add_and_free_string(writer, alloc_format("%d", thread->thread->tid)));
-	if (thread->thread->name && *thread->thread->name)
-		add_label(writer, &sample, "thread", add_string(writer, thread->thread->name));
+	add_label(
+		writer, &sample, "pid",
+		add_and_free_string(writer, alloc_format("%d", writer->profile->processes.items[thread->process].pid)));
+	add_label(writer, &sample, "tid", add_and_free_string(writer, alloc_format("%d", thread->tid)));
+	if (thread->name && *thread->name)
+		add_label(writer, &sample, "thread", add_string(writer, thread->name));
 	message_add_message(&writer->body, PROFILE_SAMPLE, &sample);
 }
 
@@ -211,7 +213,7 @@ void write_pprof(FILE *stream, const struct profile *profile)
 	struct writer writer = { profile, .period_ns = (uint64_t)llround(NS_PER_SECOND / profile->rate) };
 	add_string(&writer, ""); // must be the first
 	add_heading(&writer);
-	const struct subject *first = profile->subjects->all.items[0];
+	const struct process_info *first = &profile->processes.items[0];
 	add_mapping(&writer, first->program_path, first->program_build_id); // the first stands for the program
 	EACH(function, &profile->frames.functions)
 		add_function(&writer, *function);

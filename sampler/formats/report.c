@@ -99,22 +99,23 @@ static void print_functions(FILE *stream, const struct profile *profile, size_t 
 
 static void print_thread(FILE *stream, const struct profile *profile, const struct profile_thread *thread)
 {
-	if (profile->subjects->follows_family)
-		fprintf(stream, "process %d%s", thread->subject->pid, thread->thread ? ", " : ": ");
-	if (thread->thread) {
-		fprintf(stream, "thread %d \"", thread->thread->tid);
-		text_print(stream, thread->thread->name ? thread->thread->name : "");
+	const struct process_info *process = &profile->processes.items[thread->process];
+	if (profile->has_process_roots)
+		fprintf(stream, "process %d%s", process->pid, thread->tid ? ", " : ": ");
+	if (thread->tid) {
+		fprintf(stream, "thread %d \"", thread->tid);
+		text_print(stream, thread->name ? thread->name : "");
 		fputc('"', stream);
 		return;
 	}
-	char *command = text_fit(subject_short_command(thread->subject), SCREEN_COLUMNS / 2, TEXT_CUT_END);
+	char *command = text_fit(process_info_short_command(process), SCREEN_COLUMNS / 2, TEXT_CUT_END);
 	fputs(command, stream);
 	free(command);
 }
 
 static bool has_roots(const struct profile *profile)
 {
-	return profile->has_thread_roots || profile->subjects->follows_family;
+	return profile->has_thread_roots || profile->has_process_roots;
 }
 
 // These give the number of lines.
@@ -153,7 +154,7 @@ static size_t print_line(FILE *stream, const char *start, char *text)
 
 static size_t print_heading(FILE *stream, const struct profile *profile)
 {
-	char *title = subjects_title(profile->subjects);
+	char *title = profile_title(profile);
 	size_t lines = print_line(stream, "", text_fit(title, MAX_TITLE_WIDTH, TEXT_CUT_END));
 	free(title);
 	lines += print_line(stream, "", profile_summary(profile));

@@ -39,14 +39,14 @@ static void print_thread(FILE *stream, const struct profile *profile, const stru
 	print_member(stream, "name", profile_thread_title(profile, thread));
 	fprintf(stream, ",\"unit\":\"seconds\",\"startValue\":0,\"endValue\":%.9g,\"samples\":[",
 		(double)thread->count / profile->rate);
-	const typeof(thread->thread->timeline) *timeline = &thread->thread->timeline;
-	EACH(entry, timeline) {
-		fputs(entry == timeline->items ? "\n" : ",\n", stream);
-		print_stack(stream, &profile->stacks.items[entry->stack->named]);
+	EACH(entry, &thread->timeline) {
+		fputs(entry == thread->timeline.items ? "\n" : ",\n", stream);
+		print_stack(stream, &profile->stacks.items[entry->stack]);
 	}
 	fputs("],\n\"weights\":[", stream);
-	EACH(entry, timeline)
-		fprintf(stream, "%s%.9g", entry == timeline->items ? "" : ",", (double)entry->ticks / profile->rate);
+	EACH(entry, &thread->timeline)
+		fprintf(stream, "%s%.9g", entry == thread->timeline.items ? "" : ",",
+			(double)entry->ticks / profile->rate);
 	fputs("]}", stream);
 }
 
@@ -55,7 +55,7 @@ void write_speedscope(FILE *stream, const struct profile *profile)
 	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",", stream);
 	print_member(stream, "exporter", alloc_format("mixedframes@%s", mf_version()));
 	fputc(',', stream);
-	print_member(stream, "name", subjects_title(profile->subjects));
+	print_member(stream, "name", profile_title(profile));
 	fputc(',', stream);
 	print_frames(stream, profile);
 	fputs(",\n\"profiles\":[", stream);

@@ -1,11 +1,11 @@
 #include "profile/split.h"
 
 // Time in the C library is its caller's. If that is Python code, it called the library as it would any other.
-static enum category innermost_code(const struct subject *subject, const struct counted_stack *stack)
+static enum category innermost_code(const struct sampled_stack *stack)
 {
 	bool in_system = false;
 	for (size_t i = 0; i < stack->depth; i++) {
-		enum category category = category_of(subject_frame(subject, stack->sites[i]));
+		enum category category = category_of(stack->frames[i]);
 		if (category != CATEGORY_SYSTEM)
 			return in_system && (category == CATEGORY_PYTHON || category == CATEGORY_GAP) ?
 				       CATEGORY_NATIVE :
@@ -15,14 +15,15 @@ static enum category innermost_code(const struct subject *subject, const struct 
 	return in_system ? CATEGORY_NATIVE : CATEGORY_GAP;
 }
 
-void split_add(struct split *split, const struct subject *subject, const struct counted_stack *stack, uint64_t count)
+void split_add(struct split *split, const struct sampled_stack *stack)
 {
+	uint64_t count = stack->count;
 	split->samples += count;
-	*(stack->traits & TRAIT_WAITING ? &split->waiting : &split->running[innermost_code(subject, stack)]) += count;
+	*(stack->traits & TRAIT_WAITING ? &split->waiting : &split->running[innermost_code(stack)]) += count;
 	split->holding_gil += stack->traits & TRAIT_HOLDS_GIL ? count : 0;
 	split->collecting += stack->traits & TRAIT_COLLECTING ? count : 0;
-	split->has_python |= subject->runtime != NULL;
-	split->shows_collections |= subject->shows_collections;
+	split->has_python |= stack->process->runtimes.count > 0;
+	split->shows_collections |= stack->process->shows_collections;
 }
 
 double split_share(const struct split *split, uint64_t count)

@@ -2,7 +2,22 @@
 #pragma once
 
 #include "profile/frames.h"
-#include "record/subject.h"
+#include "profile/process_info.h"
+
+enum stack_trait {
+	TRAIT_WAITING = 1 << 0,
+	TRAIT_HOLDS_GIL = 1 << 1,
+	TRAIT_COLLECTING = 1 << 2,
+};
+
+// A stack as the library names it, and how many samples had the stack. Everything is borrowed.
+struct sampled_stack {
+	const struct process_info *process;
+	unsigned traits; // enum stack_trait
+	uint64_t count;
+	size_t depth;
+	const struct mf_frame *const *frames; // innermost first; each leads to its `inlined_into`
+};
 
 struct split {
 	uint64_t samples;
@@ -11,7 +26,7 @@ struct split {
 	bool has_python, shows_collections;
 };
 
-void split_add(struct split *split, const struct subject *subject, const struct counted_stack *stack, uint64_t count);
+void split_add(struct split *split, const struct sampled_stack *stack);
 // In percent.
 double split_share(const struct split *split, uint64_t count);
 // Both give a line to be freed. "Python code 41%, interpreter 22%, native libraries 37%, JIT code 0%".

@@ -112,6 +112,17 @@ void stats_add_sample(struct stats *stats, double time, const struct mf_sample *
 	}
 }
 
+void stats_copy(struct stats *copy, const struct stats *stats)
+{
+	*copy = *stats;
+	copy->causes = (typeof(copy->causes)){ 0 };
+	EACH(cause, &stats->causes) {
+		struct trouble_cause own = *cause;
+		own.reason = alloc_copy(cause->reason);
+		list_push(&copy->causes, own);
+	}
+}
+
 void stats_clear(struct stats *stats)
 {
 	EACH(cause, &stats->causes)

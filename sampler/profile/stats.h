@@ -41,6 +41,8 @@ void stats_add_ticks(struct stats *stats, double time, uint64_t ticks, bool is_a
 // They were due between `from` and `until`.
 void stats_add_missed(struct stats *stats, double from, double until, uint64_t missed, const char *reason);
 void stats_add_sample(struct stats *stats, double time, const struct mf_sample *sample, uint64_t ticks);
+// Replaces `copy`, which must be empty.
+void stats_copy(struct stats *copy, const struct stats *stats);
 void stats_clear(struct stats *stats);
 
 double stats_period_seconds(const struct stats *stats);

@@ -66,13 +66,13 @@ static void warn_of_cluster(struct profile *profile, enum trouble trouble, struc
 	list_push(&profile->warnings,
 		  alloc_format("%.0f%% of the %s %s %s (%s), which biases the picture; %s",
 			       PERCENT * part.troubles / part.chances, wordings[trouble].subject, where,
-			       wordings[trouble].predicate, stats_main_reason(profile->stats, trouble), remedy));
+			       wordings[trouble].predicate, stats_main_reason(&profile->stats, trouble), remedy));
 	free(where);
 }
 
 static bool find_cluster_in_time(struct profile *profile, enum trouble trouble)
 {
-	const struct stats *stats = profile->stats;
+	const struct stats *stats = &profile->stats;
 	struct part whole = part_of(&stats->total, trouble);
 	struct part worst = { 0 };
 	size_t worst_first = 0;
@@ -151,7 +151,7 @@ static bool find_cluster_under_function(struct profile *profile, enum trouble tr
 
 static void review_trouble(struct profile *profile, enum trouble trouble)
 {
-	const struct stats *stats = profile->stats;
+	const struct stats *stats = &profile->stats;
 	struct part whole = part_of(&stats->total, trouble);
 	if (!stats->total.troubles[trouble])
 		return;
@@ -174,23 +174,22 @@ static void review_trouble(struct profile *profile, enum trouble trouble)
 
 static void review_activity(struct profile *profile)
 {
-	const struct stats *stats = profile->stats;
+	const struct stats *stats = &profile->stats;
 	double sampled = (double)(stats->total.ticks - stats->total.troubles[TROUBLE_MISSED]);
 	bool has_python = false;
-	EACH(subject, &profile->subjects->all)
-		has_python |= (*subject)->runtime != NULL;
+	EACH(process, &profile->processes)
+		has_python |= process->runtimes.count > 0;
 	if (!has_python && sampled > 0 && (profile->python_only || profile->mode == MF_MODE_GIL))
 		list_push(&profile->warnings, alloc_format("found no Python that we can read in process %d",
-							   profile->subjects->all.items[0]->pid));
+							   profile->processes.items[0].pid));
 	else if (profile->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * sampled)
-		list_push(
-			&profile->warnings,
-			alloc_format(
-				"%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
-				profile->mode == MF_MODE_CPU ? "the process was mostly blocked: no thread ran" :
-							       "the process ran little Python: no thread held the GIL",
-				PERCENT * (1 - (double)stats->ticks_active / sampled),
-				profile->subjects->follows_family ? "" : ", and --subprocesses what its children do"));
+		list_push(&profile->warnings,
+			  alloc_format("%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
+				       profile->mode == MF_MODE_CPU ?
+					       "the process was mostly blocked: no thread ran" :
+					       "the process ran little Python: no thread held the GIL",
+				       PERCENT * (1 - (double)stats->ticks_active / sampled),
+				       profile->has_process_roots ? "" : ", and --subprocesses what its children do"));
 }
 
 void trust_review(struct profile *profile)

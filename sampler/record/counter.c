@@ -46,6 +46,7 @@ static struct counted_stack *note_stack(struct counter *counter, const struct co
 	size_t size = key->depth * sizeof *key->sites;
 	struct counted_stack *stack = *slot = alloc_zeroed(1, sizeof *stack + size);
 	*stack = *key;
+	stack->index = counter->stacks.count;
 	stack->sites = size ? memcpy(stack + 1, key->sites, size) : NULL;
 	for (size_t i = 0; i < key->depth; i++)
 		if (key->sites[i] >= counter->site_count)
@@ -57,10 +58,10 @@ static struct counted_stack *note_stack(struct counter *counter, const struct co
 static void extend_timeline(const struct counted_stack *stack, uint64_t ticks)
 {
 	typeof(stack->thread->timeline) *timeline = &stack->thread->timeline;
-	if (timeline->count && timeline->items[timeline->count - 1].stack == stack)
+	if (timeline->count && timeline->items[timeline->count - 1].stack == stack->index)
 		timeline->items[timeline->count - 1].ticks += ticks;
 	else
-		list_push(timeline, ((struct timeline_entry){ stack, ticks }));
+		list_push(timeline, ((struct timeline_entry){ stack->index, ticks }));
 }
 
 static unsigned traits_of(const struct mf_thread *thread)

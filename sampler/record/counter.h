@@ -2,18 +2,12 @@
 // and not with time.
 #pragma once
 
-#include "common/list.h"
-#include "profile/stats.h"
+#include "profile/profile.h"
 
 #define COUNTER_REMEMBERED_THREADS 256
 
-enum stack_trait {
-	TRAIT_WAITING = 1 << 0,
-	TRAIT_HOLDS_GIL = 1 << 1,
-	TRAIT_COLLECTING = 1 << 2,
-};
-
 struct counted_stack {
+	size_t index;		       // among `stacks`
 	struct counted_thread *thread; // NULL unless threads are kept apart
 	unsigned traits;
 	size_t depth;
@@ -21,12 +15,6 @@ struct counted_stack {
 	uint64_t count;
 	uint64_t troubles[TROUBLES]; // in it, or next after it
 	uint64_t count_shown;	     // by the live view
-	size_t named;		     // its place among the stacks of the latest recording
-};
-
-struct timeline_entry {
-	const struct counted_stack *stack;
-	uint64_t ticks;
 };
 
 struct counted_thread {
@@ -35,8 +23,6 @@ struct counted_thread {
 	char *name; // the last one known, or NULL
 	LIST(struct timeline_entry) timeline;
 };
-
-enum profile_keeps { PROFILE_STACKS, PROFILE_THREADS, PROFILE_TIMELINES }; // each includes the one before
 
 struct counter {
 	enum profile_keeps keeps;

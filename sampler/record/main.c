@@ -1,6 +1,8 @@
 // poorman-sample: profiles a running process, or a command from its start.
 #include "common/setup.h"
 #include "record/results.h"
+#include "record/session.h"
+#include "record/top_source.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,36 +11,36 @@
 static bool attach(struct session *session)
 {
 	struct mf_process *process;
-	struct mf_error *error = mf_process_open(session->options.pid, session->options.flags, &process);
+	struct mf_error *error = mf_process_open(session->options->pid, session->options->flags, &process);
 	if (error) {
 		cli_report(error);
 		return false;
 	}
-	subjects_add(&session->subjects, mf_process_pid(process), process);
+	subjects_add(&session->recording.subjects, mf_process_pid(process), process);
 	return true;
 }
 
 static void attach_to_command(struct session *session)
 {
 	struct mf_process *process = NULL;
-	struct mf_error *error = mf_process_open(session->command->pid, session->options.flags, &process);
+	struct mf_error *error = mf_process_open(session->command->pid, session->options->flags, &process);
 	if (error && mf_error_kind(error) != MF_GONE) {
 		cli_say("%s", mf_error_message(error));
-		session->subjects.failed = true;
+		session->recording.subjects.failed = true;
 	}
 	mf_error_free(error);
-	struct subject *subject = subjects_add(&session->subjects, session->command->pid, process);
-	subject_set_command(subject, (const char *const *)session->options.command);
+	struct subject *subject = subjects_add(&session->recording.subjects, session->command->pid, process);
+	subject_set_command(subject, (const char *const *)session->options->command);
 }
 
 static void watch(struct session *session)
 {
-	pid_t pid = session->subjects.all.items[0]->pid;
-	if (session->options.subprocesses)
-		subjects_follow(&session->subjects, session->command ? getpid() : pid);
-	if (session->command || !session->options.subprocesses)
+	pid_t pid = session->recording.subjects.all.items[0]->info.pid;
+	if (session->options->subprocesses)
+		subjects_follow(&session->recording.subjects, session->command ? getpid() : pid);
+	if (session->command || !session->options->subprocesses)
 		events_watch_process(&session->events, pid);
-	subjects_report_notices(&session->subjects);
+	subjects_report_notices(&session->recording.subjects);
 	if (session->top) {
 		session->events.input = STDIN_FILENO;
 		top_start(session->top);
@@ -51,7 +53,7 @@ static void watch(struct session *session)
 		command_relay_output(session->command);
 	if (session->end == SESSION_TARGET_ENDED && !session->command)
 		cli_say("process %d has ended", pid);
-	else if (session->end == SESSION_TARGET_ENDED && session->options.subprocesses &&
+	else if (session->end == SESSION_TARGET_ENDED && session->options->subprocesses &&
 		 command_has_left_others(session->command))
 		cli_say("the recording has ended with the command, but some of its descendants run on");
 }
@@ -68,7 +70,7 @@ static void release_signals(struct session *session)
 
 static int launch(struct session *session)
 {
-	const struct options *options = &session->options;
+	const struct options *options = session->options;
 	int failure = command_start(session->command, options->command,
 				    (options->subprocesses ? COMMAND_ADOPTS_ORPHANS : 0) |
 					    (options->top ? COMMAND_OFF_TERMINAL : 0));
@@ -79,10 +81,10 @@ static int launch(struct session *session)
 
 static int run(struct session *session)
 {
-	const struct options *options = &session->options;
+	const struct options *options = session->options;
 	struct results results = { 0 };
 	if ((!options->command && !attach(session)) || !results_check(&results, options) ||
-	    (options->top && !(session->top = top_create(options->rate, options->mode))))
+	    (options->top && !(session->top = top_create(top_source_of(&session->recording)))))
 		return EXIT_FAILURE;
 	if (!events_open(&session->events, options->command != NULL)) {
 		cli_say("cannot watch for signals: %s", strerror(errno));
@@ -92,7 +94,9 @@ static int run(struct session *session)
 	if (failure)
 		return failure;
 	watch(session);
-	bool succeeded = results_write_last(&results, session, release_signals) && session->end != SESSION_FAILED;
+	bool succeeded = results_prepare(&results, &session->recording) && session->end != SESSION_FAILED;
+	release_signals(session);
+	succeeded &= results_write(&results, &session->recording);
 	if (session->command) {
 		command_await(session->command, &session->events);
 		failure = command_exit_status(session->command);
@@ -102,20 +106,16 @@ static int run(struct session *session)
 
 int main(int argc, char **argv)
 {
+	static struct options options;
 	static struct session session;
 	static struct command command;
 	setup_process("poorman-sample");
-	const struct options *options = &session.options;
-	session.options = options_parse(argc, argv);
-	session.command = options->command ? &command : NULL;
-	session.subjects.flags = options->flags;
-	session.subjects.keeps = options->format->needs;
-	if ((options->by_thread || options->top) && session.subjects.keeps < PROFILE_THREADS)
-		session.subjects.keeps = PROFILE_THREADS;
+	options = options_parse(argc, argv);
+	session.options = &options;
+	session.command = options.command ? &command : NULL;
+	recording_init(&session.recording, &options);
 	int status = run(&session);
 	top_destroy(session.top);
-	subjects_free(&session.subjects);
-	stats_clear(&session.run);
-	stats_clear(&session.interval);
+	recording_free(&session.recording);
 	return status;
 }

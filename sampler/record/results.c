@@ -1,6 +1,6 @@
 #include "record/results.h"
 
-#include "profile/trust.h"
+#include "record/naming.h"
 #include "record/rotation.h"
 
 #include <unistd.h>
@@ -17,37 +17,12 @@ static bool check_pattern(const char *pattern)
 bool results_check(struct results *results, const struct options *options)
 {
 	if (options->rotation > 0 ? !check_pattern(options->output_path) :
-				    !output_check(&results->profile, options->output_path))
+				    !output_check(&results->profile_output, options->output_path))
 		return false;
-	if (options->format->is_binary && options->rotation <= 0 && results->profile.stream &&
-	    isatty(fileno(results->profile.stream)))
+	if (options->format->is_binary && options->rotation <= 0 && results->profile_output.stream &&
+	    isatty(fileno(results->profile_output.stream)))
 		cli_usage_error("the format %s is binary: name a file with -o", options->format->name);
-	return !options->stats_path || output_check(&results->stats, options->stats_path);
-}
-
-static struct profile describe(struct session *session, const struct stats *stats)
-{
-	const struct options *options = &session->options;
-	subjects_settle(&session->subjects);
-	return (struct profile){
-		.subjects = &session->subjects,
-		.stats = stats,
-		.date = session->interval_date,
-		.rate = options->rate,
-		.mode = options->mode,
-		.python_only = options->flags & MF_PYTHON_ONLY,
-		.has_thread_roots = options->by_thread,
-		.keeps_threads_apart = options->by_thread || options->format->needs >= PROFILE_THREADS,
-		.frames.detail = options->format->detail,
-	};
-}
-
-static struct profile name_interval(struct session *session)
-{
-	struct profile profile = describe(session, &session->interval);
-	profile_name_stacks(&profile);
-	trust_review(&profile);
-	return profile;
+	return !options->stats_path || output_check(&results->stats_output, options->stats_path);
 }
 
 static bool write_profile(struct output *output, const struct format *format, const struct profile *profile)
@@ -58,15 +33,15 @@ static bool write_profile(struct output *output, const struct format *format, co
 	return stream && output_finish(output);
 }
 
-bool results_write_interval(struct session *session)
+bool results_write_interval(struct recording *recording)
 {
-	struct profile profile = name_interval(session);
+	struct profile *profile = naming_make_profile(recording);
 	struct output output;
-	char *path = rotation_path(session->options.output_path, session->interval_date.tv_sec);
-	bool written = output_check(&output, path) && write_profile(&output, session->options.format, &profile);
+	char *path = rotation_path(recording->options->output_path, profile->date.tv_sec);
+	bool written = output_check(&output, path) && write_profile(&output, recording->options->format, profile);
 	free(path);
-	profile_free(&profile);
-	subjects_report_notices(&session->subjects);
+	profile_destroy(profile);
+	subjects_report_notices(&recording->subjects);
 	return written;
 }
 
@@ -78,25 +53,30 @@ static bool write_stats(struct output *output, const struct stats *stats)
 	return stream && output_finish(output);
 }
 
-bool results_write_last(struct results *results, struct session *session,
-			void (*before_writing)(struct session *session))
+bool results_prepare(struct results *results, struct recording *recording)
 {
-	const struct options *options = &session->options;
+	if (recording->options->rotation <= 0) {
+		results->profile = naming_make_profile(recording);
+		return true;
+	}
+	bool written = !recording->interval.total.ticks || results_write_interval(recording);
+	results->profile = naming_make_overview(recording);
+	return written;
+}
+
+bool results_write(struct results *results, struct recording *recording)
+{
+	const struct options *options = recording->options;
 	bool rotates = options->rotation > 0;
-	bool written = !rotates || !session->interval.total.ticks || results_write_interval(session);
-	struct profile profile = rotates ? describe(session, &session->run) : name_interval(session);
-	if (rotates)
-		trust_review(&profile);
-	before_writing(session);
-	if (options->stats_path)
-		written &= write_stats(&results->stats, &session->run);
+	bool written = !options->stats_path || write_stats(&results->stats_output, &recording->run);
 	bool warnings_are_on_screen =
-		!rotates && options->format->write == write_report && output_shares_stderr(&results->profile);
+		!rotates && options->format->write == write_report && output_shares_stderr(&results->profile_output);
 	if (!rotates)
-		written &= write_profile(&results->profile, options->format, &profile);
-	subjects_report_notices(&session->subjects);
-	for (size_t i = 0; !warnings_are_on_screen && i < profile.warnings.count; i++)
-		cli_say("%s", profile.warnings.items[i]);
-	profile_free(&profile);
+		written &= write_profile(&results->profile_output, options->format, results->profile);
+	subjects_report_notices(&recording->subjects);
+	for (size_t i = 0; !warnings_are_on_screen && i < results->profile->warnings.count; i++)
+		cli_say("%s", results->profile->warnings.items[i]);
+	profile_destroy(results->profile);
+	results->profile = NULL;
 	return written;
 }

@@ -1,17 +1,20 @@
-// results.h: writes what a session has recorded. Each function says what went wrong.
+// results.h: writes the profile and the statistics of a recording. A function that gives false has said what went
+// wrong.
 #pragma once
 
 #include "record/output.h"
-#include "record/session.h"
+#include "record/recording.h"
 
 struct results {
-	struct output profile, stats;
+	struct output profile_output, stats_output;
+	struct profile *profile; // between results_prepare and results_write
 };
 
-// Before anything is sampled.
+// Checks the outputs, before anything is sampled.
 bool results_check(struct results *results, const struct options *options);
-// One file of --rotate.
-bool results_write_interval(struct session *session);
-// `before_writing` is called when the frames are named, and only a blocked pipe can still hold us up.
-bool results_write_last(struct results *results, struct session *session,
-			void (*before_writing)(struct session *session));
+// Writes one file of --rotate.
+bool results_write_interval(struct recording *recording);
+// Does the slow work after the last tick: names the frames, and writes the last file of --rotate.
+bool results_prepare(struct results *results, struct recording *recording);
+// Writes the rest, and prints the warnings. Only a blocked pipe can delay the writing.
+bool results_write(struct results *results, struct recording *recording);

@@ -26,53 +26,36 @@ static void count_missed(struct session *session, double time, uint64_t missed)
 {
 	double from = time - (double)(missed + 1) * session->ticker.period;
 	const char *reason = session->delay ? session->delay : no_cpu;
-	stats_add_missed(&session->run, from, time, missed, reason);
-	stats_add_missed(&session->interval, from - session->interval_start, time - session->interval_start, missed,
-			 reason);
+	recording_count_missed(&session->recording, from, time, missed, reason);
 	if (reason == slow_sample)
-		EACH(subject, &session->subjects.living)
+		EACH(subject, &session->recording.subjects.living)
 			counter_blame_last_sample(&(*subject)->counter, missed);
-}
-
-static void count_samples(struct session *session, double time, uint64_t ticks)
-{
-	bool is_active = false;
-	EACH(entry, &session->subjects.living) {
-		struct subject *subject = *entry;
-		counter_add(&subject->counter, subject->process, subject->sample, ticks);
-		stats_add_sample(&session->run, time, subject->sample, ticks);
-		stats_add_sample(&session->interval, time - session->interval_start, subject->sample, ticks);
-		is_active |= subject->sample->thread_count ||
-			     (session->options.mode == MF_MODE_CPU && subject->sample->running);
-	}
-	stats_add_ticks(&session->run, time, ticks, is_active);
-	stats_add_ticks(&session->interval, time - session->interval_start, ticks, is_active);
 }
 
 static void tick(struct session *session, struct mf_tracer *tracer, double time)
 {
-	double duration = session->options.duration;
+	double duration = session->options->duration;
 	if (isfinite(duration))
 		mf_tracer_limit(tracer, (uint64_t)((duration + GRACE_SECONDS - time) * NS_PER_SECOND));
-	double kernel_wait = (double)subjects_sample(&session->subjects, tracer, session->options.mode) / NS_PER_SECOND;
+	double kernel_wait =
+		(double)subjects_sample(&session->recording.subjects, tracer, session->options->mode) / NS_PER_SECOND;
 	session->delay = slow_sample;
-	if (!session->subjects.living.count) {
-		finish(session, session->subjects.failed ? SESSION_FAILED : SESSION_TARGET_ENDED);
+	if (!session->recording.subjects.living.count) {
+		finish(session, session->recording.subjects.failed ? SESSION_FAILED : SESSION_TARGET_ENDED);
 		return;
 	}
 	// Cut short, it would favour the threads that come first.
 	if (ticker_time(&session->ticker) >= duration + GRACE_SECONDS && !(kernel_wait > 0))
 		count_missed(session, time, ticker_take(&session->ticker, 0));
 	else
-		count_samples(session, time,
-			      ticker_take(&session->ticker, kernel_wait > 0 ? fmin(time + kernel_wait, duration) : 0));
+		recording_count_samples(
+			&session->recording, time,
+			ticker_take(&session->ticker, kernel_wait > 0 ? fmin(time + kernel_wait, duration) : 0));
 }
 
-static void start_interval(struct session *session, double time)
+static void schedule_rotation(struct session *session, double time)
 {
-	stats_clear(&session->interval);
-	session->interval_start = time;
-	double length = session->options.rotation;
+	double length = session->options->rotation;
 	session->next_rotation = length > 0 ? (floor(time / length) + 1) * length : INFINITY;
 }
 
@@ -80,13 +63,12 @@ static void rotate(struct session *session, double time)
 {
 	struct timespec date;
 	clock_gettime(CLOCK_REALTIME, &date);
-	if (!results_write_interval(session))
+	if (!results_write_interval(&session->recording))
 		finish(session, SESSION_FAILED);
-	subjects_start_over(&session->subjects);
+	recording_start_interval(&session->recording, time, date);
 	if (session->top)
 		top_start_over(session->top);
-	start_interval(session, time);
-	session->interval_date = date;
+	schedule_rotation(session, time);
 	session->delay = slow_output;
 }
 
@@ -97,13 +79,14 @@ static bool has_progress_line(const struct session *session)
 
 static void display(struct session *session, double time)
 {
-	const struct counts *counts = &session->run.total;
+	const struct counts *counts = &session->recording.run.total;
 	if (session->top)
-		top_update(session->top, &session->subjects, &session->run);
+		top_update(session->top, &session->recording.run);
 	else if (tcgetpgrp(STDERR_FILENO) == getpgrp())
-		cli_show_status(
-			"process %d: %.0f s, %" PRIu64 " samples, %" PRIu64 " ticks missed; Ctrl-C ends the recording",
-			session->subjects.all.items[0]->pid, time, counts->samples, counts->troubles[TROUBLE_MISSED]);
+		cli_show_status("process %d: %.0f s, %" PRIu64 " samples, %" PRIu64
+				" ticks missed; Ctrl-C ends the recording",
+				session->recording.subjects.all.items[0]->info.pid, time, counts->samples,
+				counts->troubles[TROUBLE_MISSED]);
 	session->next_display = time + SECONDS_BETWEEN_DISPLAYS;
 	session->delay = slow_output;
 }
@@ -137,7 +120,7 @@ static void handle_signal(struct session *session, const struct signalfd_siginfo
 
 static void await_events(struct session *session)
 {
-	double wake = fmin(fmin(session->ticker.next_moment, session->options.duration),
+	double wake = fmin(fmin(session->ticker.next_moment, session->options->duration),
 			   fmin(session->next_rotation, session->next_display));
 	double seconds = wake - ticker_time(&session->ticker);
 	if (seconds > 0)
@@ -160,13 +143,12 @@ static bool step(struct mf_tracer *tracer, void *arg)
 {
 	struct session *session = arg;
 	await_events(session);
-	double time = fmin(ticker_time(&session->ticker), session->options.duration);
-	session->run.seconds = time;
-	session->interval.seconds = time - session->interval_start;
+	double time = fmin(ticker_time(&session->ticker), session->options->duration);
+	recording_advance(&session->recording, time);
 	uint64_t missed = ticker_skip_overdue(&session->ticker, time);
 	if (missed)
 		count_missed(session, time, missed);
-	if (time >= session->options.duration)
+	if (time >= session->options->duration)
 		finish(session, SESSION_TIME_UP);
 	if (session->end != SESSION_RUNNING)
 		return false;
@@ -184,9 +166,9 @@ static bool step(struct mf_tracer *tracer, void *arg)
 
 void session_record(struct session *session)
 {
-	ticker_start(&session->ticker, session->options.rate);
-	start_interval(session, 0);
-	clock_gettime(CLOCK_REALTIME, &session->interval_date);
+	ticker_start(&session->ticker, session->options->rate);
+	schedule_rotation(session, 0);
+	clock_gettime(CLOCK_REALTIME, &session->recording.interval_date);
 	session->next_display = session->top || has_progress_line(session) ? 0 : INFINITY;
 	struct mf_error *error = mf_trace(step, session);
 	cli_clear_status();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/command.h"
-#include "record/options.h"
+#include "record/recording.h"
 #include "record/ticker.h"
 #include "top/top.h"
 
@@ -10,17 +10,14 @@ enum session_end { SESSION_RUNNING, SESSION_TIME_UP, SESSION_INTERRUPTED, SESSIO
 
 // Times are the ticker's.
 struct session {
-	struct options options;
-	struct subjects subjects;
+	const struct options *options;
+	struct recording recording;
 	struct events events;
 	struct command *command; // NULL if we attached
 	struct top *top;	 // NULL without --top
 	struct ticker ticker;
 	enum session_end end;
 
-	struct stats run, interval; // the second is of the file to come
-	double interval_start;
-	struct timespec interval_date;
 	double next_rotation, next_display;
 	const char *delay; // why the next tick will be late, if it is
 };

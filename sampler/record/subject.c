@@ -5,7 +5,8 @@
 struct subject *subject_create(pid_t pid, struct mf_process *process, enum profile_keeps keeps)
 {
 	struct subject *subject = alloc_zeroed(1, sizeof *subject);
-	*subject = (struct subject){ .pid = pid, .process = process, .counter.keeps = keeps, .has_ended = !process };
+	*subject =
+		(struct subject){ .info.pid = pid, .process = process, .counter.keeps = keeps, .has_ended = !process };
 	if (process) {
 		subject_note_runtime(subject);
 		subject_note_command(subject);
@@ -17,9 +18,8 @@ void subject_note_runtime(struct subject *subject)
 {
 	const struct mf_runtime_info *runtime = mf_process_runtime(subject->process, 0);
 	if (runtime && runtime != subject->runtime_seen) {
-		free(subject->runtime);
-		subject->runtime = alloc_format("%s %s", runtime->title, runtime->version);
-		subject->shows_collections = runtime->shows_collections;
+		process_info_clear_runtimes(&subject->info);
+		process_info_add_runtime(&subject->info, runtime);
 	}
 	subject->runtime_seen = runtime;
 }
@@ -27,8 +27,8 @@ void subject_note_runtime(struct subject *subject)
 void subject_set_command(struct subject *subject, const char *const *words)
 {
 	size_t size;
-	free(subject->command);
-	FILE *stream = alloc_need(open_memstream(&subject->command, &size));
+	free(subject->info.command);
+	FILE *stream = alloc_need(open_memstream(&subject->info.command, &size));
 	for (const char *const *word = words; *word; word++)
 		fprintf(stream, "%s%s", word == words ? "" : " ", *word);
 	fclose(stream);
@@ -42,22 +42,26 @@ void subject_note_command(struct subject *subject)
 	const char *build_id;
 	const char *path = mf_process_program(subject->process, &build_id);
 	if (path) {
-		free(subject->program_path);
-		free(subject->program_build_id);
-		subject->program_path = alloc_copy(path);
-		subject->program_build_id = alloc_copy(build_id);
+		free(subject->info.program_path);
+		free(subject->info.program_build_id);
+		subject->info.program_path = alloc_copy(path);
+		subject->info.program_build_id = alloc_copy(build_id);
 	}
-}
-
-const char *subject_short_command(const struct subject *subject)
-{
-	const char *slash = memrchr(subject->command, '/', strcspn(subject->command, " "));
-	return slash ? slash + 1 : subject->command;
 }
 
 const struct mf_frame *subject_frame(const struct subject *subject, mf_site site)
 {
 	return subject->process ? mf_process_frame(subject->process, site) : subject->kept_frames[site];
+}
+
+struct sampled_stack subject_name_stack(const struct subject *subject, const struct counted_stack *stack,
+					struct frame_buffer *buffer)
+{
+	buffer->frames.count = 0;
+	for (size_t i = 0; i < stack->depth; i++)
+		list_push(&buffer->frames, subject_frame(subject, stack->sites[i]));
+	return (struct sampled_stack){ &subject->info, stack->traits, stack->count, stack->depth,
+				       buffer->frames.items };
 }
 
 static struct mf_frame *copy_frames(const struct mf_frame *frame)
@@ -110,9 +114,6 @@ void subject_destroy(struct subject *subject)
 	free(subject->kept_frames);
 	counter_clear(&subject->counter);
 	mf_process_close(subject->process);
-	free(subject->command);
-	free(subject->program_path);
-	free(subject->program_build_id);
-	free(subject->runtime);
+	process_info_free(&subject->info);
 	free(subject);
 }

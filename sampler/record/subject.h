@@ -3,17 +3,16 @@
 
 #include "record/counter.h"
 
+struct frame_buffer {
+	LIST(const struct mf_frame *) frames;
+};
+
 struct subject {
-	pid_t pid;
+	struct process_info info;   // the latest
 	struct mf_process *process; // NULL once retired
 	struct counter counter;
 	const struct mf_sample *sample; // of the tick under way
 	bool has_ended;
-
-	char *command;			       // the latest, as one line
-	char *program_path, *program_build_id; // NULL if not known
-	char *runtime;			       // "CPython 3.12.4"; NULL until one is seen
-	bool shows_collections;
 	const struct mf_runtime_info *runtime_seen;
 	struct mf_frame **kept_frames; // by site, once retired
 };
@@ -25,9 +24,10 @@ void subject_destroy(struct subject *subject);
 void subject_note_runtime(struct subject *subject);
 void subject_note_command(struct subject *subject);
 void subject_set_command(struct subject *subject, const char *const *words);
-// Without the program's directory.
-const char *subject_short_command(const struct subject *subject);
 // As mf_process_frame, for a site of its profile.
 const struct mf_frame *subject_frame(const struct subject *subject, mf_site site);
+// Names a stack of the subject's counter. The result's frames are kept in `buffer` until the buffer's next use.
+struct sampled_stack subject_name_stack(const struct subject *subject, const struct counted_stack *stack,
+					struct frame_buffer *buffer);
 // Names the profile's frames, which can be slow, and closes the handle.
 void subject_retire(struct subject *subject);

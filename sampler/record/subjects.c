@@ -52,7 +52,7 @@ static void add_newcomers(struct subjects *subjects)
 {
 	family_update(&subjects->family);
 	EACH(pid, &subjects->family.news) {
-		if (*pid == subjects->all.items[0]->pid && !subjects->all.items[0]->has_ended)
+		if (*pid == subjects->all.items[0]->info.pid && !subjects->all.items[0]->has_ended)
 			continue;
 		struct mf_process *process;
 		struct mf_error *error = mf_process_open(*pid, subjects->flags, &process);
@@ -119,18 +119,6 @@ void subjects_settle(struct subjects *subjects)
 	retirer_finish(&subjects->retirer);
 	EACH(subject, &subjects->all)
 		subject_note_command(*subject);
-}
-
-char *subjects_title(const struct subjects *subjects)
-{
-	const struct subject *first = subjects->all.items[0];
-	char *runtime = first->runtime ? alloc_format("  (%s)", first->runtime) : NULL;
-	char *others = subjects->all.count > 1 ? alloc_format(" and %zu more", subjects->all.count - 1) : NULL;
-	char *title = alloc_format("Process %d%s: %s%s", first->pid, others ? others : "", first->command,
-				   runtime ? runtime : "");
-	free(runtime);
-	free(others);
-	return title;
 }
 
 static void reopen(struct subject *subject)

@@ -25,8 +25,6 @@ uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, en
 // After this, and until the next sample, every subject may be read.
 void subjects_settle(struct subjects *subjects);
 void subjects_report_notices(struct subjects *subjects);
-// "Process 4121: python3 serve.py  (CPython 3.12.4)". To be freed, and not escaped.
-char *subjects_title(const struct subjects *subjects);
 // Forgets what was recorded, and the processes that have ended.
 void subjects_start_over(struct subjects *subjects);
 void subjects_free(struct subjects *subjects);

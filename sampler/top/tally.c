@@ -16,52 +16,43 @@ static void count_frame(struct tally *tally, struct tally_row *row, uint64_t cou
 	row->counted_for = tally->stacks_counted;
 }
 
-static void count_frames(struct tally *tally, unsigned kind, const struct subject *subject,
-			 const struct counted_stack *stack, uint64_t count)
+static void count_frames(struct tally *tally, unsigned kind, const struct sampled_stack *stack)
 {
 	struct tally_table *table = &tally->tables[kind];
 	table->frames.detail = kind & TALLY_BY_LINE ? DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES : 0;
 	bool is_innermost = true;
 	for (size_t i = 0; i < stack->depth; i++) {
-		for (const struct mf_frame *frame = subject_frame(subject, stack->sites[i]); frame;
-		     frame = frame->inlined_into) {
+		for (const struct mf_frame *frame = stack->frames[i]; frame; frame = frame->inlined_into) {
 			if (kind & TALLY_PYTHON_ONLY && frame->kind != MF_FRAME_PYTHON)
 				continue;
-			count_frame(tally, row_for(table, frames_add(&table->frames, frame)), count, is_innermost);
+			count_frame(tally, row_for(table, frames_add(&table->frames, frame)), stack->count,
+				    is_innermost);
 			is_innermost = false;
 		}
 	}
 	if (is_innermost)
-		count_frame(tally, row_for(table, frames_add_root(&table->frames, EMPTY_STACK_LABEL)), count, true);
+		count_frame(tally, row_for(table, frames_add_root(&table->frames, EMPTY_STACK_LABEL)), stack->count,
+			    true);
 }
 
-static void count_thread(struct tally *tally, const struct counted_stack *stack, uint64_t count)
+static void count_thread(struct tally *tally, const struct sampled_stack *stack, pid_t tid, const char *name)
 {
 	struct tally_table *table = &tally->tables[TALLY_THREADS];
-	char *id = alloc_format("%d", stack->thread->tid);
+	char *id = alloc_format("%d", tid);
 	struct tally_row *row = row_for(table, frames_add_root(&table->frames, id));
 	free(id);
-	count_frame(tally, row, count, stack->traits & TRAIT_HOLDS_GIL);
+	count_frame(tally, row, stack->count, stack->traits & TRAIT_HOLDS_GIL);
 	free(row->thread_name);
-	row->thread_name = alloc_copy(stack->thread->name ? stack->thread->name : "");
+	row->thread_name = alloc_copy(name ? name : "");
 }
 
-void tally_update(struct tally *tally, const struct subjects *subjects)
+void tally_add(struct tally *tally, const struct sampled_stack *stack, pid_t tid, const char *thread_name)
 {
-	EACH(subject, &subjects->all) {
-		EACH(entry, &(*subject)->counter.stacks) {
-			struct counted_stack *stack = *entry;
-			uint64_t count = stack->count - stack->count_shown;
-			if (!count)
-				continue;
-			stack->count_shown = stack->count;
-			tally->stacks_counted++;
-			for (unsigned kind = 0; kind < TALLY_THREADS; kind++)
-				count_frames(tally, kind, *subject, stack, count);
-			count_thread(tally, stack, count);
-			split_add(&tally->split, *subject, stack, count);
-		}
-	}
+	tally->stacks_counted++;
+	for (unsigned kind = 0; kind < TALLY_THREADS; kind++)
+		count_frames(tally, kind, stack);
+	count_thread(tally, stack, tid, thread_name);
+	split_add(&tally->split, stack);
 }
 
 void tally_clear(struct tally *tally)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "profile/split.h"
-#include "record/subjects.h"
 
 struct tally_row {
 	const struct frame *frame;
@@ -25,5 +24,6 @@ struct tally {
 	uint64_t stacks_counted;
 };
 
-void tally_update(struct tally *tally, const struct subjects *subjects);
+// `thread_name` may be NULL.
+void tally_add(struct tally *tally, const struct sampled_stack *stack, pid_t tid, const char *thread_name);
 void tally_clear(struct tally *tally);

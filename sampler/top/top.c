@@ -12,13 +12,12 @@
 
 struct top {
 	struct screen screen;
-	enum mf_mode mode;
-	bool is_outdated;	   // an interval has ended during a pause
-	SCREEN *terminal;	   // NULL until it has started
-	struct subjects *subjects; // NULL until the first update
+	struct top_source source;
+	bool is_outdated; // an interval has ended during a pause
+	SCREEN *terminal; // NULL until it has started
 };
 
-struct top *top_create(double rate, enum mf_mode mode)
+struct top *top_create(struct top_source source)
 {
 	int problem;
 	bool is_known = setupterm(NULL, STDOUT_FILENO, &problem) == OK;
@@ -31,8 +30,9 @@ struct top *top_create(double rate, enum mf_mode mode)
 		return NULL;
 	}
 	struct top *top = alloc_zeroed(1, sizeof *top);
-	top->screen.rate = rate;
-	top->mode = mode;
+	top->source = source;
+	top->screen.rate = source.rate;
+	top->screen.has_native_frames = source.has_native_frames;
 	return top;
 }
 
@@ -66,24 +66,21 @@ static void catch_up(struct top *top)
 	if (top->is_outdated)
 		tally_clear(&top->screen.tally);
 	top->is_outdated = false;
-	subjects_settle(top->subjects);
-	tally_update(&top->screen.tally, top->subjects);
+	top->source.add_new_samples(top->source.arg, &top->screen.tally);
 }
 
-void top_update(struct top *top, struct subjects *subjects, const struct stats *stats)
+void top_update(struct top *top, const struct stats *stats)
 {
 	struct screen *screen = &top->screen;
-	top->subjects = subjects;
 	if (screen->is_paused)
 		return;
 	catch_up(top);
 	free(screen->title);
 	free(screen->summary);
-	screen->title = subjects_title(subjects);
+	screen->title = top->source.title(top->source.arg);
 	screen->summary = alloc_format("%.0f s at %g Hz, mode %s; %" PRIu64 " samples shown, %" PRIu64 " ticks missed",
-				       stats->seconds, screen->rate, label_mode(top->mode), screen->tally.split.samples,
-				       stats->total.troubles[TROUBLE_MISSED]);
-	screen->has_native_frames = !(subjects->flags & MF_PYTHON_ONLY);
+				       stats->seconds, screen->rate, label_mode(top->source.mode),
+				       screen->tally.split.samples, stats->total.troubles[TROUBLE_MISSED]);
 	screen_draw(screen);
 }
 
@@ -94,8 +91,7 @@ void top_start_over(struct top *top)
 
 static void reset(struct top *top)
 {
-	if (top->subjects)
-		catch_up(top);
+	catch_up(top);
 	tally_clear(&top->screen.tally);
 }
 

@@ -1,0 +1,64 @@
+#include "profile/process_info.h"
+
+#include <string.h>
+
+static void add_name(struct process_info *info, const char *title, const char *version)
+{
+	list_push(&info->runtimes, ((struct runtime_name){ alloc_copy(title), alloc_copy(version) }));
+}
+
+void process_info_add_runtime(struct process_info *info, const struct mf_runtime_info *runtime)
+{
+	add_name(info, runtime->title, runtime->version);
+	info->shows_collections |= runtime->shows_collections;
+}
+
+void process_info_clear_runtimes(struct process_info *info)
+{
+	EACH(runtime, &info->runtimes) {
+		free(runtime->title);
+		free(runtime->version);
+	}
+	list_free(&info->runtimes);
+	info->shows_collections = false;
+}
+
+struct process_info process_info_copy(const struct process_info *info)
+{
+	struct process_info copy = {
+		.pid = info->pid,
+		.command = alloc_copy(info->command),
+		.program_path = alloc_copy(info->program_path),
+		.program_build_id = alloc_copy(info->program_build_id),
+		.shows_collections = info->shows_collections,
+	};
+	EACH(runtime, &info->runtimes)
+		add_name(&copy, runtime->title, runtime->version);
+	return copy;
+}
+
+void process_info_free(struct process_info *info)
+{
+	free(info->command);
+	free(info->program_path);
+	free(info->program_build_id);
+	process_info_clear_runtimes(info);
+}
+
+const char *process_info_short_command(const struct process_info *info)
+{
+	const char *slash = memrchr(info->command, '/', strcspn(info->command, " "));
+	return slash ? slash + 1 : info->command;
+}
+
+char *process_info_title(const struct process_info *info, size_t others)
+{
+	char *title = others ? alloc_format("Process %d and %zu more: %s", info->pid, others, info->command) :
+			       alloc_format("Process %d: %s", info->pid, info->command);
+	EACH(runtime, &info->runtimes) {
+		char *longer = alloc_format("%s  (%s %s)", title, runtime->title, runtime->version);
+		free(title);
+		title = longer;
+	}
+	return title;
+}

@@ -1,0 +1,53 @@
+#include "record/recording.h"
+
+void recording_init(struct recording *recording, const struct options *options)
+{
+	recording->options = options;
+	recording->subjects.flags = options->flags;
+	recording->subjects.keeps = options->format->needs;
+	if ((options->by_thread || options->top) && recording->subjects.keeps < PROFILE_THREADS)
+		recording->subjects.keeps = PROFILE_THREADS;
+}
+
+void recording_free(struct recording *recording)
+{
+	subjects_free(&recording->subjects);
+	stats_clear(&recording->run);
+	stats_clear(&recording->interval);
+}
+
+void recording_advance(struct recording *recording, double time)
+{
+	recording->run.seconds = time;
+	recording->interval.seconds = time - recording->interval_start;
+}
+
+void recording_count_samples(struct recording *recording, double time, uint64_t ticks)
+{
+	bool is_active = false;
+	EACH(entry, &recording->subjects.living) {
+		struct subject *subject = *entry;
+		counter_add(&subject->counter, subject->process, subject->sample, ticks);
+		stats_add_sample(&recording->run, time, subject->sample, ticks);
+		stats_add_sample(&recording->interval, time - recording->interval_start, subject->sample, ticks);
+		is_active |= subject->sample->thread_count ||
+			     (recording->options->mode == MF_MODE_CPU && subject->sample->running);
+	}
+	stats_add_ticks(&recording->run, time, ticks, is_active);
+	stats_add_ticks(&recording->interval, time - recording->interval_start, ticks, is_active);
+}
+
+void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed, const char *reason)
+{
+	double start = recording->interval_start;
+	stats_add_missed(&recording->run, from, until, missed, reason);
+	stats_add_missed(&recording->interval, from - start, until - start, missed, reason);
+}
+
+void recording_start_interval(struct recording *recording, double time, struct timespec date)
+{
+	subjects_start_over(&recording->subjects);
+	stats_clear(&recording->interval);
+	recording->interval_start = time;
+	recording->interval_date = date;
+}

@@ -1,0 +1,29 @@
+// recording.h: what a recording has counted so far. Times are seconds from the recording's start.
+//
+// An interval is the time that one profile covers: the whole recording, or one file of --rotate.
+#pragma once
+
+#include "record/options.h"
+#include "record/subjects.h"
+
+struct recording {
+	const struct options *options;
+	struct subjects subjects; // their counters cover the current interval
+	struct stats run;	  // of the whole recording
+	struct stats interval;	  // of the current interval, with times from the interval's start
+	double interval_start;
+	struct timespec interval_date;
+};
+
+// `recording` must be zeroed, and `options` must outlive it.
+void recording_init(struct recording *recording, const struct options *options);
+void recording_free(struct recording *recording);
+// Notes that the recording has lasted until `time`.
+void recording_advance(struct recording *recording, double time);
+// Counts each living subject's latest sample, with the weight of `ticks` ticks.
+void recording_count_samples(struct recording *recording, double time, uint64_t ticks);
+// Counts ticks that were due between `from` and `until`, and got no sample.
+void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed,
+			    const char *reason);
+// Forgets the counts of the interval that ends.
+void recording_start_interval(struct recording *recording, double time, struct timespec date);
