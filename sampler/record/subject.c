@@ -8,20 +8,34 @@ struct subject *subject_create(pid_t pid, struct mf_process *process, enum profi
 	*subject =
 		(struct subject){ .info.pid = pid, .process = process, .counter.keeps = keeps, .has_ended = !process };
 	if (process) {
-		subject_note_runtime(subject);
+		subject_note_runtimes(subject);
 		subject_note_command(subject);
 	}
 	return subject;
 }
 
-void subject_note_runtime(struct subject *subject)
+// Compares texts, since a new runtime can get the address of a runtime that was freed at an exec.
+static bool runtimes_are_current(const struct subject *subject)
 {
-	const struct mf_runtime_info *runtime = mf_process_runtime(subject->process, 0);
-	if (runtime && runtime != subject->runtime_seen) {
-		process_info_clear_runtimes(&subject->info);
-		process_info_add_runtime(&subject->info, runtime);
+	size_t index = 0;
+	EACH(known, &subject->info.runtimes) {
+		const struct mf_runtime_info *runtime = mf_process_runtime(subject->process, index++);
+		if (!runtime || strcmp(runtime->version, known->version) != 0 ||
+		    strcmp(runtime->title, known->title) != 0)
+			return false;
 	}
-	subject->runtime_seen = runtime;
+	return !mf_process_runtime(subject->process, index);
+}
+
+void subject_note_runtimes(struct subject *subject)
+{
+	// A process that has no runtime any more keeps its old list, since its earlier samples ran Python.
+	if (!mf_process_runtime(subject->process, 0) || runtimes_are_current(subject))
+		return;
+	process_info_clear_runtimes(&subject->info);
+	const struct mf_runtime_info *runtime;
+	for (size_t i = 0; (runtime = mf_process_runtime(subject->process, i)); i++)
+		process_info_add_runtime(&subject->info, runtime);
 }
 
 void subject_set_command(struct subject *subject, const char *const *words)

@@ -13,7 +13,6 @@ struct subject {
 	struct counter counter;
 	const struct mf_sample *sample; // of the tick under way
 	bool has_ended;
-	const struct mf_runtime_info *runtime_seen;
 	struct mf_frame **kept_frames; // by site, once retired
 };
 
@@ -21,7 +20,7 @@ struct subject {
 struct subject *subject_create(pid_t pid, struct mf_process *process, enum profile_keeps keeps);
 void subject_destroy(struct subject *subject);
 // Each catches up with exec. The first is cheap enough for every tick.
-void subject_note_runtime(struct subject *subject);
+void subject_note_runtimes(struct subject *subject);
 void subject_note_command(struct subject *subject);
 void subject_set_command(struct subject *subject, const char *const *words);
 // As mf_process_frame, for a site of its profile.

@@ -106,7 +106,7 @@ uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, en
 			let_go(subjects, subject, error);
 			continue;
 		}
-		subject_note_runtime(subject);
+		subject_note_runtimes(subject);
 		kernel_wait_ns += subject->sample->kernel_wait_ns;
 		subjects->living.items[kept++] = subject;
 	}
