@@ -1,31 +1,50 @@
 #include "common/alloc.h"
 
+#include "common/reserve.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-void alloc_give_up(void)
+static void (*last_act_function)(void);
+
+void alloc_set_last_act(void (*last_act)(void))
 {
+	last_act_function = last_act;
+}
+
+void alloc_handle_failure(void)
+{
+	if (reserve_handle_failure())
+		return;
+	if (last_act_function)
+		last_act_function();
 	fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
 	exit(EXIT_FAILURE);
 }
 
 void *alloc_zeroed(size_t count, size_t size)
 {
-	return alloc_need(calloc(count ? count : 1, size));
+	return ALLOC_RETRY(calloc(count ? count : 1, size));
 }
 
 char *alloc_copy(const char *text)
 {
-	return text ? alloc_need(strdup(text)) : NULL;
+	return text ? ALLOC_RETRY(strdup(text)) : NULL;
 }
 
 char *alloc_format_list(const char *format, va_list arguments)
 {
-	char *text;
-	if (vasprintf(&text, format, arguments) < 0)
-		alloc_give_up();
-	return text;
+	for (;;) {
+		char *text;
+		va_list copy;
+		va_copy(copy, arguments);
+		int length = vasprintf(&text, format, copy);
+		va_end(copy);
+		if (length >= 0)
+			return text;
+		alloc_handle_failure();
+	}
 }
 
 char *alloc_format(const char *format, ...)
@@ -35,4 +54,35 @@ char *alloc_format(const char *format, ...)
 	char *text = alloc_format_list(format, arguments);
 	va_end(arguments);
 	return text;
+}
+
+struct text_stream {
+	char **text;
+	size_t *size;
+};
+
+static ssize_t append_text(void *cookie, const char *bytes, size_t count)
+{
+	const struct text_stream *stream = cookie;
+	char *text = ALLOC_RETRY(realloc(*stream->text, *stream->size + count + 1));
+	*(char *)mempcpy(text + *stream->size, bytes, count) = '\0';
+	*stream->text = text;
+	*stream->size += count;
+	return (ssize_t)count;
+}
+
+static int close_text(void *cookie)
+{
+	free(cookie);
+	return 0;
+}
+
+FILE *alloc_open_text(char **text, size_t *size)
+{
+	*text = alloc_zeroed(1, 1);
+	*size = 0;
+	struct text_stream *stream = alloc_zeroed(1, sizeof *stream);
+	*stream = (struct text_stream){ text, size };
+	return ALLOC_RETRY(
+		fopencookie(stream, "w", (cookie_io_functions_t){ .write = append_text, .close = close_text }));
 }

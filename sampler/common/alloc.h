@@ -1,4 +1,5 @@
-// alloc.h: allocations that end the program when they fail.
+// alloc.h: allocations that never give NULL. An allocation that fails draws on the reserve (reserve.h), and is tried
+// again. When no reserve is left, the program ends with status 1.
 #pragma once
 
 #include <stdarg.h>
@@ -6,20 +7,24 @@
 
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 
-_Noreturn void alloc_give_up(void);
+// Call it after a failed allocation. Returns only if another attempt may succeed.
+void alloc_handle_failure(void);
+// Sets the function to call before the program ends for lack of memory. NULL sets none.
+void alloc_set_last_act(void (*last_act)(void));
 
-// Ends the program if an allocation gave NULL.
-__attribute__((returns_nonnull)) static inline void *alloc_need(void *allocated)
-{
-	if (!allocated)
-		alloc_give_up();
-	return allocated;
-}
+// Evaluates `allocation` until the result is not NULL, and gives the result.
+#define ALLOC_RETRY(allocation) \
+	({ \
+		void *allocated; \
+		while (!(allocated = (allocation))) \
+			alloc_handle_failure(); \
+		allocated; \
+	})
 
-// Zeroed. Never NULL.
 __attribute__((returns_nonnull)) void *alloc_zeroed(size_t count, size_t size);
-// Never NULL.
 __attribute__((returns_nonnull)) PRINTF_LIKE char *alloc_format(const char *format, ...);
 __attribute__((returns_nonnull, format(printf, 1, 0))) char *alloc_format_list(const char *format, va_list arguments);
 // NULL for NULL.
 char *alloc_copy(const char *text);
+// As open_memstream, which would drop text silently when memory runs out. `*text` and `*size` are whole after fclose.
+__attribute__((returns_nonnull)) FILE *alloc_open_text(char **text, size_t *size);

@@ -53,7 +53,7 @@ void cli_show_status(const char *format, ...)
 
 void cli_hold_messages(void)
 {
-	held.stream = alloc_need(open_memstream(&held.text, &held.size));
+	held.stream = alloc_open_text(&held.text, &held.size);
 }
 
 void cli_release_messages(void)

@@ -1,4 +1,4 @@
-// list.h: a growing array. A zeroed one is empty. Growth moves the items, and ends the program if memory runs out.
+// list.h: a growing array. A zeroed one is empty. Growth moves the items, and allocates as alloc.h does.
 #pragma once
 
 #include "common/cli.h"
@@ -15,6 +15,9 @@
 #define list_push(list, item) \
 	((list)->items = list_make_room((list)->items, (list)->count, &(list)->capacity, LIST_ITEM_SIZE(list)), \
 	 (void)((list)->items[(list)->count++] = (item)))
+// Gives an empty list room for exactly `size` items.
+#define list_presize(list, size) \
+	((list)->capacity = (size), (void)((list)->items = alloc_zeroed((list)->capacity, LIST_ITEM_SIZE(list))))
 #define list_free(list) (free((list)->items), (list)->items = NULL, (list)->count = (list)->capacity = 0)
 #define list_sort(list, compare) \
 	((list)->count > 1 ? qsort((list)->items, (list)->count, LIST_ITEM_SIZE(list), compare) : (void)0)
@@ -30,7 +33,7 @@ __attribute__((returns_nonnull)) static inline void *list_make_room(void *items,
 	if (items && count < *capacity)
 		return items;
 	*capacity = 2 * *capacity + 1;
-	return alloc_need(reallocarray(items, *capacity, item_size));
+	return ALLOC_RETRY(reallocarray(items, *capacity, item_size));
 }
 
 // For tdestroy, where a list owns what the tree points to.

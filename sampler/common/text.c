@@ -94,7 +94,7 @@ char *text_fit(const char *text, int most, enum text_cut cut)
 	static const char ellipsis[] = "..";
 	char *result;
 	size_t size;
-	FILE *stream = alloc_need(open_memstream(&result, &size));
+	FILE *stream = alloc_open_text(&result, &size);
 	int width = text_print(NULL, text);
 	int room = most - (int)strlen(ellipsis);
 	if (width <= most || room <= 0) {
@@ -109,7 +109,7 @@ char *text_fit(const char *text, int most, enum text_cut cut)
 		text_print(stream, text);
 	}
 	fclose(stream);
-	return alloc_need(result);
+	return result;
 }
 
 char *text_escape(const char *text)

@@ -33,7 +33,7 @@ static void load(struct source *source, int fd)
 	size_t size;
 	char *bytes = read_file(source->path, fd, &size);
 	size_t text_size;
-	FILE *text = alloc_need(open_memstream(&source->text, &text_size));
+	FILE *text = alloc_open_text(&source->text, &text_size);
 	size_t at = strncmp(bytes, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
 	for (int column = 0; at < size; at++) {
 		if (bytes[at] == '\t') {

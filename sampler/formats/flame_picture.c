@@ -25,42 +25,13 @@ struct box {
 };
 
 struct layout {
+	FILE *stream;
+	const struct profile *profile;
+	int top;      // of the first row, in pixels
 	double scale; // pixels for each sample
-	LIST(struct box) open, done;
+	LIST(struct box) open;
 	size_t depth;
 };
-
-static void close_boxes(struct layout *layout, size_t kept, uint64_t end)
-{
-	while (layout->open.count > kept) {
-		struct box box = layout->open.items[--layout->open.count];
-		box.count = end - box.start;
-		if ((double)box.count * layout->scale >= NARROWEST_BOX) {
-			list_push(&layout->done, box);
-			layout->depth = box.depth >= layout->depth ? box.depth + 1 : layout->depth;
-		}
-	}
-}
-
-// Sorted stacks that share their first frames share those boxes.
-static struct layout lay_out(const struct profile *profile)
-{
-	struct layout layout = { .scale = (WIDTH - 2 * MARGIN) / (double)profile->split.samples };
-	uint64_t position = 0;
-	EACH(stack, &profile->stacks) {
-		size_t depth = 0;
-		while (depth < layout.open.count && depth < stack->depth &&
-		       layout.open.items[depth].frame == stack->frames[depth])
-			depth++;
-		close_boxes(&layout, depth, position);
-		for (; depth < stack->depth && depth < MAX_DEPTH; depth++)
-			list_push(&layout.open, ((struct box){ stack->frames[depth], depth, position, 0 }));
-		position += stack->count;
-	}
-	close_boxes(&layout, 0, position);
-	list_free(&layout.open);
-	return layout;
-}
 
 static void print_text(FILE *stream, double left, double width, int top, const char *text)
 {
@@ -80,23 +51,58 @@ static void print_rectangle(FILE *stream, double left, double width, int top, in
 		height, category);
 }
 
-static void print_box(FILE *stream, const struct profile *profile, const struct box *box, double scale, int top)
+static void print_box(const struct layout *layout, const struct box *box)
 {
 	enum { PADDING = 3 };
-	double left = MARGIN + (double)box->start * scale;
-	double width = (double)box->count * scale;
+	FILE *stream = layout->stream;
+	double left = MARGIN + (double)box->start * layout->scale;
+	double width = (double)box->count * layout->scale;
 	char *title = profile_function_title(box->frame->function);
 	fputs("<g><title>", stream);
 	text_print_markup(stream, title);
 	fputc('\n', stream);
 	text_print_markup(stream, function_origin(box->frame->function));
 	fprintf(stream, "\n%" PRIu64 " samples, %.2f%%</title>", box->count,
-		PERCENT * (double)box->count / (double)profile->split.samples);
-	top += (int)box->depth * ROW;
+		PERCENT * (double)box->count / (double)layout->profile->split.samples);
+	int top = layout->top + (int)box->depth * ROW;
 	print_rectangle(stream, left, width, top, ROW, frame_category(box->frame));
 	print_text(stream, left + PADDING, width - PADDING, top, title);
 	fputs("</g>\n", stream);
 	free(title);
+}
+
+static void close_boxes(struct layout *layout, size_t kept, uint64_t end)
+{
+	while (layout->open.count > kept) {
+		struct box box = layout->open.items[--layout->open.count];
+		box.count = end - box.start;
+		if ((double)box.count * layout->scale >= NARROWEST_BOX) {
+			if (layout->stream)
+				print_box(layout, &box);
+			layout->depth = box.depth >= layout->depth ? box.depth + 1 : layout->depth;
+		}
+	}
+}
+
+// Sorted stacks that share their first frames share those boxes. Gives the number of rows, and with a NULL stream
+// only measures. Boxes are printed as they close, since a list of them could be larger than the profile.
+static size_t lay_out(FILE *stream, const struct profile *profile, int top)
+{
+	struct layout layout = { stream, profile, top, .scale = (WIDTH - 2 * MARGIN) / (double)profile->split.samples };
+	uint64_t position = 0;
+	EACH(stack, &profile->stacks) {
+		size_t depth = 0;
+		while (depth < layout.open.count && depth < stack->depth &&
+		       layout.open.items[depth].frame == stack->frames[depth])
+			depth++;
+		close_boxes(&layout, depth, position);
+		for (; depth < stack->depth && depth < MAX_DEPTH; depth++)
+			list_push(&layout.open, ((struct box){ stack->frames[depth], depth, position, 0 }));
+		position += stack->count;
+	}
+	close_boxes(&layout, 0, position);
+	list_free(&layout.open);
+	return layout.depth;
 }
 
 // Frees the text, and gives the top of the next line.
@@ -120,8 +126,7 @@ static void print_legend(FILE *stream, int top)
 void write_flame_picture(FILE *stream, const struct profile *profile)
 {
 	enum { HEADING_ROWS = 3 };
-	struct layout layout = lay_out(profile);
-	size_t height = (HEADING_ROWS + profile->warnings.count + layout.depth) * ROW + (size_t)MARGIN * 3;
+	size_t height = (HEADING_ROWS + profile->warnings.count + lay_out(NULL, profile, 0)) * ROW + (size_t)MARGIN * 3;
 	fprintf(stream,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\">\n"
 		"<style>text{font:12px monospace;fill:#111;white-space:pre}g rect{stroke:#fff;stroke-width:.5}",
@@ -135,8 +140,6 @@ void write_flame_picture(FILE *stream, const struct profile *profile)
 	EACH(warning, &profile->warnings)
 		top = print_line(stream, top, alloc_format("Warning: %s", *warning));
 	print_legend(stream, top);
-	EACH(box, &layout.done)
-		print_box(stream, profile, box, layout.scale, top + ROW + MARGIN);
+	lay_out(stream, profile, top + ROW + MARGIN);
 	fputs("</svg>\n", stream);
-	list_free(&layout.done);
 }

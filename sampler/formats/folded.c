@@ -11,7 +11,7 @@
 // The format has no escapes. A semicolon would start a frame, and some readers take '#' for a comment.
 static void print_part(FILE *stream, const char *text)
 {
-	char *copy = alloc_need(strdup(text));
+	char *copy = alloc_copy(text);
 	for (char *semicolon = copy; (semicolon = strchr(semicolon, ';'));)
 		*semicolon = ':';
 	fputs(copy[0] == '#' ? "\\x23" : "", stream);
@@ -23,7 +23,7 @@ static char *spell(const struct frame *frame)
 {
 	char *text;
 	size_t size;
-	FILE *stream = alloc_need(open_memstream(&text, &size));
+	FILE *stream = alloc_open_text(&text, &size);
 	struct mf_frame labelled = frame_for_labels(frame);
 	char *title = profile_function_title(frame->function);
 	print_part(stream, title);

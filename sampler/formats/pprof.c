@@ -41,7 +41,10 @@ struct mapping {
 
 struct writer {
 	const struct profile *profile;
-	struct message body, strings;
+	FILE *stream;
+	z_stream zip;
+	struct message body;	// the fields that are not compressed yet
+	struct message strings; // the table, which is written last
 	void *string_tree;
 	uint64_t string_count;
 	LIST(struct mapping) mappings;
@@ -63,7 +66,7 @@ static void free_string(void *string)
 static uint64_t add_string(struct writer *writer, const char *text)
 {
 	struct string key = { writer->string_count, (char *)(text ? text : "") };
-	struct string **slot = alloc_need(tsearch(&key, &writer->string_tree, compare_strings));
+	struct string **slot = ALLOC_RETRY(tsearch(&key, &writer->string_tree, compare_strings));
 	if (*slot == &key) {
 		key.text = alloc_copy(key.text);
 		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
@@ -182,35 +185,34 @@ static void add_sample(struct writer *writer, const struct profile_stack *stack)
 	message_add_message(&writer->body, PROFILE_SAMPLE, &sample);
 }
 
-static void compress_part(FILE *stream, z_stream *zip, struct message *part, int flush)
+static void start_compressing(struct writer *writer)
+{
+	enum { GZIP_WRAPPER = 16 }; // added to the window's bits
+	while (deflateInit2(&writer->zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MAX_MEM_LEVEL,
+			    Z_DEFAULT_STRATEGY) != Z_OK)
+		alloc_handle_failure();
+}
+
+// Writes the message, and leaves it empty.
+static void compress_part(struct writer *writer, struct message *part, int flush)
 {
 	unsigned char buffer[BUFSIZ];
+	z_stream *zip = &writer->zip;
 	zip->next_in = part->bytes.items;
 	zip->avail_in = (uInt)part->bytes.count;
 	do {
 		zip->next_out = buffer;
 		zip->avail_out = sizeof buffer;
 		deflate(zip, flush);
-		fwrite(buffer, 1, sizeof buffer - zip->avail_out, stream);
+		fwrite(buffer, 1, sizeof buffer - zip->avail_out, writer->stream);
 	} while (!zip->avail_out);
 	list_free(&part->bytes);
 }
 
-static void write_gzipped(FILE *stream, struct writer *writer)
-{
-	enum { GZIP_WRAPPER = 16 }; // added to the window's bits
-	z_stream zip = { 0 };
-	if (deflateInit2(&zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MAX_MEM_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
-		alloc_give_up();
-	compress_part(stream, &zip, &writer->body, Z_NO_FLUSH);
-	compress_part(stream, &zip, &writer->strings, Z_FINISH);
-	deflateEnd(&zip);
-}
-
 void write_pprof(FILE *stream, const struct profile *profile)
 {
-	struct writer writer = { profile, .period_ns = (uint64_t)llround(NS_PER_SECOND / profile->rate) };
+	struct writer writer = { profile, stream, .period_ns = (uint64_t)llround(NS_PER_SECOND / profile->rate) };
+	start_compressing(&writer);
 	add_string(&writer, ""); // must be the first
 	add_heading(&writer);
 	const struct process_info *first = &profile->processes.items[0];
@@ -219,9 +221,13 @@ void write_pprof(FILE *stream, const struct profile *profile)
 		add_function(&writer, *function);
 	EACH(frame, &profile->frames.all)
 		add_location(&writer, *frame);
-	EACH(stack, &profile->stacks)
+	EACH(stack, &profile->stacks) {
 		add_sample(&writer, stack);
-	write_gzipped(stream, &writer);
+		compress_part(&writer, &writer.body, Z_NO_FLUSH); // so that memory does not grow with the stacks
+	}
+	compress_part(&writer, &writer.body, Z_NO_FLUSH);
+	compress_part(&writer, &writer.strings, Z_FINISH);
+	deflateEnd(&writer.zip);
 	tdestroy(writer.string_tree, free_string);
 	list_free(&writer.mappings);
 }

@@ -50,7 +50,7 @@ static int compare_frames(const void *left, const void *right)
 
 static const struct function *add_function(struct frames *frames, const struct function *key)
 {
-	struct function **slot = alloc_need(tsearch(key, &frames->function_tree, compare_functions));
+	struct function **slot = ALLOC_RETRY(tsearch(key, &frames->function_tree, compare_functions));
 	if (*slot != key)
 		return *slot;
 	struct function *function = *slot = memcpy(alloc_zeroed(1, sizeof *key), key, sizeof *key);
@@ -66,7 +66,7 @@ static const struct function *add_function(struct frames *frames, const struct f
 
 static const struct frame *add_frame(struct frames *frames, struct frame key)
 {
-	struct frame **slot = alloc_need(tsearch(&key, &frames->frame_tree, compare_frames));
+	struct frame **slot = ALLOC_RETRY(tsearch(&key, &frames->frame_tree, compare_frames));
 	if (*slot == &key) {
 		key.index = frames->all.count;
 		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
@@ -126,7 +126,7 @@ void frames_sort(struct frames *frames)
 	frames->frame_tree = NULL;
 	for (size_t i = 0; i < frames->all.count; i++) {
 		frames->all.items[i]->index = i;
-		alloc_need(tsearch(frames->all.items[i], &frames->frame_tree, compare_frames));
+		ALLOC_RETRY(tsearch(frames->all.items[i], &frames->frame_tree, compare_frames));
 	}
 }
 

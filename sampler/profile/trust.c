@@ -194,6 +194,10 @@ static void review_activity(struct profile *profile)
 
 void trust_review(struct profile *profile)
 {
+	if (profile->ran_out_of_memory)
+		list_push(&profile->warnings,
+			  alloc_format("memory ran out after %.1f s, so the profile covers only the time until then",
+				       profile->stats.seconds));
 	review_activity(profile);
 	for (enum trouble trouble = 0; trouble < TROUBLES; trouble++)
 		review_trouble(profile, trouble);

@@ -76,7 +76,7 @@ static void show_descendants(struct run *run, pid_t ancestor)
 int main(int argc, char **argv)
 {
 	setup_process("pstack-mixed");
-	struct run run = { options_parse(argc, argv), alloc_need(mf_debug_cache_create()), .failed = false };
+	struct run run = { options_parse(argc, argv), ALLOC_RETRY(mf_debug_cache_create()), .failed = false };
 	const struct options *options = &run.options;
 	if (options->core) {
 		struct mf_process *process = NULL;

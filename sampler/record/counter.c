@@ -24,7 +24,7 @@ static int compare_stacks(const void *left, const void *right)
 static struct counted_thread *note_thread(struct counter *counter, struct mf_process *process, pid_t tid)
 {
 	struct counted_thread key = { .index = counter->threads.count, .tid = tid };
-	struct counted_thread **slot = alloc_need(tsearch(&key, &counter->thread_tree, compare_threads));
+	struct counted_thread **slot = ALLOC_RETRY(tsearch(&key, &counter->thread_tree, compare_threads));
 	if (*slot == &key) {
 		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
 		list_push(&counter->threads, *slot);
@@ -40,7 +40,7 @@ static struct counted_thread *note_thread(struct counter *counter, struct mf_pro
 
 static struct counted_stack *note_stack(struct counter *counter, const struct counted_stack *key)
 {
-	struct counted_stack **slot = alloc_need(tsearch(key, &counter->stack_tree, compare_stacks));
+	struct counted_stack **slot = ALLOC_RETRY(tsearch(key, &counter->stack_tree, compare_stacks));
 	if (*slot != key)
 		return *slot;
 	size_t size = key->depth * sizeof *key->sites;
@@ -51,17 +51,20 @@ static struct counted_stack *note_stack(struct counter *counter, const struct co
 	for (size_t i = 0; i < key->depth; i++)
 		if (key->sites[i] >= counter->site_count)
 			counter->site_count = key->sites[i] + 1;
+	counter->total_depth += key->depth;
 	list_push(&counter->stacks, stack);
 	return stack;
 }
 
-static void extend_timeline(const struct counted_stack *stack, uint64_t ticks)
+static void extend_timeline(struct counter *counter, const struct counted_stack *stack, uint64_t ticks)
 {
 	typeof(stack->thread->timeline) *timeline = &stack->thread->timeline;
-	if (timeline->count && timeline->items[timeline->count - 1].stack == stack->index)
+	if (timeline->count && timeline->items[timeline->count - 1].stack == stack->index) {
 		timeline->items[timeline->count - 1].ticks += ticks;
-	else
-		list_push(timeline, ((struct timeline_entry){ stack->index, ticks }));
+		return;
+	}
+	list_push(timeline, ((struct timeline_entry){ stack->index, ticks }));
+	counter->timeline_length++;
 }
 
 static unsigned traits_of(const struct mf_thread *thread)
@@ -85,7 +88,7 @@ void counter_add(struct counter *counter, struct mf_process *process, const stru
 		stack->count += ticks;
 		stack->troubles[TROUBLE_GAP] += thread->complete ? 0 : ticks;
 		if (counter->keeps == PROFILE_TIMELINES && stack->thread)
-			extend_timeline(stack, ticks);
+			extend_timeline(counter, stack, ticks);
 		if (thread->state == MF_THREAD_RUNNING)
 			list_push(&counter->just_running, stack);
 		counter->latest[thread->tid % COUNTER_REMEMBERED_THREADS].tid = thread->tid;
@@ -102,6 +105,21 @@ void counter_blame_last_sample(struct counter *counter, uint64_t missed)
 {
 	EACH(stack, &counter->just_running)
 		(*stack)->troubles[TROUBLE_MISSED] += missed;
+}
+
+size_t counter_profile_size(const struct counter *counter)
+{
+	enum {
+		STACK_COPIES = 2,	  // sorting makes the second
+		BYTES_FOR_A_STACK = 64,	  // its root frames, malloc's header, and indices for sorting
+		BYTES_FOR_A_SITE = 1024,  // its frames, their functions and texts, and a format's copy of the texts
+		BYTES_FOR_A_THREAD = 256, // its name and its root frame
+		MARGIN = 2,		  // for inlined calls, and so that either half of the reserve is enough
+	};
+	return MARGIN *
+	       (counter->stacks.count * (STACK_COPIES * sizeof(struct profile_stack) + BYTES_FOR_A_STACK) +
+		counter->total_depth * sizeof(void *) + counter->site_count * BYTES_FOR_A_SITE +
+		counter->threads.count * BYTES_FOR_A_THREAD + counter->timeline_length * sizeof(struct timeline_entry));
 }
 
 void counter_clear(struct counter *counter)

@@ -29,7 +29,9 @@ struct counter {
 	LIST(struct counted_stack *) stacks;
 	LIST(struct counted_thread *) threads;
 	void *stack_tree, *thread_tree;
-	size_t site_count; // above every site in it
+	size_t site_count;	// above every site in it
+	size_t total_depth;	// of all stacks
+	size_t timeline_length; // of all threads
 
 	LIST(struct counted_stack *) just_running;
 	struct {
@@ -41,5 +43,7 @@ struct counter {
 void counter_add(struct counter *counter, struct mf_process *process, const struct mf_sample *sample, uint64_t ticks);
 // Lays missed ticks to the stacks that took so long to sample.
 void counter_blame_last_sample(struct counter *counter, uint64_t missed);
+// A generous estimate of the bytes that it takes to make a profile from the counter, and to write the profile.
+size_t counter_profile_size(const struct counter *counter);
 // Leaves it empty, and ready for more.
 void counter_clear(struct counter *counter);

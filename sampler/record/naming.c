@@ -62,8 +62,10 @@ static void add_threads(struct namer *namer, size_t process)
 	}
 	EACH(counted, &namer->subject->counter.threads) {
 		size_t index = profile_add_thread(profile, process, (*counted)->tid, (*counted)->name);
+		struct profile_thread *thread = &profile->threads.items[index];
+		list_presize(&thread->timeline, (*counted)->timeline.count);
 		EACH(entry, &(*counted)->timeline)
-			list_push(&profile->threads.items[index].timeline,
+			list_push(&thread->timeline,
 				  ((struct timeline_entry){ namer->first_stack + entry->stack, entry->ticks }));
 	}
 }
@@ -101,15 +103,29 @@ static struct profile *start_profile(struct recording *recording, const struct s
 	profile->python_only = options->flags & MF_PYTHON_ONLY;
 	profile->has_process_roots = recording->subjects.follows_family;
 	profile->has_thread_roots = options->by_thread;
+	profile->ran_out_of_memory = recording->ran_out_of_memory;
 	stats_copy(&profile->stats, stats);
 	EACH(subject, &recording->subjects.all)
 		profile_add_process(profile, &(*subject)->info);
 	return profile;
 }
 
+void naming_name_sites(struct recording *recording)
+{
+	subjects_settle(&recording->subjects);
+	EACH(subject, &recording->subjects.all)
+		EACH(stack, &(*subject)->counter.stacks)
+			for (size_t i = 0; i < (*stack)->depth; i++)
+				subject_frame(*subject, (*stack)->sites[i]);
+}
+
 struct profile *naming_make_profile(struct recording *recording)
 {
 	struct profile *profile = start_profile(recording, &recording->interval);
+	size_t stack_count = 0;
+	EACH(subject, &recording->subjects.all)
+		stack_count += (*subject)->counter.stacks.count;
+	list_presize(&profile->stacks, stack_count);
 	for (size_t i = 0; i < recording->subjects.all.count; i++)
 		if (recording->subjects.all.items[i]->counter.stacks.count)
 			add_subject(profile, recording, i);

@@ -4,7 +4,9 @@
 
 #include "record/recording.h"
 
-// The profile of the current interval. Naming can be slow, since it reads debug information.
+// Has the library name every counted site, which it then remembers. This is the slow part of making a profile.
+void naming_name_sites(struct recording *recording);
+// The profile of the current interval. Names the sites that have no name yet.
 struct profile *naming_make_profile(struct recording *recording);
 // A profile without stacks: the processes, statistics and warnings of the whole recording.
 struct profile *naming_make_overview(struct recording *recording);

@@ -44,15 +44,14 @@ static mode_t mode_for(const char *path)
 static FILE *open_temporary(struct output *output)
 {
 	const char *name = basename(output->path);
-	if (asprintf(&output->temporary_path, "%.*s.mixedframes-XXXXXX", (int)(name - output->path), output->path) < 0)
-		alloc_give_up();
+	output->temporary_path = alloc_format("%.*s.mixedframes-XXXXXX", (int)(name - output->path), output->path);
 	int fd = mkostemp(output->temporary_path, O_CLOEXEC);
 	if (fd < 0) {
 		forget_temporary(output, false);
 		return NULL;
 	}
 	fchmod(fd, mode_for(output->path));
-	return alloc_need(fdopen(fd, "w"));
+	return ALLOC_RETRY(fdopen(fd, "w"));
 }
 
 static bool can_replace(struct output *output)
@@ -76,10 +75,9 @@ static char *full_path(const char *path)
 	if (full)
 		return full;
 	const char *name = basename(path);
-	char *directory = alloc_need(name == path ? strdup(".") : strndup(path, (size_t)(name - path)));
+	char *directory = name == path ? alloc_copy(".") : alloc_format("%.*s", (int)(name - path), path);
 	char *full_directory = realpath(directory, NULL);
-	if (asprintf(&full, "%s/%s", full_directory ? full_directory : directory, name) < 0)
-		alloc_give_up();
+	full = alloc_format("%s/%s", full_directory ? full_directory : directory, name);
 	free(full_directory);
 	free(directory);
 	return full;
@@ -122,7 +120,7 @@ bool output_check(struct output *output, const char *path)
 	// A device, a pipe, a link to nothing, or a file in a directory that is not ours: it keeps its contents for
 	// now.
 	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
-	output->stream = fd < 0 ? NULL : fdopen(fd, "w");
+	output->stream = fd < 0 ? NULL : ALLOC_RETRY(fdopen(fd, "w"));
 	return output->stream || fail(output);
 }
 

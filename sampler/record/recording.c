@@ -1,5 +1,7 @@
 #include "record/recording.h"
 
+#include "common/reserve.h"
+
 void recording_init(struct recording *recording, const struct options *options)
 {
 	recording->options = options;
@@ -27,7 +29,9 @@ void recording_count_samples(struct recording *recording, double time, uint64_t 
 	bool is_active = false;
 	EACH(entry, &recording->subjects.living) {
 		struct subject *subject = *entry;
+		size_t size_before = counter_profile_size(&subject->counter);
 		counter_add(&subject->counter, subject->process, subject->sample, ticks);
+		recording->profile_size += counter_profile_size(&subject->counter) - size_before;
 		stats_add_sample(&recording->run, time, subject->sample, ticks);
 		stats_add_sample(&recording->interval, time - recording->interval_start, subject->sample, ticks);
 		is_active |= subject->sample->thread_count ||
@@ -35,6 +39,7 @@ void recording_count_samples(struct recording *recording, double time, uint64_t 
 	}
 	stats_add_ticks(&recording->run, time, ticks, is_active);
 	stats_add_ticks(&recording->interval, time - recording->interval_start, ticks, is_active);
+	reserve_grow(recording->profile_size);
 }
 
 void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed, const char *reason)
@@ -48,6 +53,7 @@ void recording_start_interval(struct recording *recording, double time, struct t
 {
 	subjects_start_over(&recording->subjects);
 	stats_clear(&recording->interval);
+	recording->profile_size = 0;
 	recording->interval_start = time;
 	recording->interval_date = date;
 }

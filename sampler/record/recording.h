@@ -13,6 +13,8 @@ struct recording {
 	struct stats interval;	  // of the current interval, with times from the interval's start
 	double interval_start;
 	struct timespec interval_date;
+	size_t profile_size;	// the sum of counter_profile_size over the subjects
+	bool ran_out_of_memory; // and ended for that reason
 };
 
 // `recording` must be zeroed, and `options` must outlive it.
@@ -20,7 +22,7 @@ void recording_init(struct recording *recording, const struct options *options);
 void recording_free(struct recording *recording);
 // Notes that the recording has lasted until `time`.
 void recording_advance(struct recording *recording, double time);
-// Counts each living subject's latest sample, with the weight of `ticks` ticks.
+// Counts each living subject's latest sample, with the weight of `ticks` ticks, and grows the reserve to match.
 void recording_count_samples(struct recording *recording, double time, uint64_t ticks);
 // Counts ticks that were due between `from` and `until`, and got no sample.
 void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed,

@@ -1,5 +1,6 @@
 #include "record/results.h"
 
+#include "common/reserve.h"
 #include "record/naming.h"
 #include "record/rotation.h"
 
@@ -55,6 +56,10 @@ static bool write_stats(struct output *output, const struct stats *stats)
 
 bool results_prepare(struct results *results, struct recording *recording)
 {
+	// The library reads debug information first, so that it cannot use up the memory that the profile needs.
+	reserve_release(RESERVE_FOR_LIBRARY);
+	naming_name_sites(recording);
+	reserve_release(RESERVE_FOR_PROFILE);
 	if (recording->options->rotation <= 0) {
 		results->profile = naming_make_profile(recording);
 		return true;

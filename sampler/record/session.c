@@ -1,5 +1,6 @@
 #include "record/session.h"
 
+#include "common/reserve.h"
 #include "record/results.h"
 
 #include <inttypes.h>
@@ -40,6 +41,8 @@ static void tick(struct session *session, struct mf_tracer *tracer, double time)
 	double kernel_wait =
 		(double)subjects_sample(&session->recording.subjects, tracer, session->options->mode) / NS_PER_SECOND;
 	session->delay = slow_sample;
+	if (reserve_memory_has_run_out()) // some subjects have no sample
+		return;
 	if (!session->recording.subjects.living.count) {
 		finish(session, session->recording.subjects.failed ? SESSION_FAILED : SESSION_TARGET_ENDED);
 		return;
@@ -139,9 +142,8 @@ static void await_events(struct session *session)
 		finish(session, SESSION_TARGET_ENDED);
 }
 
-static bool step(struct mf_tracer *tracer, void *arg)
+static void do_what_is_due(struct session *session, struct mf_tracer *tracer)
 {
-	struct session *session = arg;
 	await_events(session);
 	double time = fmin(ticker_time(&session->ticker), session->options->duration);
 	recording_advance(&session->recording, time);
@@ -151,21 +153,32 @@ static bool step(struct mf_tracer *tracer, void *arg)
 	if (time >= session->options->duration)
 		finish(session, SESSION_TIME_UP);
 	if (session->end != SESSION_RUNNING)
-		return false;
+		return;
 
 	if (time >= session->next_rotation) {
 		rotate(session, time);
-		return session->end == SESSION_RUNNING;
+		return;
 	}
 	if (time >= session->ticker.next_moment)
 		tick(session, tracer, time);
-	if (time >= session->next_display)
+	if (time >= session->next_display && !reserve_memory_has_run_out())
 		display(session, time);
+}
+
+static bool step(struct mf_tracer *tracer, void *arg)
+{
+	struct session *session = arg;
+	do_what_is_due(session, tracer);
+	if (session->end == SESSION_RUNNING && reserve_memory_has_run_out()) {
+		session->recording.ran_out_of_memory = true;
+		finish(session, SESSION_FAILED);
+	}
 	return session->end == SESSION_RUNNING;
 }
 
 void session_record(struct session *session)
 {
+	reserve_set_aside();
 	ticker_start(&session->ticker, session->options->rate);
 	schedule_rotation(session, 0);
 	clock_gettime(CLOCK_REALTIME, &session->recording.interval_date);

@@ -42,7 +42,7 @@ void subject_set_command(struct subject *subject, const char *const *words)
 {
 	size_t size;
 	free(subject->info.command);
-	FILE *stream = alloc_need(open_memstream(&subject->info.command, &size));
+	FILE *stream = alloc_open_text(&subject->info.command, &size);
 	for (const char *const *word = words; *word; word++)
 		fprintf(stream, "%s%s", word == words ? "" : " ", *word);
 	fclose(stream);

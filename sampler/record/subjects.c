@@ -1,5 +1,7 @@
 #include "record/subjects.h"
 
+#include "common/reserve.h"
+
 #include <string.h>
 
 #define MAX_MESSAGES 50
@@ -36,7 +38,7 @@ struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_pro
 	if (!process)
 		return subject;
 	if (!subjects->debug_cache)
-		subjects->debug_cache = alloc_need(mf_debug_cache_create());
+		subjects->debug_cache = ALLOC_RETRY(mf_debug_cache_create());
 	mf_process_use_debug_cache(process, subjects->debug_cache);
 	list_push(&subjects->living, subject);
 	return subject;
@@ -46,6 +48,15 @@ void subjects_follow(struct subjects *subjects, pid_t ancestor)
 {
 	subjects->follows_family = true;
 	family_init(&subjects->family, ancestor);
+}
+
+// Tells the reserve of an error that means that memory has run out, which ends the recording.
+static bool note_lack_of_memory(const struct mf_error *error)
+{
+	bool lacks_memory = error && mf_error_kind(error) == MF_NO_MEMORY;
+	if (lacks_memory)
+		reserve_handle_failure();
+	return lacks_memory;
 }
 
 static void add_newcomers(struct subjects *subjects)
@@ -58,7 +69,7 @@ static void add_newcomers(struct subjects *subjects)
 		struct mf_error *error = mf_process_open(*pid, subjects->flags, &process);
 		if (!error)
 			subjects_add(subjects, *pid, process);
-		else if (mf_error_kind(error) != MF_GONE)
+		else if (!note_lack_of_memory(error) && mf_error_kind(error) != MF_GONE)
 			say_once(subjects, mf_error_message(error));
 		mf_error_free(error);
 	}
@@ -101,14 +112,19 @@ uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, en
 	size_t kept = 0;
 	EACH(entry, &subjects->living) {
 		struct subject *subject = *entry;
-		struct mf_error *error = mf_process_sample(subject->process, tracer, mode, &subject->sample);
-		if (error) {
-			let_go(subjects, subject, error);
-			continue;
-		}
-		subject_note_runtimes(subject);
-		kernel_wait_ns += subject->sample->kernel_wait_ns;
 		subjects->living.items[kept++] = subject;
+		if (reserve_memory_has_run_out())
+			continue;
+		struct mf_error *error = mf_process_sample(subject->process, tracer, mode, &subject->sample);
+		if (note_lack_of_memory(error)) {
+			mf_error_free(error);
+		} else if (error) {
+			kept--;
+			let_go(subjects, subject, error);
+		} else {
+			subject_note_runtimes(subject);
+			kernel_wait_ns += subject->sample->kernel_wait_ns;
+		}
 	}
 	subjects->living.count = kept;
 	return kernel_wait_ns;
@@ -129,6 +145,7 @@ static void reopen(struct subject *subject)
 		mf_process_close(subject->process);
 		subject->process = process;
 	}
+	note_lack_of_memory(error);
 	mf_error_free(error);
 }
 

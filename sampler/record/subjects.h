@@ -20,7 +20,8 @@ struct subjects {
 // Takes the handle; see subject_create.
 struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_process *process);
 void subjects_follow(struct subjects *subjects, pid_t ancestor);
-// Leaves a `sample` in each of the living. Gives the time for which that waited for system calls.
+// Leaves a `sample` in each living subject, unless memory has run out (reserve.h). Gives the nanoseconds for which
+// sampling waited for system calls to return.
 uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode);
 // After this, and until the next sample, every subject may be read.
 void subjects_settle(struct subjects *subjects);

@@ -40,6 +40,11 @@ static void never_called(int signal)
 {
 }
 
+static void restore_terminal(void)
+{
+	endwin();
+}
+
 void top_start(struct top *top)
 {
 	// These are blocked, and the session reads them. Curses takes over those that it finds without a handler.
@@ -47,9 +52,10 @@ void top_start(struct top *top)
 	sighandler_t previous[COUNT(ours)];
 	for (size_t i = 0; i < COUNT(ours); i++)
 		previous[i] = signal(ours[i], never_called);
-	top->terminal = alloc_need(newterm(NULL, stdout, stdin));
+	top->terminal = ALLOC_RETRY(newterm(NULL, stdout, stdin));
 	for (size_t i = 0; i < COUNT(ours); i++)
 		signal(ours[i], previous[i]);
+	alloc_set_last_act(restore_terminal);
 	cli_hold_messages();
 	cbreak();
 	noecho();
@@ -135,6 +141,7 @@ void top_destroy(struct top *top)
 	if (!top)
 		return;
 	if (top->terminal) {
+		alloc_set_last_act(NULL);
 		endwin();
 		delscreen(top->terminal);
 		cli_release_messages();
