@@ -7,7 +7,7 @@
 
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 
-// Call it after a failed allocation. Returns only if another attempt may succeed.
+// Call after a failed allocation. Returns only if another attempt may succeed.
 void alloc_handle_failure(void);
 // Sets the function to call before the program ends for lack of memory. NULL sets none.
 void alloc_set_last_act(void (*last_act)(void));

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Parameters of the escape sequence.
+// Parameters of the terminal's escape sequence for colour.
 #define COLOUR_BOLD "1"
 #define COLOUR_FAINT "2"
 #define COLOUR_ALARM "1;31"

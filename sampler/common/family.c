@@ -1,4 +1,5 @@
-// The kernel gives out ids in order and tells the last one, so a look that finds nothing new costs one read.
+// The kernel gives out process ids in order, and /proc/loadavg tells the latest id. So an update that finds no new
+// process costs one read.
 #include "common/family.h"
 
 #include <dirent.h>
@@ -9,9 +10,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define MAX_NEW_IDS 2000	  // beyond that, listing /proc is quicker
-#define SECONDS_BETWEEN_SCANS 0.1 // without the counter
-#define SECONDS_TO_APPEAR 0.1	  // a fork takes its id first, and shows in /proc last
+#define MAX_NEW_IDS 2000	  // with more new ids, listing /proc is quicker
+#define SECONDS_BETWEEN_SCANS 0.1 // of /proc, when /proc/loadavg is of no use
+#define SECONDS_TO_APPEAR 0.1	  // a new process gets its id before /proc lists the process
 #define STATUS_START_SIZE 512
 
 struct lineage {
@@ -24,7 +25,7 @@ static pid_t field(const char *status, const char *key)
 	return found ? (pid_t)strtol(found + strlen(key), NULL, 10) : 0;
 }
 
-// False if there is no such id. A thread has no parent.
+// False if no process or thread has the id. A thread's `parent` is 0.
 static bool read_lineage(pid_t pid, struct lineage *ret)
 {
 	char text[STATUS_START_SIZE];
@@ -130,7 +131,7 @@ static pid_t read_last_pid(const struct family *family)
 void family_init(struct family *family, pid_t ancestor)
 {
 	*family = (struct family){ .loadavg = open("/proc/loadavg", O_RDONLY | O_CLOEXEC), .scanned_at = -INFINITY };
-	// Some containers have a file of their own mounted there.
+	// Some containers mount a file of their own over /proc/loadavg.
 	struct statfs system;
 	if (family->loadavg >= 0 && (fstatfs(family->loadavg, &system) != 0 || system.f_type != PROC_SUPER_MAGIC)) {
 		close(family->loadavg);
@@ -149,7 +150,7 @@ void family_update(struct family *family)
 	family->news.count = 0;
 	if (must_scan)
 		scan_all(family);
-	// A scan can miss the youngest as well.
+	// Even a full scan can miss the youngest process.
 	for (pid_t pid = must_scan ? last : previous + 1; last && pid <= last; pid++)
 		list_push(&family->absentees, ((struct family_absentee){ pid, now }));
 	look_for_absentees(family, now);

@@ -1,11 +1,11 @@
-// family.h: finds the descendants of a process, as they appear.
+// family.h: finds the descendants of a process, as the descendants appear.
 #pragma once
 
 #include "common/list.h"
 
 struct family_member {
 	pid_t pid;
-	int directory; // /proc/PID, which tells it from a later process with the same id
+	int directory; // /proc/PID, which tells the member from a later process with the same id
 };
 
 struct family_absentee {
@@ -16,13 +16,13 @@ struct family_absentee {
 struct family {
 	LIST(struct family_member) members;
 	LIST(struct family_absentee) absentees; // ids that were given out, but were not in /proc yet
-	int loadavg;				// /proc/loadavg, or -1 if it does not tell the last id
+	int loadavg;				// /proc/loadavg, or -1 if the file does not tell the latest id
 	pid_t last_pid;
 	double scanned_at;
 	LIST(pid_t) news;
 };
 
 void family_init(struct family *family, pid_t ancestor);
-// Leaves in `news` the descendants that were not given before, parents first. Never this program.
+// Leaves in `news` the descendants that are new since the last update, parents first. Our own process is left out.
 void family_update(struct family *family);
 void family_free(struct family *family);

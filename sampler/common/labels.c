@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-// One long C++ name must not push every other line's place off the screen.
+// One long C++ name must not push every other line's location off the screen.
 #define MAX_NAME_WIDTH 44
 #define MAX_LOCATION_WIDTH 32
 
@@ -76,7 +76,7 @@ static bool has_location(const struct mf_frame *frame, enum label_detail detail)
 	return frame->file && (frame->kind == MF_FRAME_PYTHON || detail == LABEL_INSTRUCTION);
 }
 
-// With a NULL stream it only measures.
+// Prints the file and line, and gives their width. A NULL stream only measures.
 static int print_location(FILE *stream, const struct mf_frame *frame)
 {
 	int width = text_print(stream, frame->kind == MF_FRAME_PYTHON ? frame->file : basename(frame->file));

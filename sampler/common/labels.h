@@ -11,11 +11,11 @@ struct label_buffer {
 };
 
 enum label_detail {
-	LABEL_INSTRUCTION, // code with no name is told by its own offset
-	LABEL_FUNCTION,	   // by its function's, so that a profile does not fall to pieces
+	LABEL_INSTRUCTION, // code with no name is labelled with the instruction's offset
+	LABEL_FUNCTION,	   // with the function's offset, so that a profile keeps a function together
 };
 
-// Not escaped. The result may point into `buffer`.
+// The frame's name, not escaped. The result may point into `buffer`.
 const char *label_function(const struct mf_frame *frame, enum label_detail detail, struct label_buffer *buffer);
 // "c", "py", "jit" or "gap".
 const char *label_kind(const struct mf_frame *frame);
@@ -23,16 +23,16 @@ const char *label_kind(const struct mf_frame *frame);
 const char *label_mode(enum mf_mode mode);
 // "Process 4121: python3 serve.py  (CPython 3.12.4)", with no newline.
 void label_print_process(FILE *stream, const struct mf_process *process);
-// ":88", or ":~88" if it may lag, or nothing.
+// ":88", or ":~88" if the line may lag, or nothing.
 void label_print_line(FILE *stream, const struct mf_frame *frame);
 
 // How the lines of a stack are laid out.
 struct label_columns {
 	enum label_detail detail;
 	bool coloured;
-	int name, location; // widths
+	int name, location; // widths of the columns for the name, and for the file and line
 };
 
-// Makes room for this frame too.
+// Widens the columns to fit the frame.
 void label_widen(struct label_columns *columns, const struct mf_frame *frame);
 void label_print_frame(FILE *stream, const struct mf_frame *frame, const struct label_columns *columns);

@@ -1,4 +1,4 @@
-// list.h: a growing array. A zeroed one is empty. Growth moves the items, and allocates as alloc.h does.
+// list.h: a growing array. A zeroed list is empty. Growth moves the items, and allocates as alloc.h does.
 #pragma once
 
 #include "common/cli.h"

@@ -97,7 +97,7 @@ static size_t thread_stack_size(void)
 
 void reserve_set_aside(void)
 {
-	// A thread's own heap needs 128 MB of addresses at first. Without them, malloc maps a page for each allocation.
+	// A thread's own heap needs 128 MB of addresses at first. With fewer, malloc maps a page for each allocation.
 	struct rlimit addresses;
 	if (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
 		mallopt(M_ARENA_MAX, 1);

@@ -22,7 +22,7 @@ void setup_process(const char *name)
 	opterr = 0;
 	mallopt(M_TOP_PAD, HEAP_STEP); // or the tracing thread's heap grows by a system call for each page
 
-	// The library learns of a stop soonest if SIGCHLD is sent, and reaches no thread but its own.
+	// The library learns of a stop soonest if SIGCHLD is sent, and reaches only the library's tracing thread.
 	sigset_t sigchld;
 	sigemptyset(&sigchld);
 	sigaddset(&sigchld, SIGCHLD);
@@ -31,7 +31,7 @@ void setup_process(const char *name)
 
 	inherited.on_sigxfsz = signal(SIGXFSZ, SIG_IGN); // a file that grows too large is an error like any other
 
-	// It keeps two files open for each thread of the target, as far as the limit allows.
+	// The library keeps two files open for each thread of the target, as far as the limit allows.
 	getrlimit(RLIMIT_NOFILE, &inherited.files);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ inherited.files.rlim_max, inherited.files.rlim_max });
 }

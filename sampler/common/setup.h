@@ -3,9 +3,9 @@
 
 #include <signal.h>
 
-// Call first.
+// Call before anything else. `name` is the program's, for messages.
 void setup_process(const char *name);
 // In a child, before exec: undoes what setup_process and later blocking of signals changed.
 void setup_undo(void);
-// Adds the signals that would suspend us. They must wait while we hold a thread of the target.
+// Adds the signals that would suspend us. Such signals must be blocked while we hold a thread of the target.
 void setup_add_suspend_signals(sigset_t *set);

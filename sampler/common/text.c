@@ -27,7 +27,7 @@ static struct character decode(const char *text)
 	if (bytes[0] < CONTINUATION)
 		return (struct character){ bytes[0], 1 };
 
-	int size = 0; // the number of leading ones
+	int size = 0; // in bytes: the number of leading 1 bits in the first byte
 	while (size <= MAX_SIZE && bytes[0] << size & CONTINUATION)
 		size++;
 	if (size < 2 || size > MAX_SIZE)
@@ -43,7 +43,7 @@ static struct character decode(const char *text)
 	return (struct character){ point, size };
 }
 
-// Those that a terminal acts on, that break or reorder a line, or that XML forbids.
+// Characters that a terminal acts on, that break or reorder a line, or that XML forbids.
 static bool is_control(uint32_t point)
 {
 	enum { DELETE = 0x7f, LAST_C1 = 0x9f, REVERSED_BYTE_ORDER_MARK = 0xfffe, NOT_A_CHARACTER = 0xffff };

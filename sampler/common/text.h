@@ -1,10 +1,10 @@
-// text.h: writes bytes from a target so that they stay text, whatever they hold.
+// text.h: writes any bytes from a target as harmless text.
 #pragma once
 
 #include <stdio.h>
 
-// Control characters and bytes that are not UTF-8 become \xNN. Gives the width on a terminal; with a
-// NULL stream it only measures.
+// Control characters and bytes that are not UTF-8 become \xNN. Gives the width on a terminal; a NULL
+// stream only measures.
 int text_print(FILE *stream, const char *text);
 // A JSON string, with its quotes. Bytes that are not UTF-8 become U+FFFD.
 void text_print_json(FILE *stream, const char *text);
@@ -13,6 +13,6 @@ void text_print_markup(FILE *stream, const char *text);
 
 enum text_cut { TEXT_CUT_END, TEXT_CUT_START };
 
-// What text_print would write; the second cuts it to `most` columns. To be freed.
+// Both give the text that text_print would write, to be freed. text_fit cuts the text to `most` columns.
 char *text_escape(const char *text);
 char *text_fit(const char *text, int most, enum text_cut cut);

@@ -24,7 +24,7 @@ struct mf_error *dump_read(struct dump *dump)
 	return NULL;
 }
 
-// With a handle of its own, since a dump that fails still ends the life of the one before.
+// Uses a new handle, since even a failed dump invalidates the handle's previous dump.
 struct mf_error *dump_renew(struct dump *dump)
 {
 	struct dump next = { .options = dump->options, .wants = dump->wants };

@@ -1,4 +1,4 @@
-// dump.h: a process as it was at one instant, with all that the views need to show it later.
+// dump.h: a process at one instant, with all that the views need to show the process later.
 #pragma once
 
 #include "dump/options.h"
@@ -7,19 +7,19 @@
 struct dump {
 	const struct options *options;
 	struct mf_process *process;
-	unsigned wants;			// may be more than is shown
-	const struct mf_sample *sample; // NULL until one is taken
-	LIST(char *) names;		// of its threads; NULL where there is none
-	const char *directory;		// NULL if not known
+	unsigned wants;			// enum mf_want; may be more than the options ask to show
+	const struct mf_sample *sample; // NULL until dump_read succeeds
+	LIST(char *) names;		// of the sample's threads; NULL for a thread without a name
+	const char *directory;		// the process's working directory; NULL if not known
 	struct sources sources;
 };
 
 struct mf_error *dump_read(struct dump *dump);
-// Replaces it with a new one of the same process, and leaves it as it is if that fails.
+// Replaces the dump with a new dump of the same process. A failure leaves the old dump unchanged.
 struct mf_error *dump_renew(struct dump *dump);
 // Closes the process too.
 void dump_free(struct dump *dump);
-// The place of one of its threads among them.
+// The thread's index among the sample's threads.
 size_t dump_index_of(const struct dump *dump, const struct mf_thread *thread);
-// Without its indentation; NULL if it cannot be read.
+// The frame's source line without indentation; NULL if the line cannot be read.
 const char *dump_source_line(struct dump *dump, const struct mf_frame *frame);

@@ -3,16 +3,16 @@
 
 #include "dump/dump.h"
 
-// Places among the threads, or the tasks, of a dump.
+// Threads, or tasks, that are shown together. The members are indices into the dump's threads, or tasks.
 struct group {
 	LIST(size_t) members;
 };
 
 // The process, then its deadlocks.
 void heading_print_process(FILE *stream, const struct dump *dump);
-// With the descriptors that they wait for on further lines.
+// The group's heading, and on further lines the descriptors that its first thread waits for.
 void heading_print_threads(FILE *stream, const struct dump *dump, const struct group *group);
 // "blocked in futex, holds the GIL, waits for ...", with no newline.
 void heading_print_state(FILE *stream, const struct mf_thread *thread);
-// A space and their name in quotes, or what their names start with and a star, or nothing.
+// A space and the members' name in quotes; or the common start of their names and a star; or nothing.
 void heading_print_name(FILE *stream, char *const *names, const struct group *group);

@@ -7,7 +7,7 @@
 #define SCHEMA 1
 #define NS_PER_MICROSECOND 1000
 
-// These write a member after an earlier one, and leave out what is not known.
+// The put_ functions write a comma and an object's member, or nothing if the value is not known.
 
 static void put_string(FILE *stream, const char *key, const char *value)
 {

@@ -26,7 +26,7 @@ static char *read_file(const char *path, int fd, size_t *size)
 	return bytes;
 }
 
-// Lines end as they do for Python: in LF, CR LF or CR.
+// Lines end where Python ends them: in LF, CR LF or CR.
 static void load(struct source *source, int fd)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -97,7 +97,7 @@ const char *source_short_path(const char *path, const char *directory)
 	size_t length = directory ? strlen(directory) : 0;
 	if (start == path && length > 1 && strncmp(path, directory, length) == 0 && path[length] == '/')
 		start = path + length + 1;
-	// Whole directories go, down to the file's own.
+	// Shortens a long path by whole directories, but keeps the file's own directory.
 	for (const char *slash;
 	     strlen(start) > LONG_PATH && (slash = strchr(start + 1, '/')) && strchr(slash + 1, '/');)
 		start = slash + 1;

@@ -1,4 +1,4 @@
-// sources.h: the target's source files: their lines, and short names for them.
+// sources.h: the target's source files: their lines, and short forms of their paths.
 #pragma once
 
 #include "common/list.h"
@@ -6,10 +6,10 @@
 struct source {
 	char *path;
 	char *text;
-	LIST(char *) lines; // into the text; none if it cannot be read
+	LIST(char *) lines; // pointers into `text`; empty if the file cannot be read
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct sources {
 	LIST(struct source *) all;
 };
@@ -18,5 +18,5 @@ struct sources {
 const struct source *sources_get(struct sources *sources, struct mf_process *process, const char *path);
 void sources_free(struct sources *sources);
 
-// The end of `path`, from where an import or a user in `directory` would name it. `directory` may be NULL.
+// The end of `path`, as an import, or a user in `directory`, would name the file. `directory` may be NULL.
 const char *source_short_path(const char *path, const char *directory);

@@ -3,7 +3,7 @@
 #include "common/text.h"
 
 #define MAX_CYCLE_LENGTH 64
-// Shorter repeats are easier to read as they are.
+// Shorter repeats are easier to read unfolded.
 #define MIN_FOLDED_REPEATS 3
 #define MIN_FOLDED_FRAMES 8
 #define MAX_SOURCE_WIDTH 160
@@ -78,7 +78,7 @@ static bool are_same(const struct stack_line *a, const struct stack_line *b, con
 }
 
 struct cycle {
-	size_t length, repeats; // after the first time
+	size_t length, repeats; // the cycle's first occurrence is not counted as a repeat
 };
 
 static struct cycle find_cycle(const struct stack_line *lines, size_t count, const struct stack_style *style)

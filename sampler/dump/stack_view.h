@@ -4,7 +4,7 @@
 #include "common/labels.h"
 #include "dump/dump.h"
 
-// An inlined call has one of its own.
+// One frame of a stack. An inlined call has a line of its own.
 struct stack_line {
 	const struct mf_frame *frame;
 	const struct mf_variable *locals;
@@ -21,11 +21,11 @@ void stack_free(struct stack *stack);
 struct stack_style {
 	struct label_columns columns;
 	bool numbered, shows_locals;
-	size_t selected; // marked, if numbered
+	size_t selected; // the line that gets a '>', if lines are numbered
 };
 
 struct stack_style stack_style_for(const struct dump *dump);
-// Makes room for this stack too.
+// Widens the style's columns to fit the stack.
 void stack_widen(struct stack_style *style, const struct stack *stack);
 void stack_print(FILE *stream, struct dump *dump, const struct stack *stack, const struct stack_style *style);
 void stack_print_line(FILE *stream, struct dump *dump, const struct stack *stack, size_t index,

@@ -1,4 +1,4 @@
-// task_view.c: suspended tasks as text. Identical ones are shown once, the most numerous first.
+// task_view.c: suspended tasks as text. Identical tasks are shown once, the largest group first.
 #include "common/colours.h"
 #include "dump/headings.h"
 #include "dump/stack_view.h"
@@ -62,7 +62,7 @@ void view_tasks(FILE *stream, struct dump *dump)
 		names[i] = (char *)tasks[i]->name;
 	}
 	qsort_r(order, count, sizeof *order, compare_indices, (void *)tasks);
-	LIST(struct group) groups = { 0 }; // their members are parts of `order`
+	LIST(struct group) groups = { 0 }; // each group's members are a part of `order`
 	for (size_t first = 0, end; first < count; first = end) {
 		end = first + 1;
 		while (!dump->options->no_group && end < count &&

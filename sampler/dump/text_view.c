@@ -11,7 +11,7 @@ struct sections {
 	LIST(struct section) list;
 };
 
-// Threads that each serve a connection, or a child, of their own are still alike.
+// Threads count as alike even if each waits for a connection, or a child, of its own.
 static bool wait_alike(const struct mf_wait *a, const struct mf_wait *b)
 {
 	if (!a || !b || a->kind != b->kind)

@@ -7,7 +7,7 @@
 
 void view_text(FILE *stream, struct dump *dump);
 void view_tasks(FILE *stream, struct dump *dump);
-// One line.
+// The whole dump as one line.
 void view_json(FILE *stream, struct dump *dump);
 
 static inline const char *view_state_name(enum mf_thread_state state)

@@ -12,7 +12,7 @@
 EMBED(flame_page_markup, "formats/flame_page.html");
 EMBED(flame_page_script, "formats/flame_page.js");
 
-// As it is to be shown. Inside a script element, no '<' may stand as itself.
+// Prints the escaped text as a JSON string. Inside a script element, '<' must be escaped too.
 static void print_string(FILE *stream, const char *text)
 {
 	char *escaped = text_escape(text);

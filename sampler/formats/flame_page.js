@@ -1,4 +1,4 @@
-// The tree is built only as far as it is wide enough to see, and only the rows in view are drawn.
+// Only boxes that are wide enough to see are built, and only the rows on the screen are drawn.
 "use strict";
 
 const ROW = 19;
@@ -15,7 +15,7 @@ const allFrames = data.frames.map(([index, line, category, flags]) => ({ index, 
 const canvas = element("graph");
 const view = element("view");
 
-// A stack is its thread, count, depth, the number of frames that it shares with the one before, and the other frames.
+// A stack is encoded as: thread, count, depth, the number of frames shared with the previous stack, the other frames.
 function decodeStacks(numbers) {
   const decoded = [];
   let previous = new Int32Array(0);
@@ -38,7 +38,7 @@ function makeLabel(name, place, category) {
   return { name, place, category, shade };
 }
 
-// Gives each frame the number of its label, or -1 if it is hidden. Frames with one label share a box.
+// Gives each frame the number of its label, or -1 for a hidden frame. Frames with equal labels share a box.
 function labelFrames() {
   const [pythonOnly, withLines] = [element("python-only").checked, element("lines").checked];
   const known = new Map();
@@ -170,7 +170,7 @@ function zoom(node) {
   layOut();
 }
 
-// The text as it stands, or as a regular expression.
+// The search text matches literally, or as a regular expression.
 function matcher(text) {
   const plain = name => name.toLowerCase().includes(text.toLowerCase());
   try {
@@ -220,7 +220,7 @@ function fillHeading() {
     add(element("thread"), "option", `${title}: ${count}`).value = index;
 }
 
-function takeKey(event) {
+function handleKey(event) {
   if (event.key === "Escape") {
     zoom(root);
   } else if (event.key === "/" && event.target !== element("search")) {
@@ -242,4 +242,4 @@ canvas.addEventListener("mousemove", event => describe(nodeAt(event)));
 canvas.addEventListener("mouseleave", () => describe(zoomed));
 view.addEventListener("scroll", draw);
 window.addEventListener("resize", layOut);
-document.addEventListener("keydown", takeKey);
+document.addEventListener("keydown", handleKey);

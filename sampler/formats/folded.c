@@ -1,4 +1,4 @@
-// folded.c: "root;...;leaf count", a line for each stack, as flame graph tools read it.
+// folded.c: "root;...;leaf count", a line for each stack, for flame graph tools.
 #include "common/cli.h"
 #include "common/labels.h"
 #include "common/text.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The format has no escapes. A semicolon would start a frame, and some readers take '#' for a comment.
+// The format has no escapes. A semicolon would start a frame, and some readers treat '#' as a comment.
 static void print_part(FILE *stream, const char *text)
 {
 	char *copy = alloc_copy(text);

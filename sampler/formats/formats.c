@@ -7,7 +7,7 @@
 #define SUFFIXES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define TEXT_DETAIL (DETAIL_PYTHON_LINES | DETAIL_GUESSED)
 
-// The first is the default.
+// The first format is the default.
 static const struct format formats[] = {
 	{ "report", SUFFIXES(".txt"), write_report, .detail = TEXT_DETAIL },
 	{ "folded", SUFFIXES(".folded", ".collapsed"), write_folded, .detail = TEXT_DETAIL },
@@ -20,7 +20,7 @@ static const struct format formats[] = {
 };
 #define FORMAT_NAMES "report, folded, flamegraph, speedscope or pprof"
 
-// Whoever gives such a name does not expect a text report in it.
+// A user who gives a file such an ending does not expect a text report.
 static const char *const other_suffixes[] = { ".png", ".pdf", ".pb", ".gz", ".prof", NULL };
 
 const struct format *format_by_name(const char *name)

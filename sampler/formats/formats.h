@@ -1,11 +1,11 @@
-// formats.h: the ways to write a profile. Adding one is a file with its writer, and an entry in formats.c.
+// formats.h: the ways to write a profile. A new format is a file with its writer, and an entry in formats.c.
 #pragma once
 
 #include "profile/profile.h"
 
 struct format {
 	const char *name;
-	const char *const *suffixes; // of the file names that pick it; ends in NULL
+	const char *const *suffixes; // of the file names that pick the format; ends in NULL
 	void (*write)(FILE *stream, const struct profile *profile);
 	enum profile_keeps needs;
 	unsigned detail; // enum frame_detail
@@ -14,7 +14,7 @@ struct format {
 
 // Ends the program with a usage error if there is no such format.
 const struct format *format_by_name(const char *name);
-// The one that the file's name picks, among those named as `asked` is. Either may be NULL.
+// The format that the path's ending picks, among the formats with the name of `asked`. Either argument may be NULL.
 const struct format *format_for_path(const struct format *asked, const char *path);
 
 void write_report(FILE *stream, const struct profile *profile);

@@ -36,7 +36,7 @@ struct string {
 };
 
 struct mapping {
-	uint64_t file, build_id; // strings
+	uint64_t file, build_id; // indices into the string table
 };
 
 struct writer {
@@ -62,7 +62,7 @@ static void free_string(void *string)
 	free(string);
 }
 
-// The format demands UTF-8, and pprof prints what it is given.
+// Gives the text's index in the string table. The text is escaped: the format demands UTF-8, and pprof prints any byte.
 static uint64_t add_string(struct writer *writer, const char *text)
 {
 	struct string key = { writer->string_count, (char *)(text ? text : "") };
@@ -113,7 +113,7 @@ static void add_heading(struct writer *writer)
 				   add_and_free_string(writer, alloc_format("Warning: %s", *warning)));
 }
 
-// Gives its id. Locations have no addresses, so a mapping only names a file.
+// Gives the mapping's id. Locations have no addresses, so a mapping only names a file.
 static uint64_t add_mapping(struct writer *writer, const char *path, const char *build_id)
 {
 	struct mapping mapping = { add_string(writer, path), add_string(writer, build_id) };
@@ -131,7 +131,7 @@ static uint64_t add_mapping(struct writer *writer, const char *path, const char 
 	return writer->mappings.count;
 }
 
-// A system name would make pprof strip "<module>" as if it were a C++ template.
+// A system name would make pprof strip "<module>" like the arguments of a C++ template.
 static void add_function(struct writer *writer, const struct function *function)
 {
 	struct message message = { 0 };
@@ -156,7 +156,7 @@ static void add_location(struct writer *writer, const struct frame *frame)
 	message_add_message(&writer->body, PROFILE_LOCATION, &location);
 }
 
-// Ids are text: stores index text labels, and ignore numbers.
+// Ids are written as text, since profile stores index text labels and ignore numeric labels.
 static void add_label(struct writer *writer, struct message *labels, const char *key, uint64_t text)
 {
 	struct message label = { 0 };
@@ -193,7 +193,7 @@ static void start_compressing(struct writer *writer)
 		alloc_handle_failure();
 }
 
-// Writes the message, and leaves it empty.
+// Writes and empties the message.
 static void compress_part(struct writer *writer, struct message *part, int flush)
 {
 	unsigned char buffer[BUFSIZ];
@@ -213,10 +213,10 @@ void write_pprof(FILE *stream, const struct profile *profile)
 {
 	struct writer writer = { profile, stream, .period_ns = (uint64_t)llround(NS_PER_SECOND / profile->rate) };
 	start_compressing(&writer);
-	add_string(&writer, ""); // must be the first
+	add_string(&writer, ""); // the string table must start with ""
 	add_heading(&writer);
 	const struct process_info *first = &profile->processes.items[0];
-	add_mapping(&writer, first->program_path, first->program_build_id); // the first stands for the program
+	add_mapping(&writer, first->program_path, first->program_build_id); // the first mapping stands for the program
 	EACH(function, &profile->frames.functions)
 		add_function(&writer, *function);
 	EACH(frame, &profile->frames.all)

@@ -1,10 +1,10 @@
 // protobuf.h: writes the two kinds of Protocol Buffers field that pprof uses. A library would need a code generator
-// and a copy of the schema for no more than this.
+// and a copy of the schema for so little.
 #pragma once
 
 #include "common/list.h"
 
-// A zeroed one is empty.
+// A zeroed message is empty.
 struct message {
 	LIST(unsigned char) bytes;
 };

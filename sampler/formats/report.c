@@ -4,17 +4,17 @@
 #include "formats/formats.h"
 
 #define SCREEN_LINES 24
-#define SCREEN_COLUMNS 100 // for counting the lines that a warning takes
+#define SCREEN_COLUMNS 100 // for counting the lines that a warning fills
 #define MAX_TITLE_WIDTH 200
 #define MIN_FUNCTIONS 5
 #define SHOWN_THREADS 3
 #define SHOWN_FRAMES 8
 
 struct row {
-	size_t index; // of its function or thread
+	size_t index; // of the row's function or thread
 	uint64_t own, total;
-	uint64_t beneath; // for a Python function: in native code that it called, with no Python frame between
-	const struct profile_stack *counted_for; // a recursion counts once
+	uint64_t beneath; // for a Python function: samples in native code that the function called directly
+	const struct profile_stack *counted_for; // the last stack added to `total`, so that recursion counts once
 };
 
 static int compare_heat(const void *left, const void *right)
@@ -35,7 +35,7 @@ static int compare_interest(const void *left, const void *right)
 	return order ? order : compare_heat(a, b);
 }
 
-// How many frames are younger than its innermost Python frame; its depth if it has none.
+// How many frames are younger than the stack's innermost Python frame; the stack's depth if no frame is Python's.
 static size_t native_depth(const struct profile_stack *stack)
 {
 	size_t depth = 0;
@@ -118,7 +118,7 @@ static bool has_roots(const struct profile *profile)
 	return profile->has_thread_roots || profile->has_process_roots;
 }
 
-// These give the number of lines.
+// print_threads, print_line and print_heading give the number of screen lines that they fill.
 
 static size_t print_threads(FILE *stream, const struct profile *profile)
 {
@@ -182,7 +182,7 @@ static void print_stack(FILE *stream, const struct profile *profile, const struc
 		print_thread(stream, profile, &profile->threads.items[stack->thread]);
 	}
 	fputs(shown ? ":\n" : ": " EMPTY_STACK_LABEL "\n", stream);
-	// Native frames make way for the Python frames that led to them.
+	// Skips some native frames if the calling Python frames would not fit otherwise.
 	size_t natives = native_depth(stack);
 	size_t before = shown / 2;
 	size_t skipped = natives < stack->depth && natives >= shown && shown > 2 ? natives - before : 0;

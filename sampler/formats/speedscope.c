@@ -1,4 +1,4 @@
-// speedscope.c: a profile for each thread, with its samples in time order.
+// speedscope.c: each thread's samples in time order, for speedscope.
 #include "common/text.h"
 #include "formats/formats.h"
 

@@ -122,7 +122,7 @@ void frames_sort(struct frames *frames)
 	for (size_t i = 0; i < frames->functions.count; i++)
 		frames->functions.items[i]->index = i;
 	list_sort(&frames->all, order_frames);
-	tdestroy(frames->frame_tree, list_keeps_item); // it was in the order of the old numbers
+	tdestroy(frames->frame_tree, list_keeps_item); // the tree was ordered by the old indices
 	frames->frame_tree = NULL;
 	for (size_t i = 0; i < frames->all.count; i++) {
 		frames->all.items[i]->index = i;

@@ -1,4 +1,4 @@
-// frames.h: the distinct functions and frames of a profile, whichever process and address they were seen at.
+// frames.h: the distinct functions and frames of a profile. Equal frames are stored once, whatever their process.
 #pragma once
 
 #include "common/list.h"
@@ -18,7 +18,7 @@ enum category {
 // What tells frames of one function apart.
 enum frame_detail {
 	DETAIL_PYTHON_LINES = 1 << 0,
-	DETAIL_NATIVE_LINES = 1 << 1, // but for the interpreter's and the C library's, which are of use to few
+	DETAIL_NATIVE_LINES = 1 << 1, // except in the interpreter and the C library
 	DETAIL_JIT_RUN = 1 << 2,
 	DETAIL_GUESSED = 1 << 3,
 };
@@ -38,7 +38,7 @@ struct frame {
 	unsigned flags; // MF_FRAME_ bits
 };
 
-// A zeroed one is empty.
+// A zeroed struct is empty.
 struct frames {
 	unsigned detail;
 	LIST(struct function *) functions;
@@ -46,17 +46,17 @@ struct frames {
 	void *function_tree, *frame_tree;
 };
 
-// Copies what it needs of `seen`, and ignores `inlined_into`.
+// Gives the stored frame that equals `seen`. Keeps no reference to `seen`, and ignores its `inlined_into`.
 const struct frame *frames_add(struct frames *frames, const struct mf_frame *seen);
 const struct frame *frames_add_root(struct frames *frames, const char *name);
-// Renumbers them in the order of their names.
+// Renumbers functions and frames in the order of their names.
 void frames_sort(struct frames *frames);
-// Leaves it empty, and ready for more.
+// Frees all functions and frames, and keeps `detail`.
 void frames_clear(struct frames *frames);
 
 enum category category_of(const struct mf_frame *seen);
 enum category frame_category(const struct frame *frame);
-// A Python function's file, or another's module. Never NULL.
+// A Python function's file, or another function's module. Never NULL.
 const char *function_origin(const struct function *function);
-// For the functions of labels.h.
+// The frame in the library's form, for the functions of labels.h. The texts are borrowed.
 struct mf_frame frame_for_labels(const struct frame *frame);

@@ -45,7 +45,7 @@ struct profile {
 	enum mf_mode mode;
 	bool python_only;
 	bool has_process_roots, has_thread_roots; // each stack starts with a frame for its process, or its thread
-	bool ran_out_of_memory;			  // and the recording ended for that reason
+	bool ran_out_of_memory;			  // the recording ended early for lack of memory
 	struct stats stats;
 
 	LIST(struct process_info) processes; // at least one; the first is the process that the user named

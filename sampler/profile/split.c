@@ -1,6 +1,6 @@
 #include "profile/split.h"
 
-// Time in the C library is its caller's. If that is Python code, it called the library as it would any other.
+// Time in the C library counts for the library's caller. If the caller is Python code or a gap, the time is native.
 static enum category innermost_code(const struct sampled_stack *stack)
 {
 	bool in_system = false;

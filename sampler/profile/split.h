@@ -27,9 +27,9 @@ struct split {
 };
 
 void split_add(struct split *split, const struct sampled_stack *stack);
-// In percent.
+// `count` as a percentage of all samples.
 double split_share(const struct split *split, uint64_t count);
 // Both give a line to be freed. "Python code 41%, interpreter 22%, native libraries 37%, JIT code 0%".
 char *split_describe_code(const struct split *split);
-// "GIL held 63%, garbage collection 2%", or less.
+// "GIL held 63%, garbage collection 2%", without the shares that are not known.
 char *split_describe_interpreter(const struct split *split);

@@ -1,4 +1,4 @@
-// stats.h: how a recording went. Times are seconds from its start. A zeroed one is empty.
+// stats.h: how a recording went. Times are seconds from the recording's start. A zeroed struct stats is empty.
 #pragma once
 
 #include "common/list.h"
@@ -10,11 +10,12 @@
 
 #define STATS_SUSPENDED "the sampler was suspended"
 
+// The ways in which a tick falls short: the tick was missed, a thread's sample was dropped, or a stack has a gap.
 enum trouble { TROUBLE_MISSED, TROUBLE_DROPPED, TROUBLE_GAP, TROUBLES };
 
 struct counts {
-	uint64_t ticks;	  // missed ones included
-	uint64_t samples; // those with a gap included
+	uint64_t ticks;	  // missed ticks included
+	uint64_t samples; // samples with a gap included
 	uint64_t troubles[TROUBLES];
 };
 
@@ -28,8 +29,8 @@ struct trouble_cause {
 struct stats {
 	double seconds;
 	struct counts total;
-	uint64_t ticks_active; // at which some thread ran, or was sampled
-	// When time outgrows them, neighbours are joined.
+	uint64_t ticks_active; // ticks at which some thread ran, or was sampled
+	// The counts for equal periods of time. When time outgrows the periods, neighbours are joined in pairs.
 	struct counts periods[STATS_PERIODS];
 	unsigned period_doublings;
 	LIST(struct trouble_cause) causes;
@@ -38,7 +39,7 @@ struct stats {
 };
 
 void stats_add_ticks(struct stats *stats, double time, uint64_t ticks, bool is_active);
-// They were due between `from` and `until`.
+// The missed ticks were due between `from` and `until`.
 void stats_add_missed(struct stats *stats, double from, double until, uint64_t missed, const char *reason);
 void stats_add_sample(struct stats *stats, double time, const struct mf_sample *sample, uint64_t ticks);
 // Replaces `copy`, which must be empty.
@@ -46,6 +47,6 @@ void stats_copy(struct stats *copy, const struct stats *stats);
 void stats_clear(struct stats *stats);
 
 double stats_period_seconds(const struct stats *stats);
-// NULL if there was no such trouble.
+// The most frequent reason for the trouble; NULL if there was no such trouble.
 const char *stats_main_reason(const struct stats *stats, enum trouble trouble);
 void stats_write_json(FILE *stream, const struct stats *stats);

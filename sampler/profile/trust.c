@@ -4,13 +4,13 @@
 #include <math.h>
 #include <string.h>
 
-// A cluster is a part of the recording whose troubles are at least this many, this share of the whole, this share of
-// the part, and this many times as frequent as elsewhere.
+// A cluster is a part of the recording (some time, or the samples under a function) whose troubles reach four minimums:
+// their count, their share of the whole, their share of the part, and their frequency relative to the rest.
 #define MIN_CLUSTER_COUNT 10
 #define MIN_SHARE_OF_WHOLE 0.02
 #define MIN_SHARE_OF_PART 0.25
 #define MIN_CONTRAST 3
-// Spread evenly, troubles bias nothing, and are worth a word only from here on.
+// Spread evenly, troubles bias nothing, and get a warning only above the following share.
 #define NOTABLE_SHARE 0.05
 #define MOSTLY 0.5
 #define WEIGHT_OF_NATIVE_SUSPECTS 0.5 // the user knows the Python functions best
@@ -36,7 +36,7 @@ static const char *remedy_for(const struct profile *profile, enum trouble troubl
 	return wordings[trouble].remedy;
 }
 
-// How many more troubles the part has than the rest would lead one to expect; 0 if it is no cluster.
+// How many more troubles the part has than the rest of the recording predicts; 0 if the part is no cluster.
 static double excess(struct part part, struct part whole)
 {
 	if (part.troubles < fmax(MIN_CLUSTER_COUNT, MIN_SHARE_OF_WHOLE * whole.chances) ||
@@ -101,7 +101,7 @@ static bool find_cluster_in_time(struct profile *profile, enum trouble trouble)
 struct suspect {
 	struct part part;
 	size_t depth;
-	const struct profile_stack *counted_for; // a recursion counts once
+	const struct profile_stack *counted_for; // the last stack added, so that recursion counts once
 };
 
 static struct part count_suspects(const struct profile *profile, enum trouble trouble, struct suspect *suspects)
@@ -123,7 +123,7 @@ static struct part count_suspects(const struct profile *profile, enum trouble tr
 	return whole;
 }
 
-// Of those that explain as much, the innermost says most.
+// Of functions that explain equally many troubles, the innermost function is named, as the most specific.
 static bool find_cluster_under_function(struct profile *profile, enum trouble trouble)
 {
 	struct suspect *suspects = alloc_zeroed(profile->frames.functions.count, sizeof *suspects);

@@ -3,5 +3,5 @@
 
 #include "profile/profile.h"
 
-// Fills in the warnings. Without named stacks, it judges by the statistics alone.
+// Fills in a finished profile's warnings. A profile without stacks is judged by its statistics alone.
 void trust_review(struct profile *profile);

@@ -27,7 +27,8 @@ static void print(struct run *run, struct dump *dump)
 		exit(EXIT_FAILURE);
 }
 
-// Takes over the process, or the error of opening it. Nobody asked for a descendant that has ended or has no Python.
+// Closes `process`, or frees the `error` from opening it. A descendant that has ended or has no Python is no failure,
+// since the user did not name the descendant.
 static void show(struct run *run, struct mf_process *process, struct mf_error *error, bool was_named)
 {
 	struct dump dump = { &run->options, process,
@@ -40,7 +41,7 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 	if (dump.sample)
 		print(run, &dump);
 	if (!error)
-		cli_report_notices(dump.process); // the shell may have replaced it
+		cli_report_notices(dump.process); // the shell may have replaced the handle
 	if (has_nothing && was_named)
 		cli_say("process %d runs no Python that we can read%s", mf_process_pid(process),
 			mf_why_no_native_frames() ? "" : "; leave out --python-only to see its native frames");

@@ -157,7 +157,7 @@ int command_exit_status(const struct command *command)
 	if (!WIFSIGNALED(command->status))
 		return WEXITSTATUS(command->status);
 	int number = WTERMSIG(command->status);
-	prctl(PR_SET_DUMPABLE, 0UL); // our core would take the place of its
+	prctl(PR_SET_DUMPABLE, 0UL); // our core file would overwrite the command's
 	signal(number, SIG_DFL);
 	events_obey(number);
 	return EXIT_SIGNAL_BASE + number;

@@ -110,10 +110,10 @@ void counter_blame_last_sample(struct counter *counter, uint64_t missed)
 size_t counter_profile_size(const struct counter *counter)
 {
 	enum {
-		STACK_COPIES = 2,	  // sorting makes the second
-		BYTES_FOR_A_STACK = 64,	  // its root frames, malloc's header, and indices for sorting
-		BYTES_FOR_A_SITE = 1024,  // its frames, their functions and texts, and a format's copy of the texts
-		BYTES_FOR_A_THREAD = 256, // its name and its root frame
+		STACK_COPIES = 2,	  // sorting makes the second copy
+		BYTES_FOR_A_STACK = 64,	  // the root frames, malloc's header, and indices for sorting
+		BYTES_FOR_A_SITE = 1024,  // frames, functions, texts, and a format's copy of the texts
+		BYTES_FOR_A_THREAD = 256, // the name and the root frame
 		MARGIN = 2,		  // for inlined calls, and so that either half of the reserve is enough
 	};
 	return MARGIN *

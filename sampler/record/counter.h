@@ -1,5 +1,5 @@
-// counter.h: counts how often each stack of one process was seen. Without a timeline, it grows with distinct stacks
-// and not with time.
+// counter.h: counts how often each stack of sites was seen in one process, while recording. Without timelines, a
+// counter grows with the number of distinct stacks, and not with time.
 #pragma once
 
 #include "profile/profile.h"
@@ -13,14 +13,14 @@ struct counted_stack {
 	size_t depth;
 	const mf_site *sites; // innermost first
 	uint64_t count;
-	uint64_t troubles[TROUBLES]; // in it, or next after it
-	uint64_t count_shown;	     // by the live view
+	uint64_t troubles[TROUBLES]; // in the stack's samples, or right after them
+	uint64_t count_shown;	     // the part of `count` that the live view has been given
 };
 
 struct counted_thread {
 	size_t index; // among `threads`
 	pid_t tid;
-	char *name; // the last one known, or NULL
+	char *name; // the latest known name, or NULL
 	LIST(struct timeline_entry) timeline;
 };
 
@@ -29,11 +29,12 @@ struct counter {
 	LIST(struct counted_stack *) stacks;
 	LIST(struct counted_thread *) threads;
 	void *stack_tree, *thread_tree;
-	size_t site_count;	// above every site in it
+	size_t site_count;	// greater than every counted site
 	size_t total_depth;	// of all stacks
 	size_t timeline_length; // of all threads
 
-	LIST(struct counted_stack *) just_running;
+	LIST(struct counted_stack *) just_running; // the stacks of the last sample's running threads
+	// Recent threads' last stacks, by a hash of the id. A dropped sample is charged to its thread's last stack.
 	struct {
 		pid_t tid;
 		struct counted_stack *stack;
@@ -41,9 +42,9 @@ struct counter {
 };
 
 void counter_add(struct counter *counter, struct mf_process *process, const struct mf_sample *sample, uint64_t ticks);
-// Lays missed ticks to the stacks that took so long to sample.
+// Charges missed ticks to the running stacks of the last sample, which was slow.
 void counter_blame_last_sample(struct counter *counter, uint64_t missed);
-// A generous estimate of the bytes that it takes to make a profile from the counter, and to write the profile.
+// A generous estimate of the bytes needed to make a profile from the counter, and to write the profile.
 size_t counter_profile_size(const struct counter *counter);
-// Leaves it empty, and ready for more.
+// Frees all counts, and keeps `keeps`.
 void counter_clear(struct counter *counter);

@@ -58,8 +58,8 @@ static void watch(struct session *session)
 		cli_say("the recording has ended with the command, but some of its descendants run on");
 }
 
-// Naming can take a while, and an impatient second Ctrl-C must not cost the profile. But writing to a pipe can block
-// for ever, so that has to be interruptible, unless the signals still belong to the command.
+// Signals stay blocked during naming, so that an impatient second Ctrl-C does not cost the profile. Writing to a pipe
+// can block for ever, so signals are released for writing, unless a running command needs them passed on.
 static void release_signals(struct session *session)
 {
 	if (session->command)

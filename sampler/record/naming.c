@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-// The frames of one site: several if calls were inlined there.
+// The frames of one site: several if calls were inlined at the site.
 struct chain {
 	size_t start, count; // in `chained_frames`; the count is 0 until the site is named
 };

@@ -4,7 +4,7 @@
 
 #include "record/recording.h"
 
-// Has the library name every counted site, which it then remembers. This is the slow part of making a profile.
+// Has the library name every counted site: the slow part of making a profile. The library remembers the names.
 void naming_name_sites(struct recording *recording);
 // The profile of the current interval. Names the sites that have no name yet.
 struct profile *naming_make_profile(struct recording *recording);

@@ -5,10 +5,10 @@
 
 struct options {
 	pid_t pid;
-	char **command; // in its place; ends in NULL
+	char **command; // given instead of `pid`; ends in NULL
 	double rate;
-	double duration; // infinite if none was given
-	double rotation; // 0 for one file
+	double duration; // in seconds; infinite without -d
+	double rotation; // seconds for each file; 0 without --rotate
 	enum mf_mode mode;
 	unsigned flags;
 	bool by_thread, subprocesses, top;

@@ -15,7 +15,7 @@ static bool fail(const struct output *output)
 	return false;
 }
 
-// The standard streams are the shell's, which may have opened them for appending.
+// The shell owns the standard streams, and may have opened them for appending.
 static bool is_ours(const struct output *output)
 {
 	return output->stream != stdout && output->stream != stderr;
@@ -68,7 +68,7 @@ static bool is_standard_output(const char *path)
 	return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
-// Also for a file that does not exist yet. To be freed.
+// The absolute path, also of a file that does not exist yet. To be freed.
 static char *full_path(const char *path)
 {
 	char *full = realpath(path, NULL);
@@ -107,7 +107,7 @@ bool output_check(struct output *output, const char *path)
 		return true;
 	}
 	struct stat status;
-	// Behind /dev/fd/N is an open file, which a new one of its name would not replace.
+	// Behind /dev/fd/N is an open file, which a new file of the same name would not replace.
 	bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode) &&
 		       strncmp(path, "/dev/", strlen("/dev/")) != 0 && strncmp(path, "/proc/", strlen("/proc/")) != 0;
 	if (is_link && realpath(path, output->link_target))
@@ -117,8 +117,8 @@ bool output_check(struct output *output, const char *path)
 		return (errno == ENOENT && *basename(path) && can_replace(output)) || fail(output);
 	if (S_ISREG(status.st_mode) && access(path, W_OK) == 0 && can_replace(output))
 		return true;
-	// A device, a pipe, a link to nothing, or a file in a directory that is not ours: it keeps its contents for
-	// now.
+	// The path is a device, a pipe, a link to nothing, or a file in a directory that we cannot write. A file's
+	// contents stay until output_start.
 	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
 	output->stream = fd < 0 ? NULL : ALLOC_RETRY(fdopen(fd, "w"));
 	return output->stream || fail(output);

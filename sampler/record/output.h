@@ -1,5 +1,5 @@
-// output.h: a file that is checked before the recording and written after it. A regular file is
-// replaced only by a complete new one. Each function says what went wrong.
+// output.h: a file that is checked before the recording and written afterwards. A regular file is replaced only by a
+// complete new file. A function that fails prints a message.
 #pragma once
 
 #include <limits.h>
@@ -17,6 +17,6 @@ struct output {
 bool output_is_same(const char *path, const char *other_path);
 bool output_check(struct output *output, const char *path);
 bool output_shares_stderr(const struct output *output);
-// NULL if it fails; else call output_finish.
+// Gives NULL on failure. After a success, call output_finish.
 FILE *output_start(struct output *output);
 bool output_finish(struct output *output);

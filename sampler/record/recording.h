@@ -14,10 +14,10 @@ struct recording {
 	double interval_start;
 	struct timespec interval_date;
 	size_t profile_size;	// the sum of counter_profile_size over the subjects
-	bool ran_out_of_memory; // and ended for that reason
+	bool ran_out_of_memory; // the recording ended early for lack of memory
 };
 
-// `recording` must be zeroed, and `options` must outlive it.
+// `recording` must be zeroed, and `options` must outlive the recording.
 void recording_init(struct recording *recording, const struct options *options);
 void recording_free(struct recording *recording);
 // Notes that the recording has lasted until `time`.

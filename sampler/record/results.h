@@ -1,5 +1,4 @@
-// results.h: writes the profile and the statistics of a recording. A function that gives false has said what went
-// wrong.
+// results.h: writes the profile and the statistics of a recording. A function that fails prints a message.
 #pragma once
 
 #include "record/output.h"

@@ -1,5 +1,5 @@
-// retirer.h: retires processes that have ended on a thread of its own, so that naming their frames costs no ticks.
-// A zeroed one is ready.
+// retirer.h: calls subject_retire for ended processes on a separate thread, so that naming their frames costs no ticks.
+// A zeroed retirer is ready.
 #pragma once
 
 #include "record/subject.h"
@@ -9,11 +9,12 @@
 struct retirer {
 	pthread_mutex_t lock;
 	pthread_cond_t progress;
-	LIST(struct subject *) queue; // the first is being worked on
+	LIST(struct subject *) queue; // the first subject is being retired
 	bool is_working, must_join;
 	pthread_t thread;
 };
 
-// The subject is not ours to touch until retirer_finish. Waits if many are queued, as each holds files and memory.
+// The caller must not touch the subject until retirer_finish. Waits while the queue is long, since each queued subject
+// holds files and memory.
 void retirer_add(struct retirer *retirer, struct subject *subject);
 void retirer_finish(struct retirer *retirer);

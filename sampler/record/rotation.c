@@ -36,7 +36,7 @@ bool rotation_pattern_varies(const char *pattern, double seconds)
 	return varies;
 }
 
-// A failure shows when the file is opened.
+// Errors are ignored, since opening the file reports them.
 static void make_directories(char *path)
 {
 	for (char *slash = path; (slash = strchr(slash + (*slash != '\0'), '/'));) {
@@ -46,7 +46,7 @@ static void make_directories(char *path)
 	}
 }
 
-// ".pb.gz" is one, but the ".00" of a time is none.
+// ".pb.gz" is an ending, but the ".00" of a time is not.
 static const char *find_ending(const char *name)
 {
 	const char *ending = name + strlen(name);
@@ -55,7 +55,7 @@ static const char *find_ending(const char *name)
 	return ending;
 }
 
-// Names come round again when the clocks go back, or when the pattern has no date.
+// Names repeat when the clocks go back, or when the pattern has no date.
 char *rotation_path(const char *pattern, time_t start)
 {
 	char *wanted = expand(pattern, start);

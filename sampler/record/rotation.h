@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-// Whether the strftime pattern tells apart most intervals of this length.
+// Whether the strftime pattern tells apart most intervals of `seconds`.
 bool rotation_pattern_varies(const char *pattern, double seconds);
 // A name that no file has yet, in a directory that is made if need be. To be freed.
 char *rotation_path(const char *pattern, time_t start);

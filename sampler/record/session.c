@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define SECONDS_BETWEEN_DISPLAYS 0.5
-// A stop that is asked for just before the end may take this long.
+// How long a stop may last beyond the recording's duration.
 #define GRACE_SECONDS 0.05
 
 static const char slow_sample[] = "a sample took longer than the time between ticks";
@@ -47,7 +47,7 @@ static void tick(struct session *session, struct mf_tracer *tracer, double time)
 		finish(session, session->recording.subjects.failed ? SESSION_FAILED : SESSION_TARGET_ENDED);
 		return;
 	}
-	// Cut short, it would favour the threads that come first.
+	// A sample that the time limit cut short would favour the first threads, so its tick counts as missed.
 	if (ticker_time(&session->ticker) >= duration + GRACE_SECONDS && !(kernel_wait > 0))
 		count_missed(session, time, ticker_take(&session->ticker, 0));
 	else

@@ -1,4 +1,4 @@
-// session.h: the loop of a recording.
+// session.h: the loop of a recording: waits for each tick, and handles signals, keys and rotation between ticks.
 #pragma once
 
 #include "record/command.h"
@@ -8,7 +8,7 @@
 
 enum session_end { SESSION_RUNNING, SESSION_TIME_UP, SESSION_INTERRUPTED, SESSION_TARGET_ENDED, SESSION_FAILED };
 
-// Times are the ticker's.
+// Times are seconds from the ticker's start.
 struct session {
 	const struct options *options;
 	struct recording recording;
@@ -19,8 +19,8 @@ struct session {
 	enum session_end end;
 
 	double next_rotation, next_display;
-	const char *delay; // why the next tick will be late, if it is
+	const char *delay; // the reason to give if the next tick is late; may be NULL
 };
 
-// Until `end` says why not. What was recorded until then is good in any case.
+// Records until the recording ends, and leaves the reason in `end`. The counts are valid whatever the reason.
 void session_record(struct session *session);

@@ -1,4 +1,5 @@
-// subject.h: one process of a recording. Its frames keep their names after its handle is closed.
+// subject.h: a subject is one process of a recording. To retire a subject is to close its handle, but keep the names
+// of its frames.
 #pragma once
 
 #include "record/counter.h"
@@ -8,7 +9,7 @@ struct frame_buffer {
 };
 
 struct subject {
-	struct process_info info;   // the latest
+	struct process_info info;   // as last seen
 	struct mf_process *process; // NULL once retired
 	struct counter counter;
 	const struct mf_sample *sample; // of the tick under way
@@ -16,17 +17,17 @@ struct subject {
 	struct mf_frame **kept_frames; // by site, once retired
 };
 
-// Takes the handle, which is NULL for a command that ended before we could look.
+// The subject owns the handle, which is NULL for a command that ended before we could open it.
 struct subject *subject_create(pid_t pid, struct mf_process *process, enum profile_keeps keeps);
 void subject_destroy(struct subject *subject);
-// Each catches up with exec. The first is cheap enough for every tick.
+// Both bring `info` up to date after an exec. subject_note_runtimes is cheap enough for every tick.
 void subject_note_runtimes(struct subject *subject);
 void subject_note_command(struct subject *subject);
 void subject_set_command(struct subject *subject, const char *const *words);
-// As mf_process_frame, for a site of its profile.
+// As mf_process_frame, for a site in the subject's counter.
 const struct mf_frame *subject_frame(const struct subject *subject, mf_site site);
 // Names a stack of the subject's counter. The result's frames are kept in `buffer` until the buffer's next use.
 struct sampled_stack subject_name_stack(const struct subject *subject, const struct counted_stack *stack,
 					struct frame_buffer *buffer);
-// Names the profile's frames, which can be slow, and closes the handle.
+// Names the counted sites, which can be slow, and closes the handle.
 void subject_retire(struct subject *subject);

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #define MAX_MESSAGES 50
-// A handle keeps every site that it has given, so a program that keeps making code would make it grow for ever.
+// A handle never forgets a site, and would grow for ever under a program that keeps making code. So a handle with more
+// sites than the following is replaced between intervals.
 #define MAX_SITES_KEPT 50000
 
 static void say_once(struct subjects *subjects, const char *message)
@@ -50,7 +51,7 @@ void subjects_follow(struct subjects *subjects, pid_t ancestor)
 	family_init(&subjects->family, ancestor);
 }
 
-// Tells the reserve of an error that means that memory has run out, which ends the recording.
+// True if the error is a lack of memory. The reserve is then told, which ends the recording.
 static bool note_lack_of_memory(const struct mf_error *error)
 {
 	bool lacks_memory = error && mf_error_kind(error) == MF_NO_MEMORY;
@@ -85,7 +86,7 @@ static void drop(struct subjects *subjects, struct subject *subject)
 	subject_destroy(subject);
 }
 
-// Frees the error.
+// Stops sampling a subject that gave an error, and frees the error.
 static void let_go(struct subjects *subjects, struct subject *subject, struct mf_error *error)
 {
 	bool is_first = subject == subjects->all.items[0];

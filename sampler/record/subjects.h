@@ -1,4 +1,4 @@
-// subjects.h: the processes of a recording: the one that we were given and, if asked, its descendants.
+// subjects.h: the processes of a recording: the process that the user named and, if asked, its descendants.
 #pragma once
 
 #include "common/family.h"
@@ -7,25 +7,25 @@
 struct subjects {
 	unsigned flags; // for mf_process_open
 	enum profile_keeps keeps;
-	LIST(struct subject *) all; // the first is the one that we were given
+	LIST(struct subject *) all; // the first is the process that the user named
 	LIST(struct subject *) living;
 	bool follows_family;
 	struct family family;
 	struct mf_debug_cache *debug_cache;
 	struct retirer retirer;
-	LIST(char *) said; // forked workers would all say the same
-	bool failed;	   // the first could not be read any longer
+	LIST(char *) said; // messages already printed, which forked workers would repeat
+	bool failed;	   // the first subject could not be read any longer
 };
 
-// Takes the handle; see subject_create.
+// The new subject owns the handle; see subject_create.
 struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_process *process);
 void subjects_follow(struct subjects *subjects, pid_t ancestor);
 // Leaves a `sample` in each living subject, unless memory has run out (reserve.h). Gives the nanoseconds for which
 // sampling waited for system calls to return.
 uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode);
-// After this, and until the next sample, every subject may be read.
+// Waits for the retirer and updates the commands. Every subject may then be read, until the next sample.
 void subjects_settle(struct subjects *subjects);
 void subjects_report_notices(struct subjects *subjects);
-// Forgets what was recorded, and the processes that have ended.
+// Forgets all counts, and the processes that have ended.
 void subjects_start_over(struct subjects *subjects);
 void subjects_free(struct subjects *subjects);

@@ -1,7 +1,7 @@
-// ticker.h: when to sample. Times are seconds from its start.
+// ticker.h: when to sample. Times are seconds from the ticker's start.
 //
 // Time is cut into equal slots, and each tick falls at a random point of its slot. The rate is then
-// exact, but no rhythm in the target can keep step with it.
+// exact, but no rhythm in the target can keep step with the ticks.
 #pragma once
 
 #include <stdint.h>
@@ -10,13 +10,13 @@ struct ticker {
 	double period;
 	double start;
 	uint64_t next_slot;
-	double next_moment; // in that slot
+	double next_moment; // within `next_slot`
 	unsigned short random_state[3];
 };
 
 void ticker_start(struct ticker *ticker, double rate);
 double ticker_time(const struct ticker *ticker);
-// Gives up the ticks that are a whole period late, and gives their number. One that is a little late still counts.
+// Gives up the ticks that are a whole period late, and gives their number. A tick that is less late stays due.
 uint64_t ticker_skip_overdue(struct ticker *ticker, double time);
-// Takes the tick that is due and those that fall before `time`, and gives their number.
+// Uses up the tick that is due and the ticks that fall before `time`, and gives their number.
 uint64_t ticker_take(struct ticker *ticker, double time);

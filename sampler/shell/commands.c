@@ -7,7 +7,7 @@
 
 #define LISTED_LINES 10
 
-// Leaves `number` as it is if there is no argument.
+// An empty argument leaves `number` unchanged.
 static bool parse_number(const char *argument, size_t *number)
 {
 	char *end = NULL;
@@ -43,7 +43,7 @@ static void select_frame(struct shell *shell, size_t frame)
 	stack_print_source(stdout, shell->dump, shell->stack.lines.items[frame].frame);
 }
 
-// Its innermost Python frame, or else its innermost of all.
+// Prints the thread's innermost Python frame, or else the innermost frame of any kind.
 static void print_whereabouts(const struct dump *dump, const struct mf_thread *thread)
 {
 	const struct mf_frame *shown = NULL;
@@ -72,7 +72,7 @@ static void list_threads(struct shell *shell, const char *argument)
 	}
 }
 
-// The count of threads if there is none.
+// Gives the thread's index, or the count of threads if no thread has the id.
 static size_t find_tid(const struct mf_sample *sample, size_t tid)
 {
 	size_t index = 0;
@@ -198,7 +198,7 @@ static void refresh(struct shell *shell, const char *argument)
 		shell_greet(shell);
 }
 
-// Finding greenlets can take long, so nobody pays for it who does not ask.
+// Finding greenlets can be slow, so tasks are read only once the user asks for them.
 static void tasks(struct shell *shell, const char *argument)
 {
 	struct dump *dump = shell->dump;

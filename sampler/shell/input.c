@@ -15,7 +15,7 @@ static void note_interrupt(int signal)
 	interrupted = 1;
 }
 
-// False after a signal. Ctrl-C is blocked except in here.
+// False after a signal. SIGINT is unblocked only during the wait.
 static bool wait_for_input(void)
 {
 	sigset_t open;
@@ -75,7 +75,7 @@ static char *read_edited(const char *prompt, input_completer *complete)
 	editor = (typeof(editor)){ .complete = complete };
 	rl_readline_name = "pstack-mixed";
 	rl_attempted_completion_function = list_matches;
-	rl_persistent_signal_handlers = 1; // to restore the terminal at Ctrl-Z, and to follow its size
+	rl_persistent_signal_handlers = 1; // to restore the terminal at Ctrl-Z, and to follow the terminal's size
 	rl_callback_handler_install(prompt, accept_line);
 	while (!editor.is_done && !interrupted) {
 		if (wait_for_input())
@@ -107,7 +107,7 @@ char *input_read(const char *prompt, input_completer *complete)
 	sigset_t previous;
 	sigemptyset(&interrupt);
 	sigaddset(&interrupt, SIGINT);
-	// It stays caught, so that Ctrl-C during a command does not end the shell.
+	// SIGINT stays caught afterwards, so that Ctrl-C during a command does not end the shell.
 	sigaction(SIGINT, &(struct sigaction){ .sa_handler = note_interrupt, .sa_flags = SA_RESTART }, NULL);
 	sigprocmask(SIG_BLOCK, &interrupt, &previous);
 	interrupted = 0;

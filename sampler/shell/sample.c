@@ -1,4 +1,4 @@
-// sample.c: the command `sample`. The profiler is a program of its own, since it must not be linked with readline.
+// sample.c: the command `sample`. The profiler must not be linked with readline, so the shell runs poorman-sample.
 #include "common/setup.h"
 #include "shell/shell.h"
 

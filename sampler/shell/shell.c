@@ -9,10 +9,10 @@
 
 #define SPACE " \t\r\n"
 
-// Readline's callbacks take no argument.
+// The shell that `complete` works for, since readline passes no argument of ours to its callbacks.
 static const struct shell *completing;
 
-// By its name, or by a start that fits no other. The first letter of a common one will do, too.
+// Finds a command by its name, by a prefix that fits no other command, or by a short form.
 static const struct shell_command *find_command(const char *word, size_t length)
 {
 	static const char *const short_forms[][2] = { { "t", "thread" },     { "l", "list" },	 { "where", "bt" },

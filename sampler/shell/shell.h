@@ -1,19 +1,19 @@
-// shell.h: pstack-mixed -i. It browses a dump, so the process runs on while the user thinks.
+// shell.h: pstack-mixed -i. The shell browses a dump, so the process runs on while the user thinks.
 #pragma once
 
 #include "dump/stack_view.h"
 
-// Until the input ends. The dump must have been taken.
+// Runs commands until the input ends. dump_read must have succeeded.
 void shell_run(struct dump *dump);
 
-// For the commands.
+// The rest is for the files that implement commands.
 
 struct shell {
 	struct dump *dump;
 	size_t thread;
-	struct stack stack; // that thread's
+	struct stack stack; // of the selected thread
 	size_t frame;
-	size_t next_listed; // the line at which `list` goes on; 0 to start at the frame's
+	size_t next_listed; // the line at which `list` goes on; 0 to start at the frame's line
 	bool has_ended;
 };
 
@@ -22,11 +22,11 @@ struct shell_command {
 	void (*run)(struct shell *shell, const char *argument);
 };
 
-// Ends in one without a name.
+// The last entry has a NULL name.
 extern const struct shell_command shell_commands[];
 
 void shell_select_thread(struct shell *shell, size_t thread);
 // Shows the process and the selected thread.
 void shell_greet(struct shell *shell);
-// Runs poorman-sample, and waits for it.
+// Runs poorman-sample, and waits until it exits.
 void shell_sample(struct shell *shell, const char *seconds);

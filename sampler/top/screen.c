@@ -11,7 +11,7 @@ enum { TITLE_LINE, SUMMARY_LINE, CODE_LINE, INTERPRETER_LINE, HEADING_LINE = 5, 
 enum { KIND_COLUMN = 27, NAME_COLUMN = 32 };
 
 #define DEFAULT_COLOUR (-1)
-#define NAME_SHARE 0.5 // of the columns that the numbers leave
+#define NAME_SHARE 0.5 // of the columns to the right of the numbers
 
 void screen_prepare_colours(void)
 {

@@ -11,6 +11,6 @@ struct screen {
 	bool by_line, python_only, shows_threads, sorts_by_total, is_paused;
 };
 
-// Once curses has started.
+// Call after curses has started.
 void screen_prepare_colours(void);
 void screen_draw(const struct screen *screen);

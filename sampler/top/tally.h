@@ -1,13 +1,13 @@
-// tally.h: what the live view shows, brought up to date from the samples since it last looked.
+// tally.h: the counts that the live view shows, in one table for each combination of the view's switches.
 #pragma once
 
 #include "profile/split.h"
 
 struct tally_row {
 	const struct frame *frame;
-	uint64_t own, total;  // for a thread: while it held the GIL, and in all
-	char *thread_name;    // the latest; the frame has only the id
-	uint64_t counted_for; // a recursion counts once
+	uint64_t own, total;  // for a thread: samples that held the GIL, and all samples
+	char *thread_name;    // the latest name; a thread's frame holds only its id
+	uint64_t counted_for; // the number of the last stack added, so that recursion counts once
 };
 
 struct tally_table {
@@ -17,7 +17,7 @@ struct tally_table {
 
 enum tally_table_kind { TALLY_BY_LINE = 1 << 0, TALLY_PYTHON_ONLY = 1 << 1, TALLY_THREADS = 1 << 2, TALLY_TABLES };
 
-// A zeroed one is empty.
+// A zeroed tally is empty.
 struct tally {
 	struct tally_table tables[TALLY_TABLES];
 	struct split split;

@@ -14,7 +14,7 @@ struct top {
 	struct screen screen;
 	struct top_source source;
 	bool is_outdated; // an interval has ended during a pause
-	SCREEN *terminal; // NULL until it has started
+	SCREEN *terminal; // NULL until top_start
 };
 
 struct top *top_create(struct top_source source)
@@ -47,7 +47,7 @@ static void restore_terminal(void)
 
 void top_start(struct top *top)
 {
-	// These are blocked, and the session reads them. Curses takes over those that it finds without a handler.
+	// The session blocks and reads these signals. Curses would install a handler for each signal without any.
 	static const int ours[] = { SIGINT, SIGTERM, SIGTSTP, SIGWINCH };
 	sighandler_t previous[COUNT(ours)];
 	for (size_t i = 0; i < COUNT(ours); i++)

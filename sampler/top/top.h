@@ -6,7 +6,7 @@
 
 struct top;
 
-// Where the live view gets its samples. The view asks only when it is not paused, or at a reset.
+// Where the live view gets its samples. A paused view asks only at a reset.
 struct top_source {
 	double rate;
 	enum mf_mode mode;
@@ -18,17 +18,17 @@ struct top_source {
 	char *(*title)(void *arg);
 };
 
-// Says what is wrong with the terminal, and gives NULL then. The screen is not taken yet.
+// Prints a message and gives NULL if the terminal is unfit. The screen is left alone until top_start.
 struct top *top_create(struct top_source source);
 void top_start(struct top *top);
 void top_update(struct top *top, const struct stats *stats);
-// False when the user has had enough.
+// False if the user has asked to quit.
 bool top_handle_keys(struct top *top);
-// Before the subjects do. A paused view keeps what it shows until it goes on.
+// Call when a new interval starts. A paused view keeps its counts until the pause ends.
 void top_start_over(struct top *top);
-// Before we are suspended.
+// Call before our process is suspended.
 void top_leave_screen(struct top *top);
-// After that, or a change of size.
+// Call after a suspension, or after the terminal's size has changed.
 void top_redraw(struct top *top);
 // Restores the terminal. NULL is ignored.
 void top_destroy(struct top *top);
