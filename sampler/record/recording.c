@@ -27,11 +27,12 @@ void recording_advance(struct recording *recording, double time)
 void recording_count_samples(struct recording *recording, double time, uint64_t ticks)
 {
 	bool is_active = false;
+	size_t growth = 0;
 	EACH(entry, &recording->subjects.living) {
 		struct subject *subject = *entry;
 		size_t size_before = counter_profile_size(&subject->counter);
 		counter_add(&subject->counter, subject->process, subject->sample, ticks);
-		recording->profile_size += counter_profile_size(&subject->counter) - size_before;
+		growth += counter_profile_size(&subject->counter) - size_before;
 		stats_add_sample(&recording->run, time, subject->sample, ticks);
 		stats_add_sample(&recording->interval, time - recording->interval_start, subject->sample, ticks);
 		is_active |= subject->sample->thread_count ||
@@ -39,7 +40,9 @@ void recording_count_samples(struct recording *recording, double time, uint64_t 
 	}
 	stats_add_ticks(&recording->run, time, ticks, is_active);
 	stats_add_ticks(&recording->interval, time - recording->interval_start, ticks, is_active);
-	reserve_grow(recording->profile_size);
+	recording->profile_size += growth;
+	if (growth)
+		reserve_grow(recording->profile_size);
 }
 
 void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed, const char *reason)
