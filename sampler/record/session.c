@@ -49,11 +49,11 @@ static void tick(struct session *session, struct mf_tracer *tracer, double time)
 	}
 	// A sample that the time limit cut short would favour the first threads, so its tick counts as missed.
 	if (ticker_time(&session->ticker) >= duration + GRACE_SECONDS && !(kernel_wait > 0))
-		count_missed(session, time, ticker_take(&session->ticker, 0));
+		count_missed(session, time, ticker_consume(&session->ticker, 0));
 	else
 		recording_count_samples(
 			&session->recording, time,
-			ticker_take(&session->ticker, kernel_wait > 0 ? fmin(time + kernel_wait, duration) : 0));
+			ticker_consume(&session->ticker, kernel_wait > 0 ? fmin(time + kernel_wait, duration) : 0));
 }
 
 static void schedule_rotation(struct session *session, double time)

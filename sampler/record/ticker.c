@@ -36,7 +36,7 @@ uint64_t ticker_skip_overdue(struct ticker *ticker, double time)
 	return (uint64_t)overdue;
 }
 
-uint64_t ticker_take(struct ticker *ticker, double time)
+uint64_t ticker_consume(struct ticker *ticker, double time)
 {
 	uint64_t counted = 1;
 	for (advance(ticker, 1); ticker->next_moment < time; advance(ticker, 1))

@@ -19,4 +19,4 @@ double ticker_time(const struct ticker *ticker);
 // Gives up the ticks that are a whole period late, and gives their number. A tick that is less late stays due.
 uint64_t ticker_skip_overdue(struct ticker *ticker, double time);
 // Uses up the tick that is due and the ticks that fall before `time`, and gives their number.
-uint64_t ticker_take(struct ticker *ticker, double time);
+uint64_t ticker_consume(struct ticker *ticker, double time);

@@ -1,4 +1,4 @@
-"""poorman-sample when its own memory runs out, under real limits; and its use of memory that the library has freed."""
+"""poorman-sample when its own memory runs out, under real limits."""
 
 import gzip
 import json
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (SAMPLER, TARGETS, TIMEOUT, Target, finish, functions, parse_folded, run, start_sampler, ticks_of,
+from harness import (SAMPLER, TARGETS, TIMEOUT, Target, functions, parse_folded, run, start_sampler, ticks_of,
                      wait_until)
 from terminal import Terminal
 
@@ -185,25 +185,3 @@ def test_a_limit_that_is_not_reached_changes_nothing(system_python, tmp_path):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         result = run("prlimit", LIMITS["data"], SAMPLER, "-p", target.pid, "-d", 0.3, "--mode", "wall", "-f", "folded")
     assert "memory" not in result.stderr + result.stdout and "spin_forever" in result.stdout
-
-
-def execute_between_ticks(sampler, target, python):
-    sampler.send_signal(signal.SIGTSTP)
-    wait_until(lambda: "State:\tT" in Path(f"/proc/{sampler.pid}/status").read_text(), "the sampler is suspended")
-    target.ask(python.path)
-    enough = ticks_of(sampler) + 20
-    sampler.send_signal(signal.SIGCONT)
-    wait_until(lambda: ticks_of(sampler) > enough, "the sampler has seen the new program")
-
-
-def test_title_follows_an_exec_to_another_python(load_python):
-    """The new runtime often gets the address of the old, once some execs have settled the sampler's heap."""
-    attempts, settling_execs = 5, 7
-    old, new = load_python("conda-3.12"), load_python("conda-3.13")
-    for _ in range(attempts):
-        with Target(old.path, TARGETS / "exec_python.py") as target, start_sampler(target, "--mode", "wall") as sampler:
-            wait_until(lambda: ticks_of(sampler), "it ticks")
-            for python in [old] * settling_execs + [new]:
-                execute_between_ticks(sampler, target, python)
-            sampler.send_signal(signal.SIGINT)
-            assert finish(sampler)[0].split("\n")[0].endswith(f"exec_python.py  (CPython {new.release})")

@@ -308,3 +308,25 @@ def test_sleepers_cost_no_reads_and_are_seen_when_they_wake(system_python, mode)
     assert counts["spin"] >= 10
     if mode == "wall":
         assert counts["sleep_afterwards"] >= 10 and counts["serve"] / counts["<module>"] == pytest.approx(100, rel=0.05)
+
+
+def execute_between_ticks(sampler, target, python):
+    sampler.send_signal(signal.SIGTSTP)
+    wait_until(lambda: "State:\tT" in Path(f"/proc/{sampler.pid}/status").read_text(), "the sampler is suspended")
+    target.ask(python.path)
+    enough = ticks_of(sampler) + 20
+    sampler.send_signal(signal.SIGCONT)
+    wait_until(lambda: ticks_of(sampler) > enough, "the sampler has seen the new program")
+
+
+def test_title_follows_an_exec_to_another_python(load_python):
+    """The new runtime often gets the address of the old, once some execs have settled the sampler's heap."""
+    attempts, settling_execs = 5, 7
+    old, new = load_python("conda-3.12"), load_python("conda-3.13")
+    for _ in range(attempts):
+        with Target(old.path, TARGETS / "exec_python.py") as target, start_sampler(target, "--mode", "wall") as sampler:
+            wait_until(lambda: ticks_of(sampler), "it ticks")
+            for python in [old] * settling_execs + [new]:
+                execute_between_ticks(sampler, target, python)
+            sampler.send_signal(signal.SIGINT)
+            assert finish(sampler)[0].split("\n")[0].endswith(f"exec_python.py  (CPython {new.release})")

@@ -27,7 +27,7 @@ static void each_slot_has_one_tick(void **state)
 	for (int slot = 0; slot < TICKS; slot++) {
 		assert_int_equal(floor(ticker.next_moment / PERIOD), slot);
 		assert_int_equal(ticker_skip_overdue(&ticker, ticker.next_moment), 0);
-		assert_int_equal(ticker_take(&ticker, ticker.next_moment), 1);
+		assert_int_equal(ticker_consume(&ticker, ticker.next_moment), 1);
 	}
 }
 
@@ -37,7 +37,7 @@ static void expect_even_phases(double rhythm)
 	int ticks_in_phase[PHASES] = { 0 };
 	for (int i = 0; i < TICKS; i++) {
 		ticks_in_phase[(int)(fmod(ticker.next_moment, rhythm) / rhythm * PHASES) % PHASES]++;
-		ticker_take(&ticker, 0);
+		ticker_consume(&ticker, 0);
 	}
 	for (int phase = 0; phase < PHASES; phase++)
 		assert_near((double)ticks_in_phase[phase] / TICKS, 1.0 / PHASES, TOLERANCE);
@@ -83,7 +83,7 @@ static void every_slot_is_counted_once_whatever_the_delays(void **state)
 		bool woke_late = i % 2; // or else the sample had to wait for a system call
 		double end = ticker.next_moment + delay;
 		counted += woke_late ? ticker_skip_overdue(&ticker, end) : 0;
-		counted += ticker_take(&ticker, woke_late ? 0 : end);
+		counted += ticker_consume(&ticker, woke_late ? 0 : end);
 		assert_int_equal(floor(ticker.next_moment / PERIOD), counted);
 		assert_true(woke_late || ticker.next_moment >= end);
 	}
