@@ -4,38 +4,45 @@
 #include "elf/line_table.h"
 
 #include <dwarf.h>
-#include <sys/mman.h>
 
 #define MAX_DIE_DEPTH 128
-// Several times what libdw allocates for a large unit, beyond the sections themselves.
-#define ROOM_FOR_LIBDW (16 * MF_MIB)
+// What libdw may allocate in one call, beyond the sections themselves. It grows with the debug information.
+#define LEAST_ROOM (256 * MF_KIB)
+#define MOST_ROOM (16 * MF_MIB)
+#define ROOM_FOR_EACH_BYTE 2
 
 struct unit {
 	struct mf_die_index functions;
 	struct mf_line_table *lines;
 };
 
-// libdw exits or crashes if one of its own allocations fails, so we enter it only with room to spare.
-static bool has_room_for_libdw(void)
+// libdw exits or crashes if one of its own allocations fails, so we call it only with room to spare.
+static bool has_room(size_t size)
 {
-	void *room = mmap(NULL, ROOM_FOR_LIBDW, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (room == MAP_FAILED) {
-		mf_add_allocation_failures(1);
-		return false;
-	}
-	munmap(room, ROOM_FOR_LIBDW);
-	return true;
+	void *room = mf_malloc(size);
+	bool is_there = room != NULL;
+	free(room);
+	return is_there;
+}
+
+// Once libdw has unpacked the sections.
+static size_t room_needed(const struct mf_image *image)
+{
+	GElf_Shdr header;
+	if (!mf_image_section(image, ".debug_info", &header))
+		return MOST_ROOM; // it has another name, and so an unknown size
+	return MF_MIN(LEAST_ROOM + ROOM_FOR_EACH_BYTE * MF_MIN(header.sh_size, MOST_ROOM), MOST_ROOM);
 }
 
 Dwarf *mf_dwarf_open(const struct mf_image *image)
 {
-	if (!image->elf || !has_room_for_libdw())
+	if (!image->elf || !has_room(LEAST_ROOM))
 		return NULL;
 	errno = 0;
 	Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 	// libdw does without a section that it could not unpack, and only errno tells.
 	mf_add_allocation_failures(errno == ENOMEM);
-	if (dwarf && has_room_for_libdw())
+	if (dwarf && has_room(room_needed(image)))
 		return dwarf;
 	dwarf_end(dwarf);
 	return NULL;
@@ -68,7 +75,9 @@ static void end_strings(const struct mf_image *image)
 void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf)
 {
 	const struct mf_image image = { .elf = dwarf_getelf(dwarf) };
-	*lines = (struct mf_lines){ .dwarf = dwarf, .code_start = mf_image_code_start(&image) ?: 1 };
+	*lines = (struct mf_lines){ .dwarf = dwarf,
+				    .code_start = mf_image_code_start(&image) ?: 1,
+				    .room = room_needed(&image) };
 	end_strings(&image);
 	Dwarf_Die die;
 	uint8_t type;
@@ -178,7 +187,7 @@ static void read_call_site(const struct unit *unit, Dwarf_Die *call, struct mf_s
 size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_place ret[MF_MAX_INLINE_DEPTH])
 {
 	struct mf_die_span *entry = mf_span_find(&lines->units.spans, address);
-	const struct unit *unit = entry && has_room_for_libdw() ? read_unit(lines, &entry->die) : NULL;
+	const struct unit *unit = entry && has_room(lines->room) ? read_unit(lines, &entry->die) : NULL;
 	if (!unit)
 		return 0;
 	ret[0] = (struct mf_source_place){ 0 };

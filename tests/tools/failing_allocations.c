@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 // The allocator is called before the sanitizers have started.
 #define UNSANITIZED __attribute__((no_sanitize("address", "undefined")))
@@ -19,8 +18,8 @@
 static _Atomic long countdown; // to the allocation that fails; 0 while none is to
 static bool was_reached;
 
-// libdw does not survive a failure of its own allocations. The library asks mmap for room before it calls libdw, and
-// that is failed instead.
+// libdw does not survive a failure of its own allocations. The library allocates some room before it calls libdw, and
+// that allocation is failed instead.
 static bool is_for_libdw(void)
 {
 	void *callers[CALLERS_LOOKED_AT];
@@ -65,11 +64,6 @@ INTERPOSED void *calloc(size_t count, size_t size)
 INTERPOSED void *realloc(void *old, size_t size)
 {
 	return must_fail() ? NULL : NEXT(realloc)(old, size);
-}
-
-INTERPOSED void *mmap(void *address, size_t size, int rights, int flags, int fd, off_t offset)
-{
-	return must_fail() ? MAP_FAILED : NEXT(mmap)(address, size, rights, flags, fd, offset);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
