@@ -35,7 +35,7 @@ _poorman_sample() {
 	-f | --format) candidates=(report flamegraph speedscope pprof folded) ;;
 	*)
 		candidates=(-p --pid --subprocesses -r --rate -d --duration --mode --top -o --output -f --format --rotate
-			--threads --all-frames --python-only --no-cache --stats -h --help --version --)
+			--threads --all-frames --python-only --no-cache --stats --debug -h --help --version --)
 		;;
 	esac
 	mapfile -t COMPREPLY < <(compgen -W "${candidates[*]##*/}" -- "$word")

@@ -22,6 +22,7 @@ _arguments -s \
 	'(--python-only)--all-frames[keep the frames that are hidden by default]' \
 	'(--all-frames)--python-only[keep only Python frames]' \
 	'--no-cache[have libunwind step every frame]' \
+	'--debug[write a log for a bug report]' \
 	'--stats=[write counts of ticks and samples as JSON]:file:_files' \
 	'(-)'{-h,--help}'[show the help]' \
 	'(-)--version[show the version]'

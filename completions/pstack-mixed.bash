@@ -23,7 +23,7 @@ _pstack_mixed() {
 		if [[ $word == -* ]]; then
 			candidates=(--json -i --interactive --thread --subprocesses --locals --tasks --source --full-paths
 				--color --all-frames --python-only --no-group --no-cache --core --exe --sysroot -h --help
-				--version)
+				--debug --version)
 		else
 			candidates=(/proc/[0-9]*)
 		fi

@@ -14,6 +14,7 @@ _arguments -s -S \
 	'(--all-frames)--python-only[show only Python frames]' \
 	'--no-group[do not group identical threads or fold recursion]' \
 	'--no-cache[have libunwind step every frame]' \
+	'--debug[write a log for a bug report]' \
 	'(* --subprocesses)--core=[read a core file instead of a process]:core file:_files' \
 	'--exe=[the program of the core]:program:_files' \
 	'--sysroot=[where the files of the core are]:directory:_files -/' \

@@ -13,6 +13,7 @@
 
 #define ERASE_LINE "\r\033[K"
 
+// stderr's own lock guards these, since a log's lines come from whichever thread uses the handle.
 static bool shows_status;
 
 static struct {
@@ -33,8 +34,10 @@ const char *cli_name(void)
 
 void cli_clear_status(void)
 {
+	flockfile(stderr);
 	fputs(shows_status ? ERASE_LINE : "", stderr);
 	shows_status = false;
+	funlockfile(stderr);
 }
 
 void cli_show_status(const char *format, ...)
@@ -46,8 +49,10 @@ void cli_show_status(const char *format, ...)
 	// A line that wraps cannot be rewritten.
 	struct winsize size;
 	int most = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col - 1 : INT_MAX;
+	flockfile(stderr);
 	fprintf(stderr, ERASE_LINE "%.*s", most, text);
 	shows_status = true;
+	funlockfile(stderr);
 	free(text);
 }
 
@@ -58,9 +63,11 @@ void cli_hold_messages(void)
 
 void cli_release_messages(void)
 {
+	flockfile(stderr);
 	fclose(held.stream);
 	held.stream = NULL;
 	fputs(held.text, stderr);
+	funlockfile(stderr);
 	free(held.text);
 }
 
@@ -79,7 +86,9 @@ void cli_say(const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
+	flockfile(stderr);
 	fputc('\n', start_message(format, arguments));
+	funlockfile(stderr);
 	va_end(arguments);
 }
 
@@ -103,6 +112,16 @@ void cli_report_notices(struct mf_process *process)
 {
 	for (const char *notice; (notice = mf_process_next_notice(process));)
 		cli_say("%s", notice);
+}
+
+static void print_log_line(void *pid, const char *line)
+{
+	cli_say("debug: process %d at %s", (pid_t)(intptr_t)pid, line);
+}
+
+void cli_print_log(struct mf_process *process)
+{
+	mf_process_set_log(process, print_log_line, (void *)(intptr_t)mf_process_pid(process));
 }
 
 bool cli_flush(FILE *stream, const char *name)

@@ -32,6 +32,8 @@ struct mf_error *dump_renew(struct dump *dump)
 	struct mf_error *error = options->core ? mf_process_open_core(options->core, options->executable,
 								      options->sysroot, options->flags, &next.process) :
 						 mf_process_reopen(dump->process, &next.process);
+	if (!error && options->debug)
+		cli_print_log(next.process);
 	if (!error)
 		error = dump_read(&next);
 	dump_free(error ? &next : dump);

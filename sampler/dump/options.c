@@ -31,6 +31,7 @@ static const char help[] =
 	"      --core FILE    read a core file, plain or compressed, instead of a process\n"
 	"      --exe FILE     the core's program, if it is no longer where it was\n"
 	"      --sysroot DIR  look for the core's program and libraries under this directory\n"
+	"      --debug        log what is found, chosen and doubted on standard error, for a bug report\n"
 	"  -h, --help         show this help\n"
 	"      --version      show the version\n"
 	"\n"
@@ -85,6 +86,7 @@ struct options options_parse(int argc, char **argv)
 		SOURCE,
 		FULL_PATHS,
 		COLOUR,
+		DEBUG,
 		HELP,
 		VERSION
 	};
@@ -105,6 +107,7 @@ struct options options_parse(int argc, char **argv)
 		{ "source", no_argument, NULL, SOURCE },
 		{ "full-paths", no_argument, NULL, FULL_PATHS },
 		{ "color", optional_argument, NULL, COLOUR },
+		{ "debug", no_argument, NULL, DEBUG },
 		{ "help", no_argument, NULL, HELP },
 		{ "version", no_argument, NULL, VERSION },
 		{ 0 },
@@ -159,6 +162,9 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case COLOUR:
 			options.coloured = wants_colour(optarg ? optarg : "always");
+			break;
+		case DEBUG:
+			options.debug = true;
 			break;
 		case 'h':
 		case HELP:

@@ -8,7 +8,7 @@ struct options {
 	const char *core, *executable, *sysroot;
 	unsigned flags, wants;
 	pid_t tid;
-	bool json, interactive, subprocesses;
+	bool json, interactive, subprocesses, debug;
 	bool no_group, source, full_paths, coloured;
 };
 

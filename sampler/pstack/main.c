@@ -33,6 +33,8 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 {
 	struct dump dump = { &run->options, process,
 			     .wants = run->options.wants | (run->options.interactive ? MF_WANT_LOCALS : 0) };
+	if (!error && run->options.debug)
+		cli_print_log(process);
 	bool has_nothing = !error && run->options.flags & MF_PYTHON_ONLY && !mf_process_runtime(process, 0);
 	if (!error && !has_nothing) {
 		mf_process_use_debug_cache(process, run->debug_cache);

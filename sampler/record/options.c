@@ -47,6 +47,7 @@ static const char help[] =
 	"      --python-only       keep only Python frames, and do no native unwinding\n"
 	"      --no-cache          have libunwind step every frame; slow, and meant for checking a result\n"
 	"      --stats FILE        write counts of ticks and samples, and the length of stops, as JSON\n"
+	"      --debug             log what is found, chosen and doubted on standard error, for a bug report\n"
 	"  -h, --help              show this help\n"
 	"      --version           show the version\n"
 	"\n"
@@ -114,6 +115,7 @@ struct options options_parse(int argc, char **argv)
 		PYTHON_ONLY,
 		NO_CACHE,
 		STATS,
+		DEBUG,
 		HELP,
 		VERSION
 	};
@@ -121,6 +123,7 @@ struct options options_parse(int argc, char **argv)
 		{ "pid", required_argument, NULL, 'p' },
 		{ "rate", required_argument, NULL, 'r' },
 		{ "duration", required_argument, NULL, 'd' },
+		{ "d", required_argument, NULL, 'd' }, // scripts may abbreviate so, although --debug begins alike
 		{ "output", required_argument, NULL, 'o' },
 		{ "format", required_argument, NULL, 'f' },
 		{ "mode", required_argument, NULL, MODE },
@@ -129,6 +132,7 @@ struct options options_parse(int argc, char **argv)
 		{ "python-only", no_argument, NULL, PYTHON_ONLY },
 		{ "no-cache", no_argument, NULL, NO_CACHE },
 		{ "stats", required_argument, NULL, STATS },
+		{ "debug", no_argument, NULL, DEBUG },
 		{ "help", no_argument, NULL, HELP },
 		{ "version", no_argument, NULL, VERSION },
 		{ "subprocesses", no_argument, NULL, SUBPROCESSES },
@@ -182,6 +186,9 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case STATS:
 			options.stats_path = optarg;
+			break;
+		case DEBUG:
+			options.debug = true;
 			break;
 		case 'h':
 		case HELP:

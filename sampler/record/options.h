@@ -11,7 +11,7 @@ struct options {
 	double rotation; // seconds for each file; 0 without --rotate
 	enum mf_mode mode;
 	unsigned flags;
-	bool by_thread, subprocesses, top;
+	bool by_thread, subprocesses, top, debug;
 	const struct format *format;
 	const char *output_path, *stats_path; // either may be NULL
 };

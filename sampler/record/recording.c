@@ -6,6 +6,7 @@ void recording_init(struct recording *recording, const struct options *options)
 {
 	recording->options = options;
 	recording->subjects.flags = options->flags;
+	recording->subjects.prints_logs = options->debug;
 	recording->subjects.keeps = options->format->needs;
 	if ((options->by_thread || options->top) && recording->subjects.keeps < PROFILE_THREADS)
 		recording->subjects.keeps = PROFILE_THREADS;

@@ -38,6 +38,8 @@ struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_pro
 	list_push(&subjects->all, subject);
 	if (!process)
 		return subject;
+	if (subjects->prints_logs)
+		cli_print_log(process);
 	if (!subjects->debug_cache)
 		subjects->debug_cache = ALLOC_RETRY(mf_debug_cache_create());
 	mf_process_use_debug_cache(process, subjects->debug_cache);

@@ -6,6 +6,7 @@
 
 struct subjects {
 	unsigned flags; // for mf_process_open
+	bool prints_logs;
 	enum profile_keeps keeps;
 	LIST(struct subject *) all; // the first is the process that the user named
 	LIST(struct subject *) living;
