@@ -80,7 +80,7 @@ static void note_decision(struct mf_capture *capture, const struct mf_attempt *a
 	for (mf_doubts rest = attempt->doubts; rest; rest &= rest - 1)
 		capture->attempts_by_doubt[__builtin_ctz(rest)]++;
 	if (attempt->doubts)
-		mf_log(log, "thread %d, attempt %d %s, %" PRIu64 " us ago: %s, as %s", instant->tid, number + 1,
+		mf_log(log, "thread %d, attempt %d %s, %" PRIu64 " us ago: %s; doubt: %s", instant->tid, number + 1,
 		       mf_way_text(attempt->way), (mf_now() - instant->time) / MF_MICROSECOND, decisions[decision],
 		       mf_doubts_text(attempt->doubts));
 	else if (capture->program->purpose == MF_FOR_DUMP)

@@ -32,9 +32,10 @@ def test_a_dump_tells_what_it_found_and_chose_but_no_value(system_python):
     assert logged.stdout == plain.stdout and "'left'" in plain.stdout and not plain.stderr
     log = log_of(logged.stderr, "pstack-mixed", target.pid)
     assert log.startswith(f"mixedframes {run(PSTACK, '--version').stdout.split()[-1]} on Linux {os.uname().release}")
-    for wanted in (f"runtime: CPython {system_python.release} in /", r"libhangs.so: opened; build id [0-9a-f]{40}",
-                   rf"thread {target.facts.left}, attempt 1 through /proc: \d+ native and \d+ Python frames",
-                   "reading 1: 4 threads, 0 running, 0 stops; a deadlock", r"in all, attempts through /proc: \d"):
+    for wanted in (f"runtime: CPython {system_python.release} in /", r"libc.so.6: opened; build id [0-9a-f]{40}",
+                   rf"thread {target.pid}, attempt 1 through /proc: \d+ native and \d+ Python frames",
+                   rf"thread {target.facts.left}, attempt 1 through /proc, .*with a stop; doubt: registers",
+                   "reading 1: 4 threads, .*; a deadlock", r"in all, attempts through /proc: \d"):
         assert re.search(wanted, log)
     assert "'left'" not in log and "sesame" not in log
 
@@ -52,7 +53,7 @@ def test_a_recording_tells_its_doubts_within_bounds_and_escapes_paths(system_pyt
 
     with Target(system_python.path, "-c", script, library).wait_until_spinning() as target:
         log = wait_until(record, "more attempts are doubted than the log shows")
-    assert re.search(rf"thread {target.pid}, attempt 1 by a stop, \d+ us ago: to be tried again, as {doubt}\n", log)
+    assert re.search(rf"thread {target.pid}, attempt 1 by a stop, \d+ us ago: to be tried again; doubt: {doubt}\n", log)
     assert log.count(" us ago: ") == MOST_LINES_OF_A_KIND and "further lines of this kind are left out" in log
 
 
