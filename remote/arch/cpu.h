@@ -1,4 +1,4 @@
-// cpu.h: chooses the CPU that we are built for, which is also the only one whose processes we read.
+// cpu.h: chooses the CPU that we are built for. We read only processes of that same CPU.
 //
 // All that is particular to a CPU is in folders named for it. A port needs:
 //   arch/CPU/              cpu.h with every name that the others define; registers.c, syscalls.c and relocations.c

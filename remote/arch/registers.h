@@ -31,13 +31,14 @@ static inline void mf_register_set(struct mf_registers *registers, unsigned numb
 struct mf_position {
 	struct mf_registers registers;
 	uint64_t thread_pointer; // 0 if not known
-	long syscall;		 // the one that it is blocked in
-	bool leaves_syscall;	 // it was stopped on its way out of one
-	long left_syscall;	 // which that is
-	bool cut_short;		 // and that gave EINTR, or wrote less than it was asked to
+	long syscall;		 // the call that the thread is blocked in
+	bool leaves_syscall;	 // the thread was stopped on its way out of a call
+	long left_syscall;	 // the number of the call that it is leaving
+	bool cut_short;		 // that call gave EINTR, or wrote less than it was asked to
 };
 
-// For a stopped thread, whose registers are set. `number` is the call that the kernel says it entered by, or negative.
+// For a stopped thread, whose registers are set. `number` is the call by which the thread entered
+// the kernel, or negative.
 void mf_position_set_syscall(struct mf_position *position, long number);
 // Of a thread that is in a ptrace stop of ours. False if it has ended.
 bool mf_position_of_stopped_thread(pid_t tid, struct mf_position *ret);

@@ -13,7 +13,7 @@ static inline uint64_t mf_syscall_argument(const struct mf_position *position, s
 
 // What a ptrace stop does to a thread that waits in the call.
 enum mf_restart {
-	MF_MAY_BE_DISTURBED, // it may see EINTR or a short count
+	MF_MAY_BE_DISTURBED, // the thread may see EINTR or a short count
 	MF_RESTARTS,
 	MF_RESTARTS_ON_PIPE, // a socket with a timeout gives EINTR
 };

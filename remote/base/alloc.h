@@ -1,7 +1,7 @@
 // alloc.h: allocations whose failure is never overlooked.
 //
 // Code deep in the library copes with a failed allocation by doing without: a thread, a symbol, a lock's owner. The
-// result would then be wrong, and not look it. So each failure is counted, and every public function compares the count
+// result would then be wrong, yet look right. So each failure is counted, and every public function compares the count
 // before and after its work. Like errno, the count belongs to the calling thread.
 #pragma once
 
@@ -22,7 +22,7 @@ MF_ALLOCATES __attribute__((format(printf, 1, 0))) char *mf_format_list(const ch
 MF_ALLOCATES __attribute__((format(printf, 1, 2))) char *mf_format(const char *format, ...);
 
 uint64_t mf_allocation_failures(void);
-// For failures in another library, or on a thread that worked for this one.
+// For failures in another library, or on a thread that worked for the calling thread.
 void mf_add_allocation_failures(uint64_t count);
 
 // Wraps a call of another library that gives 0 or NULL on failure, and counts a failure that was for lack of memory.

@@ -1,5 +1,5 @@
-// cursor.h: reads untrusted bytes in order. Past the end it sets `failed` and gives zeros, so a
-// parser checks once, before it uses what it read.
+// cursor.h: reads untrusted bytes in order. A read past the end sets `failed` and gives zeros, so a parser checks once,
+// before using what it read.
 #pragma once
 
 #include <stdbool.h>
@@ -30,6 +30,6 @@ const char *mf_cursor_string(struct mf_cursor *cursor);
 // Little-endian integers of 1 to 8 bytes.
 uint64_t mf_cursor_unsigned(struct mf_cursor *cursor, size_t width);
 int64_t mf_cursor_signed(struct mf_cursor *cursor, size_t width);
-// Unsigned. It also skips a signed one.
+// Unsigned, but also serves to skip a signed number.
 uint64_t mf_cursor_leb128(struct mf_cursor *cursor);
 int64_t mf_cursor_signed_leb128(struct mf_cursor *cursor);

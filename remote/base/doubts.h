@@ -15,7 +15,7 @@ enum mf_doubt {
 	MF_DOUBT_HEAP_UNREADABLE = 1 << 7,
 	MF_DOUBT_THREAD_LIST_BROKEN = 1 << 8,
 	MF_DOUBT_JIT_MAP_FOUND_LATE = 1 << 9,
-	// With only the doubts from here on, a stack can be shown, though another instant may give a better one.
+	// With only the doubts from here on, a stack can be shown, though another instant may give a better stack.
 	MF_DOUBT_NEW_LIBRARY = 1 << 10,
 	MF_DOUBT_NEEDS_UNWINDING = 1 << 11,
 	MF_DOUBT_NEW_CODE = 1 << 12,

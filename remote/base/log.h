@@ -8,11 +8,11 @@
 #include "base/util.h"
 #include "base/vec.h"
 
-// A zeroed one is off.
+// A zeroed log is off.
 struct mf_log {
 	bool is_on;
 	bool is_deferred; // a thread may still be held, although the library returns
-	uint64_t start;	  // lines tell the time since then
+	uint64_t start;	  // lines tell the time since this moment
 	void (*write)(void *arg, const char *line);
 	void *arg;
 	MF_VEC(char *) queue;

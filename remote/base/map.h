@@ -1,4 +1,4 @@
-// map.h: a hash table from 64-bit keys to pointers that are not NULL. A zeroed one is empty.
+// map.h: a hash table from 64-bit keys to pointers that are not NULL. A zeroed table is empty.
 #pragma once
 
 #include <stdbool.h>

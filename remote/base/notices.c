@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-// Nobody reads more, and a long recording must not grow without end.
+// Nobody reads more notices, and a long recording must not grow without end.
 #define MAX_NOTICES 100
 
 static bool is_known(const struct mf_notices *notices, const char *text)

@@ -7,7 +7,7 @@ struct mf_notices {
 	MF_VEC(char *) all;
 	size_t delivered;
 	bool ran_out_of_memory, has_said_so;
-	struct mf_log log; // it goes wherever the notices do, and gets each of them
+	struct mf_log log; // here, so that all code with the notices can log; each notice is logged too
 };
 
 MF_PRINTF(2) void mf_notice(struct mf_notices *notices, const char *format, ...);

@@ -1,4 +1,4 @@
-// pool.h: keeps one copy of each distinct byte string, so that equal ones have equal addresses.
+// pool.h: keeps one copy of each distinct byte string, so that equal strings have equal addresses.
 // A zeroed pool is empty. Copies are word-aligned, end in a NUL, and live as long as the pool.
 #pragma once
 

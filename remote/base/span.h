@@ -1,4 +1,4 @@
-// span.h: address ranges, and searching arrays whose items begin with one.
+// span.h: address ranges, and searching arrays whose items begin with such a range.
 #pragma once
 
 #include "base/vec.h"
@@ -26,7 +26,7 @@ static inline bool mf_spans_overlap(struct mf_span a, struct mf_span b)
 
 // For qsort: by start.
 int mf_span_compare(const void *a, const void *b);
-// How many items of a sorted array start at or before `address`. They need only begin with an address.
+// How many items of a sorted array start at or before `address`. An item need only begin with an address, not a span.
 size_t mf_span_rank(const void *items, size_t count, size_t item_size, uint64_t address);
 // The item that holds `address`, or NULL. Among nested spans, the one that starts last.
 void *mf_span_search(const void *items, size_t count, size_t item_size, uint64_t address);

@@ -89,7 +89,7 @@ static inline uint64_t mf_backoff(uint64_t age, uint64_t shortest, uint64_t long
 	return MF_MAX(shortest, MF_MIN(age / 2, longest));
 }
 
-// When to try again a search that began at `start` and was in vain, so that it takes little of our time.
+// When to repeat a search that began at `start` and was in vain, so that searching takes little of our time.
 static inline uint64_t mf_rest_until(uint64_t start)
 {
 	enum { REST_FACTOR = 50 };

@@ -1,4 +1,4 @@
-// vec.h: a growing array. A zeroed one is empty. Growth moves the items.
+// vec.h: a growing array. A zeroed array is empty. Growth moves the items.
 #pragma once
 
 #include "base/alloc.h"

@@ -6,7 +6,7 @@
 // If the target has a thread on every CPU, no move helps.
 #define TIME_BETWEEN_LOOKS (20 * MF_MILLISECOND)
 
-// Of the whole machine, ours included; 0 if that is not known.
+// On the whole machine, our own thread included; 0 if the count is not known.
 static long count_runnable_threads(void)
 {
 	// Three averages come first, then "runnable/all".

@@ -19,16 +19,16 @@ size_t mf_pattern_length(const char *pattern);
 bool mf_bytes_match(const unsigned char *bytes, size_t size, const char *pattern);
 bool mf_code_matches(const struct mf_code_excerpt *excerpt, uint64_t address, const char *pattern);
 
-// What a function does with a static variable, if it does no more than that.
+// What a function does with a static variable, when that is all the function does.
 enum mf_getter { MF_RETURNS_VALUE, MF_RETURNS_ADDRESS, MF_PASSES_VALUE_ON };
 
-// The address of that variable, which a stripped file has no symbol for; 0 if the function is not of that kind.
+// The address of the getter's variable, which a stripped file has no symbol for; 0 if the function is not of that kind.
 uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, enum mf_getter kind);
 // After any stop, a timed wait goes on as restart_syscall. The code may still show what was called.
 long mf_syscall_before_restart(struct mf_target *target, const struct mf_position *position);
 
-// Whether `address` is in executable memory and comes right after a call. `callee` may be NULL. It gets where
-// the call leads, past any PLT entry or slot, and 0 if a register decides that.
+// Whether `address` is in executable memory and comes right after a call. `callee`, which may be NULL, gets where the
+// call leads, past any PLT entry or slot, or 0 if a register decides where.
 bool mf_follows_call(struct mf_snapshot *code, uint64_t address, uint64_t *callee);
 // `address`, or where the PLT entry that stands there leads.
 uint64_t mf_skip_plt(struct mf_snapshot *code, uint64_t address);
@@ -36,7 +36,7 @@ uint64_t mf_skip_plt(struct mf_snapshot *code, uint64_t address);
 // A copy of a stretch of code.
 struct mf_code_copy {
 	struct mf_span span;
-	unsigned char *bytes; // to be freed; NULL if it is too long or cannot be read
+	unsigned char *bytes; // to be freed; NULL if the stretch is too long or cannot be read
 };
 
 struct mf_code_copy mf_copy_code(struct mf_target *target, struct mf_span span);

@@ -29,7 +29,7 @@ static size_t read_dumped(struct mf_frozen *frozen, uint64_t address, void *buff
 			 segment->offset + (address - segment->span.start));
 }
 
-// What was never written to is left out, and is still as in its file.
+// A core leaves out file-backed pages that were never written to, so those are read from the mapped file.
 static size_t read_piece(struct mf_core *core, uint64_t address, void *buffer, size_t size)
 {
 	if (mf_span_find(&core->segments, address))
@@ -115,7 +115,7 @@ static struct mf_error *read_header(const struct mf_core *core, const char *path
 	if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != MF_ELF_MACHINE)
 		return mf_error_new(MF_UNSUPPORTED,
 				    "%s is not the core of a " MF_CPU_NAME " program, the only kind supported", path);
-	// The header has 16 bits for it, and the first section the rest.
+	// The header has only 16 bits for the segment count. A larger count is in the first section header.
 	Elf64_Shdr extension;
 	*segment_count = header->e_phnum;
 	if (header->e_phnum == PN_XNUM &&

@@ -1,4 +1,4 @@
-// core.h: a core file as a target. It is read piece by piece, so its size does not matter.
+// core.h: a core file as a target. The file is read piece by piece, so its size does not matter.
 #pragma once
 
 #include "target/core_notes.h"
@@ -19,6 +19,6 @@ struct mf_core {
 	MF_VEC(const char *) command; // ends in NULL
 };
 
-// `executable` and `sysroot` may be NULL. It is closed through its table.
+// `executable` and `sysroot` may be NULL. Close the core with the `close` of its mf_frozen_ops.
 struct mf_error *mf_core_open(const char *path, const char *executable, const char *sysroot, struct mf_notices *notices,
 			      struct mf_core **ret);

@@ -19,7 +19,7 @@ static bool read_struct(const struct mf_cursor *note, void *ret, size_t size)
 	return true;
 }
 
-// The kernel gives every thread the signal of the first. A debugger's own stop is no cause of death.
+// The kernel gives every thread the first thread's signal. A debugger's own SIGSTOP is no cause of death.
 static bool add_thread(struct mf_core_notes *notes, const struct mf_cursor *note)
 {
 	struct elf_prstatus status;
@@ -39,8 +39,8 @@ static void read_signal(struct mf_core_notes *notes, const struct mf_cursor *not
 	struct mf_core_thread *thread = notes->threads.items;
 	if (notes->threads.count != 1 || !read_struct(note, &info, sizeof info) || info.si_signo != thread->signal)
 		return;
-	// One that was sent has a code of 0 or less. SI_KERNEL, as for an address that is not canonical, has none to
-	// give.
+	// A signal that a process sent has a code of 0 or less. A fault with SI_KERNEL, as for an address that is not
+	// canonical, comes without its address.
 	bool is_fault = info.si_signo == SIGSEGV || info.si_signo == SIGBUS || info.si_signo == SIGILL ||
 			info.si_signo == SIGFPE;
 	thread->has_fault_address = is_fault && info.si_code > 0 && info.si_code != SI_KERNEL;

@@ -18,7 +18,7 @@ struct mf_core_thread {
 #define MF_CORE_COMMAND_SIZE 81
 
 struct mf_core_notes {
-	MF_VEC(struct mf_core_thread) threads; // the one that was dumping first
+	MF_VEC(struct mf_core_thread) threads; // the thread that dumped the core comes first
 	struct mf_identity identity;
 	char name[MF_COMM_SIZE];
 	char command[MF_CORE_COMMAND_SIZE]; // cut short, with spaces between its words
@@ -27,5 +27,5 @@ struct mf_core_notes {
 };
 
 // Adds what one segment of notes says. Mapped files become lines of `mappings`, as in /proc/PID/maps with unknown
-// rights. It stops at damage, and gives false only when memory runs out.
+// rights. Parsing stops at damage. False only when memory runs out.
 bool mf_core_notes_parse(struct mf_core_notes *notes, const unsigned char *bytes, size_t size, FILE *mappings);

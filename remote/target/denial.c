@@ -68,7 +68,7 @@ struct mf_error *mf_denial_explain(const struct mf_proc_status *theirs)
 	facts.yama_scope = scope ? (int)strtol(scope, NULL, 10) : YAMA_OFF;
 	free(scope);
 
-	// The kernel hands the files of a process that is not dumpable to root.
+	// The kernel makes root the owner of the /proc files of a process that is not dumpable.
 	char path[PROC_PATH_SIZE];
 	struct stat memory;
 	snprintf(path, sizeof path, "/proc/%d/mem", theirs->tgid);

@@ -28,7 +28,7 @@ void mf_elf_header_parse(struct mf_elf_header *header)
 			 header->bytes[EI_CLASS] == ELFCLASS64;
 	if (!header->is_elf)
 		return;
-	// The sections lie beyond the page. Without them libdw goes by the program headers.
+	// The section headers lie beyond the page. Without them libdw goes by the program headers.
 	struct mf_elf_header copy = *header;
 	Elf64_Ehdr *file = (Elf64_Ehdr *)copy.bytes;
 	file->e_shoff = file->e_shnum = file->e_shstrndx = 0;
@@ -53,7 +53,8 @@ bool mf_elf_header_has_code_in(const struct mf_elf_header *header, uint64_t offs
 			   (i + 1) * sizeof segment <= header->size - file->e_phoff;
 	     i++) {
 		memcpy(&segment, header->bytes + file->e_phoff + i * sizeof segment, sizeof segment);
-		// A neighbour that shares its first or last page does not cover all of it.
+		// The mapping of a neighbouring segment may share this segment's first or last page, but mostly
+		// reaches outside the segment.
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset >= mf_page_start(segment.p_offset) &&
 		    offset + size <= mf_page_start(segment.p_offset + segment.p_filesz + MF_PAGE_SIZE - 1))
 			return true;

@@ -1,4 +1,4 @@
-// elf_header.h: the first page of an ELF file. A core keeps it for each file that was mapped, to tell which it was.
+// elf_header.h: the first page of an ELF file. A core keeps this page of each mapped file, to identify the file.
 #pragma once
 
 #include "base/util.h"
@@ -27,5 +27,5 @@ struct mf_elf_header {
 void mf_elf_header_parse(struct mf_elf_header *header);
 // `fd` may be -1.
 void mf_elf_header_from_file(struct mf_elf_header *header, int fd);
-// Whether a mapping of that stretch of the file is there for its code.
+// Whether a mapping of that stretch of the file was made for a segment of code.
 bool mf_elf_header_has_code_in(const struct mf_elf_header *header, uint64_t offset, uint64_t size);

@@ -30,7 +30,7 @@ static struct fd_path path_of_descriptor(int fd)
 	return path;
 }
 
-// Turns an O_PATH descriptor into a readable one, and closes it.
+// Gives a readable descriptor for the O_PATH descriptor `handle`, which is closed.
 static int reopen_if_regular(int handle)
 {
 	if (handle < 0)

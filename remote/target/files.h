@@ -1,5 +1,5 @@
-// files.h: opens files that a target names, without letting it lead us astray.
-// Each that opens gives a descriptor of a regular file, open for reading, or -1 and errno.
+// files.h: opens files that a target names, without letting the target lead us astray.
+// Each function that opens gives a descriptor of a regular file, open for reading, or -1 and errno.
 #pragma once
 
 #include <stdbool.h>

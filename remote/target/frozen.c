@@ -35,7 +35,8 @@ MF_PRINTF(2) static void set_problem(struct mf_frozen_file *file, const char *fo
 	va_end(arguments);
 }
 
-// Without a build id the first page has to be the same. If the target lacks even that, nothing speaks against the file.
+// Without a build id, the file's first page has to equal the mapped page. If the target lacks even that page, nothing
+// speaks against the file.
 static void keep_if_same(struct mf_frozen_file *file, const struct mf_elf_header *mapped, int fd, const char *candidate)
 {
 	if (fd < 0)
@@ -153,7 +154,7 @@ static void copy_rights_from_file(struct mf_frozen *frozen, struct mf_mapping *m
 	mapping->executable = mf_elf_header_has_code_in(&header, mapping->offset, mf_span_size(mapping->span));
 }
 
-// By address, and a file before the line that has its rights.
+// By address. At equal addresses, the line that names a file comes before the line that gives the rights.
 static int compare_mappings(const void *left, const void *right)
 {
 	const struct mf_mapping *a = left;

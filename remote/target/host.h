@@ -1,4 +1,4 @@
-// host.h: a debugger's target, which it reads for us.
+// host.h: a debugger's target, which the debugger (the host) reads for us.
 #pragma once
 
 #include "target/frozen.h"

@@ -95,7 +95,7 @@ bool mf_live_left_parents_program(const struct mf_live *live)
 
 bool mf_live_same_program(const struct mf_live *live)
 {
-	// While the image lives this is an error: an unmapped address, or less than one entry of the page map.
+	// While the program lives this read is an error: an unmapped address, or less than one entry of the page map.
 	char byte;
 	return live->memory >= 0 && pread(live->memory, &byte, 1, 0) != 0;
 }

@@ -1,4 +1,4 @@
-// live.h: a running process as a target. Nothing here stops it; tracer.h does that.
+// live.h: a running process as a target. Nothing here stops the process; tracer.h does that.
 #pragma once
 
 #include "target/target.h"
@@ -16,12 +16,12 @@ struct mf_live {
 	struct mf_target target; // first, so that the table's functions can find the rest
 	pid_t reader;		 // a thread that was alive lately: a leader that has ended has no memory
 	bool namespaced;
-	bool exec_unfinished;	// the kernel had not yet filled in the arguments when we bound to the image
-	bool may_share_program; // it had not called exec, and so may have come from vfork
-	int memory;		// bound to one program image: it reads as empty after exec or exit
+	bool exec_unfinished;	// the kernel had not yet filled in the arguments when we bound to the program
+	bool may_share_program; // the process had not called exec, and so may have come from vfork
+	int memory;		// bound to one program: reads as empty after exec or exit
 	int root;
 	char *root_path;	 // as we see it
-	int descriptors_to_keep; // threads keep only those with lower numbers, which leaves the rest to all handles
+	int descriptors_to_keep; // a thread keeps only descriptors below this; the rest are for all handles
 	char *command_text;
 	MF_VEC(const char *) command; // ends in NULL
 };
@@ -29,15 +29,16 @@ struct mf_live {
 MF_MAKES_ERROR struct mf_error *mf_live_ended(const struct mf_live *live);
 // As in /proc/PID/stat.
 uint64_t mf_live_read_flags(const struct mf_live *live);
-// Makes that thread the `reader` if it is alive, and gives its status.
+// If thread `tid` is alive, makes it the `reader` and gives its status.
 bool mf_live_try_reader(struct mf_live *live, pid_t tid, struct mf_proc_status *ret);
 // Picks a living thread to read through, and gives its status.
 bool mf_live_find_reader(struct mf_live *live, struct mf_proc_status *ret);
 // A tracer that stays attached, or 0.
 pid_t mf_live_find_debugger(const struct mf_live *live);
-// False once the process has ended or called exec: what was read since the last true is suspect.
+// False once the process has ended or called exec: what was read since the last true result is suspect.
 bool mf_live_same_program(const struct mf_live *live);
-// After vfork the image is the parent's, and outlives the exec. This is dearer than the check above.
+// After vfork we are bound to the parent's program, which outlives the child's exec. This check sees that exec, but is
+// dearer than mf_live_same_program.
 bool mf_live_left_parents_program(const struct mf_live *live);
 // Sorted.
 struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret);

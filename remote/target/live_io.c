@@ -45,7 +45,7 @@ int mf_live_probe_calls(const struct mf_live *live)
 	struct mf_read probe = { .size = 1, .buffer = &byte };
 	if (read_batch(live->reader, &probe, 1) < 0 && errno != EFAULT)
 		return errno;
-	// We are not its tracer, so only a filter on system calls gives another answer than ESRCH.
+	// We are not the thread's tracer, so only a filter on system calls gives another answer than ESRCH.
 	return ptrace(PTRACE_GETEVENTMSG, live->reader, NULL, NULL) < 0 && errno != ESRCH ? errno : 0;
 }
 
@@ -113,7 +113,7 @@ static int keep_if_modest(int fd)
 static int live_open_path(struct mf_target *target, const char *path, int flags)
 {
 	const struct mf_live *live = live_of(target);
-	// The kernel spells the paths of a chrooted process from our root, not from its own.
+	// The kernel spells the paths of a chrooted process from our root, not from the process's root.
 	const char *inside = live->root_path ? mf_path_under_root(path, live->root_path) : NULL;
 	return keep_if_modest(mf_open_in_root(live->root, inside ? inside : path, flags));
 }
@@ -127,8 +127,8 @@ static bool is_in_memory(struct mf_target *target, int fd, uint64_t offset, uint
 	       memcmp(on_disk, in_memory, (size_t)size) == 0;
 }
 
-// Overlay and btrfs mounts report another device to stat than to the memory map, so there the bytes decide: those
-// with the build id, if they are where they usually are.
+// Overlay and btrfs mounts report another device to stat than to the memory map, so there the contents decide: we
+// compare the mapping's first page, and the file's first page, which usually holds the build id.
 static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_mapping *mapping, bool is_found_by_address)
 {
 	struct stat status;
@@ -136,7 +136,7 @@ static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_map
 		return false;
 	if (status.st_dev == mapping->device && status.st_ino == mapping->inode)
 		return true;
-	// Another library may have taken its place since the listing, and would agree with the memory too.
+	// Another library may have been mapped at this address since the listing, and would match the memory too.
 	if (is_found_by_address && status.st_ino != mapping->inode &&
 	    (status.st_dev == mapping->device || !mf_was_opened_as(fd, mapping->path)))
 		return false;
@@ -160,7 +160,7 @@ static int keep_if_mapped(struct mf_target *target, int fd, const struct mf_mapp
 static int live_open_mapped_file(struct mf_target *target, const struct mf_mapping *mapping)
 {
 	const struct mf_live *live = live_of(target);
-	// This has deleted files too, but it takes CAP_SYS_ADMIN. A leader that has ended has none.
+	// map_files has deleted files too, but needs CAP_SYS_ADMIN. A leader that has ended has no entries there.
 	char path[MAP_FILES_PATH_SIZE];
 	snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, live->reader, mapping->span.start,
 		 mapping->span.end);

@@ -10,7 +10,7 @@
 #define PERMISSIONS_LENGTH 4 // "r-xp"
 #define WRITE_COLUMN 1
 #define EXECUTE_COLUMN 2
-// The kernel keeps at least this much free under the main stack, whatever its limit is.
+// The kernel keeps at least this much free under the main stack, whatever the stack's limit is.
 #define MAIN_STACK_ROOM (128 * MF_MIB)
 
 // Reads a number and the one character that must follow it.

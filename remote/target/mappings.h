@@ -7,7 +7,7 @@ struct mf_mapping {
 	struct mf_span span;
 	uint64_t offset, device, inode; // inode 0: no file
 	bool writable, executable, deleted;
-	bool has_unknown_rights; // they were given as "????"
+	bool has_unknown_rights; // the rights were given as "????"
 	const char *path;	 // "" for plain anonymous memory
 };
 
@@ -16,12 +16,12 @@ struct mf_mappings {
 	char *text;			// holds the paths
 };
 
-// Parses the text of /proc/PID/maps, and owns it from then on. False when memory runs out.
+// Parses the text of /proc/PID/maps, and takes over `text`. False when memory runs out.
 bool mf_mappings_parse(char *text, struct mf_mappings *ret);
 void mf_mappings_free(struct mf_mappings *mappings);
 const struct mf_mapping *mf_mappings_find(const struct mf_mappings *mappings, uint64_t address);
 bool mf_mappings_hold_code(const struct mf_mappings *mappings, uint64_t address);
 bool mf_mappings_have_same_code(const struct mf_mappings *a, const struct mf_mappings *b);
-// The memory in which a stack that holds `address` can lie; empty if that is in no known mapping.
-// The main thread's stack includes the room that it may grow into, and `is_main` tells which it is.
+// The memory in which a stack that holds `address` can lie; empty if the address is in no known mapping.
+// The main thread's stack includes the room that it may grow into. `is_main` tells whether this is that stack.
 struct mf_span mf_mappings_stack(const struct mf_mappings *mappings, uint64_t address, bool *is_main);

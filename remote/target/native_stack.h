@@ -17,13 +17,13 @@ enum mf_unwind_status {
 	MF_UNWIND_NO_INFO,
 	MF_UNWIND_NEEDS_REGISTER,
 	MF_UNWIND_UNREADABLE,
-	MF_UNWIND_NOT_COPIED, // unreadable only because the snapshot lacks it
+	MF_UNWIND_NOT_COPIED, // unreadable only because the snapshot lacks that memory
 	MF_UNWIND_NO_PROGRESS,
 	MF_UNWIND_TOO_DEEP,
 	MF_UNWIND_NO_MEMORY,
 };
 
-// Why a stack that ended so has a gap.
+// The reason for the gap in a stack whose walk ended with `status`.
 const char *mf_unwind_status_text(enum mf_unwind_status status);
 
 enum mf_code_kind {
@@ -37,19 +37,19 @@ struct mf_native_frame {
 	uint64_t pc, sp;
 	uint64_t cfa;			       // the caller's sp; 0 if the caller was not found
 	uint64_t saved[MF_CALLEE_SAVED_COUNT]; // as in mf_callee_saved; 0 if not known
-	mf_saved_mask saved_known;	       // a bit for each of those
+	mf_saved_mask saved_known;	       // a bit for each entry of `saved`
 	bool interrupted;		       // pc is the next instruction to run, not a return address
 	bool signal;
 	bool guessed;
 	bool resumed;	   // found by its anchor: pc is only somewhere in its function, and sp may be too high
 	uint8_t code_kind; // enum mf_code_kind
-	uint8_t gap_after; // enum mf_unwind_status: why frames are missing between this one and the next
+	uint8_t gap_after; // enum mf_unwind_status: why frames are missing between this frame and the next
 };
 
 struct mf_native_stack {
 	MF_VEC(struct mf_native_frame) frames; // innermost first
 	enum mf_unwind_status end;
-	unsigned troubles; // a bit for the status of each gap, and for `end` unless that is the root
+	unsigned troubles; // a bit for the status of each gap, and for `end` unless it is MF_UNWIND_ROOT
 };
 
 static inline bool mf_had_trouble(const struct mf_native_stack *stack, enum mf_unwind_status status)

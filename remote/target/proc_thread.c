@@ -81,8 +81,8 @@ bool mf_proc_thread_read_activity(struct mf_proc_thread *thread, struct mf_activ
 			return false;
 		}
 	}
-	// A kernel without scheduler statistics still counts how often a thread has left the CPU. That
-	// misses only a thread that is on it now.
+	// A kernel without scheduler statistics still counts how often a thread has left the CPU. That count misses
+	// only a thread that is on a CPU now.
 	struct mf_proc_status status;
 	if (!mf_proc_thread_read_status(thread, &status))
 		return false;
@@ -137,7 +137,7 @@ bool mf_proc_thread_stop_is_unnoticed(const struct mf_proc_thread *thread, const
 		return false;
 	if (status.state == 'T')
 		return true;
-	if (status.state != 'S' && status.state != 'R') // in state D it would not stop at all
+	if (status.state != 'S' && status.state != 'R') // in state D the thread would not stop at all
 		return false;
 	switch (mf_syscall_restart(position->syscall)) {
 	case MF_RESTARTS:

@@ -1,4 +1,4 @@
-// proc_thread.h: what /proc tells of one thread of a live process, without disturbing it.
+// proc_thread.h: what /proc tells of one thread of a live process, without disturbing the thread.
 #pragma once
 
 #include "arch/registers.h"
@@ -27,13 +27,13 @@ static inline bool mf_activity_equal(struct mf_activity a, struct mf_activity b)
 }
 
 enum mf_run_state {
-	MF_RUN_STATE_RUNNING, // or /proc cannot describe it: either way, only a stop will tell where it is
+	MF_RUN_STATE_RUNNING, // or /proc cannot describe the thread: only a stop will tell where it is
 	MF_RUN_STATE_WAITING,
-	MF_RUN_STATE_NO_STACK, // it has ended, or lives only in the kernel
+	MF_RUN_STATE_NO_STACK, // the thread has ended, or lives only in the kernel
 	MF_RUN_STATE_GONE,
 };
 
-// A thread of a core or a host has no `live`, and none of the other functions is for it.
+// A thread of a frozen target has no `live`, and must not be given to the functions that read /proc.
 void mf_proc_thread_init(struct mf_proc_thread *thread, struct mf_live *live, pid_t tid);
 void mf_proc_thread_deinit(struct mf_proc_thread *thread);
 // These two give false if the thread is gone.
@@ -41,9 +41,9 @@ bool mf_proc_thread_read_activity(struct mf_proc_thread *thread, struct mf_activ
 bool mf_proc_thread_read_status(const struct mf_proc_thread *thread, struct mf_proc_status *ret);
 // In clock ticks; 0 if the thread is gone.
 uint64_t mf_proc_thread_user_time(const struct mf_proc_thread *thread);
-// The one that it runs on, queues for, or last ran on; 0 if the thread is gone.
+// The CPU that the thread runs on, queues for, or last ran on; 0 if the thread is gone.
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread);
 // Fills `ret` for a waiting thread.
 enum mf_run_state mf_proc_thread_read_position(struct mf_proc_thread *thread, struct mf_position *ret);
-// Whether a thread that waits there would go on waiting after a stop, none the wiser.
+// Whether a thread that waits at `position` would go on waiting after a stop, none the wiser.
 bool mf_proc_thread_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position);

@@ -14,7 +14,7 @@ struct mf_proc_status {
 	pid_t tgid, tracer;
 	pid_t inner_tid; // as the thread's own pid namespace counts
 	bool namespaced;
-	bool has_memory; // false for a kernel thread, and for one that is ending
+	bool has_memory; // false for a kernel thread, and for a thread that is ending
 	uid_t uid[MF_ID_KINDS];
 	gid_t gid[MF_ID_KINDS];
 	uint64_t permitted_capabilities, effective_capabilities;
@@ -23,7 +23,7 @@ struct mf_proc_status {
 
 // What tells the target's own files from others.
 struct mf_identity {
-	pid_t inner_pid; // as its own pid namespace counts
+	pid_t inner_pid; // as the target's own pid namespace counts
 	uid_t uid[MF_ID_KINDS];
 	uint64_t started_at; // in nanoseconds since 1970, a clock tick early at most
 };

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "target/target.h"
 
-// Calls `found` with the address of each word in private memory whose value is a key of `wanted`. Where /proc tells
-// of them, pages that the target has never touched are left so.
+// Calls `found` with the address of each word in private memory whose value is a key of `wanted`. Pages that the target
+// has never touched are skipped, if /proc tells which they are.
 void mf_scan_heap(struct mf_target *target, const struct mf_map *wanted, void (*found)(uint64_t address, void *arg),
 		  void *arg);

@@ -147,7 +147,7 @@ uint64_t mf_snapshot_missed_stack(const struct mf_snapshot *snapshot)
 	return 0;
 }
 
-// A stack is copied in one piece, and not by pages.
+// Missed stack words are left out: a stack is copied in one piece, and not by pages.
 static void forecast_misses(const struct mf_snapshot *snapshot, struct mf_forecast *forecast)
 {
 	size_t first_added = forecast->pages.count;

@@ -8,10 +8,10 @@
 #include "base/map.h"
 #include "target/target.h"
 
-// The pages that recent snapshots used, which the next one fetches in a single system call.
+// The forecast: the pages that recent snapshots used, which the next snapshot fetches in a single system call.
 struct mf_forecast_page {
 	uint64_t address;
-	unsigned idle; // snapshots since it was last used
+	unsigned idle; // snapshots since the page was last used
 };
 struct mf_forecast {
 	MF_VEC(struct mf_forecast_page) pages; // by address
@@ -27,10 +27,10 @@ struct mf_window {
 struct mf_snapshot_page;
 
 enum mf_snapshot_state {
-	MF_SNAPSHOT_CLOSED,  // such a read fails, and is recorded as a miss
+	MF_SNAPSHOT_CLOSED,  // a read of uncopied memory fails, and is recorded as a miss
 	MF_SNAPSHOT_PLANNED, // nothing is copied yet, and any read is a bug
-	MF_SNAPSHOT_OPEN,    // such a read goes to the target, whose thread must be holding still
-	MF_SNAPSHOT_CACHE,   // likewise, but nothing holds still, so two pages may be of different moments
+	MF_SNAPSHOT_OPEN,    // such memory is fetched from the target, whose thread must be holding still
+	MF_SNAPSHOT_CACHE,   // such memory is fetched from the running target, so pages may differ in age
 };
 
 // A read that failed only because the snapshot was closed.
@@ -39,15 +39,15 @@ struct mf_miss {
 	bool is_stack;
 };
 
-// Later misses are only counted. A walk mostly ends at its first.
+// Later misses are only counted. A walk mostly ends at its first miss.
 #define MF_MAX_RECORDED_MISSES 16
 
 struct mf_snapshot {
 	struct mf_target *target;
 	enum mf_snapshot_state state;
-	size_t miss_count; // compare it before and after some reads, to learn whether any of them missed
+	size_t miss_count; // compare before and after some reads, to learn whether any read missed
 	struct mf_miss misses[MF_MAX_RECORDED_MISSES];
-	unsigned fetches; // how often it has gone to the target
+	unsigned fetches; // how often the snapshot has read from the target
 	MF_VEC(struct mf_window) windows;
 	size_t windows_used;
 	MF_VEC(struct mf_snapshot_page *) pages;
@@ -58,15 +58,15 @@ struct mf_snapshot {
 
 // Forgets the last instant, and does what can be done before the thread is held. `forecast` may be NULL.
 void mf_snapshot_plan(struct mf_snapshot *snapshot, struct mf_target *target, const struct mf_forecast *forecast);
-// Copies the forecast pages, and `stack` with its red zone unless that is empty.
+// Copies the forecast pages and, unless `stack` is empty, that stack with its red zone.
 void mf_snapshot_open(struct mf_snapshot *snapshot, struct mf_span stack);
-// Call it before the thread runs on.
+// Call this before the thread runs on.
 void mf_snapshot_close(struct mf_snapshot *snapshot);
 // For memory that need not be of one instant: forgets all, and caches the target's present memory from now on.
 void mf_snapshot_cache_present(struct mf_snapshot *snapshot, struct mf_target *target);
 // Copies one more stretch of stack.
 void mf_snapshot_add_stack(struct mf_snapshot *snapshot, struct mf_span stack);
-// The forecast becomes the pages that were lately used, and those that were missed.
+// The forecast becomes the pages that were lately used, and the pages that were missed.
 void mf_snapshot_update_forecast(const struct mf_snapshot *snapshot, struct mf_forecast *forecast);
 void mf_snapshot_free(struct mf_snapshot *snapshot);
 
@@ -81,10 +81,10 @@ static inline void mf_snapshot_forget_misses(struct mf_snapshot *snapshot, size_
 	snapshot->miss_count = earlier_count;
 }
 
-// The first word of a stack that was missed; 0 if none was.
+// The address of the first stack word that was missed; 0 if none was.
 uint64_t mf_snapshot_missed_stack(const struct mf_snapshot *snapshot);
 
-// Fills all of `buffer` or fails. With a NULL buffer it only sees to it that the bytes are copied.
+// Fills all of `buffer` or fails. With a NULL buffer, only makes sure that the snapshot holds the bytes.
 bool mf_snapshot_read(struct mf_snapshot *snapshot, uint64_t address, void *buffer, size_t size);
 bool mf_snapshot_equals(struct mf_snapshot *snapshot, uint64_t address, const void *bytes, size_t size);
 
@@ -104,7 +104,8 @@ static inline uint64_t mf_snapshot_word_or_zero(struct mf_snapshot *snapshot, ui
 struct mf_span mf_stack_extent(const struct mf_target *target, uint64_t sp);
 bool mf_snapshot_stack_word_slow(struct mf_snapshot *snapshot, uint64_t address, uint64_t *ret);
 
-// Like mf_snapshot_word, but a miss copies a whole window, since the callers' frames will follow.
+// Like mf_snapshot_word, but a word outside the windows fetches a whole new window, since the
+// callers' frames will follow.
 static inline bool mf_snapshot_stack_word(struct mf_snapshot *snapshot, uint64_t address, uint64_t *ret)
 {
 	const struct mf_window *first = snapshot->windows.items;

@@ -17,7 +17,7 @@ struct mf_read {
 struct mf_target;
 
 struct mf_target_ops {
-	// A range that fails does not keep later ones from being read.
+	// A range that fails does not keep later ranges from being read.
 	void (*read)(struct mf_target *target, struct mf_read *reads, size_t count);
 	struct mf_error *(*list_mappings)(struct mf_target *target, struct mf_mappings *ret);
 	bool (*identify)(struct mf_target *target, struct mf_identity *ret);
@@ -33,7 +33,7 @@ struct mf_target {
 	int thread_directory;	     // /proc/PID/task, which never comes to mean another process; or -1
 	bool is_running;	     // and so may unmap code at any time
 	struct mf_mappings mappings; // as last listed
-	uint64_t entry_point;	     // of the main program; 0 if not known
+	uint64_t entry_point;	     // of the executable; 0 if not known
 };
 
 static inline bool mf_target_read(struct mf_target *target, uint64_t address, void *buffer, size_t size)

@@ -15,7 +15,7 @@
 #define SPIN_TIME (100 * MF_MICROSECOND)
 #define MAX_SPIN_MISSES 3
 #define STOPS_BETWEEN_SPIN_TRIALS 64
-// SIGCHLD wakes us, unless the program ignores it or another of its threads takes it.
+// SIGCHLD wakes us, unless our own process ignores the signal or another of our threads receives it.
 #define FIRST_WAIT_SLICE (100 * MF_MICROSECOND)
 #define MAX_WAIT_SLICE (2 * MF_MILLISECOND)
 #define WATCHDOG_PERIOD (50 * MF_MILLISECOND)
@@ -33,7 +33,7 @@ struct mf_tracer {
 	size_t attached;
 	struct mf_affinity affinity;
 	pthread_mutex_t lock;	// for `reapable`, which the watchdog reads
-	MF_VEC(pid_t) reapable; // the attached threads, but for leaders: their end is their parent's to collect
+	MF_VEC(pid_t) reapable; // the attached threads, except leaders, whose parents must reap them
 };
 
 static bool is_leader(const struct mf_proc_thread *thread)
@@ -199,7 +199,7 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
 {
 	if (!stop->attached)
 		return 0;
-	// It has not stopped yet, is being killed, or has a new id after exec.
+	// Detaching fails if the thread has not stopped yet, is being killed, or has a new id after exec.
 	if (detach(stop))
 		remove_reapable(tracer, stop->thread->tid);
 	else
@@ -208,7 +208,7 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
 	tracer->attached--;
 	uint64_t duration = mf_now() - stop->requested_at;
 	stop->thread->was_just_released = true;
-	// After a move, polling deserves another try.
+	// After we move to another CPU, polling deserves another try.
 	if (stop->outlasted_spin && !tracer->attached && !tracer->must_end &&
 	    mf_affinity_look(&tracer->affinity, stop->thread))
 		stop->thread->spin_misses = MF_MIN(stop->thread->spin_misses, MAX_SPIN_MISSES - 1);
@@ -238,7 +238,7 @@ static void *run_steps(void *arg)
 	prctl(PR_SET_TIMERSLACK, 1UL);
 	while (!tracer->finished && !tracer->must_end) {
 		tracer->finished = !tracer->step(tracer, tracer->arg);
-		// Signals merge, so one that we took may also have stood for a child of the program's own.
+		// Signals merge, so a SIGCHLD that we consumed may also have stood for a child of our own process.
 		if (tracer->took_sigchld)
 			kill(getpid(), SIGCHLD);
 		tracer->took_sigchld = false;

@@ -1,7 +1,7 @@
 // tracer.h: stopping a thread, and letting it go again whatever happens.
 //
-// A thread is attached only for the length of one stop. These functions run on the tracing thread
-// that mf_trace() makes. Whatever they cannot release themselves, the end of that thread does.
+// A thread is attached only for the length of one stop. These functions run on the tracing thread that mf_trace()
+// makes. A thread that they cannot release is released by the kernel when the tracing thread ends.
 #pragma once
 
 #include "target/proc_thread.h"
@@ -19,7 +19,7 @@ struct mf_stop {
 	struct mf_proc_thread *thread;
 	bool attached, arrived;
 	bool outlasted_spin;
-	bool job_stopped; // it was stopped already, and stays so
+	bool job_stopped; // job control had stopped the thread already, and it stays stopped
 	int signal;	  // caught on its way to the thread; delivered on release
 	uint64_t requested_at;
 };
@@ -35,7 +35,8 @@ enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop
 bool mf_stop_arrives(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline);
 // Gives the time since the request.
 uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop);
-// True when a thread could not be released, or time is up. The step must then return at once, so that ours can end.
+// True when a thread could not be released, or time is up. The step must then return at once, so that
+// the tracing thread can end.
 bool mf_tracer_must_end(const struct mf_tracer *tracer);
-// Which of the two it is, worded as a gap's reason.
+// Why the tracing thread must end, worded as a gap's reason.
 const char *mf_tracer_end_reason(const struct mf_tracer *tracer);

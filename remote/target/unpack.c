@@ -18,7 +18,7 @@
 #define MAX_MAGIC_SIZE 6
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16) // with gzip's header
 
-// A step takes some of the input and gives some output, and sets each size to how much.
+// A step consumes some of the input and gives some output, and sets each size to how much.
 struct flow {
 	const unsigned char *input;
 	size_t input_size;

@@ -1,5 +1,5 @@
-// cpu.h: x86-64's registers and calling convention. Code outside this CPU's folders uses all but the registers' own
-// names.
+// cpu.h: x86-64's registers and calling convention. Code outside this CPU's folders may use every name here, except the
+// names of the registers themselves.
 #pragma once
 
 #include <stdint.h>
@@ -32,10 +32,10 @@ enum mf_register {
 #define MF_SP MF_RSP
 #define MF_PC MF_RIP
 #define MF_FP MF_RBP
-// Those that can hold data come first.
+// The registers that can hold data come first.
 #define MF_GENERAL_REGISTERS MF_RIP
 
-// A bit for each register, and one for each of mf_callee_saved.
+// A register mask has a bit for each register; a saved mask has a bit for each entry of mf_callee_saved.
 typedef uint32_t mf_register_mask;
 typedef uint8_t mf_saved_mask;
 

@@ -37,7 +37,7 @@ static char form_of(unsigned map, uint8_t opcode)
 	return map == MF_MAP_0F3A ? 'B' : 'M';
 }
 
-// Gives its form.
+// Gives the opcode's form, as a letter of the tables above.
 static char read_opcode(struct mf_cursor *cursor, uint8_t first, struct mf_decoded *ret)
 {
 	unsigned map = MF_MAP_ONE_BYTE;

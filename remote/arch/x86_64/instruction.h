@@ -13,7 +13,7 @@ struct mf_decoded {
 	uint8_t opcode;
 	bool is_wide; // REX.W
 	// Registers are numbered as in the encoding, with their REX bits.
-	unsigned opcode_register; // the one in the opcode's low bits
+	unsigned opcode_register; // the register in the opcode's low bits
 	bool has_operands;	  // a ModRM byte
 	unsigned reg;
 	unsigned operand; // the other register, or the base of an address

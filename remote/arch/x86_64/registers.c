@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <sys/user.h>
 
-// What the kernel leaves in rax, negated, while it means to restart a call: ERESTARTSYS to
-// ERESTART_RESTARTBLOCK.
+// What the kernel leaves in rax, negated, while it means to restart a call: the codes from ERESTARTSYS
+// to ERESTART_RESTARTBLOCK.
 #define FIRST_RESTART_CODE 512
 #define LAST_RESTART_CODE 516
 
