@@ -98,7 +98,7 @@ static Dwarf_Off index_entry(struct indexer *indexer, Dwarf_Off offset)
 	return read_span(cfi, &entry.fde, indexer->encoding, &fde.span) && !mf_vec_push(&cfi->fdes, fde) ? 0 : next;
 }
 
-// The search table in .eh_frame_hdr is of no use here: static programs lack it, and it gives no ends.
+// The search table in .eh_frame_hdr is of no use here: static executables lack it, and it gives no ends.
 static void build_index(struct mf_cfi *cfi)
 {
 	struct indexer indexer = start_index(cfi);
@@ -143,8 +143,8 @@ static void downgrade_cie(unsigned char *body, size_t size)
 	memset(end - CIE_SIZE_FIELDS, DW_CFA_nop, CIE_SIZE_FIELDS);
 }
 
-// libunwind's remote unwinder reads only .eh_frame, where a CIE's id is 0 and an FDE counts backwards
-// to its CIE. Gives the size of what it could rewrite.
+// libunwind's remote unwinder reads only .eh_frame, where a CIE's id is 0 and an FDE counts backwards to its CIE. Gives
+// how many bytes could be rewritten.
 static size_t rewrite_as_eh_frame(unsigned char *bytes, size_t size)
 {
 	size_t offset = 0;

@@ -8,8 +8,8 @@
 
 #define PRIMARY_OPCODE_MASK 0xc0
 #define CIE_VERSION_WITH_BYTE_COLUMN 1
-#define LAST_CIE_VERSION 3 // the next has more fields, and is rewritten as this one
-// libunwind ignores any more.
+#define LAST_CIE_VERSION 3 // version 4 has more fields, and is rewritten as version 3
+// libunwind ignores any further letters.
 #define MAX_AUGMENTATION_LETTERS 4
 
 static struct mf_cursor consume_block(struct mf_cursor *cursor, uint64_t size)
@@ -144,7 +144,7 @@ static bool check_program(struct mf_cursor program, const char *(*operands_of)(u
 	return !program.failed;
 }
 
-// What follows its length.
+// The body of an entry, after its length field.
 static struct mf_cursor entry_at(const struct mf_cfi *table, uint64_t offset)
 {
 	struct mf_cursor all = { .data = table->bytes, .size = table->size };
@@ -153,11 +153,12 @@ static struct mf_cursor entry_at(const struct mf_cfi *table, uint64_t offset)
 }
 
 struct cie {
-	bool has_data; // and so have its FDEs
+	bool has_data; // augmentation data, which the CIE's FDEs then have too
 	unsigned encoding;
 };
 
-// libunwind takes the instructions to start after the data that it knows, whatever size that is said to have.
+// libunwind assumes that the instructions start after the augmentation data that it knows, whatever size the
+// entry gives for that data.
 static bool check_cie(struct mf_cursor entry, struct cie *ret)
 {
 	consume_block(&entry, sizeof(uint32_t)); // its id

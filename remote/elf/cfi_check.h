@@ -1,10 +1,10 @@
 // cfi_check.h: keeps from libunwind the unwind information that would crash or hang it.
 //
-// It trusts its input: it indexes arrays by register numbers, follows lengths and branches in any direction, and
-// divides the least integer by -1. No compiler writes any of that.
+// libunwind trusts its input: it indexes arrays by register numbers, follows lengths and branches in any direction, and
+// divides the least integer by -1. No compiler writes information that leads to any of that.
 #pragma once
 
 #include "elf/cfi.h"
 
-// Covers the FDE's CIE too. It does not tell whether they are right.
+// Checks the FDE's CIE too. A harmless entry may still be wrong.
 bool mf_fde_is_harmless(const struct mf_cfi *table, const struct mf_fde *fde);

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 
-// Its files are its own, since a handle may be reading its copy on another thread, or be closed.
+// The cache opens files of its own, since a handle may be reading its copy on another thread, or be closed.
 struct mf_debug_cache {
 	pthread_mutex_t lock;
 	MF_VEC(struct mf_file *) files;
@@ -27,7 +27,7 @@ void mf_debug_cache_free(struct mf_debug_cache *cache)
 	free(cache);
 }
 
-// One without lines is not kept: another process may have them under its root.
+// A file without lines is not kept: another process may have the debug file under its root.
 static struct mf_file *adopt(struct mf_debug_cache *cache, const struct mf_file *file)
 {
 	struct mf_file *own =

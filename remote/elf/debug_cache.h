@@ -1,4 +1,4 @@
-// debug_cache.h: line information that several handles share, by build id. Reading it is most of the cost of naming.
+// debug_cache.h: line information that several handles share, by build id. Reading lines is most of the cost of naming.
 #pragma once
 
 #include "elf/file.h"

@@ -55,7 +55,7 @@ static bool search_by_build_id(struct mf_target *target, struct mf_build_id id, 
 		return false;
 	char path[PATH_MAX];
 	snprintf(path, sizeof path, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id.text, id.text + 2);
-	// Our own debug directory serves too: containers rarely carry one, and the id proves the match.
+	// Our own debug directory serves too: containers rarely have debug files, and the build id proves the match.
 	return open_with_build_id(target->ops->open_path(target, path, 0), id, ret) ||
 	       open_with_build_id(mf_open_regular(AT_FDCWD, path), id, ret);
 }

@@ -6,7 +6,8 @@
 #include <errno.h>
 #include <signal.h>
 
-// Linking it would load curl and its thirty libraries for every dump. Its interface has been stable from the start.
+// Loaded on demand, since linking would load curl and its thirty libraries for every dump. The library's interface has
+// been stable from the start.
 #define LIBRARY "libdebuginfod.so.1"
 
 struct debuginfod_client;
@@ -17,7 +18,7 @@ bool mf_debuginfod_is_wanted(void)
 	return servers && servers[strspn(servers, " ")];
 }
 
-// A program that takes its signals from a descriptor has them blocked.
+// A front end that reads its signals from a descriptor has them blocked, so they show as pending.
 static int is_interrupted(struct debuginfod_client *client, long done, long total)
 {
 	sigset_t pending;

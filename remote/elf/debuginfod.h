@@ -1,4 +1,4 @@
-// debuginfod.h: debug files from the servers that DEBUGINFOD_URLS names. Without that, nothing is loaded or asked.
+// debuginfod.h: debug files from the servers that DEBUGINFOD_URLS names. If it is unset, nothing is loaded or asked.
 #pragma once
 
 #include "base/notices.h"

@@ -42,8 +42,8 @@ static void cut_suffixes(char *name)
 			*dot = '\0';
 }
 
-// Rust's "for<'a, ...>" is FG or DG, a count and an underscore. Where libiberty prints nothing it still counts up to
-// that, and we get no call in which to stop it.
+// Rust's "for<'a, ...>" is FG or DG, a count and an underscore. Even where libiberty prints nothing it loops that many
+// times, and we get no callback in which to stop it.
 static bool has_absurd_lifetime_count(const char *name)
 {
 	for (const char *binder = name; mf_starts_with(name, "_R") && (binder = strchr(binder + 1, 'G'));) {

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-// A few pages in truth. A damaged core can claim any size, and must not pass for a lack of memory.
+// The vDSO is a few pages in truth. A damaged core can claim any size, and must not pass for a lack of memory.
 #define MAX_VDSO_SIZE MF_MIB
 
 struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, struct mf_debug_search *search,
@@ -82,7 +82,7 @@ static void open_from_disk(struct mf_file *file, const struct mf_mapping *mappin
 		file->header_hash = hash_header(fd);
 		return;
 	}
-	// One that opens but is no ELF file any more has been cut short or written over.
+	// A file that opens but is no ELF file any more has been cut short or written over.
 	file->is_rebuilt = mf_rebuild_image(file->target, header, &file->image);
 	const char *result =
 		file->is_rebuilt ? "only the names that it exports are known" : "its code cannot be unwound";
@@ -182,7 +182,7 @@ const struct mf_symbol *mf_file_find_function(struct mf_file *file, uint64_t add
 	return mf_span_find(&mf_file_symbols(file)->list, address);
 }
 
-// Left to itself, libdw would look for the supplementary file under our root, and take any that it found.
+// Left to itself, libdw would look for the supplementary file under our root, and accept any file that it found.
 static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
 {
 	const char *link;
@@ -221,7 +221,7 @@ void mf_file_prepare_names(struct mf_file *file)
 	}
 }
 
-// libdw reads, and unpacks, every section that it knows. Those on variables and macros can be half of it all.
+// libdw reads, and unpacks, every section that it knows. The sections on variables and macros can be half of the DWARF.
 static void hide_unneeded_sections(const struct mf_image *image)
 {
 	static const char *const unneeded[] = { ".debug_loc",	  ".debug_loclists", ".debug_macro",

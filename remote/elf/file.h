@@ -8,9 +8,9 @@
 #include "elf/symbols.h"
 #include "target/target.h"
 
-#define MF_HASHED_HEADER_SIZE (2 * MF_KIB) // see marks.h
+#define MF_HASHED_HEADER_SIZE (2 * MF_KIB) // see header_hash.h
 
-// How debug files are looked for. The files of one process share it.
+// How debug files are looked for. The files of one process share these settings.
 struct mf_debug_search {
 	bool in_haste;		     // the process is being sampled, and the next tick is soon due
 	bool has_given_up_downloads; // a server that has failed once would cost a timeout for each file
@@ -24,10 +24,10 @@ struct mf_file {
 	char *path;
 	const char *name;     // the last part of the path
 	char *build_id;	      // in hexadecimal, once the file is open; NULL if it has none
-	uint64_t header_hash; // once it is open from disk, else 0
+	uint64_t header_hash; // set once the file is open from disk, else 0
 
-	bool is_rebuilt;       // from memory, so that we do not hold it open
-	bool debug_may_remain; // it was looked for in haste
+	bool is_rebuilt;       // from the target's memory, so we do not hold the file open
+	bool debug_may_remain; // the debug file was looked for in haste, and may have been passed over
 	struct mf_image image, debug, embedded_debug, supplementary;
 	struct mf_cfi eh_frame, debug_frame;
 	struct mf_symbols symbols;
@@ -43,7 +43,7 @@ struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *noti
 			       const struct mf_mapping *mapping);
 void mf_file_destroy(struct mf_file *file);
 // Needs the file to be mapped still. Afterwards everything else works, also once the target has ended.
-// `header` is where its start is mapped, or 0.
+// `header` is where the file's start is mapped, or 0.
 bool mf_file_open(struct mf_file *file, const struct mf_mapping *mapping, uint64_t header);
 // Only right after the first mf_file_open.
 void mf_file_undo_open(struct mf_file *file);

@@ -2,10 +2,11 @@
 
 #include "target/elf_header.h"
 
-// For a start without its file's build id, as when it was wiped. Fewer than the attempts that a thread gets.
+// How many listings a changed header must outlast if it lacks its file's build id, as when the header was wiped. Fewer
+// than the attempts that a thread gets.
 #define LISTINGS_TO_OUTLAST 4
 
-// Gives the header_hash, which is 0 for a start that cannot be read. Leaves the parsing to the caller.
+// Gives the header hash, which is 0 for a header that cannot be read. Leaves the parsing to the caller.
 static uint64_t read_start(const struct mf_module *module, struct mf_elf_header *ret)
 {
 	ret->size = mf_target_read(module->file->target, module->header, ret->bytes, MF_HASHED_HEADER_SIZE) ?
@@ -35,8 +36,8 @@ void mf_module_hash_header(struct mf_module *module, uint64_t file_start)
 	module->hash_before_listing = module->listings_outlasted = 0;
 	if (mf_module_adopt_file_hash(module))
 		return;
-	// Generated code can be in a file too, such as a memfd. It changes all the time, and gets no header_hash.
-	// A start that cannot be read says nothing of the kind: the module may have gone already.
+	// Generated code can be in a file too, such as a memfd. Such code changes all the time, and gets no header
+	// hash. An unreadable header does not show that the code is generated: the module may have gone already.
 	char magic[SELFMAG];
 	bool is_other_code = file_start && mf_target_read(module->file->target, file_start, magic, SELFMAG) &&
 			     memcmp(magic, ELFMAG, SELFMAG) != 0;

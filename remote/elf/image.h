@@ -1,5 +1,5 @@
-// image.h: one open ELF file. It is read with pread and never mapped, so that a file cut short
-// while we use it gives an error and not SIGBUS.
+// image.h: one open ELF file. The file is read with pread and never mapped, so that a file cut short while we use it
+// gives an error and not SIGBUS.
 #pragma once
 
 #include "base/alloc.h"
@@ -10,7 +10,7 @@
 // A zeroed image is closed, and has no sections.
 struct mf_image {
 	Elf *elf;
-	int fd;	     // unless it is in `bytes`
+	int fd;	     // unless the image is in `bytes`
 	void *bytes; // for an image in memory
 };
 
@@ -21,7 +21,7 @@ void mf_image_close(struct mf_image *image);
 
 // NULL unless the section is there and has contents.
 Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_Shdr *header);
-// Likewise, and decompressed.
+// The section's contents, decompressed; NULL if it is missing or has none.
 Elf_Data *mf_image_section_data(const struct mf_image *image, const char *name, GElf_Shdr *header);
 // The lowest address of an executable section, or 0.
 GElf_Addr mf_image_code_start(const struct mf_image *image);

@@ -1,5 +1,5 @@
-// libdw expands a whole table at 136 bytes a row, which is 100 MB for an interpreter built with LTO. So we leave it the
-// file names, and run the line program ourselves, from the nearest of a few bookmarks.
+// libdw expands a whole table at 136 bytes a row, which is 100 MB for an interpreter built with LTO. So libdw reads
+// only the file names, and we run the line program ourselves, from the nearest of a few bookmarks.
 #include "elf/line_table.h"
 
 #include "base/cursor.h"
@@ -28,13 +28,13 @@ struct header {
 struct row {
 	uint64_t address, file, line;
 	bool ends_sequence;
-	bool is_dropped; // its code was left out by the linker
+	bool is_dropped; // the row's code was left out by the linker
 };
 
 struct stretch {
 	struct mf_span span;
 	struct row first;
-	size_t position; // in the program, after that row
+	size_t position; // in the line program, after the row `first`
 };
 
 struct mf_line_table {
@@ -79,7 +79,7 @@ static bool read_header(struct mf_cursor cursor, struct header *ret)
 	return !cursor.failed && ret->line_range && version >= FIRST_VERSION && version <= VERSION_WITH_ADDRESS_SIZE;
 }
 
-// For this call, the table's length says that it ends with its header.
+// While libdw reads the file names, the table's length is patched to end with the header, so that no rows are expanded.
 static Dwarf_Files *read_files(Dwarf_Die *unit, Elf_Data *section, const struct header *header)
 {
 	unsigned char *field = (unsigned char *)section->d_buf + header->length_position;
@@ -110,7 +110,7 @@ static uint64_t address_advance(const struct header *header, uint8_t special_opc
 	return (uint64_t)(special_opcode - header->opcode_base) / header->line_range * header->address_step;
 }
 
-// True if it makes a row.
+// True if the opcode makes a row.
 static bool run_opcode(const struct header *header, struct mf_cursor *program, struct row *row)
 {
 	uint8_t opcode = mf_cursor_byte(program);

@@ -5,8 +5,8 @@
 
 struct mf_line_table;
 
-// `section` is that of the line tables, and must outlive the table. Sequences that start below `code_start` are left
-// out. A table that cannot be read is empty. NULL if memory runs out.
+// `section` is .debug_line, and must outlive the table. Sequences that start below `code_start` are left out. A table
+// that cannot be read is empty. NULL if memory runs out.
 struct mf_line_table *mf_line_table_read(Dwarf_Die *unit, Elf_Data *section, uint64_t code_start);
 void mf_line_table_free(struct mf_line_table *table);
 

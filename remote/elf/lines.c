@@ -59,7 +59,7 @@ static void add_ranges(struct mf_die_index *index, Dwarf_Die *die, uint64_t code
 	}
 }
 
-// libdw hands out the last string of a table even if it has no end.
+// libdw hands out the last string of a table even if the string lacks its NUL.
 static void end_strings(const struct mf_image *image)
 {
 	static const char *const tables[] = { ".debug_str", ".debug_line_str" };
@@ -71,7 +71,7 @@ static void end_strings(const struct mf_image *image)
 	}
 }
 
-// .debug_aranges would do this for us, but clang does not write it.
+// .debug_aranges would give the units' ranges, but clang does not write that section.
 void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf)
 {
 	const struct mf_image image = { .elf = dwarf_getelf(dwarf) };
@@ -126,7 +126,7 @@ static Elf_Data *line_section(Dwarf *dwarf)
 {
 	const struct mf_image image = { .elf = dwarf_getelf(dwarf) };
 	GElf_Shdr header;
-	// libdw has unpacked one that was compressed in the old GNU way, and left it its name.
+	// libdw has already unpacked a section that was compressed in the old GNU way, but the name stays .zdebug_line.
 	return mf_image_section_data(&image, ".debug_line", &header) ?:
 		       mf_image_section_data(&image, ".zdebug_line", &header);
 }

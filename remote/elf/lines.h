@@ -16,13 +16,13 @@ struct mf_die_index {
 	MF_VEC(struct mf_die_span) spans; // by address
 };
 
-// A zeroed one knows no lines.
+// A zeroed struct knows no lines.
 struct mf_lines {
 	Dwarf *dwarf;
-	uint64_t code_start; // code that the linker dropped starts below it: at 0, or with gold a little above
-	size_t room;	     // that must be free before a call of libdw
+	uint64_t code_start; // code that the linker dropped starts below this: at 0, or with gold a little above
+	size_t room;	     // bytes that must be free before a call of libdw
 	struct mf_die_index units;
-	struct mf_map read_units; // their functions and lines, by offset; made when first needed
+	struct mf_map read_units; // each unit's functions and lines, by offset; made when first needed
 };
 
 // The strings live as long as the DWARF. Any of them may be NULL.
@@ -39,5 +39,5 @@ Dwarf *mf_dwarf_open(const struct mf_image *image);
 // Takes over `dwarf`.
 void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf);
 void mf_lines_free(struct mf_lines *lines);
-// The place of `address`, then that of each call that was inlined on the way to it. Gives the count.
+// The source place of `address`, then the place of each call that was inlined on the way there. Gives the count.
 size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_place ret[MF_MAX_INLINE_DEPTH]);

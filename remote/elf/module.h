@@ -4,19 +4,19 @@
 
 #include "elf/file.h"
 
-// Lives as long as its set, also after it is unmapped: earlier samples still refer to it.
+// A module lives as long as its mf_modules, even once unmapped: earlier samples still refer to it.
 struct mf_module {
 	struct mf_mapping mapping;
 	struct mf_file *file;
 	uint64_t bias; // a target address less the file's own; set by mf_module_load
 	bool mapped;
 	bool tried, loaded;
-	bool was_missed; // it was away when it should be loaded, so a walk may have done without it
-	// For marks.h.
-	uint64_t file_start; // where that is mapped in a running target, or 0
-	uint64_t header;     // the same, or 0 if it has no header_hash
+	bool was_missed; // was unmapped when we tried to load it, so a walk may have done without it
+	// For header_hash.h.
+	uint64_t file_start; // where the file's start is mapped in a running target, or 0
+	uint64_t header;     // `file_start`, or 0 if the module has no header hash
 	uint64_t header_hash, hash_before_listing;
-	unsigned listings_outlasted; // by that one, in a row
+	unsigned listings_outlasted; // how many listings in a row `hash_before_listing` has outlasted
 };
 
 struct mf_mapped_module {

@@ -172,7 +172,7 @@ static bool find_bias(struct mf_module *module)
 	return found;
 }
 
-// False if another library came between, so that what was opened or not says nothing of this one.
+// False if another library was mapped here meanwhile: whether a file opened then says nothing of this module.
 static bool try_to_open(struct mf_module *module)
 {
 	if (!mf_module_is_in_place(module))

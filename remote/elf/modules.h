@@ -7,12 +7,12 @@
 struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_removed);
 void mf_modules_free(struct mf_modules *modules);
 struct mf_module *mf_modules_find(const struct mf_modules *modules, uint64_t address);
-// The program itself, or NULL.
+// The executable's module, or NULL.
 struct mf_module *mf_modules_main(const struct mf_modules *modules);
-// Whether `address` is in the few instructions where the program, or its dynamic linker, starts.
+// Whether `address` is in the few instructions where the executable, or its dynamic linker, starts.
 bool mf_modules_is_entry_code(const struct mf_modules *modules, uint64_t address);
 
-// Opens the file and works out the bias. False if it is no ELF file, or cannot be read.
+// Opens the file and works out the bias. False if the file is not ELF, or cannot be read.
 bool mf_module_load(struct mf_module *module);
 // Whether the module could not be loaded when it was wanted, now or since the last call, because it had been unmapped.
 bool mf_module_was_missed(struct mf_module *module);

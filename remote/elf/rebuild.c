@@ -1,4 +1,4 @@
-// Section headers are not loaded, so we make our own, from what the dynamic linker and C++ exceptions go by.
+// Section headers are not loaded, so we make our own, from the tables that the dynamic linker and C++ exceptions use.
 #include "elf/rebuild.h"
 
 #include <dwarf.h>
@@ -28,7 +28,7 @@ static uint32_t read_int(const struct rebuild *rebuild, uint64_t address)
 	return mf_target_read(rebuild->target, address + rebuild->bias, &value, sizeof value) ? value : 0;
 }
 
-// Only the end of the last chain tells.
+// A GNU hash table has no count of symbols: only the end of its last chain tells.
 static uint64_t count_by_gnu_hash(const struct rebuild *rebuild, uint64_t table)
 {
 	struct {
@@ -61,7 +61,7 @@ static void find_symbols(struct rebuild *rebuild, const Elf64_Phdr *dynamic)
 					    &entry, sizeof entry) &&
 			     entry.d_tag;
 	     i++) {
-		// glibc relocates these in place, and musl does not.
+		// glibc relocates these pointers in place, and musl does not.
 		uint64_t address = entry.d_un.d_ptr - (entry.d_un.d_ptr >= rebuild->bias ? rebuild->bias : 0);
 		if (entry.d_tag == DT_SYMTAB)
 			symbols->sh_addr = address;
@@ -76,7 +76,7 @@ static void find_symbols(struct rebuild *rebuild, const Elf64_Phdr *dynamic)
 	}
 }
 
-// The table has an end marker, so the rest of its segment does no harm.
+// .eh_frame has an end marker, so including the rest of its segment does no harm.
 static void find_eh_frame(struct rebuild *rebuild, const Elf64_Phdr *index)
 {
 	enum { ENCODING_BYTE = 1, POINTER = 4 };

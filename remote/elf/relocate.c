@@ -9,7 +9,7 @@ static bool section_header(Elf *elf, size_t index, GElf_Shdr *ret)
 	return index != SHN_UNDEF && MF_ALLOCATING(gelf_getshdr(elf_getscn(elf, index), ret));
 }
 
-// References to a section that is not loaded, as between those of DWARF, are offsets.
+// References to a section that is not loaded, as between DWARF's sections, are offsets.
 static uint64_t section_address(Elf *elf, size_t index)
 {
 	GElf_Shdr header;
@@ -54,7 +54,8 @@ static void relocate_section(Elf *elf, Elf_Scn *section, const GElf_Shdr *header
 			apply(&relocation, symbol.st_value, patched.sh_addr, contents);
 }
 
-// Its offsets to the code have 32 bits, so one that the JIT did not load is taken to lie near the code.
+// The offsets from .eh_frame to the code have 32 bits, so an .eh_frame that the JIT did not load is given
+// an address near the code.
 static void assign_eh_frame_address(struct mf_image *image)
 {
 	GElf_Shdr header;

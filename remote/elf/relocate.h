@@ -3,6 +3,6 @@
 
 #include "elf/image.h"
 
-// Afterwards its symbols, unwind information and DWARF hold the target's addresses. Other images are left alone.
-// The image must be in memory.
+// Afterwards the image's symbols, unwind information and DWARF hold the target's addresses. An image that is not
+// relocatable is left alone. The image must be in memory.
 void mf_image_relocate(struct mf_image *image);

@@ -21,7 +21,7 @@ void mf_symbols_add(struct mf_symbols *symbols, const struct mf_image *image)
 	mf_image_each_symbol(image, add_function, symbols);
 }
 
-// Of several names for one address, the one that programs use comes first: read, not __GI___libc_read.
+// Of several names for one address, the name that programmers use comes first: read, not __GI___libc_read.
 static int compare_names(const struct mf_symbol *a, const struct mf_symbol *b)
 {
 	if (a->local != b->local)

@@ -11,9 +11,9 @@ struct mf_symbol {
 };
 
 struct mf_symbols {
-	MF_VEC(struct mf_symbol) list; // by address, one name for each
+	MF_VEC(struct mf_symbol) list; // by address, one name for each address
 };
 
-// Add each image, then finish. A symbol with no size is left out: it says nothing of any address.
+// Add each image, then finish. A symbol with no size is left out, since it covers no address.
 void mf_symbols_add(struct mf_symbols *symbols, const struct mf_image *image);
 void mf_symbols_finish(struct mf_symbols *symbols);

@@ -1,4 +1,4 @@
-// advice.h: tells the user how to make a runtime announce its code, for those that do so only when asked.
+// advice.h: tells the user how to make a JIT announce its code, for the JITs that do so only when asked.
 #pragma once
 
 #include "elf/modules.h"
@@ -12,8 +12,8 @@ enum mf_advice {
 	MF_ADVICE_KINDS,
 };
 
-// NULL if the module is no such runtime.
+// NULL if the module is not one of those JITs.
 const struct mf_known_jit *mf_recognise_jit(const struct mf_module *module);
-// Rather than one of its stubs, which need no frame.
+// Whether `name` is a compiled function, rather than one of the JIT's stubs, which need no frame.
 bool mf_is_compiled_function(const struct mf_known_jit *jit, const char *name);
 void mf_advise(const struct mf_known_jit *jit, enum mf_advice advice, struct mf_modules *modules);

@@ -17,7 +17,7 @@ struct mf_jit_line {
 	size_t file; // an offset in `files`
 };
 
-// What an announcement gives beyond a range and a name. Several ranges may share it.
+// What an announcement gives beyond a range and a name. Several ranges may share one set of details.
 struct mf_jit_details {
 	size_t references;
 	struct mf_cfi cfi;
@@ -27,7 +27,7 @@ struct mf_jit_details {
 	struct mf_lines dwarf;
 	MF_VEC(struct mf_jit_line) lines; // by address
 	MF_VEC(char) files;
-	// By address. They go when the code does.
+	// Caches by address, which are freed with the code.
 	struct mf_map labels;
 	struct mf_map rules, epilogue_rules; // the unwinder's, from malloc
 };
@@ -40,7 +40,7 @@ struct mf_jit_code {
 	uint64_t bias;			// how far the code has moved since `details` described it
 	struct mf_registration *registration;
 	uint64_t serial; // rises with each announcement that we read
-	bool replaces;	 // it took the place of other code
+	bool replaces;	 // this code displaced other code
 	bool prologue_is_known;
 	uint32_t prologue_end; // the offset at which a frame pointer is first set up; 0 if none is
 	TAILQ_ENTRY(mf_jit_code) by_use;
@@ -53,7 +53,7 @@ struct mf_jit_label {
 	struct mf_source_place places[]; // as from mf_lines_find, but demangled
 };
 
-// These give NULL when memory runs out. New details have one reference, and code takes one more.
+// These give NULL when memory runs out. New details have one reference, and mf_jit_code_create adds one.
 struct mf_jit_details *mf_jit_details_create(void);
 struct mf_jit_code *mf_jit_code_create(struct mf_span span, const char *name, size_t name_length,
 				       struct mf_jit_details *details);

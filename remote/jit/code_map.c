@@ -4,7 +4,7 @@
 #include "jit/feed.h"
 #include "jit/registry.h"
 
-// Those that have names go first.
+// The kinds that give names go first.
 static const struct mf_registry_kind *const registry_kinds[] = {
 	&mf_gdb_interface_kind,
 	&mf_libunwind_list_kind,
@@ -15,7 +15,7 @@ static const struct mf_feed_format *const feed_formats[] = {
 	&mf_jitdump_format,
 };
 
-// Asking a module means reading its symbols, so these are asked before the rest.
+// Asking a module for its lists means reading its symbols, so these modules are asked before the rest.
 static const char *const likely_modules[] = { "*[Ll][Ll][Vv][Mm]*", "*[Jj][Ii][Tt]*", "*python*", "libunwind*", NULL };
 
 struct mf_code_map {
@@ -27,10 +27,10 @@ struct mf_code_map {
 	uint64_t serial;
 	uint64_t review_rests_until;
 	const struct mf_known_jit *jit;			     // NULL if the process has none
-	unsigned recognised_generation, searched_generation; // of the code, when all modules were last looked at
+	unsigned recognised_generation, searched_generation; // the code generation when all modules were last looked at
 
 	uint64_t instant, searched_in;
-	uint64_t serial_before; // this instant
+	uint64_t serial_before; // `serial` when this instant began
 	bool has_caught_up, saw_change;
 };
 
@@ -143,7 +143,7 @@ void mf_code_map_review(struct mf_code_map *map)
 		mf_advise(map->jit, MF_ADVICE_NO_MAP, map->modules);
 }
 
-// Where two feeds have the same piece of code, the one that tells more of it wins.
+// Where two feeds have the same piece of code, the feed that has details wins.
 static struct mf_jit_code *find_in_feeds(struct mf_code_map *map, uint64_t address)
 {
 	struct mf_jit_code *best = NULL;
@@ -209,7 +209,7 @@ static void search(struct mf_code_map *map, uint64_t address)
 	MF_EACH_IN(registry, map->registries)
 		if (mf_registry_scan(registry, true) && is_settled(map, address))
 			return;
-	// A whole scan for a mere name would mostly be in vain, and bring on a rest.
+	// A whole scan for a mere name would mostly be in vain, and make the registry rest from scanning.
 	MF_EACH_IN(registry, map->registries)
 		if (!has_unwind_information(find_known(map, address), address))
 			mf_registry_scan(registry, false);

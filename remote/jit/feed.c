@@ -35,7 +35,7 @@ void mf_feed_deinit(struct mf_feed *feed)
 		close(feed->fd);
 }
 
-// Of both ends of the first `size` bytes. The JVM rewrites its map in place, and may leave it no shorter.
+// A hash of both ends of the first `size` bytes. The JVM rewrites its map in place, and may leave it no shorter.
 static uint64_t fingerprint(int fd, uint64_t size)
 {
 	unsigned char ends[2 * FINGERPRINT_REACH];
@@ -100,7 +100,7 @@ static void find_file(struct mf_feed *feed)
 	feed->fd = fd;
 	mf_log(&feed->notices->log, "generated code is announced in %s", feed->path);
 	start_anew(feed);
-	// CPython appends to what it finds.
+	// CPython appends to the file that an earlier process left, so the old part is skipped.
 	if (feed->stale_size && fingerprint(fd, feed->stale_size) == feed->stale_fingerprint) {
 		feed->offset = feed->stale_size;
 		feed->fingerprint = feed->stale_fingerprint;

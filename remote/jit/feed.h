@@ -13,7 +13,7 @@ struct mf_feed_format {
 	size_t state_size;
 	// Gives a descriptor, or -1 and errno; ENOENT if the target has no such file. Fills in `path` for notices.
 	int (*open)(struct mf_target *target, pid_t inner_pid, char path[PATH_MAX]);
-	// Takes the whole records at the front of `bytes`, and gives their size.
+	// Consumes the whole records at the front of `bytes`, and gives their size.
 	size_t (*parse)(struct mf_feed *feed, const unsigned char *bytes, size_t size);
 	// Frees what the state holds. May be NULL.
 	void (*release)(void *state);
@@ -21,7 +21,7 @@ struct mf_feed_format {
 
 extern const struct mf_feed_format mf_perf_map_format, mf_jitdump_format;
 
-// A format gets no larger record whole.
+// A larger record is never given to a format in one piece.
 #define MF_MAX_FEED_RECORD (64 * MF_MIB)
 
 struct mf_feed {
@@ -36,8 +36,8 @@ struct mf_feed {
 	char path[PATH_MAX];
 	pid_t inner_pid;
 	uint64_t open_rests_until;
-	uint64_t offset, fingerprint;		// how far it was read, and of what
-	uint64_t stale_size, stale_fingerprint; // what an earlier process left in it
+	uint64_t offset, fingerprint;		// how far the file was read, and a hash of that part
+	uint64_t stale_size, stale_fingerprint; // what an earlier process left in the file
 	MF_VEC(unsigned char) buffer;
 };
 

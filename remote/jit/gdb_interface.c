@@ -1,4 +1,5 @@
-// gdb_interface.c: __jit_debug_descriptor, a list of ELF images in memory. LLVM, numba and CPython 3.15 keep one.
+// gdb_interface.c: __jit_debug_descriptor, a list of ELF images in memory. LLVM, numba and
+// CPython 3.15 keep such a list.
 #include "elf/relocate.h"
 #include "jit/registry.h"
 
@@ -12,7 +13,7 @@ struct search {
 	const struct mf_module *module;
 };
 
-// It may be a local symbol, and then a module can have several.
+// The descriptor may be a local symbol, and then a module can have several.
 static bool check_symbol(const GElf_Sym *symbol, const char *name, void *arg)
 {
 	const struct search *search = arg;
@@ -83,7 +84,8 @@ static void load_unwind_information(struct mf_registration *registration, struct
 {
 	struct mf_jit_details *details = registration->details;
 	mf_cfi_load_eh_frame(&details->cfi, &details->object);
-	// An image may have lost its relocations, which the table that the JIT loaded has had applied.
+	// An image may have lost its relocations. The .eh_frame that the JIT loaded has had them
+	// applied, so read that table.
 	GElf_Shdr header;
 	if (!describes_its_code(registration) && mf_image_section(&details->object, ".eh_frame", &header)) {
 		struct mf_fde_list live = { 0 };

@@ -1,4 +1,4 @@
-// jitdump.c: jit-PID.dump, perf's binary format. The JIT maps a page of the file, which tells where it is.
+// jitdump.c: jit-PID.dump, perf's binary format. The JIT maps a page of the file, so the mappings give its path.
 #include "base/cursor.h"
 #include "jit/feed.h"
 
@@ -79,7 +79,7 @@ static void read_lines(struct state *state, struct mf_cursor *record)
 		const char *file = mf_cursor_string(record);
 		if (record->failed || !add_file(details, file, &line.file))
 			break;
-		// Each holds until the next.
+		// Each line holds until the next line starts.
 		line.span.end = UINT64_MAX;
 		if (details->lines.count)
 			details->lines.items[details->lines.count - 1].span.end = line.span.start;
@@ -96,7 +96,7 @@ static void read_eh_frame(struct state *state, struct mf_cursor *record)
 {
 	uint64_t size = consume_word(record);
 	uint64_t header_size = consume_word(record);
-	consume_word(record); // how much of it is mapped
+	consume_word(record); // how much of the table is mapped
 	free(state->eh_frame);
 	state->eh_frame = NULL;
 	if (record->failed || size > record->size - record->position || header_size >= size)
@@ -122,7 +122,7 @@ static void load_code(struct mf_feed *feed, struct mf_cursor *record)
 		mf_jit_details_release(state->coming);
 		details = state->coming = mf_jit_details_create();
 	}
-	// Its offsets count as if it followed the code.
+	// The offsets in .eh_frame count as if the table followed the code.
 	if (state->eh_frame && details) {
 		mf_cfi_adopt(&details->cfi, state->eh_frame, state->eh_frame_size,
 			     start + ((size + MF_WORD - 1) & ~(MF_WORD - 1)), NULL, 0);

@@ -9,7 +9,7 @@
 static size_t size_of(const struct mf_jit_code *code)
 {
 	size_t size = sizeof *code + strlen(code->name) + ALLOCATION_OVERHEAD;
-	// A registration's details are shared, and go when the target's own copy does.
+	// A registration's details are shared, and are freed when the target withdraws the registration.
 	const struct mf_jit_details *details = code->registration ? NULL : code->details;
 	if (details)
 		size += sizeof *details + details->cfi.size + details->cfi.fdes.capacity * sizeof(struct mf_fde) +
@@ -17,7 +17,7 @@ static size_t size_of(const struct mf_jit_code *code)
 	return size;
 }
 
-// Spans that overlap count as equal, so a search finds any that is in the way.
+// Spans that overlap count as equal, so a search finds any span that is in the way.
 static int compare_spans(const void *left, const void *right)
 {
 	const struct mf_span *a = left;
@@ -104,7 +104,7 @@ struct mf_jit_code *mf_layer_find(struct mf_jit_layer *layer, uint64_t address)
 	return code;
 }
 
-// Code that is not executable just now stays, as some JITs take that right away while they write.
+// Code that is not executable just now stays, as some JITs remove the right to execute while they write.
 void mf_layer_drop_unmapped(struct mf_jit_layer *layer, const struct mf_mappings *mappings)
 {
 	uint64_t start = mf_now();

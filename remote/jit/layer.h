@@ -1,4 +1,4 @@
-// layer.h: the code that one source has announced. Ranges never overlap: a newer one displaces older ones.
+// layer.h: the code that one source has announced. Ranges never overlap: a newer range displaces older ranges.
 #pragma once
 
 #include "jit/code.h"
@@ -11,7 +11,7 @@ struct mf_jit_layer {
 	uint64_t *serial; // shared by all layers
 	void *tree;
 	TAILQ_HEAD(, mf_jit_code) by_use; // least recently first
-	size_t size;			  // about how much memory it takes
+	size_t size;			  // about how much memory the layer uses
 	size_t size_when_pruned;
 	uint64_t prune_rests_until;
 };

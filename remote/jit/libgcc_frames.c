@@ -1,5 +1,5 @@
 // libgcc_frames.c: the tables given to __register_frame, which have unwind information but no names.
-// Up to GCC 12 they are in two lists, of those searched and not yet searched; from 13 on, in b-trees.
+// Up to GCC 12 the tables are in two lists, searched and not yet searched; from 13 on, in b-trees.
 #include "jit/registry.h"
 
 enum { OBJECT_TEXT_BASE = 8, OBJECT_DATA_BASE = 16, OBJECT_TABLE = 24, OBJECT_FLAGS = 32, OBJECT_NEXT = 40 };
@@ -32,7 +32,7 @@ static void find_roots(struct mf_registry *registry, struct mf_module *module)
 	}
 }
 
-// Neither base is used on the CPUs that we support.
+// An object's text base and data base are both unused, and so 0, on the CPUs that we support.
 static bool is_object(struct mf_snapshot *memory, uint64_t address)
 {
 	unsigned char object[OBJECT_NEXT];
@@ -40,7 +40,7 @@ static bool is_object(struct mf_snapshot *memory, uint64_t address)
 	       !mf_load_word(object + OBJECT_DATA_BASE) && mf_load_word(object + OBJECT_TABLE);
 }
 
-// A removed entry stays behind in its leaf, so the link takes in the leaf's count.
+// A removed entry stays behind in its leaf, so the watched link includes the leaf's count.
 static bool visit_leaf(struct mf_registry *registry, uint64_t address, const unsigned char *leaf, size_t count)
 {
 	for (size_t i = 1; i <= count && NODE_ENTRIES + i * LEAF_ENTRY_SIZE <= NODE_SIZE; i++) {
@@ -95,7 +95,8 @@ static void load(struct mf_registration *registration, struct mf_snapshot *memor
 				  fields + OBJECT_TEXT_BASE))
 		return;
 	uint64_t table = mf_load_word(fields + OBJECT_TABLE);
-	// Once searched, it points to a sorted index, whose first word is the pointer that it had.
+	// Once libgcc has searched an object, the field points to a sorted index, whose first word
+	// is the original pointer.
 	if (fields[OBJECT_FLAGS] & FLAG_SORTED)
 		table = mf_snapshot_word_or_zero(memory, table);
 

@@ -51,7 +51,7 @@ static void load_table(struct mf_registration *registration, struct mf_snapshot 
 	free(entries);
 }
 
-// Read as a new node, an old one has its name for a load offset, and its table's address for the length.
+// Read with the new layout, an old node has its name for a load offset, and its table's address for the length.
 static size_t union_offset(struct mf_snapshot *memory, uint64_t node, int32_t format)
 {
 	if (format == FORMAT_DYNAMIC)

@@ -73,7 +73,7 @@ struct state {
 	bool in_long_line;
 };
 
-// A last line with no end is still being written. One that fills the largest buffer is passed over.
+// A last line with no newline is still being written. A line that fills the largest buffer is passed over.
 static size_t parse(struct mf_feed *feed, const unsigned char *bytes, size_t size)
 {
 	struct state *state = feed->state;

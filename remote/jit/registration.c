@@ -2,7 +2,7 @@
 
 #define MAX_COPY_SIZE (128 * MF_MIB)
 #define MAX_TABLE_SIZE (64 * MF_MIB)
-// Of a long stretch both ends are watched. In an ELF image they hold the sections' addresses and the names.
+// Of a long stretch only the two ends are watched. In an ELF image they hold the sections' addresses and the names.
 #define WATCH_REACH (8 * MF_KIB)
 #define LENGTH_SIZE sizeof(uint32_t)
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-// A scan this short is not worth a rest, in which new code would go without its name.
+// A scan this short is not worth a rest, during which new code would go without its name.
 #define NEGLIGIBLE_SCAN (100 * MF_MICROSECOND)
 
 void mf_registry_init(struct mf_registry *registry, const struct mf_registry_kind *kind, struct mf_modules *modules,
@@ -39,7 +39,7 @@ static void withdraw(struct mf_registry *registry, struct mf_registration *regis
 	mf_registration_destroy(registration);
 }
 
-// Withdraws it if it no longer holds.
+// Withdraws the registration if it no longer holds.
 static bool confirm(struct mf_registry *registry, struct mf_registration *registration)
 {
 	if (registration->checked_in != registry->instant && !mf_registration_holds(registration, registry->memory)) {
@@ -59,7 +59,7 @@ struct mf_jit_code *mf_registry_find(struct mf_registry *registry, uint64_t addr
 	return NULL;
 }
 
-// One that cannot be read is remembered too, so that it is not read again.
+// A registration that cannot be loaded is remembered too, so that its node is not read again.
 static void load(struct mf_registry *registry, const struct mf_registry_visit *visit)
 {
 	if (registry->size > MF_MAX_LAYER_SIZE) {
@@ -133,7 +133,7 @@ static bool scan(struct mf_registry *registry, bool only_newest)
 			registry->kind->walk(registry, root->address);
 	if (!only_newest)
 		withdraw_unvisited(registry);
-	// Oldest first, so that the newest keeps an address that two claim.
+	// Oldest first, so that the newer registration keeps an address that two claim.
 	for (size_t i = registry->visits.count; i-- > 0;)
 		load(registry, &registry->visits.items[i]);
 	return *registry->layer.serial != serial;

@@ -1,5 +1,5 @@
-// registry.h: follows the lists in the target's memory in which a JIT registers its code. A kind of list is a
-// small table. They are read while the target runs, so any link may lead astray.
+// registry.h: follows the lists in the target's memory in which a JIT registers its code. Each kind of list has a small
+// table of functions. The lists are read while the target runs, so any link may lead astray.
 #pragma once
 
 #include "elf/modules.h"
@@ -11,8 +11,8 @@
 struct mf_registry;
 
 struct mf_registry_kind {
-	// These call mf_registry_add_root. The first is asked once for each module. The second, which may be NULL, is
-	// asked again and again: it is for roots that show only once they are in use.
+	// These call mf_registry_add_root. find_roots is called once for each module. search_for_roots, which may be
+	// NULL, is called again and again: it is for roots that show only once they are in use.
 	void (*find_roots)(struct mf_registry *registry, struct mf_module *module);
 	void (*search_for_roots)(struct mf_registry *registry, struct mf_module *module);
 	// Calls mf_registry_visit for each node, the newest first if that can be told.
@@ -38,7 +38,7 @@ struct mf_registry {
 	struct mf_snapshot *memory;
 	struct mf_jit_layer layer;
 	struct mf_map by_node;
-	size_t size; // of what its registrations have copied
+	size_t size; // of what the registrations have copied
 	struct mf_map modules_asked;
 	MF_VEC(struct mf_registry_root) roots;
 	uint64_t instant, scanned_in;
@@ -54,9 +54,11 @@ void mf_registry_init(struct mf_registry *registry, const struct mf_registry_kin
 		      struct mf_snapshot *memory, uint64_t *serial);
 void mf_registry_deinit(struct mf_registry *registry);
 
-// Among what is known, and checked once in each instant. Sets `withdrawn` if there was code that is no more.
+// Looks only among known registrations, and checks each once in an instant. Sets `withdrawn` if the
+// address had code that has gone.
 struct mf_jit_code *mf_registry_find(struct mf_registry *registry, uint64_t address, bool *withdrawn);
-// Ever more costly ways to learn of new code. Each gives true if it did, and rests after it has not.
+// Ever more costly searches for new code. Each gives true if it found some. A whole scan that was in vain, and any
+// search of the modules, is followed by a rest.
 bool mf_registry_scan(struct mf_registry *registry, bool only_newest);
 bool mf_registry_ask_module(struct mf_registry *registry, struct mf_module *module);
 bool mf_registry_search_modules(struct mf_registry *registry);

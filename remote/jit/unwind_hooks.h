@@ -1,5 +1,5 @@
-// unwind_hooks.h: what a runtime adds to the unwinding of one thread. This is where the two meet, as neither layer
-// knows the other.
+// unwind_hooks.h: what a runtime adds to the unwinding of one thread. The unwinder and the runtimes meet here, as
+// neither layer knows the other.
 #pragma once
 
 #include "jit/code_map.h"
@@ -18,12 +18,12 @@ struct mf_frame_step {
 // A bound on the native frame of the function that holds anchors.
 #define MF_MAX_EVALUATOR_FRAME (64 * MF_KIB)
 
-// Stack addresses that each lie in a call of one function, at a distance from its CFA that is the same for all.
+// Stack addresses that each lie in a call of one function, all at the same distance from their call's CFA.
 struct mf_anchors {
 	MF_VEC(uint64_t) addresses;  // innermost first
-	const struct mf_span *parts; // the function's code; the first has its entry
+	const struct mf_span *parts; // the function's code; the first part has its entry
 	size_t part_count;
-	bool are_stepped_by_runtime; // instead, each is the sp of a frame that the hooks steps whatever its pc is
+	bool are_stepped_by_runtime; // instead, each is the sp of a frame that the `step` hook handles at any pc
 };
 
 static inline bool mf_anchors_function_holds(const struct mf_anchors *anchors, uint64_t address)
@@ -43,7 +43,7 @@ struct mf_unwind_ops {
 	void (*list_anchors)(struct mf_runtime *runtime, void *copy, struct mf_anchors *ret);
 };
 
-// A zeroed one knows nothing.
+// Zeroed hooks add nothing.
 struct mf_unwind_hooks {
 	const struct mf_unwind_ops *ops;
 	struct mf_runtime *runtime;

@@ -124,7 +124,7 @@ struct mf_accessors *mf_accessors_create(struct mf_modules *modules)
 		free(accessors);
 		return NULL;
 	}
-	// Its cache is keyed by address alone, and tables that are not loaded share theirs.
+	// libunwind's cache is keyed by address alone, and all tables that are not loaded share one address.
 	unw_set_caching_policy(space, UNW_CACHE_NONE);
 	*accessors = (struct mf_accessors){ modules, space };
 	return accessors;
@@ -175,7 +175,7 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 		return MF_UNWIND_NO_INFO;
 	if (unw_step(&cursor) < 0)
 		return context.failure;
-	// An outermost frame says that its return address is undefined. One that is zero is only damage.
+	// An outermost frame says that its return address is undefined. A return address of zero is only damage.
 	unw_save_loc_t return_address;
 	if (unw_get_save_loc(&cursor, MF_PC, &return_address) < 0 || return_address.type == UNW_SLT_NONE)
 		return MF_UNWIND_ROOT;

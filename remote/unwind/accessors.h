@@ -1,5 +1,5 @@
-// accessors.h: one step of libunwind. Our remote accessors hand it the unwind information of the
-// modules or of the code map, and whatever registers and stack the caller chooses.
+// accessors.h: one step of libunwind. Our remote accessors hand libunwind the unwind information of the modules or of
+// the code map, and whatever registers and stack the caller chooses.
 #pragma once
 
 #include "jit/code_map.h"
@@ -7,7 +7,7 @@
 
 struct mf_step {
 	uint64_t slots[MF_CALLEE_SAVED_COUNT]; // where the callee-saved registers were found; 0 if not in memory
-	struct mf_registers caller;	       // the CFA is its sp
+	struct mf_registers caller;	       // the caller's sp is the CFA
 	bool signal;			       // the frame just left was a signal frame
 };
 
@@ -17,13 +17,14 @@ struct mf_accessors;
 struct mf_accessors *mf_accessors_create(struct mf_modules *modules);
 void mf_accessors_destroy(struct mf_accessors *accessors);
 
-// An instruction whose unwind information is in the code map's `generated`, or if that is NULL in its module.
+// An instruction whose unwind information is in `generated`, from the code map, or in its
+// module if `generated` is NULL.
 struct mf_instruction {
 	uint64_t address;
 	const struct mf_jit_code *generated;
 };
 
-// Steps out of the frame that executes it. It never falls back on the frame pointer.
+// Steps out of the frame that executes `at`. Never falls back on the frame pointer.
 enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct mf_instruction at,
 					const struct mf_registers *registers, struct mf_stack_reader stack,
 					struct mf_step *ret);

@@ -38,8 +38,9 @@ static bool has_return_address(struct mf_walk *walk, uint64_t cfa)
 	       mf_follows_call(&walk->walker->code, word, NULL);
 }
 
-// With no whole stack to learn from, the evaluator's code tells. It takes the anchor's address as it starts, and
-// few others. A distance that is too short ends among its variables, and one too long may end at an older frame.
+// With no whole stack to learn the distance from, the evaluator's code tells: as it starts, it takes the address of the
+// anchor, and of few other locals. We choose the shortest distance that ends at a return address. Too short a distance
+// ends among the evaluator's variables, and too long a distance may end at an older frame.
 uint64_t mf_anchor_cfa(struct mf_walk *walk, uint64_t anchor)
 {
 	struct mf_walker *walker = walk->walker;

@@ -1,5 +1,5 @@
-// epilogue.h: works out a rule for a compiled function that has no unwind information, by following its code
-// to a return. LLVM writes none for a function that cannot throw, which is most of what numba compiles.
+// epilogue.h: works out a rule for a compiled function that has no unwind information, by following its code to a
+// return. LLVM writes no such information for a function that cannot throw, which is most of what numba compiles.
 #pragma once
 
 #include "unwind/rule.h"

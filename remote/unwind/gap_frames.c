@@ -58,7 +58,7 @@ static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *l
 		.stack = walk->stack,
 		.last_cfa = cfa,
 	};
-	// The lost code may have left the frame pointer alone. If it has not, the walk will not arrive.
+	// The lost code may have left the frame pointer alone. If not, the trial walk will not arrive.
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
 		if (mf_callee_saved[i] == MF_FP && lost->saved[i] > slot && lost->saved[i] < cfa)
 			mf_register_set(&trial.registers, MF_FP, lost->saved[i]);
@@ -90,14 +90,14 @@ static bool search(const struct mf_walk *walk, const struct mf_native_frame *los
 
 void mf_guess_gap_frames(const struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor, uint64_t cfa)
 {
-	// What a wrong guess tries to read is no reason to take the sample again.
+	// What a wrong guess tries to read is no reason for another attempt.
 	size_t misses_before = walk->snapshot ? walk->snapshot->miss_count : 0;
 	bool found = search(walk, &stack->frames.items[stack->frames.count - 1], anchor, cfa);
 	if (walk->snapshot)
 		mf_snapshot_forget_misses(walk->snapshot, misses_before);
 	const struct mf_native_stack *trial = &walk->walker->trial;
-	// What an earlier callee of the true caller left behind passes every check. So of the frames that may be that
-	// caller, only the oldest is sure to be there.
+	// What an earlier callee of the true caller left behind passes every check. So of the frames that may be the
+	// lost frame's caller, only the oldest is sure to be there.
 	size_t first = found ? trial->frames.count - 1 : 0;
 	while (first > 0 && !may_call_lost_frame(walk->walker, trial->frames.items[first].pc,
 						 &stack->frames.items[stack->frames.count - 1]))

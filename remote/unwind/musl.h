@@ -1,4 +1,4 @@
-// musl.h: musl is built without unwind information, and every blocked thread stands in it.
+// musl.h: musl is built without unwind information, yet every blocked thread waits in musl's code.
 #pragma once
 
 #include "unwind/walker.h"

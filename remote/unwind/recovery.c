@@ -3,11 +3,11 @@
 #include "unwind/anchors.h"
 #include "unwind/gap_frames.h"
 
-// An anchor may be of no use, like the one that greenlet keeps in a frame of its own.
+// An anchor may be of no use, like the anchor that greenlet keeps in a frame of its own.
 #define MAX_ANCHORS_TRIED 4
 #define BODY_PROBES 8
 
-// Addresses tell only on one stack, and a signal handler may run on another.
+// Comparing addresses works only within one stack, and a signal handler may run on another stack.
 static bool is_passed(const struct mf_walk *walk, const struct mf_native_stack *stack, uint64_t anchor)
 {
 	const struct mf_native_frame *last = &stack->frames.items[stack->frames.count - 1];

@@ -16,7 +16,7 @@ struct probe {
 	uint64_t shift;
 	uint64_t loaded_from[MAX_LOADS];
 	unsigned load_count;
-	bool strayed; // it read an address that no marker led to
+	bool strayed; // libunwind read an address that no marker led to
 };
 
 struct term {
@@ -114,7 +114,8 @@ static enum mf_rule_kind run_probe(struct mf_accessors *accessors, struct mf_ins
 		     explain_register(&probe, &step.caller, &cfa, MF_PC, rule);
 	for (size_t i = 0; plain && i < MF_CALLEE_SAVED_COUNT; i++)
 		plain = explain_register(&probe, &step.caller, &cfa, mf_callee_saved[i], rule);
-	// With the CFA found some other way, the frame pointer may be the caller's already. Only its value can tell.
+	// If the CFA is not counted from the frame pointer, that register may be the caller's already.
+	// Only its value can tell.
 	for (size_t i = 0; plain && i < rule->count; i++)
 		plain = rule->changed[i].base != MF_FP || rule->cfa.base == MF_FP;
 	return plain ? MF_RULE_PLAIN : MF_RULE_COMPLEX;
@@ -154,7 +155,7 @@ void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, str
 	ret->reach = find_reach(ret);
 }
 
-// Either will do. The snapshot is the warm path, which must not pay for a call through a pointer.
+// Only one of the two is set. The snapshot is the warm path, which must not pay for a call through a pointer.
 struct stack {
 	struct mf_snapshot *snapshot;
 	const struct mf_stack_reader *reader;
@@ -206,7 +207,7 @@ __attribute__((always_inline)) static inline enum mf_unwind_status apply(const s
 	return MF_UNWIND_OK;
 }
 
-// Nearly every frame: one check of bounds, and no rule that depends on another's register.
+// Serves nearly every frame: one check of bounds, and no register that is found through another register.
 static inline bool apply_within_window(const struct mf_rule *rule, const struct mf_window *window,
 				       struct mf_registers *registers)
 {

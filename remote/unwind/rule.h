@@ -13,7 +13,7 @@ enum mf_rule_kind {
 	MF_RULE_ROOT,
 	MF_RULE_SIGNAL,
 	MF_RULE_NO_INFO,
-	MF_RULE_COMPLEX, // not expressible here; libunwind must step it each time
+	MF_RULE_COMPLEX, // not expressible here; libunwind must step the frame each time
 };
 
 enum mf_recipe {
@@ -34,14 +34,14 @@ struct mf_register_rule {
 struct mf_rule {
 	uint8_t kind; // enum mf_rule_kind
 	uint8_t count;
-	uint16_t reach;	    // if not 0: the CFA is a sum, and all else is loaded from at most this far below it
+	uint16_t reach;	    // if not 0: the CFA is a sum, and all loads are from at most this far below the CFA
 	int32_t cfa_addend; // added after the load, for a function that realigns its stack
 	struct mf_register_rule cfa;
-	struct mf_register_rule changed[MF_CALLEE_SAVED_COUNT + 1]; // the pc first; the others keep their values
+	struct mf_register_rule changed[MF_CALLEE_SAVED_COUNT + 1]; // the pc first; other saved registers are kept
 };
 
 void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, struct mf_rule *ret);
-// Turns `registers` into the caller's. On failure they are as they were. For plain rules only.
+// Turns `registers` into the caller's. On failure the registers are unchanged. For plain rules only.
 enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapshot *stack,
 				    struct mf_registers *registers);
 enum mf_unwind_status mf_rule_apply_through(const struct mf_rule *rule, struct mf_stack_reader stack,

@@ -9,8 +9,8 @@
 #include "unwind/repairs.h"
 #include "unwind/stubs.h"
 
-// A caller may lie lower in memory than its callee only across a change of stacks. A loop in a
-// damaged stack looks the same, so their number is bounded.
+// A caller may lie lower in memory than its callee only across a change of stacks. A loop in a damaged stack looks like
+// such a change, so the number of changes is bounded.
 #define MAX_STACK_CHANGES 16
 
 static inline void note_registers(struct mf_native_frame *frame, const struct mf_registers *registers)
@@ -57,7 +57,7 @@ static inline enum mf_unwind_status step_by_cfi(struct mf_walk *walk, const stru
 	}
 }
 
-// Only for a function of an ELF image, as that is a compiler's work and keeps to the calling convention.
+// Only for a function of an ELF image, as such code is a compiler's work and keeps to the calling convention.
 static bool step_by_epilogue(const struct mf_frame_step *step, const struct mf_jit_code *code)
 {
 	uint64_t pc = step->frame->pc;
@@ -79,7 +79,7 @@ static bool step_by_epilogue(const struct mf_frame_step *step, const struct mf_j
 	return true;
 }
 
-// A map can lag behind its JIT, and V8 maps a second copy of its builtins that it does not list.
+// A feed can lag behind its JIT, and V8 maps a second copy of its builtins that it does not list.
 static enum mf_unwind_status step_unlisted(struct mf_walk *walk, const struct mf_frame_step *step, uint64_t address)
 {
 	if (!mf_code_map_misses(step->code_map, address))
@@ -107,7 +107,8 @@ static enum mf_unwind_status step_announced(struct mf_walk *walk, const struct m
 	if (!(walk->flags & MF_WALK_DIRECT) &&
 	    !(rule = mf_walker_cached_rule(walk->walker, &code->details->rules, address - code->bias, at)))
 		return MF_UNWIND_NO_MEMORY;
-	// No thread starts in generated code. A JIT marks a frame so to end an unwinding that it cannot describe.
+	// No thread starts in generated code. A JIT marks a frame as the root to end an unwinding
+	// that it cannot describe.
 	enum mf_unwind_status status = step_by_cfi(walk, rule, at, step->frame);
 	return status == MF_UNWIND_ROOT ? MF_UNWIND_NO_INFO : status;
 }
@@ -173,8 +174,8 @@ static enum mf_unwind_status step_otherwise(struct mf_walk *walk, enum mf_unwind
 		return MF_UNWIND_OK;
 	if (failure == MF_UNWIND_NO_INFO)
 		return step_without_module_cfi(walk, address, frame);
-	// The code that CPython 3.14 compiles saves the frame pointer where it likes. It is entered only by a call that
-	// has an anchor.
+	// The code that CPython 3.14 compiles saves the frame pointer where it likes. But only a call of the evaluator
+	// enters that code, and the call's anchor gives the frame pointer.
 	bool is_under_compiled_python = stack->frames.count > 1 && frame[-1].code_kind == MF_CODE_COMPILED_PYTHON;
 	if (failure != MF_UNWIND_NEEDS_REGISTER)
 		return failure;

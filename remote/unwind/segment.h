@@ -1,4 +1,4 @@
-// segment.h: steps from frame to frame, for as long as each one's caller can be found.
+// segment.h: steps from frame to frame, for as long as each frame's caller can be found.
 #pragma once
 
 #include "unwind/walker.h"

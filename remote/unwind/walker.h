@@ -9,13 +9,13 @@ struct mf_walker {
 	struct mf_code_map *code_map;
 	struct mf_accessors *accessors;
 	struct mf_map rules;	  // by address, for code in modules
-	struct mf_map musl_rules; // read from its code
+	struct mf_map musl_rules; // by pc, worked out from musl's code
 	struct mf_map is_musl;	  // by module: a bool
 	struct mf_snapshot code;  // what this walk has read of the target's code
 	// For recovery.
 	struct mf_anchors anchors;
-	bool has_anchors;	  // of this walk
-	uint64_t anchor_distance; // to the CFA, as seen in a whole stack; 0 until then
+	bool has_anchors;	  // `anchors` were listed for this walk
+	uint64_t anchor_distance; // from an anchor to its CFA, as seen in a whole stack; 0 until then
 	struct mf_native_stack trial;
 };
 

@@ -42,7 +42,7 @@ struct path {
 	uint64_t pc;
 	struct value rsp, rbp;
 	struct value popped_from[MF_CALLEE_SAVED_COUNT];
-	struct value pushed_to[MF_CALLEE_SAVED_COUNT]; // first, on this path
+	struct value pushed_to[MF_CALLEE_SAVED_COUNT]; // the first push on this path
 };
 
 static struct value plus(struct value value, int64_t offset)
@@ -75,7 +75,7 @@ static struct value value_of(const struct path *path, unsigned encoded)
 					   (struct value){ UNKNOWN, 0 };
 }
 
-// These are all the ways in which a compiler moves either register while it stands for the frame.
+// These are all the ways in which a compiler changes rsp or rbp while that register stands for the frame.
 static void assign(struct path *path, const struct mf_decoded *at)
 {
 	unsigned opcode = at->opcode;
@@ -155,7 +155,7 @@ static bool make_rule(const struct path *path, struct mf_rule *ret)
 	};
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
 		struct value slot = path->popped_from[i];
-		// One that is yet to be pushed there still has its caller's value.
+		// A register that is yet to be pushed to that slot still has its caller's value.
 		if (!slot.base || (slot.base == path->pushed_to[i].base && slot.offset == path->pushed_to[i].offset))
 			continue;
 		rule.changed[rule.count++] =

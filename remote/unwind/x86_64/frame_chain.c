@@ -7,7 +7,7 @@
 #define RETURN "c3"
 #define RETURN_AND_POP "c2 .. 00"
 #define PROLOGUE_LENGTH 4
-// The JVM polls for a safepoint between the two, and V8 drops the arguments.
+// The JVM polls for a safepoint between the pop and the return, and V8 drops the arguments there.
 #define MAX_POP_TO_RETURN 24
 #define MAX_PROLOGUE_SEARCH (256 * MF_KIB)
 #define MAX_FRAME_SIZE MF_MIB
@@ -103,7 +103,7 @@ static enum presence find_presence(const struct mf_frame_step *step, const struc
 	uint64_t callee;
 	if (!mf_follows_call(step->code, top, &callee))
 		return FRAME_BUILT;
-	// It may be an old return address, in a slot that this frame has not used yet.
+	// The top word may be an old return address, in a slot that this frame has not used yet.
 	// In a file, what has no unwind information is mostly a small routine in assembly.
 	if (!mf_span_size(code->span))
 		return frame->code_kind == MF_CODE_IN_FILE ? FRAME_LIKELY_ABSENT : FRAME_UNKNOWN;

@@ -23,7 +23,7 @@
 // With alloca the frame has no fixed size, and its dead space holds old return addresses.
 static bool allocates_dynamically(const unsigned char *code, size_t size)
 {
-	// GCC subtracts a register from rsp, and clang moves one there. Only an epilogue moves rbp there.
+	// GCC subtracts a register from rsp, and clang moves a register into rsp. Only an epilogue moves rbp there.
 	enum { REX_W = 0x48, REX_WR = 0x4c, SUBTRACT = 0x29, MOVE = 0x89, SOURCE_BITS = 0x38, REGISTER_TO_RSP = 0xc4 };
 	for (size_t i = 0; i + 2 < size; i++)
 		if ((code[i] == REX_W || code[i] == REX_WR) && (code[i + 1] == SUBTRACT || code[i + 1] == MOVE) &&
@@ -79,7 +79,7 @@ static uint64_t pushed_size(const struct mf_rule *rule)
 	return (uint64_t)-lowest;
 }
 
-// The first CFA in `range` under which lies a return address: of a direct call to `callee`, unless that is 0.
+// The first CFA in `range` under which lies a return address. Unless `callee` is 0, the call must lead to `callee`.
 static uint64_t find_cfa(struct mf_snapshot *code, struct mf_stack_reader stack, struct mf_span range, uint64_t callee)
 {
 	uint64_t return_address;

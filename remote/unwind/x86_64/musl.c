@@ -44,7 +44,8 @@ static bool returns_to_clone(struct mf_snapshot *code, uint64_t address)
 	return mf_code_matches(&excerpt, address - mf_pattern_length(CLONE_CALL), CLONE_CALL);
 }
 
-// The functions that call main and a thread's own never return, but little lies between them and the start.
+// The functions that call main, or a thread's start routine, never return, so they have no epilogue to follow. But
+// little lies between their frames and the outermost frame.
 static bool step_to_start(struct mf_modules *modules, const struct mf_frame_step *step)
 {
 	for (uint64_t slot = step->frame->sp; slot < step->frame->sp + MAX_FIRST_FRAME_WORDS * MF_WORD;

@@ -16,7 +16,7 @@ struct instruction {
 	unsigned pushed;
 };
 
-// Each ends in an instruction with no pattern.
+// Each stub ends in an instruction with no pattern.
 static const struct instruction libffi_closure[] = {
 	{ "4c 8d 15 .. ff ff ff", 0 }, // lea closure(%rip),%r10
 	{ "ff 25 .. 00 00 00", 0 },    // jmp *target(%rip)
@@ -54,7 +54,7 @@ static const struct instruction clone_return[] = {
 	{ "c3", 0 },	   // ret
 	{ 0 },
 };
-// Under -X perf, CPython calls the evaluator through a copy of one of these for each code object.
+// Under -X perf, CPython calls the evaluator through a copy of one of these two trampolines for each code object.
 static const struct instruction perf_trampoline[] = {
 	{ "48 83 ec 08", 0 }, // sub $8,%rsp
 	{ "ff d1", 1 },	      // call *%rcx
@@ -70,7 +70,7 @@ static const struct instruction perf_trampoline_with_frame[] = {
 	{ "c3", 0 },	   // ret
 	{ 0 },
 };
-// musl has no unwind information for it.
+// musl has no unwind information for its return from a signal handler.
 static const struct instruction signal_return[] = {
 	{ "48 c7 c0 0f 00 00 00", 0 }, // mov $SYS_rt_sigreturn,%rax
 	{ "0f 05", 0 },		       // syscall
@@ -104,7 +104,7 @@ static const struct instruction *find_in_stub(const struct mf_code_excerpt *code
 	return NULL;
 }
 
-// lld writes no unwind information for the PLT, nor does GNU ld in a static program.
+// lld writes no unwind information for the PLT, nor does GNU ld in a static executable.
 static bool find_in_plt(struct mf_modules *modules, const struct mf_code_excerpt *code, uint64_t pc, unsigned *pushed)
 {
 	static const char *const sections[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
@@ -162,7 +162,7 @@ static enum mf_unwind_status step_trampoline(const struct mf_code_excerpt *code,
 	}
 	if (!at)
 		at = find_in_stub(code, perf_trampoline, step->frame->pc);
-	// These make no calls.
+	// The jump stubs make no calls, so only an interrupted frame can be in one.
 	for (size_t i = 0; !at && step->frame->interrupted && i < MF_COUNT(jump_stubs); i++)
 		at = find_in_stub(code, jump_stubs[i], step->frame->pc);
 	if (!at)
