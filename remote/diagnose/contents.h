@@ -1,19 +1,19 @@
 // contents.h: the values and tasks of a dump.
 //
-// They are read twice. The first reading, with nothing held, only learns which pages are needed, so that the second
-// gets nearly all of them in a few system calls.
+// Values and tasks are read twice. The first reading, before the hold, only learns which pages are needed, so that the
+// second reading gets nearly all those pages in a few system calls.
 #pragma once
 
 #include "diagnose/finding.h"
 
 struct mf_stored_task {
 	struct mf_task_stack result;
-	size_t first; // among the sites and the locals
+	size_t first; // the task's first index in `task_sites` and `task_locals`
 };
 
 // Set `program` and `wants`, and zero the rest.
 struct mf_contents {
-	struct mf_inspection inspection; // first, so that its function can find the rest
+	struct mf_inspection inspection; // first, so that its `add_task` can find the rest
 	struct mf_program *program;
 	unsigned wants; // enum mf_want
 	bool has_searched, is_cut_short;
@@ -32,8 +32,8 @@ struct mf_contents {
 
 void mf_contents_rehearse(struct mf_contents *contents);
 void mf_contents_read(struct mf_contents *contents);
-// Adds them to the findings' results and to the sample. False if they are not all of the instant of the stacks. The
-// threads to blame then become `restless`.
+// Adds the values and tasks to the findings' results and to the sample. False if they are not all of the same moment as
+// the stacks. The threads to blame then become `restless`.
 bool mf_contents_attach(struct mf_contents *contents, struct mf_findings *findings, bool is_final,
 			struct mf_sample *sample);
 void mf_contents_free(struct mf_contents *contents);

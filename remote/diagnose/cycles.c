@@ -3,7 +3,7 @@
 #define TIME_TO_FALL_ASLEEP (250 * MF_MILLISECOND)
 #define TIME_BETWEEN_LOOKS (200 * MF_MICROSECOND)
 
-// One that waits for the GIL wakes on a timer, but cannot leave while the holder stays as it is.
+// A thread that waits for the GIL wakes on a timer, but cannot leave its wait while the GIL's holder stays blocked.
 static bool is_confirmed(const struct mf_cycles *cycles, const struct mf_finding *finding)
 {
 	struct mf_activity now;
@@ -25,7 +25,7 @@ static bool all_confirmed(const struct mf_cycles *cycles, const struct mf_findin
 	return true;
 }
 
-// From the lowest id on. There is room.
+// Lists the cycle's threads from the lowest id on. The caller has reserved room.
 static void add_deadlock(struct mf_cycles *cycles, struct mf_finding *any)
 {
 	struct mf_finding *first = any;
@@ -40,7 +40,7 @@ static void add_deadlock(struct mf_cycles *cycles, struct mf_finding *any)
 	}
 }
 
-// Follows the waits from `start`. Gives a member of the cycle that they end in, if that is new.
+// Follows the waits from `start`. Gives a member of the cycle that the waits end in, if that cycle is new.
 static struct mf_finding *follow(struct mf_finding *start, unsigned visit)
 {
 	struct mf_finding *finding = start;
@@ -63,7 +63,7 @@ static bool may_hide_cycle(const struct mf_finding *finding, size_t count)
 	return finding->result.tid && !finding->next && finding->result.state == MF_THREAD_RUNNING;
 }
 
-// One that we have stopped needs a CPU to get back into its wait.
+// A thread that we have stopped needs a CPU to get back into its wait.
 static void remember_suspects(struct mf_cycles *cycles, const struct mf_findings *findings)
 {
 	uint64_t deadline = mf_now() + TIME_TO_FALL_ASLEEP;

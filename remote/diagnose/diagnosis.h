@@ -9,7 +9,7 @@
 #include "diagnose/cycles.h"
 #include "diagnose/open_files.h"
 
-// A zeroed one can be freed.
+// A zeroed diagnosis can be freed.
 struct mf_diagnosis {
 	struct mf_observer observer; // first, so that its functions can find the rest
 	struct mf_program *program;
@@ -34,5 +34,5 @@ void mf_diagnosis_begin(struct mf_diagnosis *diagnosis);
 bool mf_diagnosis_add_thread(struct mf_diagnosis *diagnosis, struct mf_tracked_thread *thread);
 // After each reading: adds locks, deadlocks, values and tasks to the sample. False if another reading might do better.
 bool mf_diagnosis_conclude(struct mf_diagnosis *diagnosis, bool is_final, struct mf_sample *sample);
-// After the last: adds the waits for descriptors and children, which can be slow to describe.
+// After the last reading: adds the waits for descriptors and children, which can be slow to describe.
 void mf_diagnosis_finish(struct mf_diagnosis *diagnosis);

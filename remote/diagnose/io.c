@@ -10,12 +10,12 @@
 
 #define MAX_LISTED 16
 #define MAX_POLLED 65536
-// Beyond that many, it is a server waiting for its clients, and who they are is not worth a search.
+// With more descriptors, the thread is a server waiting for its clients, and who they are is not worth a search.
 #define MAX_WITH_PEERS 4
 
 struct watched {
 	int fds[MAX_LISTED];
-	size_t count; // may be more
+	size_t count; // may be more than MAX_LISTED
 };
 
 static void add(struct watched *watched, int fd)
@@ -48,7 +48,7 @@ static void add_selected(struct watched *watched, struct mf_snapshot *memory, co
 	}
 }
 
-// Without /proc, the instance has to stand for what it watches.
+// Without /proc, the epoll descriptor has to stand for the descriptors that it watches.
 static void add_epolled(struct watched *watched, int thread_directory, pid_t tid, int epoll)
 {
 	static const char key[] = "\ntfd:";

@@ -17,7 +17,7 @@ struct glibc_mutex {
 	uint64_t robust_list[2];
 };
 enum { MUTEX_CONTENDED = 2 };
-// Its kind: the type, robust, priority inheritance, shared, and the elision flags.
+// In a mutex's `kind`: the type, robust, priority inheritance, shared, and the elision flags.
 enum { MUTEX_ROBUST = 0x10, MUTEX_INHERITS = 0x20, MUTEX_KNOWN_KINDS = 0x3b3 };
 
 static bool read_futex_wait(struct mf_program *program, const struct mf_tracked_thread *thread,
@@ -73,7 +73,7 @@ void mf_identify_lock(struct mf_program *program, struct mf_snapshot *memory, st
 	struct mf_futex_wait wait;
 	finding->waits_for_lock =
 		read_futex_wait(program, finding->thread, &wait) && identify(program, memory, &wait, &finding->lock);
-	// A wait for the GIL ends every few milliseconds, only to start again. Any other that has ended is over.
+	// A wait for the GIL ends every few milliseconds, only to start again. Any other wait that has ended is over.
 	bool is_for_gil = finding->lock.kind == MF_WAIT_GIL;
 	finding->waits_for_lock &= is_for_gil || finding->thread->position.syscall != MF_NO_SYSCALL;
 	finding->has_timeout = wait.has_timeout && !is_for_gil;
@@ -98,7 +98,7 @@ void mf_read_lock_owner(struct mf_program *program, struct mf_snapshot *memory, 
 
 struct directory {
 	struct mf_map by_inner_tid;
-	// NULL unless there is exactly one.
+	// Each is NULL unless exactly one thread fits.
 	struct mf_finding *gil_holder, *collector;
 };
 
@@ -123,7 +123,7 @@ static struct mf_finding *find_owner(const struct directory *directory, const st
 		return directory->collector;
 	struct mf_finding *owner =
 		finding->has_owner ? mf_map_get(&directory->by_inner_tid, (uint64_t)finding->inner_owner) : NULL;
-	// A thread state that was lent has the id of another thread than the one that runs it.
+	// A lent thread state has the id of the thread that made it, not of the thread that runs it.
 	if (finding->lock.kind == MF_WAIT_GIL && owner && owner->result.tid && owner->result.gil != MF_GIL_HELD)
 		return directory->gil_holder;
 	return owner;
@@ -160,7 +160,7 @@ void mf_describe_locks(struct mf_findings *findings, struct mf_pool *texts)
 	struct directory directory = list_owners(findings);
 	MF_EACH(finding, &findings->list) {
 		enum mf_wait_kind kind = finding->lock.kind;
-		// The GIL's holder waits on its locks only to hand it over.
+		// The GIL's holder waits on the GIL's locks only to hand the GIL over.
 		if (!finding->result.tid || !finding->waits_for_lock ||
 		    (kind == MF_WAIT_GIL && finding->result.gil == MF_GIL_HELD))
 			continue;

@@ -6,5 +6,5 @@
 // These two read the target, so that what they find is of the moment when they are called.
 void mf_identify_lock(struct mf_program *program, struct mf_snapshot *memory, struct mf_finding *finding);
 void mf_read_lock_owner(struct mf_program *program, struct mf_snapshot *memory, struct mf_finding *finding);
-// Fills in `wait` and `next` of each finding that waits for a lock. Their views must be set.
+// Fills in `wait` and `next` of each finding that waits for a lock. Each finding's `result` must be set.
 void mf_describe_locks(struct mf_findings *findings, struct mf_pool *texts);

@@ -11,7 +11,7 @@ struct mf_open_file {
 	bool is_listening, wants_peer, is_readable;
 	uint64_t peer_inode;
 	size_t peers;	  // processes that have the other end
-	bool is_own_peer; // the process is among them
+	bool is_own_peer; // the target is among those processes
 	struct mf_open_file *same_inode;
 };
 

@@ -56,7 +56,7 @@ static void search_process(struct search *search, pid_t pid)
 	closedir(directory);
 }
 
-// The process itself and those after it come first, since its children are the likeliest.
+// The target and the processes with higher pids come first, since the target's children are the likeliest peers.
 static void search_processes(struct search *search)
 {
 	DIR *directory = MF_ALLOCATING(opendir("/proc"));

@@ -1,4 +1,4 @@
-// peers.h: which processes have the other end of a pipe or Unix socket. Only their descriptors tell.
+// peers.h: which processes have the other end of a pipe or Unix socket. Only the processes' descriptors tell.
 #pragma once
 
 #include "diagnose/open_files.h"

@@ -18,7 +18,7 @@ enum { UNIX_ACCEPTS = 1 << 16 };
 
 struct search {
 	struct mf_descriptors *descriptors;
-	struct mf_map by_inode; // those not found yet
+	struct mf_map by_inode; // the sockets not found yet
 };
 
 static bool split(char **rest, char **columns, size_t count)
@@ -114,7 +114,7 @@ struct unix_socket {
 	const char *path;
 };
 
-// /proc does not tell a Unix socket's peer. This answers only for our own network namespace.
+// /proc does not tell a Unix socket's peer. Netlink does, but only for our own network namespace.
 static struct unix_socket ask_kernel(int netlink, uint64_t inode, struct mf_pool *texts)
 {
 	struct {

@@ -1,5 +1,5 @@
 // sockets.h: the addresses of sockets, from the kernel's tables. Borrowing a socket with pidfd_getfd would be simpler,
-// but moves it into our control group.
+// but would move the socket into our control group.
 #pragma once
 
 #include "diagnose/open_files.h"

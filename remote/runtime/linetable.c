@@ -7,7 +7,7 @@
 #define CODE_UNIT_SIZE 2
 #define LINETABLE_NO_LINE (-128)
 
-// An entry of the location table starts with 1cccclll: its code, and its length less one.
+// An entry of the location table starts with 1cccclll: its code, and its length minus 1.
 #define ENTRY_START 0x80
 #define ENTRY_CODE(byte) ((byte) >> 3 & 15)
 #define ENTRY_LENGTH(byte) (((byte)&7) + 1)
@@ -70,7 +70,7 @@ static int64_t search_locations(struct mf_cursor *table, int64_t line, int64_t p
 	return 0;
 }
 
-// An entry for each instruction: its line's distance from the first, plus one, and then its columns.
+// An entry for each instruction: its line's distance from the first line, plus 1, and then its columns.
 static int64_t search_pypy_linetable(struct mf_cursor *table, int64_t first_line, int64_t position)
 {
 	for (int64_t left = position / CODE_UNIT_SIZE; !table->failed; left--) {

@@ -9,9 +9,9 @@ enum mf_line_style {
 	MF_LINES_LNOTAB,
 	MF_LINES_LINETABLE, // CPython 3.10
 	MF_LINES_LOCATIONS,
-	MF_LINES_PYPY_LINETABLE, // from its 3.10
+	MF_LINES_PYPY_LINETABLE, // from PyPy's Python 3.10
 };
 
-// `position` counts as that interpreter's frames do: two-byte code units from CPython 3.10 on, and otherwise
-// bytes. It is negative before the first instruction. Gives 0 if the instruction has no line.
+// `position` counts as the interpreter's frames do: two-byte code units from CPython 3.10 on, and otherwise bytes. The
+// position is negative before the first instruction. Gives 0 if the instruction has no line.
 int mf_line_at(enum mf_line_style style, const unsigned char *table, size_t size, int first_line, int64_t position);

@@ -52,7 +52,7 @@ void mf_spell_integer(struct mf_spelling *out, uint32_t *digits, size_t count, b
 		mf_spell_format(out, "%09u", groups[--used]);
 }
 
-// The fewest digits that give the number again. Whatever the locale has for a point is left out.
+// The fewest digits that give the number again. The locale's decimal point is left out. Gives the exponent.
 static int shortest_digits(double value, char digits[DBL_DECIMAL_DIG + 1])
 {
 	char text[2 * DBL_DECIMAL_DIG];
@@ -60,8 +60,8 @@ static int shortest_digits(double value, char digits[DBL_DECIMAL_DIG + 1])
 		snprintf(text, sizeof text, "%.*e", precision, value);
 		if (strtod(text, NULL) == value)
 			break;
-		// More numbers round down to a power of two than up to it, so the nearest digits may miss where the
-		// next do not.
+		// More numbers round down to a power of two than up to it, so the nearest digits may miss the value
+		// where the next higher digits do not.
 		char *last = strchr(text, 'e') - 1;
 		if (*last < '9' && (++*last, strtod(text, NULL) == value))
 			break;
@@ -134,7 +134,8 @@ size_t mf_encode_utf8(uint32_t point, char *out)
 	return last + 1;
 }
 
-// Controls, spaces, format characters, surrogates and private use. Python also escapes what is not yet assigned.
+// Not printable: controls, spaces, format characters, surrogates and private use. Python also escapes
+// what is not yet assigned.
 static bool is_printable(uint32_t point)
 {
 	static const uint32_t others[][2] = {

@@ -14,11 +14,11 @@ struct mf_spelling {
 void mf_spell(struct mf_spelling *out, const char *text);
 MF_PRINTF(2) void mf_spell_format(struct mf_spelling *out, const char *format, ...);
 
-// As many as make Python's own limit of 4,300 decimal digits.
+// As many 30-bit digits as make Python's own limit of 4,300 decimal digits.
 #define MF_MAX_INTEGER_DIGITS 476
 #define MF_INTEGER_DIGIT_BITS 30
 
-// The least significant first. They are used up.
+// `digits` has the least significant digit first, and is overwritten.
 void mf_spell_integer(struct mf_spelling *out, uint32_t *digits, size_t count, bool is_negative);
 void mf_spell_float(struct mf_spelling *out, double value);
 void mf_spell_complex(struct mf_spelling *out, double real, double imaginary);

@@ -1,5 +1,4 @@
-// runtime.h: an interpreter in the target. Adding one is a table of these functions and an entry in
-// set.c.
+// runtime.h: an interpreter in the target. A new runtime needs a table of these functions and an entry in set.c.
 #pragma once
 
 #include "base/doubts.h"
@@ -13,9 +12,9 @@ struct mf_python_frame {
 	int line;		     // 0 if not known
 	bool jit_run, inlined, line_approximate;
 	const char *gap;   // if set, this stands for frames that were lost, and says why
-	uint64_t anchor;   // a stack address inside the native frame that runs it; 0 if not known
+	uint64_t anchor;   // a stack address inside the native frame that runs this frame; 0 if not known
 	uint64_t address;  // for reading its variables; 0 if that is not possible
-	uint64_t identity; // differs if the frame has moved on, or another has taken its place
+	uint64_t identity; // differs if the frame has moved on, or another frame has replaced it
 };
 
 #define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"
@@ -23,14 +22,14 @@ struct mf_python_frame {
 struct mf_python_stack {
 	MF_VEC(struct mf_python_frame) frames; // innermost first
 	bool holds_gil;
-	bool runs_python; // it holds the GIL, or needs none
+	bool runs_python; // the thread holds the GIL, or needs none
 	bool collecting;
 };
 
 struct mf_held_thread {
 	pid_t inner_tid;
 	struct mf_position position;
-	struct mf_span stack; // the part in use, as far as it is known
+	struct mf_span stack; // the part in use, as far as known
 };
 
 // What a native frame is to someone who reads a Python stack.
@@ -56,14 +55,14 @@ struct mf_futex_wait {
 struct mf_lock {
 	enum mf_wait_kind kind;
 	uint64_t address;
-	uint64_t owner;				// where its owner is recorded; for a join, the thread itself
+	uint64_t owner;				// where the owner is recorded; for a join, the thread itself
 	const struct mf_module *runtime_module; // set by set.h, for a runtime's lock
 };
 
 // One reading of values and tasks.
 struct mf_inspection {
 	struct mf_snapshot *memory;
-	struct mf_pool *texts; // for all that it gives
+	struct mf_pool *texts; // for all results of the inspection
 	struct mf_notices *notices;
 	struct mf_map types;	 // the runtime's notes
 	struct mf_map spellings; // among the texts, by the address of the object
@@ -76,7 +75,7 @@ struct mf_inspect_ops {
 	void (*list_frames)(struct mf_runtime *runtime, struct mf_inspection *inspection, struct mf_python_stack *ret);
 	const struct mf_variable *(*read_locals)(struct mf_runtime *runtime, struct mf_inspection *inspection,
 						 uint64_t frame, bool arguments_only);
-	// With nothing held: the part of the next one that can take long.
+	// With no thread held: the part of list_tasks that can take long.
 	void (*search_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
 	void (*list_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
 };
@@ -93,9 +92,9 @@ struct mf_runtime_ops {
 	struct mf_error *(*attach)(struct mf_runtime_context context, struct mf_module *module,
 				   struct mf_runtime **ret);
 	void (*detach)(struct mf_runtime *runtime);
-	// Before each round of captures, with no thread held.
+	// Before the threads are captured, with no thread held.
 	void (*prepare)(struct mf_runtime *runtime, bool threads_changed);
-	// Appends the threads, by inner id, that run Python now. False if that could be any thread.
+	// Appends the threads, by inner id, that run Python now. False if any thread could be running Python.
 	bool (*list_running)(struct mf_runtime *runtime, struct mf_tids *ret);
 
 	void *(*create_copy)(void);
@@ -112,13 +111,13 @@ struct mf_runtime_ops {
 
 	// MF_ROLE_FOREIGN for code that is not the runtime's.
 	enum mf_role (*role)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);
-	// To be freed; NULL if the runtime has none for it. May itself be NULL.
+	// To be freed; NULL if the runtime has no name for the thread. The function itself may be NULL.
 	char *(*thread_name)(struct mf_runtime *runtime, pid_t inner_tid);
 
 	// False if the futex is none of the runtime's locks.
 	bool (*identify_lock)(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_futex_wait *wait,
 			      struct mf_lock *ret);
-	// The pthread_self() of the thread that has it now, or 0.
+	// The pthread_self() of the thread that has the lock now, or 0.
 	uint64_t (*lock_owner)(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_lock *lock);
 	// May be NULL.
 	bool (*is_collecting)(struct mf_runtime *runtime, struct mf_snapshot *memory);

@@ -85,7 +85,7 @@ void mf_runtimes_refresh(struct mf_runtimes *set)
 			mf_log(&set->context.modules->notices->log, "%s was unloaded", set->items[i]->info.title);
 			drop(set, i);
 		}
-	// Searching a module means opening it, so the unlikely ones are searched only while we have no runtime.
+	// Searching a module means opening it, so the unlikely modules are searched only while we have no runtime.
 	struct mf_modules *modules = set->context.modules;
 	MF_EACH(mapped, &modules->mapped)
 		if (is_likely(modules, mapped->module))

@@ -3,7 +3,7 @@
 
 #include "runtime/runtime.h"
 
-// One more that is running gets a notice.
+// A running runtime beyond this number is left out, with a notice.
 #define MF_MAX_RUNTIMES 1
 
 struct mf_runtimes {
@@ -14,17 +14,17 @@ struct mf_runtimes {
 	struct mf_map passed_over; // modules in which nothing is left to find
 };
 
-// What the runtimes have copied of one thread. A zeroed one is valid, and its storage is reused.
+// What the runtimes have copied of one thread. A zeroed struct is valid, and its storage is reused.
 struct mf_runtime_copies {
-	unsigned generation; // of the set, when they were planned
+	unsigned generation; // of the set, when the copies were planned
 	struct {
 		const struct mf_runtime_ops *ops;
 		void *copy;
 	} of[MF_MAX_RUNTIMES];
 };
 
-// After the mappings were listed: drops the runtimes that were unloaded, and looks for new ones. One that cannot be
-// read becomes a notice.
+// After the mappings were listed: drops the runtimes that were unloaded, and looks for new runtimes. A runtime that
+// cannot be read gets a notice.
 void mf_runtimes_refresh(struct mf_runtimes *set);
 // Leaves the set empty, and ready for another program.
 void mf_runtimes_clear(struct mf_runtimes *set);
@@ -32,7 +32,7 @@ void mf_runtimes_clear(struct mf_runtimes *set);
 // Before the thread is held: allocates what mf_runtimes_copy needs.
 void mf_runtimes_plan_copies(const struct mf_runtimes *set, struct mf_runtime_copies *copies);
 void mf_runtime_copies_free(struct mf_runtime_copies *copies);
-// The hooks know nothing if the set has changed since the copies were planned.
+// The unwind hooks are empty if the set has changed since the copies were planned.
 struct mf_unwind_hooks mf_runtimes_unwind_hooks(const struct mf_runtimes *set, const struct mf_runtime_copies *copies);
 
 // The rest are the functions of struct mf_runtime_ops, over the whole set.

@@ -1,6 +1,6 @@
 #include "stack/filter.h"
 
-// glibc's start-up has this many frames, counting the program's entry point. Stripped, they lack names.
+// glibc's start-up has this many frames, counting the executable's entry point. Stripped, they lack names.
 #define MAX_STARTUP_FRAMES 3
 
 static size_t depth_without_startup(const struct mf_merged_stack *stack)
@@ -18,8 +18,8 @@ static size_t depth_without_startup(const struct mf_merged_stack *stack)
 
 void mf_filter(struct mf_merged_stack *stack)
 {
-	// Inside the innermost Python frame, the interpreter's own frames say what it is doing. But where they
-	// lead on to an extension, those without a telling name only pass the call along.
+	// Inside the innermost Python frame, the interpreter's own frames say what the interpreter is doing. But where
+	// they lead on to an extension, the frames without a telling name only pass the call along.
 	bool inside_python = true;
 	bool leads_to_extension = false;
 	enum mf_role last_role = MF_ROLE_FOREIGN;

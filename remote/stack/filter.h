@@ -3,5 +3,5 @@
 
 #include "stack/merge.h"
 
-// Marks frames as hidden, but never all.
+// Marks frames as hidden, but never all frames.
 void mf_filter(struct mf_merged_stack *stack);

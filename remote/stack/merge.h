@@ -5,7 +5,7 @@
 
 struct mf_merged_frame {
 	struct mf_site_record *site;
-	const struct mf_native_frame *machine; // the frame itself, or the one that runs it; NULL if there is none
+	const struct mf_native_frame *machine; // the frame itself, or the native frame that runs it; may be NULL
 	const struct mf_python_frame *python;  // NULL for any other kind
 	bool hidden;
 };
@@ -14,7 +14,7 @@ struct mf_merged_stack {
 	MF_VEC(struct mf_merged_frame) frames; // innermost first
 };
 
-// A Python frame goes just inside the native frame that owns its anchor. Those that have no place
-// follow a gap, at the outer end. `native` may be NULL. False when memory runs out.
+// A Python frame goes just inside the native frame that owns its anchor. Python frames left without an owner follow a
+// gap, at the outer end. `native` may be NULL. False when memory runs out.
 bool mf_merge(struct mf_sites *sites, const struct mf_native_stack *native, const struct mf_python_stack *python,
 	      struct mf_merged_stack *ret);

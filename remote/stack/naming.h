@@ -6,9 +6,10 @@
 struct mf_naming {
 	struct mf_pool *strings;
 	struct mf_debug_cache *cache; // may be NULL
-	// Unpacking the C library's lines takes several times as long as all the rest of a dump, and they say little.
+	// Unpacking the C library's lines takes several times as long as all the rest of a dump,
+	// and the lines say little.
 	bool has_system_lines;
 };
 
-// The innermost of its frames. Never NULL.
+// The innermost of the site's frames, of which inlining can make several. Never NULL.
 const struct mf_frame *mf_name_site(struct mf_site_record *site, const struct mf_naming *naming);

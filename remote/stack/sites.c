@@ -12,7 +12,7 @@ static const char *const startup_functions[] = {
 
 static struct mf_site_record *intern(struct mf_sites *sites, const struct mf_site_key *key)
 {
-	// A key whose hash is taken moves on to the next one.
+	// A key whose hash is taken moves on to the next hash.
 	uint64_t hash = mf_hash_bytes(key, sizeof *key);
 	struct mf_site_record *site;
 	for (; (site = mf_map_get(&sites->by_key, hash)); hash++)
@@ -40,7 +40,7 @@ uint64_t mf_site_lookup_address(const struct mf_site_key *key)
 	return lookup_address(key) - key->module->bias;
 }
 
-// It is named at once, since its code may be gone by the time that names are wanted.
+// The site is named at once, since its code may be gone by the time that names are wanted.
 static struct mf_site_record *generated_site(struct mf_sites *sites, struct mf_site_key key, enum mf_code_kind kind)
 {
 	bool is_plumbing = kind != MF_CODE_GENERATED;

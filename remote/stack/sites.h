@@ -3,7 +3,7 @@
 
 #include "runtime/set.h"
 
-// Compared as bytes, so it has no padding.
+// Keys are compared as bytes, so the struct has no padding.
 struct mf_site_key {
 	struct mf_module *module;
 	uint64_t pc;

@@ -3,16 +3,16 @@
 
 #include "stack/merge.h"
 
-// A zeroed one is valid, and its storage is reused.
+// A zeroed stack is valid, and its storage is reused.
 struct mf_stack {
-	struct mf_thread result; // what the library's caller gets; it points into `sites`
+	struct mf_thread result; // what the library's caller gets; points into `sites`
 	MF_VEC(mf_site) sites;
-	MF_VEC(uint64_t) identities; // for each site: its Python frame's, or 0. Filled only with `has_python_frames`
+	MF_VEC(uint64_t) identities; // for each site: its Python frame's identity, or 0; only with `has_python_frames`
 	bool runs_python, has_python_frames;
 };
 
-// Replaces the stack with the frames that are not hidden. `facts` is the result without its frames. False when memory
-// runs out.
+// Replaces the stack with the frames that are not hidden. `facts` is the result without its frames.
+// False when memory runs out.
 bool mf_stack_set(struct mf_stack *stack, const struct mf_thread *facts, const struct mf_merged_stack *merged);
 // For a thread whose frames cannot be had: one gap, or no frame at all if `reason` is NULL.
 void mf_stack_set_lost(struct mf_stack *stack, struct mf_sites *sites, pid_t tid, enum mf_thread_state state,

@@ -25,7 +25,7 @@ static void add_task(struct mf_task_walk *walk, uint64_t task)
 	const struct mf_cpython_layout *layout = heap.layout;
 	bool is_in_c = mf_kind_of(walk->objects, task) == MF_KIND_TASK;
 	bool is_pending = is_in_c ? (uint32_t)mf_heap_field(heap, task, layout->task.state) == STATE_PENDING :
-				    !mf_heap_attribute(heap, task, "_state"); // while it is pending, its class has that
+				    !mf_heap_attribute(heap, task, "_state"); // a pending task uses its class's value
 	uint64_t coroutine =
 		is_in_c ? mf_heap_field(heap, task, layout->task.coro) : mf_heap_attribute(heap, task, "_coro");
 	if (is_pending && mf_walk_awaits(walk, coroutine))
@@ -89,7 +89,7 @@ void mf_list_asyncio_tasks(struct mf_task_walk *walk, uint64_t interp)
 		mf_notice(walk->inspection->notices, "asyncio's tasks can be read only from CPython 3.8 on");
 		return;
 	}
-	// An eager task is running, and moves there when it first has to wait.
+	// Eager tasks are left out: they are running, and move to _scheduled_tasks when they first have to wait.
 	uint64_t weak_set =
 		mf_heap_attribute(heap, module, version >= MF_PYTHON(3, 12) ? "_scheduled_tasks" : "_all_tasks");
 	uint64_t set = mf_heap_attribute(heap, weak_set, "data");

@@ -3,5 +3,6 @@
 
 #include "runtime/cpython/task_walk.h"
 
-// Fills the chain with the frames of a coroutine and of what it awaits. False if it is running, or has ended.
+// Fills the chain with the frames of a coroutine and of what it awaits. False if the coroutine
+// is running, or has ended.
 bool mf_walk_awaits(struct mf_task_walk *walk, uint64_t coroutine);

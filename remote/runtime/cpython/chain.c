@@ -15,8 +15,8 @@ struct walk {
 	struct mf_codes *codes;
 	struct mf_heap heap;
 	size_t header_size;
-	uint64_t copied_code; // the last one, to spare a recursion the work
-	// 3.11: the evaluator call whose frames we are in, and the first frame that is not its own.
+	uint64_t copied_code; // the last code object copied, so that a recursion copies it once
+	// 3.11: the evaluator call whose frames we are in, and the first frame that is not that call's.
 	uint64_t cframe, older_cframe, boundary;
 	struct mf_loop_guard cframe_guard;
 	// From 3.12: the frames still waiting for a shim, and the last shim.
@@ -32,7 +32,7 @@ static size_t header_size(const struct mf_cpython_layout *layout)
 		      layout->frame.tlbc_index + sizeof(int32_t));
 }
 
-// On a free-threaded build each thread runs a copy of its own.
+// On a free-threaded build each thread runs its own copy of the bytecode.
 static uint64_t bytecode_start(struct mf_heap heap, uint64_t code, const unsigned char *header)
 {
 	const struct mf_cpython_layout *layout = heap.layout;
@@ -71,7 +71,7 @@ static uint64_t root_cframe(const struct walk *walk)
 	return walk->chain->tstate + walk->heap.layout->tstate.root_cframe;
 }
 
-// An evaluator call may have no frames, as in a greenlet, so this can pass several.
+// An evaluator call may have no frames, as in a greenlet, so this can pass several calls.
 static const char *find_cframe_of(struct walk *walk, uint64_t frame)
 {
 	const struct mf_cpython_layout *layout = walk->heap.layout;
@@ -125,10 +125,10 @@ static const char *check_end(struct walk *walk)
 	    walk->chain->frames.items[walk->chain->frames.count - 1].is_generator)
 		return mf_gap_callers_unlinked;
 	if (layout->frame_style == MF_FRAMES_SHIMS) {
-		// A yield takes two stores, and a compiler may put the one that unlinks the generator first.
+		// A yield needs two stores, and a compiler may put the store that unlinks the generator first.
 		if (walk->chain->frames.count && !walk->shim)
 			return mf_gap_mid_yield;
-		// throw() links a generator that delegates without running it, so it has no shim of its own.
+		// throw() links a delegating generator without running it, so that generator has no shim of its own.
 		anchor_waiting_frames(walk);
 	}
 	return walk->boundary && walk->older_cframe != root_cframe(walk) ? MF_GAP_BAD_FRAME : NULL;

@@ -1,4 +1,4 @@
-// chain.h: follows the frames of one thread state. It only reads pointers: names come later.
+// chain.h: follows the frames of one thread state. Only pointers are read here: names come later.
 #pragma once
 
 #include "runtime/cpython/state.h"
@@ -27,7 +27,7 @@ struct mf_chain {
 // Starts at the innermost frame or, on 3.11 and 3.12, at `cframe` if that is not 0.
 void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t tstate,
 		   uint64_t cframe);
-// Appends a frame that no thread is running, `alone` or with its callers. Gives why some are missing, or NULL.
+// Appends a frame that no thread is running, `alone` or with its callers. Gives why frames are missing, or NULL.
 const char *mf_chain_add_parked(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot,
 				uint64_t frame, bool alone);
 void mf_chain_free(struct mf_chain *chain);

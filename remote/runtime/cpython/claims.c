@@ -21,7 +21,7 @@ static bool call_holds(const struct mf_native_frame *call, struct mf_snapshot *s
 	return mf_stack_holds(snapshot, (struct mf_span){ call->sp, call->cfa }, value);
 }
 
-// On 3.10 the anchors say which native frames these are, whatever the compiler did with the code.
+// On 3.10 the _PyCFrames say which native frames are calls of the evaluator, whatever the compiler did with the code.
 static bool is_evaluator_call(const struct mf_chain *chain, const struct mf_evaluator *evaluator,
 			      const struct mf_native_frame *frame)
 {
@@ -39,7 +39,8 @@ static bool is_evaluator_call(const struct mf_chain *chain, const struct mf_eval
 	       mf_evaluator_find(evaluator, mf_code_address(frame->pc, frame->interrupted));
 }
 
-// Frames [0, *unclaimed) are still to be had. Those that the call passes over go with the one that it claims.
+// Frames [0, *unclaimed) are still to be had. The frames that the call passes over get the same anchor as
+// the frame that it claims.
 static bool claim(struct mf_chain *chain, const struct mf_native_frame *call, struct mf_snapshot *snapshot,
 		  size_t *unclaimed)
 {
@@ -51,7 +52,7 @@ static bool claim(struct mf_chain *chain, const struct mf_native_frame *call, st
 			chain->frames.items[--*unclaimed].anchor = call->sp;
 		return true;
 	}
-	// Its registers are lost, but it was found by a _PyCFrame, and so is running a frame.
+	// A resumed call's registers are lost, but the call was found by a _PyCFrame, and so is running a frame.
 	if (call->resumed)
 		chain->frames.items[--*unclaimed].anchor = call->sp;
 	return call->resumed;
@@ -72,7 +73,7 @@ void mf_anchor_by_claims(struct mf_chain *chain, const struct mf_evaluator *eval
 	}
 
 	uint64_t last_claim = 0;
-	uint64_t spare_call = 0; // the first after the last claim; without a claim, the innermost
+	uint64_t spare_call = 0; // the first call after the last claim; without a claim, the innermost call
 	bool has_older_calls = native->end != MF_UNWIND_ROOT;
 	for (size_t i = native->frames.count; i-- > 0 && unclaimed;) {
 		const struct mf_native_frame *call = &native->frames.items[i];

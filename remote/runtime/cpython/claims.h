@@ -1,8 +1,8 @@
-// claims.h: places the frames of 3.10 and older, which have nothing of their own on the C stack.
+// claims.h: anchors the frames of 3.10 and older, which have nothing of their own on the C stack.
 //
-// A call of the evaluator always holds its frame's address, in a callee-saved register or a stack
-// slot. It often holds older frames too, but seldom younger ones. So the calls choose oldest first,
-// and each claims the oldest frame that it holds and that is younger than the last one claimed.
+// A call of the evaluator always holds its frame's address, in a callee-saved register or a stack slot. A call often
+// holds older frames too, but seldom younger frames. So the calls choose oldest first, and each claims the oldest frame
+// that it holds and that is younger than the last frame claimed.
 #pragma once
 
 #include "runtime/cpython/chain.h"

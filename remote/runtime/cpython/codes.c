@@ -6,7 +6,7 @@
 // A program that keeps making code must not make us grow with it.
 #define MAX_REMEMBERED_CODES 100000
 
-// The type is known by its name, as a stripped program may export no PyCode_Type.
+// The type is known by its name, as a stripped executable may export no PyCode_Type.
 static bool is_code_object(struct mf_codes *codes, struct mf_heap heap, uint64_t address)
 {
 	uint64_t type = mf_heap_word(heap, address + heap.layout->object.type);

@@ -1,9 +1,9 @@
 // codes.h: the names and line tables of code objects, remembered by address.
 //
-// A code object can be freed and its address used again, with even its strings at their old
-// addresses, so every sample compares the contents. They are copied while the thread is held, until
-// an address has settled: it has given the same contents many times, and never any others. From then
-// on the comparison follows the stop, and a difference is a doubt about the sample, and unsettles it for good.
+// A code object can be freed and its address used again, with even its strings at their old addresses, so every sample
+// compares the contents. The contents are copied while the thread is held, until an address has settled: it has given
+// the same contents many times, and never any others. From then on the comparison follows the stop. A difference is
+// then a doubt about the stack, and the address never settles again.
 #pragma once
 
 #include "base/pool.h"
@@ -41,7 +41,7 @@ enum mf_code_status { MF_CODE_OK, MF_CODE_INVALID, MF_CODE_REPLACED, MF_CODE_NOT
 
 // With the thread held. False if there is no code object at `address`.
 bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address);
-// A generation covers the look-ups for one snapshot. What they give is valid until the next generation.
+// A generation covers the look-ups for one snapshot. Their results are valid until the next generation.
 void mf_codes_begin_generation(struct mf_codes *codes);
 enum mf_code_status mf_codes_get(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address,
 				 struct mf_code **ret);

@@ -52,10 +52,10 @@ static void detach(struct mf_runtime *runtime)
 static void prepare(struct mf_runtime *runtime, bool threads_changed)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	// A new thread often gets both the descriptor and the thread state of the one that just ended.
+	// A new thread often gets both the descriptor and the thread state of a thread that just ended.
 	python->tstates.outdated |= threads_changed;
 	python->looked_this_round = false;
-	// Otherwise the first read waits for the stop. It can block for as long as the target is in a
+	// Otherwise the list would first be read during the stop. That read can block for as long as the target is in a
 	// system call, and the sample would then miss that call.
 	if (python->tstates.outdated)
 		mf_cpython_look(python);

@@ -1,6 +1,7 @@
 #include "runtime/cpython/entry_window.h"
 
-// The stores come before the evaluator's first branch. Other code may be laid out this early too.
+// The stores that fill in the _PyCFrame come before the evaluator's first branch. Other code may be
+// laid out this early too.
 #define MAX_PROLOGUE_LENGTH 1024
 
 static bool some_register_holds(const struct mf_registers *registers, uint64_t value)
@@ -18,7 +19,7 @@ static uint64_t find_older_cframe(const struct mf_chain *chain, const struct mf_
 	uint64_t distance = native->frames.items[0].cfa - cframe;
 	for (size_t i = 1; i < native->frames.count; i++) {
 		const struct mf_native_frame *frame = &native->frames.items[i];
-		// It was found through the very chain that is in doubt.
+		// A resumed frame was found through the very chain that is in doubt.
 		if (frame->resumed)
 			return 0;
 		if (mf_evaluator_find(&python->evaluator, mf_code_address(frame->pc, frame->interrupted)))
@@ -37,7 +38,7 @@ static bool is_filled_in(const struct mf_chain *chain, struct mf_heap heap, cons
 	size_t own = 1;
 	while (own < chain->frames.count && frames[own].anchor == frames[0].anchor)
 		own++;
-	// An earlier call leaves one frame behind, but only the present one is at hand in a register.
+	// An earlier call may have left one Python frame behind, but only the present frame is also in a register.
 	if (own == 1 && !some_register_holds(registers, frames[0].address))
 		return false;
 
@@ -72,7 +73,7 @@ mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *pyth
 		return 0;
 
 	if (older) {
-		// What the checks missed is of no account; what this walk misses is.
+		// Misses of the checks above do not count; misses of this walk do.
 		mf_snapshot_forget_misses(snapshot, misses_before);
 		mf_chain_walk(chain, python, snapshot, chain->tstate, older);
 		if (snapshot->miss_count > misses_before)

@@ -1,9 +1,9 @@
-// entry_window.h: on entry, the evaluator of 3.11 and 3.12 publishes its _PyCFrame before it has
-// filled it in. A thread stopped just then shows old stack contents, which can pass for frames.
+// entry_window.h: on entry, the evaluator of 3.11 and 3.12 publishes its _PyCFrame before filling it in. A thread
+// stopped just then shows old stack contents, which can pass for frames.
 #pragma once
 
 #include "runtime/cpython/chain.h"
 
-// Walks `chain` again from the next older call of the evaluator, if its top cannot be trusted.
+// Walks `chain` again from the next older call of the evaluator, if the chain's top cannot be trusted.
 mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python, const struct mf_held_thread *thread,
 				 struct mf_snapshot *snapshot, const struct mf_native_stack *native);

@@ -1,5 +1,5 @@
-// evaluator.h: which code is CPython's bytecode evaluator. Compilers move its rarely run blocks to a
-// cold part elsewhere, which a stripped binary has no name for. A zeroed one knows no code yet.
+// evaluator.h: which code is CPython's bytecode evaluator. Compilers move its rarely run blocks to a cold part
+// elsewhere, which a stripped file has no name for. A zeroed mf_evaluator knows no code yet.
 #pragma once
 
 #include "elf/modules.h"
@@ -8,7 +8,7 @@ struct mf_evaluator {
 	MF_VEC(struct mf_span) parts;
 };
 
-// Adds `code`, which is a part of the evaluator, and the other parts that it jumps into.
+// Adds `code`, which is a part of the evaluator, and the other parts that `code` jumps into.
 void mf_evaluator_add(struct mf_evaluator *evaluator, struct mf_module *module, struct mf_span code);
 // The part that holds `address`, or NULL.
 const struct mf_span *mf_evaluator_find(const struct mf_evaluator *evaluator, uint64_t address);

@@ -1,8 +1,8 @@
 // executors.h: the code that CPython's JIT generates.
 //
-// The evaluator calls a shim, which saves registers and calls an executor's code. That has no frame pointer and,
-// before 3.15, no unwind information, but it uses little stack. So its caller is found just above it: a return
-// address into the shim, with one into the evaluator where the shim's own must be.
+// The evaluator calls a shim, which saves registers and calls an executor's code. The executor has no frame pointer
+// and, before 3.15, no unwind information, but uses little stack. So its caller is found just above its sp: a return
+// address into the shim, confirmed by a return address into the evaluator in the shim's own return slot.
 #pragma once
 
 #include "runtime/cpython/evaluator.h"
@@ -12,7 +12,7 @@ struct mf_executors {
 	struct mf_runtime_context context;
 	const struct mf_evaluator *evaluator;
 	bool possible;	      // in this version
-	struct mf_span entry; // _PyJIT_Entry, the one shim of 3.15; before, each executor starts with its own
+	struct mf_span entry; // _PyJIT_Entry, the one shim of 3.15; before, each executor starts with a shim
 	bool seen;
 	unsigned searched_generation;
 };
@@ -20,5 +20,5 @@ struct mf_executors {
 void mf_executors_init(struct mf_executors *executors, struct mf_runtime_context context, struct mf_module *module,
 		       unsigned version, const struct mf_evaluator *evaluator);
 enum mf_unwind_status mf_executors_step(const struct mf_executors *executors, const struct mf_frame_step *step);
-// Whether the JIT has compiled anything, for when there is no native stack to tell if it runs.
+// Whether the JIT has compiled anything, for when there is no native stack to tell if compiled code runs.
 bool mf_executors_exist(struct mf_executors *executors);

@@ -93,7 +93,7 @@ void mf_cpython_list_anchors(struct mf_runtime *runtime, void *opaque, struct mf
 		mf_vec_sort(&ret->addresses, mf_compare_words);
 }
 
-// A program that exports nothing still shows its evaluator: it is the function that owns an anchor.
+// An executable that exports nothing still shows its evaluator: the function whose frame owns an anchor.
 static void learn_evaluator(struct mf_cpython *python, const struct mf_chain *chain,
 			    const struct mf_native_stack *native)
 {
@@ -118,15 +118,15 @@ static bool has_started(const struct mf_cpython_layout *layout, const struct mf_
 	return !layout->code.firsttraceable || frame->is_generator || frame->position >= code->header.first_traceable;
 }
 
-// The JIT does not move a frame's position until it has to, so one that it runs may look unstarted. The helper
-// under a specialised constructor has its own name for a file.
+// The JIT does not move a frame's position until it has to, so a frame that the JIT runs may look unstarted. The helper
+// frame under a specialised constructor stays hidden: its file name equals its function name.
 static bool is_shown(const struct mf_cpython_layout *layout, const struct mf_chain_frame *frame,
 		     const struct mf_code *code)
 {
 	return has_started(layout, frame, code) || (frame->jit_run && code->file != code->function);
 }
 
-// An executor runs the innermost frame of the evaluator call that entered it.
+// An executor runs the innermost frame of the evaluator call that entered the executor.
 static void mark_jit_run(struct mf_chain *chain, const struct mf_native_stack *native)
 {
 	size_t next = 0;

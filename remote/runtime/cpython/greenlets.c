@@ -5,7 +5,8 @@
 
 #define MAX_TYPES 1000
 #define MAX_GREENLETS 4000000
-// In words. The C++ object has a pointer back: from 3.1 right after its table of methods, and before that near its end.
+// In words. The C++ object points back to its greenlet: from 3.1 right after its table of methods, and in
+// older releases near its end.
 enum { BACK_POINTER = 1, MAX_BACK_POINTER = 40, TOP_FRAME = 12, LARGER_EXCEPTION_STATE = 2 };
 
 #define VERSION(major, minor, micro) ((major)*1000000UL + (minor)*1000UL + (micro))
@@ -14,16 +15,17 @@ enum { BACK_POINTER = 1, MAX_BACK_POINTER = 40, TOP_FRAME = 12, LARGER_EXCEPTION
 static const struct mf_greenlet_layout {
 	unsigned long first, end;
 	unsigned last_python;
-	uint32_t top_frame, implementation; // one of the two
+	uint32_t top_frame, implementation; // only one of the two is set
 } layouts[] = {
 	{ VERSION(1, 0, 0), VERSION(2, 0, 0), MF_PYTHON(3, 11), .top_frame = 56 },
-	// From 3.12 a part of the list of frames is on the C stack. Later releases link around that when they switch.
+	// From CPython 3.12 a part of the list of frames is on the C stack. From 3.0.3, greenlet links around
+	// that part when it switches.
 	{ VERSION(2, 0, 0), VERSION(3, 0, 3), MF_PYTHON(3, 11), .implementation = 16 },
 	{ VERSION(3, 0, 3), VERSION(4, 0, 0), UINT32_MAX, .implementation = 16 },
 };
 
 enum { FRAME_OBJECT_FRAME = 8 }; // from 3.11
-enum { STACK_START = 0 };	 // in greenlet 1; set from its start to its end
+enum { STACK_START = 0 };	 // in greenlet 1; set from a greenlet's start until it ends
 
 static const struct mf_greenlet_layout *find_layout(const char *text, unsigned python)
 {
@@ -112,7 +114,7 @@ static bool is_live(struct mf_heap heap, uint64_t object)
 	return references > 0 && references < MAX_GREENLETS && mf_heap_field(heap, object, STACK_START);
 }
 
-// Only a parked greenlet has one.
+// Only a parked greenlet has a top frame.
 static uint64_t top_frame(struct mf_task_walk *walk, uint64_t greenlet)
 {
 	struct mf_heap heap = walk->objects.heap;

@@ -32,7 +32,7 @@ enum mf_kind {
 	MF_KIND_WEAKREF,
 	MF_KIND_GENERATOR,
 	MF_KIND_COROUTINE,
-	MF_KIND_AWAIT_WRAPPER, // its first field is what it awaits
+	MF_KIND_AWAIT_WRAPPER, // its first field is the object that it awaits
 	MF_KIND_TASK,
 };
 
@@ -42,7 +42,7 @@ struct mf_type_note {
 	char name[]; // tp_name
 };
 
-// A heap, with notes on the types met so far. They are freed with `free`.
+// A heap, with notes on the types met so far. The notes are freed with `free`.
 struct mf_objects {
 	struct mf_heap heap;
 	struct mf_map *types;

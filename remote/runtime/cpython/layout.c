@@ -18,7 +18,7 @@
 	.gil_style = MF_GIL_BY_INTERPRETER, .dict_style = MF_DICT_COMPACT_WITH_KINDS, \
 	.instance_style = MF_INSTANCE_INLINE, .frame.namespace = 40
 
-// But for the GIL of 3.7, these hold for every patch release. From 3.13 on, the rest is published.
+// Except for the GIL of 3.7, these offsets hold for every patch release. From 3.13 on, CPython publishes the rest.
 static const struct mf_cpython_layout layouts[] = {
 	{
 		.version = MF_PYTHON(2, 7), OBJECT_FRAMES(120, 376), .tuple.items = 24,

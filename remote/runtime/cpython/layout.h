@@ -6,7 +6,7 @@
 
 #define MF_PYTHON(major, minor) ((major) << 8 | (minor))
 
-// How a thread's Python frames are linked, and so how they are placed among the native ones.
+// How a thread's Python frames are linked, and so how they are placed among the native frames.
 enum mf_frame_style {
 	MF_FRAMES_OBJECTS, // to 3.10: one PyFrameObject for each call of the evaluator
 	MF_FRAMES_CFRAMES, // 3.11: each call of the evaluator has a _PyCFrame on the C stack
@@ -64,7 +64,7 @@ struct mf_cpython_layout {
 		uint32_t items;
 	} tuple;
 	struct {
-		uint32_t frame, state; // from 3.11 the frame is a part of it
+		uint32_t frame, state; // from 3.11 the frame is a part of the generator
 		int8_t created, suspended, awaiting;
 	} generator;
 	struct {
@@ -81,7 +81,7 @@ struct mf_cpython_layout {
 	} heap_type;
 };
 
-// What the start of _PyRuntime holds from 3.13 on. False if it holds something else.
+// Reads the version that the start of _PyRuntime holds from 3.13 on. False if something else is there.
 bool mf_cpython_read_published_version(struct mf_target *target, uint64_t runtime, uint32_t *hex_version);
 // False for a version that we do not know. `runtime` is the address of _PyRuntime.
 bool mf_cpython_load_layout(struct mf_target *target, uint64_t runtime, uint32_t hex_version,

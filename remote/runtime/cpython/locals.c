@@ -25,8 +25,8 @@ static uint64_t open_cell(const struct reading *reading, uint64_t value)
 		       value;
 }
 
-// An argument that is also a cell has moved there, under the same interned name. A comprehension's variable hides
-// the module's.
+// A name can come twice, and its first value wins. An argument that is also a cell has moved to the cell, under the
+// same interned name. A comprehension's variable hides the module's variable.
 static void add(struct reading *reading, uint64_t name, uint64_t value)
 {
 	size_t index = 0;
@@ -39,7 +39,8 @@ static void add(struct reading *reading, uint64_t name, uint64_t value)
 	reading->count += index == reading->count;
 }
 
-// `kinds` is where a byte for each tells whether it is a cell; without them, `are_cells` does. Gives the next slot.
+// `kinds` is the address of a byte for each slot that tells whether the slot is a cell; if `kinds` is 0, `are_cells`
+// tells. Gives the next slot.
 static uint64_t add_slots(struct reading *reading, uint64_t names, uint64_t slots, uint64_t kinds, bool are_cells)
 {
 	struct mf_heap heap = reading->objects.heap;
@@ -68,7 +69,7 @@ static void add_fast_locals(struct reading *reading, uint64_t frame, uint64_t co
 	add_slots(reading, mf_heap_word(heap, names + CO_FREEVARS), slots, 0, true);
 }
 
-// Of a module's or a class's names, only its data says anything about this moment.
+// Of the names in a module or a class, only those of data say anything about this moment.
 static bool add_if_data(struct mf_dict_entry entry, void *arg)
 {
 	struct reading *reading = arg;

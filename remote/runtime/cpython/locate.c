@@ -9,7 +9,7 @@
 #define VERSION_BUFFER_SIZE 250 // Py_GetVersion's
 #define MAX_VERSION_PART 255
 
-// If the program refers to a library's variable directly, the program holds the one that is used.
+// If the executable refers to a library's variable directly, the executable holds the copy that is used.
 static uint64_t find_variable(struct mf_modules *modules, struct mf_module *module, const char *name)
 {
 	uint64_t address = mf_module_symbol(module, name).start;

@@ -9,13 +9,13 @@
 struct mf_cpython_build {
 	struct mf_cpython_layout layout;
 	char version[MF_VERSION_SIZE];
-	struct mf_span evaluator; // empty if the program exports nothing
+	struct mf_span evaluator; // empty if the executable exports nothing
 	uint64_t runtime;	  // _PyRuntime, from 3.7
-	uint64_t interpreters;	  // where the head of their list is kept
+	uint64_t interpreters;	  // where the head of the interpreters' list is kept
 	uint64_t current_tstate;  // _PyThreadState_Current, to 3.6
-	uint64_t gil_lock;	  // 2.7: where the pointer to it is kept
+	uint64_t gil_lock;	  // 2.7: where the pointer to the GIL is kept
 };
 
-// Leaves `found` false if the module holds no CPython. MF_GONE means that it has not started yet.
+// Leaves `found` false if the module holds no CPython. MF_GONE means that CPython has not started yet.
 struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module *module, bool *found,
 				   struct mf_cpython_build *ret);

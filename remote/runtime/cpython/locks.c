@@ -4,12 +4,14 @@
 #include "runtime/cpython/tables.h"
 #include "runtime/thread_descriptor.h"
 
-// The GIL's condition variable and mutex, counted from last_holder. The pair after them is for a thread that has just
-// dropped the GIL, and may not want it back.
+// The GIL's condition variable and mutex, counted from last_holder. The second such pair is for a thread that has just
+// dropped the GIL, and may not want the GIL back.
 enum { GIL_COND = 24, GIL_SWITCH_COND = 112 };
-// From 3.13 a thread parks on a semaphore on its own stack, which follows the address that it is parked on.
+// From 3.13 a thread parks on a semaphore on its own stack. The word before the semaphore holds the address that
+// the thread is parked on.
 enum { PARKED_ON_BEFORE_SEMAPHORE = 8 };
-// A ThreadHandle has the thread's ident and, but for the main thread, the same again, in the words before its event.
+// In the words before its event, a ThreadHandle has the thread's ident and, except for the main
+// thread, that ident again.
 enum { IDENT_WORDS_BEFORE_EVENT = 3 };
 enum { TSTATE_STATE_REACH = 128 }; // a paused thread parks on its own state, which comes early in the structure
 // Counted from the end of the object header.
@@ -64,7 +66,8 @@ static bool describe_lock(const struct waiter *waiter, uint64_t object, struct m
 	return true;
 }
 
-// A lock object starts with a pointer to the lock proper. A `with` may have left only a bound method to find it by.
+// A lock object starts with a pointer to the lock proper. A `with` may have left only a bound method by
+// which to find the object.
 static bool leads_to_lock(const struct waiter *waiter, uint64_t candidate, uint64_t lock, struct mf_lock *ret)
 {
 	const struct mf_mapping *mapping = mf_mappings_find(&waiter->heap.memory->target->mappings, candidate);
@@ -78,7 +81,8 @@ static bool leads_to_lock(const struct waiter *waiter, uint64_t candidate, uint6
 	       describe_lock(waiter, self, ret);
 }
 
-// Nothing points back from a lock to its object, but the call that waits still holds that.
+// Nothing points back from a lock to its object, but the waiting call still has the object on
+// its stack or in a register.
 static bool find_lock_object(const struct waiter *waiter, uint64_t lock, struct mf_lock *ret)
 {
 	const struct mf_registers *registers = waiter->wait->registers;
@@ -109,7 +113,7 @@ static bool identify_parked(const struct waiter *waiter, struct mf_lock *ret)
 	return (!handle || handle == ret->owner) && mf_descriptor_tid(heap.memory, ret->owner) > 0;
 }
 
-// An int of 2.7 that the `self` of this frame has, if the frame is of that method.
+// 2.7: if the frame runs `method`, the address of the value of the int `self.attribute`; else 0.
 static uint64_t find_ident(struct mf_heap heap, uint64_t frame, const char *method, const char *attribute)
 {
 	const struct mf_cpython_layout *layout = heap.layout;
@@ -120,7 +124,7 @@ static uint64_t find_ident(struct mf_heap heap, uint64_t frame, const char *meth
 	return mf_heap_is_instance(heap, number, "int") ? number + layout->object.size : 0;
 }
 
-// There, RLock and join are written in Python, over plain locks.
+// In 2.7, RLock and join are written in Python, over plain locks.
 static void refine_for_2_7(const struct waiter *waiter, struct mf_lock *lock)
 {
 	struct mf_heap heap = waiter->heap;
@@ -158,7 +162,7 @@ bool mf_cpython_identify_lock(struct mf_runtime *runtime, struct mf_snapshot *me
 		if (is_gil(&waiter, head->interp))
 			return true;
 	}
-	bool is_semaphore = !wait->expected || (int32_t)wait->expected < 0; // the second in musl
+	bool is_semaphore = !wait->expected || (int32_t)wait->expected < 0; // negative in musl
 	MF_EACH(tstate, &python->tstates.known.all) {
 		waiter.tstate = tstate;
 		if (is_semaphore && tstate->tid == wait->inner_tid && identify_semaphore(&waiter, ret))

@@ -1,5 +1,5 @@
-// names.h: what the threading module records of threads, above all their names. They are read with nothing held, so a
-// name that is just changing may be missed.
+// names.h: what the threading module records of threads, above all their names. The records are read with no thread
+// held, so a name that is just changing may be missed.
 #pragma once
 
 #include "runtime/cpython/tstates.h"
@@ -11,7 +11,7 @@ struct mf_thread_names {
 	bool has_locks;
 };
 
-// To be freed; NULL if it has none. `heap` must stay the same until mf_thread_names_forget.
+// To be freed; NULL if the thread has no name. `heap` must stay the same until mf_thread_names_forget.
 char *mf_thread_names_get(struct mf_thread_names *names, struct mf_heap heap, const struct mf_tstate *tstate);
 // To 3.12: the thread whose end releases this lock object, or 0.
 uint64_t mf_thread_names_find_joined(struct mf_thread_names *names, struct mf_heap heap, uint64_t interp,

@@ -11,7 +11,7 @@ struct mf_heap {
 	uint32_t reach; // how many slots of a table to look at; 0 for all
 };
 
-// 0 also if it cannot be read.
+// 0 also if the word cannot be read.
 static inline uint64_t mf_heap_word(struct mf_heap heap, uint64_t address)
 {
 	return mf_snapshot_word_or_zero(heap.memory, address);
@@ -28,7 +28,7 @@ static inline uint64_t mf_heap_field(struct mf_heap heap, uint64_t object, unsig
 	return object ? mf_heap_word(heap, object + heap.layout->object.size + offset) : 0;
 }
 
-// Counted so, these are the same in every version.
+// Counted from the end of the object header, these offsets are the same in every version.
 enum { MF_OB_SIZE = 0, MF_WEAKREF_OBJECT = 0, MF_CELL_CONTENTS = 0 };
 enum {
 	MF_TP_NAME = 8,
@@ -85,7 +85,7 @@ char *mf_text_to_utf8(struct mf_text text, const unsigned char *contents);
 // Checks the type first. To be freed.
 char *mf_heap_read_string(struct mf_heap heap, uint64_t object);
 bool mf_heap_type_is_named(struct mf_heap heap, uint64_t type, const char *name);
-// Whether its type, or a base of that, has this name.
+// Whether the object's type, or a base of that type, has this name.
 bool mf_heap_is_instance(struct mf_heap heap, uint64_t object, const char *type_name);
 bool mf_heap_string_is(struct mf_heap heap, uint64_t object, const char *ascii);
 

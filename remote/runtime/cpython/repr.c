@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #define MAX_DEPTH 5
-// An instance leads to half the program, so fewer levels of those are worth showing.
+// An instance leads to half the program, so fewer levels of instances are worth showing.
 #define MAX_INSTANCE_DEPTH 2
 #define MAX_ITEMS 32
 #define ENOUGH_TEXT MF_KIB
@@ -22,7 +22,7 @@ struct member_definition {
 	uint64_t offset, flags, doc;
 };
 
-// One object that is being written, inside those before it.
+// One object that is being written, nested in the objects of the `outer` levels.
 struct level {
 	struct mf_objects objects;
 	struct mf_spelling *out;
@@ -45,7 +45,7 @@ static bool is_in_cycle(const struct level *level)
 	return false;
 }
 
-// False when there is no room for another.
+// False when there is no room for another item.
 static bool start_item(struct level *level)
 {
 	level->is_cut |= level->shown == MAX_ITEMS || level->out->length > ENOUGH_TEXT;
@@ -79,7 +79,7 @@ static uint64_t add_sequence(struct level *level, uint64_t sequence, bool is_lis
 	return count;
 }
 
-// Gives how many there are in all.
+// Gives how many items the container has in all.
 static uint64_t add_items(struct level *level, enum mf_kind kind)
 {
 	struct mf_heap heap = level->objects.heap;
@@ -130,7 +130,7 @@ static bool add_attribute(struct mf_dict_entry entry, void *arg)
 	return true;
 }
 
-// Those that __slots__ made, the bases' first.
+// The attributes that __slots__ made, those of the base classes first.
 static void add_slots(struct level *level, uint64_t type, unsigned bases)
 {
 	struct mf_heap heap = level->objects.heap;

@@ -28,8 +28,8 @@ static bool tells_origin(const struct mf_symbol *symbol)
 	return is_python_api(symbol->name) || (!symbol->local && !mf_starts_with(symbol->name, "PyInit_"));
 }
 
-// In a program that has CPython linked into it. The linker keeps a library's files together, so code
-// whose own name does not tell is CPython's if its neighbours on both sides are.
+// For an executable that has CPython linked into it. The linker keeps a library's files together, so code whose own
+// name does not tell is CPython's if its neighbours on both sides are.
 static bool is_linked_in_python(struct mf_file *file, uint64_t address)
 {
 	const struct mf_symbols *symbols = mf_file_symbols(file);

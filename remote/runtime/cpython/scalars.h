@@ -1,4 +1,5 @@
-// scalars.h: the repr of the objects that hold no others. Each gives false if the object cannot be read.
+// scalars.h: the repr of the objects that hold no other objects. Each function gives false if
+// the object cannot be read.
 #pragma once
 
 #include "runtime/cpython/kinds.h"

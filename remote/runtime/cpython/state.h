@@ -8,11 +8,11 @@
 #include "runtime/cpython/tstates.h"
 #include "runtime/runtime.h"
 
-// From the last search.
+// What the last search for greenlets found.
 struct mf_greenlets {
 	const struct mf_greenlet_layout *layout;
 	struct mf_map types;
-	MF_VEC(uint64_t) list; // not all of them are greenlets
+	MF_VEC(uint64_t) list; // candidates: not all are greenlets
 };
 
 struct mf_cpython {

@@ -22,8 +22,9 @@ enum { VALUES_TAG = 1 };
 struct table {
 	uint64_t entries, count;
 	bool has_hashes;
-	uint64_t values; // if they are kept apart from the keys
-	// From 3.11 such values come with a byte for each that gives its place, in the order in which they were set.
+	uint64_t values; // the array of values, if they are kept apart from the keys
+	// From 3.11 such values come with an array of bytes, which lists their indexes in the
+	// order in which they were set.
 	uint64_t order;
 	int64_t order_step;
 };
@@ -192,7 +193,7 @@ bool mf_heap_each_in_set(struct mf_heap heap, uint64_t set, bool (*visit)(struct
 	return true;
 }
 
-// From its place in the table, as Python finds it.
+// The value of `key`, found by probing the hash table as Python does.
 static uint64_t find_by_hash(struct mf_heap heap, uint64_t dict, uint64_t key, uint64_t hash)
 {
 	enum { PERTURB_SHIFT = 5, MULTIPLIER = 5, MAX_PROBES = 256 };

@@ -8,13 +8,14 @@ struct mf_dict_entry {
 	uint64_t key, value;
 };
 
-// Visits the entries until `visit` gives false. Those that give a bool give false if some cannot be read.
+// Visits the entries until `visit` gives false. The mf_heap_each_* functions that give a bool give false if
+// an entry cannot be read.
 bool mf_heap_each_entry(struct mf_heap heap, uint64_t dict, bool (*visit)(struct mf_dict_entry entry, void *arg),
 			void *arg);
 // `key` and `name` are ASCII.
 uint64_t mf_heap_dict_get(struct mf_heap heap, uint64_t dict, const char *key);
 uint64_t mf_heap_attribute(struct mf_heap heap, uint64_t object, const char *name);
-// Those in its dictionary, or what stands for that.
+// The attributes in the object's dictionary, or in the array of values that stands for a dictionary.
 void mf_heap_each_attribute(struct mf_heap heap, uint64_t object, bool (*visit)(struct mf_dict_entry entry, void *arg),
 			    void *arg);
 // From 3.6. Only `key` is set.

@@ -12,5 +12,6 @@ struct mf_task_walk {
 	struct mf_python_stack stack;
 };
 
-// Names the chain's frames, and hands them over. `name` is a str, an int that numbers a task, or else `fallback`.
+// Names the chain's frames, and hands the task to the inspection. `name` is a str, or an int that numbers a task; if it
+// is neither, `fallback` is used.
 void mf_report_task(struct mf_task_walk *walk, const char *kind, uint64_t name, const char *fallback);

@@ -1,7 +1,7 @@
 // tstates.h: which thread states belong to which thread, and who holds the GIL.
 //
-// The lists are walked with nothing held. A copy then only checks their heads, where new thread
-// states go in.
+// The lists are walked with no thread held. A runtime's `copy` then only checks the list heads, where
+// new thread states go in.
 #pragma once
 
 #include "runtime/cpython/locate.h"
@@ -12,7 +12,7 @@ struct mf_tstate {
 	uint64_t address, interp;
 	uint64_t thread_id; // pthread_self()
 	pid_t tid;
-	bool had_no_frames; // its thread may not have claimed it yet
+	bool had_no_frames; // so its thread may not have claimed the state yet
 	bool may_be_lent;   // to 3.12, any thread can run a subinterpreter's first thread state
 };
 
@@ -35,7 +35,7 @@ struct mf_tstates {
 
 void mf_tstates_refresh(struct mf_tstates *tstates, struct mf_target *target);
 void mf_tstates_free(struct mf_tstates *tstates);
-// With the thread held: its thread states, and those that it may have borrowed.
+// With the thread held: lists its thread states, and the states that it may have borrowed.
 void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot, const struct mf_held_thread *thread,
 		       struct mf_tstate_list *ret);
 bool mf_tstate_holds_gil(const struct mf_cpython_build *build, struct mf_snapshot *memory,
@@ -46,5 +46,5 @@ bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snaps
 uint64_t mf_interp_gil(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp);
 // A thread state, or 0.
 uint64_t mf_interp_gil_holder(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp);
-// By whichever thread.
+// Whether any thread is collecting garbage in the interpreter.
 bool mf_interp_is_collecting(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp);

@@ -4,8 +4,8 @@
 
 #define MAX_GUARDS_ASKED 32
 
-// A bridge inherits the scopes of the point where its guard stands, but resumes where an earlier guard did. Its own
-// guards know how many frames there really are.
+// A bridge inherits the scopes of the point where its guard stands, but resumes where an earlier guard did. The
+// bridge's own guards know how many frames there really are.
 static int64_t find_correction(const struct mf_pypy_trace_point *point)
 {
 	struct mf_pypy_block *block = point->block;
@@ -45,8 +45,8 @@ static void borrow_position(struct mf_pypy_frame *frame, int64_t position)
 		frame->position = position;
 }
 
-// Traces have no table of lines, so each frame gets the position that it has at the nearest guard where it makes the
-// same call.
+// Traces have no table of lines, so each frame gets the position that it has at the nearest guard where the
+// frame makes the same call.
 static void borrow_positions(const struct mf_pypy_trace_point *point, struct mf_pypy_frame *root,
 			     struct mf_pypy_frame *inlined, size_t count)
 {
@@ -92,7 +92,8 @@ void mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_
 	}
 	for (size_t i = first; i < frames->list.count; i++) {
 		struct mf_pypy_frame *frame = &frames->list.items[i];
-		// If it was made for a callee that runs elsewhere, a younger entry tells how.
+		// If the frame object was made for a callee that runs elsewhere, a younger entry
+		// tells how the callee runs.
 		bool is_callee = is_in_call && i + 1 == frames->list.count && !resume->entered[i - first].is_virtual;
 		frame->way = is_callee ? MF_PYPY_INTERPRETED : MF_PYPY_INLINED;
 		frame->entry = point.entry;

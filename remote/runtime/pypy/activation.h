@@ -1,10 +1,10 @@
-// activation.h: the Python frames of one running piece of compiled code. It keeps its own frame's position to
-// itself, and the frames of the calls that it has inlined mostly do not exist.
+// activation.h: the Python frames of one running piece of compiled code. Such code does not store its position in its
+// frame object, and the frame objects of the calls that it has inlined mostly do not exist.
 #pragma once
 
 #include "runtime/pypy/frames.h"
 #include "runtime/pypy/trace_point.h"
 
-// `frames` is outermost first. Its last is the one in which the trace started, unless that was a loop of the
-// runtime's own. Appends those that the trace has entered.
+// `frames` is outermost first. Its last frame is the frame in which the trace started, unless the trace started in a
+// loop of the runtime's own. Appends the frames that the trace has entered.
 void mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_point point);

@@ -1,7 +1,7 @@
 #include "runtime/pypy/anchors.h"
 
-// From the outermost frame inwards, each entry goes to the first that holds it. One that no frame holds, as when
-// PyPy is recording a trace or leaving one, goes with the entry before it.
+// From the outermost native frame inwards, each entry goes to the first frame that holds the entry's address. An entry
+// that no frame holds, as when PyPy is recording or leaving a trace, gets the anchor of the entry before it.
 static bool find_anchors(const struct mf_pypy_copy *copy, const struct mf_native_stack *native, uint64_t *anchors)
 {
 	const struct mf_pypy_entry *entries = copy->entries.items;

@@ -1,7 +1,8 @@
-// anchors.h: finds each Python frame's place among the native ones.
+// anchors.h: finds each Python frame's anchor among the native frames.
 //
-// Compiled code gives the base of its frame. An interpreted frame's entry is not on the C stack, but the function
-// that pushed it keeps its address in a callee-saved register, which younger frames inherit.
+// Compiled code gives the base of its frame. An interpreted frame's entry in the shadow stack is not on the
+// C stack, but the function that pushed the entry keeps the entry's address in a callee-saved register,
+// which younger frames inherit.
 #pragma once
 
 #include "runtime/pypy/state.h"

@@ -5,7 +5,7 @@
 
 // A Python frame that is live in a stretch of a block. Laid out as in the target.
 struct mf_pypy_scope {
-	uint64_t id; // of its code
+	uint64_t id; // of the frame's code object
 	int64_t start, end;
 	int64_t unused;
 };
@@ -17,12 +17,12 @@ struct mf_pypy_detour {
 
 struct mf_pypy_guard {
 	uint64_t offset;
-	uint64_t call_start; // where the last call before it that may look at the frames is prepared; 0 if none is
-	uint64_t slot;	     // holds its descriptor
+	uint64_t call_start;	       // where the guard's last call that may look at the frames is prepared; 0 if none
+	uint64_t slot;		       // holds the guard's descriptor
 	struct mf_pypy_resume *resume; // read when first needed
 };
 
-// Offsets count from its start.
+// Offsets count from the block's start.
 struct mf_pypy_block {
 	struct mf_span span;
 	uint64_t node;

@@ -3,7 +3,7 @@
 #include "runtime/pypy/traces.h"
 
 enum { NODE_START = 0, NODE_DATA = 8, NODE_NEXT = 16, LEVELS = 8, HEAD_SIZE = NODE_NEXT + LEVELS * MF_WORD };
-enum { DATA_SIZES = 0, DATA_SCOPES = 8 }; // the code's size in bytes, then the scopes' in words, 32 bits each
+enum { DATA_SIZES = 0, DATA_SCOPES = 8 }; // code size in bytes, then scopes' size in words, 32 bits each
 #define MAX_SEARCH_STEPS 4096
 #define MAX_SCOPES 65536
 
@@ -91,7 +91,8 @@ static void free_block(struct mf_pypy_block *block)
 	mf_vec_free(&block->scopes);
 }
 
-// The memory of a block that was freed goes to the next, and so may that of its node. Code ids do not.
+// A freed block's memory goes to the next block, and so may its node's memory. Code ids are never reused, so the
+// scopes tell the blocks apart.
 static bool is_current(const struct mf_pypy_block *block, struct mf_pypy_heap heap)
 {
 	struct node node;
@@ -115,7 +116,7 @@ static bool load(struct mf_pypy_heap *heap, const struct node *node, struct mf_p
 	return false;
 }
 
-// It takes the place of those that it overlaps.
+// The new block replaces the known blocks that it overlaps.
 static struct mf_pypy_block *insert(struct mf_pypy_blocks *blocks, struct mf_pypy_block *block)
 {
 	if (!mf_vec_reserve(&blocks->known, blocks->known.count + 1)) {

@@ -4,11 +4,11 @@
 #include "runtime/pypy/block.h"
 
 struct mf_pypy_blocks {
-	uint64_t head;			    // 0 until something has been compiled, as it cannot be recognised before
+	uint64_t head;			    // 0 until something is compiled: an empty list cannot be recognised
 	MF_VEC(struct mf_pypy_block) known; // by address
 };
 
-// With nothing held. Gives true if it has just been found.
+// With no thread held. Gives true if this call has found the head.
 bool mf_pypy_blocks_find_head(struct mf_pypy_blocks *blocks, const struct mf_pypy_description *description,
 			      struct mf_target *target);
 // NULL if no block holds `address`. Valid until the next call.

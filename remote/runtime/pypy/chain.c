@@ -2,7 +2,7 @@
 
 #include "runtime/loop_guard.h"
 
-enum { REF_JITFRAME = 8, REF_FRAME = 16 }; // the second is set once the frame has been made
+enum { REF_JITFRAME = 8, REF_FRAME = 16 }; // REF_FRAME is set once the frame has been made
 #define MAX_REPLACEMENTS 64
 
 struct walk {
@@ -46,7 +46,7 @@ static bool was_passed(const struct walk *walk, size_t count, size_t reach, uint
 static uint64_t cross_trace(struct walk *walk, uint64_t jitframe)
 {
 	struct mf_pypy_heap *heap = &walk->heap;
-	// A bridge that needs more slots replaces the object with a larger one.
+	// A bridge that needs more slots replaces the jitframe with a larger jitframe.
 	uint64_t larger;
 	for (int i = 0;
 	     i < MAX_REPLACEMENTS &&

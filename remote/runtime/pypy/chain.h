@@ -1,5 +1,5 @@
-// chain.h: follows the frame objects, from each to its caller. A link may instead be a reference into a trace that
-// is in a call, whose guard then describes the frames that it stands for.
+// chain.h: follows the frame objects, from each frame to its caller. A link may instead be a reference into a trace
+// that is in a call. That call's guard then describes the frames that the link stands for.
 #pragma once
 
 #include "runtime/pypy/frames.h"
@@ -10,7 +10,7 @@ struct mf_pypy_chain {
 	struct mf_map resume_by_guard; // for one instant, as guards move
 };
 
-// False if `start` leads to no whole chain. That is no failure of the heap.
+// False if `start` leads to no whole chain. The caller's heap is not marked as failed.
 bool mf_pypy_chain_walk(struct mf_pypy_chain *chain, struct mf_pypy_heap heap, struct mf_pypy_codes *codes,
 			uint64_t start);
 bool mf_pypy_chain_has_finished_frame(const struct mf_pypy_chain *chain, struct mf_pypy_heap heap);

@@ -39,7 +39,7 @@ static struct mf_pypy_code *load(struct mf_pypy_codes *codes, struct mf_pypy_hea
 		.hidden = mf_pypy_flag(heap, object, MF_PYPY_CODE_HIDDEN),
 		.first_line = (int)mf_pypy_word(heap, mf_pypy_field(heap, object, MF_PYPY_CODE_FIRST_LINE)),
 		.last_position = MF_PYPY_NO_POSITION,
-		// An empty table of the newer kind gives no lines at all, as befits one that was not found.
+		// An empty table of the newer kind gives no lines at all, as befits a table that was not found.
 		.line_style = mf_pypy_has_field(heap, MF_PYPY_CODE_LNOTAB) && lines == MF_PYPY_CODE_LNOTAB ?
 				      MF_LINES_LNOTAB :
 				      MF_LINES_PYPY_LINETABLE,
@@ -71,7 +71,7 @@ struct mf_pypy_code *mf_pypy_code_with_id(struct mf_pypy_codes *codes, struct mf
 	struct mf_pypy_code *code = mf_map_get(&codes->by_id, id);
 	if (code || !id)
 		return code;
-	// What the search passes over is of no account, and so is not remembered.
+	// What the search passes over does not matter, so its reads are not recorded for the second reading.
 	struct mf_pypy_heap search = { heap->description, heap->memory, NULL, false };
 	struct mf_pypy_array handles = mf_pypy_items(&search, mf_pypy_ref(&search, heap->description->code_handles));
 	// The program's own code was made last.

@@ -9,7 +9,7 @@
 #define MF_PYPY_NOT_STARTED (-1)
 
 struct mf_pypy_code {
-	uint64_t id; // some built-in code has none, and goes by its address, which is fixed
+	uint64_t id; // some built-in code has no id, and goes by its address, which is fixed
 	const char *function, *file;
 	bool hidden; // from tracebacks too
 	int first_line;
@@ -26,9 +26,9 @@ struct mf_pypy_codes {
 	uint64_t learned; // rises whenever something from the heap is kept, here or in a block
 };
 
-// These give NULL if it cannot be read. The second may have to search all code objects.
+// These give NULL if the code object cannot be read. mf_pypy_code_with_id may have to search all code objects.
 struct mf_pypy_code *mf_pypy_code_at(struct mf_pypy_codes *codes, struct mf_pypy_heap *heap, uint64_t object);
 struct mf_pypy_code *mf_pypy_code_with_id(struct mf_pypy_codes *codes, struct mf_pypy_heap *heap, uint64_t id);
-// 0 if it is not known.
+// 0 if the line is not known.
 int mf_pypy_code_line(struct mf_pypy_code *code, int64_t position);
 void mf_pypy_codes_forget(struct mf_pypy_codes *codes);

@@ -24,7 +24,8 @@ static bool has_objects(const struct mf_pypy_resume *resume)
 	return false;
 }
 
-// How many more frames than the scopes show, once a bridge's are corrected, every guard in some live scope knows of.
+// How many frames the scopes lack: the surplus that every guard in some live scope knows of,
+// beyond a bridge's correction.
 static size_t count_missing(const struct mf_pypy_trace_point *point)
 {
 	const struct mf_pypy_block *block = point->block;
@@ -53,8 +54,9 @@ static bool is_frame_of(const struct mf_pypy_frame *scope, const struct mf_pypy_
 	return !scope->id || scope->id == frame->id;
 }
 
-// Reads the guard's frames until it has met each of those wanted, in order. A generator that delegates to its own
-// kind meets them too early, and then the count of the missing ones tells. Leaves none if they do not fit.
+// Reads the guard's frames until each wanted frame has been met, in order. A generator that delegates to its
+// own kind matches too early, and then the count of missing frames tells how far to read. Leaves `ret` empty
+// if the frames do not fit.
 static void read_frames(const struct mf_pypy_trace_point *point, struct mf_pypy_guard *guard,
 			struct mf_pypy_values values, struct wanted wanted, struct found *ret)
 {
@@ -112,7 +114,7 @@ static bool is_same(const struct answer *answer, const struct found *found)
 	return answer->count == found->count;
 }
 
-// Makes `found` the answer that leads for the innermost live scope, if there is any.
+// Counts `found` as a vote for the innermost live scope, and replaces it with the answer that leads, if there is any.
 static void vote(const struct mf_pypy_trace_point *point, struct found *found)
 {
 	struct mf_pypy_block *block = point->block;

@@ -31,7 +31,7 @@ static const char *const field_names[MF_PYPY_FIELDS] = {
 	[MF_PYPY_FRAME_FINISHED] = FRAME "frame_finished_execution",
 };
 
-// In a descriptor the name is the last pointer but one, and the offset follows it.
+// In a descriptor the name is the last pointer but one, and the field's offset follows the name.
 static uint32_t name_offset(const struct mf_pypy_description *description)
 {
 	const struct mf_pypy_type *type = description->types.of_kind[MF_PYPY_FIELD_DESCR];
@@ -77,7 +77,8 @@ static const char *find_fields(struct mf_pypy_description *description, struct m
 	return has_all ? NULL : "the fields of its guards";
 }
 
-// An array of the descriptors of just these fields. The last two are gone in some versions.
+// Whether `items` is an array of the descriptors of just the fields named below. The last two
+// are gone in some versions.
 static bool lists_kept_out_fields(const struct mf_pypy_description *description, struct mf_pypy_segment *segment,
 				  uint64_t items, uint64_t count)
 {
@@ -109,7 +110,7 @@ static int find_position_index(const struct mf_pypy_description *description, st
 	return -1;
 }
 
-// It is known by its oldest thread, which seldom goes. With none, it points to itself.
+// The ring's head is recognised by its oldest thread, which seldom ends. With no thread, the head points to itself.
 static uint64_t find_threads(struct mf_pypy_segment *segment)
 {
 	for (uint64_t at = 0; mf_pypy_segment_find(segment, RING_HEAD_TAG, UINT64_MAX, &at);) {
@@ -124,7 +125,7 @@ static uint64_t find_threads(struct mf_pypy_segment *segment)
 	return 0;
 }
 
-// The array moves while the program runs, so our copy of the pointer is of no use, and even a fresh one may miss.
+// The array moves while the program runs, so our copy of the pointer is of no use, and even a fresh pointer may miss.
 static bool refers_to_array(const struct mf_pypy_description *description, struct mf_target *target, uint64_t address)
 {
 	for (int attempt = 0; attempt < MOVING_READ_ATTEMPTS; attempt++) {
@@ -181,7 +182,7 @@ static bool find_program_header(struct mf_module *module, uint32_t type, GElf_Ph
 	return false;
 }
 
-// The dynamic linker protects a part of the data once it has relocated all of it.
+// The dynamic linker protects a part of the data once all relocations are done.
 static bool is_being_loaded(struct mf_module *module)
 {
 	GElf_Phdr header;

@@ -1,4 +1,4 @@
-// description.h: where one build of PyPy keeps things. It exports none of this, and offsets differ from build to
+// description.h: where one build of PyPy keeps things. PyPy exports none of this, and offsets differ from build to
 // build, but its data describes itself. Nothing here needs the target to hold still.
 #pragma once
 
@@ -33,19 +33,19 @@ struct mf_pypy_description {
 		uint32_t offset;
 	} fields[MF_PYPY_FIELDS];
 	struct {
-		uint32_t constants, numbering, virtuals, original; // the last in a copied guard
+		uint32_t constants, numbering, virtuals, original; // `original` is in a copied guard
 	} guard;
 	int position_index; // of last_instr, among the fields that a trace keeps out of its frame; -1 if not known
 
 	struct mf_span data, bss;
-	uint64_t threads; // the head of their ring
+	uint64_t threads; // the head of the threads' ring
 	size_t thread_size;
 	uint64_t code_handles; // where the pointer to the weak references to all code objects is
-	uint64_t gil;	       // holds its holder's pthread_self(); 0 if not found
+	uint64_t gil;	       // holds the GIL holder's pthread_self(); 0 if not found
 	char title[MF_PYPY_VERSION_SIZE], version[MF_PYPY_VERSION_SIZE];
 };
 
-// Leaves `found` false if the module holds no PyPy. MF_GONE means that it is still being loaded.
+// Leaves `found` false if the module holds no PyPy. MF_GONE means that the module is still being loaded.
 // After an error nothing is left to free.
 struct mf_error *mf_pypy_describe(struct mf_module *module, bool *found, struct mf_pypy_description *ret);
 void mf_pypy_description_free(struct mf_pypy_description *description);

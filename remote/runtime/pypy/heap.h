@@ -1,7 +1,8 @@
 // heap.h: reads PyPy's objects, which its collector moves.
 //
 // A collection that was stopped half way has left a forwarding address in each object that it has moved, and every
-// load of a pointer follows that. One that goes on in another thread is caught by reading everything a second time.
+// load of a pointer follows that address. A collection that goes on in another thread is caught by reading
+// everything a second time.
 #pragma once
 
 #include "runtime/pypy/description.h"
@@ -16,7 +17,7 @@ struct mf_pypy_reads {
 	bool incomplete;
 };
 
-// A read that fails, or finds what it should not, sets `failed` and gives 0. Check it before trusting a result.
+// A read that fails, or finds what it should not, sets `failed` and gives 0. Check `failed` before trusting a result.
 struct mf_pypy_heap {
 	const struct mf_pypy_description *description;
 	struct mf_snapshot *memory;
@@ -25,9 +26,9 @@ struct mf_pypy_heap {
 };
 
 uint64_t mf_pypy_word(struct mf_pypy_heap *heap, uint64_t address);
-// `object` may be anything.
+// Follows the forwarding address of a moved object. `object` may be any word.
 uint64_t mf_pypy_follow(struct mf_pypy_heap *heap, uint64_t object);
-// Never fails: it gives NULL, and the kind MF_PYPY_NONE, for what is no object.
+// These two never fail: they give NULL, and the kind MF_PYPY_NONE, for what is no object.
 const struct mf_pypy_type *mf_pypy_type_of(struct mf_pypy_heap *heap, uint64_t object);
 enum mf_pypy_kind mf_pypy_kind_of(struct mf_pypy_heap *heap, uint64_t object);
 uint64_t mf_pypy_expect(struct mf_pypy_heap *heap, uint64_t object, enum mf_pypy_kind kind);
@@ -68,5 +69,6 @@ int16_t mf_pypy_short_item(struct mf_pypy_heap *heap, struct mf_pypy_array array
 // The first field that refers to an object of that kind; 0 if none does. For fields whose offsets are not known.
 uint64_t mf_pypy_member(struct mf_pypy_heap *heap, uint64_t object, enum mf_pypy_kind kind);
 
-// Whether all that was read is still so. Then there was an instant at which all of it was. `again` is scratch.
+// Whether every word that was read is unchanged. Then there was a moment at which all those values held
+// together. `again` is scratch.
 bool mf_pypy_reads_hold(const struct mf_pypy_heap *heap, struct mf_snapshot *again);

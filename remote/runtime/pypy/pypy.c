@@ -159,7 +159,7 @@ static enum mf_role role(struct mf_runtime *runtime, struct mf_module *module, u
 	return is_launcher ? MF_ROLE_PLUMBING : MF_ROLE_FOREIGN;
 }
 
-// The GIL's two locks are the only static ones that a thread waits for.
+// The GIL's two locks are the only static locks that a thread waits for.
 static bool identify_lock(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_futex_wait *wait,
 			  struct mf_lock *ret)
 {

@@ -7,11 +7,11 @@ enum { TAG_CONSTANT, TAG_INTEGER, TAG_SLOT, TAG_VIRTUAL };
 #define TAG_MASK 3
 #define NO_VALUE ((mf_pypy_tagged)(-1 * (1 << TAG_BITS) | TAG_CONSTANT))
 
-// A number has 7, 7 and 8 bits, and its sign in the lowest.
+// A number has up to three bytes, of 7, 7 and 8 bits, and its sign in the lowest bit.
 #define NUMBER_MORE 0x80
 #define NUMBER_BITS 7
 #define MAX_NUMBER_LENGTH 3
-// The frames come first, so this is enough for more than the JIT inlines.
+// The frames come first in a guard's numbering, so this is enough for more frames than the JIT inlines.
 #define MAX_NUMBERING_READ (4 * MF_KIB)
 #define MAX_ENTERED 512
 
@@ -90,7 +90,7 @@ static void read_virtual_frame(struct mf_pypy_heap *heap, struct mf_pypy_codes *
 	}
 }
 
-// The root frame comes first, then those of its fields that the trace keeps.
+// The root frame comes first, then the fields of that frame that the trace keeps.
 static void read_root(struct mf_pypy_heap *heap, uint64_t original, struct mf_cursor *numbers,
 		      struct mf_pypy_resume *ret)
 {
@@ -129,7 +129,7 @@ struct mf_pypy_resume *mf_pypy_resume_read(struct mf_pypy_heap *heap, struct mf_
 		*frame = (struct mf_pypy_entered){ .frame = (mf_pypy_tagged)consume_number(&numbers),
 						   .position = MF_PYPY_NO_POSITION,
 						   .caller = NO_VALUE };
-		consume_number(&numbers); // the reference to it
+		consume_number(&numbers); // the virtual reference to the frame
 		frame->is_virtual = (frame->frame & TAG_MASK) == TAG_VIRTUAL;
 		if (frame->is_virtual)
 			read_virtual_frame(heap, codes, original, frame);

@@ -1,4 +1,4 @@
-// resume.h: what the JIT has recorded at a guard about the Python frames, to rebuild them if it fails.
+// resume.h: what the JIT has recorded at a guard about the Python frames, to rebuild them if the guard fails.
 #pragma once
 
 #include "runtime/pypy/codes.h"
@@ -9,14 +9,14 @@ typedef int16_t mf_pypy_tagged;
 
 struct mf_pypy_entered {
 	mf_pypy_tagged frame;
-	bool is_virtual; // the object was never made
-	// Known only for such a frame.
+	bool is_virtual; // the frame object was never made
+	// Known only for a virtual frame.
 	struct mf_pypy_code *code;
 	int64_t position;
 	mf_pypy_tagged caller;
 };
 
-// It holds no address of an object, and so outlasts collections. It lasts as long as `codes` remembers.
+// Holds no address of an object, and so outlasts collections. Valid as long as `codes` remembers the code objects.
 struct mf_pypy_resume {
 	enum mf_pypy_kind guard_kind;
 	bool has_root; // the trace started in a Python frame, and not in a loop of the runtime's own
@@ -26,14 +26,14 @@ struct mf_pypy_resume {
 	struct mf_pypy_entered entered[];
 };
 
-// To be freed. NULL, with the heap failed, if it cannot be read.
+// To be freed. NULL, with the heap failed, if the guard's data cannot be read.
 struct mf_pypy_resume *mf_pypy_resume_read(struct mf_pypy_heap *heap, struct mf_pypy_codes *codes, uint64_t guard);
 // Where a running trace has its values.
 struct mf_pypy_values {
 	uint64_t jitframe;
-	const struct mf_registers *registers; // NULL during a call, when they are saved in the jitframe
+	const struct mf_registers *registers; // NULL during a call, when the jitframe has them saved
 };
 
-// The object that `value` stands for. It is sure only while the trace is in the call before `guard`.
+// The object that `value` stands for. The result is sure only while the trace is in the call before `guard`.
 uint64_t mf_pypy_resume_object(struct mf_pypy_heap *heap, uint64_t guard, struct mf_pypy_values values,
 			       mf_pypy_tagged value);

@@ -11,12 +11,12 @@ struct mf_pypy_segment {
 	struct mf_span bss;
 };
 
-// From the target, where it is relocated. Free it whatever the result.
+// Copies from the target, where the data is relocated. Free the segment whatever the result.
 bool mf_pypy_segment_copy(struct mf_pypy_segment *segment, struct mf_module *module);
 void mf_pypy_segment_free(struct mf_pypy_segment *segment);
 // Steps through the aligned words that have `value` in the bits of `mask`. Start with *address = 0.
 bool mf_pypy_segment_find(const struct mf_pypy_segment *segment, uint64_t value, uint64_t mask, uint64_t *address);
-// The copy of `size` bytes; NULL if they are not all in it.
+// The copy of `size` bytes; NULL if they are not all in the segment.
 const unsigned char *mf_pypy_segment_at(const struct mf_pypy_segment *segment, uint64_t address, uint64_t size);
 
 static inline uint64_t mf_pypy_segment_word(struct mf_pypy_segment *segment, uint64_t address)

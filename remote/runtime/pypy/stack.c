@@ -51,7 +51,7 @@ static const char *read_entries(struct reading *reading)
 	return gap;
 }
 
-// A call's return address lies under the base, or under the one argument that the write barrier is pushed.
+// A call's return address lies under the base, or under the one argument that is pushed for the write barrier.
 static struct mf_pypy_block *find_block(struct reading *reading, struct mf_pypy_heap *heap, uint64_t base, uint64_t *pc)
 {
 	uint64_t sp = reading->registers->value[MF_SP];
@@ -127,8 +127,8 @@ static void copy_from_chain(struct reading *reading, size_t skipped)
 	}
 }
 
-// On leaving a trace, PyPy lists the frames that were inlined as interpreted ones, and only afterwards gives the
-// trace's root frame its position back.
+// On leaving a trace, PyPy lists the inlined frames as interpreted frames, and only afterwards gives the trace's root
+// frame its position back.
 static void doubt_trace_being_left(struct reading *reading)
 {
 	struct mf_pypy_frame *frames = reading->pypy->frames.list.items;
@@ -143,7 +143,7 @@ static void doubt_trace_being_left(struct reading *reading)
 
 enum origin {
 	FROM_CONTEXT,
-	FROM_TRACE, // which may still hold a frame that has returned, with its callers as they were then
+	FROM_TRACE, // a trace may still hold a frame that has returned, with its callers as they were then
 };
 
 // The innermost frame may not be linked yet. In a greenlet the chain begins further out than the shadow stack.
@@ -177,8 +177,8 @@ static bool try_jitframe(struct reading *reading, uint64_t jitframe)
 	return false;
 }
 
-// A running trace may leave the top of the chain stale. But it holds its own frame, in a register or in its
-// jitframe.
+// A running trace may leave the top of the chain stale. But the trace holds its own frame, in a
+// register or in its jitframe.
 static bool complete_from_chain(struct reading *reading)
 {
 	struct mf_pypy_heap *heap = &reading->heap;
@@ -254,7 +254,8 @@ static void read_frames(struct reading *reading)
 		reading->settled++;
 	if (reading->heap.failed)
 		copy->doubts |= MF_DOUBT_HEAP_UNREADABLE;
-	// Without the chain there are still the names. It is matched from the outer end, so that must be there.
+	// Without the chain there are still the names. The chain is matched from the outer end, so the shadow stack's
+	// outer end must be there.
 	if (frames->list.count && !gap && !complete_from_chain(reading) && reading->settled > 1)
 		copy->doubts |= MF_DOUBT_PYTHON_GAP;
 	name_frames(reading);

@@ -1,7 +1,7 @@
-// stack.h: reads a thread's Python stack, while it is held.
+// stack.h: reads a thread's Python stack, while the thread is held.
 //
-// The shadow stack says which frames there are, compiled code adds those that it has inlined, and the chain of frame
-// objects gives the positions of the interpreted ones. None of the three is enough by itself.
+// The shadow stack says which frames there are, compiled code adds the frames that it has inlined, and the chain of
+// frame objects gives the positions of the interpreted frames. None of the three is enough by itself.
 #pragma once
 
 #include "runtime/pypy/state.h"

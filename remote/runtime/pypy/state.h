@@ -25,13 +25,13 @@ struct mf_pypy {
 // An entry of the shadow stack: an interpreted frame, or a running piece of compiled code.
 struct mf_pypy_entry {
 	uint64_t address;
-	uint64_t value; // the id of its code, or the base of its native frame
+	uint64_t value; // the id of the code object, or the base of the compiled code's native frame
 	bool is_compiled;
 };
 
 struct mf_pypy_copy {
 	MF_VEC(struct mf_pypy_entry) entries;  // outermost first
-	MF_VEC(struct mf_python_frame) frames; // likewise; each has the index of its entry for an anchor
+	MF_VEC(struct mf_python_frame) frames; // outermost first; `anchor` is the index of the frame's entry
 	MF_VEC(uint64_t) bases;		       // of the compiled entries, innermost first
 	mf_doubts doubts;
 	bool holds_gil, runs_python;

@@ -9,7 +9,7 @@ static bool is_ready(struct mf_snapshot *memory, uint64_t block)
 	return (uint32_t)mf_snapshot_word_or_zero(memory, block) == MF_PYPY_THREAD_READY;
 }
 
-// The fields are sorted by name, and builds differ in which they have.
+// The fields are sorted by name, and builds differ in which fields they have, so each is tried as pthread_self().
 static pid_t identify(const struct mf_pypy_description *description, struct mf_snapshot *memory, uint64_t block,
 		      struct mf_pypy_thread *ret)
 {
@@ -22,7 +22,7 @@ static pid_t identify(const struct mf_pypy_description *description, struct mf_s
 	return 0;
 }
 
-// A new thread goes in at the front, so after one whole walk the next may end at the first that is known. A thread
+// A new thread goes in at the front, so after one whole walk the next walk may end at the first known thread. A thread
 // that ends under us breaks a walk off.
 static void add_new_threads(struct mf_pypy_threads *threads, const struct mf_pypy_description *description,
 			    struct mf_snapshot *memory)

@@ -1,4 +1,4 @@
-// threads.h: the block of thread-local variables that each thread has once it has run PyPy. They form a ring.
+// threads.h: the block of thread-local variables that each thread has once it has run PyPy. The blocks form a ring.
 #pragma once
 
 #include "runtime/pypy/heap.h"
@@ -19,14 +19,14 @@ struct mf_pypy_threads {
 void mf_pypy_threads_list(struct mf_pypy_threads *threads, const struct mf_pypy_description *description,
 			  struct mf_target *target);
 void mf_pypy_threads_free(struct mf_pypy_threads *threads);
-// NULL if the thread has no block, or perhaps if not all are known. Valid until the next call.
+// NULL if the thread has no block, or perhaps if not all threads are known. Valid until the next call.
 const struct mf_pypy_thread *mf_pypy_threads_find(struct mf_pypy_threads *threads,
 						  const struct mf_pypy_description *description,
 						  struct mf_snapshot *memory, pid_t inner_tid);
 
-// The head of its list of running Python frames, which PyPy keeps for vmprof whether that is on or not.
+// The head of the thread's list of running Python frames, which PyPy keeps for vmprof even with vmprof off.
 uint64_t mf_pypy_thread_shadow_stack(const struct mf_pypy_thread *thread, struct mf_pypy_heap *heap);
-// Its ExecutionContext; 0 if it has none yet.
+// The thread's ExecutionContext; 0 if it has none yet.
 uint64_t mf_pypy_thread_context(const struct mf_pypy_thread *thread, struct mf_pypy_heap *heap);
 bool mf_pypy_thread_is_alone(const struct mf_pypy_thread *thread, const struct mf_pypy_description *description,
 			     struct mf_snapshot *memory);

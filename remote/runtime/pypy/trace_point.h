@@ -11,15 +11,15 @@ struct mf_pypy_trace_point {
 	size_t entry;	 // in the shadow stack
 	uint64_t base;
 	const struct mf_registers *registers; // the thread's
-	size_t next_guard;		      // the index of the first at or after the offset
+	size_t next_guard;		      // the index of the first guard at or after the offset
 };
 
-// Scopes show no inlined frames in code that is out of line, so this goes back to where that was jumped to from.
-// It also finds the next guard.
+// Scopes show no inlined frames in code that is out of line, so this moves the trace point back to the jump that led
+// there. Also sets `next_guard`.
 void mf_pypy_move_to_main_line(struct mf_pypy_trace_point *point);
-// Those ahead come first, then those behind. NULL past the last.
+// The guards ahead come first, then the guards behind. NULL past the last guard.
 struct mf_pypy_guard *mf_pypy_nearest_guard(const struct mf_pypy_trace_point *point, size_t rank);
-// Never NULL. If it cannot be read, it is empty and the heap has failed.
+// Never NULL. If the guard's data cannot be read, the result is empty and the heap has failed.
 const struct mf_pypy_resume *mf_pypy_resume_at(const struct mf_pypy_trace_point *point, struct mf_pypy_guard *guard);
 
 static inline bool mf_pypy_scope_is_live(const struct mf_pypy_scope *scope, uint64_t offset)
@@ -27,12 +27,12 @@ static inline bool mf_pypy_scope_is_live(const struct mf_pypy_scope *scope, uint
 	return scope->start <= (int64_t)offset && (int64_t)offset < scope->end;
 }
 
-// Of the live scopes.
+// How many scopes are live.
 struct mf_pypy_depth {
 	int64_t inherited; // by a bridge, from where its guard stands; the root is not counted
 	int64_t own;
 };
 
 struct mf_pypy_depth mf_pypy_depth_at(const struct mf_pypy_block *block, uint64_t offset);
-// How many more frames a guard knows of than the scopes do. INT64_MAX if it cannot tell.
+// How many more frames a guard knows of than the scopes do. INT64_MAX if the guard cannot tell.
 int64_t mf_pypy_surplus_at(const struct mf_pypy_block *block, uint64_t offset, const struct mf_pypy_resume *resume);

@@ -10,7 +10,7 @@
 #define MAX_TYPES 65536
 #define CHECKED_RECORDS 40
 
-// A record starts with its line's number. A class's has the range of its subclasses' numbers after it.
+// A record starts with its line's number. In a class's record, the range of its subclasses' numbers follows.
 enum { RECORD_SIZE = 16, RECORD_POINTERS = 24, CLASS_NUMBER = 32, CLASS_LAST_NUMBER = 40 };
 #define LINE_NUMBER_MASK 0xffff
 

@@ -24,8 +24,8 @@ enum mf_pypy_kind {
 	MF_PYPY_FIELD_DESCR,
 	MF_PYPY_NUMBERING,
 	MF_PYPY_GUARD,
-	MF_PYPY_CALL_GUARD,   // it follows a call that may look at the frames
-	MF_PYPY_COPIED_GUARD, // it resumes where an earlier one does
+	MF_PYPY_CALL_GUARD,   // follows a call that may look at the frames
+	MF_PYPY_COPIED_GUARD, // resumes where an earlier guard does
 	MF_PYPY_KINDS,
 };
 
@@ -46,8 +46,8 @@ struct mf_pypy_types {
 	const struct mf_pypy_type *of_kind[MF_PYPY_KINDS]; // the base class, where there are several
 };
 
-// NULL, or what was not found. Free them whatever the result.
+// Gives NULL, or a text that says what was not found. Free `types` whatever the result.
 const char *mf_pypy_types_load(struct mf_pypy_types *types, struct mf_pypy_segment *segment);
 void mf_pypy_types_free(struct mf_pypy_types *types);
-// For a field that only whole words follow. 0 if there is none.
+// The offset of a field that only whole words follow. 0 if there is no such field.
 uint32_t mf_pypy_tail_offset(const struct mf_pypy_type *type, const char *field);

@@ -4,12 +4,12 @@
 #include "target/x86_64/code.h"
 
 #define ANNOUNCED_NAME "py::jit"
-// The most seen is 224, shim included.
+// The most stack that an executor was seen to use is 224 bytes, shim included.
 #define MAX_STACK_USE 1024
 #define MAX_EXECUTOR_SIZE (4 * MF_MIB)
 #define MAX_SHIM_SIZE 192
 #define MIN_PUSHES 5
-#define MAX_PUSHES (MF_CALLEE_SAVED_COUNT + 1) // one more aligns the stack
+#define MAX_PUSHES (MF_CALLEE_SAVED_COUNT + 1) // one more push aligns the stack
 
 #define DROP_WORD "48 83 c4 08" // add $8,%rsp
 #define RETURN "c3"

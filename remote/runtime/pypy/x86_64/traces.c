@@ -31,7 +31,7 @@ static int compare_detours(const void *a, const void *b)
 				  ((const struct mf_pypy_detour *)b)->source);
 }
 
-// `from` is where the guard before it stands.
+// `from` is the offset of the previous guard.
 static bool add_guard(struct mf_pypy_block *block, const struct mf_code_copy *code, struct mf_pypy_detour detour,
 		      uint64_t *from)
 {
@@ -95,7 +95,7 @@ struct mf_pypy_values mf_pypy_find_values(struct mf_pypy_heap *heap, const struc
 	return values;
 }
 
-// The start of the prologue that the pc is in; 0 if it is in none.
+// The start of the prologue that the pc is in; 0 if the pc is in no prologue.
 static uint64_t find_prologue(const struct mf_code_excerpt *code, uint64_t pc)
 {
 	for (uint64_t at = pc; at > pc - PROLOGUE_LENGTH; at--)
@@ -119,7 +119,8 @@ enum mf_unwind_status mf_pypy_step_trace(const struct mf_frame_step *step, uint6
 	uint64_t prologue = 0;
 	if (frame->interrupted) {
 		mf_code_excerpt_read(&code, step->code, frame->pc);
-		// Its entry is linked only after the frame is made, and is unlinked before that is dropped.
+		// The shadow stack's entry is linked only after the frame is made, and is unlinked
+		// before the frame is dropped.
 		if (base - frame->sp >= mf_pypy_trace_frame_size && frame->sp % STACK_ALIGNMENT)
 			return mf_return_from(step->stack, frame->sp, MF_CALLEE_SAVED_MASK, step->registers);
 		if (base - frame->sp >= mf_pypy_trace_frame_size)
