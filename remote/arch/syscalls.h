@@ -32,4 +32,4 @@ const char *mf_syscall_name(long number);
 enum mf_restart mf_syscall_restart(long number);
 enum mf_awaited_files mf_syscall_awaited_files(long number);
 // The call that the code just before a thread's pc makes, or MF_NO_SYSCALL if the code does not show it.
-long mf_syscall_made_at(const unsigned char site[MF_SYSCALL_SITE_SIZE]);
+long mf_syscall_made_at(const unsigned char code[MF_SYSCALL_CODE_SIZE]);

@@ -44,7 +44,7 @@ void mf_attempt_begin_copy(struct mf_capture *capture, struct mf_attempt *attemp
 	thread->position = *position;
 	thread->instants++;
 	instant->tid = thread->proc.tid;
-	instant->thread = (struct mf_held_thread){ .inner_tid = thread->proc.inner_tid, .position = *position };
+	instant->thread = (struct mf_captured_thread){ .inner_tid = thread->proc.inner_tid, .position = *position };
 	instant->state = state;
 	instant->uninterruptible = false;
 	mf_instant_copy_stack(instant, capture->program);

@@ -41,7 +41,7 @@ void mf_instant_copy_far_stack(struct mf_instant *instant, struct mf_program *pr
 	    (mf_span_holds(hints->known_stack, stack_pointer(instant)) && !hints->leaves_known_stack))
 		return;
 	if (hints->far_stack.end)
-		mf_snapshot_add_stack(&instant->snapshot, hints->far_stack);
+		mf_snapshot_add_window(&instant->snapshot, hints->far_stack);
 	mf_walk(&program->walker, (struct mf_unwind_hooks){ 0 }, &instant->thread.position.registers,
 		&instant->snapshot, MF_WALK_KNOWN_RULES, &instant->native);
 }

@@ -11,7 +11,7 @@
 // A zeroed one is valid, and its storage is reused.
 struct mf_instant {
 	pid_t tid;
-	struct mf_held_thread thread;
+	struct mf_captured_thread thread;
 	enum mf_thread_state state;
 	bool uninterruptible;
 	uint64_t time; // when the copying began

@@ -29,7 +29,7 @@ struct mf_code_map {
 	const struct mf_known_jit *jit;			     // NULL if the process has none
 	unsigned recognised_generation, searched_generation; // the code generation when all modules were last looked at
 
-	uint64_t instant, searched_in;
+	uint64_t generation, searched_in;
 	uint64_t serial_before; // `serial` when this instant began
 	bool has_caught_up, saw_change;
 };
@@ -101,10 +101,10 @@ static void catch_up(struct mf_code_map *map)
 		return;
 	map->has_caught_up = true;
 	map->serial_before = map->serial;
-	map->instant++;
+	map->generation++;
 	mf_snapshot_cache_present(&map->memory, map->modules->target);
 	MF_EACH_IN(registry, map->registries)
-		registry->instant = map->instant;
+		registry->generation = map->generation;
 	MF_EACH_IN(feed, map->feeds)
 		mf_feed_catch_up(feed);
 }
@@ -129,7 +129,7 @@ void mf_code_map_review(struct mf_code_map *map)
 		MF_EACH(mapped, &map->modules->mapped)
 			map->jit = map->jit ? map->jit : mf_recognise_jit(mapped->module);
 	map->recognised_generation = map->modules->code_generation;
-	if (!map->jit && !map->instant)
+	if (!map->jit && !map->generation)
 		return;
 	mf_code_map_begin_instant(map);
 	catch_up(map);
@@ -193,9 +193,10 @@ static bool is_settled(struct mf_code_map *map, uint64_t address)
 
 static bool ask_modules(struct mf_code_map *map, uint64_t address, bool likely)
 {
-	const struct mf_module *program = mf_modules_main(map->modules);
+	const struct mf_module *executable = mf_modules_main(map->modules);
 	MF_EACH(mapped, &map->modules->mapped) {
-		if (likely && mapped->module != program && !mf_matches_any(mapped->module->file->name, likely_modules))
+		if (likely && mapped->module != executable &&
+		    !mf_matches_any(mapped->module->file->name, likely_modules))
 			continue;
 		MF_EACH_IN(registry, map->registries)
 			if (mf_registry_ask_module(registry, mapped->module) && is_settled(map, address))
@@ -223,14 +224,14 @@ static void search(struct mf_code_map *map, uint64_t address)
 	MF_EACH_IN(registry, map->registries)
 		mf_registry_search_modules(registry);
 	if (!has_unwind_information(find_known(map, address), address))
-		map->searched_in = map->instant;
+		map->searched_in = map->generation;
 }
 
 struct mf_code_map_entry mf_code_map_find(struct mf_code_map *map, uint64_t address)
 {
 	catch_up(map);
 	struct mf_code_map_entry entry = find_known(map, address);
-	if ((entry.label && has_unwind_information(entry, address)) || map->searched_in == map->instant)
+	if ((entry.label && has_unwind_information(entry, address)) || map->searched_in == map->generation)
 		return entry;
 	struct mf_module *module = mf_modules_find(map->modules, address);
 	if (module && mf_module_load(module))

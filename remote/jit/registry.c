@@ -42,11 +42,12 @@ static void withdraw(struct mf_registry *registry, struct mf_registration *regis
 // Withdraws the registration if it no longer holds.
 static bool confirm(struct mf_registry *registry, struct mf_registration *registration)
 {
-	if (registration->checked_in != registry->instant && !mf_registration_holds(registration, registry->memory)) {
+	if (registration->checked_in != registry->generation &&
+	    !mf_registration_holds(registration, registry->memory)) {
 		withdraw(registry, registration);
 		return false;
 	}
-	registration->checked_in = registry->instant;
+	registration->checked_in = registry->generation;
 	return true;
 }
 
@@ -76,7 +77,7 @@ static void load(struct mf_registry *registry, const struct mf_registry_visit *v
 		mf_registration_destroy(registration);
 		return;
 	}
-	registration->checked_in = registry->instant;
+	registration->checked_in = registry->generation;
 	registry->kind->load(registration, registry->memory);
 	registry->size += registration->size;
 	const char *name = registration->name ? registration->name : "";
@@ -141,14 +142,14 @@ static bool scan(struct mf_registry *registry, bool only_newest)
 
 bool mf_registry_scan(struct mf_registry *registry, bool only_newest)
 {
-	if (!registry->roots.count || registry->scanned_in == registry->instant)
+	if (!registry->roots.count || registry->scanned_in == registry->generation)
 		return false;
 	if (only_newest)
 		return scan(registry, true);
 	uint64_t start = mf_now();
 	if (start < registry->scan_rests_until)
 		return false;
-	registry->scanned_in = registry->instant;
+	registry->scanned_in = registry->generation;
 	bool found = scan(registry, false);
 	if (!found && mf_now() - start > NEGLIGIBLE_SCAN)
 		registry->scan_rests_until = mf_rest_until(start);

@@ -41,7 +41,7 @@ struct mf_registry {
 	size_t size; // of what the registrations have copied
 	struct mf_map modules_asked;
 	MF_VEC(struct mf_registry_root) roots;
-	uint64_t instant, scanned_in;
+	uint64_t generation, scanned_in;
 	uint64_t scan_rests_until, search_rests_until;
 
 	// The scan under way.

@@ -26,7 +26,7 @@ struct mf_python_stack {
 	bool collecting;
 };
 
-struct mf_held_thread {
+struct mf_captured_thread {
 	pid_t inner_tid;
 	struct mf_position position;
 	struct mf_span stack; // the part in use, as far as known
@@ -100,12 +100,12 @@ struct mf_runtime_ops {
 	void *(*create_copy)(void);
 	void (*destroy_copy)(void *copy);
 	// With the thread held: follows pointers, so that the snapshot gets all that `resolve` will need.
-	void (*copy)(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+	void (*copy)(struct mf_runtime *runtime, const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
 		     void *ret);
 	// While the native frames are unwound.
 	struct mf_unwind_ops hooks;
 	// Afterwards: names the frames and finds their anchors. `native` is NULL if there was no unwinding.
-	mf_doubts (*resolve)(struct mf_runtime *runtime, const struct mf_held_thread *thread,
+	mf_doubts (*resolve)(struct mf_runtime *runtime, const struct mf_captured_thread *thread,
 			     struct mf_snapshot *snapshot, void *copy, const struct mf_native_stack *native,
 			     struct mf_python_stack *ret);
 

@@ -144,15 +144,15 @@ bool mf_runtimes_list_running(const struct mf_runtimes *set, struct mf_tids *ret
 	return true;
 }
 
-void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-		      struct mf_runtime_copies *ret)
+void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
+		      struct mf_snapshot *snapshot, struct mf_runtime_copies *ret)
 {
 	for (size_t i = 0; i < set->count && ret->generation == set->generation; i++)
 		if (ret->of[i].copy)
 			set->items[i]->ops->copy(set->items[i], thread, snapshot, ret->of[i].copy);
 }
 
-mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_held_thread *thread,
+mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
 			      struct mf_snapshot *snapshot, const struct mf_runtime_copies *copies,
 			      const struct mf_native_stack *native, struct mf_python_stack *ret)
 {

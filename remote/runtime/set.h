@@ -39,9 +39,9 @@ struct mf_unwind_hooks mf_runtimes_unwind_hooks(const struct mf_runtimes *set, c
 
 void mf_runtimes_prepare(const struct mf_runtimes *set, bool threads_changed);
 bool mf_runtimes_list_running(const struct mf_runtimes *set, struct mf_tids *ret);
-void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-		      struct mf_runtime_copies *ret);
-mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_held_thread *thread,
+void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
+		      struct mf_snapshot *snapshot, struct mf_runtime_copies *ret);
+mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
 			      struct mf_snapshot *snapshot, const struct mf_runtime_copies *copies,
 			      const struct mf_native_stack *native, struct mf_python_stack *ret);
 enum mf_role mf_runtimes_role(const struct mf_runtimes *set, struct mf_module *module, uint64_t address);

@@ -60,10 +60,10 @@ struct mf_code_copy mf_copy_code(struct mf_target *target, struct mf_span span)
 
 long mf_syscall_before_restart(struct mf_target *target, const struct mf_position *position)
 {
-	unsigned char site[MF_SYSCALL_SITE_SIZE];
+	unsigned char code[MF_SYSCALL_CODE_SIZE];
 	if (position->syscall == SYS_restart_syscall &&
-	    mf_target_read(target, position->registers.value[MF_PC] - sizeof site, site, sizeof site) &&
-	    mf_syscall_restart(mf_syscall_made_at(site)) == MF_RESTARTS)
-		return mf_syscall_made_at(site);
+	    mf_target_read(target, position->registers.value[MF_PC] - sizeof code, code, sizeof code) &&
+	    mf_syscall_restart(mf_syscall_made_at(code)) == MF_RESTARTS)
+		return mf_syscall_made_at(code);
 	return position->syscall;
 }

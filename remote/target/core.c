@@ -68,7 +68,7 @@ static bool identify(struct mf_target *target, struct mf_identity *ret)
 	return true;
 }
 
-static bool is_program(const struct mf_core *core, const char *path)
+static bool is_executable(const struct mf_core *core, const char *path)
 {
 	struct mf_mappings mappings;
 	char *text = mf_strdup(core->mappings.items);
@@ -81,10 +81,10 @@ static bool is_program(const struct mf_core *core, const char *path)
 	return found;
 }
 
-static const char *find_file(struct mf_frozen *frozen, const char *path, unsigned attempt)
+static const char *find_file(struct mf_frozen *frozen, const char *path, unsigned index)
 {
 	const struct mf_core *core = (struct mf_core *)frozen;
-	return core->executable && !attempt && is_program(core, path) ? core->executable : NULL;
+	return core->executable && !index && is_executable(core, path) ? core->executable : NULL;
 }
 
 static void close_core(struct mf_frozen *frozen)

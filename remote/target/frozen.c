@@ -68,9 +68,9 @@ static void find(struct mf_frozen *frozen, struct mf_frozen_file *file)
 	struct mf_elf_header mapped;
 	read_mapped_header(frozen, file, &mapped);
 	const char *candidate;
-	for (unsigned attempt = 0; file->fd < 0 && attempt < MAX_CANDIDATES &&
-				   (candidate = frozen->ops->find_file(frozen, file->path, attempt));
-	     attempt++)
+	for (unsigned index = 0;
+	     file->fd < 0 && index < MAX_CANDIDATES && (candidate = frozen->ops->find_file(frozen, file->path, index));
+	     index++)
 		keep_if_same(file, &mapped, mf_open_regular(AT_FDCWD, candidate), candidate);
 	bool was_named_wrongly = file->problem && frozen->ops->remedy;
 	if (file->fd < 0)

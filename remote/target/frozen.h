@@ -11,7 +11,7 @@ struct mf_frozen_ops {
 	// Reads only what the target itself holds, never from a mapped file. Gives how many leading bytes were read.
 	size_t (*read_own)(struct mf_frozen *frozen, uint64_t address, void *buffer, size_t size);
 	// Proposes paths for a file, other than the path under `root`, as in struct mf_host.
-	const char *(*find_file)(struct mf_frozen *frozen, const char *path, unsigned attempt);
+	const char *(*find_file)(struct mf_frozen *frozen, const char *path, unsigned index);
 	void (*close)(struct mf_frozen *frozen);
 	const char *remedy; // advice for a missing file; NULL unless the user can name other paths
 };

@@ -44,10 +44,10 @@ static bool identify(struct mf_target *target, struct mf_identity *ret)
 	return target->thread_directory >= 0 && mf_proc_identify(target->thread_directory, ret);
 }
 
-static const char *find_file(struct mf_frozen *frozen, const char *path, unsigned attempt)
+static const char *find_file(struct mf_frozen *frozen, const char *path, unsigned index)
 {
 	const struct mf_host *host = &((struct host_target *)frozen)->host;
-	return host->find_file(host->arg, path, attempt);
+	return host->find_file(host->arg, path, index);
 }
 
 static void close_host(struct mf_frozen *frozen)

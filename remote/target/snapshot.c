@@ -118,7 +118,15 @@ void mf_snapshot_cache_present(struct mf_snapshot *snapshot, struct mf_target *t
 	snapshot->state = MF_SNAPSHOT_CACHE;
 }
 
-void mf_snapshot_add_stack(struct mf_snapshot *snapshot, struct mf_span stack)
+void mf_snapshot_cache_forecast(struct mf_snapshot *snapshot, struct mf_target *target,
+				const struct mf_forecast *forecast)
+{
+	mf_snapshot_plan(snapshot, target, forecast);
+	mf_snapshot_open(snapshot, (struct mf_span){ 0 });
+	snapshot->state = MF_SNAPSHOT_CACHE;
+}
+
+void mf_snapshot_add_window(struct mf_snapshot *snapshot, struct mf_span stack)
 {
 	assert(mf_snapshot_reads_through(snapshot));
 	struct mf_read reads[READS_PER_WINDOW];
@@ -270,7 +278,7 @@ struct mf_span mf_stack_extent(const struct mf_target *target, uint64_t sp)
 bool mf_snapshot_stack_word_slow(struct mf_snapshot *snapshot, uint64_t address, uint64_t *ret)
 {
 	if (mf_snapshot_reads_through(snapshot) && !find_window(snapshot, address))
-		mf_snapshot_add_stack(snapshot, mf_stack_extent(snapshot->target, address));
+		mf_snapshot_add_window(snapshot, mf_stack_extent(snapshot->target, address));
 	size_t misses_before = snapshot->miss_count;
 	bool is_read = mf_snapshot_word(snapshot, address, ret);
 	if (misses_before < recorded_misses(snapshot))

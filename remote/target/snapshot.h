@@ -64,8 +64,11 @@ void mf_snapshot_open(struct mf_snapshot *snapshot, struct mf_span stack);
 void mf_snapshot_close(struct mf_snapshot *snapshot);
 // For memory that need not be of one instant: forgets all, and caches the target's present memory from now on.
 void mf_snapshot_cache_present(struct mf_snapshot *snapshot, struct mf_target *target);
+// Starts such a cache with the forecast pages, in one system call.
+void mf_snapshot_cache_forecast(struct mf_snapshot *snapshot, struct mf_target *target,
+				const struct mf_forecast *forecast);
 // Copies one more stretch of stack.
-void mf_snapshot_add_stack(struct mf_snapshot *snapshot, struct mf_span stack);
+void mf_snapshot_add_window(struct mf_snapshot *snapshot, struct mf_span stack);
 // The forecast becomes the pages that were lately used, and the pages that were missed.
 void mf_snapshot_update_forecast(const struct mf_snapshot *snapshot, struct mf_forecast *forecast);
 void mf_snapshot_free(struct mf_snapshot *snapshot);

@@ -20,7 +20,7 @@
 #define MAX_WAIT_SLICE (2 * MF_MILLISECOND)
 #define WATCHDOG_PERIOD (50 * MF_MILLISECOND)
 // Another sampler holds a thread only briefly.
-#define SEIZE_ATTEMPTS 20
+#define SEIZE_TRIES 20
 #define SEIZE_RETRY_PAUSE (200 * MF_MICROSECOND)
 
 struct mf_tracer {
@@ -100,7 +100,7 @@ static enum mf_stop_result seize(const struct mf_proc_thread *thread)
 {
 	struct mf_proc_status status = { 0 };
 	bool seen_traced = false;
-	for (int attempt = 0; attempt < SEIZE_ATTEMPTS; attempt++) {
+	for (int try = 0; try < SEIZE_TRIES; try++) {
 		if (ptrace(PTRACE_SEIZE, thread->tid, NULL, NULL) == 0)
 			return MF_STOP_OK;
 		// EPERM is also the answer for a thread that is ending.

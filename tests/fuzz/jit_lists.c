@@ -115,7 +115,7 @@ static void review(struct mf_registry *registry)
 {
 	struct mf_pool strings = { 0 };
 	mf_snapshot_cache_present(registry->memory, registry->modules->target);
-	registry->instant++;
+	registry->generation++;
 	mf_registry_review(registry);
 	for (struct mf_jit_code *code = TAILQ_FIRST(&registry->layer.by_use); code; code = TAILQ_NEXT(code, by_use)) {
 		REQUIRE(mf_map_get(&registry->by_node, code->registration->node) == code->registration);

@@ -59,7 +59,7 @@ static void capture(void)
 {
 	mf_instant_plan(&instant, &program, &hints);
 	instant.tid = child;
-	instant.thread = (struct mf_held_thread){ .inner_tid = child, .position = position };
+	instant.thread = (struct mf_captured_thread){ .inner_tid = child, .position = position };
 	mf_instant_copy_stack(&instant, &program);
 	mf_instant_copy_runtimes(&instant, &program);
 	mf_instant_copy_far_stack(&instant, &program);

@@ -51,7 +51,7 @@ static const uint8_t mf_syscall_arguments[] = { MF_RDI, MF_RSI, MF_RDX, MF_R10, 
 #define MF_RED_ZONE 128
 
 // How many bytes before the pc of a thread in a system call can show which call it made.
-#define MF_SYSCALL_SITE_SIZE 7
+#define MF_SYSCALL_CODE_SIZE 7
 
 // Offsets in a thread descriptor. Both C libraries start it with a pointer to itself. glibc has a second such pointer;
 // musl has links there, which point to the descriptor itself only in a process of one thread.

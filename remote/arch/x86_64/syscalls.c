@@ -78,8 +78,8 @@ enum mf_awaited_files mf_syscall_awaited_files(long number)
 }
 
 // mov $number,%eax; syscall
-long mf_syscall_made_at(const unsigned char site[MF_SYSCALL_SITE_SIZE])
+long mf_syscall_made_at(const unsigned char code[MF_SYSCALL_CODE_SIZE])
 {
 	enum { LOAD_EAX = 0xb8 };
-	return site[0] == LOAD_EAX ? mf_load_int32(site + 1) : MF_NO_SYSCALL;
+	return code[0] == LOAD_EAX ? mf_load_int32(code + 1) : MF_NO_SYSCALL;
 }

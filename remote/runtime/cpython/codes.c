@@ -116,8 +116,7 @@ void mf_codes_begin_generation(struct mf_codes *codes)
 static struct mf_snapshot *memory_afterwards(struct mf_codes *codes, struct mf_target *target)
 {
 	if (!mf_snapshot_reads_through(&codes->afterwards)) {
-		mf_snapshot_plan(&codes->afterwards, target, &codes->forecast);
-		mf_snapshot_open(&codes->afterwards, (struct mf_span){ 0 });
+		mf_snapshot_cache_forecast(&codes->afterwards, target, &codes->forecast);
 	}
 	return &codes->afterwards;
 }

@@ -50,8 +50,9 @@ static bool is_filled_in(const struct mf_chain *chain, struct mf_heap heap, cons
 	       mf_heap_word(heap, oldest_own + layout->frame.previous) == expected;
 }
 
-mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python, const struct mf_held_thread *thread,
-				 struct mf_snapshot *snapshot, const struct mf_native_stack *native)
+mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python,
+				 const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
+				 const struct mf_native_stack *native)
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
 	const struct mf_registers *registers = &thread->position.registers;

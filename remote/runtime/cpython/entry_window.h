@@ -5,5 +5,6 @@
 #include "runtime/cpython/chain.h"
 
 // Walks `chain` again from the next older call of the evaluator, if the chain's top cannot be trusted.
-mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python, const struct mf_held_thread *thread,
-				 struct mf_snapshot *snapshot, const struct mf_native_stack *native);
+mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python,
+				 const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
+				 const struct mf_native_stack *native);

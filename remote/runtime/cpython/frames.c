@@ -31,7 +31,7 @@ static uint64_t innermost_anchor(const struct mf_chain *chain)
 }
 
 // A lent thread state still carries the id of the thread that made it.
-static bool runs_on(const struct mf_chain *chain, const struct mf_held_thread *thread, struct mf_snapshot *snapshot)
+static bool runs_on(const struct mf_chain *chain, const struct mf_captured_thread *thread, struct mf_snapshot *snapshot)
 {
 	if (!chain->frames.count)
 		return false;
@@ -40,7 +40,7 @@ static bool runs_on(const struct mf_chain *chain, const struct mf_held_thread *t
 	return anchor ? mf_span_holds(thread->stack, anchor) : mf_stack_holds(snapshot, thread->stack, oldest->address);
 }
 
-void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
 		     void *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
@@ -212,7 +212,7 @@ static mf_doubts mark_lost_frames(struct mf_cpython *python, const struct mf_nat
 	return 0;
 }
 
-mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
+mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_captured_thread *thread,
 			     struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
 			     struct mf_python_stack *ret)
 {

@@ -5,10 +5,10 @@
 
 void *mf_cpython_create_copy(void);
 void mf_cpython_destroy_copy(void *opaque);
-void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
+void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
 		     void *ret);
 void mf_cpython_list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anchors *ret);
-mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread,
+mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_captured_thread *thread,
 			     struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
 			     struct mf_python_stack *ret);
 // Appends the chain to `ret`, within a generation of the codes.

@@ -13,10 +13,11 @@
 static uint64_t find_variable(struct mf_modules *modules, struct mf_module *module, const char *name)
 {
 	uint64_t address = mf_module_symbol(module, name).start;
-	struct mf_module *program = mf_modules_main(modules);
-	if (!address || !program || program->file == module->file || mf_module_symbol(program, "Py_Initialize").start)
+	struct mf_module *executable = mf_modules_main(modules);
+	if (!address || !executable || executable->file == module->file ||
+	    mf_module_symbol(executable, "Py_Initialize").start)
 		return address;
-	uint64_t copy = mf_module_symbol(program, name).start;
+	uint64_t copy = mf_module_symbol(executable, name).start;
 	return copy ? copy : address;
 }
 

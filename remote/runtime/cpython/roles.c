@@ -55,11 +55,11 @@ enum mf_role mf_cpython_role(struct mf_runtime *runtime, struct mf_module *modul
 	if (mf_matches_any(file->name, foreign_function_modules))
 		return MF_ROLE_GLUE;
 
-	const struct mf_module *program = mf_modules_main(python->modules);
-	bool is_program = program && program->file == file;
-	bool is_launcher = is_program && mf_matches_any(file->name, launchers);
+	const struct mf_module *executable = mf_modules_main(python->modules);
+	bool is_executable = executable && executable->file == file;
+	bool is_launcher = is_executable && mf_matches_any(file->name, launchers);
 	address -= module->bias;
-	if (!is_launcher && (file != runtime->module->file || (is_program && !is_linked_in_python(file, address))))
+	if (!is_launcher && (file != runtime->module->file || (is_executable && !is_linked_in_python(file, address))))
 		return MF_ROLE_FOREIGN;
 	const struct mf_symbol *symbol = mf_file_find_function(file, address);
 	if (!symbol)

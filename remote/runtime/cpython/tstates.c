@@ -87,11 +87,10 @@ static bool walk_lists(struct mf_tstates *tstates, struct mf_heap heap)
 
 void mf_tstates_refresh(struct mf_tstates *tstates, struct mf_target *target)
 {
-	enum { WALK_ATTEMPTS = 3 };
+	enum { WALK_TRIES = 3 };
 	struct mf_heap heap = { &tstates->build->layout, &tstates->present, 0 };
-	for (int attempt = 0; attempt < WALK_ATTEMPTS; attempt++) {
-		mf_snapshot_plan(heap.memory, target, &tstates->forecast);
-		mf_snapshot_open(heap.memory, (struct mf_span){ 0 });
+	for (int try = 0; try < WALK_TRIES; try++) {
+		mf_snapshot_cache_forecast(heap.memory, target, &tstates->forecast);
 		tstates->outdated |= !lists_are_unchanged(tstates, heap);
 		mf_snapshot_update_forecast(heap.memory, &tstates->forecast);
 		tstates->outdated = tstates->outdated && !walk_lists(tstates, heap);
@@ -108,7 +107,7 @@ void mf_tstates_free(struct mf_tstates *tstates)
 	mf_vec_free(&tstates->forecast.pages);
 }
 
-static bool belongs_to(const struct mf_tstate *tstate, const struct mf_held_thread *thread)
+static bool belongs_to(const struct mf_tstate *tstate, const struct mf_captured_thread *thread)
 {
 	if (thread->position.thread_pointer)
 		return tstate->thread_id == mf_descriptor_of_thread_pointer(thread->position.thread_pointer);
@@ -123,8 +122,8 @@ static bool select_once(struct mf_tstate_list *selected, const struct mf_tstate 
 	return mf_vec_push(&selected->all, *tstate);
 }
 
-static void select_newest(const struct mf_tstates *tstates, struct mf_heap heap, const struct mf_held_thread *thread,
-			  struct mf_tstate_list *ret)
+static void select_newest(const struct mf_tstates *tstates, struct mf_heap heap,
+			  const struct mf_captured_thread *thread, struct mf_tstate_list *ret)
 {
 	uint64_t interp = mf_heap_word(heap, tstates->build->interpreters);
 	for (size_t seen = 0; interp && seen < tstates->heads.count + MAX_NEW_TSTATES; seen++) {
@@ -139,8 +138,8 @@ static void select_newest(const struct mf_tstates *tstates, struct mf_heap heap,
 	}
 }
 
-void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot, const struct mf_held_thread *thread,
-		       struct mf_tstate_list *ret)
+void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot,
+		       const struct mf_captured_thread *thread, struct mf_tstate_list *ret)
 {
 	const struct mf_cpython_layout *layout = &tstates->build->layout;
 	struct mf_heap heap = { layout, snapshot, 0 };

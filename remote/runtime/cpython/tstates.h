@@ -36,8 +36,8 @@ struct mf_tstates {
 void mf_tstates_refresh(struct mf_tstates *tstates, struct mf_target *target);
 void mf_tstates_free(struct mf_tstates *tstates);
 // With the thread held: lists its thread states, and the states that it may have borrowed.
-void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot, const struct mf_held_thread *thread,
-		       struct mf_tstate_list *ret);
+void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot,
+		       const struct mf_captured_thread *thread, struct mf_tstate_list *ret);
 bool mf_tstate_holds_gil(const struct mf_cpython_build *build, struct mf_snapshot *memory,
 			 const struct mf_tstate *tstate);
 bool mf_tstate_runs_python(const struct mf_cpython_build *build, struct mf_snapshot *memory,

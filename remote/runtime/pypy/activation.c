@@ -95,7 +95,7 @@ void mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_
 		// If the frame object was made for a callee that runs elsewhere, a younger entry
 		// tells how the callee runs.
 		bool is_callee = is_in_call && i + 1 == frames->list.count && !resume->entered[i - first].is_virtual;
-		frame->way = is_callee ? MF_PYPY_INTERPRETED : MF_PYPY_INLINED;
+		frame->execution = is_callee ? MF_PYPY_INTERPRETED : MF_PYPY_INLINED;
 		frame->entry = point.entry;
 		frame->is_running = !is_in_call;
 	}
@@ -104,7 +104,7 @@ void mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_
 	struct mf_pypy_frame *root = has_root ? &frames->list.items[first - 1] : &no_root;
 	root->id = root->id ? root->id : root_id;
 	root->position = is_in_call ? resume->root_position : MF_PYPY_NO_POSITION;
-	root->way = MF_PYPY_COMPILED;
+	root->execution = MF_PYPY_COMPILED;
 	root->entry = point.entry;
 	root->is_running = !is_in_call;
 	if (!is_in_call)

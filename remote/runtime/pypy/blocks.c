@@ -47,7 +47,7 @@ bool mf_pypy_blocks_find_head(struct mf_pypy_blocks *blocks, const struct mf_pyp
 		return false;
 	struct mf_snapshot memory = { 0 };
 	mf_snapshot_cache_present(&memory, target);
-	mf_snapshot_add_stack(&memory, description->bss);
+	mf_snapshot_add_window(&memory, description->bss);
 	struct mf_pypy_heap heap = { .description = description, .memory = &memory };
 	for (uint64_t at = description->bss.start; !blocks->head && at + HEAD_SIZE <= description->bss.end;
 	     at += MF_WORD) {

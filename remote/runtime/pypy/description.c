@@ -7,7 +7,7 @@
 #define TYPE_ID_MASK UINT32_MAX
 #define RING_HEAD_TAG UINT32_MAX // where a thread has MF_PYPY_THREAD_READY
 #define MAX_KEPT_OUT_FIELDS 6
-#define MOVING_READ_ATTEMPTS 3
+#define MOVING_READ_TRIES 3
 #define VERSION_BANNER "\n[PyPy "
 #define MAX_VERSION_LINE 256
 
@@ -128,7 +128,7 @@ static uint64_t find_threads(struct mf_pypy_segment *segment)
 // The array moves while the program runs, so our copy of the pointer is of no use, and even a fresh pointer may miss.
 static bool refers_to_array(const struct mf_pypy_description *description, struct mf_target *target, uint64_t address)
 {
-	for (int attempt = 0; attempt < MOVING_READ_ATTEMPTS; attempt++) {
+	for (int try = 0; try < MOVING_READ_TRIES; try++) {
 		uint64_t object;
 		uint32_t id;
 		if (!mf_target_read(target, address, &object, sizeof object) ||

@@ -3,7 +3,7 @@
 
 #include "runtime/pypy/codes.h"
 
-enum mf_pypy_way { MF_PYPY_INTERPRETED, MF_PYPY_COMPILED, MF_PYPY_INLINED };
+enum mf_pypy_execution { MF_PYPY_INTERPRETED, MF_PYPY_COMPILED, MF_PYPY_INLINED };
 // How the chain leads to a frame. A frame that a trace has entered is behind a virtual reference.
 enum mf_pypy_link { MF_PYPY_DIRECT, MF_PYPY_BY_REFERENCE, MF_PYPY_THROUGH_TRACE };
 
@@ -13,7 +13,7 @@ struct mf_pypy_frame {
 	int64_t position;
 	uint64_t object; // 0 unless the frame was read from a frame object
 	size_t entry;	 // the index of the shadow stack's entry that runs the frame
-	enum mf_pypy_way way;
+	enum mf_pypy_execution execution;
 	enum mf_pypy_link link;
 	bool is_running; // in a trace, which does not keep track of positions
 	bool is_lost;	 // stands for frames that could not be read

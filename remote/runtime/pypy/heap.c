@@ -102,8 +102,7 @@ bool mf_pypy_reads_hold(const struct mf_pypy_heap *heap, struct mf_snapshot *aga
 {
 	struct mf_forecast pages = { 0 };
 	mf_snapshot_update_forecast(heap->memory, &pages);
-	mf_snapshot_plan(again, heap->memory->target, &pages);
-	mf_snapshot_open(again, (struct mf_span){ 0 });
+	mf_snapshot_cache_forecast(again, heap->memory->target, &pages);
 	mf_vec_free(&pages.pages);
 	MF_EACH(read, &heap->reads->list)
 		if (!mf_snapshot_equals(again, read->address, &read->value, read->size))

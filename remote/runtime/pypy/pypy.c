@@ -81,8 +81,8 @@ static void destroy_copy(void *opaque)
 	free(copy);
 }
 
-static void copy_frames(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-			void *ret)
+static void copy_frames(struct mf_runtime *runtime, const struct mf_captured_thread *thread,
+			struct mf_snapshot *snapshot, void *ret)
 {
 	mf_pypy_read_stack((struct mf_pypy *)runtime, thread, snapshot, ret);
 }
@@ -126,8 +126,9 @@ static void list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anc
 			return;
 }
 
-static mf_doubts resolve(struct mf_runtime *runtime, const struct mf_held_thread *thread, struct mf_snapshot *snapshot,
-			 void *opaque, const struct mf_native_stack *native, struct mf_python_stack *ret)
+static mf_doubts resolve(struct mf_runtime *runtime, const struct mf_captured_thread *thread,
+			 struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
+			 struct mf_python_stack *ret)
 {
 	struct mf_pypy *pypy = (struct mf_pypy *)runtime;
 	const struct mf_pypy_copy *copy = opaque;

@@ -20,7 +20,7 @@ bool mf_pypy_segment_copy(struct mf_pypy_segment *segment, struct mf_module *mod
 		}
 	}
 	mf_snapshot_cache_present(&segment->memory, module->file->target);
-	mf_snapshot_add_stack(&segment->memory, segment->span);
+	mf_snapshot_add_window(&segment->memory, segment->span);
 	const struct mf_window *window = segment->memory.windows.items;
 	if (!segment->memory.windows_used || window->span.end != segment->span.end)
 		return false;

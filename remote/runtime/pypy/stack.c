@@ -121,15 +121,15 @@ static void copy_from_chain(struct reading *reading, size_t skipped)
 			return;
 		frame->id = frame->id ? frame->id : seen->id;
 		frame->link = seen->link;
-		if (frame->id == seen->id && frame->position == MF_PYPY_NO_POSITION && frame->way != MF_PYPY_COMPILED &&
-		    (!frame->is_running || seen->object))
+		if (frame->id == seen->id && frame->position == MF_PYPY_NO_POSITION &&
+		    frame->execution != MF_PYPY_COMPILED && (!frame->is_running || seen->object))
 			frame->position = seen->position;
 	}
 }
 
 // On leaving a trace, PyPy lists the inlined frames as interpreted frames, and only afterwards gives the trace's root
 // frame its position back.
-static void doubt_trace_being_left(struct reading *reading)
+static void approximate_trace_being_left(struct reading *reading)
 {
 	struct mf_pypy_frame *frames = reading->pypy->frames.list.items;
 	size_t count = reading->pypy->frames.list.count;
@@ -160,7 +160,7 @@ static bool try_chain(struct reading *reading, uint64_t start, enum origin origi
 	for (size_t skipped = 0; skipped < length && length - skipped + 1 >= reading->settled; skipped++) {
 		if (agrees(reading, skipped)) {
 			copy_from_chain(reading, skipped);
-			doubt_trace_being_left(reading);
+			approximate_trace_being_left(reading);
 			return true;
 		}
 	}
@@ -225,8 +225,8 @@ static void name_frames(struct reading *reading)
 							  .function = code->function,
 							  .file = code->file,
 							  .line = mf_pypy_code_line(code, frame->position),
-							  .jit_run = frame->way != MF_PYPY_INTERPRETED,
-							  .inlined = frame->way == MF_PYPY_INLINED,
+							  .jit_run = frame->execution != MF_PYPY_INTERPRETED,
+							  .inlined = frame->execution == MF_PYPY_INLINED,
 							  .line_approximate = frame->is_running,
 							  .anchor = frame->entry,
 						  });
@@ -267,14 +267,14 @@ static void forget_code(struct mf_pypy *pypy)
 	mf_pypy_codes_forget(&pypy->codes);
 }
 
-void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held, struct mf_snapshot *snapshot,
+void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_captured_thread *captured, struct mf_snapshot *snapshot,
 			struct mf_pypy_copy *ret)
 {
 	const struct mf_pypy_description *description = &pypy->description;
 	*ret = (struct mf_pypy_copy){ .entries = ret->entries, .frames = ret->frames, .bases = ret->bases };
 	ret->entries.count = ret->frames.count = ret->bases.count = 0;
 	const struct mf_pypy_thread *thread =
-		mf_pypy_threads_find(&pypy->threads, description, snapshot, held->inner_tid);
+		mf_pypy_threads_find(&pypy->threads, description, snapshot, captured->inner_tid);
 	if (!thread) {
 		ret->doubts = pypy->threads.are_all_known ? 0 : MF_DOUBT_THREAD_LIST_BROKEN;
 		return;
@@ -291,7 +291,7 @@ void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held,
 	pypy->reads.list.count = 0;
 	struct reading reading = {
 		.pypy = pypy,
-		.registers = &held->position.registers,
+		.registers = &captured->position.registers,
 		.thread = thread,
 		.heap = { description, snapshot, is_steady ? NULL : &pypy->reads, false },
 		.copy = ret,

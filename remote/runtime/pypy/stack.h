@@ -6,5 +6,5 @@
 
 #include "runtime/pypy/state.h"
 
-void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_held_thread *held, struct mf_snapshot *snapshot,
+void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_captured_thread *captured, struct mf_snapshot *snapshot,
 			struct mf_pypy_copy *ret);
