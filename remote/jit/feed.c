@@ -81,7 +81,8 @@ static void find_file(struct mf_feed *feed)
 		return;
 	int fd = feed->format->open(feed->target, feed->inner_pid, feed->path);
 	if (fd < 0) {
-		if (errno != ENOENT && feed->fd < 0)
+		// With an errno of 0, the target has given a notice of its own.
+		if (errno && errno != ENOENT && feed->fd < 0)
 			mf_notice(feed->notices, "%s is not used: %s", feed->path,
 				  errno == EINVAL ? "it is not a regular file" : strerror(errno));
 		return;
