@@ -128,7 +128,9 @@ static void note_debugger(struct mf_process *process)
 static struct mf_error *open_live(struct mf_process *process, pid_t pid)
 {
 	struct mf_live *live = mf_malloc(sizeof *live);
-	struct mf_error *error = live ? mf_live_open(live, pid) : mf_error_no_memory();
+	if (!live)
+		return mf_error_no_memory();
+	struct mf_error *error = mf_live_open(live, pid);
 	if (error) {
 		free(live);
 		return error;

@@ -36,7 +36,8 @@ def test_a_lost_stack_names_its_cause(system_python):
     library = build("libscribbler.so", "scribbler.c", "-shared", "-fPIC")
 
     def drops():
-        return {cause["reason"] for cause in sample(target, rate=20).stats["causes"] if cause["of"] == "samples_dropped"}
+        causes = sample(target, rate=20).stats["causes"]
+        return {cause["reason"] for cause in causes if cause["of"] == "samples_dropped"}
 
     with Target(system_python.path, "-c", script, library).wait_until_spinning() as target:
         wait_for_dump(target, lambda process: process["threads"][0]["frames"] == [{"kind": "gap", "reason": ALTERED}])

@@ -1,4 +1,5 @@
 // The values of a CPython frame's variables, and the chain of what a coroutine awaits. The input is the heap.
+#include "runtime/cpython/awaits.h"
 #include "runtime/cpython/locals.h"
 #include "runtime/literals.h"
 #include "support/fake_target.h"
