@@ -6,6 +6,8 @@ const char *mf_doubts_text(mf_doubts doubts)
 	switch ((enum mf_doubt)(doubts & -doubts)) {
 	case MF_DOUBT_NO_MEMORY:
 		return "out of memory";
+	case MF_DOUBT_STATE_UNREADABLE:
+		return "the thread's state cannot be read from /proc";
 	case MF_DOUBT_THREAD_RAN:
 		return "the thread woke while it was being read";
 	case MF_DOUBT_RUNTIME_CHANGED:

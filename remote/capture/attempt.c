@@ -16,7 +16,7 @@ void mf_capture_log_totals(const struct mf_capture *capture, struct mf_log *log)
 	for (enum mf_way way = 0; way < MF_WAYS; way++)
 		if (capture->attempts_by_way[way])
 			mf_log(log, "in all, attempts %s: %" PRIu64, mf_way_text(way), capture->attempts_by_way[way]);
-	for (unsigned bit = 0; bit < MF_DOUBT_COUNT; bit++)
+	for (unsigned bit = 0; bit < MF_MAX_DOUBTS; bit++)
 		if (capture->attempts_by_doubt[bit])
 			mf_log(log, "in all, doubted because %s: %" PRIu64, mf_doubts_text(1U << bit),
 			       capture->attempts_by_doubt[bit]);

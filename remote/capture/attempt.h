@@ -25,7 +25,7 @@ struct mf_capture {
 
 	// Since the handle was opened, for the log.
 	uint64_t attempts_by_way[MF_WAYS];
-	uint64_t attempts_by_doubt[MF_DOUBT_COUNT];
+	uint64_t attempts_by_doubt[MF_MAX_DOUBTS];
 };
 
 void mf_capture_begin_round(struct mf_capture *capture);

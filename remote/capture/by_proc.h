@@ -5,5 +5,5 @@
 #include "capture/attempt.h"
 
 // Copies the thread into a planned attempt, and leaves the snapshot open. `position` is from the thread's last look.
-// False if the thread has ended. If it has run meanwhile, the attempt has that doubt.
-bool mf_capture_by_proc(struct mf_capture *capture, struct mf_attempt *attempt, const struct mf_position *position);
+// If the thread has run meanwhile, or /proc fails us, the attempt has that doubt.
+void mf_capture_by_proc(struct mf_capture *capture, struct mf_attempt *attempt, const struct mf_position *position);

@@ -13,6 +13,10 @@
 #define TIME_TO_CATCH (50 * MF_MILLISECOND)
 // How long the threads that have stopped are kept waiting for one that has not.
 #define PATIENCE (50 * MF_MILLISECOND)
+// Doubts that come of reading a thread for the first time, and that a second hold will not have.
+#define BEGINNERS_DOUBTS \
+	(MF_DOUBT_MISSED_STACK | MF_DOUBT_MISSED_OBJECTS | MF_DOUBT_NEW_CODE | MF_DOUBT_JIT_MAP_FOUND_LATE)
+#define MAX_HOLDS 2
 
 enum member_state {
 	UNREAD,
@@ -35,7 +39,8 @@ struct hold {
 	MF_VEC(struct member) members;
 	// The tracing thread may be replaced between any two steps, so progress is kept here.
 	size_t waiting_reads, finished, running;
-	bool is_over;
+	int holds;
+	bool wants_hold;
 };
 
 static bool plan_attempt(struct hold *hold, struct member *member)
@@ -73,7 +78,8 @@ static bool catch_member(struct hold *hold, struct mf_tracer *tracer, struct mem
 	}
 	if (look != MF_LOOK_WAITING || !plan_attempt(hold, member))
 		return false;
-	if (mf_capture_by_proc(hold->capture, member->attempt, &position) && !(member->attempt->doubts & MF_UNUSABLE))
+	mf_capture_by_proc(hold->capture, member->attempt, &position);
+	if (!(member->attempt->doubts & MF_UNUSABLE))
 		member->state = COPIED;
 	mf_snapshot_close(&member->attempt->instant.snapshot);
 	return true;
@@ -101,8 +107,10 @@ static void stop_restless(struct hold *hold, struct mf_tracer *tracer)
 		while ((state = mf_proc_thread_read_position(proc, &position)) == MF_RUN_STATE_WAITING &&
 		       mf_now() < deadline)
 			sched_yield();
-		if (state == MF_RUN_STATE_RUNNING)
+		if (state == MF_RUN_STATE_RUNNING) {
+			hold->running++;
 			request_stop(hold, tracer, member);
+		}
 		break;
 	}
 	MF_EACH(member, &hold->members)
@@ -136,6 +144,11 @@ static void copy_all(struct hold *hold, struct mf_tracer *tracer)
 static void hold_and_copy(struct hold *hold, struct mf_tracer *tracer)
 {
 	struct mf_observer *observer = hold->observer;
+	hold->holds++;
+	hold->wants_hold = false;
+	hold->finished = hold->running = 0;
+	MF_EACH(member, &hold->members)
+		*member = (struct member){ .thread = member->thread, .attempt = member->attempt };
 	observer->before_hold(observer);
 	stop_restless(hold, tracer);
 	copy_all(hold, tracer);
@@ -157,9 +170,17 @@ static void hold_and_copy(struct hold *hold, struct mf_tracer *tracer)
 
 static void finish_member(struct hold *hold, struct mf_tracer *tracer, struct member *member)
 {
-	if (member->state != CURRENT &&
-	    (member->state != COPIED || mf_attempt_judge(hold->capture, member->attempt, 0, true) != MF_ACCEPT))
-		mf_read_live_thread(hold->capture, tracer, member->thread, MF_ANY_THREAD);
+	if (member->state == CURRENT)
+		return;
+	if (member->state == COPIED) {
+		if (mf_attempt_judge(hold->capture, member->attempt, 0, true) == MF_ACCEPT)
+			return;
+		// A waiting thread is still where it was during the hold, and a lone thread has no other to agree with.
+		hold->wants_hold |= member->attempt->way == MF_WAY_STOP && member->attempt->doubts & BEGINNERS_DOUBTS &&
+				    hold->members.count > 1 && hold->holds < MAX_HOLDS;
+	}
+	mf_log(&hold->capture->program->notices->log, "thread %d is read by itself", member->thread->proc.tid);
+	mf_read_live_thread(hold->capture, tracer, member->thread, MF_ANY_THREAD);
 }
 
 static bool step(struct mf_tracer *tracer, void *arg)
@@ -170,11 +191,10 @@ static bool step(struct mf_tracer *tracer, void *arg)
 	if (hold->waiting_reads < WAITING_PASSES * count) {
 		mf_read_live_thread(hold->capture, tracer, members[hold->waiting_reads++ % count].thread,
 				    MF_IF_WAITING);
-	} else if (!hold->is_over) {
-		hold_and_copy(hold, tracer);
-		hold->is_over = true;
-	} else if (hold->finished < count) {
+	} else if (hold->holds && hold->finished < count) {
 		finish_member(hold, tracer, &members[hold->finished++]);
+	} else if (hold->wants_hold) {
+		hold_and_copy(hold, tracer);
 	} else {
 		return false;
 	}
@@ -184,7 +204,7 @@ static bool step(struct mf_tracer *tracer, void *arg)
 struct mf_error *mf_read_threads_together(struct mf_capture *capture, struct mf_tracked_thread *const *threads,
 					  size_t count, struct mf_observer *observer)
 {
-	struct hold hold = { .capture = capture, .observer = observer };
+	struct hold hold = { .capture = capture, .observer = observer, .wants_hold = true };
 	if (!mf_vec_reserve(&hold.members, count))
 		return mf_error_no_memory();
 	for (size_t i = 0; i < count; i++)

@@ -77,12 +77,14 @@ static enum mf_stop_result capture_instant(struct mf_capture *capture, struct mf
 		return mf_capture_by_stop(capture, tracer, attempt);
 	if (progress->wants_stop) {
 		progress->may_stop = false;
-		// If the stop fails, /proc still gives all but some registers.
+		// The thread may have gone on to another wait since the stop was decided on. If the stop fails, /proc
+		// still gives all but some registers.
 		if (mf_proc_thread_stop_is_unnoticed(&attempt->thread->proc, position) &&
 		    mf_capture_by_stop(capture, tracer, attempt) == MF_STOP_OK)
 			return MF_STOP_OK;
 	}
-	return mf_capture_by_proc(capture, attempt, position) ? MF_STOP_OK : MF_STOP_GONE;
+	mf_capture_by_proc(capture, attempt, position);
+	return MF_STOP_OK;
 }
 
 enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer *tracer,

@@ -26,6 +26,8 @@ static void examine(struct mf_diagnosis *diagnosis, bool rereads_owners)
 static void before_hold(struct mf_observer *observer)
 {
 	struct mf_diagnosis *diagnosis = (struct mf_diagnosis *)observer;
+	MF_EACH(finding, &diagnosis->findings.list)
+		finding->ran_during_hold = false;
 	examine(diagnosis, false);
 	mf_contents_rehearse(&diagnosis->contents);
 }

@@ -28,11 +28,11 @@ struct mf_diagnosis {
 void mf_diagnosis_init(struct mf_diagnosis *diagnosis, struct mf_program *program, pid_t tid, unsigned wants);
 void mf_diagnosis_free(struct mf_diagnosis *diagnosis);
 
-// Before each reading of the threads: forgets the last reading's findings. Then add every thread, in order of id.
+// Before each round: forgets the last round's findings. Then add every thread, in order of id.
 void mf_diagnosis_begin(struct mf_diagnosis *diagnosis);
 // False when memory runs out.
 bool mf_diagnosis_add_thread(struct mf_diagnosis *diagnosis, struct mf_tracked_thread *thread);
-// After each reading: adds locks, deadlocks, values and tasks to the sample. False if another reading might do better.
+// After each round: adds locks, deadlocks, values and tasks to the sample. False if another round might do better.
 bool mf_diagnosis_conclude(struct mf_diagnosis *diagnosis, bool is_final, struct mf_sample *sample);
-// After the last reading: adds the waits for descriptors and children, which can be slow to describe.
+// After the last round: adds the waits for descriptors and children, which can be slow to describe.
 void mf_diagnosis_finish(struct mf_diagnosis *diagnosis);

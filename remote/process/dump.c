@@ -4,9 +4,9 @@
 #include "process/round.h"
 
 // For a process that is caught in an exec.
-#define MAX_ROUNDS_PER_READING 5
+#define EXEC_TRIES 5
 // For a diagnosis that asks for the threads to be read again.
-#define MAX_READINGS 4
+#define MAX_ROUNDS 4
 
 static void start_diagnosis(struct mf_process *process, pid_t tid)
 {
@@ -14,7 +14,7 @@ static void start_diagnosis(struct mf_process *process, pid_t tid)
 	mf_diagnosis_init(&process->diagnosis, &process->program, tid, process->wants);
 }
 
-static bool begin_reading(struct mf_process *process)
+static bool begin_findings(struct mf_process *process)
 {
 	mf_diagnosis_begin(&process->diagnosis);
 	MF_EACH(thread, &process->threads.list)
@@ -32,7 +32,7 @@ static struct mf_error *no_such_thread(const struct mf_process *process, pid_t t
 static struct mf_error *read_live_threads(struct mf_process *process, pid_t tid)
 {
 	MF_VEC(struct mf_tracked_thread *) chosen = { 0 };
-	if (!begin_reading(process) || !mf_vec_reserve(&chosen, process->threads.list.count))
+	if (!begin_findings(process) || !mf_vec_reserve(&chosen, process->threads.list.count))
 		return mf_error_no_memory();
 	MF_EACH(thread, &process->threads.list)
 		if (!tid || (*thread)->tracked.proc.tid == tid)
@@ -51,9 +51,9 @@ static struct mf_error *read_live_threads(struct mf_process *process, pid_t tid)
 
 static struct mf_error *read_live(struct mf_process *process, pid_t tid)
 {
-	for (int round = 0; round < MAX_ROUNDS_PER_READING; round++) {
-		if (round) // an exec takes a while
-			mf_sleep(MF_MILLISECOND << round);
+	for (int try = 0; try < EXEC_TRIES; try++) {
+		if (try) // an exec takes a while
+			mf_sleep(MF_MILLISECOND << try);
 		struct mf_error *error = mf_round_begin(process, MF_FOR_DUMP);
 		if (error || (error = read_live_threads(process, tid)))
 			return error;
@@ -72,16 +72,15 @@ static struct mf_error *dump_live(struct mf_process *process, pid_t tid)
 	uint64_t failures = mf_allocation_failures();
 	start_diagnosis(process, tid);
 	bool is_settled = false;
-	for (int readings = 1; !is_settled && readings <= MAX_READINGS; readings++) {
+	for (int rounds = 1; !is_settled && rounds <= MAX_ROUNDS; rounds++) {
 		// Any thread could change the values of the one that is wanted, so for values all are held.
 		struct mf_error *error = read_live(process, process->wants ? 0 : tid);
 		if (error)
 			return error;
-		is_settled =
-			mf_diagnosis_conclude(&process->diagnosis, readings == MAX_READINGS, &process->round.sample);
+		is_settled = mf_diagnosis_conclude(&process->diagnosis, rounds == MAX_ROUNDS, &process->round.sample);
 		if (mf_allocation_failures() != failures)
 			return mf_error_no_memory();
-		mf_log(&process->notices.log, "reading %d: %zu threads, %zu running, %zu stops%s", readings,
+		mf_log(&process->notices.log, "round %d: %zu threads, %zu running, %zu stops%s", rounds,
 		       process->round.sample.thread_count, process->round.sample.running,
 		       process->round.sample.stop_count,
 		       is_settled ? "" : "; a deadlock or the values are not yet certain");
@@ -135,7 +134,7 @@ struct mf_error *mf_dump_frozen(struct mf_process *process, pid_t tid, const str
 	struct mf_round *round = &process->round;
 	struct mf_diagnosis *diagnosis = &process->diagnosis;
 	start_diagnosis(process, tid);
-	if (!list_frozen_threads(process, threads, count) || !begin_reading(process) ||
+	if (!list_frozen_threads(process, threads, count) || !begin_findings(process) ||
 	    !mf_vec_reserve(&round->reported, count))
 		return mf_error_no_memory();
 	round->reported.count = 0;

@@ -130,7 +130,11 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 	struct mf_error *error = mf_process_require(process, MF_TARGET_LIVE);
 	if (error)
 		return error;
-	error = sample(process, tracer, mode);
-	process->notices.log.is_deferred = mf_tracer_must_end(tracer);
+	// Another process's thread may be stopped. An error now would make the caller print, or close this handle.
+	if (mf_tracer_has_unreleased_thread(tracer))
+		process->round.sample = (struct mf_sample){ 0 };
+	else
+		error = sample(process, tracer, mode);
+	process->notices.log.is_deferred = mf_tracer_has_unreleased_thread(tracer);
 	return mf_round_deliver(process, failures, error, ret);
 }

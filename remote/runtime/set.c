@@ -51,8 +51,9 @@ static void search_module(struct mf_runtimes *set, struct mf_module *module)
 		if (!error)
 			continue;
 		may_start_later |= mf_error_kind(error) != MF_UNSUPPORTED;
-		mf_log(&set->context.modules->notices->log, "no runtime in %s: %s", module->file->path,
-		       mf_error_message(error));
+		if (!set->count || mf_error_kind(error) != MF_GONE)
+			mf_log(&set->context.modules->notices->log, "no runtime in %s: %s", module->file->path,
+			       mf_error_message(error));
 		// Beside a runtime that we read, the module may well be a copy that nothing uses.
 		if (mf_error_kind(error) != MF_GONE && !set->count)
 			mf_notice(set->context.modules->notices, "%s", mf_error_message(error));

@@ -139,14 +139,17 @@ static enum mf_stop_result wait_for_event(struct mf_tracer *tracer, struct mf_st
 					  siginfo_t *ret)
 {
 	struct mf_proc_thread *thread = stop->thread;
-	bool spin = thread->spin_misses < MAX_SPIN_MISSES || ++thread->stops % STOPS_BETWEEN_SPIN_TRIALS == 0;
+	bool spin = !stop->was_awaited &&
+		    (thread->spin_misses < MAX_SPIN_MISSES || ++thread->stops % STOPS_BETWEEN_SPIN_TRIALS == 0);
+	stop->was_awaited = true;
 	uint64_t spin_until = spin ? mf_now() + SPIN_TIME : 0;
 	uint64_t slice = FIRST_WAIT_SLICE;
 	while (peek(thread->tid, ret)) {
 		if (ret->si_pid) {
-			stop->outlasted_spin = spin && slice != FIRST_WAIT_SLICE;
-			if (spin)
+			if (spin) {
+				stop->outlasted_spin = slice != FIRST_WAIT_SLICE;
 				thread->spin_misses = stop->outlasted_spin ? thread->spin_misses + 1 : 0;
+			}
 			return has_ended(ret) ? MF_STOP_GONE : MF_STOP_OK;
 		}
 		uint64_t now = mf_now();
@@ -218,6 +221,11 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
 bool mf_tracer_must_end(const struct mf_tracer *tracer)
 {
 	return tracer->must_end || mf_now() >= tracer->limit;
+}
+
+bool mf_tracer_has_unreleased_thread(const struct mf_tracer *tracer)
+{
+	return tracer->must_end;
 }
 
 const char *mf_tracer_end_reason(const struct mf_tracer *tracer)

@@ -17,7 +17,7 @@ enum mf_stop_result {
 
 struct mf_stop {
 	struct mf_proc_thread *thread;
-	bool attached, arrived;
+	bool attached, was_awaited, arrived;
 	bool outlasted_spin;
 	bool job_stopped; // job control had stopped the thread already, and it stays stopped
 	int signal;	  // caught on its way to the thread; delivered on release
@@ -38,5 +38,7 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop);
 // True when a thread could not be released, or time is up. The step must then return at once, so that
 // the tracing thread can end.
 bool mf_tracer_must_end(const struct mf_tracer *tracer);
+// The first of those two cases. That thread may come to a stop at any moment, and stays stopped until the step returns.
+bool mf_tracer_has_unreleased_thread(const struct mf_tracer *tracer);
 // Why the tracing thread must end, worded as a gap's reason.
 const char *mf_tracer_end_reason(const struct mf_tracer *tracer);

@@ -1,6 +1,8 @@
 """How a dump gets its instants, and what it says when it cannot."""
 
+import json
 import re
+import subprocess
 
 import pytest
 
@@ -29,6 +31,31 @@ def test_a_thread_that_is_slow_to_stop_still_gets_its_stack(system_python):
 
     with system_python.start("slow_to_stop.py").wait_until_spinning() as target:
         wait_for_dump(target, is_met_in_the_kernel)
+
+
+def test_the_others_do_not_wait_for_a_thread_that_is_slow_to_stop(system_python):
+    def spinner_goes_on_first():
+        stops = target.status("voluntary_ctxt_switches")
+        with subprocess.Popen([PSTACK, str(target.pid)],
+                              stdout=subprocess.DEVNULL) as tool:
+            while tool.poll() is None:
+                if (target.status("State", mapper) == "R" and target.status("TracerPid", mapper) != "0"
+                        and target.status("voluntary_ctxt_switches") != stops and target.status("TracerPid") == "0"
+                        and target.status("State", mapper) == "R" and target.status("TracerPid", mapper) != "0"):
+                    return True
+
+    with system_python.start("slow_to_stop.py").wait_until_spinning() as target:
+        mapper = target.tids()[1]
+        wait_until(spinner_goes_on_first, "the spinner is released while the other thread's stop is on its way")
+
+
+def test_the_hold_is_repeated_for_a_thread_whose_first_copy_was_too_short():
+    with Target(build("large_frame", "large_frame.c", "-pthread")).wait_until_spinning() as target:
+        before = int(target.status("voluntary_ctxt_switches"))
+        result = run(PSTACK, "--debug", "--json", target.pid)
+        assert int(target.status("voluntary_ctxt_switches")) == before + 2
+    assert [thread["complete"] for thread in json.loads(result.stdout)["threads"]] == [True, True]
+    assert result.stderr.count("is read by itself") == 1
 
 
 def test_a_lost_stack_names_its_cause(system_python):

@@ -35,7 +35,7 @@ def test_a_dump_tells_what_it_found_and_chose_but_no_value(system_python):
     for wanted in (f"runtime: CPython {system_python.release} in /", r"libc.so.6: opened; build id [0-9a-f]{40}",
                    rf"thread {target.pid}, attempt 1 through /proc: \d+ native and \d+ Python frames",
                    rf"thread {target.facts.left}, attempt 1 through /proc, .*with a stop; doubt: registers",
-                   "reading 1: 4 threads, .*; a deadlock", r"in all, attempts through /proc: \d"):
+                   "round 1: 4 threads, .*; a deadlock", r"in all, attempts through /proc: \d"):
         assert re.search(wanted, log)
     assert "'left'" not in log and "sesame" not in log
 

@@ -4,6 +4,7 @@
 
 // More than any way makes.
 #define ENDLESS 100
+#define DOUBTS 18
 
 static enum mf_decision decide_first(enum mf_way way, enum mf_purpose purpose, mf_doubts doubts)
 {
@@ -27,7 +28,7 @@ static void every_way_comes_to_an_end_and_never_accepts_what_is_unusable(void **
 	for (enum mf_way way = 0; way < MF_WAYS; way++) {
 		for (enum mf_purpose purpose = MF_FOR_DUMP; purpose <= MF_FOR_SAMPLE; purpose++) {
 			assert_int_equal(decide_first(way, purpose, 0), MF_ACCEPT);
-			for (mf_doubts doubts = 1; doubts < 1U << MF_DOUBT_COUNT; doubts++)
+			for (mf_doubts doubts = 1; doubts < 1U << DOUBTS; doubts++)
 				if (decide_finally(way, purpose, doubts) == MF_ACCEPT)
 					assert_false(doubts & MF_UNUSABLE);
 		}
@@ -36,7 +37,7 @@ static void every_way_comes_to_an_end_and_never_accepts_what_is_unusable(void **
 
 static void a_dump_keeps_every_stack_that_can_be_shown(void **state)
 {
-	mf_doubts usable = ((1U << MF_DOUBT_COUNT) - 1) & ~MF_UNUSABLE;
+	mf_doubts usable = ((1U << DOUBTS) - 1) & ~MF_UNUSABLE;
 	for (enum mf_way way = 0; way < MF_WAYS; way++)
 		assert_int_equal(decide_finally(way, MF_FOR_DUMP, usable), MF_ACCEPT);
 }
@@ -58,7 +59,7 @@ static void a_gap_is_retried_only_if_the_thread_moves_on(void **state)
 
 static void a_waiting_thread_is_stopped_only_for_registers_and_only_if_that_is_allowed(void **state)
 {
-	for (unsigned bit = 0; bit < MF_DOUBT_COUNT; bit++)
+	for (unsigned bit = 0; bit < DOUBTS; bit++)
 		assert_int_equal(decide_first(MF_WAY_PROC, MF_FOR_DUMP, 1U << bit) == MF_RETRY_WITH_STOP,
 				 1U << bit == MF_DOUBT_NEEDS_REGISTERS);
 	assert_int_equal(mf_decide((struct mf_case){ MF_WAY_PROC, .doubts = MF_DOUBT_NEEDS_REGISTERS }), MF_ACCEPT);
@@ -75,13 +76,13 @@ static void a_profile_drops_what_a_dump_would_try_again_or_accept(void **state)
 
 static void each_doubt_has_its_own_words_and_the_worst_speaks_for_a_set(void **state)
 {
-	for (unsigned bit = 0; bit < MF_DOUBT_COUNT; bit++) {
-		for (unsigned other = bit + 1; other <= MF_DOUBT_COUNT; other++) {
+	for (unsigned bit = 0; bit < DOUBTS; bit++) {
+		for (unsigned other = bit + 1; other <= DOUBTS; other++) {
 			assert_string_not_equal(mf_doubts_text(1U << bit), mf_doubts_text(1U << other));
 			assert_string_equal(mf_doubts_text(1U << bit | 1U << other), mf_doubts_text(1U << bit));
 		}
 	}
-	assert_string_equal(mf_doubts_text(1U << MF_DOUBT_COUNT), mf_doubts_text(0));
+	assert_string_equal(mf_doubts_text(1U << DOUBTS), mf_doubts_text(0));
 }
 
 int main(void)
