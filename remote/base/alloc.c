@@ -42,10 +42,17 @@ char *mf_strndup(const char *text, size_t most)
 	return count_if_null(strndup(text, most));
 }
 
+// Not vasprintf: glibc's writes one byte past its buffer when its last allocation fails.
 char *mf_format_list(const char *format, va_list arguments)
 {
-	char *text;
-	return count_if_null(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	va_list again;
+	va_copy(again, arguments);
+	int length = vsnprintf(NULL, 0, format, arguments);
+	char *text = length < 0 ? count_if_null(NULL) : mf_malloc((size_t)length + 1);
+	if (text)
+		vsnprintf(text, (size_t)length + 1, format, again);
+	va_end(again);
+	return text;
 }
 
 char *mf_format(const char *format, ...)

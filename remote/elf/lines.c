@@ -10,6 +10,8 @@
 #define LEAST_ROOM (256 * MF_KIB)
 #define MOST_ROOM (16 * MF_MIB)
 #define ROOM_FOR_EACH_BYTE 2
+// In a unit that has been read, libdw has little left to allocate.
+#define ROOM_FOR_A_LOOK_UP (64 * MF_KIB)
 
 struct unit {
 	struct mf_die_index functions;
@@ -134,7 +136,7 @@ static Elf_Data *line_section(Dwarf *dwarf)
 static const struct unit *read_unit(struct mf_lines *lines, Dwarf_Die *die)
 {
 	struct unit *unit = mf_map_get(&lines->read_units, dwarf_dieoffset(die));
-	if (unit || !(unit = mf_calloc(1, sizeof *unit)))
+	if (unit || !has_room(lines->room) || !(unit = mf_calloc(1, sizeof *unit)))
 		return unit;
 	unit->lines = mf_line_table_read(die, line_section(lines->dwarf), lines->code_start);
 	if (!unit->lines || !mf_map_put(&lines->read_units, dwarf_dieoffset(die), unit)) {
@@ -187,7 +189,7 @@ static void read_call_site(const struct unit *unit, Dwarf_Die *call, struct mf_s
 size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_place ret[MF_MAX_INLINE_DEPTH])
 {
 	struct mf_die_span *entry = mf_span_find(&lines->units.spans, address);
-	const struct unit *unit = entry && has_room(lines->room) ? read_unit(lines, &entry->die) : NULL;
+	const struct unit *unit = entry && has_room(ROOM_FOR_A_LOOK_UP) ? read_unit(lines, &entry->die) : NULL;
 	if (!unit)
 		return 0;
 	ret[0] = (struct mf_source_place){ 0 };

@@ -20,7 +20,7 @@ struct mf_die_index {
 struct mf_lines {
 	Dwarf *dwarf;
 	uint64_t code_start; // code that the linker dropped starts below this: at 0, or with gold a little above
-	size_t room;	     // bytes that must be free before a call of libdw
+	size_t room;	     // bytes that must be free before libdw reads a unit
 	struct mf_die_index units;
 	struct mf_map read_units; // each unit's functions and lines, by offset; made when first needed
 };

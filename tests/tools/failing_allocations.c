@@ -5,32 +5,29 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <execinfo.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unwind.h>
 
 // The allocator is called before the sanitizers have started.
 #define UNSANITIZED __attribute__((no_sanitize("address", "undefined")))
 #define INTERPOSED UNSANITIZED __attribute__((visibility("default")))
-#define CALLERS_LOOKED_AT 8
 
 static _Atomic long countdown; // to the allocation that fails; 0 while none is to
 static bool was_reached;
 
-// libdw does not survive a failure of its own allocations. The library allocates some room before it calls libdw, and
-// that allocation is failed instead.
-static bool is_for_libdw(void)
+// Two callers do not survive a failure. One is libdw: the library allocates some room before it calls libdw, and that
+// allocation is failed instead. The other is ASan, which asks for the stack of each new thread.
+static _Unwind_Reason_Code look_at_caller(struct _Unwind_Context *frame, void *is_spared)
 {
-	void *callers[CALLERS_LOOKED_AT];
-	int count = backtrace(callers, CALLERS_LOOKED_AT);
-	for (int i = 0; i < count; i++) {
-		Dl_info info;
-		const char *file = dladdr(callers[i], &info) ? info.dli_fname : "";
-		if (strstr(file, "/libelf") || strstr(file, "/libdw"))
-			return strstr(file, "/libdw");
-	}
-	return false;
+	Dl_info caller;
+	if (!dladdr((void *)_Unwind_GetIP(frame), &caller))
+		return _URC_NO_REASON;
+	bool spares = strstr(caller.dli_fname, "/libdw") ||
+		      (caller.dli_sname && strcmp(caller.dli_sname, "pthread_getattr_np") == 0);
+	*(bool *)is_spared = spares;
+	return spares || strstr(caller.dli_fname, "/libelf") ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 UNSANITIZED static bool must_fail(void)
@@ -38,7 +35,9 @@ UNSANITIZED static bool must_fail(void)
 	if (!countdown || --countdown)
 		return false;
 	was_reached = true;
-	if (is_for_libdw())
+	bool is_spared = false;
+	_Unwind_Backtrace(look_at_caller, &is_spared);
+	if (is_spared)
 		return false;
 	errno = ENOMEM;
 	return true;
@@ -156,7 +155,6 @@ int main(int argc, char **argv)
 	static struct outcome right;
 	static struct outcome got;
 	require(argc == ARGUMENTS, 0, "usage", "core|pid WHAT FIRST STRIDE");
-	is_for_libdw(); // the first backtrace loads a library
 	run(argv[KIND], argv[WHAT], 0, &right);
 	require(!right.error, 0, "it fails", right.error ? mf_error_message(right.error) : "");
 	long errors = 0;
