@@ -33,18 +33,16 @@ char *alloc_copy(const char *text)
 	return text ? ALLOC_RETRY(strdup(text)) : NULL;
 }
 
+// Not vasprintf: glibc's writes one byte past its buffer when its last allocation fails.
 char *alloc_format_list(const char *format, va_list arguments)
 {
-	for (;;) {
-		char *text;
-		va_list copy;
-		va_copy(copy, arguments);
-		int length = vasprintf(&text, format, copy);
-		va_end(copy);
-		if (length >= 0)
-			return text;
-		alloc_handle_failure();
-	}
+	va_list again;
+	va_copy(again, arguments);
+	int length = vsnprintf(NULL, 0, format, arguments);
+	char *text = ALLOC_RETRY(length < 0 ? NULL : malloc((size_t)length + 1));
+	vsnprintf(text, (size_t)length + 1, format, again);
+	va_end(again);
+	return text;
 }
 
 char *alloc_format(const char *format, ...)
