@@ -366,6 +366,15 @@ def start_hang(python, how, *arguments, **options):
     return target
 
 
+def start_scribbler(python, copy_to=None):
+    """A target that spins in scribbler.c's library, or in a copy of it."""
+    library = build("libscribbler.so", "scribbler.c", "-shared", "-fPIC")
+    script = "import ctypes, sys; library = ctypes.CDLL(sys.argv[1]); print(flush=True); library.scribble()"
+    if copy_to:
+        library = shutil.copy(library, copy_to)
+    return Target(python.path, "-c", script, library).wait_until_spinning()
+
+
 def wait_for_dump(target, condition, *options):
     """For a state that the target is on its way to, and cannot announce."""
     last = None

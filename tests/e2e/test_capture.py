@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import (PSTACK, TOOLS, Target, build, dump, is_subsequence, names, run, sample, start_hang, wait_for_dump,
-                     wait_until)
+from harness import (PSTACK, TOOLS, Target, build, dump, is_subsequence, names, run, sample, start_hang,
+                     start_scribbler, wait_for_dump, wait_until)
 
 ALTERED = "a library on the stack was unloaded, replaced or altered"
 
@@ -59,14 +59,11 @@ def test_the_hold_is_repeated_for_a_thread_whose_first_copy_was_too_short():
 
 
 def test_a_lost_stack_names_its_cause(system_python):
-    script = "import ctypes, sys; library = ctypes.CDLL(sys.argv[1]); print(flush=True); library.scribble()"
-    library = build("libscribbler.so", "scribbler.c", "-shared", "-fPIC")
-
     def drops():
         causes = sample(target, rate=20).stats["causes"]
         return {cause["reason"] for cause in causes if cause["of"] == "samples_dropped"}
 
-    with Target(system_python.path, "-c", script, library).wait_until_spinning() as target:
+    with start_scribbler(system_python) as target:
         wait_for_dump(target, lambda process: process["threads"][0]["frames"] == [{"kind": "gap", "reason": ALTERED}])
         wait_until(lambda: ALTERED in drops(), "a sample is dropped for that cause")
 

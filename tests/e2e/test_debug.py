@@ -4,14 +4,13 @@ import contextlib
 import fcntl
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import (PSTACK, SAMPLER, TARGETS, Target, build, parse_folded, run, run_gdb, start_hang, wait_for_dump,
-                     wait_until)
+from harness import (PSTACK, SAMPLER, TARGETS, Target, build, parse_folded, run, run_gdb, start_hang, start_scribbler,
+                     wait_for_dump, wait_until)
 
 PAGE = 4096
 WRITE_TO_STDERR = "1 0x2 "
@@ -41,8 +40,6 @@ def test_a_dump_tells_what_it_found_and_chose_but_no_value(system_python):
 
 
 def test_a_recording_tells_its_doubts_within_bounds_and_escapes_paths(system_python, tmp_path):
-    script = "import ctypes, sys; library = ctypes.CDLL(sys.argv[1]); print(flush=True); library.scribble()"
-    library = shutil.copy(build("libscribbler.so", "scribbler.c", "-shared", "-fPIC"), tmp_path / "lib\x1b[2J\nx.so")
     doubt = "a library on the stack was unloaded, replaced or altered"
 
     def record():
@@ -51,7 +48,7 @@ def test_a_recording_tells_its_doubts_within_bounds_and_escapes_paths(system_pyt
         total = re.search(rf"in all, doubted because {doubt}: (\d+)", result.stderr)
         return total and int(total[1]) > MOST_LINES_OF_A_KIND and result.stderr
 
-    with Target(system_python.path, "-c", script, library).wait_until_spinning() as target:
+    with start_scribbler(system_python, tmp_path / "lib\x1b[2J\nx.so") as target:
         log = wait_until(record, "more attempts are doubted than the log shows")
     assert re.search(rf"thread {target.pid}, attempt 1 by a stop, \d+ us ago: to be tried again; doubt: {doubt}\n", log)
     assert log.count(" us ago: ") == MOST_LINES_OF_A_KIND and "further lines of this kind are left out" in log
