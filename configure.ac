@@ -47,6 +47,33 @@ AS_IF([test "$with_libunwind" != no], [
 	UNUSED_SOURCES=remote/unwind/no_accessors.c
 	MF_NEED([libunwind-ptrace.h], [_UPT_create], [-lunwind-ptrace -lunwind-x86_64], [libunwind-dev], [libunwind-devel])],
 	[UNUSED_SOURCES=remote/unwind/accessors.c])
+AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf], [leave the kernel's copy out, and use ptrace alone])])
+AC_ARG_VAR([BPF_CC], [clang, which builds the BPF program])
+has_bpf=no
+AS_IF([test "$with_bpf" != no], [
+	AC_CHECK_PROG([BPF_CC], [clang], [clang], [false])
+	dnl For the BPF target, clang does not look where Debian keeps asm/types.h.
+	BPF_CFLAGS="-target bpf -ffreestanding -O2 -g -idirafter /usr/include/`$CC -print-multiarch 2>/dev/null`"
+	AC_MSG_CHECKING([for libbpf 1.0, the headers of Linux 6.1, and a compiler for BPF])
+	saved_libs=$LIBS
+	LIBS="-lbpf $LIBS"
+	AC_LINK_IFELSE([AC_LANG_PROGRAM([[
+#include <bpf/libbpf.h>
+#if LIBBPF_MAJOR_VERSION < 1
+#error too old
+#endif
+]], [[union bpf_iter_link_info which = { .task.tid = 1 }; return libbpf_major_version() == which.task.tid;]])],
+		[printf '#include <linux/bpf.h>\n#include <bpf/bpf_helpers.h>\n' |
+			$BPF_CC $BPF_CFLAGS $CPPFLAGS -x c -c -o /dev/null - >&AS_MESSAGE_LOG_FD 2>&1 && has_bpf=yes])
+	AC_MSG_RESULT([$has_bpf])
+	AS_IF([test $has_bpf = no], [
+		LIBS=$saved_libs
+		AS_IF([test "$with_bpf" = yes],
+			[missing_debian="$missing_debian clang libbpf-dev" missing_fedora="$missing_fedora clang libbpf-devel"],
+			[AC_MSG_WARN([building without the kernel's copy, which needs clang and libbpf-dev])])])])
+AS_IF([test $has_bpf = yes], [UNUSED_SOURCES="$UNUSED_SOURCES remote/kernel/no_loader.c"],
+	[UNUSED_SOURCES="$UNUSED_SOURCES remote/kernel/loader.c"])
+AC_SUBST([BPF_CFLAGS])
 AC_SUBST([UNUSED_SOURCES])
 AC_SEARCH_LIBS([dlopen], [dl])
 dnl The library links none of the following.

@@ -44,9 +44,10 @@ void mf_error_free(struct mf_error *error);
 struct mf_process;
 
 enum mf_flag {
-	MF_ALL_FRAMES = 1 << 0,	 // keep the frames that the filter would hide
-	MF_PYTHON_ONLY = 1 << 1, // do no native unwinding
-	MF_NO_CACHE = 1 << 2,	 // have libunwind step every frame; a running thread stays stopped for it
+	MF_ALL_FRAMES = 1 << 0,	   // keep the frames that the filter would hide
+	MF_PYTHON_ONLY = 1 << 1,   // do no native unwinding
+	MF_NO_CACHE = 1 << 2,	   // have libunwind step every frame; a running thread stays stopped for it
+	MF_KERNEL_FRAMES = 1 << 3, // add the kernel's frames; needs a copier
 };
 
 struct mf_runtime_info {
@@ -106,6 +107,7 @@ enum mf_frame_flag {
 	MF_FRAME_LINE_APPROXIMATE = 1 << 4,
 	MF_FRAME_INTERPRETER = 1 << 5, // the runtime's own native code
 	MF_FRAME_SYSTEM = 1 << 6,      // the C library's, or the dynamic linker's
+	MF_FRAME_KERNEL = 1 << 7,      // it has a function, and "[kernel]" as its module, but no address
 };
 
 // What is not known is NULL or 0.
@@ -136,6 +138,31 @@ const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site
 struct mf_debug_cache *mf_debug_cache_create(void);
 void mf_debug_cache_free(struct mf_debug_cache *cache);
 void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cache *cache);
+
+// The kernel's copy. A handle that has a copier stops no thread for a sample: a BPF program copies the thread in an
+// interrupt. That needs Linux 6.1, CAP_BPF and CAP_PERFMON. Where the program cannot be loaded, and for PyPy, the
+// handle uses ptrace, as one without a copier does.
+
+struct mf_copier;
+
+// Loads nothing yet. Handles may share a copier, from whichever thread. Free it after them. NULL when memory runs out.
+struct mf_copier *mf_copier_create(void);
+void mf_copier_free(struct mf_copier *copier);
+// Loads the program, or gives the reason why it cannot be. Without this call, the first sample loads it, or the first
+// dump that meets a running thread. With a `rate` above 0, a clock also ticks on each CPU that many times a second, for
+// MF_MODE_CPU; see MF_CAPTURE_CLOCK. Only the first attempt at loading counts.
+struct mf_error *mf_copier_load(struct mf_copier *copier, double rate);
+// At most once for a handle. mf_process_reopen passes the copier on.
+void mf_process_use_copier(struct mf_process *process, struct mf_copier *copier);
+
+// How a sample or a dump gets at running threads.
+enum mf_capture_kind {
+	MF_CAPTURE_PTRACE,
+	MF_CAPTURE_KERNEL,
+	// The sample has a stack for each tick of the copier's clock that met a thread on a CPU since the last sample,
+	// oldest first, so a thread may be listed many times. Ask every 10 to 100 ms: code may be freed meanwhile.
+	MF_CAPTURE_CLOCK,
+};
 
 // Stacks.
 
@@ -251,6 +278,8 @@ struct mf_sample {
 	const struct mf_deadlock *const *deadlocks;
 	size_t task_count;
 	const struct mf_task_stack *const *tasks;
+
+	enum mf_capture_kind capture;
 };
 
 // While a dump or mf_trace() runs, the program gets spurious SIGCHLDs and must not wait for "any

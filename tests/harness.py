@@ -35,6 +35,8 @@ os.environ["ASAN_OPTIONS"] = "quarantine_size_mb=2:allocator_may_return_null=1:e
 LIBC = ctypes.CDLL(None)
 _scratch = tempfile.TemporaryDirectory(prefix="mixedframes-")
 SCRATCH = Path(_scratch.name)
+# The way of capturing that the functions below ask for; conftest.py sets it for each test.
+capture = "auto"
 
 
 def wait_until(condition, what):
@@ -108,12 +110,13 @@ class Target:
     def times_scheduled(self, tid=None):
         return int(self.proc("schedstat", tid).split()[2])
 
+    def run_time(self, tid=None):
+        return int(self.proc("schedstat", tid).split()[0])
+
     def wait_until_spinning(self, tid=None):
         """Until it has used so much CPU that it must have left the write of its last line."""
-        def run_time():
-            return int(self.proc("schedstat", tid).split()[0])
-        enough = run_time() + 15_000_000
-        wait_until(lambda: run_time() > enough, "it spins")
+        enough = self.run_time(tid) + 15_000_000
+        wait_until(lambda: self.run_time(tid) > enough, "it spins")
         return self
 
     def wait_until_blocked(self, tids=None):
@@ -144,7 +147,7 @@ def run(*command, check=True, **options):
 
 
 def dump(target, *options):
-    return json.loads(run(PSTACK, "--json", *options, target.pid).stdout)
+    return json.loads(run(PSTACK, "--json", "--capture", capture, *options, target.pid).stdout)
 
 
 def main_thread(target, *options):
@@ -179,13 +182,13 @@ Profile = collections.namedtuple("Profile", "stacks stats")
 def sample(target, *options, seconds=0.5, rate=1000):
     with tempfile.NamedTemporaryFile("r", dir=SCRATCH) as stats:
         result = run(SAMPLER, "-p", target.pid, "-d", seconds, "-r", rate, "-f", "folded", "--stats", stats.name,
-                     *options)
+                     "--capture", capture, *options)
         return Profile(parse_folded(result.stdout), json.loads(Path(stats.name).read_text()))
 
 
 @contextlib.contextmanager
 def start_sampler(target, *options):
-    command = [str(word) for word in (SAMPLER, "-p", target.pid, "-r", 1000, *options)]
+    command = [str(word) for word in (SAMPLER, "-p", target.pid, "-r", 1000, "--capture", capture, *options)]
     # In a process group of its own, which is not orphaned, so that SIGTSTP suspends it.
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8",
                           preexec_fn=os.setpgrp) as sampler:
@@ -201,9 +204,27 @@ def finish(sampler):
     return output, errors
 
 
-def wait_for_stops(target, count=20, tid=None):
-    enough = int(target.status("voluntary_ctxt_switches", tid)) + count
-    wait_until(lambda: int(target.status("voluntary_ctxt_switches", tid)) >= enough, "the sampler has stopped it")
+def wait_for_samples(sampler, target, count=20, tid=None):
+    """Of a thread that spins. Only a stop leaves a trace in the thread; the kernel's copies are counted by time."""
+    if capture == "ptrace":
+        enough = int(target.status("voluntary_ctxt_switches", tid)) + count
+        wait_until(lambda: int(target.status("voluntary_ctxt_switches", tid)) >= enough, "the sampler has stopped it")
+        return
+    rate = float([value for option, value in zip(sampler.args, sampler.args[1:]) if option == "-r"][-1])
+    wait_for_ticks(sampler, 2)
+    enough = target.run_time(tid) + count / rate * 1e9
+    wait_until(lambda: target.run_time(tid) >= enough, "it has run for that many ticks")
+    wait_for_ticks(sampler, count if "--mode" in sampler.args else 2)
+
+
+def wait_for_ticks(sampler, count):
+    enough = ticks_of(sampler) + count
+    wait_until(lambda: ticks_of(sampler) > enough, "the sampler has ticked")
+
+
+@functools.cache
+def has_kernels_copy():
+    return run(SAMPLER, "--capture", "kernel", "--", "true", check=False).returncode == 0
 
 
 def open_files(process):

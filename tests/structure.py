@@ -8,13 +8,14 @@ from pathlib import Path
 
 # A folder includes only itself and folders of earlier rows.
 LAYERS = {
-    "remote": [["base"], ["arch"], ["target"], ["elf"], ["jit"], ["unwind", "runtime"], ["stack"], ["instant"],
-               ["capture"], ["diagnose"], ["process"]],
+    "remote": [["base"], ["arch"], ["target"], ["elf", "kernel"], ["jit"], ["unwind", "runtime"], ["stack"],
+               ["instant"], ["capture"], ["diagnose"], ["process"]],
     "sampler": [["common"], ["profile", "dump"], ["formats", "shell"], ["top"], ["record"], ["pstack"]],
 }
 CPU = "x86_64"
-# The two files that choose the CPU, and the public header, whose comments say how a host numbers its registers.
-MAY_NAME_THE_CPU = {"remote/arch/cpu.h", "gdb-plugin/mixedframes_gdb/cpu.py", "remote/mixedframes.h"}
+# The files that choose the CPU, and the public header, whose comments say how a host numbers its registers.
+MAY_NAME_THE_CPU = {"remote/arch/cpu.h", "remote/kernel/task.h", "gdb-plugin/mixedframes_gdb/cpu.py",
+                    "remote/mixedframes.h"}
 CPU_FACTS = {
     "the CPU's name": r"(?i)x86|amd64|i386",
     "a register": r"(?i)(?<![a-z0-9])([re](ax|bx|cx|dx|si|di|bp|sp|ip)|r(8|9|1[0-5])|[fg]s_base|eflags)(?![a-z0-9])",

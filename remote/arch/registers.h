@@ -34,7 +34,6 @@ struct mf_position {
 	long syscall;		 // the call that the thread is blocked in
 	bool leaves_syscall;	 // the thread was stopped on its way out of a call
 	long left_syscall;	 // the number of the call that it is leaving
-	bool cut_short;		 // that call gave EINTR, or wrote less than it was asked to
 };
 
 // For a stopped thread, whose registers are set. `number` is the call by which the thread entered

@@ -40,6 +40,8 @@ const char *mf_doubts_text(mf_doubts doubts)
 		return "registers are needed that only a stop gives";
 	case MF_DOUBT_PYTHON_GAP:
 		return "the Python frames have a gap";
+	case MF_DOUBT_BEYOND_COPY:
+		return "the stack is paged out, or too large for the kernel's copy";
 	}
 	return "no doubt";
 }

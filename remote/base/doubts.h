@@ -24,6 +24,7 @@ enum mf_doubt {
 	MF_DOUBT_MISSED_STACK = 1 << 15,
 	MF_DOUBT_NEEDS_REGISTERS = 1 << 16,
 	MF_DOUBT_PYTHON_GAP = 1 << 17,
+	MF_DOUBT_BEYOND_COPY = 1 << 18,
 };
 
 typedef unsigned mf_doubts;

@@ -26,6 +26,11 @@ void mf_capture_free(struct mf_capture *capture)
 {
 	mf_instant_free(&capture->attempt.instant);
 	mf_vec_free(&capture->stop_ns);
+	mf_client_destroy(capture->kernel.client);
+	mf_hints_free(&capture->kernel.hints);
+	mf_stack_free(&capture->second_glimpse);
+	mf_vec_free(&capture->running_python.list);
+	mf_map_free(&capture->call_sites, free);
 }
 
 void mf_attempt_plan(struct mf_capture *capture, struct mf_attempt *attempt, struct mf_tracked_thread *thread)
@@ -35,8 +40,8 @@ void mf_attempt_plan(struct mf_capture *capture, struct mf_attempt *attempt, str
 	mf_instant_plan(&attempt->instant, capture->program, &thread->hints);
 }
 
-void mf_attempt_begin_copy(struct mf_capture *capture, struct mf_attempt *attempt, enum mf_way way,
-			   const struct mf_position *position, enum mf_thread_state state)
+void mf_attempt_begin(struct mf_attempt *attempt, enum mf_way way, const struct mf_position *position,
+		      enum mf_thread_state state)
 {
 	struct mf_tracked_thread *thread = attempt->thread;
 	struct mf_instant *instant = &attempt->instant;
@@ -47,7 +52,13 @@ void mf_attempt_begin_copy(struct mf_capture *capture, struct mf_attempt *attemp
 	instant->thread = (struct mf_captured_thread){ .inner_tid = thread->proc.inner_tid, .position = *position };
 	instant->state = state;
 	instant->uninterruptible = false;
-	mf_instant_copy_stack(instant, capture->program);
+}
+
+void mf_attempt_begin_copy(struct mf_capture *capture, struct mf_attempt *attempt, enum mf_way way,
+			   const struct mf_position *position, enum mf_thread_state state)
+{
+	mf_attempt_begin(attempt, way, position, state);
+	mf_instant_copy_stack(&attempt->instant, capture->program);
 }
 
 static void interpret(struct mf_program *program, struct mf_attempt *attempt)
@@ -57,14 +68,11 @@ static void interpret(struct mf_program *program, struct mf_attempt *attempt)
 	unsigned fetches = instant->snapshot.fetches;
 	attempt->doubts |= mf_interpret_instant(program, instant, &thread->stack);
 	// A snapshot that is still open has read on, which is sound only if the thread has waited all the while.
-	if (attempt->way == MF_WAY_PROC && instant->snapshot.fetches != fetches && mf_thread_has_run(thread))
+	if ((attempt->way == MF_WAY_PROC || attempt->way == MF_WAY_QUEUED) && instant->snapshot.fetches != fetches &&
+	    mf_thread_has_run(thread))
 		attempt->doubts |= MF_DOUBT_THREAD_RAN;
 	if (attempt->way == MF_WAY_STOP_IN_WAIT)
 		mf_keep_registers(&thread->kept, instant);
-	if (instant->thread.position.cut_short && instant->state != MF_THREAD_STOPPED)
-		mf_notice(program->notices,
-			  "a stop met a thread inside a system call, and may be why that call returned "
-			  "early (EINTR or a short count), as it would after SIGSTOP and SIGCONT");
 }
 
 static void note_decision(struct mf_capture *capture, const struct mf_attempt *attempt, int number,
@@ -79,6 +87,8 @@ static void note_decision(struct mf_capture *capture, const struct mf_attempt *a
 	capture->attempts_by_way[attempt->way]++;
 	for (mf_doubts rest = attempt->doubts; rest; rest &= rest - 1)
 		capture->attempts_by_doubt[__builtin_ctz(rest)]++;
+	if (attempt->way == MF_WAY_GLIMPSE) // a watch takes hundreds
+		return;
 	if (attempt->doubts)
 		mf_log(log, "thread %d, attempt %d %s, %" PRIu64 " us ago: %s; doubt: %s", instant->tid, number + 1,
 		       mf_way_text(attempt->way), (mf_now() - instant->time) / MF_MICROSECOND, decisions[decision],
@@ -88,15 +98,24 @@ static void note_decision(struct mf_capture *capture, const struct mf_attempt *a
 		       mf_way_text(attempt->way), instant->native.frames.count, instant->python.frames.count);
 }
 
+static bool stop_may_help(const struct mf_capture *capture, const struct mf_attempt *attempt)
+{
+	// A profile counts a gap, and promises not to stop threads. A dump is worth a stop, if care.h allows one.
+	if (attempt->way == MF_WAY_INTERRUPT)
+		return capture->program->purpose == MF_FOR_DUMP;
+	// The kernel gives a waiting thread's registers without a stop.
+	return capture->kernel.is_ready ||
+	       mf_thread_may_stop_in_wait(attempt->thread, &attempt->instant.thread.position);
+}
+
 enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt *attempt, int number, bool may_stop)
 {
 	struct mf_program *program = capture->program;
 	struct mf_tracked_thread *thread = attempt->thread;
 	if (!(attempt->doubts & MF_UNUSABLE))
 		interpret(program, attempt);
-	// Finding out whether a stop would be noticed takes system calls.
-	may_stop = may_stop && attempt->doubts & mf_doubts_worth_a_stop(attempt->way) &&
-		   mf_proc_thread_stop_is_unnoticed(&thread->proc, &attempt->instant.thread.position);
+	may_stop =
+		may_stop && attempt->doubts & mf_doubts_worth_a_stop(attempt->way) && stop_may_help(capture, attempt);
 	enum mf_decision decision =
 		mf_decide((struct mf_case){ attempt->way, program->purpose, number, may_stop, attempt->doubts });
 	note_decision(capture, attempt, number, decision);

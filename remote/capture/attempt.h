@@ -4,6 +4,7 @@
 #include "capture/policy.h"
 #include "capture/thread.h"
 #include "instant/instant.h"
+#include "kernel/copier.h"
 
 // A zeroed one is valid, and its storage is reused.
 struct mf_attempt {
@@ -13,10 +14,33 @@ struct mf_attempt {
 	mf_doubts doubts; // at first those of the way itself
 };
 
+// For by_kernel.h.
+struct mf_kernel_way {
+	struct mf_copier *copier; // NULL if the process was given none
+	struct mf_client *client;
+	bool wants_clock, is_ready;
+	struct mf_hints hints; // of all threads
+	// What the last order was made for.
+	struct mf_memo memo;
+	uint64_t program_started_at;
+	unsigned runtimes_generation;
+	size_t headers_ordered;
+	uint32_t flags;
+};
+
 // What the ways of capturing share, for one process.
 struct mf_capture {
 	struct mf_program *program;
 	struct mf_attempt attempt; // for a thread that is read by itself
+	struct mf_kernel_way kernel;
+	struct mf_stack second_glimpse;
+	uint64_t longest_stop; // since mf_warn_of_quota
+	bool knows_of_quota;
+
+	// For care.h.
+	struct mf_map call_sites;
+	struct mf_tids running_python;
+	uint64_t watches_paid_at;
 
 	// Of the round under way; see struct mf_sample.
 	MF_VEC(uint64_t) stop_ns;
@@ -34,6 +58,9 @@ void mf_capture_free(struct mf_capture *capture);
 
 // Before the thread is held.
 void mf_attempt_plan(struct mf_capture *capture, struct mf_attempt *attempt, struct mf_tracked_thread *thread);
+// Says where the thread is.
+void mf_attempt_begin(struct mf_attempt *attempt, enum mf_way way, const struct mf_position *position,
+		      enum mf_thread_state state);
 // Once the thread holds still: says where it is, and copies its stack. The way goes on from there; see instant.h.
 void mf_attempt_begin_copy(struct mf_capture *capture, struct mf_attempt *attempt, enum mf_way way,
 			   const struct mf_position *position, enum mf_thread_state state);

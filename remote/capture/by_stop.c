@@ -1,12 +1,19 @@
 #include "capture/by_stop.h"
 
+#include "capture/care.h"
+#include "target/quota.h"
+
+#include <inttypes.h>
+
 #define UNRESPONSIVE_PAUSE (5 * MF_SECOND)
+// No copy takes so long.
+#define LONG_HOLD (5 * MF_MILLISECOND)
 
 enum mf_stop_result mf_request_stop(struct mf_tracer *tracer, struct mf_tracked_thread *thread, struct mf_stop *ret)
 {
 	*ret = (struct mf_stop){ 0 };
 	if (thread->unresponsive_until && mf_now() < thread->unresponsive_until &&
-	    mf_proc_thread_user_time(&thread->proc) == thread->user_time)
+	    mf_proc_thread_cpu_ticks(&thread->proc).user == thread->user_time)
 		return MF_STOP_TIMED_OUT;
 	return mf_stop_request(tracer, &thread->proc, ret);
 }
@@ -37,9 +44,12 @@ enum mf_stop_result mf_copy_when_stopped(struct mf_capture *capture, struct mf_t
 		capture->kernel_wait_ns += mf_now() - stop->requested_at;
 	if (result == MF_STOP_OK) {
 		copy(capture, attempt, &position, stop->job_stopped);
+		// Job control, or a signal for the thread itself, would have done the same.
+		if (!stop->job_stopped && !stop->signal)
+			mf_check_for_harm(capture, attempt->thread, &position);
 	} else if (result == MF_STOP_TIMED_OUT) {
 		attempt->thread->unresponsive_until = mf_now() + UNRESPONSIVE_PAUSE;
-		attempt->thread->user_time = mf_proc_thread_user_time(&attempt->thread->proc);
+		attempt->thread->user_time = mf_proc_thread_cpu_ticks(&attempt->thread->proc).user;
 	}
 	return result;
 }
@@ -47,8 +57,22 @@ enum mf_stop_result mf_copy_when_stopped(struct mf_capture *capture, struct mf_t
 void mf_end_stop(struct mf_capture *capture, struct mf_tracer *tracer, struct mf_stop *stop)
 {
 	uint64_t duration = mf_stop_release(tracer, stop);
+	capture->longest_stop = MF_MAX(capture->longest_stop, duration);
 	if (duration && mf_vec_reserve(&capture->stop_ns, capture->stop_ns.count + 1))
 		capture->stop_ns.items[capture->stop_ns.count++] = duration;
+}
+
+void mf_warn_of_quota(struct mf_capture *capture)
+{
+	uint64_t longest = capture->longest_stop;
+	capture->longest_stop = 0;
+	if (longest < LONG_HOLD || capture->knows_of_quota || !mf_own_cpu_quota_has_run_out())
+		return;
+	capture->knows_of_quota = true;
+	mf_notice(capture->program->notices,
+		  "our own CPU quota runs out, and a thread that is stopped then stays so until the quota is renewed "
+		  "(one stop took %" PRIu64 " ms): raise the quota, lower the rate, or use the kernel's copy",
+		  longest / MF_MILLISECOND);
 }
 
 enum mf_stop_result mf_capture_by_stop(struct mf_capture *capture, struct mf_tracer *tracer, struct mf_attempt *attempt)

@@ -14,3 +14,5 @@ void mf_end_stop(struct mf_capture *capture, struct mf_tracer *tracer, struct mf
 // All three.
 enum mf_stop_result mf_capture_by_stop(struct mf_capture *capture, struct mf_tracer *tracer,
 				       struct mf_attempt *attempt);
+// With no thread held: gives a notice if stops have been long because of a CPU quota.
+void mf_warn_of_quota(struct mf_capture *capture);

@@ -6,6 +6,9 @@
 #define MEMORY (100.0 * MF_MILLISECOND)
 // Even an idle CPU takes a while to wake, as it must after each of our stops.
 #define WAKING_TIME (100.0 * MF_MICROSECOND)
+#define CROWDED_QUEUEING 0.1 // of the running time
+// What a run of ticks that find the thread in the wrong place can leave owing, in samples.
+#define MAX_CREDIT 16.0
 
 void mf_cpu_share_init(struct mf_cpu_share *share, pid_t tid)
 {
@@ -30,4 +33,19 @@ bool mf_cpu_share_is_due(struct mf_cpu_share *share, struct mf_activity now)
 	bool is_due = share->credit >= 1;
 	share->credit -= is_due;
 	return is_due;
+}
+
+bool mf_cpu_share_is_crowded(const struct mf_cpu_share *share)
+{
+	return share->queueing > CROWDED_QUEUEING * share->running;
+}
+
+bool mf_cpu_share_admits(struct mf_cpu_share *share, bool is_in_call, double system_share)
+{
+	if (is_in_call && share->call_credit + system_share < 1) {
+		share->credit = MF_MIN(share->credit + 1, MAX_CREDIT);
+		return false;
+	}
+	share->call_credit = MF_MIN(share->call_credit + system_share - is_in_call, MAX_CREDIT);
+	return true;
 }

@@ -8,8 +8,15 @@ struct mf_cpu_share {
 	struct mf_activity counted;
 	double running, queueing; // nanoseconds, which fade
 	double credit;		  // in samples
+	double call_credit;	  // likewise, for samples in system calls
+	bool was_queued;	  // at the last tick that was due; known only if it is crowded
 };
 
 void mf_cpu_share_init(struct mf_cpu_share *share, pid_t tid);
 // Once for each tick at which the thread is running or ready to.
 bool mf_cpu_share_is_due(struct mf_cpu_share *share, struct mf_activity now);
+// Whether the thread has lately queued enough to matter.
+bool mf_cpu_share_is_crowded(const struct mf_cpu_share *share);
+// A queued thread is found where it woke or was preempted, which is mostly the end of a system call. So such samples of
+// a crowded thread count only as often as its `system_share` allows. After a refusal the sample is still due.
+bool mf_cpu_share_admits(struct mf_cpu_share *share, bool is_in_call, double system_share);

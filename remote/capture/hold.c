@@ -1,7 +1,8 @@
 #include "capture/hold.h"
 
-#include "capture/by_proc.h"
+#include "capture/by_kernel.h"
 #include "capture/by_stop.h"
+#include "capture/care.h"
 #include "capture/live.h"
 
 #include <sched.h>
@@ -28,7 +29,7 @@ enum member_state {
 struct member {
 	struct mf_tracked_thread *thread;
 	enum member_state state;
-	bool stop_tried;
+	bool is_caught; // it was running, and nothing more is tried in this hold
 	struct mf_stop stop;
 	struct mf_attempt *attempt; // made when first needed
 };
@@ -55,9 +56,32 @@ static bool plan_attempt(struct hold *hold, struct member *member)
 static void request_stop(struct hold *hold, struct mf_tracer *tracer, struct member *member)
 {
 	member->thread->stack_generation = 0;
-	member->stop_tried = plan_attempt(hold, member);
-	bool is_requested = member->stop_tried && mf_request_stop(tracer, member->thread, &member->stop) == MF_STOP_OK;
+	member->is_caught = plan_attempt(hold, member);
+	bool is_requested = member->is_caught && mf_request_stop(tracer, member->thread, &member->stop) == MF_STOP_OK;
 	member->state = is_requested ? STOPPING : UNREAD;
+}
+
+// Only a stop keeps a thread from changing what the observer reads.
+static bool prefers_stops(const struct hold *hold)
+{
+	return hold->observer->saw_run || !mf_kernel_get_ready(hold->capture);
+}
+
+static void catch_running(struct hold *hold, struct mf_tracer *tracer, struct member *member)
+{
+	struct mf_capture *capture = hold->capture;
+	hold->running++;
+	if (prefers_stops(hold) && !mf_why_not_stop(capture, member->thread, false)) {
+		request_stop(hold, tracer, member);
+		return;
+	}
+	member->thread->stack_generation = 0;
+	member->is_caught = true;
+	bool is_copied = capture->kernel.is_ready && plan_attempt(hold, member) &&
+			 mf_capture_by_kernel(capture, member->attempt);
+	member->state = is_copied ? COPIED : UNREAD;
+	if (is_copied)
+		mf_snapshot_close(&member->attempt->instant.snapshot);
 }
 
 // Gives true if the thread is not where we last saw it.
@@ -72,24 +96,25 @@ static bool catch_member(struct hold *hold, struct mf_tracer *tracer, struct mem
 	}
 	member->state = UNREAD;
 	if (look == MF_LOOK_RUNNING) {
-		hold->running++;
-		request_stop(hold, tracer, member);
+		catch_running(hold, tracer, member);
 		return true;
 	}
 	if (look != MF_LOOK_WAITING || !plan_attempt(hold, member))
 		return false;
-	mf_capture_by_proc(hold->capture, member->attempt, &position);
+	mf_capture_waiting(hold->capture, member->attempt, &position, hold->capture->kernel.is_ready);
 	if (!(member->attempt->doubts & MF_UNUSABLE))
 		member->state = COPIED;
 	mf_snapshot_close(&member->attempt->instant.snapshot);
 	return true;
 }
 
-static bool would_notice_stop(struct mf_proc_thread *proc)
+static bool may_stop(struct hold *hold, struct mf_tracked_thread *thread)
 {
 	struct mf_position position;
-	return mf_proc_thread_read_position(proc, &position) == MF_RUN_STATE_WAITING &&
-	       !mf_proc_thread_stop_is_unnoticed(proc, &position);
+	if (mf_proc_thread_read_position(&thread->proc, &position) == MF_RUN_STATE_WAITING)
+		return mf_thread_may_stop_in_wait(thread, &position);
+	thread->stack_generation = 0;
+	return !mf_why_not_stop(hold->capture, thread, false);
 }
 
 // A thread that keeps waking would change what the observer reads. If a stop would disturb the thread's wait, we wait
@@ -99,23 +124,20 @@ static void stop_restless(struct hold *hold, struct mf_tracer *tracer)
 	struct mf_observer *observer = hold->observer;
 	uint64_t deadline = mf_now() + TIME_TO_CATCH;
 	MF_EACH(member, &hold->members) {
-		struct mf_proc_thread *proc = &member->thread->proc;
-		struct mf_position position;
-		if (!observer->must_hold(observer, member->thread) || !would_notice_stop(proc))
+		if (!observer->must_hold(observer, member->thread) || may_stop(hold, member->thread))
 			continue;
-		enum mf_run_state state;
-		while ((state = mf_proc_thread_read_position(proc, &position)) == MF_RUN_STATE_WAITING &&
-		       mf_now() < deadline)
+		bool has_chance;
+		while (!(has_chance = may_stop(hold, member->thread)) && mf_now() < deadline)
 			sched_yield();
-		if (state == MF_RUN_STATE_RUNNING) {
+		if (has_chance) {
 			hold->running++;
 			request_stop(hold, tracer, member);
 		}
 		break;
 	}
 	MF_EACH(member, &hold->members)
-		if (observer->must_hold(observer, member->thread) && !member->stop_tried &&
-		    !would_notice_stop(&member->thread->proc))
+		if (observer->must_hold(observer, member->thread) && !member->is_caught &&
+		    may_stop(hold, member->thread))
 			request_stop(hold, tracer, member);
 }
 
@@ -132,12 +154,24 @@ static void copy_all(struct hold *hold, struct mf_tracer *tracer)
 	for (int pass = 0; moved && pass < MAX_HOLD_PASSES && mf_now() < deadline; pass++) {
 		moved = false;
 		MF_EACH(member, &hold->members)
-			if (!member->stop_tried)
+			if (!member->is_caught)
 				moved |= catch_member(hold, tracer, member);
 		MF_EACH(member, &hold->members)
 			if (member->state == STOPPING &&
 			    mf_stop_arrives(tracer, &member->stop, member->stop.requested_at + PATIENCE))
 				copy_when_stopped(hold, tracer, member);
+	}
+}
+
+// Does what can take milliseconds, while no thread is held.
+static void prepare_for_running(struct hold *hold)
+{
+	MF_EACH(member, &hold->members) {
+		struct mf_tracked_thread *thread = member->thread;
+		if (thread->was_waiting || thread->has_ended)
+			continue;
+		if (prefers_stops(hold) && mf_why_not_stop(hold->capture, thread, true))
+			mf_kernel_get_ready(hold->capture);
 	}
 }
 
@@ -149,6 +183,7 @@ static void hold_and_copy(struct hold *hold, struct mf_tracer *tracer)
 	hold->finished = hold->running = 0;
 	MF_EACH(member, &hold->members)
 		*member = (struct member){ .thread = member->thread, .attempt = member->attempt };
+	prepare_for_running(hold);
 	observer->before_hold(observer);
 	stop_restless(hold, tracer);
 	copy_all(hold, tracer);

@@ -1,7 +1,9 @@
 #include "capture/live.h"
 
-#include "capture/by_proc.h"
+#include "capture/by_kernel.h"
 #include "capture/by_stop.h"
+#include "capture/care.h"
+#include "capture/glimpse.h"
 
 // After a stop a thread needs a moment on a CPU: to move on, or to go back to its wait. It doubles with each attempt.
 #define RETRY_PAUSE (100 * MF_MICROSECOND)
@@ -59,36 +61,67 @@ static bool is_selected(struct mf_tracked_thread *thread, bool is_running, enum 
 {
 	if (selection != MF_IF_RUNNING)
 		return selection == MF_ANY_THREAD || !is_running;
-	return is_running && (!is_first_look || mf_cpu_share_is_due(&thread->cpu_share, thread->activity));
+	struct mf_cpu_share *share = &thread->cpu_share;
+	if (!is_running || (is_first_look && !mf_cpu_share_is_due(share, thread->activity)))
+		return false;
+	share->was_queued = mf_cpu_share_is_crowded(share) && mf_proc_thread_is_queued(&thread->proc, thread->activity);
+	return true;
 }
 
 struct progress {
 	int attempts;
 	bool wants_stop;
+	bool has_stopped;
 	bool may_stop; // a waiting thread is stopped at most once
 };
 
-// Fills the attempt for a thread that waits at `position`, or that runs if that is NULL.
-static enum mf_stop_result capture_instant(struct mf_capture *capture, struct mf_tracer *tracer,
-					   const struct mf_position *position, struct progress *progress)
+// Fills the attempt for a thread that waits at `position`.
+static void capture_waiting(struct mf_capture *capture, struct mf_tracer *tracer, const struct mf_position *position,
+			    struct progress *progress)
 {
 	struct mf_attempt *attempt = &capture->attempt;
-	if (!position)
-		return mf_capture_by_stop(capture, tracer, attempt);
-	if (progress->wants_stop) {
+	if (progress->wants_stop && !capture->kernel.is_ready) {
 		progress->may_stop = false;
 		// The thread may have gone on to another wait since the stop was decided on. If the stop fails, /proc
 		// still gives all but some registers.
-		if (mf_proc_thread_stop_is_unnoticed(&attempt->thread->proc, position) &&
+		if (mf_thread_may_stop_in_wait(attempt->thread, position) &&
 		    mf_capture_by_stop(capture, tracer, attempt) == MF_STOP_OK)
-			return MF_STOP_OK;
+			return;
 	}
-	mf_capture_by_proc(capture, attempt, position);
+	mf_capture_waiting(capture, attempt, position, progress->wants_stop);
+}
+
+// Fills the attempt for a thread that runs. If `glimpsed` is set instead, the thread has all the stack that it will
+// get.
+static enum mf_stop_result capture_running(struct mf_capture *capture, struct mf_tracer *tracer,
+					   struct mf_tracked_thread *thread, struct progress *progress, bool *glimpsed)
+{
+	struct mf_attempt *attempt = &capture->attempt;
+	bool has_kernel = mf_kernel_get_ready(capture);
+	// After the kernel's copy, a stop is wanted only for a stack that was too much for the copy.
+	bool wants_stop =
+		!has_kernel || (progress->wants_stop && attempt->way == MF_WAY_INTERRUPT) || progress->has_stopped;
+	const char *reason = wants_stop ? mf_why_not_stop(capture, thread, true) : NULL;
+	if (wants_stop && !reason) {
+		progress->has_stopped = true;
+		mf_attempt_plan(capture, attempt, thread);
+		return mf_capture_by_stop(capture, tracer, attempt);
+	}
+	progress->may_stop &= !reason;
+	mf_attempt_plan(capture, attempt, thread);
+	if (has_kernel && mf_capture_by_kernel(capture, attempt))
+		return MF_STOP_OK;
+	*glimpsed = true;
+	if (reason)
+		mf_confirm_glimpse(capture, thread, reason);
+	else
+		mf_thread_lose_stack(thread, capture->program, MF_THREAD_RUNNING,
+				     "the thread is ending, or runs only in the kernel");
 	return MF_STOP_OK;
 }
 
-enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer *tracer,
-				    struct mf_tracked_thread *thread, enum mf_selection selection)
+static enum mf_reading read_thread(struct mf_capture *capture, struct mf_tracer *tracer,
+				   struct mf_tracked_thread *thread, enum mf_selection selection)
 {
 	for (struct progress progress = { .may_stop = true }; !mf_tracer_must_end(tracer); progress.attempts++) {
 		struct mf_position position;
@@ -105,11 +138,17 @@ enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer
 		if (look == MF_LOOK_NO_STACK)
 			return read_without_stack(capture, thread);
 
-		mf_attempt_plan(capture, &capture->attempt, thread);
-		enum mf_stop_result result =
-			capture_instant(capture, tracer, look == MF_LOOK_WAITING ? &position : NULL, &progress);
-		if (result != MF_STOP_OK)
-			return fail_to_stop(capture, thread, result);
+		if (look == MF_LOOK_WAITING) {
+			mf_attempt_plan(capture, &capture->attempt, thread);
+			capture_waiting(capture, tracer, &position, &progress);
+		} else {
+			bool glimpsed = false;
+			enum mf_stop_result result = capture_running(capture, tracer, thread, &progress, &glimpsed);
+			if (result != MF_STOP_OK)
+				return fail_to_stop(capture, thread, result);
+			if (glimpsed)
+				return MF_READING_DONE;
+		}
 		if (mf_tracer_must_end(tracer))
 			break;
 		enum mf_decision decision =
@@ -117,8 +156,29 @@ enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer
 		if (decision == MF_ACCEPT || decision == MF_DROP)
 			return decision == MF_ACCEPT ? MF_READING_DONE : MF_READING_FAILED;
 		progress.wants_stop = decision == MF_RETRY_WITH_STOP;
-		if (capture->attempt.way != MF_WAY_PROC)
+		if (capture->attempt.way != MF_WAY_PROC && !(capture->attempt.doubts & MF_DOUBT_THREAD_RAN))
 			mf_sleep(RETRY_PAUSE << progress.attempts);
 	}
 	return fail(capture, thread, mf_tracer_end_reason(tracer));
+}
+
+// Whether the thread's last instant was at the end of a system call, or may have been inside one.
+static bool may_be_in_call(const struct mf_tracked_thread *thread)
+{
+	const struct mf_position *position = &thread->position;
+	return position->registers.known ? position->leaves_syscall :
+					   !thread->stack.runs_python && thread->cpu_share.was_queued;
+}
+
+enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer *tracer,
+				    struct mf_tracked_thread *thread, enum mf_selection selection)
+{
+	struct mf_cpu_share *share = &thread->cpu_share;
+	enum mf_reading reading = read_thread(capture, tracer, thread, selection);
+	if (selection != MF_IF_RUNNING || reading != MF_READING_DONE || !mf_cpu_share_is_crowded(share))
+		return reading;
+	return mf_cpu_share_admits(share, may_be_in_call(thread),
+				   mf_habits_system_share(&thread->habits, &thread->proc)) ?
+		       MF_READING_DONE :
+		       MF_READING_SKIPPED;
 }

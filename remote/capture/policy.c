@@ -40,6 +40,29 @@ static const struct policy policies[MF_WAYS] = {
 		.retry_if_picky = MF_DOUBT_MISSED_STACK,
 		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
 	},
+	[MF_WAY_QUEUED] = {
+		"while it waits for a CPU",
+		LIVE_ATTEMPTS,
+		.retry_if_picky = MF_DOUBT_MISSED_STACK | MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_PYTHON_GAP,
+		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
+	},
+	// As for a stop, except that no second copy would reach further.
+	[MF_WAY_INTERRUPT] = {
+		"by the kernel",
+		LIVE_ATTEMPTS,
+		.stop = MF_DOUBT_BEYOND_COPY,
+		.retry_if_picky = MF_DOUBT_NEW_CODE | MF_DOUBT_JIT_CODE_REPLACED | MF_DOUBT_NEEDS_UNWINDING |
+				  MF_DOUBT_PYTHON_GAP,
+		.retry_if_sampling = MF_DOUBT_NEW_LIBRARY,
+		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
+	},
+	// The instant has passed, and another in its place would favour whatever the thread does next.
+	[MF_WAY_CLOCK] = {
+		"by the kernel's clock",
+		.attempts = 1,
+		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_JIT_CODE_REPLACED,
+	},
+	[MF_WAY_GLIMPSE] = { "as it runs", LIVE_ATTEMPTS, .retry_if_picky = MF_DOUBT_PYTHON_GAP },
 	[MF_WAY_FROZEN] = { "from frozen memory", .attempts = FROZEN_ATTEMPTS },
 };
 

@@ -7,6 +7,10 @@ enum mf_way {
 	MF_WAY_STOP,	     // a ptrace stop of a running thread
 	MF_WAY_STOP_IN_WAIT, // a ptrace stop of a thread that is blocked, or stopped already
 	MF_WAY_PROC,	     // a blocked thread is read through /proc, with no stop
+	MF_WAY_QUEUED,	     // likewise a thread that waits for a CPU, with registers from the kernel's copier
+	MF_WAY_INTERRUPT,    // the kernel copies a thread that is on a CPU, when we ask
+	MF_WAY_CLOCK,	     // the kernel has done so by its own clock, some milliseconds ago
+	MF_WAY_GLIMPSE,	     // the Python frames alone, while the thread runs on
 	MF_WAY_FROZEN,	     // a core, or a debugger's target
 	MF_WAYS,
 };

@@ -37,6 +37,7 @@ enum mf_look mf_thread_look(struct mf_tracked_thread *thread, bool needs_positio
 	thread->stack_generation = 0;
 	switch (state) {
 	case MF_RUN_STATE_WAITING:
+		mf_habits_note_hazard(&thread->habits, mf_hazard_of_wait(&thread->proc, ret));
 		return MF_LOOK_WAITING;
 	case MF_RUN_STATE_RUNNING:
 		return MF_LOOK_RUNNING;
@@ -53,4 +54,10 @@ bool mf_thread_has_run(struct mf_tracked_thread *thread)
 	struct mf_activity activity;
 	return !mf_proc_thread_read_activity(&thread->proc, &activity) ||
 	       !mf_activity_equal(activity, thread->activity);
+}
+
+bool mf_thread_may_stop_in_wait(const struct mf_tracked_thread *thread, const struct mf_position *position)
+{
+	return !thread->habits.was_harmed && !mf_habits_include(&thread->habits, MF_HAZARD_SHORT_COUNT) &&
+	       mf_stop_is_unnoticed(&thread->proc, position);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/cpu_share.h"
+#include "capture/habits.h"
 #include "capture/kept_registers.h"
 #include "stack/stack.h"
 #include "target/proc_thread.h"
@@ -9,6 +10,7 @@
 struct mf_tracked_thread {
 	struct mf_proc_thread proc;
 	struct mf_cpu_share cpu_share;
+	struct mf_habits habits;
 
 	// At the last look.
 	struct mf_activity activity;
@@ -51,3 +53,5 @@ enum mf_look {
 enum mf_look mf_thread_look(struct mf_tracked_thread *thread, bool needs_position, struct mf_position *ret);
 // Since the last look.
 bool mf_thread_has_run(struct mf_tracked_thread *thread);
+// Whether a stop would leave a thread that waits at `position` none the wiser, even if it woke just before.
+bool mf_thread_may_stop_in_wait(const struct mf_tracked_thread *thread, const struct mf_position *position);

@@ -7,6 +7,7 @@ void mf_instant_plan(struct mf_instant *instant, struct mf_program *program, str
 {
 	instant->hints = hints;
 	instant->is_unwound = false;
+	instant->kernel_frames.names.count = 0;
 	mf_snapshot_plan(&instant->snapshot, program->target, &hints->forecast);
 	mf_runtimes_plan_copies(&program->runtimes, &instant->runtime_copies);
 }
@@ -26,6 +27,15 @@ void mf_instant_copy_stack(struct mf_instant *instant, struct mf_program *progra
 	mf_snapshot_open(&instant->snapshot,
 			 program->flags & MF_PYTHON_ONLY ? (struct mf_span){ 0 } : instant->thread.stack);
 	mf_copy_library_headers(instant->hints, &instant->snapshot);
+}
+
+void mf_instant_adopt_copy(struct mf_instant *instant, struct mf_program *program, struct mf_copy *copy)
+{
+	free(instant->copy);
+	instant->copy = copy;
+	mf_copy_fill_snapshot(copy, program->target, &instant->snapshot);
+	instant->time = instant->snapshot.taken_at;
+	instant->thread.stack = mf_stack_extent(program->target, stack_pointer(instant));
 }
 
 void mf_instant_copy_runtimes(struct mf_instant *instant, struct mf_program *program)
@@ -60,6 +70,8 @@ void mf_instant_free(struct mf_instant *instant)
 {
 	mf_runtime_copies_free(&instant->runtime_copies);
 	mf_snapshot_free(&instant->snapshot);
+	free(instant->copy);
+	mf_vec_free(&instant->kernel_frames.names);
 	mf_vec_free(&instant->native.frames);
 	mf_vec_free(&instant->python.frames);
 	mf_vec_free(&instant->merged.frames);

@@ -6,6 +6,7 @@
 
 #include "instant/hints.h"
 #include "instant/program.h"
+#include "kernel/copy.h"
 #include "stack/merge.h"
 
 // A zeroed one is valid, and its storage is reused.
@@ -19,6 +20,8 @@ struct mf_instant {
 	struct mf_hints *hints; // the thread's
 	struct mf_snapshot snapshot;
 	struct mf_runtime_copies runtime_copies;
+	struct mf_copy *copy; // the kernel's, which the snapshot refers to; or NULL
+	struct mf_kernel_frames kernel_frames;
 	bool is_unwound; // already, while the thread held still
 
 	// The steps on the way to the stack.
@@ -31,6 +34,8 @@ struct mf_instant {
 void mf_instant_plan(struct mf_instant *instant, struct mf_program *program, struct mf_hints *hints);
 // Opens the snapshot, with the stack in use and the pages that the hints expect.
 void mf_instant_copy_stack(struct mf_instant *instant, struct mf_program *program);
+// In place of the last. The instant owns the copy.
+void mf_instant_adopt_copy(struct mf_instant *instant, struct mf_program *program, struct mf_copy *copy);
 // Lets the runtimes follow their pointers, which draws the Python frames into the snapshot.
 void mf_instant_copy_runtimes(struct mf_instant *instant, struct mf_program *program);
 // For a target that will run on: callers may be on another stack, or beyond what was copied of this one.

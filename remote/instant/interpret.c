@@ -53,7 +53,9 @@ static mf_doubts unwind(struct mf_program *program, struct mf_instant *instant)
 	struct mf_native_stack *native = &instant->native;
 	const struct mf_registers *registers = &instant->thread.position.registers;
 	mf_doubts doubts = 0;
-	if (!instant->is_unwound)
+	if (instant->snapshot.taken_at)
+		mf_code_map_begin_past_instant(program->code_map, instant->snapshot.taken_at);
+	else if (!instant->is_unwound)
 		mf_code_map_begin_instant(program->code_map);
 	walk(program, instant, 0);
 	// What is mapped now, or what a JIT has announced by now, need not be what was there at the instant.
@@ -111,6 +113,7 @@ static bool store(struct mf_program *program, const struct mf_instant *instant, 
 	};
 	ret->runs_python = instant->python.runs_python;
 	ret->has_python_frames = instant->python.frames.count > 0;
+	ret->instruction = ret->has_python_frames ? instant->python.frames.items[0].instruction : 0;
 	return mf_stack_set(ret, &facts, &instant->merged);
 }
 
@@ -120,12 +123,17 @@ static mf_doubts make_stack(struct mf_program *program, struct mf_instant *insta
 	// To the runtimes, a pointer that they missed while they copied looked like NULL.
 	if (instant->snapshot.miss_count)
 		return MF_DOUBT_MISSED_OBJECTS;
-	const struct mf_native_stack *native = program->flags & MF_PYTHON_ONLY ? NULL : &instant->native;
+	bool has_registers = instant->thread.position.registers.known != 0;
+	const struct mf_native_stack *native =
+		program->flags & MF_PYTHON_ONLY || (!has_registers && program->target->is_running) ? NULL :
+												     &instant->native;
 	mf_doubts doubts = native ? unwind(program, instant) : 0;
 	doubts |= mf_runtimes_resolve(&program->runtimes, &instant->thread, &instant->snapshot,
 				      &instant->runtime_copies, native, &instant->python);
 	if (doubts & MF_UNUSABLE)
 		return doubts;
+	if (instant->snapshot.taken_at && doubts & (MF_DOUBT_MISSED_STACK | MF_DOUBT_PYTHON_GAP))
+		doubts |= MF_DOUBT_BEYOND_COPY;
 	if (!mf_merge(&program->sites, native, &instant->python, &instant->merged))
 		return doubts | MF_DOUBT_NO_MEMORY;
 	doubts |= check_libraries(program, instant);
@@ -133,14 +141,20 @@ static mf_doubts make_stack(struct mf_program *program, struct mf_instant *insta
 		return doubts;
 	if (!(program->flags & MF_ALL_FRAMES))
 		mf_filter(&instant->merged);
-	return store(program, instant, ret) ? doubts : doubts | MF_DOUBT_NO_MEMORY;
+	return mf_merge_kernel_frames(&program->sites, &instant->kernel_frames, &instant->merged) &&
+			       store(program, instant, ret) ?
+		       doubts :
+		       doubts | MF_DOUBT_NO_MEMORY;
 }
 
 mf_doubts mf_interpret_instant(struct mf_program *program, struct mf_instant *instant, struct mf_stack *ret)
 {
 	uint64_t failures_before = mf_allocation_failures();
 	mf_doubts doubts = make_stack(program, instant, ret);
-	mf_snapshot_update_forecast(&instant->snapshot, &instant->hints->forecast);
+	if (!instant->snapshot.taken_at)
+		mf_snapshot_update_forecast(&instant->snapshot, &instant->hints->forecast);
+	else if (doubts)
+		mf_snapshot_page_in_misses(&instant->snapshot, 0);
 	if (mf_allocation_failures() != failures_before)
 		doubts |= MF_DOUBT_NO_MEMORY;
 	if (doubts & MF_UNUSABLE)

@@ -17,6 +17,21 @@ void mf_copy_library_headers(struct mf_hints *hints, struct mf_snapshot *snapsho
 	}
 }
 
+void mf_plan_library_headers(const struct mf_hints *hints, struct mf_plan *plan)
+{
+	MF_EACH_IN(header, hints->headers)
+		if (header->address)
+			mf_plan_copy(plan, mf_number(header->address), MF_HASHED_HEADER_SIZE, MF_NEXT_STEP);
+}
+
+static bool is_remembered(const struct mf_hints *hints, uint64_t address)
+{
+	MF_EACH_IN(header, hints->headers)
+		if (header->address == address)
+			return true;
+	return false;
+}
+
 static mf_doubts check_library(struct mf_program *program, struct mf_hints *hints, struct mf_snapshot *snapshot,
 			       struct mf_module *module)
 {
@@ -25,13 +40,11 @@ static mf_doubts check_library(struct mf_program *program, struct mf_hints *hint
 		return MF_DOUBT_LIBRARY_REPLACED;
 	if (!module->header)
 		return 0;
-	MF_EACH_IN(copied, hints->headers)
-		if (copied->address == module->header &&
-		    mf_snapshot_read(snapshot, module->header, bytes, sizeof bytes))
-			return mf_hash_bytes(bytes, sizeof bytes) == module->header_hash ? 0 :
-											   MF_DOUBT_LIBRARY_REPLACED;
-	hints->headers[hints->headers_seen++ % MF_REMEMBERED_HEADERS] =
-		(struct mf_remembered_header){ .address = module->header };
+	if (!is_remembered(hints, module->header))
+		hints->headers[hints->headers_seen++ % MF_REMEMBERED_HEADERS] =
+			(struct mf_remembered_header){ .address = module->header };
+	else if (mf_snapshot_read(snapshot, module->header, bytes, sizeof bytes))
+		return mf_hash_bytes(bytes, sizeof bytes) == module->header_hash ? 0 : MF_DOUBT_LIBRARY_REPLACED;
 	// Reading a new library's file takes long enough for another library to have come and gone since the stop.
 	bool is_new = !mf_map_get(&program->libraries_met, (uintptr_t)module);
 	if (is_new)

@@ -8,6 +8,8 @@
 
 // While the thread holds still: by the time of the check, a library may have gone and come back.
 void mf_copy_library_headers(struct mf_hints *hints, struct mf_snapshot *snapshot);
+// The same for the kernel's copy.
+void mf_plan_library_headers(const struct mf_hints *hints, struct mf_plan *plan);
 // Gives MF_DOUBT_LIBRARY_REPLACED, MF_DOUBT_NEW_LIBRARY or neither. Headers that the snapshot lacks join the hints.
 mf_doubts mf_check_libraries(struct mf_program *program, struct mf_hints *hints, struct mf_snapshot *snapshot,
 			     const struct mf_merged_stack *merged);

@@ -18,6 +18,8 @@ static const struct mf_feed_format *const feed_formats[] = {
 // Asking a module for its lists means reading its symbols, so these modules are asked before the rest.
 static const char *const likely_modules[] = { "*[Ll][Ll][Vv][Mm]*", "*[Jj][Ii][Tt]*", "*python*", "libunwind*", NULL };
 
+#define REMEMBERED_CATCH_UPS 8
+
 struct mf_code_map {
 	struct mf_modules *modules;
 	struct mf_pool *strings;
@@ -32,6 +34,9 @@ struct mf_code_map {
 	uint64_t generation, searched_in;
 	uint64_t serial_before; // `serial` when this instant began
 	bool has_caught_up, saw_change;
+	struct catching_up {
+		uint64_t time, serial;	 // as it began
+	} history[REMEMBERED_CATCH_UPS]; // by generation
 };
 
 static void init_sources(struct mf_code_map *map)
@@ -85,6 +90,17 @@ void mf_code_map_begin_instant(struct mf_code_map *map)
 	map->has_caught_up = map->saw_change = false;
 }
 
+void mf_code_map_begin_past_instant(struct mf_code_map *map, uint64_t time)
+{
+	mf_code_map_begin_instant(map);
+	MF_EACH_IN(since, map->history) {
+		if (since->time <= time)
+			continue;
+		map->serial_before = map->has_caught_up ? MF_MIN(map->serial_before, since->serial) : since->serial;
+		map->has_caught_up = true;
+	}
+}
+
 bool mf_code_map_saw_change(const struct mf_code_map *map)
 {
 	return map->saw_change;
@@ -101,7 +117,7 @@ static void catch_up(struct mf_code_map *map)
 		return;
 	map->has_caught_up = true;
 	map->serial_before = map->serial;
-	map->generation++;
+	map->history[map->generation++ % REMEMBERED_CATCH_UPS] = (struct catching_up){ mf_now(), map->serial };
 	mf_snapshot_cache_present(&map->memory, map->modules->target);
 	MF_EACH_IN(registry, map->registries)
 		registry->generation = map->generation;

@@ -17,6 +17,8 @@ void mf_code_map_reset(struct mf_code_map *map);
 
 // From now on, what the map knows is checked again before it is used.
 void mf_code_map_begin_instant(struct mf_code_map *map);
+// For an instant that later ones may have overtaken: whatever was learned after `time` counts as a change.
+void mf_code_map_begin_past_instant(struct mf_code_map *map, uint64_t time);
 // Whether an answer in this instant was about an address whose code has changed since the previous instant.
 bool mf_code_map_saw_change(const struct mf_code_map *map);
 // Call right after the mappings were listed.

@@ -1,5 +1,6 @@
 #include "process/dump.h"
 
+#include "capture/by_kernel.h"
 #include "capture/frozen.h"
 #include "process/round.h"
 
@@ -34,6 +35,11 @@ static struct mf_error *read_live_threads(struct mf_process *process, pid_t tid)
 	MF_VEC(struct mf_tracked_thread *) chosen = { 0 };
 	if (!begin_findings(process) || !mf_vec_reserve(&chosen, process->threads.list.count))
 		return mf_error_no_memory();
+	// Loading the copier takes longer than a whole dump of waiting threads, so that is left until one runs.
+	if (process->program.flags & MF_KERNEL_FRAMES)
+		mf_kernel_get_ready(&process->capture);
+	else
+		mf_kernel_update_order(&process->capture);
 	MF_EACH(thread, &process->threads.list)
 		if (!tid || (*thread)->tracked.proc.tid == tid)
 			chosen.items[chosen.count++] = &(*thread)->tracked;

@@ -32,7 +32,6 @@ static struct mf_position position_of(const struct mf_host_registers *registers,
 					.thread_pointer = registers->thread_pointer };
 	memcpy(position.registers.value, registers->value, sizeof registers->value);
 	mf_position_set_syscall(&position, syscall);
-	position.cut_short = false; // that would be the host's doing
 	return position;
 }
 

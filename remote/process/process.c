@@ -164,10 +164,17 @@ struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_p
 	}
 	if (again) {
 		again->debug_cache = process->debug_cache;
+		again->capture.kernel.copier = process->capture.kernel.copier;
 		mf_process_set_log(again, process->notices.log.write, process->notices.log.arg);
 	}
 	*ret = again;
 	return error;
+}
+
+void mf_process_use_copier(struct mf_process *process, struct mf_copier *copier)
+{
+	if (process->kind == MF_TARGET_LIVE && !process->capture.kernel.copier)
+		process->capture.kernel.copier = copier;
 }
 
 struct mf_error *mf_process_open_core(const char *path, const char *executable, const char *sysroot, unsigned flags,
@@ -212,6 +219,7 @@ void mf_process_close(struct mf_process *process)
 	mf_diagnosis_free(&process->diagnosis);
 	mf_vec_free(&process->sampling.sleepers.watched);
 	mf_vec_free(&process->sampling.running_python.list);
+	mf_harvester_free(&process->sampling.harvester);
 	mf_vec_free(&process->round.reported);
 	mf_vec_free(&process->round.dropped);
 	mf_capture_free(&process->capture);

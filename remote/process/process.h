@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/diagnosis.h"
+#include "process/harvest.h"
 #include "process/host_result.h"
 #include "process/sleepers.h"
 #include "target/core.h"
@@ -21,6 +22,7 @@ struct mf_sampling {
 	uint64_t generation; // the program's
 	struct mf_sleepers sleepers;
 	struct mf_tids running_python;
+	struct mf_harvester harvester;
 };
 
 struct mf_process {

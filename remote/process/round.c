@@ -1,5 +1,6 @@
 #include "process/round.h"
 
+#include "capture/by_stop.h"
 #include "target/live_open.h"
 
 #define TIME_TO_EXEC (250 * MF_MILLISECOND) // after vfork
@@ -84,25 +85,21 @@ static void report(struct mf_round *round, const struct mf_thread *thread, pid_t
 	}
 }
 
-bool mf_round_end(struct mf_process *process, struct mf_listed_thread *const *threads, size_t count)
+static bool program_has_lasted(const struct mf_process *process)
+{
+	bool began_in_exec = process->live->exec_unfinished && !process->target->entry_point;
+	return mf_live_same_program(process->live) && !began_in_exec;
+}
+
+static void lose_to_exec(struct mf_process *process, struct mf_stack *stack)
+{
+	mf_stack_set_lost(stack, &process->program.sites, stack->result.tid, stack->result.state,
+			  "the process ended or called exec");
+}
+
+static void fill_sample(struct mf_process *process, enum mf_capture_kind kind)
 {
 	struct mf_round *round = &process->round;
-	bool began_in_exec = process->live->exec_unfinished && !process->target->entry_point;
-	bool is_sound = mf_live_same_program(process->live) && !began_in_exec;
-	round->reported.count = round->dropped.count = 0;
-	for (size_t i = 0; i < count; i++) {
-		struct mf_listed_thread *thread = threads[i];
-		const struct mf_thread *result = &thread->tracked.stack.result;
-		if (thread->reported_in == round->number && is_sound) {
-			report(round, result, process->target->pid);
-		} else if (thread->reported_in == round->number || thread->dropped_in == round->number) {
-			if (!is_sound)
-				mf_thread_lose_stack(&thread->tracked, &process->program, result->state,
-						     "the process ended or called exec");
-			if (!mf_vec_push(&round->dropped, result))
-				break;
-		}
-	}
 	round->sample = (struct mf_sample){
 		.threads = round->reported.items,
 		.thread_count = round->reported.count,
@@ -112,8 +109,53 @@ bool mf_round_end(struct mf_process *process, struct mf_listed_thread *const *th
 		.stop_count = process->capture.stop_ns.count,
 		.kernel_wait_ns = process->capture.kernel_wait_ns,
 		.running = process->capture.running,
+		.capture = kind,
 	};
+}
+
+bool mf_round_end(struct mf_process *process, struct mf_listed_thread *const *threads, size_t count)
+{
+	struct mf_round *round = &process->round;
+	bool is_sound = program_has_lasted(process);
+	round->reported.count = round->dropped.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct mf_listed_thread *thread = threads[i];
+		const struct mf_thread *result = &thread->tracked.stack.result;
+		if (thread->reported_in == round->number && is_sound) {
+			report(round, result, process->target->pid);
+		} else if (thread->reported_in == round->number || thread->dropped_in == round->number) {
+			if (!is_sound) {
+				lose_to_exec(process, &thread->tracked.stack);
+				thread->tracked.stack_generation = 0;
+			}
+			if (!mf_vec_push(&round->dropped, result))
+				break;
+		}
+	}
+	mf_warn_of_quota(&process->capture);
+	fill_sample(process, process->capture.kernel.is_ready ? MF_CAPTURE_KERNEL : MF_CAPTURE_PTRACE);
 	return is_sound;
+}
+
+void mf_round_end_harvest(struct mf_process *process)
+{
+	struct mf_round *round = &process->round;
+	struct mf_harvester *harvester = &process->sampling.harvester;
+	bool is_sound = !harvester->stacks_used || program_has_lasted(process);
+	round->reported.count = round->dropped.count = 0;
+	for (size_t i = 0; i < harvester->stacks_used; i++) {
+		struct mf_stack *stack = &harvester->stacks.items[i];
+		if (!is_sound)
+			lose_to_exec(process, stack);
+		if (!(stack->is_lost ? mf_vec_push(&round->dropped, &stack->result) :
+				       mf_vec_push(&round->reported, &stack->result)))
+			break;
+	}
+	for (enum mf_loss loss = 0; loss < MF_LOSSES; loss++)
+		for (uint32_t i = 0; i < harvester->losses[loss]; i++)
+			if (!mf_vec_push(&round->dropped, &harvester->lost[loss].result))
+				break;
+	fill_sample(process, MF_CAPTURE_CLOCK);
 }
 
 struct mf_error *mf_round_deliver(struct mf_process *process, uint64_t failures_before, struct mf_error *error,

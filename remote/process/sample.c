@@ -1,4 +1,5 @@
 // sample.c: one tick of a profile.
+#include "capture/by_kernel.h"
 #include "capture/live.h"
 #include "process/round.h"
 #include "target/tracer.h"
@@ -106,10 +107,43 @@ static void sample_watched(struct mf_process *process, struct mf_tracer *tracer)
 	mf_round_end(process, process->threads.list.items, process->threads.list.count);
 }
 
+// The clock does not meet a thread that queues for a CPU, and a process is not idle for that.
+static void count_running(struct mf_process *process)
+{
+	struct mf_position position;
+	MF_EACH_IN(tid, process->sampling.harvester.runners) {
+		struct mf_listed_thread *thread = mf_threads_find(&process->threads, *tid);
+		process->capture.running += thread && mf_proc_thread_read_position(&thread->tracked.proc, &position) ==
+							      MF_RUN_STATE_RUNNING;
+	}
+}
+
+static void sample_by_clock(struct mf_process *process, struct mf_harvest harvest)
+{
+	// A thread that has replaced another leaves the count as it was, and its name will be asked for.
+	for (struct mf_copy *copy = harvest.copies; copy; copy = copy->next)
+		process->threads.is_outdated |= !mf_threads_find(&process->threads, mf_copy_facts(copy)->tid);
+	if (process->threads.is_outdated)
+		mf_error_free(mf_round_update_threads(process)); // the next round will meet the error again
+	mf_harvester_reap(&process->sampling.harvester, &process->capture, harvest);
+	count_running(process);
+	mf_round_end_harvest(process);
+	mf_kernel_update_order(&process->capture); // the stacks may have taught us of a runtime, or a library
+}
+
 static struct mf_error *sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode)
 {
 	struct mf_sampling *sampling = &process->sampling;
+	struct mf_kernel_way *kernel = &process->capture.kernel;
+	// The copies come first, so that the round learns of any exec that they follow.
+	struct mf_harvest harvest = kernel->client ? mf_client_harvest(kernel->client) : (struct mf_harvest){ 0 };
 	struct mf_error *error = mf_round_begin(process, MF_FOR_SAMPLE);
+	kernel->wants_clock = mode == MF_MODE_CPU;
+	if (!error && mf_kernel_get_ready(&process->capture) && kernel->flags & MF_ORDER_BY_CLOCK) {
+		sample_by_clock(process, harvest);
+		return NULL;
+	}
+	mf_copies_free(harvest.copies);
 	if (error)
 		return error;
 	if (mode != sampling->mode || process->program.generation != sampling->generation)

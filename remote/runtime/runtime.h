@@ -5,16 +5,18 @@
 #include "base/notices.h"
 #include "base/pool.h"
 #include "jit/unwind_hooks.h"
+#include "kernel/plan.h"
 #include "target/live.h"
 
 struct mf_python_frame {
 	const char *function, *file; // in the runtime's string pool
 	int line;		     // 0 if not known
 	bool jit_run, inlined, line_approximate;
-	const char *gap;   // if set, this stands for frames that were lost, and says why
-	uint64_t anchor;   // a stack address inside the native frame that runs this frame; 0 if not known
-	uint64_t address;  // for reading its variables; 0 if that is not possible
-	uint64_t identity; // differs if the frame has moved on, or another frame has replaced it
+	const char *gap;      // if set, this stands for frames that were lost, and says why
+	uint64_t anchor;      // a stack address inside the native frame that runs this frame; 0 if not known
+	uint64_t address;     // for reading its variables; 0 if that is not possible
+	uint64_t identity;    // differs if the frame has moved on, or another frame has replaced it
+	uint64_t instruction; // the same for all frames at one place in the bytecode; 0 if not known
 };
 
 #define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"
@@ -102,6 +104,9 @@ struct mf_runtime_ops {
 	// With the thread held: follows pointers, so that the snapshot gets all that `resolve` will need.
 	void (*copy)(struct mf_runtime *runtime, const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
 		     void *ret);
+	// The same as data, for the kernel to follow; `copy` then gets what the kernel has copied. NULL for a runtime
+	// whose frames can be read only while the thread is held, and only with its registers.
+	void (*write_plan)(struct mf_runtime *runtime, struct mf_plan *plan);
 	// While the native frames are unwound.
 	struct mf_unwind_ops hooks;
 	// Afterwards: names the frames and finds their anchors. `native` is NULL if there was no unwinding.

@@ -153,6 +153,23 @@ void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_captured_th
 			set->items[i]->ops->copy(set->items[i], thread, snapshot, ret->of[i].copy);
 }
 
+bool mf_runtimes_have_plans(const struct mf_runtimes *set)
+{
+	MF_EACH(member, set)
+		if (!(*member)->ops->write_plan)
+			return false;
+	return true;
+}
+
+bool mf_runtimes_write_plan(const struct mf_runtimes *set, struct mf_plan *plan)
+{
+	if (!mf_runtimes_have_plans(set))
+		return false;
+	MF_EACH(member, set)
+		(*member)->ops->write_plan(*member, plan);
+	return true;
+}
+
 mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
 			      struct mf_snapshot *snapshot, const struct mf_runtime_copies *copies,
 			      const struct mf_native_stack *native, struct mf_python_stack *ret)

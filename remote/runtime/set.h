@@ -41,6 +41,9 @@ void mf_runtimes_prepare(const struct mf_runtimes *set, bool threads_changed);
 bool mf_runtimes_list_running(const struct mf_runtimes *set, struct mf_tids *ret);
 void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
 		      struct mf_snapshot *snapshot, struct mf_runtime_copies *ret);
+// Whether every runtime has a plan. If not, nothing is written.
+bool mf_runtimes_have_plans(const struct mf_runtimes *set);
+bool mf_runtimes_write_plan(const struct mf_runtimes *set, struct mf_plan *plan);
 mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
 			      struct mf_snapshot *snapshot, const struct mf_runtime_copies *copies,
 			      const struct mf_native_stack *native, struct mf_python_stack *ret);

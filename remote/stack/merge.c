@@ -93,3 +93,22 @@ bool mf_merge(struct mf_sites *sites, const struct mf_native_stack *native, cons
 	emit_python_before(&merge, python->frames.count, NULL);
 	return !merge.failed;
 }
+
+bool mf_merge_kernel_frames(struct mf_sites *sites, const struct mf_kernel_frames *kernel,
+			    struct mf_merged_stack *stack)
+{
+	size_t count = kernel->names.count;
+	if (!count)
+		return true;
+	if (!mf_vec_reserve(&stack->frames, stack->frames.count + count))
+		return false;
+	struct mf_merged_frame *frames = stack->frames.items;
+	memmove(frames + count, frames, stack->frames.count * sizeof *frames);
+	stack->frames.count += count;
+	bool has_sites = true;
+	for (size_t i = 0; i < count; i++) {
+		frames[i] = (struct mf_merged_frame){ .site = mf_sites_kernel(sites, kernel->names.items[i]) };
+		has_sites &= frames[i].site != NULL;
+	}
+	return has_sites;
+}

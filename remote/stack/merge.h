@@ -18,3 +18,11 @@ struct mf_merged_stack {
 // gap, at the outer end. `native` may be NULL. False when memory runs out.
 bool mf_merge(struct mf_sites *sites, const struct mf_native_stack *native, const struct mf_python_stack *python,
 	      struct mf_merged_stack *ret);
+
+struct mf_kernel_frames {
+	MF_VEC(const char *) names; // innermost first; they must outlive the sites
+};
+
+// Puts the kernel's frames inside the others. False when memory runs out.
+bool mf_merge_kernel_frames(struct mf_sites *sites, const struct mf_kernel_frames *kernel,
+			    struct mf_merged_stack *stack);

@@ -16,10 +16,11 @@ static struct mf_frame describe(const struct mf_site_record *site)
 	struct mf_frame frame = {
 		.kind = key->kind,
 		.flags = key->flags,
-		.function = key->kind == MF_FRAME_PYTHON ? key->text : NULL,
+		.function = key->kind == MF_FRAME_GAP ? NULL : key->text,
 		.reason = key->kind == MF_FRAME_GAP ? key->text : NULL,
 		.file = key->file,
 		.line = key->line,
+		.module = key->flags & MF_FRAME_KERNEL ? "[kernel]" : NULL,
 		.pc = key->pc,
 	};
 	if (key->module) {

@@ -124,6 +124,12 @@ struct mf_site_record *mf_sites_python(struct mf_sites *sites, const struct mf_p
 	return intern(sites, &key);
 }
 
+struct mf_site_record *mf_sites_kernel(struct mf_sites *sites, const char *function)
+{
+	return intern(sites,
+		      &(struct mf_site_key){ .text = function, .kind = MF_FRAME_NATIVE, .flags = MF_FRAME_KERNEL });
+}
+
 struct mf_site_record *mf_sites_gap(struct mf_sites *sites, const char *reason)
 {
 	return intern(sites, &(struct mf_site_key){ .text = reason, .kind = MF_FRAME_GAP });

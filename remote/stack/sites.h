@@ -7,7 +7,7 @@
 struct mf_site_key {
 	struct mf_module *module;
 	uint64_t pc;
-	const char *text; // a Python frame's function, or a gap's reason
+	const char *text; // a Python or kernel frame's function, or a gap's reason
 	const char *file;
 	const struct mf_jit_label *label;
 	int32_t line;
@@ -42,7 +42,8 @@ struct mf_sites {
 // These give NULL when memory runs out.
 struct mf_site_record *mf_sites_native(struct mf_sites *sites, const struct mf_native_frame *frame);
 struct mf_site_record *mf_sites_python(struct mf_sites *sites, const struct mf_python_frame *frame);
-// `reason` must outlive the sites.
+// `function` and `reason` must outlive the sites.
+struct mf_site_record *mf_sites_kernel(struct mf_sites *sites, const char *function);
 struct mf_site_record *mf_sites_gap(struct mf_sites *sites, const char *reason);
 
 // For when code was unmapped, or the runtime changed.

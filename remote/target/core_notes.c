@@ -29,7 +29,6 @@ static bool add_thread(struct mf_core_notes *notes, const struct mf_cursor *note
 	if (!notes->threads.count && status.pr_cursig != SIGSTOP)
 		thread.signal = status.pr_cursig;
 	mf_position_from_core(status.pr_reg, &thread.position);
-	thread.position.cut_short = false;
 	return mf_vec_push(&notes->threads, thread);
 }
 

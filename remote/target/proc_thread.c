@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #define LINE_SIZE 256
@@ -54,10 +53,22 @@ bool mf_proc_thread_read_status(const struct mf_proc_thread *thread, struct mf_p
 				   ret);
 }
 
-uint64_t mf_proc_thread_user_time(const struct mf_proc_thread *thread)
+struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread)
 {
-	return mf_proc_read_stat(thread->live->target.thread_directory, mf_thread_path(thread->tid, "stat").text,
-				 MF_STAT_USER_TIME);
+	char *text =
+		mf_proc_read(thread->live->target.thread_directory, mf_thread_path(thread->tid, "stat").text, NULL);
+	struct mf_cpu_ticks ticks = { mf_proc_stat_field(text, MF_STAT_USER_TIME),
+				      mf_proc_stat_field(text, MF_STAT_SYSTEM_TIME) };
+	free(text);
+	return ticks;
+}
+
+bool mf_proc_thread_is_queued(const struct mf_proc_thread *thread, struct mf_activity looked)
+{
+	// One count rises when a thread gets a CPU, and the other when it leaves it.
+	struct mf_proc_status status;
+	return !thread->lacks_schedstat && mf_proc_thread_read_status(thread, &status) &&
+	       status.context_switches == looked.times_scheduled;
 }
 
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread)
@@ -117,34 +128,4 @@ enum mf_run_state mf_proc_thread_read_position(struct mf_proc_thread *thread, st
 	mf_register_set(&ret->registers, MF_SP, strtoull(rest, &rest, 16));
 	mf_register_set(&ret->registers, MF_PC, strtoull(rest, &rest, 16));
 	return ret->registers.value[MF_SP] ? MF_RUN_STATE_WAITING : MF_RUN_STATE_NO_STACK;
-}
-
-static bool descriptor_is_pipe(const struct mf_proc_thread *thread, int fd)
-{
-	char name[sizeof "fd/-2147483648"];
-	snprintf(name, sizeof name, "fd/%d", fd);
-	// The link's text names an unnamed pipe. Following the link could hang on a dead file server.
-	char link[sizeof "pipe:"] = "";
-	struct mf_thread_path path = mf_thread_path(thread->tid, name);
-	return readlinkat(thread->live->target.thread_directory, path.text, link, sizeof link - 1) > 0 &&
-	       strcmp(link, "pipe:") == 0;
-}
-
-bool mf_proc_thread_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position)
-{
-	struct mf_proc_status status;
-	if (!mf_proc_thread_read_status(thread, &status))
-		return false;
-	if (status.state == 'T')
-		return true;
-	if (status.state != 'S' && status.state != 'R') // in state D the thread would not stop at all
-		return false;
-	switch (mf_syscall_restart(position->syscall)) {
-	case MF_RESTARTS:
-		return true;
-	case MF_RESTARTS_ON_PIPE:
-		return descriptor_is_pipe(thread, (int)mf_syscall_argument(position, 0));
-	default:
-		return false;
-	}
 }

@@ -39,11 +39,14 @@ void mf_proc_thread_deinit(struct mf_proc_thread *thread);
 // These two give false if the thread is gone.
 bool mf_proc_thread_read_activity(struct mf_proc_thread *thread, struct mf_activity *ret);
 bool mf_proc_thread_read_status(const struct mf_proc_thread *thread, struct mf_proc_status *ret);
-// In clock ticks; 0 if the thread is gone.
-uint64_t mf_proc_thread_user_time(const struct mf_proc_thread *thread);
+struct mf_cpu_ticks {
+	uint64_t user, system;
+};
+// 0 if the thread is gone.
+struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread);
+// For a thread that was just found running, with that activity: whether it is waiting for a CPU.
+bool mf_proc_thread_is_queued(const struct mf_proc_thread *thread, struct mf_activity looked);
 // The CPU that the thread runs on, queues for, or last ran on; 0 if the thread is gone.
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread);
 // Fills `ret` for a waiting thread.
 enum mf_run_state mf_proc_thread_read_position(struct mf_proc_thread *thread, struct mf_position *ret);
-// Whether a thread that waits at `position` would go on waiting after a stop, none the wiser.
-bool mf_proc_thread_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position);

@@ -91,14 +91,19 @@ bool mf_proc_read_status_of(pid_t pid, struct mf_proc_status *ret)
 	return mf_proc_read_status(AT_FDCWD, path, ret);
 }
 
-uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field wanted)
+uint64_t mf_proc_stat_field(const char *text, enum mf_stat_field wanted)
 {
 	enum { NAME_FIELD = 2 };
-	char *text = mf_proc_read(directory, path, NULL);
 	const char *field = text ? strrchr(text, ')') : NULL;
 	for (unsigned number = NAME_FIELD; field && number < wanted; number++)
 		field = strchr(field + 1, ' ');
-	uint64_t value = field ? strtoull(field, NULL, 10) : 0;
+	return field ? strtoull(field, NULL, 10) : 0;
+}
+
+uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field wanted)
+{
+	char *text = mf_proc_read(directory, path, NULL);
+	uint64_t value = mf_proc_stat_field(text, wanted);
 	free(text);
 	return value;
 }

@@ -33,9 +33,16 @@ char *mf_proc_read(int directory, const char *path, size_t *size);
 // False leaves errno set.
 bool mf_proc_read_status(int directory, const char *path, struct mf_proc_status *ret);
 bool mf_proc_read_status_of(pid_t pid, struct mf_proc_status *ret);
-enum mf_stat_field { MF_STAT_FLAGS = 9, MF_STAT_USER_TIME = 14, MF_STAT_START_TIME = 22, MF_STAT_CPU = 39 };
+enum mf_stat_field {
+	MF_STAT_FLAGS = 9,
+	MF_STAT_USER_TIME = 14,
+	MF_STAT_SYSTEM_TIME = 15,
+	MF_STAT_START_TIME = 22,
+	MF_STAT_CPU = 39
+};
 enum { MF_FORKED_WITHOUT_EXEC = 0x40, MF_KERNEL_THREAD = 0x200000 }; // among the flags
-// 0 on failure.
+// These give 0 on failure, or for a NULL text.
+uint64_t mf_proc_stat_field(const char *text, enum mf_stat_field wanted);
 uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field wanted);
 // `thread_directory` is /proc/PID/task.
 bool mf_proc_identify(int thread_directory, struct mf_identity *ret);

@@ -39,17 +39,24 @@ static struct mf_snapshot_page *add_page(struct mf_snapshot *snapshot, uint64_t 
 	return page;
 }
 
+// The first window that is not in use, with room for `size` bytes.
+static struct mf_window *spare_window(struct mf_snapshot *snapshot, size_t size)
+{
+	if (snapshot->windows_used == MAX_WINDOWS || (snapshot->windows_used == snapshot->windows.count &&
+						      !mf_vec_push(&snapshot->windows, (struct mf_window){ 0 })))
+		return NULL;
+	struct mf_window *window = &snapshot->windows.items[snapshot->windows_used];
+	return mf_vec_reserve(&window->storage, size) ? window : NULL;
+}
+
 // Sets up a window, and the reads that fill it.
 static struct mf_window *plan_window(struct mf_snapshot *snapshot, struct mf_span stack,
 				     struct mf_read reads[READS_PER_WINDOW])
 {
-	if (stack.start < MF_RED_ZONE || stack.end <= stack.start || snapshot->windows_used == MAX_WINDOWS)
+	if (stack.start < MF_RED_ZONE || stack.end <= stack.start)
 		return NULL;
-	if (snapshot->windows_used == snapshot->windows.count &&
-	    !mf_vec_push(&snapshot->windows, (struct mf_window){ 0 }))
-		return NULL;
-	struct mf_window *window = &snapshot->windows.items[snapshot->windows_used];
-	if (!mf_vec_reserve(&window->storage, MF_RED_ZONE + mf_span_size(stack)))
+	struct mf_window *window = spare_window(snapshot, MF_RED_ZONE + mf_span_size(stack));
+	if (!window)
 		return NULL;
 	unsigned char *bytes = window->storage.items;
 	reads[0] = (struct mf_read){ .address = stack.start - MF_RED_ZONE, .size = MF_RED_ZONE, .buffer = bytes };
@@ -78,6 +85,7 @@ void mf_snapshot_plan(struct mf_snapshot *snapshot, struct mf_target *target, co
 	snapshot->target = target;
 	snapshot->state = MF_SNAPSHOT_PLANNED;
 	snapshot->miss_count = snapshot->windows_used = snapshot->pages_used = snapshot->reads.count = 0;
+	snapshot->taken_at = snapshot->given.count = snapshot->marks.count = 0;
 	mf_map_clear(&snapshot->page_by_address, NULL);
 	if (!mf_vec_reserve(&snapshot->reads, (forecast ? forecast->pages.count : 0) + READS_PER_WINDOW) || !forecast)
 		return;
@@ -137,6 +145,36 @@ void mf_snapshot_add_window(struct mf_snapshot *snapshot, struct mf_span stack)
 	}
 }
 
+void mf_snapshot_give_stack(struct mf_snapshot *snapshot, struct mf_given stack)
+{
+	struct mf_window *window = snapshot->windows_used ? &snapshot->windows.items[snapshot->windows_used - 1] : NULL;
+	if (!window || window->span.end != stack.span.start) {
+		window = spare_window(snapshot, mf_span_size(stack.span));
+		if (!window)
+			return;
+		window->span = (struct mf_span){ stack.span.start, stack.span.start };
+		snapshot->windows_used++;
+	}
+	if (!mf_vec_reserve(&window->storage, stack.span.end - window->span.start))
+		return;
+	window->bytes = window->storage.items;
+	memcpy(window->bytes + mf_span_size(window->span), stack.bytes, mf_span_size(stack.span));
+	window->span.end = stack.span.end;
+}
+
+void mf_snapshot_close_given(struct mf_snapshot *snapshot, uint64_t taken_at)
+{
+	// Without the stretches that lie inside others, the ends are in order too.
+	mf_span_sort(&snapshot->given);
+	size_t kept = 0;
+	MF_EACH(given, &snapshot->given)
+		if (!kept || given->span.end > snapshot->given.items[kept - 1].span.end)
+			snapshot->given.items[kept++] = *given;
+	snapshot->given.count = kept;
+	snapshot->taken_at = taken_at;
+	mf_snapshot_close(snapshot);
+}
+
 static int compare_pages(const void *a, const void *b)
 {
 	return MF_COMPARE(((const struct mf_forecast_page *)a)->address, ((const struct mf_forecast_page *)b)->address);
@@ -153,6 +191,13 @@ uint64_t mf_snapshot_missed_stack(const struct mf_snapshot *snapshot)
 		if (snapshot->misses[i].is_stack)
 			return snapshot->misses[i].address;
 	return 0;
+}
+
+void mf_snapshot_page_in_misses(const struct mf_snapshot *snapshot, size_t earlier_count)
+{
+	unsigned char byte;
+	for (size_t i = earlier_count; i < recorded_misses(snapshot); i++)
+		mf_target_read(snapshot->target, snapshot->misses[i].address, &byte, sizeof byte);
 }
 
 // Missed stack words are left out: a stack is copied in one piece, and not by pages.
@@ -192,6 +237,8 @@ void mf_snapshot_free(struct mf_snapshot *snapshot)
 	mf_vec_free(&snapshot->pages);
 	mf_map_free(&snapshot->page_by_address, NULL);
 	mf_vec_free(&snapshot->reads);
+	mf_vec_free(&snapshot->given);
+	mf_vec_free(&snapshot->marks);
 }
 
 static const struct mf_window *find_window(const struct mf_snapshot *snapshot, uint64_t address)
@@ -200,6 +247,13 @@ static const struct mf_window *find_window(const struct mf_snapshot *snapshot, u
 		if (mf_span_holds(snapshot->windows.items[i].span, address))
 			return &snapshot->windows.items[i];
 	return NULL;
+}
+
+static const struct mf_given *find_given(const struct mf_snapshot *snapshot, uint64_t address)
+{
+	const struct mf_given *given = snapshot->given.items;
+	size_t rank = mf_span_rank(given, snapshot->given.count, sizeof *given, address);
+	return rank && address < given[rank - 1].span.end ? &given[rank - 1] : NULL;
 }
 
 static void record_miss(struct mf_snapshot *snapshot, uint64_t address)
@@ -216,6 +270,11 @@ static const unsigned char *locate(struct mf_snapshot *snapshot, uint64_t addres
 	if (window) {
 		*available = window->span.end - address;
 		return window->bytes + (address - window->span.start);
+	}
+	const struct mf_given *given = find_given(snapshot, address);
+	if (given) {
+		*available = given->span.end - address;
+		return given->bytes + (address - given->span.start);
 	}
 	uint64_t start = mf_page_start(address);
 	if (!start)

@@ -24,6 +24,12 @@ struct mf_window {
 	MF_VEC(unsigned char) storage;
 };
 
+// Bytes that the kernel has copied.
+struct mf_given {
+	struct mf_span span;
+	const unsigned char *bytes;
+};
+
 struct mf_snapshot_page;
 
 enum mf_snapshot_state {
@@ -54,6 +60,11 @@ struct mf_snapshot {
 	size_t pages_used;
 	struct mf_map page_by_address;
 	MF_VEC(struct mf_read) reads;
+
+	// Only in a snapshot that the kernel took. That is closed from the start, and may be milliseconds old.
+	uint64_t taken_at; // 0 in any other
+	MF_VEC(struct mf_given) given;
+	MF_VEC(uint64_t) marks; // what the runtime's plan has found
 };
 
 // Forgets the last instant, and does what can be done before the thread is held. `forecast` may be NULL.
@@ -69,6 +80,10 @@ void mf_snapshot_cache_forecast(struct mf_snapshot *snapshot, struct mf_target *
 				const struct mf_forecast *forecast);
 // Copies one more stretch of stack.
 void mf_snapshot_add_window(struct mf_snapshot *snapshot, struct mf_span stack);
+// For a planned snapshot that is filled from outside. Adjoining stretches become one window.
+void mf_snapshot_give_stack(struct mf_snapshot *snapshot, struct mf_given stack);
+// Closes such a snapshot once `given` is complete, in any order.
+void mf_snapshot_close_given(struct mf_snapshot *snapshot, uint64_t taken_at);
 // The forecast becomes the pages that were lately used, and the pages that were missed.
 void mf_snapshot_update_forecast(const struct mf_snapshot *snapshot, struct mf_forecast *forecast);
 void mf_snapshot_free(struct mf_snapshot *snapshot);
@@ -83,6 +98,9 @@ static inline void mf_snapshot_forget_misses(struct mf_snapshot *snapshot, size_
 {
 	snapshot->miss_count = earlier_count;
 }
+
+// The kernel's copy cannot bring pages in, so this reads those that were missed since an earlier `miss_count`.
+void mf_snapshot_page_in_misses(const struct mf_snapshot *snapshot, size_t earlier_count);
 
 // The address of the first stack word that was missed; 0 if none was.
 uint64_t mf_snapshot_missed_stack(const struct mf_snapshot *snapshot);

@@ -26,6 +26,10 @@ static const char help[] =
 	"      --color=WHEN   auto (the default), always or never\n"
 	"      --all-frames   also show the interpreter's plumbing, libffi and start-up frames\n"
 	"      --python-only  show only Python frames, and do no native unwinding\n"
+	"      --kernel-frames\n"
+	"                     also show the kernel's frames; needs the kernel's copy\n"
+	"      --capture WAY  how to read a running thread. kernel: a BPF program copies it; ptrace: it is\n"
+	"                     stopped, where that is safe; auto (the default): kernel, if we may\n"
 	"      --no-group     do not group identical threads or fold recursion\n"
 	"      --no-cache     have libunwind step every frame; slow, and meant for checking a result\n"
 	"      --core FILE    read a core file, plain or compressed, instead of a process\n"
@@ -58,6 +62,8 @@ static void check(const struct options *options)
 	arguments_check_flags(options->flags);
 	if (options->core && (options->pids.count || options->subprocesses))
 		cli_usage_error("--core takes the place of a process id, and one core is read at a time");
+	if (options->core && (options->capture != CAPTURE_AUTO || options->flags & MF_KERNEL_FRAMES))
+		cli_usage_error("--capture and --kernel-frames go with a running process, not with --core");
 	if (!options->core && (options->executable || options->sysroot))
 		cli_usage_error("--exe and --sysroot go with --core");
 	if (!options->core && !options->pids.count)
@@ -77,6 +83,8 @@ struct options options_parse(int argc, char **argv)
 		PYTHON_ONLY,
 		NO_GROUP,
 		NO_CACHE,
+		CAPTURE,
+		KERNEL_FRAMES,
 		CORE,
 		EXE,
 		SYSROOT,
@@ -97,6 +105,8 @@ struct options options_parse(int argc, char **argv)
 		{ "python-only", no_argument, NULL, PYTHON_ONLY },
 		{ "no-group", no_argument, NULL, NO_GROUP },
 		{ "no-cache", no_argument, NULL, NO_CACHE },
+		{ "capture", required_argument, NULL, CAPTURE },
+		{ "kernel-frames", no_argument, NULL, KERNEL_FRAMES },
 		{ "core", required_argument, NULL, CORE },
 		{ "exe", required_argument, NULL, EXE },
 		{ "sysroot", required_argument, NULL, SYSROOT },
@@ -129,6 +139,12 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case NO_GROUP:
 			options.no_group = true;
+			break;
+		case CAPTURE:
+			options.capture = capture_parse(optarg);
+			break;
+		case KERNEL_FRAMES:
+			options.flags |= MF_KERNEL_FRAMES;
 			break;
 		case NO_CACHE:
 			options.flags |= MF_NO_CACHE;
@@ -178,6 +194,7 @@ struct options options_parse(int argc, char **argv)
 	for (int i = optind; i < argc; i++)
 		list_push(&options.pids, arguments_parse_id(argv[i], "process"));
 	check(&options);
+	options.capture = capture_fit_to_flags(options.capture, options.flags);
 	options.flags = arguments_fit_flags_to_build(options.flags);
 	return options;
 }

@@ -1,11 +1,13 @@
 // options.h: pstack-mixed's command line.
 #pragma once
 
+#include "common/capture.h"
 #include "common/list.h"
 
 struct options {
 	LIST(pid_t) pids;
 	const char *core, *executable, *sysroot;
+	enum capture_choice capture;
 	unsigned flags, wants;
 	pid_t tid;
 	bool json, interactive, subprocesses, debug;

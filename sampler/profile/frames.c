@@ -15,7 +15,7 @@ enum category category_of(const struct mf_frame *seen)
 		return CATEGORY_PYTHON;
 	if (seen->flags & MF_FRAME_INTERPRETER)
 		return CATEGORY_INTERPRETER;
-	return seen->flags & MF_FRAME_SYSTEM ? CATEGORY_SYSTEM : CATEGORY_NATIVE;
+	return seen->flags & (MF_FRAME_SYSTEM | MF_FRAME_KERNEL) ? CATEGORY_SYSTEM : CATEGORY_NATIVE;
 }
 
 enum category frame_category(const struct frame *frame)

@@ -158,10 +158,10 @@ char *profile_summary(const struct profile *profile)
 {
 	const struct counts *total = &profile->stats.total;
 	return alloc_format("%" PRIu64 " samples in %.1f s at %g Hz, mode %s; %" PRIu64 " with a gap, %" PRIu64
-			    " dropped, %" PRIu64 " ticks missed",
+			    " dropped, %" PRIu64 " ticks missed; capture %s",
 			    total->samples, profile->stats.seconds, profile->rate, label_mode(profile->mode),
 			    total->troubles[TROUBLE_GAP], total->troubles[TROUBLE_DROPPED],
-			    total->troubles[TROUBLE_MISSED]);
+			    total->troubles[TROUBLE_MISSED], stats_capture(&profile->stats));
 }
 
 char *profile_thread_title(const struct profile *profile, const struct profile_thread *thread)

@@ -104,6 +104,8 @@ void stats_add_sample(struct stats *stats, double time, const struct mf_sample *
 		}
 	}
 	count(stats, time, more);
+	stats->last_was_kernel = sample->capture != MF_CAPTURE_PTRACE;
+	*(stats->last_was_kernel ? &stats->used_kernel : &stats->used_ptrace) |= sample->thread_count > 0;
 	stats->stops += sample->stop_count;
 	for (size_t i = 0; i < sample->stop_count; i++) {
 		stats->stops_by_length[bucket_of(sample->stop_ns[i])]++;
@@ -140,6 +142,13 @@ const char *stats_main_reason(const struct stats *stats, enum trouble trouble)
 	return most ? most->reason : NULL;
 }
 
+const char *stats_capture(const struct stats *stats)
+{
+	if (stats->used_kernel && stats->used_ptrace)
+		return "both";
+	return stats->used_kernel || (stats->last_was_kernel && !stats->used_ptrace) ? "kernel" : "ptrace";
+}
+
 static double stop_us(const struct stats *stats, unsigned percent)
 {
 	uint64_t seen = 0;
@@ -160,7 +169,7 @@ static void write_counts(FILE *stream, const struct counts *counts)
 
 void stats_write_json(FILE *stream, const struct stats *stats)
 {
-	fprintf(stream, "{\"seconds\": %.3f, ", stats->seconds);
+	fprintf(stream, "{\"seconds\": %.3f, \"capture\": \"%s\", ", stats->seconds, stats_capture(stats));
 	write_counts(stream, &stats->total);
 	fprintf(stream, ", \"stops\": %" PRIu64 ", \"stop_us\": {\"p50\": %.1f, \"p99\": %.1f, \"max\": %.1f}",
 		stats->stops, stop_us(stats, MEDIAN), stop_us(stats, TAIL), (double)stats->longest_stop_ns / NS_PER_US);

@@ -34,6 +34,8 @@ struct stats {
 	struct counts periods[STATS_PERIODS];
 	unsigned period_doublings;
 	LIST(struct trouble_cause) causes;
+	bool used_kernel, used_ptrace; // for some stack
+	bool last_was_kernel;
 	uint64_t stops, longest_stop_ns;
 	uint64_t stops_by_length[STATS_BUCKETS];
 };
@@ -49,4 +51,6 @@ void stats_clear(struct stats *stats);
 double stats_period_seconds(const struct stats *stats);
 // The most frequent reason for the trouble; NULL if there was no such trouble.
 const char *stats_main_reason(const struct stats *stats, enum trouble trouble);
+// "kernel", "ptrace" or "both".
+const char *stats_capture(const struct stats *stats);
 void stats_write_json(FILE *stream, const struct stats *stats);

@@ -182,7 +182,8 @@ static void review_activity(struct profile *profile)
 	if (!has_python && sampled > 0 && (profile->python_only || profile->mode == MF_MODE_GIL))
 		list_push(&profile->warnings, alloc_format("found no Python that we can read in process %d",
 							   profile->processes.items[0].pid));
-	else if (profile->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * sampled)
+	else if (profile->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * sampled &&
+		 (double)stats->total.samples < MOSTLY * sampled)
 		list_push(&profile->warnings,
 			  alloc_format("%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
 				       profile->mode == MF_MODE_CPU ?

@@ -7,6 +7,7 @@
 struct run {
 	struct options options;
 	struct mf_debug_cache *debug_cache;
+	struct mf_copier *copier;
 	LIST(pid_t) seen;
 	size_t shown;
 	bool failed;
@@ -38,6 +39,7 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 	bool has_nothing = !error && run->options.flags & MF_PYTHON_ONLY && !mf_process_runtime(process, 0);
 	if (!error && !has_nothing) {
 		mf_process_use_debug_cache(process, run->debug_cache);
+		mf_process_use_copier(process, run->copier);
 		error = dump_read(&dump);
 	}
 	if (dump.sample)
@@ -81,6 +83,8 @@ int main(int argc, char **argv)
 	setup_process("pstack-mixed");
 	struct run run = { options_parse(argc, argv), ALLOC_RETRY(mf_debug_cache_create()), .failed = false };
 	const struct options *options = &run.options;
+	if (!capture_open(options->capture, 0, &run.copier))
+		exit(EXIT_FAILURE);
 	if (options->core) {
 		struct mf_process *process = NULL;
 		struct mf_error *error = mf_process_open_core(options->core, options->executable, options->sysroot,
@@ -93,6 +97,7 @@ int main(int argc, char **argv)
 			show_descendants(&run, *pid);
 	}
 	mf_debug_cache_free(run.debug_cache);
+	mf_copier_free(run.copier);
 	list_free(&run.seen);
 	list_free(&run.options.pids);
 	return run.failed ? EXIT_FAILURE : EXIT_SUCCESS;

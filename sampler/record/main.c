@@ -86,6 +86,11 @@ static int run(struct session *session)
 	if ((!options->command && !attach(session)) || !results_check(&results, options) ||
 	    (options->top && !(session->top = top_create(top_source_of(&session->recording)))))
 		return EXIT_FAILURE;
+	struct mf_copier *copier;
+	bool has_way = capture_open(options->capture, options->mode == MF_MODE_CPU ? options->rate : 0, &copier);
+	subjects_use_copier(&session->recording.subjects, copier);
+	if (!has_way)
+		return EXIT_FAILURE;
 	if (!events_open(&session->events, options->command != NULL)) {
 		cli_say("cannot watch for signals: %s", strerror(errno));
 		return EXIT_FAILURE;

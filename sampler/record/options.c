@@ -45,6 +45,9 @@ static const char help[] =
 	"      --threads           give each thread a root frame of its own\n"
 	"      --all-frames        keep the interpreter's plumbing, libffi and start-up frames\n"
 	"      --python-only       keep only Python frames, and do no native unwinding\n"
+	"      --kernel-frames     add the kernel's frames; needs the kernel's copy\n"
+	"      --capture WAY       kernel: a BPF program copies threads, and none is stopped; ptrace: threads\n"
+	"                          are stopped where that is safe; auto (the default): kernel, if we may\n"
 	"      --no-cache          have libunwind step every frame; slow, and meant for checking a result\n"
 	"      --stats FILE        write counts of ticks and samples, and the length of stops, as JSON\n"
 	"      --debug             log what is found, chosen and doubted on standard error, for a bug report\n"
@@ -114,6 +117,8 @@ struct options options_parse(int argc, char **argv)
 		ALL_FRAMES,
 		PYTHON_ONLY,
 		NO_CACHE,
+		CAPTURE,
+		KERNEL_FRAMES,
 		STATS,
 		DEBUG,
 		HELP,
@@ -131,6 +136,8 @@ struct options options_parse(int argc, char **argv)
 		{ "all-frames", no_argument, NULL, ALL_FRAMES },
 		{ "python-only", no_argument, NULL, PYTHON_ONLY },
 		{ "no-cache", no_argument, NULL, NO_CACHE },
+		{ "capture", required_argument, NULL, CAPTURE },
+		{ "kernel-frames", no_argument, NULL, KERNEL_FRAMES },
 		{ "stats", required_argument, NULL, STATS },
 		{ "debug", no_argument, NULL, DEBUG },
 		{ "help", no_argument, NULL, HELP },
@@ -181,6 +188,12 @@ struct options options_parse(int argc, char **argv)
 		case PYTHON_ONLY:
 			options.flags |= MF_PYTHON_ONLY;
 			break;
+		case CAPTURE:
+			options.capture = capture_parse(optarg);
+			break;
+		case KERNEL_FRAMES:
+			options.flags |= MF_KERNEL_FRAMES;
+			break;
 		case NO_CACHE:
 			options.flags |= MF_NO_CACHE;
 			break;
@@ -202,6 +215,7 @@ struct options options_parse(int argc, char **argv)
 	arguments_check_flags(options.flags);
 	check_target(&options, argc, argv);
 	check_output(&options);
+	options.capture = capture_fit_to_flags(options.capture, options.flags);
 	options.flags = arguments_fit_flags_to_build(options.flags);
 	return options;
 }

@@ -1,6 +1,7 @@
 // options.h: poorman-sample's command line.
 #pragma once
 
+#include "common/capture.h"
 #include "formats/formats.h"
 
 struct options {
@@ -10,6 +11,7 @@ struct options {
 	double duration; // in seconds; infinite without -d
 	double rotation; // seconds for each file; 0 without --rotate
 	enum mf_mode mode;
+	enum capture_choice capture;
 	unsigned flags;
 	bool by_thread, subprocesses, top, debug;
 	const struct format *format;

@@ -32,12 +32,17 @@ void recording_count_samples(struct recording *recording, double time, uint64_t 
 	EACH(entry, &recording->subjects.living) {
 		struct subject *subject = *entry;
 		size_t size_before = counter_profile_size(&subject->counter);
-		counter_add(&subject->counter, subject->process, subject->sample, ticks);
+		const struct mf_sample *sample = subject->sample;
+		bool is_by_clock = sample->capture == MF_CAPTURE_CLOCK;
+		uint64_t weight = is_by_clock ? 1 : ticks;
+		if (!weight)
+			continue;
+		counter_add(&subject->counter, subject->process, sample, weight);
 		growth += counter_profile_size(&subject->counter) - size_before;
-		stats_add_sample(&recording->run, time, subject->sample, ticks);
-		stats_add_sample(&recording->interval, time - recording->interval_start, subject->sample, ticks);
-		is_active |= subject->sample->thread_count ||
-			     (recording->options->mode == MF_MODE_CPU && subject->sample->running);
+		stats_add_sample(&recording->run, time, sample, weight);
+		stats_add_sample(&recording->interval, time - recording->interval_start, sample, weight);
+		is_active |= (sample->thread_count && !is_by_clock) ||
+			     (recording->options->mode == MF_MODE_CPU && sample->running);
 	}
 	stats_add_ticks(&recording->run, time, ticks, is_active);
 	stats_add_ticks(&recording->interval, time - recording->interval_start, ticks, is_active);

@@ -22,7 +22,8 @@ void recording_init(struct recording *recording, const struct options *options);
 void recording_free(struct recording *recording);
 // Notes that the recording has lasted until `time`.
 void recording_advance(struct recording *recording, double time);
-// Counts each living subject's latest sample, with the weight of `ticks` ticks, and grows the reserve to match.
+// Counts each living subject's latest sample, with the weight of `ticks` ticks, and grows the reserve to match. A
+// stack that the kernel's clock has timed is one tick.
 void recording_count_samples(struct recording *recording, double time, uint64_t ticks);
 // Counts ticks that were due between `from` and `until`, and got no sample.
 void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed,

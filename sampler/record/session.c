@@ -11,6 +11,9 @@
 #define SECONDS_BETWEEN_DISPLAYS 0.5
 // How long a stop may last beyond the recording's duration.
 #define GRACE_SECONDS 0.05
+// Between harvests of the kernel's copies: often enough that little code is freed meanwhile.
+#define SHORTEST_HARVEST_INTERVAL 0.01
+#define LONGEST_HARVEST_INTERVAL 0.1
 
 static const char slow_sample[] = "a sample took longer than the time between ticks";
 static const char slow_output[] = "the sampler was writing its output";
@@ -33,6 +36,34 @@ static void count_missed(struct session *session, double time, uint64_t missed)
 			counter_blame_last_sample(&(*subject)->counter, missed);
 }
 
+// False if there is nothing to count.
+static bool has_samples(struct session *session)
+{
+	const struct subjects *subjects = &session->recording.subjects;
+	if (reserve_memory_has_run_out()) // some subjects have no sample
+		return false;
+	if (!subjects->living.count)
+		finish(session, subjects->failed ? SESSION_FAILED : SESSION_TARGET_ENDED);
+	session->is_on_clock = subjects_are_on_clock(subjects);
+	return subjects->living.count > 0;
+}
+
+static void harvest(struct session *session, struct mf_tracer *tracer, double time)
+{
+	session->last_harvest = time;
+	subjects_sample(&session->recording.subjects, tracer, session->options->mode);
+	if (has_samples(session))
+		recording_count_samples(&session->recording, time,
+					time > session->ticker.next_moment ? ticker_consume(&session->ticker, time) :
+									     0);
+}
+
+static double next_sample(const struct session *session)
+{
+	double interval = fmin(fmax(session->ticker.period, SHORTEST_HARVEST_INTERVAL), LONGEST_HARVEST_INTERVAL);
+	return session->is_on_clock ? session->last_harvest + interval : session->ticker.next_moment;
+}
+
 static void tick(struct session *session, struct mf_tracer *tracer, double time)
 {
 	double duration = session->options->duration;
@@ -41,12 +72,8 @@ static void tick(struct session *session, struct mf_tracer *tracer, double time)
 	double kernel_wait =
 		(double)subjects_sample(&session->recording.subjects, tracer, session->options->mode) / NS_PER_SECOND;
 	session->delay = slow_sample;
-	if (reserve_memory_has_run_out()) // some subjects have no sample
+	if (!has_samples(session))
 		return;
-	if (!session->recording.subjects.living.count) {
-		finish(session, session->recording.subjects.failed ? SESSION_FAILED : SESSION_TARGET_ENDED);
-		return;
-	}
 	// A sample that the time limit cut short would favour the first threads, so its tick counts as missed.
 	if (ticker_time(&session->ticker) >= duration + GRACE_SECONDS && !(kernel_wait > 0))
 		count_missed(session, time, ticker_consume(&session->ticker, 0));
@@ -123,7 +150,7 @@ static void handle_signal(struct session *session, const struct signalfd_siginfo
 
 static void await_events(struct session *session)
 {
-	double wake = fmin(fmin(session->ticker.next_moment, session->options->duration),
+	double wake = fmin(fmin(next_sample(session), session->options->duration),
 			   fmin(session->next_rotation, session->next_display));
 	double seconds = wake - ticker_time(&session->ticker);
 	if (seconds > 0)
@@ -147,7 +174,11 @@ static void do_what_is_due(struct session *session, struct mf_tracer *tracer)
 	await_events(session);
 	double time = fmin(ticker_time(&session->ticker), session->options->duration);
 	recording_advance(&session->recording, time);
-	uint64_t missed = ticker_skip_overdue(&session->ticker, time);
+	bool ends_interval =
+		session->end != SESSION_RUNNING || time >= fmin(session->options->duration, session->next_rotation);
+	if (session->is_on_clock && (ends_interval || time >= next_sample(session)))
+		harvest(session, tracer, time);
+	uint64_t missed = session->is_on_clock ? 0 : ticker_skip_overdue(&session->ticker, time);
 	if (missed)
 		count_missed(session, time, missed);
 	if (time >= session->options->duration)
@@ -159,7 +190,7 @@ static void do_what_is_due(struct session *session, struct mf_tracer *tracer)
 		rotate(session, time);
 		return;
 	}
-	if (time >= session->ticker.next_moment)
+	if (!session->is_on_clock && time >= session->ticker.next_moment)
 		tick(session, tracer, time);
 	if (time >= session->next_display && !reserve_memory_has_run_out())
 		display(session, time);
@@ -180,6 +211,9 @@ void session_record(struct session *session)
 {
 	reserve_set_aside();
 	ticker_start(&session->ticker, session->options->rate);
+	// The first harvest, at once, is what sets the kernel to work.
+	session->is_on_clock = session->recording.subjects.copier && session->options->mode == MF_MODE_CPU;
+	session->last_harvest = -INFINITY;
 	schedule_rotation(session, 0);
 	clock_gettime(CLOCK_REALTIME, &session->recording.interval_date);
 	session->next_display = session->top || has_progress_line(session) ? 0 : INFINITY;

@@ -18,7 +18,8 @@ struct session {
 	struct ticker ticker;
 	enum session_end end;
 
-	double next_rotation, next_display;
+	bool is_on_clock; // the kernel's: no tick can be missed, and we only fetch what the ticks have brought
+	double last_harvest, next_rotation, next_display;
 	const char *delay; // the reason to give if the next tick is late; may be NULL
 };
 

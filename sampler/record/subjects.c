@@ -43,8 +43,16 @@ struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_pro
 	if (!subjects->debug_cache)
 		subjects->debug_cache = ALLOC_RETRY(mf_debug_cache_create());
 	mf_process_use_debug_cache(process, subjects->debug_cache);
+	mf_process_use_copier(process, subjects->copier);
 	list_push(&subjects->living, subject);
 	return subject;
+}
+
+void subjects_use_copier(struct subjects *subjects, struct mf_copier *copier)
+{
+	subjects->copier = copier;
+	EACH(subject, &subjects->living)
+		mf_process_use_copier((*subject)->process, copier);
 }
 
 void subjects_follow(struct subjects *subjects, pid_t ancestor)
@@ -133,6 +141,14 @@ uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, en
 	return kernel_wait_ns;
 }
 
+bool subjects_are_on_clock(const struct subjects *subjects)
+{
+	EACH(subject, &subjects->living)
+		if (!(*subject)->sample || (*subject)->sample->capture != MF_CAPTURE_CLOCK)
+			return false;
+	return subjects->living.count > 0;
+}
+
 void subjects_settle(struct subjects *subjects)
 {
 	retirer_finish(&subjects->retirer);
@@ -179,6 +195,7 @@ void subjects_free(struct subjects *subjects)
 	if (subjects->follows_family)
 		family_free(&subjects->family);
 	mf_debug_cache_free(subjects->debug_cache);
+	mf_copier_free(subjects->copier);
 	list_free(&subjects->all);
 	list_free(&subjects->living);
 	list_free(&subjects->said);

@@ -13,6 +13,7 @@ struct subjects {
 	bool follows_family;
 	struct family family;
 	struct mf_debug_cache *debug_cache;
+	struct mf_copier *copier; // NULL for ptrace
 	struct retirer retirer;
 	LIST(char *) said; // messages already printed, which forked workers would repeat
 	bool failed;	   // the first subject could not be read any longer
@@ -20,10 +21,14 @@ struct subjects {
 
 // The new subject owns the handle; see subject_create.
 struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_process *process);
+// For the subjects so far, and later ones. They own the copier.
+void subjects_use_copier(struct subjects *subjects, struct mf_copier *copier);
 void subjects_follow(struct subjects *subjects, pid_t ancestor);
 // Leaves a `sample` in each living subject, unless memory has run out (reserve.h). Gives the nanoseconds for which
 // sampling waited for system calls to return.
 uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode);
+// Whether the kernel's clock, and not ours, timed the latest sample of every living subject.
+bool subjects_are_on_clock(const struct subjects *subjects);
 // Waits for the retirer and updates the commands. Every subject may then be read, until the next sample.
 void subjects_settle(struct subjects *subjects);
 void subjects_report_notices(struct subjects *subjects);

@@ -32,6 +32,10 @@ def bare_stop(pid, rate):
     return int(run(TOOLS / "bare_stop", pid, rate, SECONDS).stdout)
 
 
+def empty_timer(pid, rate):
+    return int(run(TOOLS / "empty_timer", rate, SECONDS).stdout)
+
+
 def ours(pid, rate, *options, program=SAMPLER):
     return whole_stacks(parse_folded(run(program, "-p", pid, "-r", rate, "-d", SECONDS, "-f", "folded",
                                          *options).stdout))
@@ -39,6 +43,10 @@ def ours(pid, rate, *options, program=SAMPLER):
 
 def ours_wall(pid, rate):
     return ours(pid, rate, "--mode", "wall")
+
+
+def by_ptrace(pid, rate):
+    return ours(pid, rate, "--capture", "ptrace")
 
 
 def until_interrupted(*command):
@@ -68,17 +76,18 @@ def pythons_own(pid, rate):
 
 
 OURS = {name: functools.partial(ours, program=program) for name, program in our_rows("poorman-sample", SAMPLER).items()}
+BOTH_WAYS = {**OURS, "poorman-sample --capture ptrace": by_ptrace, "empty timer interrupt": empty_timer}
 BARE, PY_SPY = {"bare ptrace stop": bare_stop}, {"py-spy record --native": py_spy}
 Case = collections.namedtuple("Case", "title tools rate python loop blocked_threads busy_cores",
                               defaults=(1000, "system", "c", 0, 0))
 CASES = {
-    "plain": Case("1,000 Hz", {**OURS, **BARE, **PY_SPY, "austinp": austinp}),
+    "plain": Case("1,000 Hz", {**BOTH_WAYS, **BARE, **PY_SPY, "austinp": austinp}),
     "crowd": Case("100 Hz, beside 200 blocked threads",
-                  {**OURS, "poorman-sample --mode wall": ours_wall, **BARE, **PY_SPY},
+                  {**BOTH_WAYS, "poorman-sample --mode wall": ours_wall, **BARE, **PY_SPY},
                   rate=100, blocked_threads=200),
-    "fast": Case("10,000 Hz", {**OURS, **BARE}, rate=10000),
+    "fast": Case("10,000 Hz", {**BOTH_WAYS, **BARE}, rate=10000),
     "own": Case("1,000 Hz, CPython 3.15", {**OURS, "profiling.sampling --blocking": pythons_own}, python="conda-3.15"),
-    "busy": Case("1,000 Hz, with every core busy", {**OURS, **BARE, **PY_SPY},
+    "busy": Case("1,000 Hz, with every core busy", {**BOTH_WAYS, **BARE, **PY_SPY},
                  busy_cores=len(os.sched_getaffinity(0)) - 1),
     "pypy": Case("1,000 Hz, PyPy in C", {**OURS, **BARE}, python="pypy-3.9"),
     "pypy-jit": Case("1,000 Hz, PyPy in compiled code", {**OURS, **BARE}, python="pypy-3.9", loop="compiled"),

@@ -1,4 +1,5 @@
 import collections
+import inspect
 import os
 import re
 import shutil
@@ -13,10 +14,13 @@ import matrix
 
 INTERPRETERS = matrix.interpreters()
 SLOW_STRIDE = 3
+WAYS = "kernel", "ptrace"
+# A test that calls one of these runs under each way of capturing.
+SAMPLING_HELPERS = {"sample", "sample_at_least", "share_of_samples", "start_sampler", "recordings"}
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
               "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "libunwind-1.8": matrix.LIBUNWIND_1_8.exists,
-              "bash-completion": matrix.BASH_COMPLETION.exists}
+              "bash-completion": matrix.BASH_COMPLETION.exists, "bpf": harness.has_kernels_copy}
 
 
 def lacking(what):
@@ -70,6 +74,7 @@ def pytest_configure(config):
             signal.signal(number, lambda *_: None)
     config.addinivalue_line("markers", "pythons(*names): run only on these interpreters of the matrix")
     config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
+    config.addinivalue_line("markers", "ways(*names): run under these ways of capturing; under both if none is named")
     config.addinivalue_line("markers", "slow: run every third variant, unless --full is given")
     config.addinivalue_line("markers", "kernel_cores: the kernel must write cores to the working directory")
     config.addinivalue_line("markers", "needs(*programs): these must be on the PATH, or be in CONDITIONS")
@@ -80,7 +85,22 @@ def version_in(name):
     return (3, 9) if name == "system" else tuple(int(part) for part in name.split("-")[1].rstrip("t").split(".")[:2])
 
 
+def names_in(code):
+    return set(code.co_names).union(*(names_in(inner) for inner in code.co_consts if inspect.iscode(inner)))
+
+
+def ways_for(metafunc):
+    if marker := metafunc.definition.get_closest_marker("ways"):
+        return marker.args or WAYS
+    chosen = metafunc.definition.get_closest_marker("pythons")
+    if chosen and all(name.startswith("pypy") for name in chosen.args):
+        return ()
+    return WAYS if names_in(metafunc.function.__code__) & SAMPLING_HELPERS else ()
+
+
 def pytest_generate_tests(metafunc):
+    if ways := ways_for(metafunc):
+        metafunc.parametrize("capture", ways, indirect=True)
     if "python" in metafunc.fixturenames:
         chosen = metafunc.definition.get_closest_marker("pythons")
         since = metafunc.definition.get_closest_marker("since")
@@ -97,6 +117,15 @@ def pytest_runtest_setup(item):
         for program in marker.args:
             if not (CONDITIONS[program]() if program in CONDITIONS else shutil.which(program)):
                 lacking(program)
+
+
+@pytest.fixture(autouse=True)
+def capture(request, monkeypatch):
+    way = getattr(request, "param", "auto")
+    if way == "kernel" and not harness.has_kernels_copy():
+        lacking("the right to load a BPF program")
+    monkeypatch.setattr(harness, "capture", way)
+    return way
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import (PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, has_seen, names, parse_folded,
-                     run, sample, sample_at_least, start_sampler, wait_for_stops, wait_until)
+                     run, sample, sample_at_least, start_sampler, wait_for_samples, wait_until)
 from soak import soak
 
 SIGNAL_TRIALS = 15  # a signal can come just between two stops, and then shows nothing
@@ -25,6 +25,7 @@ def assert_runs_free(target):
     target.wait_until_spinning()
 
 
+@pytest.mark.ways("ptrace")
 def test_no_signal_is_lost_or_doubled():
     stops = []
 
@@ -35,14 +36,6 @@ def test_no_signal_is_lost_or_doubled():
         wait_until(record_more, "it has been stopped 3000 times")
         sent, received = target.ask().split()
     assert sent == received
-
-
-def test_stop_that_cuts_a_write_short_is_reported(system_python):
-    """/proc cannot tell a thread that runs in the kernel from one that runs its own code; see docs/safety.md."""
-    with system_python.start("large_writes.py") as target, start_sampler(target) as sampler:
-        assert target.read_line() == "short"
-        sampler.send_signal(signal.SIGINT)
-        assert "may be why that call returned early" in sampler.communicate(timeout=TIMEOUT)[1]
 
 
 def test_stopped_process_is_shown_and_stays_stopped(system_python):
@@ -68,6 +61,7 @@ def signal_during_a_stop(sampler, target, how):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.ways("ptrace")
 def test_sampler_killed_leaves_it_running(system_python, how):
     with system_python.start("deep.py", 500, "spin", "main") as target:
         for _ in range(SIGNAL_TRIALS):
@@ -77,6 +71,7 @@ def test_sampler_killed_leaves_it_running(system_python, how):
                 assert_runs_free(target)
 
 
+@pytest.mark.ways("ptrace")
 def test_sampler_suspended_leaves_it_running(system_python):
     with system_python.start("deep.py", 500, "spin", "main") as target, holding_sampler(target) as sampler:
         for _ in range(SIGNAL_TRIALS):
@@ -140,7 +135,7 @@ def test_writing_to_a_blocked_pipe_leaves_it_running(system_python, command):
 def test_stop_and_continue_during_a_recording():
     with hazard("crowd", 0) as target, start_sampler(target, "--mode", "wall", "-r", 20000, "-f", "folded") as sampler:
         for _ in range(100):
-            wait_for_stops(target, 3)
+            wait_for_samples(sampler, target, 3)
             target.process.send_signal(signal.SIGSTOP)
             wait_until(lambda: os.waitid(os.P_PID, target.pid, os.WSTOPPED | os.WNOHANG),
                        "its parent hears of the stop")
@@ -156,7 +151,7 @@ def test_stop_and_continue_during_a_recording():
 def test_recycled_id_is_not_taken_for_the_old_process():
     # Following a family, the sampler has nothing but the library to tell it of an end.
     with hazard("crowd", 0) as target, start_sampler(target, "--subprocesses", "-f", "folded") as sampler:
-        wait_for_stops(target)
+        wait_for_samples(sampler, target)
         sampler.send_signal(signal.SIGTSTP)
         wait_until(lambda: ") T " in Path(f"/proc/{sampler.pid}/stat").read_text(), "we are suspended")
         target.process.kill()
@@ -171,7 +166,7 @@ def test_recycled_id_is_not_taken_for_the_old_process():
 def test_two_samplers_and_a_dump_at_once(system_python):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         with start_sampler(target, "-f", "folded") as first:
-            wait_for_stops(target)
+            wait_for_samples(first, target)
             second = sample(target).stacks
             assert "produce" in names(dump(target)["threads"][0])
             first.send_signal(signal.SIGINT)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import (SAMPLER, TARGETS, Target, build, finish, functions, has_seen, is_subsequence, line_of,
-                     parse_folded, recordings, run, sample, sample_at_least, start_sampler, ticks_of, wait_for_stops,
+                     parse_folded, recordings, run, sample, sample_at_least, start_sampler, ticks_of, wait_for_samples,
                      wait_until)
 
 
@@ -172,7 +172,7 @@ def test_gil_mode_finds_a_thread_that_took_the_place_of_another(python):
         successor = target.tids()[-1]
         target.wait_until_spinning(successor).wait_until_blocked([target.pid])
         sampler.send_signal(signal.SIGCONT)
-        wait_for_stops(target, 21, successor)
+        wait_for_samples(sampler, target, 21, successor)
         sampler.send_signal(signal.SIGINT)
         assert any("spin" in functions(stack) for stack in parse_folded(finish(sampler)[0]))
 
@@ -197,7 +197,7 @@ def test_handler_on_an_alternate_stack():
 def test_every_ending_writes_the_profile(system_python, tmp_path, ending):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         with start_sampler(target, "-o", tmp_path / "out.folded", "--stats", tmp_path / "stats") as sampler:
-            wait_for_stops(target)
+            wait_for_samples(sampler, target)
             target.process.kill() if ending == "target killed" else sampler.send_signal(ending)
             _, errors = finish(sampler)
     stacks = parse_folded((tmp_path / "out.folded").read_text())
@@ -211,10 +211,10 @@ def test_every_ending_writes_the_profile(system_python, tmp_path, ending):
 def test_code_that_arrives_during_the_recording(system_python, order):
     with system_python.start("late_start.py").wait_until_spinning() as target:
         with start_sampler(target, "-f", "folded") as sampler:
-            wait_for_stops(target)
+            wait_for_samples(sampler, target)
             line = target.ask(order)
             assert (target.read_line() if order == "exec" else line) == "loaded"
-            wait_for_stops(target, 200)
+            wait_for_samples(sampler, target, 200)
             target.process.stdin.write(b"end\n")
             stacks = [functions(stack) for stack in parse_folded(finish(sampler)[0])]
     assert any("before" in stack for stack in stacks)
@@ -297,7 +297,7 @@ def test_sleepers_cost_no_reads_and_are_seen_when_they_wake(system_python, mode)
         target.ask()
         spinner = wait_until(lambda: [tid for tid in target.tids()[1:] if target.status("State", tid) == "R"],
                              "one spins")[0]
-        wait_for_stops(target, 21, spinner)
+        wait_for_samples(sampler, target, 21, spinner)
         target.ask()
         target.wait_until_blocked()
         wait_until(lambda: reads_for_each_tick(sampler) < 15, "the sleepers are left alone again")

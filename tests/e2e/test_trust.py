@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SAMPLER, Target, finish, parse_folded, run, sample, start_sampler, wait_for_stops, wait_until
+from harness import SAMPLER, Target, finish, parse_folded, run, sample, start_sampler, wait_for_samples, wait_until
 
 
 def report_of(target, *options):
@@ -71,12 +71,12 @@ def test_cpu_shares_with_more_threads_than_cores(system_python):
 def test_ticks_missed_in_one_stretch(system_python, tmp_path):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         with start_sampler(target, "-r", 100, "--stats", tmp_path / "stats") as sampler:
-            wait_for_stops(target, 60)
+            wait_for_samples(sampler, target, 60)
             sampler.send_signal(signal.SIGTSTP)
             wait_until(lambda: Path(f"/proc/{sampler.pid}/stat").read_text().split()[2] == "T", "it is suspended")
             time.sleep(0.5)  # the stretch itself
             sampler.send_signal(signal.SIGCONT)
-            wait_for_stops(target, 60)
+            wait_for_samples(sampler, target, 60)
             sampler.send_signal(signal.SIGINT)
             report, errors = finish(sampler)
     stats = json.loads((tmp_path / "stats").read_text())

@@ -1,4 +1,5 @@
 // Does what makes tracing hard. The argument picks which; see main.
+#include <errno.h>
 #include <linux/sched.h>
 #include <pthread.h>
 #include <signal.h>
@@ -8,6 +9,7 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,6 +19,8 @@
 #define SMALL_STACK (64 << 10)
 #define EXEC_AFTER_US 2000
 #define WORK_BETWEEN_EXECS 10000000
+#define WORK_BETWEEN_SURPRISES 200000
+#define SURPRISE_SIZE (16 << 10)
 
 static char **arguments;
 static volatile sig_atomic_t received;
@@ -151,6 +155,29 @@ static void start_crowd(long count)
 	spin(NULL);
 }
 
+static int is_cut_short(const char *call)
+{
+	static char buffer[SURPRISE_SIZE];
+	struct epoll_event event;
+	if (strcmp(call, "getrandom") == 0)
+		return getrandom(buffer, sizeof buffer, 0) != sizeof buffer;
+	return epoll_pwait2(quiet_epoll, &event, 1, &(struct timespec){ .tv_nsec = 1 }, NULL) < 0 && errno == EINTR;
+}
+
+// Computes, with a brief call now and then, until a call is cut short.
+static void surprise(const char *call)
+{
+	quiet_epoll = epoll_create1(0);
+	prctl(PR_SET_TIMERSLACK, 1);
+	say("ready");
+	do {
+		for (volatile int i = 0; i < WORK_BETWEEN_SURPRISES; i++)
+			;
+	} while (!is_cut_short(call));
+	say("harmed");
+	spin(NULL);
+}
+
 static int is(const char *wanted)
 {
 	return strcmp(arguments[1], wanted) == 0;
@@ -185,6 +212,8 @@ int main(int argc, char **argv)
 		take_id((pid_t)strtol(argv[2], NULL, 10));
 	if (is("crowd"))
 		start_crowd(strtol(argv[2], NULL, 10));
+	if (is("surprise"))
+		surprise(argv[2]);
 	if (is("generated"))
 		run_generated_code();
 	return EXIT_SUCCESS;

@@ -2,7 +2,8 @@
 
 For each line of input it spins on the clock for that many nanoseconds, under Python/C round trips, and prints how many
 of them it lost, and in how many pieces. A C loop reads the clock every few tens of nanoseconds, so a jump of a
-microsecond is a loss, if the thread left its CPU in it. With "compiled", the loop is in Python, for PyPy to compile.
+microsecond is a loss, if the thread left its CPU in it or it is short enough for an interrupt. With "compiled", the
+loop is in Python, for PyPy to compile, and interrupts do not count.
 """
 import resource
 import sys

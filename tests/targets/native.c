@@ -149,6 +149,9 @@ static long count_switches(void)
 
 // count_losses(nanoseconds, threshold): likewise, but gives the sum and the number of those jumps in which it left its
 // CPU. That leaves out what a hypervisor takes.
+// A longer jump without a switch is the doing of the machine's host.
+#define LONGEST_INTERRUPT_NS 500000
+
 FRAME PyObject *native_count_losses(PyObject *module, PyObject *arguments)
 {
 	long duration;
@@ -163,8 +166,9 @@ FRAME PyObject *native_count_losses(PyObject *module, PyObject *arguments)
 		long before = switches;
 		switches = count_switches();
 		time = now();
-		lost += switches != before ? time - last : 0;
-		jumps += switches != before;
+		int is_ours = switches != before || time - last < LONGEST_INTERRUPT_NS;
+		lost += is_ours ? time - last : 0;
+		jumps += is_ours;
 	}
 	return Py_BuildValue("ll", lost, jumps);
 }

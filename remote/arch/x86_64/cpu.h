@@ -45,6 +45,10 @@ static const uint8_t mf_callee_saved[MF_CALLEE_SAVED_COUNT] = { MF_RBX, MF_RBP, 
 
 static const uint8_t mf_syscall_arguments[] = { MF_RDI, MF_RSI, MF_RDX, MF_R10, MF_R8, MF_R9 };
 
+#define MF_SYSCALL_RESULT MF_RAX
+// How the names of the kernel's entry points for interrupts begin.
+#define MF_KERNEL_INTERRUPT_ENTRY "asm_"
+
 // A call pushes its return address, which so lies this far below the callee's CFA.
 #define MF_RETURN_SLOT_DEPTH UINT64_C(8)
 // A function may keep data this far below its stack pointer.

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/user.h>
 
 // What the kernel leaves in rax, negated, while it means to restart a call: the codes from ERESTARTSYS
@@ -13,15 +12,12 @@
 
 void mf_position_set_syscall(struct mf_position *position, long number)
 {
-	uint64_t result = position->registers.value[MF_RAX];
-	uint64_t error = -result;
+	uint64_t error = -position->registers.value[MF_SYSCALL_RESULT];
 	bool in_syscall = number >= 0;
 	bool was_waiting = error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE);
-	bool wrote_less = (number == SYS_write || number == SYS_sendto) && result < position->registers.value[MF_RDX];
 	position->syscall = in_syscall && was_waiting ? number : MF_NO_SYSCALL;
 	position->leaves_syscall = in_syscall;
 	position->left_syscall = number;
-	position->cut_short = in_syscall && (error == EINTR || wrote_less);
 }
 
 static void read_user_registers(const struct user_regs_struct *user, struct mf_position *ret)

@@ -2,9 +2,7 @@
 
 #include "runtime/loop_guard.h"
 
-enum { OWNED_BY_GENERATOR = 1, OWNED_BY_EVALUATOR = 3 }; // higher owners are not Python's frames either
 enum { CODE_UNIT_SIZE = 2 };
-enum { TLBC_ENTRIES = 8 };
 enum { MAX_FRAME_HEADER = 128 };
 
 const char mf_gap_callers_unlinked[] = "CPython unlinks the callers of a generator while it passes an exception on";
@@ -24,7 +22,7 @@ struct walk {
 	uint64_t shim;
 };
 
-static size_t header_size(const struct mf_cpython_layout *layout)
+size_t mf_frame_header_size(const struct mf_cpython_layout *layout)
 {
 	uint32_t last = MF_MAX(MF_MAX(layout->frame.previous, layout->frame.code),
 			       MF_MAX(layout->frame.instruction, layout->frame.generator));
@@ -39,7 +37,7 @@ static uint64_t bytecode_start(struct mf_heap heap, uint64_t code, const unsigne
 	uint32_t copy = layout->code.tlbc ? (uint32_t)mf_load_int32(header + layout->frame.tlbc_index) : 0;
 	if (!copy)
 		return code + layout->code.bytecode;
-	return mf_heap_word(heap, mf_heap_word(heap, code + layout->code.tlbc) + TLBC_ENTRIES + copy * MF_WORD);
+	return mf_heap_word(heap, mf_heap_word(heap, code + layout->code.tlbc) + MF_TLBC_ENTRIES + copy * MF_WORD);
 }
 
 static const char *add_frame(struct walk *walk, uint64_t address, const unsigned char *header)
@@ -54,6 +52,7 @@ static const char *add_frame(struct walk *walk, uint64_t address, const unsigned
 	    (frame.code != walk->copied_code && !mf_codes_copy(walk->codes, walk->heap.memory, frame.code)))
 		return MF_GAP_BAD_FRAME;
 	walk->copied_code = frame.code;
+	size_t misses = walk->heap.memory->miss_count;
 	if (layout->frame_style == MF_FRAMES_OBJECTS) {
 		frame.position = mf_load_int32(header + layout->frame.instruction);
 		frame.is_generator = layout->frame.generator && mf_load_word(header + layout->frame.generator);
@@ -61,8 +60,10 @@ static const char *add_frame(struct walk *walk, uint64_t address, const unsigned
 		uint64_t instruction = mf_load_word(header + layout->frame.instruction);
 		frame.position =
 			(int64_t)(instruction - bytecode_start(walk->heap, frame.code, header)) / CODE_UNIT_SIZE;
-		frame.is_generator = header[layout->frame.owner] == OWNED_BY_GENERATOR;
+		frame.is_generator = header[layout->frame.owner] == MF_OWNED_BY_GENERATOR;
 	}
+	if (walk->heap.memory->miss_count > misses)
+		return MF_GAP_BAD_FRAME;
 	return mf_vec_push(&walk->chain->frames, frame) ? NULL : "out of memory";
 }
 
@@ -107,10 +108,10 @@ static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t las
 		    !mf_snapshot_read(walk->heap.memory, frame, header, walk->header_size))
 			return MF_GAP_BAD_FRAME;
 		unsigned owner = layout->frame_style == MF_FRAMES_SHIMS ? header[layout->frame.owner] : 0;
-		if (owner == OWNED_BY_EVALUATOR) {
+		if (owner == MF_OWNED_BY_EVALUATOR) {
 			walk->shim = frame;
 			anchor_waiting_frames(walk);
-		} else if (owner < OWNED_BY_EVALUATOR && (gap = add_frame(walk, frame, header))) {
+		} else if (owner < MF_OWNED_BY_EVALUATOR && (gap = add_frame(walk, frame, header))) {
 			return gap;
 		}
 	}
@@ -145,7 +146,9 @@ static void list_cframes(struct walk *walk, uint64_t cframe)
 static struct walk start_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot)
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
-	return (struct walk){ chain, &python->codes, { layout, snapshot, 0 }, .header_size = header_size(layout) };
+	return (struct walk){
+		chain, &python->codes, { layout, snapshot, 0 }, .header_size = mf_frame_header_size(layout)
+	};
 }
 
 void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t tstate,

@@ -3,6 +3,12 @@
 
 #include "runtime/cpython/state.h"
 
+enum { MF_OWNED_BY_GENERATOR = 1, MF_OWNED_BY_EVALUATOR = 3 }; // higher owners are not Python's frames either
+enum { MF_TLBC_ENTRIES = 8 };
+
+// How much of a frame is read.
+size_t mf_frame_header_size(const struct mf_cpython_layout *layout);
+
 struct mf_chain_frame {
 	uint64_t address, code;
 	int64_t position; // in the bytecode, as mf_line_at counts

@@ -3,6 +3,7 @@
 #include "runtime/cpython/frames.h"
 #include "runtime/cpython/inspect.h"
 #include "runtime/cpython/locks.h"
+#include "runtime/cpython/plan.h"
 #include "runtime/cpython/roles.h"
 
 #include <inttypes.h>
@@ -109,6 +110,7 @@ const struct mf_runtime_ops mf_cpython_ops = {
 	.create_copy = mf_cpython_create_copy,
 	.destroy_copy = mf_cpython_destroy_copy,
 	.copy = mf_cpython_copy,
+	.write_plan = mf_cpython_write_plan,
 	.hooks = { .step = step, .list_anchors = mf_cpython_list_anchors },
 	.resolve = mf_cpython_resolve,
 	.role = mf_cpython_role,

@@ -1,9 +1,5 @@
 #include "runtime/cpython/entry_window.h"
 
-// The stores that fill in the _PyCFrame come before the evaluator's first branch. Other code may be
-// laid out this early too.
-#define MAX_PROLOGUE_LENGTH 1024
-
 static bool some_register_holds(const struct mf_registers *registers, uint64_t value)
 {
 	for (unsigned number = 0; number < MF_GENERAL_REGISTERS; number++)
@@ -59,7 +55,7 @@ mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *pyth
 	struct mf_heap heap = { layout, snapshot, 0 };
 	const struct mf_span *part = mf_evaluator_find(&python->evaluator, registers->value[MF_PC]);
 	if (layout->frame_style == MF_FRAMES_OBJECTS || !layout->tstate.cframe || !part ||
-	    registers->value[MF_PC] - part->start >= MAX_PROLOGUE_LENGTH)
+	    registers->value[MF_PC] - part->start >= MF_MAX_PROLOGUE_LENGTH)
 		return 0;
 	uint64_t cframe = mf_heap_word(heap, chain->tstate + layout->tstate.cframe);
 	bool unwound = native && native->frames.count && native->frames.items[0].cfa;

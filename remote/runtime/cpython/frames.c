@@ -40,6 +40,23 @@ static bool runs_on(const struct mf_chain *chain, const struct mf_captured_threa
 	return anchor ? mf_span_holds(thread->stack, anchor) : mf_stack_holds(snapshot, thread->stack, oldest->address);
 }
 
+// False if the thread state turns out to be another thread's.
+static bool walk_chain(struct mf_chain *chain, struct mf_cpython *python, const struct mf_captured_thread *thread,
+		       struct mf_snapshot *snapshot, const struct mf_tstate *tstate)
+{
+	size_t misses = snapshot->miss_count;
+	mf_chain_walk(chain, python, snapshot, tstate->address, 0);
+	// What the kernel has left out cannot be had by trying again, and the younger frames are true without it.
+	if (snapshot->taken_at && snapshot->miss_count > misses)
+		chain->gap = "older Python frames were paged out, or too many for the kernel's copy";
+	bool is_own = !tstate->may_be_lent || runs_on(chain, thread, snapshot);
+	if (snapshot->taken_at) {
+		mf_snapshot_page_in_misses(snapshot, misses);
+		mf_snapshot_forget_misses(snapshot, misses);
+	}
+	return is_own;
+}
+
 void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
 		     void *ret)
 {
@@ -52,8 +69,7 @@ void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_captured_thread
 		if (copy->chains_used == copy->chains.count && !mf_vec_push(&copy->chains, (struct mf_chain){ 0 }))
 			return;
 		struct mf_chain *chain = &copy->chains.items[copy->chains_used];
-		mf_chain_walk(chain, python, snapshot, tstate->address, 0);
-		if (tstate->may_be_lent && !runs_on(chain, thread, snapshot))
+		if (!walk_chain(chain, python, thread, snapshot, tstate))
 			continue;
 		// The evaluator makes no call between the two stores of a yield, so it is the innermost native frame.
 		if (chain->gap == mf_gap_mid_yield)
@@ -176,6 +192,7 @@ mf_doubts mf_cpython_name_frames(struct mf_cpython *python, const struct mf_chai
 				.anchor = frame->anchor,
 				.address = frame->address,
 				.identity = mf_frame_identity(frame),
+				.instruction = mf_mix(frame->code, (uint64_t)frame->position),
 			};
 	}
 	if (!gap.gap)

@@ -4,9 +4,6 @@
 
 #define MAX_BYTES_SIZE (16 * MF_MIB)
 
-// A str's state, counted from its kind.
-enum { STATE_KIND = 7, STATE_COMPACT = 1 << 3, STATE_ASCII = 1 << 4 };
-
 bool mf_heap_type_is_named(struct mf_heap heap, uint64_t type, const char *name)
 {
 	return mf_snapshot_equals(heap.memory, mf_heap_field(heap, type, MF_TP_NAME), name, strlen(name) + 1);
@@ -42,13 +39,13 @@ bool mf_heap_locate_string(struct mf_heap heap, uint64_t object, struct mf_text 
 	    !mf_snapshot_word(heap.memory, object + layout->unicode.length, &length))
 		return false;
 	state >>= layout->unicode.kind_bit;
-	ret->width = state & STATE_KIND;
+	ret->width = state & MF_STRING_KIND;
 	ret->size = MF_MIN(length, MF_MAX_STRING_LENGTH) * ret->width;
-	if (!(state & STATE_COMPACT))
+	if (!(state & MF_STRING_COMPACT))
 		ret->address = mf_heap_word(heap, object + layout->unicode.compact_size);
 	else
 		ret->address =
-			object + (state & STATE_ASCII ? layout->unicode.ascii_size : layout->unicode.compact_size);
+			object + (state & MF_STRING_ASCII ? layout->unicode.ascii_size : layout->unicode.compact_size);
 	return ret->width == sizeof(uint8_t) || ret->width == sizeof(uint16_t) || ret->width == sizeof(uint32_t);
 }
 

@@ -77,6 +77,8 @@ struct mf_text {
 
 // Longer strings are cut.
 #define MF_MAX_STRING_LENGTH 4096
+// A str's state, counted from its kind.
+enum { MF_STRING_KIND = 7, MF_STRING_COMPACT = 1 << 3, MF_STRING_ASCII = 1 << 4 };
 
 bool mf_heap_locate_bytes(struct mf_heap heap, uint64_t object, struct mf_text *ret);
 bool mf_heap_locate_string(struct mf_heap heap, uint64_t object, struct mf_text *ret);

@@ -18,6 +18,12 @@ static bool has_frames(struct mf_heap heap, uint64_t tstate)
 	return frame && !(layout->tstate.base_frame && frame == mf_heap_word(heap, tstate + layout->tstate.base_frame));
 }
 
+static bool may_be_lent(struct mf_heap heap, uint64_t interp, uint64_t tstate)
+{
+	return mf_lends_tstates(heap.layout) && !mf_heap_word(heap, tstate + heap.layout->tstate.next) &&
+	       mf_heap_word(heap, interp + heap.layout->interp.next);
+}
+
 // False if `address` is no thread state of that interpreter, or no longer.
 static bool read_tstate(struct mf_heap heap, uint64_t interp, uint64_t address, struct mf_tstate *ret)
 {
@@ -29,9 +35,7 @@ static bool read_tstate(struct mf_heap heap, uint64_t interp, uint64_t address, 
 		.interp = interp,
 		.thread_id = mf_heap_word(heap, address + layout->tstate.thread_id),
 		.had_no_frames = !has_frames(heap, address),
-		.may_be_lent = layout->version <= MF_PYTHON(3, 12) &&
-			       !mf_heap_word(heap, address + layout->tstate.next) &&
-			       mf_heap_word(heap, interp + layout->interp.next),
+		.may_be_lent = may_be_lent(heap, interp, address),
 	};
 	// The descriptor goes first: early releases leave native_thread_id as it was before a fork.
 	ret->tid = mf_descriptor_tid(heap.memory, ret->thread_id);
@@ -138,12 +142,26 @@ static void select_newest(const struct mf_tstates *tstates, struct mf_heap heap,
 	}
 }
 
+// The plan has searched the lists already.
+static void select_marked(struct mf_heap heap, struct mf_tstate_list *ret)
+{
+	MF_EACH(address, &heap.memory->marks) {
+		uint64_t interp = mf_heap_word(heap, *address + heap.layout->tstate.interp);
+		select_once(ret, &(struct mf_tstate){ *address, interp,
+						      .may_be_lent = may_be_lent(heap, interp, *address) });
+	}
+}
+
 void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot,
 		       const struct mf_captured_thread *thread, struct mf_tstate_list *ret)
 {
 	const struct mf_cpython_layout *layout = &tstates->build->layout;
 	struct mf_heap heap = { layout, snapshot, 0 };
 	ret->all.count = 0;
+	if (snapshot->taken_at) {
+		select_marked(heap, ret);
+		return;
+	}
 	if (!lists_are_unchanged(tstates, heap)) {
 		tstates->outdated = true;
 		select_newest(tstates, heap, thread, ret);

@@ -35,6 +35,12 @@ struct mf_tstates {
 
 void mf_tstates_refresh(struct mf_tstates *tstates, struct mf_target *target);
 void mf_tstates_free(struct mf_tstates *tstates);
+
+static inline bool mf_lends_tstates(const struct mf_cpython_layout *layout)
+{
+	return layout->version <= MF_PYTHON(3, 12);
+}
+
 // With the thread held: lists its thread states, and the states that it may have borrowed.
 void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot,
 		       const struct mf_captured_thread *thread, struct mf_tstate_list *ret);

@@ -1,0 +1,177 @@
+#include "capture/care.h"
+
+#include "arch/syscalls.h"
+#include "capture/glimpse.h"
+
+// Shares of a thread's CPU time that are the kernel's. Page faults and sched_yield come to less than the last two.
+#define NEGLIGIBLE_SHARE 0.15
+#define PYTHON_COPYING_SHARE 0.7
+#define NATIVE_COPYING_SHARE 0.9
+// By then a call that waits now and then has probably been seen waiting.
+#define MEETINGS_TO_TRUST 8
+#define MAX_CALL_SITES 10000
+
+// A watch lasts until the kernel has charged the thread a clock tick, which takes longer on a crowded machine.
+#define LONGEST_WATCH_FOR_SAMPLE (50 * MF_MILLISECOND)
+#define LONGEST_WATCH_FOR_DUMP (250 * MF_MILLISECOND)
+#define PAUSE_IN_WATCH (200 * MF_MICROSECOND)
+// Watches take a twentieth of the time, but for the first two or so.
+#define WATCHING_COST 20
+#define FREE_WATCHES 2
+// A thread that was elsewhere in more than one glimpse of this many may have earned its tick there.
+#define GLIMPSES_PER_ABSENCE 4
+// A pipe or a socket fills up in less than this.
+#define TIME_TO_BLOCK (200 * MF_MICROSECOND)
+
+static const char harmed[] = "the thread is not stopped again, since a stop has cut one of its system calls short";
+static const char at_risk[] = "the thread was not stopped, since that might have cut a system call short";
+
+// A place in the bytecode from which native code has released the GIL.
+struct call_site {
+	unsigned meetings;
+	bool computes; // a thread was watched spending user time there
+};
+
+static bool runs_python_now(struct mf_capture *capture, const struct mf_tracked_thread *thread)
+{
+	struct mf_runtimes *runtimes = &capture->program->runtimes;
+	mf_runtimes_prepare(runtimes, false);
+	if (mf_runtimes_list_running(runtimes, &capture->running_python))
+		MF_EACH(tid, &capture->running_python.list)
+			if (*tid == thread->proc.inner_tid)
+				return true;
+	return false;
+}
+
+static bool is_caught_in_fragile_call(struct mf_tracked_thread *thread)
+{
+	struct mf_position position;
+	if (mf_proc_thread_read_position(&thread->proc, &position) != MF_RUN_STATE_WAITING)
+		return false;
+	enum mf_hazard hazard = mf_hazard_of_wait(&thread->proc, &position);
+	mf_habits_note_hazard(&thread->habits, hazard);
+	return hazard != MF_HAZARD_NONE;
+}
+
+// Nothing can be had of such a thread without a stop, so only evidence against one counts.
+static bool native_thread_is_at_risk(struct mf_tracked_thread *thread)
+{
+	struct mf_habits *habits = &thread->habits;
+	double system_share = mf_habits_system_share(habits, &thread->proc);
+	if (mf_habits_include(habits, MF_HAZARD_EINTR) || system_share >= NATIVE_COPYING_SHARE)
+		return true;
+	// Our last stop accounts for one turn on a CPU.
+	bool may_have_waited = thread->activity.times_scheduled > habits->times_scheduled + 1;
+	habits->times_scheduled = thread->activity.times_scheduled;
+	if (may_have_waited && system_share >= NEGLIGIBLE_SHARE)
+		for (uint64_t deadline = mf_now() + TIME_TO_BLOCK; mf_now() < deadline;)
+			if (is_caught_in_fragile_call(thread))
+				return true;
+	return false;
+}
+
+static bool is_at(const struct mf_tracked_thread *thread, uint64_t instruction)
+{
+	return !thread->stack.runs_python && thread->stack.instruction == instruction;
+}
+
+// Whether the thread is seen to spend user time at the instruction.
+static bool watch(struct mf_capture *capture, struct mf_tracked_thread *thread, uint64_t instruction)
+{
+	uint64_t longest = capture->program->purpose == MF_FOR_DUMP ? LONGEST_WATCH_FOR_DUMP : LONGEST_WATCH_FOR_SAMPLE;
+	uint64_t start = mf_now();
+	if (capture->watches_paid_at > start + FREE_WATCHES * WATCHING_COST * longest)
+		return false;
+	struct mf_cpu_ticks before = mf_proc_thread_cpu_ticks(&thread->proc), now = before;
+	size_t glimpses = 0, absences = 0;
+	bool is_ruled_out = false;
+	while (!is_ruled_out && now.user == before.user && mf_now() < start + longest) {
+		mf_sleep(PAUSE_IN_WATCH);
+		now = mf_proc_thread_cpu_ticks(&thread->proc);
+		mf_glimpse(capture, thread);
+		absences += !is_at(thread, instruction);
+		glimpses++;
+		is_ruled_out = is_caught_in_fragile_call(thread) || now.system > before.system + 1 ||
+			       absences > 1 + glimpses / GLIMPSES_PER_ABSENCE;
+	}
+	capture->watches_paid_at = MF_MAX(capture->watches_paid_at, start) + (mf_now() - start) * WATCHING_COST;
+	return !is_ruled_out && now.user > before.user && now.system == before.system;
+}
+
+static struct call_site *find_call_site(struct mf_capture *capture, uint64_t instruction)
+{
+	struct call_site *site = mf_map_get(&capture->call_sites, instruction);
+	if (site)
+		return site;
+	if (capture->call_sites.count >= MAX_CALL_SITES)
+		mf_map_clear(&capture->call_sites, free);
+	site = mf_calloc(1, sizeof *site);
+	if (site && mf_map_put(&capture->call_sites, instruction, site))
+		return site;
+	free(site);
+	return NULL;
+}
+
+// For a thread whose glimpse shows it in native code that Python has called, and without the GIL.
+static bool python_thread_is_at_risk(struct mf_capture *capture, struct mf_tracked_thread *thread, bool may_watch)
+{
+	struct mf_habits *habits = &thread->habits;
+	uint64_t instruction = thread->stack.instruction;
+	struct call_site *site = find_call_site(capture, instruction);
+	double system_share = mf_habits_system_share(habits, &thread->proc);
+	if (!site)
+		return true;
+	site->meetings++;
+	if (system_share >= PYTHON_COPYING_SHARE) {
+		// Small calls do not last for two glimpses.
+		mf_glimpse(capture, thread);
+		if (is_at(thread, instruction) &&
+		    (site->computes || !may_watch || !watch(capture, thread, instruction))) {
+			mf_habits_note_hazard(habits, MF_HAZARD_SHORT_COUNT);
+			return true;
+		}
+		site->computes = is_at(thread, instruction);
+		return !site->computes;
+	}
+	if (site->computes || (site->meetings >= MEETINGS_TO_TRUST && system_share < NEGLIGIBLE_SHARE &&
+			       !mf_habits_include(habits, MF_HAZARD_EINTR)))
+		return false;
+	site->computes = may_watch && watch(capture, thread, instruction);
+	return !site->computes || !is_at(thread, instruction);
+}
+
+const char *mf_why_not_stop(struct mf_capture *capture, struct mf_tracked_thread *thread, bool may_watch)
+{
+	struct mf_habits *habits = &thread->habits;
+	// With the GIL, a thread that keeps making large calls is only microseconds from its next one.
+	bool trusts_gil = !habits->was_harmed && !mf_habits_include(habits, MF_HAZARD_SHORT_COUNT);
+	if (trusts_gil && runs_python_now(capture, thread))
+		return NULL;
+	mf_glimpse(capture, thread);
+	if (habits->was_harmed)
+		return harmed;
+	if (thread->stack.runs_python)
+		return trusts_gil ? NULL : at_risk;
+	if (thread->stack.is_lost)
+		return at_risk;
+	if (thread->stack.instruction)
+		return python_thread_is_at_risk(capture, thread, may_watch) ? at_risk : NULL;
+	return native_thread_is_at_risk(thread) ? at_risk : NULL;
+}
+
+void mf_check_for_harm(struct mf_capture *capture, struct mf_tracked_thread *thread, const struct mf_position *position)
+{
+	struct mf_program *program = capture->program;
+	enum mf_hazard harm = mf_harm_of_stop(&thread->proc, position);
+	if (harm == MF_HAZARD_NONE)
+		return;
+	thread->habits.was_harmed = true;
+	const char *name = mf_syscall_name(position->left_syscall);
+	mf_notice(
+		program->notices,
+		"a stop met thread %d of process %d inside %s, and may be why that call %s; the thread is not stopped "
+		"again",
+		thread->proc.tid, program->target->pid,
+		name ? name : mf_pool_format(&program->strings, "syscall %ld", position->left_syscall),
+		harm == MF_HAZARD_EINTR ? "failed with EINTR" : "gave a short count");
+}

@@ -1,0 +1,57 @@
+#include "capture/glimpse.h"
+
+void mf_glimpse(struct mf_capture *capture, struct mf_tracked_thread *thread)
+{
+	struct mf_attempt *attempt = &capture->attempt;
+	struct mf_instant *instant = &attempt->instant;
+	if (!mf_runtimes_have_plans(&capture->program->runtimes)) {
+		mf_thread_lose_stack(thread, capture->program, MF_THREAD_RUNNING, NULL);
+		return;
+	}
+	int number = 0;
+	do {
+		mf_attempt_plan(capture, attempt, thread);
+		mf_attempt_begin(attempt, MF_WAY_GLIMPSE, &(struct mf_position){ .syscall = MF_NO_SYSCALL },
+				 MF_THREAD_RUNNING);
+		instant->time = mf_now();
+		mf_snapshot_open(&instant->snapshot, (struct mf_span){ 0 });
+		mf_instant_copy_runtimes(instant, capture->program);
+	} while (mf_attempt_judge(capture, attempt, number++, false) == MF_RETRY);
+}
+
+static bool is_same_function(const struct mf_sites *sites, mf_site a, mf_site b)
+{
+	const struct mf_site_key *first = &sites->all.items[a]->key, *second = &sites->all.items[b]->key;
+	return first->text == second->text && first->file == second->file;
+}
+
+// A frame that has moved on is the last that counts: the frames inside it have come and gone.
+static size_t count_agreed(const struct mf_sites *sites, const struct mf_stack *earlier, const struct mf_stack *later)
+{
+	if (!earlier->result.complete || !later->result.complete)
+		return 0;
+	size_t agreed = 0;
+	for (size_t i = earlier->result.depth, k = later->result.depth; i-- > 0 && k-- > 0;) {
+		if (!is_same_function(sites, earlier->sites.items[i], later->sites.items[k]))
+			break;
+		agreed++;
+		if (earlier->identities.items[i] != later->identities.items[k])
+			break;
+	}
+	return agreed;
+}
+
+void mf_confirm_glimpse(struct mf_capture *capture, struct mf_tracked_thread *thread, const char *reason)
+{
+	struct mf_program *program = capture->program;
+	struct mf_stack *stack = &thread->stack, *later = &capture->second_glimpse;
+	struct mf_stack earlier = *stack;
+	*stack = *later;
+	mf_glimpse(capture, thread);
+	*later = *stack;
+	*stack = earlier;
+	size_t agreed = count_agreed(&program->sites, stack, later);
+	bool is_whole = program->flags & MF_PYTHON_ONLY && agreed && agreed == stack->result.depth;
+	if (!is_whole)
+		mf_stack_keep_outer(stack, &program->sites, agreed, reason);
+}

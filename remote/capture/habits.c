@@ -1,0 +1,34 @@
+#include "capture/habits.h"
+
+#define WARY_TIME MF_SECOND
+// Of CPU time, in clock ticks: enough for a share, and few enough to follow a program's phases.
+#define MEMORY 20.0
+// The first reading covers the thread's whole life, which says little about the present.
+#define FIRST_MEMORY 4.0
+
+void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard)
+{
+	for (; hazard > MF_HAZARD_NONE; hazard--)
+		habits->wary_until[hazard] = mf_now() + WARY_TIME;
+}
+
+bool mf_habits_include(const struct mf_habits *habits, enum mf_hazard hazard)
+{
+	return habits->wary_until[hazard] && mf_now() < habits->wary_until[hazard];
+}
+
+double mf_habits_system_share(struct mf_habits *habits, const struct mf_proc_thread *thread)
+{
+	struct mf_cpu_ticks now = mf_proc_thread_cpu_ticks(thread);
+	if (now.user >= habits->counted.user && now.system >= habits->counted.system) {
+		double user = (double)(now.user - habits->counted.user);
+		double system = (double)(now.system - habits->counted.system);
+		double memory = habits->has_counted ? MEMORY : FIRST_MEMORY;
+		double fading = memory / (memory + user + system);
+		habits->user = (habits->user + user) * fading;
+		habits->system = (habits->system + system) * fading;
+		habits->counted = now;
+		habits->has_counted = true;
+	}
+	return habits->system > 0 ? habits->system / (habits->user + habits->system) : 0;
+}

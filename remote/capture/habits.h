@@ -1,0 +1,21 @@
+// habits.h: what a thread has lately been seen to do in the kernel. /proc does not say whether a running thread is
+// inside a system call, so this is what care.h judges by.
+#pragma once
+
+#include "target/hazards.h"
+
+// A zeroed one knows nothing.
+struct mf_habits {
+	bool was_harmed;				// by a stop of ours
+	uint64_t wary_until[MF_HAZARD_SHORT_COUNT + 1]; // by hazard
+	struct mf_cpu_ticks counted;
+	bool has_counted;
+	double user, system;	  // clock ticks, which fade
+	uint64_t times_scheduled; // at the last decision
+};
+
+// The thread makes calls with this hazard, and so with the lesser ones.
+void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard);
+bool mf_habits_include(const struct mf_habits *habits, enum mf_hazard hazard);
+// Reads the thread's CPU times anew, and gives the part that has lately been the kernel's.
+double mf_habits_system_share(struct mf_habits *habits, const struct mf_proc_thread *thread);

@@ -1,0 +1,80 @@
+#include "kernel/plan.h"
+
+#include <assert.h>
+
+static struct mf_memo_entry *find_entry(struct mf_memo memo, uint64_t key)
+{
+	return &memo.entries[mf_mix(key, memo.serial) % MF_MEMO_ENTRIES];
+}
+
+void mf_memo_add(struct mf_memo memo, uint64_t key)
+{
+	if (memo.entries)
+		find_entry(memo, key)->key = mf_mix(key, memo.serial);
+}
+
+void mf_memo_remove(struct mf_memo memo, uint64_t key)
+{
+	if (memo.entries)
+		find_entry(memo, key)->key = 0;
+}
+
+mf_label mf_plan_label(struct mf_plan *plan)
+{
+	return ++plan->labels;
+}
+
+void mf_plan_place(struct mf_plan *plan, mf_label label)
+{
+	plan->places[label] = (uint8_t)plan->count;
+}
+
+void mf_plan_branch(struct mf_plan *plan, enum mf_plan_operation operation, uint8_t variable, struct mf_operand operand,
+		    mf_label target)
+{
+	// No target can make a plan longer, and the last step stays MF_PLAN_END.
+	assert(plan->count < MF_PLAN_STEPS - 1);
+	plan->steps[plan->count++] = (struct mf_plan_step){
+		.operation = operation,
+		.variable = variable,
+		.source = operand.source,
+		.target = target,
+		.value = operand.value,
+	};
+}
+
+void mf_plan_do(struct mf_plan *plan, enum mf_plan_operation operation, uint8_t variable, struct mf_operand operand)
+{
+	mf_plan_branch(plan, operation, variable, operand, MF_NEXT_STEP);
+}
+
+void mf_plan_jump(struct mf_plan *plan, mf_label target)
+{
+	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, MF_PLAN_ZERO, mf_number(0), target);
+}
+
+void mf_plan_copy(struct mf_plan *plan, struct mf_operand address, uint64_t size, mf_label if_unreadable)
+{
+	mf_plan_branch(plan, MF_PLAN_COPY, MF_PLAN_ZERO, address, if_unreadable);
+	plan->steps[plan->count - 1].size = (uint32_t)size;
+}
+
+void mf_plan_field(struct mf_plan *plan, uint8_t variable, uint32_t offset)
+{
+	mf_plan_do(plan, MF_PLAN_FIELD, variable, mf_number(offset));
+}
+
+void mf_plan_load(struct mf_plan *plan, uint8_t variable, struct mf_operand address, mf_label if_unreadable)
+{
+	mf_plan_copy(plan, address, sizeof(uint64_t), if_unreadable);
+	mf_plan_field(plan, variable, 0);
+}
+
+void mf_plan_finish(const struct mf_plan *plan, struct mf_order *ret)
+{
+	for (size_t i = 0; i < MF_PLAN_STEPS; i++) {
+		mf_label label = plan->steps[i].target;
+		ret->steps[i] = plan->steps[i];
+		ret->steps[i].target = label == MF_NEXT_STEP ? (uint8_t)(i + 1) : plan->places[label];
+	}
+}

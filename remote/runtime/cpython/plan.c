@@ -1,0 +1,331 @@
+#include "runtime/cpython/plan.h"
+
+#include "runtime/cpython/entry_window.h"
+
+// A new thread claims its thread state before it has run for this long.
+#define TIME_TO_CLAIM MF_MILLISECOND
+// What a search has found is trusted for 2^30 ns at most.
+#define SEARCH_LIFE_BITS 30
+
+enum variable {
+	INTERP = MF_PLAN_FIRST_FREE,
+	OLDER_INTERP,
+	SEARCH_KEY,
+	FOUND,
+	MATCHES,
+	IS_RECALLED,
+	TSTATE,
+	OLDER_TSTATE,
+	CFRAME,
+	FRAME,
+	CALLER,
+	LOOP_MARK,
+	LOOP_COUNT,
+	LOOP_LIMIT,
+	CODE,
+	TEXT, // MF_CODE_FIELDS of them
+	KEY = TEXT + MF_CODE_FIELDS,
+	STATE,
+	SIZE,
+	SCRATCH,
+	VARIABLES_USED,
+};
+_Static_assert((int)VARIABLES_USED <= MF_PLAN_VARIABLES, "a plan has that many variables");
+
+static void end_if_null(struct mf_plan *plan, enum variable variable, mf_label end)
+{
+	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, variable, mf_number(0), end);
+}
+
+static void repeat_unless_null(struct mf_plan *plan, enum variable variable, mf_label start)
+{
+	mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, variable, mf_number(0), start);
+}
+
+// In a call that is just starting, a link may be any old value, and so close a loop. This finds one as loop_guard.h
+// does. It places `next`, which each turn must come back to.
+static void begin_list(struct mf_plan *plan, enum variable item, mf_label next, mf_label end)
+{
+	mf_label is_new = mf_plan_label(plan);
+	mf_plan_do(plan, MF_PLAN_SET, LOOP_MARK, mf_number(0));
+	mf_plan_do(plan, MF_PLAN_SET, LOOP_COUNT, mf_number(0));
+	mf_plan_do(plan, MF_PLAN_SET, LOOP_LIMIT, mf_number(1));
+	mf_plan_place(plan, next);
+	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, item, mf_variable(LOOP_MARK), end);
+	mf_plan_do(plan, MF_PLAN_ADD, LOOP_COUNT, mf_number(1));
+	mf_plan_branch(plan, MF_PLAN_IF_BELOW, LOOP_COUNT, mf_variable(LOOP_LIMIT), is_new);
+	mf_plan_do(plan, MF_PLAN_SET, LOOP_MARK, mf_variable(item));
+	mf_plan_do(plan, MF_PLAN_ADD, LOOP_LIMIT, mf_variable(LOOP_LIMIT));
+	mf_plan_place(plan, is_new);
+}
+
+static void masked_field(struct mf_plan *plan, enum variable variable, uint32_t offset, uint64_t mask)
+{
+	mf_plan_field(plan, variable, offset);
+	mf_plan_do(plan, MF_PLAN_AND, variable, mf_number(mask));
+}
+
+static void limit_length(struct mf_plan *plan)
+{
+	mf_label is_short = mf_plan_label(plan);
+	mf_plan_branch(plan, MF_PLAN_IF_BELOW, SIZE, mf_number(MF_MAX_STRING_LENGTH), is_short);
+	mf_plan_do(plan, MF_PLAN_SET, SIZE, mf_number(MF_MAX_STRING_LENGTH));
+	mf_plan_place(plan, is_short);
+}
+
+static void copy_bytes(struct mf_plan *plan, const struct mf_cpython_layout *layout, enum variable object)
+{
+	mf_label end = mf_plan_label(plan);
+	mf_plan_load(plan, SIZE, mf_variable_plus(object, layout->bytes.size), end);
+	mf_plan_branch(plan, MF_PLAN_COPY, SIZE, mf_variable_plus(object, layout->bytes.data), end);
+	mf_plan_place(plan, end);
+}
+
+// As mf_heap_locate_string reads it.
+static void copy_string(struct mf_plan *plan, const struct mf_cpython_layout *layout, enum variable object)
+{
+	if (!layout->unicode.state) {
+		copy_bytes(plan, layout, object);
+		return;
+	}
+	mf_label located = mf_plan_label(plan), end = mf_plan_label(plan);
+	mf_plan_copy(plan, mf_variable(object), layout->unicode.ascii_size, end);
+	mf_plan_field(plan, SIZE, layout->unicode.length);
+	limit_length(plan);
+	mf_plan_field(plan, STATE, layout->unicode.state);
+	mf_plan_do(plan, MF_PLAN_SHIFT_RIGHT, STATE, mf_number(layout->unicode.kind_bit));
+	mf_plan_do(plan, MF_PLAN_SET, SCRATCH, mf_variable(STATE));
+	mf_plan_do(plan, MF_PLAN_AND, SCRATCH, mf_number(MF_STRING_KIND));
+	mf_plan_do(plan, MF_PLAN_MULTIPLY, SIZE, mf_variable(SCRATCH));
+	mf_plan_do(plan, MF_PLAN_AND, STATE, mf_number(MF_STRING_COMPACT | MF_STRING_ASCII));
+	mf_plan_do(plan, MF_PLAN_SET, SCRATCH, mf_variable_plus(object, layout->unicode.ascii_size));
+	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, STATE, mf_number(MF_STRING_COMPACT | MF_STRING_ASCII), located);
+	mf_plan_do(plan, MF_PLAN_SET, SCRATCH, mf_variable_plus(object, layout->unicode.compact_size));
+	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, STATE, mf_number(MF_STRING_COMPACT), located);
+	mf_plan_load(plan, SCRATCH, mf_variable(SCRATCH), end);
+	mf_plan_place(plan, located);
+	mf_plan_branch(plan, MF_PLAN_COPY, SIZE, mf_variable(SCRATCH), end);
+	mf_plan_place(plan, end);
+}
+
+// Once in each copy, however many frames run the code. Its texts are left out if the memo has its fingerprint.
+static void copy_code(struct mf_plan *plan, const struct mf_cpython_layout *layout, mf_label end)
+{
+	mf_label is_new = mf_plan_label(plan), needs_texts = mf_plan_label(plan);
+	mf_plan_do(plan, MF_PLAN_SET, KEY, mf_variable(CODE));
+	mf_plan_do(plan, MF_PLAN_MIX, KEY, mf_variable(MF_PLAN_SERIAL));
+	mf_plan_branch(plan, MF_PLAN_RECALL, SCRATCH, mf_variable(KEY), is_new);
+	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, SCRATCH, mf_variable(MF_PLAN_TIME), end);
+	mf_plan_place(plan, is_new);
+	mf_plan_do(plan, MF_PLAN_REMEMBER, MF_PLAN_TIME, mf_variable(KEY));
+
+	struct mf_code_fields fields = mf_code_fields(layout);
+	uint32_t last = layout->code.firsttraceable;
+	MF_EACH_IN(offset, fields.offsets)
+		last = MF_MAX(last, *offset);
+	mf_plan_copy(plan, mf_variable(CODE), last + MF_WORD, end);
+	mf_plan_do(plan, MF_PLAN_SET, KEY, mf_variable(CODE));
+	for (uint8_t i = 0; i < MF_CODE_FIELDS; i++) {
+		mf_plan_field(plan, TEXT + i, fields.offsets[i]);
+		mf_plan_do(plan, MF_PLAN_MIX, KEY, mf_variable(TEXT + i));
+	}
+	mf_plan_do(plan, MF_PLAN_MIX, KEY, mf_variable(MF_PLAN_SERIAL));
+	mf_plan_branch(plan, MF_PLAN_RECALL, SCRATCH, mf_variable(KEY), needs_texts);
+	mf_plan_jump(plan, end);
+	mf_plan_place(plan, needs_texts);
+	copy_string(plan, layout, TEXT + MF_CODE_NAME);
+	copy_string(plan, layout, TEXT + MF_CODE_FILE);
+	copy_bytes(plan, layout, TEXT + MF_CODE_LINES);
+}
+
+// On a free-threaded build, the address of the thread's own copy of the bytecode.
+static void copy_bytecode_address(struct mf_plan *plan, const struct mf_cpython_layout *layout)
+{
+	mf_label end = mf_plan_label(plan);
+	masked_field(plan, SIZE, layout->frame.tlbc_index, UINT32_MAX);
+	end_if_null(plan, SIZE, end);
+	mf_plan_do(plan, MF_PLAN_MULTIPLY, SIZE, mf_number(MF_WORD));
+	mf_plan_load(plan, SCRATCH, mf_variable_plus(CODE, layout->code.tlbc), end);
+	mf_plan_do(plan, MF_PLAN_ADD, SCRATCH, mf_variable(SIZE));
+	mf_plan_copy(plan, mf_variable_plus(SCRATCH, MF_TLBC_ENTRIES), MF_WORD, end);
+	mf_plan_place(plan, end);
+}
+
+static void copy_frames(struct mf_plan *plan, const struct mf_cpython_layout *layout)
+{
+	mf_label next = mf_plan_label(plan), has_code = mf_plan_label(plan), end = mf_plan_label(plan);
+	begin_list(plan, FRAME, next, end);
+	end_if_null(plan, FRAME, end);
+	mf_plan_copy(plan, mf_variable(FRAME), mf_frame_header_size(layout), end);
+	mf_plan_field(plan, FRAME, layout->frame.previous);
+	if (layout->frame_style == MF_FRAMES_SHIMS) {
+		masked_field(plan, SCRATCH, layout->frame.owner, UINT8_MAX);
+		mf_plan_branch(plan, MF_PLAN_IF_BELOW, SCRATCH, mf_number(MF_OWNED_BY_EVALUATOR), has_code);
+		mf_plan_jump(plan, next);
+	}
+	mf_plan_place(plan, has_code);
+	masked_field(plan, CODE, layout->frame.code, mf_untag(UINT64_MAX));
+	if (layout->code.tlbc)
+		copy_bytecode_address(plan, layout);
+	copy_code(plan, layout, next);
+	mf_plan_jump(plan, next);
+	mf_plan_place(plan, end);
+}
+
+static void copy_cframes(struct mf_plan *plan, const struct mf_cpython_layout *layout)
+{
+	mf_label next = mf_plan_label(plan), end = mf_plan_label(plan);
+	uint64_t size = MF_MAX(layout->cframe.previous, layout->cframe.current_frame) + MF_WORD;
+	if (!layout->tstate.frame) {
+		mf_plan_do(plan, MF_PLAN_SET, FRAME, mf_number(0));
+		mf_plan_load(plan, FRAME, mf_variable_plus(CFRAME, layout->cframe.current_frame), end);
+	}
+	begin_list(plan, CFRAME, next, end);
+	mf_plan_copy(plan, mf_variable(CFRAME), size, end);
+	mf_plan_field(plan, CFRAME, layout->cframe.previous);
+	repeat_unless_null(plan, CFRAME, next);
+	mf_plan_place(plan, end);
+}
+
+static uint64_t tstate_size(const struct mf_cpython_layout *layout)
+{
+	const uint32_t offsets[] = { layout->tstate.next,  layout->tstate.interp, layout->tstate.thread_id,
+				     layout->tstate.frame, layout->tstate.cframe, layout->tstate.base_frame,
+				     layout->tstate.status };
+	uint32_t last = 0;
+	MF_EACH_IN(offset, offsets)
+		last = MF_MAX(last, *offset);
+	return last + MF_WORD;
+}
+
+static void copy_gil_and_collector(struct mf_plan *plan, const struct mf_cpython_build *build)
+{
+	const struct mf_cpython_layout *layout = &build->layout;
+	if (layout->interp.gc_collecting)
+		mf_plan_copy(plan, mf_variable_plus(INTERP, layout->interp.gc_collecting), MF_WORD, MF_NEXT_STEP);
+	else if (layout->runtime.gc_collecting)
+		mf_plan_copy(plan, mf_number(build->runtime + layout->runtime.gc_collecting), MF_WORD, MF_NEXT_STEP);
+	if (layout->gil_style == MF_GIL_CURRENT_THREAD) {
+		mf_plan_copy(plan, mf_number(build->current_tstate), MF_WORD, MF_NEXT_STEP);
+		return;
+	}
+	if (layout->gil_style == MF_GIL_IN_RUNTIME)
+		mf_plan_do(plan, MF_PLAN_SET, SCRATCH, mf_number(build->runtime + layout->runtime.gil));
+	else
+		mf_plan_load(plan, SCRATCH, mf_variable_plus(INTERP, layout->interp.gil), MF_NEXT_STEP);
+	mf_plan_copy(plan, mf_variable(SCRATCH), MF_MAX(layout->gil.locked, layout->gil.last_holder) + MF_WORD,
+		     MF_NEXT_STEP);
+}
+
+// While a call is starting, its own _PyCFrame may lead astray, and the true frames are those of the next one.
+static void find_caller_in_entry_window(struct mf_plan *plan, const struct mf_cpython_build *build)
+{
+	mf_label is_starting = mf_plan_label(plan), end = mf_plan_label(plan);
+	mf_plan_do(plan, MF_PLAN_SET, SCRATCH, mf_variable_plus(MF_PLAN_PC, -build->evaluator.start));
+	mf_plan_branch(plan, MF_PLAN_IF_BELOW, SCRATCH, mf_number(MF_MAX_PROLOGUE_LENGTH), is_starting);
+	mf_plan_jump(plan, end);
+	mf_plan_place(plan, is_starting);
+	mf_plan_load(plan, SCRATCH, mf_variable_plus(CFRAME, build->layout.cframe.previous), end);
+	mf_plan_load(plan, CALLER, mf_variable_plus(SCRATCH, build->layout.cframe.current_frame), end);
+	mf_plan_place(plan, end);
+}
+
+// With the thread state as the last copy. The frames come last, as they may use up all the steps.
+static void copy_thread(struct mf_plan *plan, const struct mf_cpython_build *build)
+{
+	const struct mf_cpython_layout *layout = &build->layout;
+	if (layout->tstate.frame)
+		mf_plan_field(plan, FRAME, layout->tstate.frame);
+	if (layout->tstate.cframe)
+		mf_plan_field(plan, CFRAME, layout->tstate.cframe);
+	mf_plan_do(plan, MF_PLAN_MARK, MF_PLAN_ZERO, mf_variable(TSTATE));
+	copy_gil_and_collector(plan, build);
+	mf_plan_do(plan, MF_PLAN_SET, CALLER, mf_number(0));
+	if (!layout->tstate.frame)
+		find_caller_in_entry_window(plan, build);
+	if (layout->tstate.cframe)
+		copy_cframes(plan, layout);
+	mf_label next_chain = mf_plan_label(plan);
+	mf_plan_place(plan, next_chain);
+	copy_frames(plan, layout);
+	mf_plan_do(plan, MF_PLAN_SET, FRAME, mf_variable(CALLER));
+	mf_plan_do(plan, MF_PLAN_SET, CALLER, mf_number(0));
+	repeat_unless_null(plan, FRAME, next_chain);
+}
+
+// New thread states go in at the head, so a search need not be repeated while the head stays as it is.
+static void recall_search(struct mf_plan *plan, const struct mf_cpython_layout *layout, mf_label end)
+{
+	mf_label unknown = mf_plan_label(plan);
+	mf_plan_do(plan, MF_PLAN_SET, SEARCH_KEY, mf_variable(MF_PLAN_TIME));
+	mf_plan_do(plan, MF_PLAN_SHIFT_RIGHT, SEARCH_KEY, mf_number(SEARCH_LIFE_BITS));
+	mf_plan_copy(plan, mf_variable(TSTATE), tstate_size(layout), end);
+	mf_plan_field(plan, OLDER_TSTATE, layout->tstate.next);
+	mf_plan_field(plan, SCRATCH, layout->tstate.thread_id);
+	const uint8_t facts[] = { MF_PLAN_SERIAL, MF_PLAN_TID, TSTATE, OLDER_TSTATE, SCRATCH };
+	MF_EACH_IN(fact, facts)
+		mf_plan_do(plan, MF_PLAN_MIX, SEARCH_KEY, mf_variable(*fact));
+	mf_plan_do(plan, MF_PLAN_SET, IS_RECALLED, mf_number(false));
+	mf_plan_branch(plan, MF_PLAN_RECALL, FOUND, mf_variable(SEARCH_KEY), unknown);
+	end_if_null(plan, FOUND, end);
+	mf_plan_do(plan, MF_PLAN_SET, TSTATE, mf_variable(FOUND));
+	mf_plan_do(plan, MF_PLAN_SET, IS_RECALLED, mf_number(true));
+	mf_plan_place(plan, unknown);
+}
+
+static void remember_search(struct mf_plan *plan, mf_label end)
+{
+	mf_plan_branch(plan, MF_PLAN_IF_BELOW, MF_PLAN_RUN_TIME, mf_number(TIME_TO_CLAIM), end);
+	mf_plan_do(plan, MF_PLAN_SHIFT_RIGHT, MATCHES, mf_number(1));
+	mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, MATCHES, mf_number(0), end); // only one state can be remembered
+	mf_plan_do(plan, MF_PLAN_REMEMBER, FOUND, mf_variable(SEARCH_KEY));
+}
+
+// Marks the thread's states in one interpreter, and a state that it may have borrowed.
+static void copy_interpreter(struct mf_plan *plan, const struct mf_cpython_build *build, mf_label end)
+{
+	const struct mf_cpython_layout *layout = &build->layout;
+	mf_label visit = mf_plan_label(plan), is_own = mf_plan_label(plan), go_on = mf_plan_label(plan);
+	mf_plan_load(plan, TSTATE, mf_variable_plus(INTERP, layout->interp.threads_head), end);
+	end_if_null(plan, TSTATE, end);
+	recall_search(plan, layout, end);
+	mf_plan_do(plan, MF_PLAN_SET, FOUND, mf_number(0));
+	mf_plan_do(plan, MF_PLAN_SET, MATCHES, mf_number(0));
+
+	mf_plan_place(plan, visit);
+	mf_plan_copy(plan, mf_variable(TSTATE), tstate_size(layout), end);
+	mf_plan_field(plan, OLDER_TSTATE, layout->tstate.next);
+	mf_plan_field(plan, SCRATCH, layout->tstate.thread_id);
+	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, SCRATCH,
+		       mf_variable_plus(MF_PLAN_THREAD_POINTER, mf_descriptor_of_thread_pointer(0)), is_own);
+	if (mf_lends_tstates(layout)) {
+		end_if_null(plan, OLDER_INTERP, go_on);
+		end_if_null(plan, OLDER_TSTATE, is_own);
+	}
+	mf_plan_jump(plan, go_on);
+	mf_plan_place(plan, is_own);
+	copy_thread(plan, build);
+	mf_plan_do(plan, MF_PLAN_SET, FOUND, mf_variable(TSTATE));
+	mf_plan_do(plan, MF_PLAN_ADD, MATCHES, mf_number(1));
+	mf_plan_place(plan, go_on);
+	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, IS_RECALLED, mf_number(true), end);
+	mf_plan_do(plan, MF_PLAN_SET, TSTATE, mf_variable(OLDER_TSTATE));
+	repeat_unless_null(plan, TSTATE, visit);
+	remember_search(plan, end);
+}
+
+void mf_cpython_write_plan(struct mf_runtime *runtime, struct mf_plan *plan)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	const struct mf_cpython_build *build = &python->build;
+	mf_label next = mf_plan_label(plan), go_on = mf_plan_label(plan), end = mf_plan_label(plan);
+	python->codes.memo = plan->memo;
+	mf_plan_load(plan, OLDER_INTERP, mf_number(build->interpreters), end);
+	mf_plan_place(plan, next);
+	mf_plan_do(plan, MF_PLAN_SET, INTERP, mf_variable(OLDER_INTERP));
+	mf_plan_load(plan, OLDER_INTERP, mf_variable_plus(INTERP, build->layout.interp.next), end);
+	copy_interpreter(plan, build, go_on);
+	mf_plan_place(plan, go_on);
+	repeat_unless_null(plan, OLDER_INTERP, next);
+	mf_plan_place(plan, end);
+}

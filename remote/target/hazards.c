@@ -1,0 +1,177 @@
+#include "target/hazards.h"
+
+#include "arch/syscalls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+// No call moves more than this at once.
+#define LARGEST_TRANSFER ((uint64_t)INT_MAX & ~(MF_PAGE_SIZE - 1))
+#define LARGEST_ERROR 4095
+enum { NO_ARGUMENT = -1 };
+
+// A call that moves data, and gives what it has moved so far if a signal comes.
+struct transfer {
+	short call;
+	enum { COUNT, VECTOR, MESSAGE, MESSAGES } form;
+	signed char size, file, flags; // arguments; for a vector `size` is the length of the argument before it
+	bool receives;		       // so it may give less anyway
+};
+
+static const struct transfer transfers[] = {
+	{ SYS_write, COUNT, 2, 0, NO_ARGUMENT, false },
+	{ SYS_pwrite64, COUNT, 2, 0, NO_ARGUMENT, false },
+	{ SYS_writev, VECTOR, 2, 0, NO_ARGUMENT, false },
+	{ SYS_pwritev, VECTOR, 2, 0, NO_ARGUMENT, false },
+	{ SYS_pwritev2, VECTOR, 2, 0, NO_ARGUMENT, false },
+	{ SYS_vmsplice, VECTOR, 2, 0, NO_ARGUMENT, false },
+	{ SYS_sendto, COUNT, 2, 0, 3, false },
+	{ SYS_sendmsg, MESSAGE, 1, 0, 2, false },
+	{ SYS_sendmmsg, MESSAGES, 2, 0, 3, false },
+	{ SYS_sendfile, COUNT, 3, 0, NO_ARGUMENT, false },
+	{ SYS_splice, COUNT, 4, 2, NO_ARGUMENT, false },
+	{ SYS_copy_file_range, COUNT, 4, 2, NO_ARGUMENT, false },
+	{ SYS_getrandom, COUNT, 1, NO_ARGUMENT, NO_ARGUMENT, false },
+	{ SYS_read, COUNT, 2, 0, NO_ARGUMENT, true },
+	{ SYS_pread64, COUNT, 2, 0, NO_ARGUMENT, true },
+	{ SYS_readv, VECTOR, 2, 0, NO_ARGUMENT, true },
+	{ SYS_recvfrom, COUNT, 2, 0, 3, true },
+	{ SYS_recvmsg, MESSAGE, 1, 0, 2, true },
+	{ SYS_recvmmsg, MESSAGES, 2, 0, 3, true },
+};
+
+// Those that give EINTR, besides the transfers and epoll's. The first three do so only on a socket with a timeout.
+static const short interruptible_calls[] = {
+	SYS_accept, SYS_accept4, SYS_connect, SYS_rt_sigtimedwait, SYS_semop, SYS_semtimedop, SYS_io_getevents,
+};
+
+// Devices that fill a whole buffer, unless a signal comes.
+static const char *const generous_devices[] = { "/dev/zero", "/dev/random", "/dev/urandom", NULL };
+static const char *const pipes[] = { "pipe:*", NULL };
+static const char *const sockets[] = { "socket:*", NULL };
+
+static struct mf_thread_path descriptor_path(const struct mf_proc_thread *thread, const char *directory, uint64_t fd)
+{
+	char name[sizeof "fdinfo/-2147483648"];
+	snprintf(name, sizeof name, "%s/%d", directory, (int)fd);
+	return mf_thread_path(thread->tid, name);
+}
+
+// By the link's text: following the link could hang on a dead file server.
+static bool descriptor_is(const struct mf_proc_thread *thread, uint64_t fd, const char *const *patterns)
+{
+	char link[sizeof "/dev/urandom" + 1] = "";
+	return readlinkat(thread->live->target.thread_directory, descriptor_path(thread, "fd", fd).text, link,
+			  sizeof link - 1) > 0 &&
+	       mf_matches_any(link, patterns);
+}
+
+static bool never_waits(const struct mf_proc_thread *thread, uint64_t fd)
+{
+	enum { OCTAL = 8 };
+	char *text =
+		mf_proc_read(thread->live->target.thread_directory, descriptor_path(thread, "fdinfo", fd).text, NULL);
+	const char *flags = text ? strstr(text, "flags:") : NULL;
+	bool is_nonblocking = flags && strtoul(flags + strlen("flags:"), NULL, OCTAL) & O_NONBLOCK;
+	free(text);
+	return is_nonblocking;
+}
+
+static const struct transfer *find_transfer(long call)
+{
+	MF_EACH_IN(transfer, transfers)
+		if (transfer->call == call)
+			return transfer;
+	return NULL;
+}
+
+static uint64_t argument(const struct mf_position *position, int index)
+{
+	return index == NO_ARGUMENT ? 0 : mf_syscall_argument(position, (size_t)index);
+}
+
+static uint64_t sum_vector(struct mf_target *target, uint64_t address, uint64_t length)
+{
+	struct iovec vector[IOV_MAX];
+	uint64_t sum = 0;
+	if (length <= IOV_MAX && mf_target_read(target, address, vector, length * sizeof *vector))
+		for (size_t i = 0; i < length; i++)
+			sum += vector[i].iov_len;
+	return sum;
+}
+
+// How much the call would move if nothing came between; 0 if it promises no amount.
+static uint64_t promised_size(const struct mf_proc_thread *thread, const struct mf_position *position,
+			      const struct transfer *transfer)
+{
+	struct mf_target *target = &thread->live->target;
+	uint64_t size = argument(position, transfer->size);
+	uint64_t flags = argument(position, transfer->flags);
+	if (flags & MSG_DONTWAIT ||
+	    (transfer->receives && !(flags & MSG_WAITALL) &&
+	     (transfer->flags != NO_ARGUMENT || !descriptor_is(thread, argument(position, 0), generous_devices))))
+		return 0;
+	struct msghdr message;
+	if (transfer->form == VECTOR)
+		size = sum_vector(target, argument(position, transfer->size - 1), size);
+	else if (transfer->form == MESSAGE)
+		size = mf_target_read(target, size, &message, sizeof message) ?
+			       sum_vector(target, (uintptr_t)message.msg_iov, message.msg_iovlen) :
+			       0;
+	return MF_MIN(size, LARGEST_TRANSFER);
+}
+
+enum mf_hazard mf_hazard_of_wait(const struct mf_proc_thread *thread, const struct mf_position *position)
+{
+	const struct transfer *transfer = find_transfer(position->syscall);
+	if (transfer) {
+		// Pipes and sockets take so little in one piece.
+		if (promised_size(thread, position, transfer) > (transfer->receives ? 1 : PIPE_BUF))
+			return MF_HAZARD_SHORT_COUNT;
+		return descriptor_is(thread, argument(position, 0), sockets) ? MF_HAZARD_EINTR : MF_HAZARD_NONE;
+	}
+	MF_EACH_IN(call, interruptible_calls)
+		if (*call == position->syscall)
+			return MF_HAZARD_EINTR;
+	return mf_syscall_awaited_files(position->syscall) == MF_AWAITS_EPOLL_SET ? MF_HAZARD_EINTR : MF_HAZARD_NONE;
+}
+
+enum mf_hazard mf_harm_of_stop(const struct mf_proc_thread *thread, const struct mf_position *position)
+{
+	uint64_t result = position->registers.value[MF_SYSCALL_RESULT];
+	if (!position->leaves_syscall)
+		return MF_HAZARD_NONE;
+	if (-result == EINTR)
+		return MF_HAZARD_EINTR;
+	const struct transfer *transfer = find_transfer(position->left_syscall);
+	if (!transfer || -result <= LARGEST_ERROR || result >= promised_size(thread, position, transfer))
+		return MF_HAZARD_NONE;
+	// Such a file takes what it has room for, and the program is ready for that.
+	if (transfer->file != NO_ARGUMENT && never_waits(thread, argument(position, transfer->file)))
+		return MF_HAZARD_NONE;
+	return MF_HAZARD_SHORT_COUNT;
+}
+
+bool mf_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position)
+{
+	struct mf_proc_status status;
+	if (!mf_proc_thread_read_status(thread, &status))
+		return false;
+	if (status.state == 'T')
+		return true;
+	if (status.state != 'S' && status.state != 'R') // in state D the thread would not stop at all
+		return false;
+	switch (mf_syscall_restart(position->syscall)) {
+	case MF_RESTARTS:
+		return true;
+	case MF_RESTARTS_ON_PIPE:
+		return descriptor_is(thread, argument(position, 0), pipes);
+	default:
+		return false;
+	}
+}
