@@ -32,10 +32,12 @@ _poorman_sample() {
 	-r | --rate | -d | --duration | --rotate) return ;;
 	-p | --pid) candidates=(/proc/[0-9]*) ;;
 	--mode) candidates=(cpu wall gil) ;;
+	--capture) candidates=(auto kernel ptrace) ;;
 	-f | --format) candidates=(report flamegraph speedscope pprof folded) ;;
 	*)
 		candidates=(-p --pid --subprocesses -r --rate -d --duration --mode --top -o --output -f --format --rotate
-			--threads --all-frames --python-only --no-cache --stats --debug -h --help --version --)
+			--threads --all-frames --python-only --kernel-frames --capture --no-cache --stats --debug
+			-h --help --version --)
 		;;
 	esac
 	mapfile -t COMPREPLY < <(compgen -W "${candidates[*]##*/}" -- "$word")

@@ -21,6 +21,8 @@ _arguments -s \
 	'--threads[give each thread a root frame]' \
 	'(--python-only)--all-frames[keep the frames that are hidden by default]' \
 	'(--all-frames)--python-only[keep only Python frames]' \
+	"(--python-only)--kernel-frames[add the kernel's frames]" \
+	'--capture=[how to read a running thread]:way:(auto kernel ptrace)' \
 	'--no-cache[have libunwind step every frame]' \
 	'--debug[write a log for a bug report]' \
 	'--stats=[write counts of ticks and samples as JSON]:file:_files' \

@@ -17,12 +17,14 @@ _pstack_mixed() {
 		compopt -o dirnames
 		return
 		;;
+	--capture) candidates=(auto kernel ptrace) ;;
 	--color) candidates=(auto always never) ;;
 	--thread) mapfile -t candidates < <(compgen -G '/proc/[0-9]*/task/[0-9]*') ;;
 	*)
 		if [[ $word == -* ]]; then
 			candidates=(--json -i --interactive --thread --subprocesses --locals --tasks --source --full-paths
-				--color --all-frames --python-only --no-group --no-cache --core --exe --sysroot -h --help
+				--color --all-frames --python-only --kernel-frames --capture --no-group --no-cache
+				--core --exe --sysroot -h --help
 				--debug --version)
 		else
 			candidates=(/proc/[0-9]*)

@@ -13,6 +13,8 @@ _arguments -s -S \
 	'(--python-only)--all-frames[also show the frames that are hidden by default]' \
 	'(--all-frames)--python-only[show only Python frames]' \
 	'--no-group[do not group identical threads or fold recursion]' \
+	"(--python-only)--kernel-frames[add the kernel's frames]" \
+	'--capture=[how to read a running thread]:way:(auto kernel ptrace)' \
 	'--no-cache[have libunwind step every frame]' \
 	'--debug[write a log for a bug report]' \
 	'(* --subprocesses)--core=[read a core file instead of a process]:core file:_files' \

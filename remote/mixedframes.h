@@ -145,12 +145,15 @@ void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cach
 
 struct mf_copier;
 
+// A faster clock would leave the machine's programs little time between its interrupts.
+#define MF_MAX_CLOCK_RATE 10000
+
 // Loads nothing yet. Handles may share a copier, from whichever thread. Free it after them. NULL when memory runs out.
 struct mf_copier *mf_copier_create(void);
 void mf_copier_free(struct mf_copier *copier);
 // Loads the program, or gives the reason why it cannot be. Without this call, the first sample loads it, or the first
-// dump that meets a running thread. With a `rate` above 0, a clock also ticks on each CPU that many times a second, for
-// MF_MODE_CPU; see MF_CAPTURE_CLOCK. Only the first attempt at loading counts.
+// dump that meets a running thread. With a `rate` above 0 and up to MF_MAX_CLOCK_RATE, a clock also ticks on each CPU
+// that many times a second, for MF_MODE_CPU; see MF_CAPTURE_CLOCK. Only the first attempt at loading counts.
 struct mf_error *mf_copier_load(struct mf_copier *copier, double rate);
 // At most once for a handle. mf_process_reopen passes the copier on.
 void mf_process_use_copier(struct mf_process *process, struct mf_copier *copier);

@@ -58,12 +58,18 @@ static bool native_thread_is_at_risk(struct mf_tracked_thread *thread)
 {
 	struct mf_habits *habits = &thread->habits;
 	double system_share = mf_habits_system_share(habits, &thread->proc);
-	if (mf_habits_include(habits, MF_HAZARD_EINTR) || system_share >= NATIVE_COPYING_SHARE)
+	struct mf_proc_status status;
+	if (mf_habits_include(habits, MF_HAZARD_EINTR))
 		return true;
-	// Our last stop accounts for one turn on a CPU.
-	bool may_have_waited = thread->activity.times_scheduled > habits->times_scheduled + 1;
-	habits->times_scheduled = thread->activity.times_scheduled;
-	if (may_have_waited && system_share >= NEGLIGIBLE_SHARE)
+	if (system_share < NEGLIGIBLE_SHARE || !mf_proc_thread_read_status(&thread->proc, &status))
+		return false;
+	bool is_new = !habits->waits;
+	bool has_waited = !is_new && status.voluntary_switches > habits->waits;
+	habits->waits = status.voluntary_switches + 1; // our stop would be one
+	// A thread that often waits spends its time in the kernel on that, and shows which calls it makes.
+	if (!has_waited && system_share >= NATIVE_COPYING_SHARE)
+		return true;
+	if (has_waited || is_new)
 		for (uint64_t deadline = mf_now() + TIME_TO_BLOCK; mf_now() < deadline;)
 			if (is_caught_in_fragile_call(thread))
 				return true;

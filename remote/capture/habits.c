@@ -5,6 +5,8 @@
 #define MEMORY 20.0
 // The first reading covers the thread's whole life, which says little about the present.
 #define FIRST_MEMORY 4.0
+// Ticks of user time that every thread is granted, since a single tick says little.
+#define BENEFIT_OF_DOUBT 0.2
 
 void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard)
 {
@@ -30,5 +32,5 @@ double mf_habits_system_share(struct mf_habits *habits, const struct mf_proc_thr
 		habits->counted = now;
 		habits->has_counted = true;
 	}
-	return habits->system > 0 ? habits->system / (habits->user + habits->system) : 0;
+	return habits->system / (habits->user + habits->system + BENEFIT_OF_DOUBT);
 }

@@ -11,7 +11,7 @@ struct mf_habits {
 	struct mf_cpu_ticks counted;
 	bool has_counted;
 	double user, system;	  // clock ticks, which fade
-	uint64_t times_scheduled; // at the last decision
+	uint64_t waits; // the voluntary switches that the last decision accounts for
 };
 
 // The thread makes calls with this hazard, and so with the lesser ones.

@@ -64,7 +64,7 @@ static bool is_selected(struct mf_tracked_thread *thread, bool is_running, enum 
 	struct mf_cpu_share *share = &thread->cpu_share;
 	if (!is_running || (is_first_look && !mf_cpu_share_is_due(share, thread->activity)))
 		return false;
-	share->was_queued = mf_cpu_share_is_crowded(share) && mf_proc_thread_is_queued(&thread->proc, thread->activity);
+	share->may_have_just_woken = mf_cpu_share_is_crowded(share) && mf_proc_thread_may_have_just_woken(&thread->proc, thread->activity);
 	return true;
 }
 
@@ -111,12 +111,14 @@ static enum mf_stop_result capture_running(struct mf_capture *capture, struct mf
 	mf_attempt_plan(capture, attempt, thread);
 	if (has_kernel && mf_capture_by_kernel(capture, attempt))
 		return MF_STOP_OK;
+	if (has_kernel && !(mf_proc_thread_flags(&thread->proc) & MF_IO_WORKER))
+		return MF_STOP_GONE;
 	*glimpsed = true;
 	if (reason)
 		mf_confirm_glimpse(capture, thread, reason);
 	else
 		mf_thread_lose_stack(thread, capture->program, MF_THREAD_RUNNING,
-				     "the thread is ending, or runs only in the kernel");
+				     "the thread runs only in the kernel");
 	return MF_STOP_OK;
 }
 
@@ -167,7 +169,7 @@ static bool may_be_in_call(const struct mf_tracked_thread *thread)
 {
 	const struct mf_position *position = &thread->position;
 	return position->registers.known ? position->leaves_syscall :
-					   !thread->stack.runs_python && thread->cpu_share.was_queued;
+					   !thread->stack.runs_python && thread->cpu_share.may_have_just_woken;
 }
 
 enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer *tracer,

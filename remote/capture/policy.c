@@ -43,7 +43,7 @@ static const struct policy policies[MF_WAYS] = {
 	[MF_WAY_QUEUED] = {
 		"while it waits for a CPU",
 		LIVE_ATTEMPTS,
-		.retry_if_picky = MF_DOUBT_MISSED_STACK | MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_PYTHON_GAP,
+		.retry_if_picky = MF_DOUBT_MISSED_STACK,
 		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
 	},
 	// As for a stop, except that no second copy would reach further.
@@ -60,7 +60,7 @@ static const struct policy policies[MF_WAYS] = {
 	[MF_WAY_CLOCK] = {
 		"by the kernel's clock",
 		.attempts = 1,
-		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_JIT_CODE_REPLACED,
+		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_JIT_CODE_REPLACED | MF_DOUBT_NEW_LIBRARY,
 	},
 	[MF_WAY_GLIMPSE] = { "as it runs", LIVE_ATTEMPTS, .retry_if_picky = MF_DOUBT_PYTHON_GAP },
 	[MF_WAY_FROZEN] = { "from frozen memory", .attempts = FROZEN_ATTEMPTS },

@@ -6,6 +6,8 @@
 #define MAX_ABSENCES 100
 // Any more libraries on one stack are checked again for each of their frames.
 #define MAX_CHECKED 32
+#define LONGEST_WATCH (10 * MF_MILLISECOND)
+#define PAUSE_IN_WATCH (100 * MF_MICROSECOND)
 
 void mf_copy_library_headers(struct mf_hints *hints, struct mf_snapshot *snapshot)
 {
@@ -32,6 +34,17 @@ static bool is_remembered(const struct mf_hints *hints, uint64_t address)
 	return false;
 }
 
+// The kernel's copy is old enough for the library to have gone and come back since. A program that does that does it
+// again and again, so we watch for as long as the copy is old.
+static bool stays_in_place(struct mf_module *module, uint64_t taken_at)
+{
+	uint64_t now = mf_now();
+	for (uint64_t end = now + MF_MIN(now - taken_at, LONGEST_WATCH); mf_now() < end; mf_sleep(PAUSE_IN_WATCH))
+		if (!mf_module_is_in_place(module))
+			return false;
+	return true;
+}
+
 static mf_doubts check_library(struct mf_program *program, struct mf_hints *hints, struct mf_snapshot *snapshot,
 			       struct mf_module *module)
 {
@@ -51,7 +64,11 @@ static mf_doubts check_library(struct mf_program *program, struct mf_hints *hint
 		mf_map_put(&program->libraries_met, (uintptr_t)module, module);
 	if (!mf_module_is_in_place(module))
 		return MF_DOUBT_LIBRARY_REPLACED;
-	return is_new ? MF_DOUBT_NEW_LIBRARY : 0;
+	if (!snapshot->taken_at)
+		return is_new ? MF_DOUBT_NEW_LIBRARY : 0;
+	if (program->replaces_libraries)
+		return MF_DOUBT_NEW_LIBRARY;
+	return is_new && !stays_in_place(module, snapshot->taken_at) ? MF_DOUBT_LIBRARY_REPLACED : 0;
 }
 
 struct checked {

@@ -145,6 +145,8 @@ static uint32_t choose_ring_size(double rate)
 
 static struct mf_error *load(struct mf_copier *copier, double rate)
 {
+	if (rate > MF_MAX_CLOCK_RATE)
+		rate = 0;
 	copier->ring_size = choose_ring_size(rate);
 	struct mf_error *error = mf_load_program(
 		(struct mf_load_request){ copier->ring_size, rate > 0, receive, copier }, &copier->loaded);

@@ -120,8 +120,8 @@ static void note_debugger(struct mf_process *process)
 	if (tracer && mf_proc_read_status_of(tracer, &status))
 		mf_notice(
 			&process->notices,
-			"another tracer, process %d (%s), is attached to process %d, so its threads can be read only while they "
-			"are blocked or stopped",
+			"another tracer, process %d (%s), is attached to process %d, so a running thread can be read only by "
+			"the kernel's copy",
 			status.tgid, status.name, process->target->pid);
 }
 

@@ -141,11 +141,12 @@ void mf_round_end_harvest(struct mf_process *process)
 {
 	struct mf_round *round = &process->round;
 	struct mf_harvester *harvester = &process->sampling.harvester;
-	bool is_sound = !harvester->stacks_used || program_has_lasted(process);
+	bool has_lasted = !harvester->stacks_used || program_has_lasted(process);
 	round->reported.count = round->dropped.count = 0;
 	for (size_t i = 0; i < harvester->stacks_used; i++) {
 		struct mf_stack *stack = &harvester->stacks.items[i];
-		if (!is_sound)
+		// The copies were taken before the end. What could not be read since has left a gap.
+		if (!has_lasted && !stack->result.complete)
 			lose_to_exec(process, stack);
 		if (!(stack->is_lost ? mf_vec_push(&round->dropped, &stack->result) :
 				       mf_vec_push(&round->reported, &stack->result)))

@@ -139,6 +139,12 @@ static struct mf_error *sample(struct mf_process *process, struct mf_tracer *tra
 	struct mf_harvest harvest = kernel->client ? mf_client_harvest(kernel->client) : (struct mf_harvest){ 0 };
 	struct mf_error *error = mf_round_begin(process, MF_FOR_SAMPLE);
 	kernel->wants_clock = mode == MF_MODE_CPU;
+	if (error && mf_error_kind(error) == MF_GONE && harvest.copies) {
+		mf_error_free(error); // the next sample will meet it again
+		mf_harvester_reap(&sampling->harvester, &process->capture, harvest);
+		mf_round_end_harvest(process);
+		return NULL;
+	}
 	if (!error && mf_kernel_get_ready(&process->capture) && kernel->flags & MF_ORDER_BY_CLOCK) {
 		sample_by_clock(process, harvest);
 		return NULL;

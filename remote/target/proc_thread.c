@@ -63,12 +63,22 @@ struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread
 	return ticks;
 }
 
-bool mf_proc_thread_is_queued(const struct mf_proc_thread *thread, struct mf_activity looked)
+bool mf_proc_thread_may_have_just_woken(struct mf_proc_thread *thread, struct mf_activity looked)
 {
-	// One count rises when a thread gets a CPU, and the other when it leaves it.
 	struct mf_proc_status status;
-	return !thread->lacks_schedstat && mf_proc_thread_read_status(thread, &status) &&
-	       status.context_switches == looked.times_scheduled;
+	if (thread->lacks_schedstat || !mf_proc_thread_read_status(thread, &status))
+		return false;
+	// One count rises when a thread gets a CPU, and the other when it leaves it.
+	bool is_queued = status.context_switches == looked.times_scheduled;
+	bool has_waited = status.voluntary_switches != thread->waits_seen;
+	thread->waits_seen = status.voluntary_switches;
+	return is_queued && has_waited;
+}
+
+uint64_t mf_proc_thread_flags(const struct mf_proc_thread *thread)
+{
+	return mf_proc_read_stat(thread->live->target.thread_directory, mf_thread_path(thread->tid, "stat").text,
+				 MF_STAT_FLAGS);
 }
 
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread)

@@ -11,6 +11,7 @@ struct mf_proc_thread {
 	pid_t inner_tid;	// as the thread itself knows it
 	int schedstat, syscall; // kept open when descriptors allow, else -1
 	bool lacks_schedstat;
+	uint64_t waits_seen;
 	bool was_just_released;	     // from a stop
 	unsigned stops, spin_misses; // for the tracer, to choose how it waits for a stop
 };
@@ -44,8 +45,11 @@ struct mf_cpu_ticks {
 };
 // 0 if the thread is gone.
 struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread);
-// For a thread that was just found running, with that activity: whether it is waiting for a CPU.
-bool mf_proc_thread_is_queued(const struct mf_proc_thread *thread, struct mf_activity looked);
+// For a thread that was just found running, with that activity: whether it is queueing for a CPU, and has been blocked
+// since this was last asked.
+bool mf_proc_thread_may_have_just_woken(struct mf_proc_thread *thread, struct mf_activity looked);
+// As in /proc/PID/stat; 0 if the thread is gone.
+uint64_t mf_proc_thread_flags(const struct mf_proc_thread *thread);
 // The CPU that the thread runs on, queues for, or last ran on; 0 if the thread is gone.
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread);
 // Fills `ret` for a waiting thread.

@@ -66,6 +66,8 @@ static void parse_field(const char *key, char *value, struct mf_proc_status *ret
 		ret->effective_capabilities = strtoull(value, NULL, 16);
 	} else if (strstr(key, "voluntary_ctxt_switches")) {
 		ret->context_switches += strtoull(value, NULL, 10);
+		if (key[0] == 'v')
+			ret->voluntary_switches = strtoull(value, NULL, 10);
 	}
 }
 

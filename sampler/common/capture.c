@@ -26,10 +26,10 @@ enum capture_choice capture_fit_to_flags(enum capture_choice choice, unsigned fl
 	return choice == CAPTURE_AUTO && flags & MF_NO_CACHE ? CAPTURE_PTRACE : choice;
 }
 
-bool capture_open(enum capture_choice choice, double rate, struct mf_copier **ret)
+bool capture_open(enum capture_choice choice, double clock_rate, struct mf_copier **ret)
 {
 	*ret = choice == CAPTURE_PTRACE ? NULL : ALLOC_RETRY(mf_copier_create());
-	struct mf_error *error = choice == CAPTURE_KERNEL || (*ret && rate > 0) ? mf_copier_load(*ret, rate) : NULL;
+	struct mf_error *error = *ret ? mf_copier_load(*ret, clock_rate) : NULL;
 	if (error && choice == CAPTURE_KERNEL) {
 		cli_report(error);
 		return false;

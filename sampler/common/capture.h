@@ -10,6 +10,5 @@ enum capture_choice capture_parse(const char *text);
 // What the choice comes to beside these mf_flag bits.
 enum capture_choice capture_fit_to_flags(enum capture_choice choice, unsigned flags);
 
-// Gives NULL for ptrace. With a `rate` above 0 the copier is loaded at once, with a clock. False, after a message, if
-// the kernel's copy was demanded and cannot be had.
-bool capture_open(enum capture_choice choice, double rate, struct mf_copier **ret);
+// Gives NULL for ptrace. False, after a message, if the kernel's copy was demanded and cannot be had.
+bool capture_open(enum capture_choice choice, double clock_rate, struct mf_copier **ret);

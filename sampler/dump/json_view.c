@@ -203,7 +203,8 @@ void view_json(FILE *stream, struct dump *dump)
 	put_flag(stream, "collecting", dump->sample->collecting);
 	if (dump->wants & MF_WANT_TASKS)
 		put_tasks(stream, dump);
-	put_number(stream, "held_us", (int)(longest_stop(dump->sample) / NS_PER_MICROSECOND));
+	if (dump->sample->stop_count || dump->sample->running)
+		fprintf(stream, ", \"held_us\": %d", (int)(longest_stop(dump->sample) / NS_PER_MICROSECOND));
 	put_deadlocks(stream, dump->sample);
 	fputs("}\n", stream);
 }

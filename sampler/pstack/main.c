@@ -83,7 +83,10 @@ int main(int argc, char **argv)
 	setup_process("pstack-mixed");
 	struct run run = { options_parse(argc, argv), ALLOC_RETRY(mf_debug_cache_create()), .failed = false };
 	const struct options *options = &run.options;
-	if (!capture_open(options->capture, 0, &run.copier))
+	// Left to itself, the library loads the copier only for a running thread, which keeps other dumps quick.
+	if (options->capture == CAPTURE_AUTO)
+		run.copier = ALLOC_RETRY(mf_copier_create());
+	else if (!capture_open(options->capture, 0, &run.copier))
 		exit(EXIT_FAILURE);
 	if (options->core) {
 		struct mf_process *process = NULL;

@@ -212,7 +212,8 @@ void session_record(struct session *session)
 	reserve_set_aside();
 	ticker_start(&session->ticker, session->options->rate);
 	// The first harvest, at once, is what sets the kernel to work.
-	session->is_on_clock = session->recording.subjects.copier && session->options->mode == MF_MODE_CPU;
+	session->is_on_clock = session->recording.subjects.copier && session->options->mode == MF_MODE_CPU &&
+			       session->options->rate <= MF_MAX_CLOCK_RATE;
 	session->last_harvest = -INFINITY;
 	schedule_rotation(session, 0);
 	clock_gettime(CLOCK_REALTIME, &session->recording.interval_date);

@@ -12,6 +12,7 @@ from harness import (PSTACK, TOOLS, Target, build, dump, is_subsequence, names, 
 ALTERED = "a library on the stack was unloaded, replaced or altered"
 
 
+@pytest.mark.ways("ptrace")
 def test_a_dump_stops_a_running_thread_once(system_python):
     with system_python.start("deep.py", 3, "spin", "main").wait_until_spinning() as target:
         before = int(target.status("voluntary_ctxt_switches"))
@@ -21,6 +22,7 @@ def test_a_dump_stops_a_running_thread_once(system_python):
             assert line.startswith("1 running\t1 stops\t")
 
 
+@pytest.mark.ways("ptrace")
 def test_a_thread_that_is_slow_to_stop_still_gets_its_stack(system_python):
     def is_met_in_the_kernel(process):
         spinner, mapper = process["threads"]
@@ -36,8 +38,7 @@ def test_a_thread_that_is_slow_to_stop_still_gets_its_stack(system_python):
 def test_the_others_do_not_wait_for_a_thread_that_is_slow_to_stop(system_python):
     def spinner_goes_on_first():
         stops = target.status("voluntary_ctxt_switches")
-        with subprocess.Popen([PSTACK, str(target.pid)],
-                              stdout=subprocess.DEVNULL) as tool:
+        with subprocess.Popen([PSTACK, "--capture", "ptrace", str(target.pid)], stdout=subprocess.DEVNULL) as tool:
             while tool.poll() is None:
                 if (target.status("State", mapper) == "R" and target.status("TracerPid", mapper) != "0"
                         and target.status("voluntary_ctxt_switches") != stops and target.status("TracerPid") == "0"
@@ -52,7 +53,7 @@ def test_the_others_do_not_wait_for_a_thread_that_is_slow_to_stop(system_python)
 def test_the_hold_is_repeated_for_a_thread_whose_first_copy_was_too_short():
     with Target(build("large_frame", "large_frame.c", "-pthread")).wait_until_spinning() as target:
         before = int(target.status("voluntary_ctxt_switches"))
-        result = run(PSTACK, "--debug", "--json", target.pid)
+        result = run(PSTACK, "--capture", "ptrace", "--debug", "--json", target.pid)
         assert int(target.status("voluntary_ctxt_switches")) == before + 2
     assert [thread["complete"] for thread in json.loads(result.stdout)["threads"]] == [True, True]
     assert result.stderr.count("is read by itself") == 1

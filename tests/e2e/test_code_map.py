@@ -109,6 +109,7 @@ def recording(target, *options):
             enough = reads() + count
             wait_until(lambda: reads() > enough, "the sampler has gone on")
         stacks = []
+        wait_for_ticks(sampler, 1)
         yield sampler, take_samples, stacks
         sampler.send_signal(signal.SIGINT)
         stacks += [functions(stack) for stack in parse_folded(finish(sampler)[0])]

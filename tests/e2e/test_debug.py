@@ -43,7 +43,7 @@ def test_a_recording_tells_its_doubts_within_bounds_and_escapes_paths(system_pyt
     doubt = "a library on the stack was unloaded, replaced or altered"
 
     def record():
-        result = run(SAMPLER, "--debug", "-p", target.pid, "-d", 1, "-f", "folded")
+        result = run(SAMPLER, "--capture", "ptrace", "--debug", "-p", target.pid, "-d", 1, "-f", "folded")
         assert "\x1b" not in result.stderr and "\nx.so" not in result.stderr
         total = re.search(rf"in all, doubted because {doubt}: (\d+)", result.stderr)
         return total and int(total[1]) > MOST_LINES_OF_A_KIND and result.stderr
@@ -66,7 +66,7 @@ def test_subprocesses_have_logs_of_their_own(system_python):
     child = ("import os\n"
              "while int(open('/proc/self/status').read().split('voluntary_ctxt_switches:')[1].split()[0]) < 200: pass\n"
              "os.write(2, b'child %d\\n' % os.getpid())")
-    result = run(SAMPLER, "--debug", "--subprocesses", "-r", 1000, "-f", "folded", "--", system_python.path, "-c",
+    result = run(SAMPLER, "--capture", "ptrace", "--debug", "--subprocesses", "-r", 1000, "-f", "folded", "--", system_python.path, "-c",
                  script, child)
     pid = re.search(r"child (\d+)\n", result.stderr)[1]
     assert re.search(rf"debug: process {pid} at .*: in all, attempts by a stop", result.stderr)

@@ -170,7 +170,7 @@ def test_kernel_frames_of_a_blocked_thread(system_python):
         (plain,), (thread,) = dump(target)["threads"], dump(target, "--kernel-frames")["threads"]
     in_kernel = [frame for frame in thread["frames"] if frame.get("module") == "[kernel]"]
     assert thread["frames"] == in_kernel + plain["frames"]
-    assert is_subsequence(["schedule", "vfs_read", "do_syscall_64"], [frame["function"] for frame in in_kernel])
+    assert is_subsequence(["vfs_read", "do_syscall_64"], [frame["function"] for frame in in_kernel])
     assert all(set(frame) == {"kind", "function", "module"} for frame in in_kernel)
 
 

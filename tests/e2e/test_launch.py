@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import harness
 from harness import (SAMPLER, TARGETS, TIMEOUT, Target, finish, functions, open_files, parse_folded, run, start_sampler,
                      wait_until)
 from terminal import Terminal
@@ -17,7 +18,7 @@ READ_OF_STDIN = "0 0x0 "  # in /proc/PID/syscall
 
 
 def launch(*command, options=(), **run_options):
-    return run(SAMPLER, "-r", 1000, "-f", "folded", *options, "--", *command, **run_options)
+    return run(SAMPLER, "--capture", harness.capture, "-r", 1000, "-f", "folded", *options, "--", *command, **run_options)
 
 
 @pytest.mark.pythons("system", "conda-3.8", "conda-3.14")
@@ -107,6 +108,7 @@ def processes_by_function(folded):
 
 
 @pytest.mark.pythons("system", "conda-3.13")
+@pytest.mark.ways
 def test_subprocesses_of_a_command(python):
     found = processes_by_function(launch(python.path, WORK, "family", options=["--subprocesses"]).stdout)
     assert len(found["in_pool_worker"]) == 2 and any("spawn_main" in root for root in found["in_pool_worker"])
@@ -134,7 +136,7 @@ def test_exec_after_vfork(system_python, tmp_path):
         child = int(wait_until(lambda: target.proc("children"), "it has a child"))
         with start_sampler(target, "--subprocesses", "-f", "folded") as sampler:
             try:
-                wait_until(lambda: f"/proc/{child}/task/{child}/schedstat" in open_files(sampler),
+                wait_until(lambda: f"/proc/{child}/task" in open_files(sampler),
                            "the sampler looks at the child")
             finally:
                 os.close(os.open(tmp_path / "gate", os.O_WRONLY))

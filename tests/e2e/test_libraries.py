@@ -21,7 +21,8 @@ def library(name, rounds):
 @pytest.mark.parametrize("pace, wrapper", [
     pytest.param(SLOW_TURNS, [], id="slow"), pytest.param(FAST_TURNS, [], id="fast"),
     pytest.param(FAST_TURNS, ON_OVERLAY, id="overlay", marks=pytest.mark.needs("root", "unshare"))])
-def test_libraries_that_take_turns_at_one_address(system_python, tmp_path_factory, pace, wrapper):
+@pytest.mark.ways
+def test_libraries_that_take_turns_at_one_address(system_python, capture, tmp_path_factory, pace, wrapper):
     turns, rounds = pace
     libraries = [library(name, rounds) for name in ("first", "second")]
     right = {("call_first", "in_first"), ("call_second", "in_second")}
@@ -30,8 +31,9 @@ def test_libraries_that_take_turns_at_one_address(system_python, tmp_path_factor
         directory = tmp_path_factory.mktemp("turns")
         for original in libraries:
             shutil.copy(original, directory)
-        result = run(SAMPLER, "-r", 1000, "-f", "folded", "--", *wrapper, system_python.path, TARGETS / "work.py",
-                     "swap_libraries", turns, "./libfirst.so", "./libsecond.so", cwd=directory)
+        result = run(SAMPLER, "--capture", capture, "-r", 1000, "-f", "folded", "--", *wrapper, system_python.path,
+                     TARGETS / "work.py", "swap_libraries", turns, "./libfirst.so", "./libsecond.so",
+                     cwd=directory)
         assert result.stderr.startswith("1\n"), "the libraries were not at one address"
         calls = {tuple(stack[-2:]) for stack in map(functions, parse_folded(result.stdout))
                  if stack[-1].startswith("in_")}

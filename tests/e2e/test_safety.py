@@ -81,9 +81,10 @@ def test_sampler_suspended_leaves_it_running(system_python):
             sampler.send_signal(signal.SIGCONT)
 
 
-def test_exec_from_a_thread_hangs_nobody():
+def test_exec_from_a_thread_hangs_nobody(capture):
     with hazard("exec") as target:
-        statuses = {run(PSTACK, target.pid, check=False).returncode for _ in range(150)}
+        statuses = {run(PSTACK, "--capture", capture, target.pid, check=False).returncode
+                    for _ in range(150 if capture == "ptrace" else 30)}
         stacks = sample_at_least(1, target, seconds=2, rate=2000, until=has_seen("spin"))
         assert target.process.poll() is None
     assert statuses in ({0}, {0, 1}) and any(stack[-1] == "spin" for stack in stacks)
@@ -176,7 +177,8 @@ def test_two_samplers_and_a_dump_at_once(system_python):
 
 
 @pytest.mark.needs("gdb")
-def test_beside_a_debugger(system_python):
+@pytest.mark.ways
+def test_beside_a_debugger(system_python, capture):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target, \
             Target("gdb", "-nx", "-q", "-p", str(target.pid), stderr=subprocess.DEVNULL) as debugger:
         notice = f"another tracer, process {debugger.pid} (gdb), is attached"
@@ -186,8 +188,9 @@ def test_beside_a_debugger(system_python):
         profile = run(SAMPLER, "-p", target.pid, "-d", 0.1, "--mode", "wall")
         assert notice in profile.stderr and "callback" in profile.stdout
         debugger.process.stdin.write(b"continue\n")
-        running = run(PSTACK, target.wait_until_spinning().pid)
-        assert notice in running.stderr and "gap another tracer has the thread" in running.stdout
+        running = run(PSTACK, "--capture", capture, target.wait_until_spinning().pid)
+        assert notice in running.stderr
+        assert ("gap another tracer has the thread" if capture == "ptrace" else "spin_forever") in running.stdout
 
 
 def test_short_soak():

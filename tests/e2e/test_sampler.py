@@ -16,7 +16,7 @@ from harness import (SAMPLER, TARGETS, Target, build, finish, functions, has_see
                      wait_until)
 
 
-def test_folded_stack(python):
+def test_folded_stack(python, capture):
     with python.start("chain.py", "spin").wait_until_spinning() as target:
         stacks, stats = sample(target, "--mode", "wall", seconds=0.2)
 
@@ -28,7 +28,11 @@ def test_folded_stack(python):
         "native_stay", "wait_forever", "spin_forever")]
     assert stats["samples"] == sum(stacks.values()) == stats["ticks"] - stats["ticks_missed"]
     assert stats["samples_with_gap"] == stats["samples_dropped"] == 0
-    assert stats["ticks"] <= 200 and 0 < stats["stop_us"]["p50"] <= stats["stop_us"]["p99"] <= stats["stop_us"]["max"]
+    assert stats["ticks"] <= 200 and stats["capture"] == capture
+    if capture == "ptrace":
+        assert 0 < stats["stop_us"]["p50"] <= stats["stop_us"]["p99"] <= stats["stop_us"]["max"]
+    else:
+        assert stats["stops"] == stats["stop_us"]["max"] == 0
 
 
 @pytest.mark.parametrize("option, first, last", [
@@ -276,6 +280,7 @@ def reads_for_each_tick(sampler):
     return (reads_by(sampler.pid) - reads) / (ticks_of(sampler) - ticks)
 
 
+@pytest.mark.ways("ptrace")  # the kernel's clock needs no look at any thread
 def test_sleepers_are_watched_while_short_runs_are_all_that_happens(system_python):
     def reads_after_a_blink():
         target.ask("blink")

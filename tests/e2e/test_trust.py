@@ -9,17 +9,19 @@ from pathlib import Path
 
 import pytest
 
+import harness
 from harness import SAMPLER, Target, finish, parse_folded, run, sample, start_sampler, wait_for_samples, wait_until
 
 
 def report_of(target, *options):
-    return run(SAMPLER, "-p", target.pid, "-d", 1, "-r", 500, *options).stdout
+    return run(SAMPLER, "-p", target.pid, "-d", 1, "-r", 500, "--capture", harness.capture, *options).stdout
 
 
 def shares(report):
     return {what: int(share) for what, share in re.findall(r"(?:^|, )([A-Za-z ]+) (\d+)%", report, re.MULTILINE)}
 
 
+@pytest.mark.ways
 def test_split_between_kinds_of_code(system_python):
     with system_python.start("work.py", "mixture") as target:
         report, wall = report_of(target), report_of(target, "--mode", "wall", "--threads")
@@ -30,6 +32,7 @@ def test_split_between_kinds_of_code(system_python):
     assert report.count("\n") <= 24 and wall.count("\n") <= 24
 
 
+@pytest.mark.ways("ptrace")
 def test_thread_is_not_taken_for_blocked_just_after_a_stop(system_python):
     """A blocked one would be read without a stop. A rival for the CPUs makes wake-ups slow."""
     command = system_python.path, "-c", "print(flush=True)\nwhile True: pass"
@@ -68,6 +71,7 @@ def test_cpu_shares_with_more_threads_than_cores(system_python):
         assert counts[name] / sum(counts.values()) == pytest.approx(seconds / sum(used.values()), abs=0.05)
 
 
+@pytest.mark.ways("ptrace")  # the kernel's clock misses no tick
 def test_ticks_missed_in_one_stretch(system_python, tmp_path):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         with start_sampler(target, "-r", 100, "--stats", tmp_path / "stats") as sampler:
@@ -89,6 +93,7 @@ def test_ticks_missed_in_one_stretch(system_python, tmp_path):
 
 
 @pytest.mark.pythons("conda-3.12")
+@pytest.mark.ways("ptrace")
 def test_ticks_missed_under_one_function(python):
     """The rate is one that even a sanitized build on a busy machine holds under the shallow stack."""
     with python.start("work.py", "slow_at_times") as target:
@@ -98,6 +103,7 @@ def test_ticks_missed_under_one_function(python):
 
 
 @pytest.mark.pythons("science")
+@pytest.mark.ways
 def test_gaps_under_one_function(python, tmp_path):
     with python.start("gaps_at_times.py", env={"OPENBLAS_CORETYPE": "Nehalem", "OPENBLAS_NUM_THREADS": "1"}) as target:
         report = report_of(target, "--stats", tmp_path / "stats")
@@ -107,6 +113,7 @@ def test_gaps_under_one_function(python, tmp_path):
         stats["samples_with_gap"] > 0
 
 
+@pytest.mark.ways
 def test_rate_that_cannot_be_held(system_python, tmp_path):
     with system_python.start("deep.py", 2000, "spin", "main").wait_until_spinning() as target:
         report = report_of(target, "-r", 100_000, "-d", 0.5, "--stats", tmp_path / "stats")

@@ -1,7 +1,9 @@
 """Usage: work.py HOW [ARGUMENT]. Each way of working ends by itself, or is ready when it prints."""
 
+import contextlib
 import ctypes
 import gc
+import glob
 import hashlib
 import multiprocessing
 import os
@@ -15,6 +17,7 @@ import time
 ELF_PADDING_OFFSET = 9
 ENOUGH_STOPS = 30
 SECONDS_TO_BE_FOUND = 10
+SECONDS_TO_BE_COPIED = 0.1
 
 
 def burn(seconds):
@@ -24,14 +27,26 @@ def burn(seconds):
             pass
 
 
+def is_copied_by_kernel():
+    """Whether a sampler has both this process and a BPF program open."""
+    for name in glob.glob("/proc/[0-9]*/comm"):
+        with contextlib.suppress(OSError), open(name) as comm:
+            if comm.read() == "poorman-sample\n":
+                links = {os.readlink(link) for link in glob.glob(os.path.dirname(name) + "/fd/*")}
+                if {f"/proc/{os.getpid()}/task", "anon_inode:bpf-prog"} <= links:
+                    return True
+
+
 def burn_until_sampled():
-    """A thread that never blocks gives up its CPU only when it is stopped."""
+    """A thread that never blocks gives up its CPU only when it is stopped. The kernel's copy leaves no trace."""
     def stops():
         return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
     enough = stops() + ENOUGH_STOPS
     deadline = time.monotonic() + SECONDS_TO_BE_FOUND
     while stops() < enough and time.monotonic() < deadline:
-        burn(0.001)
+        burn(0.005)
+        if is_copied_by_kernel():
+            return burn(SECONDS_TO_BE_COPIED)
 
 
 def ready():

@@ -4,7 +4,7 @@
 
 // More than any way makes.
 #define ENDLESS 100
-#define DOUBTS 18
+#define DOUBTS 19
 
 static enum mf_decision decide_first(enum mf_way way, enum mf_purpose purpose, mf_doubts doubts)
 {
@@ -54,7 +54,8 @@ static void a_gap_is_retried_only_if_the_thread_moves_on(void **state)
 	assert_int_equal(decide_first(MF_WAY_STOP, MF_FOR_SAMPLE, MF_DOUBT_PYTHON_GAP), MF_RETRY);
 	assert_int_equal(decide_finally(MF_WAY_STOP, MF_FOR_SAMPLE, MF_DOUBT_PYTHON_GAP), MF_ACCEPT);
 	for (enum mf_way way = MF_WAY_STOP_IN_WAIT; way < MF_WAYS; way++)
-		assert_int_equal(decide_first(way, MF_FOR_SAMPLE, MF_DOUBT_PYTHON_GAP), MF_ACCEPT);
+		assert_int_equal(decide_first(way, MF_FOR_SAMPLE, MF_DOUBT_PYTHON_GAP),
+				 way == MF_WAY_INTERRUPT || way == MF_WAY_GLIMPSE ? MF_RETRY : MF_ACCEPT);
 }
 
 static void a_waiting_thread_is_stopped_only_for_registers_and_only_if_that_is_allowed(void **state)

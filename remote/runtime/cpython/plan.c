@@ -6,6 +6,8 @@
 #define TIME_TO_CLAIM MF_MILLISECOND
 // What a search has found is trusted for 2^30 ns at most.
 #define SEARCH_LIFE_BITS 30
+// More would leave too few steps for the frames.
+#define MAX_CFRAMES 4096
 
 enum variable {
 	INTERP = MF_PLAN_FIRST_FREE,
@@ -183,7 +185,8 @@ static void copy_cframes(struct mf_plan *plan, const struct mf_cpython_layout *l
 	begin_list(plan, CFRAME, next, end);
 	mf_plan_copy(plan, mf_variable(CFRAME), size, end);
 	mf_plan_field(plan, CFRAME, layout->cframe.previous);
-	repeat_unless_null(plan, CFRAME, next);
+	end_if_null(plan, CFRAME, end);
+	mf_plan_branch(plan, MF_PLAN_IF_BELOW, LOOP_COUNT, mf_number(MAX_CFRAMES), next);
 	mf_plan_place(plan, end);
 }
 
