@@ -11,14 +11,16 @@
 #define MEETINGS_TO_TRUST 8
 #define MAX_CALL_SITES 10000
 
-// A watch lasts until the kernel has charged the thread a clock tick, which takes longer on a crowded machine.
-#define LONGEST_WATCH_FOR_SAMPLE (50 * MF_MILLISECOND)
+// A watch lasts until the thread has gained two clock ticks of user time, since the first may be a matter of rounding.
+// That takes longer on a crowded machine.
+#define TICKS_TO_PROVE 2
+#define LONGEST_WATCH_FOR_SAMPLE (100 * MF_MILLISECOND)
 #define LONGEST_WATCH_FOR_DUMP (250 * MF_MILLISECOND)
 #define PAUSE_IN_WATCH (200 * MF_MICROSECOND)
 // Watches take a twentieth of the time, but for the first two or so.
 #define WATCHING_COST 20
 #define FREE_WATCHES 2
-// A thread that was elsewhere in more than one glimpse of this many may have earned its tick there.
+// A thread that was elsewhere in more than one glimpse of this many may have earned its ticks there.
 #define GLIMPSES_PER_ABSENCE 4
 // A pipe or a socket fills up in less than this.
 #define TIME_TO_BLOCK (200 * MF_MICROSECOND)
@@ -43,14 +45,27 @@ static bool runs_python_now(struct mf_capture *capture, const struct mf_tracked_
 	return false;
 }
 
-static bool is_caught_in_fragile_call(struct mf_tracked_thread *thread)
+enum catch { NOT_WAITING, IN_HARMLESS_WAIT, IN_FRAGILE_WAIT };
+
+static enum catch try_to_catch(struct mf_tracked_thread *thread)
 {
 	struct mf_position position;
 	if (mf_proc_thread_read_position(&thread->proc, &position) != MF_RUN_STATE_WAITING)
-		return false;
+		return NOT_WAITING;
 	enum mf_hazard hazard = mf_hazard_of_wait(&thread->proc, &position);
 	mf_habits_note_hazard(&thread->habits, hazard);
-	return hazard != MF_HAZARD_NONE;
+	return hazard == MF_HAZARD_NONE ? IN_HARMLESS_WAIT : IN_FRAGILE_WAIT;
+}
+
+// Watches for a moment. Waits that are too brief to be caught may be in any call.
+static bool may_wait_in_fragile_call(struct mf_tracked_thread *thread, uint64_t waits_before)
+{
+	enum catch caught = NOT_WAITING;
+	for (uint64_t deadline = mf_now() + TIME_TO_BLOCK; caught == NOT_WAITING && mf_now() < deadline;)
+		caught = try_to_catch(thread);
+	struct mf_proc_status status;
+	return caught == IN_FRAGILE_WAIT || (caught == NOT_WAITING && mf_proc_thread_read_status(&thread->proc, &status) &&
+					     status.voluntary_switches > waits_before);
 }
 
 // Nothing can be had of such a thread without a stop, so only evidence against one counts.
@@ -69,11 +84,7 @@ static bool native_thread_is_at_risk(struct mf_tracked_thread *thread)
 	// A thread that often waits spends its time in the kernel on that, and shows which calls it makes.
 	if (!has_waited && system_share >= NATIVE_COPYING_SHARE)
 		return true;
-	if (has_waited || is_new)
-		for (uint64_t deadline = mf_now() + TIME_TO_BLOCK; mf_now() < deadline;)
-			if (is_caught_in_fragile_call(thread))
-				return true;
-	return false;
+	return (has_waited || is_new) && may_wait_in_fragile_call(thread, status.voluntary_switches);
 }
 
 static bool is_at(const struct mf_tracked_thread *thread, uint64_t instruction)
@@ -88,20 +99,21 @@ static bool watch(struct mf_capture *capture, struct mf_tracked_thread *thread, 
 	uint64_t start = mf_now();
 	if (capture->watches_paid_at > start + FREE_WATCHES * WATCHING_COST * longest)
 		return false;
-	struct mf_cpu_ticks before = mf_proc_thread_cpu_ticks(&thread->proc), now = before;
+	struct mf_cpu_ticks before = mf_proc_thread_cpu_ticks(&thread->proc), spent = { 0 };
 	size_t glimpses = 0, absences = 0;
 	bool is_ruled_out = false;
-	while (!is_ruled_out && now.user == before.user && mf_now() < start + longest) {
+	while (!is_ruled_out && spent.user < spent.system + TICKS_TO_PROVE && mf_now() < start + longest) {
 		mf_sleep(PAUSE_IN_WATCH);
-		now = mf_proc_thread_cpu_ticks(&thread->proc);
+		struct mf_cpu_ticks now = mf_proc_thread_cpu_ticks(&thread->proc);
+		spent = (struct mf_cpu_ticks){ now.user - before.user, now.system - before.system };
 		mf_glimpse(capture, thread);
 		absences += !is_at(thread, instruction);
 		glimpses++;
-		is_ruled_out = is_caught_in_fragile_call(thread) || now.system > before.system + 1 ||
+		is_ruled_out = try_to_catch(thread) == IN_FRAGILE_WAIT || spent.system > 1 ||
 			       absences > 1 + glimpses / GLIMPSES_PER_ABSENCE;
 	}
 	capture->watches_paid_at = MF_MAX(capture->watches_paid_at, start) + (mf_now() - start) * WATCHING_COST;
-	return !is_ruled_out && now.user > before.user && now.system == before.system;
+	return !is_ruled_out && spent.user >= spent.system + TICKS_TO_PROVE;
 }
 
 static struct call_site *find_call_site(struct mf_capture *capture, uint64_t instruction)

@@ -1,7 +1,8 @@
-"""How often each way of capturing costs a target data."""
+"""How often each way of capturing costs a target data. Arguments pick the ways."""
 
 import collections
 import json
+import sys
 
 from common import interpreter
 from harness import SAMPLER, SCRATCH, run
@@ -47,5 +48,5 @@ def measure(python, way):
                   flush=True)
 
 
-for each_way in "kernel", "ptrace":
+for each_way in sys.argv[1:] or ["kernel", "ptrace"]:
     measure(interpreter("system"), each_way)

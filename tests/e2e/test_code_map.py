@@ -12,7 +12,7 @@ import pytest
 
 import matrix
 from harness import (PSTACK, TARGETS, TOOLS, Target, build, finish, functions, main_thread, names, only, parse_folded,
-                     perf_map, run, start_sampler, wait_until, walks)
+                     perf_map, run, start_sampler, wait_for_ticks, wait_until, walks)
 
 NAMED = ["gdb", "gdb-relocatable", "gdb-unrelocated", "gdb-no-table", "libunwind", "libunwind-range", "perf-map",
          "jitdump", "jitdump-v8", "jitdump-moved"]

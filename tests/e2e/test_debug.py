@@ -86,8 +86,8 @@ def test_a_log_that_nobody_reads_holds_no_thread(system_python, program):
             reader, writer = os.pipe()
             fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, PAGE)
             os.write(writer, bytes(PAGE - room))
-            with subprocess.Popen([*program, str(target.pid), "--debug"], stdout=subprocess.DEVNULL,
-                                  stderr=writer) as tool:
+            with subprocess.Popen([*program, str(target.pid), "--capture", "ptrace", "--debug"],
+                                  stdout=subprocess.DEVNULL, stderr=writer) as tool:
                 try:
                     wait_until(lambda: is_blocked_or_done(tool), "the log fills the pipe")
                     assert target.status("TracerPid") == "0" and target.status("State") == "R"

@@ -33,7 +33,7 @@ def test_kernels_copy_cuts_no_call_short(system_python, capture, call):
     with start_calls(system_python, call, "python") as target:
         for mode in "cpu", "wall":
             stacks = sample_at_least(300, target, "--mode", mode, seconds=0.2)
-            assert any({"transfer", "call_once"} <= set(functions(stack)) for stack in stacks)
+            assert any({"transfer", "make_call"} <= set(functions(stack)) for stack in stacks)
         assert not dump_errors(target, capture, 2)
         assert count_calls(target).harmed == 0
 

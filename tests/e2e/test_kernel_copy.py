@@ -124,7 +124,7 @@ def test_no_rate_starves_a_target_with_a_deep_stack(system_python):
     with system_python.start("deep.py", 1000, "spin", "thread") as target:
         target.wait_until_spinning(target.tids()[-1])
         wait_until(lambda: "a stack was too large to be copied at this rate" in causes(
-            sample(target, rate=20000, seconds=0.2).stats, "samples_dropped"), "copies are left out, and counted")
+            sample(target, rate=10000, seconds=0.2).stats, "samples_dropped"), "copies are left out, and counted")
 
 
 @pytest.mark.pythons("system", "conda-3.9")
@@ -156,13 +156,13 @@ def test_paged_out_stack_has_a_counted_gap_and_is_then_whole():
 @pytest.mark.parametrize("mode", ["cpu", "wall"])
 def test_kernel_frames_of_a_running_thread(system_python, mode):
     def is_in_kernel(stack):
-        return re.search(r";transfer;.*call_once;.*;entry_SYSCALL\w*;.*sys_getrandom;", ";".join(functions(stack)))
+        return re.search(r";transfer;.*make_call;.*;entry_SYSCALL\w*;.*sys_getrandom;", ";".join(functions(stack)))
 
     with start_calls(system_python, "getrandom", "python") as target:
         stacks = sample_at_least(200, target, "--kernel-frames", "--mode", mode,
                                  until=lambda stacks: any(map(is_in_kernel, stacks)))
         assert not any(map(is_in_kernel, sample_at_least(50, target, "--mode", mode, seconds=0.1)))
-    assert not any("bpf_prog" in name for stack in stacks for name in stack)
+    assert not any("test_run" in name or "on_request" in name for stack in stacks for name in stack)
 
 
 def test_kernel_frames_of_a_blocked_thread(system_python):

@@ -20,7 +20,7 @@
 
 long calls, harmed;
 void prepare(const char *name);
-void call_once(void);
+void make_call(void);
 void call_in_a_thread(void);
 
 static char buffer[SIZE];
@@ -112,7 +112,7 @@ void prepare(const char *name)
 		serve();
 }
 
-void call_once(void)
+void make_call(void)
 {
 	harmed += !kind->call();
 	calls++;
@@ -121,7 +121,7 @@ void call_once(void)
 static void *call_forever(void *unused)
 {
 	for (;;)
-		call_once();
+		make_call();
 	return NULL;
 }
 

@@ -16,7 +16,7 @@ def answer():
 
 
 def transfer():
-    library.call_once()
+    library.make_call()
 
 
 def compute():
