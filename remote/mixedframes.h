@@ -158,6 +158,9 @@ struct mf_error *mf_copier_load(struct mf_copier *copier, double rate);
 // At most once for a handle. mf_process_reopen passes the copier on.
 void mf_process_use_copier(struct mf_process *process, struct mf_copier *copier);
 
+// After a sample by the clock, the kernel goes on copying the process. This ends that, until the next sample.
+void mf_process_pause(struct mf_process *process);
+
 // How a sample or a dump gets at running threads.
 enum mf_capture_kind {
 	MF_CAPTURE_PTRACE,

@@ -36,7 +36,8 @@ void mf_kernel_update_order(struct mf_capture *capture)
 			 (program->flags & MF_KERNEL_FRAMES ? MF_ORDER_KERNEL_FRAMES : 0);
 	if (plan_is_outdated(capture))
 		kernel->memo = mf_client_renew(kernel->client);
-	else if (flags == kernel->flags && kernel->headers_ordered == kernel->hints.headers_seen)
+	else if (mf_client_has_order(kernel->client) && flags == kernel->flags &&
+		 kernel->headers_ordered == kernel->hints.headers_seen)
 		return;
 	kernel->program_started_at = program->started_at;
 	kernel->runtimes_generation = program->runtimes.generation;

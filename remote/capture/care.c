@@ -64,8 +64,9 @@ static bool may_wait_in_fragile_call(struct mf_tracked_thread *thread, uint64_t 
 	for (uint64_t deadline = mf_now() + TIME_TO_BLOCK; caught == NOT_WAITING && mf_now() < deadline;)
 		caught = try_to_catch(thread);
 	struct mf_proc_status status;
-	return caught == IN_FRAGILE_WAIT || (caught == NOT_WAITING && mf_proc_thread_read_status(&thread->proc, &status) &&
-					     status.voluntary_switches > waits_before);
+	return caught == IN_FRAGILE_WAIT ||
+	       (caught == NOT_WAITING && mf_proc_thread_read_status(&thread->proc, &status) &&
+		status.voluntary_switches > waits_before);
 }
 
 // Nothing can be had of such a thread without a stop, so only evidence against one counts.
@@ -109,7 +110,7 @@ static bool watch(struct mf_capture *capture, struct mf_tracked_thread *thread, 
 		mf_glimpse(capture, thread);
 		absences += !is_at(thread, instruction);
 		glimpses++;
-		is_ruled_out = try_to_catch(thread) == IN_FRAGILE_WAIT || spent.system > 1 ||
+		is_ruled_out = now.user < before.user || try_to_catch(thread) == IN_FRAGILE_WAIT || spent.system > 1 ||
 			       absences > 1 + glimpses / GLIMPSES_PER_ABSENCE;
 	}
 	capture->watches_paid_at = MF_MAX(capture->watches_paid_at, start) + (mf_now() - start) * WATCHING_COST;

@@ -9,7 +9,7 @@ struct mf_cpu_share {
 	double running, queueing; // nanoseconds, which fade
 	double credit;		  // in samples
 	double call_credit;	  // likewise, for samples in system calls
-	bool may_have_just_woken;	  // at the last tick that was due; known only if it is crowded
+	bool may_have_just_woken; // at the last tick that was due; known only if it is crowded
 };
 
 void mf_cpu_share_init(struct mf_cpu_share *share, pid_t tid);

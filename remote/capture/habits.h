@@ -10,8 +10,8 @@ struct mf_habits {
 	uint64_t wary_until[MF_HAZARD_SHORT_COUNT + 1]; // by hazard
 	struct mf_cpu_ticks counted;
 	bool has_counted;
-	double user, system;	  // clock ticks, which fade
-	uint64_t waits; // the voluntary switches that the last decision accounts for
+	double user, system; // clock ticks, which fade
+	uint64_t waits;	     // the voluntary switches that the last decision accounts for
 };
 
 // The thread makes calls with this hazard, and so with the lesser ones.

@@ -64,7 +64,8 @@ static bool is_selected(struct mf_tracked_thread *thread, bool is_running, enum 
 	struct mf_cpu_share *share = &thread->cpu_share;
 	if (!is_running || (is_first_look && !mf_cpu_share_is_due(share, thread->activity)))
 		return false;
-	share->may_have_just_woken = mf_cpu_share_is_crowded(share) && mf_proc_thread_may_have_just_woken(&thread->proc, thread->activity);
+	share->may_have_just_woken =
+		mf_cpu_share_is_crowded(share) && mf_proc_thread_may_have_just_woken(&thread->proc, thread->activity);
 	return true;
 }
 
@@ -111,14 +112,14 @@ static enum mf_stop_result capture_running(struct mf_capture *capture, struct mf
 	mf_attempt_plan(capture, attempt, thread);
 	if (has_kernel && mf_capture_by_kernel(capture, attempt))
 		return MF_STOP_OK;
-	if (has_kernel && !(mf_proc_thread_flags(&thread->proc) & MF_IO_WORKER))
+	if (has_kernel && mf_proc_thread_is_ending(&thread->proc))
 		return MF_STOP_GONE;
 	*glimpsed = true;
 	if (reason)
 		mf_confirm_glimpse(capture, thread, reason);
 	else
 		mf_thread_lose_stack(thread, capture->program, MF_THREAD_RUNNING,
-				     "the thread runs only in the kernel");
+				     "the kernel gave no copy of the thread, which may be a worker of its own");
 	return MF_STOP_OK;
 }
 

@@ -66,7 +66,7 @@ static mf_doubts check_library(struct mf_program *program, struct mf_hints *hint
 		return MF_DOUBT_LIBRARY_REPLACED;
 	if (!snapshot->taken_at)
 		return is_new ? MF_DOUBT_NEW_LIBRARY : 0;
-	if (program->replaces_libraries)
+	if (mf_map_get(&program->replaced_headers, module->header))
 		return MF_DOUBT_NEW_LIBRARY;
 	return is_new && !stays_in_place(module, snapshot->taken_at) ? MF_DOUBT_LIBRARY_REPLACED : 0;
 }
@@ -95,8 +95,12 @@ mf_doubts mf_check_libraries(struct mf_program *program, struct mf_hints *hints,
 	mf_doubts doubts = 0;
 	MF_EACH(frame, &merged->frames) {
 		struct mf_module *module = frame->site->key.module;
-		if (module && frame->site->role == MF_ROLE_FOREIGN && add_checked(&checked, module))
-			doubts |= check_library(program, hints, snapshot, module);
+		if (!module || frame->site->role != MF_ROLE_FOREIGN || !add_checked(&checked, module))
+			continue;
+		mf_doubts own = check_library(program, hints, snapshot, module);
+		if (own & MF_DOUBT_LIBRARY_REPLACED)
+			mf_map_put(&program->replaced_headers, module->header, program);
+		doubts |= own;
 	}
 	return doubts;
 }

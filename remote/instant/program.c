@@ -30,6 +30,7 @@ struct mf_error *mf_program_init(struct mf_program *program, struct mf_target *t
 void mf_program_deinit(struct mf_program *program)
 {
 	mf_runtimes_clear(&program->runtimes);
+	mf_map_free(&program->replaced_headers, NULL);
 	mf_map_free(&program->libraries_met, NULL);
 	mf_sites_free(&program->sites);
 	mf_walker_deinit(&program->walker);
@@ -118,7 +119,6 @@ bool mf_program_find_new_code(struct mf_program *program, enum mf_suspicion susp
 void mf_program_distrust_code(struct mf_program *program)
 {
 	bool changed;
-	program->replaces_libraries = true;
 	mf_modules_note_headers(&program->modules);
 	mf_error_free(refresh_mappings(program, &changed));
 	mf_modules_accept_patched_headers(&program->modules);
@@ -131,7 +131,7 @@ struct mf_error *mf_program_start(struct mf_program *program)
 	forget_addresses(program);
 	mf_code_map_reset(program->code_map);
 	program->generation++;
-	program->replaces_libraries = false;
+	mf_map_clear(&program->replaced_headers, NULL);
 	program->started_at = mf_now();
 	return mf_program_refresh(program);
 }

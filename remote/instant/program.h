@@ -30,8 +30,8 @@ struct mf_program {
 	struct mf_runtimes runtimes;
 	struct mf_walker walker;
 	struct mf_sites sites;
-	struct mf_map libraries_met; // the modules that have been on some stack
-	bool replaces_libraries;     // one was found to have been unloaded or replaced while on a stack
+	struct mf_map libraries_met;	// the modules that have been on some stack
+	struct mf_map replaced_headers; // addresses at which a library was unloaded or replaced while on a stack
 
 	uint64_t started_at; // when we first saw this program
 	uint64_t mappings_expire;

@@ -1,8 +1,10 @@
 #include "kernel/clock.h"
 
 #include "kernel/refusal.h"
+#include "target/procfs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -45,6 +47,14 @@ bool mf_pace_advance(struct mf_pace *pace, uint64_t now)
 	pace->owed += due - (double)ticked;
 	choose_period(pace, now);
 	return true;
+}
+
+bool mf_clock_would_be_throttled(double rate)
+{
+	char *limit = mf_proc_read(AT_FDCWD, "/proc/sys/kernel/perf_event_max_sample_rate", NULL);
+	bool is_beyond = limit && rate * (1 + 2 * SPREAD) > (double)strtoul(limit, NULL, 10);
+	free(limit);
+	return is_beyond;
 }
 
 struct mf_error *mf_clock_open(struct mf_clock *clock, int program, double rate)

@@ -24,6 +24,8 @@ struct mf_clock {
 	size_t users;
 };
 
+// Whether the kernel would leave ticks out, without a word. It lowers its limit by itself on some machines.
+bool mf_clock_would_be_throttled(double rate);
 // Call mf_clock_close afterwards, whatever the result.
 struct mf_error *mf_clock_open(struct mf_clock *clock, int program, double rate);
 // The timers interrupt other programs too, so they tick only while the clock has users.

@@ -18,10 +18,12 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 // A large array on the stack may never have been touched, and so has no pages.
 #define MAX_STACK_HOLE (256 << 10)
 // After a copy a CPU takes no other for about four times as long, so that no rate can starve the target.
-#define REST_PER_STEP_NS 40
+#define REST_PER_STEP_NS 100
 #define REST_BYTES_PER_NS 2
 // So much rest may be put off, since a late tick is followed by an early one.
 #define REST_OWED_NS 1000000
+
+#define SEEN_SLOTS 64
 
 struct mf_shared shared;
 
@@ -38,7 +40,8 @@ struct {
 
 // A copy under way. The interrupts that make copies do not nest.
 struct work {
-	uint64_t variables[MF_PLAN_VARIABLES];
+	uint64_t variables[MF_PLAN_VARIABLES + MF_PLAN_LIST_NOTES];
+	uint64_t seen[SEEN_SLOTS];
 	uint64_t from, until; // what is left of the stretch that is being copied
 	uint64_t hole;	      // unreadable bytes of stack just before `from`
 	uint64_t used, last_copy, sent;
@@ -145,6 +148,44 @@ static __always_inline void copy_stack(struct job *job, uint64_t sp, uint64_t th
 		copy_stack_between(job, own_top - BLIND_STACK_COPY, own_top);
 }
 
+static __always_inline uint64_t field(const struct work *work, uint64_t offset)
+{
+	return *(uint64_t *)(work->bytes + at_most(work->last_copy + offset, sizeof work->bytes - sizeof(uint64_t)));
+}
+
+// Whatever lies beyond the first page is left for the next turns of the loop.
+static __always_inline bool start_copy(struct work *work, uint64_t address, uint64_t size)
+{
+	work->from = address;
+	work->until = address + size;
+	if (copy_some(work, MF_PIECE_OBJECT, work->until))
+		return true;
+	work->until = work->from;
+	return false;
+}
+
+// A loop is found as in runtime/loop_guard.h.
+static __always_inline bool follow(struct work *work, uint64_t *item, uint64_t size, uint64_t link)
+{
+	uint64_t *mark = item + 1, *count = item + 2;
+	if (!*item || *item == *mark || !start_copy(work, *item, size))
+		return false;
+	if (!(*count & (*count + 1)))
+		*mark = *item;
+	++*count;
+	*item = field(work, link);
+	return true;
+}
+
+// The time tells this copy's entries from those of earlier copies.
+static __always_inline bool see(struct work *work, uint64_t value)
+{
+	uint64_t key = mf_mix(work->variables[MF_PLAN_TIME], value);
+	bool is_seen = work->seen[key % SEEN_SLOTS] == key;
+	work->seen[key % SEEN_SLOTS] = key;
+	return is_seen;
+}
+
 // Whether the step jumps.
 static __always_inline bool take_step(struct work *work, const struct mf_plan_step *step)
 {
@@ -171,15 +212,11 @@ static __always_inline bool take_step(struct work *work, const struct mf_plan_st
 		*variable = mf_mix(*variable, operand);
 		return false;
 	case MF_PLAN_COPY:
-		work->from = operand;
-		work->until = operand + step->size + *variable;
-		if (copy_some(work, MF_PIECE_OBJECT, work->until))
-			return false;
-		work->until = work->from;
-		return true;
+		return !start_copy(work, operand, step->size + *variable);
+	case MF_PLAN_FOLLOW:
+		return !follow(work, variable, step->size, operand);
 	case MF_PLAN_FIELD:
-		*variable = *(uint64_t *)(work->bytes +
-					  at_most(work->last_copy + operand, sizeof work->bytes - sizeof(uint64_t)));
+		*variable = field(work, step->size) & operand;
 		return false;
 	case MF_PLAN_MARK:
 		keep_piece(work, begin_piece(work, MF_PIECE_MARK, operand), 0);
@@ -190,6 +227,8 @@ static __always_inline bool take_step(struct work *work, const struct mf_plan_st
 		return *variable != operand;
 	case MF_PLAN_IF_BELOW:
 		return *variable < operand;
+	case MF_PLAN_IF_SEEN:
+		return see(work, operand);
 	case MF_PLAN_REMEMBER:
 		entry->value = *variable;
 		entry->key = operand;
@@ -283,7 +322,8 @@ static __always_inline void copy(void *context, struct task_struct *task, const 
 		(struct mf_part){ .cpu = bpf_get_smp_processor_id(), .is_first = true, .was_requested = was_requested };
 	work->used = work->sent = work->next_step = work->has_failed = 0;
 	piece->kind = MF_PIECE_FACTS;
-	keep_piece(work, piece, sizeof *facts);
+	keep_piece(work, piece,
+		   offsetof(struct mf_thread_facts, kernel_frames) + facts->kernel_depth * sizeof(uint64_t));
 
 	uint64_t thread_pointer = facts->registers[SAVED_THREAD_POINTER];
 	work->variables[MF_PLAN_ZERO] = 0;

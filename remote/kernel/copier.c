@@ -24,8 +24,9 @@ _Static_assert(SMALLEST_RING > MF_MAX_COPY_SIZE, "any copy fits into an empty ri
 struct mf_client {
 	struct mf_copier *copier;
 	int pidfd;
+	pid_t pid;
 	uint32_t slot;
-	bool uses_clock;
+	bool has_order, uses_clock;
 	uint64_t first_serial, serial;
 	struct mf_copy *copies, **copies_end, *requested;
 	size_t waiting_size;
@@ -145,7 +146,7 @@ static uint32_t choose_ring_size(double rate)
 
 static struct mf_error *load(struct mf_copier *copier, double rate)
 {
-	if (rate > MF_MAX_CLOCK_RATE)
+	if (rate > MF_MAX_CLOCK_RATE || mf_clock_would_be_throttled(rate))
 		rate = 0;
 	copier->ring_size = choose_ring_size(rate);
 	struct mf_error *error = mf_load_program(
@@ -182,9 +183,12 @@ const char *mf_copier_refusal(struct mf_copier *copier)
 	return copier->refusal ? mf_error_message(copier->refusal) : NULL;
 }
 
-bool mf_copier_is_loaded(const struct mf_copier *copier)
+bool mf_copier_is_loaded(struct mf_copier *copier)
 {
-	return copier->loaded != NULL;
+	pthread_mutex_lock(&copier->lock);
+	bool is_loaded = copier->loaded != NULL;
+	pthread_mutex_unlock(&copier->lock);
+	return is_loaded;
 }
 
 bool mf_copier_has_clock(const struct mf_copier *copier)
@@ -213,7 +217,7 @@ struct mf_client *mf_client_create(struct mf_copier *copier, const struct mf_liv
 	struct mf_client *client = mf_malloc(sizeof *client);
 	if (!client)
 		return NULL;
-	*client = (struct mf_client){ copier, (int)syscall(SYS_pidfd_open, live->target.pid, 0),
+	*client = (struct mf_client){ copier, (int)syscall(SYS_pidfd_open, live->target.pid, 0), live->target.pid,
 				      .copies_end = &client->copies };
 	// The threads are counted afterwards: while the process lives, its id is nobody else's.
 	if (client->pidfd >= 0 && mf_live_count_threads(live) && take_slot(copier, client))
@@ -224,13 +228,31 @@ struct mf_client *mf_client_create(struct mf_copier *copier, const struct mf_liv
 	return NULL;
 }
 
-static void use_clock(struct mf_client *client, bool uses_clock)
+// With the lock. `order` is NULL for none.
+static void note_order(struct mf_client *client, const struct mf_order *order)
+{
+	bool uses_clock = order && order->flags & MF_ORDER_BY_CLOCK;
+	if (uses_clock != client->uses_clock)
+		(uses_clock ? mf_clock_add_user : mf_clock_remove_user)(&client->copier->clock);
+	client->uses_clock = uses_clock;
+	client->has_order = order != NULL;
+}
+
+bool mf_client_has_order(const struct mf_client *client)
+{
+	pthread_mutex_lock(&client->copier->lock);
+	bool has_order = client->has_order;
+	pthread_mutex_unlock(&client->copier->lock);
+	return has_order;
+}
+
+void mf_client_withdraw(struct mf_client *client)
 {
 	struct mf_copier *copier = client->copier;
 	pthread_mutex_lock(&copier->lock);
-	if (uses_clock != client->uses_clock)
-		(uses_clock ? mf_clock_add_user : mf_clock_remove_user)(&copier->clock);
-	client->uses_clock = uses_clock;
+	if (client->has_order)
+		mf_loaded_set_order(copier->loaded, client->pidfd, NULL);
+	note_order(client, NULL);
 	pthread_mutex_unlock(&copier->lock);
 }
 
@@ -239,9 +261,8 @@ void mf_client_destroy(struct mf_client *client)
 	if (!client)
 		return;
 	struct mf_copier *copier = client->copier;
-	mf_loaded_set_order(copier->loaded, client->pidfd, NULL);
+	mf_client_withdraw(client);
 	close(client->pidfd);
-	use_clock(client, false);
 	pthread_mutex_lock(&copier->lock);
 	copier->clients[client->slot] = NULL;
 	pthread_mutex_unlock(&copier->lock);
@@ -264,8 +285,16 @@ bool mf_client_order(struct mf_client *client, const struct mf_plan *plan, uint3
 {
 	struct mf_order order = { .slot = client->slot, .flags = flags, .serial = client->serial };
 	mf_plan_finish(plan, &order);
-	bool is_set = mf_loaded_set_order(client->copier->loaded, client->pidfd, &order);
-	use_clock(client, is_set && flags & MF_ORDER_BY_CLOCK);
+	struct mf_copier *copier = client->copier;
+	pthread_mutex_lock(&copier->lock);
+	bool is_set = mf_loaded_set_order(copier->loaded, client->pidfd, &order);
+	if (is_set && !client->has_order)
+		MF_EACH_IN(other, copier->clients)
+			if (*other && (*other)->pid == client->pid)
+				note_order(*other, NULL);
+	if (is_set)
+		note_order(client, &order);
+	pthread_mutex_unlock(&copier->lock);
 	return is_set;
 }
 

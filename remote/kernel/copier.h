@@ -11,7 +11,7 @@ struct mf_client;
 
 // Loads the program unless that has been tried. NULL if the kernel copies for us, or else the reason.
 const char *mf_copier_refusal(struct mf_copier *copier);
-bool mf_copier_is_loaded(const struct mf_copier *copier);
+bool mf_copier_is_loaded(struct mf_copier *copier);
 bool mf_copier_has_clock(const struct mf_copier *copier);
 
 // For a copier that is loaded. NULL if the process has ended, or there is no room for another.
@@ -21,6 +21,10 @@ void mf_client_destroy(struct mf_client *client);
 struct mf_memo mf_client_renew(struct mf_client *client);
 // `flags` are of enum mf_order_flag.
 bool mf_client_order(struct mf_client *client, const struct mf_plan *plan, uint32_t flags);
+
+// False before the first order, and once that is withdrawn or another client of the same process has placed one.
+bool mf_client_has_order(const struct mf_client *client);
+void mf_client_withdraw(struct mf_client *client);
 
 // What the clock has brought since the last call.
 struct mf_harvest {

@@ -59,9 +59,26 @@ void mf_plan_copy(struct mf_plan *plan, struct mf_operand address, uint64_t size
 	plan->steps[plan->count - 1].size = (uint32_t)size;
 }
 
+void mf_plan_masked_field(struct mf_plan *plan, uint8_t variable, uint32_t offset, uint64_t mask)
+{
+	mf_plan_do(plan, MF_PLAN_FIELD, variable, mf_number(mask));
+	plan->steps[plan->count - 1].size = offset;
+}
+
 void mf_plan_field(struct mf_plan *plan, uint8_t variable, uint32_t offset)
 {
-	mf_plan_do(plan, MF_PLAN_FIELD, variable, mf_number(offset));
+	mf_plan_masked_field(plan, variable, offset, UINT64_MAX);
+}
+
+mf_label mf_plan_follow(struct mf_plan *plan, uint8_t item, uint64_t size, uint32_t link, mf_label end)
+{
+	mf_label turn = mf_plan_label(plan);
+	for (uint8_t note = 1; note <= MF_PLAN_LIST_NOTES; note++)
+		mf_plan_do(plan, MF_PLAN_SET, item + note, mf_number(0));
+	mf_plan_place(plan, turn);
+	mf_plan_branch(plan, MF_PLAN_FOLLOW, item, mf_number(link), end);
+	plan->steps[plan->count - 1].size = (uint32_t)size;
+	return turn;
 }
 
 void mf_plan_load(struct mf_plan *plan, uint8_t variable, struct mf_operand address, mf_label if_unreadable)

@@ -59,6 +59,10 @@ void mf_plan_branch(struct mf_plan *plan, enum mf_plan_operation operation, uint
 void mf_plan_jump(struct mf_plan *plan, mf_label target);
 void mf_plan_copy(struct mf_plan *plan, struct mf_operand address, uint64_t size, mf_label if_unreadable);
 void mf_plan_field(struct mf_plan *plan, uint8_t variable, uint32_t offset);
+void mf_plan_masked_field(struct mf_plan *plan, uint8_t variable, uint32_t offset, uint64_t mask);
+// Begins a loop over the list that starts at `item`, which gives up the next MF_PLAN_LIST_NOTES variables for that.
+// Each turn starts with the item as the last copy, and the variable at the next. Gives the label that begins a turn.
+mf_label mf_plan_follow(struct mf_plan *plan, uint8_t item, uint64_t size, uint32_t link, mf_label end);
 // Copies one word, and sets the variable to it.
 void mf_plan_load(struct mf_plan *plan, uint8_t variable, struct mf_operand address, mf_label if_unreadable);
 

@@ -12,13 +12,19 @@ enum mf_plan_operation {
 	MF_PLAN_AND,
 	MF_PLAN_SHIFT_RIGHT,
 	MF_PLAN_MULTIPLY,
-	MF_PLAN_MIX,   // by mf_mix
-	MF_PLAN_COPY,  // `size` bytes, and as many more as the variable says, from the operand; jumps if it cannot
-	MF_PLAN_FIELD, // sets the variable to the word at that offset of the last copy
+	MF_PLAN_MIX, // by mf_mix
+	// Copies `size` bytes, and as many more as the variable says, from the operand. Jumps if it cannot.
+	MF_PLAN_COPY,
+	// Copies `size` bytes of the list item in the variable, and moves on to the item that is linked at the
+	// operand's offset. Jumps at the end of the list, or of a loop. It keeps its notes in the next two variables,
+	// which start at 0.
+	MF_PLAN_FOLLOW,
+	MF_PLAN_FIELD, // sets the variable to the word at offset `size` of the last copy, masked by the operand
 	MF_PLAN_MARK,  // passes the operand on to the library
 	MF_PLAN_IF_EQUAL,
 	MF_PLAN_IF_DIFFERENT,
 	MF_PLAN_IF_BELOW,
+	MF_PLAN_IF_SEEN,  // whether the operand has come up before in this copy; that may be forgotten
 	MF_PLAN_REMEMBER, // puts the variable into the memo, with the operand as its key
 	MF_PLAN_RECALL,	  // jumps if the memo lacks the key
 };
@@ -33,8 +39,9 @@ enum {
 	MF_PLAN_THREAD_POINTER,
 	MF_PLAN_RUN_TIME, // the thread's, in nanoseconds
 	MF_PLAN_FIRST_FREE,
-	MF_PLAN_VARIABLES = 32,
+	MF_PLAN_VARIABLES = 64,
 };
+#define MF_PLAN_LIST_NOTES 2
 
 struct mf_plan_step {
 	uint8_t operation, variable, source;
@@ -86,7 +93,7 @@ struct mf_thread_facts {
 	uint32_t cpu, is_on_cpu;
 	uint32_t kernel_depth;
 	uint64_t registers[MF_SAVED_REGISTER_WORDS];
-	uint64_t kernel_frames[MF_MAX_KERNEL_FRAMES]; // innermost first
+	uint64_t kernel_frames[MF_MAX_KERNEL_FRAMES]; // innermost first; a copy has only those in use
 };
 
 #define MF_KERNEL_NAME_SIZE 256
@@ -124,4 +131,4 @@ static inline uint64_t mf_piece_extent(uint64_t size)
 // Bounds on the time that one interrupt takes.
 #define MF_MAX_COPIED_STACK (2 << 20)
 #define MF_MAX_COPY_SIZE (3 << 20)
-#define MF_MAX_COPY_STEPS (1 << 17)
+#define MF_MAX_COPY_STEPS (1 << 16)

@@ -177,6 +177,13 @@ void mf_process_use_copier(struct mf_process *process, struct mf_copier *copier)
 		process->capture.kernel.copier = copier;
 }
 
+void mf_process_pause(struct mf_process *process)
+{
+	process->capture.kernel.wants_clock = false;
+	if (process->capture.kernel.client)
+		mf_client_withdraw(process->capture.kernel.client);
+}
+
 struct mf_error *mf_process_open_core(const char *path, const char *executable, const char *sysroot, unsigned flags,
 				      struct mf_process **ret)
 {

@@ -150,8 +150,10 @@ static struct mf_error *sample(struct mf_process *process, struct mf_tracer *tra
 		return NULL;
 	}
 	mf_copies_free(harvest.copies);
-	if (error)
+	if (error) {
+		mf_process_pause(process);
 		return error;
+	}
 	if (mode != sampling->mode || process->program.generation != sampling->generation)
 		mf_sleepers_forget(&sampling->sleepers);
 	sampling->mode = mode;

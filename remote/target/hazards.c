@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -71,15 +72,15 @@ static bool descriptor_is(const struct mf_proc_thread *thread, uint64_t fd, cons
 	       mf_matches_any(link, patterns);
 }
 
-static bool never_waits(const struct mf_proc_thread *thread, uint64_t fd)
+// 0 if it cannot be read.
+static uint64_t read_fdinfo(const struct mf_proc_thread *thread, uint64_t fd, const char *key)
 {
-	enum { OCTAL = 8 };
 	char *text =
 		mf_proc_read(thread->live->target.thread_directory, descriptor_path(thread, "fdinfo", fd).text, NULL);
-	const char *flags = text ? strstr(text, "flags:") : NULL;
-	bool is_nonblocking = flags && strtoul(flags + strlen("flags:"), NULL, OCTAL) & O_NONBLOCK;
+	const char *line = text ? strstr(text, key) : NULL;
+	uint64_t value = line ? strtoull(line + strlen(key), NULL, 0) : 0;
 	free(text);
-	return is_nonblocking;
+	return value;
 }
 
 static const struct transfer *find_transfer(long call)
@@ -126,6 +127,24 @@ static uint64_t promised_size(const struct mf_proc_thread *thread, const struct 
 	return MF_MIN(size, LARGEST_TRANSFER);
 }
 
+// These calls give less by themselves at the end of their source, or if that is no file.
+static bool has_drained_source(const struct mf_proc_thread *thread, const struct mf_position *position)
+{
+	long call = position->left_syscall;
+	if (call != SYS_sendfile && call != SYS_splice && call != SYS_copy_file_range)
+		return false;
+	int source = call == SYS_sendfile; // the next argument points to the offset, or is NULL
+	uint64_t fd = argument(position, source), offset = 0;
+	if (!argument(position, source + 1))
+		offset = read_fdinfo(thread, fd, "pos:");
+	else if (!mf_target_read(&thread->live->target, argument(position, source + 1), &offset, sizeof offset))
+		return false;
+	struct statx file;
+	return statx(thread->live->target.thread_directory, descriptor_path(thread, "fd", fd).text, AT_STATX_DONT_SYNC,
+		     STATX_TYPE | STATX_SIZE, &file) == 0 &&
+	       (!S_ISREG(file.stx_mode) || offset >= file.stx_size);
+}
+
 enum mf_hazard mf_hazard_of_wait(const struct mf_proc_thread *thread, const struct mf_position *position)
 {
 	const struct transfer *transfer = find_transfer(position->syscall);
@@ -152,9 +171,10 @@ enum mf_hazard mf_harm_of_stop(const struct mf_proc_thread *thread, const struct
 	if (!transfer || -result <= LARGEST_ERROR || result >= promised_size(thread, position, transfer))
 		return MF_HAZARD_NONE;
 	// Such a file takes what it has room for, and the program is ready for that.
-	if (transfer->file != NO_ARGUMENT && never_waits(thread, argument(position, transfer->file)))
+	if (transfer->file != NO_ARGUMENT &&
+	    read_fdinfo(thread, argument(position, transfer->file), "flags:") & O_NONBLOCK)
 		return MF_HAZARD_NONE;
-	return MF_HAZARD_SHORT_COUNT;
+	return has_drained_source(thread, position) ? MF_HAZARD_NONE : MF_HAZARD_SHORT_COUNT;
 }
 
 bool mf_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position)

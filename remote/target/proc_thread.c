@@ -75,10 +75,14 @@ bool mf_proc_thread_may_have_just_woken(struct mf_proc_thread *thread, struct mf
 	return is_queued && has_waited;
 }
 
-uint64_t mf_proc_thread_flags(const struct mf_proc_thread *thread)
+bool mf_proc_thread_is_ending(const struct mf_proc_thread *thread)
 {
-	return mf_proc_read_stat(thread->live->target.thread_directory, mf_thread_path(thread->tid, "stat").text,
-				 MF_STAT_FLAGS);
+	char *text =
+		mf_proc_read(thread->live->target.thread_directory, mf_thread_path(thread->tid, "stat").text, NULL);
+	bool is_ending =
+		text ? mf_proc_stat_field(text, MF_STAT_FLAGS) & MF_EXITING : errno == ENOENT || errno == ESRCH;
+	free(text);
+	return is_ending;
 }
 
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread)

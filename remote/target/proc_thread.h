@@ -48,8 +48,8 @@ struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread
 // For a thread that was just found running, with that activity: whether it is queueing for a CPU, and has been blocked
 // since this was last asked.
 bool mf_proc_thread_may_have_just_woken(struct mf_proc_thread *thread, struct mf_activity looked);
-// As in /proc/PID/stat; 0 if the thread is gone.
-uint64_t mf_proc_thread_flags(const struct mf_proc_thread *thread);
+// Or has ended.
+bool mf_proc_thread_is_ending(const struct mf_proc_thread *thread);
 // The CPU that the thread runs on, queues for, or last ran on; 0 if the thread is gone.
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread);
 // Fills `ret` for a waiting thread.

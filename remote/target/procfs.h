@@ -40,7 +40,7 @@ enum mf_stat_field {
 	MF_STAT_START_TIME = 22,
 	MF_STAT_CPU = 39
 };
-enum { MF_IO_WORKER = 0x10, MF_FORKED_WITHOUT_EXEC = 0x40, MF_KERNEL_THREAD = 0x200000 }; // among the flags
+enum { MF_EXITING = 0x4, MF_FORKED_WITHOUT_EXEC = 0x40, MF_KERNEL_THREAD = 0x200000 }; // among the flags
 // These give 0 on failure, or for a NULL text.
 uint64_t mf_proc_stat_field(const char *text, enum mf_stat_field wanted);
 uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field wanted);

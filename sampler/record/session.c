@@ -123,6 +123,8 @@ static void display(struct session *session, double time)
 
 static void suspend(struct session *session, int signal)
 {
+	subjects_pause(&session->recording.subjects);
+	session->is_on_clock = false;
 	cli_clear_status();
 	if (session->top)
 		top_leave_screen(session->top);
@@ -219,6 +221,7 @@ void session_record(struct session *session)
 	clock_gettime(CLOCK_REALTIME, &session->recording.interval_date);
 	session->next_display = session->top || has_progress_line(session) ? 0 : INFINITY;
 	struct mf_error *error = mf_trace(step, session);
+	subjects_pause(&session->recording.subjects);
 	cli_clear_status();
 	if (error) {
 		cli_report(error);

@@ -149,6 +149,12 @@ bool subjects_are_on_clock(const struct subjects *subjects)
 	return subjects->living.count > 0;
 }
 
+void subjects_pause(struct subjects *subjects)
+{
+	EACH(subject, &subjects->living)
+		mf_process_pause((*subject)->process);
+}
+
 void subjects_settle(struct subjects *subjects)
 {
 	retirer_finish(&subjects->retirer);

@@ -29,6 +29,8 @@ void subjects_follow(struct subjects *subjects, pid_t ancestor);
 uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode);
 // Whether the kernel's clock, and not ours, timed the latest sample of every living subject.
 bool subjects_are_on_clock(const struct subjects *subjects);
+// Until the next sample, the subjects cost nothing.
+void subjects_pause(struct subjects *subjects);
 // Waits for the retirer and updates the commands. Every subject may then be read, until the next sample.
 void subjects_settle(struct subjects *subjects);
 void subjects_report_notices(struct subjects *subjects);

@@ -109,3 +109,13 @@ def test_cpu_quota_that_makes_stops_long_gets_a_warning(system_python):
 
     with system_python.start("deep.py", 500, "spin", "main") as target, group_with_cpu_quota() as wrapper:
         wait_until(lambda: "our own CPU quota runs out" in errors(wrapper), "the quota runs out during a stop")
+
+
+@pytest.mark.ways("ptrace")
+def test_short_count_that_a_call_gives_by_itself_is_no_harm():
+    def has_met_the_call(stacks):
+        return any("sendfile" in stack[-1] for stack in stacks)
+
+    with Target(build("hazards", "hazards.c", "-pthread"), "surprise", "sendfile") as target:
+        stacks = sample_at_least(5000, target, rate=10000, until=has_met_the_call)
+    assert not any("is not stopped again" in stack[-1] for stack in stacks)

@@ -5,6 +5,8 @@ import json
 import os
 import re
 import signal
+import time
+from pathlib import Path
 
 import pytest
 
@@ -200,3 +202,24 @@ def test_pypy_is_read_with_stops_and_the_statistics_say_so(load_python):
         sample_at_least(1, target, until=has_seen("produce"))
         stats = sample(target).stats
     assert stats["capture"] == "ptrace" and stats["stops"]
+
+
+def test_copying_ends_with_the_recording_though_the_command_runs_on(system_python, tmp_path):
+    def timer_interrupts():
+        return sum(map(int, re.search(r"LOC:([\d ]+)", Path("/proc/interrupts").read_text())[1].split()))
+
+    def are_rare():
+        before, start = timer_interrupts(), time.monotonic()
+        time.sleep(0.05)  # the stretch that is counted
+        return timer_interrupts() - before < rate * (time.monotonic() - start)
+
+    rate = 10000
+    script = "import os; print(os.getpid(), flush=True)\nwhile True: pass"
+    with Target(SAMPLER, "-r", str(rate), "-d", "0.1", "-o", tmp_path / "out", "--", system_python.path, "-c",
+                script) as target:
+        command = int(target.greeting)
+        try:
+            wait_until((tmp_path / "out").exists, "the profile is written")
+            wait_until(are_rare, "the clock is silent")
+        finally:
+            os.kill(command, signal.SIGKILL)

@@ -71,7 +71,6 @@ def test_cpu_shares_with_more_threads_than_cores(system_python):
         assert counts[name] / sum(counts.values()) == pytest.approx(seconds / sum(used.values()), abs=0.05)
 
 
-@pytest.mark.ways("ptrace")  # the kernel's clock misses no tick
 def test_ticks_missed_in_one_stretch(system_python, tmp_path):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         with start_sampler(target, "-r", 100, "--stats", tmp_path / "stats") as sampler:

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -159,6 +160,11 @@ static int is_cut_short(const char *call)
 {
 	static char buffer[SURPRISE_SIZE];
 	struct epoll_event event;
+	if (strcmp(call, "sendfile") == 0) { // from the end of a file, so it gives 0
+		static int empty;
+		empty = empty ? empty : memfd_create("empty", 0);
+		return sendfile(STDOUT_FILENO, empty, NULL, sizeof buffer) != 0;
+	}
 	if (strcmp(call, "getrandom") == 0)
 		return getrandom(buffer, sizeof buffer, 0) != sizeof buffer;
 	return epoll_pwait2(quiet_epoll, &event, 1, &(struct timespec){ .tv_nsec = 1 }, NULL) < 0 && errno == EINTR;

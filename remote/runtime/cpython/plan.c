@@ -4,8 +4,10 @@
 
 // A new thread claims its thread state before it has run for this long.
 #define TIME_TO_CLAIM MF_MILLISECOND
-// What a search has found is trusted for 2^30 ns at most.
-#define SEARCH_LIFE_BITS 30
+// What a search has found is trusted for 2^28 ns at most, and only if the search was long: a list can change and still
+// begin as it did.
+#define SEARCH_LIFE_BITS 28
+#define LONG_SEARCH 16
 // More would leave too few steps for the frames.
 #define MAX_CFRAMES 4096
 
@@ -18,12 +20,11 @@ enum variable {
 	IS_RECALLED,
 	TSTATE,
 	OLDER_TSTATE,
+	TSTATES_SEEN = OLDER_TSTATE + MF_PLAN_LIST_NOTES,
 	CFRAME,
+	CFRAMES_SEEN = CFRAME + MF_PLAN_LIST_NOTES,
 	FRAME,
-	CALLER,
-	LOOP_MARK,
-	LOOP_COUNT,
-	LOOP_LIMIT,
+	CALLER = FRAME + MF_PLAN_LIST_NOTES + 1,
 	CODE,
 	TEXT, // MF_CODE_FIELDS of them
 	KEY = TEXT + MF_CODE_FIELDS,
@@ -42,29 +43,6 @@ static void end_if_null(struct mf_plan *plan, enum variable variable, mf_label e
 static void repeat_unless_null(struct mf_plan *plan, enum variable variable, mf_label start)
 {
 	mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, variable, mf_number(0), start);
-}
-
-// In a call that is just starting, a link may be any old value, and so close a loop. This finds one as loop_guard.h
-// does. It places `next`, which each turn must come back to.
-static void begin_list(struct mf_plan *plan, enum variable item, mf_label next, mf_label end)
-{
-	mf_label is_new = mf_plan_label(plan);
-	mf_plan_do(plan, MF_PLAN_SET, LOOP_MARK, mf_number(0));
-	mf_plan_do(plan, MF_PLAN_SET, LOOP_COUNT, mf_number(0));
-	mf_plan_do(plan, MF_PLAN_SET, LOOP_LIMIT, mf_number(1));
-	mf_plan_place(plan, next);
-	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, item, mf_variable(LOOP_MARK), end);
-	mf_plan_do(plan, MF_PLAN_ADD, LOOP_COUNT, mf_number(1));
-	mf_plan_branch(plan, MF_PLAN_IF_BELOW, LOOP_COUNT, mf_variable(LOOP_LIMIT), is_new);
-	mf_plan_do(plan, MF_PLAN_SET, LOOP_MARK, mf_variable(item));
-	mf_plan_do(plan, MF_PLAN_ADD, LOOP_LIMIT, mf_variable(LOOP_LIMIT));
-	mf_plan_place(plan, is_new);
-}
-
-static void masked_field(struct mf_plan *plan, enum variable variable, uint32_t offset, uint64_t mask)
-{
-	mf_plan_field(plan, variable, offset);
-	mf_plan_do(plan, MF_PLAN_AND, variable, mf_number(mask));
 }
 
 static void limit_length(struct mf_plan *plan)
@@ -113,14 +91,8 @@ static void copy_string(struct mf_plan *plan, const struct mf_cpython_layout *la
 // Once in each copy, however many frames run the code. Its texts are left out if the memo has its fingerprint.
 static void copy_code(struct mf_plan *plan, const struct mf_cpython_layout *layout, mf_label end)
 {
-	mf_label is_new = mf_plan_label(plan), needs_texts = mf_plan_label(plan);
-	mf_plan_do(plan, MF_PLAN_SET, KEY, mf_variable(CODE));
-	mf_plan_do(plan, MF_PLAN_MIX, KEY, mf_variable(MF_PLAN_SERIAL));
-	mf_plan_branch(plan, MF_PLAN_RECALL, SCRATCH, mf_variable(KEY), is_new);
-	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, SCRATCH, mf_variable(MF_PLAN_TIME), end);
-	mf_plan_place(plan, is_new);
-	mf_plan_do(plan, MF_PLAN_REMEMBER, MF_PLAN_TIME, mf_variable(KEY));
-
+	mf_label needs_texts = mf_plan_label(plan);
+	mf_plan_branch(plan, MF_PLAN_IF_SEEN, MF_PLAN_ZERO, mf_variable(CODE), end);
 	struct mf_code_fields fields = mf_code_fields(layout);
 	uint32_t last = layout->code.firsttraceable;
 	MF_EACH_IN(offset, fields.offsets)
@@ -144,7 +116,7 @@ static void copy_code(struct mf_plan *plan, const struct mf_cpython_layout *layo
 static void copy_bytecode_address(struct mf_plan *plan, const struct mf_cpython_layout *layout)
 {
 	mf_label end = mf_plan_label(plan);
-	masked_field(plan, SIZE, layout->frame.tlbc_index, UINT32_MAX);
+	mf_plan_masked_field(plan, SIZE, layout->frame.tlbc_index, UINT32_MAX);
 	end_if_null(plan, SIZE, end);
 	mf_plan_do(plan, MF_PLAN_MULTIPLY, SIZE, mf_number(MF_WORD));
 	mf_plan_load(plan, SCRATCH, mf_variable_plus(CODE, layout->code.tlbc), end);
@@ -155,18 +127,15 @@ static void copy_bytecode_address(struct mf_plan *plan, const struct mf_cpython_
 
 static void copy_frames(struct mf_plan *plan, const struct mf_cpython_layout *layout)
 {
-	mf_label next = mf_plan_label(plan), has_code = mf_plan_label(plan), end = mf_plan_label(plan);
-	begin_list(plan, FRAME, next, end);
-	end_if_null(plan, FRAME, end);
-	mf_plan_copy(plan, mf_variable(FRAME), mf_frame_header_size(layout), end);
-	mf_plan_field(plan, FRAME, layout->frame.previous);
+	mf_label has_code = mf_plan_label(plan), end = mf_plan_label(plan);
+	mf_label next = mf_plan_follow(plan, FRAME, mf_frame_header_size(layout), layout->frame.previous, end);
 	if (layout->frame_style == MF_FRAMES_SHIMS) {
-		masked_field(plan, SCRATCH, layout->frame.owner, UINT8_MAX);
+		mf_plan_masked_field(plan, SCRATCH, layout->frame.owner, UINT8_MAX);
 		mf_plan_branch(plan, MF_PLAN_IF_BELOW, SCRATCH, mf_number(MF_OWNED_BY_EVALUATOR), has_code);
 		mf_plan_jump(plan, next);
 	}
 	mf_plan_place(plan, has_code);
-	masked_field(plan, CODE, layout->frame.code, mf_untag(UINT64_MAX));
+	mf_plan_masked_field(plan, CODE, layout->frame.code, mf_untag(UINT64_MAX));
 	if (layout->code.tlbc)
 		copy_bytecode_address(plan, layout);
 	copy_code(plan, layout, next);
@@ -176,17 +145,16 @@ static void copy_frames(struct mf_plan *plan, const struct mf_cpython_layout *la
 
 static void copy_cframes(struct mf_plan *plan, const struct mf_cpython_layout *layout)
 {
-	mf_label next = mf_plan_label(plan), end = mf_plan_label(plan);
+	mf_label end = mf_plan_label(plan);
 	uint64_t size = MF_MAX(layout->cframe.previous, layout->cframe.current_frame) + MF_WORD;
 	if (!layout->tstate.frame) {
 		mf_plan_do(plan, MF_PLAN_SET, FRAME, mf_number(0));
 		mf_plan_load(plan, FRAME, mf_variable_plus(CFRAME, layout->cframe.current_frame), end);
 	}
-	begin_list(plan, CFRAME, next, end);
-	mf_plan_copy(plan, mf_variable(CFRAME), size, end);
-	mf_plan_field(plan, CFRAME, layout->cframe.previous);
-	end_if_null(plan, CFRAME, end);
-	mf_plan_branch(plan, MF_PLAN_IF_BELOW, LOOP_COUNT, mf_number(MAX_CFRAMES), next);
+	mf_label next = mf_plan_follow(plan, CFRAME, size, layout->cframe.previous, end);
+	// From 3.12 they matter only while a call is starting.
+	mf_plan_branch(plan, MF_PLAN_IF_BELOW, CFRAMES_SEEN,
+		       mf_number(layout->frame_style == MF_FRAMES_SHIMS ? 2 : MAX_CFRAMES), next);
 	mf_plan_place(plan, end);
 }
 
@@ -260,24 +228,32 @@ static void copy_thread(struct mf_plan *plan, const struct mf_cpython_build *bui
 static void recall_search(struct mf_plan *plan, const struct mf_cpython_layout *layout, mf_label end)
 {
 	mf_label unknown = mf_plan_label(plan);
+	mf_plan_do(plan, MF_PLAN_SET, IS_RECALLED, mf_number(false));
+	mf_plan_copy(plan, mf_variable(OLDER_TSTATE), tstate_size(layout), unknown);
+	mf_plan_field(plan, KEY, layout->tstate.next);
+	end_if_null(plan, KEY, unknown);
+	mf_plan_field(plan, SCRATCH, layout->tstate.thread_id);
 	mf_plan_do(plan, MF_PLAN_SET, SEARCH_KEY, mf_variable(MF_PLAN_TIME));
 	mf_plan_do(plan, MF_PLAN_SHIFT_RIGHT, SEARCH_KEY, mf_number(SEARCH_LIFE_BITS));
-	mf_plan_copy(plan, mf_variable(TSTATE), tstate_size(layout), end);
-	mf_plan_field(plan, OLDER_TSTATE, layout->tstate.next);
-	mf_plan_field(plan, SCRATCH, layout->tstate.thread_id);
-	const uint8_t facts[] = { MF_PLAN_SERIAL, MF_PLAN_TID, TSTATE, OLDER_TSTATE, SCRATCH };
+	const uint8_t facts[] = { MF_PLAN_SERIAL, MF_PLAN_TID, OLDER_TSTATE, KEY, SCRATCH };
 	MF_EACH_IN(fact, facts)
 		mf_plan_do(plan, MF_PLAN_MIX, SEARCH_KEY, mf_variable(*fact));
-	mf_plan_do(plan, MF_PLAN_SET, IS_RECALLED, mf_number(false));
 	mf_plan_branch(plan, MF_PLAN_RECALL, FOUND, mf_variable(SEARCH_KEY), unknown);
 	end_if_null(plan, FOUND, end);
-	mf_plan_do(plan, MF_PLAN_SET, TSTATE, mf_variable(FOUND));
+	mf_plan_do(plan, MF_PLAN_SET, OLDER_TSTATE, mf_variable(FOUND));
 	mf_plan_do(plan, MF_PLAN_SET, IS_RECALLED, mf_number(true));
 	mf_plan_place(plan, unknown);
 }
 
-static void remember_search(struct mf_plan *plan, mf_label end)
+static void end_search(struct mf_plan *plan, mf_label end)
 {
+	mf_label is_whole = mf_plan_label(plan);
+	end_if_null(plan, OLDER_TSTATE, is_whole);
+	// The library will miss this state too, and so not take the thread for one without Python.
+	mf_plan_do(plan, MF_PLAN_MARK, MF_PLAN_ZERO, mf_variable(OLDER_TSTATE));
+	mf_plan_jump(plan, end);
+	mf_plan_place(plan, is_whole);
+	mf_plan_branch(plan, MF_PLAN_IF_BELOW, TSTATES_SEEN, mf_number(LONG_SEARCH), end);
 	mf_plan_branch(plan, MF_PLAN_IF_BELOW, MF_PLAN_RUN_TIME, mf_number(TIME_TO_CLAIM), end);
 	mf_plan_do(plan, MF_PLAN_SHIFT_RIGHT, MATCHES, mf_number(1));
 	mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, MATCHES, mf_number(0), end); // only one state can be remembered
@@ -288,16 +264,14 @@ static void remember_search(struct mf_plan *plan, mf_label end)
 static void copy_interpreter(struct mf_plan *plan, const struct mf_cpython_build *build, mf_label end)
 {
 	const struct mf_cpython_layout *layout = &build->layout;
-	mf_label visit = mf_plan_label(plan), is_own = mf_plan_label(plan), go_on = mf_plan_label(plan);
-	mf_plan_load(plan, TSTATE, mf_variable_plus(INTERP, layout->interp.threads_head), end);
-	end_if_null(plan, TSTATE, end);
+	mf_label is_own = mf_plan_label(plan), go_on = mf_plan_label(plan), searched = mf_plan_label(plan);
+	mf_plan_load(plan, OLDER_TSTATE, mf_variable_plus(INTERP, layout->interp.threads_head), end);
 	recall_search(plan, layout, end);
 	mf_plan_do(plan, MF_PLAN_SET, FOUND, mf_number(0));
 	mf_plan_do(plan, MF_PLAN_SET, MATCHES, mf_number(0));
+	mf_plan_do(plan, MF_PLAN_SET, TSTATE, mf_variable(OLDER_TSTATE));
 
-	mf_plan_place(plan, visit);
-	mf_plan_copy(plan, mf_variable(TSTATE), tstate_size(layout), end);
-	mf_plan_field(plan, OLDER_TSTATE, layout->tstate.next);
+	mf_label next = mf_plan_follow(plan, OLDER_TSTATE, tstate_size(layout), layout->tstate.next, searched);
 	mf_plan_field(plan, SCRATCH, layout->tstate.thread_id);
 	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, SCRATCH,
 		       mf_variable_plus(MF_PLAN_THREAD_POINTER, mf_descriptor_of_thread_pointer(0)), is_own);
@@ -308,13 +282,14 @@ static void copy_interpreter(struct mf_plan *plan, const struct mf_cpython_build
 	mf_plan_jump(plan, go_on);
 	mf_plan_place(plan, is_own);
 	copy_thread(plan, build);
+	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, IS_RECALLED, mf_number(true), end);
 	mf_plan_do(plan, MF_PLAN_SET, FOUND, mf_variable(TSTATE));
 	mf_plan_do(plan, MF_PLAN_ADD, MATCHES, mf_number(1));
 	mf_plan_place(plan, go_on);
-	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, IS_RECALLED, mf_number(true), end);
 	mf_plan_do(plan, MF_PLAN_SET, TSTATE, mf_variable(OLDER_TSTATE));
-	repeat_unless_null(plan, TSTATE, visit);
-	remember_search(plan, end);
+	mf_plan_jump(plan, next);
+	mf_plan_place(plan, searched);
+	end_search(plan, end);
 }
 
 void mf_cpython_write_plan(struct mf_runtime *runtime, struct mf_plan *plan)

@@ -147,8 +147,9 @@ static void select_marked(struct mf_heap heap, struct mf_tstate_list *ret)
 {
 	MF_EACH(address, &heap.memory->marks) {
 		uint64_t interp = mf_heap_word(heap, *address + heap.layout->tstate.interp);
-		select_once(ret, &(struct mf_tstate){ *address, interp,
-						      .may_be_lent = may_be_lent(heap, interp, *address) });
+		if (interp)
+			select_once(ret, &(struct mf_tstate){ *address, interp,
+							      .may_be_lent = may_be_lent(heap, interp, *address) });
 	}
 }
 
