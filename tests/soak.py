@@ -10,6 +10,7 @@ import time
 import types
 from pathlib import Path
 
+import harness
 from harness import PSTACK, SCRATCH, TIMEOUT, Target, build, finish, run, start_sampler, wait_until
 
 MIN_ROUNDS = 6
@@ -57,7 +58,7 @@ def soak(stops):
             while int(status(taker, "voluntary_ctxt_switches")) < stops or len(footprints) < MIN_ROUNDS:
                 stop_and_continue(taker)
                 kill_a_rival(family, chance)
-                run(PSTACK, "--subprocesses", family.pid)
+                run(PSTACK, "--capture", chance.choice(["auto", "ptrace"]), "--subprocesses", family.pid)
                 written = len(list(directory.iterdir()))
                 wait_until(lambda: len(list(directory.iterdir())) > written, "the sampler writes its next file")
                 footprints.append([sum(pair) for pair in zip(footprint(wide.pid), footprint(fast.pid))])
@@ -78,4 +79,5 @@ def soak(stops):
 
 
 if __name__ == "__main__":
+    harness.capture = "ptrace"
     print(soak(int(sys.argv[1]) if sys.argv[1:] else 1_000_000))

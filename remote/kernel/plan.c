@@ -35,7 +35,7 @@ void mf_plan_branch(struct mf_plan *plan, enum mf_plan_operation operation, uint
 	// No target can make a plan longer, and the last step stays MF_PLAN_END.
 	assert(plan->count < MF_PLAN_STEPS - 1);
 	plan->steps[plan->count++] = (struct mf_plan_step){
-		.operation = operation,
+		.operation = (uint8_t)operation,
 		.variable = variable,
 		.source = operand.source,
 		.target = target,

@@ -193,5 +193,6 @@ def test_beside_a_debugger(system_python, capture):
         assert ("gap another tracer has the thread" if capture == "ptrace" else "spin_forever") in running.stdout
 
 
+@pytest.mark.ways("ptrace")
 def test_short_soak():
     assert soak(10_000)
