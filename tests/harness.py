@@ -24,6 +24,7 @@ SAMPLER = BUILD / "bin/poorman-sample"
 TOOLS = BUILD / "obj/tests/tools"
 TIMEOUT = int(os.environ.get("MIXEDFRAMES_TIMEOUT", 120))
 LONGEST_RECORDING = 8
+NOT_STOPPED = "the thread was not stopped, since that might have cut a system call short"
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 PR_SET_PDEATHSIG = 1
@@ -270,16 +271,19 @@ def has_seen(*wanted):
 
 
 def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
-    """Of at least `count` samples, with all their frames. One that is dropped, or misses the root, is wrong."""
-    right = total = 0
+    """Of at least `count` samples, with all their frames. One that is dropped, or misses the root, is wrong.
+    A few may be of a thread that was spared a stop, as it is the first times that it is met in a call."""
+    right = total = spared = 0
     profiles = recordings(target, ["--all-frames"], seconds=1, rate=5500, count=count)
 
     def record_more():
-        nonlocal right, total
+        nonlocal right, total, spared
         profile = next(profiles)
         total += profile.stats["samples_dropped"]
         for stack, times in profile.stacks.items():
-            if only_if(stack):
+            if NOT_STOPPED in stack[-1]:
+                spared += times
+            elif only_if(stack):
                 total += times
                 if reaches_root(stack) and is_right(stack):
                     right += times
@@ -287,6 +291,7 @@ def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
                     print(times, ";".join(stack))
         return total >= count
     wait_until(record_more, f"there are {count} samples")
+    assert spared < total / 20
     return right / total
 
 

@@ -38,6 +38,8 @@ const char *mf_doubts_text(mf_doubts doubts)
 		return "part of the stack was not copied while the thread held still";
 	case MF_DOUBT_NEEDS_REGISTERS:
 		return "registers are needed that only a stop gives";
+	case MF_DOUBT_RELINKING:
+		return "the interpreter was in the middle of linking its frames";
 	case MF_DOUBT_PYTHON_GAP:
 		return "the Python frames have a gap";
 	case MF_DOUBT_BEYOND_COPY:

@@ -23,8 +23,9 @@ enum mf_doubt {
 	MF_DOUBT_JIT_CODE_REPLACED = 1 << 14,
 	MF_DOUBT_MISSED_STACK = 1 << 15,
 	MF_DOUBT_NEEDS_REGISTERS = 1 << 16,
-	MF_DOUBT_PYTHON_GAP = 1 << 17,
-	MF_DOUBT_BEYOND_COPY = 1 << 18,
+	MF_DOUBT_RELINKING = 1 << 17,
+	MF_DOUBT_PYTHON_GAP = 1 << 18,
+	MF_DOUBT_BEYOND_COPY = 1 << 19,
 };
 
 typedef unsigned mf_doubts;

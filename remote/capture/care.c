@@ -9,6 +9,7 @@
 #define NATIVE_COPYING_SHARE 0.9
 // By then a call that waits now and then has probably been seen waiting.
 #define MEETINGS_TO_TRUST 8
+#define TRIES_FOR_DUMP (4 * MEETINGS_TO_TRUST)
 #define MAX_CALL_SITES 10000
 
 // A watch lasts until the thread has gained two clock ticks of user time, since the first may be a matter of rounding.
@@ -108,9 +109,10 @@ static bool watch(struct mf_capture *capture, struct mf_tracked_thread *thread, 
 		struct mf_cpu_ticks now = mf_proc_thread_cpu_ticks(&thread->proc);
 		spent = (struct mf_cpu_ticks){ now.user - before.user, now.system - before.system };
 		mf_glimpse(capture, thread);
-		absences += !is_at(thread, instruction);
+		enum catch caught = try_to_catch(thread);
+		absences += caught != NOT_WAITING || !is_at(thread, instruction);
 		glimpses++;
-		is_ruled_out = now.user < before.user || try_to_catch(thread) == IN_FRAGILE_WAIT || spent.system > 1 ||
+		is_ruled_out = now.user < before.user || caught == IN_FRAGILE_WAIT || spent.system > 1 ||
 			       absences > 1 + glimpses / GLIMPSES_PER_ABSENCE;
 	}
 	capture->watches_paid_at = MF_MAX(capture->watches_paid_at, start) + (mf_now() - start) * WATCHING_COST;
@@ -159,11 +161,10 @@ static bool python_thread_is_at_risk(struct mf_capture *capture, struct mf_track
 	return !site->computes || !is_at(thread, instruction);
 }
 
-const char *mf_why_not_stop(struct mf_capture *capture, struct mf_tracked_thread *thread, bool may_watch)
+static const char *find_objection(struct mf_capture *capture, struct mf_tracked_thread *thread, bool may_watch)
 {
 	struct mf_habits *habits = &thread->habits;
-	// With the GIL, a thread that keeps making large calls is only microseconds from its next one.
-	bool trusts_gil = !habits->was_harmed && !mf_habits_include(habits, MF_HAZARD_SHORT_COUNT);
+	bool trusts_gil = !mf_habits_forbid_any_risk(habits);
 	if (trusts_gil && runs_python_now(capture, thread))
 		return NULL;
 	mf_glimpse(capture, thread);
@@ -176,6 +177,18 @@ const char *mf_why_not_stop(struct mf_capture *capture, struct mf_tracked_thread
 	if (thread->stack.instruction)
 		return python_thread_is_at_risk(capture, thread, may_watch) ? at_risk : NULL;
 	return native_thread_is_at_risk(thread) ? at_risk : NULL;
+}
+
+const char *mf_why_not_stop(struct mf_capture *capture, struct mf_tracked_thread *thread, bool may_watch)
+{
+	// A sample must be of the moment that it was due, but a dump can wait for one at which a stop is safe.
+	int tries = may_watch && capture->program->purpose == MF_FOR_DUMP ? TRIES_FOR_DUMP : 1;
+	const char *objection;
+	do
+		objection = find_objection(capture, thread, may_watch);
+	while (objection && --tries && thread->stack.instruction && !mf_habits_forbid_any_risk(&thread->habits) &&
+	       try_to_catch(thread) == NOT_WAITING);
+	return objection;
 }
 
 void mf_check_for_harm(struct mf_capture *capture, struct mf_tracked_thread *thread, const struct mf_position *position)

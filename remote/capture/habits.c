@@ -19,6 +19,11 @@ bool mf_habits_include(const struct mf_habits *habits, enum mf_hazard hazard)
 	return habits->wary_until[hazard] && mf_now() < habits->wary_until[hazard];
 }
 
+bool mf_habits_forbid_any_risk(const struct mf_habits *habits)
+{
+	return habits->was_harmed || mf_habits_include(habits, MF_HAZARD_SHORT_COUNT);
+}
+
 double mf_habits_system_share(struct mf_habits *habits, const struct mf_proc_thread *thread)
 {
 	struct mf_cpu_ticks now = mf_proc_thread_cpu_ticks(thread);

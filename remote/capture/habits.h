@@ -17,5 +17,7 @@ struct mf_habits {
 // The thread makes calls with this hazard, and so with the lesser ones.
 void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard);
 bool mf_habits_include(const struct mf_habits *habits, enum mf_hazard hazard);
+// A thread that keeps making large calls is only microseconds from its next one, wherever it is now.
+bool mf_habits_forbid_any_risk(const struct mf_habits *habits);
 // Reads the thread's CPU times anew, and gives the part that has lately been the kernel's.
 double mf_habits_system_share(struct mf_habits *habits, const struct mf_proc_thread *thread);

@@ -7,6 +7,7 @@
 
 // After a stop a thread needs a moment on a CPU: to move on, or to go back to its wait. It doubles with each attempt.
 #define RETRY_PAUSE (100 * MF_MICROSECOND)
+#define LOOKS_AFTER_GLIMPSES 3
 
 static enum mf_reading fail(struct mf_capture *capture, struct mf_tracked_thread *thread, const char *reason)
 {
@@ -123,6 +124,14 @@ static enum mf_stop_result capture_running(struct mf_capture *capture, struct mf
 	return MF_STOP_OK;
 }
 
+// A thread that has blocked since its glimpse can be had whole. A sample would favour waits by that.
+static bool is_worth_another_look(struct mf_capture *capture, struct mf_tracked_thread *thread, int attempts)
+{
+	struct mf_position position;
+	return capture->program->purpose == MF_FOR_DUMP && attempts < LOOKS_AFTER_GLIMPSES &&
+	       mf_proc_thread_read_position(&thread->proc, &position) == MF_RUN_STATE_WAITING;
+}
+
 static enum mf_reading read_thread(struct mf_capture *capture, struct mf_tracer *tracer,
 				   struct mf_tracked_thread *thread, enum mf_selection selection)
 {
@@ -149,8 +158,10 @@ static enum mf_reading read_thread(struct mf_capture *capture, struct mf_tracer 
 			enum mf_stop_result result = capture_running(capture, tracer, thread, &progress, &glimpsed);
 			if (result != MF_STOP_OK)
 				return fail_to_stop(capture, thread, result);
-			if (glimpsed)
+			if (glimpsed && !is_worth_another_look(capture, thread, progress.attempts))
 				return MF_READING_DONE;
+			if (glimpsed)
+				continue;
 		}
 		if (mf_tracer_must_end(tracer))
 			break;

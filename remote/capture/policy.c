@@ -60,7 +60,8 @@ static const struct policy policies[MF_WAYS] = {
 	[MF_WAY_CLOCK] = {
 		"by the kernel's clock",
 		.attempts = 1,
-		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_JIT_CODE_REPLACED | MF_DOUBT_NEW_LIBRARY,
+		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_JIT_CODE_REPLACED | MF_DOUBT_NEW_LIBRARY |
+				    MF_DOUBT_RELINKING,
 	},
 	[MF_WAY_GLIMPSE] = { "as it runs", LIVE_ATTEMPTS, .retry_if_picky = MF_DOUBT_PYTHON_GAP },
 	[MF_WAY_FROZEN] = { "from frozen memory", .attempts = FROZEN_ATTEMPTS },

@@ -58,6 +58,5 @@ bool mf_thread_has_run(struct mf_tracked_thread *thread)
 
 bool mf_thread_may_stop_in_wait(const struct mf_tracked_thread *thread, const struct mf_position *position)
 {
-	return !thread->habits.was_harmed && !mf_habits_include(&thread->habits, MF_HAZARD_SHORT_COUNT) &&
-	       mf_stop_is_unnoticed(&thread->proc, position);
+	return mf_stop_is_unnoticed(&thread->proc, position, mf_habits_forbid_any_risk(&thread->habits));
 }

@@ -177,14 +177,14 @@ enum mf_hazard mf_harm_of_stop(const struct mf_proc_thread *thread, const struct
 	return has_drained_source(thread, position) ? MF_HAZARD_NONE : MF_HAZARD_SHORT_COUNT;
 }
 
-bool mf_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position)
+bool mf_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position, bool must_not_wake)
 {
 	struct mf_proc_status status;
 	if (!mf_proc_thread_read_status(thread, &status))
 		return false;
 	if (status.state == 'T')
 		return true;
-	if (status.state != 'S' && status.state != 'R') // in state D the thread would not stop at all
+	if (must_not_wake || (status.state != 'S' && status.state != 'R')) // in state D it would not stop at all
 		return false;
 	switch (mf_syscall_restart(position->syscall)) {
 	case MF_RESTARTS:

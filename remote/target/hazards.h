@@ -14,4 +14,5 @@ enum mf_hazard mf_hazard_of_wait(const struct mf_proc_thread *thread, const stru
 // What our stop may have done to the call that the thread is leaving. The thread must still be in that stop.
 enum mf_hazard mf_harm_of_stop(const struct mf_proc_thread *thread, const struct mf_position *position);
 // Whether a thread that waits at `position` would go on waiting after a stop, none the wiser.
-bool mf_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position);
+// One that `must_not_wake` meanwhile qualifies only if job control has stopped it.
+bool mf_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position, bool must_not_wake);

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import (SAMPLER, Target, build, dump, finish, functions, names, parse_folded, run, sample,
+from harness import (NOT_STOPPED, SAMPLER, Target, build, dump, finish, functions, names, parse_folded, run, sample,
                      sample_at_least, start_sampler, wait_for_ticks, wait_until)
 from trials import CALLERS, CALLS, bytes_lost_by_print, count_calls, dump_errors, start_calls
 
-NOT_STOPPED = "the thread was not stopped, since that might have cut a system call short"
 NOTICE = r"a stop met thread (\d+) of process \d+ inside (\w+), and may be why that call (.*); the thread is not"
 
 

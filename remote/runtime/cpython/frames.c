@@ -198,7 +198,9 @@ mf_doubts mf_cpython_name_frames(struct mf_cpython *python, const struct mf_chai
 	if (!gap.gap)
 		return 0;
 	ret->frames.items[ret->frames.count++] = gap;
-	return MF_DOUBT_PYTHON_GAP;
+	// A running thread's innermost frame is in memory, so a chain that breaks there has a link that is not yet set.
+	bool is_relinking = gap.gap == mf_gap_mid_yield || !chain->frames.count;
+	return MF_DOUBT_PYTHON_GAP | (is_relinking ? MF_DOUBT_RELINKING : 0);
 }
 
 // Interpreters can call back and forth on one thread. The sort is stable, and skips frames with no anchor.

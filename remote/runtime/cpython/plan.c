@@ -11,7 +11,8 @@
 // More would leave too few steps for the frames.
 #define MAX_CFRAMES 4096
 
-enum variable {
+// The plan's own variables.
+enum {
 	INTERP = MF_PLAN_FIRST_FREE,
 	OLDER_INTERP,
 	SEARCH_KEY,
@@ -35,12 +36,12 @@ enum variable {
 };
 _Static_assert((int)VARIABLES_USED <= MF_PLAN_VARIABLES, "a plan has that many variables");
 
-static void end_if_null(struct mf_plan *plan, enum variable variable, mf_label end)
+static void end_if_null(struct mf_plan *plan, uint8_t variable, mf_label end)
 {
 	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, variable, mf_number(0), end);
 }
 
-static void repeat_unless_null(struct mf_plan *plan, enum variable variable, mf_label start)
+static void repeat_unless_null(struct mf_plan *plan, uint8_t variable, mf_label start)
 {
 	mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, variable, mf_number(0), start);
 }
@@ -53,7 +54,7 @@ static void limit_length(struct mf_plan *plan)
 	mf_plan_place(plan, is_short);
 }
 
-static void copy_bytes(struct mf_plan *plan, const struct mf_cpython_layout *layout, enum variable object)
+static void copy_bytes(struct mf_plan *plan, const struct mf_cpython_layout *layout, uint8_t object)
 {
 	mf_label end = mf_plan_label(plan);
 	mf_plan_load(plan, SIZE, mf_variable_plus(object, layout->bytes.size), end);
@@ -62,7 +63,7 @@ static void copy_bytes(struct mf_plan *plan, const struct mf_cpython_layout *lay
 }
 
 // As mf_heap_locate_string reads it.
-static void copy_string(struct mf_plan *plan, const struct mf_cpython_layout *layout, enum variable object)
+static void copy_string(struct mf_plan *plan, const struct mf_cpython_layout *layout, uint8_t object)
 {
 	if (!layout->unicode.state) {
 		copy_bytes(plan, layout, object);
