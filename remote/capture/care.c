@@ -99,10 +99,12 @@ static bool watch(struct mf_capture *capture, struct mf_tracked_thread *thread, 
 {
 	uint64_t longest = capture->program->purpose == MF_FOR_DUMP ? LONGEST_WATCH_FOR_DUMP : LONGEST_WATCH_FOR_SAMPLE;
 	uint64_t start = mf_now();
-	if (capture->watches_paid_at > start + FREE_WATCHES * WATCHING_COST * longest)
+	if (capture->watches_paid_at > start + longest * FREE_WATCHES * WATCHING_COST)
 		return false;
-	struct mf_cpu_ticks before = mf_proc_thread_cpu_ticks(&thread->proc), spent = { 0 };
-	size_t glimpses = 0, absences = 0;
+	struct mf_cpu_ticks before = mf_proc_thread_cpu_ticks(&thread->proc);
+	struct mf_cpu_ticks spent = { 0 };
+	size_t glimpses = 0;
+	size_t absences = 0;
 	bool is_ruled_out = false;
 	while (!is_ruled_out && spent.user < spent.system + TICKS_TO_PROVE && mf_now() < start + longest) {
 		mf_sleep(PAUSE_IN_WATCH);

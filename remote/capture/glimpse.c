@@ -21,7 +21,8 @@ void mf_glimpse(struct mf_capture *capture, struct mf_tracked_thread *thread)
 
 static bool is_same_function(const struct mf_sites *sites, mf_site a, mf_site b)
 {
-	const struct mf_site_key *first = &sites->all.items[a]->key, *second = &sites->all.items[b]->key;
+	const struct mf_site_key *first = &sites->all.items[a]->key;
+	const struct mf_site_key *second = &sites->all.items[b]->key;
 	return first->text == second->text && first->file == second->file;
 }
 
@@ -44,7 +45,8 @@ static size_t count_agreed(const struct mf_sites *sites, const struct mf_stack *
 void mf_confirm_glimpse(struct mf_capture *capture, struct mf_tracked_thread *thread, const char *reason)
 {
 	struct mf_program *program = capture->program;
-	struct mf_stack *stack = &thread->stack, *later = &capture->second_glimpse;
+	struct mf_stack *stack = &thread->stack;
+	struct mf_stack *later = &capture->second_glimpse;
 	struct mf_stack earlier = *stack;
 	*stack = *later;
 	mf_glimpse(capture, thread);

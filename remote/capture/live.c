@@ -132,6 +132,45 @@ static bool is_worth_another_look(struct mf_capture *capture, struct mf_tracked_
 	       mf_proc_thread_read_position(&thread->proc, &position) == MF_RUN_STATE_WAITING;
 }
 
+// These three give true once `ret` is the thread's reading, and false if another attempt is to follow.
+static bool judge(struct mf_capture *capture, struct mf_tracer *tracer, struct progress *progress, enum mf_reading *ret)
+{
+	if (mf_tracer_must_end(tracer))
+		return false;
+	enum mf_decision decision =
+		mf_attempt_judge(capture, &capture->attempt, progress->attempts, progress->may_stop);
+	if (decision == MF_ACCEPT || decision == MF_DROP) {
+		*ret = decision == MF_ACCEPT ? MF_READING_DONE : MF_READING_FAILED;
+		return true;
+	}
+	progress->wants_stop = decision == MF_RETRY_WITH_STOP;
+	if (capture->attempt.way != MF_WAY_PROC && !(capture->attempt.doubts & MF_DOUBT_THREAD_RAN))
+		mf_sleep(RETRY_PAUSE << progress->attempts);
+	return false;
+}
+
+static bool read_waiting(struct mf_capture *capture, struct mf_tracer *tracer, struct mf_tracked_thread *thread,
+			 const struct mf_position *position, struct progress *progress, enum mf_reading *ret)
+{
+	mf_attempt_plan(capture, &capture->attempt, thread);
+	capture_waiting(capture, tracer, position, progress);
+	return judge(capture, tracer, progress, ret);
+}
+
+static bool read_running(struct mf_capture *capture, struct mf_tracer *tracer, struct mf_tracked_thread *thread,
+			 struct progress *progress, enum mf_reading *ret)
+{
+	bool glimpsed = false;
+	enum mf_stop_result result = capture_running(capture, tracer, thread, progress, &glimpsed);
+	if (result != MF_STOP_OK) {
+		*ret = fail_to_stop(capture, thread, result);
+		return true;
+	}
+	*ret = MF_READING_DONE;
+	return glimpsed ? !is_worth_another_look(capture, thread, progress->attempts) :
+			  judge(capture, tracer, progress, ret);
+}
+
 static enum mf_reading read_thread(struct mf_capture *capture, struct mf_tracer *tracer,
 				   struct mf_tracked_thread *thread, enum mf_selection selection)
 {
@@ -150,28 +189,10 @@ static enum mf_reading read_thread(struct mf_capture *capture, struct mf_tracer 
 		if (look == MF_LOOK_NO_STACK)
 			return read_without_stack(capture, thread);
 
-		if (look == MF_LOOK_WAITING) {
-			mf_attempt_plan(capture, &capture->attempt, thread);
-			capture_waiting(capture, tracer, &position, &progress);
-		} else {
-			bool glimpsed = false;
-			enum mf_stop_result result = capture_running(capture, tracer, thread, &progress, &glimpsed);
-			if (result != MF_STOP_OK)
-				return fail_to_stop(capture, thread, result);
-			if (glimpsed && !is_worth_another_look(capture, thread, progress.attempts))
-				return MF_READING_DONE;
-			if (glimpsed)
-				continue;
-		}
-		if (mf_tracer_must_end(tracer))
-			break;
-		enum mf_decision decision =
-			mf_attempt_judge(capture, &capture->attempt, progress.attempts, progress.may_stop);
-		if (decision == MF_ACCEPT || decision == MF_DROP)
-			return decision == MF_ACCEPT ? MF_READING_DONE : MF_READING_FAILED;
-		progress.wants_stop = decision == MF_RETRY_WITH_STOP;
-		if (capture->attempt.way != MF_WAY_PROC && !(capture->attempt.doubts & MF_DOUBT_THREAD_RAN))
-			mf_sleep(RETRY_PAUSE << progress.attempts);
+		enum mf_reading reading;
+		if (look == MF_LOOK_WAITING ? read_waiting(capture, tracer, thread, &position, &progress, &reading) :
+					      read_running(capture, tracer, thread, &progress, &reading))
+			return reading;
 	}
 	return fail(capture, thread, mf_tracer_end_reason(tracer));
 }

@@ -11,7 +11,7 @@ char licence[] SEC("license") = "Dual MIT/GPL";
 
 #define PAGE_SIZE 4096
 // A part is sent once it is this full.
-#define PART_SIZE (4 * PAGE_SIZE)
+#define PART_SIZE (4UL * PAGE_SIZE)
 // A stack pointer further below the top of its thread's stack is on some other stack.
 #define MAX_STACK_SIZE (256 << 20)
 #define BLIND_STACK_COPY (64 << 10)
@@ -167,7 +167,8 @@ static __always_inline bool start_copy(struct work *work, uint64_t address, uint
 // A loop is found as in runtime/loop_guard.h.
 static __always_inline bool follow(struct work *work, uint64_t *item, uint64_t size, uint64_t link)
 {
-	uint64_t *mark = item + 1, *count = item + 2;
+	uint64_t *mark = item + 1;
+	uint64_t *count = item + 2;
 	if (!*item || *item == *mark || !start_copy(work, *item, size))
 		return false;
 	if (!(*count & (*count + 1)))

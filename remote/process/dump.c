@@ -33,16 +33,18 @@ static struct mf_error *no_such_thread(const struct mf_process *process, pid_t t
 static struct mf_error *read_live_threads(struct mf_process *process, pid_t tid)
 {
 	MF_VEC(struct mf_tracked_thread *) chosen = { 0 };
-	if (!begin_findings(process) || !mf_vec_reserve(&chosen, process->threads.list.count))
+	if (!begin_findings(process))
 		return mf_error_no_memory();
+	MF_EACH(thread, &process->threads.list)
+		if ((!tid || (*thread)->tracked.proc.tid == tid) && !mf_vec_push(&chosen, &(*thread)->tracked)) {
+			mf_vec_free(&chosen);
+			return mf_error_no_memory();
+		}
 	// Loading the copier takes longer than a whole dump of waiting threads, so that is left until one runs.
 	if (process->program.flags & MF_KERNEL_FRAMES)
 		mf_kernel_get_ready(&process->capture);
 	else
 		mf_kernel_update_order(&process->capture);
-	MF_EACH(thread, &process->threads.list)
-		if (!tid || (*thread)->tracked.proc.tid == tid)
-			chosen.items[chosen.count++] = &(*thread)->tracked;
 	struct mf_error *error =
 		mf_read_threads_together(&process->capture, chosen.items, chosen.count, &process->diagnosis.observer);
 	MF_EACH(thread, &chosen) {

@@ -93,7 +93,7 @@ static const struct transfer *find_transfer(long call)
 
 static uint64_t argument(const struct mf_position *position, int index)
 {
-	return index == NO_ARGUMENT ? 0 : mf_syscall_argument(position, (size_t)index);
+	return index <= NO_ARGUMENT ? 0 : mf_syscall_argument(position, (size_t)index);
 }
 
 static uint64_t sum_vector(struct mf_target *target, uint64_t address, uint64_t length)
@@ -134,7 +134,8 @@ static bool has_drained_source(const struct mf_proc_thread *thread, const struct
 	if (call != SYS_sendfile && call != SYS_splice && call != SYS_copy_file_range)
 		return false;
 	int source = call == SYS_sendfile; // the next argument points to the offset, or is NULL
-	uint64_t fd = argument(position, source), offset = 0;
+	uint64_t fd = argument(position, source);
+	uint64_t offset = 0;
 	if (!argument(position, source + 1))
 		offset = read_fdinfo(thread, fd, "pos:");
 	else if (!mf_target_read(&thread->live->target, argument(position, source + 1), &offset, sizeof offset))

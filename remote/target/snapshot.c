@@ -147,14 +147,15 @@ void mf_snapshot_add_window(struct mf_snapshot *snapshot, struct mf_span stack)
 
 void mf_snapshot_give_stack(struct mf_snapshot *snapshot, struct mf_given stack)
 {
-	struct mf_window *window = snapshot->windows_used ? &snapshot->windows.items[snapshot->windows_used - 1] : NULL;
-	if (!window || window->span.end != stack.span.start) {
-		window = spare_window(snapshot, mf_span_size(stack.span));
-		if (!window)
+	if (!snapshot->windows_used ||
+	    snapshot->windows.items[snapshot->windows_used - 1].span.end != stack.span.start) {
+		struct mf_window *fresh = spare_window(snapshot, mf_span_size(stack.span));
+		if (!fresh)
 			return;
-		window->span = (struct mf_span){ stack.span.start, stack.span.start };
+		fresh->span = (struct mf_span){ stack.span.start, stack.span.start };
 		snapshot->windows_used++;
 	}
+	struct mf_window *window = &snapshot->windows.items[snapshot->windows_used - 1];
 	if (!mf_vec_reserve(&window->storage, stack.span.end - window->span.start))
 		return;
 	window->bytes = window->storage.items;

@@ -30,7 +30,8 @@ def record(target, way, mode, count):
 
 def measure(python, way):
     print(f"\n--capture {way}")
-    print(f"  print: output lost in {sum(bytes_lost_by_print(python, way) > 0 for _ in range(PRINTS))} of {PRINTS} runs")
+    losses = sum(bytes_lost_by_print(python, way) > 0 for _ in range(PRINTS))
+    print(f"  print: output lost in {losses} of {PRINTS} runs")
     print(f"  {'':24}{'runs':>6}{'samples':>9}{'cut short':>11}{'most in a run':>15}{'reported':>10}"
           f"{'dumps':>9}{'cut short':>11}{'reported':>10}")
     modes = "cpu", "wall"

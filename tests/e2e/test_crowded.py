@@ -16,4 +16,5 @@ DEVIATIONS = 3  # of chance, beyond the promise
 def test_shares_agree_with_the_targets_own_clocks(system_python, capture, workload):
     with start_workload(system_python, workload) as target, crowded_machine():
         true, shown = true_and_shown_share(target, lambda: sample_at_least(SAMPLES, target, seconds=2, rate=1000))
-    assert shown == pytest.approx(true, abs=PROMISED_ERROR[capture] + DEVIATIONS * math.sqrt(true * (1 - true) / SAMPLES))
+    noise = DEVIATIONS * math.sqrt(true * (1 - true) / SAMPLES)
+    assert shown == pytest.approx(true, abs=PROMISED_ERROR[capture] + noise)

@@ -66,8 +66,8 @@ def test_subprocesses_have_logs_of_their_own(system_python):
     child = ("import os\n"
              "while int(open('/proc/self/status').read().split('voluntary_ctxt_switches:')[1].split()[0]) < 200: pass\n"
              "os.write(2, b'child %d\\n' % os.getpid())")
-    result = run(SAMPLER, "--capture", "ptrace", "--debug", "--subprocesses", "-r", 1000, "-f", "folded", "--", system_python.path, "-c",
-                 script, child)
+    result = run(SAMPLER, "--capture", "ptrace", "--debug", "--subprocesses", "-r", 1000, "-f", "folded", "--",
+                 system_python.path, "-c", script, child)
     pid = re.search(r"child (\d+)\n", result.stderr)[1]
     assert re.search(rf"debug: process {pid} at .*: in all, attempts by a stop", result.stderr)
     assert parse_folded(result.stdout)

@@ -193,7 +193,8 @@ def test_sampler_in_a_pid_namespace_and_a_time_namespace_of_its_own(system_pytho
     script = "import time\ndef work():\n    while time.process_time() < 0.5: pass\nwork()"
     result = run(*OWN_PID_NAMESPACE, "--time", "--monotonic", 100000, SAMPLER, "--capture", "kernel", "--mode", mode,
                  "--threads", "-f", "folded", "--stats", tmp_path / "stats", "--", system_python.path, "-c", script)
-    assert any(re.match(r"thread \d ", stack[0]) and "work" in functions(stack) for stack in parse_folded(result.stdout))
+    stacks = parse_folded(result.stdout)
+    assert any(re.match(r"thread \d ", stack[0]) and "work" in functions(stack) for stack in stacks)
     assert json.loads((tmp_path / "stats").read_text())["capture"] == "kernel"
 
 

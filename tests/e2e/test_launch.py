@@ -18,7 +18,8 @@ READ_OF_STDIN = "0 0x0 "  # in /proc/PID/syscall
 
 
 def launch(*command, options=(), **run_options):
-    return run(SAMPLER, "--capture", harness.capture, "-r", 1000, "-f", "folded", *options, "--", *command, **run_options)
+    return run(SAMPLER, "--capture", harness.capture, "-r", 1000, "-f", "folded", *options, "--", *command,
+               **run_options)
 
 
 @pytest.mark.pythons("system", "conda-3.8", "conda-3.14")

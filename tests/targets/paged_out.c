@@ -16,6 +16,7 @@ static __attribute__((noinline)) void spin(void)
 		has_arrived = 1;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
 static __attribute__((noinline)) void descend(int depth)
 {
 	volatile char room[PAGE];

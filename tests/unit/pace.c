@@ -15,7 +15,8 @@ static struct ticks simulate(double rate)
 {
 	struct ticks ticks = { 0 };
 	struct mf_pace pace;
-	uint64_t now = MF_SECOND, cycle = (uint64_t)(MF_SECOND / rate);
+	uint64_t now = MF_SECOND;
+	uint64_t cycle = (uint64_t)(MF_SECOND / rate);
 	mf_pace_start(&pace, rate, now);
 	for (uint64_t next = now + pace.period; now < (SECONDS + 1) * MF_SECOND;) {
 		for (now += HARVEST_INTERVAL; next <= now; next += pace.period, ticks.total++)

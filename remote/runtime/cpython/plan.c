@@ -69,7 +69,8 @@ static void copy_string(struct mf_plan *plan, const struct mf_cpython_layout *la
 		copy_bytes(plan, layout, object);
 		return;
 	}
-	mf_label located = mf_plan_label(plan), end = mf_plan_label(plan);
+	mf_label located = mf_plan_label(plan);
+	mf_label end = mf_plan_label(plan);
 	mf_plan_copy(plan, mf_variable(object), layout->unicode.ascii_size, end);
 	mf_plan_field(plan, SIZE, layout->unicode.length);
 	limit_length(plan);
@@ -100,7 +101,7 @@ static void copy_code(struct mf_plan *plan, const struct mf_cpython_layout *layo
 		last = MF_MAX(last, *offset);
 	mf_plan_copy(plan, mf_variable(CODE), last + MF_WORD, end);
 	mf_plan_do(plan, MF_PLAN_SET, KEY, mf_variable(CODE));
-	for (uint8_t i = 0; i < MF_CODE_FIELDS; i++) {
+	for (uint8_t i = 0; i < (uint8_t)MF_CODE_FIELDS; i++) {
 		mf_plan_field(plan, TEXT + i, fields.offsets[i]);
 		mf_plan_do(plan, MF_PLAN_MIX, KEY, mf_variable(TEXT + i));
 	}
@@ -128,7 +129,8 @@ static void copy_bytecode_address(struct mf_plan *plan, const struct mf_cpython_
 
 static void copy_frames(struct mf_plan *plan, const struct mf_cpython_layout *layout)
 {
-	mf_label has_code = mf_plan_label(plan), end = mf_plan_label(plan);
+	mf_label has_code = mf_plan_label(plan);
+	mf_label end = mf_plan_label(plan);
 	mf_label next = mf_plan_follow(plan, FRAME, mf_frame_header_size(layout), layout->frame.previous, end);
 	if (layout->frame_style == MF_FRAMES_SHIMS) {
 		mf_plan_masked_field(plan, SCRATCH, layout->frame.owner, UINT8_MAX);
@@ -192,7 +194,8 @@ static void copy_gil_and_collector(struct mf_plan *plan, const struct mf_cpython
 // While a call is starting, its own _PyCFrame may lead astray, and the true frames are those of the next one.
 static void find_caller_in_entry_window(struct mf_plan *plan, const struct mf_cpython_build *build)
 {
-	mf_label is_starting = mf_plan_label(plan), end = mf_plan_label(plan);
+	mf_label is_starting = mf_plan_label(plan);
+	mf_label end = mf_plan_label(plan);
 	mf_plan_do(plan, MF_PLAN_SET, SCRATCH, mf_variable_plus(MF_PLAN_PC, -build->evaluator.start));
 	mf_plan_branch(plan, MF_PLAN_IF_BELOW, SCRATCH, mf_number(MF_MAX_PROLOGUE_LENGTH), is_starting);
 	mf_plan_jump(plan, end);
@@ -265,7 +268,9 @@ static void end_search(struct mf_plan *plan, mf_label end)
 static void copy_interpreter(struct mf_plan *plan, const struct mf_cpython_build *build, mf_label end)
 {
 	const struct mf_cpython_layout *layout = &build->layout;
-	mf_label is_own = mf_plan_label(plan), go_on = mf_plan_label(plan), searched = mf_plan_label(plan);
+	mf_label is_own = mf_plan_label(plan);
+	mf_label go_on = mf_plan_label(plan);
+	mf_label searched = mf_plan_label(plan);
 	mf_plan_load(plan, OLDER_TSTATE, mf_variable_plus(INTERP, layout->interp.threads_head), end);
 	recall_search(plan, layout, end);
 	mf_plan_do(plan, MF_PLAN_SET, FOUND, mf_number(0));
@@ -297,7 +302,9 @@ void mf_cpython_write_plan(struct mf_runtime *runtime, struct mf_plan *plan)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	const struct mf_cpython_build *build = &python->build;
-	mf_label next = mf_plan_label(plan), go_on = mf_plan_label(plan), end = mf_plan_label(plan);
+	mf_label next = mf_plan_label(plan);
+	mf_label go_on = mf_plan_label(plan);
+	mf_label end = mf_plan_label(plan);
 	python->codes.memo = plan->memo;
 	mf_plan_load(plan, OLDER_INTERP, mf_number(build->interpreters), end);
 	mf_plan_place(plan, next);
