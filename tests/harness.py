@@ -280,6 +280,8 @@ def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
         nonlocal right, total, spared
         profile = next(profiles)
         total += profile.stats["samples_dropped"]
+        if profile.stats["samples_dropped"]:
+            print(profile.stats)
         for stack, times in profile.stacks.items():
             if NOT_STOPPED in stack[-1]:
                 spared += times

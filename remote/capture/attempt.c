@@ -101,7 +101,7 @@ static void note_decision(struct mf_capture *capture, const struct mf_attempt *a
 static bool stop_may_help(const struct mf_capture *capture, const struct mf_attempt *attempt)
 {
 	// A profile counts a gap, and promises not to stop threads. A dump is worth a stop, if care.h allows one.
-	if (attempt->way == MF_WAY_INTERRUPT)
+	if (attempt->way == MF_WAY_INTERRUPT || attempt->way == MF_WAY_QUEUED)
 		return capture->program->purpose == MF_FOR_DUMP;
 	// The kernel gives a waiting thread's registers without a stop.
 	return capture->kernel.is_ready ||
@@ -114,6 +114,10 @@ enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt 
 	struct mf_tracked_thread *thread = attempt->thread;
 	if (!(attempt->doubts & MF_UNUSABLE))
 		interpret(program, attempt);
+	// Reading so much outlasts any wait for a CPU.
+	if (attempt->way == MF_WAY_QUEUED && attempt->doubts & MF_DOUBT_THREAD_RAN &&
+	    mf_snapshot_size(&attempt->instant.snapshot) > MF_MAX_COPIED_STACK)
+		attempt->doubts |= MF_DOUBT_BEYOND_COPY;
 	may_stop =
 		may_stop && attempt->doubts & mf_doubts_worth_a_stop(attempt->way) && stop_may_help(capture, attempt);
 	enum mf_decision decision =

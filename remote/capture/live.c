@@ -101,8 +101,7 @@ static enum mf_stop_result capture_running(struct mf_capture *capture, struct mf
 	struct mf_attempt *attempt = &capture->attempt;
 	bool has_kernel = mf_kernel_get_ready(capture);
 	// After the kernel's copy, a stop is wanted only for a stack that was too much for the copy.
-	bool wants_stop =
-		!has_kernel || (progress->wants_stop && attempt->way == MF_WAY_INTERRUPT) || progress->has_stopped;
+	bool wants_stop = !has_kernel || (progress->wants_stop && attempt->way != MF_WAY_PROC) || progress->has_stopped;
 	const char *reason = wants_stop ? mf_why_not_stop(capture, thread, true) : NULL;
 	if (wants_stop && !reason) {
 		progress->has_stopped = true;

@@ -43,6 +43,7 @@ static const struct policy policies[MF_WAYS] = {
 	[MF_WAY_QUEUED] = {
 		"while it waits for a CPU",
 		LIVE_ATTEMPTS,
+		.stop = MF_DOUBT_BEYOND_COPY,
 		.retry_if_picky = MF_DOUBT_MISSED_STACK,
 		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
 	},

@@ -228,6 +228,14 @@ void mf_snapshot_update_forecast(const struct mf_snapshot *snapshot, struct mf_f
 		mf_vec_sort(&forecast->pages, compare_pages);
 }
 
+size_t mf_snapshot_size(const struct mf_snapshot *snapshot)
+{
+	size_t size = snapshot->pages_used * MF_PAGE_SIZE;
+	for (size_t i = 0; i < snapshot->windows_used; i++)
+		size += mf_span_size(snapshot->windows.items[i].span);
+	return size;
+}
+
 void mf_snapshot_free(struct mf_snapshot *snapshot)
 {
 	MF_EACH(window, &snapshot->windows)

@@ -86,6 +86,8 @@ void mf_snapshot_give_stack(struct mf_snapshot *snapshot, struct mf_given stack)
 void mf_snapshot_close_given(struct mf_snapshot *snapshot, uint64_t taken_at);
 // The forecast becomes the pages that were lately used, and the pages that were missed.
 void mf_snapshot_update_forecast(const struct mf_snapshot *snapshot, struct mf_forecast *forecast);
+// The bytes that it has fetched.
+size_t mf_snapshot_size(const struct mf_snapshot *snapshot);
 void mf_snapshot_free(struct mf_snapshot *snapshot);
 
 static inline bool mf_snapshot_reads_through(const struct mf_snapshot *snapshot)

@@ -135,11 +135,16 @@ def test_stack_beyond_the_copy_has_a_gap_in_a_profile_and_is_whole_in_a_dump(pyt
     with python.start("deep.py", depth, "spin", "thread") as target:
         target.wait_until_spinning(target.tids()[-1])
         stacks, stats = wait_until(lambda: (profile := sample(target, rate=20)).stacks and profile, "it has a sample")
-        deepest = dump(target)["threads"][-1]
+        dumps = [dump(target)]
+        # On our own CPU, the thread is only ever met in the queue.
+        only_cpu = max(os.sched_getaffinity(0))
+        os.sched_setaffinity(target.tids()[-1], {only_cpu})
+        dumps.append(json.loads(run("taskset", "-c", only_cpu, PSTACK, "--json", target.pid).stdout))
     assert stats["samples_with_gap"] == stats["samples"] and stats["stops"] == 0
     for stack in stacks:
         assert "<gap" in stack[0] and functions(stack).count("descend") > 1000 and stack[-1] == "spin_forever"
-    assert deepest["complete"] and names(deepest).count("descend") == depth + 1
+    for deepest in (each["threads"][-1] for each in dumps):
+        assert deepest["complete"] and names(deepest).count("descend") == depth + 1
 
 
 def test_paged_out_stack_has_a_counted_gap_and_is_then_whole():
