@@ -58,7 +58,7 @@ static enum catch try_to_catch(struct mf_tracked_thread *thread)
 	return hazard == MF_HAZARD_NONE ? IN_HARMLESS_WAIT : IN_FRAGILE_WAIT;
 }
 
-// Watches for a moment. Waits that are too brief to be caught may be in any call.
+// Watches for a moment. Waits that are too brief to be caught may be in any call, unless we know the thread's.
 static bool may_wait_in_fragile_call(struct mf_tracked_thread *thread, uint64_t waits_before)
 {
 	enum catch caught = NOT_WAITING;
@@ -66,8 +66,8 @@ static bool may_wait_in_fragile_call(struct mf_tracked_thread *thread, uint64_t 
 		caught = try_to_catch(thread);
 	struct mf_proc_status status;
 	return caught == IN_FRAGILE_WAIT ||
-	       (caught == NOT_WAITING && mf_proc_thread_read_status(&thread->proc, &status) &&
-		status.voluntary_switches > waits_before);
+	       (caught == NOT_WAITING && !mf_habits_are_harmless(&thread->habits) &&
+		mf_proc_thread_read_status(&thread->proc, &status) && status.voluntary_switches > waits_before);
 }
 
 // Nothing can be had of such a thread without a stop, so only evidence against one counts.
@@ -84,7 +84,7 @@ static bool native_thread_is_at_risk(struct mf_tracked_thread *thread)
 	bool has_waited = !is_new && status.voluntary_switches > habits->waits;
 	habits->waits = status.voluntary_switches + 1; // our stop would be one
 	// A thread that often waits spends its time in the kernel on that, and shows which calls it makes.
-	if (!has_waited && system_share >= NATIVE_COPYING_SHARE)
+	if (!has_waited && system_share >= NATIVE_COPYING_SHARE && !mf_habits_are_harmless(habits))
 		return true;
 	return (has_waited || is_new) && may_wait_in_fragile_call(thread, status.voluntary_switches);
 }

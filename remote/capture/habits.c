@@ -1,6 +1,7 @@
 #include "capture/habits.h"
 
 #define WARY_TIME MF_SECOND
+#define TRUSTING_TIME (100 * MF_MILLISECOND)
 // Of CPU time, in clock ticks: enough for a share, and few enough to follow a program's phases.
 #define MEMORY 20.0
 // The first reading covers the thread's whole life, which says little about the present.
@@ -10,6 +11,8 @@
 
 void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard)
 {
+	if (hazard == MF_HAZARD_NONE)
+		habits->waited_harmlessly_at = mf_now();
 	for (; hazard > MF_HAZARD_NONE; hazard--)
 		habits->wary_until[hazard] = mf_now() + WARY_TIME;
 }
@@ -17,6 +20,11 @@ void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard)
 bool mf_habits_include(const struct mf_habits *habits, enum mf_hazard hazard)
 {
 	return habits->wary_until[hazard] && mf_now() < habits->wary_until[hazard];
+}
+
+bool mf_habits_are_harmless(const struct mf_habits *habits)
+{
+	return !habits->wary_until[MF_HAZARD_EINTR] && mf_now() < habits->waited_harmlessly_at + TRUSTING_TIME;
 }
 
 bool mf_habits_forbid_any_risk(const struct mf_habits *habits)

@@ -8,6 +8,7 @@
 struct mf_habits {
 	bool was_harmed;				// by a stop of ours
 	uint64_t wary_until[MF_HAZARD_SHORT_COUNT + 1]; // by hazard
+	uint64_t waited_harmlessly_at;
 	struct mf_cpu_ticks counted;
 	bool has_counted;
 	double user, system; // clock ticks, which fade
@@ -17,6 +18,8 @@ struct mf_habits {
 // The thread makes calls with this hazard, and so with the lesser ones.
 void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard);
 bool mf_habits_include(const struct mf_habits *habits, enum mf_hazard hazard);
+// It was lately seen in a wait that a stop would not disturb, and never in any other.
+bool mf_habits_are_harmless(const struct mf_habits *habits);
 // A thread that keeps making large calls is only microseconds from its next one, wherever it is now.
 bool mf_habits_forbid_any_risk(const struct mf_habits *habits);
 // Reads the thread's CPU times anew, and gives the part that has lately been the kernel's.
