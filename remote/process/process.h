@@ -5,6 +5,7 @@
 #include "process/harvest.h"
 #include "process/host_result.h"
 #include "process/sleepers.h"
+#include "target/affinity.h"
 #include "target/core.h"
 
 enum mf_target_kind { MF_TARGET_LIVE, MF_TARGET_CORE, MF_TARGET_HOST };
@@ -23,6 +24,7 @@ struct mf_sampling {
 	struct mf_sleepers sleepers;
 	struct mf_tids running_python;
 	struct mf_harvester harvester;
+	struct mf_affinity affinity;
 };
 
 struct mf_process {

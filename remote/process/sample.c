@@ -4,6 +4,8 @@
 #include "process/round.h"
 #include "target/tracer.h"
 
+#include <sched.h>
+
 // A thread that starts as another ends leaves the count as it was, and is found only by a second listing.
 #define MAX_LISTINGS 2
 
@@ -118,8 +120,21 @@ static void count_running(struct mf_process *process)
 	}
 }
 
+// If we have taken the CPU from the thread that was copied last, it would wait for all our unwinding.
+static void make_way(struct mf_process *process, struct mf_copy *copy)
+{
+	while (copy && copy->next)
+		copy = copy->next;
+	const struct mf_thread_facts *facts = copy ? mf_copy_facts(copy) : NULL;
+	struct mf_listed_thread *thread =
+		facts && (int)facts->cpu == sched_getcpu() ? mf_threads_find(&process->threads, facts->tid) : NULL;
+	if (thread && mf_affinity_look(&process->sampling.affinity, &thread->tracked.proc))
+		mf_affinity_move(&process->sampling.affinity);
+}
+
 static void sample_by_clock(struct mf_process *process, struct mf_harvest harvest)
 {
+	make_way(process, harvest.copies);
 	// A thread that has replaced another leaves the count as it was, and its name will be asked for.
 	for (struct mf_copy *copy = harvest.copies; copy; copy = copy->next)
 		process->threads.is_outdated |= !mf_threads_find(&process->threads, mf_copy_facts(copy)->tid);

@@ -12,6 +12,6 @@ struct mf_affinity {
 };
 
 // Call these two only when no thread is held: on the other CPU we may have to queue.
-// `thread` has just been released, and was slow to stop. True if we share its CPU, and will move.
+// `thread` runs, and may be waiting for us. True if we share its CPU, and will move.
 bool mf_affinity_look(struct mf_affinity *affinity, const struct mf_proc_thread *thread);
 void mf_affinity_move(struct mf_affinity *affinity);

@@ -82,9 +82,8 @@ Case = collections.namedtuple("Case", "title tools rate python loop blocked_thre
                               defaults=(1000, "system", "c", 0, 0))
 CASES = {
     "plain": Case("1,000 Hz", {**BOTH_WAYS, **BARE, **PY_SPY, "austinp": austinp}),
-    "crowd": Case("100 Hz, beside 200 blocked threads",
-                  {**BOTH_WAYS, "poorman-sample --mode wall": ours_wall, **BARE, **PY_SPY},
-                  rate=100, blocked_threads=200),
+    "crowd": Case("1,000 Hz, beside 200 blocked threads",
+                  {**BOTH_WAYS, "poorman-sample --mode wall": ours_wall, **BARE, **PY_SPY}, blocked_threads=200),
     "fast": Case("10,000 Hz", {**BOTH_WAYS, **BARE}, rate=10000),
     "own": Case("1,000 Hz, CPython 3.15", {**OURS, "profiling.sampling --blocking": pythons_own}, python="conda-3.15"),
     "busy": Case("1,000 Hz, with every core busy", {**BOTH_WAYS, **BARE, **PY_SPY},
