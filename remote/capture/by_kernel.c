@@ -49,7 +49,8 @@ void mf_kernel_update_order(struct mf_capture *capture)
 bool mf_kernel_get_ready(struct mf_capture *capture)
 {
 	struct mf_kernel_way *kernel = &capture->kernel;
-	const char *refusal = kernel->copier && !kernel->client ? mf_copier_refusal(kernel->copier) : NULL;
+	bool wants_load = kernel->copier && !kernel->client && mf_runtimes_have_plans(&capture->program->runtimes);
+	const char *refusal = wants_load ? mf_copier_refusal(kernel->copier) : NULL;
 	if (refusal) {
 		mf_log(&capture->program->notices->log, "threads are stopped, since %s", refusal);
 		kernel->copier = NULL;

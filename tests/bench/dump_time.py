@@ -4,13 +4,14 @@ import time
 
 import matrix
 from baseline import in_turn, our_rows
-from common import ROUND_TRIPS, installed, print_table, start_spinning
+from common import ROUND_TRIPS, installed, interpreter, print_table, start_spinning
 from harness import PSTACK, run
 
 RUNS = 11
 OURS = {name: (program, "--no-group") for name, program in our_rows("pstack-mixed", PSTACK).items()}
 COMMANDS = {
     **OURS,
+    "pstack-mixed --capture ptrace": (PSTACK, "--no-group", "--capture", "ptrace"),
     "py-spy dump --native": (installed(matrix.PY_SPY), "dump", "--native", "-p"),
     "pystack remote": (installed(matrix.PYSTACK), "remote"),
     "pystack remote --native": (matrix.PYSTACK, "remote", "--native"),
@@ -25,15 +26,17 @@ def milliseconds(*command):
     return 1000 * (time.perf_counter() - start)
 
 
-def measure(title, commands, **options):
+def measure(title, commands, target):
     times = {name: [] for name in commands}
-    with start_spinning(**options) as target:
+    with target:
         for round_number in range(RUNS):
             for name, command in in_turn(commands, round_number):
                 times[name].append(milliseconds(*command, target.pid))
     print_table(f"One dump: {title}", "ms", times)
 
 
-measure("one thread", COMMANDS)
-measure("500 threads", COMMANDS, blocked_threads=499)
-measure("one thread of PyPy", OURS, python="pypy-3.9")
+measure("one blocked thread", COMMANDS,
+        interpreter("system").start("deep.py", ROUND_TRIPS, "poll", "main").wait_until_blocked())
+measure("one running thread", COMMANDS, start_spinning())
+measure("500 threads, of which one runs", COMMANDS, start_spinning(blocked_threads=499))
+measure("one running thread of PyPy", OURS, start_spinning(python="pypy-3.9"))

@@ -145,21 +145,21 @@ def test_tarball_built_out_of_tree_with_clang_and_libunwind_1_8_and_staged(tmp_p
 
 
 @pytest.mark.needs("gdb", "pkg-config")
-def test_checkout_built_in_place_with_gcc_and_without_libunwind_or_readline(tmp_path, system_python):
+def test_checkout_built_in_place_with_gcc_and_without_the_optional_libraries(tmp_path, system_python):
     source = copy_of_checkout(tmp_path, "--others", "--exclude-standard") if IS_CHECKOUT else unpacked_tarball(tmp_path)
     absent = tmp_path / "absent"
-    (absent / "readline").mkdir(parents=True)
-    for header in "libunwind.h", "libunwind-ptrace.h", "readline/readline.h":
+    for header in "libunwind.h", "libunwind-ptrace.h", "readline/readline.h", "bpf/libbpf.h":
+        (absent / header).parent.mkdir(parents=True, exist_ok=True)
         (absent / header).write_text("#error not installed\n")
-    run("./configure", "--without-libunwind", "--without-readline", "CC=gcc", "CFLAGS=-O0", f"CPPFLAGS=-I{absent}",
-        cwd=source)
+    run("./configure", "--without-libunwind", "--without-readline", "--without-bpf", "CC=gcc", "CFLAGS=-O0",
+        f"CPPFLAGS=-I{absent}", cwd=source)
     prefix = tmp_path / "prefix"
     make(source, "install", f"prefix={prefix}")
     shutil.rmtree(source)
 
     pstack = prefix / "bin/pstack-mixed"
     for binary in pstack, prefix / "bin/poorman-sample", prefix / "lib/libmixedframes.so":
-        assert not re.search(r"lib(unwind|readline)\S*\.so", libraries_of(binary))
+        assert not re.search(r"lib(unwind|readline|bpf)\S*\.so", libraries_of(binary))
     example = build_example(prefix, tmp_path)
     with system_python.start("deep.py", 1, "poll", "main").wait_until_blocked() as target:
         for stack, messages in views_of(target, prefix, example):
@@ -169,6 +169,9 @@ def test_checkout_built_in_place_with_gcc_and_without_libunwind_or_readline(tmp_
         for option in "--all-frames", "--no-cache":
             refusal = run(pstack, option, target.pid, check=False)
             assert refusal.returncode == 2 and option in refusal.stderr and NO_NATIVE_FRAMES in refusal.stderr
+        refusal = run(pstack, "--capture", "kernel", target.pid, check=False)
+        assert refusal.returncode == 1 and "install clang and libbpf" in refusal.stderr
+        assert "ptrace" in run(prefix / "bin/poorman-sample", "-p", target.pid, "-d", 0.1, "--mode", "wall").stdout
         shown = backtrace(prefix, "-p", target.pid, "-ex", f"gcore {tmp_path}/core")
         assert re.search(rf"(?s){NO_NATIVE_FRAMES}.*native_stay.*native_call.*\[gap\].*" + ".*".join(PYTHON_STACK),
                          shown)
