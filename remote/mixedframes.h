@@ -263,6 +263,10 @@ struct mf_thread {
 	const struct mf_wait *wait; // NULL if it waits for nothing that we know
 	bool deadlocked;
 	const struct mf_variable *const *locals; // for each site; NULL unless they were wanted
+
+	// In MF_MODE_CPU: earlier samples that were due, but found the thread queueing for a CPU at the end of a system
+	// call, and left it out. This stack counts for them too.
+	unsigned arrears;
 };
 
 // Owned by the handle, and valid until its next dump or sample.

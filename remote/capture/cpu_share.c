@@ -40,12 +40,14 @@ bool mf_cpu_share_is_crowded(const struct mf_cpu_share *share)
 	return share->queueing > CROWDED_QUEUEING * share->running;
 }
 
-bool mf_cpu_share_admits(struct mf_cpu_share *share, bool is_in_call, double system_share)
+unsigned mf_cpu_share_weigh(struct mf_cpu_share *share, bool is_in_call, double system_share)
 {
 	if (is_in_call && share->call_credit + system_share < 1) {
 		share->credit = MF_MIN(share->credit + 1, MAX_CREDIT);
-		return false;
+		return 0;
 	}
-	share->call_credit = MF_MIN(share->call_credit + system_share - is_in_call, MAX_CREDIT);
-	return true;
+	unsigned arrears = is_in_call ? 0 : (unsigned)share->credit;
+	share->credit -= arrears;
+	share->call_credit = MF_MIN(share->call_credit + system_share * (1 + arrears) - is_in_call, MAX_CREDIT);
+	return 1 + arrears;
 }

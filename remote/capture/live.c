@@ -209,10 +209,13 @@ enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer
 {
 	struct mf_cpu_share *share = &thread->cpu_share;
 	enum mf_reading reading = read_thread(capture, tracer, thread, selection);
+	thread->stack.result.arrears = 0;
 	if (selection != MF_IF_RUNNING || reading != MF_READING_DONE || !mf_cpu_share_is_crowded(share))
 		return reading;
-	return mf_cpu_share_admits(share, may_be_in_call(thread),
-				   mf_habits_system_share(&thread->habits, &thread->proc)) ?
-		       MF_READING_DONE :
-		       MF_READING_SKIPPED;
+	unsigned weight = mf_cpu_share_weigh(share, may_be_in_call(thread),
+					     mf_habits_system_share(&thread->habits, &thread->proc));
+	if (!weight)
+		return MF_READING_SKIPPED;
+	thread->stack.result.arrears = weight - 1;
+	return MF_READING_DONE;
 }

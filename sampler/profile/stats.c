@@ -93,14 +93,16 @@ static uint64_t bucket_start(size_t bucket)
 
 void stats_add_sample(struct stats *stats, double time, const struct mf_sample *sample, uint64_t ticks)
 {
-	struct counts more = { .samples = ticks * sample->thread_count,
-			       .troubles[TROUBLE_DROPPED] = ticks * sample->dropped };
+	struct counts more = { .troubles[TROUBLE_DROPPED] = ticks * sample->dropped };
 	for (size_t i = 0; i < sample->dropped; i++)
 		note_cause(stats, TROUBLE_DROPPED, sample->dropped_threads[i]->gap_reason, ticks, time, time);
 	for (size_t i = 0; i < sample->thread_count; i++) {
-		if (!sample->threads[i]->complete) {
-			more.troubles[TROUBLE_GAP] += ticks;
-			note_cause(stats, TROUBLE_GAP, sample->threads[i]->gap_reason, ticks, time, time);
+		const struct mf_thread *thread = sample->threads[i];
+		uint64_t weight = ticks + thread->arrears;
+		more.samples += weight;
+		if (!thread->complete) {
+			more.troubles[TROUBLE_GAP] += weight;
+			note_cause(stats, TROUBLE_GAP, thread->gap_reason, weight, time, time);
 		}
 	}
 	count(stats, time, more);

@@ -85,10 +85,11 @@ void counter_add(struct counter *counter, struct mf_process *process, const stru
 			.sites = thread->sites,
 		};
 		struct counted_stack *stack = note_stack(counter, &key);
-		stack->count += ticks;
-		stack->troubles[TROUBLE_GAP] += thread->complete ? 0 : ticks;
+		uint64_t weight = ticks + thread->arrears;
+		stack->count += weight;
+		stack->troubles[TROUBLE_GAP] += thread->complete ? 0 : weight;
 		if (counter->keeps == PROFILE_TIMELINES && stack->thread)
-			extend_timeline(counter, stack, ticks);
+			extend_timeline(counter, stack, weight);
 		if (thread->state == MF_THREAD_RUNNING)
 			list_push(&counter->just_running, stack);
 		counter->latest[thread->tid % COUNTER_REMEMBERED_THREADS].tid = thread->tid;

@@ -108,6 +108,33 @@ static void threads_that_live_for_one_tick_get_their_share(void **state)
 	assert_near(due / TICKS, 1.0 / 4, 2 * TOLERANCE);
 }
 
+// The samples that count in all and in calls, as shares of the ticks, if only one tick in `period` finds the thread
+// outside a call.
+static void weigh_ticks(uint64_t run_time, int period, double system_share, double *all, double *in_calls)
+{
+	struct thread thread = new_thread(TID);
+	*all = *in_calls = 0;
+	for (int i = 0; i < TICKS; i++) {
+		bool is_in_call = i % period;
+		if (!share_due(&thread, 1, running_for(run_time)))
+			continue;
+		double weight = (double)mf_cpu_share_weigh(&thread.share, is_in_call, system_share) / TICKS;
+		*all += weight;
+		*in_calls += is_in_call ? weight : 0;
+	}
+}
+
+static void thread_that_is_seldom_met_at_work_gets_its_share(void **state)
+{
+	enum { PERIOD = 20 };
+	const double system_share = 0.1;
+	double all;
+	double in_calls;
+	weigh_ticks(TICK / 4, PERIOD, system_share, &all, &in_calls);
+	assert_near(all, 1.0 / 4, TOLERANCE);
+	assert_near(in_calls / all, system_share, TOLERANCE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -118,6 +145,7 @@ int main(void)
 		cmocka_unit_test(share_follows_the_phases_of_a_program),
 		cmocka_unit_test(long_life_before_the_recording_is_soon_forgotten),
 		cmocka_unit_test(threads_that_live_for_one_tick_get_their_share),
+		cmocka_unit_test(thread_that_is_seldom_met_at_work_gets_its_share),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
