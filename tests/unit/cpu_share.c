@@ -116,7 +116,7 @@ static void weigh_ticks(uint64_t run_time, int period, double system_share, doub
 	*all = *in_calls = 0;
 	for (int i = 0; i < TICKS; i++) {
 		bool is_in_call = i % period;
-		if (!share_due(&thread, 1, running_for(run_time)))
+		if (share_due(&thread, 1, running_for(run_time)) == 0)
 			continue;
 		double weight = (double)mf_cpu_share_weigh(&thread.share, is_in_call, system_share) / TICKS;
 		*all += weight;
