@@ -3,6 +3,7 @@
 It greets with the name of one function. For each line of input it prints that function's share of the process's CPU
 time since the last line.
 """
+import contextlib
 import ctypes
 import os
 import queue
@@ -36,8 +37,9 @@ def query():
     ours, theirs = socket.socketpair()
     if not os.fork():
         ours.close()
-        while theirs.recv(1):
-            theirs.send(b"!")
+        with contextlib.suppress(ConnectionError):
+            while theirs.recv(1):
+                theirs.send(b"!")
         os._exit(0)
     start_answering("round_trip", lambda: spent)
     while True:
