@@ -4,6 +4,7 @@
 #include "record/results.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <math.h>
 #include <signal.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@
 // Between harvests of the kernel's copies: often enough that little code is freed meanwhile.
 #define SHORTEST_HARVEST_INTERVAL 0.01
 #define LONGEST_HARVEST_INTERVAL 0.1
+#define LARGEST_COPY (4 << 20) // bytes
+#define LARGE_HARVEST (32 << 20)
 
 static const char slow_sample[] = "a sample took longer than the time between ticks";
 static const char slow_output[] = "the sampler was writing its output";
@@ -209,6 +212,13 @@ static bool step(struct mf_tracer *tracer, void *arg)
 	return session->end == SESSION_RUNNING;
 }
 
+// Or the copies of a deep stack would get fresh pages in each harvest, which costs more than to unwind them.
+static void keep_memory_between_harvests(void)
+{
+	mallopt(M_MMAP_THRESHOLD, LARGEST_COPY);
+	mallopt(M_TRIM_THRESHOLD, LARGE_HARVEST);
+}
+
 void session_record(struct session *session)
 {
 	reserve_set_aside();
@@ -217,6 +227,8 @@ void session_record(struct session *session)
 	session->is_on_clock = session->recording.subjects.copier && session->options->mode == MF_MODE_CPU &&
 			       session->options->rate <= MF_MAX_CLOCK_RATE;
 	session->last_harvest = -INFINITY;
+	if (session->is_on_clock)
+		keep_memory_between_harvests();
 	schedule_rotation(session, 0);
 	clock_gettime(CLOCK_REALTIME, &session->recording.interval_date);
 	session->next_display = session->top || has_progress_line(session) ? 0 : INFINITY;
