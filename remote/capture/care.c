@@ -10,6 +10,9 @@
 // By then a call that waits now and then has probably been seen waiting.
 #define MEETINGS_TO_TRUST 8
 #define TRIES_FOR_DUMP (4 * MEETINGS_TO_TRUST)
+// A long call, too, is now and then met just before its end. After a brief one, a thread may queue there again.
+#define EXITS_TO_BE_BRIEF 3
+#define WATCHES_PER_EXIT 3
 #define MAX_CALL_SITES 10000
 
 // A watch lasts until the thread has gained two clock ticks of user time, since the first may be a matter of rounding.
@@ -32,8 +35,16 @@ static const char at_risk[] = "the thread was not stopped, since that might have
 // A place in the bytecode from which native code has released the GIL.
 struct call_site {
 	unsigned meetings;
-	bool computes; // a thread was watched spending user time there
+	unsigned watches, early_exits; // an exit is early if the thread leaves as soon as it has a CPU
+	unsigned next_watch;	       // in meetings
+	bool computes;		       // a thread was watched spending user time there
 };
+
+static bool is_brief(const struct call_site *site)
+{
+	return !site->computes && site->early_exits >= EXITS_TO_BE_BRIEF &&
+	       site->early_exits * WATCHES_PER_EXIT > site->watches;
+}
 
 static bool runs_python_now(struct mf_capture *capture, const struct mf_tracked_thread *thread)
 {
@@ -94,8 +105,15 @@ static bool is_at(const struct mf_tracked_thread *thread, uint64_t instruction)
 	return !thread->stack.runs_python && thread->stack.instruction == instruction;
 }
 
+static uint64_t count_turns(struct mf_tracked_thread *thread)
+{
+	struct mf_activity activity;
+	return mf_proc_thread_read_activity(&thread->proc, &activity) ? activity.times_scheduled : 0;
+}
+
 // Whether the thread is seen to spend user time at the instruction.
-static bool watch(struct mf_capture *capture, struct mf_tracked_thread *thread, uint64_t instruction)
+static bool watch(struct mf_capture *capture, struct mf_tracked_thread *thread, uint64_t instruction,
+		  struct call_site *site)
 {
 	uint64_t longest = capture->program->purpose == MF_FOR_DUMP ? LONGEST_WATCH_FOR_DUMP : LONGEST_WATCH_FOR_SAMPLE;
 	uint64_t start = mf_now();
@@ -103,6 +121,8 @@ static bool watch(struct mf_capture *capture, struct mf_tracked_thread *thread, 
 		return false;
 	struct mf_cpu_ticks before = mf_proc_thread_cpu_ticks(&thread->proc);
 	struct mf_cpu_ticks spent = { 0 };
+	uint64_t turns_before = count_turns(thread);
+	site->watches++;
 	size_t glimpses = 0;
 	size_t absences = 0;
 	bool is_ruled_out = false;
@@ -112,13 +132,23 @@ static bool watch(struct mf_capture *capture, struct mf_tracked_thread *thread, 
 		spent = (struct mf_cpu_ticks){ now.user - before.user, now.system - before.system };
 		mf_glimpse(capture, thread);
 		enum catch caught = try_to_catch(thread);
-		absences += caught != NOT_WAITING || !is_at(thread, instruction);
+		bool is_absent = caught != NOT_WAITING || !is_at(thread, instruction);
+		bool is_early = !glimpses;
+		if (turns_before && !absences && count_turns(thread) != turns_before) {
+			is_early = true; // it has queued until now
+			turns_before = 0;
+		}
+		site->early_exits += is_absent && is_early;
+		absences += is_absent;
 		glimpses++;
 		is_ruled_out = now.user < before.user || caught == IN_FRAGILE_WAIT || spent.system > 1 ||
 			       absences > 1 + glimpses / GLIMPSES_PER_ABSENCE;
 	}
 	capture->watches_paid_at = MF_MAX(capture->watches_paid_at, start) + (mf_now() - start) * WATCHING_COST;
-	return !is_ruled_out && spent.user >= spent.system + TICKS_TO_PROVE;
+	bool computes = !is_ruled_out && spent.user >= spent.system + TICKS_TO_PROVE;
+	mf_log(&capture->program->notices->log, "watched thread %d in a call without the GIL: %s", thread->proc.tid,
+	       computes ? "it computes" : "it may be in the kernel");
+	return computes;
 }
 
 static struct call_site *find_call_site(struct mf_capture *capture, uint64_t instruction)
@@ -149,7 +179,7 @@ static bool python_thread_is_at_risk(struct mf_capture *capture, struct mf_track
 		// Small calls do not last for two glimpses.
 		mf_glimpse(capture, thread);
 		if (is_at(thread, instruction) &&
-		    (site->computes || !may_watch || !watch(capture, thread, instruction))) {
+		    (site->computes || !may_watch || !watch(capture, thread, instruction, site))) {
 			mf_habits_note_hazard(habits, MF_HAZARD_SHORT_COUNT);
 			return true;
 		}
@@ -159,7 +189,11 @@ static bool python_thread_is_at_risk(struct mf_capture *capture, struct mf_track
 	if (site->computes || (site->meetings >= MEETINGS_TO_TRUST && system_share < NEGLIGIBLE_SHARE &&
 			       !mf_habits_include(habits, MF_HAZARD_EINTR)))
 		return false;
-	site->computes = may_watch && watch(capture, thread, instruction);
+	// A brief call is over before the watch, which so moves the sample to other code. That must stay rare.
+	if (is_brief(site) && site->meetings < site->next_watch && capture->program->purpose != MF_FOR_DUMP)
+		return true;
+	site->next_watch = site->meetings + site->meetings / 2;
+	site->computes = may_watch && watch(capture, thread, instruction, site);
 	return !site->computes || !is_at(thread, instruction);
 }
 
@@ -191,6 +225,12 @@ const char *mf_why_not_stop(struct mf_capture *capture, struct mf_tracked_thread
 	while (objection && --tries && thread->stack.instruction && !mf_habits_forbid_any_risk(&thread->habits) &&
 	       try_to_catch(thread) == NOT_WAITING);
 	return objection;
+}
+
+bool mf_is_in_brief_call(const struct mf_capture *capture, const struct mf_tracked_thread *thread)
+{
+	const struct call_site *site = mf_map_get(&capture->call_sites, thread->stack.instruction);
+	return !thread->stack.runs_python && site && is_brief(site);
 }
 
 void mf_check_for_harm(struct mf_capture *capture, struct mf_tracked_thread *thread, const struct mf_position *position)

@@ -12,3 +12,5 @@ const char *mf_why_not_stop(struct mf_capture *capture, struct mf_tracked_thread
 // With the thread in a stop of ours. Reports harm, and spares the thread from then on.
 void mf_check_for_harm(struct mf_capture *capture, struct mf_tracked_thread *thread,
 		       const struct mf_position *position);
+// Whether the thread's last glimpse is at a place from which Python makes calls that are over in a moment.
+bool mf_is_in_brief_call(const struct mf_capture *capture, const struct mf_tracked_thread *thread);

@@ -10,6 +10,7 @@ struct mf_cpu_share {
 	double credit;		  // in samples
 	double call_credit;	  // likewise, for samples in system calls
 	bool may_have_just_woken; // at the last tick that was due; known only if it is crowded
+	bool makes_brief_calls;	  // in which it is often found waking, even on an idle machine
 };
 
 void mf_cpu_share_init(struct mf_cpu_share *share, pid_t tid);

@@ -210,9 +210,14 @@ enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer
 	struct mf_cpu_share *share = &thread->cpu_share;
 	enum mf_reading reading = read_thread(capture, tracer, thread, selection);
 	thread->stack.result.arrears = 0;
-	if (selection != MF_IF_RUNNING || reading != MF_READING_DONE || !mf_cpu_share_is_crowded(share))
+	if (selection != MF_IF_RUNNING || reading != MF_READING_DONE)
 		return reading;
-	unsigned weight = mf_cpu_share_weigh(share, may_be_in_call(thread),
+	bool is_crowded = mf_cpu_share_is_crowded(share);
+	bool is_in_brief_call = !thread->position.registers.known && mf_is_in_brief_call(capture, thread);
+	share->makes_brief_calls |= is_in_brief_call;
+	if (!is_crowded && !share->makes_brief_calls)
+		return reading;
+	unsigned weight = mf_cpu_share_weigh(share, is_in_brief_call || (is_crowded && may_be_in_call(thread)),
 					     mf_habits_system_share(&thread->habits, &thread->proc));
 	if (!weight)
 		return MF_READING_SKIPPED;
