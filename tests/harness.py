@@ -25,6 +25,7 @@ TOOLS = BUILD / "obj/tests/tools"
 TIMEOUT = int(os.environ.get("MIXEDFRAMES_TIMEOUT", 120))
 LONGEST_RECORDING = 8
 NOT_STOPPED = "the thread was not stopped, since that might have cut a system call short"
+BUFFER_FULL = "the kernel's buffer was full"
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 PR_SET_PDEATHSIG = 1
@@ -272,6 +273,7 @@ def has_seen(*wanted):
 
 def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
     """Of at least `count` samples, with all their frames. One that is dropped, or misses the root, is wrong.
+    A full buffer, like a missed tick, says only that the sampler got too little CPU for the rate.
     A few may be of a thread that was spared a stop, as it is the first times that it is met in a call."""
     right = total = spared = 0
     profiles = recordings(target, ["--all-frames"], seconds=1, rate=5500, count=count)
@@ -279,7 +281,8 @@ def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
     def record_more():
         nonlocal right, total, spared
         profile = next(profiles)
-        total += profile.stats["samples_dropped"]
+        total += sum(cause["count"] for cause in profile.stats["causes"]
+                     if cause["of"] == "samples_dropped" and cause["reason"] != BUFFER_FULL)
         if profile.stats["samples_dropped"]:
             print(profile.stats)
         for stack, times in profile.stacks.items():

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, PSTACK, SAMPLER, Target, build, dump, finish, for_anyone, functions, has_seen,
-                     is_subsequence, names, parse_folded, run, sample, sample_at_least, start_sampler, wait_for_samples,
-                     wait_until)
+from harness import (AS_NOBODY, BUFFER_FULL, PSTACK, SAMPLER, Target, build, dump, finish, for_anyone, functions,
+                     has_seen, is_subsequence, names, parse_folded, run, sample, sample_at_least, start_sampler,
+                     wait_for_samples, wait_until)
 from trials import start_calls
 
 pytestmark = pytest.mark.ways("kernel")
@@ -117,9 +117,9 @@ def test_full_buffer_is_counted(system_python, tmp_path):
         wait_until(lambda: target.run_time() > enough, "the buffer is full")
         sampler.send_signal(signal.SIGCONT)
         sampler.send_signal(signal.SIGINT)
-        assert "the kernel's buffer was full" in finish(sampler)[1]
+        assert BUFFER_FULL in finish(sampler)[1]
     stats = json.loads((tmp_path / "stats").read_text())
-    assert causes(stats, "samples_dropped")["the kernel's buffer was full"] > 100 and stats["ticks_missed"] == 0
+    assert causes(stats, "samples_dropped")[BUFFER_FULL] > 100 and stats["ticks_missed"] == 0
 
 
 def test_no_rate_starves_a_target_with_a_deep_stack(system_python):
