@@ -133,18 +133,19 @@ def test_withdrawn_code_is_forgotten_and_new_code_learned(start, way):
 
 
 @pytest.mark.parametrize("way", ["gdb", "perf-map"])
+@pytest.mark.ways
 def test_memory_is_bounded_under_a_jit_that_compiles_forever(start, way, monkeypatch):
     def peak_after(rounds):
         for _ in range(rounds):
             target.ask("wander 10000")
-            take_samples(300)
+            wait_for_ticks(sampler, 2)
         return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{sampler.pid}/status").read_text())[1])
 
     monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=1")
-    with start(way) as target, recording(target) as (sampler, take_samples, stacks):
+    with start(way) as target, recording(target) as (sampler, _, stacks):
         early = peak_after(5)
         late = peak_after(30)
-    assert ["main", "call", "wanderer", "briefly"] in [[name for name in stack if name != "wander"] for stack in stacks]
+    assert ["main", "call", "wanderer", "linger"] in [[name for name in stack if name != "wander"] for stack in stacks]
     assert late - early < 20_000, "keeping them all takes 40 MB or more"
 
 

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #define FRAME __attribute__((noinline)) static
 #define AFTER_CALL() __asm__ volatile("" ::: "memory")
@@ -96,6 +97,15 @@ FRAME void briefly(void)
 		;
 }
 
+// Long enough for a sampler to learn the caller before that is withdrawn.
+FRAME void linger(void)
+{
+	enum { TURNS_PER_SECOND = 25 };
+	for (clock_t end = clock() + CLOCKS_PER_SEC / TURNS_PER_SECOND; clock() < end;)
+		for (counter = 0; counter < SPIN_COUNT; counter++)
+			;
+}
+
 __attribute__((noreturn)) static void churn(struct function *function)
 {
 	printf("churning\n");
@@ -119,7 +129,7 @@ static void wander(long count)
 		for (size_t i = 0; i < BATCH; i++) {
 			struct function *function = (struct function *)(batch + i * FUNCTION_ROOM);
 			compile(function, "wanderer", SMALL_FRAME);
-			call(function, true, briefly);
+			call(function, true, count <= BATCH && i == BATCH - 1 ? linger : briefly);
 		}
 		munmap(batch, STRIDE / 2);
 	}
