@@ -143,7 +143,10 @@ def test_reused_code_address_never_shows_its_old_name(python, nanoseconds):
     with python.start("reuse.py", nanoseconds) as target:
         stacks = sample_at_least(1500, target, until=has_seen("function_0", "function_1"))
         assert int(target.ask()) > 0, "no address was reused"
-    seen = {(caller[-1], name[-1], re.search(r"file_(\d)", frame)[1]) for stack in stacks
+    # A copy that lacks the older frames says so, and has no caller to compare with.
+    cut = {stack for stack in stacks if "were paged out" in stack[0]}
+    assert sum(stacks[stack] for stack in cut) < sum(stacks.values()) / 100
+    seen = {(caller[-1], name[-1], re.search(r"file_(\d)", frame)[1]) for stack in set(stacks) - cut
             for caller, name, frame in zip(functions(stack), functions(stack)[1:], stack[1:])
             if name in ("function_0", "function_1")}
     assert seen == {("0", "0", "0"), ("1", "1", "1")}
