@@ -271,6 +271,10 @@ def has_seen(*wanted):
     return lambda stacks: set(wanted) <= {name for stack in stacks for name in functions(stack)}
 
 
+def causes(stats, trouble):
+    return {cause["reason"]: cause["count"] for cause in stats["causes"] if cause["of"] == trouble}
+
+
 def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
     """Of at least `count` samples, with all their frames. One that is dropped, or misses the root, is wrong.
     A full buffer, like a missed tick, says only that the sampler got too little CPU for the rate.
@@ -281,8 +285,7 @@ def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
     def record_more():
         nonlocal right, total, spared
         profile = next(profiles)
-        total += sum(cause["count"] for cause in profile.stats["causes"]
-                     if cause["of"] == "samples_dropped" and cause["reason"] != BUFFER_FULL)
+        total += profile.stats["samples_dropped"] - causes(profile.stats, "samples_dropped").get(BUFFER_FULL, 0)
         if profile.stats["samples_dropped"]:
             print(profile.stats)
         for stack, times in profile.stacks.items():

@@ -18,7 +18,8 @@ void mf_cpu_share_init(struct mf_cpu_share *share, pid_t tid);
 bool mf_cpu_share_is_due(struct mf_cpu_share *share, struct mf_activity now);
 // Whether the thread has lately queued enough to matter.
 bool mf_cpu_share_is_crowded(const struct mf_cpu_share *share);
-// How many times a sample of a crowded thread counts. A queued thread is found where it woke or was preempted, which is
-// mostly the end of a system call, so such samples count only as often as its `system_share` allows. The rest are owed,
-// and the next sample elsewhere counts for them: a thread that works in bursts is too rarely met there to catch up.
+// How many times a sample counts, of a thread that is crowded or makes brief calls. Such a thread is found where it
+// woke or was preempted, which is mostly the end of a system call, so samples there count only as often as its
+// `system_share` allows. The rest are owed, and the next sample elsewhere counts for them: a thread that works in
+// bursts is too rarely met there to catch up.
 unsigned mf_cpu_share_weigh(struct mf_cpu_share *share, bool is_in_call, double system_share);

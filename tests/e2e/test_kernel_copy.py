@@ -10,17 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, BUFFER_FULL, PSTACK, SAMPLER, Target, build, dump, finish, for_anyone, functions,
-                     has_seen, is_subsequence, names, parse_folded, run, sample, sample_at_least, start_sampler,
-                     wait_for_samples, wait_until)
+from harness import (AS_NOBODY, BUFFER_FULL, PSTACK, SAMPLER, Target, build, causes, dump, finish, for_anyone,
+                     functions, has_seen, is_subsequence, names, parse_folded, run, sample, sample_at_least,
+                     start_sampler, wait_for_samples, wait_until)
 from trials import start_calls
 
 pytestmark = pytest.mark.ways("kernel")
 OWN_PID_NAMESPACE = "unshare", "--pid", "--fork", "--kill-child", "--mount-proc"
-
-
-def causes(stats, trouble):
-    return {cause["reason"]: cause["count"] for cause in stats["causes"] if cause["of"] == trouble}
 
 
 @pytest.mark.parametrize("mode", ["cpu", "wall", "gil"])
