@@ -1,0 +1,1 @@
+# The static programs, and the wheel that holds them.
