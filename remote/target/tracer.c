@@ -32,7 +32,9 @@ struct mf_tracer {
 	uint64_t allocation_failures; // of the tracing threads that have ended
 	size_t attached;
 	struct mf_affinity affinity;
-	pthread_mutex_t lock;	// for `reapable`, which the watchdog reads
+	pthread_mutex_t lock; // for the fields below, which the watchdog reads
+	pthread_cond_t thread_ends;
+	bool thread_is_ending;
 	MF_VEC(pid_t) reapable; // the attached threads, except leaders, whose parents must reap them
 };
 
@@ -85,15 +87,13 @@ static void remove_reapable(struct mf_tracer *tracer, pid_t tid)
 
 // Exec waits until the siblings that it killed are reaped, and holds a lock meanwhile that
 // PTRACE_SEIZE needs. With one sibling attached and another being seized, both sides would wait forever.
-static void guard_against_exec(struct mf_tracer *tracer)
+static void guard_against_exec(const struct mf_tracer *tracer)
 {
-	pthread_mutex_lock(&tracer->lock);
 	MF_EACH(tid, &tracer->reapable) {
 		siginfo_t event;
 		if (peek(*tid, &event) && has_ended(&event))
 			reap(*tid);
 	}
-	pthread_mutex_unlock(&tracer->lock);
 }
 
 static enum mf_stop_result seize(const struct mf_proc_thread *thread)
@@ -254,6 +254,10 @@ static void *run_steps(void *arg)
 			mf_affinity_move(&tracer->affinity);
 	}
 	tracer->allocation_failures += mf_allocation_failures();
+	pthread_mutex_lock(&tracer->lock);
+	tracer->thread_is_ending = true;
+	pthread_mutex_unlock(&tracer->lock);
+	pthread_cond_signal(&tracer->thread_ends);
 	return NULL;
 }
 
@@ -268,24 +272,42 @@ static int start_thread(struct mf_tracer *tracer, pthread_t *ret)
 	return failure;
 }
 
-static bool join_within(pthread_t thread, uint64_t timeout)
+static void watch_until_end(struct mf_tracer *tracer, pthread_t thread)
 {
-	struct timespec deadline = mf_timespec(mf_now() + timeout);
-	return pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT;
+	pthread_mutex_lock(&tracer->lock);
+	while (!tracer->thread_is_ending) {
+		struct timespec deadline = mf_timespec(mf_now() + WATCHDOG_PERIOD);
+		if (pthread_cond_timedwait(&tracer->thread_ends, &tracer->lock, &deadline) == ETIMEDOUT)
+			guard_against_exec(tracer);
+	}
+	pthread_mutex_unlock(&tracer->lock);
+	pthread_join(thread, NULL);
+}
+
+// Setting the time of day must not delay the watchdog.
+static void init_monotonic_condition(pthread_cond_t *condition)
+{
+	pthread_condattr_t attributes;
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(condition, &attributes);
+	pthread_condattr_destroy(&attributes);
 }
 
 struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), void *arg)
 {
 	struct mf_tracer tracer = { .step = step, .arg = arg, .limit = UINT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER };
+	init_monotonic_condition(&tracer.thread_ends);
 	int failure = 0;
 	while (!tracer.finished && !failure) {
 		pthread_t thread;
-		tracer.must_end = false;
+		tracer.must_end = tracer.thread_is_ending = false;
 		tracer.reapable.count = 0;
 		failure = start_thread(&tracer, &thread);
-		while (!failure && !join_within(thread, WATCHDOG_PERIOD))
-			guard_against_exec(&tracer);
+		if (!failure)
+			watch_until_end(&tracer, thread);
 	}
+	pthread_cond_destroy(&tracer.thread_ends);
 	mf_vec_free(&tracer.reapable);
 	mf_add_allocation_failures(tracer.allocation_failures);
 	return failure ? mf_error_os(failure, "start the tracing thread") : NULL;
