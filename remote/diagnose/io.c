@@ -1,7 +1,7 @@
 #include "diagnose/io.h"
 
 #include "arch/syscalls.h"
-#include "target/code.h"
+#include "target/restart.h"
 
 #include <limits.h>
 #include <poll.h>

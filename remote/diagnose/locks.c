@@ -2,7 +2,7 @@
 
 #include "arch/syscalls.h"
 #include "runtime/thread_descriptor.h"
-#include "target/code.h"
+#include "target/restart.h"
 
 #include <linux/futex.h>
 
@@ -33,6 +33,7 @@ static bool read_futex_wait(struct mf_program *program, const struct mf_tracked_
 		.registers = &position->registers,
 		.address = mf_syscall_argument(position, ADDRESS_ARGUMENT),
 		.expected = (uint32_t)mf_syscall_argument(position, EXPECTED_ARGUMENT),
+		.is_shared = !(mf_syscall_argument(position, OPERATION_ARGUMENT) & FUTEX_PRIVATE_FLAG),
 		.has_timeout = mf_syscall_argument(position, TIMEOUT_ARGUMENT) != 0,
 		.inherits_priority = operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI_MONOTONIC,
 	};
@@ -60,7 +61,7 @@ static bool identify(struct mf_program *program, struct mf_snapshot *memory, con
 	if (mf_runtimes_identify_lock(&program->runtimes, memory, wait, ret))
 		return true;
 	*ret = (struct mf_lock){ .kind = MF_WAIT_JOIN,
-				 .owner = mf_descriptor_of_join(memory, wait->address, wait->expected) };
+				 .owner = mf_descriptor_of_join(memory, wait->address, wait->is_shared) };
 	if (ret->owner)
 		return true;
 	*ret = (struct mf_lock){ MF_WAIT_MUTEX, wait->address,

@@ -3,7 +3,7 @@
 #include "arch/syscalls.h"
 #include "instant/libraries.h"
 #include "stack/filter.h"
-#include "target/code.h"
+#include "target/restart.h"
 #include "unwind/walk.h"
 
 #include <inttypes.h>

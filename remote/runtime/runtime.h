@@ -51,6 +51,7 @@ struct mf_futex_wait {
 	const struct mf_registers *registers;
 	uint64_t address;
 	uint32_t expected;
+	bool is_shared; // the wait may be ended from outside the process
 	bool has_timeout, inherits_priority;
 };
 

@@ -1,7 +1,5 @@
 #include "target/code.h"
 
-#include "arch/syscalls.h"
-
 #define PATTERN_STRIDE 3 // two digits and a space
 #define MAX_CODE_COPY (4 * MF_MIB)
 
@@ -56,14 +54,4 @@ struct mf_code_copy mf_copy_code(struct mf_target *target, struct mf_span span)
 		return (struct mf_code_copy){ span, bytes };
 	free(bytes);
 	return (struct mf_code_copy){ 0 };
-}
-
-long mf_syscall_before_restart(struct mf_target *target, const struct mf_position *position)
-{
-	unsigned char code[MF_SYSCALL_CODE_SIZE];
-	if (position->syscall == SYS_restart_syscall &&
-	    mf_target_read(target, position->registers.value[MF_PC] - sizeof code, code, sizeof code) &&
-	    mf_syscall_restart(mf_syscall_made_at(code)) == MF_RESTARTS)
-		return mf_syscall_made_at(code);
-	return position->syscall;
 }

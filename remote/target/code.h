@@ -24,8 +24,6 @@ enum mf_getter { MF_RETURNS_VALUE, MF_RETURNS_ADDRESS, MF_PASSES_VALUE_ON };
 
 // The address of the getter's variable, which a stripped file has no symbol for; 0 if the function is not of that kind.
 uint64_t mf_getter_operand(struct mf_target *target, uint64_t function, enum mf_getter kind);
-// After any stop, a timed wait goes on as restart_syscall. The code may still show what was called.
-long mf_syscall_before_restart(struct mf_target *target, const struct mf_position *position);
 
 // Whether `address` is in executable memory and comes right after a call. `callee`, which may be NULL, gets where the
 // call leads, past any PLT entry or slot, or 0 if a register decides where.

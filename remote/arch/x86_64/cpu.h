@@ -61,8 +61,10 @@ static const uint8_t mf_syscall_arguments[] = { MF_RDI, MF_RSI, MF_RDX, MF_R10, 
 // musl has links there, which point to the descriptor itself only in a process of one thread.
 enum {
 	MF_DESCRIPTOR_GLIBC_SELF = 16,
+	MF_DESCRIPTOR_MUSL_PREVIOUS = 16,
 	MF_DESCRIPTOR_MUSL_NEXT = 24,
 	MF_DESCRIPTOR_MUSL_TID = 48,
+	MF_DESCRIPTOR_MUSL_DETACH_STATE = 56,
 	MF_DESCRIPTOR_GLIBC_TID = 720,
 };
 
