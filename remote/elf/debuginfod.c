@@ -12,12 +12,6 @@
 
 struct debuginfod_client;
 
-bool mf_debuginfod_is_wanted(void)
-{
-	const char *servers = getenv("DEBUGINFOD_URLS");
-	return servers && servers[strspn(servers, " ")];
-}
-
 // A front end that reads its signals from a descriptor has them blocked, so they show as pending.
 static int is_interrupted(struct debuginfod_client *client, long done, long total)
 {

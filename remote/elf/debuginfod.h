@@ -4,6 +4,14 @@
 #include "base/notices.h"
 #include "elf/image.h"
 
-bool mf_debuginfod_is_wanted(void);
+#include <stdlib.h>
+#include <string.h>
+
+static inline bool mf_debuginfod_is_wanted(void)
+{
+	const char *servers = getenv("DEBUGINFOD_URLS");
+	return servers && servers[strspn(servers, " ")];
+}
+
 // `build_id` is in hexadecimal.
 bool mf_debuginfod_fetch(bool *has_given_up, const char *build_id, struct mf_notices *notices, struct mf_image *ret);

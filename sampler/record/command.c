@@ -19,10 +19,13 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
 static void leave_terminal(int captured)
 {
-	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	// A pipe that nobody can write to is like /dev/null, which a bare container lacks. The exec closes both ends.
+	int nothing[2] = { -1, -1 };
+	if (pipe2(nothing, O_CLOEXEC) != 0)
+		close(STDIN_FILENO);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (isatty(fd))
-			dup2(fd == STDIN_FILENO ? nothing : captured, fd);
+			dup2(fd == STDIN_FILENO ? nothing[0] : captured, fd);
 }
 
 static _Noreturn void become(const struct command *command, char *const *words, int failures)
