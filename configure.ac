@@ -15,37 +15,84 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #endif
 ]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); AC_MSG_ERROR([mixedframes runs only on Linux on x86-64])])
 
-dnl MF_NEED(header, function, libraries, Debian package, Fedora package)
+AC_MSG_CHECKING([for C11 with GNU extensions])
+saved_cflags=$CFLAGS
+CFLAGS="-std=gnu11 $CFLAGS"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <stdatomic.h>]],
+	[[static _Thread_local atomic_int count; __auto_type sum = 1; return __builtin_add_overflow(sum, count + 1, &sum);]])],
+	[AC_MSG_RESULT([yes])],
+	[AC_MSG_RESULT([no]); AC_MSG_ERROR([$CC is too old: mixedframes needs gcc 5 or clang 3.8, or a later one])])
+CFLAGS=$saved_cflags
+
+AC_MSG_CHECKING([for a C library that is recent enough])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#include <features.h>
+#if defined __GLIBC__ && __GLIBC__ == 2 && __GLIBC_MINOR__ < 17
+#error too old
+#endif
+]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); AC_MSG_ERROR([mixedframes needs glibc 2.17 or later, or musl])])
+
+dnl MF_MAY_LACK(name, header). compat/compat.h supplies what is lacking.
+AC_DEFUN([MF_MAY_LACK], [
+	AC_MSG_CHECKING([for $1])
+	AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
+#define _GNU_SOURCE
+#include <$2>
+]], [[
+#ifndef $1
+(void)$1;
+#endif
+]])],
+		[AC_MSG_RESULT([yes])],
+		[AC_MSG_RESULT([no]); FEATURES="$FEATURES -DLACKS_[]m4_toupper([$1])"])
+])
+MF_MAY_LACK([PTRACE_EVENT_STOP], [sys/ptrace.h])
+MF_MAY_LACK([NT_FILE], [elf.h])
+MF_MAY_LACK([ACCESSPERMS], [sys/stat.h])
+MF_MAY_LACK([TEMP_FAILURE_RETRY], [unistd.h])
+MF_MAY_LACK([mallopt], [malloc.h])
+MF_MAY_LACK([reallocarray], [stdlib.h])
+MF_MAY_LACK([statx], [sys/stat.h])
+
+dnl musl comes without these.
+AC_CHECK_HEADER([linux/futex.h], [], [AC_MSG_ERROR([the kernel's headers are missing (on Alpine: linux-headers)])], [/**/])
+AC_CHECK_HEADER([sys/queue.h], [], [AC_MSG_ERROR([sys/queue.h is missing (on Alpine: bsd-compat-headers)])], [/**/])
+
+dnl MF_NEED(name and least version, header, something that this version added, libraries, Debian package, Fedora package)
+missing_versions=
 missing_debian=
 missing_fedora=
 AC_DEFUN([MF_NEED], [
-	AC_MSG_CHECKING([for $1 and $3])
+	AC_MSG_CHECKING([for $1])
 	saved_libs=$LIBS
-	LIBS="$3 $LIBS"
+	LIBS="$4 $LIBS"
 	AC_LINK_IFELSE([AC_LANG_PROGRAM([[
 #define _GNU_SOURCE
 #define HAVE_DECL_BASENAME 1
 #include <stdio.h>
-#include <$1>
-]], [[void *volatile used = (void *)$2; return !used;]])],
+#include <$2>
+]], [[void *volatile used = (void *)($3); return !used;]])],
 		[AC_MSG_RESULT([yes])],
 		[AC_MSG_RESULT([no])
 		 LIBS=$saved_libs
-		 missing_debian="$missing_debian $4"
-		 missing_fedora="$missing_fedora $5"])
+		 missing_versions="$missing_versions, $1"
+		 missing_debian="$missing_debian $5"
+		 missing_fedora="$missing_fedora $6"])
 ])
 LIBS="-pthread $LIBS"
-MF_NEED([zlib.h], [crc32], [-lz], [zlib1g-dev], [zlib-devel])
-MF_NEED([lzma.h], [lzma_stream_decoder], [-llzma], [liblzma-dev], [xz-devel])
-MF_NEED([zstd.h], [ZSTD_decompressStream], [-lzstd], [libzstd-dev], [libzstd-devel])
-MF_NEED([lz4frame.h], [LZ4F_decompress], [-llz4], [liblz4-dev], [lz4-devel])
-MF_NEED([gelf.h], [elf_compress], [-lelf], [libelf-dev], [elfutils-libelf-devel])
-MF_NEED([elfutils/libdw.h], [dwarf_get_units], [-ldw], [libdw-dev], [elfutils-devel])
-MF_NEED([libiberty/demangle.h], [rust_demangle_callback], [-liberty], [libiberty-dev], [binutils-devel])
+MF_NEED([zlib], [zlib.h], [crc32], [-lz], [zlib1g-dev], [zlib-devel])
+MF_NEED([liblzma 5.0], [lzma.h], [lzma_stream_decoder], [-llzma], [liblzma-dev], [xz-devel])
+MF_NEED([zstd 1.4], [zstd.h], [ZSTD_DCtx_setParameter], [-lzstd], [libzstd-dev], [libzstd-devel])
+MF_NEED([lz4 1.7], [lz4frame.h], [LZ4F_decompress], [-llz4], [liblz4-dev], [lz4-devel])
+MF_NEED([libelf 0.165], [gelf.h], [elf_compress], [-lelf], [libelf-dev], [elfutils-libelf-devel])
+MF_NEED([libdw 0.171], [elfutils/libdw.h], [dwarf_get_units], [-ldw], [libdw-dev], [elfutils-devel])
+MF_NEED([libiberty of binutils 2.34], [libiberty/demangle.h], [rust_demangle_callback], [-liberty],
+	[libiberty-dev], [binutils-devel])
 AC_ARG_WITH([libunwind], [AS_HELP_STRING([--without-libunwind], [show Python frames only])])
 AS_IF([test "$with_libunwind" != no], [
 	UNUSED_SOURCES=remote/unwind/no_accessors.c
-	MF_NEED([libunwind-ptrace.h], [_UPT_create], [-lunwind-ptrace -lunwind-x86_64], [libunwind-dev], [libunwind-devel])],
+	MF_NEED([libunwind 1.2], [libunwind-ptrace.h], [UNW_INFO_FORMAT_IP_OFFSET ? _UPT_create : 0],
+		[-lunwind-ptrace -lunwind-x86_64], [libunwind-dev], [libunwind-devel])],
 	[UNUSED_SOURCES=remote/unwind/accessors.c])
 AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf], [leave the kernel's copy out, and use ptrace alone])])
 AC_ARG_VAR([BPF_CC], [clang, which builds the BPF program])
@@ -69,8 +116,9 @@ AS_IF([test "$with_bpf" != no], [
 	AS_IF([test $has_bpf = no], [
 		LIBS=$saved_libs
 		AS_IF([test "$with_bpf" = yes],
-			[missing_debian="$missing_debian clang libbpf-dev" missing_fedora="$missing_fedora clang libbpf-devel"],
-			[AC_MSG_WARN([building without the kernel's copy, which needs clang and libbpf-dev])])])])
+			[missing_versions="$missing_versions, clang, libbpf 1.0, the headers of Linux 6.1"
+			 missing_debian="$missing_debian clang libbpf-dev" missing_fedora="$missing_fedora clang libbpf-devel"],
+			[AC_MSG_WARN([building without the kernel's copy, which needs clang, libbpf-dev 1.0 and the headers of Linux 6.1])])])])
 AS_IF([test $has_bpf = yes], [UNUSED_SOURCES="$UNUSED_SOURCES remote/kernel/no_loader.c"],
 	[UNUSED_SOURCES="$UNUSED_SOURCES remote/kernel/loader.c"])
 AC_SUBST([BPF_CFLAGS])
@@ -79,18 +127,21 @@ AC_SEARCH_LIBS([dlopen], [dl])
 dnl The library links none of the following.
 library_libs=$LIBS
 CURSES_LIBS="-lncursesw -ltinfo"
-MF_NEED([curses.h], [resize_term], [$CURSES_LIBS], [libncurses-dev], [ncurses-devel])
+MF_NEED([ncursesw], [curses.h], [resize_term], [$CURSES_LIBS], [libncurses-dev], [ncurses-devel])
 AC_SUBST([CURSES_LIBS])
 AC_ARG_WITH([readline], [AS_HELP_STRING([--without-readline], [give the shell no line editing, history or completion])])
 AS_IF([test "$with_readline" != no], [
 	READLINE_LIBS=-lreadline
 	FEATURES="$FEATURES -DHAVE_READLINE"
-	MF_NEED([readline/readline.h], [rl_check_signals], [$READLINE_LIBS], [libreadline-dev], [readline-devel])])
+	MF_NEED([readline 7.0], [readline/readline.h], [rl_check_signals], [$READLINE_LIBS],
+		[libreadline-dev], [readline-devel])])
 AC_SUBST([READLINE_LIBS])
 AC_SUBST([FEATURES])
 LIBS=$library_libs
 AS_IF([test -n "$missing_debian"],
-	[AC_MSG_ERROR([missing packages:$missing_debian (on Fedora:$missing_fedora). On Debian and Ubuntu, ./bootstrap installs them.])])
+	[AC_MSG_ERROR([missing packages:$missing_debian (on Fedora:$missing_fedora).
+If one is installed, it may be too old. The least that will do:${missing_versions@%:@,}.
+On Debian and Ubuntu, ./bootstrap installs them.])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

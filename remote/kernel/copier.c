@@ -17,10 +17,6 @@
 
 _Static_assert(SMALLEST_RING > MF_MAX_COPY_SIZE, "any copy fits into an empty ring");
 
-#ifndef SYS_pidfd_open
-#define SYS_pidfd_open 434 // on every CPU
-#endif
-
 struct mf_client {
 	struct mf_copier *copier;
 	int pidfd;

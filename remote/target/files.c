@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +11,12 @@
 #include <unistd.h>
 
 #define FD_PATH_SIZE 48
+
+// The argument of openat2, which kernel headers before 5.6 do not declare.
+struct how_to_open {
+	uint64_t flags, mode, resolve;
+};
+enum { WITHOUT_MAGIC_LINKS = 0x02, WITHIN_ROOT = 0x10 }; // RESOLVE_NO_MAGICLINKS and RESOLVE_IN_ROOT
 
 static void close_keeping_errno(int fd)
 {
@@ -72,8 +78,8 @@ static int resolve_without_links(int root, const char *path)
 
 int mf_open_in_root(int root, const char *path, int flags)
 {
-	struct open_how how = { .flags = (unsigned)(O_PATH | O_CLOEXEC | flags),
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	struct how_to_open how = { .flags = (unsigned)(O_PATH | O_CLOEXEC | flags),
+				   .resolve = WITHIN_ROOT | WITHOUT_MAGIC_LINKS };
 	int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
 	if (handle < 0 && (errno == ENOSYS || errno == EPERM))
 		handle = resolve_without_links(root, path);

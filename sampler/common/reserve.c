@@ -88,7 +88,7 @@ static size_t thread_stack_size(void)
 {
 	size_t size = 0;
 	pthread_attr_t defaults;
-	if (pthread_getattr_default_np(&defaults) == 0) {
+	if (pthread_attr_init(&defaults) == 0) {
 		pthread_attr_getstacksize(&defaults, &size);
 		pthread_attr_destroy(&defaults);
 	}

@@ -23,12 +23,5 @@ static inline const char *view_state_name(enum mf_thread_state state)
 
 #define VIEW_SIGNAL_NAME_SIZE 16
 
-static inline const char *view_signal_name(int signal, char name[VIEW_SIGNAL_NAME_SIZE])
-{
-	const char *abbreviation = sigabbrev_np(signal);
-	if (abbreviation)
-		snprintf(name, VIEW_SIGNAL_NAME_SIZE, "SIG%s", abbreviation);
-	else
-		snprintf(name, VIEW_SIGNAL_NAME_SIZE, "SIG%d", signal);
-	return name;
-}
+// As "SIGSEGV", or "SIG34" for a signal that has no name. The result is a constant, or `name`.
+const char *view_signal_name(int signal, char name[VIEW_SIGNAL_NAME_SIZE]);

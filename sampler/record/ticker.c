@@ -4,8 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/random.h>
-#include <unistd.h>
+#include <string.h>
 
 static void advance(struct ticker *ticker, uint64_t slots)
 {
@@ -16,8 +15,8 @@ static void advance(struct ticker *ticker, uint64_t slots)
 void ticker_start(struct ticker *ticker, double rate)
 {
 	*ticker = (struct ticker){ .period = 1 / rate, .start = cli_now() };
-	if (getrandom(ticker->random_state, sizeof ticker->random_state, GRND_NONBLOCK) < 0)
-		ticker->random_state[1] = (unsigned short)getpid();
+	// The moments need only be unrelated to the target's rhythm, so the clock's low bits do for a seed.
+	memcpy(ticker->random_state, &ticker->start, sizeof ticker->random_state);
 	advance(ticker, 0);
 }
 

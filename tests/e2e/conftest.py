@@ -43,7 +43,8 @@ def pytest_addoption(parser):
 def suits_sanitizers(item):
     # GDB cannot load a sanitized library unless ASan is preloaded, and with that its gcore hangs.
     # ASan cannot run under a limit on addresses.
-    return (item.path.name not in ("test_gdb.py", "test_build.py", "test_memory_limit.py")
+    return (item.path.name not in ("test_gdb.py", "test_build.py", "test_memory_limit.py", "test_static.py",
+                                   "test_systems.py")
             and "gdb" not in item.fixturenames
             and not re.search("every_instruction|perf_trampolines|soak", item.name))
 

@@ -2,10 +2,6 @@
 
 #include "base/util.h"
 
-#ifndef SYS_epoll_pwait2 // since Linux 5.11
-#define SYS_epoll_pwait2 441
-#endif
-
 struct syscall {
 	const char *name;
 	enum mf_restart restart;
