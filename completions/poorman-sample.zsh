@@ -11,13 +11,13 @@ fi
 _arguments -s \
 	'(-p --pid)'{-p+,--pid=}'[the process]:process id:_pids' \
 	'--subprocesses[its descendants too]' \
-	'(-r --rate)'{-r+,--rate=}'[ticks a second]:rate in Hz:' \
-	'(-d --duration)'{-d+,--duration=}'[how long to record]:seconds:' \
+	'(-r --rate)'{-r+,--rate=}'[ticks a second]:rate, such as 250 or 1k:' \
+	'(-d --duration)'{-d+,--duration=}'[how long to record]:time, such as 500ms, 10s or 2m:' \
 	'--mode=[which threads to sample]:mode:(cpu wall gil)' \
 	'--top[show a live view while recording]' \
 	'(-o --output)'{-o+,--output=}'[write the profile to a file]:file:_files' \
 	'(-f --format)'{-f+,--format=}'[the format of the profile]:format:(report flamegraph speedscope pprof folded)' \
-	'--rotate=[write a file for each interval]:seconds:' \
+	'--rotate=[write a file for each interval]:time, such as 10s, 2m or 1h:' \
 	'--threads[give each thread a root frame]' \
 	'(--python-only)--all-frames[keep the frames that are hidden by default]' \
 	'(--all-frames)--python-only[keep only Python frames]' \

@@ -6,6 +6,8 @@
 #include <getopt.h>
 #include <limits.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char help[] =
@@ -49,11 +51,22 @@ static const char help[] =
 static bool wants_colour(const char *when)
 {
 	const char *terminal = getenv("TERM");
-	if (strcmp(when, "auto") == 0)
+	if (strcasecmp(when, "auto") == 0)
 		return isatty(STDOUT_FILENO) && !colour_is_refused() && terminal && strcmp(terminal, "dumb") != 0;
-	if (strcmp(when, "always") != 0 && strcmp(when, "never") != 0)
+	if (strcasecmp(when, "always") != 0 && strcasecmp(when, "never") != 0)
 		cli_usage_error("--color takes auto, always or never, not '%s'", when);
-	return strcmp(when, "always") == 0;
+	return strcasecmp(when, "always") == 0;
+}
+
+// An argument of digits alone is an id, whatever files there are.
+static pid_t parse_pid(const struct options *options, const char *text)
+{
+	struct stat status;
+	if (!text[strspn(text, " 0123456789")] || stat(text, &status) != 0 || S_ISDIR(status.st_mode))
+		return arguments_parse_id(text, "process");
+	if (options->core)
+		cli_usage_error("unexpected file '%s': one core is read at a time, and --exe names its program", text);
+	cli_usage_error("'%s' is a file, not a process id: a core is read with --core FILE", text);
 }
 
 static void check(const struct options *options)
@@ -192,7 +205,7 @@ struct options options_parse(int argc, char **argv)
 		}
 	}
 	for (int i = optind; i < argc; i++)
-		list_push(&options.pids, arguments_parse_id(argv[i], "process"));
+		list_push(&options.pids, parse_pid(&options, argv[i]));
 	check(&options);
 	options.capture = capture_fit_to_flags(options.capture, options.flags);
 	options.flags = arguments_fit_flags_to_build(options.flags);

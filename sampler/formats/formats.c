@@ -3,6 +3,7 @@
 #include "common/cli.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define SUFFIXES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define TEXT_DETAIL (DETAIL_PYTHON_LINES | DETAIL_GUESSED)
@@ -26,7 +27,7 @@ static const char *const other_suffixes[] = { ".png", ".pdf", ".pb", ".gz", ".pr
 const struct format *format_by_name(const char *name)
 {
 	for (size_t i = 0; i < COUNT(formats); i++)
-		if (strcmp(formats[i].name, name) == 0)
+		if (strcasecmp(formats[i].name, name) == 0)
 			return &formats[i];
 	cli_usage_error("unknown format '%s': use " FORMAT_NAMES, name);
 }

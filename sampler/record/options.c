@@ -11,6 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define DEFAULT_RATE 100
@@ -19,6 +20,7 @@
 #define MIN_DURATION 0.001
 #define MIN_ROTATION 1
 #define MAX_DURATION 1000000000
+#define MAX_UNITS 5
 
 static const char help[] =
 	"Usage: poorman-sample [OPTION]... -p PID\n"
@@ -28,8 +30,8 @@ static const char help[] =
 	"\n"
 	"  -p, --pid PID           the process\n"
 	"      --subprocesses      its descendants too, each under a root frame\n"
-	"  -r, --rate HZ           ticks a second (default 100)\n"
-	"  -d, --duration SECONDS  how long (default: until Ctrl-C or the end of the process)\n"
+	"  -r, --rate HZ           ticks a second, such as 250 or 1k (default 100)\n"
+	"  -d, --duration TIME     how long (default: until Ctrl-C or the end of the process)\n"
 	"      --mode MODE         cpu: running threads (the default); wall: all threads;\n"
 	"                          gil: the thread that holds the GIL\n"
 	"      --top               show a live view while recording\n"
@@ -41,7 +43,7 @@ static const char help[] =
 	"                            speedscope  .json    each thread in time order\n"
 	"                            pprof       .pprof   for go tool pprof, Pyroscope and Parca\n"
 	"                            folded      .folded  a line for each stack\n"
-	"      --rotate SECONDS    write a file for each interval; FILE is a pattern for strftime\n"
+	"      --rotate TIME       write a file for each interval; FILE is a pattern for strftime\n"
 	"      --threads           give each thread a root frame of its own\n"
 	"      --all-frames        keep the interpreter's plumbing, libffi and start-up frames\n"
 	"      --python-only       keep only Python frames, and do no native unwinding\n"
@@ -54,11 +56,13 @@ static const char help[] =
 	"  -h, --help              show this help\n"
 	"      --version           show the version\n"
 	"\n"
+	"A TIME is in seconds, or has a unit: 500ms, 10s, 2m, 1h. Names and units may be in any letter case.\n"
+	"\n"
 	"Examples:\n"
 	"  poorman-sample -p 4121 -d 10\n"
 	"  poorman-sample -p 4121 --top\n"
 	"  poorman-sample --subprocesses -o profile.html -- python3 train.py\n"
-	"  poorman-sample -p 4121 --rotate 60 -o 'app-%Y%m%d-%H%M%S.pprof'\n"
+	"  poorman-sample -p 4121 --rotate 1m -o 'app-%Y%m%d-%H%M%S.pprof'\n"
 	"\n"
 	"Exit status: 0 if a profile was written, 1 if the process could not be inspected or the output\n"
 	"not written, 2 for bad usage. A command's own status, if that is not 0, comes first.\n";
@@ -66,18 +70,43 @@ static const char help[] =
 static enum mf_mode parse_mode(const char *text)
 {
 	for (enum mf_mode mode = MF_MODE_CPU; mode <= MF_MODE_GIL; mode++)
-		if (strcmp(text, label_mode(mode)) == 0)
+		if (strcasecmp(text, label_mode(mode)) == 0)
 			return mode;
 	cli_usage_error("unknown mode '%s': use cpu, wall or gil", text);
 }
 
-static double parse_number(const char *text, const char *what, double least, double most)
+// What an option measures. A number may be followed by one of the units.
+struct quantity {
+	double most;
+	const char *examples;
+	struct unit {
+		const char *name;
+		double factor;
+	} units[MAX_UNITS + 1]; // ends in a NULL name
+};
+
+static const struct quantity seconds = {
+	MAX_DURATION,
+	"500ms, 10s, 2m or 1h",
+	{ { "", 1 }, { "ms", 0.001 }, { "s", 1 }, { "m", 60 }, { "h", 60 * 60 } },
+};
+static const struct quantity hertz = {
+	MAX_RATE,
+	"250Hz, 1k or 2.5kHz",
+	{ { "", 1 }, { "Hz", 1 }, { "k", 1000 }, { "kHz", 1000 } },
+};
+
+static double parse_quantity(const char *text, const char *what, const struct quantity *quantity, double least)
 {
 	char *end;
-	double value = strtod(text, &end);
-	if (end == text || *end || !(value >= least && value <= most))
-		cli_usage_error("the %s must be a number from %g to %.0f, not '%s'", what, least, most, text);
-	return value;
+	double number = strtod(text, &end);
+	for (const struct unit *unit = quantity->units; end != text && unit->name; unit++) {
+		double value = number * unit->factor;
+		if (strcasecmp(end, unit->name) == 0 && value >= least && value <= quantity->most)
+			return value;
+	}
+	cli_usage_error("the %s must be a number from %g to %.0f, not '%s'; it may have a unit, as in %s", what, least,
+			quantity->most, text, quantity->examples);
 }
 
 static void check_target(struct options *options, int argc, char **argv)
@@ -156,10 +185,10 @@ struct options options_parse(int argc, char **argv)
 			options.pid = arguments_parse_id(optarg, "process");
 			break;
 		case 'r':
-			options.rate = parse_number(optarg, "rate", MIN_RATE, MAX_RATE);
+			options.rate = parse_quantity(optarg, "rate", &hertz, MIN_RATE);
 			break;
 		case 'd':
-			options.duration = parse_number(optarg, "duration in seconds", MIN_DURATION, MAX_DURATION);
+			options.duration = parse_quantity(optarg, "duration in seconds", &seconds, MIN_DURATION);
 			break;
 		case 'o':
 			options.output_path = optarg;
@@ -180,7 +209,7 @@ struct options options_parse(int argc, char **argv)
 			options.top = true;
 			break;
 		case ROTATE:
-			options.rotation = parse_number(optarg, "interval in seconds", MIN_ROTATION, MAX_DURATION);
+			options.rotation = parse_quantity(optarg, "interval in seconds", &seconds, MIN_ROTATION);
 			break;
 		case ALL_FRAMES:
 			options.flags |= MF_ALL_FRAMES;

@@ -273,7 +273,7 @@ const struct shell_command shell_commands[] = {
 	{ "print", "NAME", "show one of them", print },
 	{ "tasks", "", "show suspended asyncio tasks and parked greenlets", tasks },
 	{ "refresh", "", "take a new snapshot", refresh },
-	{ "sample", "SECONDS [MODE]", "profile the process; MODE is cpu, wall or gil", shell_sample },
+	{ "sample", "TIME [MODE]", "profile the process, as in 'sample 10s'; MODE is cpu, wall or gil", shell_sample },
 	{ "help", "", "show this list", help },
 	{ "quit", "", "leave; so does Ctrl-D", quit },
 	{ 0 },

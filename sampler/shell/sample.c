@@ -21,21 +21,21 @@ static _Noreturn void become_sampler(const char *const *words)
 	_exit(EXIT_FAILURE);
 }
 
-void shell_sample(struct shell *shell, const char *seconds)
+void shell_sample(struct shell *shell, const char *argument)
 {
 	const struct options *options = shell->dump->options;
 	if (options->core) {
 		cli_say("a core cannot be sampled");
 		return;
 	}
-	if (!(strtod(seconds, NULL) > 0)) {
-		cli_say("usage: sample SECONDS [cpu|wall|gil]");
+	if (!(strtod(argument, NULL) > 0)) {
+		cli_say("usage: sample TIME [cpu|wall|gil], where TIME is like 5, 500ms, 10s or 2m");
 		return;
 	}
-	size_t length = strcspn(seconds, " ");
-	const char *mode = seconds + length + strspn(seconds + length, " ");
+	size_t length = strcspn(argument, " ");
+	const char *mode = argument + length + strspn(argument + length, " ");
 	char *pid = alloc_format("%d", mf_process_pid(shell->dump->process));
-	char *duration = alloc_format("%.*s", (int)length, seconds);
+	char *duration = alloc_format("%.*s", (int)length, argument);
 	const char *frames = options->flags & MF_PYTHON_ONLY ? "--python-only" :
 			     options->flags & MF_ALL_FRAMES  ? "--all-frames" :
 							       NULL;

@@ -118,7 +118,7 @@ def test_help_and_version(program):
     ([SAMPLER, "-p", "{}", "-r", "0"], "the rate must be a number"),
     ([SAMPLER, "-p", "{}", "-r", "nan"], "the rate must be a number"),
     ([SAMPLER, "-p", "{}", "-d", "-1"], "the duration in seconds must be"),
-    ([SAMPLER, "-p", "{}", "-d", "5s"], "not '5s'"),
+    ([SAMPLER, "-p", "{}", "-d", "5x"], "not '5x'"),
     ([SAMPLER, "-p", "{}", "--mode", "fast"], "unknown mode 'fast': use cpu, wall or gil"),
     ([SAMPLER, "-p", "{}", "-f", "png"], "unknown format 'png'"),
     ([SAMPLER, "-p", "{}", "-o", "out.png"], "no format goes with the name"),
