@@ -4,21 +4,44 @@
 #include <string.h>
 
 static _Thread_local uint64_t failures;
+static _Thread_local int latest_errno;
 
 uint64_t mf_allocation_failures(void)
 {
 	return failures;
 }
 
+int mf_allocation_errno(void)
+{
+	return latest_errno;
+}
+
 void mf_add_allocation_failures(uint64_t count)
 {
 	failures += count;
+	if (count)
+		latest_errno = ENOMEM;
+}
+
+void mf_count_if_shortage(int errno_value)
+{
+	if (errno_value != ENOMEM && errno_value != EMFILE && errno_value != ENFILE)
+		return;
+	failures++;
+	latest_errno = errno_value;
+}
+
+int mf_opened(int fd)
+{
+	if (fd < 0)
+		mf_count_if_shortage(errno);
+	return fd;
 }
 
 static void *count_if_null(void *allocated)
 {
 	if (!allocated)
-		failures++;
+		mf_count_if_shortage(ENOMEM);
 	return allocated;
 }
 

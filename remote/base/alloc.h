@@ -3,6 +3,8 @@
 // Code deep in the library copes with a failed allocation by doing without: a thread, a symbol, a lock's owner. The
 // result would then be wrong, yet look right. So each failure is counted, and every public function compares the count
 // before and after its work. Like errno, the count belongs to the calling thread.
+//
+// A file descriptor is allocated too, and a file that could not be opened would pass for one that does not exist.
 #pragma once
 
 #include <errno.h>
@@ -21,16 +23,24 @@ MF_ALLOCATES char *mf_strndup(const char *text, size_t most);
 MF_ALLOCATES __attribute__((format(printf, 1, 0))) char *mf_format_list(const char *format, va_list arguments);
 MF_ALLOCATES __attribute__((format(printf, 1, 2))) char *mf_format(const char *format, ...);
 
-uint64_t mf_allocation_failures(void);
-// For failures in another library, or on a thread that worked for the calling thread.
-void mf_add_allocation_failures(uint64_t count);
+// Wraps every call that gives a new descriptor, or -1 and errno. Counts a failure that was for lack of descriptors.
+int mf_opened(int fd);
 
-// Wraps a call of another library that gives 0 or NULL on failure, and counts a failure that was for lack of memory.
+uint64_t mf_allocation_failures(void);
+// Of the latest failure: ENOMEM, EMFILE or ENFILE.
+int mf_allocation_errno(void);
+// For a lack of memory in another library.
+void mf_add_allocation_failures(uint64_t count);
+// Counts a failure if `errno_value` is one of those three.
+void mf_count_if_shortage(int errno_value);
+
+// Wraps a call of another library that gives 0 or NULL on failure, and counts a failure that was for lack of memory
+// or descriptors.
 #define MF_ALLOCATING(call) \
 	({ \
 		errno = 0; \
 		__auto_type call_result = (call); \
-		if (!call_result && errno == ENOMEM) \
-			mf_add_allocation_failures(1); \
+		if (!call_result) \
+			mf_count_if_shortage(errno); \
 		call_result; \
 	})

@@ -34,6 +34,15 @@ struct mf_error *mf_error_new(enum mf_error_kind kind, const char *format, ...)
 	return error;
 }
 
+struct mf_error *mf_error_shortage(int errno_value, pid_t pid)
+{
+	if (errno_value == ENOMEM)
+		return mf_error_no_memory();
+	const char *cause = errno_value == EMFILE ? "we ran out of file descriptors; raise the limit (ulimit -n)" :
+						    "the system ran out of file descriptors (fs.file-max)";
+	return pid ? mf_error_new(MF_OS, "cannot read process %d: %s", pid, cause) : mf_error_new(MF_OS, "%s", cause);
+}
+
 struct mf_error *mf_error_os(int errno_value, const char *action)
 {
 	if (errno_value == ENOMEM)

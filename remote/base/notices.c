@@ -28,16 +28,21 @@ void mf_notice(struct mf_notices *notices, const char *format, ...)
 		mf_log(&notices->log, "notice: %s", text);
 }
 
-void mf_notice_no_memory(struct mf_notices *notices)
+void mf_notice_shortage(struct mf_notices *notices, int errno_value)
 {
-	notices->ran_out_of_memory = true;
+	notices->shortage = errno_value;
 }
+
+#define CONSEQUENCE ", so frames, names, lines or values may be missing"
 
 const char *mf_notices_next(struct mf_notices *notices)
 {
-	if (notices->ran_out_of_memory && !notices->has_said_so) {
-		notices->has_said_so = true;
-		return "we ran out of memory, so frames, names, lines or values may be missing";
+	if (notices->shortage != notices->shortage_told) {
+		notices->shortage_told = notices->shortage;
+		if (notices->shortage == EMFILE)
+			return "we ran out of file descriptors" CONSEQUENCE "; raise the limit (ulimit -n)";
+		return notices->shortage == ENFILE ? "the system ran out of file descriptors" CONSEQUENCE :
+						     "we ran out of memory" CONSEQUENCE;
 	}
 	return notices->delivered < notices->all.count ? notices->all.items[notices->delivered++] : NULL;
 }

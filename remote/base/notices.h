@@ -6,12 +6,12 @@
 struct mf_notices {
 	MF_VEC(char *) all;
 	size_t delivered;
-	bool ran_out_of_memory, has_said_so;
-	struct mf_log log; // here, so that all code with the notices can log; each notice is logged too
+	int shortage, shortage_told; // errno values, or 0
+	struct mf_log log;	     // here, so that all code with the notices can log; each notice is logged too
 };
 
 MF_PRINTF(2) void mf_notice(struct mf_notices *notices, const char *format, ...);
-// Needs no memory itself.
-void mf_notice_no_memory(struct mf_notices *notices);
+// For mf_allocation_errno(). Needs no memory itself.
+void mf_notice_shortage(struct mf_notices *notices, int errno_value);
 const char *mf_notices_next(struct mf_notices *notices);
 void mf_notices_free(struct mf_notices *notices);

@@ -95,8 +95,8 @@ static const struct table {
 static void read_table(struct search *search, const struct table *table)
 {
 	const struct mf_descriptors *descriptors = search->descriptors;
-	int fd = openat(descriptors->thread_directory, mf_thread_path(descriptors->reader, table->file).text,
-			O_RDONLY | O_CLOEXEC);
+	int fd = mf_opened(openat(descriptors->thread_directory, mf_thread_path(descriptors->reader, table->file).text,
+				  O_RDONLY | O_CLOEXEC));
 	FILE *stream = fd < 0 ? NULL : MF_ALLOCATING(fdopen(fd, "r"));
 	char *line = NULL;
 	size_t size = 0;
@@ -158,7 +158,7 @@ static void find_unix_peers(struct mf_descriptors *descriptors)
 		if (file->result.protocol != tables[0].protocol || file->is_listening)
 			continue;
 		if (netlink < 0)
-			netlink = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+			netlink = mf_opened(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
 		file->peer_inode = ask_kernel(netlink, file->inode, descriptors->texts).peer;
 		if (file->peer_inode)
 			file->result.remote_address = ask_kernel(netlink, file->peer_inode, descriptors->texts).path;

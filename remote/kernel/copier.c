@@ -213,8 +213,8 @@ struct mf_client *mf_client_create(struct mf_copier *copier, const struct mf_liv
 	struct mf_client *client = mf_malloc(sizeof *client);
 	if (!client)
 		return NULL;
-	*client = (struct mf_client){ copier, (int)syscall(SYS_pidfd_open, live->target.pid, 0), live->target.pid,
-				      .copies_end = &client->copies };
+	*client = (struct mf_client){ copier, mf_opened((int)syscall(SYS_pidfd_open, live->target.pid, 0)),
+				      live->target.pid, .copies_end = &client->copies };
 	// The threads are counted afterwards: while the process lives, its id is nobody else's.
 	if (client->pidfd >= 0 && mf_live_count_threads(live) && take_slot(copier, client))
 		return client;

@@ -104,10 +104,10 @@ bool mf_loaded_find_thread(struct mf_loaded *loaded, pid_t tid)
 	loaded->shared->found.tid = 0;
 	union bpf_iter_link_info which = { .task.tid = (uint32_t)tid };
 	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &which, .iter_info_len = sizeof which);
-	int link = bpf_link_create(loaded->find_thread, 0, BPF_TRACE_ITER, &options);
+	int link = mf_opened(bpf_link_create(loaded->find_thread, 0, BPF_TRACE_ITER, &options));
 	if (link < 0)
 		return false;
-	int iterator = bpf_iter_create(link);
+	int iterator = mf_opened(bpf_iter_create(link));
 	char nothing;
 	bool has_searched = iterator >= 0 && read(iterator, &nothing, sizeof nothing) == 0;
 	if (iterator >= 0)

@@ -27,14 +27,14 @@ struct mf_error *mf_process_end_call(struct mf_process *process, uint64_t failur
 	if (mf_allocation_failures() == failures_before)
 		return error;
 	mf_error_free(error);
-	return mf_error_no_memory();
+	return mf_error_shortage(mf_allocation_errno(), process->live_pid);
 }
 
 void mf_process_end_query(struct mf_process *process, uint64_t failures_before)
 {
 	// What could not be read stays unread, so the notice is due even after an error has told of it.
 	if (mf_allocation_failures() != failures_before)
-		mf_notice_no_memory(&process->notices);
+		mf_notice_shortage(&process->notices, mf_allocation_errno());
 	mf_log_flush(&process->notices.log);
 }
 
@@ -127,6 +127,7 @@ static void note_debugger(struct mf_process *process)
 
 static struct mf_error *open_live(struct mf_process *process, pid_t pid)
 {
+	process->live_pid = pid;
 	struct mf_live *live = mf_malloc(sizeof *live);
 	if (!live)
 		return mf_error_no_memory();

@@ -36,6 +36,7 @@ struct mf_process {
 		struct mf_frozen *frozen;
 		struct mf_core *core;
 	};
+	pid_t live_pid; // as the caller gave it, for messages; 0 for a frozen target
 	struct mf_notices notices;
 	unsigned wants;
 	struct mf_debug_cache *debug_cache; // NULL unless it was given one
@@ -55,7 +56,8 @@ struct mf_process {
 struct mf_error *mf_process_require(const struct mf_process *process, enum mf_target_kind kind);
 
 // Every public function that does work for a handle ends with this, with no thread held. `failures_before` is
-// mf_allocation_failures() at the function's start. If memory has run out since, that replaces `error`.
+// mf_allocation_failures() at the function's start. If memory or descriptors have run out since, that
+// replaces `error`.
 struct mf_error *mf_process_end_call(struct mf_process *process, uint64_t failures_before, struct mf_error *error);
-// The same for a function that gives no error. The user learns of the lack of memory by a notice.
+// The same for a function that gives no error. The user learns of the shortage by a notice.
 void mf_process_end_query(struct mf_process *process, uint64_t failures_before);

@@ -126,5 +126,8 @@ int mf_process_open_file(struct mf_process *process, const char *path)
 	const char *directory = path[0] == '/' ? "" : mf_process_directory(process);
 	if (!directory || snprintf(whole, sizeof whole, "%s/%s", directory, path) >= (int)sizeof whole)
 		return -1;
-	return process->target->ops->open_path(process->target, whole, 0);
+	uint64_t failures = mf_allocation_failures();
+	int fd = process->target->ops->open_path(process->target, whole, 0);
+	mf_process_end_query(process, failures);
+	return fd;
 }

@@ -21,7 +21,7 @@ struct mf_thread_path mf_thread_path(pid_t tid, const char *name)
 
 int mf_live_open_thread_file(const struct mf_live *live, pid_t tid, const char *name, int flags)
 {
-	return openat(live->target.thread_directory, mf_thread_path(tid, name).text, flags | O_CLOEXEC);
+	return mf_opened(openat(live->target.thread_directory, mf_thread_path(tid, name).text, flags | O_CLOEXEC));
 }
 
 struct mf_error *mf_live_ended(const struct mf_live *live)
@@ -36,7 +36,7 @@ int mf_compare_tids(const void *a, const void *b)
 
 struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret)
 {
-	int fd = openat(live->target.thread_directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = mf_opened(openat(live->target.thread_directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 	DIR *directory = fd < 0 ? NULL : MF_ALLOCATING(fdopendir(fd));
 	if (!directory) {
 		int reason = errno;

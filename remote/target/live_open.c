@@ -148,7 +148,7 @@ static struct mf_error *open_thread_directory(struct mf_live *live, pid_t pid)
 	if (mf_proc_read_status(AT_FDCWD, path, &status)) {
 		live->target.pid = status.tgid;
 		snprintf(path, sizeof path, "/proc/%d/task", live->target.pid);
-		live->target.thread_directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		live->target.thread_directory = mf_opened(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 	}
 	if (live->target.thread_directory < 0 && errno != ENOENT && errno != ESRCH)
 		return mf_error_new(errno == EACCES || errno == EPERM ? MF_DENIED : MF_OS, "cannot read %s: %s", path,

@@ -10,7 +10,7 @@
 
 char *mf_proc_read(int directory, const char *path, size_t *size)
 {
-	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	int fd = mf_opened(openat(directory, path, O_RDONLY | O_CLOEXEC));
 	if (fd < 0)
 		return NULL;
 	MF_VEC(char) text = { 0 };

@@ -43,7 +43,7 @@ void mf_scan_heap(struct mf_target *target, const struct mf_map *wanted, void (*
 		  void *arg)
 {
 	struct scan scan = { target,
-			     openat(target->thread_directory, "../pagemap", O_RDONLY | O_CLOEXEC),
+			     mf_opened(openat(target->thread_directory, "../pagemap", O_RDONLY | O_CLOEXEC)),
 			     wanted,
 			     { UINT64_MAX, 0 },
 			     found,

@@ -29,7 +29,7 @@ struct mf_tracer {
 	bool finished, must_end;
 	bool took_sigchld;
 	uint64_t limit;
-	uint64_t allocation_failures; // of the tracing threads that have ended
+	int shortage; // mf_allocation_errno() of the tracing threads that have ended
 	size_t attached;
 	struct mf_affinity affinity;
 	pthread_mutex_t lock; // for the fields below, which the watchdog reads
@@ -253,7 +253,8 @@ static void *run_steps(void *arg)
 		if (!tracer->finished && !tracer->must_end)
 			mf_affinity_move(&tracer->affinity);
 	}
-	tracer->allocation_failures += mf_allocation_failures();
+	if (mf_allocation_failures())
+		tracer->shortage = mf_allocation_errno();
 	pthread_mutex_lock(&tracer->lock);
 	tracer->thread_is_ending = true;
 	pthread_mutex_unlock(&tracer->lock);
@@ -309,6 +310,6 @@ struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), voi
 	}
 	pthread_cond_destroy(&tracer.thread_ends);
 	mf_vec_free(&tracer.reapable);
-	mf_add_allocation_failures(tracer.allocation_failures);
+	mf_count_if_shortage(tracer.shortage);
 	return failure ? mf_error_os(failure, "start the tracing thread") : NULL;
 }

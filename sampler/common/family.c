@@ -3,6 +3,7 @@
 #include "common/family.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <math.h>
@@ -25,14 +26,25 @@ static pid_t field(const char *status, const char *key)
 	return found ? (pid_t)strtol(found + strlen(key), NULL, 10) : 0;
 }
 
+// After a failure to open something in /proc, which usually means that a process has ended.
+static void check_for_shortage(struct family *family)
+{
+	if ((errno != EMFILE && errno != ENFILE) || family->lacked_descriptors)
+		return;
+	family->lacked_descriptors = true;
+	cli_say("cannot look for subprocesses, so some may be missing: %s", strerror(errno));
+}
+
 // False if no process or thread has the id. A thread's `parent` is 0.
-static bool read_lineage(pid_t pid, struct lineage *ret)
+static bool read_lineage(struct family *family, pid_t pid, struct lineage *ret)
 {
 	char text[STATUS_START_SIZE];
 	snprintf(text, sizeof text, "/proc/%d/status", pid);
 	int fd = open(text, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
+	if (fd < 0) {
+		check_for_shortage(family);
 		return false;
+	}
 	ssize_t size = read(fd, text, sizeof text - 1);
 	close(fd);
 	text[size > 0 ? size : 0] = '\0';
@@ -60,6 +72,8 @@ static bool add_member(struct family *family, pid_t pid)
 	struct family_member member = { pid, open(path, O_PATH | O_CLOEXEC) };
 	if (member.directory >= 0)
 		list_push(&family->members, member);
+	else
+		check_for_shortage(family);
 	return member.directory >= 0;
 }
 
@@ -76,10 +90,12 @@ static void scan_all(struct family *family)
 {
 	LIST(struct lineage) all = { 0 };
 	DIR *directory = opendir("/proc");
+	if (!directory)
+		check_for_shortage(family);
 	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
 		struct lineage lineage;
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		if (pid > 0 && read_lineage(pid, &lineage))
+		if (pid > 0 && read_lineage(family, pid, &lineage))
 			list_push(&all, lineage);
 	}
 	if (directory)
@@ -99,7 +115,7 @@ static void look_for_absentees(struct family *family, double now)
 	size_t kept = 0;
 	EACH(absentee, &family->absentees) {
 		struct lineage lineage;
-		if (read_lineage(absentee->pid, &lineage))
+		if (read_lineage(family, absentee->pid, &lineage))
 			adopt(family, lineage);
 		else if (now - absentee->since < SECONDS_TO_APPEAR)
 			family->absentees.items[kept++] = *absentee;

@@ -20,6 +20,7 @@ struct family {
 	pid_t last_pid;
 	double scanned_at;
 	LIST(pid_t) news;
+	bool lacked_descriptors; // so descendants may have been missed, and the user has been told
 };
 
 void family_init(struct family *family, pid_t ancestor);
