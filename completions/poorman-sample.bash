@@ -32,11 +32,12 @@ _poorman_sample() {
 	-r | --rate | -d | --duration | --rotate) return ;;
 	-p | --pid) candidates=(/proc/[0-9]*) ;;
 	--mode) candidates=(cpu wall gil) ;;
+	--labels) candidates=(pid tid thread none) ;;
 	--capture) candidates=(auto kernel ptrace) ;;
 	-f | --format) candidates=(report flamegraph speedscope pprof folded) ;;
 	*)
 		candidates=(-p --pid --subprocesses -r --rate -d --duration --mode --top -o --output -f --format --rotate
-			--threads --all-frames --python-only --kernel-frames --capture --no-cache --stats --debug
+			--labels --threads --all-frames --python-only --kernel-frames --capture --no-cache --stats --debug
 			-h --help --version --)
 		;;
 	esac

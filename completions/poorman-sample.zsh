@@ -17,6 +17,7 @@ _arguments -s \
 	'--top[show a live view while recording]' \
 	'(-o --output)'{-o+,--output=}'[write the profile to a file]:file:_files' \
 	'(-f --format)'{-f+,--format=}'[the format of the profile]:format:(report flamegraph speedscope pprof folded)' \
+	"--labels=[which labels pprof's samples get]:labels:_sequence compadd - pid tid thread none" \
 	'--rotate=[write a file for each interval]:time, such as 10s, 2m or 1h:' \
 	'--threads[give each thread a root frame]' \
 	'(--python-only)--all-frames[keep the frames that are hidden by default]' \

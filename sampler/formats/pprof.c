@@ -156,7 +156,8 @@ static void add_location(struct writer *writer, const struct frame *frame)
 	message_add_message(&writer->body, PROFILE_LOCATION, &location);
 }
 
-// Ids are written as text, since profile stores index text labels and ignore numeric labels.
+// Ids are written as text, since profile stores index text labels and ignore numeric labels. Pyroscope makes a series
+// for each set of text labels, which is why --labels can leave some out.
 static void add_label(struct writer *writer, struct message *labels, const char *key, uint64_t text)
 {
 	struct message label = { 0 };
@@ -176,11 +177,13 @@ static void add_sample(struct writer *writer, const struct profile_stack *stack)
 	message_add_item(&list, stack->count * writer->period_ns);
 	message_add_message(&sample, SAMPLE_VALUES, &list);
 	const struct profile_thread *thread = &writer->profile->threads.items[stack->thread];
-	add_label(
-		writer, &sample, "pid",
-		add_and_free_string(writer, alloc_format("%d", writer->profile->processes.items[thread->process].pid)));
-	add_label(writer, &sample, "tid", add_and_free_string(writer, alloc_format("%d", thread->tid)));
-	if (thread->name && *thread->name)
+	pid_t pid = writer->profile->processes.items[thread->process].pid;
+	unsigned omitted = writer->profile->omitted_labels;
+	if (!(omitted & PROFILE_LABEL_PID))
+		add_label(writer, &sample, "pid", add_and_free_string(writer, alloc_format("%d", pid)));
+	if (!(omitted & PROFILE_LABEL_TID))
+		add_label(writer, &sample, "tid", add_and_free_string(writer, alloc_format("%d", thread->tid)));
+	if (!(omitted & PROFILE_LABEL_THREAD) && thread->name && *thread->name)
 		add_label(writer, &sample, "thread", add_string(writer, thread->name));
 	message_add_message(&writer->body, PROFILE_SAMPLE, &sample);
 }

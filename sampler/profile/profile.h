@@ -16,6 +16,9 @@
 // How much a profile tells apart. Each level includes the levels before it.
 enum profile_keeps { PROFILE_STACKS, PROFILE_THREADS, PROFILE_TIMELINES };
 
+// What a sample can say of its origin, in a format that has labels.
+enum profile_label { PROFILE_LABEL_PID = 1 << 0, PROFILE_LABEL_TID = 1 << 1, PROFILE_LABEL_THREAD = 1 << 2 };
+
 // A thread was seen in one stack for some ticks in a row.
 struct timeline_entry {
 	size_t stack; // an index into the list of stacks
@@ -46,6 +49,7 @@ struct profile {
 	bool python_only;
 	bool has_process_roots, has_thread_roots; // each stack starts with a frame for its process, or its thread
 	bool ran_out_of_memory;			  // the recording ended early for lack of memory
+	unsigned omitted_labels;		  // a set of enum profile_label
 	struct stats stats;
 
 	LIST(struct process_info) processes; // at least one; the first is the process that the user named

@@ -103,6 +103,7 @@ static struct profile *start_profile(struct recording *recording, const struct s
 	profile->python_only = options->flags & MF_PYTHON_ONLY;
 	profile->has_process_roots = recording->subjects.follows_family;
 	profile->has_thread_roots = options->by_thread;
+	profile->omitted_labels = options->omitted_labels;
 	profile->ran_out_of_memory = recording->ran_out_of_memory;
 	stats_copy(&profile->stats, stats);
 	EACH(subject, &recording->subjects.all)

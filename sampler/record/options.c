@@ -43,6 +43,7 @@ static const char help[] =
 	"                            speedscope  .json    each thread in time order\n"
 	"                            pprof       .pprof   for go tool pprof, Pyroscope and Parca\n"
 	"                            folded      .folded  a line for each stack\n"
+	"      --labels LIST       pprof's labels: some of pid,tid,thread (by default all), or none\n"
 	"      --rotate TIME       write a file for each interval; FILE is a pattern for strftime\n"
 	"      --threads           give each thread a root frame of its own\n"
 	"      --all-frames        keep the interpreter's plumbing, libffi and start-up frames\n"
@@ -73,6 +74,31 @@ static enum mf_mode parse_mode(const char *text)
 		if (strcasecmp(text, label_mode(mode)) == 0)
 			return mode;
 	cli_usage_error("unknown mode '%s': use cpu, wall or gil", text);
+}
+
+// Gives the labels that the list does not name.
+static unsigned parse_omitted_labels(const char *text)
+{
+	static const struct {
+		const char *name;
+		unsigned label;
+	} labels[] = { { "pid", PROFILE_LABEL_PID },
+		       { "tid", PROFILE_LABEL_TID },
+		       { "thread", PROFILE_LABEL_THREAD },
+		       { "none", 0 } };
+	unsigned omitted = PROFILE_LABEL_PID | PROFILE_LABEL_TID | PROFILE_LABEL_THREAD;
+	char *copy = alloc_copy(text);
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+		size_t i = 0;
+		while (i < COUNT(labels) && strcasecmp(name, labels[i].name) != 0)
+			i++;
+		if (i == COUNT(labels))
+			cli_usage_error("unknown label '%s': use pid, tid or thread, with commas between them, or none",
+					name);
+		omitted &= ~labels[i].label;
+	}
+	free(copy);
+	return omitted;
 }
 
 // What an option measures. A number may be followed by one of the units.
@@ -133,6 +159,8 @@ static void check_output(struct options *options)
 	if (options->top && !(isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)))
 		cli_usage_error("--top needs a terminal as standard input and output");
 	options->format = format_for_path(options->format, path);
+	if (options->omitted_labels && options->format->write != write_pprof)
+		cli_usage_error("--labels goes with the format pprof");
 }
 
 struct options options_parse(int argc, char **argv)
@@ -143,6 +171,7 @@ struct options options_parse(int argc, char **argv)
 		SUBPROCESSES,
 		TOP,
 		ROTATE,
+		LABELS,
 		ALL_FRAMES,
 		PYTHON_ONLY,
 		NO_CACHE,
@@ -174,6 +203,7 @@ struct options options_parse(int argc, char **argv)
 		{ "subprocesses", no_argument, NULL, SUBPROCESSES },
 		{ "top", no_argument, NULL, TOP },
 		{ "rotate", required_argument, NULL, ROTATE },
+		{ "labels", required_argument, NULL, LABELS },
 		{ 0 },
 	};
 	struct options options = { .rate = DEFAULT_RATE, .duration = INFINITY, .mode = MF_MODE_CPU };
@@ -210,6 +240,9 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case ROTATE:
 			options.rotation = parse_quantity(optarg, "interval in seconds", &seconds, MIN_ROTATION);
+			break;
+		case LABELS:
+			options.omitted_labels = parse_omitted_labels(optarg);
 			break;
 		case ALL_FRAMES:
 			options.flags |= MF_ALL_FRAMES;

@@ -13,6 +13,7 @@ struct options {
 	enum mf_mode mode;
 	enum capture_choice capture;
 	unsigned flags;
+	unsigned omitted_labels; // a set of enum profile_label
 	bool by_thread, subprocesses, top, debug;
 	const struct format *format;
 	const char *output_path, *stats_path; // either may be NULL
