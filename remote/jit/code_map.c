@@ -133,6 +133,14 @@ static bool has_feed(const struct mf_code_map *map)
 	return false;
 }
 
+static bool has_forgotten_code(const struct mf_code_map *map)
+{
+	MF_EACH_IN(feed, map->feeds)
+		if (feed->layer.has_forgotten)
+			return true;
+	return false;
+}
+
 void mf_code_map_drop_unmapped(struct mf_code_map *map)
 {
 	MF_EACH_IN(feed, map->feeds)
@@ -271,7 +279,7 @@ bool mf_code_map_misses(struct mf_code_map *map, uint64_t address)
 	if (!map->jit || !has_feed(map))
 		return false;
 	const struct mf_module *module = mf_modules_find(map->modules, address);
-	if (!module)
+	if (!module && !has_forgotten_code(map))
 		mf_advise(map->jit, MF_ADVICE_NOT_IN_MAP, map->modules);
 	return !module || mf_recognise_jit(module) == map->jit;
 }

@@ -112,6 +112,7 @@ static void read_up_to(struct mf_feed *feed, uint64_t size)
 {
 	if (!feed->state)
 		feed->state = mf_calloc(1, feed->format->state_size);
+	bool had_forgotten = feed->layer.has_forgotten;
 	size_t room = FIRST_BUFFER_SIZE;
 	while (feed->state && feed->offset < size && !feed->damaged && mf_vec_reserve(&feed->buffer, room)) {
 		ssize_t length = pread(feed->fd, feed->buffer.items, room, (off_t)feed->offset);
@@ -121,6 +122,11 @@ static void read_up_to(struct mf_feed *feed, uint64_t size)
 			break;
 		room *= taken ? 1 : 2;
 	}
+	if (feed->layer.has_forgotten && !had_forgotten)
+		mf_notice(
+			feed->notices,
+			"%s lists more code than fits in our %zu MB, so the code that was unused the longest has no name",
+			feed->path, MF_MAX_LAYER_SIZE / MF_MIB);
 	if (room > FIRST_BUFFER_SIZE)
 		mf_vec_free(&feed->buffer);
 	feed->fingerprint = fingerprint(feed->fd, feed->offset);

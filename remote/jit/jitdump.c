@@ -152,10 +152,16 @@ static void move_code(struct mf_feed *feed, struct mf_cursor *record)
 	mf_layer_add(&feed->layer, moved);
 }
 
-static size_t give_up(struct mf_feed *feed, uint64_t offset)
+static size_t give_up(struct mf_feed *feed, uint64_t offset, bool is_too_large)
 {
-	mf_notice(feed->notices, "%s is damaged at byte %zu, so code that it lists later has no names", feed->path,
-		  feed->offset + offset);
+	if (is_too_large)
+		mf_notice(feed->notices,
+			  "%s is damaged at byte %zu, or has a record there of more than %zu MB, so code that it lists "
+			  "later has no names",
+			  feed->path, feed->offset + offset, MF_MAX_FEED_RECORD / MF_MIB);
+	else
+		mf_notice(feed->notices, "%s is damaged at byte %zu, so code that it lists later has no names",
+			  feed->path, feed->offset + offset);
 	feed->damaged = true;
 	return offset;
 }
@@ -167,7 +173,7 @@ static size_t parse_header(struct mf_feed *feed, const unsigned char *bytes, siz
 		return 0;
 	uint32_t total_size = (uint32_t)mf_load_int32(bytes + HEADER_TOTAL_SIZE);
 	if (mf_load_int32(bytes) != MAGIC || total_size < HEADER_SIZE || total_size > MF_MAX_FEED_RECORD)
-		return give_up(feed, 0);
+		return give_up(feed, 0, false);
 	state->has_header = total_size <= size;
 	state->line_shift = (uint32_t)mf_load_int32(bytes + HEADER_PADDING) == V8_PADDING ? V8_LINE_SHIFT : 0;
 	return state->has_header ? total_size : 0;
@@ -183,7 +189,7 @@ static size_t parse(struct mf_feed *feed, const unsigned char *bytes, size_t siz
 		struct mf_cursor record = { .data = bytes + taken, .position = RECORD_PREFIX_SIZE };
 		record.size = (uint32_t)mf_load_int32(record.data + RECORD_TOTAL_SIZE);
 		if (record.size < RECORD_PREFIX_SIZE || record.size > MF_MAX_FEED_RECORD)
-			return give_up(feed, taken);
+			return give_up(feed, taken, record.size > MF_MAX_FEED_RECORD);
 		if (record.size > size - taken)
 			break;
 		int32_t kind = mf_load_int32(record.data);

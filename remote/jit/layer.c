@@ -88,6 +88,7 @@ void mf_layer_add(struct mf_jit_layer *layer, struct mf_jit_code *code)
 		displace(layer, old, code->span);
 		code->replaces = true;
 	}
+	layer->has_forgotten |= layer->size > MF_MAX_LAYER_SIZE;
 	while (layer->size > MF_MAX_LAYER_SIZE)
 		mf_layer_remove(layer, TAILQ_FIRST(&layer->by_use));
 	code->serial = ++*layer->serial;

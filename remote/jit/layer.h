@@ -12,6 +12,7 @@ struct mf_jit_layer {
 	void *tree;
 	TAILQ_HEAD(, mf_jit_code) by_use; // least recently first
 	size_t size;			  // about how much memory the layer uses
+	bool has_forgotten;		  // some code, for lack of room
 	size_t size_when_pruned;
 	uint64_t prune_rests_until;
 };

@@ -107,6 +107,7 @@ static void load(struct mf_registration *registration, struct mf_snapshot *memor
 				   (member = mf_snapshot_word_or_zero(memory, table + i * MF_WORD));
 		     i++)
 			mf_fde_list_add_table(&fdes, memory, member, UINT64_MAX);
+		fdes.was_cut |= fdes.addresses.count >= MF_MAX_REGISTRATIONS;
 	} else {
 		mf_fde_list_add_table(&fdes, memory, table, UINT64_MAX);
 	}

@@ -39,6 +39,7 @@ static void load_table(struct mf_registration *registration, struct mf_snapshot 
 {
 	uint64_t table = mf_load_word(info + UNION_TABLE);
 	uint64_t count = MF_MIN(mf_load_word(info + UNION_TABLE_WORDS), MF_MAX_REGISTRATIONS);
+	registration->is_too_large |= count < mf_load_word(info + UNION_TABLE_WORDS);
 	unsigned char *entries =
 		mf_registration_copy(registration, memory->target, (struct mf_span){ table, table + count * MF_WORD });
 	struct mf_fde_list fdes = { 0 };

@@ -73,7 +73,8 @@ struct state {
 	bool in_long_line;
 };
 
-// A last line with no newline is still being written. A line that fills the largest buffer is passed over.
+// A last line with no newline is still being written. A line that fills the largest buffer is cut there, as its
+// name would be anyway.
 static size_t parse(struct mf_feed *feed, const unsigned char *bytes, size_t size)
 {
 	struct state *state = feed->state;
@@ -86,7 +87,10 @@ static size_t parse(struct mf_feed *feed, const unsigned char *bytes, size_t siz
 	}
 	while (!state->in_long_line && taken < size && bytes[taken] == '\0')
 		taken++;
-	state->in_long_line |= !taken && size >= MF_MAX_FEED_RECORD;
+	if (!state->in_long_line && !taken && size >= MF_MAX_FEED_RECORD) {
+		parse_line(feed, (struct line){ bytes, bytes + size });
+		state->in_long_line = true;
+	}
 	return state->in_long_line ? size : taken;
 }
 

@@ -60,6 +60,10 @@ bool mf_registration_read(struct mf_registration *registration, struct mf_snapsh
 void *mf_registration_copy(struct mf_registration *registration, struct mf_target *target, struct mf_span span)
 {
 	size_t size = mf_span_size(span);
+	// A size that was read from a damaged entry seldom leads to memory.
+	char last;
+	registration->is_too_large |= size > MAX_COPY_SIZE && span.start < span.end &&
+				      mf_target_read(target, span.end - 1, &last, sizeof last);
 	void *bytes = size && size <= MAX_COPY_SIZE ? mf_malloc(size) : NULL;
 	if (bytes && mf_target_read(target, span.start, bytes, size) && watch(registration, span, bytes)) {
 		registration->size += size;
@@ -77,22 +81,25 @@ struct entry_header {
 static bool read_entry_header(struct mf_snapshot *memory, uint64_t address, struct entry_header *ret)
 {
 	return mf_snapshot_read(memory, address, ret, sizeof *ret) && ret->length > LENGTH_SIZE &&
-	       ret->length < MAX_TABLE_SIZE && ret->cie_distance < MAX_TABLE_SIZE;
+	       ret->length < MAX_TABLE_SIZE && ret->cie_distance < MAX_COPY_SIZE;
 }
 
 void mf_fde_list_add_table(struct mf_fde_list *list, struct mf_snapshot *memory, uint64_t start, uint64_t limit)
 {
 	struct entry_header entry;
-	for (uint64_t at = start; at - start < MF_MIN(limit, MAX_TABLE_SIZE) && read_entry_header(memory, at, &entry);
-	     at += LENGTH_SIZE + entry.length)
-		if (entry.cie_distance && !mf_vec_push(&list->addresses, at))
+	for (uint64_t at = start; at - start < limit && read_entry_header(memory, at, &entry);
+	     at += LENGTH_SIZE + entry.length) {
+		list->was_cut |= at - start >= MAX_TABLE_SIZE;
+		if (list->was_cut || (entry.cie_distance && !mf_vec_push(&list->addresses, at)))
 			return;
+	}
 }
 
 void mf_registration_load_fdes(struct mf_registration *registration, struct mf_snapshot *memory,
 			       struct mf_fde_list *list)
 {
 	struct mf_span table = { UINT64_MAX, 0 };
+	registration->is_too_large |= list->was_cut;
 	MF_EACH(address, &list->addresses) {
 		struct entry_header entry;
 		if (read_entry_header(memory, *address, &entry) && entry.cie_distance > LENGTH_SIZE) {

@@ -12,8 +12,9 @@ struct mf_watch {
 };
 
 struct mf_registration {
-	uint64_t node; // the address of the entry in the target's list
-	size_t size;   // of what was copied
+	uint64_t node;	   // the address of the entry in the target's list
+	size_t size;	   // of what was copied
+	bool is_too_large; // an image or a table was left out or cut
 	MF_VEC(struct mf_watch) watches;
 	uint64_t checked_in; // the code map's instant
 	// What the `load` of the registry's kind found.
@@ -38,6 +39,7 @@ void *mf_registration_copy(struct mf_registration *registration, struct mf_targe
 // The addresses of FDEs in the target's memory.
 struct mf_fde_list {
 	MF_VEC(uint64_t) addresses;
+	bool was_cut;
 };
 
 // Adds the FDEs of the table at `start`, which is in the form of .eh_frame.

@@ -80,6 +80,11 @@ static void load(struct mf_registry *registry, const struct mf_registry_visit *v
 	registration->checked_in = registry->generation;
 	registry->kind->load(registration, registry->memory);
 	registry->size += registration->size;
+	if (registration->is_too_large)
+		mf_notice(
+			registry->modules->notices,
+			"a JIT has registered an image or a table that is too large for us, so some of its code is not read");
+	bool had_forgotten = registry->layer.has_forgotten;
 	const char *name = registration->name ? registration->name : "";
 	MF_EACH(span, &registration->spans) {
 		struct mf_jit_code *code = mf_jit_code_create(*span, name, strlen(name), registration->details);
@@ -87,12 +92,21 @@ static void load(struct mf_registry *registry, const struct mf_registry_visit *v
 			code->registration = registration;
 		mf_layer_add(&registry->layer, code);
 	}
+	if (registry->layer.has_forgotten && !had_forgotten)
+		mf_notice(
+			registry->modules->notices,
+			"a JIT has registered more code than fits in our %zu MB, so the code that was unused the longest "
+			"is forgotten",
+			MF_MAX_LAYER_SIZE / MF_MIB);
 }
 
 bool mf_registry_visit(struct mf_registry *registry, uint64_t node, struct mf_span link)
 {
-	if (registry->visited.count == MF_MAX_REGISTRATIONS)
+	if (registry->visited.count == MF_MAX_REGISTRATIONS) {
+		mf_notice(registry->modules->notices,
+			  "a JIT's list has more than %d entries, and the rest are not read", MF_MAX_REGISTRATIONS);
 		return false;
+	}
 	// Lists can lead in a circle, and two roots to one node.
 	if (mf_map_get(&registry->visited, node) || !mf_map_put(&registry->visited, node, registry))
 		return false;

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import matrix
-from harness import (PSTACK, TARGETS, TOOLS, Target, build, finish, functions, main_thread, names, only, parse_folded,
-                     perf_map, run, start_sampler, wait_for_ticks, wait_until, walks)
+from harness import (PSTACK, SAMPLER, TARGETS, TOOLS, Target, build, finish, functions, main_thread, names, only,
+                     parse_folded, perf_map, run, start_sampler, wait_for_ticks, wait_until, walks)
 
 NAMED = ["gdb", "gdb-relocatable", "gdb-unrelocated", "gdb-no-table", "libunwind", "libunwind-range", "perf-map",
          "jitdump", "jitdump-v8", "jitdump-moved"]
@@ -325,3 +325,28 @@ def test_instruction_lengths_equal_objdumps():
     lines = {code.strip() for code in re.findall(r"^ +\w+:\t([^\t]+)\t(?!\(bad)", listing, re.M) if code[:2] != "9b"}
     assert len(lines) > 50_000 and sum(line.startswith("62") for line in lines) > 1000
     assert run(TOOLS / "lengths", input="\n".join(lines) + "\n").stdout == ""
+
+
+def test_perf_map_over_the_budget_gets_one_notice(start):
+    target, address = start_unannounced(start)
+    filler = "".join(f"{number:x} 1 {'x' * 4000}\n" for number in range(1, 35_000))
+    with target:
+        perf_map(target.pid).write_text(f"{address:x} 18 forgotten\n{filler}")
+        stack, notices = stack_and_notices(target)
+        recorded = run(SAMPLER, "-p", target.pid, "-d", 0.3, "--mode", "wall")
+    assert stack[0] == "<jit>"
+    for text in notices, recorded.stderr:
+        assert text.count(f"{perf_map(target.pid)} lists more code than fits in our 128 MB") == 1
+
+
+def test_line_over_the_budget_still_names_its_code(start):
+    target, address = start_unannounced(start)
+    with target:
+        perf_map(target.pid).write_text(f"{address:x} 18 {'x' * 70_000_000}\n")
+        assert stack_and_notices(target) == (["x" * 4096, "call", "main"], "")
+
+
+def test_one_image_over_the_budget_gets_a_notice_and_a_damaged_size_none(start):
+    with start("gdb-oversized", 1) as oversized, start("gdb-damaged") as damaged:
+        assert stack_and_notices(wait_under(oversized, "run unread"))[1].count("too large for us") == 1
+        assert not stack_and_notices(wait_under(damaged, "run read"))[1]

@@ -122,13 +122,24 @@ static void announce_image_without_table(struct function *function)
 	link_entry(function, entry);
 }
 
+static void announce_padded_image(struct function *function, size_t size)
+{
+	struct gdb_entry *entry = make_image(function);
+	entry->image = memcpy(calloc(1, size), entry->image, entry->size);
+	entry->size = size;
+	link_entry(function, entry);
+}
+
 static void announce_huge_image(struct function *function)
 {
 	enum { HUGE_SIZE = 8 << 20 };
-	struct gdb_entry *entry = make_image(function);
-	entry->image = memcpy(calloc(1, HUGE_SIZE), entry->image, entry->size);
-	entry->size = HUGE_SIZE;
-	link_entry(function, entry);
+	announce_padded_image(function, HUGE_SIZE);
+}
+
+static void announce_oversized_image(struct function *function)
+{
+	enum { SIZE_OVER_THE_LIMIT = 129 << 20 };
+	announce_padded_image(function, SIZE_OVER_THE_LIMIT);
 }
 
 static void announce_damaged_list(struct function *function)
@@ -297,6 +308,7 @@ const struct way *find_way(const char *name)
 		{ "gdb-unrelocated", false, announce_unrelocated_image, withdraw_image },
 		{ "gdb-no-table", false, announce_image_without_table, withdraw_image },
 		{ "gdb-huge", false, announce_huge_image, NULL },
+		{ "gdb-oversized", false, announce_oversized_image, NULL },
 		{ "gdb-damaged", false, announce_damaged_list, NULL },
 		{ "libunwind", false, announce_table, cancel },
 		{ "libunwind-range", true, announce_range, cancel },
