@@ -3,6 +3,7 @@
 
 They are the distribution's python3 and pypy3, pyenv's versions, and conda-forge's builds. Those, and the tools that
 the benchmarks compare with, are installed with micromamba under $MIXEDFRAMES_CACHE (~/.cache/mixedframes).
+The Python and C library of newer releases of Debian are unpacked there too.
 """
 
 import argparse
@@ -12,6 +13,8 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import debian
 
 CACHE = Path(os.environ.get("MIXEDFRAMES_CACHE")
              or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mixedframes")
@@ -26,6 +29,9 @@ PYSTACK = CACHE / "pystack/bin/pystack"
 AUSTINP = CACHE / "austin/bin/austinp"
 GDBS = {"gdb-system": Path("/usr/bin/gdb"), "gdb-18": CACHE / "gdb/bin/gdb"}
 LIBUNWIND_1_8 = CACHE / "libunwind"
+OLD_LIBUNWINDS = {version: CACHE / f"libunwind-{version}" for version in ("1.2", "1.3")}
+OLD_GLIBC = CACHE / "glibc-2.17/x86_64-conda-linux-gnu/sysroot"  # with the headers of Linux 3.10
+NEWER_DEBIANS = {f"debian-{release}": CACHE / f"python-of-debian-{release}" for release in ("13", "sid")}
 GO = CACHE / "go/bin/go"
 GO_ENVIRONMENT = {"GOCACHE": str(CACHE / "go/build-cache"), "GOTOOLCHAIN": "local", "GOPROXY": "off",
                   "CGO_ENABLED": "0", "GOTELEMETRY": "off"}
@@ -58,7 +64,36 @@ def special_interpreters():
     """Those that a test gets only by naming them."""
     return {"science": CACHE / "science/bin/python", "pypy-system": Path("/usr/bin/pypy3"),
             **{f"pypy-{version}": CACHE / f"pypy-{version}/bin/pypy3" for version in PYPY_VERSIONS},
-            **{f"gevent-{version}": CACHE / f"gevent-{version}/bin/python" for version in GEVENT_SPECS}}
+            **{f"gevent-{version}": CACHE / f"gevent-{version}/bin/python" for version in GEVENT_SPECS},
+            **{name: root / "usr/bin/python3" for name, root in NEWER_DEBIANS.items()}}
+
+
+def loader_and_libraries(root):
+    return root / debian.LIBRARIES / "ld-linux-x86-64.so.2", root / debian.LIBRARIES
+
+
+def flags_for_libc_of(name):
+    """For gcc: the program then runs on the C library of one of NEWER_DEBIANS."""
+    loader, libraries = loader_and_libraries(NEWER_DEBIANS[name])
+    return f"-Wl,--dynamic-linker={loader},--disable-new-dtags,-rpath,{libraries}",
+
+
+def make_python_run_in_place(root):
+    """On its own C library, with no chroot and so for any user."""
+    python = (root / "usr/bin/python3").resolve()
+    loader, libraries = loader_and_libraries(root)
+    subprocess.run(["patchelf", "--set-interpreter", loader, "--force-rpath", "--set-rpath", libraries, python],
+                   check=True)
+    # Debian's own pyconfig.h only includes this one, from the system's directories.
+    shutil.copy(root / f"usr/include/x86_64-linux-gnu/{python.name}/pyconfig.h", root / f"usr/include/{python.name}")
+
+
+def install_newer_debians():
+    if not shutil.which("patchelf"):
+        print("patchelf was not found, so the tests will skip the Pythons of newer Debians", file=sys.stderr)
+        return
+    for name, root in NEWER_DEBIANS.items():
+        debian.provide(root, name.split("-")[1], ["python3", "libpython3-dev"], make_python_run_in_place)
 
 
 def install(prefix, program, *specs):
@@ -84,6 +119,7 @@ def install_speedscope():
 
 def install_all():
     install_speedscope()
+    install_newer_debians()
     if not shutil.which("micromamba"):
         print("micromamba was not found, so the tests will skip conda-forge's interpreters", file=sys.stderr)
         return
@@ -100,6 +136,9 @@ def install_all():
     install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
     install(CACHE / "gdb", GDBS["gdb-18"], "gdb=18")
     install(LIBUNWIND_1_8, LIBUNWIND_1_8 / "include/libunwind.h", "libunwind=1.8")
+    for version, prefix in OLD_LIBUNWINDS.items():
+        install(prefix, prefix / "include/libunwind.h", f"libunwind={version}")
+    install(OLD_GLIBC.parents[1], OLD_GLIBC / "usr/include/stdio.h", "sysroot_linux-64=2.17")
     install(PYSTACK.parents[1], PYSTACK, "pystack")
     install(AUSTINP.parents[1], AUSTINP, "austin")
     install(GO.parents[1], GO, "go-nocgo")

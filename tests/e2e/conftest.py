@@ -38,13 +38,25 @@ def load(name):
 def pytest_addoption(parser):
     parser.addoption("--short", action="store_true", help="each test once, and none of the slowest; for the sanitizers")
     parser.addoption("--full", action="store_true", help="every variant of the tests that are marked slow")
+    parser.addoption("--own-programs-only", action="store_true",
+                     help="only the variants for this system's Python and GDB; for make check-systems")
+
+
+def uses_own_programs(item):
+    variant = item.callspec.params if hasattr(item, "callspec") else {}
+    return (variant.get("python", "system") == "system" and variant.get("gdb", "gdb-system") == "gdb-system"
+            and "newer_libc" not in variant)
+
+
+def file_of(item):
+    return Path(item.module.__file__).name
 
 
 def suits_sanitizers(item):
     # GDB cannot load a sanitized library unless ASan is preloaded, and with that its gcore hangs.
     # ASan cannot run under a limit on addresses.
-    return (item.path.name not in ("test_gdb.py", "test_build.py", "test_memory_limit.py", "test_static.py",
-                                   "test_systems.py")
+    return (file_of(item) not in ("test_gdb.py", "test_build.py", "test_memory_limit.py", "test_static.py",
+                                  "test_systems.py")
             and "gdb" not in item.fixturenames
             and not re.search("every_instruction|perf_trampolines|soak", item.name))
 
@@ -55,11 +67,11 @@ def pytest_collection_modifyitems(config, items):
     A test's turn depends on its own name alone: adding a test changes no other, and all of xdist's workers agree.
     """
     variants = collections.defaultdict(list)
-    for item in items:
-        variants[item.path, item.originalname].append(item)
+    for item in filter(uses_own_programs, items) if config.getoption("own_programs_only") else items:
+        variants[file_of(item), item.originalname].append(item)
     items.clear()
-    for (path, name), some in variants.items():
-        turn = zlib.crc32(f"{path.name}::{name}".encode())
+    for (file, name), some in variants.items():
+        turn = zlib.crc32(f"{file}::{name}".encode())
         if config.getoption("short"):
             items += filter(suits_sanitizers, [some[turn % len(some)]])
         elif some[0].get_closest_marker("slow") and not config.getoption("full"):
@@ -81,9 +93,11 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): these must be on the PATH, or be in CONDITIONS")
 
 
-def version_in(name):
-    """The distribution's is whatever it is, but no older than this."""
-    return (3, 9) if name == "system" else tuple(int(part) for part in name.split("-")[1].rstrip("t").split(".")[:2])
+def version_in(name, config):
+    if name == "system":
+        # The matrix covers the later versions, so the distribution's counts as the oldest that it may be.
+        return load(name).version if config.getoption("own_programs_only") else (3, 9)
+    return tuple(int(part) for part in name.split("-")[1].rstrip("t").split(".")[:2])
 
 
 def names_in(code):
@@ -106,7 +120,7 @@ def pytest_generate_tests(metafunc):
         chosen = metafunc.definition.get_closest_marker("pythons")
         since = metafunc.definition.get_closest_marker("since")
         names = [name for name in (chosen.args if chosen else INTERPRETERS)
-                 if not since or version_in(name) >= since.args]
+                 if not since or version_in(name, metafunc.config) >= since.args]
         metafunc.parametrize("python", names, indirect=True)
 
 
@@ -142,6 +156,13 @@ def system_python():
 @pytest.fixture
 def load_python():
     return load
+
+
+@pytest.fixture(params=matrix.NEWER_DEBIANS)
+def newer_libc(request):
+    """Flags for harness.build, with which a C program runs on the C library of a newer Debian."""
+    load(request.param)
+    return matrix.flags_for_libc_of(request.param)
 
 
 @pytest.fixture(params=matrix.GDBS)

@@ -1,0 +1,92 @@
+"""Unpacks the packages of another release of Debian into a directory.
+
+apt fetches them, and checks their signatures against the host's copy of Debian's keys. It keeps its state in a
+temporary directory, and no package's install script is run, so the host is left as it was.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+SUITES = {"11": "bullseye", "13": "trixie", "sid": "sid"}
+KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+MIRROR_VARIABLE = "MIXEDFRAMES_DEBIAN_MIRROR"
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+
+
+class Unavailable(Exception):
+    pass
+
+
+def find_mirror():
+    if mirror := os.environ.get(MIRROR_VARIABLE):
+        return mirror
+    listed = subprocess.run(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"],
+                            stdout=subprocess.PIPE, text=True).stdout.split()
+    if not listed:
+        raise Unavailable(f"apt knows no mirror of Debian; name one in {MIRROR_VARIABLE}")
+    return listed[0]
+
+
+def apt_get(state, *arguments, directory=None):
+    options = {"Dir::State": state, "Dir::State::status": state / "status", "Dir::Cache": state,
+               "Dir::Etc::SourceList": state / "sources.list", "Dir::Etc::SourceParts": state / "none",
+               "Dir::Etc::Preferences": state / "none/preferences", "Dir::Etc::PreferencesParts": state / "none",
+               "APT::Install-Recommends": "false", "APT::Update::Error-Mode": "any", "Acquire::Languages": "none",
+               "Acquire::Retries": 3}
+    # The host's hooks would act on the host's own state.
+    (state / "apt.conf").write_text("#clear APT::Update::Pre-Invoke;\n#clear APT::Update::Post-Invoke;\n"
+                                    "#clear APT::Update::Post-Invoke-Success;\n")
+    settings = [word for name, value in options.items() for word in ("-o", f"{name}={value}")]
+    result = subprocess.run(["apt-get", "-qq", "-c", state / "apt.conf", *settings, *arguments], cwd=directory,
+                            capture_output=True, text=True)
+    if result.returncode:
+        raise Unavailable(result.stderr.strip())
+
+
+def read_index(state, kind, suite):
+    """`kind` is deb or deb-src."""
+    if not shutil.which("apt-get") or not KEYRING.exists():
+        raise Unavailable("apt-get and the package debian-archive-keyring are needed")
+    state.chmod(0o755)  # apt downloads as a user of its own
+    for directory in "lists/partial", "archives/partial", "none":
+        (state / directory).mkdir(parents=True)
+    (state / "status").touch()
+    (state / "sources.list").write_text(f"{kind} [signed-by={KEYRING}] {find_mirror()} {suite} main\n")
+    apt_get(state, "update")
+
+
+def unpack(release, packages, root):
+    """With all that they depend on."""
+    with tempfile.TemporaryDirectory() as name:
+        state = Path(name)
+        read_index(state, "deb", SUITES[release])
+        apt_get(state, "--download-only", "install", *packages)
+        for directory in "bin", "sbin", "lib", "lib64":
+            (root / "usr" / directory).mkdir(parents=True)
+            (root / directory).symlink_to(f"usr/{directory}")
+        for package in sorted(state.glob("archives/*.deb")):
+            files = subprocess.run(["dpkg-deb", "--fsys-tarfile", package], stdout=subprocess.PIPE, check=True).stdout
+            subprocess.run(["tar", "-x", "-C", root, "--keep-directory-symlink", "--no-same-owner",
+                            "--no-same-permissions", "--exclude=./usr/share/doc", "--exclude=./usr/share/man"],
+                           input=files, check=True)
+
+
+def provide(root, release, packages, finish):
+    """Unpacks into `root` and calls `finish` on it, unless that was done before. False if it cannot be had."""
+    marker = root / ".complete"
+    if marker.exists() and marker.read_text().split() == list(packages):
+        return True
+    print(f"unpacking Debian {release} into {root}", flush=True)
+    shutil.rmtree(root, ignore_errors=True)
+    try:
+        unpack(release, packages, root)
+    except Unavailable as error:
+        print(f"could not fetch Debian {release}: {error}", file=sys.stderr)
+        return False
+    finish(root)
+    marker.write_text("\n".join(packages))
+    return True
