@@ -73,7 +73,7 @@ static void a_copy_that_is_too_short_says_so_and_teaches_the_next(void **state)
 	capture();
 	assert_int_equal(mf_interpret_instant(&program, &instant, &stack), MF_DOUBT_MISSED_STACK);
 	assert_string_equal(stack.result.gap_reason, mf_doubts_text(MF_DOUBT_MISSED_STACK));
-	assert_in_range(stack.result.depth, DEPTH / 2, DEPTH);
+	assert_int_in_range(stack.result.depth, DEPTH / 2, DEPTH);
 
 	capture();
 	// cmocka's library lay beyond the first copy.

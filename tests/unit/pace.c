@@ -32,8 +32,8 @@ static const double rates[] = { 100, 997, MF_MAX_CLOCK_RATE };
 static void the_rate_is_held_though_each_change_loses_part_of_a_period(void **state)
 {
 	MF_EACH_IN(rate, rates)
-		assert_in_range(simulate(*rate).total, (uint64_t)(*rate * SECONDS * (1 - TOLERANCE)),
-				(uint64_t)(*rate * SECONDS * (1 + TOLERANCE)));
+		assert_int_in_range(simulate(*rate).total, (uint64_t)(*rate * SECONDS * (1 - TOLERANCE)),
+				    (uint64_t)(*rate * SECONDS * (1 + TOLERANCE)));
 }
 
 static void work_of_the_same_period_is_met_in_every_phase(void **state)
@@ -41,7 +41,7 @@ static void work_of_the_same_period_is_met_in_every_phase(void **state)
 	MF_EACH_IN(rate, rates) {
 		struct ticks ticks = simulate(*rate);
 		MF_EACH_IN(count, ticks.by_phase)
-			assert_in_range(*count, ticks.total / PHASES / 2, 2 * ticks.total / PHASES);
+			assert_int_in_range(*count, ticks.total / PHASES / 2, 2 * ticks.total / PHASES);
 	}
 }
 
