@@ -267,6 +267,8 @@ struct mf_thread {
 	// In MF_MODE_CPU: earlier samples that were due, but found the thread queueing for a CPU at the end of a system
 	// call, and left it out. This stack counts for them too.
 	unsigned arrears;
+
+	bool frozen; // in a dump: blocked, and in a cgroup that is frozen
 };
 
 // Owned by the handle, and valid until its next dump or sample.

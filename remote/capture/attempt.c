@@ -61,15 +61,29 @@ void mf_attempt_begin_copy(struct mf_capture *capture, struct mf_attempt *attemp
 	mf_instant_copy_stack(&attempt->instant, capture->program);
 }
 
-static void interpret(struct mf_program *program, struct mf_attempt *attempt)
+bool mf_attempt_thread_has_run(struct mf_capture *capture, const struct mf_attempt *attempt)
 {
+	struct mf_tracked_thread *thread = attempt->thread;
+	if (attempt->way != MF_WAY_QUEUED || !thread->proc.lacks_schedstat)
+		return mf_thread_has_run(thread);
+	// /proc then counts a turn on a CPU only at its end, so the copier has to say that none is under way.
+	struct mf_thread_facts facts;
+	struct mf_activity now;
+	return !mf_client_find_thread(capture->kernel.client, thread->proc.tid, &facts) || facts.is_on_cpu ||
+	       !mf_proc_thread_read_activity(&thread->proc, &now) ||
+	       now.times_scheduled != thread->activity.times_scheduled;
+}
+
+static void interpret(struct mf_capture *capture, struct mf_attempt *attempt)
+{
+	struct mf_program *program = capture->program;
 	struct mf_tracked_thread *thread = attempt->thread;
 	struct mf_instant *instant = &attempt->instant;
 	unsigned fetches = instant->snapshot.fetches;
 	attempt->doubts |= mf_interpret_instant(program, instant, &thread->stack);
 	// A snapshot that is still open has read on, which is sound only if the thread has waited all the while.
 	if ((attempt->way == MF_WAY_PROC || attempt->way == MF_WAY_QUEUED) && instant->snapshot.fetches != fetches &&
-	    mf_thread_has_run(thread))
+	    mf_attempt_thread_has_run(capture, attempt))
 		attempt->doubts |= MF_DOUBT_THREAD_RAN;
 	if (attempt->way == MF_WAY_STOP_IN_WAIT)
 		mf_keep_registers(&thread->kept, instant);
@@ -113,7 +127,7 @@ enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt 
 	struct mf_program *program = capture->program;
 	struct mf_tracked_thread *thread = attempt->thread;
 	if (!(attempt->doubts & MF_UNUSABLE))
-		interpret(program, attempt);
+		interpret(capture, attempt);
 	// Reading so much outlasts any wait for a CPU.
 	if (attempt->way == MF_WAY_QUEUED && attempt->doubts & MF_DOUBT_THREAD_RAN &&
 	    mf_snapshot_size(&attempt->instant.snapshot) > MF_MAX_COPIED_STACK)

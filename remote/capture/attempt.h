@@ -34,8 +34,8 @@ struct mf_capture {
 	struct mf_attempt attempt; // for a thread that is read by itself
 	struct mf_kernel_way kernel;
 	struct mf_stack second_glimpse;
-	uint64_t longest_stop; // since mf_warn_of_quota
-	bool knows_of_quota;
+	uint64_t longest_stop;					    // since mf_warn_of_quota
+	bool knows_of_quota, knows_of_hidden_waits, knows_of_rival; // the user has had the notice
 
 	// For care.h.
 	struct mf_map call_sites;
@@ -64,6 +64,8 @@ void mf_attempt_begin(struct mf_attempt *attempt, enum mf_way way, const struct 
 // Once the thread holds still: says where it is, and copies its stack. The way goes on from there; see instant.h.
 void mf_attempt_begin_copy(struct mf_capture *capture, struct mf_attempt *attempt, enum mf_way way,
 			   const struct mf_position *position, enum mf_thread_state state);
+// For a way that reads a thread which nothing holds: whether the thread has been on a CPU since the last look.
+bool mf_attempt_thread_has_run(struct mf_capture *capture, const struct mf_attempt *attempt);
 // Once the thread may run again: makes its stack, and asks the way's policy about the doubts. `number` counts the
 // attempts before this one. After MF_DROP the thread's stack is one gap, which names the doubt.
 enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt *attempt, int number, bool may_stop);

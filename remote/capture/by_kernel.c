@@ -113,6 +113,16 @@ bool mf_capture_by_kernel(struct mf_capture *capture, struct mf_attempt *attempt
 	return true;
 }
 
+bool mf_locate_by_kernel(struct mf_capture *capture, const struct mf_tracked_thread *thread, struct mf_position *ret)
+{
+	struct mf_thread_facts facts;
+	if (!mf_client_find_thread(capture->kernel.client, thread->proc.tid, &facts))
+		return false;
+	*ret = mf_position_from_facts(&facts);
+	ret->syscall = ret->leaves_syscall ? ret->left_syscall : MF_NO_SYSCALL; // the call has no result yet
+	return true;
+}
+
 void mf_capture_waiting(struct mf_capture *capture, struct mf_attempt *attempt, const struct mf_position *position,
 			bool wants_registers)
 {

@@ -15,6 +15,8 @@ void mf_capture_waiting(struct mf_capture *capture, struct mf_attempt *attempt, 
 
 // The rest need `is_ready`.
 
+// For a thread that the last look found waiting, where /proc does not say. False if the thread is gone.
+bool mf_locate_by_kernel(struct mf_capture *capture, const struct mf_tracked_thread *thread, struct mf_position *ret);
 // For a thread that the last look found running or ready to run. False if it has no stack in the process.
 bool mf_capture_by_kernel(struct mf_capture *capture, struct mf_attempt *attempt);
 // The attempt owns the copy.

@@ -1,10 +1,10 @@
 #include "capture/by_proc.h"
 
-static void finish_copy(struct mf_program *program, struct mf_attempt *attempt)
+static void finish_copy(struct mf_capture *capture, struct mf_attempt *attempt)
 {
-	mf_instant_copy_runtimes(&attempt->instant, program);
-	mf_instant_copy_far_stack(&attempt->instant, program);
-	if (mf_thread_has_run(attempt->thread))
+	mf_instant_copy_runtimes(&attempt->instant, capture->program);
+	mf_instant_copy_far_stack(&attempt->instant, capture->program);
+	if (mf_attempt_thread_has_run(capture, attempt))
 		attempt->doubts |= MF_DOUBT_THREAD_RAN;
 }
 
@@ -22,7 +22,7 @@ void mf_capture_by_proc(struct mf_capture *capture, struct mf_attempt *attempt, 
 	instant->uninterruptible = status.state == 'D';
 	if (lacks_registers)
 		mf_use_kept_registers(&attempt->thread->kept, instant);
-	finish_copy(program, attempt);
+	finish_copy(capture, attempt);
 	// The direct path is the reference, so it gets the registers through ptrace wherever that disturbs nothing.
 	if (is_stopped && lacks_registers && program->flags & MF_NO_CACHE && !(program->flags & MF_PYTHON_ONLY))
 		attempt->doubts |= MF_DOUBT_NEEDS_REGISTERS;
@@ -31,5 +31,5 @@ void mf_capture_by_proc(struct mf_capture *capture, struct mf_attempt *attempt, 
 void mf_capture_queued(struct mf_capture *capture, struct mf_attempt *attempt, const struct mf_position *position)
 {
 	mf_attempt_begin_copy(capture, attempt, MF_WAY_QUEUED, position, MF_THREAD_RUNNING);
-	finish_copy(capture->program, attempt);
+	finish_copy(capture, attempt);
 }

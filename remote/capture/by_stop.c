@@ -33,6 +33,9 @@ static void copy(struct mf_capture *capture, struct mf_attempt *attempt, const s
 	else
 		mf_instant_copy_far_stack(&attempt->instant, program);
 	mf_snapshot_close(&attempt->instant.snapshot);
+	struct mf_tracked_thread *thread = attempt->thread;
+	if (thread->proc.syscall_errno && state != MF_THREAD_RUNNING)
+		mf_remember_stop(&thread->last_stop, &thread->proc, position, attempt->instant.thread.stack);
 }
 
 enum mf_stop_result mf_copy_when_stopped(struct mf_capture *capture, struct mf_tracer *tracer,

@@ -30,7 +30,7 @@
 #define TIME_TO_BLOCK (200 * MF_MICROSECOND)
 
 static const char harmed[] = "the thread is not stopped again, since a stop has cut one of its system calls short";
-static const char at_risk[] = "the thread was not stopped, since that might have cut a system call short";
+static const char at_risk[] = MF_STOP_MIGHT_HARM;
 
 // A place in the bytecode from which native code has released the GIL.
 struct call_site {

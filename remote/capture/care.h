@@ -6,6 +6,10 @@
 
 #include "capture/attempt.h"
 
+// Reasons for a gap.
+#define MF_STOP_MIGHT_HARM "the thread was not stopped, since that might have cut a system call short"
+#define MF_HELD_BY_ANOTHER_TRACER "another tracer has the thread"
+
 // NULL if the thread may be stopped now. Otherwise the reason, worded as a gap's, and the thread's stack is a glimpse.
 // With `may_watch` this can take tens of milliseconds, the first time that a thread is met in some call.
 const char *mf_why_not_stop(struct mf_capture *capture, struct mf_tracked_thread *thread, bool may_watch);

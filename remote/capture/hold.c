@@ -3,6 +3,7 @@
 #include "capture/by_kernel.h"
 #include "capture/by_stop.h"
 #include "capture/care.h"
+#include "capture/hidden_wait.h"
 #include "capture/live.h"
 
 #include <sched.h>
@@ -99,7 +100,8 @@ static bool catch_member(struct hold *hold, struct mf_tracer *tracer, struct mem
 		catch_running(hold, tracer, member);
 		return true;
 	}
-	if (look != MF_LOOK_WAITING || !plan_attempt(hold, member))
+	if (look != MF_LOOK_WAITING || !mf_reveal_wait(hold->capture, member->thread, &position) ||
+	    !plan_attempt(hold, member))
 		return false;
 	mf_capture_waiting(hold->capture, member->attempt, &position, hold->capture->kernel.is_ready);
 	if (!(member->attempt->doubts & MF_UNUSABLE))

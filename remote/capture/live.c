@@ -4,6 +4,8 @@
 #include "capture/by_stop.h"
 #include "capture/care.h"
 #include "capture/glimpse.h"
+#include "capture/hidden_wait.h"
+#include "target/freezer.h"
 
 // After a stop a thread needs a moment on a CPU: to move on, or to go back to its wait. It doubles with each attempt.
 #define RETRY_PAUSE (100 * MF_MICROSECOND)
@@ -23,6 +25,22 @@ static enum mf_reading gone(struct mf_tracked_thread *thread)
 	return MF_READING_GONE;
 }
 
+static enum mf_reading glimpse_beside_rival(struct mf_capture *capture, struct mf_tracked_thread *thread)
+{
+	struct mf_program *program = capture->program;
+	mf_glimpse(capture, thread);
+	mf_confirm_glimpse(capture, thread, MF_HELD_BY_ANOTHER_TRACER);
+	if (thread->stack.result.complete || capture->knows_of_rival)
+		return MF_READING_DONE;
+	capture->knows_of_rival = true;
+	bool kernel_may_help = !capture->kernel.is_ready && mf_runtimes_have_plans(&program->runtimes);
+	mf_notice(
+		program->notices,
+		"another tracer keeps us from stopping a thread of process %d; for its whole stack, detach that tracer%s",
+		program->target->pid, kernel_may_help ? ", or use the kernel's copy (--capture kernel, as root)" : "");
+	return MF_READING_DONE;
+}
+
 static enum mf_reading fail_to_stop(struct mf_capture *capture, struct mf_tracked_thread *thread,
 				    enum mf_stop_result result)
 {
@@ -32,12 +50,13 @@ static enum mf_reading fail_to_stop(struct mf_capture *capture, struct mf_tracke
 		return gone(thread);
 	case MF_STOP_TIMED_OUT:
 		// The thread's time goes there, so a profile has to count the sample.
-		fail(capture, thread, "the thread did not stop in time: it is busy in the kernel, or gets no CPU");
+		fail(capture, thread,
+		     mf_is_in_frozen_cgroup(thread->proc.live, thread->proc.tid) ?
+			     "the thread did not stop in time: its cgroup is frozen" :
+			     "the thread did not stop in time: it is busy in the kernel, or gets no CPU");
 		return MF_READING_DONE;
 	case MF_STOP_TRACED:
-		mf_notice(program->notices, "another tracer is attached to a thread of process %d",
-			  program->target->pid);
-		return fail(capture, thread, "another tracer has the thread");
+		return glimpse_beside_rival(capture, thread);
 	case MF_STOP_NO_MEMORY:
 		return fail(capture, thread, mf_doubts_text(MF_DOUBT_NO_MEMORY));
 	default:
@@ -131,7 +150,7 @@ static bool is_worth_another_look(struct mf_capture *capture, struct mf_tracked_
 	       mf_proc_thread_read_position(&thread->proc, &position) == MF_RUN_STATE_WAITING;
 }
 
-// These three give true once `ret` is the thread's reading, and false if another attempt is to follow.
+// These four give true once `ret` is the thread's reading, and false if another attempt is to follow.
 static bool judge(struct mf_capture *capture, struct mf_tracer *tracer, struct progress *progress, enum mf_reading *ret)
 {
 	if (mf_tracer_must_end(tracer))
@@ -148,9 +167,28 @@ static bool judge(struct mf_capture *capture, struct mf_tracer *tracer, struct p
 	return false;
 }
 
-static bool read_waiting(struct mf_capture *capture, struct mf_tracer *tracer, struct mf_tracked_thread *thread,
-			 const struct mf_position *position, struct progress *progress, enum mf_reading *ret)
+static bool read_hidden_wait(struct mf_capture *capture, struct mf_tracer *tracer, struct mf_tracked_thread *thread,
+			     const struct mf_position *position, struct progress *progress, enum mf_reading *ret)
 {
+	if (mf_hidden_wait_suits_stop(capture, thread, position)) {
+		mf_attempt_plan(capture, &capture->attempt, thread);
+		enum mf_stop_result result = mf_capture_by_stop(capture, tracer, &capture->attempt);
+		if (result == MF_STOP_OK)
+			return judge(capture, tracer, progress, ret);
+		*ret = fail_to_stop(capture, thread, result);
+		thread->stack.result.state = MF_THREAD_BLOCKED;
+		return true;
+	}
+	mf_glimpse_hidden_wait(capture, thread);
+	*ret = MF_READING_DONE;
+	return true;
+}
+
+static bool read_waiting(struct mf_capture *capture, struct mf_tracer *tracer, struct mf_tracked_thread *thread,
+			 struct mf_position *position, struct progress *progress, enum mf_reading *ret)
+{
+	if (!mf_reveal_wait(capture, thread, position))
+		return read_hidden_wait(capture, tracer, thread, position, progress, ret);
 	mf_attempt_plan(capture, &capture->attempt, thread);
 	capture_waiting(capture, tracer, position, progress);
 	return judge(capture, tracer, progress, ret);

@@ -4,6 +4,7 @@
 #include "capture/cpu_share.h"
 #include "capture/habits.h"
 #include "capture/kept_registers.h"
+#include "capture/last_stop.h"
 #include "stack/stack.h"
 #include "target/proc_thread.h"
 
@@ -23,6 +24,7 @@ struct mf_tracked_thread {
 
 	struct mf_hints hints;
 	struct mf_kept_registers kept;
+	struct mf_last_stop last_stop;
 	// After a stop that never came: no other is asked for until then, or until the thread has run its own code.
 	uint64_t unresponsive_until, user_time;
 };

@@ -96,6 +96,8 @@ static struct mf_error *dump_live(struct mf_process *process, pid_t tid)
 	if (!process->round.sample.thread_count)
 		return no_such_thread(process, tid);
 	mf_diagnosis_finish(&process->diagnosis);
+	MF_EACH(finding, &process->diagnosis.findings.list)
+		finding->result.frozen = process->round.found_frozen && finding->result.state == MF_THREAD_BLOCKED;
 	return NULL;
 }
 

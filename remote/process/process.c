@@ -3,6 +3,7 @@
 
 #include "target/host.h"
 #include "target/live_open.h"
+#include "target/visibility.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -118,11 +119,8 @@ static void note_debugger(struct mf_process *process)
 	pid_t tracer = mf_live_find_debugger(process->live);
 	struct mf_proc_status status;
 	if (tracer && mf_proc_read_status_of(tracer, &status))
-		mf_notice(
-			&process->notices,
-			"another tracer, process %d (%s), is attached to process %d, so a running thread can be read only by "
-			"the kernel's copy",
-			status.tgid, status.name, process->target->pid);
+		mf_notice(&process->notices, "another tracer, process %d (%s), is attached to process %d", status.tgid,
+			  status.name, process->target->pid);
 }
 
 static struct mf_error *open_live(struct mf_process *process, pid_t pid)
@@ -192,8 +190,10 @@ struct mf_error *mf_process_open_core(const char *path, const char *executable, 
 	struct mf_process *process = opening.process;
 	if (!process)
 		return mf_error_no_memory();
-	return end_opening(opening, mf_core_open(path, executable, sysroot, &process->notices, &process->core), flags,
-			   ret);
+	struct mf_error *error = mf_require_proc();
+	if (!error)
+		error = mf_core_open(path, executable, sysroot, &process->notices, &process->core);
+	return end_opening(opening, error, flags, ret);
 }
 
 struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret)

@@ -15,6 +15,8 @@ struct mf_round {
 	uint64_t number;
 	struct mf_sample sample;
 	MF_VEC(const struct mf_thread *) reported, dropped;
+	bool found_frozen; // in a frozen cgroup
+	uint64_t next_look_at_freezer;
 };
 
 // What samples remember from one to the next.
@@ -25,6 +27,7 @@ struct mf_sampling {
 	struct mf_tids running_python;
 	struct mf_harvester harvester;
 	struct mf_affinity affinity;
+	bool knows_of_queueing; // the user has had the notice
 };
 
 struct mf_process {

@@ -1,9 +1,11 @@
 #include "process/round.h"
 
 #include "capture/by_stop.h"
+#include "target/freezer.h"
 #include "target/live_open.h"
 
-#define TIME_TO_EXEC (250 * MF_MILLISECOND) // after vfork
+#define TIME_TO_EXEC (250 * MF_MILLISECOND)	// after vfork
+#define TIME_BETWEEN_LOOKS_AT_FREEZER MF_SECOND // in a profile
 
 struct mf_error *mf_round_update_threads(struct mf_process *process)
 {
@@ -68,7 +70,7 @@ struct mf_error *mf_round_begin(struct mf_process *process, enum mf_purpose purp
 	mf_capture_begin_round(&process->capture);
 	struct mf_error *error = catch_up(process);
 	// An exec in the middle of catching up looks like the end of the process.
-	if (error && mf_error_kind(error) == MF_GONE && process->live->memory >= 0) {
+	if (error && mf_error_kind(error) == MF_GONE && process->live->witness.fd >= 0) {
 		mf_error_free(error);
 		error = catch_up(process);
 	}
@@ -95,6 +97,21 @@ static void lose_to_exec(struct mf_process *process, struct mf_stack *stack)
 {
 	mf_stack_set_lost(stack, &process->program.sites, stack->result.tid, stack->result.state,
 			  "the process ended or called exec");
+}
+
+static void look_at_freezer(struct mf_process *process)
+{
+	struct mf_round *round = &process->round;
+	round->found_frozen = false;
+	if (process->capture.running ||
+	    (process->program.purpose == MF_FOR_SAMPLE && mf_now() < round->next_look_at_freezer))
+		return;
+	round->next_look_at_freezer = mf_now() + TIME_BETWEEN_LOOKS_AT_FREEZER;
+	round->found_frozen = mf_is_in_frozen_cgroup(process->live, process->live->reader);
+	if (round->found_frozen)
+		mf_notice(&process->notices,
+			  "process %d was found frozen: its threads cannot run until its cgroup is thawed",
+			  process->target->pid);
 }
 
 static void fill_sample(struct mf_process *process, enum mf_capture_kind kind)
@@ -133,6 +150,7 @@ bool mf_round_end(struct mf_process *process, struct mf_listed_thread *const *th
 		}
 	}
 	mf_warn_of_quota(&process->capture);
+	look_at_freezer(process);
 	fill_sample(process, process->capture.kernel.is_ready ? MF_CAPTURE_KERNEL : MF_CAPTURE_PTRACE);
 	return is_sound;
 }
@@ -156,6 +174,7 @@ void mf_round_end_harvest(struct mf_process *process)
 		for (uint32_t i = 0; i < harvester->losses[loss]; i++)
 			if (!mf_vec_push(&round->dropped, &harvester->lost[loss].result))
 				break;
+	look_at_freezer(process);
 	fill_sample(process, MF_CAPTURE_CLOCK);
 }
 

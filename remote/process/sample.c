@@ -43,6 +43,15 @@ static void report(struct mf_process *process, struct mf_listed_thread *thread)
 		thread->reported_in = process->round.number;
 }
 
+static void warn_of_queueing(struct mf_process *process)
+{
+	if (process->sampling.knows_of_queueing)
+		return;
+	process->sampling.knows_of_queueing = true;
+	mf_notice(&process->notices,
+		  "this kernel keeps no scheduler statistics, so a thread that queues for a CPU counts as running");
+}
+
 static void read_thread(struct mf_process *process, struct mf_tracer *tracer, struct mf_listed_thread *thread)
 {
 	struct mf_capture *capture = &process->capture;
@@ -52,6 +61,8 @@ static void read_thread(struct mf_process *process, struct mf_tracer *tracer, st
 		mf_read_live_thread(capture, tracer, &thread->tracked, is_cpu_mode ? MF_IF_RUNNING : MF_ANY_THREAD);
 	if (is_cpu_mode)
 		capture->kernel_wait_ns = waited + spent_running(&thread->tracked, capture->kernel_wait_ns - waited);
+	if (is_cpu_mode && reading == MF_READING_DONE && thread->tracked.proc.lacks_schedstat)
+		warn_of_queueing(process);
 	if (reading == MF_READING_DONE)
 		report(process, thread);
 	else if (reading == MF_READING_FAILED)

@@ -1,6 +1,7 @@
 #include "target/hazards.h"
 
 #include "arch/syscalls.h"
+#include "target/wait_channel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -146,8 +147,23 @@ static bool has_drained_source(const struct mf_proc_thread *thread, const struct
 	       (!S_ISREG(file.stx_mode) || offset >= file.stx_size);
 }
 
+static enum mf_hazard hazard_of_hidden_wait(const struct mf_proc_thread *thread)
+{
+	switch (mf_read_wait_channel(thread->live, thread->tid)) {
+	case MF_CHANNEL_RESTARTS:
+	case MF_CHANNEL_FREEZER: // which has interrupted the call already
+		return MF_HAZARD_NONE;
+	case MF_CHANNEL_SENDS:
+		return MF_HAZARD_SHORT_COUNT;
+	default:
+		return MF_HAZARD_EINTR;
+	}
+}
+
 enum mf_hazard mf_hazard_of_wait(const struct mf_proc_thread *thread, const struct mf_position *position)
 {
+	if (mf_wait_is_hidden(position))
+		return hazard_of_hidden_wait(thread);
 	const struct transfer *transfer = find_transfer(position->syscall);
 	if (transfer) {
 		// Pipes and sockets take so little in one piece.
@@ -187,6 +203,8 @@ bool mf_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_p
 		return true;
 	if (must_not_wake || (status.state != 'S' && status.state != 'R')) // in state D it would not stop at all
 		return false;
+	if (mf_wait_is_hidden(position))
+		return hazard_of_hidden_wait(thread) == MF_HAZARD_NONE;
 	switch (mf_syscall_restart(position->syscall)) {
 	case MF_RESTARTS:
 		return true;

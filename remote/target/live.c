@@ -1,5 +1,7 @@
 #include "target/live.h"
 
+#include "target/visibility.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +28,10 @@ int mf_live_open_thread_file(const struct mf_live *live, pid_t tid, const char *
 
 struct mf_error *mf_live_ended(const struct mf_live *live)
 {
+	// A process can become hidden by changing its user. The threads are counted last, as it may be ending.
+	if (faccessat(live->target.thread_directory, ".", F_OK, 0) != 0 && (errno == ENOENT || errno == EPERM) &&
+	    mf_live_count_threads(live))
+		return mf_process_is_hidden(live->target.pid);
 	return mf_error_new(MF_GONE, "process %d has ended", live->target.pid);
 }
 
@@ -95,9 +101,7 @@ bool mf_live_left_parents_program(const struct mf_live *live)
 
 bool mf_live_same_program(const struct mf_live *live)
 {
-	// While the program lives this read is an error: an unmapped address, or less than one entry of the page map.
-	char byte;
-	return live->memory >= 0 && pread(live->memory, &byte, 1, 0) != 0;
+	return mf_witness_sees_program(&live->witness);
 }
 
 pid_t mf_live_find_debugger(const struct mf_live *live)

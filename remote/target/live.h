@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/target.h"
+#include "target/witness.h"
 
 #include <sys/types.h>
 
@@ -18,7 +19,8 @@ struct mf_live {
 	bool namespaced;
 	bool exec_unfinished;	// the kernel had not yet filled in the arguments when we bound to the program
 	bool may_share_program; // the process had not called exec, and so may have come from vfork
-	int memory;		// bound to one program: reads as empty after exec or exit
+	struct mf_witness witness;
+	int memory; // /proc/PID/mem, if process_vm_readv is not to be had; else -1
 	int root;
 	char *root_path;	 // as we see it
 	int descriptors_to_keep; // a thread keeps only descriptors below this; the rest are for all handles
@@ -26,6 +28,7 @@ struct mf_live {
 	MF_VEC(const char *) command; // ends in NULL
 };
 
+// For a process of which /proc shows no living thread.
 MF_MAKES_ERROR struct mf_error *mf_live_ended(const struct mf_live *live);
 // As in /proc/PID/stat.
 uint64_t mf_live_read_flags(const struct mf_live *live);

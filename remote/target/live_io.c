@@ -39,19 +39,34 @@ static ssize_t read_batch(pid_t tid, const struct mf_read *reads, size_t count)
 	return process_vm_readv(tid, local, count, remote, remote_count, 0);
 }
 
-int mf_live_probe_calls(const struct mf_live *live)
+int mf_live_probe_reading(const struct mf_live *live)
 {
 	char byte;
 	struct mf_read probe = { .size = 1, .buffer = &byte };
-	if (read_batch(live->reader, &probe, 1) < 0 && errno != EFAULT)
-		return errno;
+	return read_batch(live->reader, &probe, 1) < 0 && errno != EFAULT ? errno : 0;
+}
+
+int mf_live_probe_tracing(const struct mf_live *live)
+{
 	// We are not the thread's tracer, so only a filter on system calls gives another answer than ESRCH.
 	return ptrace(PTRACE_GETEVENTMSG, live->reader, NULL, NULL) < 0 && errno != ESRCH ? errno : 0;
+}
+
+static void read_through_file(int memory, struct mf_read *reads, size_t count)
+{
+	for (struct mf_read *read = reads; read < reads + count; read++) {
+		ssize_t size = pread(memory, read->buffer, read->size, (off_t)read->address);
+		read->done = size < 0 ? 0 : (size_t)size;
+	}
 }
 
 static void live_read(struct mf_target *target, struct mf_read *reads, size_t count)
 {
 	struct mf_live *live = live_of(target);
+	if (live->memory >= 0) {
+		read_through_file(live->memory, reads, count);
+		return;
+	}
 	for (size_t next = 0; next < count;) {
 		size_t end = next + MF_MIN(count - next, READS_PER_CALL);
 		ssize_t total = read_batch(live->reader, reads + next, end - next);

@@ -6,5 +6,6 @@
 
 extern const struct mf_target_ops mf_live_ops;
 
-// Gives 0 if we may call process_vm_readv and ptrace, else an errno value.
-int mf_live_probe_calls(const struct mf_live *live);
+// These give 0 if we may call process_vm_readv on the process, and ptrace at all; else an errno value.
+int mf_live_probe_reading(const struct mf_live *live);
+int mf_live_probe_tracing(const struct mf_live *live);

@@ -3,6 +3,8 @@
 #include "arch/cpu.h"
 #include "target/denial.h"
 #include "target/live_io.h"
+#include "target/start_vector.h"
+#include "target/visibility.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -21,8 +23,11 @@ static void release_program(struct mf_live *live)
 {
 	if (live->memory >= 0)
 		close(live->memory);
+	if (live->witness.fd >= 0)
+		close(live->witness.fd);
 	if (live->root >= 0)
 		close(live->root);
+	live->witness = (struct mf_witness){ .fd = -1 };
 	live->memory = live->root = -1;
 	free(live->root_path);
 	live->root_path = NULL;
@@ -71,29 +76,40 @@ static struct mf_error *check_architecture(const struct mf_live *live)
 	return NULL;
 }
 
-static void read_entry_point(struct mf_live *live)
+// These three give 0 or an errno value.
+static int open_witness(struct mf_live *live)
 {
-	size_t size = 0;
-	uint64_t entry = 0;
-	Elf64_auxv_t *vector =
-		(void *)mf_proc_read(live->target.thread_directory, mf_thread_path(live->reader, "auxv").text, &size);
-	for (size_t i = 0; vector && i < size / sizeof *vector; i++)
-		if (vector[i].a_type == AT_ENTRY)
-			entry = vector[i].a_un.a_val;
-	live->target.entry_point = entry;
-	live->exec_unfinished = vector && !entry;
-	free(vector);
+	static const char *const files[] = {
+		[MF_WITNESS_PAGE_MAP] = "pagemap", [MF_WITNESS_MEMORY] = "mem", [MF_WITNESS_MAPS] = "maps"
+	};
+	for (enum mf_witness_kind kind = 0; kind < MF_COUNT(files); kind++) {
+		live->witness =
+			(struct mf_witness){ mf_live_open_thread_file(live, live->reader, files[kind], O_RDONLY),
+					     .kind = kind };
+		if (live->witness.fd >= 0)
+			return 0;
+	}
+	return errno;
 }
 
-// Gives 0 or an errno value. Opening the memory takes the same rights as attaching, and disturbs nothing.
+// Either way of reading takes the same rights as attaching, and disturbs nothing.
+static int find_way_to_read(struct mf_live *live)
+{
+	int reason = mf_live_probe_reading(live);
+	if (!reason || reason == ESRCH)
+		return reason;
+	live->memory = mf_live_open_thread_file(live, live->reader, "mem", O_RDONLY);
+	return live->memory < 0 ? errno : 0;
+}
+
 static int open_memory(struct mf_live *live, struct mf_proc_status *status)
 {
 	if (!mf_live_find_reader(live, status))
 		return ESRCH;
-	live->memory = mf_live_open_thread_file(live, live->reader, "mem", O_RDONLY);
-	if (live->memory >= 0)
-		return mf_live_probe_calls(live);
-	int reason = errno;
+	// The witness comes first, so that it sees an exec that the rest has missed.
+	int reason = open_witness(live);
+	if (!reason && !(reason = find_way_to_read(live)))
+		return mf_live_probe_tracing(live);
 	// The files of a thread that is just ending are refused to all but root.
 	return reason == ENOENT || !mf_live_try_reader(live, live->reader, status) ? ESRCH : reason;
 }
@@ -124,18 +140,15 @@ struct mf_error *mf_live_bind_program(struct mf_live *live)
 	if (reason)
 		return mf_error_os(reason, "open the process's memory");
 
-	// The page map answers without the target's mmap lock, which a long system call may be holding.
-	int page_map = mf_live_open_thread_file(live, live->reader, "pagemap", O_RDONLY);
-	if (page_map >= 0) {
-		close(live->memory);
-		live->memory = page_map;
-	}
 	char root_path[PATH_MAX];
 	ssize_t length = readlinkat(live->target.thread_directory, mf_thread_path(live->reader, "root").text, root_path,
 				    sizeof root_path);
 	live->root_path = length > 1 ? mf_strndup(root_path, (size_t)length) : NULL;
 	live->namespaced = status.namespaced;
-	read_entry_point(live);
+	struct mf_start_vector vector = mf_read_start_vector(live);
+	live->target.entry_point = vector.entry_point;
+	live->exec_unfinished = vector.is_unfinished;
+	mf_witness_take_stamp(&live->witness, vector.random_bytes);
 	struct mf_error *error = check_architecture(live);
 	return error ? error : read_command(live, &status);
 }
@@ -150,11 +163,8 @@ static struct mf_error *open_thread_directory(struct mf_live *live, pid_t pid)
 		snprintf(path, sizeof path, "/proc/%d/task", live->target.pid);
 		live->target.thread_directory = mf_opened(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 	}
-	if (live->target.thread_directory < 0 && errno != ENOENT && errno != ESRCH)
-		return mf_error_new(errno == EACCES || errno == EPERM ? MF_DENIED : MF_OS, "cannot read %s: %s", path,
-				    strerror(errno));
 	if (live->target.thread_directory < 0)
-		return mf_error_new(MF_GONE, "no such process: %d", pid);
+		return mf_explain_absence(pid, errno);
 	if (live->target.pid == getpid())
 		return mf_error_new(MF_UNSUPPORTED, "process %d is this program itself, which cannot trace itself",
 				    pid);
@@ -175,13 +185,16 @@ static struct mf_error *open_thread_directory(struct mf_live *live, pid_t pid)
 struct mf_error *mf_live_open(struct mf_live *live, pid_t pid)
 {
 	*live = (struct mf_live){ .target = { .ops = &mf_live_ops, .is_running = true, .thread_directory = -1 },
+				  .witness.fd = -1,
 				  .memory = -1,
 				  .root = -1 };
 	struct rlimit files;
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		live->descriptors_to_keep = (int)MF_MIN(files.rlim_cur / DESCRIPTOR_SHARE_OF_THREADS, INT_MAX);
 
-	struct mf_error *error = open_thread_directory(live, pid);
+	struct mf_error *error = mf_require_own_proc();
+	if (!error)
+		error = open_thread_directory(live, pid);
 	if (!error)
 		error = mf_live_bind_program(live);
 	if (error)

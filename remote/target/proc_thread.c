@@ -111,20 +111,32 @@ bool mf_proc_thread_read_activity(struct mf_proc_thread *thread, struct mf_activ
 	struct mf_proc_status status;
 	if (!mf_proc_thread_read_status(thread, &status))
 		return false;
-	thread->lacks_schedstat = status.context_switches > 0;
-	*ret = (struct mf_activity){ status.state == 'R' ? mf_now() : 0, status.context_switches, 0 };
+	thread->lacks_schedstat = status.context_switches > 0 || !status.counts_switches;
+	// Without that count, only a thread that job control has stopped is known to stay where it is.
+	bool may_have_run = status.counts_switches ? status.state == 'R' : status.state != 'T';
+	*ret = (struct mf_activity){ may_have_run ? mf_now() : 0, status.context_switches, 0 };
 	return true;
+}
+
+static enum mf_run_state read_state_alone(const struct mf_proc_thread *thread, struct mf_position *ret)
+{
+	struct mf_proc_status status;
+	if (thread->syscall_errno == ESRCH || !mf_proc_thread_read_status(thread, &status))
+		return MF_RUN_STATE_GONE;
+	if (!status.has_memory)
+		return MF_RUN_STATE_NO_STACK;
+	*ret = (struct mf_position){ .syscall = MF_NO_SYSCALL };
+	bool is_leaving_stop = status.state == 't' && !status.tracer;
+	return status.state == 'R' || is_leaving_stop ? MF_RUN_STATE_RUNNING : MF_RUN_STATE_WAITING;
 }
 
 enum mf_run_state mf_proc_thread_read_position(struct mf_proc_thread *thread, struct mf_position *ret)
 {
 	char line[LINE_SIZE];
 	struct mf_proc_status status;
-	if (!read_line(thread, "syscall", &thread->syscall, line)) {
-		if (errno == ESRCH || !mf_proc_thread_read_status(thread, &status))
-			return MF_RUN_STATE_GONE;
-		return status.has_memory ? MF_RUN_STATE_RUNNING : MF_RUN_STATE_NO_STACK;
-	}
+	thread->syscall_errno = read_line(thread, "syscall", &thread->syscall, line) ? 0 : errno;
+	if (thread->syscall_errno)
+		return read_state_alone(thread, ret);
 	// "running", or the call's number, its arguments unless the number is negative, sp and pc.
 	char *rest;
 	*ret = (struct mf_position){ .syscall = strtol(line, &rest, 10) };

@@ -11,6 +11,8 @@ struct mf_proc_thread {
 	pid_t inner_tid;	// as the thread itself knows it
 	int schedstat, syscall; // kept open when descriptors allow, else -1
 	bool lacks_schedstat;
+	int syscall_errno; // why the file `syscall` could not be read the last time, or 0
+	pid_t rival;	   // a tracer that has kept the thread from us since our last stop, or 0
 	uint64_t waits_seen;
 	bool was_just_released;	     // from a stop
 	unsigned stops, spin_misses; // for the tracer, to choose how it waits for a stop
@@ -28,7 +30,7 @@ static inline bool mf_activity_equal(struct mf_activity a, struct mf_activity b)
 }
 
 enum mf_run_state {
-	MF_RUN_STATE_RUNNING, // or /proc cannot describe the thread: only a stop will tell where it is
+	MF_RUN_STATE_RUNNING,
 	MF_RUN_STATE_WAITING,
 	MF_RUN_STATE_NO_STACK, // the thread has ended, or lives only in the kernel
 	MF_RUN_STATE_GONE,
@@ -52,5 +54,12 @@ bool mf_proc_thread_may_have_just_woken(struct mf_proc_thread *thread, struct mf
 bool mf_proc_thread_is_ending(const struct mf_proc_thread *thread);
 // The CPU that the thread runs on, queues for, or last ran on; 0 if the thread is gone.
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread);
+
+// /proc may say that a thread waits, but not where.
+static inline bool mf_wait_is_hidden(const struct mf_position *position)
+{
+	return !position->registers.known;
+}
+
 // Fills `ret` for a waiting thread.
 enum mf_run_state mf_proc_thread_read_position(struct mf_proc_thread *thread, struct mf_position *ret);

@@ -55,7 +55,7 @@ static void parse_field(const char *key, char *value, struct mf_proc_status *ret
 		ret->namespaced = innermost != NULL;
 		ret->inner_tid = (pid_t)strtol(innermost ? innermost : value, NULL, 10);
 	} else if (strcmp(key, "VmSize") == 0) {
-		ret->has_memory = true;
+		ret->has_memory = strtoull(value, NULL, 10) > 0;
 	} else if (strcmp(key, "Uid") == 0) {
 		parse_ids(value, ret->uid);
 	} else if (strcmp(key, "Gid") == 0) {
@@ -65,6 +65,7 @@ static void parse_field(const char *key, char *value, struct mf_proc_status *ret
 	} else if (strcmp(key, "CapEff") == 0) {
 		ret->effective_capabilities = strtoull(value, NULL, 16);
 	} else if (strstr(key, "voluntary_ctxt_switches")) {
+		ret->counts_switches = true;
 		ret->context_switches += strtoull(value, NULL, 10);
 		if (key[0] == 'v')
 			ret->voluntary_switches = strtoull(value, NULL, 10);

@@ -19,6 +19,7 @@ struct mf_proc_status {
 	gid_t gid[MF_ID_KINDS];
 	uint64_t permitted_capabilities, effective_capabilities;
 	uint64_t context_switches, voluntary_switches; // the second are among the first
+	bool counts_switches;			       // gVisor does not
 };
 
 // What tells the target's own files from others.
@@ -38,7 +39,10 @@ enum mf_stat_field {
 	MF_STAT_USER_TIME = 14,
 	MF_STAT_SYSTEM_TIME = 15,
 	MF_STAT_START_TIME = 22,
-	MF_STAT_CPU = 39
+	MF_STAT_CODE_START = 26,
+	MF_STAT_STACK_START = 28,
+	MF_STAT_CPU = 39,
+	MF_STAT_ARGUMENTS_START = 48,
 };
 enum { MF_EXITING = 0x4, MF_FORKED_WITHOUT_EXEC = 0x40, MF_KERNEL_THREAD = 0x200000 }; // among the flags
 // These give 0 on failure, or for a NULL text.

@@ -50,9 +50,29 @@ static bool peek(pid_t tid, siginfo_t *ret)
 	return waitid(P_PID, (id_t)tid, ret, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
+// For a stop, gVisor's waitid gives a status that is no signal, and its older versions call the stop CLD_KILLED.
+static bool names_signal(const siginfo_t *event)
+{
+	int signal = event->si_status & UCHAR_MAX;
+	return signal > 0 && signal < NSIG;
+}
+
 static bool has_ended(const siginfo_t *event)
 {
-	return event->si_pid && event->si_code != CLD_TRAPPED && event->si_code != CLD_STOPPED;
+	return event->si_pid &&
+	       (event->si_code == CLD_EXITED ||
+		((event->si_code == CLD_KILLED || event->si_code == CLD_DUMPED) && names_signal(event)));
+}
+
+// Gives the signal of the stop, with the number of a ptrace event in the byte above; or 0 if the thread is gone.
+static int read_stop_status(pid_t tid, const siginfo_t *event)
+{
+	if (names_signal(event))
+		return event->si_status;
+	siginfo_t cause;
+	if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &cause) != 0)
+		return 0;
+	return cause.si_code == (PTRACE_EVENT_STOP << CHAR_BIT | cause.si_signo) ? cause.si_code : cause.si_signo;
 }
 
 static void reap(pid_t tid)
@@ -96,20 +116,25 @@ static void guard_against_exec(const struct mf_tracer *tracer)
 	}
 }
 
-static enum mf_stop_result seize(const struct mf_proc_thread *thread)
+static enum mf_stop_result seize(struct mf_proc_thread *thread)
 {
 	struct mf_proc_status status = { 0 };
-	bool seen_traced = false;
+	pid_t rival = 0;
 	for (int try = 0; try < SEIZE_TRIES; try++) {
-		if (ptrace(PTRACE_SEIZE, thread->tid, NULL, NULL) == 0)
+		if (ptrace(PTRACE_SEIZE, thread->tid, NULL, NULL) == 0) {
+			thread->rival = 0;
 			return MF_STOP_OK;
+		}
 		// EPERM is also the answer for a thread that is ending.
 		if (errno == ESRCH || !mf_proc_thread_read_status(thread, &status) || !status.has_memory)
 			return MF_STOP_GONE;
-		seen_traced |= status.tracer != 0;
+		if (status.tracer && status.tracer == thread->rival) // we have waited for that one in vain before
+			return MF_STOP_TRACED;
+		rival = status.tracer ? status.tracer : rival;
 		mf_sleep(SEIZE_RETRY_PAUSE);
 	}
-	return seen_traced ? MF_STOP_TRACED : MF_STOP_REFUSED;
+	thread->rival = rival;
+	return rival ? MF_STOP_TRACED : MF_STOP_REFUSED;
 }
 
 enum mf_stop_result mf_stop_request(struct mf_tracer *tracer, struct mf_proc_thread *thread, struct mf_stop *ret)
@@ -170,9 +195,12 @@ enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop
 	enum mf_stop_result result = wait_for_event(tracer, stop, MF_MIN(deadline, tracer->limit), &event);
 	if (result != MF_STOP_OK)
 		return result;
+	int status = read_stop_status(stop->thread->tid, &event);
+	if (!status)
+		return MF_STOP_GONE;
 	stop->arrived = true;
-	int signal = event.si_status & UCHAR_MAX;
-	if (event.si_status >> CHAR_BIT == PTRACE_EVENT_STOP)
+	int signal = status & UCHAR_MAX;
+	if (status >> CHAR_BIT == PTRACE_EVENT_STOP)
 		stop->job_stopped = signal != SIGTRAP;
 	else
 		stop->signal = signal;

@@ -91,12 +91,12 @@ void heading_print_state(FILE *stream, const struct mf_thread *thread)
 	if (thread->signal)
 		fprintf(stream, "got %s", view_signal_name(thread->signal, name));
 	else
-		fputs(view_state_name(thread->state), stream);
+		fputs(thread->frozen ? "frozen" : view_state_name(thread->state), stream);
 	if (thread->has_fault_address)
 		fprintf(stream, " at address 0x%" PRIx64, thread->fault_address);
 	if (thread->syscall)
 		fprintf(stream, " in %s", thread->syscall);
-	fputs(thread->uninterruptible ? " (uninterruptible, state D)" : "", stream);
+	fputs(thread->uninterruptible && !thread->frozen ? " (uninterruptible, state D)" : "", stream);
 	fputs(thread->gil == MF_GIL_HELD ? ", holds the GIL" : "", stream);
 	if (thread->wait) {
 		fputs(", ", stream);

@@ -132,6 +132,7 @@ static void print_thread(FILE *stream, struct dump *dump, size_t index)
 	put_string(stream, "name", dump->names.items[index]);
 	put_string(stream, "state", view_state_name(thread->state));
 	put_flag(stream, "uninterruptible", thread->uninterruptible);
+	put_flag(stream, "frozen", thread->frozen);
 	put_string(stream, "syscall", thread->syscall);
 	char name[VIEW_SIGNAL_NAME_SIZE];
 	put_string(stream, "signal", thread->signal ? view_signal_name(thread->signal, name) : NULL);
