@@ -83,9 +83,21 @@ void mf_process_set_log(struct mf_process *process, void (*write)(void *arg, con
 const char *mf_process_thread_name(struct mf_process *process, pid_t tid);
 // The working directory, as the process itself would name it. NULL if it is not known.
 const char *mf_process_directory(struct mf_process *process);
-// Opens a regular file for reading, such as a frame's source, by the path that the process would use. It is never one
-// outside the process's root. Gives a descriptor to close, or -1.
+// Opens a regular file for reading, by the path that the process would use now. It is never one outside the process's
+// root. Gives a descriptor to close, or -1.
 int mf_process_open_file(struct mf_process *process, const char *path);
+
+struct mf_source {
+	size_t line_count;
+	const char *const *lines; // without line ends or tabs; converted to UTF-8 if a coding line asks for that
+	const char *warning;	  // NULL, or why the lines could not be converted
+};
+
+// Reads the source that a frame's `file` names, after a dump or a walk. A relative name gives an error, unless we can
+// tell which file it meant. `copy` is NULL, or the path of a file on this machine to read instead.
+struct mf_error *mf_process_read_source(struct mf_process *process, const char *file, const char *copy,
+					struct mf_source **ret);
+void mf_source_free(struct mf_source *source);
 
 // Frames. A stack is a list of sites, which are cheap to compare and store. Naming one can mean
 // reading debug information, so a profiler leaves that until it has stopped sampling.
@@ -270,6 +282,11 @@ struct mf_thread {
 
 	bool frozen; // in a dump: blocked, and in a cgroup that is frozen
 };
+
+// Some of the `gap_reason`s of dropped threads: those for which a profiler's user has a remedy.
+#define MF_REASON_BUFFER_FULL "the kernel's buffer was full"
+#define MF_REASON_TOO_COSTLY "a stack was too large to be copied at this rate"
+#define MF_REASON_NEEDS_UNWINDING "a call was starting, and only unwinding could find its callers"
 
 // Owned by the handle, and valid until its next dump or sample.
 struct mf_sample {
