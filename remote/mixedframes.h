@@ -386,7 +386,7 @@ struct mf_host_frame {
 	bool hidden; // by the filter
 	uint64_t sp; // of the machine frame that this is, or that runs it; 0 if that is not known
 	uint64_t pc; // of a machine frame
-	// Set for generated code whose caller was found without any guess. Its stack pointer is this frame's CFA.
+	// Set for a machine frame whose caller was found without any guess. Its stack pointer is this frame's CFA.
 	const struct mf_host_registers *caller;
 	uint64_t python_frame; // for mf_host_locals; 0 if there is none
 };
