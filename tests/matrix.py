@@ -28,8 +28,7 @@ PY_SPY_SPEC = "py-spy=0.4.2"
 PYSTACK = CACHE / "pystack/bin/pystack"
 AUSTINP = CACHE / "austin/bin/austinp"
 GDBS = {"gdb-system": Path("/usr/bin/gdb"), "gdb-18": CACHE / "gdb/bin/gdb"}
-LIBUNWIND_1_8 = CACHE / "libunwind"
-OLD_LIBUNWINDS = {version: CACHE / f"libunwind-{version}" for version in ("1.2", "1.3")}
+LIBUNWINDS = {"1.2": CACHE / "libunwind-1.2", "1.3": CACHE / "libunwind-1.3", "1.8": CACHE / "libunwind"}
 OLD_GLIBC = CACHE / "glibc-2.17/x86_64-conda-linux-gnu/sysroot"  # with the headers of Linux 3.10
 NEWER_DEBIANS = {f"debian-{release}": CACHE / f"python-of-debian-{release}" for release in ("13", "sid")}
 GO = CACHE / "go/bin/go"
@@ -135,8 +134,7 @@ def install_all():
     install(CACHE / "science", CACHE / "science/bin/python", *SCIENCE_SPECS)
     install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
     install(CACHE / "gdb", GDBS["gdb-18"], "gdb=18")
-    install(LIBUNWIND_1_8, LIBUNWIND_1_8 / "include/libunwind.h", "libunwind=1.8")
-    for version, prefix in OLD_LIBUNWINDS.items():
+    for version, prefix in LIBUNWINDS.items():
         install(prefix, prefix / "include/libunwind.h", f"libunwind={version}")
     install(OLD_GLIBC.parents[1], OLD_GLIBC / "usr/include/stdio.h", "sysroot_linux-64=2.17")
     install(PYSTACK.parents[1], PYSTACK, "pystack")

@@ -26,6 +26,8 @@ struct step_context {
 	const struct mf_registers *registers;
 	struct mf_stack_reader stack;
 	bool searching;
+	bool has_read_at_fp; // at the address in the frame pointer
+	bool hides_saved_fp; // such a read gives the frame pointer itself
 	enum mf_unwind_status failure;
 };
 
@@ -71,13 +73,20 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
 {
 	struct step_context *context = arg;
 	if (write)
-		return -UNW_EINVAL;
+		return -UNW_EREADONLYREG;
 	if (read_table(context, address, value))
 		return 0;
 	// The search table, or a pointer to a personality routine, which we have no use for.
 	if (context->searching) {
 		*value = 0;
 		return 0;
+	}
+	if (mf_register_known(context->registers, MF_FP) && address == context->registers->value[MF_FP]) {
+		context->has_read_at_fp = true;
+		if (context->hides_saved_fp) {
+			*value = address;
+			return 0;
+		}
 	}
 	if (context->stack.read(context->stack.arg, address, value))
 		return 0;
@@ -88,7 +97,9 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
 static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write, void *arg)
 {
 	struct step_context *context = arg;
-	if (write || number < 0 || number >= MF_REGISTER_COUNT)
+	if (write)
+		return -UNW_EREADONLYREG;
+	if (number < 0 || number >= MF_REGISTER_COUNT)
 		return -UNW_EBADREG;
 	if (number != MF_PC && !mf_register_known(context->registers, (unsigned)number)) {
 		context->failure = MF_UNWIND_NEEDS_REGISTER;
@@ -165,36 +176,85 @@ static bool find_table(struct mf_modules *modules, struct mf_instruction at, str
 	return true;
 }
 
+// 0 if the register's value in the caller is not in memory.
+static uint64_t slot_of(unw_cursor_t *cursor, unw_regnum_t number)
+{
+	unw_save_loc_t saved;
+	return unw_get_save_loc(cursor, number, &saved) == 0 && saved.type == UNW_SLT_MEMORY ? saved.u.addr : 0;
+}
+
+static bool step_once(unw_addr_space_t space, struct step_context *context, unw_cursor_t *ret)
+{
+	return unw_init_remote(ret, space, context) == 0 && unw_step(ret) >= 0;
+}
+
+// A function that realigns its stack gives its saved registers' places from the frame pointer. libunwind 1.2 restores
+// that register midway, and counts the other places from the caller's value. Only then does a step read the saved
+// frame pointer, so we see it happen, and step again with the callee's value in that slot.
+static bool step(unw_addr_space_t space, struct step_context *context, unw_cursor_t *ret)
+{
+	if (!step_once(space, context, ret))
+		return false;
+	if (!context->has_read_at_fp || slot_of(ret, MF_FP) != context->registers->value[MF_FP])
+		return true;
+	context->hides_saved_fp = true;
+	bool has_stepped = step_once(space, context, ret);
+	context->hides_saved_fp = false;
+	return has_stepped;
+}
+
+// longjmp and setcontext give the caller's sp a rule of its own. libunwind before 1.7 notes the place, but answers
+// with the CFA. Later versions give the CFA itself as the place when there is no such rule.
+static bool find_callers_sp(unw_cursor_t *cursor, struct step_context *context, unw_word_t *ret)
+{
+	unw_save_loc_t saved;
+	if (unw_get_reg(cursor, MF_SP, ret) < 0 || unw_get_save_loc(cursor, MF_SP, &saved) < 0)
+		return false;
+	if (saved.type == UNW_SLT_REG && saved.u.regnum != MF_SP)
+		return access_reg(NULL, saved.u.regnum, ret, 0, context) == 0;
+	if (saved.type == UNW_SLT_MEMORY && saved.u.addr != *ret)
+		return access_mem(NULL, saved.u.addr, ret, 0, context) == 0;
+	return true;
+}
+
+// An outermost frame says that its return address is undefined, and libunwind then gives a pc of zero. So it does for a
+// return address that is zero, which is only damage. unw_get_save_loc tells the two apart only since libunwind 1.4, but
+// a write does in every version: it is UNW_EBADREG if the pc has no place, and otherwise our accessors refuse it.
+static bool has_left_root(unw_cursor_t *cursor)
+{
+	unw_word_t pc;
+	unw_word_t cfa;
+	if (unw_get_reg(cursor, MF_PC, &pc) < 0 || pc != 0 || unw_get_reg(cursor, MF_SP, &cfa) < 0)
+		return false;
+	// libunwind takes the address zero for no place, and a damaged frame pointer can put the return address there.
+	return cfa != MF_RETURN_SLOT_DEPTH && unw_set_reg(cursor, MF_PC, 0) == -UNW_EBADREG;
+}
+
 enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct mf_instruction at,
 					const struct mf_registers *registers, struct mf_stack_reader stack,
 					struct mf_step *ret)
 {
 	struct step_context context = { .registers = registers, .stack = stack, .failure = MF_UNWIND_NO_INFO };
 	unw_cursor_t cursor;
-	if (!find_table(accessors->modules, at, &context) || unw_init_remote(&cursor, accessors->space, &context) < 0)
+	if (!find_table(accessors->modules, at, &context))
 		return MF_UNWIND_NO_INFO;
-	if (unw_step(&cursor) < 0)
+	if (!step(accessors->space, &context, &cursor))
 		return context.failure;
-	// An outermost frame says that its return address is undefined. A return address of zero is only damage.
-	unw_save_loc_t return_address;
-	if (unw_get_save_loc(&cursor, MF_PC, &return_address) < 0 || return_address.type == UNW_SLT_NONE)
+	if (has_left_root(&cursor))
 		return MF_UNWIND_ROOT;
 
 	*ret = (struct mf_step){ .signal = unw_is_signal_frame(&cursor) > 0 };
-	mf_register_mask wanted =
-		ret->signal ? MF_ALL_REGISTERS : MF_CALLEE_SAVED_MASK | MF_REGISTER_BIT(MF_SP) | MF_REGISTER_BIT(MF_PC);
-	for (unsigned number = 0; number < MF_REGISTER_COUNT; number++) {
-		unw_word_t value;
-		if (wanted >> number & 1 && unw_get_reg(&cursor, (unw_regnum_t)number, &value) == 0)
+	unw_word_t value;
+	if (!find_callers_sp(&cursor, &context, &value))
+		return context.failure;
+	mf_register_set(&ret->caller, MF_SP, value);
+	mf_register_mask wanted = ret->signal ? MF_ALL_REGISTERS : MF_CALLEE_SAVED_MASK | MF_REGISTER_BIT(MF_PC);
+	for (unsigned number = 0; number < MF_REGISTER_COUNT; number++)
+		if (number != MF_SP && wanted >> number & 1 && unw_get_reg(&cursor, (unw_regnum_t)number, &value) == 0)
 			mf_register_set(&ret->caller, number, value);
-	}
-	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++) {
-		unw_save_loc_t saved;
-		if (unw_get_save_loc(&cursor, mf_callee_saved[i], &saved) == 0 && saved.type == UNW_SLT_MEMORY)
-			ret->slots[i] = saved.u.addr;
-	}
-	bool found = mf_register_known(&ret->caller, MF_PC) && mf_register_known(&ret->caller, MF_SP);
-	return found ? MF_UNWIND_OK : context.failure;
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
+		ret->slots[i] = slot_of(&cursor, mf_callee_saved[i]);
+	return mf_register_known(&ret->caller, MF_PC) ? MF_UNWIND_OK : context.failure;
 }
 
 static bool read_with_ptrace(void *arg, uint64_t address, uint64_t *ret)

@@ -19,7 +19,8 @@ WAYS = "kernel", "ptrace"
 SAMPLING_HELPERS = {"sample", "sample_at_least", "share_of_samples", "start_sampler", "recordings"}
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
-              "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "libunwind-1.8": matrix.LIBUNWIND_1_8.exists,
+              "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "glibc-2.17": matrix.OLD_GLIBC.exists,
+              **{f"libunwind-{version}": prefix.exists for version, prefix in matrix.LIBUNWINDS.items()},
               "bash-completion": matrix.BASH_COMPLETION.exists, "bpf": harness.has_kernels_copy}
 
 
@@ -45,7 +46,7 @@ def pytest_addoption(parser):
 def uses_own_programs(item):
     variant = item.callspec.params if hasattr(item, "callspec") else {}
     return (variant.get("python", "system") == "system" and variant.get("gdb", "gdb-system") == "gdb-system"
-            and "newer_libc" not in variant)
+            and variant.get("libunwind", "own") == "own" and "newer_libc" not in variant)
 
 
 def file_of(item):
@@ -56,7 +57,7 @@ def suits_sanitizers(item):
     # GDB cannot load a sanitized library unless ASan is preloaded, and with that its gcore hangs.
     # ASan cannot run under a limit on addresses.
     return (file_of(item) not in ("test_gdb.py", "test_build.py", "test_memory_limit.py", "test_static.py",
-                                  "test_systems.py")
+                                  "test_libunwind.py")
             and "gdb" not in item.fixturenames
             and not re.search("every_instruction|perf_trampolines|soak", item.name))
 

@@ -12,10 +12,11 @@ import tarfile
 import pytest
 
 from harness import BUILD, SOURCE, Target, build, functions, is_subsequence, parse_folded, run, run_gdb
-from matrix import LIBUNWIND_1_8
+from matrix import LIBUNWINDS
 
 # A make that runs the tests would pass its options on. CI makes warnings errors.
 ENV = {**{name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}, "CI": "true"}
+LIBUNWIND_1_8 = LIBUNWINDS["1.8"]
 IS_CHECKOUT = (SOURCE / ".git").exists()
 NO_NATIVE_FRAMES = "native frames are unavailable"
 MIXED_STACK = ["native_stay", "descend", "native_call", "descend", "<module>"]

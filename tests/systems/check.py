@@ -19,8 +19,8 @@ PACKAGES = """?essential mawk mount gcc g++ libc6-dev make libunwind-dev libdw-d
     python3-jsonschema python3-gevent""".split()
 # What the packages' install scripts would have linked.
 ALTERNATIVES = {"awk": "mawk", "cc": "gcc", "c++": "g++"}
-CORE_TESTS = [f"test_{name}.py" for name in """units native cpython recovery waits core values tasks harmless capture
-    instants kernel_copy libraries lines gdb""".split()]
+CORE_TESTS = [f"test_{name}.py" for name in """units native libunwind cpython recovery waits core values tasks
+    harmless capture instants kernel_copy libraries lines gdb""".split()]
 STATIC_TESTS = ["test_cpython.py", "test_waits.py", "test_launch.py", "test_top.py"]
 SUMMARY = re.compile(r"(?P<passed>\d+) passed, (?P<failed>\d+) failed, (?P<skipped>\d+) skipped")
 ONE_FAILURE = collections.Counter(failed=1)
