@@ -12,6 +12,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import debian
@@ -31,6 +32,7 @@ GDBS = {"gdb-system": Path("/usr/bin/gdb"), "gdb-18": CACHE / "gdb/bin/gdb"}
 LIBUNWINDS = {"1.2": CACHE / "libunwind-1.2", "1.3": CACHE / "libunwind-1.3", "1.8": CACHE / "libunwind"}
 OLD_GLIBC = CACHE / "glibc-2.17/x86_64-conda-linux-gnu/sysroot"  # with the headers of Linux 3.10
 NEWER_DEBIANS = {f"debian-{release}": CACHE / f"python-of-debian-{release}" for release in ("13", "sid")}
+RUNSC = CACHE / "runsc/usr/bin/runsc"
 GO = CACHE / "go/bin/go"
 GO_ENVIRONMENT = {"GOCACHE": str(CACHE / "go/build-cache"), "GOTOOLCHAIN": "local", "GOPROXY": "off",
                   "CGO_ENABLED": "0", "GOTELEMETRY": "off"}
@@ -116,7 +118,20 @@ def install_speedscope():
                         "speedscope@1.25.0"])
 
 
+def install_runsc():
+    """Only unpacked: the package's install script would change Docker's settings."""
+    if RUNSC.exists() or not shutil.which("apt-get"):
+        return
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=CACHE) as directory:
+        script = "apt-get -qq download runsc && dpkg-deb -x runsc_*.deb runsc && mv runsc .."
+        result = subprocess.run(script, shell=True, cwd=directory, capture_output=True, text=True)
+    if result.returncode:
+        print("could not fetch runsc:", result.stderr.strip(), file=sys.stderr)
+
+
 def install_all():
+    install_runsc()
     install_speedscope()
     install_newer_debians()
     if not shutil.which("micromamba"):

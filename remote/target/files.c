@@ -1,5 +1,7 @@
 #include "target/files.h"
 
+#include "base/alloc.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -39,12 +41,12 @@ static struct fd_path path_of_descriptor(int fd)
 // Gives a readable descriptor for the O_PATH descriptor `handle`, which is closed.
 static int reopen_if_regular(int handle)
 {
-	if (handle < 0)
+	if (mf_opened(handle) < 0)
 		return -1;
 	int fd = -1;
 	struct stat status;
 	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode))
-		fd = open(path_of_descriptor(handle).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		fd = mf_opened(open(path_of_descriptor(handle).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 	else
 		errno = EINVAL;
 	close_keeping_errno(handle);

@@ -21,7 +21,8 @@ CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
               "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "glibc-2.17": matrix.OLD_GLIBC.exists,
               **{f"libunwind-{version}": prefix.exists for version, prefix in matrix.LIBUNWINDS.items()},
-              "bash-completion": matrix.BASH_COMPLETION.exists, "bpf": harness.has_kernels_copy}
+              "bash-completion": matrix.BASH_COMPLETION.exists, "bpf": harness.has_kernels_copy,
+              "runsc": matrix.RUNSC.exists}
 
 
 def lacking(what):
