@@ -40,10 +40,9 @@ obj/packaging/LC_CTYPE: $(UTF8_CTYPE)
 	@mkdir -p $(@D)
 	cp $(or $<,$(error the static programs need glibc's locale C.UTF-8, in /usr/lib/locale)) $@
 
-# In the form of TERMINFO_DIRS, which can hold whole descriptions in base 64.
 obj/packaging/terminals: $(srcdir)/packaging/packaging.mk
 	@mkdir -p $(@D)
-	for name in $(TERMINALS); do entry=$$(infocmp -0 -q -Q2 $$name) && printf ':%s' $$entry || exit; done >$@
+	for name in $(TERMINALS); do entry=$$(infocmp -0 -q -Q2 $$name) && printf '%s\0' $$name $$entry || exit; done >$@
 
 # The linker says which archives it takes. Each is a prerequisite too, so that an upgrade renews the notices.
 obj/packaging/archives: Makefile $(srcdir)/packaging/packaging.mk \
