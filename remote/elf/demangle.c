@@ -33,8 +33,8 @@ static void append(const char *piece, size_t size, void *arg)
 static void cut_suffixes(char *name)
 {
 	static const char *const clone_suffixes[] = {
-		".cold",       ".cold.*", ".part.*",   ".isra.*",      ".constprop.*",
-		".lto_priv.*", ".llvm.*", ".__uniq.*", ".localalias*", NULL,
+		".cold",	".cold.*",     ".warm",	  ".warm.*",   ".org.[0-9]*",  ".part.*", ".isra.*",
+		".constprop.*", ".lto_priv.*", ".llvm.*", ".__uniq.*", ".localalias*", NULL,
 	};
 	name[strcspn(name, "@")] = '\0';
 	for (char *dot = name; *dot && (dot = strchr(dot + 1, '.'));)

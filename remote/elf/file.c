@@ -68,10 +68,14 @@ static void copy_from_memory(struct mf_file *file, const struct mf_mapping *mapp
 		free(bytes);
 }
 
+// 0 if the file's start cannot be expected in memory.
 static uint64_t hash_header(int fd)
 {
-	unsigned char start[MF_HASHED_HEADER_SIZE] = { 0 }; // as the rest of a short file's page is
-	return pread(fd, start, sizeof start, 0) > 0 ? mf_hash_bytes(start, sizeof start) : 0;
+	struct mf_elf_header start = { 0 }; // as the rest of a short file's page is
+	mf_elf_header_from_file(&start, fd);
+	struct mf_span changing = mf_elf_header_changing_part(&start, fd);
+	bool is_stable = !mf_span_size(changing) || changing.start >= MF_HASHED_HEADER_SIZE;
+	return start.size && is_stable ? mf_hash_bytes(start.bytes, MF_HASHED_HEADER_SIZE) : 0;
 }
 
 static void open_from_disk(struct mf_file *file, const struct mf_mapping *mapping, uint64_t header)

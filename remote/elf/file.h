@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/notices.h"
+#include "base/util.h"
 #include "elf/cfi.h"
 #include "elf/lines.h"
 #include "elf/symbols.h"
@@ -24,7 +25,7 @@ struct mf_file {
 	char *path;
 	const char *name;     // the last part of the path
 	char *build_id;	      // in hexadecimal, once the file is open; NULL if it has none
-	uint64_t header_hash; // set once the file is open from disk, else 0
+	uint64_t header_hash; // set once the file is open from disk, unless loading changes its start; else 0
 
 	bool is_rebuilt;       // from the target's memory, so we do not hold the file open
 	bool debug_may_remain; // the debug file was looked for in haste, and may have been passed over
@@ -37,6 +38,16 @@ struct mf_file {
 		bool image, debug, eh_frame, debug_frame, symbols, lines, names;
 	} tried;
 };
+
+static inline bool mf_file_is_mapped_by(const struct mf_file *file, const struct mf_mapping *mapping)
+{
+	return mapping->inode == file->inode && mapping->device == file->device;
+}
+
+static inline bool mf_file_is_dynamic_linker(const struct mf_file *file)
+{
+	return mf_starts_with(file->name, "ld-");
+}
 
 // Opens nothing yet. NULL when memory runs out.
 struct mf_file *mf_file_create(struct mf_target *target, struct mf_notices *notices, struct mf_debug_search *search,

@@ -30,10 +30,19 @@ bool mf_module_adopt_file_hash(struct mf_module *module)
 	return true;
 }
 
-void mf_module_hash_header(struct mf_module *module, uint64_t file_start)
+void mf_module_expect_header(struct mf_module *module, uint64_t file_start)
 {
 	module->file_start = file_start;
-	module->hash_before_listing = module->listings_outlasted = 0;
+	module->header = module->header_hash = module->hash_before_listing = module->listings_outlasted = 0;
+	module->header_is_due = true;
+}
+
+void mf_module_hash_header(struct mf_module *module)
+{
+	if (!module->header_is_due)
+		return;
+	module->header_is_due = false;
+	uint64_t file_start = module->file_start;
 	if (mf_module_adopt_file_hash(module))
 		return;
 	// Generated code can be in a file too, such as a memfd. Such code changes all the time, and gets no header
@@ -64,9 +73,9 @@ bool mf_module_matches_its_image(const struct mf_module *module)
 
 void mf_modules_note_headers(struct mf_modules *modules)
 {
-	MF_EACH(entry, &modules->mapped) {
-		struct mf_module *module = entry->module;
-		uint64_t header_hash = module->header ? hash_header(module) : 0;
+	MF_EACH(entry, &modules->all) {
+		struct mf_module *module = *entry;
+		uint64_t header_hash = module->mapped && module->header ? hash_header(module) : 0;
 		if (header_hash != module->hash_before_listing)
 			module->listings_outlasted = 0;
 		module->hash_before_listing = header_hash;
@@ -107,8 +116,10 @@ static void accept_if_patched(const struct mf_modules *modules, struct mf_module
 // A rebuilt module that has changed is rebuilt anew by the next refresh.
 void mf_modules_accept_patched_headers(struct mf_modules *modules)
 {
-	MF_EACH(entry, &modules->mapped)
-		if (entry->module->header && !entry->module->file->is_rebuilt &&
-		    entry->module->header_hash != entry->module->hash_before_listing)
-			accept_if_patched(modules, entry->module);
+	MF_EACH(entry, &modules->all) {
+		struct mf_module *module = *entry;
+		if (module->mapped && module->header && !module->file->is_rebuilt &&
+		    module->header_hash != module->hash_before_listing)
+			accept_if_patched(modules, module);
+	}
 }

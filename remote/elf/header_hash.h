@@ -5,8 +5,10 @@
 
 #include "elf/module.h"
 
-// For a module that has just been listed. `file_start` is where the start of its file is mapped, or 0.
-void mf_module_hash_header(struct mf_module *module, uint64_t file_start);
+// For a module that has just been mapped. `file_start` is where the start of its file is mapped, or 0.
+void mf_module_expect_header(struct mf_module *module, uint64_t file_start);
+// Reads that header, unless it has been read.
+void mf_module_hash_header(struct mf_module *module);
 // False if the module's file is not open, has no header hash, or its start is not mapped.
 bool mf_module_adopt_file_hash(struct mf_module *module);
 // False if the module has been unmapped since the last refresh.

@@ -5,106 +5,6 @@
 // Up to the last call that _start makes.
 #define ENTRY_CODE_SIZE 80
 
-static bool is_module(const struct mf_mapping *mapping)
-{
-	return mapping->executable && (mapping->inode || strcmp(mapping->path, "[vdso]") == 0);
-}
-
-static bool maps_file(const struct mf_mapping *mapping, const struct mf_file *file)
-{
-	return mapping->inode == file->inode && mapping->device == file->device;
-}
-
-static struct mf_file *file_for(struct mf_modules *modules, const struct mf_mapping *mapping)
-{
-	// An inode number is used again once its file is deleted, unless we hold that file open.
-	MF_EACH(known, &modules->files)
-		if (maps_file(mapping, *known) && !(*known)->is_rebuilt &&
-		    ((*known)->image.elf || strcmp((*known)->path, mapping->path) == 0))
-			return *known;
-	struct mf_file *file = mf_file_create(modules->target, modules->notices, &modules->debug_search, mapping);
-	if (file && !mf_vec_push(&modules->files, file)) {
-		mf_file_destroy(file);
-		return NULL;
-	}
-	return file;
-}
-
-static bool is_same_place(const struct mf_module *module, const struct mf_mapping *mapping)
-{
-	return module->mapping.span.start == mapping->span.start && module->mapping.span.end == mapping->span.end &&
-	       module->mapping.offset == mapping->offset && maps_file(mapping, module->file) &&
-	       (!module->file->is_rebuilt || mf_module_is_in_place(module));
-}
-
-static struct mf_module *module_for(struct mf_modules *modules, const struct mf_mapping *mapping)
-{
-	struct mf_module *module = mf_modules_find(modules, mapping->span.start);
-	if (module && is_same_place(module, mapping))
-		return module;
-	struct mf_file *file = file_for(modules, mapping);
-	if (!file)
-		return NULL;
-	MF_EACH(earlier, &modules->all)
-		if ((*earlier)->file == file && is_same_place(*earlier, mapping))
-			return *earlier;
-
-	module = mf_malloc(sizeof *module);
-	if (!module || !mf_vec_push(&modules->all, module)) {
-		free(module);
-		return NULL;
-	}
-	*module = (struct mf_module){ .mapping = *mapping, .file = file };
-	module->mapping.path = file->path;
-	return module;
-}
-
-// Where the start of the mapping's file is mapped, or 0.
-static uint64_t find_file_start(const struct mf_file *file, const struct mf_mappings *mappings,
-				const struct mf_mapping *mapping)
-{
-	while (mapping->offset && mapping > mappings->list.items && maps_file(mapping - 1, file))
-		mapping--;
-	return mapping->offset ? 0 : mapping->span.start;
-}
-
-struct mf_error *mf_modules_refresh(struct mf_modules *modules, bool *code_removed)
-{
-	struct mf_mappings mappings;
-	*code_removed = false;
-	struct mf_error *error = modules->target->ops->list_mappings(modules->target, &mappings);
-	if (error)
-		return error;
-
-	typeof(modules->mapped) mapped = { 0 };
-	MF_EACH(mapping, &mappings.list) {
-		if (!is_module(mapping))
-			continue;
-		struct mf_mapped_module entry = { mapping->span, module_for(modules, mapping) };
-		if (!entry.module || !mf_vec_push(&mapped, entry)) {
-			mf_vec_free(&mapped);
-			mf_mappings_free(&mappings);
-			return mf_error_no_memory();
-		}
-		entry.module->mapping.deleted = mapping->deleted;
-		if (modules->target->is_running && !entry.module->mapped)
-			mf_module_hash_header(entry.module, find_file_start(entry.module->file, &mappings, mapping));
-	}
-
-	MF_EACH(old, &modules->mapped)
-		old->module->mapped = false;
-	MF_EACH(current, &mapped)
-		current->module->mapped = true;
-	MF_EACH(old, &modules->mapped)
-		*code_removed |= !old->module->mapped;
-	mf_vec_free(&modules->mapped);
-	modules->mapped = mapped;
-	modules->code_generation += *code_removed || !mf_mappings_have_same_code(&mappings, &modules->target->mappings);
-	mf_mappings_free(&modules->target->mappings);
-	modules->target->mappings = mappings;
-	return NULL;
-}
-
 void mf_modules_free(struct mf_modules *modules)
 {
 	MF_EACH(module, &modules->all)
@@ -112,6 +12,9 @@ void mf_modules_free(struct mf_modules *modules)
 	MF_EACH(file, &modules->files)
 		mf_file_destroy(*file);
 	mf_vec_free(&modules->mapped);
+	mf_vec_free(&modules->strays);
+	mf_map_free(&modules->modules_by_place, NULL);
+	mf_map_free(&modules->files_by_inode, NULL);
 	mf_vec_free(&modules->all);
 	mf_vec_free(&modules->files);
 }
@@ -119,19 +22,21 @@ void mf_modules_free(struct mf_modules *modules)
 struct mf_module *mf_modules_find(const struct mf_modules *modules, uint64_t address)
 {
 	const struct mf_mapped_module *found = mf_span_find(&modules->mapped, address);
+	found = found ? found : mf_span_find(&modules->strays, address);
 	return found ? found->module : NULL;
 }
 
 struct mf_module *mf_modules_main(const struct mf_modules *modules)
 {
-	return mf_modules_find(modules, modules->target->entry_point);
+	return mf_modules_find(modules, modules->loaded_entry_point ? modules->loaded_entry_point :
+								      modules->target->entry_point);
 }
 
 bool mf_modules_is_entry_code(const struct mf_modules *modules, uint64_t address)
 {
 	struct mf_module *module = mf_modules_find(modules, address);
 	GElf_Ehdr header;
-	return module && (module == mf_modules_main(modules) || mf_starts_with(module->file->name, "ld-")) &&
+	return module && (module == mf_modules_main(modules) || mf_file_is_dynamic_linker(module->file)) &&
 	       mf_module_load(module) && gelf_getehdr(module->file->image.elf, &header) &&
 	       address - module->bias - header.e_entry < ENTRY_CODE_SIZE;
 }
@@ -144,7 +49,8 @@ static size_t count_agreeing_segments(const struct mf_file *file, uint64_t bias)
 	for (size_t index = 0; mf_image_next_segment(&file->image, &index, &segment);) {
 		uint64_t address = bias + segment.p_vaddr;
 		const struct mf_mapping *mapping = mf_mappings_find(&file->target->mappings, address);
-		count += mapping && maps_file(mapping, file) && mapping->executable == !!(segment.p_flags & PF_X) &&
+		count += mapping && mf_file_is_mapped_by(file, mapping) &&
+			 mapping->executable == !!(segment.p_flags & PF_X) &&
 			 mapping->offset + (address - mapping->span.start) == segment.p_offset;
 	}
 	return count;
@@ -175,6 +81,7 @@ static bool find_bias(struct mf_module *module)
 // False if another library was mapped here meanwhile: whether a file opened then says nothing of this module.
 static bool try_to_open(struct mf_module *module)
 {
+	mf_module_hash_header(module);
 	if (!mf_module_is_in_place(module))
 		return false;
 	bool is_first = !module->file->tried.image;

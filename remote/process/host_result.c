@@ -39,7 +39,7 @@ bool mf_host_result_set_stack(struct mf_host_result *result, const struct mf_ins
 		frame->pc = machine->resumed ? 0 : machine->pc;
 		in_doubt = !machine->resumed && (in_doubt || machine->guessed);
 		const struct mf_native_frame *caller = machine + 1;
-		if (kind == MF_FRAME_JIT && !in_doubt && !machine->resumed && !machine->signal && !machine->gap_after &&
+		if (!in_doubt && !machine->resumed && !machine->signal && !machine->gap_after &&
 		    caller < native->frames.items + native->frames.count && !caller->guessed) {
 			result->callers.items[result->callers.count] = registers_of(caller);
 			frame->caller = &result->callers.items[result->callers.count++];

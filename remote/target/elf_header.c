@@ -45,19 +45,56 @@ void mf_elf_header_from_file(struct mf_elf_header *header, int fd)
 	mf_elf_header_parse(header);
 }
 
-bool mf_elf_header_has_code_in(const struct mf_elf_header *header, uint64_t offset, uint64_t size)
+bool mf_elf_header_lacks_segments(const struct mf_elf_header *header)
 {
 	const Elf64_Ehdr *file = (const Elf64_Ehdr *)header->bytes;
+	return header->is_elf &&
+	       (file->e_phoff > header->size || file->e_phnum * sizeof(Elf64_Phdr) > header->size - file->e_phoff);
+}
+
+bool mf_elf_header_segment(const struct mf_elf_header *header, int fd, size_t index, Elf64_Phdr *ret)
+{
+	const Elf64_Ehdr *file = (const Elf64_Ehdr *)header->bytes;
+	if (!header->is_elf || index >= file->e_phnum)
+		return false;
+	uint64_t offset = file->e_phoff + index * sizeof *ret;
+	if (offset > header->size - sizeof *ret)
+		return pread(fd, ret, sizeof *ret, (off_t)offset) == sizeof *ret;
+	memcpy(ret, header->bytes + offset, sizeof *ret);
+	return true;
+}
+
+bool mf_elf_header_has_code_in(const struct mf_elf_header *header, int fd, uint64_t offset, uint64_t size)
+{
 	Elf64_Phdr segment;
-	for (size_t i = 0; header->is_elf && i < file->e_phnum && file->e_phoff < header->size &&
-			   (i + 1) * sizeof segment <= header->size - file->e_phoff;
-	     i++) {
-		memcpy(&segment, header->bytes + file->e_phoff + i * sizeof segment, sizeof segment);
+	for (size_t i = 0; mf_elf_header_segment(header, fd, i, &segment); i++)
 		// The mapping of a neighbouring segment may share this segment's first or last page, but mostly
 		// reaches outside the segment.
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset >= mf_page_start(segment.p_offset) &&
 		    offset + size <= mf_page_start(segment.p_offset + segment.p_filesz + MF_PAGE_SIZE - 1))
 			return true;
-	}
 	return false;
+}
+
+struct mf_span mf_elf_header_changing_part(const struct mf_elf_header *header, int fd)
+{
+	Elf64_Phdr segment;
+	struct mf_span dynamic = { 0 };
+	bool is_writable = false;
+	for (size_t i = 0; mf_elf_header_segment(header, fd, i, &segment); i++) {
+		is_writable |= segment.p_type == PT_LOAD && !segment.p_offset && segment.p_flags & PF_W;
+		if (segment.p_type == PT_DYNAMIC && segment.p_offset < header->size)
+			dynamic = (struct mf_span){ segment.p_offset,
+						    segment.p_offset +
+							    MF_MIN(segment.p_filesz, header->size - segment.p_offset) };
+	}
+	return is_writable ? dynamic : (struct mf_span){ 0 };
+}
+
+bool mf_elf_header_is_mapped_as(const struct mf_elf_header *on_disk, int fd, const struct mf_elf_header *mapped)
+{
+	struct mf_span skipped = mf_elf_header_changing_part(on_disk, fd);
+	return on_disk->size && mapped->size >= on_disk->size &&
+	       memcmp(on_disk->bytes, mapped->bytes, skipped.start) == 0 &&
+	       memcmp(on_disk->bytes + skipped.end, mapped->bytes + skipped.end, on_disk->size - skipped.end) == 0;
 }

@@ -21,6 +21,7 @@ void mf_frozen_deinit(struct mf_frozen *frozen)
 		free(file->problem);
 	}
 	mf_vec_free(&frozen->files);
+	mf_map_free(&frozen->numbers, NULL);
 	mf_mappings_free(&frozen->target.mappings);
 	if (frozen->root >= 0)
 		close(frozen->root);
@@ -43,9 +44,8 @@ static void keep_if_same(struct mf_frozen_file *file, const struct mf_elf_header
 		return;
 	struct mf_elf_header found;
 	mf_elf_header_from_file(&found, fd);
-	if (mapped->build_id.text[0] ?
-		    strcmp(mapped->build_id.text, found.build_id.text) == 0 :
-		    !mapped->is_elf || (found.is_elf && memcmp(mapped->bytes, found.bytes, found.size) == 0)) {
+	if (mapped->build_id.text[0] ? strcmp(mapped->build_id.text, found.build_id.text) == 0 :
+				       !mapped->is_elf || mf_elf_header_is_mapped_as(&found, fd, mapped)) {
 		file->fd = fd;
 		return;
 	}
@@ -110,7 +110,7 @@ int mf_frozen_open_mapped_file(struct mf_target *target, const struct mf_mapping
 	struct mf_frozen *frozen = (struct mf_frozen *)target;
 	int fd = mf_frozen_file(frozen, mapping);
 	if (fd >= 0)
-		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		return mf_opened(fcntl(fd, F_DUPFD_CLOEXEC, 0));
 	const char *problem = frozen->files.items[mapping->inode - 1].problem;
 	mf_notice(frozen->notices, "%s, so its code cannot be unwound%s", problem ? problem : mapping->path,
 		  frozen->ops->remedy ? frozen->ops->remedy : "");
@@ -127,9 +127,12 @@ int mf_frozen_open_path(struct mf_target *target, const char *path, int flags)
 
 static bool number_file(struct mf_frozen *frozen, struct mf_mapping *mapping)
 {
-	size_t index = frozen->files.count;
-	while (index > 0 && strcmp(frozen->files.items[index - 1].path, mapping->path) != 0)
-		index--;
+	// A path whose hash is taken moves on to the next hash.
+	uint64_t hash = mf_hash_bytes(mapping->path, strlen(mapping->path));
+	size_t index;
+	while ((index = (uintptr_t)mf_map_get(&frozen->numbers, hash)) &&
+	       strcmp(frozen->files.items[index - 1].path, mapping->path) != 0)
+		hash++;
 	if (!index) {
 		struct mf_frozen_file file = { .path = mf_strdup(mapping->path), .fd = -1 };
 		if (!file.path || !mf_vec_push(&frozen->files, file)) {
@@ -137,21 +140,30 @@ static bool number_file(struct mf_frozen *frozen, struct mf_mapping *mapping)
 			return false;
 		}
 		index = frozen->files.count;
+		if (!mf_map_put(&frozen->numbers, hash, (void *)index))
+			return false;
 	}
 	mapping->inode = index;
+	frozen->files.items[index - 1].has_known_rights |= !mapping->has_unknown_rights;
 	if (!mapping->offset && !frozen->files.items[index - 1].tried)
 		frozen->files.items[index - 1].header = mapping->span.start;
 	return true;
 }
 
 // GDB's gcore leaves out all trace of a mapping that was never written to.
-static void copy_rights_from_file(struct mf_frozen *frozen, struct mf_mapping *mapping)
+static void copy_rights_from_file(struct mf_frozen *frozen, struct mf_mapping *mapping, bool lists_rights)
 {
 	struct mf_elf_header header;
-	read_mapped_header(frozen, &frozen->files.items[mapping->inode - 1], &header);
-	if (!header.size)
+	const struct mf_frozen_file *file = &frozen->files.items[mapping->inode - 1];
+	read_mapped_header(frozen, file, &header);
+	// Loading a library writes to it, so a file that has left no trace is none. Opening all such could take long.
+	if (!header.size && (file->has_known_rights || !lists_rights))
 		mf_elf_header_from_file(&header, mf_frozen_file(frozen, mapping));
-	mapping->executable = mf_elf_header_has_code_in(&header, mapping->offset, mf_span_size(mapping->span));
+	bool needs_file = mf_elf_header_lacks_segments(&header);
+	int fd = needs_file ? mf_frozen_file(frozen, mapping) : -1;
+	// Taking it all for code has a missing file reported.
+	mapping->executable = (needs_file && fd < 0) ||
+			      mf_elf_header_has_code_in(&header, fd, mapping->offset, mf_span_size(mapping->span));
 }
 
 // By address. At equal addresses, the line that names a file comes before the line that gives the rights.
@@ -186,7 +198,9 @@ struct mf_error *mf_frozen_parse_mappings(struct mf_frozen *frozen, char *text, 
 	if (!text || !mf_mappings_parse(text, ret))
 		return mf_error_no_memory();
 	merge_lines(ret);
+	bool lists_rights = false;
 	MF_EACH(mapping, &ret->list) {
+		lists_rights |= !mapping->has_unknown_rights;
 		mapping->device = mapping->inode = 0;
 		if (mapping->span.start == frozen->vdso) {
 			mapping->path = "[vdso]";
@@ -198,6 +212,6 @@ struct mf_error *mf_frozen_parse_mappings(struct mf_frozen *frozen, char *text, 
 	}
 	MF_EACH(mapping, &ret->list)
 		if (mapping->has_unknown_rights && mapping->inode)
-			copy_rights_from_file(frozen, mapping);
+			copy_rights_from_file(frozen, mapping, lists_rights);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 // look, and know their files only by path, so each file has to be found and shown to be the right one.
 #pragma once
 
+#include "base/map.h"
 #include "base/notices.h"
 #include "target/target.h"
 
@@ -18,7 +19,8 @@ struct mf_frozen_ops {
 
 struct mf_frozen_file {
 	char *path;
-	uint64_t header; // where the file's start is mapped; 0 if nowhere
+	uint64_t header;       // where the file's start is mapped; 0 if nowhere
+	bool has_known_rights; // in any of its mappings
 	bool tried;
 	int fd;
 	char *problem; // why the file is not open
@@ -31,6 +33,7 @@ struct mf_frozen {
 	int root; // -1 if the target's paths mean nothing here
 	uint64_t vdso;
 	MF_VEC(struct mf_frozen_file) files; // a mapping's `inode` is an index into this list, plus 1
+	struct mf_map numbers;		     // those numbers, by the hash of the path
 };
 
 void mf_frozen_deinit(struct mf_frozen *frozen);

@@ -75,7 +75,7 @@ struct mf_frozen *mf_host_target_create(const struct mf_host *host, struct mf_no
 		return NULL;
 	char path[sizeof "/proc/-2147483648/task"];
 	snprintf(path, sizeof path, "/proc/%d/task", host->pid);
-	int thread_directory = host->is_local ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	int thread_directory = host->is_local ? mf_opened(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) : -1;
 	*self = (struct host_target){
 		.frozen = { .target = { .ops = &target_ops,
 					.pid = host->pid,
@@ -83,7 +83,9 @@ struct mf_frozen *mf_host_target_create(const struct mf_host *host, struct mf_no
 					.entry_point = host->entry_point },
 			    .ops = &frozen_ops,
 			    .notices = notices,
-			    .root = thread_directory < 0 ? -1 : openat(thread_directory, "../root", O_PATH | O_CLOEXEC),
+			    .root = thread_directory < 0 ?
+					    -1 :
+					    mf_opened(openat(thread_directory, "../root", O_PATH | O_CLOEXEC)),
 			    .vdso = host->vdso },
 		.host = *host,
 	};

@@ -1,8 +1,8 @@
 #include "target/live_io.h"
 
+#include "target/elf_header.h"
 #include "target/files.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -155,11 +155,15 @@ static bool is_mapped_file(struct mf_target *target, int fd, const struct mf_map
 	if (is_found_by_address && status.st_ino != mapping->inode &&
 	    (status.st_dev == mapping->device || !mf_was_opened_as(fd, mapping->path)))
 		return false;
-	char magic[SELFMAG];
-	uint64_t header = mapping->span.start - mapping->offset;
-	if (mf_target_read(target, header, magic, sizeof magic) && memcmp(magic, ELFMAG, SELFMAG) == 0 &&
-	    !is_in_memory(target, fd, 0, header))
-		return false;
+	struct mf_elf_header mapped = { .size = MF_PAGE_SIZE };
+	if (mf_target_read(target, mapping->span.start - mapping->offset, mapped.bytes, mapped.size) &&
+	    memcmp(mapped.bytes, ELFMAG, SELFMAG) == 0) {
+		struct mf_elf_header on_disk;
+		mf_elf_header_from_file(&on_disk, fd);
+		bool is_same = mf_elf_header_is_mapped_as(&on_disk, fd, &mapped);
+		if (!is_same || !mapping->offset)
+			return is_same;
+	}
 	return is_in_memory(target, fd, mapping->offset, mapping->span.start);
 }
 

@@ -10,6 +10,7 @@
 #define PERMISSIONS_LENGTH 4 // "r-xp"
 #define WRITE_COLUMN 1
 #define EXECUTE_COLUMN 2
+#define SHARE_COLUMN 3
 // The kernel keeps at least this much free under the main stack, whatever the stack's limit is.
 #define MAIN_STACK_ROOM (128 * MF_MIB)
 
@@ -49,6 +50,7 @@ static bool parse_line(char *line, struct mf_mapping *ret)
 	ret->has_unknown_rights = line[0] == '?';
 	ret->writable = line[WRITE_COLUMN] == 'w';
 	ret->executable = line[EXECUTE_COLUMN] == 'x';
+	ret->shared = line[SHARE_COLUMN] == 's';
 	line += PERMISSIONS_LENGTH;
 	if (!consume_number(&line, 16, ' ', &ret->offset) || !consume_number(&line, 16, ':', &major) ||
 	    !consume_number(&line, 16, ' ', &minor))
@@ -63,7 +65,7 @@ bool mf_mappings_parse(char *text, struct mf_mappings *ret)
 {
 	*ret = (struct mf_mappings){ .text = text };
 	for (char *line; (line = strsep(&text, "\n"));) {
-		struct mf_mapping mapping;
+		struct mf_mapping mapping = { 0 };
 		if (parse_line(line, &mapping) && !mf_vec_push(&ret->list, mapping)) {
 			mf_mappings_free(ret);
 			return false;

@@ -6,7 +6,8 @@
 struct mf_mapping {
 	struct mf_span span;
 	uint64_t offset, device, inode; // inode 0: no file
-	bool writable, executable, deleted;
+	bool writable, executable, shared, deleted;
+	bool was_moved;		 // from the file to other memory, in part or whole; see elf/moved_code.h
 	bool has_unknown_rights; // the rights were given as "????"
 	const char *path;	 // "" for plain anonymous memory
 };
