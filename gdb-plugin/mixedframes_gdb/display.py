@@ -22,7 +22,7 @@ class Shown(Generic[Item]):
         self.frame = frame
         self.extra = extra
         self.ordinal = ordinal  # among the lines that are shown on `frame`
-        self.site = site  # the library's site for `frame`, if that is generated code
+        self.site = site  # the library's site for `frame`, if GDB has no file for its code
 
 
 def current_stack(target: Target) -> Stack:
@@ -68,8 +68,12 @@ def interleave(session: Session, stack: Stack, items: Iterable[Item],
             extras_done = extras_inside
         between_hidden = machine is not None and any(stack.hidden[machine.depth:machine.depth + 2])
         if not (machine and machine.is_hidden and hides) or (is_first and not ordinal):
-            yield Shown(item, frame, None, ordinal, machine.generated if machine else None)
+            is_ours_to_name = machine and (machine.is_generated or not session.gdb_has_file_at(machine.pc))
+            yield Shown(item, frame, None, ordinal, machine.site if machine and is_ours_to_name else None)
             ordinal += 1
+        # Without the file, GDB cannot tell that the stack ends here, and would make up callers.
+        if machine and stack.ends_with(machine) and not session.gdb_has_file_at(machine.pc):
+            return
 
     # GDB's unwinding ended before it reached these frames, so they are shown on its last frame.
     rest = stack.extras[extras_done:]

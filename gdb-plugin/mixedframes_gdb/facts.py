@@ -5,7 +5,7 @@ import re
 import struct
 import tempfile
 from pathlib import Path
-from typing import Dict, Iterator, Optional
+from typing import Dict, Iterator, List, Optional
 
 import gdb
 
@@ -17,10 +17,17 @@ REMOTE_PREFIX = "target:"
 # A row of "info proc mappings": start, end, size, offset, rights (which a core's mappings lack), and path.
 MAPPING = re.compile(r"^ *0x(\w+) +0x(\w+) +0x\w+ +0x(\w+) *(?:([r-][w-][x-][ps])(?: +|$))?(.*?) *$", re.M)
 CORE_SEGMENT = re.compile(r"0x(\w+)->0x(\w+) at \w+: load\w+ (.*)")
+# A row of "info files" for a section of the program or of `add-symbol-file`. A core's segments have no dot.
+SECTION = re.compile(r"^\s0x(\w+) - 0x(\w+) is \.\S+(?: in (.*))?$", re.M)
 
 
 def ask(command: str) -> str:
     return gdb.execute(command, to_string=True) or ""
+
+
+def sections_outside_libraries() -> List[range]:
+    return [range(int(start, 16), int(end, 16)) for start, end, file in SECTION.findall(ask("info files"))
+            if not file or not gdb.solib_name(int(start, 16))]
 
 
 def stem(path: str) -> str:

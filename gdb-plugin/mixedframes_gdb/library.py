@@ -96,7 +96,6 @@ FUNCTIONS = {
     "mf_host_locals": (c_void_p, [PROCESS, c_uint64, c_bool]),
     "mf_host_open": (ERROR, [POINTER(Host), POINTER(PROCESS)]),
     "mf_host_refresh": (ERROR, [PROCESS]),
-    "mf_host_may_be_generated": (c_bool, [PROCESS, c_uint64]),
     "mf_host_walk": (ERROR, [PROCESS, c_int, POINTER(Registers), POINTER(POINTER(HostStack))]),
 }
 

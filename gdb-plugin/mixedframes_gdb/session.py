@@ -1,11 +1,12 @@
 """The plugin's state: whether the plugin is on, and a Target for each inferior."""
 
 import ctypes
-from typing import Any, Dict, Optional, Set, Tuple
+from typing import Any, Dict, List, Optional, Set, Tuple
 
 import gdb
 
 from . import cpu
+from .facts import sections_outside_libraries
 from .target import Target
 
 
@@ -18,11 +19,13 @@ class Session:
         self.resumptions = 0  # grows whenever GDB's frames may have become other frames
         self.targets: Dict[Tuple[int, int], Target] = {}
         self.complaints: Set[str] = set()
+        self.sections: Dict[Tuple[int, int], List[range]] = {}  # by the same key as the targets
         events: Any = gdb.events
         events.cont.connect(self.on_resumption)
         for change in (events.stop, events.memory_changed, events.register_changed, events.new_objfile,
                        events.inferior_call):
             change.connect(self.on_change)
+        events.new_objfile.connect(self.on_new_file)
         events.exited.connect(self.on_end)
         events.clear_objfiles.connect(self.on_end)
 
@@ -34,14 +37,27 @@ class Session:
         for target in self.targets.values():
             target.outdate()
 
+    def on_new_file(self, event: Any) -> None:
+        self.sections.clear()
+
     def on_end(self, event: Any) -> None:
         """Called when an inferior exits, but also after exec, and when a core is replaced."""
         self.forget_targets()
 
     def forget_targets(self) -> None:
         self.resumptions += 1
+        self.sections.clear()
         while self.targets:
             self.targets.popitem()[1].close()
+
+    def gdb_has_file_at(self, pc: int) -> bool:
+        if gdb.solib_name(pc):
+            return True
+        inferior = gdb.selected_inferior()
+        key = (inferior.num, inferior.pid)
+        if key not in self.sections:
+            self.sections[key] = sections_outside_libraries()
+        return any(pc in section for section in self.sections[key])
 
     def target(self) -> Optional[Target]:
         """The selected inferior's target; None if the plugin is off, or the inferior has no process of our CPU."""

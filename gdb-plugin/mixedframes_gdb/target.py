@@ -40,14 +40,18 @@ class Machine(NamedTuple):
     is_hidden: bool
     depth: int  # how many machine frames are younger
     extras_inside: int  # how many extra frames are younger
-    generated: Optional[int]  # the frame's site, if the frame is generated code
-    caller: Optional[Dict[str, int]]  # the caller's registers, for generated code where they are no guess
+    site: int
+    is_generated: bool
+    caller: Optional[library.Registers]  # unless they are a guess
 
 
 class Stack(NamedTuple):
     by_sp: Dict[int, Machine]
     hidden: List[bool]  # whether the filter hides each machine frame, by depth
     extras: List[Extra]  # innermost first
+
+    def ends_with(self, machine: Machine) -> bool:
+        return machine.depth == len(self.hidden) - 1 and machine.extras_inside == len(self.extras)
 
     def starts_with_extra(self) -> bool:
         younger = itertools.takewhile(lambda machine: not machine.extras_inside, self.by_sp.values())
@@ -88,6 +92,10 @@ def pack(values: RegisterValues) -> library.Registers:
         registers.value[number] = value or 0
         registers.known |= (value is not None) << number
     return registers
+
+
+def unpack(registers: library.Registers) -> Dict[str, int]:
+    return {name: registers.value[number] for number, name in enumerate(cpu.REGISTERS) if registers.known >> number & 1}
 
 
 class Target:
@@ -172,13 +180,6 @@ class Target:
         self.refresh()
         return bool(self.functions.mf_process_runtime(self.handle, 0))
 
-    def is_generated(self, pc: int) -> bool:
-        """If `pc` was in a file's code at the last refresh, this answers without asking GDB for the mappings."""
-        if not self.functions.mf_host_may_be_generated(self.handle, pc):
-            return False
-        self.refresh()
-        return bool(self.functions.mf_host_may_be_generated(self.handle, pc))
-
     def notices(self) -> List[str]:
         texts = []
         while text := self.functions.mf_process_next_notice(self.handle):
@@ -218,12 +219,9 @@ class Target:
             elif kind == library.FRAME_GAP:
                 stack.extras.append(self.extra(frame.site)._replace(is_native_gap=not frame.sp))
             else:
-                is_generated = kind == library.FRAME_JIT
-                registers = frame.caller.contents if is_generated and frame.caller else None
-                caller = registers and {name: registers.value[number] for number, name in enumerate(cpu.REGISTERS)
-                                        if registers.known >> number & 1}
+                caller = library.Registers.from_buffer_copy(frame.caller.contents) if frame.caller else None
                 stack.by_sp[frame.sp] = Machine(frame.pc, frame.hidden, len(stack.hidden), len(stack.extras),
-                                                frame.site if is_generated else None, caller or None)
+                                                frame.site, kind == library.FRAME_JIT, caller)
                 stack.hidden.append(frame.hidden)
         return stack
 

@@ -1,4 +1,7 @@
-"""Unwinds generated code for GDB. Nothing here may ask for a gdb.Frame: while GDB unwinds, that would crash GDB."""
+"""Unwinds the code that GDB has no file for: generated code, and a program that was started through ld.so.
+
+Nothing here may ask for a gdb.Frame: while GDB unwinds, that would crash GDB.
+"""
 
 import struct
 from typing import NamedTuple, Optional, Tuple
@@ -8,7 +11,7 @@ import gdb.unwinder
 
 from . import cpu
 from .session import Session
-from .target import RegisterValues, read_registers
+from .target import RegisterValues, read_registers, unpack
 
 
 class FrameId(NamedTuple):
@@ -38,21 +41,22 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
     def unwind(self, frame: gdb.PendingFrame) -> Optional[gdb.UnwindInfo]:
         self.note_innermost(frame)
         pc = int(frame.read_register(cpu.PROGRAM_COUNTER)) & cpu.WORD_MASK
-        target = None if gdb.solib_name(pc) else self.session.target()
-        if not target or not target.is_generated(pc) or not target.runs_python():
+        target = None if self.session.gdb_has_file_at(pc) else self.session.target()
+        if not target or not target.runs_python():
             return None
         sp = frame.read_register(cpu.STACK_POINTER)
         machine = target.stack(self.innermost).by_sp.get(int(sp) & cpu.WORD_MASK)
         if not machine or machine.pc != pc or not machine.caller:
             return None
+        caller = unpack(machine.caller)
 
         def value(name: str, number: int) -> gdb.Value:
             return gdb.Value(struct.pack(cpu.WORD_FORMAT, number), frame.read_register(name).type)  # type: ignore
 
         # A frame's id must not change while the frame lives. The caller's stack pointer and pc do not.
-        info = frame.create_unwind_info(FrameId(value(cpu.STACK_POINTER, machine.caller[cpu.STACK_POINTER]),
-                                                value(cpu.PROGRAM_COUNTER, machine.caller[cpu.PROGRAM_COUNTER])))
-        for name, number in (*machine.caller.items(), (cpu.THREAD_POINTER, self.innermost[-1])):
+        info = frame.create_unwind_info(FrameId(value(cpu.STACK_POINTER, caller[cpu.STACK_POINTER]),
+                                                value(cpu.PROGRAM_COUNTER, caller[cpu.PROGRAM_COUNTER])))
+        for name, number in (*caller.items(), (cpu.THREAD_POINTER, self.innermost[-1])):
             if number is not None:
                 info.add_saved_register(name, value(name, number))
         return info
