@@ -200,6 +200,8 @@ static bool python_thread_is_at_risk(struct mf_capture *capture, struct mf_track
 static const char *find_objection(struct mf_capture *capture, struct mf_tracked_thread *thread, bool may_watch)
 {
 	struct mf_habits *habits = &thread->habits;
+	if (thread->proc.syscall_errno)
+		mf_habits_note_writes(habits, &thread->proc);
 	bool trusts_gil = !mf_habits_forbid_any_risk(habits);
 	if (trusts_gil && runs_python_now(capture, thread))
 		return NULL;

@@ -1,5 +1,7 @@
 #include "capture/habits.h"
 
+#include <limits.h>
+
 #define WARY_TIME MF_SECOND
 #define TRUSTING_TIME (100 * MF_MILLISECOND)
 // Of CPU time, in clock ticks: enough for a share, and few enough to follow a program's phases.
@@ -8,6 +10,8 @@
 #define FIRST_MEMORY 4.0
 // Ticks of user time that every thread is granted, since a single tick says little.
 #define BENEFIT_OF_DOUBT 0.2
+// A write of more than PIPE_BUF can be cut short, and `print` follows each with another for the newline.
+#define LARGE_MEAN_WRITE (PIPE_BUF / 2)
 
 void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard)
 {
@@ -15,6 +19,16 @@ void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard)
 		habits->waited_harmlessly_at = mf_now();
 	for (; hazard > MF_HAZARD_NONE; hazard--)
 		habits->wary_until[hazard] = mf_now() + WARY_TIME;
+}
+
+void mf_habits_note_writes(struct mf_habits *habits, const struct mf_proc_thread *thread)
+{
+	struct mf_writes now = mf_proc_thread_writes(thread);
+	if (now.calls <= habits->writes.calls)
+		return;
+	if ((now.bytes - habits->writes.bytes) / (now.calls - habits->writes.calls) > LARGE_MEAN_WRITE)
+		mf_habits_note_hazard(habits, MF_HAZARD_SHORT_COUNT);
+	habits->writes = now;
 }
 
 bool mf_habits_include(const struct mf_habits *habits, enum mf_hazard hazard)

@@ -13,10 +13,13 @@ struct mf_habits {
 	bool has_counted;
 	double user, system; // clock ticks, which fade
 	uint64_t waits;	     // the voluntary switches that the last decision accounts for
+	struct mf_writes writes;
 };
 
 // The thread makes calls with this hazard, and so with the lesser ones.
 void mf_habits_note_hazard(struct mf_habits *habits, enum mf_hazard hazard);
+// For a thread whose waits are hidden: notes the hazard of large writes if it has made some since the last call.
+void mf_habits_note_writes(struct mf_habits *habits, const struct mf_proc_thread *thread);
 bool mf_habits_include(const struct mf_habits *habits, enum mf_hazard hazard);
 // It was lately seen in a wait that a stop would not disturb, and never in any other.
 bool mf_habits_are_harmless(const struct mf_habits *habits);

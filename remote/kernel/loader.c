@@ -5,6 +5,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -55,6 +56,22 @@ static bool load(struct mf_loaded *loaded, struct mf_load_request request)
 	return loaded->ring != NULL;
 }
 
+// libbpf takes a probe that failed for lack of a descriptor for a feature that the kernel lacks, and gives some other
+// error later. Gives that shortage, if there is one, in place of `reason`.
+static int look_for_shortage(int reason)
+{
+	enum { DESCRIPTORS_FOR_LOADING = 16 }; // for the maps, the programs, their types and a probe
+	int trials[DESCRIPTORS_FOR_LOADING];
+	size_t count = 0;
+	while (count < MF_COUNT(trials) && (trials[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+		count++;
+	if (count < MF_COUNT(trials) && reason != EPERM)
+		reason = errno;
+	while (count)
+		close(trials[--count]);
+	return reason;
+}
+
 struct mf_error *mf_load_program(struct mf_load_request request, struct mf_loaded **ret)
 {
 	struct mf_loaded *loaded = mf_calloc(1, sizeof *loaded);
@@ -65,7 +82,7 @@ struct mf_error *mf_load_program(struct mf_load_request request, struct mf_loade
 	libbpf_set_print(print);
 	if (reason) {
 		mf_unload_program(loaded);
-		return mf_explain_refusal("load a BPF program", reason);
+		return mf_explain_refusal("load a BPF program", look_for_shortage(reason));
 	}
 	*ret = loaded;
 	return NULL;

@@ -63,6 +63,20 @@ struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread
 	return ticks;
 }
 
+static uint64_t number_after(const char *text, const char *key)
+{
+	const char *found = text ? strstr(text, key) : NULL;
+	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
+}
+
+struct mf_writes mf_proc_thread_writes(const struct mf_proc_thread *thread)
+{
+	char *text = mf_proc_read(thread->live->target.thread_directory, mf_thread_path(thread->tid, "io").text, NULL);
+	struct mf_writes writes = { number_after(text, "wchar:"), number_after(text, "syscw:") };
+	free(text);
+	return writes;
+}
+
 bool mf_proc_thread_may_have_just_woken(struct mf_proc_thread *thread, struct mf_activity looked)
 {
 	struct mf_proc_status status;

@@ -47,6 +47,11 @@ struct mf_cpu_ticks {
 };
 // 0 if the thread is gone.
 struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread);
+struct mf_writes {
+	uint64_t bytes, calls; // of the calls that have returned
+};
+// 0 if they cannot be read.
+struct mf_writes mf_proc_thread_writes(const struct mf_proc_thread *thread);
 // For a thread that was just found running, with that activity: whether it is queueing for a CPU, and has been blocked
 // since this was last asked.
 bool mf_proc_thread_may_have_just_woken(struct mf_proc_thread *thread, struct mf_activity looked);
