@@ -14,6 +14,9 @@ void mf_hints_learn_stack(struct mf_hints *hints, const struct mf_target *target
 	struct mf_span room = mf_mappings_stack(&target->mappings, top - MF_WORD, &is_main);
 	if (!mf_span_holds(room, sp) || sp >= top)
 		return;
+	// Greenlets begin at various depths of one stack.
+	if (native->is_coroutine && mf_span_holds(room, known->start))
+		top = MF_MAX(top, known->end);
 	uint64_t bottom = sp - MF_MIN(sp - room.start, KNOWN_STACK_MARGIN);
 	*known = (struct mf_span){ known->end == top ? MF_MIN(known->start, bottom) : bottom, top };
 }

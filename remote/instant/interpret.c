@@ -150,6 +150,7 @@ static mf_doubts make_stack(struct mf_program *program, struct mf_instant *insta
 mf_doubts mf_interpret_instant(struct mf_program *program, struct mf_instant *instant, struct mf_stack *ret)
 {
 	uint64_t failures_before = mf_allocation_failures();
+	mf_program_notice_unread_python(program);
 	mf_doubts doubts = make_stack(program, instant, ret);
 	if (!instant->snapshot.taken_at)
 		mf_snapshot_update_forecast(&instant->snapshot, &instant->hints->forecast);

@@ -1,12 +1,14 @@
 #include "instant/program.h"
 
 #include "elf/header_hash.h"
+#include "runtime/signs.h"
 
 // A young process is still loading libraries, and perhaps the interpreter itself.
 #define MIN_MAPPINGS_LIFE (5 * MF_MILLISECOND)
 #define USUAL_MAPPINGS_LIFE (500 * MF_MILLISECOND)
 #define LIFE_FOR_EACH_LISTING_TIME 1000 // so that listing takes a thousandth of a core
 #define LONGEST_MAPPINGS_LIFE (2 * MF_SECOND)
+#define TIME_TO_START_PYTHON MF_SECOND
 
 struct mf_error *mf_program_init(struct mf_program *program, struct mf_target *target, struct mf_notices *notices,
 				 unsigned flags)
@@ -85,6 +87,7 @@ static struct mf_error *refresh_mappings(struct mf_program *program, bool *chang
 		       code_removed ? ", and some code has gone" : "",
 		       executable ? executable->file->path : "not known");
 	refresh_runtimes(program);
+	program->listed_at = mf_now();
 	return NULL;
 }
 
@@ -116,6 +119,24 @@ bool mf_program_find_new_code(struct mf_program *program, enum mf_suspicion susp
 	return changed;
 }
 
+void mf_program_notice_unread_python(struct mf_program *program)
+{
+	struct mf_runtimes *runtimes = &program->runtimes;
+	if (runtimes->count || runtimes->has_excuse || program->has_sought_signs)
+		return;
+	bool may_be_starting =
+		program->purpose == MF_FOR_SAMPLE && program->listed_at - program->started_at < TIME_TO_START_PYTHON;
+	program->has_sought_signs = !may_be_starting;
+	const struct mf_module *sign = mf_find_sign_of_python(runtimes, may_be_starting);
+	if (!sign || !mf_module_is_in_place(sign))
+		return;
+	runtimes->has_excuse = true;
+	mf_notice(
+		program->notices,
+		"this looks like Python, as it has loaded %s, but no running interpreter was found, so only native frames are shown",
+		sign->file->path);
+}
+
 void mf_program_distrust_code(struct mf_program *program)
 {
 	bool changed;
@@ -133,5 +154,6 @@ struct mf_error *mf_program_start(struct mf_program *program)
 	program->generation++;
 	mf_map_clear(&program->replaced_headers, NULL);
 	program->started_at = mf_now();
+	program->has_sought_signs = false;
 	return mf_program_refresh(program);
 }

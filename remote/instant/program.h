@@ -33,7 +33,9 @@ struct mf_program {
 	struct mf_map libraries_met;	// the modules that have been on some stack
 	struct mf_map replaced_headers; // addresses at which a library was unloaded or replaced while on a stack
 
-	uint64_t started_at; // when we first saw this program
+	uint64_t started_at;   // when we first saw this program
+	bool has_sought_signs; // of a Python that was not found, and long enough after the start
+	uint64_t listed_at;    // when the mappings last were
 	uint64_t mappings_expire;
 	uint64_t mappings_rest_until[MF_SUSPICIONS];
 };
@@ -50,5 +52,7 @@ struct mf_error *mf_program_start(struct mf_program *program);
 struct mf_error *mf_program_refresh(struct mf_program *program);
 // After a walk met code that we do not know. True if more is known now.
 bool mf_program_find_new_code(struct mf_program *program, enum mf_suspicion suspicion);
+// Gives a notice, once, if the process looks like Python and has no runtime.
+void mf_program_notice_unread_python(struct mf_program *program);
 // After a module turned out to have been unloaded, or replaced at its address.
 void mf_program_distrust_code(struct mf_program *program);

@@ -6,7 +6,7 @@
 #include "target/native_stack.h"
 #include "target/snapshot.h"
 
-// A frame in code that no ELF file describes.
+// A frame that a runtime is asked about.
 struct mf_frame_step {
 	struct mf_code_map *code_map;
 	struct mf_snapshot *code; // reads the target's code
@@ -23,6 +23,7 @@ struct mf_anchors {
 	MF_VEC(uint64_t) addresses;  // innermost first
 	const struct mf_span *parts; // the function's code; the first part has its entry
 	size_t part_count;
+	const struct mf_file *hosts; // if set, the function may be inlined into others of this file, at other distances
 	bool are_stepped_by_runtime; // instead, each is the sp of a frame that the `step` hook handles at any pc
 };
 
@@ -41,6 +42,10 @@ struct mf_unwind_ops {
 	// Otherwise gives MF_UNWIND_NO_INFO. The answer may depend on the thread's state, and so is never cached.
 	enum mf_unwind_status (*step)(struct mf_runtime *runtime, void *copy, const struct mf_frame_step *step);
 	void (*list_anchors)(struct mf_runtime *runtime, void *copy, struct mf_anchors *ret);
+	// For coroutines whose stacks have no marked root; both may be NULL. The second is asked about each frame in
+	// the code that the first gives, and tells whether the stack ends with that frame.
+	struct mf_span (*coroutine_code)(struct mf_runtime *runtime);
+	bool (*starts_coroutine)(struct mf_runtime *runtime, void *copy, const struct mf_frame_step *step);
 };
 
 // Zeroed hooks add nothing.

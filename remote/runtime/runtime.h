@@ -30,6 +30,7 @@ struct mf_python_stack {
 
 struct mf_captured_thread {
 	pid_t inner_tid;
+	bool is_main; // or may be, as the process's id is not known
 	struct mf_position position;
 	struct mf_span stack; // the part in use, as far as known
 };

@@ -1,5 +1,6 @@
 #include "runtime/set.h"
 
+#include "elf/header_hash.h"
 #include "runtime/cpython/cpython.h"
 #include "runtime/pypy/pypy.h"
 
@@ -50,13 +51,20 @@ static void search_module(struct mf_runtimes *set, struct mf_module *module)
 		struct mf_error *error = known_runtimes[i]->attach(set->context, module, &runtime);
 		if (!error)
 			continue;
+		// What was read of a process that has just ended, or called exec, says nothing of the module.
+		if (mf_error_kind(error) != MF_GONE && !mf_module_is_in_place(module)) {
+			mf_error_free(error);
+			return;
+		}
 		may_start_later |= mf_error_kind(error) != MF_UNSUPPORTED;
 		if (!set->count || mf_error_kind(error) != MF_GONE)
 			mf_log(&set->context.modules->notices->log, "no runtime in %s: %s", module->file->path,
 			       mf_error_message(error));
 		// Beside a runtime that we read, the module may well be a copy that nothing uses.
-		if (mf_error_kind(error) != MF_GONE && !set->count)
+		if (mf_error_kind(error) != MF_GONE && !set->count) {
 			mf_notice(set->context.modules->notices, "%s", mf_error_message(error));
+			set->has_excuse = true;
+		}
 		mf_error_free(error);
 	}
 	if (runtime)
@@ -101,6 +109,7 @@ void mf_runtimes_clear(struct mf_runtimes *set)
 	while (set->count)
 		drop(set, set->count - 1);
 	mf_map_free(&set->passed_over, NULL);
+	set->has_excuse = false;
 }
 
 void mf_runtimes_plan_copies(const struct mf_runtimes *set, struct mf_runtime_copies *copies)

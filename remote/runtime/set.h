@@ -12,6 +12,7 @@ struct mf_runtimes {
 	size_t count;
 	unsigned generation;	   // rises when a runtime comes or goes
 	struct mf_map passed_over; // modules in which nothing is left to find
+	bool has_excuse;	   // a notice has said why there is no runtime
 };
 
 // What the runtimes have copied of one thread. A zeroed struct is valid, and its storage is reused.

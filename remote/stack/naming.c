@@ -29,7 +29,10 @@ static struct mf_frame describe(const struct mf_site_record *site)
 		frame.module = key->module->file->name;
 		frame.module_path = key->module->file->path;
 		frame.build_id = key->module->file->build_id;
-		frame.module_offset = key->pc - key->module->bias;
+		// A module that was unmapped before we could open it has no bias, and its file offset has to do.
+		const struct mf_mapping *mapping = &key->module->mapping;
+		frame.module_offset =
+			key->pc - (key->module->tried ? key->module->bias : mapping->span.start - mapping->offset);
 		frame.function_offset = fde ? fde->span.start : 0;
 		if (key->resumed)
 			frame.pc = frame.module_offset = 0;

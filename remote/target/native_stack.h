@@ -50,6 +50,7 @@ struct mf_native_stack {
 	MF_VEC(struct mf_native_frame) frames; // innermost first
 	enum mf_unwind_status end;
 	unsigned troubles; // a bit for the status of each gap, and for `end` unless it is MF_UNWIND_ROOT
+	bool is_coroutine; // the root is where a coroutine began, and not the thread
 };
 
 static inline bool mf_had_trouble(const struct mf_native_stack *stack, enum mf_unwind_status status)

@@ -80,7 +80,7 @@ static const struct {
 	bool (*fits)(struct mf_target *target, const struct mf_position *position);
 } continued_calls[] = {
 	{ SYS_futex, fits_futex },
-	{ SYS_poll, fits_poll },
+	{ MF_RESTARTED_POLL, fits_poll },
 	{ SYS_nanosleep, fits_nanosleep },
 	{ SYS_clock_nanosleep, fits_clock_nanosleep },
 };

@@ -3,6 +3,8 @@
 #include "target/code.h"
 #include "unwind/calls.h"
 
+#define EVALUATOR_START MF_KIB
+
 const struct mf_anchors *mf_walk_anchors(const struct mf_walk *walk)
 {
 	struct mf_anchors *anchors = &walk->walker->anchors;
@@ -49,7 +51,7 @@ uint64_t mf_anchor_cfa(struct mf_walk *walk, uint64_t anchor)
 										    0;
 	uint64_t nearest = 0;
 	uint64_t distance;
-	for (size_t at = 0; mf_next_local_address(walker, walker->anchors.parts[0], &at, &distance);)
+	for (size_t at = 0; mf_next_local_address(walker, walker->anchors.parts[0], EVALUATOR_START, &at, &distance);)
 		if ((!nearest || anchor + distance < nearest) && has_return_address(walk, anchor + distance))
 			nearest = anchor + distance;
 	return nearest;

@@ -6,6 +6,7 @@
 // Whether the call before `return_address` can have put us in `function`: directly, by a tail call, or through
 // a pointer. False if there is no call.
 bool mf_call_may_lead_to(struct mf_walker *walker, uint64_t return_address, struct mf_span function);
-// Steps through the local variables whose address `function` takes near its start, and gives the distance
+// Steps through the local variables whose address `function` takes in its first `length` bytes, and gives the distance
 // from each to the CFA. Start with *at = 0.
-bool mf_next_local_address(struct mf_walker *walker, struct mf_span function, size_t *at, uint64_t *distance);
+bool mf_next_local_address(struct mf_walker *walker, struct mf_span function, size_t length, size_t *at,
+			   uint64_t *distance);

@@ -47,8 +47,10 @@ static bool has_sound_calls(struct mf_walker *walker, const struct mf_native_sta
 	return true;
 }
 
-static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t slot, uint64_t cfa)
+static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t slot,
+		     const struct mf_native_frame *resumed)
 {
+	uint64_t cfa = resumed->cfa;
 	struct mf_walker *walker = walk->walker;
 	struct mf_walk trial = {
 		.walker = walker,
@@ -67,11 +69,13 @@ static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *l
 	    mf_walk_segment(&trial, &walker->trial) != MF_UNWIND_OK)
 		return false;
 	const struct mf_native_frame *last = &walker->trial.frames.items[walker->trial.frames.count - 1];
-	return last->cfa == cfa && mf_anchors_function_holds(&walker->anchors, last->pc - 1) &&
+	return last->cfa == cfa &&
+	       (mf_anchors_function_holds(&walker->anchors, last->pc - 1) || last->pc == resumed->pc) &&
 	       has_sound_calls(walker, &walker->trial);
 }
 
-static bool search(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t anchor, uint64_t cfa)
+static bool search(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t anchor,
+		   const struct mf_native_frame *resumed)
 {
 	int trials = 0;
 	uint64_t word;
@@ -81,18 +85,19 @@ static bool search(const struct mf_walk *walk, const struct mf_native_frame *los
 	for (uint64_t slot = start; slot < anchor && trials < MAX_TRIALS; slot += MF_WORD) {
 		if (!walk->stack.read(walk->stack.arg, slot, &word) || !may_call_lost_frame(walk->walker, word, lost))
 			continue;
-		if (try_from(walk, lost, slot, cfa))
+		if (try_from(walk, lost, slot, resumed))
 			return true;
 		trials++;
 	}
 	return false;
 }
 
-void mf_guess_gap_frames(const struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor, uint64_t cfa)
+void mf_guess_gap_frames(const struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor,
+			 const struct mf_native_frame *resumed)
 {
 	// What a wrong guess tries to read is no reason for another attempt.
 	size_t misses_before = walk->snapshot ? walk->snapshot->miss_count : 0;
-	bool found = search(walk, &stack->frames.items[stack->frames.count - 1], anchor, cfa);
+	bool found = search(walk, &stack->frames.items[stack->frames.count - 1], anchor, resumed);
 	if (walk->snapshot)
 		mf_snapshot_forget_misses(walk->snapshot, misses_before);
 	const struct mf_native_stack *trial = &walk->walker->trial;

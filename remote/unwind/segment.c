@@ -230,6 +230,13 @@ static struct mf_native_frame *add_frame(struct mf_native_stack *stack, const st
 	return frame;
 }
 
+static bool starts_coroutine(struct mf_walk *walk, struct mf_native_frame *frame)
+{
+	struct mf_frame_step step = { walk->walker->code_map, &walk->walker->code, walk->stack, frame,
+				      &walk->registers };
+	return walk->hooks.ops->starts_coroutine(walk->hooks.runtime, walk->hooks.copy, &step);
+}
+
 enum mf_unwind_status mf_walk_segment(struct mf_walk *walk, struct mf_native_stack *stack)
 {
 	while (stack->frames.count < MF_MAX_DEPTH) {
@@ -245,6 +252,10 @@ enum mf_unwind_status mf_walk_segment(struct mf_walk *walk, struct mf_native_sta
 		frame->interrupted = walk->interrupted;
 		frame->guessed = walk->guessed;
 		walk->guessed = false;
+		if (mf_span_holds(walk->coroutine_code, address) && starts_coroutine(walk, frame)) {
+			stack->is_coroutine = true;
+			return MF_UNWIND_ROOT;
+		}
 		if (status == MF_UNWIND_OK)
 			status = step_by_cfi(walk, rule, (struct mf_instruction){ .address = address }, frame);
 		if (status != MF_UNWIND_OK &&

@@ -44,6 +44,9 @@ static void walk_to_root(struct mf_walk *walk, struct mf_native_stack *stack)
 	walk->interrupted = true;
 	walk->last_cfa = UINT64_MAX;
 	stack->frames.count = stack->troubles = 0;
+	stack->is_coroutine = false;
+	if (walk->hooks.ops && walk->hooks.ops->coroutine_code)
+		walk->coroutine_code = walk->hooks.ops->coroutine_code(walk->hooks.runtime);
 	bool may_recover = !(walk->flags & MF_WALK_KNOWN_RULES);
 	while ((stack->end = walk_segment_or_withdraw(walk, stack)) != MF_UNWIND_ROOT) {
 		// Only a damaged stack has a CFA at the very end of the address space.

@@ -32,6 +32,7 @@ struct mf_walk {
 	unsigned flags;
 	struct mf_snapshot *snapshot; // NULL on the direct path through ptrace
 	struct mf_stack_reader stack;
+	struct mf_span coroutine_code; // from the hooks
 
 	// The next frame.
 	struct mf_registers registers;

@@ -34,6 +34,10 @@ def test_timed_waits_after_a_stop(arguments):
     check_timed_waits(build("timed_waits", "timed_waits.c", "-pthread"), *arguments)
 
 
+def test_timed_waits_and_joins_on_a_newer_glibc(newer_libc):
+    check_timed_waits(build("timed_waits", "timed_waits.c", "-pthread", *newer_libc))
+
+
 @pytest.mark.needs("musl-gcc")
 def test_timed_waits_and_joins_on_musl():
     check_timed_waits(build("timed_waits", "timed_waits.c", compiler="musl-gcc"), knows_mutexes=False)

@@ -56,6 +56,8 @@ static const uint8_t mf_syscall_arguments[] = { MF_RDI, MF_RSI, MF_RDX, MF_R10, 
 
 // How many bytes before the pc of a thread in a system call can show which call it made.
 #define MF_SYSCALL_CODE_SIZE 7
+// The one way to wait for descriptors that a stop turns into restart_syscall.
+#define MF_RESTARTED_POLL SYS_poll
 
 // Offsets in a thread descriptor. Both C libraries start it with a pointer to itself. glibc has a second such pointer;
 // musl has links there, which point to the descriptor itself only in a process of one thread.

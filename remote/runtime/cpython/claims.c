@@ -13,7 +13,7 @@ bool mf_stack_holds(struct mf_snapshot *snapshot, struct mf_span span, uint64_t 
 	return false;
 }
 
-static bool call_holds(const struct mf_native_frame *call, struct mf_snapshot *snapshot, uint64_t value)
+bool mf_call_holds(const struct mf_native_frame *call, struct mf_snapshot *snapshot, uint64_t value)
 {
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
 		if (call->saved[i] == value)
@@ -46,7 +46,7 @@ static bool claim(struct mf_chain *chain, const struct mf_native_frame *call, st
 {
 	for (size_t passed = 0; passed < *unclaimed && passed < MAX_UNCLAIMED_IN_A_ROW; passed++) {
 		size_t index = *unclaimed - 1 - passed;
-		if (!call_holds(call, snapshot, chain->frames.items[index].address))
+		if (!mf_call_holds(call, snapshot, chain->frames.items[index].address))
 			continue;
 		while (*unclaimed > index)
 			chain->frames.items[--*unclaimed].anchor = call->sp;

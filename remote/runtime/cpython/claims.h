@@ -11,3 +11,5 @@ void mf_anchor_by_claims(struct mf_chain *chain, const struct mf_evaluator *eval
 			 const struct mf_native_stack *native);
 // Whether `value` is a word of `span`, which lies on a stack.
 bool mf_stack_holds(struct mf_snapshot *snapshot, struct mf_span span, uint64_t value);
+// Whether the native frame has `value` in a callee-saved register or a stack slot.
+bool mf_call_holds(const struct mf_native_frame *call, struct mf_snapshot *snapshot, uint64_t value);

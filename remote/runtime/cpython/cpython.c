@@ -1,6 +1,7 @@
 #include "runtime/cpython/cpython.h"
 
 #include "runtime/cpython/frames.h"
+#include "runtime/cpython/greenlet_base.h"
 #include "runtime/cpython/inspect.h"
 #include "runtime/cpython/locks.h"
 #include "runtime/cpython/plan.h"
@@ -34,6 +35,10 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 	       "CPython %s%s: interpreters listed at %#" PRIx64 "; evaluator at %#" PRIx64 ", in %zu parts",
 	       build.version, build.layout.free_threaded ? ", free-threaded" : "", build.interpreters,
 	       build.evaluator.start, python->evaluator.parts.count);
+	if (build.is_candidate)
+		mf_notice(context.modules->notices,
+			  "CPython %s is a release candidate, and is read as if it were the final release",
+			  build.version);
 	*ret = &python->runtime;
 	return NULL;
 }
@@ -102,6 +107,11 @@ static enum mf_unwind_status step(struct mf_runtime *runtime, void *copy, const 
 	return mf_executors_step(&((struct mf_cpython *)runtime)->executors, step);
 }
 
+static struct mf_span coroutine_code(struct mf_runtime *runtime)
+{
+	return mf_greenlet_code((struct mf_cpython *)runtime);
+}
+
 const struct mf_runtime_ops mf_cpython_ops = {
 	.attach = attach,
 	.detach = detach,
@@ -111,7 +121,10 @@ const struct mf_runtime_ops mf_cpython_ops = {
 	.destroy_copy = mf_cpython_destroy_copy,
 	.copy = mf_cpython_copy,
 	.write_plan = mf_cpython_write_plan,
-	.hooks = { .step = step, .list_anchors = mf_cpython_list_anchors },
+	.hooks = { .step = step,
+		   .list_anchors = mf_cpython_list_anchors,
+		   .coroutine_code = coroutine_code,
+		   .starts_coroutine = mf_cpython_starts_coroutine },
 	.resolve = mf_cpython_resolve,
 	.role = mf_cpython_role,
 	.thread_name = thread_name,

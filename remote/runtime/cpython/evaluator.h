@@ -6,9 +6,12 @@
 
 struct mf_evaluator {
 	MF_VEC(struct mf_span) parts;
+	// In a build that tail-calls, each bytecode has a function of its own, a handler, and the evaluator only calls
+	// the first. This is then the file that has them, and else NULL.
+	const struct mf_file *handlers;
 };
 
-// Adds `code`, which is a part of the evaluator, and the other parts that `code` jumps into.
+// Adds `code`, which is a part of the evaluator, and the other parts, which it jumps to and which jump back.
 void mf_evaluator_add(struct mf_evaluator *evaluator, struct mf_module *module, struct mf_span code);
 // The part that holds `address`, or NULL.
 const struct mf_span *mf_evaluator_find(const struct mf_evaluator *evaluator, uint64_t address);

@@ -2,6 +2,8 @@
 
 #include "runtime/cpython/claims.h"
 #include "runtime/cpython/entry_window.h"
+#include "runtime/cpython/greenlet_base.h"
+#include "runtime/cpython/orphans.h"
 
 struct copy {
 	struct mf_tstate_list tstates;
@@ -65,12 +67,17 @@ void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_captured_thread
 	copy->chains_used = 0;
 	copy->holds_gil = copy->runs_python = copy->collecting = false;
 	mf_tstates_select(&python->tstates, snapshot, thread, &copy->tstates);
+	struct mf_heap heap = { &python->build.layout, snapshot, 0 };
+	uint64_t last_interp = 0;
 	MF_EACH(tstate, &copy->tstates.all) {
 		if (copy->chains_used == copy->chains.count && !mf_vec_push(&copy->chains, (struct mf_chain){ 0 }))
 			return;
 		struct mf_chain *chain = &copy->chains.items[copy->chains_used];
-		if (!walk_chain(chain, python, thread, snapshot, tstate))
+		// Newer states come first, and a thread seldom has two in one interpreter.
+		if (mf_is_orphan_by_id(heap, tstate, thread) || !walk_chain(chain, python, thread, snapshot, tstate) ||
+		    (tstate->interp == last_interp && mf_is_orphan_by_stack(heap, chain, thread)))
 			continue;
+		last_interp = tstate->interp;
 		// The evaluator makes no call between the two stores of a yield, so it is the innermost native frame.
 		if (chain->gap == mf_gap_mid_yield)
 			MF_EACH(frame, &chain->frames)
@@ -97,6 +104,7 @@ void mf_cpython_list_anchors(struct mf_runtime *runtime, void *opaque, struct mf
 	const struct copy *copy = opaque;
 	ret->parts = python->evaluator.parts.items;
 	ret->part_count = python->evaluator.parts.count;
+	ret->hosts = python->evaluator.handlers;
 	for (size_t i = 0; i < copy->chains_used; i++) {
 		const struct mf_chain *chain = &copy->chains.items[i];
 		MF_EACH(cframe, &chain->cframes)
@@ -107,6 +115,12 @@ void mf_cpython_list_anchors(struct mf_runtime *runtime, void *opaque, struct mf
 	}
 	if (copy->chains_used > 1)
 		mf_vec_sort(&ret->addresses, mf_compare_words);
+}
+
+bool mf_cpython_starts_coroutine(struct mf_runtime *runtime, void *opaque, const struct mf_frame_step *step)
+{
+	const struct copy *copy = opaque;
+	return mf_starts_greenlet((struct mf_cpython *)runtime, copy->chains_used ? copy->chains.items : NULL, step);
 }
 
 // An executable that exports nothing still shows its evaluator: the function whose frame owns an anchor.
@@ -216,19 +230,36 @@ static void interleave_by_anchor(struct mf_python_stack *stack)
 	}
 }
 
+static const struct mf_native_frame *find_evaluator_call(const struct mf_cpython *python,
+							 const struct mf_native_stack *native)
+{
+	MF_EACH(frame, &native->frames)
+		if (mf_evaluator_find(&python->evaluator, mf_code_address(frame->pc, frame->interrupted)))
+			return frame;
+	return NULL;
+}
+
 // A process that is shutting down drops the thread states of threads that are still running Python.
 static mf_doubts mark_lost_frames(struct mf_cpython *python, const struct mf_native_stack *native,
 				  struct mf_python_stack *ret)
 {
-	MF_EACH(frame, &native->frames) {
-		if (!mf_evaluator_find(&python->evaluator, mf_code_address(frame->pc, frame->interrupted)))
-			continue;
-		struct mf_python_frame gap = { .gap = "the interpreter no longer lists this thread",
-					       .anchor = frame->sp };
-		python->tstates.outdated = true;
-		return mf_vec_push(&ret->frames, gap) ? MF_DOUBT_PYTHON_GAP : MF_DOUBT_NO_MEMORY;
-	}
-	return 0;
+	const struct mf_native_frame *call = find_evaluator_call(python, native);
+	if (!call)
+		return 0;
+	struct mf_python_frame gap = { .gap = "the interpreter no longer lists this thread", .anchor = call->sp };
+	python->tstates.outdated = true;
+	return mf_vec_push(&ret->frames, gap) ? MF_DOUBT_PYTHON_GAP : MF_DOUBT_NO_MEMORY;
+}
+
+// A thread that runs no bytecode can still have frames, which an extension has made for a profiler.
+static bool is_orphan_of_c_thread(const struct mf_cpython *python, struct mf_snapshot *snapshot,
+				  const struct mf_chain *chain, const struct mf_captured_thread *thread,
+				  const struct mf_native_stack *native)
+{
+	struct mf_heap heap = { &python->build.layout, snapshot, 0 };
+	return heap.layout->frame_style == MF_FRAMES_OBJECTS && native && !native->troubles &&
+	       python->evaluator.parts.count && !find_evaluator_call(python, native) &&
+	       mf_is_orphan_by_stack(heap, chain, thread);
 }
 
 mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_captured_thread *thread,
@@ -248,9 +279,15 @@ mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_capture
 	mf_doubts doubts = 0;
 	for (size_t i = 0; i < copy->chains_used && !(doubts & MF_UNUSABLE); i++) {
 		struct mf_chain *chain = &copy->chains.items[i];
+		if (is_orphan_of_c_thread(python, snapshot, chain, thread, native))
+			continue;
 		if (native && !python->build.evaluator.start)
 			learn_evaluator(python, chain, native);
 		doubts |= mf_repair_entry_window(chain, python, thread, snapshot, native);
+		if (native && copy->chains_used == 1 && mf_is_between_greenlets(python, chain, snapshot, native)) {
+			chain->frames.count = 0;
+			chain->gap = "the thread is in the middle of a switch between greenlets";
+		}
 		if (native && python->build.layout.frame_style == MF_FRAMES_OBJECTS)
 			mf_anchor_by_claims(chain, &python->evaluator, snapshot, native);
 		if (native && python->executors.possible)

@@ -87,6 +87,7 @@ void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp)
 	free(version);
 	if (!greenlets->layout)
 		return;
+	greenlets->interp = interp;
 	mf_map_clear(&greenlets->types, NULL);
 	struct family family = { walk->objects, &greenlets->types, { 0 } };
 	add_type(&family, mf_heap_attribute(heap, module, "greenlet"));
@@ -134,6 +135,7 @@ static uint64_t top_frame(struct mf_task_walk *walk, uint64_t greenlet)
 void mf_list_greenlets(struct mf_task_walk *walk)
 {
 	struct mf_heap heap = walk->objects.heap;
+	struct mf_thread_names green_threads = { 0 };
 	MF_EACH(greenlet, &walk->python->greenlets.list) {
 		uint64_t frame = walk->python->greenlets.layout ? top_frame(walk, *greenlet) : 0;
 		if (!frame)
@@ -141,7 +143,10 @@ void mf_list_greenlets(struct mf_task_walk *walk)
 		walk->chain.frames.count = 0;
 		walk->chain.gap = mf_chain_add_parked(&walk->chain, walk->python, heap.memory, frame, false);
 		uint64_t name = mf_heap_attribute(heap, *greenlet, "name");
+		if (mf_kind_of(walk->objects, name) != MF_KIND_STR)
+			name = mf_thread_names_find(&green_threads, heap, walk->python->greenlets.interp, *greenlet);
 		mf_report_task(walk, "greenlet", mf_kind_of(walk->objects, name) == MF_KIND_STR ? name : 0,
 			       mf_note_on(walk->objects, *greenlet)->name);
 	}
+	mf_thread_names_forget(&green_threads);
 }

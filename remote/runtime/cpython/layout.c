@@ -188,11 +188,19 @@ bool mf_cpython_read_published_version(struct mf_target *target, uint64_t runtim
 	return true;
 }
 
-static bool read_published(struct mf_target *target, uint64_t runtime, struct mf_cpython_layout *layout)
+// Whether the table had the shape that we know: fields from its start to its end are where every version has them.
+static bool is_consistent(const struct mf_cpython_layout *layout)
 {
-	unsigned char published[PUBLISHED_SIZE];
-	if (!mf_target_read(target, runtime, published, sizeof published))
-		return false;
+	enum { NEXT_IN_TSTATE = 8, INTERP_IN_TSTATE = 16, QUALNAME_AFTER_FILENAME = 16, DATA_AFTER_SIZE = 16 };
+	return layout->tstate.next == NEXT_IN_TSTATE && layout->tstate.interp == INTERP_IN_TSTATE &&
+	       layout->code.name == layout->code.filename + QUALNAME_AFTER_FILENAME &&
+	       layout->object.type + MF_WORD == layout->object.size && layout->bytes.size == layout->object.size &&
+	       layout->bytes.data == layout->bytes.size + DATA_AFTER_SIZE &&
+	       layout->unicode.length == layout->object.size;
+}
+
+static bool read_published(const unsigned char published[PUBLISHED_SIZE], struct mf_cpython_layout *layout)
+{
 	for (size_t i = 0; i < MF_COUNT(published_fields); i++) {
 		size_t position = published_fields[i].position[layout->version - FIRST_PUBLISHING_VERSION];
 		uint64_t offset = position ? mf_load_word(published + position) : 0;
@@ -219,9 +227,12 @@ static bool read_published(struct mf_target *target, uint64_t runtime, struct mf
 	return true;
 }
 
-bool mf_cpython_load_layout(struct mf_target *target, uint64_t runtime, uint32_t hex_version,
-			    struct mf_cpython_layout *ret)
+enum mf_layout_status mf_cpython_load_layout(struct mf_target *target, uint64_t runtime, uint32_t hex_version,
+					     struct mf_cpython_layout *ret)
 {
+	// Structures are frozen from the first release candidate on.
+	if (MF_HEX_LEVEL(hex_version) < MF_CANDIDATE)
+		return MF_LAYOUT_UNKNOWN;
 	for (size_t i = 0; i < MF_COUNT(layouts); i++) {
 		if (layouts[i].version != MF_HEX_MAJOR_MINOR(hex_version))
 			continue;
@@ -230,10 +241,12 @@ bool mf_cpython_load_layout(struct mf_target *target, uint64_t runtime, uint32_t
 			ret->runtime.gil = GIL_IN_EARLY_3_7;
 			ret->runtime.gc_collecting = 0;
 		}
-		// Structures are frozen from the first release candidate on, but the published table is not.
 		if (ret->version < FIRST_PUBLISHING_VERSION)
-			return MF_HEX_LEVEL(hex_version) >= MF_CANDIDATE;
-		return MF_HEX_LEVEL(hex_version) == MF_FINAL && read_published(target, runtime, ret);
+			return MF_LAYOUT_KNOWN;
+		unsigned char published[PUBLISHED_SIZE];
+		if (!mf_target_read(target, runtime, published, sizeof published))
+			return MF_LAYOUT_UNREADABLE;
+		return read_published(published, ret) && is_consistent(ret) ? MF_LAYOUT_KNOWN : MF_LAYOUT_DIFFERENT;
 	}
-	return false;
+	return MF_LAYOUT_UNKNOWN;
 }

@@ -83,9 +83,17 @@ struct mf_cpython_layout {
 
 // Reads the version that the start of _PyRuntime holds from 3.13 on. False if something else is there.
 bool mf_cpython_read_published_version(struct mf_target *target, uint64_t runtime, uint32_t *hex_version);
-// False for a version that we do not know. `runtime` is the address of _PyRuntime.
-bool mf_cpython_load_layout(struct mf_target *target, uint64_t runtime, uint32_t hex_version,
-			    struct mf_cpython_layout *ret);
+
+enum mf_layout_status {
+	MF_LAYOUT_KNOWN,
+	MF_LAYOUT_UNKNOWN,    // as the version is
+	MF_LAYOUT_DIFFERENT,  // the published table is not that of the version's final release
+	MF_LAYOUT_UNREADABLE, // the table is
+};
+
+// `runtime` is the address of _PyRuntime.
+enum mf_layout_status mf_cpython_load_layout(struct mf_target *target, uint64_t runtime, uint32_t hex_version,
+					     struct mf_cpython_layout *ret);
 
 #define MF_CPYTHON_SUPPORTED "2.7 and 3.6 to 3.15"
 

@@ -110,6 +110,13 @@ static struct mf_error *not_started(void)
 	return mf_error_new(MF_GONE, "CPython has not started");
 }
 
+static struct mf_error *state_not_found(const struct mf_module *module, const struct mf_cpython_build *build)
+{
+	return mf_error_new(MF_UNSUPPORTED,
+			    "the state of CPython %s was not found in %s, so only native frames are shown",
+			    build->version, module->file->path);
+}
+
 struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module *module, bool *found,
 				   struct mf_cpython_build *ret)
 {
@@ -127,11 +134,21 @@ struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module 
 	if (!read_version(target, module, ret->runtime, &version))
 		return not_started();
 	format_version(version, ret->version);
-	if (!mf_cpython_load_layout(target, ret->runtime, version, &ret->layout))
-		return mf_error_new(MF_UNSUPPORTED,
-				    "CPython %s is not supported (we know the final releases of " MF_CPYTHON_SUPPORTED
-				    "), so only native frames are shown",
-				    ret->version);
+	ret->is_candidate = MF_HEX_LEVEL(version) == MF_CANDIDATE;
+	enum mf_layout_status status = mf_cpython_load_layout(target, ret->runtime, version, &ret->layout);
+	if (status == MF_LAYOUT_UNKNOWN)
+		return mf_error_new(
+			MF_UNSUPPORTED,
+			"CPython %s is not supported (we know the releases and release candidates of " MF_CPYTHON_SUPPORTED
+			"), so only native frames are shown",
+			ret->version);
+	if (status == MF_LAYOUT_DIFFERENT)
+		return mf_error_new(
+			MF_UNSUPPORTED,
+			"this build of CPython %s describes its structures in a way that we do not know, so only native frames are shown",
+			ret->version);
+	if (status == MF_LAYOUT_UNREADABLE)
+		return state_not_found(module, ret);
 
 	if (ret->layout.gil_style == MF_GIL_CURRENT_THREAD) {
 		ret->interpreters = find_interp_head(target, module);
@@ -144,9 +161,7 @@ struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module 
 	}
 	uint64_t head;
 	if (!ret->interpreters || !mf_target_read(target, ret->interpreters, &head, sizeof head))
-		return mf_error_new(MF_UNSUPPORTED,
-				    "the state of CPython %s was not found in %s, so only native frames are shown",
-				    ret->version, module->file->path);
+		return state_not_found(module, ret);
 	// A process can hold a second copy of the interpreter that it never uses.
 	return head ? NULL : not_started();
 }

@@ -9,6 +9,7 @@
 struct mf_cpython_build {
 	struct mf_cpython_layout layout;
 	char version[MF_VERSION_SIZE];
+	bool is_candidate;	  // for a release
 	struct mf_span evaluator; // empty if the executable exports nothing
 	uint64_t runtime;	  // _PyRuntime, from 3.7
 	uint64_t interpreters;	  // where the head of the interpreters' list is kept

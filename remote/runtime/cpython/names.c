@@ -17,13 +17,28 @@ static void list_threads(struct mf_thread_names *names, struct mf_heap heap, uin
 	mf_heap_each_entry(heap, mf_heap_attribute(heap, threading, "_active"), add_thread, names);
 }
 
+static uint64_t name_of(struct mf_heap heap, uint64_t thread)
+{
+	const char *attribute = heap.layout->version == MF_PYTHON(2, 7) ? "_Thread__name" : "_name";
+	return thread ? mf_heap_attribute(heap, thread, attribute) : 0;
+}
+
+uint64_t mf_thread_names_find(struct mf_thread_names *names, struct mf_heap heap, uint64_t interp, uint64_t ident)
+{
+	if (names->interp != interp)
+		list_threads(names, heap, interp);
+	return name_of(heap, (uintptr_t)mf_map_get(&names->object_by_ident, ident));
+}
+
 char *mf_thread_names_get(struct mf_thread_names *names, struct mf_heap heap, const struct mf_tstate *tstate)
 {
-	if (names->interp != tstate->interp)
-		list_threads(names, heap, tstate->interp);
-	uint64_t thread = (uintptr_t)mf_map_get(&names->object_by_ident, tstate->thread_id);
-	const char *attribute = heap.layout->version == MF_PYTHON(2, 7) ? "_Thread__name" : "_name";
-	return thread ? mf_heap_read_string(heap, mf_heap_attribute(heap, thread, attribute)) : NULL;
+	uint64_t name = mf_thread_names_find(names, heap, tstate->interp, tstate->thread_id);
+	// gevent and eventlet list the main thread under its first greenlet's address.
+	bool is_oldest = !mf_heap_word(heap, tstate->address + heap.layout->tstate.next);
+	if (!name && is_oldest && mf_heap_module(heap, tstate->interp, "greenlet"))
+		name = name_of(heap, mf_heap_attribute(heap, mf_heap_module(heap, tstate->interp, "threading"),
+						       "_main_thread"));
+	return name ? mf_heap_read_string(heap, name) : NULL;
 }
 
 uint64_t mf_thread_names_find_joined(struct mf_thread_names *names, struct mf_heap heap, uint64_t interp, uint64_t lock)

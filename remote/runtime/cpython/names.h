@@ -13,6 +13,8 @@ struct mf_thread_names {
 
 // To be freed; NULL if the thread has no name. `heap` must stay the same until mf_thread_names_forget.
 char *mf_thread_names_get(struct mf_thread_names *names, struct mf_heap heap, const struct mf_tstate *tstate);
+// The string that names the Thread object with this ident, or 0. A green thread's ident is its greenlet's address.
+uint64_t mf_thread_names_find(struct mf_thread_names *names, struct mf_heap heap, uint64_t interp, uint64_t ident);
 // To 3.12: the thread whose end releases this lock object, or 0.
 uint64_t mf_thread_names_find_joined(struct mf_thread_names *names, struct mf_heap heap, uint64_t interp,
 				     uint64_t lock);

@@ -163,9 +163,9 @@ static void copy_cframes(struct mf_plan *plan, const struct mf_cpython_layout *l
 
 static uint64_t tstate_size(const struct mf_cpython_layout *layout)
 {
-	const uint32_t offsets[] = { layout->tstate.next,  layout->tstate.interp, layout->tstate.thread_id,
-				     layout->tstate.frame, layout->tstate.cframe, layout->tstate.base_frame,
-				     layout->tstate.status };
+	const uint32_t offsets[] = { layout->tstate.next,   layout->tstate.interp,	    layout->tstate.thread_id,
+				     layout->tstate.frame,  layout->tstate.cframe,	    layout->tstate.base_frame,
+				     layout->tstate.status, layout->tstate.native_thread_id };
 	uint32_t last = 0;
 	MF_EACH_IN(offset, offsets)
 		last = MF_MAX(last, *offset);

@@ -11,8 +11,19 @@
 // What the last search for greenlets found.
 struct mf_greenlets {
 	const struct mf_greenlet_layout *layout;
+	uint64_t interp;
 	struct mf_map types;
 	MF_VEC(uint64_t) list; // candidates: not all are greenlets
+};
+
+// For greenlet_base.h.
+struct mf_greenlet_base {
+	struct mf_module *extension; // as of this code generation; NULL if it is not loaded
+	unsigned code_generation;
+	// What it calls a greenlet's Python function with, from release 1.0 and before it. It calls nothing else so.
+	uint64_t call, old_call;
+	struct mf_span starter;	 // its function that calls a greenlet's Python function; empty until found
+	uint64_t return_address; // of that call
 };
 
 struct mf_cpython {
@@ -26,6 +37,7 @@ struct mf_cpython {
 	struct mf_codes codes;
 	struct mf_thread_names names;
 	struct mf_greenlets greenlets;
+	struct mf_greenlet_base greenlet_base;
 };
 
 // Brings the thread states up to date, once a round.

@@ -185,6 +185,12 @@ void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot,
 		    belongs_to(&now, thread))
 			tstates->outdated |= select_once(ret, &now);
 	}
+	// After vfork, the child goes on with the state and the stack of a thread that has another id.
+	if (!ret->all.count && thread->is_main && !thread->position.thread_pointer)
+		MF_EACH(known, &tstates->known.all)
+			if (!mf_vec_push(&ret->all,
+					 ((struct mf_tstate){ known->address, known->interp, .may_be_lent = true })))
+				break;
 }
 
 uint64_t mf_interp_gil(const struct mf_cpython_build *build, struct mf_snapshot *memory, uint64_t interp)

@@ -1,5 +1,7 @@
 #include "target/x86_64/code.h"
 
+#include "arch/x86_64/instruction.h"
+
 #define CALL_RELATIVE 0xe8
 #define CALL_RELATIVE_LENGTH 5
 #define CALL_INDIRECT 0xff
@@ -119,6 +121,43 @@ bool mf_code_next_jump(const struct mf_code_copy *code, size_t *at, struct mf_ju
 			ret->target = relative_target(ret->next, opcode + 1);
 			return true;
 		}
+	}
+	return false;
+}
+
+static bool next_instruction(const struct mf_code_copy *code, size_t *at, struct mf_decoded *ret)
+{
+	size_t size = mf_span_size(code->span);
+	while (*at < size && !mf_decode(code->bytes + *at, size - *at, ret))
+		++*at;
+	if (*at >= size)
+		return false;
+	*at += ret->length;
+	return true;
+}
+
+bool mf_code_next_true_jump(const struct mf_code_copy *code, size_t *at, struct mf_jump *ret)
+{
+	struct mf_decoded found;
+	while (next_instruction(code, at, &found)) {
+		ret->conditional = found.map == MF_MAP_0F && (found.opcode & ~CONDITION_BITS) == CONDITIONAL_JUMP;
+		if (ret->conditional || (found.map == MF_MAP_ONE_BYTE && found.opcode == JUMP_RELATIVE)) {
+			ret->next = code->span.start + *at;
+			ret->target = relative_target(ret->next, code->bytes + *at - sizeof(int32_t));
+			return true;
+		}
+	}
+	return false;
+}
+
+bool mf_code_next_call(const struct mf_code_copy *code, size_t *at, uint64_t *ret)
+{
+	struct mf_decoded found;
+	while (next_instruction(code, at, &found)) {
+		*ret = code->span.start + *at;
+		if (found.map == MF_MAP_ONE_BYTE &&
+		    (found.opcode == CALL_RELATIVE || (found.opcode == CALL_INDIRECT && found.reg == OPERATION_CALL)))
+			return true;
 	}
 	return false;
 }

@@ -9,7 +9,6 @@
 #define MODRM_OPERATION_BITS 0x38
 #define OPERATION_JUMP 0x20
 
-#define START_LENGTH 1024
 #define LOAD_ADDRESS 0x8d
 #define MAX_LOAD_ADDRESS_LENGTH 8
 enum { REX_W = 0x48, REX_R = 0x04 };
@@ -66,10 +65,11 @@ static bool decode_load_address(const unsigned char *code, unsigned *base, int64
 	return by_rsp || operand == RBP_OFFSET8 || operand == RBP_OFFSET32;
 }
 
-bool mf_next_local_address(struct mf_walker *walker, struct mf_span function, size_t *at, uint64_t *distance)
+bool mf_next_local_address(struct mf_walker *walker, struct mf_span function, size_t length, size_t *at,
+			   uint64_t *distance)
 {
 	unsigned char code[MAX_LOAD_ADDRESS_LENGTH];
-	while (*at < MF_MIN(mf_span_size(function), START_LENGTH) &&
+	while (*at < MF_MIN(mf_span_size(function), length) &&
 	       mf_snapshot_read(&walker->code, function.start + *at, code, sizeof code)) {
 		uint64_t address = function.start + (*at)++;
 		unsigned base;

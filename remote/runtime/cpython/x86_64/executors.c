@@ -8,6 +8,8 @@
 #define MAX_STACK_USE 1024
 #define MAX_EXECUTOR_SIZE (4 * MF_MIB)
 #define MAX_SHIM_SIZE 192
+#define MAX_CALLER_FRAME (4 * MF_KIB)
+#define STACK_ALIGNMENT 16
 #define MIN_PUSHES 5
 #define MAX_PUSHES (MF_CALLEE_SAVED_COUNT + 1) // one more push aligns the stack
 
@@ -104,10 +106,16 @@ static bool is_executor_code(const struct mf_executors *executors, struct mf_sna
 	return false;
 }
 
-static bool returns_to_evaluator(const struct mf_executors *executors, struct mf_stack_reader stack, uint64_t slot)
+static bool returns_to_evaluator(const struct mf_executors *executors, const struct mf_frame_step *step, uint64_t slot)
 {
+	const struct mf_evaluator *evaluator = executors->evaluator;
 	uint64_t word;
-	return stack.read(stack.arg, slot, &word) && mf_evaluator_find(executors->evaluator, word - 1);
+	if (!step->stack.read(step->stack.arg, slot, &word))
+		return false;
+	if (!evaluator->handlers)
+		return mf_evaluator_find(evaluator, word - 1);
+	const struct mf_module *module = mf_modules_find(executors->context.modules, word - 1);
+	return module && module->file == evaluator->handlers && mf_follows_call(step->code, word, NULL);
 }
 
 static enum mf_unwind_status step_shim(const struct mf_executors *executors, const struct mf_frame_step *step,
@@ -118,7 +126,7 @@ static enum mf_unwind_status step_shim(const struct mf_executors *executors, con
 	       step->frame->pc < shim->popped_by[depth])
 		depth++;
 	uint64_t slot = step->frame->sp + depth * MF_WORD;
-	if (!returns_to_evaluator(executors, step->stack, slot))
+	if (!returns_to_evaluator(executors, step, slot))
 		return MF_UNWIND_NO_INFO;
 	for (size_t i = 0; i < depth; i++) {
 		uint64_t value;
@@ -130,6 +138,27 @@ static enum mf_unwind_status step_shim(const struct mf_executors *executors, con
 	return mf_return_from(step->stack, slot, MF_CALLEE_SAVED_MASK, step->registers);
 }
 
+static bool is_frame_pointer(const struct mf_frame_step *step, uint64_t value, uint64_t shim_cfa)
+{
+	uint64_t return_address;
+	return value - shim_cfa < MAX_CALLER_FRAME && value % STACK_ALIGNMENT == 0 &&
+	       step->stack.read(step->stack.arg, value + MF_WORD, &return_address) &&
+	       mf_follows_call(step->code, return_address, NULL);
+}
+
+// A handler has no anchor to give its frame pointer. But the executor has either left that register alone or pushed it.
+static uint64_t find_handlers_frame_pointer(const struct mf_frame_step *step, uint64_t return_slot, uint64_t shim_cfa)
+{
+	uint64_t value = step->registers->value[MF_RBP];
+	uint64_t lowest =
+		mf_register_known(step->registers, MF_RBP) && is_frame_pointer(step, value, shim_cfa) ? value : 0;
+	for (uint64_t slot = step->frame->sp; slot < return_slot; slot += MF_WORD)
+		if (step->stack.read(step->stack.arg, slot, &value) && (!lowest || value < lowest) &&
+		    is_frame_pointer(step, value, shim_cfa))
+			lowest = value;
+	return lowest;
+}
+
 static enum mf_unwind_status step_executor(const struct mf_executors *executors, const struct mf_frame_step *step)
 {
 	uint64_t word;
@@ -139,15 +168,20 @@ static enum mf_unwind_status step_executor(const struct mf_executors *executors,
 		struct shim shim;
 		if (!mf_mappings_hold_code(&step->code->target->mappings, word) ||
 		    !find_shim(executors, step->code, word, &shim) ||
-		    !returns_to_evaluator(executors, step->stack, slot + (shim.push_count + 1) * MF_WORD))
+		    !returns_to_evaluator(executors, step, slot + (shim.push_count + 1) * MF_WORD))
 			continue;
 		if (!is_executor_code(executors, step->code,
 				      mf_code_address(step->frame->pc, step->frame->interrupted)))
 			break;
 		step->frame->code_kind = MF_CODE_COMPILED_PYTHON;
-		enum mf_unwind_status status = mf_return_from(step->stack, slot, 0, step->registers);
+		uint64_t frame_pointer = 0;
 		if (shim.keeps_frame_pointer)
-			mf_register_set(step->registers, MF_RBP, slot + shim.push_count * MF_WORD);
+			frame_pointer = slot + shim.push_count * MF_WORD;
+		else if (executors->evaluator->handlers)
+			frame_pointer = find_handlers_frame_pointer(step, slot, slot + (shim.push_count + 2) * MF_WORD);
+		enum mf_unwind_status status = mf_return_from(step->stack, slot, 0, step->registers);
+		if (frame_pointer)
+			mf_register_set(step->registers, MF_RBP, frame_pointer);
 		return status;
 	}
 	return MF_UNWIND_NO_INFO;

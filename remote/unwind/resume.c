@@ -1,0 +1,166 @@
+#include "unwind/resume.h"
+
+#include "target/code.h"
+#include "unwind/anchors.h"
+#include "unwind/calls.h"
+#include "unwind/frame_pointer.h"
+#include "unwind/segment.h"
+
+#define BODY_PROBES 8
+// Of a function that has the evaluator's entry inlined: how much of its frame may lie on either side of the anchor, and
+// how far into its code it may first take the anchor's address.
+#define MAX_HOST_STACK MF_KIB
+#define MAX_HOST_CODE (16 * MF_KIB)
+
+static bool has_plain_frame(const struct mf_rule *rule)
+{
+	return rule && rule->kind == MF_RULE_PLAIN && rule->cfa.recipe == MF_RECIPE_ADD;
+}
+
+static mf_register_mask saved_by(const struct mf_rule *rule)
+{
+	mf_register_mask saved = 1U << MF_SP;
+	for (size_t i = 0; i < rule->count; i++)
+		saved |= 1U << rule->changed[i].number;
+	return saved;
+}
+
+// A prologue ends with the frame pointer set, or else with the stack pointer at its lowest.
+static int compare_frames(const struct mf_rule *one, const struct mf_rule *other)
+{
+	if (one->cfa.base != other->cfa.base)
+		return one->cfa.base == MF_SP ? -1 : 1;
+	return (one->cfa.offset > other->cfa.offset) - (one->cfa.offset < other->cfa.offset);
+}
+
+struct body {
+	uint64_t address;
+	const struct mf_rule *rule;
+	mf_register_mask always_saved;
+};
+
+// We do not know where the evaluator stands, and a compiler may save a register only on the paths that use it.
+static struct body probe_body(struct mf_walker *walker)
+{
+	struct mf_span function = walker->anchors.parts[0];
+	struct body body = { 0 };
+	for (uint64_t probe = 1; probe < BODY_PROBES; probe++) {
+		uint64_t address = function.start + mf_span_size(function) * probe / BODY_PROBES;
+		const struct mf_rule *rule = mf_walker_rule(walker, address);
+		int order = !has_plain_frame(rule) ? -1 : !body.rule ? 1 : compare_frames(rule, body.rule);
+		if (order > 0)
+			body = (struct body){ address, rule, saved_by(rule) };
+		else if (order == 0)
+			body.always_saved &= saved_by(rule);
+	}
+	return body;
+}
+
+static bool step_evaluator(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
+			   struct mf_registers *caller)
+{
+	struct body body = probe_body(walk->walker);
+	uint64_t cfa = body.rule ? mf_anchor_cfa(walk, anchor) : 0;
+	if (!cfa)
+		return false;
+	uint64_t base = cfa - (uint64_t)body.rule->cfa.offset;
+	mf_register_set(caller, MF_SP, body.rule->cfa.base == MF_SP ? base : anchor);
+	mf_register_set(caller, body.rule->cfa.base, base);
+	frame->pc = body.address + 1;
+	frame->sp = MF_MIN(caller->value[MF_SP], anchor);
+	if (mf_rule_apply_through(body.rule, walk->stack, caller) != MF_UNWIND_OK)
+		return false;
+	caller->known &= body.always_saved;
+	return true;
+}
+
+static bool takes_local_address(struct mf_walker *walker, struct mf_span function, uint64_t wanted_distance)
+{
+	uint64_t distance;
+	for (size_t at = 0; mf_next_local_address(walker, function, MAX_HOST_CODE, &at, &distance);)
+		if (distance == wanted_distance)
+			return true;
+	return false;
+}
+
+// Old return addresses that lead from one to the next end within the frame that they lie in.
+static bool leads_on(const struct mf_walk *walk, const struct mf_registers *caller, uint64_t anchor)
+{
+	struct mf_walk trial = {
+		.walker = walk->walker,
+		.hooks = walk->hooks,
+		.flags = walk->flags,
+		.snapshot = walk->snapshot,
+		.stack = walk->stack,
+		.coroutine_code = walk->coroutine_code,
+		.registers = *caller,
+		.last_cfa = anchor + MAX_HOST_STACK,
+	};
+	size_t misses_before = walk->snapshot ? walk->snapshot->miss_count : 0;
+	walk->walker->trial.frames.count = 0;
+	enum mf_unwind_status status = mf_walk_segment(&trial, &walk->walker->trial);
+	if (walk->snapshot)
+		mf_snapshot_forget_misses(walk->snapshot, misses_before);
+	return status == MF_UNWIND_OK || status == MF_UNWIND_ROOT || status == MF_UNWIND_NO_INFO;
+}
+
+// `frame` is a candidate, and may be what an earlier call left behind. A true host saves every register, as a handler
+// keeps none, and has a variable just where the anchor is.
+static bool step_host(struct mf_walk *walk, struct mf_module *module, uint64_t anchor,
+		      const struct mf_native_frame *frame, struct mf_registers *caller)
+{
+	struct mf_walker *walker = walk->walker;
+	const struct mf_rule *rule = mf_walker_rule(walker, frame->pc - 1);
+	struct mf_registers registers = { 0 };
+	mf_register_set(&registers, MF_SP, frame->sp);
+	if (!has_plain_frame(rule) || rule->count != MF_COUNT(rule->changed) ||
+	    (rule->cfa.base != MF_SP && !mf_guess_frame_pointer(walker->modules, frame->pc - 1, rule, &walker->code,
+								walk->stack, anchor, &registers)))
+		return false;
+	uint64_t cfa = registers.value[rule->cfa.base] + (uint64_t)rule->cfa.offset;
+	if (cfa <= anchor ||
+	    (anchor != frame->sp &&
+	     !takes_local_address(walker, mf_module_function_span(module, frame->pc - 1), cfa - anchor)) ||
+	    mf_rule_apply_through(rule, walk->stack, &registers) != MF_UNWIND_OK ||
+	    !mf_follows_call(&walker->code, registers.value[MF_PC], NULL) || !leads_on(walk, &registers, anchor))
+		return false;
+	*caller = registers;
+	return true;
+}
+
+// Whichever function holds the anchor has called a handler, and the return address lies just under its variables.
+static bool step_evaluator_or_host(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
+				   struct mf_registers *caller)
+{
+	struct mf_walker *walker = walk->walker;
+	bool may_be_evaluator = false;
+	for (frame->sp = anchor; anchor - frame->sp < MAX_HOST_STACK &&
+				 walk->stack.read(walk->stack.arg, frame->sp - MF_RETURN_SLOT_DEPTH, &frame->pc);
+	     frame->sp -= MF_WORD) {
+		struct mf_module *module = mf_modules_find(walker->modules, frame->pc - 1);
+		if (!module || module->file != walker->anchors.hosts ||
+		    !mf_follows_call(&walker->code, frame->pc, NULL))
+			continue;
+		if (step_host(walk, module, anchor, frame, caller))
+			return true;
+		may_be_evaluator |= mf_anchors_function_holds(&walker->anchors, frame->pc - 1);
+	}
+	return may_be_evaluator && step_evaluator(walk, anchor, frame, caller);
+}
+
+static bool step_by_runtime(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
+			    struct mf_registers *caller)
+{
+	struct mf_frame_step step = { walk->walker->code_map, &walk->walker->code, walk->stack, frame, caller };
+	frame->sp = anchor;
+	return walk->hooks.ops->step(walk->hooks.runtime, walk->hooks.copy, &step) == MF_UNWIND_OK;
+}
+
+bool mf_step_from_anchor(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
+			 struct mf_registers *caller)
+{
+	const struct mf_anchors *anchors = &walk->walker->anchors;
+	if (anchors->are_stepped_by_runtime)
+		return step_by_runtime(walk, anchor, frame, caller);
+	return (anchors->hosts ? step_evaluator_or_host : step_evaluator)(walk, anchor, frame, caller);
+}

@@ -1,0 +1,53 @@
+"""A running greenlet's stack ends where the greenlet began."""
+
+import shutil
+
+import pytest
+
+from harness import dump, functions, has_seen, main_thread, only, run, sample_at_least
+
+BUILDS = "gevent-3.8", "gevent-3.10", "system", "gevent-3.12", "gevent-3.14"
+HUB = {"ev_run", "gevent_call"}
+
+
+def check_own_frames_alone(thread):
+    assert thread["complete"] and thread["name"] == "MainThread"
+    assert [frame["function"] for frame in only(thread, "python")] == ["work"]
+    assert [frame for frame in thread["frames"] if frame.get("module", "").startswith("_greenlet.")] == thread[
+        "frames"][-1:]
+
+
+@pytest.mark.pythons(*BUILDS)
+def test_other_greenlets_frames_are_no_callers(python):
+    with python.start("green.py", "steady").wait_until_spinning() as target:
+        for options in [], ["--all-frames"], ["--no-cache"]:
+            check_own_frames_alone(main_thread(target, *options))
+
+
+@pytest.mark.pythons("gevent-3.8")
+def test_extension_without_symbols(python, tmp_path):
+    package = next(python.path.parents[1].glob("lib/python3.*/site-packages/greenlet"))
+    run("strip", *shutil.copytree(package, tmp_path / "greenlet").glob("*.so"))
+    with python.start("green.py", "steady", path=f"{tmp_path}:{python.extension().parent}") as target:
+        thread = main_thread(target.wait_until_spinning())
+    check_own_frames_alone(thread)
+    assert "function" not in thread["frames"][-1]
+
+
+@pytest.mark.pythons(*BUILDS)
+@pytest.mark.slow
+def test_samples_of_greenlets_that_take_turns(python):
+    with python.start("green.py", "yields") as target:
+        stacks = sample_at_least(1000, target, rate=2000, until=has_seen("work", "ev_run"))
+    whole = {stack: count for stack, count in stacks.items() if "<gap" not in "".join(stack)}
+    # In a switch there are a few instructions at which the stack is neither greenlet's.
+    assert sum(whole.values()) > 0.95 * sum(stacks.values())
+    assert not [stack for stack in whole if "work" in functions(stack) and HUB & set(stack)]
+
+
+@pytest.mark.pythons("gevent-3.8", "gevent-3.14")
+def test_green_threads_have_their_names(python):
+    with python.start("green.py", "yields") as target:
+        process = dump(target, "--tasks")
+    assert process["threads"][0]["name"] == "MainThread"
+    assert {"green-worker", "MainThread"} <= {task["name"] for task in process["tasks"]}
