@@ -120,6 +120,9 @@ struct mf_runtime_ops {
 	enum mf_role (*role)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);
 	// To be freed; NULL if the runtime has no name for the thread. The function itself may be NULL.
 	char *(*thread_name)(struct mf_runtime *runtime, pid_t inner_tid);
+	// If `file` names the main script: one of the directories that may hold it, to be freed. NULL past the last,
+	// and for any other file. The function itself may be NULL.
+	char *(*script_directory)(struct mf_runtime *runtime, const char *file, size_t index);
 
 	// False if the futex is none of the runtime's locks.
 	bool (*identify_lock)(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_futex_wait *wait,

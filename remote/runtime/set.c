@@ -211,6 +211,15 @@ char *mf_runtimes_thread_name(const struct mf_runtimes *set, pid_t inner_tid)
 	return name;
 }
 
+char *mf_runtimes_script_directory(const struct mf_runtimes *set, const char *file, size_t index)
+{
+	char *directory = NULL;
+	MF_EACH(member, set)
+		if (!directory && (*member)->ops->script_directory)
+			directory = (*member)->ops->script_directory(*member, file, index);
+	return directory;
+}
+
 bool mf_runtimes_identify_lock(const struct mf_runtimes *set, struct mf_snapshot *memory,
 			       const struct mf_futex_wait *wait, struct mf_lock *ret)
 {

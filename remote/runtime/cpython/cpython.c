@@ -6,6 +6,7 @@
 #include "runtime/cpython/locks.h"
 #include "runtime/cpython/plan.h"
 #include "runtime/cpython/roles.h"
+#include "runtime/cpython/script.h"
 
 #include <inttypes.h>
 
@@ -128,6 +129,7 @@ const struct mf_runtime_ops mf_cpython_ops = {
 	.resolve = mf_cpython_resolve,
 	.role = mf_cpython_role,
 	.thread_name = thread_name,
+	.script_directory = mf_cpython_script_directory,
 	.identify_lock = mf_cpython_identify_lock,
 	.lock_owner = mf_cpython_lock_owner,
 	.is_collecting = is_collecting,

@@ -29,7 +29,7 @@ static inline uint64_t mf_heap_field(struct mf_heap heap, uint64_t object, unsig
 }
 
 // Counted from the end of the object header, these offsets are the same in every version.
-enum { MF_OB_SIZE = 0, MF_WEAKREF_OBJECT = 0, MF_CELL_CONTENTS = 0 };
+enum { MF_OB_SIZE = 0, MF_LIST_ITEMS = 8, MF_WEAKREF_OBJECT = 0, MF_CELL_CONTENTS = 0 };
 enum {
 	MF_TP_NAME = 8,
 	MF_TP_BASICSIZE = 16,

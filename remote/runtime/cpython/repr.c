@@ -13,7 +13,7 @@
 // A table that has been emptied can still be huge.
 #define TABLE_REACH 16384
 
-enum { LIST_ITEMS = 8, EXCEPTION_ARGS = 8 }; // counted from the end of the object header
+enum { EXCEPTION_ARGS = 8 }; // counted from the end of the object header
 enum { MEMBER_IS_OBJECT = 16 };
 
 struct member_definition {
@@ -71,7 +71,7 @@ static uint64_t add_sequence(struct level *level, uint64_t sequence, bool is_lis
 {
 	struct mf_heap heap = level->objects.heap;
 	uint64_t count = mf_heap_field(heap, sequence, MF_OB_SIZE);
-	uint64_t items = is_list ? mf_heap_field(heap, sequence, LIST_ITEMS) : sequence + heap.layout->tuple.items;
+	uint64_t items = is_list ? mf_heap_field(heap, sequence, MF_LIST_ITEMS) : sequence + heap.layout->tuple.items;
 	for (uint64_t i = 0;
 	     i < count && add_item((struct mf_dict_entry){ .key = mf_heap_word(heap, items + i * MF_WORD) }, level);
 	     i++)
