@@ -1,5 +1,7 @@
 #include "base/doubts.h"
 
+#include "mixedframes.h"
+
 // The compiler checks that the switch is complete.
 const char *mf_doubts_text(mf_doubts doubts)
 {
@@ -29,7 +31,7 @@ const char *mf_doubts_text(mf_doubts doubts)
 	case MF_DOUBT_NEW_LIBRARY:
 		return "a library on the stack was new to us, and could be checked only after the thread ran on";
 	case MF_DOUBT_NEEDS_UNWINDING:
-		return "a call was starting, and only unwinding could find its callers";
+		return MF_REASON_NEEDS_UNWINDING;
 	case MF_DOUBT_NEW_CODE:
 		return "code on the stack was found only after the thread was copied";
 	case MF_DOUBT_JIT_CODE_REPLACED:

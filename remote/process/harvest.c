@@ -23,8 +23,8 @@ static void reap_copy(struct mf_harvester *harvester, struct mf_capture *capture
 void mf_harvester_reap(struct mf_harvester *harvester, struct mf_capture *capture, struct mf_harvest harvest)
 {
 	static const char *const reasons[MF_LOSSES] = {
-		[MF_LOSS_BUFFER_FULL] = "the kernel's buffer was full",
-		[MF_LOSS_TOO_COSTLY] = "a stack was too large to be copied at this rate",
+		[MF_LOSS_BUFFER_FULL] = MF_REASON_BUFFER_FULL,
+		[MF_LOSS_TOO_COSTLY] = MF_REASON_TOO_COSTLY,
 	};
 	struct mf_program *program = capture->program;
 	harvester->stacks_used = 0;

@@ -16,24 +16,41 @@
 #define WEIGHT_OF_NATIVE_SUSPECTS 0.5 // the user knows the Python functions best
 
 static const struct {
-	const char *subject, *predicate, *remedy;
+	const char *subject, *predicate;
 } wordings[TROUBLES] = {
-	[TROUBLE_MISSED] = { "ticks", "were missed", "try a lower --rate" },
-	[TROUBLE_DROPPED] = { "samples", "were dropped", "try a lower --rate, or --python-only" },
-	[TROUBLE_GAP] = { "samples", "have a gap",
-			  "their Python frames are still right, and --python-only shows those alone" },
+	[TROUBLE_MISSED] = { "ticks", "were missed" },
+	[TROUBLE_DROPPED] = { "samples", "were dropped" },
+	[TROUBLE_GAP] = { "samples", "have a gap" },
 };
 
 struct part {
 	double troubles, chances;
 };
 
+static bool has_python(const struct profile *profile)
+{
+	EACH(process, &profile->processes)
+		if (process->runtimes.count)
+			return true;
+	return false;
+}
+
+// The end of a warning: advice that fits the trouble's main reason, or nothing.
 static const char *remedy_for(const struct profile *profile, enum trouble trouble)
 {
-	if (trouble == TROUBLE_DROPPED && profile->python_only)
-		return mf_why_no_native_frames() ? "try a lower --rate, or a build with libunwind" :
-						   "try a lower --rate, or leave out --python-only";
-	return wordings[trouble].remedy;
+	const char *reason = stats_main_reason(&profile->stats, trouble);
+	bool python_only_would_help = !profile->python_only && has_python(profile);
+	if (trouble == TROUBLE_MISSED)
+		return strcmp(reason, STATS_SUSPENDED) == 0 ? "" : "; try a lower --rate";
+	if (trouble == TROUBLE_GAP)
+		return python_only_would_help ?
+			       "; their Python frames are still right, and --python-only shows those alone" :
+			       "";
+	if (strcmp(reason, MF_REASON_BUFFER_FULL) == 0 || strcmp(reason, MF_REASON_TOO_COSTLY) == 0)
+		return python_only_would_help ? "; try a lower --rate, or --python-only" : "; try a lower --rate";
+	if (strcmp(reason, MF_REASON_NEEDS_UNWINDING) == 0 && profile->python_only)
+		return mf_why_no_native_frames() ? "; try a build with libunwind" : "; leave out --python-only";
+	return "";
 }
 
 // How many more troubles the part has than the rest of the recording predicts; 0 if the part is no cluster.
@@ -60,13 +77,13 @@ static struct part part_of(const struct counts *counts, enum trouble trouble)
 	return (struct part){ (double)troubles, (double)chances };
 }
 
-static void warn_of_cluster(struct profile *profile, enum trouble trouble, struct part part, char *where,
-			    const char *remedy)
+static void warn_of_cluster(struct profile *profile, enum trouble trouble, struct part part, char *where)
 {
 	list_push(&profile->warnings,
-		  alloc_format("%.0f%% of the %s %s %s (%s), which biases the picture; %s",
+		  alloc_format("%.0f%% of the %s %s %s (%s), which biases the picture%s",
 			       PERCENT * part.troubles / part.chances, wordings[trouble].subject, where,
-			       wordings[trouble].predicate, stats_main_reason(&profile->stats, trouble), remedy));
+			       wordings[trouble].predicate, stats_main_reason(&profile->stats, trouble),
+			       remedy_for(profile, trouble)));
 	free(where);
 }
 
@@ -92,9 +109,7 @@ static bool find_cluster_in_time(struct profile *profile, enum trouble trouble)
 	if (worst_end)
 		warn_of_cluster(profile, trouble, worst,
 				alloc_format("from %.1f s to %.1f s", (double)worst_first * length,
-					     fmin((double)worst_end * length, stats->seconds)),
-				trouble == TROUBLE_GAP ? wordings[trouble].remedy :
-							 "record again, or at a lower --rate");
+					     fmin((double)worst_end * length, stats->seconds)));
 	return worst_end;
 }
 
@@ -143,8 +158,7 @@ static bool find_cluster_under_function(struct profile *profile, enum trouble tr
 		}
 	}
 	if (worst)
-		warn_of_cluster(profile, trouble, suspects[worst->index].part, alloc_format("under %s", worst->name),
-				remedy_for(profile, trouble));
+		warn_of_cluster(profile, trouble, suspects[worst->index].part, alloc_format("under %s", worst->name));
 	free(suspects);
 	return worst;
 }
@@ -161,14 +175,13 @@ static void review_trouble(struct profile *profile, enum trouble trouble)
 		return;
 	const char *reason = stats_main_reason(stats, trouble);
 	if (trouble == TROUBLE_MISSED)
-		list_push(
-			&profile->warnings,
-			alloc_format("the rate of %g Hz was not held: %.0f Hz on average, as %s%s", profile->rate,
-				     profile->rate * (1 - whole.troubles / whole.chances), reason,
-				     is_cluster || strcmp(reason, STATS_SUSPENDED) == 0 ? "" : "; try a lower --rate"));
+		list_push(&profile->warnings,
+			  alloc_format("the rate of %g Hz was not held: %.0f Hz on average, as %s%s", profile->rate,
+				       profile->rate * (1 - whole.troubles / whole.chances), reason,
+				       is_cluster ? "" : remedy_for(profile, trouble)));
 	else if (!is_cluster)
 		list_push(&profile->warnings,
-			  alloc_format("%.0f%% of the samples %s (%s); %s", PERCENT * whole.troubles / whole.chances,
+			  alloc_format("%.0f%% of the samples %s (%s)%s", PERCENT * whole.troubles / whole.chances,
 				       wordings[trouble].predicate, reason, remedy_for(profile, trouble)));
 }
 
@@ -176,10 +189,7 @@ static void review_activity(struct profile *profile)
 {
 	const struct stats *stats = &profile->stats;
 	double sampled = (double)(stats->total.ticks - stats->total.troubles[TROUBLE_MISSED]);
-	bool has_python = false;
-	EACH(process, &profile->processes)
-		has_python |= process->runtimes.count > 0;
-	if (!has_python && sampled > 0 && (profile->python_only || profile->mode == MF_MODE_GIL))
+	if (!has_python(profile) && sampled > 0 && (profile->python_only || profile->mode == MF_MODE_GIL))
 		list_push(&profile->warnings, alloc_format("found no Python that we can read in process %d",
 							   profile->processes.items[0].pid));
 	else if (profile->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * sampled &&
