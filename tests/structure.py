@@ -8,8 +8,8 @@ from pathlib import Path
 
 # A folder includes only itself and folders of earlier rows.
 LAYERS = {
-    "remote": [["base"], ["arch"], ["target"], ["elf", "kernel"], ["jit"], ["unwind", "runtime"], ["stack"],
-               ["instant"], ["capture"], ["diagnose"], ["process"]],
+    "remote": [["base"], ["arch"], ["target"], ["elf", "kernel", "source"], ["jit"], ["unwind", "runtime"],
+               ["stack"], ["instant"], ["capture"], ["diagnose"], ["process"]],
     "sampler": [["common"], ["profile", "dump"], ["formats", "shell"], ["top"], ["record"], ["pstack"]],
 }
 CPU = "x86_64"

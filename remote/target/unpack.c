@@ -75,7 +75,7 @@ static int create_temporary(const char *directory)
 {
 	char path[PATH_MAX];
 	snprintf(path, sizeof path, "%s/mixedframes-XXXXXX", directory);
-	int fd = mkostemp(path, O_CLOEXEC);
+	int fd = mf_opened(mkostemp(path, O_CLOEXEC));
 	if (fd >= 0)
 		unlink(path);
 	return fd;

@@ -61,9 +61,8 @@ size_t dump_index_of(const struct dump *dump, const struct mf_thread *thread)
 
 const char *dump_source_line(struct dump *dump, const struct mf_frame *frame)
 {
-	const struct source *source = frame->file ? sources_get(&dump->sources, dump->process, frame->file) : NULL;
-	if (!source || frame->line < 1 || (size_t)frame->line > source->lines.count)
+	if (!frame->file || frame->line < 1)
 		return NULL;
-	const char *line = source->lines.items[frame->line - 1];
-	return line + strspn(line, " ");
+	const char *line = source_line(sources_get(&dump->sources, dump->process, frame), frame->line);
+	return line ? line + strspn(line, " ") : NULL;
 }

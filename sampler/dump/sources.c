@@ -3,74 +3,69 @@
 #include <ctype.h>
 #include <stddef.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#define MAX_SOURCE_SIZE (16 << 20)
-#define TAB_WIDTH 8
 #define LONG_PATH 48
 
-static char *read_file(const char *path, int fd, size_t *size)
+static struct source *read_source(struct mf_process *process, const struct mf_frame *frame)
 {
-	struct stat status;
-	*size = fd >= 0 && fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
-	if (*size > MAX_SOURCE_SIZE) {
-		cli_say("%s is larger than 16 MB, so its source is not shown", path);
-		*size = 0;
-	}
-	char *bytes = alloc_zeroed(*size + 1, 1);
-	ssize_t length = *size ? pread(fd, bytes, *size, 0) : 0;
-	*size = length > 0 ? (size_t)length : 0;
-	if (fd >= 0)
-		close(fd);
-	return bytes;
+	struct source *source = alloc_zeroed(1, sizeof *source);
+	source->file = alloc_copy(frame->file);
+	struct mf_error *error = mf_process_read_source(process, frame->file, NULL, &source->text);
+	source->complaint = alloc_copy(error ? mf_error_message(error) : source->text->warning);
+	source->is_missing_native = error && frame->kind != MF_FRAME_PYTHON;
+	mf_error_free(error);
+	return source;
 }
 
-// Lines end where Python ends them: in LF, CR LF or CR.
-static void load(struct source *source, int fd)
-{
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
-	size_t size;
-	char *bytes = read_file(source->path, fd, &size);
-	size_t text_size;
-	FILE *text = alloc_open_text(&source->text, &text_size);
-	size_t at = strncmp(bytes, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
-	for (int column = 0; at < size; at++) {
-		if (bytes[at] == '\t') {
-			column += fprintf(text, "%*s", TAB_WIDTH - column % TAB_WIDTH, "");
-		} else if (bytes[at] == '\n' || bytes[at] == '\r') {
-			at += bytes[at] == '\r' && bytes[at + 1] == '\n';
-			column = 0;
-			fputc_unlocked('\0', text);
-		} else {
-			column++;
-			fputc_unlocked(bytes[at] ? bytes[at] : ' ', text);
-		}
-	}
-	fclose(text);
-	free(bytes);
-	for (char *line = source->text; line < source->text + text_size; line += strlen(line) + 1)
-		list_push(&source->lines, line);
-}
-
-const struct source *sources_get(struct sources *sources, struct mf_process *process, const char *path)
+struct source *sources_get(struct sources *sources, struct mf_process *process, const struct mf_frame *frame)
 {
 	EACH(known, &sources->all)
-		if (strcmp((*known)->path, path) == 0)
+		if (strcmp((*known)->file, frame->file) == 0)
 			return *known;
-	struct source *source = alloc_zeroed(1, sizeof *source);
-	source->path = alloc_copy(path);
-	load(source, mf_process_open_file(process, path));
+	struct source *source = read_source(process, frame);
 	list_push(&sources->all, source);
 	return source;
+}
+
+const char *source_line(struct source *source, int line)
+{
+	if (!source->text || line < 1)
+		return NULL;
+	if ((size_t)line <= source->text->line_count)
+		return source->text->lines[line - 1];
+	if (!source->complaint)
+		source->complaint = alloc_format("%s has only %zu lines now, but a frame is at line %d", source->file,
+						 source->text->line_count, line);
+	return NULL;
+}
+
+// Few machines have the sources of their libraries, so one message stands for all of those.
+void sources_report(struct sources *sources)
+{
+	const char *first_native = NULL;
+	size_t natives = 0;
+	EACH(entry, &sources->all) {
+		struct source *source = *entry;
+		if (!source->complaint || source->was_reported)
+			continue;
+		source->was_reported = true;
+		if (!source->is_missing_native)
+			cli_say("%s", source->complaint);
+		else if (!natives++)
+			first_native = source->complaint;
+	}
+	if (natives == 1)
+		cli_say("%s", first_native);
+	else if (natives)
+		cli_say("%zu source files of native code are out of reach; the first: %s", natives, first_native);
 }
 
 void sources_free(struct sources *sources)
 {
 	EACH(source, &sources->all) {
-		list_free(&(*source)->lines);
-		free((*source)->text);
-		free((*source)->path);
+		mf_source_free((*source)->text);
+		free((*source)->complaint);
+		free((*source)->file);
 		free(*source);
 	}
 	list_free(&sources->all);

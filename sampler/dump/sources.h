@@ -4,9 +4,10 @@
 #include "common/list.h"
 
 struct source {
-	char *path;
-	char *text;
-	LIST(char *) lines; // pointers into `text`; empty if the file cannot be read
+	char *file;		// as frames name it
+	struct mf_source *text; // NULL if the file cannot be read
+	char *complaint;	// why lines are missing or may look wrong; NULL if all is well
+	bool is_missing_native, was_reported;
 };
 
 // A zeroed struct is empty.
@@ -14,8 +15,12 @@ struct sources {
 	LIST(struct source *) all;
 };
 
-// Each file is read once.
-const struct source *sources_get(struct sources *sources, struct mf_process *process, const char *path);
+// The frame must have a file. Each file is read once.
+struct source *sources_get(struct sources *sources, struct mf_process *process, const struct mf_frame *frame);
+// Counted from 1. NULL if there is no such line, which is noted as a complaint.
+const char *source_line(struct source *source, int line);
+// Prints the complaints that are new.
+void sources_report(struct sources *sources);
 void sources_free(struct sources *sources);
 
 // The end of `path`, as an import, or a user in `directory`, would name the file. `directory` may be NULL.

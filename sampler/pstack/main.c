@@ -26,6 +26,7 @@ static void print(struct run *run, struct dump *dump)
 	run->shown++;
 	if (!cli_flush(stdout, "standard output"))
 		exit(EXIT_FAILURE);
+	sources_report(&dump->sources);
 }
 
 // Closes `process`, or frees the `error` from opening it. A descendant that has ended or has no Python is no failure,
@@ -75,6 +76,7 @@ static void show_descendants(struct run *run, pid_t ancestor)
 	family_update(&family);
 	EACH(pid, &family.news)
 		show_process(run, *pid, false);
+	run->failed |= family.lacked_descriptors;
 	family_free(&family);
 }
 

@@ -159,20 +159,23 @@ static void list(struct shell *shell, const char *argument)
 		cli_say("this frame has no source file; 'up' selects its caller");
 		return;
 	}
-	const struct source *source = sources_get(&shell->dump->sources, shell->dump->process, frame->file);
+	struct source *source = sources_get(&shell->dump->sources, shell->dump->process, frame);
+	if (!source->text) {
+		cli_say("%s", source->complaint);
+		source->was_reported = true;
+		return;
+	}
 	size_t first = middle > LISTED_LINES / 2 ? middle - LISTED_LINES / 2 : 1;
 	first = shell->next_listed && !*argument ? shell->next_listed : first;
-	if (!source->lines.count)
-		cli_say("cannot read %s", frame->file);
-	else if (first > source->lines.count)
-		cli_say("%s has only %zu lines", frame->file, source->lines.count);
-	for (size_t line = first; line - first < LISTED_LINES && line <= source->lines.count; line++) {
+	if (first > source->text->line_count)
+		cli_say("%s has only %zu lines", frame->file, source->text->line_count);
+	for (size_t line = first; line - first < LISTED_LINES && line <= source->text->line_count; line++) {
 		printf("%s%4zu  ",
 		       line != (size_t)frame->line		? " " :
 		       frame->flags & MF_FRAME_LINE_APPROXIMATE ? "~" :
 								  ">",
 		       line);
-		text_print(stdout, source->lines.items[line - 1]);
+		text_print(stdout, source->text->lines[line - 1]);
 		putchar('\n');
 		shell->next_listed = line + 1;
 	}

@@ -98,6 +98,7 @@ void shell_run(struct dump *dump)
 					   "This is a snapshot, and the process runs on. 'help' lists the commands.");
 	while (!shell.has_ended && fflush(stdout) == 0) {
 		cli_report_notices(dump->process);
+		sources_report(&dump->sources);
 		char *line = input_read("(mixed) ", complete);
 		if (!line)
 			break;

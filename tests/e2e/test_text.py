@@ -38,7 +38,7 @@ def test_source_stays_text_and_is_never_waited_for(system_python, tmp_path):
     run("mkfifo", tmp_path / "fifo.py")
     script = ("import os\ninner = compile('\\nos.write(1, b\"\\\\n\"); os.read(0, 1)', 'odd.py', 'exec')\n"
               "exec(compile('exec(inner)', 'fifo.py', 'exec'))")
-    with Target(system_python.path, "-c", script, cwd=tmp_path) as target:
+    with Target(system_python.path, "-c", script, cwd=tmp_path, env={"PWD": str(tmp_path)}) as target:
         text = run(PSTACK, "--source", "--python-only", target.wait_until_blocked().pid).stdout
     assert re.findall(r"\| (.*)", text) == [r"print('\x1b[31m\xff')"]
 
