@@ -1,6 +1,5 @@
 """`up`, `down`, and the commands under `mixed`. A command's help in GDB is the docstring of its class."""
 
-import os
 import re
 from typing import List
 
@@ -9,25 +8,12 @@ import gdb
 from . import threads, values
 from .cursor import Cursor, Line, position
 from .display import describe
-from .facts import Facts
 from .frame_filter import is_users_command
 from .session import Session
+from .source import read_source
 from .target import Failure, Target, Variable, escape
 
 LISTED_LINES = 10
-MAX_SOURCE_SIZE = 64 << 20
-
-
-def read_source(facts: Facts, file: str) -> List[str]:
-    directories = [part for part in str(gdb.parameter("directories")).split(os.pathsep) if not part.startswith("$")]
-    for place in (*facts.local_places(file), *(os.path.join(path, os.path.basename(file)) for path in directories)):
-        try:
-            if os.path.isfile(place):
-                with open(place, encoding="utf-8", errors="surrogateescape") as source:
-                    return [escape(text.expandtabs()) for text in source.read(MAX_SOURCE_SIZE).rstrip("\n").split("\n")]
-        except OSError:
-            pass
-    return []
 
 
 def has_stack() -> bool:
@@ -47,9 +33,11 @@ def print_line(target: Target, line: Line) -> None:
                           for variable in target.variables(extra, arguments_only=True))
     gdb.write(f"#{number:2} {describe(extra, arguments)}\n")
     if extra.file is not None and extra.line:
-        source = read_source(target.facts, extra.file)
-        text = source[extra.line - 1] if extra.line <= len(source) else f"in {escape(extra.file)}"
+        lines, complaint = read_source(target, extra.file)
+        text = lines[extra.line - 1] if lines and extra.line <= len(lines) else f"in {escape(extra.file)}"
         gdb.write(f"{extra.line}\t{text}\n")
+        if complaint:
+            gdb.write(f"mixedframes: {complaint}\n", gdb.STDERR)
 
 
 class Command(gdb.Command):
@@ -179,13 +167,15 @@ The frame's own line is marked with ">", or with "~" if it may lag."""
         extra = self.cursor.python_line(target).extra
         if not match or not extra or extra.file is None:
             raise gdb.GdbError("Usage: mixed list [LINE | FIRST,LAST]")
-        source = read_source(target.facts, extra.file)
-        if not source:
-            raise gdb.GdbError(f'Cannot read {escape(extra.file)}; "directory DIR" tells where else to look.')
+        lines, complaint = read_source(target, extra.file)
+        if lines is None:
+            raise gdb.GdbError(f'mixedframes: {complaint}; "directory DIR" tells where else to look.')
+        if complaint:
+            gdb.write(f"mixedframes: {complaint}\n", gdb.STDERR)
         first = int(match[1] or extra.line)
         first = max(1, first if match[2] else first - LISTED_LINES // 2)
         last = int(match[2]) if match[2] else first + LISTED_LINES - 1
-        for number, text in enumerate(source[first - 1:last], first):
+        for number, text in enumerate(lines[first - 1:last], first):
             prefix = " " if number != extra.line else "~" if extra.is_approximate else ">"
             gdb.write(f"{prefix}{number}\t{text}\n")
 

@@ -81,6 +81,10 @@ class Sample(ctypes.Structure):
                 ("tasks", POINTER(POINTER(Task)))]
 
 
+class Source(ctypes.Structure):
+    _fields_ = [("line_count", c_size_t), ("lines", POINTER(c_char_p)), ("warning", c_char_p)]
+
+
 ERROR = PROCESS = c_void_p
 FUNCTIONS = {
     "mf_error_message": (c_char_p, [ERROR]),
@@ -91,6 +95,8 @@ FUNCTIONS = {
     "mf_process_set_log": (None, [PROCESS, WRITE_LOG, c_void_p]),
     "mf_process_frame": (POINTER(Frame), [PROCESS, c_uint32]),
     "mf_process_thread_name": (c_char_p, [PROCESS, c_int]),
+    "mf_process_read_source": (ERROR, [PROCESS, c_char_p, c_char_p, POINTER(POINTER(Source))]),
+    "mf_source_free": (None, [POINTER(Source)]),
     "mf_host_dump": (ERROR, [PROCESS, POINTER(HostThread), c_size_t, POINTER(POINTER(Sample))]),
     "mf_process_want": (None, [PROCESS, c_uint]),
     "mf_host_locals": (c_void_p, [PROCESS, c_uint64, c_bool]),
