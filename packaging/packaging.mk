@@ -6,13 +6,13 @@
 STATIC_PROGRAMS = $(PROGRAMS:bin/%=static/%)
 STATIC_SOURCES := $(call find,packaging/static,*.c)
 STATIC_OBJECTS = $(patsubst %.c,obj/%.o,$(filter-out $(if $(filter -lbpf,$(LIBS)),,%/kernel_types.c),$(STATIC_SOURCES)))
-# A shared library names the libraries that it needs, but an archive does not.
-STATIC_LIBS = -Wl,--start-group $(CURSES_LIBS) $(LIBS) $(if $(filter -lunwind%,$(LIBS)),-lunwind) -lbz2 -lm \
-	-Wl,--end-group
-# The linker sends each call of these to a function in packaging/static. dlopen and dlsym have no such function, so a
-# call of either fails the link.
+# A shared library names the libraries that it needs, but an archive does not. Only newer builds of lz4 need xxhash.
+INDIRECT_LIBS = -lbz2 $(if $(filter -lunwind%,$(LIBS)),-lunwind) $(wildcard $(shell $(CC) -print-file-name=libxxhash.a))
+# zlib comes first, since some builds of libelf.a have a crc32 of their own.
+STATIC_LIBS = -Wl,--start-group -lz $(CURSES_LIBS) $(LIBS) $(INDIRECT_LIBS) -lm -Wl,--end-group
+# The linker sends each call of these to a function in packaging/static.
 WRAPPED = main arguments_show_help setlocale __open_nocancel __libc_dlopen_mode getenv tmpfile \
-	btf__load_vmlinux_btf dlopen dlsym
+	btf__load_vmlinux_btf dlopen
 STATIC_LINK = $(LINK) -static
 
 # What is built in, from this machine.
