@@ -44,9 +44,10 @@ static inline bool mf_file_is_mapped_by(const struct mf_file *file, const struct
 	return mapping->inode == file->inode && mapping->device == file->device;
 }
 
+// musl's is its C library, whose file has no version in its name.
 static inline bool mf_file_is_dynamic_linker(const struct mf_file *file)
 {
-	return mf_starts_with(file->name, "ld-");
+	return mf_starts_with(file->name, "ld-") || strcmp(file->name, "libc.so") == 0;
 }
 
 // Opens nothing yet. NULL when memory runs out.

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define MAX_SEGMENTS 256 // programs have about 15, and a damaged header can claim 65535
+
 struct mf_build_id mf_build_id_spell(const void *bytes, ssize_t size)
 {
 	struct mf_build_id id = { "" };
@@ -55,7 +57,7 @@ bool mf_elf_header_lacks_segments(const struct mf_elf_header *header)
 bool mf_elf_header_segment(const struct mf_elf_header *header, int fd, size_t index, Elf64_Phdr *ret)
 {
 	const Elf64_Ehdr *file = (const Elf64_Ehdr *)header->bytes;
-	if (!header->is_elf || index >= file->e_phnum)
+	if (!header->is_elf || index >= MF_MIN(file->e_phnum, MAX_SEGMENTS))
 		return false;
 	uint64_t offset = file->e_phoff + index * sizeof *ret;
 	if (offset > header->size - sizeof *ret)

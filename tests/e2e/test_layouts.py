@@ -91,6 +91,16 @@ def test_run_through_ld_so(system_python, gdb):
     assert_usual_backtrace(text)
 
 
+@pytest.mark.needs("musl-gcc")
+def test_start_through_the_linker_of_musl():
+    program = build("waits", "waits.c", "-g", compiler="musl-gcc")
+    stacks = []
+    for linker in [], ["/lib/ld-musl-x86_64.so.1"]:
+        with Target(*linker, program).wait_until_blocked() as target:
+            stacks.append(stack_of(main_thread(target)))
+    assert stacks[0] == stacks[1]
+
+
 @pytest.mark.needs("patchelf", "root", "unshare")
 def test_patched_program_on_an_overlay(system_python, tmp_path):
     patchelf(system_python, tmp_path)
