@@ -22,6 +22,12 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <stdatomic.h>]],
 	[[static _Thread_local atomic_int count; __auto_type sum = 1; return __builtin_add_overflow(sum, count + 1, &sum);]])],
 	[AC_MSG_RESULT([yes])],
 	[AC_MSG_RESULT([no]); AC_MSG_ERROR([$CC is too old: mixedframes needs gcc 5 or clang 3.8, or a later one])])
+
+AC_MSG_CHECKING([whether -Wconversion is free of false alarms])
+CFLAGS="$saved_cflags -Wconversion -Werror"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[unsigned flags(int a, int b) { return (a ? 1 : 0) | (b ? 2 : 0); }]])],
+	[AC_MSG_RESULT([yes]); CONVERSION_WARNINGS=-Wconversion], [AC_MSG_RESULT([no])])
+AC_SUBST([CONVERSION_WARNINGS])
 CFLAGS=$saved_cflags
 
 AC_MSG_CHECKING([for a C library that is recent enough])

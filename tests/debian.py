@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SUITES = {"11": "bullseye", "13": "trixie", "sid": "sid"}
+SUITES = {"11": "bullseye", "12": "bookworm", "13": "trixie", "sid": "sid"}
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 MIRROR_VARIABLE = "MIXEDFRAMES_DEBIAN_MIRROR"
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
@@ -73,6 +73,12 @@ def unpack(release, packages, root):
             subprocess.run(["tar", "-x", "-C", root, "--keep-directory-symlink", "--no-same-owner",
                             "--no-same-permissions", "--exclude=./usr/share/doc", "--exclude=./usr/share/man"],
                            input=files, check=True)
+
+
+def unpack_sources(release, packages, directory):
+    with tempfile.TemporaryDirectory() as state:
+        read_index(Path(state), "deb-src", SUITES[release])
+        apt_get(Path(state), "source", *packages, directory=directory)
 
 
 def provide(root, release, packages, finish):

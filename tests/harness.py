@@ -28,6 +28,9 @@ NOT_STOPPED = "the thread was not stopped, since that might have cut a system ca
 BUFFER_FULL = "the kernel's buffer was full"
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+# Before glibc 2.34, these are files of their own.
+PARTS_OF_LIBC = "-Wl,--push-state,--as-needed,-lpthread,-ldl,-lutil,-lrt,--pop-state"
+LIBC_MODULE = Path("/lib/x86_64-linux-gnu/libc.so.6").resolve().name  # and that one has the version in its name
 PR_SET_PDEATHSIG = 1
 PR_SET_PTRACER = 0x59616D61
 
@@ -304,7 +307,7 @@ def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
 
 
 def reaches_root(stack):
-    return "__libc_start_main" in stack[:2] or stack[0].startswith(("clone", "__clone", "libc.so"))
+    return "__libc_start_main" in stack[:2] or stack[0].startswith(("clone", "__clone", LIBC_MODULE))
 
 
 def functions(stack):
@@ -363,8 +366,8 @@ def line_of(file, marker):
 @functools.cache
 def build(output, source, *flags, compiler="gcc"):
     path = Path(tempfile.mkdtemp(dir=SCRATCH)) / output
-    defines = [] if compiler == "rustc" else ["-D_GNU_SOURCE", "-O2"]
-    run(compiler, *defines, "-o", path, TARGETS / source, *flags)
+    defines, libraries = ([], []) if compiler == "rustc" else (["-D_GNU_SOURCE", "-O2"], [PARTS_OF_LIBC])
+    run(compiler, *defines, "-o", path, TARGETS / source, *flags, *libraries)
     return path
 
 

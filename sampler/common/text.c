@@ -32,7 +32,7 @@ static struct character decode(const char *text)
 		size++;
 	if (size < 2 || size > MAX_SIZE)
 		return invalid;
-	uint32_t point = bytes[0] & ((unsigned)UINT8_MAX >> size);
+	uint32_t point = bytes[0] & (UINT8_MAX >> size);
 	for (int i = 1; i < size; i++) {
 		if ((bytes[i] & ~PAYLOAD) != CONTINUATION)
 			return invalid;

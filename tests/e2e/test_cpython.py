@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import PSTACK, TARGETS, build, dump, is_subsequence, line_of, main_thread, names, only, run, wait_until
+from harness import (LIBC_MODULE, PSTACK, TARGETS, build, dump, is_subsequence, line_of, main_thread, names, only, run,
+                     wait_until)
 
 
 def python_lines(thread):
@@ -145,7 +146,7 @@ def test_callback_through_libffi(python):
         thread = main_thread(target)
         everything = main_thread(target, "--all-frames")
     between = thread["frames"][names(thread).index("compare") + 1:names(thread).index("sort_in_c")]
-    assert thread["complete"] and between and {frame["module"] for frame in between} == {"libc.so.6"}
+    assert thread["complete"] and between and {frame["module"] for frame in between} == {LIBC_MODULE}
     assert any(name.startswith("qsort") for name in names(thread))
     assert is_subsequence(["compare", "ffi_call", "sort_in_c"], names(everything))
 

@@ -22,7 +22,9 @@ def samples_shown(terminal):
     return int(terminal.wait_for(r"(\d+) samples shown")[1])
 
 
-def test_keys(mixture):
+def test_keys(mixture, system_python):
+    # Before 3.11 a function has no qualified name, so Event.wait and Condition.wait share a row.
+    shared_rows = 7 if system_python.version >= (3, 11) else 6
     with Terminal(SAMPLER, "-p", mixture.pid, "--top", "--mode", "wall", "-r", 500) as terminal:
         terminal.wait_for(r"(?s)Process \d+: .*Python code \d+%.*Threads: 2; GIL held \d+%, "
                           r"garbage collection 0%.*%.* c  ")
@@ -31,7 +33,7 @@ def test_keys(mixture):
         terminal.type("l")
         terminal.wait_for(r"py +in_library +\S+work.py:\d+")
         terminal.type("ls")
-        terminal.wait_for(r"total s.*\n(.* 50.0% .*\n){7}.* in_")
+        terminal.wait_for(rf"total s.*\n(.* 50.0% .*\n){{{shared_rows}}}.* in_")
         terminal.type("t")
         terminal.wait_for(rf"GIL +total.*\n.* 50.0% .* MainThread +{mixture.pid}\n +0.0% +50.0% .* idler")
 

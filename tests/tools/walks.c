@@ -55,7 +55,7 @@ static void step(pid_t pid)
 	require(ptrace(PTRACE_SEIZE, pid, NULL, NULL) == 0 && waitpid(pid, &status, 0) == pid, "seize");
 	do
 		require(ptrace(PTRACE_SINGLESTEP, pid, NULL, NULL) == 0 && waitpid(pid, &status, 0) == pid, "step");
-	while (status != W_STOPCODE(SIGTRAP));
+	while (!WIFSTOPPED(status) || WSTOPSIG(status) != SIGTRAP);
 	require(ptrace(PTRACE_DETACH, pid, NULL, NULL) == 0, "detach");
 }
 

@@ -24,7 +24,8 @@ static void read_words(struct mf_target *target, struct mf_read *reads, size_t c
 	}
 }
 
-static struct mf_target target = { .ops = &(struct mf_target_ops){ .read = read_words } };
+static const struct mf_target_ops ops = { .read = read_words };
+static struct mf_target target = { .ops = &ops };
 
 static void open_snapshot(void)
 {
