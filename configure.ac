@@ -23,9 +23,16 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <stdatomic.h>]],
 	[AC_MSG_RESULT([yes])],
 	[AC_MSG_RESULT([no]); AC_MSG_ERROR([$CC is too old: mixedframes needs gcc 5 or clang 3.8, or a later one])])
 
+dnl gcc 10 raises them over flags, musl over ioctl, and old kernel headers over netlink.
 AC_MSG_CHECKING([whether -Wconversion is free of false alarms])
 CFLAGS="$saved_cflags -Wconversion -Werror"
-AC_COMPILE_IFELSE([AC_LANG_SOURCE([[unsigned flags(int a, int b) { return (a ? 1 : 0) | (b ? 2 : 0); }]])],
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <linux/rtnetlink.h>
+unsigned flags(int a, int b) { return (a ? 1 : 0) | (b ? 2 : 0); }
+int tell(unsigned long request, struct rtattr *attribute) { return ioctl(0, request, RTA_DATA(attribute)); }
+]])],
 	[AC_MSG_RESULT([yes]); CONVERSION_WARNINGS=-Wconversion], [AC_MSG_RESULT([no])])
 AC_SUBST([CONVERSION_WARNINGS])
 CFLAGS=$saved_cflags

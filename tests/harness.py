@@ -31,6 +31,8 @@ AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-group
 # Before glibc 2.34, these are files of their own.
 PARTS_OF_LIBC = "-Wl,--push-state,--as-needed,-lpthread,-ldl,-lutil,-lrt,--pop-state"
 LIBC_MODULE = Path("/lib/x86_64-linux-gnu/libc.so.6").resolve().name  # and that one has the version in its name
+# A make that runs the tests would pass its options on.
+MAKE_ENV = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
 PR_SET_PDEATHSIG = 1
 PR_SET_PTRACER = 0x59616D61
 

@@ -42,6 +42,7 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="every variant of the tests that are marked slow")
     parser.addoption("--own-programs-only", action="store_true",
                      help="only the variants for this system's Python and GDB; for make check-systems")
+    parser.addoption("--without-plugin", action="store_true", help="for a GDB that cannot load this build's plugin")
 
 
 def uses_own_programs(item):
@@ -58,7 +59,7 @@ def suits_sanitizers(item):
     # GDB cannot load a sanitized library unless ASan is preloaded, and with that its gcore hangs.
     # ASan cannot run under a limit on addresses.
     return (file_of(item) not in ("test_gdb.py", "test_build.py", "test_memory_limit.py", "test_static.py",
-                                  "test_libunwind.py")
+                                  "test_libunwind.py", "test_systems.py")
             and "gdb" not in item.fixturenames
             and not re.search("every_instruction|perf_trampolines|soak", item.name))
 
@@ -68,6 +69,8 @@ def pytest_collection_modifyitems(config, items):
 
     A test's turn depends on its own name alone: adding a test changes no other, and all of xdist's workers agree.
     """
+    if config.getoption("without_plugin"):
+        items[:] = [item for item in items if "gdb" not in item.fixturenames]
     variants = collections.defaultdict(list)
     for item in filter(uses_own_programs, items) if config.getoption("own_programs_only") else items:
         variants[file_of(item), item.originalname].append(item)

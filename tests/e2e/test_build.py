@@ -3,7 +3,6 @@
 A build is dear, and test processes share none, so each of the two tests that compile covers several variants.
 """
 
-import os
 import re
 import shlex
 import shutil
@@ -11,11 +10,10 @@ import tarfile
 
 import pytest
 
-from harness import BUILD, SOURCE, Target, build, functions, is_subsequence, parse_folded, run, run_gdb
+from harness import BUILD, MAKE_ENV, SOURCE, Target, build, functions, is_subsequence, parse_folded, run, run_gdb
 from matrix import LIBUNWINDS
 
-# A make that runs the tests would pass its options on. CI makes warnings errors.
-ENV = {**{name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}, "CI": "true"}
+ENV = {**MAKE_ENV, "CI": "true"}  # which makes warnings errors
 LIBUNWIND_1_8 = LIBUNWINDS["1.8"]
 IS_CHECKOUT = (SOURCE / ".git").exists()
 NO_NATIVE_FRAMES = "native frames are unavailable"

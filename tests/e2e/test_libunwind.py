@@ -8,7 +8,7 @@ import types
 import pytest
 
 import matrix
-from harness import BUILD, PSTACK, SCRATCH, TOOLS, Target, build, is_subsequence, names, run
+from harness import BUILD, MAKE_ENV, PSTACK, SCRATCH, TOOLS, Target, build, is_subsequence, names, run
 
 LOADER = "/lib64/ld-linux-x86-64.so.2"  # small, yet with longjmp, a signal frame and the resolver of the PLT
 WALKS = [], ["--no-cache"]
@@ -22,8 +22,7 @@ def linked_with(version):
     if version == "own":
         return types.SimpleNamespace(pstack=PSTACK, steps=TOOLS / "steps")
     directory = SCRATCH / f"libunwind-{version}"
-    run("make", "relink", f"LIBUNWIND={matrix.LIBUNWINDS[version]}", f"INTO={directory}", cwd=BUILD,
-        env={name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))})
+    run("make", "relink", f"LIBUNWIND={matrix.LIBUNWINDS[version]}", f"INTO={directory}", cwd=BUILD, env=MAKE_ENV)
     assert f"{matrix.LIBUNWINDS[version]}/lib/libunwind-x86_64.so" in run("ldd", directory / "pstack-mixed").stdout
     return types.SimpleNamespace(pstack=directory / "pstack-mixed", steps=directory / "steps")
 

@@ -11,12 +11,12 @@ import sys
 
 from harness import BUILD
 from roots import Root
-from toolchains import Musl, OldGlibc, Toolchain
+from toolchains import Musl, OldGlibc
 
 SYSTEMS = {"11": Root, "12": Root, "13": Root, "sid": Root, "glibc-2.17": OldGlibc, "musl": Musl}
 PROGRAM_TESTS = "native cpython recovery waits core values tasks harmless launch top libraries lines".split()
-# These need cmocka, BPF, or a library that the system's GDB can load.
-FURTHER_TESTS = "units libunwind capture instants kernel_copy gdb".split()
+# These need cmocka, libbpf or a shared libunwind, which a toolchain lacks.
+ROOT_TESTS = "units libunwind capture instants kernel_copy old_gdb".split()
 STATIC_TESTS = "cpython waits launch top".split()
 SUMMARY = re.compile(r"(?P<passed>\d+) passed, (?P<failed>\d+) failed, (?P<skipped>\d+) skipped")
 ONE_FAILURE = collections.Counter(failed=1)
@@ -50,8 +50,10 @@ def run_tests(system, options, programs, names, *flags):
 def check_own_build(system, options):
     if not make(system, options):
         return ONE_FAILURE
-    names = PROGRAM_TESTS if isinstance(system, Toolchain) else PROGRAM_TESTS + FURTHER_TESTS
-    return run_tests(system, options, system.build, names)
+    names = PROGRAM_TESTS + (ROOT_TESTS if isinstance(system, Root) else [])
+    if system.loads_plugin:
+        return run_tests(system, options, system.build, [*names, "gdb"])
+    return run_tests(system, options, system.build, names, "--without-plugin")
 
 
 def check_static_programs(system, options):

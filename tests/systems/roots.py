@@ -38,6 +38,7 @@ class Root:
     def __init__(self, release):
         self.release = release
         self.name = f"Debian {release}"
+        self.loads_plugin = release != "11"  # which has GDB 10
         self.root = CACHE / f"root-of-debian-{release}"
         self.build_on_host = BUILD / f"obj/systems/debian-{release}"
 

@@ -18,6 +18,7 @@ SOURCE_PACKAGES = "zlib", "xz-utils", "libzstd", "lz4", "libiberty", "libunwind"
 class Toolchain:
     source = SOURCE
     parts = "built",
+    loads_plugin = False  # the host's GDB has the host's C library
     make_arguments = ["all", *(f"obj/tests/tools/{name}" for name in ("walks", "dump_twice", "line_rows", "lengths"))]
 
     def __init__(self, name):

@@ -3,6 +3,7 @@
 #include "mixedframes.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,7 +56,7 @@ static void step(pid_t pid)
 	require(ptrace(PTRACE_SEIZE, pid, NULL, NULL) == 0 && waitpid(pid, &status, 0) == pid, "seize");
 	do
 		require(ptrace(PTRACE_SINGLESTEP, pid, NULL, NULL) == 0 && waitpid(pid, &status, 0) == pid, "step");
-	while (!WIFSTOPPED(status) || WSTOPSIG(status) != SIGTRAP);
+	while (!WIFSTOPPED(status) || status >> CHAR_BIT != SIGTRAP); // with no event
 	require(ptrace(PTRACE_DETACH, pid, NULL, NULL) == 0, "detach");
 }
 
