@@ -28,17 +28,18 @@ static void explain_once(struct mf_capture *capture, const struct mf_proc_thread
 	if (capture->knows_of_hidden_waits)
 		return;
 	capture->knows_of_hidden_waits = true;
+	const char *loss = mf_runtimes_have_plans(&program->runtimes) ? "no native frames" : "no frames";
 	if (thread->syscall_errno == ENOENT)
 		mf_notice(
 			program->notices,
-			"this kernel's /proc does not say where a thread waits, so a waiting thread has no native frames "
-			"unless its process is stopped (kill -STOP, which can itself cut a call short)");
+			"this kernel's /proc does not say where a thread waits, so a waiting thread has %s unless its "
+			"process is stopped (kill -STOP, which can itself cut a call short)",
+			loss);
 	else
-		mf_notice(
-			program->notices,
-			"/proc does not let us see where the threads of process %d wait, so some have no native frames%s",
-			program->target->pid,
-			thread->syscall_errno == EACCES ? "; add the capability CAP_DAC_READ_SEARCH" : "");
+		mf_notice(program->notices,
+			  "/proc does not let us see where the threads of process %d wait, so some have %s%s",
+			  program->target->pid, loss,
+			  thread->syscall_errno == EACCES ? "; add the capability CAP_DAC_READ_SEARCH" : "");
 }
 
 static const char *reason_for(char state)

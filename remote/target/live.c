@@ -26,21 +26,13 @@ int mf_live_open_thread_file(const struct mf_live *live, pid_t tid, const char *
 	return mf_opened(openat(live->target.thread_directory, mf_thread_path(tid, name).text, flags | O_CLOEXEC));
 }
 
-struct mf_error *mf_live_ended(const struct mf_live *live)
-{
-	// A process can become hidden by changing its user. The threads are counted last, as it may be ending.
-	if (faccessat(live->target.thread_directory, ".", F_OK, 0) != 0 && (errno == ENOENT || errno == EPERM) &&
-	    mf_live_count_threads(live))
-		return mf_process_is_hidden(live->target.pid);
-	return mf_error_new(MF_GONE, "process %d has ended", live->target.pid);
-}
-
 int mf_compare_tids(const void *a, const void *b)
 {
 	return MF_COMPARE(*(const pid_t *)a, *(const pid_t *)b);
 }
 
-struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret)
+// Gives 0 or an errno value.
+static int list_threads(const struct mf_live *live, struct mf_tids *ret)
 {
 	int fd = mf_opened(openat(live->target.thread_directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 	DIR *directory = fd < 0 ? NULL : MF_ALLOCATING(fdopendir(fd));
@@ -48,8 +40,7 @@ struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids
 		int reason = errno;
 		if (fd >= 0)
 			close(fd);
-		return reason == ENOENT || reason == ESRCH ? mf_live_ended(live) :
-							     mf_error_os(reason, "list the threads");
+		return reason;
 	}
 	bool stored = true;
 	ret->list.count = 0;
@@ -59,7 +50,42 @@ struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids
 	}
 	closedir(directory);
 	mf_vec_sort(&ret->list, mf_compare_tids);
-	return stored ? NULL : mf_error_no_memory();
+	return stored ? 0 : ENOMEM;
+}
+
+struct mf_error *mf_live_explain_unlisted_threads(const struct mf_live *live)
+{
+	struct mf_tids tids = { 0 };
+	int reason = list_threads(live, &tids);
+	bool lists_any = tids.list.count > 0;
+	mf_vec_free(&tids.list);
+	if (lists_any)
+		return NULL;
+	// The threads are counted after the listing, since the process may be ending.
+	struct mf_proc_status leader;
+	if (!mf_proc_read_status(live->target.thread_directory, "../status", &leader))
+		return (reason == ENOENT || reason == EPERM) && mf_live_count_threads(live) ?
+			       mf_process_is_hidden(live->target.pid) :
+			       NULL;
+	if (!mf_proc_state_is_dead(leader.state) || leader.threads <= 1)
+		return NULL;
+	return mf_error_new(MF_UNSUPPORTED,
+			    "the main thread of process %d has ended, and this kernel's /proc then lists no other",
+			    live->target.pid);
+}
+
+struct mf_error *mf_live_ended(const struct mf_live *live)
+{
+	struct mf_error *error = mf_live_explain_unlisted_threads(live);
+	return error ? error : mf_error_new(MF_GONE, "process %d has ended", live->target.pid);
+}
+
+struct mf_error *mf_live_list_threads(const struct mf_live *live, struct mf_tids *ret)
+{
+	int reason = list_threads(live, ret);
+	if (reason == ENOENT || reason == ESRCH)
+		return mf_live_ended(live);
+	return reason ? mf_error_os(reason, "list the threads") : NULL;
 }
 
 size_t mf_live_count_threads(const struct mf_live *live)

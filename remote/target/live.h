@@ -28,6 +28,9 @@ struct mf_live {
 	MF_VEC(const char *) command; // ends in NULL
 };
 
+// An error if the process has threads that /proc will not list: it may have become hidden by changing its user, and
+// gVisor lists none once the main thread has ended.
+struct mf_error *mf_live_explain_unlisted_threads(const struct mf_live *live);
 // For a process of which /proc shows no living thread.
 MF_MAKES_ERROR struct mf_error *mf_live_ended(const struct mf_live *live);
 // As in /proc/PID/stat.

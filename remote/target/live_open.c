@@ -172,6 +172,9 @@ static struct mf_error *open_thread_directory(struct mf_live *live, pid_t pid)
 	struct mf_proc_status reader;
 	if (mf_live_find_reader(live, &reader))
 		return NULL;
+	struct mf_error *error = mf_live_explain_unlisted_threads(live);
+	if (error)
+		return error;
 	if (mf_proc_state_is_dead(status.state))
 		return mf_error_new(MF_GONE,
 				    "process %d is a zombie: it has ended, and its parent has not waited for it",

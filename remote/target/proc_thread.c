@@ -116,7 +116,7 @@ bool mf_proc_thread_read_activity(struct mf_proc_thread *thread, struct mf_activ
 			ret->times_scheduled = strtoull(rest, NULL, 10);
 			if (ret->times_scheduled)
 				return true;
-		} else if (errno == ESRCH) {
+		} else if (errno == ESRCH || errno == EMFILE || errno == ENFILE) { // a shortage fails the whole round
 			return false;
 		}
 	}

@@ -54,6 +54,8 @@ static void parse_field(const char *key, char *value, struct mf_proc_status *ret
 		const char *innermost = strrchr(value, '\t');
 		ret->namespaced = innermost != NULL;
 		ret->inner_tid = (pid_t)strtol(innermost ? innermost : value, NULL, 10);
+	} else if (strcmp(key, "Threads") == 0) {
+		ret->threads = strtoul(value, NULL, 10);
 	} else if (strcmp(key, "VmSize") == 0) {
 		ret->has_memory = strtoull(value, NULL, 10) > 0;
 	} else if (strcmp(key, "Uid") == 0) {

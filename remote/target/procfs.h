@@ -12,6 +12,7 @@ struct mf_proc_status {
 	char name[MF_COMM_SIZE];
 	char state; // R, S, D, T, t, Z, ...
 	pid_t tgid, tracer;
+	size_t threads;
 	pid_t inner_tid; // as the thread's own pid namespace counts
 	bool namespaced;
 	bool has_memory; // false for a kernel thread, and for a thread that is ending

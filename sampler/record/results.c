@@ -4,6 +4,7 @@
 #include "record/naming.h"
 #include "record/rotation.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 static bool check_pattern(const char *pattern)
@@ -23,6 +24,7 @@ bool results_check(struct results *results, const struct options *options)
 	if (options->format->is_binary && options->rotation <= 0 && results->profile_output.stream &&
 	    isatty(fileno(results->profile_output.stream)))
 		cli_usage_error("the format %s is binary: name a file with -o", options->format->name);
+	results->spare = open("/", O_PATH | O_CLOEXEC);
 	return !options->stats_path || output_check(&results->stats_output, options->stats_path);
 }
 
@@ -73,6 +75,8 @@ bool results_write(struct results *results, struct recording *recording)
 {
 	const struct options *options = recording->options;
 	bool rotates = options->rotation > 0;
+	if (results->spare >= 0)
+		close(results->spare);
 	bool written = !options->stats_path || write_stats(&results->stats_output, &recording->run);
 	bool warnings_are_on_screen =
 		!rotates && options->format->write == write_report && output_shares_stderr(&results->profile_output);

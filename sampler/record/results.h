@@ -7,6 +7,7 @@
 struct results {
 	struct output profile_output, stats_output;
 	struct profile *profile; // between results_prepare and results_write
+	int spare; // a descriptor that is given up for the outputs, in case the recording uses up the rest
 };
 
 // Checks the outputs, before anything is sampled.

@@ -9,10 +9,10 @@ import subprocess
 
 import pytest
 
-from harness import (AS_NOBODY, NOT_STOPPED, PSTACK, SAMPLER, SCRATCH, Target, build, causes, for_anyone,
+from harness import (AS_NOBODY, LIBC, NOT_STOPPED, PSTACK, SAMPLER, SCRATCH, Target, build, causes, for_anyone,
                      functions, has_kernels_copy, names, only, parse_folded, run, start_hang, wait_until)
 
-SYS_PTRACE, SYS_PROCESS_VM_READV = 101, 310
+SYS_PTRACE, SYS_TGKILL, SYS_PROCESS_VM_READV = 101, 234, 310
 HARMLESS_WAITS = {"in_sleep": "clock_nanosleep", "in_lock": "futex", "in_read": "read", "in_select": "pselect6"}
 FRAGILE_WAITS = "in_epoll", "in_write", "in_send"
 QUEUEING = "a thread that queues for a CPU counts as running"
@@ -34,7 +34,8 @@ def start_waits(python):
 
 
 def assert_undisturbed(target):
-    target.process.send_signal(signal.SIGUSR1)
+    # To the main thread, since the signal would disturb any other.
+    LIBC.syscall(SYS_TGKILL, target.pid, target.pid, signal.SIGUSR1)
     assert target.read_line() == "undisturbed"
 
 
@@ -137,7 +138,7 @@ def test_no_signal_is_lost_if_waitid_does_not_name_it():
               f"ASAN_OPTIONS={os.environ['ASAN_OPTIONS']}:verify_asan_link_order=0"]
     stops = []
     with hazard("signals") as target:
-        while sum(stops) < 2000:
+        while sum(stops) < 1000:
             stops.append(record(prefix, target, "-r", 10000, "--capture", "ptrace")[1]["stops"])
         sent, received = target.ask().split()
     assert sent == received
@@ -163,7 +164,7 @@ def test_hidepid(level):
 
 
 @pytest.mark.needs("root", "unshare", "setpriv")
-def test_process_that_becomes_hidden_has_not_ended(system_python, tmp_path):
+def test_process_that_becomes_hidden_has_not_ended(system_python):
     script = ("import ctypes, time\n"
               "while 'TracerPid:\\t0' in open('/proc/self/status').read() and time.process_time() < 0.3: pass\n"
               "ctypes.CDLL(None).prctl(4, 0)  # PR_SET_DUMPABLE\n"

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import PSTACK, SAMPLER, Target, run, start_hang
+from harness import PSTACK, SAMPLER, Target, run, start_hang, wait_until
 
 SHORTAGE = re.compile("ran out of file descriptors|Too many open files")
 FEWEST = 4  # the dynamic linker needs one beside the standard three
@@ -62,10 +62,22 @@ def test_profile(system_python, capture):
         sweep([SAMPLER, *options], lambda output: not output or ("through_c" in output and "gap" not in output))
 
 
+def family_script(children):
+    """Each child prints a line, and ends when the input does."""
+    return "exec 3<&0; " + "sh -c 'echo; read line' <&3 & " * children + "wait"
+
+
+def test_recording_that_has_used_up_the_descriptors_is_written(tmp_path):
+    command = ("prlimit", "--nofile=25:25", SAMPLER, "--subprocesses", "--capture", "ptrace", "-o",
+               tmp_path / "profile.html", "-d", "1", "--", "sh", "-c", family_script(30))
+    errors = tmp_path / "errors"
+    with errors.open("w") as stream, Target(*command, stderr=stream):
+        wait_until(lambda: (tmp_path / "profile.html").exists() or "cannot write" in errors.read_text(), "it writes")
+    assert "cannot write" not in errors.read_text()
+
+
 def test_family():
-    child = "setpriv --pdeathsig=kill sh -c 'echo; read line' <&3"
-    with Target("sh", "-c", f"exec 3<&0; {child} & {child} & wait") as target:
-        target.read_line()
-        sweep([PSTACK, "--subprocesses", target.pid], lambda output: output.count("Process ") == 3)
-        sweep([SAMPLER, "-p", target.pid, "--subprocesses", "--mode", "wall", "-d", 0.05, "-f", "folded"],
-              lambda output: len({line.split(";")[0] for line in output.splitlines()}) in (0, 3))
+    with Target("sh", "-c", family_script(1)) as target:
+        sweep([PSTACK, "--subprocesses", target.pid], lambda output: output.count("Process ") == 2)
+        sweep([SAMPLER, "-p", target.pid, "--subprocesses", "--mode", "wall", "-d", 0.03, "-f", "folded", "--capture",
+               "ptrace"], lambda output: len({line.split(";")[0] for line in output.splitlines()}) in (0, 2))

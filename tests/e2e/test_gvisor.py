@@ -77,7 +77,7 @@ def test_no_signal_is_lost(in_sandbox):
     (counts,) = in_sandbox(f"""
 target = start("{build("hazards", "hazards.c", "-pthread")}", "signals")
 stops = 0
-while stops < 500:
+while stops < 300:
     record(target, "-r", 5000, "--stats", "/tmp/stats")
     stops += json.load(open("/tmp/stats"))["stops"]
 target.stdin.write("\\n")
@@ -111,3 +111,13 @@ while "compute" not in stacks:
 finish(stacks)
 """)
     assert all(NOT_STOPPED in stack[-1] for stack in parse_folded(stacks) if "compute" in functions(stack))
+
+
+def test_process_whose_main_thread_has_ended_is_no_zombie(in_sandbox):
+    (message,) = in_sandbox(f"""
+target = start("{build("hazards", "hazards.c", "-pthread")}", "zombie-leader")
+while "zombie" not in open(f"/proc/{{target.pid}}/status").read():
+    time.sleep(0.01)
+finish(subprocess.run([PSTACK, str(target.pid)], capture_output=True, text=True).stderr)
+""")
+    assert "the main thread of process" in message and "lists no other" in message

@@ -1,9 +1,10 @@
-// Preloaded, makes waitid answer as newer versions of gVisor do: a ptrace stop's status is its event, without its signal.
+// Preloaded, makes waitid answer as newer versions of gVisor do: a stop's status is its event, without its signal.
 #include <limits.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 {
 	int result = (int)syscall(SYS_waitid, type, id, info, options, NULL);
