@@ -3,6 +3,8 @@
 #include "arch/syscalls.h"
 #include "capture/glimpse.h"
 
+#include <errno.h>
+
 // Shares of a thread's CPU time that are the kernel's. Page faults and sched_yield come to less than the last two.
 #define NEGLIGIBLE_SHARE 0.15
 #define PYTHON_COPYING_SHARE 0.7
@@ -210,7 +212,8 @@ static const char *find_objection(struct mf_capture *capture, struct mf_tracked_
 		return harmed;
 	if (thread->stack.runs_python)
 		return trusts_gil ? NULL : at_risk;
-	if (thread->stack.is_lost)
+	// A watch cannot clear a thread under gVisor, which counts a wait for the host's CPU as user time.
+	if (thread->stack.is_lost || (!trusts_gil && thread->proc.syscall_errno == ENOENT))
 		return at_risk;
 	if (thread->stack.instruction)
 		return python_thread_is_at_risk(capture, thread, may_watch) ? at_risk : NULL;

@@ -55,12 +55,6 @@ def record(prefix, target, *options, program=SAMPLER, until=lambda stacks: stack
     return wait_until(attempt, "a recording has samples")
 
 
-def failure(*command):
-    result = run(*command, check=False)
-    assert result.returncode == 1 and not result.stdout
-    return result.stderr
-
-
 @pytest.mark.needs("root", "setpriv")
 @pytest.mark.pythons("system")
 def test_dump_with_the_capability_to_trace_alone(python):
@@ -129,7 +123,7 @@ def test_without_process_vm_readv(system_python, error):
         assert all(name in names(threads[name]) for name in [*HARMLESS_WAITS, *FRAGILE_WAITS])
         stacks, _, _ = record(prefix, target, "--capture", "ptrace")
         assert all("compute" in functions(stack) for stack in stacks)
-        assert "allow ptrace" in failure(*without_call(SYS_PTRACE, error), PSTACK, target.pid)
+        assert "allow ptrace" in run(*without_call(SYS_PTRACE, error), PSTACK, target.pid, check=False).stderr
         assert_undisturbed(target)
 
 

@@ -110,7 +110,8 @@ while "compute" not in stacks:
     stacks, _ = record(target, "-r", 500)
 finish(stacks)
 """)
-    assert all(NOT_STOPPED in stack[-1] for stack in parse_folded(stacks) if "compute" in functions(stack))
+    computing = [stack for stack in parse_folded(stacks) if "compute" in functions(stack)]
+    assert not [stack for stack in computing if NOT_STOPPED not in stack[-1]]
 
 
 def test_process_whose_main_thread_has_ended_is_no_zombie(in_sandbox):
