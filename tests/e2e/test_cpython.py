@@ -204,7 +204,9 @@ def test_embedded_shared_library(python):
 
 
 def static_libpython(python):
-    return ["-no-pie", f"{python.config['LIBPL']}/{python.config['LIBRARY']}", "-lm", "-lz", "-lexpat"]
+    # Debian's archive of 3.14 lacks some hash functions that it refers to, and that no test calls.
+    return ["-no-pie", f"{python.config['LIBPL']}/{python.config['LIBRARY']}", "-lm", "-lz", "-lexpat",
+            "-Wl,--warn-unresolved-symbols"]
 
 
 def test_embedded_static_library_keeps_the_hosts_frames(system_python):

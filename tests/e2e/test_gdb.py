@@ -137,7 +137,9 @@ def test_counts_settings_and_switch(gdb, deep):
         "mixed on", "bt")
     frames = in_backtrace(whole)
     assert in_backtrace(first) == frames[:4] and in_backtrace(last) == frames[-1:] and re.match(r"#\d+ +\[", last)
-    assert "_PyEval_EvalFrameDefault" in everything and "_PyEval_EvalFrameDefault" not in whole
+    # In a stripped interpreter, the evaluator's cold part has no name.
+    assert everything.count("_PyEval_EvalFrameDefault") == off.count("_PyEval_EvalFrameDefault")
+    assert len(in_backtrace(everything)) > len(frames) and "_PyEval_EvalFrameDefault" not in whole
     assert python_functions(everything) == python_functions(whole) == ["descend"] * 4 + ["<module>"]
     assert off == run_gdb(gdb, ["-p", deep.pid], "bt", plugin=False)[0] and on == everything
 
@@ -192,9 +194,10 @@ def test_other_programs_are_left_alone(gdb):
 def test_sourced_twice_after_attaching_beside_the_users_hooks(gdb, deep, directory, tmp_path):
     (tmp_path / "hooks").write_text("define hook-backtrace\necho own backtrace\\n\nend\n"
                                     "define hook-up\necho own up\\n\nend\n")
+    to_python = [frame["kind"] for frame in main_thread(deep)["frames"]].index("python")
     _, _, once, twice, backtrace, up = run_gdb(
-        gdb, ["-d", directory, "-p", deep.pid], f"source {tmp_path}/hooks", "bt", "source mixedframes",
-        "source mixedframes", "bt", "up 3", plugin=False)
+        gdb, ["-iex", "set debug-file-directory", "-d", directory, "-p", deep.pid], f"source {tmp_path}/hooks", "bt",
+        "source mixedframes", "source mixedframes", "bt", f"up {to_python}", plugin=False)
     assert once == twice == "" and backtrace.count("own backtrace") == 1 and up.startswith("own up\n#")
     assert python_functions(backtrace) == ["descend"] * 4 + ["<module>"] and "[py] descend" in up
 

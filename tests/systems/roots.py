@@ -10,13 +10,13 @@ from matrix import CACHE
 PACKAGES = """?essential mawk mount gcc g++ libc6-dev make libunwind-dev libdw-dev libelf-dev libiberty-dev liblzma-dev
     zlib1g-dev libzstd-dev liblz4-dev libncurses-dev libreadline-dev clang lld libbpf-dev libcmocka-dev libffi-dev
     libexpat1-dev gdb strace dwz xz-utils zstd lz4 python3-dev python3-pytest python3-pytest-xdist python3-pyte
-    python3-jsonschema python3-gevent""".split()
+    python3-jsonschema python3-gevent python3-numpy gdbserver ?exact-name(binutils-gold)""".split()
 # What the packages' install scripts would have linked.
 ALTERNATIVES = {"awk": "mawk", "cc": "gcc", "c++": "g++"}
 
 
 def finish_root(root):
-    for directory in "source", "build", "mnt", "proc", "sys", "dev", "tmp", "root":
+    for directory in "source", "build", "mnt", "proc", "sys", "dev", "tmp", "var/tmp", "root":
         (root / directory).mkdir(exist_ok=True)
     for name, program in ALTERNATIVES.items():
         if not (root / "usr/bin" / name).is_symlink():
@@ -24,6 +24,7 @@ def finish_root(root):
     for name in "passwd", "group":
         shutil.copy(root / f"usr/share/base-passwd/{name}.master", root / "etc" / name)
     (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
+    (root / "etc/ld.so.conf.d/numpy.conf").write_text(f"/{debian.LIBRARIES}/blas\n/{debian.LIBRARIES}/lapack\n")
     subprocess.run(["chroot", root, "/sbin/ldconfig"], check=True)
     subprocess.run(["chroot", root, "/bin/sh", "-c", "/usr/bin/python3 -W ignore -m compileall -qq /usr/lib/python3*"])
 

@@ -9,7 +9,6 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -166,7 +165,7 @@ static int is_cut_short(const char *call)
 		return sendfile(STDOUT_FILENO, empty, NULL, sizeof buffer) != 0;
 	}
 	if (strcmp(call, "getrandom") == 0)
-		return getrandom(buffer, sizeof buffer, 0) != sizeof buffer;
+		return syscall(SYS_getrandom, buffer, sizeof buffer, 0) != sizeof buffer;
 	return epoll_pwait2(quiet_epoll, &event, 1, &(struct timespec){ .tv_nsec = 1 }, NULL) < 0 && errno == EINTR;
 }
 

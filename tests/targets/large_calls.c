@@ -9,9 +9,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -55,7 +55,7 @@ static bool by_recv(void)
 
 static bool by_getrandom(void)
 {
-	return getrandom(buffer, SIZE, 0) == SIZE;
+	return syscall(SYS_getrandom, buffer, SIZE, 0) == SIZE; // since 2.41, glibc's function makes no system call
 }
 
 static bool by_round_trip(void)
