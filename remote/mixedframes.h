@@ -44,10 +44,11 @@ void mf_error_free(struct mf_error *error);
 struct mf_process;
 
 enum mf_flag {
-	MF_ALL_FRAMES = 1 << 0,	   // keep the frames that the filter would hide
-	MF_PYTHON_ONLY = 1 << 1,   // do no native unwinding
-	MF_NO_CACHE = 1 << 2,	   // have libunwind step every frame; a running thread stays stopped for it
-	MF_KERNEL_FRAMES = 1 << 3, // add the kernel's frames; needs a copier
+	MF_ALL_FRAMES = 1 << 0,	    // keep the frames that the filter would hide
+	MF_PYTHON_ONLY = 1 << 1,    // do no native unwinding
+	MF_NO_CACHE = 1 << 2,	    // have libunwind step every frame; a running thread stays stopped for it
+	MF_KERNEL_FRAMES = 1 << 3,  // add the kernel's frames; needs a copier
+	MF_VFORK_CHILDREN = 1 << 4, // see mf_process_charge_child
 };
 
 struct mf_runtime_info {
@@ -169,6 +170,11 @@ void mf_copier_free(struct mf_copier *copier);
 struct mf_error *mf_copier_load(struct mf_copier *copier, double rate);
 // At most once for a handle. mf_process_reopen passes the copier on.
 void mf_process_use_copier(struct mf_process *process, struct mf_copier *copier);
+
+// For a handle with MF_VFORK_CHILDREN. True if process `child` runs in this process's memory, as it does between vfork
+// or posix_spawn and its exec. It then needs no handle of its own: ask before each sample, and in MF_MODE_CPU its time
+// counts for the thread that waits for it.
+bool mf_process_charge_child(struct mf_process *process, pid_t child);
 
 // After a sample by the clock, the kernel goes on copying the process. This ends that, until the next sample.
 void mf_process_pause(struct mf_process *process);
@@ -395,6 +401,7 @@ struct mf_host_frame {
 struct mf_host_stack {
 	size_t depth;
 	const struct mf_host_frame *const *frames; // innermost first
+	bool is_coroutine; // what a debugger finds beyond the last frame was left by other coroutines
 };
 
 // Such a handle cannot be sampled, and is dumped with mf_host_dump.

@@ -44,17 +44,21 @@ def interleave(session: Session, stack: Stack, items: Iterable[Item],
     """The lines of a backtrace, innermost first. `items` are GDB's frames, or objects that `frame_of` unwraps."""
     hides = not session.shows_all_frames
     extras_done = ordinal = 0
-    between_hidden = False
+    between_hidden = has_reached_base = False
     last: Optional[Item] = None
     for item in items:
         frame = frame_of(item)
         is_first, last, ordinal = last is None, item, 0
         # GDB infers a tail call's frame from debug information. The library sees only what is on the stack.
         if frame.type() == gdb.TAILCALL_FRAME:
-            if not (hides and between_hidden):
+            if not (hides and (between_hidden or has_reached_base)):
                 yield Shown(item, frame, None, 0)
             continue
         machine = stack.by_sp.get(stack_pointer(frame))
+        is_base = stack.is_coroutine and machine is not None and machine.depth == len(stack.hidden) - 1
+        if hides and has_reached_base and not is_base:
+            return
+        has_reached_base |= is_base
         extras_inside = machine.extras_inside if machine else 0
         # The innermost frame always gets a line. If the filter hides that frame, a Python frame can stand for it.
         if is_first and hides and machine and stack.starts_with_extra():

@@ -37,7 +37,7 @@ class HostFrame(ctypes.Structure):
 
 
 class HostStack(ctypes.Structure):
-    _fields_ = [("depth", c_size_t), ("frames", POINTER(POINTER(HostFrame)))]
+    _fields_ = [("depth", c_size_t), ("frames", POINTER(POINTER(HostFrame))), ("is_coroutine", c_bool)]
 
 
 class Frame(ctypes.Structure):

@@ -49,6 +49,7 @@ class Stack(NamedTuple):
     by_sp: Dict[int, Machine]
     hidden: List[bool]  # whether the filter hides each machine frame, by depth
     extras: List[Extra]  # innermost first
+    is_coroutine: bool  # so the frames that GDB finds beyond the last are other coroutines'
 
     def ends_with(self, machine: Machine) -> bool:
         return machine.depth == len(self.hidden) - 1 and machine.extras_inside == len(self.extras)
@@ -210,7 +211,7 @@ class Target:
         return found
 
     def convert(self, walked: library.HostStack) -> Stack:
-        stack = Stack({}, [], [])
+        stack = Stack({}, [], [], walked.is_coroutine)
         for pointer in walked.frames[:walked.depth]:
             frame = pointer.contents
             kind = frame.kind

@@ -33,6 +33,7 @@ void mf_kernel_update_order(struct mf_capture *capture)
 		return;
 	uint32_t flags = (kernel->wants_clock && mf_copier_has_clock(kernel->copier) ? MF_ORDER_BY_CLOCK : 0) |
 			 (program->flags & MF_PYTHON_ONLY ? 0 : MF_ORDER_STACK) |
+			 (program->flags & MF_VFORK_CHILDREN ? MF_ORDER_VFORKS : 0) |
 			 (program->flags & MF_KERNEL_FRAMES ? MF_ORDER_KERNEL_FRAMES : 0);
 	if (plan_is_outdated(capture))
 		kernel->memo = mf_client_renew(kernel->client);

@@ -354,7 +354,17 @@ int on_clock(void *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct mf_order *order = order_for(task);
-	if (order && order->flags & MF_ORDER_BY_CLOCK)
+	uint32_t needed = MF_ORDER_BY_CLOCK;
+	if (!order && task->vfork_done) {
+		struct task_struct *spawner = task->real_parent;
+		// Nothing of the child is copied: the registers are the spawner's, and so is the memory.
+		if (!spawner || !task->mm || BPF_CORE_READ(spawner, mm) != BPF_CORE_READ(task, mm))
+			return 0;
+		task = spawner;
+		order = order_for(task);
+		needed |= MF_ORDER_VFORKS;
+	}
+	if (order && (order->flags & needed) == needed)
 		copy(context, task, order, false);
 	return 0;
 }

@@ -56,6 +56,7 @@ enum mf_order_flag {
 	MF_ORDER_BY_CLOCK = 1 << 0,
 	MF_ORDER_STACK = 1 << 1,
 	MF_ORDER_KERNEL_FRAMES = 1 << 2,
+	MF_ORDER_VFORKS = 1 << 3, // the clock copies a thread also when it meets the child that the thread waits for
 };
 
 // What to copy of one process. The kernel keeps it with the process, so it never applies to another that gets the id.

@@ -35,7 +35,8 @@ struct task_struct {
 	int on_cpu, pid, tgid;
 	struct sched_entity se;
 	struct mm_struct *mm;
-	struct task_struct *group_leader;
+	struct task_struct *group_leader, *real_parent;
+	struct completion *vfork_done; // set until a child of vfork leaves its parent's memory
 	struct pid *thread_pid;
 	struct thread_struct thread;
 };

@@ -45,7 +45,7 @@ bool mf_host_result_set_stack(struct mf_host_result *result, const struct mf_ins
 			frame->caller = &result->callers.items[result->callers.count++];
 		}
 	}
-	result->stack = (struct mf_host_stack){ depth, result->pointers.items };
+	result->stack = (struct mf_host_stack){ depth, result->pointers.items, native->is_coroutine };
 	return true;
 }
 

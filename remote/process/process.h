@@ -5,6 +5,7 @@
 #include "process/harvest.h"
 #include "process/host_result.h"
 #include "process/sleepers.h"
+#include "process/vfork.h"
 #include "target/affinity.h"
 #include "target/core.h"
 
@@ -27,6 +28,7 @@ struct mf_sampling {
 	struct mf_tids running_python;
 	struct mf_harvester harvester;
 	struct mf_affinity affinity;
+	struct mf_vforks vforks;
 	bool knows_of_queueing; // the user has had the notice
 };
 

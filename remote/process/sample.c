@@ -57,8 +57,10 @@ static void read_thread(struct mf_process *process, struct mf_tracer *tracer, st
 	struct mf_capture *capture = &process->capture;
 	bool is_cpu_mode = process->sampling.mode == MF_MODE_CPU;
 	uint64_t waited = capture->kernel_wait_ns;
-	enum mf_reading reading =
-		mf_read_live_thread(capture, tracer, &thread->tracked, is_cpu_mode ? MF_IF_RUNNING : MF_ANY_THREAD);
+	bool has_running_child = is_listed(&process->sampling.vforks.spawners, thread->tracked.proc.tid);
+	enum mf_reading reading = mf_read_live_thread(
+		capture, tracer, &thread->tracked, is_cpu_mode && !has_running_child ? MF_IF_RUNNING : MF_ANY_THREAD);
+	capture->running += has_running_child;
 	if (is_cpu_mode)
 		capture->kernel_wait_ns = waited + spent_running(&thread->tracked, capture->kernel_wait_ns - waited);
 	if (is_cpu_mode && reading == MF_READING_DONE && thread->tracked.proc.lacks_schedstat)
@@ -180,7 +182,10 @@ static struct mf_error *sample(struct mf_process *process, struct mf_tracer *tra
 		mf_process_pause(process);
 		return error;
 	}
-	if (mode != sampling->mode || process->program.generation != sampling->generation)
+	if (mode == MF_MODE_CPU)
+		mf_vforks_find_spawners(&sampling->vforks, process->live, &process->threads);
+	if (mode != sampling->mode || process->program.generation != sampling->generation ||
+	    sampling->vforks.spawners.list.count)
 		mf_sleepers_forget(&sampling->sleepers);
 	sampling->mode = mode;
 	sampling->generation = process->program.generation;
@@ -203,6 +208,7 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 		process->round.sample = (struct mf_sample){ 0 };
 	else
 		error = sample(process, tracer, mode);
+	process->sampling.vforks.children.list.count = process->sampling.vforks.spawners.list.count = 0;
 	process->notices.log.is_deferred = mf_tracer_has_unreleased_thread(tracer);
 	return mf_round_deliver(process, failures, error, ret);
 }

@@ -15,6 +15,9 @@
 #define SECONDS_BETWEEN_SCANS 0.1 // of /proc, when /proc/loadavg is of no use
 #define SECONDS_TO_APPEAR 0.1	  // a new process gets its id before /proc lists the process
 #define STATUS_START_SIZE 512
+#define ELDERS 4 // the oldest members, which do most of the spawning
+#define SECONDS_BETWEEN_COUNTS 0.005
+#define REAPED_FAULTS_AFTER_NAME 9 // the place of cminflt in /proc/PID/stat
 
 struct lineage {
 	pid_t pid, parent;
@@ -156,6 +159,30 @@ void family_init(struct family *family, pid_t ancestor)
 	add_member(family, ancestor);
 }
 
+// A process's count of its reaped children's page faults grows with every child, however short its life.
+static bool elders_have_reaped(struct family *family, double now)
+{
+	if (now - family->reaped_read_at < SECONDS_BETWEEN_COUNTS)
+		return false;
+	unsigned long total = 0;
+	for (size_t i = 0; i < family->members.count && i < ELDERS; i++) {
+		char text[STATUS_START_SIZE];
+		int fd = openat(family->members.items[i].directory, "stat", O_RDONLY | O_CLOEXEC);
+		ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
+		if (fd >= 0)
+			close(fd);
+		text[size > 0 ? size : 0] = '\0';
+		const char *at = strrchr(text, ')');
+		for (int skipped = 0; at && skipped < REAPED_FAULTS_AFTER_NAME; skipped++)
+			at = strchr(at + 1, ' ');
+		total += at ? strtoul(at, NULL, 10) : 0;
+	}
+	bool has_changed = total != family->reaped_faults;
+	family->reaped_faults = total;
+	family->reaped_read_at = now;
+	return has_changed;
+}
+
 void family_update(struct family *family)
 {
 	double now = cli_now();
@@ -170,6 +197,7 @@ void family_update(struct family *family)
 	for (pid_t pid = must_scan ? last : previous + 1; last && pid <= last; pid++)
 		list_push(&family->absentees, ((struct family_absentee){ pid, now }));
 	look_for_absentees(family, now);
+	family->has_newborns = family->news.count || (last != previous && elders_have_reaped(family, now));
 	if (family->news.count)
 		forget_ended(family);
 }

@@ -20,6 +20,9 @@ struct family {
 	pid_t last_pid;
 	double scanned_at;
 	LIST(pid_t) news;
+	bool has_newborns; // the last update found some, or signs of some that had come and gone
+	unsigned long reaped_faults;
+	double reaped_read_at;
 	bool lacked_descriptors; // so descendants may have been missed, and the user has been told
 };
 

@@ -234,6 +234,7 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case SUBPROCESSES:
 			options.subprocesses = true;
+			options.flags |= MF_VFORK_CHILDREN;
 			break;
 		case TOP:
 			options.top = true;

@@ -27,7 +27,8 @@ void recording_advance(struct recording *recording, double time)
 
 void recording_count_samples(struct recording *recording, double time, uint64_t ticks)
 {
-	bool is_active = false;
+	// A new descendant is at work, though it may end before it can be sampled.
+	bool is_active = recording->options->mode == MF_MODE_CPU && recording->subjects.family.has_newborns;
 	size_t growth = 0;
 	EACH(entry, &recording->subjects.living) {
 		struct subject *subject = *entry;

@@ -70,20 +70,39 @@ static bool note_lack_of_memory(const struct mf_error *error)
 	return lacks_memory;
 }
 
+static bool is_charged_to_parent(struct subjects *subjects, pid_t pid)
+{
+	EACH(subject, &subjects->living)
+		if (mf_process_charge_child((*subject)->process, pid))
+			return true;
+	return false;
+}
+
+static void add_newcomer(struct subjects *subjects, pid_t pid)
+{
+	struct mf_process *process;
+	struct mf_error *error = mf_process_open(pid, subjects->flags, &process);
+	if (!error)
+		subjects_add(subjects, pid, process);
+	else if (!note_lack_of_memory(error) && mf_error_kind(error) != MF_GONE)
+		say_once(subjects, mf_error_message(error));
+	mf_error_free(error);
+}
+
 static void add_newcomers(struct subjects *subjects)
 {
 	family_update(&subjects->family);
-	EACH(pid, &subjects->family.news) {
-		if (*pid == subjects->all.items[0]->info.pid && !subjects->all.items[0]->has_ended)
-			continue;
-		struct mf_process *process;
-		struct mf_error *error = mf_process_open(*pid, subjects->flags, &process);
-		if (!error)
-			subjects_add(subjects, *pid, process);
-		else if (!note_lack_of_memory(error) && mf_error_kind(error) != MF_GONE)
-			say_once(subjects, mf_error_message(error));
-		mf_error_free(error);
+	EACH(pid, &subjects->family.news)
+		if (*pid != subjects->all.items[0]->info.pid || subjects->all.items[0]->has_ended)
+			list_push(&subjects->newcomers, *pid);
+	size_t kept = 0;
+	EACH(pid, &subjects->newcomers) {
+		if (is_charged_to_parent(subjects, *pid))
+			subjects->newcomers.items[kept++] = *pid;
+		else
+			add_newcomer(subjects, *pid);
 	}
+	subjects->newcomers.count = kept;
 }
 
 static void drop(struct subjects *subjects, struct subject *subject)
@@ -204,5 +223,6 @@ void subjects_free(struct subjects *subjects)
 	mf_copier_free(subjects->copier);
 	list_free(&subjects->all);
 	list_free(&subjects->living);
+	list_free(&subjects->newcomers);
 	list_free(&subjects->said);
 }

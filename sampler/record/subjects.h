@@ -12,6 +12,7 @@ struct subjects {
 	LIST(struct subject *) living;
 	bool follows_family;
 	struct family family;
+	LIST(pid_t) newcomers; // descendants that have no handle yet
 	struct mf_debug_cache *debug_cache;
 	struct mf_copier *copier; // NULL for ptrace
 	struct retirer retirer;

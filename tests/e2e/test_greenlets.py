@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import dump, functions, has_seen, main_thread, only, run, sample_at_least
+from harness import dump, functions, has_seen, main_thread, names, only, run, run_gdb, sample_at_least
 
 BUILDS = "gevent-3.8", "gevent-3.10", "system", "gevent-3.12", "gevent-3.14"
 HUB = {"ev_run", "gevent_call"}
@@ -51,3 +51,10 @@ def test_green_threads_have_their_names(python):
         process = dump(target, "--tasks")
     assert process["threads"][0]["name"] == "MainThread"
     assert {"green-worker", "MainThread"} <= {task["name"] for task in process["tasks"]}
+
+
+def test_in_gdb(gdb, system_python):
+    with system_python.start("green.py", "steady").wait_until_spinning() as target:
+        (text,) = run_gdb(gdb, ["-p", target.pid], "bt")
+        assert "work" in names(main_thread(target))
+    assert " work " in text and not [name for name in HUB if name in text]

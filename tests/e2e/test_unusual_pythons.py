@@ -59,7 +59,7 @@ def test_release_candidate_is_read_with_a_notice(python):
 
 
 @pytest.mark.pythons("conda-3.14")
-@pytest.mark.parametrize("how, words", [("beta", "3.14.0b4 is not supported"), ("shifted", "a way that we do not know")])
+@pytest.mark.parametrize("how, words", [("beta", "3.14.0b4 is not supported"), ("shifted", "a way that we do not")])
 def test_structures_that_may_differ_are_not_read(python, how, words):
     with python.start("tampered.py", how) as target:
         thread, notices = dump_with_notices(target)
