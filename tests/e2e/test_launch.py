@@ -4,13 +4,14 @@ import collections
 import os
 import re
 import signal
+import types
 from pathlib import Path
 
 import pytest
 
 import harness
 from harness import (SAMPLER, TARGETS, TIMEOUT, Target, finish, functions, open_files, parse_folded, run, start_sampler,
-                     wait_until)
+                     wait_for_ticks, wait_until)
 from terminal import Terminal
 
 WORK = TARGETS / "work.py"
@@ -127,7 +128,8 @@ def test_subprocesses_of_a_running_process(system_python):
     assert "mixture" not in found
 
 
-def test_exec_after_vfork(system_python, tmp_path):
+@pytest.mark.parametrize("named", ["parent", "child"])
+def test_exec_after_vfork(system_python, tmp_path, named):
     # The child waits between the two, since opening a FIFO does.
     os.mkfifo(tmp_path / "gate")
     script = (f"import os, sys; print(flush=True)\n"
@@ -135,10 +137,11 @@ def test_exec_after_vfork(system_python, tmp_path):
               f"               file_actions=[(os.POSIX_SPAWN_OPEN, 9, '{tmp_path}/gate', os.O_RDONLY, 0)]); os.wait()")
     with Target(system_python.path, "-c", script) as target:
         child = int(wait_until(lambda: target.proc("children"), "it has a child"))
-        with start_sampler(target, "--subprocesses", "-f", "folded") as sampler:
+        first = target if named == "parent" else types.SimpleNamespace(pid=child)
+        with start_sampler(first, "--subprocesses", "-f", "folded") as sampler:
             try:
-                wait_until(lambda: f"/proc/{child}/task" in open_files(sampler),
-                           "the sampler looks at the child")
+                wait_until(lambda: f"/proc/{child}" in open_files(sampler), "the sampler has found the child")
+                wait_for_ticks(sampler, 2)
             finally:
                 os.close(os.open(tmp_path / "gate", os.O_WRONLY))
             (root,) = processes_by_function(finish(sampler)[0])["burn"]
