@@ -140,6 +140,11 @@ def test_frame_pointer_of_a_large_or_variable_frame_is_guessed(variant, size):
         assert [frame["function"] for frame in main_thread(target)["frames"] if frame.get("guessed")] == ["inner"]
 
 
+def test_guess_of_a_frame_pointer_where_registers_are_saved_by_moves():
+    with Target(program("frame-pointers", source="saves_by_move.c")).wait_until_blocked() as target:
+        assert names(main_thread(target, "--capture", "ptrace"))[-3:] == ["waiter", "caller", "main"]
+
+
 def test_wait_keeps_its_name_after_a_stop():
     with start(program("gcc"), "plain", "sleep").stop() as target:
         target.process.send_signal(signal.SIGCONT)

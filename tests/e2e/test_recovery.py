@@ -32,6 +32,15 @@ def place(frame):
     return frame.get("module"), frame.get("module_offset")
 
 
+def places(thread):
+    """None for a gap. A frame that runs Python frames is the evaluator's, though its cold part may have no name."""
+    frames = [frame for frame in thread["frames"] if not frame.get("inlined")]
+    kinds = [None] + [frame["kind"] for frame in frames]
+    return [None if frame["kind"] == "gap" else
+            EVALUATOR if inner == "python" and frame["kind"] == "native" and "function" not in frame else place(frame)
+            for inner, frame in zip(kinds, frames)]
+
+
 def compare_with_truth(python, arguments, gaps, options=()):
     truth = stack_under_assembly(python, ["-DWITH_CFI"], arguments)
     thread = stack_under_assembly(python, [], arguments, options)
@@ -41,15 +50,15 @@ def compare_with_truth(python, arguments, gaps, options=()):
     resumed = [frame for frame in only(thread, "native") if "pc" not in frame]
     assert [sorted(frame) for frame in resumed] == [["function", "kind", "module"]] * gaps
     # All that is shown is true and in order, and what is missing lies in a gap.
-    expected = [place(frame) for frame in truth["frames"] if not frame.get("inlined")]
+    expected = places(truth)
     position, may_skip = 0, False
-    for frame in thread["frames"]:
-        if frame["kind"] == "gap":
+    for found in places(thread):
+        if found is None:
             may_skip = True
-        elif not frame.get("inlined"):
+        else:
             if may_skip:
-                position = expected.index(place(frame), position)
-            assert expected[position] == place(frame)
+                position = expected.index(found, position)
+            assert expected[position] == found
             position, may_skip = position + 1, False
     assert position == len(expected)
     return thread

@@ -1,5 +1,6 @@
 #include "unwind/frame_pointer.h"
 
+#include "arch/x86_64/instruction.h"
 #include "target/x86_64/code.h"
 
 // Compilers mix other instructions into the prologue.
@@ -32,8 +33,19 @@ static bool allocates_dynamically(const unsigned char *code, size_t size)
 	return false;
 }
 
-// What the prologue subtracts from rsp.
-static bool measure_locals(const unsigned char *code, size_t size, uint64_t *ret)
+// A register may also be saved by a move into the room for the locals, which the rule does not tell from a push.
+static uint64_t measure_pushes(const unsigned char *code, size_t size)
+{
+	enum { PUSH = 0x50, REGISTER_BITS = 7 };
+	uint64_t pushed = 0;
+	struct mf_decoded next;
+	for (size_t at = 0; at < size && mf_decode(code + at, size - at, &next); at += next.length)
+		pushed += next.map == MF_MAP_ONE_BYTE && (next.opcode & ~REGISTER_BITS) == PUSH ? MF_WORD : 0;
+	return pushed;
+}
+
+// What the prologue takes from rsp, once it has set the frame pointer. At most `saved` of that is pushed.
+static bool measure_locals(const unsigned char *code, size_t size, uint64_t saved, uint64_t *ret)
 {
 	size_t at = 0;
 	while (at < size && !mf_bytes_match(code + at, size - at, MF_SET_FRAME_POINTER))
@@ -41,7 +53,7 @@ static bool measure_locals(const unsigned char *code, size_t size, uint64_t *ret
 	if (at == size || allocates_dynamically(code + at, size - at))
 		return false;
 	size_t end = MF_MIN(size, at + PROLOGUE_LENGTH);
-	*ret = 0;
+	*ret = MF_MIN(saved, measure_pushes(code + at, end - at));
 	for (; at < end; at++) {
 		// Stack probing takes a page at a time; the first smaller step is the last.
 		uint64_t step = 0;
@@ -62,10 +74,10 @@ static bool measure_locals(const unsigned char *code, size_t size, uint64_t *ret
 	return true;
 }
 
-static bool read_locals_size(struct mf_target *target, struct mf_span function, uint64_t *ret)
+static bool read_locals_size(struct mf_target *target, struct mf_span function, uint64_t saved, uint64_t *ret)
 {
 	struct mf_code_copy code = mf_copy_code(target, function);
-	bool measured = code.bytes && measure_locals(code.bytes, mf_span_size(function), ret);
+	bool measured = code.bytes && measure_locals(code.bytes, mf_span_size(function), saved, ret);
 	free(code.bytes);
 	return measured;
 }
@@ -103,12 +115,14 @@ bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const 
 
 	// libffi's call has no such prologue: its caller builds the frame, and only arguments lie below it.
 	uint64_t least = registers->value[MF_RSP] + MF_MAX(pushed_size(rule), (uint64_t)rule->cfa.offset);
-	uint64_t locals = 0;
+	uint64_t saved = least - registers->value[MF_RSP] - (uint64_t)rule->cfa.offset;
+	uint64_t locals = saved;
 	uint64_t cfa = 0;
-	if (rule->cfa.offset != USUAL_CFA_OFFSET || read_locals_size(modules->target, function, &locals))
-		cfa = find_cfa(
-			code, stack,
-			(struct mf_span){ MF_MAX(least + locals, refuted + 1), least + locals + MAX_UNSEEN_BYTES }, 0);
+	if (rule->cfa.offset != USUAL_CFA_OFFSET || read_locals_size(modules->target, function, saved, &locals)) {
+		uint64_t expected = MF_MAX(least, least - saved + locals);
+		cfa = find_cfa(code, stack,
+			       (struct mf_span){ MF_MAX(expected, refuted + 1), expected + MAX_UNSEEN_BYTES }, 0);
+	}
 	// Without a size to go by, only a call of this very function will do.
 	if (!cfa)
 		cfa = find_cfa(code, stack, (struct mf_span){ MF_MAX(least, refuted + 1), least + MAX_SEARCHED_STACK },

@@ -39,10 +39,25 @@ static const struct instruction libffi_static_closure[] = {
 	{ "41 ff e2", 2 },	       // jmp *%r10
 	{ 0 },
 };
+static const struct instruction libffi_newer_static_closure[] = {
+	{ "48 83 ec 10", 0 },	       // sub $16,%rsp
+	{ "4c 89 14 24", 2 },	       // mov %r10,(%rsp)
+	{ "4c 8b 15 .. .. 00 00", 2 }, // mov closure(%rip),%r10
+	{ "4c 89 54 24 08", 2 },       // mov %r10,8(%rsp)
+	{ "4c 8b 15 .. .. 00 00", 2 }, // mov target(%rip),%r10
+	{ "41 ff e2", 2 },	       // jmp *%r10
+	{ 0 },
+};
 static const struct instruction libffi_static_closure_entry[] = {
 	{ "4c 8b 14 24", 2 }, // mov (%rsp),%r10
 	{ "48 83 c4 10", 2 }, // add $16,%rsp
 	{ "e9", 0 },	      // jmp ffi_closure_unix64
+	{ 0 },
+};
+static const struct instruction libffi_newer_static_closure_entry[] = {
+	{ "4c 8b 54 24 08", 2 }, // mov 8(%rsp),%r10
+	{ "48 83 c4 10", 2 },	 // add $16,%rsp
+	{ "..", 0 },		 // jmp ffi_closure_unix64, near or short
 	{ 0 },
 };
 // glibc ends clone's unwind information early, since parent and child would need different rules.
@@ -81,7 +96,9 @@ static const struct instruction *const jump_stubs[] = {
 	libffi_closure,
 	libffi_old_closure,
 	libffi_static_closure,
+	libffi_newer_static_closure,
 	libffi_static_closure_entry,
+	libffi_newer_static_closure_entry,
 };
 
 static bool stub_is_at(const struct mf_code_excerpt *code, const struct instruction *stub, uint64_t address)
