@@ -9,8 +9,10 @@ from harness import PSTACK, TOOLS, Target, build, line_of, main_thread, run
 pytestmark = pytest.mark.needs("gcc", "clang", "ld.lld", "ld.gold")
 
 
-def assert_lines_equal_libdws(path, step, at_least):
+def assert_lines_equal_libdws(path, step, at_least, may_be_unread=False):
     *differences, compared = run(TOOLS / "line_rows", path, step).stdout.splitlines()
+    if may_be_unread and sum(line.endswith(", not :0") for line in differences) == int(compared) > 0:
+        pytest.skip("this libdw finds no line at all, so there is nothing to compare with")
     assert differences == [] and int(compared) >= at_least
 
 
@@ -20,7 +22,8 @@ def assert_lines_equal_libdws(path, step, at_least):
     "clang -g -ffunction-sections -fuse-ld=lld"])
 def test_every_address_has_the_line_that_libdw_gives(command):
     compiler, *flags = command.split()
-    assert_lines_equal_libdws(build("stacks", "stacks.c", "-pthread", *flags, compiler=compiler), 1, 500)
+    assert_lines_equal_libdws(build("stacks", "stacks.c", "-pthread", *flags, compiler=compiler), 1, 500,
+                              may_be_unread="-gdwarf64" in flags)  # by libdw 0.196
 
 
 @pytest.mark.pythons("conda-3.13")
