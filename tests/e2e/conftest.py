@@ -1,4 +1,5 @@
 import collections
+import importlib.metadata
 import inspect
 import os
 import re
@@ -22,7 +23,8 @@ CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "spe
               "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "glibc-2.17": matrix.OLD_GLIBC.exists,
               **{f"libunwind-{version}": prefix.exists for version, prefix in matrix.LIBUNWINDS.items()},
               "bash-completion": matrix.BASH_COMPLETION.exists, "bpf": harness.has_kernels_copy,
-              "runsc": matrix.RUNSC.exists}
+              "runsc": matrix.RUNSC.exists, "a system Python of 3.10": lambda: load("system").version >= (3, 10),
+              "a system greenlet of 1.0": lambda: int(importlib.metadata.version("greenlet").split(".")[0]) >= 1}
 
 
 def lacking(what):

@@ -148,7 +148,10 @@ def test_callback_through_libffi(python):
     between = thread["frames"][names(thread).index("compare") + 1:names(thread).index("sort_in_c")]
     assert thread["complete"] and between and {frame["module"] for frame in between} == {LIBC_MODULE}
     assert any(name.startswith("qsort") for name in names(thread))
-    assert is_subsequence(["compare", "ffi_call", "sort_in_c"], names(everything))
+    # In libffi.so.7, ffi_call ends in a jump to a function that has no name.
+    places = ["libffi" if frame.get("function") == "ffi_call" or frame.get("module", "").startswith("libffi.so.7")
+              else frame.get("function") for frame in everything["frames"]]
+    assert is_subsequence(["compare", "libffi", "sort_in_c"], places)
 
 
 @pytest.mark.since(3, 6)
@@ -214,6 +217,7 @@ def test_embedded_static_library_keeps_the_hosts_frames(system_python):
     assert check_embedded(system_python, host) == embedded_chain(system_python)
 
 
+@pytest.mark.needs("a system Python of 3.10")
 def test_embedded_stripped_and_exporting_nothing(system_python, tmp_path):
     script = tmp_path / "script.py"
     script.write_text("import time\ndef nap():\n    print(flush=True); time.sleep(1000)\nnap()\n")

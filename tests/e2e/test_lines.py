@@ -22,6 +22,8 @@ def assert_lines_equal_libdws(path, step, at_least, may_be_unread=False):
     "clang -g -ffunction-sections -fuse-ld=lld"])
 def test_every_address_has_the_line_that_libdw_gives(command):
     compiler, *flags = command.split()
+    if "-gdwarf64" in flags and int(run(compiler, "-dumpversion").stdout.split(".")[0]) < 12:
+        pytest.skip("-gdwarf64 came with clang 12")
     assert_lines_equal_libdws(build("stacks", "stacks.c", "-pthread", *flags, compiler=compiler), 1, 500,
                               may_be_unread="-gdwarf64" in flags)  # by libdw 0.196
 

@@ -37,6 +37,7 @@ def test_10000_tasks_of_a_busy_server_read_as_a_few_stacks(python):
 
 
 @pytest.mark.pythons("system", "gevent-3.8", "gevent-3.10", "gevent-3.12", "gevent-3.14")
+@pytest.mark.needs("a system greenlet of 1.0")
 def test_greenlets(python):
     with python.start("servers.py", "gevent", 30) as target:
         tasks = dump(target.wait_until_blocked(), "--tasks")["tasks"]

@@ -1,4 +1,6 @@
 // Does what makes tracing hard. The argument picks which; see main.
+#include "../../compat/compat.h"
+
 #include <errno.h>
 #include <linux/sched.h>
 #include <pthread.h>
@@ -166,7 +168,8 @@ static int is_cut_short(const char *call)
 	}
 	if (strcmp(call, "getrandom") == 0)
 		return syscall(SYS_getrandom, buffer, sizeof buffer, 0) != sizeof buffer;
-	return epoll_pwait2(quiet_epoll, &event, 1, &(struct timespec){ .tv_nsec = 1 }, NULL) < 0 && errno == EINTR;
+	return syscall(SYS_epoll_pwait2, quiet_epoll, &event, 1, &(struct timespec){ .tv_nsec = 1 }, NULL, 0) < 0 &&
+	       errno == EINTR;
 }
 
 // Computes, with a brief call now and then, until a call is cut short.

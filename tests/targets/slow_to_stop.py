@@ -5,6 +5,7 @@ import hashlib
 import mmap
 import threading
 
+MAP_POPULATE = 0x8000  # in the module mmap only since 3.10
 SIZE = ctypes.c_size_t(400 << 20)
 libc = ctypes.PyDLL(None)
 libc.mmap.restype = ctypes.c_void_p
@@ -12,7 +13,7 @@ libc.mmap.restype = ctypes.c_void_p
 
 def in_kernel():
     while True:
-        address = libc.mmap(None, SIZE, mmap.PROT_WRITE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE,
+        address = libc.mmap(None, SIZE, mmap.PROT_WRITE, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | MAP_POPULATE,
                             -1, ctypes.c_long(0))
         libc.munmap(ctypes.c_void_p(address), SIZE)
 
