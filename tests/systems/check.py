@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import ctypes
 import os
 import re
 import shlex
@@ -9,7 +10,7 @@ import shutil
 import subprocess
 import sys
 
-from harness import BUILD
+from harness import BUILD, LIBC
 from roots import Root
 from toolchains import Musl, OldGlibc
 
@@ -20,6 +21,7 @@ ROOT_TESTS = "units libunwind capture instants kernel_copy old_gdb".split()
 STATIC_TESTS = "cpython waits launch top".split()
 SUMMARY = re.compile(r"(?P<passed>\d+) passed, (?P<failed>\d+) failed, (?P<skipped>\d+) skipped")
 ONE_FAILURE = collections.Counter(failed=1)
+SYS_RT_SIGACTION, SIGCANCEL, KERNEL_SIGACTION_SIZE = 13, 32, 32
 
 
 def make(system, options):
@@ -75,6 +77,12 @@ def check(system, options):
             yield f"{system.name}, {part}", PARTS[part](system, options)
 
 
+def stop_ignoring_libcs_own_signal():
+    """make leaves it ignored. An older glibc takes it over before main, so our programs could not pass that on."""
+    default_action = ctypes.create_string_buffer(KERNEL_SIGACTION_SIZE)
+    LIBC.syscall(SYS_RT_SIGACTION, SIGCANCEL, default_action, None, ctypes.sizeof(ctypes.c_uint64))
+
+
 def describe(counts):
     return ", ".join(f"{counts[outcome]} {outcome}" for outcome in SUMMARY.groupindex)
 
@@ -89,6 +97,7 @@ def main():
     options = parser.parse_args()
     if os.geteuid() != 0 and any(SYSTEMS[name] is Root for name in options.systems):
         sys.exit("make check-systems needs root, to mount and enter the roots of Debian")
+    stop_ignoring_libcs_own_signal()
     results = [result for name in options.systems for result in check(SYSTEMS[name](name), options)]
     for name, counts in results:
         print(f"{name}: {describe(counts)}")

@@ -7,6 +7,9 @@
 		"\n.cfi_endproc\n.size " #name ", . - " #name "\n")
 #define PUSH(name) "push %" name "\n.cfi_adjust_cfa_offset 8\n.cfi_rel_offset " name ", 0\n"
 
+void spin(void);
+void realigned(int size, int a, int b, int c, int d, int e, int on_the_stack);
+
 static volatile int going = 1;
 
 __attribute__((noinline)) void spin(void)
