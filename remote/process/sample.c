@@ -212,3 +212,9 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 	process->notices.log.is_deferred = mf_tracer_has_unreleased_thread(tracer);
 	return mf_round_deliver(process, failures, error, ret);
 }
+
+bool mf_process_charge_child(struct mf_process *process, pid_t child)
+{
+	return process->kind == MF_TARGET_LIVE && process->program.flags & MF_VFORK_CHILDREN &&
+	       mf_vforks_add(&process->sampling.vforks, process->live, child);
+}

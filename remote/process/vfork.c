@@ -1,4 +1,4 @@
-#include "process/process.h"
+#include "process/vfork.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -7,12 +7,10 @@
 
 enum { KCMP_MEMORY = 1 }; // KCMP_VM
 
-bool mf_process_charge_child(struct mf_process *process, pid_t child)
+bool mf_vforks_add(struct mf_vforks *vforks, const struct mf_live *live, pid_t child)
 {
-	if (process->kind != MF_TARGET_LIVE || !(process->program.flags & MF_VFORK_CHILDREN) ||
-	    child == process->target->pid || syscall(SYS_kcmp, process->live->reader, child, KCMP_MEMORY, 0, 0) != 0)
-		return false;
-	return mf_vec_push(&process->sampling.vforks.children.list, child);
+	return child != live->target.pid && syscall(SYS_kcmp, live->reader, child, KCMP_MEMORY, 0, 0) == 0 &&
+	       mf_vec_push(&vforks->children.list, child);
 }
 
 static char *read_childs_file(pid_t child, const char *name)

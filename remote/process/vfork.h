@@ -10,6 +10,8 @@ struct mf_vforks {
 	pid_t last_spawner;
 };
 
+// False unless the child runs in the process's memory.
+bool mf_vforks_add(struct mf_vforks *vforks, const struct mf_live *live, pid_t child);
 // Turns the children into their spawners.
 void mf_vforks_find_spawners(struct mf_vforks *vforks, const struct mf_live *live, const struct mf_threads *threads);
 void mf_vforks_free(struct mf_vforks *vforks);

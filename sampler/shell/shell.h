@@ -29,4 +29,4 @@ void shell_select_thread(struct shell *shell, size_t thread);
 // Shows the process and the selected thread.
 void shell_greet(struct shell *shell);
 // Runs poorman-sample, and waits until it exits.
-void shell_sample(struct shell *shell, const char *seconds);
+void shell_sample(struct shell *shell, const char *argument);
