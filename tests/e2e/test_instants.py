@@ -87,3 +87,9 @@ def test_cached_walk_equals_the_direct_one_at_random_stops(python):
     for cached in stops:
         assert ("python", "<module>") in [(kind, name) for kind, _, name in cached]
         assert not [frame for frame in cached if frame[0] == "gap"], cached
+
+
+@pytest.mark.pythons("debian-13")
+def test_every_instruction_of_a_call_that_links_its_shim_frame_before_marking_it(python):
+    """GCC 14 orders the stores so."""
+    test_every_instruction_of_calls_and_returns(python)

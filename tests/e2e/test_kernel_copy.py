@@ -127,6 +127,8 @@ def test_no_rate_starves_a_target_with_a_deep_stack(system_python):
 
 @pytest.mark.pythons("system", "conda-3.9")
 def test_stack_beyond_the_copy_has_a_gap_in_a_profile_and_is_whole_in_a_dump(python):
+    if python.version in ((3, 12), (3, 13)):
+        pytest.skip("this version has a fixed limit on calls through C")
     depth = 20000
     with python.start("deep.py", depth, "spin", "thread") as target:
         target.wait_until_spinning(target.tids()[-1])

@@ -25,7 +25,7 @@ def test_every_address_has_the_line_that_libdw_gives(command):
     if "-gdwarf64" in flags and int(run(compiler, "-dumpversion").stdout.split(".")[0]) < 12:
         pytest.skip("-gdwarf64 came with clang 12")
     assert_lines_equal_libdws(build("stacks", "stacks.c", "-pthread", *flags, compiler=compiler), 1, 500,
-                              may_be_unread="-gdwarf64" in flags)  # by libdw 0.196
+                              may_be_unread="-gdwarf64" in flags)  # by the libdw of Debian 13 and sid
 
 
 @pytest.mark.pythons("conda-3.13")

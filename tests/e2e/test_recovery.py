@@ -76,16 +76,19 @@ def test_every_older_frame_is_back(python, arguments, gaps):
 
 
 @pytest.mark.pythons("system", "conda-3.10", "conda-3.15")
+@pytest.mark.needs("a system Python of 3.10")
 def test_recovery_on_the_direct_path(python):
     compare_with_truth(python, (1, "kernel"), 2, ["--no-cache"])
 
 
 @pytest.mark.pythons("system", "conda-3.14")
+@pytest.mark.needs("a system Python of 3.10")
 def test_recovery_in_a_thread_whose_stack_is_larger_than_the_first_copy(python):
     compare_with_truth(python, (300, "kernel", "thread"), 301)
 
 
 @pytest.mark.pythons("system", "conda-3.12")
+@pytest.mark.needs("a system Python of 3.10")
 def test_frames_inside_the_gap_are_guessed(python):
     thread = stack_under_assembly(python, [], (0, "kernel"))
     assert names(thread)[:2] == ["kernel", "<gap>"]
@@ -102,6 +105,7 @@ def test_without_anchors_the_python_frames_follow_the_gap(python):
 
 
 @pytest.mark.pythons("system", "conda-3.10", "conda-3.12", "conda-3.13t", "conda-3.14", "conda-3.15")
+@pytest.mark.needs("a system Python of 3.10")
 def test_samples_under_assembly(python):
     def is_right(stack):
         python_frames = [frame for frame in stack if ".py:" in frame]

@@ -20,6 +20,7 @@ struct walk {
 	// From 3.12: the frames still waiting for a shim, and the last shim.
 	size_t first_unanchored;
 	uint64_t shim;
+	uint64_t none; // 0 if not known
 };
 
 size_t mf_frame_header_size(const struct mf_cpython_layout *layout)
@@ -93,6 +94,17 @@ static void anchor_waiting_frames(struct walk *walk)
 		walk->chain->frames.items[walk->first_unanchored].anchor = walk->shim;
 }
 
+// A compiler may link a new shim into the chain before it stores the shim's owner. From 3.13, None in place of a code
+// object marks a shim too.
+static unsigned owner_of(const struct walk *walk, const unsigned char *header)
+{
+	const struct mf_cpython_layout *layout = walk->heap.layout;
+	if (layout->frame_style != MF_FRAMES_SHIMS)
+		return 0;
+	bool has_no_code = walk->none && mf_untag(mf_load_word(header + layout->frame.code)) == walk->none;
+	return has_no_code ? MF_OWNED_BY_EVALUATOR : header[layout->frame.owner];
+}
+
 static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t last)
 {
 	const struct mf_cpython_layout *layout = walk->heap.layout;
@@ -107,7 +119,7 @@ static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t las
 		if (walk->header_size > sizeof header ||
 		    !mf_snapshot_read(walk->heap.memory, frame, header, walk->header_size))
 			return MF_GAP_BAD_FRAME;
-		unsigned owner = layout->frame_style == MF_FRAMES_SHIMS ? header[layout->frame.owner] : 0;
+		unsigned owner = owner_of(walk, header);
 		if (owner == MF_OWNED_BY_EVALUATOR) {
 			walk->shim = frame;
 			anchor_waiting_frames(walk);
@@ -147,7 +159,11 @@ static struct walk start_walk(struct mf_chain *chain, struct mf_cpython *python,
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
 	return (struct walk){
-		chain, &python->codes, { layout, snapshot, 0 }, .header_size = mf_frame_header_size(layout)
+		chain,
+		&python->codes,
+		{ layout, snapshot, 0 },
+		.header_size = mf_frame_header_size(layout),
+		.none = python->build.none,
 	};
 }
 

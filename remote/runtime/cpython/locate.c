@@ -131,6 +131,7 @@ struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module 
 
 	uint32_t version;
 	ret->runtime = find_runtime(modules, module);
+	ret->none = find_variable(modules, module, "_Py_NoneStruct");
 	if (!read_version(target, module, ret->runtime, &version))
 		return not_started();
 	format_version(version, ret->version);

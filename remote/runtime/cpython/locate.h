@@ -14,6 +14,7 @@ struct mf_cpython_build {
 	uint64_t runtime;	  // _PyRuntime, from 3.7
 	uint64_t interpreters;	  // where the head of the interpreters' list is kept
 	uint64_t current_tstate;  // _PyThreadState_Current, to 3.6
+	uint64_t none;		  // the object None; 0 if the executable exports nothing
 	uint64_t gil_lock;	  // 2.7: where the pointer to the GIL is kept
 };
 
