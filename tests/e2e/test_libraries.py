@@ -34,12 +34,12 @@ def test_libraries_that_take_turns_at_one_address(system_python, capture, tmp_pa
         result = run(SAMPLER, "--capture", capture, "-r", 1000, "-f", "folded", "--", *wrapper, system_python.path,
                      TARGETS / "work.py", "swap_libraries", turns, "./libfirst.so", "./libsecond.so",
                      cwd=directory)
-        assert result.stderr.startswith("1\n"), "the libraries were not at one address"
         calls = {tuple(stack[-2:]) for stack in map(functions, parse_folded(result.stdout))
                  if stack[-1].startswith("in_")}
         assert calls <= right
-        return calls
-    wait_until(lambda: record() == right, "both are met")
+        # Now and then the interpreter maps memory of its own where a library was.
+        return result.stderr.startswith("1\n") and calls
+    wait_until(lambda: record() == right, "both are met at one address")
 
 
 @pytest.mark.parametrize("how", ["patched", "wiped", "unmapped"])
