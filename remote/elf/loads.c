@@ -4,6 +4,7 @@
 #define MAX_DELETED_FILES_BETWEEN 16
 // Several segments can start in a file's first page, but not this many.
 #define MAX_MAPPINGS_OF_START 64
+#define MAX_SEGMENTS 64
 
 bool mf_next_load(const struct mf_mappings *mappings, struct mf_load *load)
 {
@@ -17,16 +18,23 @@ bool mf_next_load(const struct mf_mappings *mappings, struct mf_load *load)
 		return false;
 	load->first = next;
 	bool has_data = false;
+	bool has_several_rights = false;
 	size_t starts = 0;
+	size_t count = 0;
 	for (size_t between = 0; next < end; next++) {
 		if (mf_load_owns(load, next)) {
 			load->end = next + 1;
 			has_data |= next->writable && !next->executable && !next->shared;
+			has_several_rights |= !next->shared && (next->writable != load->first->writable ||
+								next->executable != load->first->executable);
+			count++;
 			starts += !next->offset;
 		} else if (next->inode && (!mf_is_fileless_code(next) || ++between > MAX_DELETED_FILES_BETWEEN)) {
 			break;
 		}
 	}
-	load->is_program = has_data && starts <= MAX_MAPPINGS_OF_START;
+	// A program's data may be executable too (READ_IMPLIES_EXEC), or have been moved to huge pages.
+	load->is_program =
+		(has_data || (has_several_rights && count <= MAX_SEGMENTS)) && starts <= MAX_MAPPINGS_OF_START;
 	return true;
 }

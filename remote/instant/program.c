@@ -119,15 +119,26 @@ bool mf_program_find_new_code(struct mf_program *program, enum mf_suspicion susp
 	return changed;
 }
 
+static bool may_be_starting(struct mf_program *program)
+{
+	if (program->purpose != MF_FOR_SAMPLE || program->listed_at - program->started_at >= TIME_TO_START_PYTHON)
+		return false;
+	struct mf_identity identity;
+	program->was_seen_to_start = program->was_seen_to_start ||
+				     !program->target->ops->identify(program->target, &identity) ||
+				     mf_clock(CLOCK_REALTIME) < identity.started_at + TIME_TO_START_PYTHON +
+									(mf_now() - program->started_at);
+	return program->was_seen_to_start;
+}
+
 void mf_program_notice_unread_python(struct mf_program *program)
 {
 	struct mf_runtimes *runtimes = &program->runtimes;
 	if (runtimes->count || runtimes->has_excuse || program->has_sought_signs)
 		return;
-	bool may_be_starting =
-		program->purpose == MF_FOR_SAMPLE && program->listed_at - program->started_at < TIME_TO_START_PYTHON;
-	program->has_sought_signs = !may_be_starting;
-	const struct mf_module *sign = mf_find_sign_of_python(runtimes, may_be_starting);
+	bool is_young = may_be_starting(program);
+	program->has_sought_signs = !is_young;
+	const struct mf_module *sign = mf_find_sign_of_python(runtimes, is_young);
 	if (!sign || !mf_module_is_in_place(sign))
 		return;
 	runtimes->has_excuse = true;
@@ -153,6 +164,7 @@ struct mf_error *mf_program_start(struct mf_program *program)
 	mf_code_map_reset(program->code_map);
 	program->generation++;
 	mf_map_clear(&program->replaced_headers, NULL);
+	program->was_seen_to_start = program->started_at != 0;
 	program->started_at = mf_now();
 	program->has_sought_signs = false;
 	return mf_program_refresh(program);

@@ -33,9 +33,10 @@ struct mf_program {
 	struct mf_map libraries_met;	// the modules that have been on some stack
 	struct mf_map replaced_headers; // addresses at which a library was unloaded or replaced while on a stack
 
-	uint64_t started_at;   // when we first saw this program
-	bool has_sought_signs; // of a Python that was not found, and long enough after the start
-	uint64_t listed_at;    // when the mappings last were
+	uint64_t started_at;	// when we first saw this program
+	bool was_seen_to_start; // by an exec, or in a young process
+	bool has_sought_signs;	// of a Python that was not found, and long enough after the start
+	uint64_t listed_at;	// when the mappings last were
 	uint64_t mappings_expire;
 	uint64_t mappings_rest_until[MF_SUSPICIONS];
 };

@@ -227,7 +227,7 @@ void mf_process_close(struct mf_process *process)
 	mf_diagnosis_free(&process->diagnosis);
 	mf_vec_free(&process->sampling.sleepers.watched);
 	mf_vec_free(&process->sampling.running_python.list);
-	mf_vforks_free(&process->sampling.vforks);
+	mf_vec_free(&process->sampling.vforks.spawners.list);
 	mf_harvester_free(&process->sampling.harvester);
 	mf_vec_free(&process->round.reported);
 	mf_vec_free(&process->round.dropped);

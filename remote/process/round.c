@@ -74,6 +74,8 @@ struct mf_error *mf_round_begin(struct mf_process *process, enum mf_purpose purp
 		mf_error_free(error);
 		error = catch_up(process);
 	}
+	if (!error)
+		mf_program_notice_unread_python(&process->program);
 	return error;
 }
 

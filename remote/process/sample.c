@@ -57,7 +57,7 @@ static void read_thread(struct mf_process *process, struct mf_tracer *tracer, st
 	struct mf_capture *capture = &process->capture;
 	bool is_cpu_mode = process->sampling.mode == MF_MODE_CPU;
 	uint64_t waited = capture->kernel_wait_ns;
-	bool has_running_child = is_listed(&process->sampling.vforks.spawners, thread->tracked.proc.tid);
+	bool has_running_child = is_cpu_mode && is_listed(&process->sampling.vforks.spawners, thread->tracked.proc.tid);
 	enum mf_reading reading = mf_read_live_thread(
 		capture, tracer, &thread->tracked, is_cpu_mode && !has_running_child ? MF_IF_RUNNING : MF_ANY_THREAD);
 	capture->running += has_running_child;
@@ -182,8 +182,6 @@ static struct mf_error *sample(struct mf_process *process, struct mf_tracer *tra
 		mf_process_pause(process);
 		return error;
 	}
-	if (mode == MF_MODE_CPU)
-		mf_vforks_find_spawners(&sampling->vforks, process->live, &process->threads);
 	if (mode != sampling->mode || process->program.generation != sampling->generation ||
 	    sampling->vforks.spawners.list.count)
 		mf_sleepers_forget(&sampling->sleepers);
@@ -208,7 +206,7 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 		process->round.sample = (struct mf_sample){ 0 };
 	else
 		error = sample(process, tracer, mode);
-	process->sampling.vforks.children.list.count = process->sampling.vforks.spawners.list.count = 0;
+	process->sampling.vforks.spawners.list.count = 0;
 	process->notices.log.is_deferred = mf_tracer_has_unreleased_thread(tracer);
 	return mf_round_deliver(process, failures, error, ret);
 }

@@ -95,6 +95,18 @@ static struct path find_in_unchanged_directory(struct mf_process *process, const
 	return at_start.text[0] && are_one_file(process->target, now.text, at_start.text) ? now : (struct path){ "" };
 }
 
+// Either kind of evidence can mislead, so they must not disagree.
+static struct path find_relative(struct mf_process *process, const char *file)
+{
+	struct path script = find_script(process, file);
+	struct path here = find_in_unchanged_directory(process, file);
+	if (!script.text[0])
+		return here;
+	bool has_rival = here.text[0] && may_exist(process->target, here.text) &&
+			 !are_one_file(process->target, script.text, here.text);
+	return has_rival ? (struct path){ "" } : script;
+}
+
 static struct mf_error *cannot_open(const char *path, int reason)
 {
 	return mf_error_new(reason == EACCES ? MF_DENIED : MF_OS, "cannot read %s: %s", path,
@@ -129,9 +141,7 @@ static struct mf_error *read_from_target(struct mf_process *process, const char 
 		return read_at(process->target, file, ret);
 	if (!file[0] || (file[0] == '<' && file[strlen(file) - 1] == '>'))
 		return mf_error_new(MF_UNSUPPORTED, "cannot read '%s': that is not the name of a file", file);
-	struct path path = find_script(process, file);
-	if (!path.text[0])
-		path = find_in_unchanged_directory(process, file);
+	struct path path = find_relative(process, file);
 	if (!path.text[0])
 		return mf_error_new(MF_UNSUPPORTED,
 				    "cannot tell which file %s is: the name is relative, and the directory that it "

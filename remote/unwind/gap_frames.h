@@ -7,6 +7,6 @@
 
 #include "unwind/walker.h"
 
-// Appends the frames that pass these checks, marked as guessed. `anchor` and `cfa` are the evaluator's.
+// Appends the frames that pass these checks, marked as guessed. `resumed` is the frame that holds `anchor`.
 void mf_guess_gap_frames(const struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor,
 			 const struct mf_native_frame *resumed);

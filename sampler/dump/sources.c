@@ -13,6 +13,8 @@ static struct source *read_source(struct mf_process *process, const struct mf_fr
 	struct mf_error *error = mf_process_read_source(process, frame->file, NULL, &source->text);
 	source->complaint = alloc_copy(error ? mf_error_message(error) : source->text->warning);
 	source->is_missing_native = error && frame->kind != MF_FRAME_PYTHON;
+	// The interpreter's frozen modules are on many stacks, and their names say that they have no file.
+	source->was_reported = strncmp(frame->file, "<frozen ", strlen("<frozen ")) == 0;
 	mf_error_free(error);
 	return source;
 }

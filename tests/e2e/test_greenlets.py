@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import dump, functions, has_seen, main_thread, names, only, run, run_gdb, sample_at_least
+from harness import TARGETS, dump, functions, has_seen, main_thread, names, only, run, run_gdb, sample_at_least
 
 BUILDS = "gevent-3.8", "gevent-3.10", "system", "gevent-3.12", "gevent-3.14"
 HUB = {"ev_run", "gevent_call"}
@@ -32,6 +32,16 @@ def test_extension_without_symbols(python, tmp_path):
         thread = main_thread(target.wait_until_spinning())
     check_own_frames_alone(thread)
     assert "function" not in thread["frames"][-1]
+
+
+def test_another_module_of_the_same_name(system_python, tmp_path):
+    # As in older releases of gevent.
+    namesake = shutil.copy(system_python.extension(), tmp_path / "_greenlet.so")
+    script = tmp_path / "script.py"
+    script.write_text(f"import ctypes, greenlet, runpy; ctypes.CDLL('{namesake}')\n"
+                      f"runpy.run_path('{TARGETS}/green.py')")
+    with system_python.start(script, "steady").wait_until_spinning() as target:
+        check_own_frames_alone(main_thread(target))
 
 
 @pytest.mark.pythons(*BUILDS)

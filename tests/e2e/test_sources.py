@@ -46,16 +46,18 @@ RUN_PATH = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
 
 @pytest.mark.pythons("conda-2.7", "conda-3.8")
 def test_script_is_found_after_a_chdir(python, start_app):
-    for code, pwd in (MOVE, "home"), (MOVE, "elsewhere"), ("", "elsewhere"), (f"{MOVE}; sys.path.insert(0, '/')", "."):
+    for code, pwd in (MOVE, "home"), ("", "elsewhere"), (f"{MOVE}; sys.path.insert(0, '/')", "."):
         with start_app(python, code, pwd) as target:
             assert sources(target) == ([RIGHT], "")
 
 
 @pytest.mark.pythons("conda-3.8")
 def test_script_that_could_be_either_file_is_not_shown(python, start_app):
-    with start_app(python, f"{MOVE}; sys.path.insert(0, os.getcwd())") as target:
-        lines, notices = sources(target)
-    assert lines == [None] and UNKNOWN in notices
+    for code, pwd in ((f"{MOVE}; sys.path.insert(0, os.getcwd())", "home"), (MOVE, "elsewhere"),
+                      ("sys.path[0] = os.path.abspath('../elsewhere')", "home")):
+        with start_app(python, code, pwd) as target:
+            lines, notices = sources(target)
+        assert lines == [None] and UNKNOWN in notices
 
 
 @pytest.mark.pythons("conda-3.8")
@@ -72,7 +74,7 @@ def test_other_relative_name_is_shown_only_where_the_process_started(system_pyth
         with start_app(system_python, code, pwd, ["-c", RUN_PATH]) as target:
             lines, notices = sources(target)
         assert lines[0] == line and (UNKNOWN in notices) == (line is None)
-        assert "cannot read '<string>': that is not the name of a file" in notices
+        assert "cannot read '<string>': that is not the name of a file" in notices and "<frozen" not in notices
 
 
 @pytest.mark.needs("gdb")

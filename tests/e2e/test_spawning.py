@@ -24,6 +24,13 @@ def test_childs_time_goes_to_the_call_that_spawned_it(system_python, how):
         assert {"spawn", how} <= set(functions(stack))
 
 
+def test_child_that_shares_memory_for_good_has_its_own_time(system_python):
+    with start(system_python, "side_by_side", spins=True) as target:
+        stacks = sample_at_least(100, target, "--subprocesses", rate=1000)
+    assert not [stack for stack in stacks if "pause" in stack]
+    assert [stack for stack in stacks if stack[0].startswith(f"process {target.greeting} ") and "linger" in stack]
+
+
 def test_child_that_waits_takes_no_cpu(system_python):
     with start(system_python, "by_vfork", spins=False) as target:
         wait_for_dump(types.SimpleNamespace(pid=int(target.greeting)), lambda child: child["threads"][0].get("syscall"))

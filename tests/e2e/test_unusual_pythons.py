@@ -7,7 +7,8 @@ import types
 
 import pytest
 
-from harness import (PSTACK, SAMPLER, Target, build, dump, main_thread, only, run, share_of_samples, wait_for_dump)
+from harness import (PSTACK, SAMPLER, Target, build, dump, main_thread, only, run, share_of_samples, wait_for_dump,
+                     wait_until)
 from test_cpython import embed, static_libpython
 from test_jit_runtimes import JIT, is_whole_hot_loop
 from test_recovery import assembly, place
@@ -80,6 +81,9 @@ def test_python_that_cannot_be_recognised_says_so(system_python, tmp_path):
     script.write_text("import time\nprint(flush=True); time.sleep(1000)\n")
     with system_python.start(script, "", program=host) as target:
         thread, notices = dump_with_notices(target)
+        # A profile says nothing of a process that is young enough to be starting.
+        wait_until(lambda: "this looks like Python" in run(SAMPLER, "-p", target.pid, "-d", 0.1).stderr,
+                   "a short profile says so too")
     assert not python_names(thread) and f"this looks like Python, as it has loaded {host}," in notices
 
 
@@ -90,6 +94,15 @@ def test_python_without_its_version_says_so(python):
     with Target(python.path, "-c", hide) as target:
         assert "this looks like Python" in dump_with_notices(target)[1]
         assert "this looks like Python" in run(SAMPLER, "-p", target.pid, "-d", 0.1, "--mode", "wall").stderr
+
+
+@pytest.mark.pythons("conda-3.12")
+def test_interpreter_whose_data_is_executable(python):
+    home = python.path.parents[1]
+    host = build("executable_data", "executable_data.c", "-ldl")
+    script = "import time\ndef nap(): print(flush=True); time.sleep(1000)\nnap()"
+    with Target(host, next(home.glob("lib/libpython*.so.1.0")), script, env={"PYTHONHOME": str(home)}) as target:
+        assert python_names(main_thread(target.wait_until_blocked())) == ["nap", "<module>"]
 
 
 def test_other_programs_do_not_look_like_python():

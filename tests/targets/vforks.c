@@ -9,6 +9,9 @@ enum { STACK_SIZE = 1 << 16 };
 
 void by_vfork(int spins);
 void on_own_stack(int spins);
+void side_by_side(int spins);
+
+static char stack[STACK_SIZE] __attribute__((aligned));
 
 static int linger(void *spins)
 {
@@ -28,6 +31,12 @@ void by_vfork(int spins)
 // As posix_spawn does.
 void on_own_stack(int spins)
 {
-	static char stack[STACK_SIZE] __attribute__((aligned));
 	clone(linger, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &spins);
+}
+
+// The child shares the memory, but its parent does not wait for it.
+void side_by_side(int spins)
+{
+	clone(linger, stack + sizeof stack, CLONE_VM | SIGCHLD, &spins);
+	pause();
 }

@@ -3,7 +3,13 @@
 #include "runtime/cpython/claims.h"
 #include "target/code.h"
 
-static const char *const extension_names[] = { "_greenlet.*", "greenlet.*", NULL };
+// Older releases of gevent have modules of the same names.
+static bool is_extension(const struct mf_file *file)
+{
+	static const char *const paths[] = { "*/greenlet/_greenlet.*", "*/greenlet.*.so", "*/greenlet.so", NULL };
+	return (mf_starts_with(file->name, "_greenlet.") || mf_starts_with(file->name, "greenlet.")) &&
+	       mf_matches_any(file->path, paths) && !strstr(file->path, "/gevent/greenlet.");
+}
 
 struct mf_span mf_greenlet_code(struct mf_cpython *python)
 {
@@ -11,7 +17,7 @@ struct mf_span mf_greenlet_code(struct mf_cpython *python)
 	if (base->code_generation != python->modules->code_generation) {
 		struct mf_module *extension = NULL;
 		MF_EACH(mapped, &python->modules->mapped)
-			if (!extension && mf_matches_any(mapped->module->file->name, extension_names))
+			if (!extension && is_extension(mapped->module->file))
 				extension = mapped->module;
 		if (extension != base->extension)
 			*base = (struct mf_greenlet_base){
@@ -88,5 +94,7 @@ bool mf_is_between_greenlets(struct mf_cpython *python, const struct mf_chain *c
 			break;
 		is_in_switch |= frame->cfa && mf_span_holds(code, address);
 	}
-	return is_in_switch && (chain->gap || !native->troubles);
+	// A stack that is half restored looks damaged. Any other trouble only keeps us from finding the evaluator's
+	// call.
+	return is_in_switch && (chain->gap || !native->troubles || mf_had_trouble(native, MF_UNWIND_NOT_CODE));
 }
