@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import TARGETS, dump, functions, has_seen, main_thread, names, only, run, run_gdb, sample_at_least
+from harness import TARGETS, dump, functions, has_seen, main_thread, names, only, run, run_gdb, sample_at_least, walks
 
 BUILDS = "gevent-3.8", "gevent-3.10", "system", "gevent-3.12", "gevent-3.14"
 HUB = {"ev_run", "gevent_call"}
@@ -61,6 +61,13 @@ def test_green_threads_have_their_names(python):
         process = dump(target, "--tasks")
     assert process["threads"][0]["name"] == "MainThread"
     assert {"green-worker", "MainThread"} <= {task["name"] for task in process["tasks"]}
+
+
+@pytest.mark.pythons("system", "gevent-3.12")
+def test_every_instruction_of_a_greenlets_first_call(python):
+    with python.start("green.py", "steady", 1).wait_until_spinning() as target:
+        stacks = walks(target, "step", 3000, compare=False)
+    assert {tuple(name for kind, _, name in stack if kind == "python") for stack in stacks} == {("work",)}
 
 
 def test_in_gdb(gdb, system_python):

@@ -21,7 +21,10 @@ static uint64_t find_older_cframe(const struct mf_chain *chain, const struct mf_
 		if (mf_evaluator_find(&python->evaluator, mf_code_address(frame->pc, frame->interrupted)))
 			return frame->cfa ? frame->cfa - distance : 0;
 	}
-	return native->end == MF_UNWIND_ROOT ? chain->tstate + python->build.layout.tstate.root_cframe : 0;
+	// A greenlet has a first _PyCFrame of its own, which is not in a call of the evaluator.
+	return native->end == MF_UNWIND_ROOT && !native->is_coroutine ?
+		       chain->tstate + python->build.layout.tstate.root_cframe :
+		       0;
 }
 
 static bool is_filled_in(const struct mf_chain *chain, struct mf_heap heap, const struct mf_registers *registers,

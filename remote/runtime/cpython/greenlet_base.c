@@ -82,18 +82,22 @@ bool mf_is_between_greenlets(struct mf_cpython *python, const struct mf_chain *c
 			     const struct mf_native_stack *native)
 {
 	struct mf_span code = mf_greenlet_code(python);
-	if (!code.end || (!chain->frames.count && !chain->gap))
+	if (!code.end)
 		return false;
 	bool is_in_switch = false;
+	bool has_evaluator_call = false;
 	MF_EACH(frame, &native->frames) {
 		uint64_t address = mf_code_address(frame->pc, frame->interrupted);
 		if (chain->frames.count && !chain->gap && runs_innermost_frame(python, chain, snapshot, frame) &&
 		    (python->evaluator.handlers || mf_evaluator_find(&python->evaluator, address)))
 			return false;
-		if (mf_evaluator_find(&python->evaluator, address))
+		has_evaluator_call = mf_evaluator_find(&python->evaluator, address);
+		if (has_evaluator_call)
 			break;
 		is_in_switch |= frame->cfa && mf_span_holds(code, address);
 	}
+	if (!chain->frames.count && !chain->gap)
+		return is_in_switch && has_evaluator_call;
 	// A stack that is half restored looks damaged. Any other trouble only keeps us from finding the evaluator's
 	// call.
 	return is_in_switch && (chain->gap || !native->troubles || mf_had_trouble(native, MF_UNWIND_NOT_CODE));
