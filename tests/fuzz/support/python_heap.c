@@ -34,7 +34,8 @@ struct mf_cpython_layout python_layout(size_t version)
 	unsigned major = version ? 3 : 2;
 	unsigned minor = minors[version];
 	struct mf_cpython_layout layout;
-	REQUIRE(mf_cpython_load_layout(NULL, 0, MF_HEX_VERSION(major, MF_MIN(minor, 12), 0, MF_FINAL, 0), &layout));
+	REQUIRE(mf_cpython_load_layout(NULL, 0, MF_HEX_VERSION(major, MF_MIN(minor, 12), 0, MF_FINAL, 0), &layout) ==
+		MF_LAYOUT_KNOWN);
 	layout.version = MF_PYTHON(major, minor);
 	if (layout.version >= MF_PYTHON(3, 13)) {
 		layout.instance_style = MF_INSTANCE_INLINE;
