@@ -22,7 +22,8 @@ struct search {
 
 static bool may_be_moved(const struct search *search, const struct mf_mapping *mapping)
 {
-	return mf_is_fileless_code(mapping) && !mf_load_owns(search->load, mapping);
+	bool is_kernels = mf_starts_with(mapping->path, "[v"); // the vDSO, or the page for vsyscall
+	return mf_is_fileless_code(mapping) && !is_kernels && !mf_load_owns(search->load, mapping);
 }
 
 static int file_of(struct search *search)

@@ -62,9 +62,9 @@ def suits_sanitizers(item):
     # GDB cannot load a sanitized library unless ASan is preloaded, and with that its gcore hangs.
     # ASan cannot run under a limit on addresses.
     return (file_of(item) not in ("test_gdb.py", "test_build.py", "test_memory_limit.py", "test_static.py",
-                                  "test_libunwind.py", "test_systems.py")
+                                  "test_libunwind.py", "test_systems.py", "test_old_gdb.py")
             and "gdb" not in item.fixturenames
-            and not re.search("every_instruction|perf_trampolines|soak", item.name))
+            and not re.search("every_instruction|perf_trampolines|soak|shell_and_gdb", item.name))
 
 
 def pytest_collection_modifyitems(config, items):

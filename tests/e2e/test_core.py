@@ -134,10 +134,12 @@ def test_damaged_cores_end_in_a_stack_or_an_error(aborted):
 
 def test_large_core_is_not_loaded(system_python, tmp_path):
     core, _ = crash_python(system_python, tmp_path, gigabytes=5)
-    with subprocess.Popen([PSTACK, "--core", core], stdout=subprocess.PIPE, text=True) as reader:
-        assert "py  crash" in reader.stdout.read()
-        peak_kilobytes = os.wait4(reader.pid, 0)[2].ru_maxrss
-    assert core.stat().st_size > 5 << 30 and peak_kilobytes < 500_000
+    # A child's peak starts at its parent's, so the parent has to be a small process.
+    measure = ("import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True)\n"
+               "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
+    text = run(system_python.path, "-c", measure, PSTACK, "--core", core).stdout
+    peak_kilobytes = int(text.split()[-1])
+    assert "py  crash" in text and core.stat().st_size > 5 << 30 and peak_kilobytes < 500_000
     core.unlink()
 
 
