@@ -181,7 +181,7 @@ static __always_inline bool follow(struct work *work, uint64_t *item, uint64_t s
 // The time tells this copy's entries from those of earlier copies.
 static __always_inline bool see(struct work *work, uint64_t value)
 {
-	uint64_t key = mf_mix(work->variables[MF_PLAN_TIME], value);
+	uint64_t key = mf_sighting_key(work->variables[MF_PLAN_TIME], value);
 	bool is_seen = work->seen[key % SEEN_SLOTS] == key;
 	work->seen[key % SEEN_SLOTS] = key;
 	return is_seen;

@@ -76,6 +76,12 @@ static inline uint64_t mf_mix(uint64_t key, uint64_t word)
 	return key ^ key >> half_word;
 }
 
+// The time is mixed by itself first. Otherwise two times could differ in just the bits that two addresses differ in.
+static inline uint64_t mf_sighting_key(uint64_t time, uint64_t address)
+{
+	return mf_mix(mf_mix(0, time), address);
+}
+
 // The memo may forget any entry, and an entry that two CPUs write at once may have the other's value.
 struct mf_memo_entry {
 	uint64_t key, value;
