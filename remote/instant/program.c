@@ -167,5 +167,7 @@ struct mf_error *mf_program_start(struct mf_program *program)
 	program->was_seen_to_start = program->started_at != 0;
 	program->started_at = mf_now();
 	program->has_sought_signs = false;
+	// A listing that met the exec was in vain, and the new program has its libraries yet to load.
+	memset(program->mappings_rest_until, 0, sizeof program->mappings_rest_until);
 	return mf_program_refresh(program);
 }
