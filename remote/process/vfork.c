@@ -32,7 +32,7 @@ static bool is_running(pid_t child)
 static bool is_newborn(pid_t child)
 {
 	char *stat = read_childs_file(child, "stat");
-	uint64_t born_at = mf_proc_stat_field(stat, MF_STAT_START_TIME) * (MF_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+	uint64_t born_at = mf_proc_stat_start(stat);
 	free(stat);
 	return mf_clock(CLOCK_BOOTTIME) < born_at + TIME_TO_WAIT;
 }

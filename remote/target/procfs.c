@@ -113,11 +113,18 @@ uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field w
 	return value;
 }
 
+uint64_t mf_proc_stat_start(const char *text)
+{
+	return mf_proc_stat_field(text, MF_STAT_START_TIME) * (MF_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 static uint64_t read_start_time(int thread_directory)
 {
-	uint64_t ticks = mf_proc_read_stat(thread_directory, "../stat", MF_STAT_START_TIME);
+	char *text = mf_proc_read(thread_directory, "../stat", NULL);
+	uint64_t start = mf_proc_stat_start(text);
+	free(text);
 	uint64_t today = mf_clock(CLOCK_REALTIME);
-	return today - (mf_clock(CLOCK_BOOTTIME) - ticks * (MF_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
+	return today - (mf_clock(CLOCK_BOOTTIME) - start);
 }
 
 bool mf_proc_identify(int thread_directory, struct mf_identity *ret)

@@ -48,6 +48,7 @@ enum mf_stat_field {
 enum { MF_EXITING = 0x4, MF_FORKED_WITHOUT_EXEC = 0x40, MF_KERNEL_THREAD = 0x200000 }; // among the flags
 // These give 0 on failure, or for a NULL text.
 uint64_t mf_proc_stat_field(const char *text, enum mf_stat_field wanted);
+uint64_t mf_proc_stat_start(const char *text); // in nanoseconds of CLOCK_BOOTTIME
 uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field wanted);
 // `thread_directory` is /proc/PID/task.
 bool mf_proc_identify(int thread_directory, struct mf_identity *ret);
