@@ -49,6 +49,8 @@ enum mf_flag {
 	MF_NO_CACHE = 1 << 2,	    // have libunwind step every frame; a running thread stays stopped for it
 	MF_KERNEL_FRAMES = 1 << 3,  // add the kernel's frames; needs a copier
 	MF_VFORK_CHILDREN = 1 << 4, // see mf_process_charge_child
+	MF_READABLE_NAMES = 1 << 5, // give frames their `readable` names, and samples their markers
+	MF_WORKERS = 1 << 6,	    // in samples, put a native pool's stacks under the thread that it works for
 };
 
 struct mf_runtime_info {
@@ -121,6 +123,16 @@ enum mf_frame_flag {
 	MF_FRAME_INTERPRETER = 1 << 5, // the runtime's own native code
 	MF_FRAME_SYSTEM = 1 << 6,      // the C library's, or the dynamic linker's
 	MF_FRAME_KERNEL = 1 << 7,      // it has a function, and "[kernel]" as its module, but no address
+	// The rest are set only with MF_READABLE_NAMES or MF_WORKERS.
+	MF_FRAME_MARKER = 1 << 8,  // no code: `function` says something of the stack, such as "<garbage collection>"
+	MF_FRAME_WRAPPER = 1 << 9, // a compiler or the runtime made it to pass a call on
+	MF_FRAME_WAITS = 1 << 10,  // a function of the C library or the runtime that waits for a lock or a condition
+};
+
+// A frame as its author would write it.
+struct mf_readable {
+	const char *function, *file;
+	int line;
 };
 
 // What is not known is NULL or 0.
@@ -140,6 +152,8 @@ struct mf_frame {
 	const struct mf_frame *inlined_into;
 	const char *module_path;
 	const char *build_id; // the module's, in hexadecimal
+	// All 0 unless it says more than the frame's own function, file and line. If so, it stands for all three.
+	struct mf_readable readable;
 };
 
 // The innermost frame at `site`; follow `inlined_into` for the rest. Valid until the handle is

@@ -24,6 +24,8 @@ PYPY_VERSIONS = ["3.6", "3.7", "3.8", "3.9"]
 # Each Python gets the newest greenlet that is built for it, unless one is named.
 GEVENT_SPECS = {"3.8": ["greenlet=1.1"], "3.10": [], "3.12": [], "3.14": []}
 SCIENCE_SPECS = ["python=3.13.*=*_cp313", "numba", "numpy", "libblas=*=*openblas"]
+TOOLING_SPECS = ["python=3.13.*=*_cp313", "cython", "mypy", "setuptools", "ipykernel", "polars"]
+LARGE_SPECS = ["python=3.12.*=*_cpython", "pytorch-cpu", "jax", "scikit-learn", "polars", "python-duckdb", "pyarrow"]
 PY_SPY = CACHE / "py-spy/bin/py-spy"
 PY_SPY_SPEC = "py-spy=0.4.2"
 PYSTACK = CACHE / "pystack/bin/pystack"
@@ -64,6 +66,7 @@ def interpreters():
 def special_interpreters():
     """Those that a test gets only by naming them."""
     return {"science": CACHE / "science/bin/python", "pypy-system": Path("/usr/bin/pypy3"),
+            "tooling": CACHE / "tooling/bin/python", "large": CACHE / "large/bin/python",
             **{f"pypy-{version}": CACHE / f"pypy-{version}/bin/pypy3" for version in PYPY_VERSIONS},
             **{f"gevent-{version}": CACHE / f"gevent-{version}/bin/python" for version in GEVENT_SPECS},
             **{name: root / "usr/bin/python3" for name, root in NEWER_DEBIANS.items()}}
@@ -147,6 +150,7 @@ def install_all():
         prefix = CACHE / f"gevent-{version}"
         install(prefix, prefix / "bin/python", conda_spec(version), "gevent", *specs)
     install(CACHE / "science", CACHE / "science/bin/python", *SCIENCE_SPECS)
+    install(CACHE / "tooling", CACHE / "tooling/bin/python", *TOOLING_SPECS)
     install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
     install(CACHE / "gdb", GDBS["gdb-18"], "gdb=18")
     for version, prefix in LIBUNWINDS.items():
@@ -162,8 +166,12 @@ def install_all():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--install", action="store_true")
-    if parser.parse_args().install:
+    parser.add_argument("--install-large", action="store_true", help="PyTorch, JAX and the like, for make check-large")
+    arguments = parser.parse_args()
+    if arguments.install:
         install_all()
+    if arguments.install_large:
+        install(CACHE / "large", CACHE / "large/bin/python", *LARGE_SPECS)
     for name, path in {**interpreters(), **special_interpreters()}.items():
         print(f"{name:16} {path if path.exists() else 'missing'}")
 

@@ -56,7 +56,12 @@ const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site
 	if (site >= program->sites.all.count)
 		return NULL;
 	uint64_t failures = mf_allocation_failures();
-	struct mf_naming naming = { &program->strings, process->debug_cache, program->flags & MF_ALL_FRAMES };
+	struct mf_naming naming = {
+		.strings = &program->strings,
+		.cache = process->debug_cache,
+		.has_system_lines = program->flags & MF_ALL_FRAMES,
+		.is_readable = program->flags & MF_READABLE_NAMES,
+	};
 	const struct mf_frame *frame = mf_name_site(program->sites.all.items[site], &naming);
 	mf_process_end_query(process, failures);
 	return frame;

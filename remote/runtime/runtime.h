@@ -12,7 +12,9 @@ struct mf_python_frame {
 	const char *function, *file; // in the runtime's string pool
 	int line;		     // 0 if not known
 	bool jit_run, inlined, line_approximate;
-	const char *gap;      // if set, this stands for frames that were lost, and says why
+	bool is_wrapper;
+	const struct mf_readable *readable; // NULL, or in the string pool, where equal ones have one address
+	const char *gap;		    // if set, this stands for frames that were lost, and says why
 	uint64_t anchor;      // a stack address inside the native frame that runs this frame; 0 if not known
 	uint64_t address;     // for reading its variables; 0 if that is not possible
 	uint64_t identity;    // differs if the frame has moved on, or another frame has replaced it
@@ -89,6 +91,7 @@ struct mf_runtime_context {
 	struct mf_modules *modules;
 	struct mf_code_map *code_map;
 	struct mf_pool *strings;
+	bool wants_readable_names;
 };
 
 struct mf_runtime_ops {

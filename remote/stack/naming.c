@@ -2,6 +2,7 @@
 
 #include "elf/debug_cache.h"
 #include "elf/demangle.h"
+#include "stack/readable.h"
 
 static unsigned flag_for(enum mf_role role)
 {
@@ -16,6 +17,7 @@ static struct mf_frame describe(const struct mf_site_record *site)
 	struct mf_frame frame = {
 		.kind = key->kind,
 		.flags = key->flags,
+		.readable = key->readable ? *key->readable : (struct mf_readable){ 0 },
 		.function = key->kind == MF_FRAME_GAP ? NULL : key->text,
 		.reason = key->kind == MF_FRAME_GAP ? key->text : NULL,
 		.file = key->file,
@@ -89,6 +91,8 @@ const struct mf_frame *mf_name_site(struct mf_site_record *site, const struct mf
 			frames[i].inlined_into = &frames[i + 1];
 		}
 	}
+	if (naming->is_readable)
+		mf_make_readable(site, naming, frames);
 	site->frames = frames;
 	return frames;
 }

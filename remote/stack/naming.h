@@ -9,6 +9,7 @@ struct mf_naming {
 	// Unpacking the C library's lines takes several times as long as all the rest of a dump,
 	// and the lines say little.
 	bool has_system_lines;
+	bool is_readable; // MF_READABLE_NAMES
 };
 
 // The innermost of the site's frames, of which inlining can make several. Never NULL.

@@ -116,9 +116,11 @@ struct mf_site_record *mf_sites_python(struct mf_sites *sites, const struct mf_p
 	struct mf_site_key key = {
 		.text = frame->function,
 		.file = frame->file,
+		.readable = frame->readable,
 		.line = frame->line,
 		.kind = MF_FRAME_PYTHON,
 		.flags = (frame->jit_run ? MF_FRAME_JIT_RUN : 0) | (frame->inlined ? MF_FRAME_INLINED : 0) |
+			 (frame->is_wrapper ? MF_FRAME_WRAPPER : 0) |
 			 (frame->line_approximate && frame->line ? MF_FRAME_LINE_APPROXIMATE : 0),
 	};
 	return intern(sites, &key);
@@ -128,6 +130,12 @@ struct mf_site_record *mf_sites_kernel(struct mf_sites *sites, const char *funct
 {
 	return intern(sites,
 		      &(struct mf_site_key){ .text = function, .kind = MF_FRAME_NATIVE, .flags = MF_FRAME_KERNEL });
+}
+
+struct mf_site_record *mf_sites_marker(struct mf_sites *sites, const char *function)
+{
+	return intern(sites,
+		      &(struct mf_site_key){ .text = function, .kind = MF_FRAME_NATIVE, .flags = MF_FRAME_MARKER });
 }
 
 struct mf_site_record *mf_sites_gap(struct mf_sites *sites, const char *reason)

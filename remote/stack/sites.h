@@ -7,17 +7,16 @@
 struct mf_site_key {
 	struct mf_module *module;
 	uint64_t pc;
-	const char *text; // a Python or kernel frame's function, or a gap's reason
+	const char *text; // the function of a Python frame, a kernel frame or a marker; a gap's reason
 	const char *file;
 	const struct mf_jit_label *label;
+	const struct mf_readable *readable; // of a Python frame; may be NULL
 	int32_t line;
-	uint8_t kind;  // enum mf_frame_kind
-	uint8_t flags; // enum mf_frame_flag
-	bool interrupted;
-	union {
-		bool resumed;	  // native: the pc serves only to name the function
-		bool is_plumbing; // generated
-	};
+	uint32_t flags; // enum mf_frame_flag
+	uint32_t kind;	// enum mf_frame_kind
+	uint16_t interrupted;
+	bool resumed;	  // native: the pc serves only to name the function
+	bool is_plumbing; // generated
 };
 
 struct mf_site_record {
@@ -26,7 +25,8 @@ struct mf_site_record {
 	// For the filter, and for native frames only.
 	enum mf_role role;
 	bool starts_threads, nameless;
-	struct mf_frame *frames; // innermost first; made when first asked for
+	const char *runtimes_name; // what the runtime's own tables call the function, or NULL
+	struct mf_frame *frames;   // innermost first; made when first asked for
 };
 
 struct mf_sites {
@@ -44,6 +44,7 @@ struct mf_site_record *mf_sites_native(struct mf_sites *sites, const struct mf_n
 struct mf_site_record *mf_sites_python(struct mf_sites *sites, const struct mf_python_frame *frame);
 // `function` and `reason` must outlive the sites.
 struct mf_site_record *mf_sites_kernel(struct mf_sites *sites, const char *function);
+struct mf_site_record *mf_sites_marker(struct mf_sites *sites, const char *function);
 struct mf_site_record *mf_sites_gap(struct mf_sites *sites, const char *reason);
 
 // For when code was unmapped, or the runtime changed.

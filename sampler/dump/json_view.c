@@ -52,6 +52,15 @@ static void put_locals(FILE *stream, const struct mf_variable *locals)
 	fputc(']', stream);
 }
 
+static void put_readable(FILE *stream, const struct mf_readable *readable)
+{
+	fputs(", \"readable\": {\"function\": ", stream);
+	text_print_json(stream, readable->function);
+	put_string(stream, "file", readable->file);
+	put_number(stream, "line", readable->line);
+	fputc('}', stream);
+}
+
 static void print_frame(FILE *stream, struct dump *dump, const struct stack_line *line)
 {
 	const struct mf_frame *frame = line->frame;
@@ -65,6 +74,8 @@ static void print_frame(FILE *stream, struct dump *dump, const struct stack_line
 	put_string(stream, "function", frame->function);
 	put_string(stream, "file", frame->file);
 	put_number(stream, "line", frame->line);
+	if (frame->readable.function)
+		put_readable(stream, &frame->readable);
 	put_string(stream, "source", dump->options->source ? dump_source_line(dump, frame) : NULL);
 	put_string(stream, "module", frame->module);
 	if (frame->module && frame->pc)

@@ -27,6 +27,7 @@ static const char help[] =
 	"      --full-paths   do not shorten paths\n"
 	"      --color=WHEN   auto (the default), always or never\n"
 	"      --all-frames   also show the interpreter's plumbing, libffi and start-up frames\n"
+	"      --raw-names    show symbols, files and lines as they are, and fold no frames together\n"
 	"      --python-only  show only Python frames, and do no native unwinding\n"
 	"      --kernel-frames\n"
 	"                     also show the kernel's frames; needs the kernel's copy\n"
@@ -95,6 +96,7 @@ struct options options_parse(int argc, char **argv)
 		ALL_FRAMES,
 		PYTHON_ONLY,
 		NO_GROUP,
+		RAW_NAMES,
 		NO_CACHE,
 		CAPTURE,
 		KERNEL_FRAMES,
@@ -117,6 +119,7 @@ struct options options_parse(int argc, char **argv)
 		{ "all-frames", no_argument, NULL, ALL_FRAMES },
 		{ "python-only", no_argument, NULL, PYTHON_ONLY },
 		{ "no-group", no_argument, NULL, NO_GROUP },
+		{ "raw-names", no_argument, NULL, RAW_NAMES },
 		{ "no-cache", no_argument, NULL, NO_CACHE },
 		{ "capture", required_argument, NULL, CAPTURE },
 		{ "kernel-frames", no_argument, NULL, KERNEL_FRAMES },
@@ -135,7 +138,7 @@ struct options options_parse(int argc, char **argv)
 		{ "version", no_argument, NULL, VERSION },
 		{ 0 },
 	};
-	struct options options = { .coloured = wants_colour("auto") };
+	struct options options = { .flags = MF_READABLE_NAMES, .coloured = wants_colour("auto") };
 	for (int option; (option = getopt_long(argc, argv, ":hi", known, NULL)) != -1;) {
 		switch (option) {
 		case JSON:
@@ -158,6 +161,9 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case KERNEL_FRAMES:
 			options.flags |= MF_KERNEL_FRAMES;
+			break;
+		case RAW_NAMES:
+			options.flags &= ~(unsigned)MF_READABLE_NAMES;
 			break;
 		case NO_CACHE:
 			options.flags |= MF_NO_CACHE;

@@ -47,6 +47,7 @@ static const char help[] =
 	"      --rotate TIME       write a file for each interval; FILE is a pattern for strftime\n"
 	"      --threads           give each thread a root frame of its own\n"
 	"      --all-frames        keep the interpreter's plumbing, libffi and start-up frames\n"
+	"      --raw-names         keep symbols, files and lines as they are, and fold no frames together\n"
 	"      --python-only       keep only Python frames, and do no native unwinding\n"
 	"      --kernel-frames     add the kernel's frames; needs the kernel's copy\n"
 	"      --capture WAY       kernel: a BPF program copies threads, and none is stopped; ptrace: threads\n"
@@ -174,6 +175,7 @@ struct options options_parse(int argc, char **argv)
 		LABELS,
 		ALL_FRAMES,
 		PYTHON_ONLY,
+		RAW_NAMES,
 		NO_CACHE,
 		CAPTURE,
 		KERNEL_FRAMES,
@@ -193,6 +195,7 @@ struct options options_parse(int argc, char **argv)
 		{ "threads", no_argument, NULL, THREADS },
 		{ "all-frames", no_argument, NULL, ALL_FRAMES },
 		{ "python-only", no_argument, NULL, PYTHON_ONLY },
+		{ "raw-names", no_argument, NULL, RAW_NAMES },
 		{ "no-cache", no_argument, NULL, NO_CACHE },
 		{ "capture", required_argument, NULL, CAPTURE },
 		{ "kernel-frames", no_argument, NULL, KERNEL_FRAMES },
@@ -206,7 +209,9 @@ struct options options_parse(int argc, char **argv)
 		{ "labels", required_argument, NULL, LABELS },
 		{ 0 },
 	};
-	struct options options = { .rate = DEFAULT_RATE, .duration = INFINITY, .mode = MF_MODE_CPU };
+	struct options options = {
+		.flags = MF_READABLE_NAMES, .rate = DEFAULT_RATE, .duration = INFINITY, .mode = MF_MODE_CPU
+	};
 	for (int option; (option = getopt_long(argc, argv, "+:p:r:d:o:f:h", known, NULL)) != -1;) {
 		switch (option) {
 		case 'p':
@@ -256,6 +261,9 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case KERNEL_FRAMES:
 			options.flags |= MF_KERNEL_FRAMES;
+			break;
+		case RAW_NAMES:
+			options.flags &= ~(unsigned)MF_READABLE_NAMES;
 			break;
 		case NO_CACHE:
 			options.flags |= MF_NO_CACHE;

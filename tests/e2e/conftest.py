@@ -45,6 +45,7 @@ def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="every variant of the tests that are marked slow")
     parser.addoption("--own-programs-only", action="store_true",
                      help="only the variants for this system's Python and GDB; for make check-systems")
+    parser.addoption("--large", action="store_true", help="only the tests on PyTorch and the like; else none of them")
     parser.addoption("--without-plugin", action="store_true", help="for a GDB that cannot load this build's plugin")
 
 
@@ -52,6 +53,10 @@ def uses_own_programs(item):
     variant = item.callspec.params if hasattr(item, "callspec") else {}
     return (variant.get("python", "system") == "system" and variant.get("gdb", "gdb-system") == "gdb-system"
             and variant.get("libunwind", "own") == "own" and "newer_libc" not in variant)
+
+
+def needs_large_packages(item):
+    return hasattr(item, "callspec") and item.callspec.params.get("python") == "large"
 
 
 def file_of(item):
@@ -72,6 +77,7 @@ def pytest_collection_modifyitems(config, items):
 
     A test's turn depends on its own name alone: adding a test changes no other, and all of xdist's workers agree.
     """
+    items[:] = [item for item in items if needs_large_packages(item) == config.getoption("large")]
     if config.getoption("without_plugin"):
         items[:] = [item for item in items if "gdb" not in item.fixturenames]
     variants = collections.defaultdict(list)
