@@ -31,6 +31,7 @@ _poorman_sample() {
 		;;
 	-r | --rate | -d | --duration | --rotate) return ;;
 	-p | --pid) candidates=(/proc/[0-9]*) ;;
+	--hide) return ;;
 	--mode) candidates=(cpu wall gil) ;;
 	--labels) candidates=(pid tid thread none) ;;
 	--capture) candidates=(auto kernel ptrace) ;;
@@ -38,7 +39,7 @@ _poorman_sample() {
 	*)
 		candidates=(-p --pid --subprocesses -r --rate -d --duration --mode --top -o --output -f --format --rotate
 			--labels --threads --all-frames --python-only --kernel-frames --capture --no-cache --stats --debug
-			-h --help --version --)
+			--workers --hide --raw-names -h --help --version --)
 		;;
 	esac
 	mapfile -t COMPREPLY < <(compgen -W "${candidates[*]##*/}" -- "$word")

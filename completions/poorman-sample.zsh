@@ -20,6 +20,9 @@ _arguments -s \
 	"--labels=[which labels pprof's samples get]:labels:_sequence compadd - pid tid thread none" \
 	'--rotate=[write a file for each interval]:time, such as 10s, 2m or 1h:' \
 	'--threads[give each thread a root frame]' \
+	'--workers[put a native pool under the Python line that it works for]' \
+	'*--hide=[leave out matching frames]:regular expression: ' \
+	'--raw-names[keep symbols, files and lines as they are]' \
 	'(--python-only)--all-frames[keep the frames that are hidden by default]' \
 	'(--all-frames)--python-only[keep only Python frames]' \
 	"(--python-only)--kernel-frames[add the kernel's frames]" \

@@ -10,6 +10,8 @@ _arguments -s -S \
 	'--source[add the source line to each frame]' \
 	'--full-paths[do not shorten paths]' \
 	'--color=-[when to use colour]::when:(auto always never)' \
+	'*--hide=[leave out matching frames]:regular expression: ' \
+	'--raw-names[show symbols, files and lines as they are]' \
 	'(--python-only)--all-frames[also show the frames that are hidden by default]' \
 	'(--all-frames)--python-only[show only Python frames]' \
 	'--no-group[do not group identical threads or fold recursion]' \

@@ -126,7 +126,7 @@ enum mf_frame_flag {
 	// The rest are set only with MF_READABLE_NAMES or MF_WORKERS.
 	MF_FRAME_MARKER = 1 << 8,  // no code: `function` says something of the stack, such as "<garbage collection>"
 	MF_FRAME_WRAPPER = 1 << 9, // a compiler or the runtime made it to pass a call on
-	MF_FRAME_WAITS = 1 << 10,  // a function of the C library or the runtime that waits for a lock or a condition
+	MF_FRAME_TRANSLATED = 1 << 10, // `readable` has the file that its C was generated from, such as a .pyx
 };
 
 // A frame as its author would write it.
@@ -159,6 +159,25 @@ struct mf_frame {
 // The innermost frame at `site`; follow `inlined_into` for the rest. Valid until the handle is
 // closed, also after the target has ended. NULL only for a site that this handle never gave.
 const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site);
+
+// A view chooses the frames that people see. It needs no handle. Use it from one thread at a time.
+
+struct mf_view;
+
+enum mf_showing {
+	MF_SHOWN,
+	MF_FOLDED, // a frame that is shown stands for it
+	MF_HIDDEN, // by mf_view_hide
+};
+
+// `flags` are those of the handles: frames are folded with MF_READABLE_NAMES, unless MF_ALL_FRAMES is there too.
+// NULL when memory runs out.
+struct mf_view *mf_view_create(unsigned flags);
+void mf_view_free(struct mf_view *view);
+// Hides frames whose function, file or module matches a POSIX extended expression, or one that was given before.
+struct mf_error *mf_view_hide(struct mf_view *view, const char *expression);
+// `frames` is a stack, innermost first, with an entry for each inlined call. `ret` gets as many values.
+void mf_view_apply(struct mf_view *view, const struct mf_frame *const *frames, size_t count, enum mf_showing *ret);
 
 // Handles that share a cache read the debug information of a file once between them, from whichever thread.
 // Free it after them. NULL when memory runs out.
@@ -420,6 +439,7 @@ struct mf_host_stack {
 
 // Such a handle cannot be sampled, and is dumped with mf_host_dump.
 struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret);
+struct mf_error *mf_host_open_with_flags(const struct mf_host *host, unsigned flags, struct mf_process **ret);
 // Call it when the target has run or was changed, before the next walk.
 struct mf_error *mf_host_refresh(struct mf_process *process);
 // False if the address was in a file's code at the last refresh.

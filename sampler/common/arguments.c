@@ -1,5 +1,7 @@
 #include "common/arguments.h"
 
+#include "common/alloc.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
@@ -44,6 +46,17 @@ pid_t arguments_parse_id(const char *text, const char *what)
 	if (!isdigit((unsigned char)*digits) || *end || id <= 0 || id > INT_MAX)
 		cli_usage_error("'%s' is not a %s id", text, what);
 	return (pid_t)id;
+}
+
+struct mf_view *arguments_make_view(unsigned flags, const char *const *hidden, size_t count)
+{
+	struct mf_view *view = ALLOC_RETRY(mf_view_create(flags));
+	for (size_t i = 0; i < count; i++) {
+		struct mf_error *error = mf_view_hide(view, hidden[i]);
+		if (error)
+			cli_usage_error("--hide: %s", mf_error_message(error));
+	}
+	return view;
 }
 
 void arguments_check_flags(unsigned flags)

@@ -15,3 +15,5 @@ void arguments_check_flags(unsigned flags);
 // In a build without native frames, adds MF_PYTHON_ONLY and says so, or ends with a usage error if the flags need
 // native frames.
 unsigned arguments_fit_flags_to_build(unsigned flags);
+// `hidden` are the values of --hide.
+struct mf_view *arguments_make_view(unsigned flags, const char *const *hidden, size_t count);

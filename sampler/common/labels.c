@@ -10,6 +10,22 @@
 #define MAX_NAME_WIDTH 44
 #define MAX_LOCATION_WIDTH 32
 
+struct mf_frame label_readable(const struct mf_frame *frame)
+{
+	struct mf_frame readable = *frame;
+	if (frame->readable.function) {
+		readable.function = frame->readable.function;
+		readable.file = frame->readable.file;
+		readable.line = frame->readable.line;
+	}
+	return readable;
+}
+
+bool label_is_by_source(const struct mf_frame *frame)
+{
+	return frame->kind == MF_FRAME_PYTHON || frame->flags & MF_FRAME_TRANSLATED;
+}
+
 const char *label_function(const struct mf_frame *frame, enum label_detail detail, struct label_buffer *buffer)
 {
 	if (frame->kind == MF_FRAME_GAP)
@@ -37,7 +53,7 @@ const char *label_kind(const struct mf_frame *frame)
 		[MF_FRAME_JIT] = "jit",
 		[MF_FRAME_GAP] = "gap",
 	};
-	return kinds[frame->kind];
+	return frame->flags & MF_FRAME_MARKER ? "" : kinds[frame->kind];
 }
 
 const char *label_mode(enum mf_mode mode)
@@ -73,7 +89,7 @@ void label_print_line(FILE *stream, const struct mf_frame *frame)
 
 static bool has_location(const struct mf_frame *frame, enum label_detail detail)
 {
-	return frame->file && (frame->kind == MF_FRAME_PYTHON || detail == LABEL_INSTRUCTION);
+	return frame->file && (label_is_by_source(frame) || detail == LABEL_INSTRUCTION);
 }
 
 // Prints the file and line, and gives their width. A NULL stream only measures.

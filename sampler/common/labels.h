@@ -15,9 +15,13 @@ enum label_detail {
 	LABEL_FUNCTION,	   // with the function's offset, so that a profile keeps a function together
 };
 
+// The frame with its readable function, file and line in place of the raw ones.
+struct mf_frame label_readable(const struct mf_frame *frame);
+// Whether the frame is known by a line that its author wrote in Python, or in a language that is translated to C.
+bool label_is_by_source(const struct mf_frame *frame);
 // The frame's name, not escaped. The result may point into `buffer`.
 const char *label_function(const struct mf_frame *frame, enum label_detail detail, struct label_buffer *buffer);
-// "c", "py", "jit" or "gap".
+// "c", "py", "jit" or "gap"; "" for a marker.
 const char *label_kind(const struct mf_frame *frame);
 // "cpu", "wall" or "gil".
 const char *label_mode(enum mf_mode mode);

@@ -52,12 +52,14 @@ static void put_locals(FILE *stream, const struct mf_variable *locals)
 	fputc(']', stream);
 }
 
-static void put_readable(FILE *stream, const struct mf_readable *readable)
+static void put_readable(FILE *stream, struct dump *dump, const struct mf_frame *frame)
 {
+	struct mf_frame readable = label_readable(frame);
 	fputs(", \"readable\": {\"function\": ", stream);
-	text_print_json(stream, readable->function);
-	put_string(stream, "file", readable->file);
-	put_number(stream, "line", readable->line);
+	text_print_json(stream, readable.function);
+	put_string(stream, "file", readable.file);
+	put_number(stream, "line", readable.line);
+	put_string(stream, "source", dump->options->source ? dump_source_line(dump, &readable) : NULL);
 	fputc('}', stream);
 }
 
@@ -75,7 +77,7 @@ static void print_frame(FILE *stream, struct dump *dump, const struct stack_line
 	put_string(stream, "file", frame->file);
 	put_number(stream, "line", frame->line);
 	if (frame->readable.function)
-		put_readable(stream, &frame->readable);
+		put_readable(stream, dump, frame);
 	put_string(stream, "source", dump->options->source ? dump_source_line(dump, frame) : NULL);
 	put_string(stream, "module", frame->module);
 	if (frame->module && frame->pc)
@@ -88,6 +90,7 @@ static void print_frame(FILE *stream, struct dump *dump, const struct stack_line
 	put_flag(stream, "jit", frame->flags & MF_FRAME_JIT_RUN);
 	put_flag(stream, "line_approximate", frame->flags & MF_FRAME_LINE_APPROXIMATE);
 	put_flag(stream, "signal", frame->flags & MF_FRAME_SIGNAL);
+	put_flag(stream, "folded", line->is_folded);
 	if (line->locals)
 		put_locals(stream, line->locals);
 	fputc('}', stream);

@@ -27,6 +27,7 @@ static const char help[] =
 	"      --full-paths   do not shorten paths\n"
 	"      --color=WHEN   auto (the default), always or never\n"
 	"      --all-frames   also show the interpreter's plumbing, libffi and start-up frames\n"
+	"      --hide REGEX   leave out frames whose function, file or module matches; may be repeated\n"
 	"      --raw-names    show symbols, files and lines as they are, and fold no frames together\n"
 	"      --python-only  show only Python frames, and do no native unwinding\n"
 	"      --kernel-frames\n"
@@ -97,6 +98,7 @@ struct options options_parse(int argc, char **argv)
 		PYTHON_ONLY,
 		NO_GROUP,
 		RAW_NAMES,
+		HIDE,
 		NO_CACHE,
 		CAPTURE,
 		KERNEL_FRAMES,
@@ -120,6 +122,7 @@ struct options options_parse(int argc, char **argv)
 		{ "python-only", no_argument, NULL, PYTHON_ONLY },
 		{ "no-group", no_argument, NULL, NO_GROUP },
 		{ "raw-names", no_argument, NULL, RAW_NAMES },
+		{ "hide", required_argument, NULL, HIDE },
 		{ "no-cache", no_argument, NULL, NO_CACHE },
 		{ "capture", required_argument, NULL, CAPTURE },
 		{ "kernel-frames", no_argument, NULL, KERNEL_FRAMES },
@@ -135,6 +138,7 @@ struct options options_parse(int argc, char **argv)
 		{ "color", optional_argument, NULL, COLOUR },
 		{ "debug", no_argument, NULL, DEBUG },
 		{ "help", no_argument, NULL, HELP },
+		{ "h", no_argument, NULL, HELP }, // scripts may abbreviate so, although --hide begins alike
 		{ "version", no_argument, NULL, VERSION },
 		{ 0 },
 	};
@@ -164,6 +168,9 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case RAW_NAMES:
 			options.flags &= ~(unsigned)MF_READABLE_NAMES;
+			break;
+		case HIDE:
+			list_push(&options.hidden, optarg);
 			break;
 		case NO_CACHE:
 			options.flags |= MF_NO_CACHE;
@@ -215,5 +222,13 @@ struct options options_parse(int argc, char **argv)
 	check(&options);
 	options.capture = capture_fit_to_flags(options.capture, options.flags);
 	options.flags = arguments_fit_flags_to_build(options.flags);
+	options.view = arguments_make_view(options.flags, options.hidden.items, options.hidden.count);
 	return options;
+}
+
+void options_free(struct options *options)
+{
+	list_free(&options->pids);
+	list_free(&options->hidden);
+	mf_view_free(options->view);
 }

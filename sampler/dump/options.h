@@ -12,7 +12,10 @@ struct options {
 	pid_t tid;
 	bool json, interactive, subprocesses, debug;
 	bool no_group, source, full_paths, coloured;
+	LIST(const char *) hidden; // the values of --hide
+	struct mf_view *view;
 };
 
 // Ends the program on bad usage.
 struct options options_parse(int argc, char **argv);
+void options_free(struct options *options);

@@ -1,6 +1,7 @@
 #include "dump/stack_view.h"
 
 #include "common/text.h"
+#include "common/viewed.h"
 
 #define MAX_CYCLE_LENGTH 64
 // Shorter repeats are easier to read unfolded.
@@ -10,11 +11,19 @@
 
 struct stack stack_of_task(const struct dump *dump, const struct mf_task_stack *task)
 {
-	struct stack stack = { 0 };
+	struct viewed_stack viewed = { 0 };
 	for (size_t i = 0; i < task->depth; i++)
-		for (const struct mf_frame *frame = mf_process_frame(dump->process, task->sites[i]); frame;
-		     frame = frame->inlined_into)
-			list_push(&stack.lines, ((struct stack_line){ frame, task->locals ? task->locals[i] : NULL }));
+		viewed_add(&viewed, mf_process_frame(dump->process, task->sites[i]));
+	viewed_finish(&viewed, dump->options->view);
+	struct stack stack = { 0 };
+	for (size_t i = 0, site = 0; i < viewed.frames.count; i++) {
+		struct stack_line line = { viewed.frames.items[i], task->locals ? task->locals[site] : NULL,
+					   viewed.showing.items[i] == MF_FOLDED };
+		if (viewed.showing.items[i] == MF_SHOWN || (line.is_folded && dump->options->json))
+			list_push(&stack.lines, line);
+		site += !line.frame->inlined_into;
+	}
+	viewed_free(&viewed);
 	return stack;
 }
 
@@ -37,13 +46,16 @@ struct stack_style stack_style_for(const struct dump *dump)
 
 void stack_widen(struct stack_style *style, const struct stack *stack)
 {
-	EACH(line, &stack->lines)
-		label_widen(&style->columns, line->frame);
+	EACH(line, &stack->lines) {
+		struct mf_frame readable = label_readable(line->frame);
+		label_widen(&style->columns, &readable);
+	}
 }
 
 void stack_print_source(FILE *stream, struct dump *dump, const struct mf_frame *frame)
 {
-	const char *line = dump_source_line(dump, frame);
+	struct mf_frame readable = label_readable(frame);
+	const char *line = dump_source_line(dump, &readable);
 	if (!line)
 		return;
 	char *text = text_fit(line, MAX_SOURCE_WIDTH, TEXT_CUT_END);
@@ -54,7 +66,7 @@ void stack_print_source(FILE *stream, struct dump *dump, const struct mf_frame *
 void stack_print_line(FILE *stream, struct dump *dump, const struct stack *stack, size_t index,
 		      const struct stack_style *style)
 {
-	struct mf_frame shown = *stack->lines.items[index].frame;
+	struct mf_frame shown = label_readable(stack->lines.items[index].frame);
 	if (shown.file && !dump->options->full_paths)
 		shown.file = source_short_path(shown.file, dump->directory);
 	if (style->numbered)

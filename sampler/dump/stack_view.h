@@ -8,6 +8,7 @@
 struct stack_line {
 	const struct mf_frame *frame;
 	const struct mf_variable *locals;
+	bool is_folded; // only JSON has such lines
 };
 
 struct stack {

@@ -13,7 +13,7 @@ enum category category_of(const struct mf_frame *seen)
 		return CATEGORY_JIT;
 	if (seen->kind == MF_FRAME_PYTHON)
 		return CATEGORY_PYTHON;
-	if (seen->flags & MF_FRAME_INTERPRETER)
+	if (seen->flags & (MF_FRAME_INTERPRETER | MF_FRAME_MARKER))
 		return CATEGORY_INTERPRETER;
 	return seen->flags & (MF_FRAME_SYSTEM | MF_FRAME_KERNEL) ? CATEGORY_SYSTEM : CATEGORY_NATIVE;
 }
@@ -77,16 +77,18 @@ static const struct frame *add_frame(struct frames *frames, struct frame key)
 
 const struct frame *frames_add(struct frames *frames, const struct mf_frame *seen)
 {
-	bool is_python = seen->kind == MF_FRAME_PYTHON;
-	enum category category = is_python ? CATEGORY_PYTHON : category_of(seen);
-	bool has_line = is_python ? frames->detail & DETAIL_PYTHON_LINES :
-				    frames->detail & DETAIL_NATIVE_LINES &&
-					    (category == CATEGORY_NATIVE || category == CATEGORY_JIT);
+	struct mf_frame readable = label_readable(seen);
+	bool is_by_source = label_is_by_source(seen);
+	enum category category = seen->kind == MF_FRAME_PYTHON ? CATEGORY_PYTHON : category_of(seen);
+	bool has_line = is_by_source ? frames->detail & DETAIL_PYTHON_LINES :
+				       frames->detail & DETAIL_NATIVE_LINES &&
+					       (category == CATEGORY_NATIVE || category == CATEGORY_JIT);
 	struct label_buffer buffer;
 	struct function function = {
 		.category = category,
-		.name = label_function(seen, LABEL_FUNCTION, &buffer),
-		.file = is_python || has_line ? seen->file : NULL,
+		.name = label_function(&readable, LABEL_FUNCTION, &buffer),
+		.flags = seen->flags & (MF_FRAME_MARKER | MF_FRAME_TRANSLATED),
+		.file = is_by_source || has_line ? readable.file : NULL,
 		.module = seen->module,
 		.module_path = seen->module_path,
 		.build_id = seen->build_id,
@@ -96,7 +98,7 @@ const struct frame *frames_add(struct frames *frames, const struct mf_frame *see
 			(frames->detail & DETAIL_JIT_RUN ? MF_FRAME_JIT_RUN : 0) |
 			(frames->detail & DETAIL_GUESSED ? MF_FRAME_GUESSED : 0);
 	return add_frame(frames, (struct frame){ .function = add_function(frames, &function),
-						 .line = has_line ? seen->line : 0,
+						 .line = has_line ? readable.line : 0,
 						 .flags = seen->flags & kept });
 }
 
@@ -151,7 +153,8 @@ void frames_clear(struct frames *frames)
 
 const char *function_origin(const struct function *function)
 {
-	const char *origin = function->category == CATEGORY_PYTHON ? function->file : function->module;
+	bool is_by_source = function->category == CATEGORY_PYTHON || function->flags & MF_FRAME_TRANSLATED;
+	const char *origin = is_by_source ? function->file : function->module;
 	return origin ? origin : "";
 }
 
@@ -163,7 +166,7 @@ struct mf_frame frame_for_labels(const struct frame *frame)
 				  function->category == CATEGORY_GAP	? MF_FRAME_GAP :
 									  MF_FRAME_NATIVE;
 	return (struct mf_frame){ .kind = kind,
-				  .flags = frame->flags,
+				  .flags = frame->flags | function->flags,
 				  .function = function->name,
 				  .reason = function->name,
 				  .file = function->file,

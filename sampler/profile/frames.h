@@ -15,9 +15,12 @@ enum category {
 	CATEGORIES,
 };
 
+// Stands for a sample whose frames are all hidden.
+#define HIDDEN_STACK_LABEL "<hidden frames>"
+
 // What tells frames of one function apart.
 enum frame_detail {
-	DETAIL_PYTHON_LINES = 1 << 0,
+	DETAIL_PYTHON_LINES = 1 << 0, // and those of translated code
 	DETAIL_NATIVE_LINES = 1 << 1, // except in the interpreter and the C library
 	DETAIL_JIT_RUN = 1 << 2,
 	DETAIL_GUESSED = 1 << 3,
@@ -28,6 +31,7 @@ struct function {
 	size_t index;
 	enum category category;
 	bool is_nameless; // `name` is a module and an offset
+	unsigned flags;	  // MF_FRAME_MARKER and MF_FRAME_TRANSLATED
 	const char *name, *file, *module, *module_path, *build_id;
 };
 
@@ -46,7 +50,8 @@ struct frames {
 	void *function_tree, *frame_tree;
 };
 
-// Gives the stored frame that equals `seen`. Keeps no reference to `seen`, and ignores its `inlined_into`.
+// Gives the stored frame that equals `seen`, by its readable name. Keeps no reference to `seen`, and ignores its
+// `inlined_into`.
 const struct frame *frames_add(struct frames *frames, const struct mf_frame *seen);
 const struct frame *frames_add_root(struct frames *frames, const char *name);
 // Renumbers functions and frames in the order of their names.
@@ -56,7 +61,7 @@ void frames_clear(struct frames *frames);
 
 enum category category_of(const struct mf_frame *seen);
 enum category frame_category(const struct frame *frame);
-// A Python function's file, or another function's module. Never NULL.
+// The file of a Python function or a translated one, or another function's module. Never NULL.
 const char *function_origin(const struct function *function);
 // The frame in the library's form, for the functions of labels.h. The texts are borrowed.
 struct mf_frame frame_for_labels(const struct frame *frame);

@@ -28,9 +28,18 @@ static struct chain chain_of(struct namer *namer, mf_site site, const struct mf_
 		return *chain;
 	chain->start = namer->chained_frames.count;
 	for (const struct mf_frame *frame = innermost; frame; frame = frame->inlined_into)
-		list_push(&namer->chained_frames, frames_add(&namer->profile->frames, frame));
+		list_push(&namer->chained_frames, NULL);
 	chain->count = namer->chained_frames.count - chain->start;
 	return *chain;
+}
+
+// A frame joins the profile only once it is shown.
+static const struct frame *chained_frame(struct namer *namer, size_t index, const struct mf_frame *frame)
+{
+	const struct frame **slot = &namer->chained_frames.items[index];
+	if (!*slot)
+		*slot = frames_add(&namer->profile->frames, frame);
+	return *slot;
 }
 
 static void add_stack(struct namer *namer, const struct counted_stack *counted)
@@ -38,11 +47,17 @@ static void add_stack(struct namer *namer, const struct counted_stack *counted)
 	struct sampled_stack sampled = subject_name_stack(namer->subject, counted, &namer->library_frames);
 	split_add(&namer->profile->split, &sampled);
 	namer->profile_frames.count = 0;
+	const struct viewed_stack *viewed = &namer->library_frames.viewed;
+	size_t position = viewed->frames.count;
 	for (size_t i = counted->depth; i-- > 0;) {
 		struct chain chain = chain_of(namer, counted->sites[i], sampled.frames[i]);
 		for (size_t k = chain.count; namer->chained_frames.items && k-- > 0;)
-			list_push(&namer->profile_frames, namer->chained_frames.items[chain.start + k]);
+			if (viewed->showing.items[--position] == MF_SHOWN)
+				list_push(&namer->profile_frames,
+					  chained_frame(namer, chain.start + k, viewed->frames.items[position]));
 	}
+	if (counted->depth && !namer->profile_frames.count)
+		list_push(&namer->profile_frames, frames_add_root(&namer->profile->frames, HIDDEN_STACK_LABEL));
 	struct profile_stack stack = {
 		.thread = namer->first_thread + (namer->keeps_threads_apart ? counted->thread->index : 0),
 		.depth = namer->profile_frames.count,
@@ -78,6 +93,7 @@ static void add_subject(struct profile *profile, const struct recording *recordi
 		.profile = profile,
 		.subject = subject,
 		.keeps_threads_apart = options->by_thread || options->format->needs >= PROFILE_THREADS,
+		.library_frames.view = options->view,
 		.first_thread = profile->threads.count,
 		.first_stack = profile->stacks.count,
 		.chains = alloc_zeroed(subject->counter.site_count, sizeof *namer.chains),
@@ -87,7 +103,7 @@ static void add_subject(struct profile *profile, const struct recording *recordi
 		add_stack(&namer, *stack);
 	free(namer.chains);
 	list_free(&namer.chained_frames);
-	list_free(&namer.library_frames.frames);
+	frame_buffer_free(&namer.library_frames);
 	list_free(&namer.profile_frames);
 }
 

@@ -46,7 +46,9 @@ static const char help[] =
 	"      --labels LIST       pprof's labels: some of pid,tid,thread (by default all), or none\n"
 	"      --rotate TIME       write a file for each interval; FILE is a pattern for strftime\n"
 	"      --threads           give each thread a root frame of its own\n"
+	"      --workers           put a native pool's samples under the Python line that it works for\n"
 	"      --all-frames        keep the interpreter's plumbing, libffi and start-up frames\n"
+	"      --hide REGEX        leave out frames whose function, file or module matches; may be repeated\n"
 	"      --raw-names         keep symbols, files and lines as they are, and fold no frames together\n"
 	"      --python-only       keep only Python frames, and do no native unwinding\n"
 	"      --kernel-frames     add the kernel's frames; needs the kernel's copy\n"
@@ -176,6 +178,8 @@ struct options options_parse(int argc, char **argv)
 		ALL_FRAMES,
 		PYTHON_ONLY,
 		RAW_NAMES,
+		HIDE,
+		WORKERS,
 		NO_CACHE,
 		CAPTURE,
 		KERNEL_FRAMES,
@@ -188,7 +192,6 @@ struct options options_parse(int argc, char **argv)
 		{ "pid", required_argument, NULL, 'p' },
 		{ "rate", required_argument, NULL, 'r' },
 		{ "duration", required_argument, NULL, 'd' },
-		{ "d", required_argument, NULL, 'd' }, // scripts may abbreviate so, although --debug begins alike
 		{ "output", required_argument, NULL, 'o' },
 		{ "format", required_argument, NULL, 'f' },
 		{ "mode", required_argument, NULL, MODE },
@@ -196,6 +199,7 @@ struct options options_parse(int argc, char **argv)
 		{ "all-frames", no_argument, NULL, ALL_FRAMES },
 		{ "python-only", no_argument, NULL, PYTHON_ONLY },
 		{ "raw-names", no_argument, NULL, RAW_NAMES },
+		{ "hide", required_argument, NULL, HIDE },
 		{ "no-cache", no_argument, NULL, NO_CACHE },
 		{ "capture", required_argument, NULL, CAPTURE },
 		{ "kernel-frames", no_argument, NULL, KERNEL_FRAMES },
@@ -207,6 +211,11 @@ struct options options_parse(int argc, char **argv)
 		{ "top", no_argument, NULL, TOP },
 		{ "rotate", required_argument, NULL, ROTATE },
 		{ "labels", required_argument, NULL, LABELS },
+		{ "workers", no_argument, NULL, WORKERS },
+		// Scripts may abbreviate so, although later options begin alike.
+		{ "d", required_argument, NULL, 'd' },
+		{ "ra", required_argument, NULL, 'r' },
+		{ "h", no_argument, NULL, HELP },
 		{ 0 },
 	};
 	struct options options = {
@@ -265,6 +274,12 @@ struct options options_parse(int argc, char **argv)
 		case RAW_NAMES:
 			options.flags &= ~(unsigned)MF_READABLE_NAMES;
 			break;
+		case WORKERS:
+			options.flags |= MF_WORKERS;
+			break;
+		case HIDE:
+			list_push(&options.hidden, optarg);
+			break;
 		case NO_CACHE:
 			options.flags |= MF_NO_CACHE;
 			break;
@@ -288,5 +303,6 @@ struct options options_parse(int argc, char **argv)
 	check_output(&options);
 	options.capture = capture_fit_to_flags(options.capture, options.flags);
 	options.flags = arguments_fit_flags_to_build(options.flags);
+	options.view = arguments_make_view(options.flags, options.hidden.items, options.hidden.count);
 	return options;
 }

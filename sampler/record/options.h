@@ -17,6 +17,8 @@ struct options {
 	bool by_thread, subprocesses, top, debug;
 	const struct format *format;
 	const char *output_path, *stats_path; // either may be NULL
+	LIST(const char *) hidden;	      // the values of --hide
+	struct mf_view *view;
 };
 
 // Ends the program on bad usage.

@@ -72,11 +72,28 @@ struct sampled_stack subject_name_stack(const struct subject *subject, const str
 					struct frame_buffer *buffer)
 {
 	buffer->frames.count = 0;
-	for (size_t i = 0; i < stack->depth; i++)
-		list_push(&buffer->frames, subject_frame(subject, stack->sites[i]));
+	viewed_clear(&buffer->viewed);
+	for (size_t i = 0; i < stack->depth; i++) {
+		const struct mf_frame *frame = subject_frame(subject, stack->sites[i]);
+		list_push(&buffer->frames, frame);
+		viewed_add(&buffer->viewed, frame);
+	}
+	viewed_finish(&buffer->viewed, buffer->view);
 	return (struct sampled_stack){ &subject->info, stack->traits, stack->count, stack->depth,
 				       buffer->frames.items };
 }
+
+void frame_buffer_free(struct frame_buffer *buffer)
+{
+	list_free(&buffer->frames);
+	viewed_free(&buffer->viewed);
+}
+
+#define TEXTS_OF(frame) \
+	{ \
+		&(frame)->function, &(frame)->file, &(frame)->module, &(frame)->reason, &(frame)->module_path, \
+			&(frame)->build_id, &(frame)->readable.function, &(frame)->readable.file \
+	}
 
 static struct mf_frame *copy_frames(const struct mf_frame *frame)
 {
@@ -86,8 +103,7 @@ static struct mf_frame *copy_frames(const struct mf_frame *frame)
 	struct mf_frame *copies = alloc_zeroed(count, sizeof *copies);
 	for (struct mf_frame *copy = copies; frame; frame = frame->inlined_into, copy++) {
 		*copy = *frame;
-		const char **texts[] = { &copy->function, &copy->file,	      &copy->module,
-					 &copy->reason,	  &copy->module_path, &copy->build_id };
+		const char **texts[] = TEXTS_OF(copy);
 		for (size_t i = 0; i < COUNT(texts); i++)
 			*texts[i] = alloc_copy(*texts[i]);
 		copy->inlined_into = frame->inlined_into ? copy + 1 : NULL;
@@ -98,10 +114,9 @@ static struct mf_frame *copy_frames(const struct mf_frame *frame)
 static void free_frames(struct mf_frame *frames)
 {
 	for (const struct mf_frame *frame = frames; frame; frame = frame->inlined_into) {
-		const char *texts[] = { frame->function, frame->file,	     frame->module,
-					frame->reason,	 frame->module_path, frame->build_id };
+		const char *const *texts[] = TEXTS_OF(frame);
 		for (size_t i = 0; i < COUNT(texts); i++)
-			free((void *)texts[i]);
+			free((void *)*texts[i]);
 	}
 	free(frames);
 }

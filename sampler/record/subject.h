@@ -2,11 +2,16 @@
 // of its frames.
 #pragma once
 
+#include "common/viewed.h"
 #include "record/counter.h"
 
 struct frame_buffer {
-	LIST(const struct mf_frame *) frames;
+	struct mf_view *view;
+	LIST(const struct mf_frame *) frames; // one for each site
+	struct viewed_stack viewed;
 };
+
+void frame_buffer_free(struct frame_buffer *buffer);
 
 struct subject {
 	struct process_info info;   // as last seen

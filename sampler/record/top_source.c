@@ -2,8 +2,9 @@
 
 static void add_new_samples(void *arg, struct tally *tally)
 {
-	struct subjects *subjects = arg;
-	struct frame_buffer buffer = { 0 };
+	struct recording *recording = arg;
+	struct subjects *subjects = &recording->subjects;
+	struct frame_buffer buffer = { .view = recording->options->view };
 	subjects_settle(subjects);
 	EACH(subject, &subjects->all) {
 		EACH(entry, &(*subject)->counter.stacks) {
@@ -13,15 +14,15 @@ static void add_new_samples(void *arg, struct tally *tally)
 			struct sampled_stack stack = subject_name_stack(*subject, counted, &buffer);
 			stack.count -= counted->count_shown;
 			counted->count_shown = counted->count;
-			tally_add(tally, &stack, counted->thread->tid, counted->thread->name);
+			tally_add(tally, &stack, &buffer.viewed, counted->thread->tid, counted->thread->name);
 		}
 	}
-	list_free(&buffer.frames);
+	frame_buffer_free(&buffer);
 }
 
 static char *title(void *arg)
 {
-	const struct subjects *subjects = arg;
+	const struct subjects *subjects = &((const struct recording *)arg)->subjects;
 	return process_info_title(&subjects->all.items[0]->info, subjects->all.count - 1);
 }
 
@@ -32,7 +33,7 @@ struct top_source top_source_of(struct recording *recording)
 		.rate = options->rate,
 		.mode = options->mode,
 		.has_native_frames = !(options->flags & MF_PYTHON_ONLY),
-		.arg = &recording->subjects,
+		.arg = recording,
 		.add_new_samples = add_new_samples,
 		.title = title,
 	};

@@ -53,8 +53,9 @@ static void print_whereabouts(const struct dump *dump, const struct mf_thread *t
 	}
 	struct label_buffer buffer;
 	if (shown) {
+		struct mf_frame readable = label_readable(shown);
 		fputs(" in ", stdout);
-		text_print(stdout, label_function(shown, LABEL_INSTRUCTION, &buffer));
+		text_print(stdout, label_function(&readable, LABEL_INSTRUCTION, &buffer));
 	}
 }
 
@@ -151,7 +152,8 @@ static void list(struct shell *shell, const char *argument)
 {
 	if (!has_frames(shell))
 		return;
-	const struct mf_frame *frame = shell->stack.lines.items[shell->frame].frame;
+	struct mf_frame readable = label_readable(shell->stack.lines.items[shell->frame].frame);
+	const struct mf_frame *frame = &readable;
 	size_t middle = (size_t)frame->line;
 	if (!parse_number(argument, &middle))
 		return;

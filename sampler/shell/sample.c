@@ -21,6 +21,24 @@ static _Noreturn void become_sampler(const char *const *words)
 	_exit(EXIT_FAILURE);
 }
 
+struct words {
+	LIST(const char *) list;
+};
+
+static void add_choice_of_frames(struct words *words, const struct options *options)
+{
+	if (options->flags & MF_PYTHON_ONLY)
+		list_push(&words->list, "--python-only");
+	if (options->flags & MF_ALL_FRAMES)
+		list_push(&words->list, "--all-frames");
+	if (!(options->flags & MF_READABLE_NAMES))
+		list_push(&words->list, "--raw-names");
+	EACH(expression, &options->hidden) {
+		list_push(&words->list, "--hide");
+		list_push(&words->list, *expression);
+	}
+}
+
 void shell_sample(struct shell *shell, const char *argument)
 {
 	const struct options *options = shell->dump->options;
@@ -36,17 +54,18 @@ void shell_sample(struct shell *shell, const char *argument)
 	const char *mode = argument + length + strspn(argument + length, " ");
 	char *pid = alloc_format("%d", mf_process_pid(shell->dump->process));
 	char *duration = alloc_format("%.*s", (int)length, argument);
-	const char *frames = options->flags & MF_PYTHON_ONLY ? "--python-only" :
-			     options->flags & MF_ALL_FRAMES  ? "--all-frames" :
-							       NULL;
-	const char *const words[] = {
-		SAMPLER, "-p", pid, "-d", duration, "--mode", *mode ? mode : "cpu", frames, NULL
-	};
+	const char *const first[] = { SAMPLER, "-p", pid, "-d", duration, "--mode", *mode ? mode : "cpu" };
+	struct words words = { 0 };
+	for (size_t i = 0; i < COUNT(first); i++)
+		list_push(&words.list, first[i]);
+	add_choice_of_frames(&words, options);
+	list_push(&words.list, NULL);
 	pid_t child = fork();
 	if (child == 0)
-		become_sampler(words);
+		become_sampler(words.list.items);
 	if (child < 0 || waitpid(child, NULL, 0) < 0)
 		cli_say("cannot run " SAMPLER ": %s", strerror(errno));
+	list_free(&words.list);
 	free(duration);
 	free(pid);
 }

@@ -16,23 +16,25 @@ static void count_frame(struct tally *tally, struct tally_row *row, uint64_t cou
 	row->counted_for = tally->stacks_counted;
 }
 
-static void count_frames(struct tally *tally, unsigned kind, const struct sampled_stack *stack)
+static void count_frames(struct tally *tally, unsigned kind, const struct viewed_stack *viewed, uint64_t count)
 {
 	struct tally_table *table = &tally->tables[kind];
 	table->frames.detail = kind & TALLY_BY_LINE ? DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES : 0;
 	bool is_innermost = true;
-	for (size_t i = 0; i < stack->depth; i++) {
-		for (const struct mf_frame *frame = stack->frames[i]; frame; frame = frame->inlined_into) {
-			if (kind & TALLY_PYTHON_ONLY && frame->kind != MF_FRAME_PYTHON)
-				continue;
-			count_frame(tally, row_for(table, frames_add(&table->frames, frame)), stack->count,
-				    is_innermost);
-			is_innermost = false;
+	const char *lack = EMPTY_STACK_LABEL;
+	for (size_t i = 0; i < viewed->frames.count; i++) {
+		const struct mf_frame *frame = viewed->frames.items[i];
+		if (kind & TALLY_PYTHON_ONLY && frame->kind != MF_FRAME_PYTHON)
+			continue;
+		if (viewed->showing.items[i] != MF_SHOWN) {
+			lack = HIDDEN_STACK_LABEL;
+			continue;
 		}
+		count_frame(tally, row_for(table, frames_add(&table->frames, frame)), count, is_innermost);
+		is_innermost = false;
 	}
 	if (is_innermost)
-		count_frame(tally, row_for(table, frames_add_root(&table->frames, EMPTY_STACK_LABEL)), stack->count,
-			    true);
+		count_frame(tally, row_for(table, frames_add_root(&table->frames, lack)), count, true);
 }
 
 static void count_thread(struct tally *tally, const struct sampled_stack *stack, pid_t tid, const char *name)
@@ -46,11 +48,12 @@ static void count_thread(struct tally *tally, const struct sampled_stack *stack,
 	row->thread_name = alloc_copy(name ? name : "");
 }
 
-void tally_add(struct tally *tally, const struct sampled_stack *stack, pid_t tid, const char *thread_name)
+void tally_add(struct tally *tally, const struct sampled_stack *stack, const struct viewed_stack *viewed, pid_t tid,
+	       const char *thread_name)
 {
 	tally->stacks_counted++;
 	for (unsigned kind = 0; kind < TALLY_THREADS; kind++)
-		count_frames(tally, kind, stack);
+		count_frames(tally, kind, viewed, stack->count);
 	count_thread(tally, stack, tid, thread_name);
 	split_add(&tally->split, stack);
 }
