@@ -1,10 +1,13 @@
 // naming.h: gives a site its function, file and line.
 #pragma once
 
+#include "stack/name_cache.h"
 #include "stack/sites.h"
 
 struct mf_naming {
 	struct mf_pool *strings;
+	const struct mf_modules *modules;
+	struct mf_name_cache *name_cache;
 	struct mf_debug_cache *cache; // may be NULL
 	// Unpacking the C library's lines takes several times as long as all the rest of a dump,
 	// and the lines say little.
