@@ -45,6 +45,7 @@ void mf_file_destroy(struct mf_file *file)
 	mf_image_close(&file->embedded_debug);
 	mf_image_close(&file->debug);
 	mf_image_close(&file->image);
+	free(file->digest);
 	free(file->build_id);
 	free(file->path);
 	free(file);
@@ -184,6 +185,13 @@ const struct mf_symbols *mf_file_symbols(struct mf_file *file)
 const struct mf_symbol *mf_file_find_function(struct mf_file *file, uint64_t address)
 {
 	return mf_span_find(&mf_file_symbols(file)->list, address);
+}
+
+const void *mf_file_digest(struct mf_file *file, void *(*make)(struct mf_file *file, void *arg), void *arg)
+{
+	if (is_first_try(&file->tried.digest))
+		file->digest = make(file, arg);
+	return file->digest;
 }
 
 // Left to itself, libdw would look for the supplementary file under our root, and accept any file that it found.

@@ -34,8 +34,9 @@ struct mf_file {
 	struct mf_symbols symbols;
 	struct mf_lines lines;
 	Dwarf *supplementary_dwarf;
+	void *digest;
 	struct {
-		bool image, debug, eh_frame, debug_frame, symbols, lines, names;
+		bool image, debug, eh_frame, debug_frame, symbols, lines, names, digest;
 	} tried;
 };
 
@@ -64,6 +65,9 @@ void mf_file_undo_open(struct mf_file *file);
 const struct mf_fde *mf_file_find_fde(struct mf_file *file, uint64_t address, const struct mf_cfi **table);
 const struct mf_symbols *mf_file_symbols(struct mf_file *file);
 const struct mf_symbol *mf_file_find_function(struct mf_file *file, uint64_t address);
+// What a higher layer works out from the file's contents alone. `make` runs once, and gives NULL or one block of memory,
+// which the file frees. It may call mf_file_find_fde and mf_file_find_function.
+const void *mf_file_digest(struct mf_file *file, void *(*make)(struct mf_file *file, void *arg), void *arg);
 // These two may use the network or read a whole debug file, and so are for naming alone: never while a thread is held.
 void mf_file_prepare_names(struct mf_file *file);
 struct mf_lines *mf_file_lines(struct mf_file *file);

@@ -2,6 +2,7 @@
 // rules and sites that were made from them. It is all that turning an instant into a stack needs of a process.
 #pragma once
 
+#include "stack/name_cache.h"
 #include "stack/sites.h"
 #include "unwind/walker.h"
 
@@ -30,6 +31,7 @@ struct mf_program {
 	struct mf_runtimes runtimes;
 	struct mf_walker walker;
 	struct mf_sites sites;
+	struct mf_name_cache name_cache;
 	struct mf_map libraries_met;	// the modules that have been on some stack
 	struct mf_map replaced_headers; // addresses at which a library was unloaded or replaced while on a stack
 

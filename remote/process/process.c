@@ -91,6 +91,8 @@ static struct mf_error *start_program(struct mf_process *process, unsigned flags
 	log_target(process, flags);
 	process->capture.program = &process->program;
 	struct mf_error *error = mf_program_init(&process->program, process->target, &process->notices, flags);
+	// A debugger asks its user before it downloads anything.
+	process->program.modules.debug_search.has_given_up_downloads = process->kind == MF_TARGET_HOST;
 	if (error || (error = mf_program_start(&process->program)))
 		return error;
 	// So that the user hears of every file that a core lacks, and not of one more each time that they bring one.
@@ -196,14 +198,19 @@ struct mf_error *mf_process_open_core(const char *path, const char *executable, 
 	return end_opening(opening, error, flags, ret);
 }
 
-struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret)
+struct mf_error *mf_host_open_with_flags(const struct mf_host *host, unsigned flags, struct mf_process **ret)
 {
 	struct opening opening = begin_opening(MF_TARGET_HOST);
 	struct mf_process *process = opening.process;
 	if (!process)
 		return mf_error_no_memory();
 	process->frozen = mf_host_target_create(host, &process->notices);
-	return end_opening(opening, process->frozen ? NULL : mf_error_no_memory(), 0, ret);
+	return end_opening(opening, process->frozen ? NULL : mf_error_no_memory(), flags, ret);
+}
+
+struct mf_error *mf_host_open(const struct mf_host *host, struct mf_process **ret)
+{
+	return mf_host_open_with_flags(host, 0, ret);
 }
 
 static void close_target(struct mf_process *process)

@@ -58,6 +58,8 @@ const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site
 	uint64_t failures = mf_allocation_failures();
 	struct mf_naming naming = {
 		.strings = &program->strings,
+		.modules = &program->modules,
+		.name_cache = &program->name_cache,
 		.cache = process->debug_cache,
 		.has_system_lines = program->flags & MF_ALL_FRAMES,
 		.is_readable = program->flags & MF_READABLE_NAMES,

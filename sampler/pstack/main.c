@@ -104,6 +104,6 @@ int main(int argc, char **argv)
 	mf_debug_cache_free(run.debug_cache);
 	mf_copier_free(run.copier);
 	list_free(&run.seen);
-	list_free(&run.options.pids);
+	options_free(&run.options);
 	return run.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
