@@ -5,7 +5,7 @@ from typing import List
 
 import gdb
 
-from . import threads, values
+from . import settings, threads, values
 from .cursor import Cursor, Line, position
 from .display import describe
 from .frame_filter import is_users_command
@@ -126,7 +126,8 @@ for each Python frame, and leaves out the interpreter's plumbing.  A line marked
 may lag.  "up" and "down" walk the same frames.  "backtrace" and "finish" also pass
 through the code that a JIT has generated.
 
-"set mixed all-frames on" shows the plumbing too.
+"set mixed all-frames on" shows the plumbing too, "set mixed raw-names on" shows
+symbols as they are, and "set mixed hide REGEX" leaves out more.
 "backtrace -no-filters" shows GDB's own frames alone."""
 
     def run(self, argument: str) -> None:
@@ -244,52 +245,6 @@ class Off(On):
     turns_on = False
 
 
-class Settings(gdb.Command):
-    """Settings for Python frames; see "help mixed"."""
-
-    def __init__(self, verb: str) -> None:
-        super().__init__(f"{verb} mixed", gdb.COMMAND_STACK, gdb.COMPLETE_NONE, True)
-
-
-class AllFrames(gdb.Parameter):
-    """When on, "backtrace", "up" and "down" also show the interpreter's plumbing, libffi and trampolines."""
-    set_doc = "Set whether frames that only pass a call on are shown."
-    show_doc = "Show whether frames that only pass a call on are shown."
-
-    def __init__(self, session: Session) -> None:
-        super().__init__("mixed all-frames", gdb.COMMAND_STACK, gdb.PARAM_BOOLEAN)
-        self.session = session
-        self.value = False
-
-    def get_set_string(self) -> str:
-        self.session.shows_all_frames = bool(self.value)
-        return ""
-
-    def get_show_string(self, value: str) -> str:
-        return f"Showing all frames is {value}."
-
-
-class Debug(gdb.Parameter):
-    """When on, the plugin logs what it finds, chooses and doubts. Attach the log to a bug report."""
-    set_doc = "Set whether the plugin writes a log for bug reports."
-    show_doc = "Show whether the plugin writes a log for bug reports."
-
-    def __init__(self, session: Session) -> None:
-        super().__init__("mixed debug", gdb.COMMAND_STACK, gdb.PARAM_BOOLEAN)
-        self.session = session
-        self.value = False
-
-    def get_set_string(self) -> str:
-        # A target is read anew, so that its log has all that was found in it.
-        if self.session.logs != bool(self.value):
-            self.session.logs = bool(self.value)
-            self.session.forget_targets()
-        return ""
-
-    def get_show_string(self, value: str) -> str:
-        return f"The log for bug reports is {value}."
-
-
 def install(session: Session) -> None:
     cursor = Cursor(session)
     for name, command in (("mixed", Mixed), ("mixed frame", Frame), ("mixed list", ListSource), ("mixed on", On),
@@ -297,7 +252,4 @@ def install(session: Session) -> None:
                           ("mixed locals", Locals), ("mixed print", Print), ("up", Up), ("down", Down)):
         if not is_users_command(name):
             command(name, cursor)
-    Settings("set")
-    Settings("show")
-    AllFrames(session)
-    Debug(session)
+    settings.install(session)

@@ -8,7 +8,7 @@ from typing import Iterator, Optional, Tuple
 
 import gdb
 
-from .display import Shown, current_stack, interleave
+from .display import Shown, interleave
 from .session import Session
 from .target import Target
 
@@ -36,7 +36,7 @@ class Cursor:
         self.chosen: Tuple[object, int] = (None, 0)  # the context in which a line was selected, and its ordinal
 
     def lines(self, target: Target) -> Iterator[Line]:
-        return interleave(self.session, current_stack(target), own_frames(), lambda frame: frame)
+        return interleave(self.session, target, own_frames(), lambda frame: frame)
 
     def context(self) -> object:
         """Changes when another thread or frame is selected, or the inferior runs."""

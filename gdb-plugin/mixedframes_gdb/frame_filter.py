@@ -7,7 +7,7 @@ import gdb
 from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
 
 from . import values
-from .display import Shown, current_stack, interleave, title
+from .display import Shown, interleave, title
 from .facts import ask
 from .session import Session
 from .target import Extra, Target, escape
@@ -41,6 +41,20 @@ class RenamedFrame(FrameDecorator):  # type: ignore[misc]
     def function(self) -> str:
         indent = self.layout.indent(self.frame)
         return self.name if self.address() else indent + self.name
+
+
+class TranslatedFrame(RenamedFrame):
+    """A native frame, at the line of the source that its C was generated from."""
+
+    def __init__(self, shown: Shown[FrameDecorator], name: str, layout: Layout) -> None:
+        super().__init__(shown, name, layout)
+        self.look = shown.look
+
+    def filename(self) -> Optional[str]:
+        return self.look.file
+
+    def line(self) -> Optional[int]:
+        return self.look.line or None
 
 
 class ExtraFrame(RenamedFrame):
@@ -79,9 +93,12 @@ class ExtraFrame(RenamedFrame):
 def decorate(target: Target, shown: Shown[FrameDecorator], layout: Layout) -> FrameDecorator:
     if shown.extra:
         return ExtraFrame(target, shown, shown.extra, layout)
+    if shown.look.function:
+        return (TranslatedFrame if shown.look.file else RenamedFrame)(shown, shown.look.function, layout)
     name = shown.frame.name()
     if name or shown.frame.type() in (gdb.SIGTRAMP_FRAME, gdb.DUMMY_FRAME):  # type: ignore[attr-defined]
-        return shown.item
+        # For a symbol without debug information, GDB 13 gives an address, and then may print no name for that.
+        return RenamedFrame(shown, name, layout) if name and isinstance(shown.item.function(), int) else shown.item
     return RenamedFrame(shown, shown.site is not None and target.name_of(shown.site) or "??", layout)
 
 
@@ -117,8 +134,7 @@ class FrameFilter:
         try:
             target = self.session.python_target()
             if target:
-                stack = current_stack(target)
-                for shown in interleave(self.session, stack, remembered(), methodcaller("inferior_frame")):
+                for shown in interleave(self.session, target, remembered(), methodcaller("inferior_frame")):
                     decorated = decorate(target, shown, layout)
                     unshown.clear()
                     yield decorated

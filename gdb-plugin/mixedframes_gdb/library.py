@@ -11,7 +11,11 @@ from . import cpu
 SONAME = "libmixedframes.so.0"
 HOST_OK = 0x4F4B
 FRAME_NATIVE, FRAME_PYTHON, FRAME_JIT, FRAME_GAP = range(4)
+ALL_FRAMES = 1 << 0
+READABLE_NAMES = 1 << 5
 FRAME_LINE_APPROXIMATE = 1 << 4
+FRAME_TRANSLATED = 1 << 10
+SHOWN, FOLDED, HIDDEN = range(3)
 GIL_HELD = 1
 WANT_TASKS = 1 << 1
 
@@ -40,10 +44,15 @@ class HostStack(ctypes.Structure):
     _fields_ = [("depth", c_size_t), ("frames", POINTER(POINTER(HostFrame))), ("is_coroutine", c_bool)]
 
 
+class Readable(ctypes.Structure):
+    _fields_ = [("function", c_char_p), ("file", c_char_p), ("line", c_int)]
+
+
 class Frame(ctypes.Structure):
     _fields_ = [("kind", c_int), ("flags", c_uint), ("function", c_char_p), ("file", c_char_p), ("line", c_int),
                 ("module", c_char_p), ("pc", c_uint64), ("module_offset", c_uint64), ("function_offset", c_uint64),
-                ("reason", c_char_p)]
+                ("reason", c_char_p), ("inlined_into", c_void_p), ("module_path", c_char_p), ("build_id", c_char_p),
+                ("readable", Readable)]
 
 
 class HostThread(ctypes.Structure):
@@ -100,7 +109,11 @@ FUNCTIONS = {
     "mf_host_dump": (ERROR, [PROCESS, POINTER(HostThread), c_size_t, POINTER(POINTER(Sample))]),
     "mf_process_want": (None, [PROCESS, c_uint]),
     "mf_host_locals": (c_void_p, [PROCESS, c_uint64, c_bool]),
-    "mf_host_open": (ERROR, [POINTER(Host), POINTER(PROCESS)]),
+    "mf_view_create": (c_void_p, [c_uint]),
+    "mf_view_free": (None, [c_void_p]),
+    "mf_view_hide": (ERROR, [c_void_p, c_char_p]),
+    "mf_view_apply": (None, [c_void_p, POINTER(c_void_p), c_size_t, POINTER(c_int)]),
+    "mf_host_open_with_flags": (ERROR, [POINTER(Host), c_uint, POINTER(PROCESS)]),
     "mf_host_refresh": (ERROR, [PROCESS]),
     "mf_host_walk": (ERROR, [PROCESS, c_int, POINTER(Registers), POINTER(POINTER(HostStack))]),
 }

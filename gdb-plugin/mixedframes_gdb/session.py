@@ -5,16 +5,17 @@ from typing import Any, Dict, List, Optional, Set, Tuple
 
 import gdb
 
-from . import cpu
+from . import cpu, library
 from .facts import sections_outside_libraries
 from .target import Target
+from .view import View
 
 
 class Session:
     def __init__(self, functions: ctypes.PyDLL) -> None:
         self.functions = functions
         self.is_on = True
-        self.shows_all_frames = False
+        self.view = View(functions, library.READABLE_NAMES, "")
         self.logs = False
         self.resumptions = 0  # grows whenever GDB's frames may have become other frames
         self.targets: Dict[Tuple[int, int], Target] = {}
@@ -50,6 +51,12 @@ class Session:
         while self.targets:
             self.targets.popitem()[1].close()
 
+    def change_view(self, flags: int, hidden: str) -> None:
+        old, self.view = self.view, View(self.functions, flags, hidden)
+        old.close()
+        if (old.flags ^ flags) & library.READABLE_NAMES:
+            self.forget_targets()
+
     def gdb_has_file_at(self, pc: int) -> bool:
         if gdb.solib_name(pc):
             return True
@@ -68,7 +75,7 @@ class Session:
         if key not in self.targets or not self.targets[key].handle:
             if not inferior.architecture().name().startswith(cpu.ARCHITECTURE):
                 return None
-            self.targets[key] = Target(self.functions, inferior, self.logs)
+            self.targets[key] = Target(self.functions, inferior, self.view.flags & library.READABLE_NAMES, self.logs)
         return self.targets[key]
 
     def python_target(self) -> Optional[Target]:

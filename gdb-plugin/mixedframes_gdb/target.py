@@ -26,6 +26,7 @@ class Extra(NamedTuple):
     is_approximate: bool
     is_native_gap: bool = False
     python_frame: int = 0
+    position: int = -1  # among the stack's sites
 
 
 class Variable(NamedTuple):
@@ -43,6 +44,7 @@ class Machine(NamedTuple):
     site: int
     is_generated: bool
     caller: Optional[library.Registers]  # unless they are a guess
+    position: int  # among the stack's sites
 
 
 class Stack(NamedTuple):
@@ -50,6 +52,8 @@ class Stack(NamedTuple):
     hidden: List[bool]  # whether the filter hides each machine frame, by depth
     extras: List[Extra]  # innermost first
     is_coroutine: bool  # so the frames that GDB finds beyond the last are other coroutines'
+    sites: List[Tuple[int, bool]]  # of all frames, innermost first, with whether the filter hides each
+    looks: Dict[object, Any]  # what each view has made of the stack
 
     def ends_with(self, machine: Machine) -> bool:
         return machine.depth == len(self.hidden) - 1 and machine.extras_inside == len(self.extras)
@@ -100,7 +104,7 @@ def unpack(registers: library.Registers) -> Dict[str, int]:
 
 
 class Target:
-    def __init__(self, functions: ctypes.PyDLL, inferior: gdb.Inferior, logs: bool) -> None:
+    def __init__(self, functions: ctypes.PyDLL, inferior: gdb.Inferior, flags: int, logs: bool) -> None:
         self.functions = functions
         self.inferior = inferior
         self.facts = Facts(inferior)
@@ -108,6 +112,7 @@ class Target:
         self.is_outdated = False
         self.stacks: Dict[Tuple[int, RegisterValues], Stack] = {}
         self.extras: Dict[int, Extra] = {}
+        self.frames: Dict[int, List[library.Frame]] = {}
         self.interruption: Optional[BaseException] = None
         self.answer = ctypes.create_string_buffer(0)
         vector = self.facts.auxiliary_vector()
@@ -115,7 +120,7 @@ class Target:
                                  vector.get(AT_SYSINFO_EHDR, 0), None, library.READ(self.guarded(self.read)),
                                  library.LIST_MAPPINGS(self.guarded(self.list_mappings)),
                                  library.FIND_FILE(self.guarded(self.find_file)))
-        self.check(functions.mf_host_open(self.host, self.handle))
+        self.check(functions.mf_host_open_with_flags(self.host, flags, self.handle))
         self.log_callback = library.WRITE_LOG(self.guarded(self.write_log))
         if logs:
             functions.mf_process_set_log(self.handle, self.log_callback, None)
@@ -187,15 +192,26 @@ class Target:
             texts.append(text_of(text))
         return texts
 
+    def frames_at(self, site: int) -> List[library.Frame]:
+        """Innermost first."""
+        if site not in self.frames:
+            frames = [self.functions.mf_process_frame(self.handle, site).contents]
+            self.check(None)
+            while frames[-1].inlined_into:
+                frames.append(library.Frame.from_address(frames[-1].inlined_into))
+            self.frames[site] = frames
+        return self.frames[site]
+
     def name_of(self, site: int) -> Optional[str]:
-        name = self.functions.mf_process_frame(self.handle, site).contents.function
+        name = self.frames_at(site)[0].function
         return text_of(name) if name else None
 
     def extra(self, site: int) -> Extra:
         if site not in self.extras:
-            frame = self.functions.mf_process_frame(self.handle, site).contents
-            self.extras[site] = Extra(text_of(frame.reason or frame.function),
-                                      None if frame.reason else os.fsdecode(frame.file or b""), frame.line,
+            frame = self.frames_at(site)[0]
+            named = frame.readable if frame.readable.function else frame
+            self.extras[site] = Extra(text_of(frame.reason or named.function),
+                                      None if frame.reason else os.fsdecode(named.file or b""), named.line,
                                       bool(frame.flags & library.FRAME_LINE_APPROXIMATE))
         return self.extras[site]
 
@@ -211,18 +227,19 @@ class Target:
         return found
 
     def convert(self, walked: library.HostStack) -> Stack:
-        stack = Stack({}, [], [], walked.is_coroutine)
-        for pointer in walked.frames[:walked.depth]:
+        stack = Stack({}, [], [], walked.is_coroutine, [], {})
+        for position, pointer in enumerate(walked.frames[:walked.depth]):
             frame = pointer.contents
             kind = frame.kind
+            stack.sites.append((frame.site, frame.hidden))
             if kind == library.FRAME_PYTHON:
-                stack.extras.append(self.extra(frame.site)._replace(python_frame=frame.python_frame))
+                stack.extras.append(self.extra(frame.site)._replace(python_frame=frame.python_frame, position=position))
             elif kind == library.FRAME_GAP:
-                stack.extras.append(self.extra(frame.site)._replace(is_native_gap=not frame.sp))
+                stack.extras.append(self.extra(frame.site)._replace(is_native_gap=not frame.sp, position=position))
             else:
                 caller = library.Registers.from_buffer_copy(frame.caller.contents) if frame.caller else None
                 stack.by_sp[frame.sp] = Machine(frame.pc, frame.hidden, len(stack.hidden), len(stack.extras),
-                                                frame.site, kind == library.FRAME_JIT, caller)
+                                                frame.site, kind == library.FRAME_JIT, caller, position)
                 stack.hidden.append(frame.hidden)
         return stack
 

@@ -138,6 +138,21 @@ static void fold_wait(struct stack stack)
 			fold(stack, i);
 }
 
+// Outside a named function of the interpreter, its nameless ones say no more than that a call was passed on.
+static void fold_nameless_callers(struct stack stack)
+{
+	bool has_named_callee = false;
+	for (size_t i = 0; i < stack.count; i++) {
+		const struct mf_frame *frame = stack.frames[i];
+		if (!(frame->flags & MF_FRAME_INTERPRETER))
+			has_named_callee = false;
+		else if (!is_nameless(frame))
+			has_named_callee = true;
+		else if (has_named_callee)
+			fold(stack, i);
+	}
+}
+
 static bool share_module(const struct mf_frame *a, const struct mf_frame *b)
 {
 	return a->kind == b->kind && (a->module_path && b->module_path ? strcmp(a->module_path, b->module_path) == 0 :
@@ -173,6 +188,7 @@ void mf_view_apply(struct mf_view *view, const struct mf_frame *const *frames, s
 	if (view->folds) {
 		fold_wrappers(stack);
 		fold_wait(stack);
+		fold_nameless_callers(stack);
 	}
 	for (size_t i = 0; view->patterns.count && i < count; i++)
 		if (is_unwanted(view, frames[i]))

@@ -65,7 +65,10 @@ static void print_frames(FILE *stream, const struct frames *frames)
 		const struct function *function = *entry;
 		print_after(stream, function->index ? ",\n[" : "[", profile_function_title(function));
 		print_after(stream, ",", alloc_copy(function_origin(function)));
-		fprintf(stream, ",%d]", function->category);
+		fprintf(stream, ",%d", function->category);
+		if (function->file && function->file != function_origin(function))
+			print_after(stream, ",", alloc_copy(function->file));
+		fputc(']', stream);
 	}
 	fputs("],\n\"frames\":[", stream);
 	EACH(entry, &frames->all) {

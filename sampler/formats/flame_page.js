@@ -10,7 +10,8 @@ const FONT = "12px system-ui, sans-serif";
 
 const element = id => document.getElementById(id);
 const data = JSON.parse(element("data").textContent);
-const functions = data.functions.map(([name, origin, category]) => ({ name, origin, category }));
+// A native function's origin is its module, and it has an entry for each source file that its lines are in.
+const functions = data.functions.map(([name, origin, category, file]) => ({ name, origin, category, file }));
 const allFrames = data.frames.map(([index, line, category, flags]) => ({ index, line, category, flags }));
 const canvas = element("graph");
 const view = element("view");
@@ -44,12 +45,13 @@ function labelFrames() {
   const known = new Map();
   labels = [makeLabel("no Python frames", "", data.root)];
   return Int32Array.from(allFrames, frame => {
-    const { name, origin, category } = functions[frame.index];
+    const { name, origin, category, file } = functions[frame.index];
     if (pythonOnly && category !== data.python && category !== data.root) return -1;
     const line = withLines && frame.line ? `:${frame.flags & data.approximate ? "~" : ""}${frame.line}` : "";
     const mark = frame.flags & data.guessed ? " (guessed)" : "";
-    const key = `${frame.index} ${frame.category} ${line}${mark}`;
-    if (!known.has(key)) known.set(key, labels.push(makeLabel(name + line + mark, origin + line, frame.category)) - 1);
+    const place = line && file ? `${origin}  ${file}${line}` : origin + line;
+    const key = JSON.stringify([name, place, category, frame.category, mark]);
+    if (!known.has(key)) known.set(key, labels.push(makeLabel(name + line + mark, place, frame.category)) - 1);
     return known.get(key);
   });
 }

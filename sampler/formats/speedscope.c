@@ -13,14 +13,18 @@ static void print_member(FILE *stream, const char *key, char *text)
 static void print_frames(FILE *stream, const struct profile *profile)
 {
 	fputs("\"shared\":{\"frames\":[", stream);
-	EACH(entry, &profile->frames.functions) {
-		const struct function *function = *entry;
-		fputs(function->index ? ",\n{" : "\n{", stream);
+	EACH(entry, &profile->frames.all) {
+		const struct frame *frame = *entry;
+		const struct function *function = frame->function;
+		const char *file = function->file ? function->file : function_origin(function);
+		fputs(frame->index ? ",\n{" : "\n{", stream);
 		print_member(stream, "name", profile_function_title(function));
-		if (*function_origin(function)) {
+		if (*file) {
 			fputc(',', stream);
-			print_member(stream, "file", alloc_copy(function_origin(function)));
+			print_member(stream, "file", alloc_copy(file));
 		}
+		if (frame->line)
+			fprintf(stream, ",\"line\":%d", frame->line);
 		fputc('}', stream);
 	}
 	fputs("]}", stream);
@@ -29,7 +33,7 @@ static void print_frames(FILE *stream, const struct profile *profile)
 static void print_stack(FILE *stream, const struct profile_stack *stack)
 {
 	for (size_t depth = 0; depth < stack->depth; depth++)
-		fprintf(stream, "%c%zu", depth ? ',' : '[', stack->frames[depth]->function->index);
+		fprintf(stream, "%c%zu", depth ? ',' : '[', stack->frames[depth]->index);
 	fputc(']', stream);
 }
 

@@ -13,7 +13,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select
 
 import matrix
-from harness import SAMPLER, SCRATCH, TARGETS, line_of, run
+from harness import SAMPLER, SCRATCH, TARGETS, line_of, main_thread, run
 
 ROW = 19
 NAME, PATH = "</script><img src=x onerror=alert(1)>;\"'&\n\x1b[31m\uffff", "/<!--<script>\udcff.py"
@@ -199,3 +199,19 @@ def test_empty_page(browser, odd_names, tmp_path):
     page = Page(browser, tmp_path / "out.html")
     assert "--mode wall" in page["warnings"].text and "(0 samples" in page["detail"].text
     page.assert_no_errors()
+
+
+@pytest.mark.needs("chromedriver")
+def test_native_lines_in_speedscope_and_on_the_page(browser, system_python, tmp_path):
+    with system_python.start("chain.py", "spin").wait_until_spinning() as target:
+        for name in "out.json", "out.html":
+            run(SAMPLER, "-p", target.pid, "-d", 0.2, "--mode", "wall", "-o", tmp_path / name)
+        (call,) = [frame for frame in main_thread(target)["frames"] if frame.get("function") == "through_c"]
+    frames = json.loads((tmp_path / "out.json").read_text())["shared"]["frames"]
+    assert {"name": "through_c", "file": str(TARGETS / "native.c"), "line": call["line"]} in frames
+    assert {"name": "outer", "file": str(TARGETS / "chain.py"), "line": line_of("chain.py", "line: outer")} in frames
+    page = Page(browser, tmp_path / "out.html")
+    assert page.point(4).startswith("through_c: 100.0%") and "native.c" not in page["place"].text
+    page["lines"].click()
+    assert page.point(4).startswith(f"through_c:{call['line']}: 100.0%")
+    assert page["place"].text.endswith(f"native.so  {TARGETS}/native.c:{call['line']}")

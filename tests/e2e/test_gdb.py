@@ -35,7 +35,8 @@ def in_backtrace(text):
 def in_dump(thread):
     return without_repeats([int(frame["pc"], 16) if "pc" in frame else
                             (frame["function"], "~" * frame.get("line_approximate", 0) + str(frame["line"])
-                             if "line" in frame else None) for frame in thread["frames"]])
+                             if "line" in frame else None) for frame in thread["frames"]
+                            if not frame.get("folded") or frame is thread["frames"][0]])
 
 
 def python_functions(text):
