@@ -113,5 +113,5 @@ def title(extra: Extra) -> str:
 
 def describe(extra: Extra, arguments: Optional[str] = None) -> str:
     text = title(extra) if arguments is None or extra.file is None else f"{title(extra)} ({arguments})"
-    text += "" if extra.file is None else f" at {escape(extra.file)}"
+    text += f" at {escape(extra.file)}" if extra.file else ""
     return text + (f":{'~' * extra.is_approximate}{extra.line}" if extra.line else "")

@@ -67,7 +67,7 @@ class ExtraFrame(RenamedFrame):
         self.extra = extra
 
     def filename(self) -> Optional[str]:
-        if self.extra.file is None:
+        if not self.extra.file:
             return None
         return escape(self.extra.file) + f":~{self.extra.line}" * self.has_line_in_filename
 

@@ -101,15 +101,21 @@ static bool is_program_code(const struct mf_frame *frame)
 	return !(frame->flags & (MF_FRAME_KERNEL | MF_FRAME_MARKER));
 }
 
-// A wrapper with a name of its own stays where the function that it wraps was inlined into it without a trace.
+// `inner` is the next frame inside that is shown, or NULL. A native wrapper stays where the function that it wraps was
+// inlined into it without a trace. A Python one always has a frame further out that stands for it.
+static bool adds_nothing(const struct mf_frame *wrapper, const struct mf_frame *inner)
+{
+	const char *name = wrapper->readable.function;
+	return wrapper->kind == MF_FRAME_PYTHON ||
+	       (inner && (!name || (inner->readable.function && strcmp(name, inner->readable.function) == 0)));
+}
+
 static void fold_wrappers(struct stack stack)
 {
 	const struct mf_frame *inner = NULL;
 	for (size_t i = 0; i < stack.count; i++) {
 		const struct mf_frame *frame = stack.frames[i];
-		const char *name = frame->readable.function;
-		if (inner && frame->flags & MF_FRAME_WRAPPER &&
-		    (!name || (inner->readable.function && strcmp(name, inner->readable.function) == 0)))
+		if (frame->flags & MF_FRAME_WRAPPER && adds_nothing(frame, inner))
 			fold(stack, i);
 		else if (is_program_code(frame))
 			inner = frame;
@@ -168,6 +174,11 @@ static void fold_nameless_runs(struct stack stack)
 			continue;
 		const struct mf_frame *frame = stack.frames[i];
 		if (!is_nameless(frame)) {
+			// A built-in that only the interpreter's tables name stands for the helpers in its stripped
+			// file.
+			if (kept != stack.count && !frame->function && frame->readable.function &&
+			    share_module(stack.frames[kept], frame))
+				fold(stack, kept);
 			kept = stack.count;
 		} else if (kept == stack.count || !share_module(stack.frames[kept], frame)) {
 			kept = i;

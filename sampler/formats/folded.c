@@ -28,7 +28,7 @@ static char *spell(const struct frame *frame)
 	char *title = profile_function_title(frame->function);
 	print_part(stream, title);
 	free(title);
-	if (label_is_by_source(&labelled)) {
+	if (label_is_by_source(&labelled) && labelled.file) {
 		fputs(" (", stream);
 		print_part(stream, function_origin(frame->function));
 		label_print_line(stream, &labelled);

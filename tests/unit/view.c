@@ -59,6 +59,12 @@ static void a_nameless_run_keeps_its_outermost_frame_in_each_library(void **stat
 	      LIBRARY("b", NULL), LIBRARY("b", "named"), LIBRARY("b", NULL), PYTHON("f"));
 }
 
+static void a_built_in_stands_for_the_nameless_helpers_in_its_own_file(void **state)
+{
+	FOLDS("ffs", FLAGGED(NULL, 0, NULL), FLAGGED(NULL, 0, NULL), FLAGGED(NULL, 0, "list.sort"));
+	FOLDS("ss", LIBRARY("a", NULL), FLAGGED(NULL, 0, "list.sort"));
+}
+
 static void a_guess_and_a_signal_stay_in_sight(void **state)
 {
 	FOLDS("fsf", FLAGGED(NULL, 0, NULL), FLAGGED(NULL, MF_FRAME_GUESSED, NULL), FLAGGED(NULL, 0, NULL));
@@ -85,6 +91,7 @@ static void a_wrapper_goes_unless_it_alone_names_its_function(void **state)
 	FOLDS("sffs", FLAGGED("pf", 0, "spin"), FLAGGED("pw", MF_FRAME_WRAPPER, "spin"),
 	      FLAGGED("call", MF_FRAME_WRAPPER, NULL), PYTHON("f"));
 	FOLDS("sss", LIBC("sin"), FLAGGED("pw", MF_FRAME_WRAPPER, "spin"), PYTHON("f"));
+	FOLDS("fs", { .kind = MF_FRAME_PYTHON, .function = "_load", .flags = MF_FRAME_WRAPPER }, PYTHON("f"));
 	FOLDS("ss", FLAGGED("call", MF_FRAME_WRAPPER, NULL), PYTHON("f"));
 }
 
@@ -112,6 +119,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_nameless_run_keeps_its_outermost_frame_in_each_library),
+		cmocka_unit_test(a_built_in_stands_for_the_nameless_helpers_in_its_own_file),
 		cmocka_unit_test(a_guess_and_a_signal_stay_in_sight),
 		cmocka_unit_test(a_wait_keeps_the_function_that_was_called),
 		cmocka_unit_test(other_work_inside_a_wait_is_not_folded),
