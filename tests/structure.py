@@ -8,7 +8,7 @@ from pathlib import Path
 
 # A folder includes only itself and folders of earlier rows.
 LAYERS = {
-    "remote": [["base"], ["arch"], ["target"], ["elf", "kernel", "source"], ["jit"], ["unwind", "runtime"],
+    "remote": [["base"], ["arch"], ["target"], ["elf", "kernel", "source"], ["jit", "names"], ["unwind", "runtime"],
                ["stack"], ["instant"], ["capture"], ["diagnose"], ["process"]],
     "sampler": [["common"], ["profile", "dump"], ["formats", "shell"], ["top"], ["record"], ["pstack"]],
 }

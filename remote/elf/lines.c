@@ -192,7 +192,9 @@ size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_
 	const struct unit *unit = entry && has_room(ROOM_FOR_A_LOOK_UP) ? read_unit(lines, &entry->die) : NULL;
 	if (!unit)
 		return 0;
-	ret[0] = (struct mf_source_place){ 0 };
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(&entry->die, DW_AT_comp_dir, &attribute));
+	ret[0] = (struct mf_source_place){ .directory = directory };
 	mf_line_table_find(unit->lines, address, &ret[0].file, &ret[0].line);
 	const struct mf_die_span *function = mf_span_find(&unit->functions.spans, address);
 	if (!function)
@@ -207,7 +209,7 @@ size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_
 
 	for (size_t i = 0; i < count; i++) {
 		if (i > 0) {
-			ret[i] = (struct mf_source_place){ 0 };
+			ret[i] = (struct mf_source_place){ .directory = ret[0].directory };
 			read_call_site(unit, &scopes[count - i], &ret[i]);
 		}
 		ret[i].function = function_name(&scopes[count - 1 - i]);

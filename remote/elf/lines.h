@@ -30,6 +30,7 @@ struct mf_source_place {
 	const char *function; // perhaps mangled
 	const char *file;
 	int line;
+	const char *directory; // the compiler's, from which a relative `file` counts
 };
 
 #define MF_MAX_INLINE_DEPTH 64

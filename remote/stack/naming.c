@@ -91,8 +91,8 @@ const struct mf_frame *mf_name_site(struct mf_site_record *site, const struct mf
 			frames[i].inlined_into = &frames[i + 1];
 		}
 	}
-	if (naming->is_readable)
-		mf_make_readable(site, naming, frames);
+	if (naming->is_readable && count)
+		mf_make_readable(site, naming, places, frames, count);
 	site->frames = frames;
 	return frames;
 }

@@ -117,25 +117,25 @@ def test_perf_trampolines_with_a_jitdump(python):
 
 @pytest.mark.pythons("science")
 def test_numba(python):
-    compiled = ["cpython::__main__::middle", "__main__::middle", "__main__::leaf"]
     with python.start("numba_loop.py") as target:
         assert share_of_samples(target, lambda stack: python_chain(stack)[:2] == ["<module>", "main"]
                                 and not has_gap(stack)) >= 0.999
         (hottest, _), = sample_at_least(100, target).most_common(1)
-    assert python_chain(hottest) == ["<module>", "main", "compute"] and list(hottest[-3:]) == compiled
+    assert python_chain(hottest) == ["<module>", "main", "compute"]
+    assert functions(hottest[-3:]) == ["compute", "middle", "leaf"]
 
 
 @pytest.mark.pythons("science")
 def test_numba_functions_without_unwind_information(python):
     def is_right(stack):
-        compiled = " ".join(name.replace("__main__::", "") for name in stack if "__main__::" in name)
-        if "__main__::wave" in stack and not re.fullmatch("cpython::waves waves( wave){1,4}", compiled):
+        compiled = " ".join(name for name in stack if name in ("waves", "wave", "elementwise"))
+        if "wave" in stack and not re.fullmatch("waves waves( wave){1,4}", compiled):
             return False
         return python_chain(stack)[:2] == ["<module>", "main"] and not has_gap(stack) and "guessed" not in str(stack)
 
     with python.start("numba_plain.py", env={"OPENBLAS_NUM_THREADS": "1"}) as target:
         assert share_of_samples(target, is_right) >= 0.999
-        sample_at_least(1000, target, until=has_seen("__ufunc__.__main__::elementwise"))
+        sample_at_least(1000, target, until=has_seen("elementwise", "wave"))
         stops = walks(target, "random", 500)
     for stack in stops:
         assert "gap" not in [kind for kind, _, _ in stack], stack
