@@ -122,8 +122,7 @@ void mf_make_readable(const struct mf_site_record *site, const struct mf_naming 
 		else if (frame->function && may_be_numbas)
 			name = mf_numba_name(naming->strings, frame->function);
 		// A compiler's name is the better, since it is the same for a wrapper and for what that calls.
-		if (i + 1 == count && site->runtimes_name && !name.wrapping &&
-		    !(name.function && (mf_may_be_cythons(frame->function) || mf_may_be_mypycs(frame->function))))
+		if (i + 1 == count && !name.function && !name.wrapping)
 			name.function = site->runtimes_name;
 		if (name.has_no_source)
 			frame->readable.function = name.function;

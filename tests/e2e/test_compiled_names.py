@@ -144,6 +144,19 @@ def test_generated_c_that_has_changed_gives_no_line(python, fate):
 
 
 @pytest.mark.pythons("system")
+def test_an_installed_module_has_lines_from_the_c_beside_it(python, tmp_path):
+    directory = cythonized(python, "small.pyx", "-O2", options=())
+    for name in "small.so", "small.pyx", "build/small.c":
+        shutil.copy(directory / name, tmp_path)
+    gone = directory.rename(directory.with_name("gone"))
+    try:
+        with start(python, tmp_path, "import small; small.descend(2)") as target:
+            assert places(main_thread(target), "small.so") == descent(tmp_path)
+    finally:
+        gone.rename(directory)
+
+
+@pytest.mark.pythons("system")
 @pytest.mark.ways("ptrace")
 def test_a_profile_has_cython_lines_after_the_target_has_ended(python):
     directory = cythonized(python, "small.pyx", "-O2", options=())
@@ -220,12 +233,17 @@ def test_scikit_learn(python):
     assert not [name for stack in stacks for name in stack if re.match(r"__pyx_(fuse|p[fw]_|f_)", name)]
 
 
+def longest_name(stacks):
+    return max((len(name) for stack in stacks for name in functions(stack)), default=0)
+
+
 @pytest.mark.pythons("large")
 def test_pytorch_names_are_short(python):
     script = ("import torch; x = torch.rand(500, 500); print(flush=True)\n"
               "while True: torch.softmax(x + x.sum(0), 1).sort()")
     with start_large(python, script) as target:
-        names = {name for stack in sample_at_least(500, target, rate=500, seconds=2) for name in functions(stack)}
-        raw = {name for stack in sample_at_least(500, target, "--raw-names", rate=500, seconds=2) for name in stack}
-    assert max(map(len, names)) < 300 and max(map(len, raw)) > 1000
+        sample_at_least(1, target, "--raw-names", rate=500, seconds=2, until=lambda raw: longest_name(raw) > 400)
+        stacks = sample_at_least(1000, target, rate=500, seconds=2)
+    assert longest_name(stacks) < 200
+    names = {name for stack in stacks for name in stack}
     assert any("<...>" in name for name in names) and not any(name.startswith("_Z") for name in names)
