@@ -1,4 +1,4 @@
-// relocations.h: the ELF relocations that unwind and debug information use.
+// relocations.h: the ELF relocations that unwind and debug information use, and those of pointers in data.
 #pragma once
 
 #include <stdbool.h>
@@ -11,3 +11,5 @@ struct mf_relocation_form {
 };
 
 struct mf_relocation_form mf_relocation_form(uint64_t type);
+// Whether the dynamic linker fills in the addend plus the load bias, with no symbol.
+bool mf_relocation_adds_bias(uint64_t type);

@@ -48,6 +48,20 @@ enum mf_role {
 	MF_ROLE_FFI,
 };
 
+// Finds what a runtime's tables call a native function. A namer needs only the file, and so outlives the target.
+struct mf_namer {
+	// `address` is the file's own. NULL if there is no such name. The function itself may be NULL.
+	const char *(*find)(unsigned version, struct mf_file *file, uint64_t address, struct mf_pool *strings);
+	unsigned version; // of the runtime
+};
+
+// What a runtime knows of a native frame.
+struct mf_native_facts {
+	enum mf_role role;
+	const char *name;      // from the runtime's tables, if the role depends on it
+	struct mf_namer namer; // for a name that can wait until the frame is shown
+};
+
 // A thread's wait in the system call futex.
 struct mf_futex_wait {
 	pid_t inner_tid;
@@ -121,6 +135,9 @@ struct mf_runtime_ops {
 
 	// MF_ROLE_FOREIGN for code that is not the runtime's.
 	enum mf_role (*role)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);
+	// For readable names only: improves on `facts`, which have their role. May be NULL.
+	void (*name_native)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address,
+			    struct mf_native_facts *facts);
 	// To be freed; NULL if the runtime has no name for the thread. The function itself may be NULL.
 	char *(*thread_name)(struct mf_runtime *runtime, pid_t inner_tid);
 	// If `file` names the main script: one of the directories that may hold it, to be freed. NULL past the last,

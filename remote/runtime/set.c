@@ -194,12 +194,16 @@ mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_cap
 	return set->items[0]->ops->resolve(set->items[0], thread, snapshot, copies->of[0].copy, native, ret);
 }
 
-enum mf_role mf_runtimes_role(const struct mf_runtimes *set, struct mf_module *module, uint64_t address)
+struct mf_native_facts mf_runtimes_describe(const struct mf_runtimes *set, struct mf_module *module, uint64_t address)
 {
-	enum mf_role role = MF_ROLE_FOREIGN;
-	for (size_t i = 0; i < set->count && role == MF_ROLE_FOREIGN; i++)
-		role = set->items[i]->ops->role(set->items[i], module, address);
-	return role;
+	struct mf_native_facts facts = { .role = MF_ROLE_FOREIGN };
+	for (size_t i = 0; i < set->count && facts.role == MF_ROLE_FOREIGN; i++) {
+		struct mf_runtime *member = set->items[i];
+		facts.role = member->ops->role(member, module, address);
+		if (set->context.wants_readable_names && member->ops->name_native)
+			member->ops->name_native(member, module, address, &facts);
+	}
+	return facts;
 }
 
 char *mf_runtimes_thread_name(const struct mf_runtimes *set, pid_t inner_tid)

@@ -48,7 +48,7 @@ bool mf_runtimes_write_plan(const struct mf_runtimes *set, struct mf_plan *plan)
 mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
 			      struct mf_snapshot *snapshot, const struct mf_runtime_copies *copies,
 			      const struct mf_native_stack *native, struct mf_python_stack *ret);
-enum mf_role mf_runtimes_role(const struct mf_runtimes *set, struct mf_module *module, uint64_t address);
+struct mf_native_facts mf_runtimes_describe(const struct mf_runtimes *set, struct mf_module *module, uint64_t address);
 char *mf_runtimes_thread_name(const struct mf_runtimes *set, pid_t inner_tid);
 char *mf_runtimes_script_directory(const struct mf_runtimes *set, const char *file, size_t index);
 bool mf_runtimes_identify_lock(const struct mf_runtimes *set, struct mf_snapshot *memory,

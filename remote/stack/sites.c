@@ -40,6 +40,14 @@ uint64_t mf_site_lookup_address(const struct mf_site_key *key)
 	return lookup_address(key) - key->module->bias;
 }
 
+const char *mf_site_runtimes_name(const struct mf_site_record *site, struct mf_pool *strings)
+{
+	if (!site->namer.find)
+		return site->runtimes_name;
+	return site->namer.find(site->namer.version, site->key.module->file, mf_site_lookup_address(&site->key),
+				strings);
+}
+
 // The site is named at once, since its code may be gone by the time that names are wanted.
 static struct mf_site_record *generated_site(struct mf_sites *sites, struct mf_site_key key, enum mf_code_kind kind)
 {
@@ -64,12 +72,16 @@ static void classify(struct mf_site_record *site, const struct mf_sites *sites)
 	struct mf_modules *modules = sites->modules;
 	struct mf_module *module = site->key.module;
 	uint64_t address = mf_site_lookup_address(&site->key);
+	struct mf_native_facts facts = { 0 };
 	if (mf_matches_any(module->file->name, system_libraries))
-		site->role = MF_ROLE_SYSTEM;
+		facts.role = MF_ROLE_SYSTEM;
 	else if (mf_matches_any(module->file->name, ffi_libraries))
-		site->role = MF_ROLE_FFI;
+		facts.role = MF_ROLE_FFI;
 	else
-		site->role = mf_runtimes_role(sites->runtimes, module, address + module->bias);
+		facts = mf_runtimes_describe(sites->runtimes, module, address + module->bias);
+	site->role = facts.role;
+	site->runtimes_name = facts.name;
+	site->namer = facts.namer;
 
 	// Other modules' symbols can be large, and are not needed before the stack is shown.
 	if (site->role != MF_ROLE_SYSTEM && module != mf_modules_main(modules))

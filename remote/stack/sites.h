@@ -25,7 +25,8 @@ struct mf_site_record {
 	// For the filter, and for native frames only.
 	enum mf_role role;
 	bool starts_threads, nameless;
-	const char *runtimes_name; // what the runtime's own tables call the function, or NULL
+	const char *runtimes_name; // what the runtime's tables call a function of the runtime's own, or NULL
+	struct mf_namer namer;	   // for any other function
 	struct mf_frame *frames;   // innermost first; made when first asked for
 };
 
@@ -53,3 +54,5 @@ void mf_sites_free(struct mf_sites *sites);
 
 // The address, as the module counts, that names a native site.
 uint64_t mf_site_lookup_address(const struct mf_site_key *key);
+// What the runtime's tables call the site's function, or NULL. This may read the module's file.
+const char *mf_site_runtimes_name(const struct mf_site_record *site, struct mf_pool *strings);

@@ -13,16 +13,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) // NOLINT(readability-non-cons
 	return unsetenv("DEBUGINFOD_URLS");
 }
 
-// A byte that was inserted or removed would put every later section out of place.
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
-	enum { ONE_CUT_IN = 64 };
-	if (!size)
-		return 0;
-	size_t place = (size_t)rand_r(&seed) % size;
-	size_t length = MF_MIN(size - place, MF_WORD);
-	LLVMFuzzerMutate(data + place, length, length);
-	return rand_r(&seed) % ONE_CUT_IN ? size : place + length;
+	return mutate_in_place(data, size, seed);
 }
 
 static void find_lines(struct mf_lines *lines, uint64_t address)

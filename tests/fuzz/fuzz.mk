@@ -50,11 +50,16 @@ obj/fuzz/seeds/elf/library: SPECIMEN_FLAGS = $(FUZZ_SMALL_LIBRARY) -gdwarf-5
 obj/fuzz/seeds/elf/library-compressed: SPECIMEN_FLAGS = $(FUZZ_SMALL_LIBRARY) -gdwarf-4 -gz
 obj/fuzz/seeds/elf/object: SPECIMEN_FLAGS = -c -gdwarf-4
 obj/fuzz/seeds/elf/object-debug-frame: SPECIMEN_FLAGS = -c -gdwarf-5 -fno-asynchronous-unwind-tables -fno-unwind-tables
+FUZZ_EXTENSION = obj/fuzz/seeds/definitions/extension
+$(FUZZ_EXTENSION): SPECIMEN_FLAGS = $(FUZZ_SMALL_LIBRARY) -s
+$(FUZZ_EXTENSION): $(srcdir)/tests/fuzz/specimens/extension.c
 $(FUZZ_SPECIMENS): $(srcdir)/tests/fuzz/specimens/functions.c
+$(FUZZ_SPECIMENS) $(FUZZ_EXTENSION):
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -O2 -fPIC -fdebug-compilation-dir=. -ffile-prefix-map=$(<D)=. $(SPECIMEN_FLAGS) -o $@ $<
 
 fuzz/elf fuzz-short/elf: $(FUZZ_SPECIMENS)
+fuzz/definitions fuzz-short/definitions: $(FUZZ_EXTENSION)
 
 # The library copes when malloc refuses an absurd size, and so malloc must be allowed to.
 FUZZ_RUN = mkdir -p obj/fuzz/seeds/$* obj/fuzz/failures && \
@@ -67,6 +72,8 @@ $(FUZZERS:%=fuzz/%): fuzz/%: obj/fuzz/bin/%
 
 # Each of its runs spells a whole heap.
 fuzz-short/objects: FUZZ_SHORT_RUNS = 3000
+# A damaged section can make each run search megabytes.
+fuzz-short/definitions: FUZZ_SHORT_RUNS = 2000
 
 # Compared values include our own addresses, which differ from run to run, so they must not steer this one.
 $(FUZZERS:%=fuzz-short/%): fuzz-short/%: obj/fuzz/bin/%

@@ -11,3 +11,8 @@ struct mf_relocation_form mf_relocation_form(uint64_t type)
 		return (struct mf_relocation_form){ sizeof(uint32_t), is_relative };
 	return (struct mf_relocation_form){ 0 };
 }
+
+bool mf_relocation_adds_bias(uint64_t type)
+{
+	return type == R_X86_64_RELATIVE;
+}

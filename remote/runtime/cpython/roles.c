@@ -1,5 +1,6 @@
 #include "runtime/cpython/roles.h"
 
+#include "runtime/cpython/builtins.h"
 #include "runtime/cpython/state.h"
 
 // clang-format off
@@ -10,6 +11,12 @@ static const char *const call_machinery[] = {
 	"call_function*", "do_call*", "ext_do_call*", "fast_function*", "function_call*",
 	"function_code_fastcall*", "cfunction_call*", "method_call*", "instancemethod_call*", "slot_tp_call*",
 	"thread_run*", "t_bootstrap*", "pythread_wrapper*", "context_run*", "_PyJIT_Entry", "py_trampoline_evaluator*",
+	NULL,
+};
+// The same, by the names in the interpreter's tables.
+static const char *const passing_builtins[] = {
+	"type", "type.__call__", "function.__call__", "*method.__call__", "*descriptor.__call__",
+	"method-wrapper.__call__", "functools.partial.__call__", "Context.run",
 	NULL,
 };
 // clang-format on
@@ -65,4 +72,37 @@ enum mf_role mf_cpython_role(struct mf_runtime *runtime, struct mf_module *modul
 	if (!symbol)
 		return MF_ROLE_GLUE;
 	return mf_matches_any(symbol->name, call_machinery) ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
+}
+
+// Whoever has an extension's symbols knows its functions by them.
+static const char *name_if_nameless(unsigned version, struct mf_file *file, uint64_t address, struct mf_pool *strings)
+{
+	return mf_file_find_function(file, address) ? NULL : mf_find_builtin(version, file, address, strings).name;
+}
+
+// For CPython's own code, which should read alike on every build. But a function of the C API has callers that know
+// nothing of the table, and "time_sleep" says more than "sleep".
+static const char *name_if_better(unsigned version, struct mf_file *file, uint64_t address, struct mf_pool *strings)
+{
+	struct mf_builtin builtin = mf_find_builtin(version, file, address, strings);
+	const struct mf_symbol *symbol = builtin.name ? mf_file_find_function(file, builtin.function) : NULL;
+	return symbol && (builtin.lacks_owner || (!symbol->local && is_python_api(symbol->name))) ? NULL : builtin.name;
+}
+
+void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module, uint64_t address,
+			    struct mf_native_facts *facts)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	struct mf_file *file = module->file;
+	unsigned version = python->build.layout.version;
+	if (!module->loaded || mf_evaluator_find(&python->evaluator, address))
+		return;
+	if (file != runtime->module->file || facts->role == MF_ROLE_FOREIGN) {
+		bool is_standard_library = strstr(file->path, "/lib-dynload/");
+		facts->namer = (struct mf_namer){ is_standard_library ? name_if_better : name_if_nameless, version };
+		return;
+	}
+	facts->name = name_if_better(version, file, address - module->bias, python->strings);
+	if (facts->name)
+		facts->role = mf_matches_any(facts->name, passing_builtins) ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
 }

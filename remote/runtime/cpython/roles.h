@@ -4,3 +4,5 @@
 #include "runtime/runtime.h"
 
 enum mf_role mf_cpython_role(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);
+void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module, uint64_t address,
+			    struct mf_native_facts *facts);

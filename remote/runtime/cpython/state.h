@@ -29,6 +29,7 @@ struct mf_greenlet_base {
 struct mf_cpython {
 	struct mf_runtime runtime;
 	struct mf_modules *modules;
+	struct mf_pool *strings;
 	struct mf_cpython_build build;
 	struct mf_evaluator evaluator;
 	struct mf_executors executors;

@@ -36,3 +36,15 @@ static inline char *copy_text(const uint8_t *data, size_t size)
 	REQUIRE(copy);
 	return copy;
 }
+
+// For an ELF file: a byte that was inserted or removed would put every later section out of place.
+static inline size_t mutate_in_place(uint8_t *data, size_t size, unsigned seed)
+{
+	enum { ONE_CUT_IN = 64 };
+	if (!size)
+		return 0;
+	size_t place = (size_t)rand_r(&seed) % size;
+	size_t length = MF_MIN(size - place, MF_WORD);
+	LLVMFuzzerMutate(data + place, length, length);
+	return rand_r(&seed) % ONE_CUT_IN ? size : place + length;
+}
