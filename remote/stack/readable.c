@@ -123,7 +123,7 @@ void mf_make_readable(const struct mf_site_record *site, const struct mf_naming 
 			name = mf_numba_name(naming->strings, frame->function);
 		// A compiler's name is the better, since it is the same for a wrapper and for what that calls.
 		if (i + 1 == count && !name.function && !name.wrapping)
-			name.function = site->runtimes_name;
+			name.function = mf_site_runtimes_name(site, naming->strings);
 		if (name.has_no_source)
 			frame->readable.function = name.function;
 		else if (name.function)
