@@ -179,11 +179,16 @@ struct mf_error *mf_view_hide(struct mf_view *view, const char *expression);
 // `frames` is a stack, innermost first, with an entry for each inlined call. `ret` gets as many values.
 void mf_view_apply(struct mf_view *view, const struct mf_frame *const *frames, size_t count, enum mf_showing *ret);
 
-// Handles that share a cache read the debug information of a file once between them, from whichever thread.
+// Handles that share a cache read a file's symbols, unwind information and lines once between them, from whichever
+// thread. While they sample, the cache reads large files ahead on a thread of its own, which has every signal blocked.
 // Free it after them. NULL when memory runs out.
 struct mf_debug_cache *mf_debug_cache_create(void);
 void mf_debug_cache_free(struct mf_debug_cache *cache);
+// For what the handle reads from now on.
 void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cache *cache);
+// As mf_process_open, which itself reads some files. `cache` may be NULL.
+struct mf_error *mf_process_open_with_cache(pid_t pid, unsigned flags, struct mf_debug_cache *cache,
+					    struct mf_process **ret);
 
 // The kernel's copy. A handle that has a copier stops no thread for a sample: a BPF program copies the thread in an
 // interrupt. That needs Linux 6.1, CAP_BPF and CAP_PERFMON. Where the program cannot be loaded, and for PyPy, the

@@ -2,9 +2,6 @@
 
 #include "base/util.h"
 
-// Spans rarely nest (an entry point inside a hand-written function), and then not deeply.
-#define MAX_NESTED_SPANS 8
-
 static const struct mf_span *span_at(const void *items, size_t item_size, size_t index)
 {
 	return (const struct mf_span *)((const char *)items + index * item_size);
@@ -31,7 +28,7 @@ size_t mf_span_rank(const void *items, size_t count, size_t item_size, uint64_t 
 void *mf_span_search(const void *items, size_t count, size_t item_size, uint64_t address)
 {
 	size_t rank = mf_span_rank(items, count, item_size, address);
-	for (size_t back = 1; back <= rank && back <= MAX_NESTED_SPANS; back++) {
+	for (size_t back = 1; back <= rank && back <= MF_MAX_NESTED_SPANS; back++) {
 		const struct mf_span *span = span_at(items, item_size, rank - back);
 		if (address < span->end)
 			return (void *)span;

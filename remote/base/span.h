@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+// Spans rarely nest (an entry point inside a hand-written function), and then not deeply.
+#define MF_MAX_NESTED_SPANS 8
+
 struct mf_span {
 	uint64_t start, end;
 };

@@ -38,14 +38,11 @@ void mf_file_destroy(struct mf_file *file)
 {
 	mf_lines_free(&file->lines);
 	dwarf_end(file->supplementary_dwarf);
-	mf_vec_free(&file->symbols.list);
-	mf_cfi_free(&file->eh_frame);
-	mf_cfi_free(&file->debug_frame);
+	MF_EACH_IN(share, file->shares)
+		mf_share_release(*share);
 	mf_image_close(&file->supplementary);
-	mf_image_close(&file->embedded_debug);
 	mf_image_close(&file->debug);
 	mf_image_close(&file->image);
-	free(file->digest);
 	free(file->build_id);
 	free(file->path);
 	free(file);
@@ -141,57 +138,10 @@ static const struct mf_image *debug_file(struct mf_file *file)
 	return &file->debug;
 }
 
-// The file itself if it has the section, else its debug file.
-static const struct mf_image *image_with(struct mf_file *file, const char *section)
+const struct mf_image *mf_file_image_with(struct mf_file *file, const char *section)
 {
 	GElf_Shdr header;
 	return mf_image_section(&file->image, section, &header) ? &file->image : debug_file(file);
-}
-
-const struct mf_fde *mf_file_find_fde(struct mf_file *file, uint64_t address, const struct mf_cfi **table)
-{
-	struct mf_cfi *cfi = &file->eh_frame;
-	if (is_first_try(&file->tried.eh_frame)) {
-		mf_cfi_load_eh_frame(cfi, &file->image);
-		mf_log(&file->notices->log, "%s: unwind information for %zu functions", file->path, cfi->fdes.count);
-	}
-	const struct mf_fde *fde = mf_span_find(&cfi->fdes, address);
-	if (!fde) {
-		cfi = &file->debug_frame;
-		if (is_first_try(&file->tried.debug_frame))
-			mf_cfi_load_debug_frame(cfi, image_with(file, ".debug_frame"));
-		fde = mf_span_find(&cfi->fdes, address);
-	}
-	if (table)
-		*table = cfi;
-	return fde;
-}
-
-const struct mf_symbols *mf_file_symbols(struct mf_file *file)
-{
-	if (!is_first_try(&file->tried.symbols))
-		return &file->symbols;
-	const struct mf_image *full = image_with(file, ".symtab");
-	if (!full->elf && mf_open_embedded_debug_file(&file->image, &file->embedded_debug))
-		full = &file->embedded_debug;
-	mf_symbols_add(&file->symbols, &file->image);
-	if (full != &file->image)
-		mf_symbols_add(&file->symbols, full);
-	mf_symbols_finish(&file->symbols);
-	mf_log(&file->notices->log, "%s: symbols for %zu functions", file->path, file->symbols.list.count);
-	return &file->symbols;
-}
-
-const struct mf_symbol *mf_file_find_function(struct mf_file *file, uint64_t address)
-{
-	return mf_span_find(&mf_file_symbols(file)->list, address);
-}
-
-const void *mf_file_digest(struct mf_file *file, void *(*make)(struct mf_file *file, void *arg), void *arg)
-{
-	if (is_first_try(&file->tried.digest))
-		file->digest = make(file, arg);
-	return file->digest;
 }
 
 // Left to itself, libdw would look for the supplementary file under our root, and accept any file that it found.
@@ -215,22 +165,15 @@ static bool attach_supplementary(struct mf_file *file, Dwarf *dwarf)
 	return true;
 }
 
-static bool find_debug_file_at_leisure(struct mf_file *file)
-{
-	if (file->build_id)
-		return mf_debuginfod_is_wanted() && !image_with(file, ".debug_info")->elf &&
-		       mf_debuginfod_fetch(&file->search->has_given_up_downloads, file->build_id, file->notices,
-					   &file->debug);
-	return !image_with(file, ".debug_info")->elf && file->debug_may_remain &&
-	       mf_open_debug_file(file->target, &file->image, file->path, false, &file->debug);
-}
-
 void mf_file_prepare_names(struct mf_file *file)
 {
-	if (is_first_try(&file->tried.names) && find_debug_file_at_leisure(file)) {
-		file->tried.symbols = false;
-		file->symbols.list.count = 0;
-	}
+	if (!is_first_try(&file->tried.names) || (file->build_id && !mf_debuginfod_is_wanted()) ||
+	    mf_file_image_with(file, ".debug_info")->elf)
+		return;
+	if (file->build_id)
+		mf_debuginfod_fetch(&file->search->has_given_up_downloads, file->build_id, file->notices, &file->debug);
+	else if (file->debug_may_remain)
+		mf_open_debug_file(file->target, &file->image, file->path, false, &file->debug);
 }
 
 // libdw reads, and unpacks, every section that it knows. The sections on variables and macros can be half of the DWARF.
@@ -252,7 +195,7 @@ struct mf_lines *mf_file_lines(struct mf_file *file)
 	if (!is_first_try(&file->tried.lines))
 		return &file->lines;
 	mf_file_prepare_names(file);
-	const struct mf_image *image = image_with(file, ".debug_info");
+	const struct mf_image *image = mf_file_image_with(file, ".debug_info");
 	hide_unneeded_sections(image);
 	Dwarf *dwarf = mf_dwarf_open(image);
 	if (dwarf && attach_supplementary(file, dwarf))

@@ -1,8 +1,12 @@
 #include "elf/image.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "base/map.h"
+#include "base/util.h"
+
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define HASHED_START_SIZE MF_KIB // the build id is in there
 
 static void release(struct mf_image *image)
 {
@@ -21,10 +25,27 @@ static bool keep_if_valid(struct mf_image *image)
 	return false;
 }
 
+static struct mf_file_identity identify(int fd)
+{
+	struct stat status;
+	unsigned char start[HASHED_START_SIZE] = { 0 };
+	if (fstat(fd, &status) != 0 || pread(fd, start, sizeof start, 0) < 0)
+		return (struct mf_file_identity){ 0 };
+	return (struct mf_file_identity){
+		.device = status.st_dev,
+		.inode = status.st_ino,
+		.size = (uint64_t)status.st_size,
+		.changed_at = (uint64_t)status.st_ctim.tv_sec * MF_SECOND + (uint64_t)status.st_ctim.tv_nsec,
+		.start_hash = mf_hash_bytes(start, sizeof start),
+	};
+}
+
 bool mf_image_open_fd(struct mf_image *image, int fd)
 {
 	elf_version(EV_CURRENT);
 	*image = (struct mf_image){ .elf = fd < 0 ? NULL : MF_ALLOCATING(elf_begin(fd, ELF_C_READ, NULL)), .fd = fd };
+	if (image->elf)
+		image->identity = identify(fd);
 	return keep_if_valid(image);
 }
 
@@ -59,7 +80,12 @@ Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_S
 Elf_Data *mf_image_section_data(const struct mf_image *image, const char *name, GElf_Shdr *header)
 {
 	Elf_Scn *section = mf_image_section(image, name, header);
-	if (!section || (header->sh_flags & SHF_COMPRESSED && !MF_ALLOCATING(elf_compress(section, 0, 0) >= 0)))
+	return section ? mf_image_data(section, header) : NULL;
+}
+
+Elf_Data *mf_image_data(Elf_Scn *section, const GElf_Shdr *header)
+{
+	if (header->sh_flags & SHF_COMPRESSED && !MF_ALLOCATING(elf_compress(section, 0, 0) >= 0))
 		return NULL;
 	Elf_Data *data = MF_ALLOCATING(elf_getdata(section, NULL));
 	return data && data->d_buf ? data : NULL;
@@ -103,26 +129,4 @@ void mf_image_each_symbol(const struct mf_image *image, bool (*visit)(const GElf
 				return;
 		}
 	}
-}
-
-struct search {
-	const char *name;
-	GElf_Sym *result;
-	bool found;
-};
-
-static bool check_symbol(const GElf_Sym *symbol, const char *name, void *arg)
-{
-	struct search *search = arg;
-	search->found = strcmp(name, search->name) == 0;
-	if (search->found)
-		*search->result = *symbol;
-	return !search->found;
-}
-
-bool mf_image_find_symbol(const struct mf_image *image, const char *name, GElf_Sym *ret)
-{
-	struct search search = { .name = name, .result = ret };
-	mf_image_each_symbol(image, check_symbol, &search);
-	return search.found;
 }

@@ -7,11 +7,19 @@
 #include <gelf.h>
 #include <stdbool.h>
 
+// Files with equal identities have the same contents. All zeros for an image in memory.
+struct mf_file_identity {
+	uint64_t device, inode, size;
+	uint64_t changed_at; // by the inode, which no program can set back
+	uint64_t start_hash; // since that time is coarse, and the inode's number may be used again within it
+};
+
 // A zeroed image is closed, and has no sections.
 struct mf_image {
 	Elf *elf;
-	int fd;	     // unless the image is in `bytes`
-	void *bytes; // for an image in memory
+	int fd;				  // unless the image is in `bytes`
+	void *bytes;			  // for an image in memory
+	struct mf_file_identity identity; // when it was opened
 };
 
 // These take over their argument, also when they fail. A negative descriptor fails.
@@ -23,12 +31,14 @@ void mf_image_close(struct mf_image *image);
 Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_Shdr *header);
 // The section's contents, decompressed; NULL if it is missing or has none.
 Elf_Data *mf_image_section_data(const struct mf_image *image, const char *name, GElf_Shdr *header);
+// The same for a section that has been found. `header` is that section's.
+Elf_Data *mf_image_data(Elf_Scn *section, const GElf_Shdr *header);
 // The lowest address of an executable section, or 0.
 GElf_Addr mf_image_code_start(const struct mf_image *image);
 // Steps through the PT_LOAD headers. Start with *index = 0.
 bool mf_image_next_segment(const struct mf_image *image, size_t *index, GElf_Phdr *ret);
 
-// Visits the defined symbols of .dynsym and .symtab until `visit` gives false.
+// Visits the defined symbols of .dynsym and .symtab until `visit` gives false. The tables then stay in memory, so this
+// is for small images.
 void mf_image_each_symbol(const struct mf_image *image, bool (*visit)(const GElf_Sym *, const char *name, void *arg),
 			  void *arg);
-bool mf_image_find_symbol(const struct mf_image *image, const char *name, GElf_Sym *ret);

@@ -122,9 +122,9 @@ struct mf_span mf_module_function_span(struct mf_module *module, uint64_t addres
 
 struct mf_span mf_module_symbol(struct mf_module *module, const char *name)
 {
-	GElf_Sym symbol;
-	if (!mf_module_load(module) || !mf_image_find_symbol(&module->file->image, name, &symbol))
+	const GElf_Sym *symbol;
+	if (!mf_module_load(module) || !mf_file_find_symbols(module->file, name, &symbol))
 		return (struct mf_span){ 0 };
-	uint64_t start = symbol.st_value + module->bias;
-	return (struct mf_span){ start, start + symbol.st_size };
+	uint64_t start = symbol->st_value + module->bias;
+	return (struct mf_span){ start, start + symbol->st_size };
 }

@@ -1,6 +1,8 @@
 #include "instant/program.h"
 
+#include "elf/debug_cache.h"
 #include "elf/header_hash.h"
+#include "jit/registry.h"
 #include "runtime/signs.h"
 
 // A young process is still loading libraries, and perhaps the interpreter itself.
@@ -42,12 +44,29 @@ void mf_program_deinit(struct mf_program *program)
 	mf_pool_free(&program->strings);
 }
 
+void mf_program_use_cache(struct mf_program *program, struct mf_debug_cache *cache)
+{
+	program->cache = cache;
+	program->modules.debug_search.shares = cache ? &cache->shares : NULL;
+}
+
+// The first sample in generated code asks every module for its lists of such code. Nothing else that a sample needs
+// takes longer for a larger file.
+static void learn_ahead(struct mf_program *program)
+{
+	if (program->cache && program->purpose == MF_FOR_SAMPLE && !(program->flags & MF_PYTHON_ONLY))
+		mf_learner_seek_symbols(&program->cache->learner, &program->modules, mf_registry_symbols);
+}
+
 void mf_program_set_purpose(struct mf_program *program, enum mf_purpose purpose)
 {
-	program->generation += purpose != program->purpose;
+	if (purpose == program->purpose)
+		return;
+	program->generation++;
 	program->purpose = purpose;
 	program->sites.keeps_generated_pcs = purpose == MF_FOR_DUMP;
 	program->modules.debug_search.in_haste = purpose == MF_FOR_SAMPLE;
+	learn_ahead(program);
 }
 
 static void forget_addresses(struct mf_program *program)
@@ -87,6 +106,7 @@ static struct mf_error *refresh_mappings(struct mf_program *program, bool *chang
 		       program->target->mappings.list.count, program->modules.mapped.count,
 		       code_removed ? ", and some code has gone" : "",
 		       executable ? executable->file->path : "not known");
+	learn_ahead(program);
 	refresh_runtimes(program);
 	program->listed_at = mf_now();
 	return NULL;

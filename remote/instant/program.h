@@ -24,6 +24,7 @@ struct mf_program {
 	enum mf_purpose purpose;
 	uint64_t generation; // rises when a stack that was made before would now come out differently
 
+	struct mf_debug_cache *cache; // NULL unless the handle was given one
 	struct mf_pool strings;
 	struct mf_modules modules;
 	const struct mf_file *executable; // the last one known, or NULL
@@ -47,6 +48,8 @@ struct mf_program {
 struct mf_error *mf_program_init(struct mf_program *program, struct mf_target *target, struct mf_notices *notices,
 				 unsigned flags);
 void mf_program_deinit(struct mf_program *program);
+// For what is learned from now on.
+void mf_program_use_cache(struct mf_program *program, struct mf_debug_cache *cache);
 void mf_program_set_purpose(struct mf_program *program, enum mf_purpose purpose);
 
 // At first, and after an exec: forgets the last program, and reads the one that runs now. Sites stay valid.

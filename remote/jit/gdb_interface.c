@@ -8,23 +8,13 @@ enum { VERSION = 1, LAST_ACTION = 2 };
 enum { ENTRY_NEXT = 0, ENTRY_PREVIOUS = 8, ENTRY_IMAGE = 16, ENTRY_IMAGE_SIZE = 24, ENTRY_SIZE = 32 };
 #define MAX_SEARCHED_DATA (64 * MF_MIB)
 
-struct search {
-	struct mf_registry *registry;
-	const struct mf_module *module;
-};
-
 // The descriptor may be a local symbol, and then a module can have several.
-static bool check_symbol(const GElf_Sym *symbol, const char *name, void *arg)
-{
-	const struct search *search = arg;
-	if (strcmp(name, "__jit_debug_descriptor") == 0)
-		mf_registry_add_root(search->registry, search->module, symbol->st_value + search->module->bias);
-	return true;
-}
-
 static void find_roots(struct mf_registry *registry, struct mf_module *module)
 {
-	mf_image_each_symbol(&module->file->image, check_symbol, &(struct search){ registry, module });
+	const GElf_Sym *symbols;
+	size_t count = mf_file_find_symbols(module->file, "__jit_debug_descriptor", &symbols);
+	for (size_t i = 0; i < count; i++)
+		mf_registry_add_root(registry, module, symbols[i].st_value + module->bias);
 }
 
 static bool is_descriptor_in_use(struct mf_target *target, const unsigned char *descriptor)

@@ -5,6 +5,11 @@
 // A scan this short is not worth a rest, during which new code would go without its name.
 #define NEGLIGIBLE_SCAN (100 * MF_MICROSECOND)
 
+const char *const mf_registry_symbols[] = {
+	"__jit_debug_descriptor", "_U_dyn_info_list", "_U_dyn_info_list_addr", "__register_frame_info",
+	"unseen_objects",	  "seen_objects",     "registered_frames",     NULL,
+};
+
 void mf_registry_init(struct mf_registry *registry, const struct mf_registry_kind *kind, struct mf_modules *modules,
 		      struct mf_snapshot *memory, uint64_t *serial)
 {
@@ -191,6 +196,7 @@ bool mf_registry_ask_module(struct mf_registry *registry, struct mf_module *modu
 	    !mf_map_put(&registry->modules_asked, (uintptr_t)module, module) || !mf_module_load(module))
 		return false;
 	size_t count = registry->roots.count;
+	mf_file_seek_symbols(module->file, mf_registry_symbols);
 	registry->kind->find_roots(registry, module);
 	return registry->roots.count > count && scan(registry, false);
 }

@@ -22,6 +22,9 @@ struct mf_registry_kind {
 
 extern const struct mf_registry_kind mf_gdb_interface_kind, mf_libunwind_list_kind, mf_libgcc_frames_kind;
 
+// What the kinds look for in each module, so that one pass over its symbols finds all. It ends in NULL.
+extern const char *const mf_registry_symbols[];
+
 struct mf_registry_root {
 	uint64_t address;
 	const struct mf_module *module;

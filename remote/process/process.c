@@ -51,7 +51,8 @@ void mf_process_set_log(struct mf_process *process, void (*write)(void *arg, con
 // A handle on its way to being opened.
 struct opening {
 	uint64_t failures_before;
-	struct mf_process *process; // NULL if memory has run out
+	struct mf_process *process;   // NULL if memory has run out
+	struct mf_debug_cache *cache; // may be NULL
 };
 
 static struct opening begin_opening(enum mf_target_kind kind)
@@ -82,7 +83,7 @@ static void log_target(struct mf_process *process, unsigned flags)
 	       flags & MF_NO_CACHE ? "; no cache of rules" : "");
 }
 
-static struct mf_error *start_program(struct mf_process *process, unsigned flags)
+static struct mf_error *start_program(struct mf_process *process, unsigned flags, struct mf_debug_cache *cache)
 {
 	if (mf_why_no_native_frames() && !(flags & MF_PYTHON_ONLY)) {
 		flags |= MF_PYTHON_ONLY;
@@ -91,6 +92,7 @@ static struct mf_error *start_program(struct mf_process *process, unsigned flags
 	log_target(process, flags);
 	process->capture.program = &process->program;
 	struct mf_error *error = mf_program_init(&process->program, process->target, &process->notices, flags);
+	mf_program_use_cache(&process->program, cache);
 	// A debugger asks its user before it downloads anything.
 	process->program.modules.debug_search.has_given_up_downloads = process->kind == MF_TARGET_HOST;
 	if (error || (error = mf_program_start(&process->program)))
@@ -107,7 +109,7 @@ static struct mf_error *end_opening(struct opening opening, struct mf_error *err
 				    struct mf_process **ret)
 {
 	error = mf_process_end_call(opening.process, opening.failures_before,
-				    error ? error : start_program(opening.process, flags));
+				    error ? error : start_program(opening.process, flags, opening.cache));
 	opening.process->notices.log.is_on = false;
 	if (error)
 		mf_process_close(opening.process);
@@ -143,11 +145,18 @@ static struct mf_error *open_live(struct mf_process *process, pid_t pid)
 	return NULL;
 }
 
-struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret)
+struct mf_error *mf_process_open_with_cache(pid_t pid, unsigned flags, struct mf_debug_cache *cache,
+					    struct mf_process **ret)
 {
 	struct opening opening = begin_opening(MF_TARGET_LIVE);
+	opening.cache = cache;
 	return opening.process ? end_opening(opening, open_live(opening.process, pid), flags, ret) :
 				 mf_error_no_memory();
+}
+
+struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret)
+{
+	return mf_process_open_with_cache(pid, flags, NULL, ret);
 }
 
 struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_process **ret)
@@ -156,7 +165,8 @@ struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_p
 	if (error)
 		return error;
 	struct mf_process *again = NULL;
-	error = mf_process_open(process->target->pid, process->program.flags, &again);
+	error = mf_process_open_with_cache(process->target->pid, process->program.flags, process->program.cache,
+					   &again);
 	// Asked afterwards: while the old process lives, its id is nobody else's.
 	if (mf_live_count_threads(process->live) == 0) {
 		mf_error_free(error);
@@ -164,7 +174,6 @@ struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_p
 		return mf_live_ended(process->live);
 	}
 	if (again) {
-		again->debug_cache = process->debug_cache;
 		again->capture.kernel.copier = process->capture.kernel.copier;
 		mf_process_set_log(again, process->notices.log.write, process->notices.log.arg);
 	}

@@ -44,7 +44,6 @@ struct mf_process {
 	pid_t live_pid; // as the caller gave it, for messages; 0 for a frozen target
 	struct mf_notices notices;
 	unsigned wants;
-	struct mf_debug_cache *debug_cache; // NULL unless it was given one
 
 	struct mf_program program;
 	uint64_t reviewed_serial; // of the code map, when incomplete stacks were last given another chance

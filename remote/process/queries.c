@@ -47,7 +47,7 @@ void mf_process_want(struct mf_process *process, unsigned wants)
 
 void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cache *cache)
 {
-	process->debug_cache = cache;
+	mf_program_use_cache(&process->program, cache);
 }
 
 const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site)
@@ -60,7 +60,7 @@ const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site
 		.strings = &program->strings,
 		.modules = &program->modules,
 		.name_cache = &program->name_cache,
-		.cache = process->debug_cache,
+		.cache = program->cache,
 		.has_system_lines = program->flags & MF_ALL_FRAMES,
 		.is_readable = program->flags & MF_READABLE_NAMES,
 	};

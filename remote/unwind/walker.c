@@ -13,7 +13,7 @@ void mf_walker_deinit(struct mf_walker *walker)
 	mf_vec_free(&walker->trial.frames);
 	mf_vec_free(&walker->anchors.addresses);
 	mf_snapshot_free(&walker->code);
-	mf_map_free(&walker->rules, free);
+	mf_map_free(&walker->rules, NULL);
 	mf_map_free(&walker->musl_rules, free);
 	mf_map_free(&walker->is_musl, NULL);
 	mf_accessors_destroy(walker->accessors);
@@ -21,7 +21,7 @@ void mf_walker_deinit(struct mf_walker *walker)
 
 void mf_walker_forget_rules(struct mf_walker *walker)
 {
-	mf_map_clear(&walker->rules, free);
+	mf_map_clear(&walker->rules, NULL);
 	mf_map_clear(&walker->musl_rules, free);
 	walker->anchor_distance = 0;
 }
@@ -41,11 +41,31 @@ const struct mf_rule *mf_walker_cached_rule(struct mf_walker *walker, struct mf_
 	return rule;
 }
 
+static const struct mf_rule no_info = { .kind = MF_RULE_NO_INFO };
+
+// A rule holds wherever its file is loaded, so it is kept with the file. Its lack is not: another process may have the
+// debug file.
+static const struct mf_rule *rule_in_module(struct mf_walker *walker, struct mf_module *module, uint64_t address)
+{
+	if (!mf_module_load(module))
+		return &no_info;
+	const struct mf_rule *known = mf_file_note(module->file, address - module->bias);
+	if (known)
+		return known;
+	struct mf_rule rule;
+	mf_rule_learn(walker->accessors, (struct mf_instruction){ .address = address }, &rule);
+	return rule.kind == MF_RULE_NO_INFO ?
+		       &no_info :
+		       mf_file_add_note(module->file, address - module->bias, &rule, sizeof rule);
+}
+
 // Code outside the modules gets no entry, as a module may come to be loaded there.
 const struct mf_rule *mf_walker_rule(struct mf_walker *walker, uint64_t address)
 {
-	static const struct mf_rule no_info = { .kind = MF_RULE_NO_INFO };
-	if (!mf_modules_find(walker->modules, address))
-		return &no_info;
-	return mf_walker_cached_rule(walker, &walker->rules, address, (struct mf_instruction){ .address = address });
+	struct mf_module *module = mf_modules_find(walker->modules, address);
+	const struct mf_rule *rule = module ? mf_map_get(&walker->rules, address) : &no_info;
+	if (rule)
+		return rule;
+	rule = rule_in_module(walker, module, address);
+	return rule && mf_map_put(&walker->rules, address, (void *)rule) ? rule : NULL;
 }

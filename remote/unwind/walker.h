@@ -8,7 +8,7 @@ struct mf_walker {
 	struct mf_modules *modules;
 	struct mf_code_map *code_map;
 	struct mf_accessors *accessors;
-	struct mf_map rules;	  // by address, for code in modules
+	struct mf_map rules;	  // by address, for code in modules; their files own the rules
 	struct mf_map musl_rules; // by pc, worked out from musl's code
 	struct mf_map is_musl;	  // by module: a bool
 	struct mf_snapshot code;  // what this walk has read of the target's code

@@ -39,7 +39,6 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 		cli_print_log(process);
 	bool has_nothing = !error && run->options.flags & MF_PYTHON_ONLY && !mf_process_runtime(process, 0);
 	if (!error && !has_nothing) {
-		mf_process_use_debug_cache(process, run->debug_cache);
 		mf_process_use_copier(process, run->copier);
 		error = dump_read(&dump);
 	}
@@ -65,7 +64,7 @@ static void show_process(struct run *run, pid_t pid, bool was_named)
 			return;
 	list_push(&run->seen, pid);
 	struct mf_process *process = NULL;
-	struct mf_error *error = mf_process_open(pid, run->options.flags, &process);
+	struct mf_error *error = mf_process_open_with_cache(pid, run->options.flags, run->debug_cache, &process);
 	show(run, process, error, was_named);
 }
 

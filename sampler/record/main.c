@@ -11,7 +11,7 @@
 static bool attach(struct session *session)
 {
 	struct mf_process *process;
-	struct mf_error *error = mf_process_open(session->options->pid, session->options->flags, &process);
+	struct mf_error *error = subjects_open(&session->recording.subjects, session->options->pid, &process);
 	if (error) {
 		cli_report(error);
 		return false;
@@ -23,7 +23,7 @@ static bool attach(struct session *session)
 static void attach_to_command(struct session *session)
 {
 	struct mf_process *process = NULL;
-	struct mf_error *error = mf_process_open(session->command->pid, session->options->flags, &process);
+	struct mf_error *error = subjects_open(&session->recording.subjects, session->command->pid, &process);
 	if (error && mf_error_kind(error) != MF_GONE) {
 		cli_say("%s", mf_error_message(error));
 		session->recording.subjects.failed = true;

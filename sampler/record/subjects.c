@@ -32,6 +32,13 @@ void subjects_report_notices(struct subjects *subjects)
 		report_notices(subjects, *subject);
 }
 
+struct mf_error *subjects_open(struct subjects *subjects, pid_t pid, struct mf_process **ret)
+{
+	if (!subjects->debug_cache)
+		subjects->debug_cache = ALLOC_RETRY(mf_debug_cache_create());
+	return mf_process_open_with_cache(pid, subjects->flags, subjects->debug_cache, ret);
+}
+
 struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_process *process)
 {
 	struct subject *subject = subject_create(pid, process, subjects->keeps);
@@ -40,9 +47,6 @@ struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_pro
 		return subject;
 	if (subjects->prints_logs)
 		cli_print_log(process);
-	if (!subjects->debug_cache)
-		subjects->debug_cache = ALLOC_RETRY(mf_debug_cache_create());
-	mf_process_use_debug_cache(process, subjects->debug_cache);
 	mf_process_use_copier(process, subjects->copier);
 	list_push(&subjects->living, subject);
 	return subject;
@@ -81,7 +85,7 @@ static bool is_charged_to_parent(struct subjects *subjects, pid_t pid)
 static void add_newcomer(struct subjects *subjects, pid_t pid)
 {
 	struct mf_process *process;
-	struct mf_error *error = mf_process_open(pid, subjects->flags, &process);
+	struct mf_error *error = subjects_open(subjects, pid, &process);
 	if (!error)
 		subjects_add(subjects, pid, process);
 	else if (!note_lack_of_memory(error) && mf_error_kind(error) != MF_GONE)

@@ -20,6 +20,8 @@ struct subjects {
 	bool failed;	   // the first subject could not be read any longer
 };
 
+// Gives a handle that shares what it learns of files with the other subjects.
+struct mf_error *subjects_open(struct subjects *subjects, pid_t pid, struct mf_process **ret);
 // The new subject owns the handle; see subject_create.
 struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_process *process);
 // For the subjects so far, and later ones. They own the copier.

@@ -263,19 +263,19 @@ static struct mf_definitions *pack(struct search *search)
 	return all;
 }
 
-static bool uses_python(const struct mf_image *image)
+static bool uses_python(struct mf_file *file)
 {
 	static const char *const api[] = { "Py*", "_Py*", NULL };
 	GElf_Shdr section;
-	GElf_Sym symbol;
-	return mf_image_section(image, ".PyRuntime", &section) || mf_image_imports(image, api) ||
-	       mf_image_find_symbol(image, "Py_Initialize", &symbol);
+	const GElf_Sym *symbol;
+	return mf_image_section(&file->image, ".PyRuntime", &section) || mf_image_imports(&file->image, api) ||
+	       mf_file_find_symbols(file, "Py_Initialize", &symbol);
 }
 
 struct mf_definitions *mf_find_definitions(struct mf_file *file, unsigned version)
 {
 	struct mf_static_data data;
-	if (!uses_python(&file->image) || !mf_static_data_load(&data, &file->image))
+	if (!uses_python(file) || !mf_static_data_load(&data, &file->image))
 		return NULL;
 	uint64_t failures = mf_allocation_failures();
 	struct search search = { .data = &data, .version = version };

@@ -1,0 +1,56 @@
+"""Works in a large library: large_programs.py torch|jax|plain|PATH [FORKS [idle]]. It is ready once every fork is."""
+
+import ctypes
+import os
+import signal
+import sys
+
+PR_SET_PDEATHSIG = 1
+
+
+def load_torch():
+    import torch
+    torch.set_num_threads(1)
+    layers = torch.nn.Sequential(torch.nn.Linear(256, 512), torch.nn.GELU(), torch.nn.Linear(512, 256))
+    batch = torch.randn(512, 256)
+
+    def train():
+        with torch.no_grad():
+            layers(batch).softmax(1).sort()
+    return train
+
+
+def load_jax():
+    import jax
+    square = jax.numpy.ones((256, 256))
+    function = jax.jit(lambda matrix: jax.numpy.tanh(matrix @ matrix).sum())
+    return lambda: function(square).block_until_ready()
+
+
+def load(what):
+    if what == "torch":
+        return load_torch()
+    if what == "jax":
+        return load_jax()
+    return (lambda: sum(range(1000))) if what == "plain" else ctypes.CDLL(what).enter
+
+
+def main(what, forks="0", idle=""):
+    work = load(what)
+    work()
+    reader, writer = os.pipe()
+    for _ in range(int(forks)):
+        if os.fork() == 0:
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+            os.write(writer, b".")
+            break
+    else:
+        for _ in range(int(forks)):
+            os.read(reader, 1)
+        print("ready", flush=True)
+    while not idle:
+        work()
+    signal.pause()
+
+
+main(*sys.argv[1:])
