@@ -57,3 +57,15 @@ void mf_advise(const struct mf_known_jit *jit, enum mf_advice advice, struct mf_
 	else if (text)
 		mf_notice(modules->notices, "%s", text);
 }
+
+// PyTorch has other generators too, so the notice cannot say whose the code is.
+void mf_advise_on_nameless_kernel(struct mf_modules *modules, uint64_t caller)
+{
+	static const char *const hosts_of_onednn[] = { "libdnnl*.so*", "libtorch_cpu.so*", NULL };
+	const struct mf_module *module = mf_modules_find(modules, caller);
+	if (module && mf_matches_any(module->file->name, hosts_of_onednn))
+		mf_notice(modules->notices,
+			  "%s calls generated code that has no name; oneDNN names its kernels if the program is "
+			  "started with ONEDNN_JIT_PROFILE=2",
+			  module->file->name);
+}

@@ -16,4 +16,6 @@ enum mf_advice {
 const struct mf_known_jit *mf_recognise_jit(const struct mf_module *module);
 // Whether `name` is a compiled function, rather than one of the JIT's stubs, which need no frame.
 bool mf_is_compiled_function(const struct mf_known_jit *jit, const char *name);
+// For generated code that has no name, and that the code at `caller` has called.
+void mf_advise_on_nameless_kernel(struct mf_modules *modules, uint64_t caller);
 void mf_advise(const struct mf_known_jit *jit, enum mf_advice advice, struct mf_modules *modules);

@@ -2,7 +2,7 @@
 
 #include "target/code.h"
 #include "unwind/calls.h"
-#include "unwind/segment.h"
+#include "unwind/trial.h"
 
 #define MAX_SEARCHED_STACK (256 * MF_KIB)
 #define MAX_TRIALS 32
@@ -52,21 +52,13 @@ static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *l
 {
 	uint64_t cfa = resumed->cfa;
 	struct mf_walker *walker = walk->walker;
-	struct mf_walk trial = {
-		.walker = walker,
-		.hooks = walk->hooks,
-		.flags = walk->flags | MF_WALK_GUESS,
-		.snapshot = walk->snapshot,
-		.stack = walk->stack,
-		.last_cfa = cfa,
-	};
+	struct mf_registers caller = { 0 };
 	// The lost code may have left the frame pointer alone. If not, the trial walk will not arrive.
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
 		if (mf_callee_saved[i] == MF_FP && lost->saved[i] > slot && lost->saved[i] < cfa)
-			mf_register_set(&trial.registers, MF_FP, lost->saved[i]);
-	walker->trial.frames.count = 0;
-	if (mf_return_from(walk->stack, slot, MF_ALL_REGISTERS, &trial.registers) != MF_UNWIND_OK ||
-	    mf_walk_segment(&trial, &walker->trial) != MF_UNWIND_OK)
+			mf_register_set(&caller, MF_FP, lost->saved[i]);
+	if (mf_return_from(walk->stack, slot, MF_ALL_REGISTERS, &caller) != MF_UNWIND_OK ||
+	    mf_try_walk(walk, &caller, MF_WALK_GUESS, cfa) != MF_UNWIND_OK)
 		return false;
 	const struct mf_native_frame *last = &walker->trial.frames.items[walker->trial.frames.count - 1];
 	return last->cfa == cfa &&
@@ -95,7 +87,7 @@ static bool search(const struct mf_walk *walk, const struct mf_native_frame *los
 void mf_guess_gap_frames(const struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor,
 			 const struct mf_native_frame *resumed)
 {
-	// What a wrong guess tries to read is no reason for another attempt.
+	// A word that the search lacks is no reason for another attempt.
 	size_t misses_before = walk->snapshot ? walk->snapshot->miss_count : 0;
 	bool found = search(walk, &stack->frames.items[stack->frames.count - 1], anchor, resumed);
 	if (walk->snapshot)

@@ -4,7 +4,7 @@
 #include "unwind/anchors.h"
 #include "unwind/calls.h"
 #include "unwind/frame_pointer.h"
-#include "unwind/segment.h"
+#include "unwind/trial.h"
 
 #define BODY_PROBES 8
 // Of a function that has the evaluator's entry inlined: how much of its frame may lie on either side of the anchor, and
@@ -86,21 +86,7 @@ static bool takes_local_address(struct mf_walker *walker, struct mf_span functio
 // Old return addresses that lead from one to the next end within the frame that they lie in.
 static bool leads_on(const struct mf_walk *walk, const struct mf_registers *caller, uint64_t anchor)
 {
-	struct mf_walk trial = {
-		.walker = walk->walker,
-		.hooks = walk->hooks,
-		.flags = walk->flags,
-		.snapshot = walk->snapshot,
-		.stack = walk->stack,
-		.coroutine_code = walk->coroutine_code,
-		.registers = *caller,
-		.last_cfa = anchor + MAX_HOST_STACK,
-	};
-	size_t misses_before = walk->snapshot ? walk->snapshot->miss_count : 0;
-	walk->walker->trial.frames.count = 0;
-	enum mf_unwind_status status = mf_walk_segment(&trial, &walk->walker->trial);
-	if (walk->snapshot)
-		mf_snapshot_forget_misses(walk->snapshot, misses_before);
+	enum mf_unwind_status status = mf_try_walk(walk, caller, 0, anchor + MAX_HOST_STACK);
 	return status == MF_UNWIND_OK || status == MF_UNWIND_ROOT || status == MF_UNWIND_NO_INFO;
 }
 

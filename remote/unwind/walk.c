@@ -1,6 +1,7 @@
 #include "unwind/walk.h"
 
 #include "unwind/anchors.h"
+#include "unwind/kernels.h"
 #include "unwind/recovery.h"
 #include "unwind/segment.h"
 
@@ -52,6 +53,8 @@ static void walk_to_root(struct mf_walk *walk, struct mf_native_stack *stack)
 		// Only a damaged stack has a CFA at the very end of the address space.
 		if (stack->end == MF_UNWIND_OK)
 			stack->end = MF_UNWIND_UNREADABLE;
+		if (may_recover && stack->end == MF_UNWIND_NO_INFO && mf_step_out_of_kernel(walk, stack))
+			continue;
 		stack->troubles |= 1U << stack->end;
 		if (may_recover && stack->end == MF_UNWIND_NO_INFO)
 			report_dead_end(walker, stack);

@@ -15,6 +15,7 @@ void mf_walker_deinit(struct mf_walker *walker)
 	mf_snapshot_free(&walker->code);
 	mf_map_free(&walker->rules, NULL);
 	mf_map_free(&walker->musl_rules, free);
+	mf_map_free(&walker->kernel_rules, free);
 	mf_map_free(&walker->is_musl, NULL);
 	mf_accessors_destroy(walker->accessors);
 }

@@ -8,10 +8,11 @@ struct mf_walker {
 	struct mf_modules *modules;
 	struct mf_code_map *code_map;
 	struct mf_accessors *accessors;
-	struct mf_map rules;	  // by address, for code in modules; their files own the rules
-	struct mf_map musl_rules; // by pc, worked out from musl's code
-	struct mf_map is_musl;	  // by module: a bool
-	struct mf_snapshot code;  // what this walk has read of the target's code
+	struct mf_map rules;	    // by address, for code in modules; their files own the rules
+	struct mf_map musl_rules;   // by pc, worked out from musl's code
+	struct mf_map kernel_rules; // by pc, worked out from generated code
+	struct mf_map is_musl;	    // by module: a bool
+	struct mf_snapshot code;    // what this walk has read of the target's code
 	// For recovery.
 	struct mf_anchors anchors;
 	bool has_anchors;	  // `anchors` were listed for this walk
