@@ -41,6 +41,7 @@ void mf_instant_adopt_copy(struct mf_instant *instant, struct mf_program *progra
 void mf_instant_copy_runtimes(struct mf_instant *instant, struct mf_program *program)
 {
 	instant->thread.is_main = instant->tid == program->target->pid || !program->target->pid;
+	instant->thread.wants_markers = program->flags & MF_READABLE_NAMES && program->purpose == MF_FOR_SAMPLE;
 	mf_runtimes_copy(&program->runtimes, &instant->thread, &instant->snapshot, &instant->runtime_copies);
 }
 

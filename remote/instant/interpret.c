@@ -2,6 +2,7 @@
 
 #include "arch/syscalls.h"
 #include "instant/libraries.h"
+#include "instant/markers.h"
 #include "stack/filter.h"
 #include "target/restart.h"
 #include "unwind/walk.h"
@@ -141,6 +142,8 @@ static mf_doubts make_stack(struct mf_program *program, struct mf_instant *insta
 		return doubts;
 	if (!(program->flags & MF_ALL_FRAMES))
 		mf_filter(&instant->merged);
+	if (!mf_add_markers(program, instant, native != NULL))
+		return doubts | MF_DOUBT_NO_MEMORY;
 	return mf_merge_kernel_frames(&program->sites, &instant->kernel_frames, &instant->merged) &&
 			       store(program, instant, ret) ?
 		       doubts :

@@ -24,8 +24,9 @@ struct mf_error *mf_program_init(struct mf_program *program, struct mf_target *t
 	program->code_map = mf_code_map_create(&program->modules, &program->strings);
 	if (!program->code_map)
 		return mf_error_no_memory();
-	program->runtimes.context = (struct mf_runtime_context){ &program->modules, program->code_map,
-								 &program->strings, flags & MF_READABLE_NAMES };
+	program->runtimes.context =
+		(struct mf_runtime_context){ &program->modules, program->code_map, &program->strings,
+					     flags & MF_READABLE_NAMES, flags & MF_PYTHON_ONLY };
 	program->sites = (struct mf_sites){ &program->modules, program->code_map, &program->runtimes,
 					    .keeps_generated_pcs = true, .shows_plumbing = flags & MF_ALL_FRAMES };
 	return mf_walker_init(&program->walker, &program->modules, program->code_map);

@@ -332,6 +332,7 @@ static __always_inline void copy(void *context, struct task_struct *task, const 
 	work->variables[MF_PLAN_TIME] = time;
 	work->variables[MF_PLAN_TID] = (uint64_t)task->pid;
 	work->variables[MF_PLAN_PC] = facts->registers[SAVED_PC];
+	work->variables[MF_PLAN_SP] = facts->registers[SAVED_SP];
 	work->variables[MF_PLAN_THREAD_POINTER] = thread_pointer;
 	work->variables[MF_PLAN_RUN_TIME] = task->se.sum_exec_runtime;
 	struct job job = { work, order };

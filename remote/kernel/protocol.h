@@ -36,6 +36,7 @@ enum {
 	MF_PLAN_TIME,
 	MF_PLAN_TID,
 	MF_PLAN_PC,
+	MF_PLAN_SP,
 	MF_PLAN_THREAD_POINTER,
 	MF_PLAN_RUN_TIME, // the thread's, in nanoseconds
 	MF_PLAN_FIRST_FREE,

@@ -23,16 +23,26 @@ struct mf_python_frame {
 
 #define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"
 
+// Where on a thread's stack a garbage collection began.
+struct mf_collection_place {
+	bool is_found;
+	size_t frames_inside; // native frames; Python frames if there was no unwinding
+};
+
 struct mf_python_stack {
 	MF_VEC(struct mf_python_frame) frames; // innermost first
 	bool holds_gil;
 	bool runs_python; // the thread holds the GIL, or needs none
 	bool collecting;
+	// Only for a thread that `wants_markers`.
+	bool waits_for_gil;
+	struct mf_collection_place collection;
 };
 
 struct mf_captured_thread {
 	pid_t inner_tid;
 	bool is_main; // or may be, as the process's id is not known
+	bool wants_markers;
 	struct mf_position position;
 	struct mf_span stack; // the part in use, as far as known
 };
@@ -106,6 +116,7 @@ struct mf_runtime_context {
 	struct mf_code_map *code_map;
 	struct mf_pool *strings;
 	bool wants_readable_names;
+	bool is_python_only;
 };
 
 struct mf_runtime_ops {
@@ -143,6 +154,9 @@ struct mf_runtime_ops {
 	// If `file` names the main script: one of the directories that may hold it, to be freed. NULL past the last,
 	// and for any other file. The function itself may be NULL.
 	char *(*script_directory)(struct mf_runtime *runtime, const char *file, size_t index);
+	// The text, in UTF-8, of a source that only the target's memory has; to be freed. NULL for any other `file`.
+	// The function itself may be NULL.
+	char *(*read_source)(struct mf_runtime *runtime, const char *file);
 
 	// False if the futex is none of the runtime's locks.
 	bool (*identify_lock)(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_futex_wait *wait,

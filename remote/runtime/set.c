@@ -224,6 +224,15 @@ char *mf_runtimes_script_directory(const struct mf_runtimes *set, const char *fi
 	return directory;
 }
 
+char *mf_runtimes_read_source(const struct mf_runtimes *set, const char *file)
+{
+	char *text = NULL;
+	MF_EACH(member, set)
+		if (!text && (*member)->ops->read_source)
+			text = (*member)->ops->read_source(*member, file);
+	return text;
+}
+
 bool mf_runtimes_identify_lock(const struct mf_runtimes *set, struct mf_snapshot *memory,
 			       const struct mf_futex_wait *wait, struct mf_lock *ret)
 {

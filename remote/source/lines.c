@@ -74,13 +74,14 @@ static bool split(struct source *source, struct mf_source_text text)
 	return true;
 }
 
+// `name` is NULL if the text needs no decoding.
 static struct mf_error *make_source(struct mf_source_text *text, const char *name, struct mf_source **ret)
 {
 	uint64_t failures = mf_allocation_failures();
 	struct source *source = mf_calloc(1, sizeof *source);
 	if (!source)
 		return mf_error_no_memory();
-	source->warning = mf_source_decode(text, name);
+	source->warning = name ? mf_source_decode(text, name) : NULL;
 	if (!split(source, *text) || mf_allocation_failures() != failures) {
 		mf_source_free(&source->shown);
 		return mf_error_no_memory();
@@ -98,6 +99,13 @@ struct mf_error *mf_source_read(int fd, const char *name, struct mf_source **ret
 	if (!error)
 		error = make_source(&text, name, ret);
 	free(text.bytes);
+	return error;
+}
+
+struct mf_error *mf_source_adopt(char *utf8, struct mf_source **ret)
+{
+	struct mf_error *error = make_source(&(struct mf_source_text){ utf8, strlen(utf8) }, NULL, ret);
+	free(utf8);
 	return error;
 }
 

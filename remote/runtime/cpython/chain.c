@@ -14,6 +14,8 @@ struct walk {
 	struct mf_heap heap;
 	size_t header_size;
 	uint64_t copied_code; // the last code object copied, so that a recursion copies it once
+	bool may_import;      // that code may be MF_IMPORT_FUNCTION
+	bool wants_import_names;
 	// 3.11: the evaluator call whose frames we are in, and the first frame that is not that call's.
 	uint64_t cframe, older_cframe, boundary;
 	struct mf_loop_guard cframe_guard;
@@ -49,10 +51,12 @@ static const char *add_frame(struct walk *walk, uint64_t address, const unsigned
 		.code = mf_untag(mf_load_word(header + layout->frame.code)),
 		.anchor = walk->cframe,
 	};
-	if (!frame.code ||
-	    (frame.code != walk->copied_code && !mf_codes_copy(walk->codes, walk->heap.memory, frame.code)))
+	if (!frame.code || (frame.code != walk->copied_code &&
+			    !mf_codes_copy(walk->codes, walk->heap.memory, frame.code, &walk->may_import)))
 		return MF_GAP_BAD_FRAME;
 	walk->copied_code = frame.code;
+	if (walk->may_import && walk->wants_import_names)
+		mf_import_copy_name(walk->heap, address);
 	size_t misses = walk->heap.memory->miss_count;
 	if (layout->frame_style == MF_FRAMES_OBJECTS) {
 		frame.position = mf_load_int32(header + layout->frame.instruction);
@@ -163,6 +167,7 @@ static struct walk start_walk(struct mf_chain *chain, struct mf_cpython *python,
 		&python->codes,
 		{ layout, snapshot, 0 },
 		.header_size = mf_frame_header_size(layout),
+		.wants_import_names = python->context.wants_readable_names,
 		.none = python->build.none,
 	};
 }

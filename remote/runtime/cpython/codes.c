@@ -1,5 +1,6 @@
 #include "runtime/cpython/codes.h"
 
+#include "runtime/cpython/cells.h"
 #include "runtime/linetable.h"
 
 #define MATCHES_TO_SETTLE 16
@@ -81,11 +82,23 @@ static bool has_contents(struct mf_codes *codes, struct mf_snapshot *snapshot, u
 	return read_header(codes, snapshot, address, &header) && read_texts(snapshot, &header, NULL);
 }
 
-bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address)
+bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address, bool *may_import)
 {
+	*may_import = false;
 	if (snapshot->taken_at)
 		return mf_snapshot_read(snapshot, address, NULL, codes->layout->object.size);
-	return is_settled(mf_map_get(&codes->by_address, address)) || has_contents(codes, snapshot, address);
+	const struct mf_code *known = mf_map_get(&codes->by_address, address);
+	if (is_settled(known)) {
+		*may_import = known->import_part == MF_IMPORT_ITSELF;
+		return true;
+	}
+	struct mf_code_header header;
+	if (!read_header(codes, snapshot, address, &header) || !read_texts(snapshot, &header, NULL))
+		return false;
+	struct mf_text name = header.texts[MF_CODE_NAME];
+	*may_import = name.size == strlen(MF_IMPORT_FUNCTION) &&
+		      mf_snapshot_equals(snapshot, name.address, MF_IMPORT_FUNCTION, name.size);
+	return true;
 }
 
 static bool is_unchanged(struct mf_codes *codes, struct mf_snapshot *memory, uint64_t address,
@@ -128,10 +141,13 @@ static struct mf_code *load(struct mf_codes *codes, struct mf_snapshot *snapshot
 		code->function = pool_text(codes, code, MF_CODE_NAME);
 		code->file = pool_text(codes, code, MF_CODE_FILE);
 	}
-	if (code->function && code->file && mf_map_put(&codes->by_address, address, code))
-		return code;
-	free(code);
-	return NULL;
+	if (!code->function || !code->file || !mf_map_put(&codes->by_address, address, code)) {
+		free(code);
+		return NULL;
+	}
+	code->import_part = mf_import_part_of(code->function, code->file);
+	code->may_be_cell = mf_may_be_cell(code->file);
+	return code;
 }
 
 void mf_codes_begin_generation(struct mf_codes *codes)
@@ -157,7 +173,9 @@ static void count_match(struct mf_codes *codes, struct mf_code *code, uint64_t t
 {
 	code->matches += code->matches < MATCHES_TO_SETTLE;
 	code->seen_at = MF_MAX(code->seen_at, time);
-	if (is_settled(code) && !code->freed_by && time > code->loaded_at + AGE_TO_LEAVE_OUT)
+	// The plan knows an import by its function's name, which it therefore has to go on copying.
+	if (is_settled(code) && !code->freed_by && time > code->loaded_at + AGE_TO_LEAVE_OUT &&
+	    code->import_part != MF_IMPORT_ITSELF)
 		mf_memo_add(codes->memo, code->fingerprint);
 }
 

@@ -11,7 +11,7 @@
 
 #include "base/pool.h"
 #include "kernel/plan.h"
-#include "runtime/cpython/objects.h"
+#include "runtime/cpython/imports.h"
 
 enum { MF_CODE_NAME, MF_CODE_FILE, MF_CODE_LINES, MF_CODE_TEXTS };
 
@@ -30,6 +30,8 @@ struct mf_code_header {
 struct mf_code {
 	struct mf_code_header header;
 	const char *function, *file;
+	enum mf_import_part import_part;
+	bool may_be_cell;
 	unsigned matches;
 	bool address_was_reused;
 	uint64_t checked_in; // the generation
@@ -55,8 +57,9 @@ struct mf_codes {
 
 enum mf_code_status { MF_CODE_OK, MF_CODE_INVALID, MF_CODE_REPLACED, MF_CODE_NOT_COPIED };
 
-// With the thread held. False if there is no code object at `address`.
-bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address);
+// With the thread held. False if there is no code object at `address`. `may_import` tells whether the code may be
+// MF_IMPORT_FUNCTION; the kernel's plan sees to that itself.
+bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address, bool *may_import);
 // A generation covers the look-ups for one snapshot. Their results are valid until the next generation.
 void mf_codes_begin_generation(struct mf_codes *codes);
 enum mf_code_status mf_codes_get(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address,

@@ -25,6 +25,7 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 			     { "cpython", "CPython", python->build.version,
 			       build.layout.interp.gc_collecting || build.layout.runtime.gc_collecting },
 			     module },
+		.context = context,
 		.modules = context.modules,
 		.strings = context.strings,
 		.build = build,
@@ -52,6 +53,8 @@ static void detach(struct mf_runtime *runtime)
 	mf_map_free(&python->greenlets.types, NULL);
 	mf_vec_free(&python->greenlets.list);
 	mf_codes_free(&python->codes);
+	mf_cells_free(&python->cells);
+	mf_collector_free(&python->collector);
 	mf_tstates_free(&python->tstates);
 	mf_vec_free(&python->evaluator.parts);
 	free(python);
@@ -132,6 +135,7 @@ const struct mf_runtime_ops mf_cpython_ops = {
 	.name_native = mf_cpython_name_native,
 	.thread_name = thread_name,
 	.script_directory = mf_cpython_script_directory,
+	.read_source = mf_cpython_read_cell,
 	.identify_lock = mf_cpython_identify_lock,
 	.lock_owner = mf_cpython_lock_owner,
 	.is_collecting = is_collecting,

@@ -3,13 +3,16 @@
 #include "runtime/cpython/claims.h"
 #include "runtime/cpython/entry_window.h"
 #include "runtime/cpython/greenlet_base.h"
+#include "runtime/cpython/locks.h"
 #include "runtime/cpython/orphans.h"
+#include "runtime/readable.h"
 
 struct copy {
 	struct mf_tstate_list tstates;
 	MF_VEC(struct mf_chain) chains; // one for each interpreter that the thread is in
 	size_t chains_used;
 	bool holds_gil, runs_python, collecting;
+	bool may_be_collector; // even without the GIL, which a finalizer can let go of
 };
 
 void *mf_cpython_create_copy(void)
@@ -59,13 +62,20 @@ static bool walk_chain(struct mf_chain *chain, struct mf_cpython *python, const 
 	return is_own;
 }
 
+// 2.7 and 3.6 do not tell us of a collection, so there the native frames have to do alone.
+static bool may_be_collecting(const struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t interp)
+{
+	return python->runtime.info.shows_collections ? mf_interp_is_collecting(&python->build, snapshot, interp) :
+							!python->context.is_python_only;
+}
+
 void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
 		     void *ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	struct copy *copy = ret;
 	copy->chains_used = 0;
-	copy->holds_gil = copy->runs_python = copy->collecting = false;
+	copy->holds_gil = copy->runs_python = copy->collecting = copy->may_be_collector = false;
 	mf_tstates_select(&python->tstates, snapshot, thread, &copy->tstates);
 	struct mf_heap heap = { &python->build.layout, snapshot, 0 };
 	uint64_t last_interp = 0;
@@ -88,7 +98,10 @@ void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_captured_thread
 			copy->runs_python = true;
 			copy->collecting = mf_interp_is_collecting(&python->build, snapshot, tstate->interp);
 		}
+		copy->may_be_collector |= thread->wants_markers && may_be_collecting(python, snapshot, tstate->interp);
 	}
+	if (copy->may_be_collector && python->context.is_python_only)
+		mf_collector_copy_stack(thread, snapshot);
 }
 
 static bool add_anchor(struct mf_anchors *anchors, uint64_t address)
@@ -177,12 +190,27 @@ static void mark_jit_run(struct mf_chain *chain, const struct mf_native_stack *n
 	}
 }
 
+static void make_readable(struct mf_cpython *python, struct mf_snapshot *snapshot, const struct mf_code *code,
+			  struct mf_python_frame *frame)
+{
+	struct mf_pool *strings = python->context.strings;
+	const char *title = code->may_be_cell ? mf_cell_title(python, code->file) : NULL;
+	frame->is_wrapper = code->import_part == MF_IMPORT_HELPER;
+	if (title)
+		frame->readable = mf_pool_readable(strings, frame->function, title, frame->line);
+	else if (code->import_part == MF_IMPORT_ITSELF)
+		frame->readable =
+			mf_import_name((struct mf_heap){ &python->build.layout, snapshot, 0 }, strings, frame->address);
+}
+
 mf_doubts mf_cpython_name_frames(struct mf_cpython *python, const struct mf_chain *chain, struct mf_snapshot *snapshot,
 				 struct mf_python_stack *ret)
 {
 	if (!mf_vec_reserve(&ret->frames, ret->frames.count + chain->frames.count + 1))
 		return MF_DOUBT_NO_MEMORY;
 	struct mf_python_frame gap = { .gap = chain->gap };
+	size_t first = ret->frames.count;
+	bool has_importlib = false;
 	MF_EACH(frame, &chain->frames) {
 		struct mf_code *code;
 		enum mf_code_status status = mf_codes_get(&python->codes, snapshot, frame->code, &code);
@@ -195,20 +223,28 @@ mf_doubts mf_cpython_name_frames(struct mf_cpython *python, const struct mf_chai
 			gap.gap = MF_GAP_BAD_FRAME;
 			break;
 		}
-		if (is_shown(&python->build.layout, frame, code))
-			ret->frames.items[ret->frames.count++] = (struct mf_python_frame){
-				.function = code->function,
-				.file = code->file,
-				.line = mf_code_line(&python->codes, code, frame->position),
-				.jit_run = frame->jit_run,
-				// The position is stored before whatever may run Python code.
-				.line_approximate = frame->jit_run && frame == chain->frames.items,
-				.anchor = frame->anchor,
-				.address = frame->address,
-				.identity = mf_frame_identity(frame),
-				.instruction = mf_mix(frame->code, (uint64_t)frame->position),
-			};
+		if (!is_shown(&python->build.layout, frame, code))
+			continue;
+		ret->frames.items[ret->frames.count++] = (struct mf_python_frame){
+			.function = code->function,
+			.file = code->file,
+			.line = mf_code_line(&python->codes, code, frame->position),
+			.jit_run = frame->jit_run,
+			// The position is stored before whatever may run Python code.
+			.line_approximate = frame->jit_run && frame == chain->frames.items,
+			.anchor = frame->anchor,
+			.address = frame->address,
+			.identity = mf_frame_identity(frame),
+			.instruction = mf_mix(frame->code, (uint64_t)frame->position),
+		};
+		if (python->context.wants_readable_names && (code->import_part || code->may_be_cell)) {
+			make_readable(python, snapshot, code, &ret->frames.items[ret->frames.count - 1]);
+			has_importlib |= code->import_part != MF_NOT_IMPORTLIB;
+		}
 	}
+	if (has_importlib)
+		mf_import_name_other_runs(python->context.strings, ret->frames.items + first,
+					  ret->frames.count - first);
 	if (!gap.gap)
 		return 0;
 	ret->frames.items[ret->frames.count++] = gap;
@@ -272,6 +308,8 @@ mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_capture
 	ret->holds_gil = copy->holds_gil;
 	ret->runs_python = copy->runs_python;
 	ret->collecting = copy->collecting;
+	// The GIL's holder waits on the GIL's locks only to hand the GIL over.
+	ret->waits_for_gil = thread->wants_markers && !copy->holds_gil && mf_cpython_waits_for_gil(runtime, thread);
 	if (native && !copy->chains_used)
 		return mark_lost_frames(python, native, ret);
 	mf_codes_begin_generation(&python->codes);
@@ -298,5 +336,7 @@ mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_capture
 		interleave_by_anchor(ret);
 	if (!native && ret->frames.count && mf_executors_exist(&python->executors))
 		ret->frames.items[0].line_approximate = true;
+	if (copy->may_be_collector && !(doubts & MF_UNUSABLE))
+		mf_locate_collection(python, thread, snapshot, native, ret);
 	return doubts;
 }

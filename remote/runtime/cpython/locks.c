@@ -2,6 +2,7 @@
 
 #include "runtime/cpython/state.h"
 #include "runtime/cpython/tables.h"
+#include "runtime/futex_wait.h"
 #include "runtime/thread_descriptor.h"
 
 // The GIL's condition variable and mutex, counted from last_holder. The second such pair is for a thread that has just
@@ -149,6 +150,20 @@ static bool identify_semaphore(const struct waiter *waiter, struct mf_lock *ret)
 	if (found && version == MF_PYTHON(2, 7))
 		refine_for_2_7(waiter, ret);
 	return found;
+}
+
+bool mf_cpython_waits_for_gil(struct mf_runtime *runtime, const struct mf_captured_thread *thread)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	struct mf_futex_wait wait;
+	if (!mf_read_futex_wait(python->modules->target, &thread->position, thread->inner_tid, &wait))
+		return false;
+	mf_cpython_look(python);
+	struct waiter waiter = { python, { &python->build.layout, &python->tstates.present, 0 }, &wait, NULL };
+	MF_EACH(head, &python->tstates.heads)
+		if (is_gil(&waiter, head->interp))
+			return true;
+	return false;
 }
 
 bool mf_cpython_identify_lock(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_futex_wait *wait,

@@ -26,7 +26,9 @@ enum {
 	CFRAMES_SEEN = CFRAME + MF_PLAN_LIST_NOTES,
 	FRAME,
 	CALLER = FRAME + MF_PLAN_LIST_NOTES + 1,
+	FIRST_FRAME,
 	CODE,
+	IMPORT_CODE,
 	TEXT, // MF_CODE_FIELDS of them
 	KEY = TEXT + MF_CODE_FIELDS,
 	STATE,
@@ -90,6 +92,23 @@ static void copy_string(struct mf_plan *plan, const struct mf_cpython_layout *la
 	mf_plan_place(plan, end);
 }
 
+// Right after the code's name was copied.
+static void note_import_code(struct mf_plan *plan)
+{
+	static const char name[] = MF_IMPORT_FUNCTION;
+	const uint32_t length = sizeof name - 1;
+	const uint32_t offsets[] = { 0, length - MF_WORD };
+	mf_label end = mf_plan_label(plan);
+	mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, SIZE, mf_number(length), end);
+	MF_EACH_IN(offset, offsets) {
+		mf_plan_field(plan, SCRATCH, *offset);
+		mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, SCRATCH,
+			       mf_number(mf_load_word((const unsigned char *)name + *offset)), end);
+	}
+	mf_plan_do(plan, MF_PLAN_SET, IMPORT_CODE, mf_variable(CODE));
+	mf_plan_place(plan, end);
+}
+
 // Once in each copy, however many frames run the code. Its texts are left out if the memo has its fingerprint.
 static void copy_code(struct mf_plan *plan, const struct mf_cpython_layout *layout, mf_label end)
 {
@@ -110,6 +129,7 @@ static void copy_code(struct mf_plan *plan, const struct mf_cpython_layout *layo
 	mf_plan_jump(plan, end);
 	mf_plan_place(plan, needs_texts);
 	copy_string(plan, layout, TEXT + MF_CODE_NAME);
+	note_import_code(plan);
 	copy_string(plan, layout, TEXT + MF_CODE_FILE);
 	copy_bytes(plan, layout, TEXT + MF_CODE_LINES);
 }
@@ -146,6 +166,21 @@ static void copy_frames(struct mf_plan *plan, const struct mf_cpython_layout *la
 	mf_plan_place(plan, end);
 }
 
+// A second pass over the frames, so that a stack with no import pays nothing for each frame.
+static void copy_import_names(struct mf_plan *plan, const struct mf_cpython_layout *layout)
+{
+	mf_label end = mf_plan_label(plan);
+	end_if_null(plan, IMPORT_CODE, end);
+	mf_plan_do(plan, MF_PLAN_SET, FRAME, mf_variable(FIRST_FRAME));
+	mf_label next = mf_plan_follow(plan, FRAME, layout->frame.locals + MF_WORD, layout->frame.previous, end);
+	mf_plan_masked_field(plan, CODE, layout->frame.code, mf_untag(UINT64_MAX));
+	mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, CODE, mf_variable(IMPORT_CODE), next);
+	mf_plan_masked_field(plan, TEXT, layout->frame.locals, mf_untag(UINT64_MAX));
+	copy_string(plan, layout, TEXT);
+	mf_plan_jump(plan, next);
+	mf_plan_place(plan, end);
+}
+
 static void copy_cframes(struct mf_plan *plan, const struct mf_cpython_layout *layout)
 {
 	mf_label end = mf_plan_label(plan);
@@ -172,13 +207,29 @@ static uint64_t tstate_size(const struct mf_cpython_layout *layout)
 	return last + MF_WORD;
 }
 
-static void copy_gil_and_collector(struct mf_plan *plan, const struct mf_cpython_build *build)
+// With the word that tells of a collection as the last copy. Whole pages are copied, as the stack may end early.
+static void copy_collectors_stack(struct mf_plan *plan)
 {
+	mf_label end = mf_plan_label(plan);
+	mf_plan_masked_field(plan, SCRATCH, 0, UINT32_MAX);
+	end_if_null(plan, SCRATCH, end);
+	mf_plan_do(plan, MF_PLAN_SET, SCRATCH, mf_variable(MF_PLAN_SP));
+	mf_plan_do(plan, MF_PLAN_AND, SCRATCH, mf_number(-MF_PAGE_SIZE));
+	mf_plan_copy(plan, mf_variable(SCRATCH), MF_COLLECTOR_REACH + MF_PAGE_SIZE, end);
+	mf_plan_place(plan, end);
+}
+
+static void copy_gil_and_collector(struct mf_plan *plan, const struct mf_cpython *python)
+{
+	const struct mf_cpython_build *build = &python->build;
 	const struct mf_cpython_layout *layout = &build->layout;
 	if (layout->interp.gc_collecting)
 		mf_plan_copy(plan, mf_variable_plus(INTERP, layout->interp.gc_collecting), MF_WORD, MF_NEXT_STEP);
 	else if (layout->runtime.gc_collecting)
 		mf_plan_copy(plan, mf_number(build->runtime + layout->runtime.gc_collecting), MF_WORD, MF_NEXT_STEP);
+	if (python->runtime.info.shows_collections && python->context.wants_readable_names &&
+	    python->context.is_python_only)
+		copy_collectors_stack(plan);
 	if (layout->gil_style == MF_GIL_CURRENT_THREAD) {
 		mf_plan_copy(plan, mf_number(build->current_tstate), MF_WORD, MF_NEXT_STEP);
 		return;
@@ -206,15 +257,16 @@ static void find_caller_in_entry_window(struct mf_plan *plan, const struct mf_cp
 }
 
 // With the thread state as the last copy. The frames come last, as they may use up all the steps.
-static void copy_thread(struct mf_plan *plan, const struct mf_cpython_build *build)
+static void copy_thread(struct mf_plan *plan, const struct mf_cpython *python)
 {
+	const struct mf_cpython_build *build = &python->build;
 	const struct mf_cpython_layout *layout = &build->layout;
 	if (layout->tstate.frame)
 		mf_plan_field(plan, FRAME, layout->tstate.frame);
 	if (layout->tstate.cframe)
 		mf_plan_field(plan, CFRAME, layout->tstate.cframe);
 	mf_plan_do(plan, MF_PLAN_MARK, MF_PLAN_ZERO, mf_variable(TSTATE));
-	copy_gil_and_collector(plan, build);
+	copy_gil_and_collector(plan, python);
 	mf_plan_do(plan, MF_PLAN_SET, CALLER, mf_number(0));
 	if (!layout->tstate.frame)
 		find_caller_in_entry_window(plan, build);
@@ -222,7 +274,10 @@ static void copy_thread(struct mf_plan *plan, const struct mf_cpython_build *bui
 		copy_cframes(plan, layout);
 	mf_label next_chain = mf_plan_label(plan);
 	mf_plan_place(plan, next_chain);
+	mf_plan_do(plan, MF_PLAN_SET, FIRST_FRAME, mf_variable(FRAME));
 	copy_frames(plan, layout);
+	if (python->context.wants_readable_names)
+		copy_import_names(plan, layout);
 	mf_plan_do(plan, MF_PLAN_SET, FRAME, mf_variable(CALLER));
 	mf_plan_do(plan, MF_PLAN_SET, CALLER, mf_number(0));
 	repeat_unless_null(plan, FRAME, next_chain);
@@ -265,9 +320,9 @@ static void end_search(struct mf_plan *plan, mf_label end)
 }
 
 // Marks the thread's states in one interpreter, and a state that it may have borrowed.
-static void copy_interpreter(struct mf_plan *plan, const struct mf_cpython_build *build, mf_label end)
+static void copy_interpreter(struct mf_plan *plan, const struct mf_cpython *python, mf_label end)
 {
-	const struct mf_cpython_layout *layout = &build->layout;
+	const struct mf_cpython_layout *layout = &python->build.layout;
 	mf_label is_own = mf_plan_label(plan);
 	mf_label go_on = mf_plan_label(plan);
 	mf_label searched = mf_plan_label(plan);
@@ -287,7 +342,7 @@ static void copy_interpreter(struct mf_plan *plan, const struct mf_cpython_build
 	}
 	mf_plan_jump(plan, go_on);
 	mf_plan_place(plan, is_own);
-	copy_thread(plan, build);
+	copy_thread(plan, python);
 	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, IS_RECALLED, mf_number(true), end);
 	mf_plan_do(plan, MF_PLAN_SET, FOUND, mf_variable(TSTATE));
 	mf_plan_do(plan, MF_PLAN_ADD, MATCHES, mf_number(1));
@@ -306,11 +361,12 @@ void mf_cpython_write_plan(struct mf_runtime *runtime, struct mf_plan *plan)
 	mf_label go_on = mf_plan_label(plan);
 	mf_label end = mf_plan_label(plan);
 	python->codes.memo = plan->memo;
+	mf_plan_do(plan, MF_PLAN_SET, IMPORT_CODE, mf_number(0));
 	mf_plan_load(plan, OLDER_INTERP, mf_number(build->interpreters), end);
 	mf_plan_place(plan, next);
 	mf_plan_do(plan, MF_PLAN_SET, INTERP, mf_variable(OLDER_INTERP));
 	mf_plan_load(plan, OLDER_INTERP, mf_variable_plus(INTERP, build->layout.interp.next), end);
-	copy_interpreter(plan, build, go_on);
+	copy_interpreter(plan, python, go_on);
 	mf_plan_place(plan, go_on);
 	repeat_unless_null(plan, OLDER_INTERP, next);
 	mf_plan_place(plan, end);

@@ -1,7 +1,9 @@
 // state.h: what we know of one CPython in the target, which the files of this folder share.
 #pragma once
 
+#include "runtime/cpython/cells.h"
 #include "runtime/cpython/codes.h"
+#include "runtime/cpython/collector.h"
 #include "runtime/cpython/executors.h"
 #include "runtime/cpython/locate.h"
 #include "runtime/cpython/names.h"
@@ -28,6 +30,7 @@ struct mf_greenlet_base {
 
 struct mf_cpython {
 	struct mf_runtime runtime;
+	struct mf_runtime_context context;
 	struct mf_modules *modules;
 	struct mf_pool *strings;
 	struct mf_cpython_build build;
@@ -36,6 +39,8 @@ struct mf_cpython {
 	struct mf_tstates tstates;
 	bool looked_this_round; // at the thread states, with nothing held
 	struct mf_codes codes;
+	struct mf_cells cells;
+	struct mf_collector collector;
 	struct mf_thread_names names;
 	struct mf_greenlets greenlets;
 	struct mf_greenlet_base greenlet_base;

@@ -1,5 +1,6 @@
 #include "runtime/pypy/pypy.h"
 
+#include "runtime/futex_wait.h"
 #include "runtime/pypy/anchors.h"
 #include "runtime/pypy/stack.h"
 #include "runtime/pypy/traces.h"
@@ -126,6 +127,12 @@ static void list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anc
 			return;
 }
 
+// The GIL's two locks are the only static locks that a thread waits for.
+static bool is_gil(const struct mf_pypy *pypy, const struct mf_futex_wait *wait)
+{
+	return mf_span_holds(pypy->description.bss, wait->address);
+}
+
 static mf_doubts resolve(struct mf_runtime *runtime, const struct mf_captured_thread *thread,
 			 struct mf_snapshot *snapshot, void *opaque, const struct mf_native_stack *native,
 			 struct mf_python_stack *ret)
@@ -135,6 +142,10 @@ static mf_doubts resolve(struct mf_runtime *runtime, const struct mf_captured_th
 	ret->frames.count = 0;
 	ret->holds_gil = copy->holds_gil;
 	ret->runs_python = copy->runs_python;
+	struct mf_futex_wait wait;
+	ret->waits_for_gil = thread->wants_markers && !copy->holds_gil &&
+			     mf_read_futex_wait(snapshot->target, &thread->position, thread->inner_tid, &wait) &&
+			     is_gil(pypy, &wait);
 	if (copy->needs_blocks)
 		mf_pypy_blocks_find_head(&pypy->blocks, &pypy->description, pypy->modules->target);
 	if (copy->needs_blocks && pypy->blocks.head)
@@ -160,13 +171,12 @@ static enum mf_role role(struct mf_runtime *runtime, struct mf_module *module, u
 	return is_launcher ? MF_ROLE_PLUMBING : MF_ROLE_FOREIGN;
 }
 
-// The GIL's two locks are the only static locks that a thread waits for.
 static bool identify_lock(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_futex_wait *wait,
 			  struct mf_lock *ret)
 {
 	const struct mf_pypy_description *description = &((struct mf_pypy *)runtime)->description;
 	*ret = (struct mf_lock){ MF_WAIT_GIL, description->gil, .owner = description->gil };
-	return mf_span_holds(description->bss, wait->address);
+	return is_gil((struct mf_pypy *)runtime, wait);
 }
 
 static uint64_t lock_owner(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_lock *lock)

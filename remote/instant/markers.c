@@ -1,0 +1,60 @@
+#include "instant/markers.h"
+
+// Sites compare a marker's text by its address.
+static const char garbage_collection[] = "<garbage collection>";
+static const char waiting_for_gil[] = "<waiting for the GIL>";
+
+static bool insert(struct mf_sites *sites, struct mf_merged_stack *stack, size_t index, const char *text)
+{
+	struct mf_site_record *site = mf_sites_marker(sites, text);
+	if (!site || !mf_vec_reserve(&stack->frames, stack->frames.count + 1))
+		return false;
+	struct mf_merged_frame *place = stack->frames.items + index;
+	memmove(place + 1, place, (stack->frames.count++ - index) * sizeof *place);
+	*place = (struct mf_merged_frame){ .site = site };
+	return true;
+}
+
+// Gaps are not among the frames that `frames_inside` counts.
+static size_t find_collection(const struct mf_merged_stack *stack, struct mf_collection_place place, bool is_unwound)
+{
+	size_t index = 0;
+	for (size_t left = place.frames_inside; left && index < stack->frames.count; index++) {
+		const struct mf_merged_frame *frame = &stack->frames.items[index];
+		left -= is_unwound ? frame->machine && !frame->python : frame->python != NULL;
+	}
+	return index;
+}
+
+// Beside a marker, the addresses of a stripped interpreter add nothing.
+static bool is_nameless_interpreter_code(const struct mf_site_record *site)
+{
+	return site->role == MF_ROLE_GLUE && !site->runtimes_name;
+}
+
+static bool mark_collection(struct mf_program *program, struct mf_instant *instant, bool is_unwound)
+{
+	struct mf_merged_stack *stack = &instant->merged;
+	size_t index = find_collection(stack, instant->python.collection, is_unwound);
+	for (size_t i = 0; i < index && !(program->flags & MF_ALL_FRAMES); i++)
+		stack->frames.items[i].hidden |= is_nameless_interpreter_code(stack->frames.items[i].site);
+	return insert(&program->sites, stack, index, garbage_collection);
+}
+
+static bool mark_wait_for_gil(struct mf_program *program, struct mf_merged_stack *stack)
+{
+	struct mf_merged_frame *frames = stack->frames.items;
+	bool hides = !(program->flags & MF_ALL_FRAMES);
+	size_t index = 0;
+	for (; index < stack->frames.count && frames[index].site->role == MF_ROLE_SYSTEM; index++)
+		frames[index].hidden = hides;
+	for (size_t i = index; i < stack->frames.count && is_nameless_interpreter_code(frames[i].site); i++)
+		frames[i].hidden = hides;
+	return insert(&program->sites, stack, index, waiting_for_gil);
+}
+
+bool mf_add_markers(struct mf_program *program, struct mf_instant *instant, bool is_unwound)
+{
+	return (!instant->python.collection.is_found || mark_collection(program, instant, is_unwound)) &&
+	       (!instant->python.waits_for_gil || mark_wait_for_gil(program, &instant->merged));
+}

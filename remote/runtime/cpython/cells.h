@@ -1,0 +1,24 @@
+// cells.h: the cells of IPython and Jupyter, whose code has the name of a file that does not exist.
+//
+// IPython notes each such name with the cell's number, and puts the cell's lines into linecache. Both are read from
+// the target's present memory, after the thread has been released.
+#pragma once
+
+#include "runtime/cpython/objects.h"
+#include "runtime/runtime.h"
+
+// A zeroed one knows no cell.
+struct mf_cells {
+	struct mf_map by_file;	// by the address of the pooled name
+	struct mf_map by_title; // likewise
+	uint64_t shell_class;	// IPython's InteractiveShell; 0 until it is found
+};
+
+struct mf_cpython;
+
+bool mf_may_be_cell(const char *file);
+// "Cell In[3]", or NULL if IPython has no record of `file`. Both are in the runtime's string pool.
+const char *mf_cell_title(struct mf_cpython *python, const char *file);
+// The runtime's `read_source`, for a title that mf_cell_title has given.
+char *mf_cpython_read_cell(struct mf_runtime *runtime, const char *title);
+void mf_cells_free(struct mf_cells *cells);
