@@ -199,7 +199,7 @@ static const char *in_same_scopes(const char *symbol, const char *kind, const st
 
 static bool has_symbol(const struct c_name *name, const char *kind, const struct mf_name_facts *facts)
 {
-	char buffer[MAX_C_NAME];
+	char buffer[MAX_C_NAME] = "";
 	const char *own = own_name(name);
 	MF_EACH(symbol, &facts->symbols->list) {
 		const char *rest = in_same_scopes(symbol->name, kind, name, buffer);
@@ -234,7 +234,7 @@ static bool read_def(const char *text, bool is_wrapper, const struct mf_name_fac
 // Inside a special method, Cython 0.29 puts that method's name first.
 static bool is_lambda(const char *own)
 {
-	static const char *const lambdas[] = { "*" LAMBDA_BODY "*", "lambda", "lambda[0-9]*", "*___lambda*", NULL };
+	static const char *const lambdas[] = { "*__pyx_lambda_*", "lambda", "lambda[0-9]*", "*___lambda*", NULL };
 	return mf_matches_any(own, lambdas);
 }
 
@@ -262,7 +262,7 @@ static const char *name_generator(struct mf_pool *pool, const char *text, const 
 	if (!read_scopes(text, facts, &name))
 		return NULL;
 	unsigned long serial = strtoul(after_scopes(&name), NULL, 10);
-	char buffer[MAX_C_NAME];
+	char buffer[MAX_C_NAME] = "";
 	MF_EACH(symbol, &facts->symbols->list) {
 		const char *rest = in_same_scopes(symbol->name, DEF_WRAPPER, &name, buffer);
 		struct c_name wrapper;
@@ -292,7 +292,7 @@ static struct mf_better_name name_slot(struct mf_pool *pool, const char *functio
 
 struct mf_better_name mf_cython_name(struct mf_pool *pool, const char *function, const struct mf_name_facts *facts)
 {
-	char buffer[MAX_C_NAME];
+	char buffer[MAX_C_NAME] = "";
 	if (!copy_c_name(function, buffer))
 		return (struct mf_better_name){ 0 };
 	const char *c_name = skip_fused_tag(buffer);

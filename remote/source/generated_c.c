@@ -26,6 +26,7 @@ struct reader {
 	struct mf_generated_c *index;
 	MF_VEC(const char *) files; // __pyx_f
 	struct stretch current;	    // its `first_line` is the line that is being read
+	struct stretch last;	    // as the last line of code was
 	bool is_in_comment, is_in_table;
 	bool follows_comment; // only blank lines have come since one
 };
@@ -95,13 +96,13 @@ static void read_function_head(struct reader *reader, const char *line, size_t l
 		reader->current.origin = (struct mf_origin){ 0 };
 }
 
-static bool add_stretch(struct mf_generated_c *index, struct stretch stretch)
+static bool add_stretch(struct reader *reader, struct stretch stretch)
 {
-	const struct stretch *last =
-		index->stretches.count ? &index->stretches.items[index->stretches.count - 1] : NULL;
-	return (last && last->function == stretch.function && last->origin.file == stretch.origin.file &&
-		last->origin.line == stretch.origin.line) ||
-	       mf_vec_push(&index->stretches, stretch);
+	struct stretch last = reader->last;
+	reader->last = stretch;
+	return (last.function == stretch.function && last.origin.file == stretch.origin.file &&
+		last.origin.line == stretch.origin.line) ||
+	       mf_vec_push(&reader->index->stretches, stretch);
 }
 
 static bool read_line(struct reader *reader, const char *line, size_t length)
@@ -126,7 +127,7 @@ static bool read_line(struct reader *reader, const char *line, size_t length)
 	struct mf_origin exact = read_error_position(reader, line, length);
 	if (exact.file)
 		stretch.origin = exact;
-	return add_stretch(reader->index, stretch);
+	return add_stretch(reader, stretch);
 }
 
 static bool read_lines(struct reader *reader, const char *text, size_t size)
@@ -138,7 +139,7 @@ static bool read_lines(struct reader *reader, const char *text, size_t size)
 		line = end + 1;
 	}
 	// The last function ends with the file.
-	return add_stretch(reader->index, (struct stretch){ .first_line = reader->current.first_line });
+	return add_stretch(reader, (struct stretch){ .first_line = reader->current.first_line });
 }
 
 struct mf_generated_c *mf_generated_c_index(struct mf_pool *pool, const char *text, size_t size)

@@ -234,7 +234,7 @@ def test_scikit_learn(python):
 
 
 def longest_name(stacks):
-    return max((len(name) for stack in stacks for name in functions(stack)), default=0)
+    return max((len(name) for stack in stacks for name in stack), default=0)
 
 
 @pytest.mark.pythons("large")

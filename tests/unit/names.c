@@ -169,8 +169,7 @@ static void the_deepest_symbols_do_no_harm(void **state)
 {
 	static char symbol[64 * MF_KIB];
 	for (size_t size = 2 * MF_KIB; size <= sizeof symbol; size += 2 * MF_KIB) {
-		memset(symbol, 'P', size);
-		memcpy(symbol, "_Z1fI", strlen("_Z1fI"));
+		memset(stpcpy(symbol, "_Z1fI"), 'P', size - strlen("_Z1fI"));
 		memcpy(symbol + size - sizeof "iEvv", "iEvv", sizeof "iEvv");
 		assert_string_equal(mf_fold_templates(&pool, symbol, symbol) ?: NO_NAME,
 				    size <= 12 * MF_KIB ? "f<...>" : NO_NAME);
