@@ -4,6 +4,7 @@
 #include "capture/policy.h"
 #include "capture/thread.h"
 #include "instant/instant.h"
+#include "kernel/callers.h"
 #include "kernel/copier.h"
 
 // A zeroed one is valid, and its storage is reused.
@@ -20,7 +21,9 @@ struct mf_kernel_way {
 	struct mf_client *client;
 	bool wants_clock, is_ready;
 	struct mf_hints hints; // of all threads
+	struct mf_caller_list callers;
 	// What the last order was made for.
+	struct mf_caller_list callers_ordered;
 	struct mf_memo memo;
 	uint64_t program_started_at;
 	unsigned runtimes_generation;

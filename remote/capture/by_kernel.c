@@ -15,7 +15,11 @@ static bool place_order(struct mf_capture *capture)
 	struct mf_kernel_way *kernel = &capture->kernel;
 	struct mf_plan plan = { .memo = kernel->memo };
 	mf_plan_library_headers(&kernel->hints, &plan);
+	mf_label runtimes_start = mf_plan_label(&plan);
+	mf_plan_place(&plan, runtimes_start);
 	bool has_plan = mf_runtimes_write_plan(&capture->program->runtimes, &plan);
+	if (kernel->flags & MF_ORDER_BY_CLOCK)
+		mf_plan_repeat_for_callers(&plan, runtimes_start, &kernel->callers);
 	if (!has_plan)
 		mf_log(&capture->program->notices->log,
 		       "the runtime has no plan for the kernel, so threads are stopped");
@@ -38,8 +42,10 @@ void mf_kernel_update_order(struct mf_capture *capture)
 	if (plan_is_outdated(capture))
 		kernel->memo = mf_client_renew(kernel->client);
 	else if (mf_client_has_order(kernel->client) && flags == kernel->flags &&
-		 kernel->headers_ordered == kernel->hints.headers_seen)
+		 kernel->headers_ordered == kernel->hints.headers_seen &&
+		 memcmp(&kernel->callers_ordered, &kernel->callers, sizeof kernel->callers) == 0)
 		return;
+	kernel->callers_ordered = kernel->callers;
 	kernel->program_started_at = program->started_at;
 	kernel->runtimes_generation = program->runtimes.generation;
 	kernel->headers_ordered = kernel->hints.headers_seen;
@@ -79,6 +85,17 @@ static void name_kernel_frames(struct mf_capture *capture, struct mf_instant *in
 		frames->names.count = 0;
 }
 
+static void take_copy(struct mf_capture *capture, struct mf_attempt *attempt, struct mf_copy *copy)
+{
+	struct mf_instant *instant = &attempt->instant;
+	instant->hints = &capture->kernel.hints;
+	mf_instant_adopt_copy(instant, capture->program, copy);
+	if (mf_copy_facts(copy)->serial != capture->kernel.memo.serial || plan_is_outdated(capture))
+		attempt->doubts |= MF_DOUBT_RUNTIME_CHANGED;
+	else
+		mf_instant_copy_runtimes(instant, capture->program);
+}
+
 static void adopt(struct mf_capture *capture, struct mf_attempt *attempt, enum mf_way way, struct mf_copy *copy)
 {
 	struct mf_instant *instant = &attempt->instant;
@@ -86,13 +103,8 @@ static void adopt(struct mf_capture *capture, struct mf_attempt *attempt, enum m
 	struct mf_position position = mf_position_from_facts(facts);
 	mf_attempt_begin(attempt, way, &position, MF_THREAD_RUNNING);
 	instant->thread.inner_tid = facts->inner_tid;
-	instant->hints = &capture->kernel.hints;
-	mf_instant_adopt_copy(instant, capture->program, copy);
 	name_kernel_frames(capture, instant, facts, way == MF_WAY_INTERRUPT);
-	if (facts->serial != capture->kernel.memo.serial || plan_is_outdated(capture))
-		attempt->doubts |= MF_DOUBT_RUNTIME_CHANGED;
-	else
-		mf_instant_copy_runtimes(instant, capture->program);
+	take_copy(capture, attempt, copy);
 }
 
 bool mf_capture_by_kernel(struct mf_capture *capture, struct mf_attempt *attempt)
@@ -141,4 +153,15 @@ void mf_capture_waiting(struct mf_capture *capture, struct mf_attempt *attempt, 
 void mf_capture_from_clock(struct mf_capture *capture, struct mf_attempt *attempt, struct mf_copy *copy)
 {
 	adopt(capture, attempt, MF_WAY_CLOCK, copy);
+}
+
+void mf_glimpse_from_clock(struct mf_capture *capture, struct mf_tracked_thread *thread, struct mf_copy *caller)
+{
+	struct mf_attempt *attempt = &capture->attempt;
+	struct mf_position position = { .thread_pointer = caller->caller, .syscall = MF_NO_SYSCALL };
+	mf_attempt_plan(capture, attempt, thread);
+	mf_attempt_begin(attempt, MF_WAY_GLIMPSE, &position, MF_THREAD_RUNNING);
+	take_copy(capture, attempt, caller);
+	if (mf_attempt_judge(capture, attempt, 0, false) != MF_ACCEPT)
+		mf_thread_lose_stack(thread, capture->program, MF_THREAD_RUNNING, mf_doubts_text(attempt->doubts));
 }

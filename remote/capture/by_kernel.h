@@ -21,3 +21,5 @@ bool mf_locate_by_kernel(struct mf_capture *capture, const struct mf_tracked_thr
 bool mf_capture_by_kernel(struct mf_capture *capture, struct mf_attempt *attempt);
 // The attempt owns the copy.
 void mf_capture_from_clock(struct mf_capture *capture, struct mf_attempt *attempt, struct mf_copy *copy);
+// For a copy from mf_copy_take_callers, which this frees in time. Its Python frames become the thread's stack.
+void mf_glimpse_from_clock(struct mf_capture *capture, struct mf_tracked_thread *thread, struct mf_copy *caller);

@@ -23,7 +23,10 @@ static bool is_same_function(const struct mf_sites *sites, mf_site a, mf_site b)
 {
 	const struct mf_site_key *first = &sites->all.items[a]->key;
 	const struct mf_site_key *second = &sites->all.items[b]->key;
-	return first->text == second->text && first->file == second->file;
+	// An import's name is read from a variable, which the running thread may have freed meanwhile.
+	return first->text == second->text && first->file == second->file &&
+	       (first->readable ? first->readable->function : NULL) ==
+		       (second->readable ? second->readable->function : NULL);
 }
 
 // A frame that has moved on is the last that counts: the frames inside it have come and gone.

@@ -262,3 +262,20 @@ enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer
 	thread->stack.result.arrears = weight - 1;
 	return MF_READING_DONE;
 }
+
+bool mf_read_if_waiting(struct mf_capture *capture, struct mf_tracked_thread *thread)
+{
+	struct mf_attempt *attempt = &capture->attempt;
+	enum mf_decision decision = MF_RETRY;
+	for (int number = 0; decision == MF_RETRY; number++) {
+		struct mf_position position;
+		enum mf_look look =
+			mf_thread_look(thread, !mf_thread_stack_is_current(thread, capture->program), &position);
+		if (look != MF_LOOK_WAITING || !mf_reveal_wait(capture, thread, &position))
+			return look == MF_LOOK_UNCHANGED;
+		mf_attempt_plan(capture, attempt, thread);
+		mf_capture_waiting(capture, attempt, &position, true);
+		decision = mf_attempt_judge(capture, attempt, number, false);
+	}
+	return decision == MF_ACCEPT;
+}

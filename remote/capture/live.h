@@ -19,3 +19,6 @@ enum mf_reading {
 // Makes attempts until the policy is content. Returns early, with MF_READING_FAILED, when the tracer must end.
 enum mf_reading mf_read_live_thread(struct mf_capture *capture, struct mf_tracer *tracer,
 				    struct mf_tracked_thread *thread, enum mf_selection selection);
+// Neither stops nor interrupts the thread. If it waits where /proc says, it gets its whole stack, as far as that can be
+// had so, and the result is true.
+bool mf_read_if_waiting(struct mf_capture *capture, struct mf_tracked_thread *thread);

@@ -1,14 +1,11 @@
 #include "diagnose/locks.h"
 
-#include "arch/syscalls.h"
+#include "runtime/futex_wait.h"
 #include "runtime/thread_descriptor.h"
-#include "target/restart.h"
 
 #include <linux/futex.h>
 
 #define MAX_TID (1 << 22)
-enum { FUTEX_LOCK_PI_MONOTONIC = 13 }; // FUTEX_LOCK_PI2, since Linux 5.14
-enum { ADDRESS_ARGUMENT, OPERATION_ARGUMENT, EXPECTED_ARGUMENT, TIMEOUT_ARGUMENT };
 
 struct glibc_mutex {
 	uint32_t lock, count;
@@ -19,27 +16,6 @@ struct glibc_mutex {
 enum { MUTEX_CONTENDED = 2 };
 // In a mutex's `kind`: the type, robust, priority inheritance, shared, and the elision flags.
 enum { MUTEX_ROBUST = 0x10, MUTEX_INHERITS = 0x20, MUTEX_KNOWN_KINDS = 0x3b3 };
-
-static bool read_futex_wait(struct mf_program *program, const struct mf_tracked_thread *thread,
-			    struct mf_futex_wait *ret)
-{
-	const struct mf_position *position = &thread->position;
-	long syscall = position->syscall == MF_NO_SYSCALL && position->leaves_syscall ?
-			       position->left_syscall :
-			       mf_syscall_before_restart(program->target, position);
-	int operation = (int)mf_syscall_argument(position, OPERATION_ARGUMENT) & FUTEX_CMD_MASK;
-	*ret = (struct mf_futex_wait){
-		.inner_tid = thread->proc.inner_tid,
-		.registers = &position->registers,
-		.address = mf_syscall_argument(position, ADDRESS_ARGUMENT),
-		.expected = (uint32_t)mf_syscall_argument(position, EXPECTED_ARGUMENT),
-		.is_shared = !(mf_syscall_argument(position, OPERATION_ARGUMENT) & FUTEX_PRIVATE_FLAG),
-		.has_timeout = mf_syscall_argument(position, TIMEOUT_ARGUMENT) != 0,
-		.inherits_priority = operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI_MONOTONIC,
-	};
-	return syscall == SYS_futex &&
-	       (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET || ret->inherits_priority);
-}
 
 // Other locks wait for a 2 as well, such as malloc's and Rust's, so every field has to fit.
 static bool is_mutex(struct mf_snapshot *memory, const struct mf_futex_wait *wait)
@@ -72,8 +48,10 @@ static bool identify(struct mf_program *program, struct mf_snapshot *memory, con
 void mf_identify_lock(struct mf_program *program, struct mf_snapshot *memory, struct mf_finding *finding)
 {
 	struct mf_futex_wait wait;
+	const struct mf_tracked_thread *thread = finding->thread;
 	finding->waits_for_lock =
-		read_futex_wait(program, finding->thread, &wait) && identify(program, memory, &wait, &finding->lock);
+		mf_read_futex_wait(program->target, &thread->position, thread->proc.inner_tid, &wait) &&
+		identify(program, memory, &wait, &finding->lock);
 	// A wait for the GIL ends every few milliseconds, only to start again. Any other wait that has ended is over.
 	bool is_for_gil = finding->lock.kind == MF_WAIT_GIL;
 	finding->waits_for_lock &= is_for_gil || finding->thread->position.syscall != MF_NO_SYSCALL;

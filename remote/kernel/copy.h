@@ -8,6 +8,7 @@
 struct mf_copy {
 	struct mf_copy *next;
 	size_t size;
+	uint64_t caller; // 0, or the thread pointer of a caller that was cut off a copy; see callers.h
 	uint64_t pieces[];
 };
 

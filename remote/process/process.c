@@ -245,6 +245,7 @@ void mf_process_close(struct mf_process *process)
 	mf_vec_free(&process->sampling.running_python.list);
 	mf_vec_free(&process->sampling.vforks.spawners.list);
 	mf_harvester_free(&process->sampling.harvester);
+	mf_workers_free(&process->sampling.workers);
 	mf_vec_free(&process->round.reported);
 	mf_vec_free(&process->round.dropped);
 	mf_capture_free(&process->capture);

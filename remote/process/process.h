@@ -6,6 +6,7 @@
 #include "process/host_result.h"
 #include "process/sleepers.h"
 #include "process/vfork.h"
+#include "process/workers.h"
 #include "target/affinity.h"
 #include "target/core.h"
 
@@ -29,6 +30,7 @@ struct mf_sampling {
 	struct mf_harvester harvester;
 	struct mf_affinity affinity;
 	struct mf_vforks vforks;
+	struct mf_workers workers;
 	bool knows_of_queueing; // the user has had the notice
 };
 

@@ -52,12 +52,24 @@ static void warn_of_queueing(struct mf_process *process)
 		  "this kernel keeps no scheduler statistics, so a thread that queues for a CPU counts as running");
 }
 
+// NULL unless they are to be charged. A sample of GIL holders has none.
+static struct mf_workers *workers_of(struct mf_process *process)
+{
+	return process->program.flags & MF_WORKERS && process->sampling.mode != MF_MODE_GIL ?
+		       &process->sampling.workers :
+		       NULL;
+}
+
 static void read_thread(struct mf_process *process, struct mf_tracer *tracer, struct mf_listed_thread *thread)
 {
 	struct mf_capture *capture = &process->capture;
 	bool is_cpu_mode = process->sampling.mode == MF_MODE_CPU;
 	uint64_t waited = capture->kernel_wait_ns;
 	bool has_running_child = is_cpu_mode && is_listed(&process->sampling.vforks.spawners, thread->tracked.proc.tid);
+	struct mf_workers *workers = workers_of(process);
+	uint64_t instants = thread->tracked.instants;
+	if (workers)
+		mf_workers_look_before(workers, thread);
 	enum mf_reading reading = mf_read_live_thread(
 		capture, tracer, &thread->tracked, is_cpu_mode && !has_running_child ? MF_IF_RUNNING : MF_ANY_THREAD);
 	capture->running += has_running_child;
@@ -71,6 +83,9 @@ static void read_thread(struct mf_process *process, struct mf_tracer *tracer, st
 		thread->dropped_in = process->round.number;
 	else if (reading == MF_READING_GONE)
 		process->threads.is_outdated = true;
+	if (workers && reading == MF_READING_DONE && thread->tracked.instants != instants &&
+	    !mf_tracer_must_end(tracer))
+		mf_workers_look_after(workers, thread);
 }
 
 static void read_threads(struct mf_process *process, struct mf_tracer *tracer, struct mf_listed_thread *const *threads,
@@ -78,6 +93,8 @@ static void read_threads(struct mf_process *process, struct mf_tracer *tracer, s
 {
 	const struct mf_tids *candidates = list_candidates(process);
 	size_t candidates_met = 0;
+	if (workers_of(process))
+		mf_workers_begin(workers_of(process), &process->capture, &process->threads);
 	for (size_t i = 0; i < count && !mf_tracer_must_end(tracer); i++) {
 		struct mf_listed_thread *thread = threads[i];
 		if (candidates && !is_listed(candidates, thread->tracked.proc.inner_tid))
@@ -87,6 +104,8 @@ static void read_threads(struct mf_process *process, struct mf_tracer *tracer, s
 			read_thread(process, tracer, thread);
 		thread->looked_at_in = process->round.number;
 	}
+	if (workers_of(process) && !mf_tracer_must_end(tracer))
+		mf_workers_charge(workers_of(process));
 	// A GIL holder is missing from our list of threads, so the list is out of date.
 	process->threads.is_outdated |= candidates && candidates_met < candidates->list.count;
 }
@@ -145,6 +164,14 @@ static void make_way(struct mf_process *process, struct mf_copy *copy)
 		mf_affinity_move(&process->sampling.affinity);
 }
 
+static void reap(struct mf_process *process, struct mf_harvest harvest)
+{
+	struct mf_workers *workers = process->program.flags & MF_WORKERS ? &process->sampling.workers : NULL;
+	if (workers)
+		mf_workers_begin(workers, &process->capture, &process->threads);
+	mf_harvester_reap(&process->sampling.harvester, &process->capture, workers, harvest);
+}
+
 static void sample_by_clock(struct mf_process *process, struct mf_harvest harvest)
 {
 	make_way(process, harvest.copies);
@@ -153,7 +180,7 @@ static void sample_by_clock(struct mf_process *process, struct mf_harvest harves
 		process->threads.is_outdated |= !mf_threads_find(&process->threads, mf_copy_facts(copy)->tid);
 	if (process->threads.is_outdated)
 		mf_error_free(mf_round_update_threads(process)); // the next round will meet the error again
-	mf_harvester_reap(&process->sampling.harvester, &process->capture, harvest);
+	reap(process, harvest);
 	count_running(process);
 	mf_round_end_harvest(process);
 	mf_kernel_update_order(&process->capture); // the stacks may have taught us of a runtime, or a library
@@ -169,7 +196,7 @@ static struct mf_error *sample(struct mf_process *process, struct mf_tracer *tra
 	kernel->wants_clock = mode == MF_MODE_CPU;
 	if (error && mf_error_kind(error) == MF_GONE && harvest.copies) {
 		mf_error_free(error); // the next sample will meet it again
-		mf_harvester_reap(&sampling->harvester, &process->capture, harvest);
+		reap(process, harvest);
 		mf_round_end_harvest(process);
 		return NULL;
 	}

@@ -13,6 +13,9 @@ static struct mf_listed_thread *create_thread(struct mf_live *live, pid_t tid)
 static void destroy_thread(struct mf_listed_thread *thread)
 {
 	mf_thread_deinit(&thread->tracked);
+	if (thread->work.twin)
+		mf_thread_deinit(thread->work.twin);
+	free(thread->work.twin);
 	free(thread->name);
 	free(thread);
 }

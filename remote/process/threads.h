@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/thread.h"
+#include "stack/calls.h"
 
 // For sleepers.h.
 struct mf_sleep_record {
@@ -10,11 +11,23 @@ struct mf_sleep_record {
 	bool is_sleeper;
 };
 
+// For workers.h.
+struct mf_work_record {
+	struct mf_function pool; // if the thread was last seen as a worker
+	bool has_run_python, is_watched;
+	struct mf_whereabouts last_seen;
+	uint64_t thread_pointer; // of a watched thread, where the kernel copies it
+	// The thread once more, so that looking at it leaves alone what its own samples depend on. Made when first
+	// needed.
+	struct mf_tracked_thread *twin;
+};
+
 struct mf_listed_thread {
 	struct mf_tracked_thread tracked;
 	uint64_t first_seen;
 	uint64_t looked_at_in, reported_in, dropped_in; // numbers of rounds
 	struct mf_sleep_record sleep;
+	struct mf_work_record work;
 
 	char *name;
 	bool name_is_pythons;

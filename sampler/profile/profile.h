@@ -46,7 +46,7 @@ struct profile {
 	struct timespec date; // of the recording's start
 	double rate;
 	enum mf_mode mode;
-	bool python_only;
+	bool python_only, infers_workers;
 	bool has_process_roots, has_thread_roots; // each stack starts with a frame for its process, or its thread
 	bool ran_out_of_memory;			  // the recording ended early for lack of memory
 	unsigned omitted_labels;		  // a set of enum profile_label

@@ -15,11 +15,21 @@ static enum category innermost_code(const struct sampled_stack *stack)
 	return in_system ? CATEGORY_NATIVE : CATEGORY_GAP;
 }
 
+static bool runs_apart_from_python(const struct sampled_stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++)
+		if (category_of(stack->frames[i]) == CATEGORY_PYTHON ||
+		    category_of(stack->frames[i]) == CATEGORY_INTERPRETER)
+			return false;
+	return stack->process->runtimes.count && !(stack->traits & TRAIT_WAITING);
+}
+
 void split_add(struct split *split, const struct sampled_stack *stack)
 {
 	uint64_t count = stack->count;
 	split->samples += count;
 	*(stack->traits & TRAIT_WAITING ? &split->waiting : &split->running[innermost_code(stack)]) += count;
+	split->running_apart += runs_apart_from_python(stack) ? count : 0;
 	split->holding_gil += stack->traits & TRAIT_HOLDS_GIL ? count : 0;
 	split->collecting += stack->traits & TRAIT_COLLECTING ? count : 0;
 	split->has_python |= stack->process->runtimes.count > 0;

@@ -23,6 +23,7 @@ struct split {
 	uint64_t samples;
 	uint64_t running[CATEGORIES];
 	uint64_t waiting, holding_gil, collecting;
+	uint64_t running_apart; // in a Python process, with neither a Python frame nor one of the interpreter's
 	bool has_python, shows_collections;
 };
 

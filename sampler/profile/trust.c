@@ -13,6 +13,8 @@
 // Spread evenly, troubles bias nothing, and get a warning only above the following share.
 #define NOTABLE_SHARE 0.05
 #define MOSTLY 0.5
+// Of the running threads' samples. One worker beside its caller has half.
+#define MUCH_WITHOUT_PYTHON 0.25
 #define WEIGHT_OF_NATIVE_SUSPECTS 0.5 // the user knows the Python functions best
 
 static const struct {
@@ -203,6 +205,21 @@ static void review_activity(struct profile *profile)
 				       profile->has_process_roots ? "" : ", and --subprocesses what its children do"));
 }
 
+static void review_workers(struct profile *profile)
+{
+	const struct split *split = &profile->split;
+	double apart = (double)split->running_apart;
+	double running = (double)(split->samples - split->waiting);
+	if (profile->infers_workers || mf_why_no_native_frames() ||
+	    apart < fmax(MIN_CLUSTER_COUNT, MUCH_WITHOUT_PYTHON * running))
+		return;
+	list_push(&profile->warnings,
+		  alloc_format(
+			  "%.0f%% of the running threads' samples have no Python frame; if they are a native pool's, "
+			  "--workers%s puts them under the Python line that it works for",
+			  PERCENT * apart / running, profile->python_only ? " without --python-only" : ""));
+}
+
 void trust_review(struct profile *profile)
 {
 	if (profile->ran_out_of_memory)
@@ -210,6 +227,7 @@ void trust_review(struct profile *profile)
 			  alloc_format("memory ran out after %.1f s, so the profile covers only the time until then",
 				       profile->stats.seconds));
 	review_activity(profile);
+	review_workers(profile);
 	for (enum trouble trouble = 0; trouble < TROUBLES; trouble++)
 		review_trouble(profile, trouble);
 }

@@ -117,6 +117,7 @@ static struct profile *start_profile(struct recording *recording, const struct s
 	profile->rate = options->rate;
 	profile->mode = options->mode;
 	profile->python_only = options->flags & MF_PYTHON_ONLY;
+	profile->infers_workers = options->flags & MF_WORKERS;
 	profile->has_process_roots = recording->subjects.follows_family;
 	profile->has_thread_roots = options->by_thread;
 	profile->omitted_labels = options->omitted_labels;

@@ -1,0 +1,297 @@
+#include "stack/calls.h"
+
+#include "kernel/protocol.h"
+
+#define MARKER "<native worker, inferred>"
+// Beyond so many, all are learned anew.
+#define MAX_CALLS 20000
+#define MAX_FUNCTIONS 256 // of one stack, whose functions are each compared with all of another's
+// A call counts as using a pool all through, once this share of their meetings has shown it.
+#define MEETINGS_FOR_EACH_PROOF 10
+#define MIN_PROOFS 2
+
+// Every C++ library's threads start and wait in these.
+static const char *const language_runtimes[] = { "libstdc++[.-]*", "libc++[.-]*", "libc++abi[.-]*", "libgcc_s[.-]*",
+						 NULL };
+
+// How often a call shared a library with a worker of one pool, and how often more than that tied the two.
+struct tie {
+	struct mf_function pool;
+	uint64_t meetings, proofs;
+};
+
+struct mf_call {
+	MF_VEC(mf_site) outer;	// from the innermost Python frame outwards
+	const char *gap_reason; // of the innermost gap in `outer`
+	// The last that was seen inside that frame.
+	struct mf_functions functions;
+	bool awaits_thread; // in the first of those
+	uint64_t times_seen, times_blocked;
+	MF_VEC(struct tie) ties;
+};
+
+static const struct mf_site_record *site_at(const struct mf_sites *sites, const struct mf_stack *stack, size_t index)
+{
+	return sites->all.items[stack->result.sites[index]];
+}
+
+// Whether the frame could be in anybody's stack, and so says nothing of whose work this is.
+static bool is_common(const struct mf_site_record *site)
+{
+	return site->role == MF_ROLE_SYSTEM || site->starts_threads ||
+	       site->key.flags & (MF_FRAME_KERNEL | MF_FRAME_MARKER) ||
+	       (site->key.module && mf_matches_any(site->key.module->file->name, language_runtimes));
+}
+
+static bool is_in_library(const struct mf_site_record *site)
+{
+	return site->key.module && site->role == MF_ROLE_FOREIGN && !is_common(site);
+}
+
+// By the unwind table, which is loaded already. Symbols may be lacking, or large. All of a file's
+// code that the table leaves out, which is mostly a few kernels in assembly, counts as one function.
+static struct mf_function function_of(const struct mf_site_record *site)
+{
+	struct mf_file *file = site->key.module->file;
+	uint64_t address = mf_site_lookup_address(&site->key);
+	const struct mf_fde *fde = mf_file_find_fde(file, address, NULL);
+	return (struct mf_function){ file, fde ? fde->span.start : 0 };
+}
+
+void mf_list_functions(const struct mf_sites *sites, const struct mf_stack *stack, size_t depth,
+		       struct mf_functions *ret)
+{
+	ret->list.count = 0;
+	for (size_t i = 0; i < depth && ret->list.count < MAX_FUNCTIONS; i++)
+		if (is_in_library(site_at(sites, stack, i)) &&
+		    !mf_vec_push(&ret->list, function_of(site_at(sites, stack, i))))
+			return;
+}
+
+static bool is_same_function(struct mf_function a, struct mf_function b)
+{
+	return a.file == b.file && a.start == b.start;
+}
+
+static uint64_t key_of(struct mf_whereabouts where)
+{
+	return mf_mix(where.frames, where.instruction);
+}
+
+struct mf_whereabouts mf_whereabouts_of(const struct mf_sites *sites, const struct mf_stack *stack)
+{
+	struct mf_whereabouts where = { .instruction = stack->instruction };
+	for (size_t i = 0; i < stack->result.depth; i++) {
+		const struct mf_site_key *key = &site_at(sites, stack, i)->key;
+		if (key->kind == MF_FRAME_PYTHON)
+			where.frames = mf_mix(mf_mix(mf_mix(where.frames, (uintptr_t)key->text), (uintptr_t)key->file),
+					      (uint64_t)key->line);
+	}
+	return where;
+}
+
+static void destroy_call(void *opaque)
+{
+	struct mf_call *call = opaque;
+	mf_vec_free(&call->outer);
+	mf_vec_free(&call->functions.list);
+	mf_vec_free(&call->ties);
+	free(call);
+}
+
+void mf_calls_free(struct mf_calls *calls)
+{
+	mf_map_free(&calls->by_whereabouts, destroy_call);
+	mf_map_free(&calls->latest_by_instruction, NULL);
+	mf_vec_free(&calls->seen.list);
+}
+
+static struct mf_call *add_call(struct mf_calls *calls, struct mf_whereabouts where)
+{
+	if (calls->by_whereabouts.count == MAX_CALLS) {
+		mf_map_clear(&calls->by_whereabouts, destroy_call);
+		mf_map_clear(&calls->latest_by_instruction, NULL);
+	}
+	struct mf_call *call = mf_calloc(1, sizeof *call);
+	if (call && mf_map_put(&calls->by_whereabouts, key_of(where), call))
+		return call;
+	free(call);
+	return NULL;
+}
+
+// Frames that are whole are not given up for some with a gap.
+static void keep_outer(struct mf_call *call, const struct mf_sites *sites, const struct mf_stack *stack, size_t first)
+{
+	const char *gap_reason = NULL;
+	for (size_t i = stack->result.depth; i-- > first;)
+		if (site_at(sites, stack, i)->key.kind == MF_FRAME_GAP)
+			gap_reason = site_at(sites, stack, i)->key.text;
+	size_t count = stack->result.depth - first;
+	if ((gap_reason && call->outer.count && !call->gap_reason) || !mf_vec_reserve(&call->outer, count))
+		return;
+	memcpy(call->outer.items, stack->result.sites + first, count * sizeof(mf_site));
+	call->outer.count = count;
+	call->gap_reason = gap_reason;
+}
+
+static bool has_gap(const struct mf_sites *sites, const struct mf_stack *stack, size_t depth)
+{
+	for (size_t i = 0; i < depth; i++)
+		if (site_at(sites, stack, i)->key.kind == MF_FRAME_GAP)
+			return true;
+	return false;
+}
+
+static bool has_function(const struct mf_functions *functions, struct mf_function wanted)
+{
+	MF_EACH(function, &functions->list)
+		if (is_same_function(*function, wanted))
+			return true;
+	return false;
+}
+
+// A gap most likely hides what was seen of the same call before.
+static void fill_gap(struct mf_functions *seen, const struct mf_functions *earlier)
+{
+	MF_EACH(function, &earlier->list)
+		if (seen->list.count < MAX_FUNCTIONS && !has_function(seen, *function) &&
+		    !mf_vec_push(&seen->list, *function))
+			return;
+}
+
+// False for a thread that waits for the GIL or a Python lock, whatever library is further out.
+static bool library_is_innermost(const struct mf_sites *sites, const struct mf_stack *stack)
+{
+	for (size_t i = 0; i < stack->result.depth; i++)
+		if (!is_common(site_at(sites, stack, i)))
+			return is_in_library(site_at(sites, stack, i));
+	return false;
+}
+
+void mf_calls_learn(struct mf_calls *calls, const struct mf_sites *sites, const struct mf_stack *stack,
+		    enum mf_errand errand)
+{
+	size_t python = 0;
+	while (python < stack->result.depth && site_at(sites, stack, python)->key.kind != MF_FRAME_PYTHON)
+		python++;
+	struct mf_whereabouts where = mf_whereabouts_of(sites, stack);
+	struct mf_call *call = mf_map_get(&calls->by_whereabouts, key_of(where));
+	mf_list_functions(sites, stack, python, &calls->seen);
+	// A call may be met before it has reached its library, which says nothing against what is known of it.
+	if (python == stack->result.depth || (!calls->seen.list.count && !(call && errand == MF_ERRAND_DORMANT)))
+		return;
+	if (!call && !(call = add_call(calls, where)))
+		return;
+	if (errand == MF_ERRAND_DORMANT)
+		calls->seen.list.count = 0;
+	else if (has_gap(sites, stack, python))
+		fill_gap(&calls->seen, &call->functions);
+	struct mf_functions earlier = call->functions;
+	call->functions = calls->seen;
+	calls->seen = earlier;
+	call->awaits_thread = errand == MF_ERRAND_AWAITS && library_is_innermost(sites, stack);
+	call->times_seen++;
+	call->times_blocked += stack->result.state == MF_THREAD_BLOCKED;
+	keep_outer(call, sites, stack, python);
+	(void)mf_map_put(&calls->latest_by_instruction, where.instruction, call);
+}
+
+struct mf_function mf_pool_of(const struct mf_sites *sites, const struct mf_stack *stack, struct mf_function if_hidden)
+{
+	for (size_t i = stack->result.depth; i-- > 0;) {
+		const struct mf_site_record *site = site_at(sites, stack, i);
+		if (site->key.kind == MF_FRAME_GAP)
+			return if_hidden;
+		if (!is_common(site))
+			return is_in_library(site) ? function_of(site) : (struct mf_function){ 0 };
+	}
+	return (struct mf_function){ 0 };
+}
+
+// What a call and a worker have in common.
+struct overlap {
+	bool has_pool_library, has_other_library, has_function;
+};
+
+static struct overlap find_overlap(const struct mf_call *call, const struct mf_worker *worker)
+{
+	struct overlap overlap = { 0 };
+	MF_EACH(function, &call->functions.list) {
+		bool is_pools = function->file == worker->pool.file;
+		bool is_shared = is_pools;
+		MF_EACH(other, &worker->functions.list) {
+			is_shared |= other->file == function->file;
+			overlap.has_function |= is_same_function(*other, *function);
+		}
+		overlap.has_pool_library |= is_pools;
+		overlap.has_other_library |= is_shared && !is_pools;
+	}
+	return overlap;
+}
+
+// For a call and a worker that share a library.
+static bool is_proof(const struct mf_call *call, const struct mf_worker *worker, struct overlap overlap)
+{
+	bool shares_the_work = overlap.has_pool_library && overlap.has_function;
+	bool is_at_barrier = overlap.has_other_library && call->functions.list.items[0].file == worker->pool.file;
+	return call->awaits_thread || shares_the_work || is_at_barrier;
+}
+
+static bool uses_pool(struct mf_call *call, const struct mf_worker *worker, struct overlap overlap)
+{
+	bool is_proven = is_proof(call, worker, overlap);
+	MF_EACH(tie, &call->ties) {
+		if (!is_same_function(tie->pool, worker->pool))
+			continue;
+		tie->meetings++;
+		tie->proofs += is_proven;
+		return is_proven ||
+		       (tie->proofs >= MIN_PROOFS && tie->proofs * MEETINGS_FOR_EACH_PROOF >= tie->meetings);
+	}
+	return mf_vec_push(&call->ties, ((struct tie){ worker->pool, 1, is_proven })) && is_proven;
+}
+
+bool mf_calls_could_cause(const struct mf_calls *calls, struct mf_whereabouts where, const struct mf_worker *worker)
+{
+	if (!where.frames)
+		return false;
+	const struct mf_call *call = mf_map_get(&calls->by_whereabouts, key_of(where));
+	// Under other callers, the same instruction is likely to lead into the same library.
+	if (!call && !(call = mf_map_get(&calls->latest_by_instruction, where.instruction)))
+		return false;
+	struct overlap overlap = find_overlap(call, worker);
+	return overlap.has_pool_library || overlap.has_other_library;
+}
+
+void mf_calls_consider(struct mf_calls *calls, struct mf_whereabouts where, const struct mf_worker *worker,
+		       struct mf_verdict *verdict)
+{
+	if (!mf_calls_could_cause(calls, where, worker))
+		return;
+	verdict->is_in_doubt |= verdict->frames && verdict->frames != where.frames;
+	verdict->frames = where.frames;
+	struct mf_call *call = mf_map_get(&calls->by_whereabouts, key_of(where));
+	if (call && uses_pool(call, worker, find_overlap(call, worker)))
+		verdict->cause = call;
+}
+
+bool mf_call_mostly_blocks(const struct mf_call *call)
+{
+	return 2 * call->times_blocked >= call->times_seen;
+}
+
+void mf_call_adopt(const struct mf_call *call, struct mf_sites *sites, struct mf_stack *worker)
+{
+	struct mf_thread *result = &worker->result;
+	const struct mf_site_record *marker = mf_sites_marker(sites, MARKER);
+	if (!marker || !call->outer.count || !mf_vec_reserve(&worker->sites, result->depth + 1 + call->outer.count))
+		return;
+	worker->sites.items[result->depth++] = marker->id;
+	MF_EACH(site, &call->outer)
+		worker->sites.items[result->depth++] = *site;
+	result->sites = worker->sites.items;
+	if (result->complete) {
+		result->complete = !call->gap_reason;
+		result->gap_reason = call->gap_reason;
+	}
+}

@@ -1,0 +1,127 @@
+// Work for native threads. Each job has a function of its own, so that a worker's stack shows which job it was doing.
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define THREADS 2
+#define APART __attribute__((noipa))
+
+void openmp_first(long steps), openmp_second(long steps), openmp_lopsided(long steps);
+void handed_first(long steps), handed_second(long steps);
+void serial(long steps), start_background(void), start_idler(void);
+
+#define JOB(name) \
+	static APART void name(long steps) \
+	{ \
+		for (volatile long step = 0; step < steps; step++) { \
+		} \
+	}
+JOB(first_job)
+JOB(second_job)
+JOB(serial_job)
+JOB(background_job)
+
+void openmp_first(long steps)
+{
+#pragma omp parallel num_threads(THREADS)
+	first_job(steps);
+}
+
+void openmp_second(long steps)
+{
+#pragma omp parallel num_threads(THREADS)
+	second_job(steps);
+}
+
+// The caller has nothing to do but wait at the barrier.
+void openmp_lopsided(long steps)
+{
+	pthread_t caller = pthread_self();
+#pragma omp parallel num_threads(THREADS)
+	if (!pthread_equal(caller, pthread_self()))
+		first_job(steps);
+}
+
+// A pool of one thread, to which callers hand their jobs. They block until the job is done.
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	bool is_started;
+	void (*job)(long steps);
+	long steps, handed, done;
+} pool = { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
+
+static void *serve(void *unused)
+{
+	pthread_mutex_lock(&pool.lock);
+	for (;;) {
+		while (pool.done == pool.handed)
+			pthread_cond_wait(&pool.changed, &pool.lock);
+		pthread_mutex_unlock(&pool.lock);
+		pool.job(pool.steps);
+		pthread_mutex_lock(&pool.lock);
+		pool.done++;
+		pthread_cond_broadcast(&pool.changed);
+	}
+	return unused;
+}
+
+static void hand_over(void (*job)(long steps), long steps)
+{
+	pthread_t thread;
+	pthread_mutex_lock(&pool.lock);
+	pool.is_started = pool.is_started || pthread_create(&thread, NULL, serve, NULL) == 0;
+	while (pool.done != pool.handed)
+		pthread_cond_wait(&pool.changed, &pool.lock);
+	pool.job = job;
+	pool.steps = steps;
+	long ticket = ++pool.handed;
+	pthread_cond_broadcast(&pool.changed);
+	while (pool.done < ticket)
+		pthread_cond_wait(&pool.changed, &pool.lock);
+	pthread_mutex_unlock(&pool.lock);
+}
+
+void handed_first(long steps)
+{
+	hand_over(first_job, steps);
+}
+
+void handed_second(long steps)
+{
+	hand_over(second_job, steps);
+}
+
+void serial(long steps)
+{
+	serial_job(steps);
+}
+
+static void *in_background(void *unused)
+{
+	enum { STEPS = 1000000 };
+	for (;;)
+		background_job(STEPS);
+	return unused;
+}
+
+void start_background(void)
+{
+	pthread_t thread;
+	pthread_create(&thread, NULL, in_background, NULL);
+}
+
+static void *stay_idle(void *unused)
+{
+	static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+	pthread_mutex_lock(&pool.lock);
+	for (;;)
+		pthread_cond_wait(&never, &pool.lock);
+	return unused;
+}
+
+void start_idler(void)
+{
+	pthread_t thread;
+	pthread_create(&thread, NULL, stay_idle, NULL);
+}
