@@ -6,6 +6,8 @@
 // A cold part is made of short blocks, most of which end in a jump back.
 #define SEARCHED_SIZE MF_KIB
 #define MAX_INSTRUCTION_SIZE 16
+// Thousands of functions are looked at, and one read serves all that lie this close.
+#define WINDOW_SIZE (16 * MF_KIB)
 
 static struct mf_code_copy read_code(const struct mf_file *file, struct mf_span span, unsigned char *buffer,
 				     size_t size)
@@ -14,14 +16,22 @@ static struct mf_code_copy read_code(const struct mf_file *file, struct mf_span 
 	return (struct mf_code_copy){ { span.start, span.start + size }, buffer };
 }
 
-uint64_t mf_file_stub_target(struct mf_file *file, uint64_t function)
+void mf_file_follow_stubs(const struct mf_file *file, uint64_t *functions, size_t count)
 {
-	const struct mf_fde *fde = mf_file_find_fde(file, function, NULL);
-	if (!fde || fde->span.start != function || !mf_is_size_of_jump(mf_span_size(fde->span)))
-		return 0;
-	unsigned char bytes[MAX_INSTRUCTION_SIZE];
-	struct mf_code_copy code = read_code(file, fde->span, bytes, sizeof bytes);
-	return mf_code_first_jump(&code);
+	unsigned char bytes[WINDOW_SIZE];
+	for (size_t next = 0; next < count;) {
+		uint64_t start = functions[next];
+		size_t end = next + 1;
+		while (end < count && functions[end] - start <= WINDOW_SIZE - MAX_INSTRUCTION_SIZE)
+			end++;
+		struct mf_span span = { start, functions[end - 1] + MAX_INSTRUCTION_SIZE };
+		struct mf_code_copy window = read_code(file, span, bytes, sizeof bytes);
+		for (; next < end; next++) {
+			struct mf_code_copy code = { { functions[next], window.span.end },
+						     bytes + (functions[next] - start) };
+			functions[next] = code.span.start < code.span.end ? mf_code_first_jump(&code) : 0;
+		}
+	}
 }
 
 uint64_t mf_file_function_of_part(struct mf_file *file, struct mf_span part,

@@ -68,7 +68,7 @@ struct mf_namer {
 // What a runtime knows of a native frame.
 struct mf_native_facts {
 	enum mf_role role;
-	const char *name;      // from the runtime's tables, if the role depends on it
+	const char *name;      // from the runtime's tables, for code in the runtime's own file
 	struct mf_namer namer; // for a name that can wait until the frame is shown
 };
 

@@ -52,5 +52,3 @@ bool mf_code_next_true_jump(const struct mf_code_copy *code, size_t *at, struct 
 bool mf_code_next_call(const struct mf_code_copy *code, size_t *at, uint64_t *ret);
 // Where the code goes if the first thing that it does is to jump; else 0.
 uint64_t mf_code_first_jump(const struct mf_code_copy *code);
-// Whether a function of this size can be a jump and nothing else.
-bool mf_is_size_of_jump(uint64_t size);

@@ -21,14 +21,15 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 
 static void name_functions(struct mf_file *file, unsigned version)
 {
+	struct mf_python_file source = { .file = file, .version = version };
 	struct mf_pool strings = { 0 };
 	struct mf_definitions *all = mf_find_definitions(file, version);
 	for (size_t i = 0; all && i < MF_MIN(all->entry_count, MOST_LOOKUPS); i++) {
 		const struct mf_entry *entry = &all->entries[i];
 		REQUIRE(!i || entry[-1].function <= entry->function);
 		REQUIRE(entry->owner < all->owner_count || entry->owner == MF_NO_OWNER);
-		read_text(mf_find_builtin(version, file, entry->function, &strings).name);
-		read_text(mf_find_builtin(version, file, entry->function - MF_WORD, &strings).name);
+		read_text(mf_find_builtin(source, entry->function, &strings).name);
+		read_text(mf_find_builtin(source, entry->function - MF_WORD, &strings).name);
 	}
 	free(all);
 	mf_pool_free(&strings);

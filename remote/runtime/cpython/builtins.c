@@ -16,9 +16,15 @@ struct entries {
 	size_t count;
 };
 
-static void *read_definitions(struct mf_file *file, void *version)
+static void *read_definitions(struct mf_file *file, void *arg)
 {
-	return mf_find_definitions(file, *(unsigned *)version);
+	static const char *const api[] = { "Py*", "_Py*", NULL };
+	const struct mf_python_file *source = arg;
+	if (!source->is_interpreter && !mf_image_imports(&file->image, api))
+		return NULL;
+	struct mf_definitions *all = mf_find_definitions(file, source->version);
+	mf_log(&file->notices->log, "%s: tables of %zu modules and types", file->path, all ? all->owner_count : 0);
+	return all;
 }
 
 static struct entries entries_for(const struct mf_definitions *all, uint64_t function)
@@ -136,10 +142,11 @@ static bool has_entries(uint64_t function, const void *all)
 	return entries_for(all, function).count;
 }
 
-struct mf_builtin mf_find_builtin(unsigned version, struct mf_file *file, uint64_t address, struct mf_pool *strings)
+struct mf_builtin mf_find_builtin(struct mf_python_file source, uint64_t address, struct mf_pool *strings)
 {
+	struct mf_file *file = source.file;
 	struct mf_builtin builtin = { 0 };
-	const struct mf_definitions *all = mf_file_digest(file, read_definitions, &version);
+	const struct mf_definitions *all = mf_file_digest(file, read_definitions, &source);
 	const struct mf_fde *fde = all ? mf_file_find_fde(file, address, NULL) : NULL;
 	if (!fde)
 		return builtin;

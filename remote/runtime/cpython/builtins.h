@@ -11,5 +11,12 @@ struct mf_builtin {
 	bool lacks_owner;  // the name is bare, since the function's module or type is not known
 };
 
-// For the code at `address`, in a file that was built for this version of CPython. Addresses are the file's own.
-struct mf_builtin mf_find_builtin(unsigned version, struct mf_file *file, uint64_t address, struct mf_pool *strings);
+// The interpreter's file, or one that may be an extension of it.
+struct mf_python_file {
+	struct mf_file *file;
+	unsigned version;
+	bool is_interpreter;
+};
+
+// For the code at `address`. Addresses are the file's own.
+struct mf_builtin mf_find_builtin(struct mf_python_file source, uint64_t address, struct mf_pool *strings);

@@ -4,8 +4,10 @@
 #include "elf/static_data.h"
 #include "runtime/cpython/slots.h"
 
-// An interpreter has some 5,000 entries. The limit is for a damaged file, whose definitions may all share one table.
+// An interpreter takes some 10,000 steps. The limit is for a damaged file, whose definitions may all share one table.
 #define MAX_STEPS 500000
+// Room that is never touched costs less than growing.
+#define ROOM_FOR_ENTRIES 8192
 #define MAX_INSTANCE_SIZE (16 * MF_MIB)
 
 // The words of CPython's structures. Each is counted from its name, so the size of an object's header does not matter.
@@ -221,22 +223,26 @@ static void examine(struct search *search, uint64_t place, uint64_t name)
 	add_lone_method(search, place);
 }
 
-// Keeps the entries sorted.
-static void follow_stubs(struct search *search, struct mf_file *file)
+// Adds an entry for each function that a table reaches through a stub. The entries stay sorted.
+static void follow_stubs(struct search *search, const struct mf_file *file)
 {
+	size_t old = search->entries.count;
+	uint64_t *targets = old ? mf_calloc(old, sizeof *targets) : NULL;
+	if (!targets)
+		return;
+	for (size_t i = 0; i < old; i++)
+		targets[i] = search->entries.items[i].function;
+	mf_file_follow_stubs(file, targets, old);
 	MF_VEC(struct mf_entry) added = { 0 };
-	uint64_t target = 0;
-	MF_EACH(entry, &search->entries) {
-		if (entry == search->entries.items || entry->function != entry[-1].function)
-			target = mf_file_stub_target(file, entry->function);
-		struct mf_entry copy = *entry;
-		copy.function = target;
+	for (size_t i = 0; i < old; i++) {
+		struct mf_entry copy = search->entries.items[i];
+		copy.function = targets[i];
 		copy.is_through_stub = true;
-		if (target)
+		if (copy.function)
 			(void)mf_vec_push(&added, copy);
 	}
+	free(targets);
 	mf_span_sort(&added);
-	size_t old = search->entries.count;
 	if (mf_vec_reserve(&search->entries, old + added.count)) {
 		struct mf_entry *all = search->entries.items;
 		search->entries.count += added.count;
@@ -263,22 +269,14 @@ static struct mf_definitions *pack(struct search *search)
 	return all;
 }
 
-static bool uses_python(struct mf_file *file)
-{
-	static const char *const api[] = { "Py*", "_Py*", NULL };
-	GElf_Shdr section;
-	const GElf_Sym *symbol;
-	return mf_image_section(&file->image, ".PyRuntime", &section) || mf_image_imports(&file->image, api) ||
-	       mf_file_find_symbols(file, "Py_Initialize", &symbol);
-}
-
-struct mf_definitions *mf_find_definitions(struct mf_file *file, unsigned version)
+struct mf_definitions *mf_find_definitions(const struct mf_file *file, unsigned version)
 {
 	struct mf_static_data data;
-	if (!uses_python(file) || !mf_static_data_load(&data, &file->image))
+	if (!mf_static_data_load(&data, &file->image))
 		return NULL;
 	uint64_t failures = mf_allocation_failures();
 	struct search search = { .data = &data, .version = version };
+	(void)mf_vec_reserve(&search.entries, ROOM_FOR_ENTRIES);
 	size_t count = mf_span_size(data.span) / MF_WORD;
 	const struct mf_span constants = data.constants;
 	// A single comparison, whose result seldom changes, turns most words away.

@@ -38,4 +38,4 @@ struct mf_definitions {
 };
 
 // To be freed. NULL if there are none.
-struct mf_definitions *mf_find_definitions(struct mf_file *file, unsigned version);
+struct mf_definitions *mf_find_definitions(const struct mf_file *file, unsigned version);

@@ -74,35 +74,43 @@ enum mf_role mf_cpython_role(struct mf_runtime *runtime, struct mf_module *modul
 	return mf_matches_any(symbol->name, call_machinery) ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
 }
 
-// Whoever has an extension's symbols knows its functions by them.
-static const char *name_if_nameless(unsigned version, struct mf_file *file, uint64_t address, struct mf_pool *strings)
+// Whoever has a program's symbols knows its functions by them.
+static const char *name_if_nameless(struct mf_python_file source, uint64_t address, struct mf_pool *strings)
 {
-	return mf_file_find_function(file, address) ? NULL : mf_find_builtin(version, file, address, strings).name;
+	return mf_file_find_function(source.file, address) ? NULL : mf_find_builtin(source, address, strings).name;
 }
 
 // For CPython's own code, which should read alike on every build. But a function of the C API has callers that know
 // nothing of the table, and "time_sleep" says more than "sleep".
-static const char *name_if_better(unsigned version, struct mf_file *file, uint64_t address, struct mf_pool *strings)
+static const char *name_if_better(struct mf_python_file source, uint64_t address, struct mf_pool *strings)
 {
-	struct mf_builtin builtin = mf_find_builtin(version, file, address, strings);
-	const struct mf_symbol *symbol = builtin.name ? mf_file_find_function(file, builtin.function) : NULL;
+	struct mf_builtin builtin = mf_find_builtin(source, address, strings);
+	const struct mf_symbol *symbol = builtin.name ? mf_file_find_function(source.file, builtin.function) : NULL;
 	return symbol && (builtin.lacks_owner || (!symbol->local && is_python_api(symbol->name))) ? NULL : builtin.name;
+}
+
+static const char *name_in_extension(unsigned version, struct mf_file *file, uint64_t address, struct mf_pool *strings)
+{
+	struct mf_python_file source = { .file = file, .version = version };
+	bool is_standard_library = strstr(file->path, "/lib-dynload/");
+	return is_standard_library ? name_if_better(source, address, strings) :
+				     name_if_nameless(source, address, strings);
 }
 
 void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module, uint64_t address,
 			    struct mf_native_facts *facts)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
-	struct mf_file *file = module->file;
-	unsigned version = python->build.layout.version;
+	struct mf_python_file source = { runtime->module->file, python->build.layout.version, .is_interpreter = true };
 	if (!module->loaded || mf_evaluator_find(&python->evaluator, address))
 		return;
-	if (file != runtime->module->file || facts->role == MF_ROLE_FOREIGN) {
-		bool is_standard_library = strstr(file->path, "/lib-dynload/");
-		facts->namer = (struct mf_namer){ is_standard_library ? name_if_better : name_if_nameless, version };
-		return;
+	if (module->file != source.file) {
+		facts->namer = (struct mf_namer){ name_in_extension, source.version };
+	} else if (facts->role == MF_ROLE_FOREIGN) {
+		facts->name = name_if_nameless(source, address - module->bias, python->strings);
+	} else {
+		facts->name = name_if_better(source, address - module->bias, python->strings);
+		if (facts->name)
+			facts->role = mf_matches_any(facts->name, passing_builtins) ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
 	}
-	facts->name = name_if_better(version, file, address - module->bias, python->strings);
-	if (facts->name)
-		facts->role = mf_matches_any(facts->name, passing_builtins) ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
 }

@@ -16,8 +16,8 @@
 enum modrm_mode { MODE_MEMORY, MODE_OFFSET8, MODE_OFFSET32, MODE_REGISTER };
 
 #define JUMP_RELATIVE 0xe9
-#define JUMP_NEAR "e9 .. .. .. .."
-#define JUMP_SHORT "eb .."
+#define JUMP_SHORT 0xeb
+#define REPEAT_PREFIX 0xf3 // which endbr64 starts with
 #define TWO_BYTE_OPCODE 0x0f
 #define CONDITIONAL_JUMP 0x80
 #define CONDITION_BITS 0x0f
@@ -164,21 +164,16 @@ bool mf_code_next_call(const struct mf_code_copy *code, size_t *at, uint64_t *re
 	return false;
 }
 
+// This is asked of thousands of functions in each dump, so a first byte turns most of them away.
 uint64_t mf_code_first_jump(const struct mf_code_copy *code)
 {
 	size_t size = mf_span_size(code->span);
+	if (!size || (*code->bytes != JUMP_RELATIVE && *code->bytes != JUMP_SHORT && *code->bytes != REPEAT_PREFIX))
+		return 0;
 	size_t at = mf_bytes_match(code->bytes, size, MF_ENDBR64) ? mf_pattern_length(MF_ENDBR64) : 0;
-	const unsigned char *jump = code->bytes + at;
-	if (mf_bytes_match(jump, size - at, JUMP_NEAR))
-		return relative_target(code->span.start + at + mf_pattern_length(JUMP_NEAR), jump + 1);
-	if (mf_bytes_match(jump, size - at, JUMP_SHORT))
-		return code->span.start + at + mf_pattern_length(JUMP_SHORT) + (uint64_t)(int64_t)(int8_t)jump[1];
-	return 0;
-}
-
-bool mf_is_size_of_jump(uint64_t size)
-{
-	enum { ENDBR64_SIZE = 4, SHORT_SIZE = 2, NEAR_SIZE = 5 };
-	return size == SHORT_SIZE || size == NEAR_SIZE || size == ENDBR64_SIZE + SHORT_SIZE ||
-	       size == ENDBR64_SIZE + NEAR_SIZE;
+	struct mf_decoded first;
+	if (!mf_decode(code->bytes + at, size - at, &first) || first.map != MF_MAP_ONE_BYTE ||
+	    (first.opcode != JUMP_RELATIVE && first.opcode != JUMP_SHORT))
+		return 0;
+	return code->span.start + at + first.length + (uint64_t)first.immediate;
 }
