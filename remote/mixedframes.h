@@ -127,6 +127,7 @@ enum mf_frame_flag {
 	MF_FRAME_MARKER = 1 << 8,  // no code: `function` says something of the stack, such as "<garbage collection>"
 	MF_FRAME_WRAPPER = 1 << 9, // a compiler or the runtime made it to pass a call on
 	MF_FRAME_TRANSLATED = 1 << 10, // `readable` has the file that its C was generated from, such as a .pyx
+	MF_FRAME_ANONYMOUS = 1 << 11,  // the runtime's code with no name at all; a profile adds up such frames
 };
 
 // A frame as its author would write it.

@@ -61,7 +61,7 @@ const struct mf_frame *mf_process_frame(struct mf_process *process, mf_site site
 		.modules = &program->modules,
 		.name_cache = &program->name_cache,
 		.cache = program->cache,
-		.has_system_lines = program->flags & MF_ALL_FRAMES,
+		.shows_all_frames = program->flags & MF_ALL_FRAMES,
 		.is_readable = program->flags & MF_READABLE_NAMES,
 	};
 	const struct mf_frame *frame = mf_name_site(program->sites.all.items[site], &naming);

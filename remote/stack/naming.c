@@ -56,7 +56,8 @@ static size_t find_places(const struct mf_site_record *site, const struct mf_nam
 	uint64_t address = mf_site_lookup_address(key);
 	mf_file_prepare_names(file);
 	places[0] = (struct mf_source_place){ 0 };
-	size_t count = key->resumed || (site->role == MF_ROLE_SYSTEM && !naming->has_system_lines) ?
+	// Unpacking the C library's lines takes several times as long as all the rest of a dump, and they say little.
+	size_t count = key->resumed || (site->role == MF_ROLE_SYSTEM && !naming->shows_all_frames) ?
 			       0 :
 			       mf_debug_cache_find(naming->cache, file, address, places);
 	count += !count;

@@ -10,8 +10,6 @@ struct mf_naming {
 	const struct mf_modules *modules;
 	struct mf_name_cache *name_cache;
 	struct mf_debug_cache *cache; // may be NULL
-	// Unpacking the C library's lines takes several times as long as all the rest of a dump,
-	// and the lines say little.
-	bool has_system_lines;
-	bool is_readable; // MF_READABLE_NAMES
+	bool shows_all_frames;	      // MF_ALL_FRAMES
+	bool is_readable;	      // MF_READABLE_NAMES
 };

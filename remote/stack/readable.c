@@ -128,6 +128,9 @@ void mf_make_readable(const struct mf_site_record *site, const struct mf_naming 
 			frame->readable.function = name.function;
 		else if (name.function)
 			frame->readable = (struct mf_readable){ name.function, frame->file, frame->line };
+		if (!frame->function && !name.function && frame->flags & MF_FRAME_INTERPRETER &&
+		    !naming->shows_all_frames)
+			frame->flags |= MF_FRAME_ANONYMOUS;
 		if (wraps(name, i ? &frames[i - 1] : NULL))
 			frame->flags |= MF_FRAME_WRAPPER;
 		if (frame->function && file && may_be_in_cythons_c(frame, name))

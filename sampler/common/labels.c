@@ -34,6 +34,8 @@ const char *label_function(const struct mf_frame *frame, enum label_detail detai
 		return "<signal handler called>";
 	if (frame->function)
 		return frame->function;
+	if (detail == LABEL_FUNCTION && frame->flags & MF_FRAME_ANONYMOUS)
+		return "<unnamed interpreter code>";
 	if (frame->module)
 		snprintf(buffer->text, sizeof buffer->text, "%s+0x%" PRIx64, frame->module,
 			 (detail == LABEL_FUNCTION || !frame->pc) && frame->function_offset ? frame->function_offset :

@@ -85,3 +85,18 @@ def test_folding_and_hiding_in_gdb(gdb, target):
     assert " in enter ()" in folded and "enter" not in hidden
     assert "[py] helper" in folded and "[py] helper" not in hidden and "[py] caller" in hidden and "[py] helper" in raw
     assert "not an extended regular expression" in refusal and "^(helper|enter)$" in kept
+
+
+@pytest.mark.ways("ptrace")
+def test_a_profile_adds_up_the_interpreters_nameless_code(system_python):
+    def leaves(*options, until):
+        def found(stacks):
+            return {stack[-1] for stack in stacks}
+        return found(sample_at_least(200, busy, *options, seconds=0.1, until=lambda stacks: until(found(stacks))))
+
+    def offsets(found):
+        return [name for name in found if re.fullmatch(r"python[\d.]+\+0x\w+", name)]
+    script = "print(flush=True)\nwhile True: {f'{i:.2f}': [i] * 3 for i in range(1000)}"
+    with Target(system_python.path, "-c", script).wait_until_spinning() as busy:
+        assert not offsets(leaves(until=lambda found: "<unnamed interpreter code>" in found))
+        assert "<unnamed interpreter code>" not in leaves("--raw-names", until=lambda found: len(offsets(found)) > 1)
