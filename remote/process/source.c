@@ -139,9 +139,11 @@ static struct mf_error *read_from_target(struct mf_process *process, const char 
 {
 	if (file[0] == '/')
 		return read_at(process->target, file, ret);
-	char *text = mf_runtimes_read_source(&process->program.runtimes, file);
-	if (text)
-		return mf_source_adopt(text, ret);
+	char *text;
+	if (mf_runtimes_read_source(&process->program.runtimes, file, &text))
+		return text ? mf_source_adopt(text, ret) :
+			      mf_error_new(MF_BAD_DATA,
+					   "cannot read %s: its lines were not found in the process's memory", file);
 	if (!file[0] || (file[0] == '<' && file[strlen(file) - 1] == '>'))
 		return mf_error_new(MF_UNSUPPORTED, "cannot read '%s': that is not the name of a file", file);
 	struct path path = find_relative(process, file);

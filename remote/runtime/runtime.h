@@ -154,9 +154,9 @@ struct mf_runtime_ops {
 	// If `file` names the main script: one of the directories that may hold it, to be freed. NULL past the last,
 	// and for any other file. The function itself may be NULL.
 	char *(*script_directory)(struct mf_runtime *runtime, const char *file, size_t index);
-	// The text, in UTF-8, of a source that only the target's memory has; to be freed. NULL for any other `file`.
-	// The function itself may be NULL.
-	char *(*read_source)(struct mf_runtime *runtime, const char *file);
+	// Whether `file` names a source that only the target's memory has. If so, `ret` gets its text in UTF-8, to be
+	// freed, or NULL. The function itself may be NULL.
+	bool (*read_source)(struct mf_runtime *runtime, const char *file, char **ret);
 
 	// False if the futex is none of the runtime's locks.
 	bool (*identify_lock)(struct mf_runtime *runtime, struct mf_snapshot *memory, const struct mf_futex_wait *wait,

@@ -224,13 +224,12 @@ char *mf_runtimes_script_directory(const struct mf_runtimes *set, const char *fi
 	return directory;
 }
 
-char *mf_runtimes_read_source(const struct mf_runtimes *set, const char *file)
+bool mf_runtimes_read_source(const struct mf_runtimes *set, const char *file, char **ret)
 {
-	char *text = NULL;
 	MF_EACH(member, set)
-		if (!text && (*member)->ops->read_source)
-			text = (*member)->ops->read_source(*member, file);
-	return text;
+		if ((*member)->ops->read_source && (*member)->ops->read_source(*member, file, ret))
+			return true;
+	return false;
 }
 
 bool mf_runtimes_identify_lock(const struct mf_runtimes *set, struct mf_snapshot *memory,

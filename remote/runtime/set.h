@@ -51,7 +51,7 @@ mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_cap
 struct mf_native_facts mf_runtimes_describe(const struct mf_runtimes *set, struct mf_module *module, uint64_t address);
 char *mf_runtimes_thread_name(const struct mf_runtimes *set, pid_t inner_tid);
 char *mf_runtimes_script_directory(const struct mf_runtimes *set, const char *file, size_t index);
-char *mf_runtimes_read_source(const struct mf_runtimes *set, const char *file);
+bool mf_runtimes_read_source(const struct mf_runtimes *set, const char *file, char **ret);
 bool mf_runtimes_identify_lock(const struct mf_runtimes *set, struct mf_snapshot *memory,
 			       const struct mf_futex_wait *wait, struct mf_lock *ret);
 // 0 also if the runtime has left the set since it identified the lock.

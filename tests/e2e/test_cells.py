@@ -60,3 +60,26 @@ def test_ipythons_own_cells_too(python, tmp_path):
     with Target(python.path, "-c", script, env={"IPYTHONDIR": str(tmp_path)}).wait_until_blocked() as target:
         assert cell_frames(main_thread(target)) == [("<module>", "Cell In[2]", 2)]
         assert re.search(r"Cell In\[2\]:2\n.*os.read\(0, 1\)\n", run(PSTACK, "--source", target.pid).stdout)
+
+
+@pytest.mark.pythons("conda-3.8", "conda-3.14t")
+@pytest.mark.parametrize("number", ["7", "1000"])
+def test_a_cells_records_on_other_versions(python, number):
+    with python.start("fake_ipython.py", number, "0, None, lines, ''").wait_until_blocked() as target:
+        assert re.search(rf"Cell In\[{number}\]:2\n.*os.read", run(PSTACK, "--source", target.pid).stdout)
+
+
+@pytest.mark.pythons("system")
+@pytest.mark.parametrize("number", ["None", "-3", "2 ** 40", "[5]"])
+def test_a_cell_with_no_number_keeps_its_files_name(python, number):
+    with python.start("fake_ipython.py", number, "0, None, lines, ''").wait_until_blocked() as target:
+        assert not cell_frames(main_thread(target))
+
+
+@pytest.mark.pythons("system")
+@pytest.mark.parametrize("entry", ["None", "print,", "0, None, 'text', ''", "0, None, [lines[0], 5], ''"])
+def test_a_cell_with_no_lines_says_so(python, entry):
+    with python.start("fake_ipython.py", 7, entry).wait_until_blocked() as target:
+        result = run(PSTACK, "--source", target.pid)
+    assert "Cell In[7]:2" in result.stdout and "os.read" not in result.stdout
+    assert "cannot read Cell In[7]: its lines were not found" in result.stderr

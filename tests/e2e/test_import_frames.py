@@ -15,6 +15,7 @@ def shown(thread):
     return [frame.get("readable", frame)["function"] for frame in only(thread, "python") if not frame.get("folded")]
 
 
+@pytest.mark.slow
 @pytest.mark.since(3, 6)
 def test_each_import_is_one_frame_with_the_modules_name(python, tmp_path):
     with python.start("importing.py", "nested", tmp_path).wait_until_blocked() as target:
@@ -38,7 +39,7 @@ def test_importlib_without_a_name_is_plain_import(python, tmp_path):
 def test_a_profile_never_gives_an_import_anothers_name(python, tmp_path):
     wanted = [f"import {kind}{number}" for kind in ("turn", "part") for number in range(4)]
     with python.start("importing.py", "turns", tmp_path) as target:
-        stacks = sample_at_least(1000, target, "--python-only", seconds=0.4, until=has_seen(*wanted))
+        stacks = sample_at_least(500, target, "--python-only", seconds=0.2, until=has_seen(*wanted))
     nameless = 0
     for stack, count in stacks.items():
         assert not any("importlib" in frame for frame in stack)

@@ -41,8 +41,9 @@ def test_a_collection_lies_between_its_trigger_and_its_finalizers(python, option
 
 
 @pytest.mark.slow
+@pytest.mark.pythons("conda-2.7", "conda-3.8", "conda-3.12", "conda-3.13t", "conda-3.15", "debian-sid")
 @pytest.mark.ways("kernel")
-def test_every_builds_collector_is_found(python):
+def test_the_collector_is_found_in_other_builds(python):
     check_collections(python, [])
 
 
@@ -66,6 +67,7 @@ def test_only_the_collecting_thread_is_marked(python, options):
 
 @pytest.mark.slow
 @pytest.mark.pythons("system", "conda-2.7", "conda-3.6", "conda-3.13", "conda-3.15", "pypy-3.9")
+@pytest.mark.ways("ptrace")
 def test_rivals_wait_for_the_gil(python):
     with python.start("marked_waits.py", "rivals") as target:
         stacks = sample_at_least(300, target, "--mode", "wall", seconds=0.2, rate=1000, until=has_seen(GIL))

@@ -131,7 +131,7 @@ static char *join_lines(struct mf_heap heap, uint64_t list)
 	return text.items;
 }
 
-char *mf_cpython_read_cell(struct mf_runtime *runtime, const char *title)
+bool mf_cpython_read_cell(struct mf_runtime *runtime, const char *title, char **ret)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	const char *file =
@@ -139,16 +139,16 @@ char *mf_cpython_read_cell(struct mf_runtime *runtime, const char *title)
 			mf_map_get(&python->cells.by_title, (uintptr_t)mf_pool_string(python->context.strings, title)) :
 			NULL;
 	if (!file)
-		return NULL;
+		return false;
 	struct mf_snapshot memory = { 0 };
 	mf_snapshot_cache_present(&memory, python->modules->target);
 	struct mf_heap heap = { &python->build.layout, &memory, 0 };
 	uint64_t entry = find_by_file(heap, find_module_variable(python, heap, "linecache", "cache"), file);
 	bool has_lines = mf_heap_has_flag(heap, entry, MF_TPFLAGS_TUPLE_SUBCLASS) &&
 			 mf_heap_field(heap, entry, MF_OB_SIZE) > LINES_IN_CACHE_ENTRY;
-	char *text = has_lines ? join_lines(heap, mf_heap_tuple_item(heap, entry, LINES_IN_CACHE_ENTRY)) : NULL;
+	*ret = has_lines ? join_lines(heap, mf_heap_tuple_item(heap, entry, LINES_IN_CACHE_ENTRY)) : NULL;
 	mf_snapshot_free(&memory);
-	return text;
+	return true;
 }
 
 void mf_cells_free(struct mf_cells *cells)

@@ -20,5 +20,5 @@ bool mf_may_be_cell(const char *file);
 // "Cell In[3]", or NULL if IPython has no record of `file`. Both are in the runtime's string pool.
 const char *mf_cell_title(struct mf_cpython *python, const char *file);
 // The runtime's `read_source`, for a title that mf_cell_title has given.
-char *mf_cpython_read_cell(struct mf_runtime *runtime, const char *title);
+bool mf_cpython_read_cell(struct mf_runtime *runtime, const char *title, char **ret);
 void mf_cells_free(struct mf_cells *cells);
