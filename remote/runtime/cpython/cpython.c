@@ -27,7 +27,6 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 			     module },
 		.context = context,
 		.modules = context.modules,
-		.strings = context.strings,
 		.build = build,
 		.tstates = { .build = &python->build, .outdated = true },
 		.codes = { .layout = &python->build.layout, .strings = context.strings },

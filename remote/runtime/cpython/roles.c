@@ -107,9 +107,9 @@ void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module
 	if (module->file != source.file) {
 		facts->namer = (struct mf_namer){ name_in_extension, source.version };
 	} else if (facts->role == MF_ROLE_FOREIGN) {
-		facts->name = name_if_nameless(source, address - module->bias, python->strings);
+		facts->name = name_if_nameless(source, address - module->bias, python->context.strings);
 	} else {
-		facts->name = name_if_better(source, address - module->bias, python->strings);
+		facts->name = name_if_better(source, address - module->bias, python->context.strings);
 		if (facts->name)
 			facts->role = mf_matches_any(facts->name, passing_builtins) ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
 	}

@@ -32,7 +32,6 @@ struct mf_cpython {
 	struct mf_runtime runtime;
 	struct mf_runtime_context context;
 	struct mf_modules *modules;
-	struct mf_pool *strings;
 	struct mf_cpython_build build;
 	struct mf_evaluator evaluator;
 	struct mf_executors executors;
