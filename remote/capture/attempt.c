@@ -29,6 +29,7 @@ void mf_capture_free(struct mf_capture *capture)
 	mf_client_destroy(capture->kernel.client);
 	mf_hints_free(&capture->kernel.hints);
 	mf_stack_free(&capture->second_glimpse);
+	mf_common_pages_free(&capture->common_pages);
 	mf_vec_free(&capture->running_python.list);
 	mf_map_free(&capture->call_sites, free);
 }
@@ -37,6 +38,7 @@ void mf_attempt_plan(struct mf_capture *capture, struct mf_attempt *attempt, str
 {
 	attempt->thread = thread;
 	attempt->doubts = 0;
+	attempt->may_await_stop = attempt->awaits_stop = false;
 	mf_instant_plan(&attempt->instant, capture->program, &thread->hints);
 }
 
@@ -85,6 +87,8 @@ static void interpret(struct mf_capture *capture, struct mf_attempt *attempt)
 	if ((attempt->way == MF_WAY_PROC || attempt->way == MF_WAY_QUEUED) && instant->snapshot.fetches != fetches &&
 	    mf_attempt_thread_has_run(capture, attempt))
 		attempt->doubts |= MF_DOUBT_THREAD_RAN;
+	if (instant->state == MF_THREAD_BLOCKED && program->purpose == MF_FOR_DUMP)
+		mf_common_pages_learn(&capture->common_pages, &thread->hints.forecast);
 	if (attempt->way == MF_WAY_STOP_IN_WAIT)
 		mf_keep_registers(&thread->kept, instant);
 }
@@ -126,14 +130,14 @@ enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt 
 {
 	struct mf_program *program = capture->program;
 	struct mf_tracked_thread *thread = attempt->thread;
-	if (!(attempt->doubts & MF_UNUSABLE))
+	if (!(attempt->doubts & MF_UNUSABLE) && !attempt->awaits_stop)
 		interpret(capture, attempt);
 	// Reading so much outlasts any wait for a CPU.
 	if (attempt->way == MF_WAY_QUEUED && attempt->doubts & MF_DOUBT_THREAD_RAN &&
 	    mf_snapshot_size(&attempt->instant.snapshot) > MF_MAX_COPIED_STACK)
 		attempt->doubts |= MF_DOUBT_BEYOND_COPY;
-	may_stop =
-		may_stop && attempt->doubts & mf_doubts_worth_a_stop(attempt->way) && stop_may_help(capture, attempt);
+	may_stop = attempt->awaits_stop || (may_stop && attempt->doubts & mf_doubts_worth_a_stop(attempt->way) &&
+					    stop_may_help(capture, attempt));
 	enum mf_decision decision =
 		mf_decide((struct mf_case){ attempt->way, program->purpose, number, may_stop, attempt->doubts });
 	note_decision(capture, attempt, number, decision);

@@ -1,6 +1,7 @@
 // attempt.h: one attempt at a thread's stack: an instant, and the way in which it was captured.
 #pragma once
 
+#include "capture/common_pages.h"
 #include "capture/policy.h"
 #include "capture/thread.h"
 #include "instant/instant.h"
@@ -13,6 +14,9 @@ struct mf_attempt {
 	enum mf_way way;
 	struct mf_instant instant;
 	mf_doubts doubts; // at first those of the way itself
+	// For a thread's first attempt through /proc: whether a stop may follow, and whether the copy was given up for
+	// one.
+	bool may_await_stop, awaits_stop;
 };
 
 // For by_kernel.h.
@@ -37,6 +41,7 @@ struct mf_capture {
 	struct mf_attempt attempt; // for a thread that is read by itself
 	struct mf_kernel_way kernel;
 	struct mf_stack second_glimpse;
+	struct mf_common_pages common_pages;
 	uint64_t longest_stop;					    // since mf_warn_of_quota
 	bool knows_of_quota, knows_of_hidden_waits, knows_of_rival; // the user has had the notice
 

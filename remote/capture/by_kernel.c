@@ -53,11 +53,16 @@ void mf_kernel_update_order(struct mf_capture *capture)
 	kernel->is_ready = place_order(capture);
 }
 
+bool mf_kernel_wants_load(const struct mf_capture *capture)
+{
+	const struct mf_kernel_way *kernel = &capture->kernel;
+	return kernel->copier && !kernel->client && mf_runtimes_have_plans(&capture->program->runtimes);
+}
+
 bool mf_kernel_get_ready(struct mf_capture *capture)
 {
 	struct mf_kernel_way *kernel = &capture->kernel;
-	bool wants_load = kernel->copier && !kernel->client && mf_runtimes_have_plans(&capture->program->runtimes);
-	const char *refusal = wants_load ? mf_copier_refusal(kernel->copier) : NULL;
+	const char *refusal = mf_kernel_wants_load(capture) ? mf_copier_refusal(kernel->copier) : NULL;
 	if (refusal) {
 		mf_log(&capture->program->notices->log, "threads are stopped, since %s", refusal);
 		kernel->copier = NULL;

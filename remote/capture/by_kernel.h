@@ -7,6 +7,8 @@
 void mf_kernel_update_order(struct mf_capture *capture);
 // The same, but first loads the copier unless that has been tried. Gives `is_ready`.
 bool mf_kernel_get_ready(struct mf_capture *capture);
+// Whether that would ask for the copier to be loaded.
+bool mf_kernel_wants_load(const struct mf_capture *capture);
 
 // For a thread that the last look found waiting: as mf_capture_by_proc. If it `wants_registers`, or the kernel's frames
 // are wanted, those come from the copier where that is ready.

@@ -6,6 +6,7 @@
 #include "capture/hidden_wait.h"
 #include "capture/live.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 // The first pass may stop a thread for its registers, which counts as running; the second confirms the stack.
@@ -19,6 +20,8 @@
 #define BEGINNERS_DOUBTS \
 	(MF_DOUBT_MISSED_STACK | MF_DOUBT_MISSED_OBJECTS | MF_DOUBT_NEW_CODE | MF_DOUBT_JIT_MAP_FOUND_LATE)
 #define MAX_HOLDS 2
+// Fewer are read in a moment, beside the time that the copier takes to load.
+#define THREADS_WORTH_LOADING_BESIDE 32
 
 enum member_state {
 	UNREAD,
@@ -43,6 +46,8 @@ struct hold {
 	size_t waiting_reads, finished, running;
 	int holds;
 	bool wants_hold;
+	bool has_loader;
+	pthread_t loader;
 };
 
 static bool plan_attempt(struct hold *hold, struct member *member)
@@ -220,6 +225,22 @@ static void finish_member(struct hold *hold, struct mf_tracer *tracer, struct me
 	mf_read_live_thread(hold->capture, tracer, member->thread, MF_ANY_THREAD);
 }
 
+static void *load_copier(void *copier)
+{
+	mf_copier_refusal(copier);
+	return NULL;
+}
+
+// The hold will want the copier for a running thread, so that is loaded while we read the waiting ones. The loader has
+// all signals blocked, as the tracing thread has.
+static void load_copier_early(struct hold *hold)
+{
+	struct mf_capture *capture = hold->capture;
+	if (!hold->has_loader && capture->running && hold->members.count >= THREADS_WORTH_LOADING_BESIDE &&
+	    !hold->observer->saw_run && mf_kernel_wants_load(capture))
+		hold->has_loader = pthread_create(&hold->loader, NULL, load_copier, capture->kernel.copier) == 0;
+}
+
 static bool step(struct mf_tracer *tracer, void *arg)
 {
 	struct hold *hold = arg;
@@ -228,6 +249,7 @@ static bool step(struct mf_tracer *tracer, void *arg)
 	if (hold->waiting_reads < WAITING_PASSES * count) {
 		mf_read_live_thread(hold->capture, tracer, members[hold->waiting_reads++ % count].thread,
 				    MF_IF_WAITING);
+		load_copier_early(hold);
 	} else if (hold->holds && hold->finished < count) {
 		finish_member(hold, tracer, &members[hold->finished++]);
 	} else if (hold->wants_hold) {
@@ -247,6 +269,8 @@ struct mf_error *mf_read_threads_together(struct mf_capture *capture, struct mf_
 	for (size_t i = 0; i < count; i++)
 		hold.members.items[hold.members.count++] = (struct member){ .thread = threads[i] };
 	struct mf_error *error = mf_trace(step, &hold);
+	if (hold.has_loader)
+		pthread_join(hold.loader, NULL);
 	// Each pass has counted a running thread again.
 	capture->running = hold.running;
 	MF_EACH(member, &hold.members) {

@@ -189,7 +189,10 @@ static bool read_waiting(struct mf_capture *capture, struct mf_tracer *tracer, s
 {
 	if (!mf_reveal_wait(capture, thread, position))
 		return read_hidden_wait(capture, tracer, thread, position, progress, ret);
+	if (capture->program->purpose == MF_FOR_DUMP && !progress->attempts)
+		mf_common_pages_add_to(&capture->common_pages, &thread->hints.forecast);
 	mf_attempt_plan(capture, &capture->attempt, thread);
+	capture->attempt.may_await_stop = !progress->attempts;
 	capture_waiting(capture, tracer, position, progress);
 	return judge(capture, tracer, progress, ret);
 }

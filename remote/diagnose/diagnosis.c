@@ -3,6 +3,9 @@
 #include "diagnose/io.h"
 #include "diagnose/locks.h"
 
+// Most pages serve one thread only, and to fill them again is cheaper than to get fresh memory.
+#define LARGEST_CACHE (512 * MF_KIB)
+
 static bool is_shown(const struct mf_diagnosis *diagnosis, pid_t tid)
 {
 	return !diagnosis->tid || tid == diagnosis->tid;
@@ -13,6 +16,8 @@ static void examine(struct mf_diagnosis *diagnosis, bool rereads_owners)
 {
 	mf_snapshot_cache_present(&diagnosis->memory, diagnosis->program->target);
 	MF_EACH(finding, &diagnosis->findings.list) {
+		if (mf_snapshot_size(&diagnosis->memory) > LARGEST_CACHE)
+			mf_snapshot_cache_present(&diagnosis->memory, diagnosis->program->target);
 		bool is_new = finding->instants != finding->thread->instants &&
 			      is_shown(diagnosis, finding->thread->proc.tid);
 		finding->instants = finding->thread->instants;

@@ -1,5 +1,10 @@
 #include "process/threads.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#define OTHER_DESCRIPTORS 48 // mostly libraries
+
 static struct mf_listed_thread *create_thread(struct mf_live *live, pid_t tid)
 {
 	struct mf_listed_thread *thread = mf_malloc(sizeof *thread);
@@ -43,6 +48,17 @@ bool mf_threads_set(struct mf_threads *threads, struct mf_live *live, const stru
 	return updated.count == tids->list.count;
 }
 
+// In a program with several threads, the kernel waits for milliseconds each time that it doubles the table of
+// descriptors. So the table is grown in one step, and for a dump before our tracing thread starts.
+static void make_room_for_descriptors(const struct mf_live *live, size_t thread_count)
+{
+	size_t wanted =
+		MF_MIN(thread_count * MF_KEPT_FOR_A_THREAD + OTHER_DESCRIPTORS, (size_t)live->descriptors_to_keep);
+	int fd = fcntl(live->target.thread_directory, F_DUPFD_CLOEXEC, (int)wanted);
+	if (fd >= 0)
+		close(fd);
+}
+
 struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *live, bool *changed)
 {
 	*changed = threads->is_outdated || mf_live_count_threads(live) != threads->list.count;
@@ -51,6 +67,8 @@ struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *l
 	threads->is_outdated = false;
 	struct mf_tids tids = { 0 };
 	struct mf_error *error = mf_live_list_threads(live, &tids);
+	if (!threads->list.count)
+		make_room_for_descriptors(live, tids.list.count);
 	if (!error && !mf_threads_set(threads, live, &tids))
 		error = mf_error_no_memory();
 	mf_vec_free(&tids.list);

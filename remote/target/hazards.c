@@ -196,12 +196,10 @@ enum mf_hazard mf_harm_of_stop(const struct mf_proc_thread *thread, const struct
 
 bool mf_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_position *position, bool must_not_wake)
 {
-	struct mf_proc_status status;
-	if (!mf_proc_thread_read_status(thread, &status))
-		return false;
-	if (status.state == 'T')
+	char state = mf_proc_thread_state(thread);
+	if (state == 'T')
 		return true;
-	if (must_not_wake || (status.state != 'S' && status.state != 'R')) // in state D it would not stop at all
+	if (must_not_wake || (state != 'S' && state != 'R')) // in state D it would not stop at all
 		return false;
 	if (mf_wait_is_hidden(position))
 		return hazard_of_hidden_wait(thread) == MF_HAZARD_NONE;

@@ -30,15 +30,16 @@ void mf_proc_thread_deinit(struct mf_proc_thread *thread)
 	close_kept(&thread->syscall);
 }
 
-// Opening a file in /proc costs several times as much as reading it again. False leaves errno set.
-static bool read_line(struct mf_proc_thread *thread, const char *name, int *kept, char line[LINE_SIZE])
+// Opening a file in /proc costs several times as much as reading it again, so it is `kept` unless that is NULL. False
+// leaves errno set.
+static bool read_line(const struct mf_proc_thread *thread, const char *name, int *kept, char line[LINE_SIZE])
 {
-	int fd = *kept >= 0 ? *kept : mf_live_open_thread_file(thread->live, thread->tid, name, O_RDONLY);
+	int fd = kept && *kept >= 0 ? *kept : mf_live_open_thread_file(thread->live, thread->tid, name, O_RDONLY);
 	if (fd < 0)
 		return false;
 	ssize_t length = pread(fd, line, LINE_SIZE - 1, 0);
 	int reason = errno;
-	if (fd < thread->live->descriptors_to_keep)
+	if (kept && fd < thread->live->descriptors_to_keep)
 		*kept = fd;
 	else
 		close(fd);
@@ -51,6 +52,14 @@ bool mf_proc_thread_read_status(const struct mf_proc_thread *thread, struct mf_p
 {
 	return mf_proc_read_status(thread->live->target.thread_directory, mf_thread_path(thread->tid, "status").text,
 				   ret);
+}
+
+char mf_proc_thread_state(const struct mf_proc_thread *thread)
+{
+	// The state follows the name, which may hold any character. All the later fields are numbers.
+	char line[LINE_SIZE];
+	const char *name_end = read_line(thread, "stat", NULL, line) ? strrchr(line, ')') : NULL;
+	return name_end && name_end[1] ? name_end[2] : '\0';
 }
 
 struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread)
@@ -148,6 +157,7 @@ enum mf_run_state mf_proc_thread_read_position(struct mf_proc_thread *thread, st
 {
 	char line[LINE_SIZE];
 	struct mf_proc_status status;
+	thread->state_at_position = '\0';
 	thread->syscall_errno = read_line(thread, "syscall", &thread->syscall, line) ? 0 : errno;
 	if (thread->syscall_errno)
 		return read_state_alone(thread, ret);
@@ -156,7 +166,9 @@ enum mf_run_state mf_proc_thread_read_position(struct mf_proc_thread *thread, st
 	*ret = (struct mf_position){ .syscall = strtol(line, &rest, 10) };
 	// Released by us or another tracer, a thread seems to wait until its CPU has taken up the wake-up.
 	bool may_be_waking = rest != line && (thread->was_just_released || ret->syscall < 0);
-	if (may_be_waking && mf_proc_thread_read_status(thread, &status) && status.state == 'R' && status.has_memory)
+	if (may_be_waking)
+		thread->state_at_position = mf_proc_thread_state(thread);
+	if (thread->state_at_position == 'R' && mf_proc_thread_read_status(thread, &status) && status.has_memory)
 		return MF_RUN_STATE_RUNNING;
 	thread->was_just_released = false;
 	if (rest == line)

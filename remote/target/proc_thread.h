@@ -5,6 +5,8 @@
 #include "target/live.h"
 #include "target/procfs.h"
 
+#define MF_KEPT_FOR_A_THREAD 2 // descriptors
+
 struct mf_proc_thread {
 	struct mf_live *live;
 	pid_t tid;
@@ -14,6 +16,7 @@ struct mf_proc_thread {
 	int syscall_errno; // why the file `syscall` could not be read the last time, or 0
 	pid_t rival;	   // a tracer that has kept the thread from us since our last stop, or 0
 	uint64_t waits_seen;
+	char state_at_position;	     // if the last mf_proc_thread_read_position had to read it; else 0
 	bool was_just_released;	     // from a stop
 	unsigned stops, spin_misses; // for the tracer, to choose how it waits for a stop
 };
@@ -42,6 +45,8 @@ void mf_proc_thread_deinit(struct mf_proc_thread *thread);
 // These two give false if the thread is gone.
 bool mf_proc_thread_read_activity(struct mf_proc_thread *thread, struct mf_activity *ret);
 bool mf_proc_thread_read_status(const struct mf_proc_thread *thread, struct mf_proc_status *ret);
+// The status's `state` alone, which is far cheaper to get. 0 if the thread is gone.
+char mf_proc_thread_state(const struct mf_proc_thread *thread);
 struct mf_cpu_ticks {
 	uint64_t user, system;
 };

@@ -73,7 +73,13 @@ static int width_of(struct character character)
 
 static int print_within(FILE *stream, const char *text, int most)
 {
+	// Most texts are printable ASCII throughout, which goes out in one piece.
 	int width = 0;
+	while (width < most && text[width] >= ' ' && text[width] <= '~')
+		width++;
+	if (stream)
+		fwrite_unlocked(text, 1, (size_t)width, stream);
+	text += width;
 	for (struct character next; *text && width_of(next = decode(text)) <= most - width; text += next.size) {
 		width += width_of(next);
 		for (int i = 0; stream && needs_escape(next) && i < next.size; i++)

@@ -17,6 +17,7 @@ COMMANDS = {
     "pystack remote --native": (matrix.PYSTACK, "remote", "--native"),
     "eu-stack (no Python frames)": ("eu-stack", "-p"),
 }
+WITH_PYTHON = {name: command for name, command in COMMANDS.items() if command[0] != "eu-stack"}
 
 
 def milliseconds(*command):
@@ -39,4 +40,7 @@ measure("one blocked thread", COMMANDS,
         interpreter("system").start("deep.py", ROUND_TRIPS, "poll", "main").wait_until_blocked())
 measure("one running thread", COMMANDS, start_spinning())
 measure("500 threads, of which one runs", COMMANDS, start_spinning(blocked_threads=499))
+for wait in "lock", "ctypes":
+    measure(f"500 threads that wait in {wait}", WITH_PYTHON,
+            interpreter("system").start("waiting_crowd.py", 500, wait).wait_until_blocked())
 measure("one running thread of PyPy", OURS, start_spinning(python="pypy-3.9"))
