@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import PSTACK, dump, names, only, run
+from harness import PSTACK, Target, dump, main_thread, names, only, run
 
 THREADS = 100
 
@@ -26,3 +26,11 @@ def test_threads_in_the_same_code_are_read_in_few_calls(system_python, wait, tmp
     for thread in threads:
         assert thread["complete"] and names(thread).count("descend") == 11
         assert not any(frame.get("guessed") for frame in only(thread, "native"))
+
+
+def test_name_cannot_pass_for_a_state(system_python):
+    script = "import time; open('/proc/self/comm', 'w').write('a) T (b) D c'); print(flush=True); time.sleep(1000)"
+    with Target(system_python.path, "-c", script).wait_until_blocked() as target:
+        assert target.proc("comm") == "a) T (b) D c\n"
+        assert main_thread(target)["state"] == "blocked"
+        assert main_thread(target.stop())["state"] == "stopped"
