@@ -187,6 +187,23 @@ static void review_trouble(struct profile *profile, enum trouble trouble)
 				       wordings[trouble].predicate, reason, remedy_for(profile, trouble)));
 }
 
+// For when no other warning has said why.
+static void explain_lack_of_samples(struct profile *profile)
+{
+	const struct stats *stats = &profile->stats;
+	if (stats->total.samples || profile->warnings.count)
+		return;
+	if (!stats->total.ticks)
+		list_push(&profile->warnings,
+			  alloc_format("no samples: the recording ended after %.3f s, before its first tick at %g Hz",
+				       stats->seconds, profile->rate));
+	else
+		list_push(&profile->warnings,
+			  alloc_format("no samples: no tick met a thread %s",
+				       profile->mode == MF_MODE_CPU ? "on a CPU; try a higher --rate, or --mode wall" :
+								      "that has a stack"));
+}
+
 static void review_activity(struct profile *profile)
 {
 	const struct stats *stats = &profile->stats;
@@ -230,4 +247,5 @@ void trust_review(struct profile *profile)
 	review_workers(profile);
 	for (enum trouble trouble = 0; trouble < TROUBLES; trouble++)
 		review_trouble(profile, trouble);
+	explain_lack_of_samples(profile);
 }

@@ -12,6 +12,8 @@
 #define SECONDS_BETWEEN_DISPLAYS 0.5
 // How long a stop may last beyond the recording's duration.
 #define GRACE_SECONDS 0.05
+// A first sample that is cut short is tried again. Each try keeps what the last has learned.
+#define FIRST_SAMPLE_TRIES 16
 // Between harvests of the kernel's copies: often enough that little code is freed meanwhile.
 #define SHORTEST_HARVEST_INTERVAL 0.01
 #define LONGEST_HARVEST_INTERVAL 0.1
@@ -51,10 +53,19 @@ static bool has_samples(struct session *session)
 	return subjects->living.count > 0;
 }
 
+// The first sample meets every thread, and every library on their stacks. The time that this takes is not recorded.
+static void discount_first_sample(struct session *session, double time)
+{
+	if (session->first_sample_tries)
+		ticker_rewind(&session->ticker, time);
+}
+
 static void harvest(struct session *session, struct mf_tracer *tracer, double time)
 {
 	session->last_harvest = time;
 	subjects_sample(&session->recording.subjects, tracer, session->options->mode);
+	discount_first_sample(session, time);
+	session->first_sample_tries = 0;
 	if (has_samples(session))
 		recording_count_samples(&session->recording, time,
 					time > session->ticker.next_moment ? ticker_consume(&session->ticker, time) :
@@ -78,12 +89,15 @@ static void tick(struct session *session, struct mf_tracer *tracer, double time)
 	if (!has_samples(session))
 		return;
 	// A sample that the time limit cut short would favour the first threads, so its tick counts as missed.
-	if (ticker_time(&session->ticker) >= duration + GRACE_SECONDS && !(kernel_wait > 0))
-		count_missed(session, time, ticker_consume(&session->ticker, 0));
-	else
+	bool was_cut_short = ticker_time(&session->ticker) >= duration + GRACE_SECONDS && !(kernel_wait > 0);
+	discount_first_sample(session, time + kernel_wait);
+	session->first_sample_tries = was_cut_short && session->first_sample_tries ? session->first_sample_tries - 1 : 0;
+	if (!was_cut_short)
 		recording_count_samples(
 			&session->recording, time,
 			ticker_consume(&session->ticker, kernel_wait > 0 ? fmin(time + kernel_wait, duration) : 0));
+	else if (!session->first_sample_tries)
+		count_missed(session, time, ticker_consume(&session->ticker, 0));
 }
 
 static void schedule_rotation(struct session *session, double time)
@@ -222,6 +236,9 @@ static void keep_memory_between_harvests(void)
 void session_record(struct session *session)
 {
 	reserve_set_aside();
+	// A command is recorded from its start, and has nothing to be learned yet.
+	session->first_sample_tries = session->command ? 0 : FIRST_SAMPLE_TRIES;
+	subjects_add_newcomers(&session->recording.subjects);
 	ticker_start(&session->ticker, session->options->rate);
 	// The first harvest, at once, is what sets the kernel to work.
 	session->is_on_clock = session->recording.subjects.copier && session->options->mode == MF_MODE_CPU &&

@@ -19,6 +19,7 @@ struct session {
 	enum session_end end;
 
 	bool is_on_clock; // the kernel's: no tick can be missed, and we only fetch what the ticks have brought
+	unsigned first_sample_tries; // how often the first sample may yet be tried; 0 once it has been taken
 	double last_harvest, next_rotation, next_display;
 	const char *delay; // the reason to give if the next tick is late; may be NULL
 };

@@ -93,8 +93,10 @@ static void add_newcomer(struct subjects *subjects, pid_t pid)
 	mf_error_free(error);
 }
 
-static void add_newcomers(struct subjects *subjects)
+void subjects_add_newcomers(struct subjects *subjects)
 {
+	if (!subjects->follows_family)
+		return;
 	family_update(&subjects->family);
 	EACH(pid, &subjects->family.news)
 		if (*pid != subjects->all.items[0]->info.pid || subjects->all.items[0]->has_ended)
@@ -140,8 +142,7 @@ static void let_go(struct subjects *subjects, struct subject *subject, struct mf
 
 uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode)
 {
-	if (subjects->follows_family)
-		add_newcomers(subjects);
+	subjects_add_newcomers(subjects);
 	uint64_t kernel_wait_ns = 0;
 	size_t kept = 0;
 	EACH(entry, &subjects->living) {

@@ -27,6 +27,8 @@ struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_pro
 // For the subjects so far, and later ones. They own the copier.
 void subjects_use_copier(struct subjects *subjects, struct mf_copier *copier);
 void subjects_follow(struct subjects *subjects, pid_t ancestor);
+// Opens the descendants that are new, as each sample does.
+void subjects_add_newcomers(struct subjects *subjects);
 // Leaves a `sample` in each living subject, unless memory has run out (reserve.h). Gives the nanoseconds for which
 // sampling waited for system calls to return.
 uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode);

@@ -20,6 +20,11 @@ void ticker_start(struct ticker *ticker, double rate)
 	advance(ticker, 0);
 }
 
+void ticker_rewind(struct ticker *ticker, double time)
+{
+	ticker->start = cli_now() - time;
+}
+
 double ticker_time(const struct ticker *ticker)
 {
 	return cli_now() - ticker->start;

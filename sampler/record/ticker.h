@@ -15,6 +15,8 @@ struct ticker {
 };
 
 void ticker_start(struct ticker *ticker, double rate);
+// Sets the time back to `time`. The next tick stays as it is.
+void ticker_rewind(struct ticker *ticker, double time);
 double ticker_time(const struct ticker *ticker);
 // Gives up the ticks that are a whole period late, and gives their number. A tick that is less late stays due.
 uint64_t ticker_skip_overdue(struct ticker *ticker, double time);
