@@ -233,6 +233,9 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 		process->round.sample = (struct mf_sample){ 0 };
 	else
 		error = sample(process, tracer, mode);
+	// Of many forks, most sleep on, and need no buffers for a copy.
+	if (process->round.number == 1 && !process->capture.running)
+		mf_snapshot_free(&process->capture.attempt.instant.snapshot);
 	process->sampling.vforks.spawners.list.count = 0;
 	process->notices.log.is_deferred = mf_tracer_has_unreleased_thread(tracer);
 	return mf_round_deliver(process, failures, error, ret);

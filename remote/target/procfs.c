@@ -31,7 +31,8 @@ char *mf_proc_read(int directory, const char *path, size_t *size)
 	text.items[text.count] = '\0';
 	if (size)
 		*size = text.count;
-	return text.items;
+	// Each handle keeps some of these texts, and most are far smaller than their buffer.
+	return realloc(text.items, text.count + 1) ?: text.items;
 }
 
 static void parse_ids(char *text, unsigned ids[MF_ID_KINDS])

@@ -15,7 +15,7 @@ extern int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t ip, u
 
 struct mf_accessors {
 	struct mf_modules *modules;
-	unw_addr_space_t space;
+	unw_addr_space_t space; // NULL until the first step: it is large, and the rules may all be known
 };
 
 // One step's state; libunwind hands it back to each accessor.
@@ -119,8 +119,11 @@ const char *mf_why_no_native_frames(void)
 	return NULL;
 }
 
-struct mf_accessors *mf_accessors_create(struct mf_modules *modules)
+// False when memory runs out.
+static bool make_space(struct mf_accessors *accessors)
 {
+	if (accessors->space)
+		return true;
 	unw_accessors_t table = {
 		.find_proc_info = find_proc_info,
 		.put_unwind_info = put_unwind_info,
@@ -129,21 +132,24 @@ struct mf_accessors *mf_accessors_create(struct mf_modules *modules)
 		.access_reg = access_reg,
 		.access_fpreg = access_fpreg,
 	};
-	struct mf_accessors *accessors = mf_malloc(sizeof *accessors);
-	unw_addr_space_t space = accessors ? MF_ALLOCATING(unw_create_addr_space(&table, 0)) : NULL;
-	if (!space) {
-		free(accessors);
-		return NULL;
-	}
+	accessors->space = MF_ALLOCATING(unw_create_addr_space(&table, 0));
 	// libunwind's cache is keyed by address alone, and all tables that are not loaded share one address.
-	unw_set_caching_policy(space, UNW_CACHE_NONE);
-	*accessors = (struct mf_accessors){ modules, space };
+	if (accessors->space)
+		unw_set_caching_policy(accessors->space, UNW_CACHE_NONE);
+	return accessors->space != NULL;
+}
+
+struct mf_accessors *mf_accessors_create(struct mf_modules *modules)
+{
+	struct mf_accessors *accessors = mf_malloc(sizeof *accessors);
+	if (accessors)
+		*accessors = (struct mf_accessors){ .modules = modules };
 	return accessors;
 }
 
 void mf_accessors_destroy(struct mf_accessors *accessors)
 {
-	if (accessors)
+	if (accessors && accessors->space)
 		unw_destroy_addr_space(accessors->space);
 	free(accessors);
 }
@@ -238,6 +244,8 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 	unw_cursor_t cursor;
 	if (!find_table(accessors->modules, at, &context))
 		return MF_UNWIND_NO_INFO;
+	if (!make_space(accessors))
+		return MF_UNWIND_NO_MEMORY;
 	if (!step(accessors->space, &context, &cursor))
 		return context.failure;
 	if (has_left_root(&cursor))
@@ -266,7 +274,8 @@ static bool read_with_ptrace(void *arg, uint64_t address, uint64_t *ret)
 bool mf_ptrace_reader_open(struct mf_ptrace_reader *reader, struct mf_accessors *accessors, pid_t tid,
 			   struct mf_registers *registers, struct mf_stack_reader *stack)
 {
-	*reader = (struct mf_ptrace_reader){ accessors, MF_ALLOCATING(_UPT_create(tid)) };
+	*reader =
+		(struct mf_ptrace_reader){ accessors, make_space(accessors) ? MF_ALLOCATING(_UPT_create(tid)) : NULL };
 	if (!reader->handle)
 		return false;
 	*stack = (struct mf_stack_reader){ read_with_ptrace, reader };

@@ -53,8 +53,11 @@ static const struct mf_rule *rule_in_module(struct mf_walker *walker, struct mf_
 	const struct mf_rule *known = mf_file_note(module->file, address - module->bias);
 	if (known)
 		return known;
+	uint64_t failures = mf_allocation_failures();
 	struct mf_rule rule;
 	mf_rule_learn(walker->accessors, (struct mf_instruction){ .address = address }, &rule);
+	if (mf_allocation_failures() != failures)
+		return NULL;
 	return rule.kind == MF_RULE_NO_INFO ?
 		       &no_info :
 		       mf_file_add_note(module->file, address - module->bias, &rule, sizeof rule);

@@ -91,7 +91,8 @@ static void tick(struct session *session, struct mf_tracer *tracer, double time)
 	// A sample that the time limit cut short would favour the first threads, so its tick counts as missed.
 	bool was_cut_short = ticker_time(&session->ticker) >= duration + GRACE_SECONDS && !(kernel_wait > 0);
 	discount_first_sample(session, time + kernel_wait);
-	session->first_sample_tries = was_cut_short && session->first_sample_tries ? session->first_sample_tries - 1 : 0;
+	session->first_sample_tries =
+		was_cut_short && session->first_sample_tries ? session->first_sample_tries - 1 : 0;
 	if (!was_cut_short)
 		recording_count_samples(
 			&session->recording, time,
