@@ -229,6 +229,13 @@ static bool ask_modules(struct mf_code_map *map, uint64_t address, bool likely)
 	return false;
 }
 
+// Such an address is mostly in a library that has just been loaded. The walk is repeated after a new listing.
+static bool awaits_listing(const struct mf_target *target, uint64_t address)
+{
+	const struct mf_mapping *mapping = mf_mappings_find(&target->mappings, address);
+	return target->is_running && !(mapping && mapping->executable);
+}
+
 static void search(struct mf_code_map *map, uint64_t address)
 {
 	MF_EACH_IN(registry, map->registries)
@@ -238,7 +245,7 @@ static void search(struct mf_code_map *map, uint64_t address)
 	MF_EACH_IN(registry, map->registries)
 		if (!has_unwind_information(find_known(map, address), address))
 			mf_registry_scan(registry, false);
-	if (is_settled(map, address))
+	if (is_settled(map, address) || awaits_listing(map->modules->target, address))
 		return;
 	if (map->searched_generation != map->modules->code_generation) {
 		if (ask_modules(map, address, true) || ask_modules(map, address, false))

@@ -1,0 +1,46 @@
+"""Large programs and a large library, and what sampling them costs. For the tests and the benchmark."""
+
+import functools
+import json
+import tempfile
+import types
+from pathlib import Path
+
+from harness import SAMPLER, SCRATCH, Target, TARGETS, parse_folded, run
+
+PROGRAM = TARGETS / "large_programs.py"
+FUNCTIONS = 60000
+
+
+@functools.cache
+def large_library():
+    """As C++ makes them: many functions with long names. enter() spins for a moment, under two of them."""
+    directory = Path(tempfile.mkdtemp(dir=SCRATCH))
+    name = "{}_of_a_large_library_" + "with_a_long_name_" * 12
+    functions = {name.format(f"filler_{number}"): "ret\n.skip 80" for number in range(FUNCTIONS)}
+    functions["enter"] = "push %rbx\n.cfi_adjust_cfa_offset 8\ncall inner\npop %rbx\n.cfi_adjust_cfa_offset -8\nret"
+    functions["inner"] = "mov $10000000, %eax\n1: dec %eax\njnz 1b\nret"
+    source = "".join(f"{name}:\n.cfi_startproc\n{body}\n.cfi_endproc\n.size {name}, . - {name}\n"
+                     for name, body in functions.items())
+    (directory / "large.s").write_text(f'.section .note.GNU-stack, ""\n.text\n.globl enter\n{source}')
+    run("gcc", "-shared", "-o", directory / "liblarge.so", directory / "large.s")
+    return directory / "liblarge.so"
+
+
+def start(python, what, forks=0, idle=False, wrapper=()):
+    return Target(*wrapper, python, PROGRAM, what, str(forks), *["idle"] * idle)
+
+
+def measured(*command):
+    """The result of a command, with its peak memory in `megabytes`."""
+    with tempfile.NamedTemporaryFile("r", dir=SCRATCH) as usage:
+        result = run("time", "-f", "%M", "-o", usage.name, *command)
+        result.megabytes = int(usage.read()) / 1000
+    return result
+
+
+def record(*options):
+    with tempfile.NamedTemporaryFile("r", dir=SCRATCH) as stats:
+        result = measured(SAMPLER, "-f", "folded", "--stats", stats.name, *options)
+        return types.SimpleNamespace(stacks=parse_folded(result.stdout), megabytes=result.megabytes,
+                                     stats=json.loads(Path(stats.name).read_text()), errors=result.stderr)
