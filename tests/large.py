@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 import tempfile
 import types
 from pathlib import Path
@@ -10,16 +11,24 @@ from harness import SAMPLER, SCRATCH, Target, TARGETS, parse_folded, run
 
 PROGRAM = TARGETS / "large_programs.py"
 FUNCTIONS = 60000
+SYS_PAUSE = 34
+# A child's peak starts at that of its parent, which so must be small.
+MEASURE = """
+import os, sys
+status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)[1:]
+print(usage.ru_maxrss, file=open(sys.argv[1], "w"))
+sys.exit(status != 0)
+"""
 
 
 @functools.cache
 def large_library():
-    """As C++ makes them: many functions with long names. enter() spins for a moment, under two of them."""
+    """As C++ makes them: many functions with long names. enter() waits for ever, in inner()."""
     directory = Path(tempfile.mkdtemp(dir=SCRATCH))
     name = "{}_of_a_large_library_" + "with_a_long_name_" * 12
     functions = {name.format(f"filler_{number}"): "ret\n.skip 80" for number in range(FUNCTIONS)}
     functions["enter"] = "push %rbx\n.cfi_adjust_cfa_offset 8\ncall inner\npop %rbx\n.cfi_adjust_cfa_offset -8\nret"
-    functions["inner"] = "mov $10000000, %eax\n1: dec %eax\njnz 1b\nret"
+    functions["inner"] = f"mov ${SYS_PAUSE}, %eax\nsyscall\nret"
     source = "".join(f"{name}:\n.cfi_startproc\n{body}\n.cfi_endproc\n.size {name}, . - {name}\n"
                      for name, body in functions.items())
     (directory / "large.s").write_text(f'.section .note.GNU-stack, ""\n.text\n.globl enter\n{source}')
@@ -34,8 +43,8 @@ def start(python, what, forks=0, idle=False, wrapper=()):
 def measured(*command):
     """The result of a command, with its peak memory in `megabytes`."""
     with tempfile.NamedTemporaryFile("r", dir=SCRATCH) as usage:
-        result = run("time", "-f", "%M", "-o", usage.name, *command)
-        result.megabytes = int(usage.read()) / 1000
+        result = run(sys.executable, "-S", "-c", MEASURE, usage.name, *command)
+        result.megabytes = int(usage.read()) * 1024 / 1e6
     return result
 
 

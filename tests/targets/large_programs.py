@@ -17,6 +17,7 @@ def load_torch():
     def train():
         with torch.no_grad():
             layers(batch).softmax(1).sort()
+    train()
     return train
 
 
@@ -24,6 +25,7 @@ def load_jax():
     import jax
     square = jax.numpy.ones((256, 256))
     function = jax.jit(lambda matrix: jax.numpy.tanh(matrix @ matrix).sum())
+    function(square)
     return lambda: function(square).block_until_ready()
 
 
@@ -37,7 +39,6 @@ def load(what):
 
 def main(what, forks="0", idle=""):
     work = load(what)
-    work()
     reader, writer = os.pipe()
     for _ in range(int(forks)):
         if os.fork() == 0:

@@ -1,0 +1,127 @@
+"""Large libraries and many processes cost little."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+import large
+from harness import PSTACK, SAMPLER, functions, run, start_sampler, wait_until
+from large import large_library, measured, record
+
+FORKS = 16
+NAMES_MEGABYTES = 14  # of the large library
+
+
+def start_in_library(python, forks=0):
+    target = large.start(python.path, large_library(), forks)
+    wait_until(lambda: run(PSTACK, "--subprocesses", target.pid).stdout.count(" inner ") == forks + 1, "all wait")
+    return target
+
+
+def record_family(target, capture, seconds=0.1):
+    return record("-p", target.pid, "--subprocesses", "--mode", "wall", "-d", seconds, "--capture", capture)
+
+
+def processes_in(stacks, function=""):
+    return len({stack[0] for stack in stacks if any(function in name for name in functions(stack))})
+
+
+@pytest.mark.ways
+def test_forks_share_a_large_library(system_python, capture):
+    peaks = {}
+    for forks in 0, FORKS:
+        with start_in_library(system_python, forks) as target:
+            recording = record_family(target, capture)
+        assert processes_in(recording.stacks, "inner") == forks + 1
+        assert all(functions(stack)[-2:] == ["enter", "inner"] for stack in recording.stacks)
+        peaks[forks] = recording.megabytes
+    assert peaks[FORKS] < 1.5 * peaks[0]
+
+
+def test_dump_keeps_no_names_but_those_on_the_stack(system_python):
+    with large.start(system_python.path, "plain", idle=True) as small, start_in_library(system_python) as target:
+        growth = measured(PSTACK, target.pid).megabytes - measured(PSTACK, small.pid).megabytes
+    assert growth < NAMES_MEGABYTES / 2
+
+
+@pytest.mark.ways("ptrace")
+def test_many_forks_are_all_sampled_in_a_short_recording(system_python, capture):
+    """To open them takes longer than the duration."""
+    forks = 100
+    with large.start(system_python.path, "plain", idle=True) as target:
+        alone = record_family(target, capture)
+    with large.start(system_python.path, "plain", forks, idle=True) as target:
+        family = record_family(target, capture, seconds=0.03)
+    assert processes_in(family.stacks) == forks + 1
+    assert (family.megabytes - alone.megabytes) / forks < 0.5
+
+
+def bytes_read(directory):
+    return int(re.search(r"rchar: (\d+)", (directory / "io").read_text())[1])
+
+
+@pytest.mark.ways("ptrace")
+def test_large_library_is_searched_on_another_thread(system_python):
+    """The kernel adds what a thread has read to its process's count when the thread ends."""
+    with start_in_library(system_python) as target, start_sampler(target, "-r", 10) as sampler:
+        process = Path(f"/proc/{sampler.pid}")
+
+        def read_by_ended_threads():
+            total = bytes_read(process)
+            try:
+                return total - sum(map(bytes_read, (process / "task").iterdir()))
+            except (FileNotFoundError, ProcessLookupError):
+                return 0
+        wait_until(lambda: read_by_ended_threads() > NAMES_MEGABYTES * 1e6 * 0.9, "the names have been searched")
+
+
+@pytest.mark.ways("ptrace")
+def test_library_that_is_written_over_gives_each_process_its_own_names(system_python, capture, tmp_path):
+    """The inode and the size stay, and so does the start of the file: the names are at its end."""
+    source = "#include <unistd.h>\nstatic void {0}(void) {{ usleep(300000); }}\nvoid enter(void) {{ {0}(); }}"
+    for name in "earlier", "renamed":
+        run("gcc", "-shared", "-fPIC", "-Wl,--build-id=none", "-o", tmp_path / name, "-xc", "-",
+            input=source.format(name))
+    call = f"{system_python.path} -S -c 'import ctypes; ctypes.CDLL(\"./library\").enter()'"
+    # Until it is named, a process holds its files open.
+    script = (f"cd {tmp_path}; for name in earlier renamed; do cat $name >library; {call};"
+              "while ls -l /proc/$PPID/fd | grep -q /library; do sleep 0.01; done; done")
+
+    def names_in_library():
+        stacks = record("--subprocesses", "--mode", "wall", "--capture", capture, "--", "sh", "-c", script).stacks
+        found = {(stack[0], inner) for stack in stacks for outer, inner in zip(functions(stack), functions(stack)[1:])
+                 if outer == "enter" and inner in ("earlier", "renamed")}
+        return len(found) == 2 and sorted(name for _, name in found)
+    assert wait_until(names_in_library, "both processes are met in the library") == ["earlier", "renamed"]
+
+
+def test_recording_that_ends_before_its_first_tick_says_so():
+    result = run(SAMPLER, "-f", "folded", "--capture", "ptrace", "-r", 0.001, "--", sys.executable, "-Sc", "")
+    assert not result.stdout
+    assert re.fullmatch(r"poorman-sample: no samples: the recording ended after \d+\.\d+ s, before its first tick at "
+                        r"0.001 Hz\n", result.stderr)
+
+
+@pytest.mark.pythons("large")
+@pytest.mark.parametrize("what, library", [("torch", "libtorch_cpu.so"), ("jax", "libjax_common.so")])
+def test_dump_with_a_large_framework_takes_under_100_mb(python, what, library):
+    with large.start(python.path, what) as target:
+        def dump_in_library():
+            result = measured(PSTACK, target.pid)
+            return re.search(rf"::\w+.* {library}", result.stdout) and result
+        assert wait_until(dump_in_library, "a dump names a function of the library").megabytes < 100
+
+
+@pytest.mark.pythons("large")
+@pytest.mark.ways
+def test_sixteen_forks_with_libtorch_take_little_more_than_one(python, capture):
+    peaks = {}
+    for forks in 0, FORKS:
+        with large.start(python.path, "torch", forks, wrapper=["nice"]) as target:
+            def record_in_library():
+                recording = record_family(target, capture, seconds=5)
+                return processes_in(recording.stacks, "at::") == forks + 1 and recording
+            peaks[forks] = wait_until(record_in_library, "every process is met in libtorch").megabytes
+    assert peaks[FORKS] < 1.5 * peaks[0], peaks
