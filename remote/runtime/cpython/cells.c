@@ -1,12 +1,11 @@
 #include "runtime/cpython/cells.h"
 
-#include "runtime/cpython/state.h"
+#include "runtime/cpython/cell_files.h"
 #include "runtime/cpython/tables.h"
 
 // A cell that is run again keeps its file's name and gets a new number.
 #define TITLE_LIFE (100 * MF_MILLISECOND)
 #define MAX_CELL_SIZE (16 * MF_MIB)
-#define NUMBERED_PREFIX "<ipython-input-"
 enum { LINES_IN_CACHE_ENTRY = 2 };
 // An int's first digit, counted from the end of the object header, and the word before it if that is the only digit.
 enum { FIRST_DIGIT = 8, ONE_DIGIT_SIZE = 1, ONE_DIGIT_TAG = 1 << 3, TAG_IMMORTAL = 1 << 2 };
@@ -15,11 +14,6 @@ struct cell {
 	const char *title;
 	uint64_t expires;
 };
-
-bool mf_may_be_cell(const char *file)
-{
-	return mf_starts_with(file, NUMBERED_PREFIX) || strstr(file, "/ipykernel_");
-}
 
 // The main interpreter is the oldest, and so the last in the list.
 static uint64_t find_module_variable(struct mf_cpython *python, struct mf_heap heap, const char *module,
@@ -69,8 +63,8 @@ static unsigned read_small_int(struct mf_heap heap, uint64_t object)
 
 static unsigned read_number(struct mf_cpython *python, const char *file)
 {
-	if (mf_starts_with(file, NUMBERED_PREFIX))
-		return (unsigned)strtoul(file + strlen(NUMBERED_PREFIX), NULL, 10);
+	if (mf_starts_with(file, MF_NUMBERED_CELL_PREFIX))
+		return (unsigned)strtoul(file + strlen(MF_NUMBERED_CELL_PREFIX), NULL, 10);
 	struct mf_snapshot memory = { 0 };
 	mf_snapshot_cache_present(&memory, python->modules->target);
 	struct mf_heap heap = { &python->build.layout, &memory, 0 };
@@ -119,7 +113,7 @@ static char *join_lines(struct mf_heap heap, uint64_t list)
 		char *line = mf_heap_read_string(heap, mf_heap_word(heap, items + i * MF_WORD));
 		size_t length = line ? strcspn(line, "\n") : 0;
 		is_whole = line && text.count < MAX_CELL_SIZE && mf_vec_reserve(&text, text.count + length + 1);
-		if (is_whole) {
+		if (is_whole && text.items) {
 			memcpy(text.items + text.count, line, length);
 			text.count += length;
 			text.items[text.count++] = '\n';

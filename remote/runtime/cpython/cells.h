@@ -4,19 +4,8 @@
 // the target's present memory, after the thread has been released.
 #pragma once
 
-#include "runtime/cpython/objects.h"
-#include "runtime/runtime.h"
+#include "runtime/cpython/state.h"
 
-// A zeroed one knows no cell.
-struct mf_cells {
-	struct mf_map by_file;	// by the address of the pooled name
-	struct mf_map by_title; // likewise
-	uint64_t shell_class;	// IPython's InteractiveShell; 0 until it is found
-};
-
-struct mf_cpython;
-
-bool mf_may_be_cell(const char *file);
 // "Cell In[3]", or NULL if IPython has no record of `file`. Both are in the runtime's string pool.
 const char *mf_cell_title(struct mf_cpython *python, const char *file);
 // The runtime's `read_source`, for a title that mf_cell_title has given.

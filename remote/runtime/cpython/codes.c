@@ -1,6 +1,6 @@
 #include "runtime/cpython/codes.h"
 
-#include "runtime/cpython/cells.h"
+#include "runtime/cpython/cell_files.h"
 #include "runtime/linetable.h"
 
 #define MATCHES_TO_SETTLE 16

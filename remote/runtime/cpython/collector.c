@@ -1,7 +1,6 @@
 #include "runtime/cpython/collector.h"
 
 #include "runtime/cpython/claims.h"
-#include "runtime/cpython/state.h"
 #include "target/code.h"
 
 // The collector takes 2 to 6 kB, and the helpers for exceptions that PyGC_Collect also calls a few hundred bytes.

@@ -5,24 +5,10 @@
 // exported PyGC_Collect leads to.
 #pragma once
 
-#include "runtime/cpython/function_parts.h"
-#include "runtime/runtime.h"
+#include "runtime/cpython/state.h"
 
 // Without native frames, this much of a thread's stack is searched for a return address into the collector.
 #define MF_COLLECTOR_REACH (32 * MF_KIB)
-
-typedef MF_VEC(uint64_t) mf_callees;
-
-// A zeroed one has not been looked for yet.
-struct mf_collector {
-	bool was_sought;
-	mf_function_parts parts; // of the function, of its caller, and of the copies of it that we have met
-	uint64_t size;		 // of the function
-	mf_callees callees;	 // likewise; sorted
-	struct mf_map examined;	 // the addresses that were tried for such a copy
-};
-
-struct mf_cpython;
 
 // With the thread held, for a stack that will not be unwound.
 void mf_collector_copy_stack(const struct mf_captured_thread *thread, struct mf_snapshot *snapshot);

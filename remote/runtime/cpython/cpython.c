@@ -1,5 +1,7 @@
 #include "runtime/cpython/cpython.h"
 
+#include "runtime/cpython/cells.h"
+#include "runtime/cpython/collector.h"
 #include "runtime/cpython/frames.h"
 #include "runtime/cpython/greenlet_base.h"
 #include "runtime/cpython/inspect.h"

@@ -1,6 +1,8 @@
 #include "runtime/cpython/frames.h"
 
+#include "runtime/cpython/cells.h"
 #include "runtime/cpython/claims.h"
+#include "runtime/cpython/collector.h"
 #include "runtime/cpython/entry_window.h"
 #include "runtime/cpython/greenlet_base.h"
 #include "runtime/cpython/locks.h"

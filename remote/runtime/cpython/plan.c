@@ -1,5 +1,6 @@
 #include "runtime/cpython/plan.h"
 
+#include "runtime/cpython/collector.h"
 #include "runtime/cpython/entry_window.h"
 
 // A new thread claims its thread state before it has run for this long.

@@ -1,9 +1,7 @@
 // state.h: what we know of one CPython in the target, which the files of this folder share.
 #pragma once
 
-#include "runtime/cpython/cells.h"
 #include "runtime/cpython/codes.h"
-#include "runtime/cpython/collector.h"
 #include "runtime/cpython/executors.h"
 #include "runtime/cpython/locate.h"
 #include "runtime/cpython/names.h"
@@ -26,6 +24,24 @@ struct mf_greenlet_base {
 	uint64_t call, old_call;
 	struct mf_span starter;	 // its function that calls a greenlet's Python function; empty until found
 	uint64_t return_address; // of that call
+};
+
+// For cells.h. A zeroed one knows no cell.
+struct mf_cells {
+	struct mf_map by_file;	// by the address of the pooled name
+	struct mf_map by_title; // likewise
+	uint64_t shell_class;	// IPython's InteractiveShell; 0 until it is found
+};
+
+typedef MF_VEC(uint64_t) mf_callees;
+
+// For collector.h. A zeroed one has not been looked for yet.
+struct mf_collector {
+	bool was_sought;
+	mf_function_parts parts; // of the function, of its caller, and of the copies of it that we have met
+	uint64_t size;		 // of the function
+	mf_callees callees;	 // likewise; sorted
+	struct mf_map examined;	 // the addresses that were tried for such a copy
 };
 
 struct mf_cpython {
