@@ -23,4 +23,4 @@ InteractiveShell._instance = shell = InteractiveShell()
 shell.compile = Compiler()
 shell.compile._filename_map = {None: 1, FILE: eval(sys.argv[1])}
 linecache.cache[FILE] = eval(sys.argv[2], {"lines": SOURCE.splitlines(True)})
-exec(compile(SOURCE, FILE, "exec"))
+exec(compile(SOURCE, FILE, "exec"), {"os": os})
