@@ -2,6 +2,8 @@
 
 import functools
 import json
+import os
+import signal
 import sys
 import tempfile
 import types
@@ -38,6 +40,13 @@ def large_library():
 
 def start(python, what, forks=0, idle=False, wrapper=()):
     return Target(*wrapper, python, PROGRAM, what, str(forks), *["idle"] * idle)
+
+
+def stop_family(target):
+    """ptrace does not stop threads that it cannot tell from those in the kernel, as on a crowded machine."""
+    for pid in target.proc("children").split():
+        os.kill(int(pid), signal.SIGSTOP)
+    target.stop()
 
 
 def measured(*command):

@@ -42,13 +42,14 @@ struct mf_file {
 
 	bool is_rebuilt;       // from the target's memory, so we do not hold the file open
 	bool debug_may_remain; // the debug file was looked for in haste, and may have been passed over
+	bool lacks_sought;     // see mf_file_surely_lacks
 	struct mf_image image, debug, supplementary;
 	const struct mf_image *symbols_source, *debug_frame_source; // `image` or `debug`, once that is known
 	struct mf_share *shares[MF_FILE_PARTS];
 	struct mf_lines lines;
 	Dwarf *supplementary_dwarf;
 	struct {
-		bool image, debug, lines, names;
+		bool image, debug, lines, names, sought;
 	} tried;
 };
 
@@ -87,6 +88,9 @@ const struct mf_symbols *mf_file_symbols(struct mf_file *file);
 size_t mf_file_find_symbols(struct mf_file *file, const char *name, const GElf_Sym **ret);
 // Makes one such pass do for all of `names`, which ends in NULL.
 void mf_file_seek_symbols(struct mf_file *file, const char *const *names);
+// True if the file is not yet open, has its full table of symbols, and defines none of `names`, which must be the same
+// in every call. The file stays closed: an open one takes 10 kB and a descriptor, and a process may have hundreds.
+bool mf_file_surely_lacks(struct mf_file *file, const struct mf_mapping *mapping, const char *const *names);
 // What a higher layer works out from the file's contents alone. `make` runs once, and gives NULL or one block of
 // memory, which the file frees. It may call the functions above.
 const void *mf_file_digest(struct mf_file *file, void *(*make)(struct mf_file *file, void *arg), void *arg);

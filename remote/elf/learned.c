@@ -158,6 +158,37 @@ size_t mf_file_find_symbols(struct mf_file *file, const char *name, const GElf_S
 	return count;
 }
 
+static bool defines_none(struct mf_shares *store, const struct mf_image *image, const char *const *names)
+{
+	struct mf_share *share = mf_share_get(store, &mf_symbol_search_kind, image, NULL);
+	if (!share)
+		return false;
+	struct mf_symbol_search *search = mf_share_lock(share);
+	mf_symbol_search_run(search, image, names, NULL);
+	const struct mf_sought_name *answer;
+	while (*names && (answer = mf_symbol_search_answer(search, *names)) && !answer->symbols.count)
+		names++;
+	mf_share_unlock(share);
+	mf_share_release(share);
+	return !*names;
+}
+
+bool mf_file_surely_lacks(struct mf_file *file, const struct mf_mapping *mapping, const char *const *names)
+{
+	if (file->tried.image || !file->inode)
+		return false;
+	struct mf_image image;
+	GElf_Shdr header;
+	if (!file->tried.sought &&
+	    mf_image_open_fd(&image, file->target->ops->open_mapped_file(file->target, mapping))) {
+		file->lacks_sought = mf_image_section(&image, ".symtab", &header) &&
+				     defines_none(file->search->shares, &image, names);
+		mf_image_close(&image);
+	}
+	file->tried.sought = true;
+	return file->lacks_sought;
+}
+
 const void *mf_file_digest(struct mf_file *file, void *(*make)(struct mf_file *file, void *arg), void *arg)
 {
 	struct digest *digest = lock_part(file, &file->shares[MF_PART_DIGEST], &digest_kind, NULL);

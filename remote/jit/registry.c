@@ -190,10 +190,15 @@ void mf_registry_add_root(struct mf_registry *registry, const struct mf_module *
 		       module->file->path, address);
 }
 
+static bool may_have_roots(struct mf_module *module)
+{
+	return !mf_file_surely_lacks(module->file, &module->mapping, mf_registry_symbols) && mf_module_load(module);
+}
+
 bool mf_registry_ask_module(struct mf_registry *registry, struct mf_module *module)
 {
 	if (mf_map_get(&registry->modules_asked, (uintptr_t)module) ||
-	    !mf_map_put(&registry->modules_asked, (uintptr_t)module, module) || !mf_module_load(module))
+	    !mf_map_put(&registry->modules_asked, (uintptr_t)module, module) || !may_have_roots(module))
 		return false;
 	size_t count = registry->roots.count;
 	mf_file_seek_symbols(module->file, mf_registry_symbols);
@@ -208,7 +213,7 @@ bool mf_registry_search_modules(struct mf_registry *registry)
 		return false;
 	size_t count = registry->roots.count;
 	MF_EACH(mapped, &registry->modules->mapped)
-		if (mf_module_load(mapped->module))
+		if (may_have_roots(mapped->module))
 			registry->kind->search_for_roots(registry, mapped->module);
 	registry->search_rests_until = mf_rest_until(start);
 	return registry->roots.count > count && scan(registry, false);

@@ -22,7 +22,8 @@ struct mf_registry_kind {
 
 extern const struct mf_registry_kind mf_gdb_interface_kind, mf_libunwind_list_kind, mf_libgcc_frames_kind;
 
-// What the kinds look for in each module, so that one pass over its symbols finds all. It ends in NULL.
+// What the kinds look for in each module, ending in NULL. A module that is not stripped, and has none of these,
+// is not asked.
 extern const char *const mf_registry_symbols[];
 
 struct mf_registry_root {

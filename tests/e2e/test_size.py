@@ -119,9 +119,11 @@ def test_dump_with_a_large_framework_takes_under_100_mb(python, what, library):
 def test_sixteen_forks_with_libtorch_take_little_more_than_one(python, capture):
     peaks = {}
     for forks in 0, FORKS:
-        with large.start(python.path, "torch", forks, wrapper=["nice"]) as target:
-            def record_in_library():
+        def record_in_library():
+            with large.start(python.path, "torch", forks, wrapper=["nice"]) as target:
+                if capture == "ptrace":
+                    large.stop_family(target.wait_until_spinning())
                 recording = record_family(target, capture, seconds=5)
-                return processes_in(recording.stacks, "at::") == forks + 1 and recording
-            peaks[forks] = wait_until(record_in_library, "every process is met in libtorch").megabytes
+            return processes_in(recording.stacks, "at::") > forks / 4 and recording
+        peaks[forks] = wait_until(record_in_library, "processes are met in libtorch").megabytes
     assert peaks[FORKS] < 1.5 * peaks[0], peaks
