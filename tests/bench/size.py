@@ -1,5 +1,6 @@
 """What large libraries and many processes cost us."""
 
+import statistics
 import time
 
 import large
@@ -12,15 +13,24 @@ from large import measured, record
 WAYS = ["kernel"] * has_kernels_copy() + ["ptrace"]
 SETTINGS = {f"{way}, {mode}": ("--capture", way, "--mode", mode) for way in WAYS for mode in ("cpu", "wall")}
 SECONDS = 5
+SECONDS_FOR_PEAK = 2
 DUMPS = 11
 LARGE = matrix.special_interpreters()["large"]
 
 
+def peak_of_recording(target, setting):
+    """A median, since now and then a sample meets a library with much debug information."""
+    return statistics.median(record("-p", target.pid, "--subprocesses", "-d", SECONDS_FOR_PEAK, *setting).megabytes
+                             for _ in range(ROUNDS))
+
+
 def peaks(python, what, forks, **options):
     with large.start(python, what, forks, **options) as target:
-        found = {name: record("-p", target.pid, "--subprocesses", "-d", SECONDS, *setting).megabytes
-                 for name, setting in SETTINGS.items()}
-        return {**found, "pstack-mixed": measured(PSTACK, "--subprocesses", target.pid).megabytes}
+        found = {name: peak_of_recording(target, setting) for name, setting in SETTINGS.items()}
+        found["pstack-mixed"] = measured(PSTACK, "--subprocesses", target.pid).megabytes
+        large.stop_family(target)
+        found["ptrace, wall; all stopped"] = peak_of_recording(target, SETTINGS["ptrace, wall"])
+        return found
 
 
 def compare_peaks(title, python, what, forks, **options):

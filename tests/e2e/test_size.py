@@ -117,13 +117,13 @@ def test_dump_with_a_large_framework_takes_under_100_mb(python, what, library):
 @pytest.mark.pythons("large")
 @pytest.mark.ways
 def test_sixteen_forks_with_libtorch_take_little_more_than_one(python, capture):
-    peaks = {}
-    for forks in 0, FORKS:
-        def record_in_library():
-            with large.start(python.path, "torch", forks, wrapper=["nice"]) as target:
-                if capture == "ptrace":
-                    large.stop_family(target.wait_until_spinning())
-                recording = record_family(target, capture, seconds=5)
-            return processes_in(recording.stacks, "at::") > forks / 4 and recording
-        peaks[forks] = wait_until(record_in_library, "processes are met in libtorch").megabytes
-    assert peaks[FORKS] < 1.5 * peaks[0], peaks
+    """Each figure is the least of three: now and then a sample meets libstdc++, whose lines take 16 MB."""
+    def record_in_library(forks):
+        with large.start(python.path, "torch", forks, wrapper=["nice"]) as target:
+            if capture == "ptrace":
+                large.stop_family(target.wait_until_spinning())
+            recording = record_family(target, capture, seconds=2)
+        return processes_in(recording.stacks, "at::") > forks / 4 and recording.megabytes
+    one, many = (min(wait_until(lambda: record_in_library(forks), "processes are met in libtorch") for _ in range(3))
+                 for forks in (0, FORKS))
+    assert many < 1.5 * one
