@@ -38,8 +38,7 @@ static const struct mf_site_record *site_at(const struct mf_sites *sites, const 
 // Whether the frame could be in anybody's stack, and so says nothing of whose work this is.
 static bool is_common(const struct mf_site_record *site)
 {
-	return site->role == MF_ROLE_SYSTEM || site->starts_threads ||
-	       site->key.flags & (MF_FRAME_KERNEL | MF_FRAME_MARKER) ||
+	return site->role == MF_ROLE_SYSTEM || site->starts_threads || site->key.flags & MF_FRAME_KERNEL ||
 	       (site->key.module && mf_matches_any(site->key.module->file->name, language_runtimes));
 }
 

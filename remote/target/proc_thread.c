@@ -59,7 +59,9 @@ char mf_proc_thread_state(const struct mf_proc_thread *thread)
 	// The state follows the name, which may hold any character. All the later fields are numbers.
 	char line[LINE_SIZE];
 	const char *name_end = read_line(thread, "stat", NULL, line) ? strrchr(line, ')') : NULL;
-	return name_end && name_end[1] ? name_end[2] : '\0';
+	if (!name_end || !name_end[1])
+		return '\0';
+	return name_end[2];
 }
 
 struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread)

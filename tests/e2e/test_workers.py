@@ -44,6 +44,7 @@ def test_jobs_go_under_their_own_lines(system_python, kind):
 
 @pytest.mark.ways("kernel")
 @pytest.mark.pythons("conda-3.8", "conda-3.14t")
+@pytest.mark.slow
 def test_clock_charges_short_calls_in_proportion(python):
     """A harvest spans dozens of calls, and the caller is blocked in each. The second job is three times as long."""
     with start_scene(python, "jobs", "handed", "100000") as target:
@@ -55,6 +56,7 @@ def test_clock_charges_short_calls_in_proportion(python):
 
 
 @pytest.mark.ways()
+@pytest.mark.slow
 def test_sleeping_and_receiving_threads_are_no_cause_and_idle_workers_no_work(system_python):
     with start_scene(system_python, "bystanders") as target:
         stacks = record(target, has_charged(80), "--mode", "wall")
@@ -64,6 +66,7 @@ def test_sleeping_and_receiving_threads_are_no_cause_and_idle_workers_no_work(sy
 
 
 @pytest.mark.ways()
+@pytest.mark.slow
 def test_two_lines_in_one_pool_leave_its_samples_apart(system_python):
     with start_scene(system_python, "rivals") as target:
         stacks = record(target, lambda counts: sum(counts.values()) >= 150)
@@ -74,6 +77,7 @@ def test_two_lines_in_one_pool_leave_its_samples_apart(system_python):
 
 
 @pytest.mark.ways()
+@pytest.mark.slow
 def test_two_threads_on_one_stack_share_the_samples(system_python):
     with start_scene(system_python, "twins") as target:
         counts = charges(record(target, lambda counts: counts["first"] >= 100))
@@ -88,7 +92,14 @@ def test_background_thread_in_the_same_library_stays_apart(system_python):
     assert list(charges(stacks)) == [APART]
 
 
+@pytest.mark.ways("kernel")
+def test_waiting_for_the_gil_in_a_library_is_no_wait_for_its_threads(system_python):
+    with start_scene(system_python, "background_and_gil") as target:
+        assert list(charges(record(target, lambda counts: sum(counts.values()) >= 150))) == [APART]
+
+
 @pytest.mark.ways()
+@pytest.mark.slow
 def test_spinning_after_a_job_is_not_charged_to_the_next_line(system_python):
     """The first line waits at OpenMP's barrier. The second computes in the same library, while the worker spins."""
     with start_scene(system_python, "lopsided", env={"OMP_WAIT_POLICY": "active"}) as target:
@@ -108,7 +119,7 @@ def test_openblas_spinning_is_not_charged_to_a_serial_product(python):
 def check_package(python, scene):
     with start_package(python, scene) as target:
         before = time_spent(target)
-        stacks = sample_at_least(1, target, "--workers", seconds=1, rate=500,
+        stacks = sample_at_least(1, target, "--workers", seconds=0.5, rate=1000,
                                  until=lambda stacks: has_charged(300)(charges(stacks)))
         spent = time_spent(target) - before
     counts = charges(stacks)
@@ -126,6 +137,7 @@ def test_openblas(python):
 
 @pytest.mark.ways()
 @pytest.mark.pythons("tooling")
+@pytest.mark.slow
 def test_polars(python):
     check_package(python, "polars")
 

@@ -9,6 +9,7 @@
 void openmp_first(long steps), openmp_second(long steps), openmp_lopsided(long steps);
 void handed_first(long steps), handed_second(long steps);
 void serial(long steps), start_background(void), start_idler(void);
+void enter_and_leave(int (*enter)(void), void (*leave)(int state));
 
 #define JOB(name) \
 	static APART void name(long steps) \
@@ -124,4 +125,10 @@ void start_idler(void)
 {
 	pthread_t thread;
 	pthread_create(&thread, NULL, stay_idle, NULL);
+}
+
+void enter_and_leave(int (*enter)(void), void (*leave)(int state))
+{
+	for (;;)
+		leave(enter());
 }

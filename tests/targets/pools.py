@@ -82,6 +82,13 @@ def background(path):
     return bind("serial", 5 * STEPS), lambda: time.sleep(0.005)
 
 
+def background_and_gil(path):
+    library, _ = load(path)
+    library.start_background()
+    in_thread(lambda: library.enter_and_leave(ctypes.pythonapi.PyGILState_Ensure, ctypes.pythonapi.PyGILState_Release))
+    return [lambda: sum(range(STEPS))]
+
+
 def forked(path):
     """The child does the work, and ends with its parent."""
     parent = os.getpid()
