@@ -192,7 +192,8 @@ void mf_calls_learn(struct mf_calls *calls, const struct mf_sites *sites, const 
 	call->times_seen++;
 	call->times_blocked += stack->result.state == MF_THREAD_BLOCKED;
 	keep_outer(call, sites, stack, python);
-	(void)mf_map_put(&calls->latest_by_instruction, where.instruction, call);
+	if (where.instruction)
+		(void)mf_map_put(&calls->latest_by_instruction, where.instruction, call);
 }
 
 struct mf_function mf_pool_of(const struct mf_sites *sites, const struct mf_stack *stack, struct mf_function if_hidden)

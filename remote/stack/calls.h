@@ -18,8 +18,8 @@ struct mf_functions {
 
 // Where a thread is in its Python code. Zeroed, it is in no call.
 struct mf_whereabouts {
-	uint64_t frames; // a hash of the Python frames' functions and lines
-	uint64_t instruction;
+	uint64_t frames;      // a hash of the Python frames' functions and lines
+	uint64_t instruction; // 0 if the runtime does not tell
 };
 
 // What a thread does in the kernel.

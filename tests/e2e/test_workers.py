@@ -8,6 +8,7 @@ import harness
 from harness import SAMPLER, functions, run, sample_at_least
 from pools import (APART, LINES, MARKER, charges, first_share, has_python_frame, line_charged, start_package,
                    start_scene, time_spent)
+from terminal import Terminal
 
 
 def record(target, is_enough, *options):
@@ -42,6 +43,12 @@ def test_jobs_go_under_their_own_lines(system_python, kind):
             assert worker and not has_python_frame(worker)
 
 
+@pytest.mark.pythons("pypy-3.9")
+def test_pypy_caller_that_waits(python):
+    with start_scene(python, "jobs", "handed", "4000000") as target:
+        assert_jobs_are_on_their_lines(record(target, has_charged(40)))
+
+
 @pytest.mark.ways("kernel")
 @pytest.mark.pythons("conda-3.8", "conda-3.14t")
 @pytest.mark.slow
@@ -62,7 +69,8 @@ def test_sleeping_and_receiving_threads_are_no_cause_and_idle_workers_no_work(sy
         stacks = record(target, has_charged(80), "--mode", "wall")
     assert_jobs_are_on_their_lines(stacks)
     assert not charges(stacks)["other"]
-    assert list(charges(stacks, "stay_idle")) == [APART]
+    idle = charges(stacks, "stay_idle")
+    assert idle[APART] > 0.7 * sum(idle.values())  # it counts as running while it queues for a CPU
 
 
 @pytest.mark.ways()
@@ -155,6 +163,14 @@ def test_sample_stays_its_workers_in_a_subprocess_with_raw_names(system_python):
     workers = {stack[:2] for stack in stacks if MARKER in stack}
     callers = {stack[:2] for stack in stacks if line_charged(stack) is None}
     assert len(workers) == 1 and not workers & callers
+
+
+def test_live_view_counts_workers_for_their_callers(system_python):
+    with start_scene(system_python, "jobs", "handed") as target:
+        with Terminal(SAMPLER, "-p", target.pid, "--top", "--workers", "-r", 500) as terminal:
+            terminal.wait_for("samples shown")
+            terminal.type("n")
+            terminal.wait_for(r"% +(?:[6-9]\d|100)\.\d% +\S+s +py +repeat ")
 
 
 def test_timeline_has_the_line_on_the_workers_track(system_python):

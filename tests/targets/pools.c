@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <unistd.h>
 
 #define THREADS 2
 #define APART __attribute__((noipa))
@@ -114,10 +115,10 @@ void start_background(void)
 
 static void *stay_idle(void *unused)
 {
-	static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
-	pthread_mutex_lock(&pool.lock);
+	// It wakes now and then, since a thread that has not run is not read again.
+	enum { MICROSECONDS = 50000 };
 	for (;;)
-		pthread_cond_wait(&never, &pool.lock);
+		usleep(MICROSECONDS);
 	return unused;
 }
 
