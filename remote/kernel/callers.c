@@ -18,6 +18,7 @@ void mf_plan_repeat_for_callers(struct mf_plan *plan, mf_label start, const stru
 		mf_plan_branch(plan, MF_PLAN_IF_EQUAL, MF_PLAN_THREAD_POINTER, mf_number(callers->thread_pointers[i]),
 			       end);
 	mf_plan_do(plan, MF_PLAN_SET, MF_PLAN_PC, mf_number(0));
+	mf_plan_do(plan, MF_PLAN_SET, MF_PLAN_SP, mf_number(0));
 	mf_plan_do(plan, MF_PLAN_SET, MF_PLAN_THREAD_POINTER, mf_number(0));
 
 	mf_plan_place(plan, choose);

@@ -92,6 +92,17 @@ def test_two_threads_on_one_stack_share_the_samples(system_python):
     assert counts["first"] > counts[APART] and not counts["other"]
 
 
+@pytest.mark.ways("kernel")
+@pytest.mark.pythons("conda-3.12")  # its plan is the longest
+def test_more_callers_than_can_be_watched_leave_the_samples_apart(python):
+    def says_so():
+        result = run(SAMPLER, "-p", target.pid, "-d", 0.2, "-r", 500, "--workers", "--capture", harness.capture)
+        return "more than 16 threads" in result.stderr and MARKER not in result.stdout
+
+    with start_scene(python, "twins", "20") as target:
+        harness.wait_until(says_so, "all the threads are in the pool, and a notice tells of the limit")
+
+
 @pytest.mark.ways()
 def test_background_thread_in_the_same_library_stays_apart(system_python):
     with start_scene(system_python, "background") as target:

@@ -61,10 +61,10 @@ def rivals(path):
     return [first]
 
 
-def twins(path):
+def twins(path, count=2):
     first, _ = jobs(path, "handed", 10 * STEPS)
-    in_thread(first)
-    in_thread(first)
+    for _ in range(int(count)):
+        in_thread(first)
     return [lambda: time.sleep(0.05)]
 
 
