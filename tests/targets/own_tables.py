@@ -1,4 +1,4 @@
-"""Prints, by address, what the interpreter's live objects call each C function: the names of its owner and of itself."""
+"""Prints, by address, what the interpreter's live objects call each C function: its owner's name and its own."""
 import collections
 import ctypes
 import json
