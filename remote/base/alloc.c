@@ -55,6 +55,11 @@ void *mf_calloc(size_t count, size_t size)
 	return count_if_null(calloc(count, size));
 }
 
+void *mf_shrink(void *block, size_t size)
+{
+	return MF_ALLOCATING(realloc(block, size)) ?: block;
+}
+
 char *mf_strdup(const char *text)
 {
 	return count_if_null(strdup(text));

@@ -19,6 +19,8 @@ MF_ALLOCATES void *mf_malloc(size_t size);
 MF_ALLOCATES void *mf_calloc(size_t count, size_t size);
 MF_ALLOCATES char *mf_strdup(const char *text);
 MF_ALLOCATES char *mf_strndup(const char *text, size_t most);
+// Gives `block` itself if it cannot be made smaller.
+__attribute__((warn_unused_result)) void *mf_shrink(void *block, size_t size);
 // NULL when memory runs out.
 MF_ALLOCATES __attribute__((format(printf, 1, 0))) char *mf_format_list(const char *format, va_list arguments);
 MF_ALLOCATES __attribute__((format(printf, 1, 2))) char *mf_format(const char *format, ...);

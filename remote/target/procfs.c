@@ -32,7 +32,7 @@ char *mf_proc_read(int directory, const char *path, size_t *size)
 	if (size)
 		*size = text.count;
 	// Each handle keeps some of these texts, and most are far smaller than their buffer.
-	return MF_ALLOCATING(realloc(text.items, text.count + 1)) ?: text.items;
+	return mf_shrink(text.items, text.count + 1);
 }
 
 static void parse_ids(char *text, unsigned ids[MF_ID_KINDS])
