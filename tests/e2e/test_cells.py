@@ -62,6 +62,16 @@ def test_ipythons_own_cells_too(python, tmp_path):
         assert re.search(r"Cell In\[2\]:2\n.*os.read\(0, 1\)\n", run(PSTACK, "--source", target.pid).stdout)
 
 
+@pytest.mark.pythons("tooling")
+def test_cells_that_share_a_number_keep_their_own_source(python, tmp_path):
+    cells = "import os\ndef wait(): os.write(1, b'\\n'); os.read(0, 1)", "pass\nwait()  # the second cell"
+    script = f"import IPython\nfor cell in {cells}: IPython.InteractiveShell.instance().run_cell(cell, False)"
+    with Target(python.path, "-c", script, env={"IPYTHONDIR": str(tmp_path)}).wait_until_blocked() as target:
+        text = run(PSTACK, "--source", target.pid).stdout
+    assert re.search(r"wait +Cell In\[1\]:2\n.*os.read", text), text
+    assert re.search(r"<module> +Cell In\[1\] <ipython-input-1-\w+>:2\n.*the second cell", text), text
+
+
 @pytest.mark.pythons("conda-3.8", "conda-3.14t")
 @pytest.mark.parametrize("number", ["7", "1000"])
 def test_a_cells_records_on_other_versions(python, number):

@@ -87,6 +87,17 @@ static struct cell *find_cell(struct mf_cells *cells, const char *file)
 	return NULL;
 }
 
+// Cells that run outside the history share a number. Source is found by title, so each file needs its own.
+static const char *claim_title(struct mf_cpython *python, const char *file, unsigned number)
+{
+	struct mf_pool *strings = python->context.strings;
+	const char *title = mf_pool_format(strings, "Cell In[%u]", number);
+	const char *owner = title ? mf_map_get(&python->cells.by_title, (uintptr_t)title) : NULL;
+	if (owner && owner != file)
+		title = mf_pool_format(strings, "Cell In[%u] %s", number, basename(file));
+	return title && mf_map_put(&python->cells.by_title, (uintptr_t)title, (void *)file) ? title : NULL;
+}
+
 const char *mf_cell_title(struct mf_cpython *python, const char *file)
 {
 	struct cell *cell = find_cell(&python->cells, file);
@@ -95,9 +106,7 @@ const char *mf_cell_title(struct mf_cpython *python, const char *file)
 		return cell ? cell->title : NULL;
 	// A dictionary that is read while it grows can seem to lack the cell, which then keeps its title.
 	unsigned number = read_number(python, file);
-	const char *title = number ? mf_pool_format(python->context.strings, "Cell In[%u]", number) : NULL;
-	if (title && mf_map_put(&python->cells.by_title, (uintptr_t)title, (void *)file))
-		cell->title = title;
+	cell->title = (number ? claim_title(python, file, number) : NULL) ?: cell->title;
 	cell->expires = MF_MAX(start + TITLE_LIFE, mf_rest_until(start));
 	return cell->title;
 }
