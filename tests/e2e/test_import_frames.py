@@ -34,6 +34,12 @@ def test_importlib_without_a_name_is_plain_import(python, tmp_path):
         assert shown(main_thread(target)) == ["<module>", "import", "reload", "<module>"]
 
 
+@pytest.mark.pythons("system", "conda-3.8", "conda-3.14t")
+def test_a_wait_for_another_threads_import_names_the_module(python, tmp_path):
+    with python.start("importing.py", "rival", tmp_path).wait_until_blocked() as target:
+        assert shown(main_thread(target)) == ["import slow", "<module>"]
+
+
 @pytest.mark.slow
 @pytest.mark.pythons("system", "conda-3.6", "conda-3.10", "conda-3.12", "conda-3.14t", "conda-3.15")
 def test_a_profile_never_gives_an_import_anothers_name(python, tmp_path):

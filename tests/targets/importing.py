@@ -26,6 +26,15 @@ if how == "nested":
 elif how == "reload":
     write("again.py", "if 'seen' in globals(): " + WAIT + "seen = True\n")
     importlib.reload(importlib.import_module("again"))
+elif how == "rival":
+    import threading
+
+    write("slow.py", "import __main__; __main__.began.set(); __main__.threading.Event().wait()\n")
+    began = threading.Event()
+    threading.Thread(target=__import__, args=["slow"], daemon=True).start()
+    began.wait()
+    print(flush=True)
+    __import__("slow")
 elif how == "turns":
     # Each name is a new string, so that the next one often has its address.
     for number in range(4):

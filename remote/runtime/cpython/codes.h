@@ -57,8 +57,8 @@ struct mf_codes {
 
 enum mf_code_status { MF_CODE_OK, MF_CODE_INVALID, MF_CODE_REPLACED, MF_CODE_NOT_COPIED };
 
-// With the thread held. False if there is no code object at `address`. `may_import` tells whether the code may be
-// MF_IMPORT_FUNCTION; the kernel's plan sees to that itself.
+// With the thread held. False if there is no code object at `address`. `may_import` tells whether the code may have
+// a module's name as its first argument; the kernel's plan sees to that itself.
 bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address, bool *may_import);
 // A generation covers the look-ups for one snapshot. Their results are valid until the next generation.
 void mf_codes_begin_generation(struct mf_codes *codes);

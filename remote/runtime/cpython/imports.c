@@ -19,8 +19,11 @@ enum mf_import_part mf_import_part_of(const char *function, const char *file)
 			       MF_NOT_IMPORTLIB;
 	if (file[0] != '<' || !mf_matches_any(file, helper_files))
 		return MF_NOT_IMPORTLIB;
-	return strcmp(function, MF_IMPORT_FUNCTION) == 0 && strcmp(file, BOOTSTRAP_FILE) == 0 ? MF_IMPORT_ITSELF :
-												MF_IMPORT_HELPER;
+	if (strcmp(file, BOOTSTRAP_FILE) != 0)
+		return MF_IMPORT_HELPER;
+	if (strcmp(function, MF_IMPORT_WAIT_FUNCTION) == 0)
+		return MF_IMPORT_WAIT;
+	return strcmp(function, MF_IMPORT_FUNCTION) == 0 ? MF_IMPORT_ITSELF : MF_IMPORT_HELPER;
 }
 
 // A name that cannot be read is no reason to doubt the stack.
@@ -66,6 +69,9 @@ void mf_import_name_other_runs(struct mf_pool *strings, struct mf_python_frame *
 {
 	bool has_name = false;
 	for (size_t i = 0; i < count; i++) {
+		// _find_and_load itself may wait for the module.
+		if (i + 1 < count && is_named_import(&frames[i]) && frames[i].readable == frames[i + 1].readable)
+			frames[i].is_wrapper = true;
 		if (!frames[i].is_wrapper) {
 			has_name = is_named_import(&frames[i]);
 			continue;
