@@ -14,10 +14,12 @@ static const struct format formats[] = {
 	{ "report", SUFFIXES(".txt"), write_report, .detail = TEXT_DETAIL },
 	{ "folded", SUFFIXES(".folded", ".collapsed"), write_folded, .detail = TEXT_DETAIL },
 	{ "flamegraph", SUFFIXES(".html", ".htm"), write_flame_page, PROFILE_THREADS,
-	  .detail = TEXT_DETAIL | ALL_LINES | DETAIL_JIT_RUN },
+	  .detail = TEXT_DETAIL | DETAIL_JIT_RUN, .readable_detail = ALL_LINES },
 	{ "flamegraph", SUFFIXES(".svg"), write_flame_picture, .detail = DETAIL_JIT_RUN },
-	{ "speedscope", SUFFIXES(".json", ".speedscope"), write_speedscope, PROFILE_TIMELINES, .detail = ALL_LINES },
-	{ "pprof", SUFFIXES(".pprof", ".pb.gz", ".pprof.gz"), write_pprof, PROFILE_THREADS, ALL_LINES, true },
+	{ "speedscope", SUFFIXES(".json", ".speedscope"), write_speedscope, PROFILE_TIMELINES,
+	  .readable_detail = ALL_LINES },
+	{ "pprof", SUFFIXES(".pprof", ".pb.gz", ".pprof.gz"), write_pprof, PROFILE_THREADS, ALL_LINES,
+	  .is_binary = true },
 };
 #define FORMAT_NAMES "report, folded, flamegraph, speedscope or pprof"
 

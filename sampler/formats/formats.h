@@ -10,6 +10,7 @@ struct format {
 	enum profile_keeps needs;
 	unsigned detail; // enum frame_detail
 	bool is_binary;
+	unsigned readable_detail; // more, except with --raw-names
 };
 
 // Ends the program with a usage error if there is no such format.

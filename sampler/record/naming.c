@@ -111,8 +111,10 @@ static void add_subject(struct profile *profile, const struct recording *recordi
 static struct profile *start_profile(struct recording *recording, const struct stats *stats)
 {
 	const struct options *options = recording->options;
+	const struct format *format = options->format;
 	subjects_settle(&recording->subjects);
-	struct profile *profile = profile_create(options->format->detail);
+	struct profile *profile =
+		profile_create(format->detail | (options->flags & MF_READABLE_NAMES ? format->readable_detail : 0));
 	profile->date = recording->interval_date;
 	profile->rate = options->rate;
 	profile->mode = options->mode;

@@ -206,7 +206,9 @@ def test_native_lines_in_speedscope_and_on_the_page(browser, system_python, tmp_
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         for name in "out.json", "out.html":
             run(SAMPLER, "-p", target.pid, "-d", 0.2, "--mode", "wall", "-o", tmp_path / name)
+        raw = run(SAMPLER, "-p", target.pid, "-d", 0.2, "--mode", "wall", "-f", "speedscope", "--raw-names").stdout
         (call,) = [frame for frame in main_thread(target)["frames"] if frame.get("function") == "through_c"]
+    assert {"name": "through_c", "file": "native.so"} in json.loads(raw)["shared"]["frames"]
     frames = json.loads((tmp_path / "out.json").read_text())["shared"]["frames"]
     assert {"name": "through_c", "file": str(TARGETS / "native.c"), "line": call["line"]} in frames
     assert {"name": "outer", "file": str(TARGETS / "chain.py"), "line": line_of("chain.py", "line: outer")} in frames
