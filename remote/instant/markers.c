@@ -1,5 +1,7 @@
 #include "instant/markers.h"
 
+#include "unwind/walk.h"
+
 // Sites compare a marker's text by its address.
 static const char garbage_collection[] = "<garbage collection>";
 static const char waiting_for_gil[] = "<waiting for the GIL>";
@@ -53,8 +55,29 @@ static bool mark_wait_for_gil(struct mf_program *program, struct mf_merged_stack
 	return insert(&program->sites, stack, index, waiting_for_gil);
 }
 
+// An earlier collection leaves return addresses behind, in parts of later frames that nobody has written. While a
+// finalizer has let go of the GIL, those would put another thread in the collection. Only unwinding tells them apart.
+static bool is_leftover(struct mf_program *program, struct mf_instant *instant, uint64_t slot)
+{
+	struct mf_snapshot *snapshot = &instant->snapshot;
+	struct mf_native_stack *native = &instant->native;
+	uint64_t word;
+	if (!slot || mf_why_no_native_frames() || !mf_snapshot_word(snapshot, slot, &word))
+		return false;
+	size_t misses = snapshot->miss_count;
+	mf_walk(&program->walker, (struct mf_unwind_hooks){ 0 }, &instant->thread.position.registers, snapshot, 0,
+		native);
+	mf_snapshot_forget_misses(snapshot, misses);
+	for (size_t i = 0; i + 1 < native->frames.count; i++)
+		if (mf_native_frame_owns(&native->frames.items[i], slot))
+			return native->frames.items[i + 1].pc != word;
+	return false;
+}
+
 bool mf_add_markers(struct mf_program *program, struct mf_instant *instant, bool is_unwound)
 {
-	return (!instant->python.collection.is_found || mark_collection(program, instant, is_unwound)) &&
+	struct mf_collection_place place = instant->python.collection;
+	bool collects = place.is_found && !is_leftover(program, instant, place.slot);
+	return (!collects || mark_collection(program, instant, is_unwound)) &&
 	       (!instant->python.waits_for_gil || mark_wait_for_gil(program, &instant->merged));
 }

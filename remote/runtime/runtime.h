@@ -27,6 +27,7 @@ struct mf_python_frame {
 struct mf_collection_place {
 	bool is_found;
 	size_t frames_inside; // native frames; Python frames if there was no unwinding
+	uint64_t slot;	      // without unwinding: where a word that looks like a return address was the only sign
 };
 
 struct mf_python_stack {
@@ -69,6 +70,7 @@ struct mf_namer {
 struct mf_native_facts {
 	enum mf_role role;
 	const char *name;      // from the runtime's tables, for code in the runtime's own file
+	bool only_passes_call; // by that name
 	struct mf_namer namer; // for a name that can wait until the frame is shown
 };
 

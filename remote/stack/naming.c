@@ -27,7 +27,7 @@ static struct mf_frame describe(const struct mf_site_record *site)
 	};
 	if (key->module) {
 		const struct mf_fde *fde = mf_file_find_fde(key->module->file, mf_site_lookup_address(key), NULL);
-		frame.flags |= flag_for(site->role);
+		frame.flags |= flag_for(site->role) | (site->only_passes_call ? MF_FRAME_WRAPPER : 0);
 		frame.module = key->module->file->name;
 		frame.module_path = key->module->file->path;
 		frame.build_id = key->module->file->build_id;

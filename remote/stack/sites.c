@@ -81,6 +81,7 @@ static void classify(struct mf_site_record *site, const struct mf_sites *sites)
 		facts = mf_runtimes_describe(sites->runtimes, module, address + module->bias);
 	site->role = facts.role;
 	site->runtimes_name = facts.name;
+	site->only_passes_call = facts.only_passes_call;
 	site->namer = facts.namer;
 
 	// Other modules' symbols can be large, and are not needed before the stack is shown.

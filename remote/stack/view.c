@@ -102,11 +102,11 @@ static bool is_program_code(const struct mf_frame *frame)
 }
 
 // `inner` is the next frame inside that is shown, or NULL. A native wrapper stays where the function that it wraps was
-// inlined into it without a trace. A Python one always has a frame further out that stands for it.
+// inlined into it without a trace. The interpreter's own always have a frame further out that stands for them.
 static bool adds_nothing(const struct mf_frame *wrapper, const struct mf_frame *inner)
 {
 	const char *name = wrapper->readable.function;
-	return wrapper->kind == MF_FRAME_PYTHON ||
+	return wrapper->kind == MF_FRAME_PYTHON || wrapper->flags & MF_FRAME_INTERPRETER ||
 	       (inner && (!name || (inner->readable.function && strcmp(name, inner->readable.function) == 0)));
 }
 

@@ -146,7 +146,7 @@ def test_builtin_stands_between_its_python_line_and_its_library(system_python, w
 
 
 @pytest.mark.ways("ptrace")
-def test_call_machinery_is_named_but_hidden(system_python):
+def test_call_machinery_is_named_and_folded(system_python):
     script = ("import functools, time\n"
               "print(flush=True)\n"
               "slow = type('Slow', (), {'__iter__': functools.partial(time.sleep, 999)})()\n"
@@ -155,6 +155,9 @@ def test_call_machinery_is_named_but_hidden(system_python):
         (everything,) = wait_for_dump(target, lambda process: "time.sleep" in readable(process["threads"][0]),
                                       "--all-frames")["threads"]
         (shown,) = dump(target)["threads"]
+        (raw,) = dump(target, "--raw-names")["threads"]
+    assert [frame.get("pc") for frame in shown["frames"]] == [frame.get("pc") for frame in raw["frames"]]
+    shown["frames"] = [frame for frame in shown["frames"] if not frame.get("folded")]
     assert {"type.__call__", "functools.partial.__call__"} <= set(readable(everything))
     assert readable(shown) == ["time.sleep", "enumerate.__new__"]
 

@@ -65,6 +65,14 @@ def test_only_the_collecting_thread_is_marked(python, options):
     assert count_of(stacks, "collect_and_sleep", COLLECTION) == count_of(stacks, "collect_and_sleep") > 0
 
 
+@pytest.mark.pythons("system")
+@pytest.mark.ways()
+def test_what_earlier_collections_left_on_a_stack_is_no_collection(python):
+    with python.start("marked_waits.py", "leftovers") as target:
+        stacks = sample_at_least(200, target, "--python-only", seconds=0.2, rate=1000)
+    assert count_of(stacks, "outside_collections") and not count_of(stacks, "outside_collections", COLLECTION)
+
+
 @pytest.mark.slow
 @pytest.mark.pythons("system", "conda-2.7", "conda-3.6", "conda-3.13", "conda-3.15", "pypy-3.9")
 @pytest.mark.ways("ptrace")

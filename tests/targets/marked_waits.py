@@ -8,6 +8,8 @@ import time
 import weakref
 
 how = sys.argv[1]
+has_collected = threading.Event()
+DEPTHS = 8
 
 
 def start(function):
@@ -54,6 +56,15 @@ def collect_and_sleep():
     return reference
 
 
+def collect_once_the_main_thread_has():
+    has_collected.wait()
+    collect_and_sleep()
+
+
+def call_through_c(depth, function):
+    return sorted([depth - 1], key=lambda left: call_through_c(left, function)) if depth else function()
+
+
 def bystander():
     while True:
         outside_collections()
@@ -82,6 +93,15 @@ elif how == "sleeping finalizer":
     gc.collect()  # leaves its return addresses on this thread's stack
     start(collect_and_sleep)
     bystander()
+elif how == "leftovers":
+    gc.disable()
+    start(collect_once_the_main_thread_has)
+    for depth in range(DEPTHS):
+        call_through_c(depth, gc.collect)
+    has_collected.set()
+    while True:
+        for depth in range(DEPTHS):
+            call_through_c(depth, outside_collections)
 elif how == "lock and GIL":
     import ctypes
 

@@ -111,7 +111,7 @@ static void locate_among_native_frames(struct mf_cpython *python, const struct m
 	for (size_t i = 0; i < native->frames.count; i++) {
 		const struct mf_native_frame *frame = &native->frames.items[i];
 		if (is_collector(python, mf_code_address(frame->pc, frame->interrupted)))
-			*ret = (struct mf_collection_place){ true, i + 1 };
+			*ret = (struct mf_collection_place){ true, i + 1, 0 };
 	}
 }
 
@@ -162,7 +162,9 @@ static void locate_among_python_frames(struct mf_cpython *python, const struct m
 		inside++;
 	mf_snapshot_forget_misses(snapshot, misses);
 	// An earlier collection may have left the word behind, in a buffer of the call that the thread waits in.
-	stack->collection = (struct mf_collection_place){ slot && (stack->runs_python || inside), inside };
+	bool is_in_collector = is_collector(python, thread->position.registers.value[MF_PC]);
+	stack->collection = (struct mf_collection_place){ slot && (stack->runs_python || inside), inside,
+							  is_in_collector ? 0 : slot };
 }
 
 void mf_locate_collection(struct mf_cpython *python, const struct mf_captured_thread *thread,

@@ -110,7 +110,9 @@ void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module
 		facts->name = name_if_nameless(source, address - module->bias, python->context.strings);
 	} else {
 		facts->name = name_if_better(source, address - module->bias, python->context.strings);
-		if (facts->name)
-			facts->role = mf_matches_any(facts->name, passing_builtins) ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
+		// A name takes no frame out of the stack, which programs read. The view folds it for people.
+		facts->only_passes_call = facts->name && mf_matches_any(facts->name, passing_builtins);
+		if (facts->name && !facts->only_passes_call)
+			facts->role = MF_ROLE_WORK;
 	}
 }
