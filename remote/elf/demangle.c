@@ -43,31 +43,65 @@ static void cut_suffixes(char *name)
 }
 
 // Rust's "for<'a, ...>" is FG or DG, a count and an underscore. Even where libiberty prints nothing it loops that many
-// times, and we get no callback in which to stop it.
-static bool has_absurd_lifetime_count(const char *name)
+// times, and we get no callback in which to stop it. Gives the G of the next thing that looks like such a count.
+static char *find_absurd_lifetime_count(char *from)
 {
-	for (const char *binder = name; mf_starts_with(name, "_R") && (binder = strchr(binder + 1, 'G'));) {
+	for (char *binder = from; (binder = strchr(binder + 1, 'G'));) {
 		const char *end = binder + 1;
 		while (isalnum((unsigned char)*end))
 			end++;
 		if (strchr("FD", binder[-1]) && *end == '_' && end - binder - 1 > MAX_LIFETIME_DIGITS)
-			return true;
+			return binder;
 	}
-	return false;
+	return NULL;
 }
 
 // The callback forms never call exit, as libiberty's allocator does. Rust goes first, since its
 // older scheme is valid C++ as well.
-static bool demangle(const char *name, struct output *output)
+static bool run_demanglers(const char *name, struct output *output)
 {
-	if (has_absurd_lifetime_count(name))
-		return false;
 	if (setjmp(output->give_up))
 		return false;
 	if (rust_demangle_callback(name, DMGL_NO_OPTS, append, output))
 		return true;
 	output->text.count = 0;
 	return cplus_demangle_v3_callback(name, DMGL_NO_OPTS, append, output);
+}
+
+// `stand_in` is a letter that starts neither a type nor a path, so that a real count makes the name invalid.
+static bool demangle_without_counts(const char *name, char stand_in, struct output *output)
+{
+	char *copy = mf_strdup(name);
+	for (char *binder = copy; binder && (binder = find_absurd_lifetime_count(binder));)
+		*binder = stand_in;
+	bool is_valid = copy && run_demanglers(copy, output);
+	free(copy);
+	return is_valid;
+}
+
+// A crate's hash, or a word such as BUDGET, can look like a count too, and only the demangler can tell. It gets each
+// such G as one other letter and then as a second, and where its two texts differ they had a G.
+static bool demangle_despite_counts(const char *name, struct output *output)
+{
+	enum { FIRST_STAND_IN = 'H', SECOND_STAND_IN = 'J' };
+	struct output second = { 0 };
+	bool is_valid = demangle_without_counts(name, FIRST_STAND_IN, output) &&
+			demangle_without_counts(name, SECOND_STAND_IN, &second) &&
+			second.text.count == output->text.count;
+	for (size_t i = 0; is_valid && i < second.text.count; i++) {
+		if (output->text.items[i] == FIRST_STAND_IN && second.text.items[i] == SECOND_STAND_IN)
+			output->text.items[i] = 'G';
+		else
+			is_valid = output->text.items[i] == second.text.items[i];
+	}
+	mf_vec_free(&second.text);
+	return is_valid;
+}
+
+static bool demangle(char *name, struct output *output)
+{
+	return mf_starts_with(name, "_R") && find_absurd_lifetime_count(name) ? demangle_despite_counts(name, output) :
+										run_demanglers(name, output);
 }
 
 const char *mf_demangle(struct mf_pool *pool, const char *symbol)

@@ -100,6 +100,19 @@ static void a_name_that_would_never_end_stays_mangled(void **state)
 	mf_pool_free(&pool);
 }
 
+static void a_rust_name_may_look_as_if_it_counted_lifetimes(void **state)
+{
+	struct mf_pool pool = { 0 };
+	assert_string_equal(mf_demangle(&pool, "_RNvNtCs1xDGV85I1S7_4core3mem4swap"), "core::mem::swap");
+	assert_string_equal(mf_demangle(&pool, "_RNvNvCs1FGV85I1S7_4shop14HIGH_BUDGETS1_4init"),
+			    "shop::HIGH_BUDGETS1_::init");
+	assert_string_equal(mf_demangle(&pool, "_RINvC4shop6BUDGETNtCs1234_4shop4JHatE"), "shop::BUDGET::<shop::JHat>");
+	// A real count, after a name that looks like the start of a crate's hash.
+	const char *endless = "_RINvC4shop2CsFGZZZZZZZZZ_EuE";
+	assert_string_equal(mf_demangle(&pool, endless), endless);
+	mf_pool_free(&pool);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -111,6 +124,7 @@ int main(void)
 		cmocka_unit_test(mappings_keep_odd_paths_and_skip_bad_lines),
 		cmocka_unit_test(names_lose_only_what_tools_added),
 		cmocka_unit_test(a_name_that_would_never_end_stays_mangled),
+		cmocka_unit_test(a_rust_name_may_look_as_if_it_counted_lifetimes),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
