@@ -3,7 +3,6 @@
 // text.
 #include "names/templates.h"
 
-#include "elf/demangle.h"
 #include "names/draft.h"
 #include "names/name.h"
 
@@ -15,6 +14,8 @@
 // libiberty's parser recurses up to once for each character. PyTorch's longest symbol has about 10,000.
 #define MAX_SYMBOL_SIZE (12 * MF_KIB)
 #define MAX_PENDING_PARTS 128
+// A symbol refers to its own parts, so its tree can be far larger than its text.
+#define MAX_SEARCHED_NODES 4096
 
 // What is still to be written: a part of the tree, or else a text.
 struct part {
@@ -26,6 +27,8 @@ struct outline {
 	struct mf_draft draft;
 	struct part pending[MAX_PENDING_PARTS]; // the next one last
 	size_t count;
+	bool wants_lambda; // only one is named, to keep the name short
+	size_t searched_nodes;
 };
 
 static void put_off(struct outline *outline, struct demangle_component *node, const char *text)
@@ -53,6 +56,87 @@ static const char *folded_parameters(const struct demangle_component *list)
 	return list && list->type == DEMANGLE_COMPONENT_ARGLIST && !list->u.s_binary.left ? "()" : "(...)";
 }
 
+static bool is_qualifier(const struct demangle_component *node)
+{
+	switch (node->type) {
+	case DEMANGLE_COMPONENT_TAGGED_NAME:
+	case DEMANGLE_COMPONENT_CONST_THIS:
+	case DEMANGLE_COMPONENT_VOLATILE_THIS:
+	case DEMANGLE_COMPONENT_RESTRICT_THIS:
+	case DEMANGLE_COMPONENT_REFERENCE_THIS:
+	case DEMANGLE_COMPONENT_RVALUE_REFERENCE_THIS:
+		return true;
+	default:
+		return false;
+	}
+}
+
+// Clang calls a lambda $_0 or the like, unless other files can see it.
+static bool is_lambda(const struct demangle_component *node)
+{
+	return node->type == DEMANGLE_COMPONENT_LAMBDA ||
+	       (node->type == DEMANGLE_COMPONENT_NAME && mf_starts_with(node->u.s_name.s, "$_"));
+}
+
+// The name of the function in whose body a local name is written, however many lambdas lie between.
+static struct demangle_component *outermost_function(struct demangle_component *node)
+{
+	while (node->type == DEMANGLE_COMPONENT_LOCAL_NAME || node->type == DEMANGLE_COMPONENT_TYPED_NAME ||
+	       is_qualifier(node))
+		node = node->u.s_binary.left;
+	return node;
+}
+
+// The function that has the first lambda among `arguments`, or NULL. If that function is a template that was given a
+// lambda in its turn, it only passes the work on, and the search goes on in its arguments.
+static struct demangle_component *find_lambdas_function(struct outline *outline, struct demangle_component *arguments)
+{
+	struct demangle_component *function = NULL;
+	struct demangle_component *pending[MAX_PENDING_PARTS] = { arguments };
+	for (size_t count = 1; count && count < MAX_PENDING_PARTS && outline->searched_nodes++ < MAX_SEARCHED_NODES;) {
+		struct demangle_component *node = pending[--count];
+		if (!node)
+			continue;
+		switch (node->type) {
+		case DEMANGLE_COMPONENT_LOCAL_NAME:
+			if (is_lambda(node->u.s_binary.right)) {
+				pending[0] = function = outermost_function(node);
+				count = 1;
+			}
+			break;
+		case DEMANGLE_COMPONENT_QUAL_NAME:
+		case DEMANGLE_COMPONENT_TEMPLATE:
+		case DEMANGLE_COMPONENT_TEMPLATE_ARGLIST:
+			pending[count++] = node->u.s_binary.right;
+			pending[count++] = node->u.s_binary.left;
+			break;
+		case DEMANGLE_COMPONENT_CONST:
+		case DEMANGLE_COMPONENT_POINTER:
+		case DEMANGLE_COMPONENT_REFERENCE:
+		case DEMANGLE_COMPONENT_RVALUE_REFERENCE:
+			pending[count++] = node->u.s_binary.left;
+			break;
+		default:
+			break;
+		}
+	}
+	return function;
+}
+
+// A lambda is mostly inlined into the template that it is given to, whose arguments then alone say what runs.
+static void put_off_arguments(struct outline *outline, struct demangle_component *arguments)
+{
+	struct demangle_component *function = outline->wants_lambda ? find_lambdas_function(outline, arguments) : NULL;
+	if (!function) {
+		put_off(outline, NULL, "<...>");
+		return;
+	}
+	outline->wants_lambda = false;
+	put_off(outline, NULL, ">");
+	put_off(outline, function, NULL);
+	put_off(outline, NULL, "<lambda in ");
+}
+
 static void add_part(struct outline *outline, struct demangle_component *node)
 {
 	struct mf_draft *draft = &outline->draft;
@@ -64,7 +148,7 @@ static void add_part(struct outline *outline, struct demangle_component *node)
 		put_off(outline, node->u.s_binary.left, NULL);
 		break;
 	case DEMANGLE_COMPONENT_TEMPLATE:
-		put_off(outline, NULL, "<...>");
+		put_off_arguments(outline, node->u.s_binary.right);
 		put_off(outline, node->u.s_binary.left, NULL);
 		break;
 	case DEMANGLE_COMPONENT_TYPED_NAME: {
@@ -78,14 +162,6 @@ static void add_part(struct outline *outline, struct demangle_component *node)
 	case DEMANGLE_COMPONENT_VIRTUAL_THUNK:
 	case DEMANGLE_COMPONENT_COVARIANT_THUNK:
 		mf_draft_add(draft, "thunk to ");
-		put_off(outline, node->u.s_binary.left, NULL);
-		break;
-	case DEMANGLE_COMPONENT_TAGGED_NAME:
-	case DEMANGLE_COMPONENT_CONST_THIS:
-	case DEMANGLE_COMPONENT_VOLATILE_THIS:
-	case DEMANGLE_COMPONENT_RESTRICT_THIS:
-	case DEMANGLE_COMPONENT_REFERENCE_THIS:
-	case DEMANGLE_COMPONENT_RVALUE_REFERENCE_THIS:
 		put_off(outline, node->u.s_binary.left, NULL);
 		break;
 	case DEMANGLE_COMPONENT_LAMBDA:
@@ -102,7 +178,7 @@ static void add_part(struct outline *outline, struct demangle_component *node)
 		draft->has_failed |= !cplus_demangle_print_callback(DMGL_NO_OPTS, node, add_piece, draft);
 		break;
 	default:
-		draft->has_failed = true;
+		put_off(outline, is_qualifier(node) ? node->u.s_binary.left : NULL, NULL);
 	}
 }
 
@@ -111,13 +187,10 @@ static bool ends_in_less_than(const struct mf_draft *draft)
 	return draft->text.count && draft->text.items[draft->text.count - 1] == '<';
 }
 
-static const char *fold_tree(struct mf_pool *pool, const char *symbol)
+static const char *write_outline(struct mf_pool *pool, struct demangle_component *tree, bool wants_lambda)
 {
-	if (strlen(symbol) > MAX_SYMBOL_SIZE)
-		return NULL;
-	void *nodes = NULL;
-	struct outline outline = { 0 };
-	put_off(&outline, MF_ALLOCATING(cplus_demangle_v3_components(symbol, DMGL_NO_OPTS, &nodes)), NULL);
+	struct outline outline = { .wants_lambda = wants_lambda };
+	put_off(&outline, tree, NULL);
 	while (outline.count && !outline.draft.has_failed) {
 		struct part part = outline.pending[--outline.count];
 		if (part.node) {
@@ -128,8 +201,19 @@ static const char *fold_tree(struct mf_pool *pool, const char *symbol)
 			mf_draft_add(&outline.draft, " ");
 		mf_draft_add(&outline.draft, part.text);
 	}
-	free(nodes);
 	return mf_draft_finish(&outline.draft, pool);
+}
+
+static const char *fold_tree(struct mf_pool *pool, const char *symbol)
+{
+	if (strlen(symbol) > MAX_SYMBOL_SIZE)
+		return NULL;
+	void *nodes = NULL;
+	struct demangle_component *tree = MF_ALLOCATING(cplus_demangle_v3_components(symbol, DMGL_NO_OPTS, &nodes));
+	// The name of a lambda's function may be the only part that is not understood.
+	const char *name = write_outline(pool, tree, true) ?: write_outline(pool, tree, false);
+	free(nodes);
+	return name;
 }
 
 // The length of "operator<<" or the like at `at`, with the space that may part it from its arguments; or 0.
@@ -206,26 +290,8 @@ static bool is_rust(const char *symbol)
 	return false;
 }
 
-// mf_demangle refuses a Rust symbol if the hash of a crate, from Cs to an underscore, happens to look like a count of
-// lifetimes, which follows a G. No hash is shown, so another letter does as well.
-static const char *demangle_with_other_hashes(struct mf_pool *pool, const char *symbol)
-{
-	char *copy = mf_strdup(symbol);
-	for (char *at = copy; at && (at = strstr(at, "Cs"));)
-		for (; *at && *at != '_'; at++)
-			if (*at == 'G' && strchr("FD", at[-1]))
-				*at = 'H';
-	const char *name = copy ? mf_demangle(pool, copy) : NULL;
-	free(copy);
-	return name && !mf_starts_with(name, "_R") ? name : NULL;
-}
-
 const char *mf_fold_templates(struct mf_pool *pool, const char *symbol, const char *name)
 {
-	if (mf_starts_with(name, "_R")) {
-		const char *demangled = demangle_with_other_hashes(pool, symbol);
-		return demangled ? fold_text(pool, demangled) : NULL;
-	}
 	if (!strpbrk(name, "<([") && !mf_starts_with(name, "_Z"))
 		return NULL;
 	const char *folded = mf_starts_with(symbol, "_Z") && !is_rust(symbol) ? fold_tree(pool, symbol) : NULL;

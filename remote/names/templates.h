@@ -3,6 +3,6 @@
 
 #include "base/pool.h"
 
-// `name` is what mf_demangle made of `symbol`. Arguments become <...>, and the parameters of lambdas and of the
-// functions around them (...). NULL if that changes nothing, or the name is not understood.
+// `name` is what mf_demangle made of `symbol`. Arguments become <...>, or <lambda in FUNCTION>, and the parameters of
+// lambdas and of the functions around them (...). NULL if that changes nothing, or the name is not understood.
 const char *mf_fold_templates(struct mf_pool *pool, const char *symbol, const char *name);

@@ -13,6 +13,7 @@ void write_seeds(void)
 	seed_save_text("memcpy.isra.0.cold@@GLIBC_2.14");
 	seed_save_text("_ZNSt6vectorISt4pairIiS0_IiiEESaIS2_EE9push_backERKS2_");
 	seed_save_text("_ZZN1AltIiEEbT_ENKUlvE0_clEv");
+	seed_save_text("_ZN1AIZ3addvE3$_0E4callIRKZ4eachIZ3mulvEUlvE_EvvEUlvE_EEvv");
 	seed_save_text("_ZN4core3fmt5write17h0123456789abcdefE");
 	seed_save_text("_RINvNtC4core3mem7size_ofFG_RL0_hETB2_Kj1_EEC4shop");
 	seed_save_text("_RINvNtCs1xDGV85I1S7_4core3mem7size_ofhE");
@@ -21,6 +22,7 @@ void write_seeds(void)
 	seed_save_text("__pyx_pw_3zoo_3__pyx_fuse_0__pyx_f_3zoo_mix\n_ZL28__pyx_fuse_0__pyx_f_3zoo_mixi");
 	seed_save_text("__pyx_tp_new_3zoo_Engine");
 	seed_save_text("CPyDef_m___inner_run_A_obj_____call__\nCPyDef_m___A___run");
+	seed_save_text("CPyDef___mypyc_lambda__0_run_obj_____call__\nCPyDef_run");
 	seed_save_text("CPyPy_A_____eq____B_glue");
 	seed_save_text("CPyDunder___len__A");
 	seed_save_text("__heat_MOD_relax._omp_fn.0");
