@@ -14,6 +14,7 @@
 #define CDEF_BODY "__pyx_f_" // cpdef has all three
 #define GENERATOR_BODY "__pyx_gb_"
 #define LAMBDA_BODY "__pyx_lambda_funcdef_"
+#define UNKNOWN_GENERATOR "<generator>"
 
 struct scope {
 	const char *name;
@@ -28,9 +29,10 @@ struct c_name {
 };
 
 // Cython's helpers each do an operation for a line of the source, mostly by calling the interpreter or a slot. Only
-// those that raise tell more than that line does.
-static const char *const helpers[] = { "__Pyx_*", "__pyx_FusedFunction_call*", "__pyx_specialmethod_*",
-				       "__pyx_tp_vectorcall_*", NULL };
+// those that raise tell more than that line does. An operator's slot has no one name: nb_add may call __radd__.
+static const char *const helpers[] = {
+	"__Pyx_*", "__pyx_FusedFunction_call*", "__pyx_specialmethod_*", "__pyx_tp_vectorcall_*", "__pyx_nb_*", NULL,
+};
 static const char *const raising_helpers[] = { "__Pyx_AddTraceback", "__Pyx_Raise*", "__Pyx_WriteUnraisable", NULL };
 
 // The functions in a type's slots, which call the special methods. Their names end in the type's, with no length.
@@ -106,14 +108,15 @@ static size_t count_module_scopes(const struct c_name *name, const char *path)
 	return best;
 }
 
-// Takes all that looks like a scope.
+// Takes all that looks like a scope. A fused tag starts the function's own name, so a number before one is no length.
 static bool read_scopes(const char *text, const struct mf_name_facts *facts, struct c_name *ret)
 {
 	*ret = (struct c_name){ .start = text };
 	while (ret->count < MAX_SCOPES && mf_is_digit(*text)) {
 		char *name;
 		size_t length = strtoul(text, &name, 10);
-		if (!length || length >= strlen(name) || name[length] != '_' || !name[length + 1])
+		if (!length || length >= strlen(name) || name[length] != '_' || !name[length + 1] ||
+		    skip_fused_tag(name) != name)
 			break;
 		ret->scopes[ret->count++] = (struct scope){ name, length };
 		text = name + length + 1;
@@ -209,14 +212,21 @@ static bool has_symbol(const struct c_name *name, const char *kind, const struct
 	return false;
 }
 
+static bool is_lambda(const char *own)
+{
+	static const char *const lambdas[] = { LAMBDA_BODY "*", "lambda", "lambda[0-9]*", NULL };
+	return mf_matches_any(own, lambdas);
+}
+
 // A serial number looks like a length: 4make_list is make_list, or else list inside make. The first function of a scope
-// has no number, but a wrapper always has one.
+// has no number, but a wrapper always has one, unless it is a lambda's.
 static bool read_def(const char *text, bool is_wrapper, const struct mf_name_facts *facts, struct c_name *ret)
 {
 	if (!read_scopes(text, facts, ret))
 		return false;
 	size_t least = MF_MAX(ret->module_count, 1);
-	if (is_wrapper && !mf_is_digit(*after_scopes(ret)) && ret->count > least)
+	bool is_first_lambda = is_wrapper && is_lambda(after_scopes(ret));
+	if (is_wrapper && !is_first_lambda && !mf_is_digit(*after_scopes(ret)) && ret->count > least)
 		ret->count--;
 	if (!is_wrapper && !mf_is_digit(*after_scopes(ret)) && has_symbol(ret, DEF_WRAPPER, facts))
 		return true;
@@ -226,16 +236,9 @@ static bool read_def(const char *text, bool is_wrapper, const struct mf_name_fac
 			return true;
 		}
 	}
-	if (ret->count > least && !mf_is_digit(*after_scopes(ret)) && !looks_like_method(ret))
+	if (ret->count > least && !is_first_lambda && !mf_is_digit(*after_scopes(ret)) && !looks_like_method(ret))
 		ret->count--;
 	return true;
-}
-
-// Inside a special method, Cython 0.29 puts that method's name first.
-static bool is_lambda(const char *own)
-{
-	static const char *const lambdas[] = { "*__pyx_lambda_*", "lambda", "lambda[0-9]*", "*___lambda*", NULL };
-	return mf_matches_any(own, lambdas);
 }
 
 static struct mf_better_name name_def(struct mf_pool *pool, const char *text, bool is_wrapper,
@@ -263,15 +266,20 @@ static const char *name_generator(struct mf_pool *pool, const char *text, const 
 		return NULL;
 	unsigned long serial = strtoul(after_scopes(&name), NULL, 10);
 	char buffer[MAX_C_NAME] = "";
+	const char *found = NULL;
 	MF_EACH(symbol, &facts->symbols->list) {
 		const char *rest = in_same_scopes(symbol->name, DEF_WRAPPER, &name, buffer);
 		struct c_name wrapper;
-		if (rest && strtoul(rest, NULL, 10) + 1 == serial &&
-		    read_def(rest - (after_scopes(&name) - name.start), true, facts, &wrapper) &&
-		    wrapper.count == name.count)
-			return qualify(pool, &wrapper, own_name(&wrapper));
+		if (!rest || strtoul(rest, NULL, 10) + 1 != serial ||
+		    !read_def(rest - (after_scopes(&name) - name.start), true, facts, &wrapper) ||
+		    wrapper.count != name.count || is_lambda(own_name(&wrapper)))
+			continue;
+		const char *function = qualify(pool, &wrapper, own_name(&wrapper));
+		if (!function || (found && strcmp(found, function) != 0))
+			return qualify(pool, &name, UNKNOWN_GENERATOR);
+		found = function;
 	}
-	return qualify(pool, &name, "<generator>");
+	return found ?: qualify(pool, &name, UNKNOWN_GENERATOR);
 }
 
 static struct mf_better_name name_slot(struct mf_pool *pool, const char *function, const struct mf_name_facts *facts)
