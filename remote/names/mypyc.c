@@ -61,38 +61,118 @@ static const char *find_owner(const char *class, struct dotted function)
 	return start > class ? find_last_word(class, start - 1, method) : NULL;
 }
 
-// A generator or an inner function becomes a class, which is named inner_method_Class. Only the module's other
-// functions tell which of those underscores part the names. `module` is empty, or ends in a dot.
-static const char *name_after_owner(struct mf_pool *pool, const char *module, const char *class,
+// A generator or an inner function becomes a class, which is named inner_method_Class_gen or inner_method_Class_obj.
+struct made_class {
+	const char *module; // empty, or ends in a dot
+	const char *stem;   // without _gen or _obj
+	bool is_generator;
+};
+
+// The function in whose body a made class's function is written, or which it is.
+struct owner {
+	struct dotted name;
+	const char *start; // in the stem; NULL if there is no owner
+};
+
+// Gives the dotted name without its module, if `symbol` is a function's body in `module`.
+static bool read_body(const char *symbol, const char *module, struct dotted *ret)
+{
+	const char *text = mf_after(symbol, BODY);
+	if (!text || (module[0] && module[0] != text[0]) || !decode(text, ret) || !mf_starts_with(ret->text, module))
+		return false;
+	memmove(ret->text, ret->text + strlen(module), strlen(ret->text) - strlen(module) + 1);
+	return true;
+}
+
+// Gives the stem, if `symbol` is the body of an inner function in `module`.
+static bool read_inner_function(const char *symbol, const char *module, struct dotted *ret)
+{
+	static const char ending[] = "_obj.__call__";
+	if (!strstr(symbol, "_obj" DOT) || !read_body(symbol, module, ret) || !mf_ends_with(ret->text, ending))
+		return false;
+	ret->text[strlen(ret->text) - strlen(ending)] = '\0';
+	return true;
+}
+
+static bool is_inner_function(const struct made_class *class, const struct mf_name_facts *facts)
+{
+	struct dotted other;
+	MF_EACH(symbol, &facts->symbols->list)
+		if (read_inner_function(symbol->name, class->module, &other) && strcmp(other.text, class->stem) == 0)
+			return true;
+	return false;
+}
+
+// Deeper inside, the outer names come outermost first: c_a_b is c inside b_a, and not c_a inside some other b.
+static bool may_be_deeper(const struct made_class *class, const char *last_word, const struct mf_name_facts *facts)
+{
+	struct dotted other;
+	size_t length = strlen(last_word);
+	MF_EACH(symbol, &facts->symbols->list)
+		if (last_word > class->stem && read_inner_function(symbol->name, class->module, &other) &&
+		    mf_starts_with(other.text, last_word) && other.text[length] == '_' &&
+		    find_last_word(class->stem, last_word - 1, other.text + length + 1))
+			return true;
+	return false;
+}
+
+static struct owner find_owner_at(const struct made_class *class, const char *start, const struct mf_name_facts *facts)
+{
+	struct owner owner = { .start = start };
+	MF_EACH(symbol, &facts->symbols->list)
+		if (read_body(symbol->name, class->module, &owner.name) && find_owner(class->stem, owner.name) == start)
+			return owner;
+	return (struct owner){ 0 };
+}
+
+// A class has a function of its own name, which makes its instances.
+static bool is_method_of(const struct owner *method, const struct owner *class)
+{
+	const char *rest = mf_after(method->name.text, class->name.text);
+	return rest && *rest == '.';
+}
+
+// Only the module's other functions tell which of the stem's underscores part the names, and only if just one fits.
+static struct owner find_only_owner(const struct made_class *class, const struct mf_name_facts *facts)
+{
+	struct owner owner = { 0 };
+	struct owner other;
+	MF_EACH(symbol, &facts->symbols->list) {
+		other.start = read_body(symbol->name, class->module, &other.name) ?
+				      find_owner(class->stem, other.name) :
+				      NULL;
+		if (!other.start ||
+		    (owner.start && (strcmp(other.name.text, owner.name.text) == 0 || is_method_of(&owner, &other))))
+			continue;
+		if (owner.start && !is_method_of(&other, &owner))
+			return (struct owner){ 0 };
+		owner = other;
+	}
+	return owner.start && !may_be_deeper(class, owner.start, facts) ? owner : (struct owner){ 0 };
+}
+
+static const char *name_after_owner(struct mf_pool *pool, const struct made_class *class,
 				    const struct mf_name_facts *facts)
 {
-	struct dotted owner = { "" };
-	const char *owner_start = class + strlen(class);
-	MF_EACH(symbol, &facts->symbols->list) {
-		struct dotted other;
-		const char *text = mf_after(symbol->name, BODY);
-		if (!text || (module[0] && module[0] != text[0]) || !decode(text, &other) ||
-		    !mf_starts_with(other.text, module))
-			continue;
-		memmove(other.text, other.text + strlen(module), strlen(other.text) - strlen(module) + 1);
-		const char *start = find_owner(class, other);
-		if (start && start < owner_start) {
-			owner = other;
-			owner_start = start;
-		}
-	}
-	bool is_lambda = mf_starts_with(class, "__mypyc_lambda__");
-	if (!owner.text[0] && !is_lambda)
+	const char *lambda_number = mf_after(class->stem, "__mypyc_lambda__");
+	struct owner owner = { 0 };
+	if (lambda_number)
+		owner = find_owner_at(class, lambda_number + strspn(lambda_number, MF_DIGITS) + strlen("_"), facts);
+	else if (class->is_generator && !is_inner_function(class, facts))
+		owner = find_owner_at(class, class->stem, facts);
+	if (!lambda_number && !owner.start)
+		owner = find_only_owner(class, facts);
+	if (!lambda_number && !owner.start)
 		return NULL;
 	struct mf_draft draft = { 0 };
-	mf_draft_add(&draft, module);
-	mf_draft_add(&draft, owner.text);
-	if (owner.text[0] && owner_start > class)
+	mf_draft_add(&draft, class->module);
+	mf_draft_add(&draft, owner.name.text);
+	if (owner.start && owner.start > class->stem)
 		mf_draft_add(&draft, ".");
-	if (is_lambda)
+	if (lambda_number)
 		mf_draft_add(&draft, "<lambda>");
-	else if (owner_start > class)
-		mf_draft_add_bytes(&draft, class, (size_t)(owner_start - class - 1));
+	else if (owner.start > class->stem)
+		mf_draft_add_bytes(&draft, class->stem, (size_t)(owner.start - class->stem - 1));
 	return mf_draft_finish(&draft, pool);
 }
 
@@ -109,7 +189,7 @@ static struct mf_better_name name_made_method(struct mf_pool *pool, struct dotte
 	const char *class = dot ? dot + 1 : name.text;
 	struct dotted module = name;
 	module.text[class - name.text] = '\0';
-	const char *function = name_after_owner(pool, module.text, class, facts);
+	const char *function = name_after_owner(pool, &(struct made_class){ module.text, class, is_generator }, facts);
 	bool resumes = function && is_generator && strcmp(method, "__mypyc_generator_helper__") != 0;
 	return (struct mf_better_name){ .function = function, .wrapping = resumes ? MF_WRAPS : MF_WRAPS_NOTHING };
 }

@@ -8,6 +8,8 @@
 #include "source/generated_c.h"
 #include "unit.h"
 
+#include <stdio.h>
+
 #define NO_NAME "(none)"
 
 struct example {
@@ -83,6 +85,27 @@ static void cython_numbers_that_look_like_lengths(void **state)
 	expect_of_file(mf_cython_name, facts, examples, MF_COUNT(examples));
 }
 
+static void cython_tags_and_lambdas_that_look_like_scopes(void **state)
+{
+	static const char constants[] = "zoo.get_lambda";
+	static const struct example examples[] = {
+		{ "__pyx_pf_3zoo_10__pyx_fuse_2mix", "mix", MF_WRAPS_INLINED },
+		{ "__pyx_pw_3zoo_4Gear_12__pyx_fuse_0_1turn", "Gear.turn", MF_WRAPS_INLINED },
+		{ "__pyx_pw_3zoo_20__pyx_fuse_1__pyx_f_3zoo_twice", "twice", MF_WRAPS_INLINED },
+		{ "__pyx_pw_3zoo_20__pyx_lambda_funcdef_3zoo_lambda2", "<lambda>", MF_WRAPS },
+		{ "__pyx_pw_3zoo_5outer_lambda", "<lambda>", MF_WRAPS },
+		{ "__pyx_gb_3zoo_6generator", "<generator>", MF_WRAPS_NOTHING },
+		{ "__pyx_pw_3zoo_3get_lambda", "get_lambda", MF_WRAPS_INLINED },
+		{ "__pyx_gb_3zoo_4generator1", "get_lambda", MF_WRAPS_NOTHING },
+		// Two wrappers that read as number 8, where the second is really inside a function.
+		{ "__pyx_pw_3zoo_8laps", "laps", MF_WRAPS_INLINED },
+		{ "__pyx_pw_3zoo_8__call___unknown", "__call___unknown", MF_WRAPS_INLINED },
+		{ "__pyx_gb_3zoo_9generator2", "<generator>", MF_WRAPS_NOTHING },
+	};
+	struct mf_name_facts facts = { "/lib/zoo.so", NULL, constants, sizeof constants };
+	expect_of_file(mf_cython_name, facts, examples, MF_COUNT(examples));
+}
+
 static void mypyc(void **state)
 {
 	static const struct example examples[] = {
@@ -101,6 +124,24 @@ static void mypyc(void **state)
 	};
 	expect_of_file(mf_mypyc_name, (struct mf_name_facts){ .path = "/lib/x__mypyc.so" }, examples,
 		       MF_COUNT(examples));
+}
+
+static void mypyc_owners_that_are_in_doubt(void **state)
+{
+	static const struct example examples[] = {
+		{ "CPyDef_Till", "Till", MF_WRAPS_NOTHING },
+		{ "CPyDef_Till___coin", "Till.coin", MF_WRAPS_NOTHING },
+		{ "CPyDef_Till___each_coin", "Till.each_coin", MF_WRAPS_NOTHING },
+		{ "CPyDef_weigh_coin_Till_obj_____call__", "Till.coin.weigh", MF_WRAPS_NOTHING },
+		{ "CPyDef_weigh_coin_Till_gen___send", "Till.coin.weigh", MF_WRAPS },
+		{ "CPyDef_each_coin_Till_gen___send", "Till.each_coin", MF_WRAPS },
+		{ "CPyDef_on_each_coin_Till_obj_____call__", "on_each_coin_Till_obj.__call__", MF_WRAPS_NOTHING },
+		{ "CPyDef_on_each_coin_Till_gen___send", "on_each_coin_Till_gen.send", MF_WRAPS_NOTHING },
+		{ "CPyDef___mypyc_lambda__0_each_coin_Till_obj_____call__", "Till.each_coin.<lambda>",
+		  MF_WRAPS_NOTHING },
+		{ "CPyDef___mypyc_lambda__1_lost_coin_Till_obj_____call__", "<lambda>", MF_WRAPS_NOTHING },
+	};
+	expect_of_file(mf_mypyc_name, (struct mf_name_facts){ .path = "/lib/shop.so" }, examples, MF_COUNT(examples));
 }
 
 static void fortran(void **state)
@@ -146,6 +187,10 @@ static void templates(void **state)
 		{ "_ZN1A4nameB5cxx11Ev", "A::name" },
 		{ "_ZN1AlsEi", NO_NAME },
 		{ "_ZN12_GLOBAL__N_13runEv", NO_NAME },
+		{ "_ZN1A4callIRKZ3addvEUlvE_EEvv", "A::call<lambda in add>" },
+		{ "_ZN1AIZ3addvE3$_0E4callIZ3mulvEUlvE_EEvv", "A<...>::call<lambda in mul>" },
+		{ "_Z4callIZ3addvE5LocalEvv", "call<...>" },
+		{ "_Z4callIZN1AcviEvEUlvE_Evv", "call<...>" },
 		// As DWARF has them.
 		{ "operator()<int, pair<a, b> >", "operator()<...>" },
 		{ "operator<< <char>", "operator<< <...>" },
@@ -174,6 +219,16 @@ static void the_deepest_symbols_do_no_harm(void **state)
 		assert_string_equal(mf_fold_templates(&pool, symbol, symbol) ?: NO_NAME,
 				    size <= 12 * MF_KIB ? "f<...>" : NO_NAME);
 	}
+}
+
+static void arguments_that_double_at_each_level_do_no_harm(void **state)
+{
+	char symbol[MF_KIB];
+	char *end = stpcpy(symbol, "_Z1fI1AIiiE");
+	for (const char *last = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *last; last++)
+		end += sprintf(end, "S0_IS%c_S%c_E", *last, *last);
+	stpcpy(end, "Evv");
+	assert_string_equal(mf_fold_templates(&pool, symbol, symbol) ?: NO_NAME, "f<...>");
 }
 
 static void generated_c(void **state)
@@ -211,11 +266,14 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cython_kinds),
 		cmocka_unit_test(cython_numbers_that_look_like_lengths),
+		cmocka_unit_test(cython_tags_and_lambdas_that_look_like_scopes),
 		cmocka_unit_test(mypyc),
+		cmocka_unit_test(mypyc_owners_that_are_in_doubt),
 		cmocka_unit_test(fortran),
 		cmocka_unit_test(numba),
 		cmocka_unit_test(templates),
 		cmocka_unit_test(the_deepest_symbols_do_no_harm),
+		cmocka_unit_test(arguments_that_double_at_each_level_do_no_harm),
 		cmocka_unit_test(generated_c),
 	};
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);
