@@ -109,6 +109,26 @@ static bool wraps(struct mf_better_name name, const struct mf_frame *inlined)
 	return inlined && name.function && inlined->readable.function == name.function;
 }
 
+// Argument Clinic writes a built-in's function, which unpacks the arguments for the author's FUNCTION_impl.
+static bool is_clinic_pair(const struct mf_frame *outer, const struct mf_frame *inner)
+{
+	const char *ending = outer->function && inner->function ? mf_after(inner->function, outer->function) : NULL;
+	return ending && strcmp(ending, "_impl") == 0;
+}
+
+// The runtime's tables name only the outermost of a site's frames.
+static struct mf_better_name name_builtin(const struct mf_site_record *site, const struct mf_naming *naming,
+					  struct mf_frame *frames, size_t count)
+{
+	const char *function = mf_site_runtimes_name(site, naming->strings);
+	struct mf_frame *outermost = &frames[count - 1];
+	if (!function || count == 1 || !is_clinic_pair(outermost, outermost - 1))
+		return (struct mf_better_name){ .function = function };
+	struct mf_frame *body = outermost - 1;
+	body->readable = (struct mf_readable){ function, body->file, body->line };
+	return (struct mf_better_name){ .function = function, .wrapping = MF_WRAPS };
+}
+
 void mf_make_readable(const struct mf_site_record *site, const struct mf_naming *naming,
 		      const struct mf_source_place *places, struct mf_frame *frames, size_t count)
 {
@@ -123,7 +143,7 @@ void mf_make_readable(const struct mf_site_record *site, const struct mf_naming 
 			name = mf_numba_name(naming->strings, frame->function);
 		// A compiler's name is the better, since it is the same for a wrapper and for what that calls.
 		if (i + 1 == count && !name.function && !name.wrapping)
-			name.function = mf_site_runtimes_name(site, naming->strings);
+			name = name_builtin(site, naming, frames, count);
 		if (name.has_no_source)
 			frame->readable.function = name.function;
 		else if (name.function)
