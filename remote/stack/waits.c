@@ -14,7 +14,8 @@ static const char *const interpreter_waits[] = {
 // The standard libraries of C++ and Rust are partly compiled into their users.
 static const char *const language_waits[] = {
 	"std::*condition_variable*::*wait*", "__gthread_cond_*wait", "__gthread_mutex_lock", "std::__condvar::wait*",
-	"std::__atomic_futex_*wait*", "std::sys::*futex*", "std::sys::sync::*", "std::sync::*::Condvar::wait*", NULL,
+	"std::__atomic_futex_*wait*", "std::__atomic_futex_*::_M_load_*", "std::sys::*futex*", "std::sys::sync::*",
+	"std::sync::*::Condvar::wait*", NULL,
 };
 // clang-format on
 
