@@ -9,6 +9,16 @@
 #define MIN_FOLDED_FRAMES 8
 #define MAX_SOURCE_WIDTH 160
 
+static bool stands_for_wrapper(const struct viewed_stack *viewed, size_t index)
+{
+	const struct mf_frame *outer = viewed->frames.items[index]->inlined_into;
+	if (!outer)
+		return false;
+	while (outer && outer->flags & MF_FRAME_WRAPPER && viewed->showing.items[++index] == MF_FOLDED)
+		outer = outer->inlined_into;
+	return !outer;
+}
+
 struct stack stack_of_task(const struct dump *dump, const struct mf_task_stack *task)
 {
 	struct viewed_stack viewed = { 0 };
@@ -18,7 +28,7 @@ struct stack stack_of_task(const struct dump *dump, const struct mf_task_stack *
 	struct stack stack = { 0 };
 	for (size_t i = 0, site = 0; i < viewed.frames.count; i++) {
 		struct stack_line line = { viewed.frames.items[i], task->locals ? task->locals[site] : NULL,
-					   viewed.showing.items[i] == MF_FOLDED };
+					   viewed.showing.items[i] == MF_FOLDED, stands_for_wrapper(&viewed, i) };
 		if (viewed.showing.items[i] == MF_SHOWN || (line.is_folded && dump->options->json))
 			list_push(&stack.lines, line);
 		site += !line.frame->inlined_into;
@@ -67,6 +77,8 @@ void stack_print_line(FILE *stream, struct dump *dump, const struct stack *stack
 		      const struct stack_style *style)
 {
 	struct mf_frame shown = label_readable(stack->lines.items[index].frame);
+	if (stack->lines.items[index].stands_for_wrapper)
+		shown.flags &= ~(unsigned)MF_FRAME_INLINED;
 	if (shown.file && !dump->options->full_paths)
 		shown.file = source_short_path(shown.file, dump->directory);
 	if (style->numbered)

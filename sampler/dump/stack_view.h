@@ -8,7 +8,8 @@
 struct stack_line {
 	const struct mf_frame *frame;
 	const struct mf_variable *locals;
-	bool is_folded; // only JSON has such lines
+	bool is_folded;		 // only JSON has such lines
+	bool stands_for_wrapper; // it was inlined, but only into wrappers that are folded
 };
 
 struct stack {
