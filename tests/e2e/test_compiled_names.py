@@ -99,6 +99,37 @@ def test_cython_names_need_no_debug_information(python, tmp_path):
     assert not any("line" in frame for frame in found)
 
 
+@pytest.mark.pythons("system")
+def test_a_stripped_cython_module_has_the_names_in_its_tables(python, tmp_path):
+    run("strip", "-o", tmp_path / "small.so", cythonized(python, "small.pyx", "-O2", options=()) / "small.so")
+    with start(python, tmp_path, "import small; small.descend(1)") as target:
+        assert places(main_thread(target), "small.so") == [("descend", None, None)] * 2
+
+
+def names_in_numbered(python, statement):
+    with start(python, cythonized(python, "numbered.pyx", "-O0"), f"from numbered import *\n{statement}") as target:
+        return shown_names(main_thread(target), "numbered.so")
+
+
+@pytest.mark.pythons("system", "tooling")
+def test_a_generator_is_not_named_after_a_lambda(python):
+    assert names_in_numbered(python, "outer()()") == ["<lambda>", "laps", "<generator>"]
+
+
+@pytest.mark.pythons("tooling")
+def test_every_specialization_of_a_fused_cpdef_function_has_its_name(python):
+    statement = ("from functools import partial\n"
+                 "then = rest\n"
+                 "for each in turn_by.__signatures__.values(): then = partial(each, 1, then)\n"
+                 "then()")
+    assert names_in_numbered(python, statement) == ["turn_by"] * 6
+
+
+@pytest.mark.pythons("tooling")
+def test_the_slot_of_a_cython_operator_is_a_wrapper(python):
+    assert names_in_numbered(python, "Gear() + 1") == ["Gear.__add__", "Gear.__radd__"]
+
+
 def descent(directory):
     source = str(directory / "small.pyx")
     return [*[("descend", source, line_of("compiled/small.pyx", "# deeper"))] * 2,
@@ -111,6 +142,15 @@ def test_inlined_cython_functions(python, options):
     directory = cythonized(python, "small.pyx", "-O2", options=options)
     with start(python, directory, "import small; small.descend(2)") as target:
         assert places(main_thread(target), "small.so") == descent(directory)
+
+
+@pytest.mark.pythons("system")
+def test_a_body_is_not_marked_as_inlined_into_a_wrapper_that_is_not_shown(python):
+    with start(python, cythonized(python, "small.pyx", "-O2", options=()), "import small; small.descend(1)") as target:
+        text, whole = run(PSTACK, target.pid).stdout, run(PSTACK, "--all-frames", target.pid).stdout
+    marked = r"(\w+) +\S*small\.pyx:.*\(inlined\)"
+    assert re.findall(marked, text) == ["inlined"]
+    assert re.findall(marked, whole) == ["inlined", "descend", "descend"]
 
 
 @pytest.mark.pythons("system")
@@ -177,6 +217,19 @@ def test_mypyc(python):
     with start(python, directory, "import shop; shop.close_shop(rest)") as target:
         assert shown_names(main_thread(target), "shop.") == [
             "close_shop", "Till.add_up", "Till.add_up.count_coins", "Till.each_coin"]
+    with start(python, directory, "import shop; shop.up(rest)") as target:
+        assert shown_names(main_thread(target), "shop.") == [
+            "up", "lock_and_tidy_up_obj.__call__", "tidy_up", "sweep_tidy_up_obj.__call__",
+            "corner_tidy_up_sweep_obj.__call__"]
+
+
+@pytest.mark.pythons("conda-3.13")
+def test_a_built_in_and_its_body_from_argument_clinic_are_one_frame(python):
+    script = "import os, zlib; data = os.urandom(1 << 24); print(flush=True)\nwhile True: zlib.compress(data)"
+    with Target(python.path, "-c", script) as target:
+        (thread,) = wait_for_dump(target, lambda report: "'deflate'" in str(report))["threads"]
+    (frame,) = [frame for frame in thread["frames"] if frame.get("function") == "zlib_compress_impl"]
+    assert shown(thread, "zlib.") == [{"function": "zlib.compress", "file": frame["file"], "line": frame["line"]}]
 
 
 def names_under_ctypes(python, library, function):
@@ -200,6 +253,25 @@ def test_cpp_template_arguments_are_folded(python):
     assert names_under_ctypes(python, library, "enter") == [
         "enter", f"{box}::operator<< <...>", f"{box}::operator<",
         f"{box}::operator<(...)::{{lambda(...)#1}}::operator()", f"{box}::many<...>"]
+
+
+@pytest.mark.pythons("system")
+@pytest.mark.parametrize("compiler", ["g++", pytest.param("clang++", marks=pytest.mark.needs("clang++"))])
+def test_a_template_that_is_given_a_lambda_says_whose_it_is(python, compiler):
+    library = build("libkernels.so", "compiled/kernels.cc", "-O0", "-shared", "-fPIC", compiler=compiler)
+    arguments = "<lambda in ops::add_kernel<...>>"
+    assert {f"ops::for_each{arguments}", f"std::_Function_handler{arguments}::_M_invoke",
+            f"ops::Loop{arguments}::call"} <= set(names_under_ctypes(python, library, "enter"))
+
+
+@pytest.mark.pythons("system")
+def test_the_wait_of_a_cpp_future_is_folded(python):
+    library = build("libfuture.so", "compiled/future.cc", "-O0", "-shared", "-fPIC", compiler="g++")
+    statement = f"import ctypes; wait = ctypes.CDLL('{library}').await_value; print(flush=True); wait()"
+    with start(python, SOURCES, statement) as target:
+        report = wait_for_dump(target, lambda report: "_M_futex_wait_until" in str(report))
+    assert shown_names(report["threads"][0], library.name)[-2:] == [
+        "std::__future_base::_State_baseV2::wait", "std::__atomic_futex_unsigned<...>::_M_load_and_test"]
 
 
 @pytest.mark.pythons("system")
@@ -247,3 +319,4 @@ def test_pytorch_names_are_short(python):
     assert longest_name(stacks) < 200
     names = {name for stack in stacks for name in stack}
     assert any("<...>" in name for name in names) and not any(name.startswith("_Z") for name in names)
+    assert "c10::function_ref<...>::callback_fn<lambda in at::native::(anonymous namespace)::sort_kernel>" in names

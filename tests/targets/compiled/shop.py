@@ -15,3 +15,21 @@ class Till:
 
 def close_shop(rest: Callable[[], None]) -> int:
     return Till().add_up(rest)
+
+
+def up(rest: Callable[[], None]) -> None:
+    def lock_and_tidy() -> None:  # lock_and_tidy_up, which could as well be lock_and inside tidy_up
+        tidy_up(rest)
+    lock_and_tidy()
+
+
+def tidy_up(rest: Callable[[], None]) -> None:
+    def sweep() -> None:
+        def corner() -> None:  # corner_tidy_up_sweep, which is not inside the sweep below
+            rest()
+        corner()
+    sweep()
+
+
+def sweep() -> None:
+    pass
