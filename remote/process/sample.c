@@ -192,6 +192,9 @@ static struct mf_error *sample(struct mf_process *process, struct mf_tracer *tra
 	struct mf_kernel_way *kernel = &process->capture.kernel;
 	// The copies come first, so that the round learns of any exec that they follow.
 	struct mf_harvest harvest = kernel->client ? mf_client_harvest(kernel->client) : (struct mf_harvest){ 0 };
+	// A new thread that only waits for a pool is in no copy, and workers are charged before a second listing.
+	if (process->program.flags & MF_WORKERS && sampling->workers.calls.by_whereabouts.count)
+		mf_threads_verify(&process->threads, process->live);
 	struct mf_error *error = mf_round_begin(process, MF_FOR_SAMPLE);
 	kernel->wants_clock = mode == MF_MODE_CPU;
 	if (error && mf_error_kind(error) == MF_GONE && harvest.copies) {

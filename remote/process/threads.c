@@ -75,6 +75,15 @@ struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *l
 	return error;
 }
 
+void mf_threads_verify(struct mf_threads *threads, struct mf_live *live)
+{
+	struct mf_tids tids = { 0 };
+	mf_error_free(mf_live_list_threads(live, &tids)); // the next update will meet the error again
+	MF_EACH(tid, &tids.list)
+		threads->is_outdated |= !mf_threads_find(threads, *tid);
+	mf_vec_free(&tids.list);
+}
+
 void mf_threads_clear(struct mf_threads *threads)
 {
 	MF_EACH(thread, &threads->list)

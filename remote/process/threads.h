@@ -41,6 +41,8 @@ struct mf_threads {
 
 // Lists the threads anew if their number has changed or the list is outdated, and then sets `changed`.
 struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *live, bool *changed);
+// Sets `is_outdated` if a thread has taken the place of another, which leaves their number as it was.
+void mf_threads_verify(struct mf_threads *threads, struct mf_live *live);
 // `tids` is sorted. `live` is NULL for a frozen target. False when memory runs out.
 bool mf_threads_set(struct mf_threads *threads, struct mf_live *live, const struct mf_tids *tids);
 void mf_threads_clear(struct mf_threads *threads);

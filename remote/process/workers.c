@@ -9,6 +9,8 @@
 #define SURVEYED_IN_A_ROUND 64
 // A look at the watched threads serves for the workers that are read this soon after it.
 #define LIFE_OF_LOOK (50 * MF_MICROSECOND)
+// For so long after a fleeting caller, more like it are taken to come and go unseen.
+#define MEMORY_OF_FLEETING MF_SECOND
 
 static const struct mf_sites *sites_of(const struct mf_workers *workers)
 {
@@ -39,6 +41,9 @@ void mf_workers_begin(struct mf_workers *workers, struct mf_capture *capture, st
 	workers->threads = threads;
 	workers->has_surveyed = false;
 	workers->latest_time = workers->latest.count = workers->brackets.count = 0;
+	if (workers->newcomer.tid && !mf_threads_find(threads, workers->newcomer.tid))
+		workers->fleeting = workers->newcomer;
+	workers->newcomer.tid = 0;
 	list_watched(workers);
 	if (capture->program->flags & MF_PYTHON_ONLY)
 		mf_notice(
@@ -169,6 +174,7 @@ static void watch(struct mf_workers *workers, struct mf_listed_thread *thread)
 	if (capture->kernel.is_ready && mf_locate_by_kernel(capture, &thread->tracked, &position))
 		thread->work.thread_pointer = position.thread_pointer;
 	thread->work.is_watched = mf_vec_push(&workers->watched, tid);
+	workers->newcomer = (struct mf_newcomer){ tid, thread->work.last_seen, mf_now() };
 	list_watched(workers);
 	mf_log(&capture->program->notices->log, "thread %d is watched, as it may give work to a pool in %s", tid,
 	       workers->worker.pool.file->name);
@@ -180,6 +186,14 @@ static bool was_sighted(const struct mf_sightings *sightings, pid_t tid)
 		if (sightings->threads[i].tid == tid && !sightings->threads[i].is_unreadable)
 			return true;
 	return false;
+}
+
+static bool may_have_unseen_rival(const struct mf_workers *workers, const struct mf_verdict *verdict)
+{
+	const struct mf_newcomer *fleeting = &workers->fleeting;
+	return fleeting->tid && fleeting->where.frames != verdict->frames &&
+	       mf_now() - fleeting->time < MEMORY_OF_FLEETING &&
+	       mf_calls_could_cause(&workers->calls, fleeting->where, &workers->worker);
 }
 
 // The call that `workers->worker` was working for at the moment of the sightings; NULL if that cannot be told.
@@ -197,7 +211,7 @@ static const struct mf_call *find_cause(struct mf_workers *workers, const struct
 		if (!thread->work.is_watched)
 			watch(workers, thread);
 	}
-	return verdict.is_in_doubt ? NULL : verdict.cause;
+	return verdict.is_in_doubt || may_have_unseen_rival(workers, &verdict) ? NULL : verdict.cause;
 }
 
 static struct mf_sighting glimpsed_at(const struct mf_workers *workers, pid_t tid, const struct mf_stack *glimpse)

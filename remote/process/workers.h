@@ -25,6 +25,13 @@ struct mf_bracket {
 	struct mf_sightings before, after;
 };
 
+// A thread that was met in a call for the first time.
+struct mf_newcomer {
+	pid_t tid;
+	struct mf_whereabouts where;
+	uint64_t time;
+};
+
 // A zeroed one is valid.
 struct mf_workers {
 	// Set by mf_workers_begin.
@@ -35,7 +42,9 @@ struct mf_workers {
 	struct mf_calls calls;
 	struct mf_worker worker; // of the sample under way
 	MF_VEC(pid_t) watched;
-	size_t next_surveyed; // among the threads
+	struct mf_newcomer newcomer; // the last to be watched in this round
+	struct mf_newcomer fleeting; // the last one that had ended by the next round
+	size_t next_surveyed;	     // among the threads
 	struct mf_sightings latest;
 	uint64_t latest_time;
 	MF_VEC(struct mf_bracket) brackets;

@@ -20,6 +20,11 @@ struct tie {
 	uint64_t meetings, proofs;
 };
 
+// A library that runs code of the library that called it, as OpenMP's runtime does with a parallel region.
+struct callback {
+	const struct mf_file *host, *guest;
+};
+
 struct mf_call {
 	MF_VEC(mf_site) outer;	// from the innermost Python frame outwards
 	const char *gap_reason; // of the innermost gap in `outer`
@@ -28,6 +33,7 @@ struct mf_call {
 	bool awaits_thread; // in the first of those
 	uint64_t times_seen, times_blocked;
 	MF_VEC(struct tie) ties;
+	MF_VEC(struct callback) callbacks; // all that were ever seen
 };
 
 static const struct mf_site_record *site_at(const struct mf_sites *sites, const struct mf_stack *stack, size_t index)
@@ -95,6 +101,7 @@ static void destroy_call(void *opaque)
 	mf_vec_free(&call->outer);
 	mf_vec_free(&call->functions.list);
 	mf_vec_free(&call->ties);
+	mf_vec_free(&call->callbacks);
 	free(call);
 }
 
@@ -158,6 +165,26 @@ static void fill_gap(struct mf_functions *seen, const struct mf_functions *earli
 			return;
 }
 
+static bool has_library(const struct mf_function *first, const struct mf_function *end, const struct mf_file *file)
+{
+	while (first < end && first->file != file)
+		first++;
+	return first < end;
+}
+
+static void note_callbacks(struct mf_call *call)
+{
+	const struct mf_function *end = call->functions.list.items + call->functions.list.count;
+	for (const struct mf_function *inner = call->functions.list.items; inner + 1 < end; inner++) {
+		struct callback seen = { inner[1].file, inner->file };
+		bool is_new = seen.host != seen.guest && has_library(inner + 1, end, seen.guest);
+		MF_EACH(known, &call->callbacks)
+			is_new &= known->host != seen.host || known->guest != seen.guest;
+		if (is_new)
+			(void)mf_vec_push(&call->callbacks, seen);
+	}
+}
+
 // False for a thread that waits for the GIL or a Python lock, whatever library is further out.
 static bool library_is_innermost(const struct mf_sites *sites, const struct mf_stack *stack)
 {
@@ -188,6 +215,7 @@ void mf_calls_learn(struct mf_calls *calls, const struct mf_sites *sites, const 
 	struct mf_functions earlier = call->functions;
 	call->functions = calls->seen;
 	calls->seen = earlier;
+	note_callbacks(call);
 	call->awaits_thread = errand == MF_ERRAND_AWAITS && library_is_innermost(sites, stack);
 	call->times_seen++;
 	call->times_blocked += stack->result.state == MF_THREAD_BLOCKED;
@@ -237,8 +265,27 @@ static bool is_proof(const struct mf_call *call, const struct mf_worker *worker,
 	return call->awaits_thread || shares_the_work || is_at_barrier;
 }
 
+// Teams of threads that have nothing to do with each other share OpenMP's runtime. They differ in whose code it runs.
+static bool is_of_another_team(const struct mf_call *call, const struct mf_worker *worker)
+{
+	const struct mf_function *own = call->functions.list.items;
+	const struct mf_function *first = worker->functions.list.items;
+	const struct mf_function *end = first + worker->functions.list.count;
+	bool runs_other_guest = false;
+	MF_EACH(callback, &call->callbacks) {
+		if (has_library(first, end, callback->guest))
+			return false;
+		for (const struct mf_function *inner = first; inner + 1 < end; inner++)
+			runs_other_guest |= inner[1].file == callback->host && inner->file != callback->host &&
+					    !has_library(own, own + call->functions.list.count, inner->file);
+	}
+	return runs_other_guest;
+}
+
 static bool uses_pool(struct mf_call *call, const struct mf_worker *worker, struct overlap overlap)
 {
+	if (is_of_another_team(call, worker))
+		return false;
 	bool is_proven = is_proof(call, worker, overlap);
 	MF_EACH(tie, &call->ties) {
 		if (!is_same_function(tie->pool, worker->pool))

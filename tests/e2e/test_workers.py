@@ -111,6 +111,23 @@ def test_background_thread_in_the_same_library_stays_apart(system_python):
     assert list(charges(stacks)) == [APART]
 
 
+@pytest.mark.ways()
+def test_another_librarys_openmp_team_stays_apart(system_python, tmp_path):
+    with start_scene(system_python, "other_team", tmp_path / "other.so", env={"OMP_WAIT_POLICY": "passive"}) as target:
+        stacks = record(target, has_charged(200))
+    # A call shows whose code it has OpenMP run only once it is met doing so.
+    others = charges(stacks, "background_job")
+    assert others[APART] > 0.8 * sum(others.values())
+
+
+@pytest.mark.ways()
+def test_jobs_of_threads_that_come_and_go_are_not_charged_to_one_that_stays(system_python):
+    with start_scene(system_python, "requests") as target:
+        stacks = sample_at_least(600, target, "--workers", seconds=1, rate=500, until=harness.has_seen("second_job"))
+    counts = charges(stacks, "second_job")
+    assert counts["first"] < 0.05 * sum(counts.values())
+
+
 @pytest.mark.ways("kernel")
 def test_waiting_for_the_gil_in_a_library_is_no_wait_for_its_threads(system_python):
     with start_scene(system_python, "background_and_gil") as target:

@@ -9,7 +9,7 @@
 
 void openmp_first(long steps), openmp_second(long steps), openmp_lopsided(long steps);
 void handed_first(long steps), handed_second(long steps);
-void serial(long steps), start_background(void), start_idler(void);
+void serial(long steps), start_background(void), start_background_team(void), start_idler(void);
 void enter_and_leave(int (*enter)(void), void (*leave)(int state));
 
 #define JOB(name) \
@@ -111,6 +111,22 @@ void start_background(void)
 {
 	pthread_t thread;
 	pthread_create(&thread, NULL, in_background, NULL);
+}
+
+static void *lead_team(void *unused)
+{
+	enum { STEPS = 1000000 };
+	for (;;) {
+#pragma omp parallel num_threads(THREADS)
+		background_job(STEPS);
+	}
+	return unused;
+}
+
+void start_background_team(void)
+{
+	pthread_t thread;
+	pthread_create(&thread, NULL, lead_team, NULL);
 }
 
 static void *stay_idle(void *unused)

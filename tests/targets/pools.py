@@ -6,6 +6,7 @@ import collections
 import ctypes
 import json
 import os
+import shutil
 import socket
 import sys
 import threading
@@ -66,6 +67,24 @@ def twins(path, count=2):
     for _ in range(int(count)):
         in_thread(first)
     return [lambda: time.sleep(0.05)]
+
+
+def requests(path):
+    """Each call of the second function has a thread of its own."""
+    first, second = jobs(path, "handed")
+    in_thread(first)
+
+    def serve():
+        thread = threading.Thread(target=second)
+        thread.start()
+        thread.join()
+    return [serve]
+
+
+def other_team(path, copy):
+    shutil.copy(path, copy)
+    ctypes.CDLL(copy).start_background_team()
+    return jobs(path, "openmp")
 
 
 def bystanders(path):
