@@ -185,6 +185,8 @@ void mf_view_apply(struct mf_view *view, const struct mf_frame *const *frames, s
 // Free it after them. NULL when memory runs out.
 struct mf_debug_cache *mf_debug_cache_create(void);
 void mf_debug_cache_free(struct mf_debug_cache *cache);
+// Waits until the cache has read ahead all that it knows of.
+void mf_debug_cache_wait(struct mf_debug_cache *cache);
 // For what the handle reads from now on.
 void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cache *cache);
 // As mf_process_open, which itself reads some files. `cache` may be NULL.

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+// Frames point into a file's lines, so none can be dropped. Beyond so many, each handle reads and frees its own.
+#define MAX_FILES 256
+
 struct mf_debug_cache *mf_debug_cache_create(void)
 {
 	struct mf_debug_cache *cache = mf_malloc(sizeof *cache);
@@ -26,6 +29,19 @@ void mf_debug_cache_free(struct mf_debug_cache *cache)
 	free(cache);
 }
 
+void mf_debug_cache_wait(struct mf_debug_cache *cache)
+{
+	mf_learner_wait(&cache->learner);
+}
+
+// libdw has read all that it needs by now, and a descriptor would keep a deleted file on its disk.
+static void close_descriptors(struct mf_file *file)
+{
+	mf_image_close_descriptor(&file->image);
+	mf_image_close_descriptor(&file->debug);
+	mf_image_close_descriptor(&file->supplementary);
+}
+
 // A file without lines is not kept: another process may have the debug file under its root.
 static struct mf_file *adopt(struct mf_debug_cache *cache, const struct mf_file *file)
 {
@@ -38,6 +54,7 @@ static struct mf_file *adopt(struct mf_debug_cache *cache, const struct mf_file 
 	    mf_image_open_fd(&own->image, fcntl(file->image.fd, F_DUPFD_CLOEXEC, 0)) && mf_file_lines(own)->dwarf &&
 	    mf_vec_push(&cache->files, own)) {
 		own->image.identity = file->image.identity;
+		close_descriptors(own);
 		own->target = NULL;
 		own->notices = NULL;
 		own->search = NULL;
@@ -59,7 +76,7 @@ static struct mf_file *find_shared(struct mf_debug_cache *cache, const struct mf
 	MF_EACH(known, &cache->files)
 		if (is_same_file(*known, file))
 			return *known;
-	return adopt(cache, file);
+	return cache->files.count < MAX_FILES ? adopt(cache, file) : NULL;
 }
 
 size_t mf_debug_cache_find(struct mf_debug_cache *cache, struct mf_file *file, uint64_t address,

@@ -62,6 +62,21 @@ void mf_image_close(struct mf_image *image)
 		release(image);
 }
 
+void mf_image_close_descriptor(struct mf_image *image)
+{
+	if (!image->elf || image->fd < 0)
+		return;
+	elf_cntl(image->elf, ELF_C_FDDONE);
+	close(image->fd);
+	image->fd = -1;
+}
+
+bool mf_image_was_written_over(const struct mf_image *image)
+{
+	struct mf_file_identity now = image->identity.inode ? identify(image->fd) : image->identity;
+	return now.inode && now.start_hash != image->identity.start_hash;
+}
+
 Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_Shdr *header)
 {
 	size_t names;

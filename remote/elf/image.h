@@ -26,6 +26,10 @@ struct mf_image {
 bool mf_image_open_fd(struct mf_image *image, int fd);
 bool mf_image_open_bytes(struct mf_image *image, void *bytes, size_t size);
 void mf_image_close(struct mf_image *image);
+// Only the sections that have been read stay readable.
+void mf_image_close_descriptor(struct mf_image *image);
+// Whether the file now starts with other bytes than when it was opened.
+bool mf_image_was_written_over(const struct mf_image *image);
 
 // NULL unless the section is there and has contents.
 Elf_Scn *mf_image_section(const struct mf_image *image, const char *name, GElf_Shdr *header);

@@ -78,11 +78,21 @@ void mf_learner_seek_symbols(struct mf_learner *learner, struct mf_modules *modu
 	pthread_mutex_unlock(&learner->lock);
 }
 
+void mf_learner_wait(struct mf_learner *learner)
+{
+	pthread_mutex_lock(&learner->lock);
+	bool must_join = learner->must_join;
+	pthread_t thread = learner->thread;
+	learner->must_join = false;
+	pthread_mutex_unlock(&learner->lock);
+	if (must_join)
+		pthread_join(thread, NULL);
+}
+
 void mf_learner_free(struct mf_learner *learner)
 {
 	learner->must_stop = true;
-	if (learner->must_join)
-		pthread_join(learner->thread, NULL);
+	mf_learner_wait(learner);
 	drop_queue(learner);
 	mf_map_free(&learner->files_met, NULL);
 }

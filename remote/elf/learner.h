@@ -27,5 +27,6 @@ struct mf_modules;
 
 // Has each large module that is new to the learner searched for `names`, which ends in NULL and must last.
 void mf_learner_seek_symbols(struct mf_learner *learner, struct mf_modules *modules, const char *const *names);
+void mf_learner_wait(struct mf_learner *learner);
 // Gives up what is left.
 void mf_learner_free(struct mf_learner *learner);

@@ -19,7 +19,8 @@ static struct mf_file *file_for(struct mf_modules *modules, const struct mf_mapp
 	// An inode number is used again once its file is deleted, unless we hold that file open.
 	for (; (file = mf_map_get(&modules->files_by_inode, key)); key++)
 		if (mf_file_is_mapped_by(file, mapping) && !file->is_rebuilt &&
-		    (file->image.elf || strcmp(file->path, mapping->path) == 0))
+		    (file->image.elf ? !mf_image_was_written_over(&file->image) :
+				       strcmp(file->path, mapping->path) == 0))
 			return file;
 	file = mf_file_create(modules->target, modules->notices, &modules->debug_search, mapping);
 	if (file && !mf_vec_push(&modules->files, file)) {
@@ -33,7 +34,8 @@ static bool is_same_place(const struct mf_module *module, const struct mf_mappin
 {
 	return module->mapping.span.start == mapping->span.start && module->mapping.span.end == mapping->span.end &&
 	       module->mapping.offset == mapping->offset && mf_file_is_mapped_by(module->file, mapping) &&
-	       (!module->file->is_rebuilt || mf_module_is_in_place(module));
+	       (module->file->is_rebuilt ? mf_module_is_in_place(module) :
+					   !mf_image_was_written_over(&module->file->image));
 }
 
 static struct mf_module *module_for(struct mf_modules *modules, const struct mf_mapping *mapping)

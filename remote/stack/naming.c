@@ -54,6 +54,11 @@ static size_t find_places(const struct mf_site_record *site, const struct mf_nam
 		return 0;
 	struct mf_file *file = key->module->file;
 	uint64_t address = mf_site_lookup_address(key);
+	// Names are read late, and would be those of the file's new contents.
+	if (mf_image_was_written_over(&file->image)) {
+		mf_notice(file->notices, "%s was written over, so its frames have no names", file->path);
+		return 0;
+	}
 	mf_file_prepare_names(file);
 	places[0] = (struct mf_source_place){ 0 };
 	// Unpacking the C library's lines takes several times as long as all the rest of a dump, and they say little.
