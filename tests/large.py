@@ -38,8 +38,8 @@ def large_library():
     return directory / "liblarge.so"
 
 
-def start(python, what, forks=0, idle=False, wrapper=()):
-    return Target(*wrapper, python, PROGRAM, what, str(forks), *["idle"] * idle)
+def start(python, what, forks=0, idle="none", wrapper=()):
+    return Target(*wrapper, python, PROGRAM, what, str(forks), idle)
 
 
 def stop_family(target):

@@ -14,6 +14,7 @@
 #define GRACE_SECONDS 0.05
 // A first sample that is cut short is tried again. Each try keeps what the last has learned.
 #define FIRST_SAMPLE_TRIES 16
+#define MAX_STARTING_HARVESTS 6
 // Between harvests of the kernel's copies: often enough that little code is freed meanwhile.
 #define SHORTEST_HARVEST_INTERVAL 0.01
 #define LONGEST_HARVEST_INTERVAL 0.1
@@ -56,16 +57,37 @@ static bool has_samples(struct session *session)
 // The first sample meets every thread, and every library on their stacks. The time that this takes is not recorded.
 static void discount_first_sample(struct session *session, double time)
 {
-	if (session->first_sample_tries)
-		ticker_rewind(&session->ticker, time);
+	if (!session->first_sample_tries)
+		return;
+	mf_debug_cache_wait(session->recording.subjects.debug_cache);
+	ticker_rewind(&session->ticker, time);
+}
+
+// The first harvest starts each process's clock in turn, so what the clocks give meanwhile would favour the first ones.
+// It is thrown away, until a harvest is quick. The recording starts with that one, and ends with another like it.
+static void start_clocks(struct session *session, struct mf_tracer *tracer)
+{
+	for (unsigned count = 1; count <= MAX_STARTING_HARVESTS; count++) {
+		ticker_rewind(&session->ticker, 0);
+		subjects_sample(&session->recording.subjects, tracer, session->options->mode);
+		if (!has_samples(session) || !session->is_on_clock) {
+			ticker_rewind(&session->ticker, 0);
+			return;
+		}
+		if (count > 1 && ticker_time(&session->ticker) < SHORTEST_HARVEST_INTERVAL)
+			break;
+	}
+	session->first_sample_tries = 0;
 }
 
 static void harvest(struct session *session, struct mf_tracer *tracer, double time)
 {
 	session->last_harvest = time;
+	if (session->first_sample_tries) {
+		start_clocks(session, tracer);
+		return;
+	}
 	subjects_sample(&session->recording.subjects, tracer, session->options->mode);
-	discount_first_sample(session, time);
-	session->first_sample_tries = 0;
 	if (has_samples(session))
 		recording_count_samples(&session->recording, time,
 					time > session->ticker.next_moment ? ticker_consume(&session->ticker, time) :

@@ -7,7 +7,7 @@ import large
 import matrix
 from baseline import in_turn, our_rows
 from common import ROUNDS, installed, interpreter, print_table
-from harness import PSTACK, has_kernels_copy, wait_until
+from harness import PSTACK, TARGETS, Target, has_kernels_copy, wait_until
 from large import measured, record
 
 WAYS = ["kernel"] * has_kernels_copy() + ["ptrace"]
@@ -72,7 +72,7 @@ def compare_dumps(target):
                 {name: f"{most:.0f} MB at most" for name, most in megabytes.items()})
 
 
-compare_peaks("sleeping Pythons", interpreter("system").path, "plain", 200, idle=True)
+compare_peaks("sleeping Pythons", interpreter("system").path, "plain", 200, idle="all")
 if LARGE.exists():
     compare_peaks("PyTorch at work", LARGE, "torch", 16, wrapper=["nice"])
     for what in "torch", "jax":
@@ -81,5 +81,7 @@ if LARGE.exists():
             if what == "torch":
                 compare_dumps(target)
         print_missed(f"python -c 'import {what}'", "--", LARGE, "-c", f"import {what}")
+    with Target(LARGE, TARGETS / "generated_kernels.py") as target:
+        print_missed(f"{SECONDS} s of torch in generated kernels", "-p", target.pid, "-d", SECONDS)
 else:
     print(f"\nPyTorch and JAX are left out, since {LARGE} is missing; `make check-large` installs it")

@@ -1,5 +1,6 @@
 """Large libraries and many processes cost little."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import large
-from harness import PSTACK, SAMPLER, functions, run, start_sampler, wait_until
+from harness import (PSTACK, SAMPLER, Target, finish, functions, parse_folded, run, start_sampler, wait_for_ticks,
+                     wait_until)
 from large import large_library, measured, record
 
 FORKS = 16
@@ -41,7 +43,7 @@ def test_forks_share_a_large_library(system_python, capture):
 
 
 def test_dump_keeps_no_names_but_those_on_the_stack(system_python):
-    with large.start(system_python.path, "plain", idle=True) as small, start_in_library(system_python) as target:
+    with large.start(system_python.path, "plain", idle="all") as small, start_in_library(system_python) as target:
         growth = measured(PSTACK, target.pid).megabytes - measured(PSTACK, small.pid).megabytes
     assert growth < NAMES_MEGABYTES / 2
 
@@ -50,12 +52,24 @@ def test_dump_keeps_no_names_but_those_on_the_stack(system_python):
 def test_many_forks_are_all_sampled_in_a_short_recording(system_python, capture):
     """To open them takes longer than the duration."""
     forks = 100
-    with large.start(system_python.path, "plain", idle=True) as target:
+    with large.start(system_python.path, "plain", idle="all") as target:
         alone = record_family(target, capture)
-    with large.start(system_python.path, "plain", forks, idle=True) as target:
+    with large.start(system_python.path, "plain", forks, idle="all") as target:
         family = record_family(target, capture, seconds=0.03)
     assert processes_in(family.stacks) == forks + 1
     assert (family.megabytes - alone.megabytes) / forks < 0.5
+
+
+@pytest.mark.ways("kernel")
+def test_time_that_it_takes_to_start_the_clocks_gives_no_samples(system_python, capture):
+    """The busy process is the first of many to get its clock. A late end adds samples too, so one recording will do."""
+    seconds, rate = 0.01, 1000
+
+    def has_no_more_than_its_time():
+        stacks = record("-p", target.pid, "--subprocesses", "-d", seconds, "-r", rate, "--capture", capture).stacks
+        return 0 < sum(stacks.values()) < 1.5 * seconds * rate
+    with large.start(system_python.path, "plain", 200, idle="forks") as target:
+        wait_until(has_no_more_than_its_time, "a recording has only the samples of its duration")
 
 
 def bytes_read(directory):
@@ -95,6 +109,45 @@ def test_library_that_is_written_over_gives_each_process_its_own_names(system_py
                  if outer == "enter" and inner in ("earlier", "renamed")}
         return len(found) == 2 and sorted(name for _, name in found)
     assert wait_until(names_in_library, "both processes are met in the library") == ["earlier", "renamed"]
+
+
+def build_library(path, function, *flags):
+    source = f"#include <unistd.h>\nstatic void {function}(void) {{ read(0, &(char){{ 0 }}, 1); }}\n"
+    source += f"void enter(void) {{ {function}(); }}"
+    run("gcc", "-shared", "-fPIC", *flags, "-o", path, "-xc", "-", input=source)
+
+
+def test_library_that_is_written_over_within_a_process_gives_no_wrong_name(system_python, tmp_path):
+    for name in "earlier", "renamed":
+        build_library(tmp_path / name, name, f"-Wl,--build-id=0x{name.encode().hex()}")
+    script = ("import _ctypes, ctypes, shutil, sys\n"
+              "for name in 'earlier', 'renamed':\n"
+              "    library = ctypes.CDLL(shutil.copyfile(f'{sys.argv[1]}/{name}', f'{sys.argv[1]}/library'))\n"
+              "    print(flush=True); library.enter(); _ctypes.dlclose(library._handle)")
+    with Target(system_python.path, "-c", script, tmp_path).wait_until_blocked() as target:
+        with start_sampler(target, "--mode", "wall", "-f", "folded") as sampler:
+            wait_for_ticks(sampler, 20)
+            target.ask()
+            target.wait_until_blocked()
+            wait_for_ticks(sampler, 20)
+            sampler.terminate()
+            output, errors = finish(sampler)
+    callers = {functions(stack)[-2] for stack in parse_folded(output) if stack[-1].endswith("read")}
+    assert {caller.split("+")[0] for caller in callers} >= {"library", "renamed"}, output
+    assert "library was written over, so its frames have no names" in errors
+
+
+def test_lines_of_a_deleted_library_keep_no_descriptor(system_python, tmp_path):
+    call = ("import ctypes, os, signal; library = ctypes.CDLL('./library'); os.dup2(os.pipe()[0], 0);"
+            "signal.setitimer(signal.ITIMER_REAL, 0.3); library.enter()")
+    script = (f'cd {tmp_path}; {system_python.path} -Sc "{call}"; rm library;'
+              "while ls -l /proc/$PPID/fd | grep -q /library; do sleep 0.01; done")
+
+    def lines_of_inner():
+        build_library(tmp_path / "library", "inner", "-g", "-Wl,--build-id=none")
+        output = run(SAMPLER, "--subprocesses", "--mode", "wall", "-f", "speedscope", "--", "sh", "-c", script).stdout
+        return [frame["line"] for frame in json.loads(output)["shared"]["frames"] if frame["name"] == "inner"]
+    assert wait_until(lines_of_inner, "the process is met in the library") == [2]
 
 
 def test_recording_that_ends_before_its_first_tick_says_so():

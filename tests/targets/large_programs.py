@@ -1,4 +1,7 @@
-"""Works in a large library: large_programs.py torch|jax|plain|PATH [FORKS [idle]]. It is ready once every fork is."""
+"""Works in a large library, and is ready once every fork is.
+
+The arguments: torch, jax, plain or a path; how many forks; and which processes are idle: none, forks or all.
+"""
 
 import ctypes
 import os
@@ -37,7 +40,8 @@ def load(what):
     return (lambda: sum(range(1000))) if what == "plain" else ctypes.CDLL(what).enter
 
 
-def main(what, forks="0", idle=""):
+def main(what, forks, idle):
+    parent = os.getpid()
     work = load(what)
     reader, writer = os.pipe()
     for _ in range(int(forks)):
@@ -49,7 +53,7 @@ def main(what, forks="0", idle=""):
         for _ in range(int(forks)):
             os.read(reader, 1)
         print("ready", flush=True)
-    while not idle:
+    while idle == "none" or (idle == "forks" and os.getpid() == parent):
         work()
     signal.pause()
 
