@@ -5,6 +5,7 @@
 #include "unwind/epilogue.h"
 #include "unwind/frame_chain.h"
 #include "unwind/frame_pointer.h"
+#include "unwind/libffi.h"
 #include "unwind/musl.h"
 #include "unwind/repairs.h"
 #include "unwind/stubs.h"
@@ -168,6 +169,10 @@ static enum mf_unwind_status step_otherwise(struct mf_walk *walk, enum mf_unwind
 					    const struct mf_rule *rule, uint64_t address, struct mf_native_stack *stack)
 {
 	struct mf_native_frame *frame = &stack->frames.items[stack->frames.count - 1];
+	if (failure == MF_UNWIND_NEEDS_REGISTER && mf_find_libffi_frame_pointer(walk, frame)) {
+		note_registers(frame, &walk->registers);
+		return step_by_cfi(walk, rule, (struct mf_instruction){ .address = address }, frame);
+	}
 	if (walk->flags & MF_WALK_KNOWN_RULES)
 		return failure;
 	if (failure == MF_UNWIND_NOT_CODE && step_out_of_bad_call(walk, frame))

@@ -16,6 +16,7 @@ void mf_walker_deinit(struct mf_walker *walker)
 	mf_map_free(&walker->rules, NULL);
 	mf_map_free(&walker->musl_rules, free);
 	mf_map_free(&walker->kernel_rules, free);
+	mf_map_free(&walker->libffi_calls, NULL);
 	mf_map_free(&walker->is_musl, NULL);
 	mf_accessors_destroy(walker->accessors);
 }
@@ -24,6 +25,7 @@ void mf_walker_forget_rules(struct mf_walker *walker)
 {
 	mf_map_clear(&walker->rules, NULL);
 	mf_map_clear(&walker->musl_rules, free);
+	mf_map_clear(&walker->libffi_calls, NULL);
 	walker->anchor_distance = 0;
 }
 

@@ -11,6 +11,7 @@ struct mf_walker {
 	struct mf_map rules;	    // by address, for code in modules; their files own the rules
 	struct mf_map musl_rules;   // by pc, worked out from musl's code
 	struct mf_map kernel_rules; // by pc, worked out from generated code
+	struct mf_map libffi_calls; // a set, by a hash of the pc and the return address
 	struct mf_map is_musl;	    // by module: a bool
 	struct mf_snapshot code;    // what this walk has read of the target's code
 	// For recovery.

@@ -261,9 +261,12 @@ def test_thread_that_outlives_its_thread_state_has_a_gap(python):
 
 
 @pytest.mark.pythons("system", "conda-3.9")
-def test_blocked_straight_under_libffi(python):
-    with python.start("foreign_wait.py").wait_until_blocked() as target:
+@pytest.mark.parametrize("more_arguments", [0, 6], ids=["in registers", "on the stack"])
+def test_blocked_straight_under_libffi(python, more_arguments):
+    with python.start("foreign_wait.py", more_arguments).wait_until_blocked() as target:
         runs_before = target.times_scheduled()
         thread = main_thread(target)
         assert target.times_scheduled() == runs_before
+        everything = main_thread(target, "--all-frames")
     assert thread["complete"] and names(thread)[-2:] == ["receive", "<module>"]
+    assert any(frame.get("guessed") for frame in everything["frames"]) == bool(more_arguments)

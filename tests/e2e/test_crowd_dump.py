@@ -21,7 +21,9 @@ def reads_for_a_thread(target, tmp_path):
 def test_threads_in_the_same_code_are_read_in_few_calls(system_python, wait, tmp_path):
     with system_python.start("waiting_crowd.py", THREADS, wait).wait_until_blocked() as target:
         assert reads_for_a_thread(target, tmp_path) < 16
+        runs_before = [target.times_scheduled(tid) for tid in target.tids()]
         threads = dump(target)["threads"]
+        assert [target.times_scheduled(tid) for tid in target.tids()] == runs_before
     assert len(threads) == THREADS
     for thread in threads:
         assert thread["complete"] and names(thread).count("descend") == 11

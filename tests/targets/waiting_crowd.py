@@ -8,7 +8,7 @@ libc = ctypes.CDLL(None)
 never = threading.Lock()
 never.acquire()
 started = threading.Semaphore(0)
-WAITS = {"lock": never.acquire, "ctypes": libc.pause}  # libffi needs a register that /proc does not give
+WAITS = {"lock": never.acquire, "ctypes": libc.pause}
 
 
 def descend(depth, wait):
