@@ -3,6 +3,7 @@
 #include "jit/advice.h"
 #include "target/code.h"
 #include "unwind/anchors.h"
+#include "unwind/calls.h"
 #include "unwind/epilogue.h"
 #include "unwind/trial.h"
 
@@ -49,12 +50,14 @@ static enum mf_unwind_status as_failure(enum mf_unwind_status status)
 	return status == MF_UNWIND_NEEDS_REGISTER ? status : MF_UNWIND_NO_INFO;
 }
 
-// A file's code reaches generated code only through a pointer, and a kernel calls its subroutines directly.
+// A file's code reaches generated code only through a pointer, by a call or a tail call. A kernel calls its subroutines
+// directly.
 static enum mf_unwind_status follow_to_return(const struct mf_walk *walk, struct mf_registers *registers,
 					      bool *is_subroutine)
 {
 	struct mf_walker *walker = walk->walker;
 	const struct mf_rule *rule = rule_at(walker, registers->value[MF_PC]);
+	struct mf_span kernel = { registers->value[MF_PC], registers->value[MF_PC] + 1 };
 	uint64_t sp = registers->value[MF_SP];
 	uint64_t callee;
 	enum mf_unwind_status status = rule && rule->kind == MF_RULE_PLAIN ?
@@ -62,9 +65,10 @@ static enum mf_unwind_status follow_to_return(const struct mf_walk *walk, struct
 					       MF_UNWIND_NO_INFO;
 	if (status != MF_UNWIND_OK)
 		return as_failure(status);
-	if (registers->value[MF_SP] <= sp || !mf_follows_call(&walker->code, registers->value[MF_PC], &callee) ||
-	    (callee && mf_modules_find(walker->modules, callee)))
+	if (registers->value[MF_SP] <= sp || !mf_follows_call(&walker->code, registers->value[MF_PC], &callee))
 		return MF_UNWIND_NO_INFO;
+	if (callee && mf_modules_find(walker->modules, callee))
+		return mf_call_may_lead_to(walker, registers->value[MF_PC], kernel) ? MF_UNWIND_OK : MF_UNWIND_NO_INFO;
 	*is_subroutine = callee && !mf_modules_find(walker->modules, registers->value[MF_PC]);
 	return MF_UNWIND_OK;
 }
@@ -87,7 +91,7 @@ static enum mf_unwind_status find_caller(const struct mf_walk *walk, struct mf_n
 					 struct mf_registers *caller)
 {
 	for (int count = 0; count < MAX_KERNEL_FRAMES; count++) {
-		bool is_subroutine;
+		bool is_subroutine = false;
 		enum mf_unwind_status status = follow_to_return(walk, caller, &is_subroutine);
 		if (status != MF_UNWIND_OK)
 			return status;

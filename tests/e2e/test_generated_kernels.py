@@ -25,8 +25,9 @@ def callers_at_each_step(kind):
     return [[name if kind != "gap" else "<gap>" for kind, _, name in stack if kind != "jit"][:3] for stack in stacks]
 
 
-def test_a_kernel_has_its_true_callers_at_every_instruction():
-    assert all(callers == ["convolve", "run_kernels", "main"] for callers in callers_at_each_step("plain"))
+@pytest.mark.parametrize("kind", ["plain", "jumped to"])
+def test_a_kernel_has_its_true_callers_at_every_instruction(kind):
+    assert all(callers == ["convolve", "run_kernels", "main"] for callers in callers_at_each_step(kind))
 
 
 def test_a_kernel_that_cannot_be_followed_has_a_gap_and_no_false_caller():

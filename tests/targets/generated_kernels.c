@@ -1,5 +1,6 @@
 // Generates a kernel as oneDNN does, announces nothing, and calls it for ever through a pointer.
-// As a program, for single steps; as a library, for Python. The first argument is "plain" or "opaque".
+// As a program, for single steps; as a library, for Python. The first argument is "plain", "jumped to" or "opaque".
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -53,12 +54,21 @@ FRAME static void *false_caller(void)
 	return address;
 }
 
+// Leaves no frame, as oneDNN's barrier does.
+__attribute__((naked, noinline)) static void jump_to(long turns, void *decoy, kernel_function *kernel)
+{
+	__asm__("jmp *%rdx");
+}
+
 // Its frame has no fixed size, so its caller is found only through the rbp that the kernel has saved.
-FRAME static void convolve(kernel_function *kernel, long turns, void *decoy)
+FRAME static void convolve(kernel_function *kernel, long turns, void *decoy, bool jumps)
 {
 	volatile char scratch[turns % 16 + 1];
 	scratch[0] = 0;
-	kernel(turns, decoy);
+	if (jumps)
+		jump_to(turns, decoy, kernel);
+	else
+		kernel(turns, decoy);
 	(void)scratch[0];
 }
 
@@ -66,15 +76,16 @@ void run_kernels(const char *kind, long turns);
 FRAME void run_kernels(const char *kind, long turns)
 {
 	char *code = mmap(NULL, ROOM, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (strcmp(kind, "plain") == 0)
+	if (strcmp(kind, "opaque") != 0)
 		memcpy(code, plain, (size_t)(plain_end - plain));
 	else
 		memcpy(code, opaque, (size_t)(opaque_end - opaque));
+	bool jumps = strcmp(kind, "jumped to") == 0;
 	void *decoy = false_caller();
 	puts("ready");
 	fflush(stdout);
 	for (;;)
-		convolve((kernel_function *)code, turns, decoy);
+		convolve((kernel_function *)code, turns, decoy, jumps);
 }
 
 int main(int argc, char **argv)
