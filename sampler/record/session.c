@@ -76,6 +76,8 @@ static void start_clocks(struct session *session, struct mf_tracer *tracer)
 		}
 		if (count > 1 && ticker_time(&session->ticker) < SHORTEST_HARVEST_INTERVAL)
 			break;
+		if (count == 1)
+			mf_debug_cache_wait(session->recording.subjects.debug_cache);
 	}
 	session->first_sample_tries = 0;
 }
