@@ -19,7 +19,7 @@ def start_package(python, scene):
 
 
 def start_scene(python, scene, *arguments, env=None):
-    library = build("libpools.so", "pools.c", "-g", "-shared", "-fPIC", "-fopenmp")
+    library = build("libpools.so", "pools.c", "-g", "-shared", "-fPIC", "-fopenmp", "-fno-ipa-icf", "-fno-ipa-cp")
     return Target(python.path, TARGETS / "pools.py", scene, library, *arguments, env=env)
 
 

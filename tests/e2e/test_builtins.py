@@ -112,7 +112,8 @@ IN_EXTENSION = {
 
 
 def build_tables(python, *flags):
-    return build("tables.so", "tables.c", "-shared", "-fPIC", f"-I{python.include}", *flags)
+    return build("tables.so", "tables.c", "-shared", "-fPIC", "-fno-ipa-cp", "-fno-ipa-sra", f"-I{python.include}",
+                 *flags)
 
 
 @pytest.mark.pythons("system", "conda-3.14t", "conda-3.15")

@@ -18,7 +18,7 @@ NAMELESS = r"libnameless\.so\+0x\w+"
 
 @pytest.fixture
 def target(system_python):
-    library = build("libnameless.so", "nameless.c", "-shared", "-fPIC", "-s")
+    library = build("libnameless.so", "nameless.c", "-shared", "-fPIC", "-s", "-fno-optimize-sibling-calls")
     with Target(system_python.path, "-c", SCRIPT, library) as started:
         yield started.wait_until_blocked()
 

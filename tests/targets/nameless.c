@@ -2,7 +2,9 @@
 #include <semaphore.h>
 #include <stdio.h>
 
-#define KEEPS_FRAME __attribute__((noinline, optimize("no-optimize-sibling-calls")))
+#define KEEPS_FRAME __attribute__((noinline))
+
+void enter(void);
 
 KEEPS_FRAME static void third(void)
 {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #define THREADS 2
-#define APART __attribute__((noipa))
+#define APART __attribute__((noinline))
 
 void openmp_first(long steps), openmp_second(long steps), openmp_lopsided(long steps);
 void handed_first(long steps), handed_second(long steps);

@@ -2,7 +2,7 @@
 #include <Python.h>
 #include <unistd.h>
 
-#define NOT_INLINED __attribute__((noinline, noclone))
+#define NOT_INLINED __attribute__((noinline))
 
 static volatile int last;
 

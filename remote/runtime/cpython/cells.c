@@ -121,12 +121,9 @@ static char *join_lines(struct mf_heap heap, uint64_t list)
 	for (uint64_t i = 0; is_whole && i < count; i++) {
 		char *line = mf_heap_read_string(heap, mf_heap_word(heap, items + i * MF_WORD));
 		size_t length = line ? strcspn(line, "\n") : 0;
-		is_whole = line && text.count < MAX_CELL_SIZE && mf_vec_reserve(&text, text.count + length + 1);
-		if (is_whole && text.items) {
-			memcpy(text.items + text.count, line, length);
-			text.count += length;
-			text.items[text.count++] = '\n';
-		}
+		is_whole = line && text.count < MAX_CELL_SIZE;
+		for (size_t at = 0; is_whole && at <= length; at++)
+			is_whole = mf_vec_push(&text, at < length ? line[at] : '\n');
 		free(line);
 	}
 	if (!is_whole || !mf_vec_push(&text, '\0'))

@@ -2,7 +2,7 @@
 void *PyType_GenericNew(void *self);
 
 #define FUNCTION(name) \
-	__attribute__((noinline)) static void *name(void *self) \
+	static __attribute__((noinline)) void *name(void *self) \
 	{ \
 		return (char *)PyType_GenericNew(self) + __LINE__; \
 	}
