@@ -53,8 +53,12 @@ struct mf_view *arguments_make_view(unsigned flags, const char *const *hidden, s
 	struct mf_view *view = ALLOC_RETRY(mf_view_create(flags));
 	for (size_t i = 0; i < count; i++) {
 		struct mf_error *error = mf_view_hide(view, hidden[i]);
-		if (error)
-			cli_usage_error("--hide: %s", mf_error_message(error));
+		if (!error)
+			continue;
+		const char *message = strdupa(mf_error_message(error));
+		mf_error_free(error);
+		mf_view_free(view);
+		cli_usage_error("--hide: %s", message);
 	}
 	return view;
 }

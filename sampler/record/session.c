@@ -14,7 +14,8 @@
 #define GRACE_SECONDS 0.05
 // A first sample that is cut short is tried again. Each try keeps what the last has learned.
 #define FIRST_SAMPLE_TRIES 16
-#define MAX_STARTING_HARVESTS 6
+// With the copies that the kernel has made while the recording was being started.
+#define SECONDS_TO_CATCH_UP 0.2
 // Between harvests of the kernel's copies: often enough that little code is freed meanwhile.
 #define SHORTEST_HARVEST_INTERVAL 0.01
 #define LONGEST_HARVEST_INTERVAL 0.1
@@ -63,23 +64,29 @@ static void discount_first_sample(struct session *session, double time)
 	ticker_rewind(&session->ticker, time);
 }
 
+// Throws the samples away, and sets the time to 0 as of the harvest's start. False unless every subject is on the
+// clock.
+static bool harvest_in_vain(struct session *session, struct mf_tracer *tracer)
+{
+	ticker_rewind(&session->ticker, 0);
+	subjects_sample(&session->recording.subjects, tracer, session->options->mode);
+	return has_samples(session) && session->is_on_clock;
+}
+
 // The first harvest starts each process's clock in turn, so what the clocks give meanwhile would favour the first ones.
-// It is thrown away, until a harvest is quick. The recording starts with that one, and ends with another like it.
+// The recording starts with a quick harvest, and ends with another like it. If we cannot keep up, there is none.
 static void start_clocks(struct session *session, struct mf_tracer *tracer)
 {
-	for (unsigned count = 1; count <= MAX_STARTING_HARVESTS; count++) {
+	if (!harvest_in_vain(session, tracer)) {
 		ticker_rewind(&session->ticker, 0);
-		subjects_sample(&session->recording.subjects, tracer, session->options->mode);
-		if (!has_samples(session) || !session->is_on_clock) {
-			ticker_rewind(&session->ticker, 0);
-			return;
-		}
-		if (count > 1 && ticker_time(&session->ticker) < SHORTEST_HARVEST_INTERVAL)
-			break;
-		if (count == 1)
-			mf_debug_cache_wait(session->recording.subjects.debug_cache);
+		return;
 	}
 	session->first_sample_tries = 0;
+	mf_debug_cache_wait(session->recording.subjects.debug_cache);
+	double deadline = cli_now() + SECONDS_TO_CATCH_UP;
+	for (bool is_behind = true; is_behind;)
+		is_behind = harvest_in_vain(session, tracer) &&
+			    ticker_time(&session->ticker) >= SHORTEST_HARVEST_INTERVAL && cli_now() < deadline;
 }
 
 static void harvest(struct session *session, struct mf_tracer *tracer, double time)

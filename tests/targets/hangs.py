@@ -60,7 +60,8 @@ def gil_and_mutex(interval=None):
 
 def two_mutexes(*kind):
     without_gil.set_kind(*map(int, kind or "000"))
-    start("left", lambda: without_gil.lock(0), lambda: without_gil.lock(1))
+    # With arguments on the stack, libffi's frame needs a register that /proc does not give.
+    start("left", lambda: without_gil.lock(0), lambda: without_gil.lock(1, *range(8)))
     start("right", lambda: without_gil.lock(1), lambda: without_gil.lock(0))
     start("bystander", nothing, lambda: without_gil.lock(0))
     idle()
