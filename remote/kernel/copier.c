@@ -107,7 +107,7 @@ static void deliver(struct mf_copier *copier, const struct assembly *assembly, b
 	}
 }
 
-static int receive(void *arg, void *bytes, size_t size)
+static void receive(void *arg, void *bytes, size_t size)
 {
 	struct mf_copier *copier = arg;
 	const struct mf_part *part = bytes;
@@ -116,19 +116,18 @@ static int receive(void *arg, void *bytes, size_t size)
 		assembly = mf_calloc(1, sizeof *assembly);
 		if (!assembly || !mf_map_put(&copier->assemblies, part->cpu, assembly)) {
 			free(assembly);
-			return 0;
+			return;
 		}
 	}
 	size_t before = part->is_first ? 0 : assembly->bytes.count;
 	size -= sizeof *part;
 	assembly->is_whole = (part->is_first || assembly->is_whole) && mf_vec_reserve(&assembly->bytes, before + size);
 	if (!assembly->is_whole)
-		return 0;
+		return;
 	memcpy(assembly->bytes.items + before, part + 1, size);
 	assembly->bytes.count = before + size;
 	if (part->is_last)
 		deliver(copier, assembly, part->was_requested);
-	return 0;
 }
 
 static uint32_t choose_ring_size(double rate)

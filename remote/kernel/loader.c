@@ -20,6 +20,8 @@ __attribute__((visibility("hidden"))) extern const char mf_bpf_object[], mf_bpf_
 struct mf_loaded {
 	struct bpf_object *object;
 	struct ring_buffer *ring;
+	struct mf_load_request request;
+	size_t drained; // bytes, in the drain under way
 	struct mf_shared *shared;
 	int orders, on_clock, on_request, name_address, find_thread; // the object's descriptors
 };
@@ -27,6 +29,15 @@ struct mf_loaded {
 static int program_fd(const struct mf_loaded *loaded, const char *name)
 {
 	return bpf_program__fd(bpf_object__find_program_by_name(loaded->object, name));
+}
+
+// libbpf goes on until the ring is empty, which it never is while the kernel makes copies faster than we take them.
+static int pass_on(void *arg, void *part, size_t size)
+{
+	struct mf_loaded *loaded = arg;
+	loaded->request.receive(loaded->request.arg, part, size);
+	loaded->drained += size;
+	return loaded->drained < loaded->request.ring_size ? 0 : -EAGAIN;
 }
 
 // False leaves errno set.
@@ -52,7 +63,8 @@ static bool load(struct mf_loaded *loaded, struct mf_load_request request)
 	if (shared == MAP_FAILED)
 		return false;
 	loaded->shared = shared;
-	loaded->ring = ring_buffer__new(bpf_map__fd(ring), request.receive, request.arg, NULL);
+	loaded->request = request;
+	loaded->ring = ring_buffer__new(bpf_map__fd(ring), pass_on, loaded, NULL);
 	return loaded->ring != NULL;
 }
 
@@ -152,5 +164,6 @@ bool mf_loaded_name_address(struct mf_loaded *loaded, uint64_t address)
 
 void mf_loaded_drain(struct mf_loaded *loaded)
 {
+	loaded->drained = 0;
 	ring_buffer__consume(loaded->ring);
 }

@@ -10,7 +10,7 @@ struct mf_load_request {
 	uint32_t ring_size; // a power of two
 	bool has_clock;
 	// Gets each part of a copy, during mf_loaded_drain.
-	int (*receive)(void *arg, void *part, size_t size);
+	void (*receive)(void *arg, void *part, size_t size);
 	void *arg;
 };
 
@@ -28,4 +28,5 @@ bool mf_loaded_find_thread(struct mf_loaded *loaded, pid_t tid);
 void mf_loaded_request_copy(struct mf_loaded *loaded, pid_t tid, uint32_t cpu);
 // Fills the shared `name`.
 bool mf_loaded_name_address(struct mf_loaded *loaded, uint64_t address);
+// Takes all that is in the ring now, but not without end what comes meanwhile.
 void mf_loaded_drain(struct mf_loaded *loaded);
