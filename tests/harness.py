@@ -244,9 +244,12 @@ def open_files(process):
 
 def ticks_of(sampler):
     """How often its tracing thread has slept."""
-    return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", path.read_text())[1])
-               for path in Path(f"/proc/{sampler.pid}/task").glob("*/status")
-               if path.parent.name != str(sampler.pid))
+    sleeps = 0
+    for task in Path(f"/proc/{sampler.pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # the thread that reads large files has ended
+            status = (task / "status").read_text()
+            sleeps += int(re.search(r"\nvoluntary_ctxt_switches:\s+(\d+)", status)[1]) * (task.name != str(sampler.pid))
+    return sleeps
 
 
 def recordings(target, options, seconds, rate, count):

@@ -98,7 +98,7 @@ static void note_import_code(struct mf_plan *plan)
 {
 	static const char name[] = MF_IMPORT_FUNCTION;
 	const uint32_t length = sizeof name - 1;
-	const uint32_t offsets[] = { 0, length - MF_WORD };
+	const uint32_t offsets[] = { 0, length - (uint32_t)MF_WORD };
 	mf_label end = mf_plan_label(plan);
 	mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, SIZE, mf_number(length), end);
 	MF_EACH_IN(offset, offsets) {
