@@ -14,7 +14,7 @@ import harness
 import matrix
 
 INTERPRETERS = matrix.interpreters()
-SLOW_STRIDE = 3
+SLOW_STRIDE = 4
 WAYS = "kernel", "ptrace"
 # A test that calls one of these runs under each way of capturing.
 SAMPLING_HELPERS = {"sample", "sample_at_least", "share_of_samples", "start_sampler", "recordings"}
@@ -42,7 +42,7 @@ def load(name):
 
 def pytest_addoption(parser):
     parser.addoption("--short", action="store_true", help="each test once, and none of the slowest; for the sanitizers")
-    parser.addoption("--full", action="store_true", help="every variant of the tests that are marked slow")
+    parser.addoption("--full", action="store_true", help="every variant of the slow tests, and of those on pyenv")
     parser.addoption("--own-programs-only", action="store_true",
                      help="only the variants for this system's Python and GDB; for make check-systems")
     parser.addoption("--large", action="store_true", help="only the tests on PyTorch and the like; else none of them")
@@ -57,6 +57,15 @@ def uses_own_programs(item):
 
 def needs_large_packages(item):
     return hasattr(item, "callspec") and item.callspec.params.get("python") == "large"
+
+
+def is_on_pyenv(item):
+    """The matrix has another build of each of its versions."""
+    return hasattr(item, "callspec") and item.callspec.params.get("python", "").startswith("pyenv-")
+
+
+def take_turn(variants, turn):
+    return variants and variants[turn % min(SLOW_STRIDE, len(variants))::SLOW_STRIDE]
 
 
 def file_of(item):
@@ -88,10 +97,12 @@ def pytest_collection_modifyitems(config, items):
         turn = zlib.crc32(f"{file}::{name}".encode())
         if config.getoption("short"):
             items += filter(suits_sanitizers, [some[turn % len(some)]])
-        elif some[0].get_closest_marker("slow") and not config.getoption("full"):
-            items += some[turn % min(SLOW_STRIDE, len(some))::SLOW_STRIDE]
-        else:
+        elif config.getoption("full"):
             items += some
+        elif some[0].get_closest_marker("slow"):
+            items += take_turn(some, turn)
+        else:
+            items += [item for item in some if not is_on_pyenv(item)] + take_turn([*filter(is_on_pyenv, some)], turn)
 
 
 def pytest_configure(config):
@@ -102,7 +113,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "pythons(*names): run only on these interpreters of the matrix")
     config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
     config.addinivalue_line("markers", "ways(*names): run under these ways of capturing; under both if none is named")
-    config.addinivalue_line("markers", "slow: run every third variant, unless --full is given")
+    config.addinivalue_line("markers", "slow: run every fourth variant, unless --full is given")
     config.addinivalue_line("markers", "kernel_cores: the kernel must write cores to the working directory")
     config.addinivalue_line("markers", "needs(*programs): these must be on the PATH, or be in CONDITIONS")
 

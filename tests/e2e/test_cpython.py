@@ -169,6 +169,7 @@ def test_exception_thrown_through_yield_from(python):
 
 
 @pytest.mark.parametrize("how, where", [("spin", "main"), ("read", "thread")])
+@pytest.mark.slow
 def test_two_thousand_round_trips(python, how, where):
     # Early releases of 3.12 have a fixed limit on C recursion that is lower than this.
     too_low = python.version == (3, 12) and "LIMIT 10000" not in Path(python.include, "cpython/pystate.h").read_text()

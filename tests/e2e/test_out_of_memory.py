@@ -30,6 +30,7 @@ def deadlocked(python, how, **options):
 @pytest.mark.needs("prlimit")
 @pytest.mark.parametrize("share", range(SHARES))
 @pytest.mark.parametrize("name, how", [("system", "python_locks"), ("pypy-3.9", "two_mutexes")])
+@pytest.mark.slow
 def test_each_allocation_fails_in_turn_over_a_core(load_python, name, how, share, tmp_path):
     with deadlocked(load_python(name), how, wrapper=dumping_core_in(tmp_path)) as target:
         target.process.send_signal(signal.SIGABRT)

@@ -67,6 +67,7 @@ def compare_with_truth(python, arguments, gaps, options=()):
 @pytest.mark.since(3, 10)
 @pytest.mark.parametrize("arguments, gaps", [((0, "kernel"), 1), ((2, "kernel"), 3), ((2, "poll"), 2)],
                          ids=["one-anchor", "nested", "blocked"])
+@pytest.mark.slow
 def test_every_older_frame_is_back(python, arguments, gaps):
     thread = compare_with_truth(python, arguments, gaps)
     first_gap = names(thread).index("<gap>")
@@ -106,6 +107,7 @@ def test_without_anchors_the_python_frames_follow_the_gap(python):
 
 @pytest.mark.pythons("system", "conda-3.10", "conda-3.12", "conda-3.13t", "conda-3.14", "conda-3.15")
 @pytest.mark.needs("a system Python of 3.10")
+@pytest.mark.slow
 def test_samples_under_assembly(python):
     def is_right(stack):
         python_frames = [frame for frame in stack if ".py:" in frame]

@@ -126,6 +126,7 @@ def test_owners_in_a_pid_namespace(system_python):
 
 
 @pytest.mark.pythons("system", "conda-3.14t")
+@pytest.mark.slow
 def test_contention_is_no_deadlock(python):
     with start_hang(python, "contention") as target:
         kinds = []
