@@ -90,10 +90,14 @@ finish(target.stdout.readline())
 def test_exec_and_end_are_noticed(in_sandbox):
     (stacks, messages), = in_sandbox("""
 work = "import os, sys, time\\ndef {}():\\n    while time.process_time() < {}: sum(range(99999))\\n"
-second = work.format("second", 1.2) + "second()"
-first = work.format("first", 0.6) + f"first(); os.execl(sys.executable, 'python', '-c', {second!r})"
-target = subprocess.Popen([sys.executable, "-c", first])
-finish(run(SAMPLER, "-p", target.pid, "-f", "folded"))
+for seconds in 0.6, 2, 6:  # the sampler may take longer to start than the first program runs
+    second = work.format("second", 2 * seconds) + "second()"
+    first = work.format("first", seconds) + f"first(); os.execl(sys.executable, 'python', '-c', {second!r})"
+    target = subprocess.Popen([sys.executable, "-c", first])
+    result = run(SAMPLER, "-p", target.pid, "-f", "folded")
+    if ";first " in result[0]:
+        break
+finish(result)
 """)
     assert {"first", "second"} <= {name for stack in parse_folded(stacks) for name in functions(stack)}
     assert "has ended" in messages
