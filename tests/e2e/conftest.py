@@ -18,6 +18,11 @@ SLOW_STRIDE = 4
 WAYS = "kernel", "ptrace"
 # A test that calls one of these runs under each way of capturing.
 SAMPLING_HELPERS = {"sample", "sample_at_least", "share_of_samples", "start_sampler", "recordings"}
+# These take thousands of stacks, through code that quicker tests reach too.
+TOO_SLOW_FOR_SANITIZERS = ("every_instruction", "perf_trampolines", "soak", "shell_and_gdb", "at_random_stops",
+                           "contention_is_no_deadlock", "numba_functions_without", "no_stale_exact_line",
+                           "samples_under_assembly", "hot_loop_with_an_inlined_call", "samples_of_cpythons_jit",
+                           "matrix_product_is_charged")
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
               "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "glibc-2.17": matrix.OLD_GLIBC.exists,
@@ -78,7 +83,7 @@ def suits_sanitizers(item):
     return (file_of(item) not in ("test_gdb.py", "test_build.py", "test_memory_limit.py", "test_static.py",
                                   "test_libunwind.py", "test_systems.py", "test_old_gdb.py")
             and "gdb" not in item.fixturenames
-            and not re.search("every_instruction|perf_trampolines|soak|shell_and_gdb", item.name))
+            and not re.search("|".join(TOO_SLOW_FOR_SANITIZERS), item.name))
 
 
 def pytest_collection_modifyitems(config, items):
