@@ -55,29 +55,53 @@ static bool mark_wait_for_gil(struct mf_program *program, struct mf_merged_stack
 	return insert(&program->sites, stack, index, waiting_for_gil);
 }
 
-// An earlier collection leaves return addresses behind, in parts of later frames that nobody has written. While a
-// finalizer has let go of the GIL, those would put another thread in the collection. Only unwinding tells them apart.
-static bool is_leftover(struct mf_program *program, struct mf_instant *instant, uint64_t slot)
+static bool is_leftover(struct mf_instant *instant, uint64_t slot)
 {
-	struct mf_snapshot *snapshot = &instant->snapshot;
-	struct mf_native_stack *native = &instant->native;
+	const struct mf_native_stack *native = &instant->native;
 	uint64_t word;
-	if (!slot || mf_why_no_native_frames() || !mf_snapshot_word(snapshot, slot, &word))
-		return false;
-	size_t misses = snapshot->miss_count;
-	mf_walk(&program->walker, (struct mf_unwind_hooks){ 0 }, &instant->thread.position.registers, snapshot, 0,
-		native);
-	mf_snapshot_forget_misses(snapshot, misses);
 	for (size_t i = 0; i + 1 < native->frames.count; i++)
 		if (mf_native_frame_owns(&native->frames.items[i], slot))
-			return native->frames.items[i + 1].pc != word;
+			return mf_snapshot_word(&instant->snapshot, slot, &word) &&
+			       native->frames.items[i + 1].pc != word;
 	return false;
+}
+
+// Counts Python frames in `ret`, as a place that was found without unwinding does.
+static bool place_by_anchors(struct mf_program *program, struct mf_instant *instant, struct mf_collection_place *ret)
+{
+	struct mf_python_stack anchored = { 0 };
+	mf_doubts doubts = mf_runtimes_resolve(&program->runtimes, &instant->thread, &instant->snapshot,
+					       &instant->runtime_copies, &instant->native, &anchored);
+	bool is_found = anchored.collection.is_found && !(doubts & MF_UNUSABLE);
+	if (is_found) {
+		uint64_t collector = instant->native.frames.items[anchored.collection.frames_inside - 1].sp;
+		*ret = (struct mf_collection_place){ .is_found = true };
+		MF_EACH(frame, &anchored.frames)
+			ret->frames_inside += frame->anchor && frame->anchor < collector;
+	}
+	mf_vec_free(&anchored.frames);
+	return is_found;
+}
+
+// Earlier calls leave return addresses and frames' addresses behind, in parts of later frames that nobody has written.
+// Those would put the collection under the wrong frame, or in the wrong thread. Only unwinding tells them apart.
+static struct mf_collection_place check_by_unwinding(struct mf_program *program, struct mf_instant *instant)
+{
+	struct mf_collection_place place = instant->python.collection;
+	if (!place.slot || mf_why_no_native_frames())
+		return place;
+	size_t misses = instant->snapshot.miss_count;
+	mf_walk(&program->walker, (struct mf_unwind_hooks){ 0 }, &instant->thread.position.registers,
+		&instant->snapshot, 0, &instant->native);
+	if (!place_by_anchors(program, instant, &place) && is_leftover(instant, place.slot))
+		place.is_found = false;
+	mf_snapshot_forget_misses(&instant->snapshot, misses);
+	return place;
 }
 
 bool mf_add_markers(struct mf_program *program, struct mf_instant *instant, bool is_unwound)
 {
-	struct mf_collection_place place = instant->python.collection;
-	bool collects = place.is_found && !is_leftover(program, instant, place.slot);
-	return (!collects || mark_collection(program, instant, is_unwound)) &&
+	instant->python.collection = check_by_unwinding(program, instant);
+	return (!instant->python.collection.is_found || mark_collection(program, instant, is_unwound)) &&
 	       (!instant->python.waits_for_gil || mark_wait_for_gil(program, &instant->merged));
 }

@@ -47,8 +47,7 @@ def test_the_collector_is_found_in_other_builds(python):
     check_collections(python, [])
 
 
-@pytest.mark.slow
-@pytest.mark.pythons("conda-3.8", "conda-3.10", "conda-3.14t")
+@pytest.mark.pythons("conda-3.8", "conda-3.9", "conda-3.10", "conda-3.14t")
 @pytest.mark.ways()
 def test_a_collection_is_placed_without_unwinding(python):
     check_collections(python, ["--python-only"])
@@ -63,6 +62,14 @@ def test_only_the_collecting_thread_is_marked(python, options):
         assert COLLECTION not in run(PSTACK, *options, target.pid).stdout
     assert count_of(stacks, "bystander") and not count_of(stacks, "bystander", COLLECTION)
     assert count_of(stacks, "collect_and_sleep", COLLECTION) == count_of(stacks, "collect_and_sleep") > 0
+
+
+@pytest.mark.pythons("system")
+@NATIVE_OR_NOT
+def test_a_finalizer_in_c_that_has_let_go_of_the_gil_is_in_the_collection(python, options):
+    with python.start("marked_waits.py", "finalizer in C").wait_until_blocked() as target:
+        stacks = sample_at_least(20, target, "--mode", "wall", *options, seconds=0.1, rate=500)
+    assert set(map(outline, stacks)) == {("<module>", COLLECTION)}
 
 
 @pytest.mark.pythons("system")

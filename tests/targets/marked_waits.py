@@ -1,5 +1,6 @@
 """Collects garbage, or keeps threads waiting for the GIL."""
 
+import functools
 import gc
 import os
 import sys
@@ -56,6 +57,10 @@ def collect_and_sleep():
     return reference
 
 
+class SleepsInC(Cycle):
+    __del__ = staticmethod(functools.partial(time.sleep, 1000))
+
+
 def collect_once_the_main_thread_has():
     has_collected.wait()
     collect_and_sleep()
@@ -93,6 +98,11 @@ elif how == "sleeping finalizer":
     gc.collect()  # leaves its return addresses on this thread's stack
     start(collect_and_sleep)
     bystander()
+elif how == "finalizer in C":
+    gc.disable()
+    SleepsInC()
+    announce()
+    gc.collect()
 elif how == "leftovers":
     gc.disable()
     start(collect_once_the_main_thread_has)
