@@ -91,13 +91,16 @@ def test_large_library_is_searched_on_another_thread(system_python):
         wait_until(lambda: read_by_ended_threads() > NAMES_MEGABYTES * 1e6 * 0.9, "the names have been searched")
 
 
+def build_library(path, function, *flags, body="read(0, &(char){ 0 }, 1)"):
+    source = f"#include <unistd.h>\nstatic void {function}(void) {{ {body}; }}\nvoid enter(void) {{ {function}(); }}"
+    run("gcc", "-shared", "-fPIC", *flags, "-o", path, "-xc", "-", input=source)
+
+
 @pytest.mark.ways("ptrace")
 def test_library_that_is_written_over_gives_each_process_its_own_names(system_python, capture, tmp_path):
     """The inode and the size stay, and so does the start of the file: the names are at its end."""
-    source = "#include <unistd.h>\nstatic void {0}(void) {{ usleep(300000); }}\nvoid enter(void) {{ {0}(); }}"
     for name in "earlier", "renamed":
-        run("gcc", "-shared", "-fPIC", "-Wl,--build-id=none", "-o", tmp_path / name, "-xc", "-",
-            input=source.format(name))
+        build_library(tmp_path / name, name, "-Wl,--build-id=none", body="usleep(300000)")
     call = f"{system_python.path} -S -c 'import ctypes; ctypes.CDLL(\"./library\").enter()'"
     # Until it is named, a process holds its files open.
     script = (f"cd {tmp_path}; for name in earlier renamed; do cat $name >library; {call};"
@@ -109,12 +112,6 @@ def test_library_that_is_written_over_gives_each_process_its_own_names(system_py
                  if outer == "enter" and inner in ("earlier", "renamed")}
         return len(found) == 2 and sorted(name for _, name in found)
     assert wait_until(names_in_library, "both processes are met in the library") == ["earlier", "renamed"]
-
-
-def build_library(path, function, *flags):
-    source = f"#include <unistd.h>\nstatic void {function}(void) {{ read(0, &(char){{ 0 }}, 1); }}\n"
-    source += f"void enter(void) {{ {function}(); }}"
-    run("gcc", "-shared", "-fPIC", *flags, "-o", path, "-xc", "-", input=source)
 
 
 def test_library_that_is_written_over_within_a_process_gives_no_wrong_name(system_python, tmp_path):

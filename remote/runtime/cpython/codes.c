@@ -82,11 +82,6 @@ static bool has_contents(struct mf_codes *codes, struct mf_snapshot *snapshot, u
 	return read_header(codes, snapshot, address, &header) && read_texts(snapshot, &header, NULL);
 }
 
-static bool text_is(struct mf_snapshot *snapshot, struct mf_text text, const char *wanted)
-{
-	return text.size == strlen(wanted) && mf_snapshot_equals(snapshot, text.address, wanted, text.size);
-}
-
 bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_t address, bool *may_import)
 {
 	*may_import = false;
@@ -94,14 +89,15 @@ bool mf_codes_copy(struct mf_codes *codes, struct mf_snapshot *snapshot, uint64_
 		return mf_snapshot_read(snapshot, address, NULL, codes->layout->object.size);
 	const struct mf_code *known = mf_map_get(&codes->by_address, address);
 	if (is_settled(known)) {
-		*may_import = known->import_part == MF_IMPORT_ITSELF || known->import_part == MF_IMPORT_WAIT;
+		*may_import = mf_import_has_name(known->import_part);
 		return true;
 	}
 	struct mf_code_header header;
 	if (!read_header(codes, snapshot, address, &header) || !read_texts(snapshot, &header, NULL))
 		return false;
 	struct mf_text name = header.texts[MF_CODE_NAME];
-	*may_import = text_is(snapshot, name, MF_IMPORT_FUNCTION) || text_is(snapshot, name, MF_IMPORT_WAIT_FUNCTION);
+	*may_import =
+		mf_text_is(snapshot, name, MF_IMPORT_FUNCTION) || mf_text_is(snapshot, name, MF_IMPORT_WAIT_FUNCTION);
 	return true;
 }
 

@@ -127,13 +127,11 @@ void mf_collector_copy_stack(const struct mf_captured_thread *thread, struct mf_
 		mf_snapshot_add_window(snapshot, searched_stack(thread));
 }
 
-// The stack address of the innermost sign of the collector, or 0.
+// The stack address of the innermost word that looks like a return address into the collector, or 0.
 static uint64_t search_stack(struct mf_cpython *python, const struct mf_captured_thread *thread,
 			     struct mf_snapshot *snapshot)
 {
 	struct mf_span stack = searched_stack(thread);
-	if (is_collector(python, thread->position.registers.value[MF_PC]))
-		return stack.start;
 	uint64_t word;
 	for (uint64_t slot = stack.start; slot < stack.end && mf_snapshot_word(snapshot, slot, &word); slot += MF_WORD)
 		if (is_collector(python, word - 1))
@@ -154,6 +152,10 @@ static bool is_finalizers_frame(const struct mf_python_frame *frame, const struc
 static void locate_among_python_frames(struct mf_cpython *python, const struct mf_captured_thread *thread,
 				       struct mf_snapshot *snapshot, struct mf_python_stack *stack)
 {
+	if (is_collector(python, thread->position.registers.value[MF_PC])) {
+		stack->collection = (struct mf_collection_place){ .is_found = stack->runs_python };
+		return;
+	}
 	size_t misses = snapshot->miss_count;
 	uint64_t slot = search_stack(python, thread, snapshot);
 	size_t inside = 0;
@@ -162,9 +164,7 @@ static void locate_among_python_frames(struct mf_cpython *python, const struct m
 		inside++;
 	mf_snapshot_forget_misses(snapshot, misses);
 	// An earlier collection may have left the word behind, in a buffer of the call that the thread waits in.
-	bool is_in_collector = is_collector(python, thread->position.registers.value[MF_PC]);
-	stack->collection = (struct mf_collection_place){ slot && (stack->runs_python || inside), inside,
-							  is_in_collector ? 0 : slot };
+	stack->collection = (struct mf_collection_place){ slot && (stack->runs_python || inside), inside, slot };
 }
 
 void mf_locate_collection(struct mf_cpython *python, const struct mf_captured_thread *thread,

@@ -200,7 +200,7 @@ static void make_readable(struct mf_cpython *python, struct mf_snapshot *snapsho
 	frame->is_wrapper = code->import_part == MF_IMPORT_HELPER;
 	if (title)
 		frame->readable = mf_pool_readable(strings, frame->function, title, frame->line);
-	else if (code->import_part == MF_IMPORT_ITSELF || code->import_part == MF_IMPORT_WAIT)
+	else if (mf_import_has_name(code->import_part))
 		frame->readable =
 			mf_import_name((struct mf_heap){ &python->build.layout, snapshot, 0 }, strings, frame->address);
 }

@@ -13,6 +13,12 @@
 
 enum mf_import_part { MF_NOT_IMPORTLIB, MF_IMPORT_HELPER, MF_IMPORT_ITSELF, MF_IMPORT_WAIT };
 
+// Whether the function's first argument is the module's name.
+static inline bool mf_import_has_name(enum mf_import_part part)
+{
+	return part == MF_IMPORT_ITSELF || part == MF_IMPORT_WAIT;
+}
+
 enum mf_import_part mf_import_part_of(const char *function, const char *file);
 // With the thread held: draws the name that a frame of either function has into the snapshot.
 void mf_import_copy_name(struct mf_heap heap, uint64_t frame);

@@ -49,11 +49,15 @@ bool mf_heap_locate_string(struct mf_heap heap, uint64_t object, struct mf_text 
 	return ret->width == sizeof(uint8_t) || ret->width == sizeof(uint16_t) || ret->width == sizeof(uint32_t);
 }
 
+bool mf_text_is(struct mf_snapshot *memory, struct mf_text text, const char *ascii)
+{
+	return text.size == strlen(ascii) && mf_snapshot_equals(memory, text.address, ascii, text.size);
+}
+
 bool mf_heap_string_is(struct mf_heap heap, uint64_t object, const char *ascii)
 {
 	struct mf_text text;
-	return mf_heap_locate_string(heap, object, &text) && text.size == strlen(ascii) &&
-	       mf_snapshot_equals(heap.memory, text.address, ascii, text.size);
+	return mf_heap_locate_string(heap, object, &text) && mf_text_is(heap.memory, text, ascii);
 }
 
 char *mf_text_to_utf8(struct mf_text text, const unsigned char *contents)

@@ -82,6 +82,7 @@ enum { MF_STRING_KIND = 7, MF_STRING_COMPACT = 1 << 3, MF_STRING_ASCII = 1 << 4 
 
 bool mf_heap_locate_bytes(struct mf_heap heap, uint64_t object, struct mf_text *ret);
 bool mf_heap_locate_string(struct mf_heap heap, uint64_t object, struct mf_text *ret);
+bool mf_text_is(struct mf_snapshot *memory, struct mf_text text, const char *ascii);
 // From a copy of the contents. To be freed; NULL when memory runs out.
 char *mf_text_to_utf8(struct mf_text text, const unsigned char *contents);
 // Checks the type first. To be freed.
