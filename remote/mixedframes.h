@@ -51,6 +51,7 @@ enum mf_flag {
 	MF_VFORK_CHILDREN = 1 << 4, // see mf_process_charge_child
 	MF_READABLE_NAMES = 1 << 5, // give frames their `readable` names, and samples their markers
 	MF_WORKERS = 1 << 6,	    // in samples, put a native pool's stacks under the thread that it works for
+	MF_CAUSES = 1 << 7,	    // in samples, say what each thread waits for, and how long things have lasted
 };
 
 struct mf_runtime_info {
@@ -244,6 +245,23 @@ enum mf_gil {
 	MF_GIL_WAITING, // only in a dump
 };
 
+// What a blocked thread of a sample waits for. It is cheaper to learn than a dump's mf_wait, and says less.
+enum mf_cause {
+	MF_CAUSE_UNKNOWN, // `awaited` may name the system call
+	MF_CAUSE_GIL,
+	MF_CAUSE_LOCK, // or anything else that waits in futex, such as an event or a queue
+	MF_CAUSE_SLEEP,
+	MF_CAUSE_SIGNAL,
+	MF_CAUSE_CHILD,
+	MF_CAUSE_STOPPED, // by a signal or a debugger
+	MF_CAUSE_EVENTS,  // epoll, or many descriptors
+	MF_CAUSE_PIPE,
+	MF_CAUSE_FILE,	   // `awaited` is its path
+	MF_CAUSE_SOCKET,   // `awaited` is the other end's address
+	MF_CAUSE_CLIENT,   // a connection that the process has accepted; `awaited` is the process's own address
+	MF_CAUSE_LISTENER, // a new connection; likewise
+};
+
 // What is not known is NULL or 0, as in a core, which records only the number.
 struct mf_descriptor {
 	int fd;
@@ -328,6 +346,15 @@ struct mf_thread {
 	unsigned arrears;
 
 	bool frozen; // in a dump: blocked, and in a cgroup that is frozen
+
+	uint64_t time_ns; // when the stack was copied, by CLOCK_MONOTONIC; a waiting thread's stack may be an old one
+
+	// With MF_CAUSES. Each length counts from the first sample that met the thing, so the true length is greater.
+	enum mf_cause cause;
+	const char *awaited; // may be NULL; valid until the handle is closed, and equal texts have one address
+	uint64_t wait_ns;    // the thread has not run for so long
+	uint64_t turn_ns;    // the thread has entered no context, as an event loop does for each callback; CPython 3.7+
+	uint64_t collection_ns; // the thread's garbage collection has been under way
 };
 
 // Some of the `gap_reason`s of dropped threads: those for which a profiler's user has a remedy.
@@ -393,6 +420,11 @@ void mf_tracer_limit(struct mf_tracer *tracer, uint64_t nanoseconds);
 // Each thread at an instant of its own. Call it from a step. Fails with MF_GONE once the target has ended.
 struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer *tracer, enum mf_mode mode,
 				   const struct mf_sample **ret);
+
+// For the waits that a sample in MF_MODE_CPU or MF_MODE_GIL leaves out. Lists every thread that the last sample knew
+// of, and stops none: a waiting thread has its stack, and a running thread has no frames. Call it from a step, once you
+// are done with that sample.
+struct mf_error *mf_process_survey(struct mf_process *process, const struct mf_sample **ret);
 
 // Hosts. A debugger has the target stopped already, and reads it for us.
 

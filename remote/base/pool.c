@@ -10,14 +10,28 @@ struct entry {
 	char bytes[];
 };
 
+// If there is no such entry, `key` gets the key for one. A string whose hash is taken moves on to the next key.
+static struct entry *find(const struct mf_pool *pool, const void *bytes, size_t size, uint64_t *key)
+{
+	struct entry *entry;
+	for (*key = mf_hash_bytes(bytes, size); (entry = mf_map_get(&pool->by_hash, *key)); ++*key)
+		if (entry->size == size && memcmp(entry->bytes, bytes, size) == 0)
+			break;
+	return entry;
+}
+
+bool mf_pool_has_string(const struct mf_pool *pool, const char *text)
+{
+	uint64_t key;
+	return find(pool, text, strlen(text), &key);
+}
+
 const void *mf_pool_bytes(struct mf_pool *pool, const void *bytes, size_t size)
 {
-	// A string whose hash is taken moves on to the next key.
-	uint64_t key = mf_hash_bytes(bytes, size);
-	struct entry *entry;
-	for (; (entry = mf_map_get(&pool->by_hash, key)); key++)
-		if (entry->size == size && memcmp(entry->bytes, bytes, size) == 0)
-			return entry->bytes;
+	uint64_t key;
+	struct entry *entry = find(pool, bytes, size, &key);
+	if (entry)
+		return entry->bytes;
 
 	entry = mf_malloc(sizeof *entry + size + 1);
 	if (!entry || !mf_map_put(&pool->by_hash, key, entry)) {

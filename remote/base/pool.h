@@ -13,4 +13,5 @@ struct mf_pool {
 const void *mf_pool_bytes(struct mf_pool *pool, const void *bytes, size_t size);
 const char *mf_pool_string(struct mf_pool *pool, const char *text);
 MF_PRINTF(2) const char *mf_pool_format(struct mf_pool *pool, const char *format, ...);
+bool mf_pool_has_string(const struct mf_pool *pool, const char *text);
 void mf_pool_free(struct mf_pool *pool);

@@ -8,7 +8,7 @@
 struct mf_open_file {
 	struct mf_descriptor result;
 	uint64_t inode; // of a pipe or socket
-	bool is_listening, wants_peer, is_readable;
+	bool is_listening, is_accepted, wants_peer, is_readable;
 	uint64_t peer_inode;
 	size_t peers;	  // processes that have the other end
 	bool is_own_peer; // the target is among those processes

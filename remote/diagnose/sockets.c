@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
@@ -13,12 +14,13 @@
 #include <unistd.h>
 
 enum { INET_LOCAL = 1, INET_REMOTE, INET_STATE, INET_INODE = 9, INET_COLUMNS };
-enum { UNIX_FLAGS = 3, UNIX_INODE = 6, UNIX_COLUMNS }; // the rest of the line is the path
+enum { UNIX_FLAGS = 3, UNIX_TYPE, UNIX_INODE = 6, UNIX_COLUMNS }; // the rest of the line is the path
 enum { UNIX_ACCEPTS = 1 << 16 };
 
 struct search {
 	struct mf_descriptors *descriptors;
-	struct mf_map by_inode; // the sockets not found yet
+	struct mf_map by_inode;					    // the sockets not found yet
+	unsigned char listening_ports[(UINT16_MAX + 1) / CHAR_BIT]; // the kernel lists listeners first
 };
 
 static bool split(char **rest, char **columns, size_t count)
@@ -60,13 +62,19 @@ static void read_inet_line(struct search *search, const char *protocol, char *li
 {
 	char *columns[INET_COLUMNS];
 	struct mf_pool *texts = search->descriptors->texts;
-	for (struct mf_open_file *file =
-		     split(&line, columns, INET_COLUMNS) ? claim_socket(search, columns[INET_INODE]) : NULL;
-	     file; file = file->same_inode) {
+	const char *colon = split(&line, columns, INET_COLUMNS) ? strchr(columns[INET_LOCAL], ':') : NULL;
+	if (!colon)
+		return;
+	uint16_t port = (uint16_t)strtoul(colon + 1, NULL, 16);
+	bool is_listening = strtoul(columns[INET_STATE], NULL, 16) == TCP_LISTEN;
+	search->listening_ports[port / CHAR_BIT] |= (unsigned char)(is_listening << port % CHAR_BIT);
+	for (struct mf_open_file *file = claim_socket(search, columns[INET_INODE]); file; file = file->same_inode) {
 		file->result.protocol = protocol;
 		file->result.local_address = spell_address(texts, columns[INET_LOCAL]);
 		file->result.remote_address = spell_address(texts, columns[INET_REMOTE]);
-		file->is_listening = strtoul(columns[INET_STATE], NULL, 16) == TCP_LISTEN;
+		file->is_listening = is_listening;
+		file->is_accepted = !is_listening && file->result.remote_address &&
+				    search->listening_ports[port / CHAR_BIT] & 1 << port % CHAR_BIT;
 	}
 }
 
@@ -80,6 +88,7 @@ static void read_unix_line(struct search *search, const char *protocol, char *li
 		file->result.protocol = protocol;
 		file->result.local_address = *line ? mf_pool_string(search->descriptors->texts, line) : NULL;
 		file->is_listening = strtoul(columns[UNIX_FLAGS], NULL, 16) & UNIX_ACCEPTS;
+		file->is_accepted = !file->is_listening && *line && strtoul(columns[UNIX_TYPE], NULL, 16) != SOCK_DGRAM;
 	}
 }
 

@@ -42,6 +42,7 @@ void mf_instant_copy_runtimes(struct mf_instant *instant, struct mf_program *pro
 {
 	instant->thread.is_main = instant->tid == program->target->pid || !program->target->pid;
 	instant->thread.wants_markers = program->flags & MF_READABLE_NAMES && program->purpose == MF_FOR_SAMPLE;
+	instant->thread.wants_causes = program->flags & MF_CAUSES && program->purpose == MF_FOR_SAMPLE;
 	mf_runtimes_copy(&program->runtimes, &instant->thread, &instant->snapshot, &instant->runtime_copies);
 }
 

@@ -111,7 +111,11 @@ static bool store(struct mf_program *program, const struct mf_instant *instant, 
 		.gil = instant->python.holds_gil ? MF_GIL_HELD : MF_GIL_NONE,
 		.collecting = instant->python.collecting,
 		.uninterruptible = instant->uninterruptible,
+		.time_ns = instant->time,
+		.cause = instant->python.waits_for_gil ? MF_CAUSE_GIL : MF_CAUSE_UNKNOWN,
 	};
+	ret->turn_key = instant->python.turn_key;
+	ret->collection_key = instant->python.collection_key;
 	ret->runs_python = instant->python.runs_python;
 	ret->has_python_frames = instant->python.frames.count > 0;
 	ret->instruction = ret->has_python_frames ? instant->python.frames.items[0].instruction : 0;

@@ -103,5 +103,6 @@ bool mf_add_markers(struct mf_program *program, struct mf_instant *instant, bool
 {
 	instant->python.collection = check_by_unwinding(program, instant);
 	return (!instant->python.collection.is_found || mark_collection(program, instant, is_unwound)) &&
-	       (!instant->python.waits_for_gil || mark_wait_for_gil(program, &instant->merged));
+	       (!instant->python.waits_for_gil || !instant->thread.wants_markers ||
+		mark_wait_for_gil(program, &instant->merged));
 }

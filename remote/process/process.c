@@ -246,6 +246,7 @@ void mf_process_close(struct mf_process *process)
 	mf_vec_free(&process->sampling.vforks.spawners.list);
 	mf_harvester_free(&process->sampling.harvester);
 	mf_workers_free(&process->sampling.workers);
+	mf_causes_free(&process->sampling.causes);
 	mf_vec_free(&process->round.reported);
 	mf_vec_free(&process->round.dropped);
 	mf_capture_free(&process->capture);

@@ -31,6 +31,7 @@ struct mf_sampling {
 	struct mf_affinity affinity;
 	struct mf_vforks vforks;
 	struct mf_workers workers;
+	struct mf_causes causes;
 	bool knows_of_queueing; // the user has had the notice
 };
 

@@ -39,8 +39,11 @@ static uint64_t spent_running(struct mf_tracked_thread *thread, uint64_t waited)
 static void report(struct mf_process *process, struct mf_listed_thread *thread)
 {
 	const struct mf_stack *stack = &thread->tracked.stack;
-	if (stack->result.state != MF_THREAD_ZOMBIE && (process->sampling.mode != MF_MODE_GIL || stack->runs_python))
-		thread->reported_in = process->round.number;
+	if (stack->result.state == MF_THREAD_ZOMBIE || (process->sampling.mode == MF_MODE_GIL && !stack->runs_python))
+		return;
+	thread->reported_in = process->round.number;
+	if (process->program.flags & MF_CAUSES)
+		mf_explain_thread(&process->sampling.causes, &process->capture, &thread->tracked, &thread->spells);
 }
 
 static void warn_of_queueing(struct mf_process *process)
@@ -170,6 +173,13 @@ static void reap(struct mf_process *process, struct mf_harvest harvest)
 	if (workers)
 		mf_workers_begin(workers, &process->capture, &process->threads);
 	mf_harvester_reap(&process->sampling.harvester, &process->capture, workers, harvest);
+	const struct mf_harvester *harvester = &process->sampling.harvester;
+	for (size_t i = 0; process->program.flags & MF_CAUSES && i < harvester->stacks_used; i++) {
+		struct mf_stack *stack = &harvester->stacks.items[i];
+		struct mf_listed_thread *thread = mf_threads_find(&process->threads, stack->result.tid);
+		if (thread)
+			mf_time_stack(stack, stack->result.time_ns, &thread->spells);
+	}
 }
 
 static void sample_by_clock(struct mf_process *process, struct mf_harvest harvest)

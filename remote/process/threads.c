@@ -15,12 +15,25 @@ static struct mf_listed_thread *create_thread(struct mf_live *live, pid_t tid)
 	return thread;
 }
 
+struct mf_tracked_thread *mf_threads_twin(const struct mf_listed_thread *thread, struct mf_tracked_thread **twin)
+{
+	if (!*twin && (*twin = mf_malloc(sizeof **twin)))
+		mf_thread_init(*twin, thread->tracked.proc.live, thread->tracked.proc.tid);
+	return *twin;
+}
+
+static void destroy_twin(struct mf_tracked_thread *twin)
+{
+	if (twin)
+		mf_thread_deinit(twin);
+	free(twin);
+}
+
 static void destroy_thread(struct mf_listed_thread *thread)
 {
 	mf_thread_deinit(&thread->tracked);
-	if (thread->work.twin)
-		mf_thread_deinit(thread->work.twin);
-	free(thread->work.twin);
+	destroy_twin(thread->work.twin);
+	destroy_twin(thread->surveyed);
 	free(thread->name);
 	free(thread);
 }

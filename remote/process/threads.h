@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/thread.h"
+#include "diagnose/causes.h"
 #include "stack/calls.h"
 
 // For sleepers.h.
@@ -28,6 +29,8 @@ struct mf_listed_thread {
 	uint64_t looked_at_in, reported_in, dropped_in; // numbers of rounds
 	struct mf_sleep_record sleep;
 	struct mf_work_record work;
+	struct mf_spells spells;
+	struct mf_tracked_thread *surveyed; // a twin like that of `work`, for surveys
 
 	char *name;
 	bool name_is_pythons;
@@ -45,5 +48,7 @@ struct mf_error *mf_threads_update(struct mf_threads *threads, struct mf_live *l
 void mf_threads_verify(struct mf_threads *threads, struct mf_live *live);
 // `tids` is sorted. `live` is NULL for a frozen target. False when memory runs out.
 bool mf_threads_set(struct mf_threads *threads, struct mf_live *live, const struct mf_tids *tids);
+// Makes `*twin`, one of the thread's twins, if it is NULL. Gives NULL when memory runs out.
+struct mf_tracked_thread *mf_threads_twin(const struct mf_listed_thread *thread, struct mf_tracked_thread **twin);
 void mf_threads_clear(struct mf_threads *threads);
 struct mf_listed_thread *mf_threads_find(const struct mf_threads *threads, pid_t tid);

@@ -98,18 +98,10 @@ void mf_workers_note(struct mf_workers *workers, const struct mf_tracked_thread 
 	thread->work.last_seen = mf_whereabouts_of(sites_of(workers), stack);
 }
 
-// NULL when memory runs out.
-static struct mf_tracked_thread *twin_of(struct mf_listed_thread *thread)
-{
-	if (!thread->work.twin && (thread->work.twin = mf_malloc(sizeof *thread->work.twin)))
-		mf_thread_init(thread->work.twin, thread->tracked.proc.live, thread->tracked.proc.tid);
-	return thread->work.twin;
-}
-
 // True if the thread waits, and `last_seen` says where.
 static bool look_if_waiting(struct mf_workers *workers, struct mf_listed_thread *thread)
 {
-	struct mf_tracked_thread *twin = twin_of(thread);
+	struct mf_tracked_thread *twin = mf_threads_twin(thread, &thread->work.twin);
 	if (!twin)
 		return false;
 	uint64_t instants = twin->instants;
@@ -223,7 +215,7 @@ static struct mf_sighting glimpsed_at(const struct mf_workers *workers, pid_t ti
 // Quick, since a worker may end its job while we look, and short jobs would then get too few samples.
 static struct mf_sighting look_at(struct mf_workers *workers, struct mf_listed_thread *thread)
 {
-	struct mf_tracked_thread *twin = twin_of(thread);
+	struct mf_tracked_thread *twin = mf_threads_twin(thread, &thread->work.twin);
 	struct mf_sighting sighting = { thread->tracked.proc.tid, .is_unreadable = true };
 	struct mf_activity activity;
 	if (!twin || !mf_proc_thread_read_activity(&twin->proc, &activity))

@@ -35,15 +35,17 @@ struct mf_python_stack {
 	bool holds_gil;
 	bool runs_python; // the thread holds the GIL, or needs none
 	bool collecting;
-	// Only for a thread that `wants_markers`.
-	bool waits_for_gil;
-	struct mf_collection_place collection;
+	bool waits_for_gil;		       // only for a thread that `wants_markers` or `wants_causes`
+	struct mf_collection_place collection; // only for a thread that `wants_markers`
+	// Only for a thread that `wants_causes`. Each changes when the next callback of an event loop, or the next
+	// collection, begins; 0 if that cannot be told.
+	uint64_t turn_key, collection_key;
 };
 
 struct mf_captured_thread {
 	pid_t inner_tid;
 	bool is_main; // or may be, as the process's id is not known
-	bool wants_markers;
+	bool wants_markers, wants_causes;
 	struct mf_position position;
 	struct mf_span stack; // the part in use, as far as known
 };

@@ -5,6 +5,7 @@
 #include "mixedframes.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 enum { EXIT_USAGE = 2 };
 

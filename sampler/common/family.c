@@ -159,6 +159,11 @@ void family_init(struct family *family, pid_t ancestor)
 	add_member(family, ancestor);
 }
 
+void family_add_ancestor(struct family *family, pid_t ancestor)
+{
+	add_member(family, ancestor);
+}
+
 // A process's count of its reaped children's page faults grows with every child, however short its life.
 static bool elders_have_reaped(struct family *family, double now)
 {

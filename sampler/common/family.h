@@ -27,6 +27,7 @@ struct family {
 };
 
 void family_init(struct family *family, pid_t ancestor);
+void family_add_ancestor(struct family *family, pid_t ancestor);
 // Leaves in `news` the descendants that are new since the last update, parents first. Our own process is left out.
 void family_update(struct family *family);
 void family_free(struct family *family);

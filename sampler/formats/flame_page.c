@@ -88,8 +88,8 @@ static void print_stacks(FILE *stream, const struct profile *profile)
 		while (previous && shared < previous->depth && shared < stack->depth &&
 		       previous->frames[shared] == stack->frames[shared])
 			shared++;
-		fprintf(stream, "%s%zu,%" PRIu64 ",%zu,%zu", previous ? ",\n" : "", stack->thread, stack->count,
-			stack->depth, shared);
+		fprintf(stream, "%s%zu,%" PRIu64 ",%zu,%zu", previous ? ",\n" : "", stack->thread,
+			stack->measures.count, stack->depth, shared);
 		for (size_t depth = shared; depth < stack->depth; depth++)
 			fprintf(stream, ",%zu", stack->frames[depth]->index);
 		previous = stack;

@@ -98,7 +98,7 @@ static size_t lay_out(FILE *stream, const struct profile *profile, int top)
 		close_boxes(&layout, depth, position);
 		for (; depth < stack->depth && depth < MAX_DEPTH; depth++)
 			list_push(&layout.open, ((struct box){ stack->frames[depth], depth, position, 0 }));
-		position += stack->count;
+		position += stack->measures.count;
 	}
 	close_boxes(&layout, 0, position);
 	list_free(&layout.open);

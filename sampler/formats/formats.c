@@ -11,15 +11,16 @@
 
 // The first format is the default.
 static const struct format formats[] = {
-	{ "report", SUFFIXES(".txt"), write_report, .detail = TEXT_DETAIL },
+	{ "report", SUFFIXES(".txt"), write_report, PROFILE_GIL_HOLDERS, TEXT_DETAIL, .needs_causes = true,
+	  .can_compare = true },
 	{ "folded", SUFFIXES(".folded", ".collapsed"), write_folded, .detail = TEXT_DETAIL },
 	{ "flamegraph", SUFFIXES(".html", ".htm"), write_flame_page, PROFILE_THREADS,
-	  .detail = TEXT_DETAIL | DETAIL_JIT_RUN, .readable_detail = ALL_LINES },
+	  .detail = TEXT_DETAIL | DETAIL_JIT_RUN, .readable_detail = ALL_LINES, .can_compare = true },
 	{ "flamegraph", SUFFIXES(".svg"), write_flame_picture, .detail = DETAIL_JIT_RUN },
 	{ "speedscope", SUFFIXES(".json", ".speedscope"), write_speedscope, PROFILE_TIMELINES,
 	  .readable_detail = ALL_LINES },
-	{ "pprof", SUFFIXES(".pprof", ".pb.gz", ".pprof.gz"), write_pprof, PROFILE_THREADS, ALL_LINES,
-	  .is_binary = true },
+	{ "pprof", SUFFIXES(".pprof", ".pb.gz", ".pprof.gz"), write_pprof, PROFILE_THREADS, DETAIL_ALL,
+	  .is_binary = true, .needs_causes = true },
 };
 #define FORMAT_NAMES "report, folded, flamegraph, speedscope or pprof"
 

@@ -11,6 +11,8 @@ struct format {
 	unsigned detail; // enum frame_detail
 	bool is_binary;
 	unsigned readable_detail; // more, except with --raw-names
+	bool needs_causes;
+	bool can_compare; // the writer shows a profile's `comparison`
 };
 
 // Ends the program with a usage error if there is no such format.

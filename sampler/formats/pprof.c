@@ -173,8 +173,8 @@ static void add_sample(struct writer *writer, const struct profile_stack *stack)
 	for (size_t depth = stack->depth; depth-- > 0;)
 		message_add_item(&list, stack->frames[depth]->index + 1);
 	message_add_message(&sample, SAMPLE_LOCATIONS, &list);
-	message_add_item(&list, stack->count);
-	message_add_item(&list, stack->count * writer->period_ns);
+	message_add_item(&list, stack->measures.count);
+	message_add_item(&list, stack->measures.count * writer->period_ns);
 	message_add_message(&sample, SAMPLE_VALUES, &list);
 	const struct profile_thread *thread = &writer->profile->threads.items[stack->thread];
 	pid_t pid = writer->profile->processes.items[thread->process].pid;

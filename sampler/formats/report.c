@@ -59,13 +59,14 @@ static struct row *rank_functions(const struct profile *profile, size_t most)
 				continue;
 			struct row *row = &rows[stack->frames[depth]->function->index];
 			row->index = stack->frames[depth]->function->index;
-			row->own += is_innermost ? stack->count : 0;
-			row->total += row->counted_for == stack ? 0 : stack->count;
+			row->own += is_innermost ? stack->measures.count : 0;
+			row->total += row->counted_for == stack ? 0 : stack->measures.count;
 			row->counted_for = stack;
 		}
 		size_t natives = native_depth(stack);
 		if (natives && natives < stack->depth)
-			rows[stack->frames[stack->depth - 1 - natives]->function->index].beneath += stack->count;
+			rows[stack->frames[stack->depth - 1 - natives]->function->index].beneath +=
+				stack->measures.count;
 	}
 	size_t count = profile->frames.functions.count;
 	qsort(rows, count, sizeof *rows, compare_interest);
@@ -176,7 +177,7 @@ static size_t code_depth(const struct profile_stack *stack)
 
 static void print_stack(FILE *stream, const struct profile *profile, const struct profile_stack *stack, size_t shown)
 {
-	fprintf(stream, "\n%.1f%% of samples", split_share(&profile->split, stack->count));
+	fprintf(stream, "\n%.1f%% of samples", split_share(&profile->split, stack->measures.count));
 	if (has_roots(profile)) {
 		fputs(", in ", stream);
 		print_thread(stream, profile, &profile->threads.items[stack->thread]);
@@ -209,7 +210,7 @@ void write_report(FILE *stream, const struct profile *profile)
 	size_t lines = print_heading(stream, profile);
 	const struct profile_stack *hottest = NULL;
 	EACH(stack, &profile->stacks)
-		if (!hottest || stack->count > hottest->count)
+		if (!hottest || stack->measures.count > hottest->measures.count)
 			hottest = stack;
 	if (!hottest)
 		return;

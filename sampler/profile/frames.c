@@ -75,31 +75,44 @@ static const struct frame *add_frame(struct frames *frames, struct frame key)
 	return *slot;
 }
 
+bool function_is_by_source(const struct function *function)
+{
+	return function->category == CATEGORY_PYTHON || function->flags & MF_FRAME_TRANSLATED;
+}
+
+const struct frame *frames_add_like(struct frames *frames, const struct frame *other)
+{
+	struct function function = *other->function;
+	bool has_line = function_is_by_source(&function) ?
+				frames->detail & DETAIL_PYTHON_LINES :
+				frames->detail & DETAIL_NATIVE_LINES &&
+					(function.category == CATEGORY_NATIVE || function.category == CATEGORY_JIT);
+	if (!has_line && !function_is_by_source(&function))
+		function.file = NULL;
+	unsigned kept = (has_line ? MF_FRAME_LINE_APPROXIMATE : 0) |
+			(frames->detail & DETAIL_JIT_RUN ? MF_FRAME_JIT_RUN : 0) |
+			(frames->detail & DETAIL_GUESSED ? MF_FRAME_GUESSED : 0);
+	return add_frame(frames, (struct frame){ .function = add_function(frames, &function),
+						 .line = has_line ? other->line : 0,
+						 .flags = other->flags & kept });
+}
+
 const struct frame *frames_add(struct frames *frames, const struct mf_frame *seen)
 {
 	struct mf_frame readable = label_readable(seen);
-	bool is_by_source = label_is_by_source(seen);
-	enum category category = seen->kind == MF_FRAME_PYTHON ? CATEGORY_PYTHON : category_of(seen);
-	bool has_line = is_by_source ? frames->detail & DETAIL_PYTHON_LINES :
-				       frames->detail & DETAIL_NATIVE_LINES &&
-					       (category == CATEGORY_NATIVE || category == CATEGORY_JIT);
 	struct label_buffer buffer;
 	struct function function = {
-		.category = category,
+		.category = seen->kind == MF_FRAME_PYTHON ? CATEGORY_PYTHON : category_of(seen),
 		.name = label_function(&readable, LABEL_FUNCTION, &buffer),
 		.flags = seen->flags & (MF_FRAME_MARKER | MF_FRAME_TRANSLATED),
-		.file = is_by_source || has_line ? readable.file : NULL,
+		.file = readable.file,
 		.module = seen->module,
 		.module_path = seen->module_path,
 		.build_id = seen->build_id,
 	};
 	function.is_nameless = function.name == buffer.text;
-	unsigned kept = (has_line ? MF_FRAME_LINE_APPROXIMATE : 0) |
-			(frames->detail & DETAIL_JIT_RUN ? MF_FRAME_JIT_RUN : 0) |
-			(frames->detail & DETAIL_GUESSED ? MF_FRAME_GUESSED : 0);
-	return add_frame(frames, (struct frame){ .function = add_function(frames, &function),
-						 .line = has_line ? readable.line : 0,
-						 .flags = seen->flags & kept });
+	return frames_add_like(frames,
+			       &(struct frame){ .function = &function, .line = readable.line, .flags = seen->flags });
 }
 
 const struct frame *frames_add_root(struct frames *frames, const char *name)
@@ -153,8 +166,7 @@ void frames_clear(struct frames *frames)
 
 const char *function_origin(const struct function *function)
 {
-	bool is_by_source = function->category == CATEGORY_PYTHON || function->flags & MF_FRAME_TRANSLATED;
-	const char *origin = is_by_source ? function->file : function->module;
+	const char *origin = function_is_by_source(function) ? function->file : function->module;
 	return origin ? origin : "";
 }
 

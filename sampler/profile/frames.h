@@ -24,6 +24,7 @@ enum frame_detail {
 	DETAIL_NATIVE_LINES = 1 << 1, // except in the interpreter and the C library
 	DETAIL_JIT_RUN = 1 << 2,
 	DETAIL_GUESSED = 1 << 3,
+	DETAIL_ALL = DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES | DETAIL_JIT_RUN | DETAIL_GUESSED,
 };
 
 // Texts are not escaped, and are NULL if not known.
@@ -53,6 +54,8 @@ struct frames {
 // Gives the stored frame that equals `seen`, by its readable name. Keeps no reference to `seen`, and ignores its
 // `inlined_into`.
 const struct frame *frames_add(struct frames *frames, const struct mf_frame *seen);
+// Likewise for a frame of another table, or one that the caller has filled in. It loses the detail that `frames` lacks.
+const struct frame *frames_add_like(struct frames *frames, const struct frame *other);
 const struct frame *frames_add_root(struct frames *frames, const char *name);
 // Renumbers functions and frames in the order of their names.
 void frames_sort(struct frames *frames);
@@ -61,6 +64,8 @@ void frames_clear(struct frames *frames);
 
 enum category category_of(const struct mf_frame *seen);
 enum category frame_category(const struct frame *frame);
+// Whether the function's author wrote it in Python, or in a language that is translated to C.
+bool function_is_by_source(const struct function *function);
 // The file of a Python function or a translated one, or another function's module. Never NULL.
 const char *function_origin(const struct function *function);
 // The frame in the library's form, for the functions of labels.h. The texts are borrowed.

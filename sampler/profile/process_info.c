@@ -27,6 +27,8 @@ struct process_info process_info_copy(const struct process_info *info)
 {
 	struct process_info copy = {
 		.pid = info->pid,
+		.host = alloc_copy(info->host),
+		.ticks = info->ticks,
 		.command = alloc_copy(info->command),
 		.program_path = alloc_copy(info->program_path),
 		.program_build_id = alloc_copy(info->program_build_id),
@@ -39,6 +41,7 @@ struct process_info process_info_copy(const struct process_info *info)
 
 void process_info_free(struct process_info *info)
 {
+	free(info->host);
 	free(info->command);
 	free(info->program_path);
 	free(info->program_build_id);
@@ -53,6 +56,8 @@ const char *process_info_short_command(const struct process_info *info)
 
 char *process_info_title(const struct process_info *info, size_t others)
 {
+	if (!info->pid)
+		return others ? alloc_format("%s and %zu more", info->command, others) : alloc_copy(info->command);
 	char *title = others ? alloc_format("Process %d and %zu more: %s", info->pid, others, info->command) :
 			       alloc_format("Process %d: %s", info->pid, info->command);
 	EACH(runtime, &info->runtimes) {

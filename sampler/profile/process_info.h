@@ -9,11 +9,13 @@ struct runtime_name {
 
 // Owns its texts.
 struct process_info {
-	pid_t pid;
-	char *command;			       // as one line
+	pid_t pid;			       // 0 if a saved file does not tell
+	char *host;			       // NULL if not known
+	char *command;			       // as one line; without a `pid`, the name of the saved file
 	char *program_path, *program_build_id; // NULL if not known
 	LIST(struct runtime_name) runtimes;    // empty if no Python was seen
 	bool shows_collections;		       // some runtime tells when it collects garbage
+	uint64_t ticks;			       // at which the process was sampled; 0 if not known
 };
 
 // Copies the runtime's title and version.

@@ -3,15 +3,42 @@
 #include "common/labels.h"
 
 #include <inttypes.h>
+#include <search.h>
 #include <string.h>
-
-#define MAX_COMMAND_IN_ROOT 200
 
 struct profile *profile_create(unsigned detail)
 {
 	struct profile *profile = alloc_zeroed(1, sizeof *profile);
 	profile->frames.detail = detail;
 	return profile;
+}
+
+struct profile *profile_create_like(const struct profile *other, unsigned detail)
+{
+	struct profile *profile = profile_create(detail);
+	profile->date = other->date;
+	profile->rate = other->rate;
+	profile->mode = other->mode;
+	profile->python_only = other->python_only;
+	profile->infers_workers = other->infers_workers;
+	profile->has_states = other->has_states;
+	profile->has_causes = other->has_causes;
+	profile->is_whole_run = other->is_whole_run;
+	profile->ran_out_of_memory = other->ran_out_of_memory;
+	stats_copy(&profile->stats, &other->stats);
+	EACH(warning, &other->warnings)
+		list_push(&profile->warnings, alloc_copy(*warning));
+	return profile;
+}
+
+static void destroy_comparison(struct comparison *comparison)
+{
+	if (!comparison)
+		return;
+	free(comparison->base_title);
+	free(comparison->base_origin);
+	free(comparison->base_summary);
+	free(comparison);
 }
 
 void profile_destroy(struct profile *profile)
@@ -26,12 +53,17 @@ void profile_destroy(struct profile *profile)
 	}
 	EACH(stack, &profile->stacks)
 		free(stack->frames);
+	EACH(stack, &profile->survey)
+		free(stack->frames);
 	EACH(warning, &profile->warnings)
 		free(*warning);
 	list_free(&profile->processes);
 	list_free(&profile->threads);
 	list_free(&profile->stacks);
+	list_free(&profile->survey);
 	list_free(&profile->warnings);
+	tdestroy(profile->awaited_tree, free);
+	destroy_comparison(profile->comparison);
 	frames_clear(&profile->frames);
 	stats_clear(&profile->stats);
 	free(profile);
@@ -40,6 +72,8 @@ void profile_destroy(struct profile *profile)
 size_t profile_add_process(struct profile *profile, const struct process_info *info)
 {
 	list_push(&profile->processes, process_info_copy(info));
+	const char *first_host = profile->processes.items[0].host;
+	profile->has_several_hosts |= info->host && (!first_host || strcmp(info->host, first_host) != 0);
 	return profile->processes.count - 1;
 }
 
@@ -49,44 +83,42 @@ size_t profile_add_thread(struct profile *profile, size_t process, pid_t tid, co
 	return profile->threads.count - 1;
 }
 
-static char *label_process(const struct process_info *process)
+static int compare_texts(const void *a, const void *b)
 {
-	return alloc_format("process %d (%.*s)", process->pid, MAX_COMMAND_IN_ROOT,
-			    process_info_short_command(process));
+	return strcmp(a, b);
 }
 
-static char *label_thread(const struct profile_thread *thread)
+static const char *keep_awaited(struct profile *profile, const char *text)
 {
-	return alloc_format("thread %d (%s)", thread->tid, thread->name ? thread->name : "ended");
+	if (!text)
+		return NULL;
+	const char **slot = ALLOC_RETRY(tsearch(text, &profile->awaited_tree, compare_texts));
+	return *slot == text ? *slot = alloc_copy(text) : *slot;
 }
 
-// Frees the label.
-static const struct frame *add_root(struct profile *profile, char *label)
+static struct profile_stack copy_stack(struct profile *profile, const struct profile_stack *stack)
 {
-	const struct frame *root = frames_add_root(&profile->frames, label);
-	free(label);
-	return root;
+	struct profile_stack copy = *stack;
+	copy.depth = stack->depth ? stack->depth : 1;
+	copy.frames = alloc_zeroed(copy.depth, sizeof(void *));
+	if (stack->depth)
+		memcpy(copy.frames, stack->frames, stack->depth * sizeof(void *));
+	else
+		copy.frames[0] = frames_add_root(&profile->frames, EMPTY_STACK_LABEL);
+	copy.state.awaited = keep_awaited(profile, stack->state.awaited);
+	return copy;
 }
 
 size_t profile_add_stack(struct profile *profile, const struct profile_stack *stack)
 {
-	enum { MOST_ADDED = 3 }; // two roots, and the label of an empty stack
-	struct profile_thread *thread = &profile->threads.items[stack->thread];
-	struct profile_stack copy = *stack;
-	copy.frames = alloc_zeroed(stack->depth + MOST_ADDED, sizeof(void *));
-	copy.depth = 0;
-	if (profile->has_process_roots)
-		copy.frames[copy.depth++] =
-			add_root(profile, label_process(&profile->processes.items[thread->process]));
-	if (profile->has_thread_roots)
-		copy.frames[copy.depth++] = add_root(profile, label_thread(thread));
-	if (!stack->depth)
-		copy.frames[copy.depth++] = frames_add_root(&profile->frames, EMPTY_STACK_LABEL);
-	for (size_t i = 0; i < stack->depth; i++)
-		copy.frames[copy.depth++] = stack->frames[i];
-	thread->count += stack->count;
-	list_push(&profile->stacks, copy);
+	profile->threads.items[stack->thread].count += stack->measures.count;
+	list_push(&profile->stacks, copy_stack(profile, stack));
 	return profile->stacks.count - 1;
+}
+
+void profile_add_surveyed(struct profile *profile, const struct profile_stack *stack)
+{
+	list_push(&profile->survey, copy_stack(profile, stack));
 }
 
 static int compare_stacks(const struct profile_stack *a, const struct profile_stack *b)
@@ -94,7 +126,9 @@ static int compare_stacks(const struct profile_stack *a, const struct profile_st
 	for (size_t i = 0; i < a->depth && i < b->depth; i++)
 		if (a->frames[i] != b->frames[i])
 			return COMPARE(a->frames[i]->index, b->frames[i]->index);
-	return a->depth != b->depth ? COMPARE(a->depth, b->depth) : COMPARE(a->thread, b->thread);
+	if (a->depth != b->depth)
+		return COMPARE(a->depth, b->depth);
+	return a->thread != b->thread ? COMPARE(a->thread, b->thread) : state_compare(&a->state, &b->state);
 }
 
 static int compare_indices(const void *left, const void *right, void *arg)
@@ -106,17 +140,15 @@ static int compare_indices(const void *left, const void *right, void *arg)
 // Frees the frames of `stack`.
 static void merge_stack(struct profile_stack *sum, const struct profile_stack *stack)
 {
-	sum->count += stack->count;
-	for (size_t i = 0; i < TROUBLES; i++)
-		sum->troubles[i] += stack->troubles[i];
+	measures_add(&sum->measures, &stack->measures);
 	free(stack->frames);
 }
 
 // Gives the new index of each stack, by its old index. To be freed.
-static size_t *sort_and_merge_stacks(struct profile *profile)
+static size_t *sort_and_merge_stacks(struct stack_list *stacks)
 {
-	size_t count = profile->stacks.count;
-	struct profile_stack *unsorted = profile->stacks.items;
+	size_t count = stacks->count;
+	struct profile_stack *unsorted = stacks->items;
 	size_t *order = alloc_zeroed(count, sizeof *order);
 	for (size_t i = 0; i < count; i++)
 		order[i] = i;
@@ -135,18 +167,31 @@ static size_t *sort_and_merge_stacks(struct profile *profile)
 	}
 	free(order);
 	free(unsorted);
-	profile->stacks = (typeof(profile->stacks)){ sorted, kept, count };
+	*stacks = (struct stack_list){ sorted, kept, count };
 	return new_indices;
 }
 
 void profile_finish(struct profile *profile)
 {
 	frames_sort(&profile->frames);
-	size_t *new_indices = sort_and_merge_stacks(profile);
+	free(sort_and_merge_stacks(&profile->survey));
+	size_t *new_indices = sort_and_merge_stacks(&profile->stacks);
 	EACH(thread, &profile->threads)
 		EACH(entry, &thread->timeline)
 			entry->stack = new_indices[entry->stack];
 	free(new_indices);
+	profile->split = (struct split){ 0 };
+	EACH(stack, &profile->stacks)
+		split_add(&profile->split, profile_process_of(profile, stack), &stack->state, stack->measures.count);
+}
+
+double profile_sample_seconds(const struct profile *profile)
+{
+	const struct counts *total = &profile->stats.total;
+	uint64_t missed = total->troubles[TROUBLE_MISSED];
+	if (!(profile->rate > 0))
+		return 0;
+	return (total->ticks > missed ? (double)total->ticks / (double)(total->ticks - missed) : 1) / profile->rate;
 }
 
 char *profile_title(const struct profile *profile)
@@ -154,9 +199,24 @@ char *profile_title(const struct profile *profile)
 	return process_info_title(&profile->processes.items[0], profile->processes.count - 1);
 }
 
+char *profile_origin(const struct profile *profile)
+{
+	char date[sizeof "-2147483648-12-31 23:59:59 " + NAME_MAX] = "";
+	struct tm local;
+	if (profile->date.tv_sec && localtime_r(&profile->date.tv_sec, &local))
+		strftime(date, sizeof date, "%F %T %Z", &local);
+	const char *host = profile->processes.items[0].host;
+	if (!host)
+		return alloc_copy(date);
+	return alloc_format("host %s%s%s%s", host, profile->has_several_hosts ? " and others" : "", *date ? ", " : "",
+			    date);
+}
+
 char *profile_summary(const struct profile *profile)
 {
 	const struct counts *total = &profile->stats.total;
+	if (!(profile->rate > 0))
+		return alloc_format("%" PRIu64 " samples", total->samples);
 	return alloc_format("%" PRIu64 " samples in %.1f s at %g Hz, mode %s; %" PRIu64 " with a gap, %" PRIu64
 			    " dropped, %" PRIu64 " ticks missed; capture %s",
 			    total->samples, profile->stats.seconds, profile->rate, label_mode(profile->mode),
@@ -164,13 +224,31 @@ char *profile_summary(const struct profile *profile)
 			    total->troubles[TROUBLE_MISSED], stats_capture(&profile->stats));
 }
 
+char *profile_process_name(const struct profile *profile, const struct process_info *process)
+{
+	if (!process->pid)
+		return alloc_copy(process->command);
+	return process->host && profile->has_several_hosts ?
+		       alloc_format("process %d on %s", process->pid, process->host) :
+		       alloc_format("process %d", process->pid);
+}
+
+char *profile_thread_name(const struct profile_thread *thread)
+{
+	if (!thread->tid)
+		return alloc_copy(thread->name ? thread->name : "all threads");
+	return alloc_format("thread %d (%s)", thread->tid, thread->name ? thread->name : "ended");
+}
+
 char *profile_thread_title(const struct profile *profile, const struct profile_thread *thread)
 {
-	char *label = label_thread(thread);
-	if (!profile->has_process_roots)
-		return label;
-	char *title = alloc_format("process %d, %s", profile->processes.items[thread->process].pid, label);
-	free(label);
+	char *name = profile_thread_name(thread);
+	if (!profile->has_process_roots && profile->processes.count == 1)
+		return name;
+	char *process = profile_process_name(profile, &profile->processes.items[thread->process]);
+	char *title = alloc_format("%s, %s", process, name);
+	free(process);
+	free(name);
 	return title;
 }
 

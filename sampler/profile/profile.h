@@ -1,12 +1,14 @@
 // profile.h: the result of a recording, as a value. A profile owns all of its data, and refers to no live process.
 //
 // To build a profile: create it and set its heading; add processes, threads, frames (frames.h) and stacks; fill in the
-// timelines and the split; and call profile_finish. The formats only read a finished profile.
+// timelines; and call profile_finish. A recording or a saved file gives a *whole* profile, which has all detail and no
+// root frames. shape.h makes from it the profile that one output shows, which is all that a format sees.
 #pragma once
 
 #include "profile/process_info.h"
 #include "profile/split.h"
 #include "profile/stats.h"
+#include "profile/timeline.h"
 
 #include <time.h>
 
@@ -14,22 +16,16 @@
 #define EMPTY_STACK_LABEL "<no Python frames>"
 
 // How much a profile tells apart. Each level includes the levels before it.
-enum profile_keeps { PROFILE_STACKS, PROFILE_THREADS, PROFILE_TIMELINES };
+enum profile_keeps { PROFILE_STACKS, PROFILE_GIL_HOLDERS, PROFILE_THREADS, PROFILE_TIMELINES };
 
 // What a sample can say of its origin, in a format that has labels.
 enum profile_label { PROFILE_LABEL_PID = 1 << 0, PROFILE_LABEL_TID = 1 << 1, PROFILE_LABEL_THREAD = 1 << 2 };
 
-// A thread was seen in one stack for some ticks in a row.
-struct timeline_entry {
-	size_t stack; // an index into the list of stacks
-	uint64_t ticks;
-};
-
 struct profile_thread {
-	size_t process; // an index into `processes`
-	pid_t tid;	// 0 stands for all threads of the process, in a profile that does not keep threads apart
-	char *name;	// NULL if not known
-	uint64_t count; // of samples
+	size_t process;			      // an index into `processes`
+	pid_t tid;			      // 0 stands for those threads of the process that are not kept apart
+	char *name;			      // NULL if not known
+	uint64_t count;			      // of samples
 	LIST(struct timeline_entry) timeline; // oldest first; empty below PROFILE_TIMELINES
 };
 
@@ -37,50 +33,102 @@ struct profile_stack {
 	size_t thread;		     // an index into `threads`
 	size_t depth;		     // at least 1
 	const struct frame **frames; // from the root, inlined calls included
-	uint64_t count;		     // of samples
-	uint64_t troubles[TROUBLES]; // in the stack's samples, or right after them
+	struct stack_state state;
+	struct measures measures;
+};
+
+struct stack_list {
+	struct profile_stack *items;
+	size_t count, capacity;
+};
+
+// What the figures of a comparison mean.
+enum comparison_unit {
+	UNIT_SECONDS, // both profiles cover a command from its start to its end
+	UNIT_LOAD,    // seconds for each second of the recording
+	UNIT_SHARE,   // of all samples, since a profile does not tell how long it is
+};
+
+struct side {
+	uint64_t samples;
+	double worth;		// of one sample, in the comparison's unit
+	double samples_in_look; // on average; at least 1
+};
+
+struct comparison {
+	enum comparison_unit unit;
+	struct side base, now;
+	char *base_title, *base_origin, *base_summary;
 };
 
 struct profile {
 	// The heading.
-	struct timespec date; // of the recording's start
-	double rate;
+	struct timespec date; // of the recording's start; 0 if not known
+	double rate;	      // 0 if not known, and then neither are the mode and the statistics, apart from `samples`
 	enum mf_mode mode;
 	bool python_only, infers_workers;
-	bool has_process_roots, has_thread_roots; // each stack starts with a frame for its process, or its thread
-	bool ran_out_of_memory;			  // the recording ended early for lack of memory
-	unsigned omitted_labels;		  // a set of enum profile_label
+	bool has_states;   // stacks have their traits and `code`, which old and foreign files lack
+	bool has_causes;   // waits have their causes and lengths, and outside mode wall there is a survey
+	bool is_whole_run; // of a command, from its start to its end
+	// Each stack starts with a frame for its process, or its thread. A whole profile only asks for such roots.
+	bool has_process_roots, has_thread_roots;
+	bool ran_out_of_memory;	 // the recording ended early for lack of memory
+	unsigned omitted_labels; // a set of enum profile_label
 	struct stats stats;
 
 	LIST(struct process_info) processes; // at least one; the first is the process that the user named
+	bool has_several_hosts;
 	LIST(struct profile_thread) threads;
 	struct frames frames;
-	LIST(struct profile_stack) stacks; // once finished: distinct, and sorted by their frames
-	struct split split;
+	struct stack_list stacks; // once finished: distinct, and sorted by their frames first
+	// In modes cpu and gil: all threads as mode wall would count them, but with no frames for a running thread.
+	// These are not samples, and only reports show them.
+	struct stack_list survey;
+	void *awaited_tree; // owns the stacks' texts
+	struct split split; // once finished
 	LIST(char *) warnings;
+	struct comparison *comparison; // NULL except in the result of profile_compare
 };
 
 // `detail` is a set of enum frame_detail.
 struct profile *profile_create(unsigned detail);
+// With the other profile's heading and warnings, and nothing else.
+struct profile *profile_create_like(const struct profile *other, unsigned detail);
 // NULL is ignored.
 void profile_destroy(struct profile *profile);
 
 // Both copy their arguments, and give the index of the new item.
 size_t profile_add_process(struct profile *profile, const struct process_info *info);
 size_t profile_add_thread(struct profile *profile, size_t process, pid_t tid, const char *name);
-// Copies the stack, whose frames must come from the profile's `frames`, and adds the root frames that the heading asks
-// for. The stack's depth may be 0. Gives the index by which timelines refer to the stack.
+// Copies the stack, whose frames must come from the profile's `frames`. The stack's depth may be 0.
+// Gives the index by which timelines refer to the stack.
 size_t profile_add_stack(struct profile *profile, const struct profile_stack *stack);
-// Sorts frames and stacks, merges equal stacks, and renumbers the timelines to match.
+void profile_add_surveyed(struct profile *profile, const struct profile_stack *stack);
+// Sorts frames and stacks, merges equal stacks, renumbers the timelines to match, and works out the split.
 void profile_finish(struct profile *profile);
+
+static inline const struct process_info *profile_process_of(const struct profile *profile,
+							    const struct profile_stack *stack)
+{
+	return &profile->processes.items[profile->threads.items[stack->thread].process];
+}
+
+// The time that one sample stands for: more than a tick, if ticks were missed. 0 if the rate is not known.
+double profile_sample_seconds(const struct profile *profile);
 
 // The rest give text that is to be freed, and is not escaped.
 
 // "Process 4121: python3 serve.py  (CPython 3.12.4)".
 char *profile_title(const struct profile *profile);
+// "host web-1, 2026-03-02 14:05:09 UTC", or as much of that as is known.
+char *profile_origin(const struct profile *profile);
 // "998 samples in 10.0 s at 100 Hz, mode cpu; ...".
 char *profile_summary(const struct profile *profile);
-// "thread 4122 (worker)", after "process 4121, " in a profile with process roots.
+// "process 4121", with "on web-1" in a profile of several hosts. For a process with no id, its file's name.
+char *profile_process_name(const struct profile *profile, const struct process_info *process);
+// "thread 4122 (worker)".
+char *profile_thread_name(const struct profile_thread *thread);
+// The thread's name, after that of its process in a profile of several.
 char *profile_thread_title(const struct profile *profile, const struct profile_thread *thread);
 // The function's name, or "<gap: reason>".
 char *profile_function_title(const struct function *function);

@@ -1,11 +1,11 @@
 #include "profile/split.h"
 
 // Time in the C library counts for the library's caller. If the caller is Python code or a gap, the time is native.
-static enum category innermost_code(const struct sampled_stack *stack)
+static enum category innermost_code(const struct mf_frame *const *frames, size_t depth)
 {
 	bool in_system = false;
-	for (size_t i = 0; i < stack->depth; i++) {
-		enum category category = category_of(stack->frames[i]);
+	for (size_t i = 0; i < depth; i++) {
+		enum category category = category_of(frames[i]);
 		if (category != CATEGORY_SYSTEM)
 			return in_system && (category == CATEGORY_PYTHON || category == CATEGORY_GAP) ?
 				       CATEGORY_NATIVE :
@@ -15,25 +15,31 @@ static enum category innermost_code(const struct sampled_stack *stack)
 	return in_system ? CATEGORY_NATIVE : CATEGORY_GAP;
 }
 
-static bool runs_apart_from_python(const struct sampled_stack *stack)
+static bool has_python_or_interpreter(const struct mf_frame *const *frames, size_t depth)
 {
-	for (size_t i = 0; i < stack->depth; i++)
-		if (category_of(stack->frames[i]) == CATEGORY_PYTHON ||
-		    category_of(stack->frames[i]) == CATEGORY_INTERPRETER)
-			return false;
-	return stack->process->runtimes.count && !(stack->traits & TRAIT_WAITING);
+	for (size_t i = 0; i < depth; i++)
+		if (category_of(frames[i]) == CATEGORY_PYTHON || category_of(frames[i]) == CATEGORY_INTERPRETER)
+			return true;
+	return false;
 }
 
-void split_add(struct split *split, const struct sampled_stack *stack)
+void split_classify(struct stack_state *state, const struct process_info *process, const struct mf_frame *const *frames,
+		    size_t depth)
 {
-	uint64_t count = stack->count;
+	state->code = innermost_code(frames, depth);
+	if (process->runtimes.count && !(state->traits & TRAIT_WAITING) && !has_python_or_interpreter(frames, depth))
+		state->traits |= TRAIT_APART;
+}
+
+void split_add(struct split *split, const struct process_info *process, const struct stack_state *state, uint64_t count)
+{
 	split->samples += count;
-	*(stack->traits & TRAIT_WAITING ? &split->waiting : &split->running[innermost_code(stack)]) += count;
-	split->running_apart += runs_apart_from_python(stack) ? count : 0;
-	split->holding_gil += stack->traits & TRAIT_HOLDS_GIL ? count : 0;
-	split->collecting += stack->traits & TRAIT_COLLECTING ? count : 0;
-	split->has_python |= stack->process->runtimes.count > 0;
-	split->shows_collections |= stack->process->shows_collections;
+	*(state->traits & TRAIT_WAITING ? &split->waiting : &split->running[state->code]) += count;
+	split->running_apart += state->traits & TRAIT_APART ? count : 0;
+	split->holding_gil += state->traits & TRAIT_HOLDS_GIL ? count : 0;
+	split->collecting += state->traits & TRAIT_COLLECTING ? count : 0;
+	split->has_python |= process->runtimes.count > 0;
+	split->shows_collections |= process->shows_collections;
 }
 
 double split_share(const struct split *split, uint64_t count)

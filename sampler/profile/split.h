@@ -1,23 +1,8 @@
 // split.h: how samples divide between Python code, the interpreter, native libraries and JIT code.
 #pragma once
 
-#include "profile/frames.h"
 #include "profile/process_info.h"
-
-enum stack_trait {
-	TRAIT_WAITING = 1 << 0,
-	TRAIT_HOLDS_GIL = 1 << 1,
-	TRAIT_COLLECTING = 1 << 2,
-};
-
-// A stack as the library names it, and how many samples had the stack. Everything is borrowed.
-struct sampled_stack {
-	const struct process_info *process;
-	unsigned traits; // enum stack_trait
-	uint64_t count;
-	size_t depth;
-	const struct mf_frame *const *frames; // innermost first; each leads to its `inlined_into`
-};
+#include "profile/state.h"
 
 struct split {
 	uint64_t samples;
@@ -27,7 +12,11 @@ struct split {
 	bool has_python, shows_collections;
 };
 
-void split_add(struct split *split, const struct sampled_stack *stack);
+// Sets the state's `code`, and TRAIT_APART if that applies. `frames` are as the library names them, innermost first.
+void split_classify(struct stack_state *state, const struct process_info *process, const struct mf_frame *const *frames,
+		    size_t depth);
+void split_add(struct split *split, const struct process_info *process, const struct stack_state *state,
+	       uint64_t count);
 // `count` as a percentage of all samples.
 double split_share(const struct split *split, uint64_t count);
 // Both give a line to be freed. "Python code 41%, interpreter 22%, native libraries 37%, JIT code 0%".

@@ -125,8 +125,9 @@ static struct part count_suspects(const struct profile *profile, enum trouble tr
 {
 	struct part whole = { 0 };
 	EACH(stack, &profile->stacks) {
-		double troubles = (double)stack->troubles[trouble];
-		struct part part = { troubles, (double)stack->count + (trouble == TROUBLE_GAP ? 0 : troubles) };
+		double troubles = (double)stack->measures.troubles[trouble];
+		struct part part = { troubles,
+				     (double)stack->measures.count + (trouble == TROUBLE_GAP ? 0 : troubles) };
 		add(&whole, part);
 		for (size_t depth = 0; depth < stack->depth; depth++) {
 			struct suspect *suspect = &suspects[stack->frames[depth]->function->index];

@@ -3,6 +3,11 @@
 #include <search.h>
 #include <string.h>
 
+// Below PROFILE_THREADS, so that a program that keeps starting threads does not make the counter grow for ever.
+#define MAX_GIL_HOLDERS 256
+// With rarer looks, every wait would seem short.
+#define LONGEST_INTERVAL_FOR_SHORT_WAITS 0.1
+
 static int compare_threads(const void *a, const void *b)
 {
 	return COMPARE(((const struct counted_thread *)a)->tid, ((const struct counted_thread *)b)->tid);
@@ -13,12 +18,13 @@ static int compare_stacks(const void *left, const void *right)
 	const struct counted_stack *a = left;
 	const struct counted_stack *b = right;
 	if (a->thread != b->thread)
-		return compare_threads(a->thread, b->thread);
+		return a->thread && b->thread ? compare_threads(a->thread, b->thread) : a->thread ? 1 : -1;
 	if (a->depth != b->depth)
 		return COMPARE(a->depth, b->depth);
-	if (a->traits != b->traits)
-		return COMPARE(a->traits, b->traits);
-	return a->depth ? memcmp(a->sites, b->sites, a->depth * sizeof *a->sites) : 0;
+	if (a->is_surveyed != b->is_surveyed)
+		return COMPARE(a->is_surveyed, b->is_surveyed);
+	int order = state_compare(&a->state, &b->state);
+	return order || !a->depth ? order : memcmp(a->sites, b->sites, a->depth * sizeof *a->sites);
 }
 
 static struct counted_thread *note_thread(struct counter *counter, struct mf_process *process, pid_t tid)
@@ -44,8 +50,11 @@ static struct counted_stack *note_stack(struct counter *counter, const struct co
 	if (*slot != key)
 		return *slot;
 	size_t size = key->depth * sizeof *key->sites;
-	struct counted_stack *stack = *slot = alloc_zeroed(1, sizeof *stack + size);
+	size_t text_size = key->state.awaited ? strlen(key->state.awaited) + 1 : 0;
+	struct counted_stack *stack = *slot = alloc_zeroed(1, sizeof *stack + size + text_size);
 	*stack = *key;
+	if (text_size)
+		stack->state.awaited = memcpy((char *)(stack + 1) + size, key->state.awaited, text_size);
 	stack->index = counter->stacks.count;
 	stack->sites = size ? memcpy(stack + 1, key->sites, size) : NULL;
 	for (size_t i = 0; i < key->depth; i++)
@@ -67,10 +76,61 @@ static void extend_timeline(struct counter *counter, const struct counted_stack 
 	counter->timeline_length++;
 }
 
-static unsigned traits_of(const struct mf_thread *thread)
+static struct stack_state state_of(const struct mf_thread *thread)
 {
-	return (thread->state != MF_THREAD_RUNNING ? TRAIT_WAITING : 0) |
-	       (thread->gil == MF_GIL_HELD ? TRAIT_HOLDS_GIL : 0) | (thread->collecting ? TRAIT_COLLECTING : 0);
+	return (struct stack_state){
+		.traits = (thread->state != MF_THREAD_RUNNING ? TRAIT_WAITING : 0) |
+			  (thread->gil == MF_GIL_HELD ? TRAIT_HOLDS_GIL : 0) |
+			  (thread->collecting ? TRAIT_COLLECTING : 0),
+		.cause = thread->cause,
+		.awaited = thread->awaited,
+	};
+}
+
+static struct measures measures_of(const struct mf_thread *thread, uint64_t ticks, double interval)
+{
+	struct measures measures = {
+		.count = ticks,
+		.looks = 1,
+		.troubles[TROUBLE_GAP] = thread->complete ? 0 : ticks,
+		.longest_wait = (double)thread->wait_ns / NS_PER_SECOND,
+		.longest_turn = (double)thread->turn_ns / NS_PER_SECOND,
+		.longest_collection = (double)thread->collection_ns / NS_PER_SECOND,
+	};
+	if (thread->state != MF_THREAD_RUNNING && measures.longest_wait < SHORT_WAIT_SECONDS &&
+	    interval <= LONGEST_INTERVAL_FOR_SHORT_WAITS)
+		measures.in_short_waits = ticks;
+	if (measures.longest_turn >= LONG_TURN_SECONDS)
+		measures.in_long_turns = ticks;
+	return measures;
+}
+
+static void add_measures(struct counted_stack *stack, const struct measures *more)
+{
+	measures_add(&stack->all, more);
+	measures_add(&stack->unshown, more);
+}
+
+static bool keeps_apart(const struct counter *counter, const struct mf_thread *thread)
+{
+	if (counter->keeps != PROFILE_GIL_HOLDERS)
+		return counter->keeps >= PROFILE_THREADS;
+	return thread->gil == MF_GIL_HELD &&
+	       (counter->threads.count < MAX_GIL_HOLDERS ||
+		tfind(&(struct counted_thread){ .tid = thread->tid }, &counter->thread_tree, compare_threads));
+}
+
+static struct counted_stack *note_thread_and_stack(struct counter *counter, struct mf_process *process,
+						   const struct mf_thread *thread, bool is_surveyed)
+{
+	struct counted_stack key = {
+		.thread = keeps_apart(counter, thread) ? note_thread(counter, process, thread->tid) : NULL,
+		.is_surveyed = is_surveyed,
+		.state = state_of(thread),
+		.depth = thread->depth,
+		.sites = thread->sites,
+	};
+	return note_stack(counter, &key);
 }
 
 void counter_add(struct counter *counter, struct mf_process *process, const struct mf_sample *sample, uint64_t ticks)
@@ -78,18 +138,11 @@ void counter_add(struct counter *counter, struct mf_process *process, const stru
 	counter->just_running.count = 0;
 	for (size_t i = 0; i < sample->thread_count; i++) {
 		const struct mf_thread *thread = sample->threads[i];
-		struct counted_stack key = {
-			.thread = counter->keeps >= PROFILE_THREADS ? note_thread(counter, process, thread->tid) : NULL,
-			.traits = traits_of(thread),
-			.depth = thread->depth,
-			.sites = thread->sites,
-		};
-		struct counted_stack *stack = note_stack(counter, &key);
-		uint64_t weight = ticks + thread->arrears;
-		stack->count += weight;
-		stack->troubles[TROUBLE_GAP] += thread->complete ? 0 : weight;
+		struct counted_stack *stack = note_thread_and_stack(counter, process, thread, false);
+		struct measures measures = measures_of(thread, ticks + thread->arrears, 1 / counter->rate);
+		add_measures(stack, &measures);
 		if (counter->keeps == PROFILE_TIMELINES && stack->thread)
-			extend_timeline(counter, stack, weight);
+			extend_timeline(counter, stack, measures.count);
 		if (thread->state == MF_THREAD_RUNNING)
 			list_push(&counter->just_running, stack);
 		counter->latest[thread->tid % COUNTER_REMEMBERED_THREADS].tid = thread->tid;
@@ -98,29 +151,40 @@ void counter_add(struct counter *counter, struct mf_process *process, const stru
 	for (size_t i = 0; i < sample->dropped; i++) {
 		pid_t tid = sample->dropped_threads[i]->tid;
 		if (counter->latest[tid % COUNTER_REMEMBERED_THREADS].tid == tid)
-			counter->latest[tid % COUNTER_REMEMBERED_THREADS].stack->troubles[TROUBLE_DROPPED] += ticks;
+			add_measures(counter->latest[tid % COUNTER_REMEMBERED_THREADS].stack,
+				     &(struct measures){ .troubles[TROUBLE_DROPPED] = ticks });
+	}
+}
+
+void counter_add_survey(struct counter *counter, struct mf_process *process, const struct mf_sample *survey,
+			uint64_t ticks, double interval)
+{
+	for (size_t i = 0; i < survey->thread_count; i++) {
+		struct measures measures = measures_of(survey->threads[i], ticks, interval);
+		add_measures(note_thread_and_stack(counter, process, survey->threads[i], true), &measures);
 	}
 }
 
 void counter_blame_last_sample(struct counter *counter, uint64_t missed)
 {
 	EACH(stack, &counter->just_running)
-		(*stack)->troubles[TROUBLE_MISSED] += missed;
+		add_measures(*stack, &(struct measures){ .troubles[TROUBLE_MISSED] = missed });
 }
 
 size_t counter_profile_size(const struct counter *counter)
 {
 	enum {
-		STACK_COPIES = 2,	  // sorting makes the second copy
-		BYTES_FOR_A_STACK = 64,	  // the root frames, malloc's header, and indices for sorting
-		BYTES_FOR_A_SITE = 1024,  // frames, functions, texts, and a format's copy of the texts
+		PROFILES = 2,		  // the whole one, and that of one output
+		STACK_COPIES = 3,	  // sorting makes one more
+		BYTES_FOR_A_STACK = 96,	  // the root frames, malloc's header, and indices for sorting
+		BYTES_FOR_A_SITE = 1536,  // frames, functions, texts, and a format's copy of the texts
 		BYTES_FOR_A_THREAD = 256, // the name and the root frame
 		MARGIN = 2,		  // for inlined calls, and so that either half of the reserve is enough
 	};
-	return MARGIN *
-	       (counter->stacks.count * (STACK_COPIES * sizeof(struct profile_stack) + BYTES_FOR_A_STACK) +
-		counter->total_depth * sizeof(void *) + counter->site_count * BYTES_FOR_A_SITE +
-		counter->threads.count * BYTES_FOR_A_THREAD + counter->timeline_length * sizeof(struct timeline_entry));
+	return MARGIN * (counter->stacks.count * (STACK_COPIES * sizeof(struct profile_stack) + BYTES_FOR_A_STACK) +
+			 PROFILES * counter->total_depth * sizeof(void *) + counter->site_count * BYTES_FOR_A_SITE +
+			 counter->threads.count * BYTES_FOR_A_THREAD +
+			 PROFILES * counter->timeline_length * sizeof(struct timeline_entry));
 }
 
 void counter_clear(struct counter *counter)
@@ -134,5 +198,5 @@ void counter_clear(struct counter *counter)
 	list_free(&counter->stacks);
 	list_free(&counter->threads);
 	list_free(&counter->just_running);
-	*counter = (struct counter){ .keeps = counter->keeps };
+	*counter = (struct counter){ .keeps = counter->keeps, .rate = counter->rate };
 }

@@ -8,13 +8,13 @@
 
 struct counted_stack {
 	size_t index;		       // among `stacks`
-	struct counted_thread *thread; // NULL unless threads are kept apart
-	unsigned traits;
+	struct counted_thread *thread; // NULL unless the thread is kept apart
+	bool is_surveyed;
+	struct stack_state state; // without what only names can tell; the counter owns the text
 	size_t depth;
 	const mf_site *sites; // innermost first
-	uint64_t count;
-	uint64_t troubles[TROUBLES]; // in the stack's samples, or right after them
-	uint64_t count_shown;	     // the part of `count` that the live view has been given
+	struct measures all;
+	struct measures unshown; // the part that the live view has not been given
 };
 
 struct counted_thread {
@@ -29,9 +29,11 @@ struct counter {
 	LIST(struct counted_stack *) stacks;
 	LIST(struct counted_thread *) threads;
 	void *stack_tree, *thread_tree;
-	size_t site_count;	// greater than every counted site
-	size_t total_depth;	// of all stacks
-	size_t timeline_length; // of all threads
+	double rate;
+	uint64_t ticks, unshown_ticks; // at which the process was sampled
+	size_t site_count;	       // greater than every counted site
+	size_t total_depth;	       // of all stacks
+	size_t timeline_length;	       // of all threads
 
 	LIST(struct counted_stack *) just_running; // the stacks of the last sample's running threads
 	// Recent threads' last stacks, by a hash of the id. A dropped sample is charged to its thread's last stack.
@@ -41,10 +43,14 @@ struct counter {
 	} latest[COUNTER_REMEMBERED_THREADS];
 };
 
+// Each stack of the sample counts for `ticks`.
 void counter_add(struct counter *counter, struct mf_process *process, const struct mf_sample *sample, uint64_t ticks);
+// Likewise for a survey, which was made `interval` seconds after the last one.
+void counter_add_survey(struct counter *counter, struct mf_process *process, const struct mf_sample *survey,
+			uint64_t ticks, double interval);
 // Charges missed ticks to the running stacks of the last sample, which was slow.
 void counter_blame_last_sample(struct counter *counter, uint64_t missed);
 // A generous estimate of the bytes needed to make a profile from the counter, and to write the profile.
 size_t counter_profile_size(const struct counter *counter);
-// Frees all counts, and keeps `keeps`.
+// Frees all counts, and keeps `keeps` and `rate`.
 void counter_clear(struct counter *counter);

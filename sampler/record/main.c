@@ -1,6 +1,6 @@
-// poorman-sample: profiles a running process, or a command from its start.
+// poorman-sample: profiles a running process, or a command from its start; or shows saved profiles.
 #include "common/setup.h"
-#include "record/results.h"
+#include "record/replay.h"
 #include "record/session.h"
 #include "record/top_source.h"
 
@@ -8,15 +8,30 @@
 #include <string.h>
 #include <unistd.h>
 
+// A process can be named twice, also by the id of one of its threads.
+static bool is_attached(const struct subjects *subjects, pid_t pid)
+{
+	EACH(subject, &subjects->all)
+		if ((*subject)->info.pid == pid)
+			return true;
+	return false;
+}
+
 static bool attach(struct session *session)
 {
-	struct mf_process *process;
-	struct mf_error *error = subjects_open(&session->recording.subjects, session->options->pid, &process);
-	if (error) {
-		cli_report(error);
-		return false;
+	struct subjects *subjects = &session->recording.subjects;
+	EACH(pid, &session->options->pids) {
+		struct mf_process *process;
+		struct mf_error *error = subjects_open(subjects, *pid, &process);
+		if (error) {
+			cli_report(error);
+			return false;
+		}
+		if (is_attached(subjects, mf_process_pid(process)))
+			mf_process_close(process);
+		else
+			subjects_add(subjects, mf_process_pid(process), process)->is_named = true;
 	}
-	subjects_add(&session->recording.subjects, mf_process_pid(process), process);
 	return true;
 }
 
@@ -30,15 +45,18 @@ static void attach_to_command(struct session *session)
 	}
 	mf_error_free(error);
 	struct subject *subject = subjects_add(&session->recording.subjects, session->command->pid, process);
+	subject->is_named = true;
 	subject_set_command(subject, (const char *const *)session->options->command);
 }
 
 static void watch(struct session *session)
 {
 	pid_t pid = session->recording.subjects.all.items[0]->info.pid;
-	if (session->options->subprocesses)
-		subjects_follow(&session->recording.subjects, session->command ? getpid() : pid);
-	if (session->command || !session->options->subprocesses)
+	size_t named = session->recording.subjects.all.count;
+	for (size_t i = 0; session->options->subprocesses && i < named; i++)
+		subjects_follow(&session->recording.subjects,
+				session->command ? getpid() : session->recording.subjects.all.items[i]->info.pid);
+	if (session->command || (!session->options->subprocesses && named == 1))
 		events_watch_process(&session->events, pid);
 	subjects_report_notices(&session->recording.subjects);
 	if (session->top) {
@@ -51,7 +69,11 @@ static void watch(struct session *session)
 	session->top = NULL;
 	if (session->command)
 		command_relay_output(session->command);
-	if (session->end == SESSION_TARGET_ENDED && !session->command)
+	session->recording.is_whole_run =
+		session->command && session->end == SESSION_TARGET_ENDED && session->options->rotation <= 0;
+	if (session->end == SESSION_TARGET_ENDED && named > 1)
+		cli_say("all %zu processes have ended", named);
+	else if (session->end == SESSION_TARGET_ENDED && !session->command)
 		cli_say("process %d has ended", pid);
 	else if (session->end == SESSION_TARGET_ENDED && session->options->subprocesses &&
 		 command_has_left_others(session->command))
@@ -82,8 +104,8 @@ static int launch(struct session *session)
 static int run(struct session *session)
 {
 	const struct options *options = session->options;
-	struct results results = { 0 };
-	if ((!options->command && !attach(session)) || !results_check(&results, options) ||
+	struct results *results = &session->results;
+	if ((!options->command && !attach(session)) || !results_check(results, options) ||
 	    (options->top && !(session->top = top_create(top_source_of(&session->recording)))))
 		return EXIT_FAILURE;
 	struct mf_copier *copier;
@@ -99,9 +121,9 @@ static int run(struct session *session)
 	if (failure)
 		return failure;
 	watch(session);
-	bool succeeded = results_prepare(&results, &session->recording) && session->end != SESSION_FAILED;
+	bool succeeded = results_prepare(results, &session->recording) && session->end != SESSION_FAILED;
 	release_signals(session);
-	succeeded &= results_write(&results, &session->recording);
+	succeeded &= results_write(results, &session->recording);
 	if (session->command) {
 		command_await(session->command, &session->events);
 		failure = command_exit_status(session->command);
@@ -116,11 +138,14 @@ int main(int argc, char **argv)
 	static struct command command;
 	setup_process("poorman-sample");
 	options = options_parse(argc, argv);
+	if (options.sources.count)
+		return replay(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
 	session.options = &options;
 	session.command = options.command ? &command : NULL;
 	recording_init(&session.recording, &options);
 	int status = run(&session);
 	top_destroy(session.top);
+	results_free(&session.results);
 	recording_free(&session.recording);
 	return status;
 }

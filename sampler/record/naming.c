@@ -2,8 +2,6 @@
 
 #include "profile/trust.h"
 
-#include <string.h>
-
 // The frames of one site: several if calls were inlined at the site.
 struct chain {
 	size_t start, count; // in `chained_frames`; the count is 0 until the site is named
@@ -12,10 +10,10 @@ struct chain {
 // Adds one subject to a profile.
 struct namer {
 	struct profile *profile;
-	const struct subject *subject;
-	bool keeps_threads_apart;
-	size_t first_thread, first_stack;	   // the indices at which the subject's items start in the profile
-	struct chain *chains;			   // by site
+	struct subject *subject;
+	size_t process;
+	size_t *threads;      // the profile's index and 1, by a counted thread's; the last is for those not kept apart
+	struct chain *chains; // by site
 	LIST(const struct frame *) chained_frames; // each chain innermost first
 	struct frame_buffer library_frames;	   // of the stack under way
 	LIST(const struct frame *) profile_frames; // likewise, from the root
@@ -42,15 +40,26 @@ static const struct frame *chained_frame(struct namer *namer, size_t index, cons
 	return *slot;
 }
 
-static void add_stack(struct namer *namer, const struct counted_stack *counted)
+// A thread joins the profile with its first stack.
+static size_t thread_of(struct namer *namer, const struct counted_thread *counted)
 {
-	struct sampled_stack sampled = subject_name_stack(namer->subject, counted, &namer->library_frames);
-	split_add(&namer->profile->split, &sampled);
+	size_t *slot = &namer->threads[counted ? counted->index : namer->subject->counter.threads.count];
+	if (!*slot)
+		*slot = 1 + profile_add_thread(namer->profile, namer->process, counted ? counted->tid : 0,
+					       counted ? counted->name : NULL);
+	return *slot - 1;
+}
+
+// Gives the index of the profile's stack, unless that is a survey's.
+static size_t add_stack(struct namer *namer, const struct counted_stack *counted, const struct measures *measures)
+{
+	subject_name_stack(namer->subject, counted, &namer->library_frames);
+	const struct mf_frame *const *innermost = namer->library_frames.frames.items;
 	namer->profile_frames.count = 0;
 	const struct viewed_stack *viewed = &namer->library_frames.viewed;
 	size_t position = viewed->frames.count;
 	for (size_t i = counted->depth; i-- > 0;) {
-		struct chain chain = chain_of(namer, counted->sites[i], sampled.frames[i]);
+		struct chain chain = chain_of(namer, counted->sites[i], innermost[i]);
 		for (size_t k = chain.count; namer->chained_frames.items && k-- > 0;)
 			if (viewed->showing.items[--position] == MF_SHOWN)
 				list_push(&namer->profile_frames,
@@ -59,70 +68,95 @@ static void add_stack(struct namer *namer, const struct counted_stack *counted)
 	if (counted->depth && !namer->profile_frames.count)
 		list_push(&namer->profile_frames, frames_add_root(&namer->profile->frames, HIDDEN_STACK_LABEL));
 	struct profile_stack stack = {
-		.thread = namer->first_thread + (namer->keeps_threads_apart ? counted->thread->index : 0),
+		.thread = thread_of(namer, counted->thread),
 		.depth = namer->profile_frames.count,
 		.frames = namer->profile_frames.items,
-		.count = counted->count,
+		.state = counted->state,
+		.measures = *measures,
 	};
-	memcpy(stack.troubles, counted->troubles, sizeof stack.troubles);
-	profile_add_stack(namer->profile, &stack);
+	split_classify(&stack.state, &namer->subject->info, innermost, counted->depth);
+	if (!counted->is_surveyed)
+		return profile_add_stack(namer->profile, &stack);
+	profile_add_surveyed(namer->profile, &stack);
+	return 0;
 }
 
-static void add_threads(struct namer *namer, size_t process)
+// `stacks` has the profile's index for each counted stack.
+static void add_timelines(struct namer *namer, const size_t *stacks)
 {
-	struct profile *profile = namer->profile;
-	if (!namer->keeps_threads_apart) {
-		profile_add_thread(profile, process, 0, NULL);
-		return;
-	}
 	EACH(counted, &namer->subject->counter.threads) {
-		size_t index = profile_add_thread(profile, process, (*counted)->tid, (*counted)->name);
-		struct profile_thread *thread = &profile->threads.items[index];
+		size_t index = thread_of(namer, *counted);
+		struct profile_thread *thread = &namer->profile->threads.items[index];
 		list_presize(&thread->timeline, (*counted)->timeline.count);
-		EACH(entry, &(*counted)->timeline)
-			list_push(&thread->timeline,
-				  ((struct timeline_entry){ namer->first_stack + entry->stack, entry->ticks }));
+		EACH(entry, &(*counted)->timeline) {
+			struct timeline_entry copy = *entry;
+			copy.stack = stacks[entry->stack];
+			list_push(&thread->timeline, copy);
+		}
 	}
 }
 
-static void add_subject(struct profile *profile, const struct recording *recording, size_t process)
+static void add_all(struct namer *namer)
 {
-	const struct options *options = recording->options;
-	const struct subject *subject = recording->subjects.all.items[process];
-	struct namer namer = {
-		.profile = profile,
-		.subject = subject,
-		.keeps_threads_apart = options->by_thread || options->format->needs >= PROFILE_THREADS,
-		.library_frames.view = options->view,
-		.first_thread = profile->threads.count,
-		.first_stack = profile->stacks.count,
-		.chains = alloc_zeroed(subject->counter.site_count, sizeof *namer.chains),
-	};
-	add_threads(&namer, process);
-	EACH(stack, &subject->counter.stacks)
-		add_stack(&namer, *stack);
-	free(namer.chains);
-	list_free(&namer.chained_frames);
-	frame_buffer_free(&namer.library_frames);
-	list_free(&namer.profile_frames);
+	const struct counter *counter = &namer->subject->counter;
+	size_t *stacks = alloc_zeroed(counter->stacks.count, sizeof *stacks);
+	EACH(stack, &counter->stacks)
+		stacks[(*stack)->index] = add_stack(namer, *stack, &(*stack)->all);
+	add_timelines(namer, stacks);
+	free(stacks);
+	namer->profile->processes.items[namer->process].ticks = counter->ticks;
+}
+
+static void take_unshown(struct namer *namer)
+{
+	struct counter *counter = &namer->subject->counter;
+	EACH(stack, &counter->stacks) {
+		if ((*stack)->unshown.count)
+			add_stack(namer, *stack, &(*stack)->unshown);
+		(*stack)->unshown = (struct measures){ 0 };
+	}
+	namer->profile->processes.items[namer->process].ticks = counter->unshown_ticks;
+	counter->unshown_ticks = 0;
+}
+
+static void add_subjects(struct profile *profile, struct recording *recording, void (*add)(struct namer *namer))
+{
+	for (size_t process = 0; process < recording->subjects.all.count; process++) {
+		struct subject *subject = recording->subjects.all.items[process];
+		struct namer namer = {
+			.profile = profile,
+			.subject = subject,
+			.process = process,
+			.library_frames.view = recording->options->view,
+			.threads = alloc_zeroed(subject->counter.threads.count + 1, sizeof *namer.threads),
+			.chains = alloc_zeroed(subject->counter.site_count, sizeof *namer.chains),
+		};
+		add(&namer);
+		free(namer.threads);
+		free(namer.chains);
+		list_free(&namer.chained_frames);
+		frame_buffer_free(&namer.library_frames);
+		list_free(&namer.profile_frames);
+	}
+	profile_finish(profile);
 }
 
 // A subject has the same index among the profile's processes as among the subjects.
 static struct profile *start_profile(struct recording *recording, const struct stats *stats)
 {
 	const struct options *options = recording->options;
-	const struct format *format = options->format;
 	subjects_settle(&recording->subjects);
-	struct profile *profile =
-		profile_create(format->detail | (options->flags & MF_READABLE_NAMES ? format->readable_detail : 0));
+	struct profile *profile = profile_create(DETAIL_ALL);
 	profile->date = recording->interval_date;
 	profile->rate = options->rate;
 	profile->mode = options->mode;
 	profile->python_only = options->flags & MF_PYTHON_ONLY;
 	profile->infers_workers = options->flags & MF_WORKERS;
-	profile->has_process_roots = recording->subjects.follows_family;
+	profile->has_process_roots = recording->subjects.follows_family || options->pids.count > 1;
+	profile->has_states = true;
+	profile->has_causes = options->flags & MF_CAUSES;
+	profile->is_whole_run = recording->is_whole_run;
 	profile->has_thread_roots = options->by_thread;
-	profile->omitted_labels = options->omitted_labels;
 	profile->ran_out_of_memory = recording->ran_out_of_memory;
 	stats_copy(&profile->stats, stats);
 	EACH(subject, &recording->subjects.all)
@@ -146,11 +180,15 @@ struct profile *naming_make_profile(struct recording *recording)
 	EACH(subject, &recording->subjects.all)
 		stack_count += (*subject)->counter.stacks.count;
 	list_presize(&profile->stacks, stack_count);
-	for (size_t i = 0; i < recording->subjects.all.count; i++)
-		if (recording->subjects.all.items[i]->counter.stacks.count)
-			add_subject(profile, recording, i);
-	profile_finish(profile);
+	add_subjects(profile, recording, add_all);
 	trust_review(profile);
+	return profile;
+}
+
+struct profile *naming_take_unshown(struct recording *recording)
+{
+	struct profile *profile = start_profile(recording, &recording->run);
+	add_subjects(profile, recording, take_unshown);
 	return profile;
 }
 

@@ -138,55 +138,118 @@ static double parse_quantity(const char *text, const char *what, const struct qu
 			quantity->most, text, quantity->examples);
 }
 
-static void check_target(struct options *options, int argc, char **argv)
+// What only matters while the options are being read.
+struct parsing {
+	const struct format *format;  // of a -f that no -o has followed yet
+	const char *recording_option; // the name of one that saved profiles have no use for
+};
+
+static void check_target(struct options *options, const struct parsing *parsing, int argc, char **argv)
 {
 	if (optind < argc && strcmp(argv[optind - 1], "--") != 0)
 		cli_usage_error("unexpected argument '%s': name a process with -p PID, or a command after --",
 				argv[optind]);
 	if (optind < argc)
 		options->command = argv + optind;
-	if (options->pid && options->command)
+	if (options->pids.count && options->command)
 		cli_usage_error("-p and a command exclude each other");
-	if (!options->pid && !options->command)
-		cli_usage_error("no process given: use -p PID, or -- COMMAND");
+	if (options->sources.count && (options->pids.count || options->command))
+		cli_usage_error("--from excludes -p and a command; to compare a recording with a file, use --diff");
+	if (options->sources.count && parsing->recording_option)
+		cli_usage_error("--%s goes with a recording, and not with --from", parsing->recording_option);
+	if (!options->pids.count && !options->command && !options->sources.count)
+		cli_usage_error("no process given: use -p PID, -- COMMAND, or --from FILE");
 }
 
-static void check_output(struct options *options)
+// A -f goes with the -o after it, or else with the one before it.
+static void choose_formats(struct options *options, const struct format *last_asked)
 {
-	const char *path = options->output_path;
+	if (!options->destinations.count)
+		list_push(&options->destinations, (struct destination){ 0 });
+	struct destination *last = &options->destinations.items[options->destinations.count - 1];
+	if (last_asked && last->format && options->destinations.count > 1)
+		cli_usage_error("two formats are given for '%s': put each -f before its -o", last->path);
+	last->format = last_asked ? last_asked : last->format;
+	EACH(destination, &options->destinations)
+		destination->format = format_for_path(destination->format, destination->path);
+}
+
+static void check_destination(const struct options *options, const struct destination *destination)
+{
+	const char *path = destination->path;
 	if (options->stats_path && output_is_same(options->stats_path, path))
 		cli_usage_error("the profile and the statistics cannot both go to '%s'", options->stats_path);
+	for (const struct destination *earlier = options->destinations.items; earlier < destination; earlier++)
+		if (output_is_same(earlier->path, path))
+			cli_usage_error("two outputs cannot both go to '%s'", path);
 	if (options->rotation > 0 && (!path || !rotation_pattern_varies(path, options->rotation)))
 		cli_usage_error("--rotate needs -o with a time pattern that gives each interval a name of its own, "
 				"such as 'app-%%Y%%m%%d-%%H%%M%%S.pprof'");
+	if (options->sources.count && destination->format->needs == PROFILE_TIMELINES)
+		cli_usage_error(
+			"the format %s needs a timeline, which a saved profile lacks: ask for it while recording",
+			destination->format->name);
+}
+
+static void check_outputs(struct options *options)
+{
+	bool has_pprof = false;
+	bool can_compare = false;
+	EACH(destination, &options->destinations) {
+		check_destination(options, destination);
+		has_pprof |= destination->format->write == write_pprof;
+		can_compare |= destination->format->can_compare;
+		options->flags |= destination->format->needs_causes || options->top ? MF_CAUSES : 0;
+	}
 	if (options->top && !(isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)))
 		cli_usage_error("--top needs a terminal as standard input and output");
-	options->format = format_for_path(options->format, path);
-	if (options->omitted_labels && options->format->write != write_pprof)
+	if (options->omitted_labels && !has_pprof)
 		cli_usage_error("--labels goes with the format pprof");
+	if (options->bases.count && !can_compare)
+		cli_usage_error("--diff goes with a report, or with a page such as -o diff.html");
+}
+
+// The files that follow the option's own, as the shell's * gives them.
+static void add_sources(struct options *options, int argc, char **argv)
+{
+	list_push(&options->sources, optarg);
+	for (; optind < argc && (argv[optind][0] != '-' || strcmp(argv[optind], "-") == 0); optind++)
+		list_push(&options->sources, argv[optind]);
+}
+
+static const char *name_of(const struct option *known, int option)
+{
+	while (known->val != option)
+		known++;
+	return known->name;
 }
 
 struct options options_parse(int argc, char **argv)
 {
 	enum {
-		MODE = UCHAR_MAX + 1,
-		THREADS,
-		SUBPROCESSES,
+		THREADS = UCHAR_MAX + 1,
 		TOP,
-		ROTATE,
 		LABELS,
-		ALL_FRAMES,
 		PYTHON_ONLY,
-		RAW_NAMES,
 		HIDE,
+		FROM,
+		MERGE,
+		DIFF,
+		ONLY_THREAD,
+		DEBUG,
+		HELP,
+		VERSION,
+		// The rest are for a recording alone.
+		MODE,
+		SUBPROCESSES,
+		ROTATE,
+		ALL_FRAMES,
+		RAW_NAMES,
 		WORKERS,
 		NO_CACHE,
 		CAPTURE,
 		KERNEL_FRAMES,
 		STATS,
-		DEBUG,
-		HELP,
-		VERSION
 	};
 	static const struct option known[] = {
 		{ "pid", required_argument, NULL, 'p' },
@@ -212,21 +275,29 @@ struct options options_parse(int argc, char **argv)
 		{ "rotate", required_argument, NULL, ROTATE },
 		{ "labels", required_argument, NULL, LABELS },
 		{ "workers", no_argument, NULL, WORKERS },
+		{ "from", required_argument, NULL, FROM },
+		{ "merge", no_argument, NULL, MERGE },
+		{ "diff", required_argument, NULL, DIFF },
+		{ "only-thread", required_argument, NULL, ONLY_THREAD },
 		// Scripts may abbreviate so, although later options begin alike.
 		{ "d", required_argument, NULL, 'd' },
 		{ "ra", required_argument, NULL, 'r' },
+		{ "f", required_argument, NULL, 'f' },
+		{ "m", required_argument, NULL, MODE },
+		{ "o", required_argument, NULL, 'o' },
 		{ "h", no_argument, NULL, HELP },
 		{ 0 },
 	};
 	struct options options = {
 		.flags = MF_READABLE_NAMES, .rate = DEFAULT_RATE, .duration = INFINITY, .mode = MF_MODE_CPU
 	};
+	struct parsing parsing = { 0 };
 	for (int option; (option = getopt_long(argc, argv, "+:p:r:d:o:f:h", known, NULL)) != -1;) {
+		if (option >= MODE || option == 'r' || option == 'd')
+			parsing.recording_option = name_of(known, option);
 		switch (option) {
 		case 'p':
-			if (options.pid)
-				cli_usage_error("-p can be given only once");
-			options.pid = arguments_parse_id(optarg, "process");
+			list_push(&options.pids, arguments_parse_id(optarg, "process"));
 			break;
 		case 'r':
 			options.rate = parse_quantity(optarg, "rate", &hertz, MIN_RATE);
@@ -235,10 +306,23 @@ struct options options_parse(int argc, char **argv)
 			options.duration = parse_quantity(optarg, "duration in seconds", &seconds, MIN_DURATION);
 			break;
 		case 'o':
-			options.output_path = optarg;
+			list_push(&options.destinations, ((struct destination){ optarg, parsing.format }));
+			parsing.format = NULL;
 			break;
 		case 'f':
-			options.format = format_by_name(optarg);
+			parsing.format = format_by_name(optarg);
+			break;
+		case FROM:
+			add_sources(&options, argc, argv);
+			break;
+		case MERGE:
+			options.merges = true;
+			break;
+		case DIFF:
+			list_push(&options.bases, optarg);
+			break;
+		case ONLY_THREAD:
+			list_push(&options.thread_choices, optarg);
 			break;
 		case MODE:
 			options.mode = parse_mode(optarg);
@@ -299,10 +383,13 @@ struct options options_parse(int argc, char **argv)
 		}
 	}
 	arguments_check_flags(options.flags);
-	check_target(&options, argc, argv);
-	check_output(&options);
+	check_target(&options, &parsing, argc, argv);
+	choose_formats(&options, parsing.format);
+	check_outputs(&options);
 	options.capture = capture_fit_to_flags(options.capture, options.flags);
-	options.flags = arguments_fit_flags_to_build(options.flags);
+	if (!options.sources.count)
+		options.flags = arguments_fit_flags_to_build(options.flags);
+	options.saved_view = arguments_make_view(0, options.hidden.items, options.hidden.count);
 	options.view = arguments_make_view(options.flags, options.hidden.items, options.hidden.count);
 	return options;
 }

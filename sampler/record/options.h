@@ -4,9 +4,19 @@
 #include "common/capture.h"
 #include "formats/formats.h"
 
+struct destination {
+	const char *path; // NULL for standard output; with --rotate, a pattern
+	const struct format *format;
+};
+
 struct options {
-	pid_t pid;
-	char **command; // given instead of `pid`; ends in NULL
+	// One of the following three is given.
+	LIST(pid_t) pids;
+	char **command;		    // ends in NULL
+	LIST(const char *) sources; // the files of --from
+
+	LIST(const char *) bases; // the files of --diff
+	LIST(const char *) thread_choices;
 	double rate;
 	double duration; // in seconds; infinite without -d
 	double rotation; // seconds for each file; 0 without --rotate
@@ -14,11 +24,12 @@ struct options {
 	enum capture_choice capture;
 	unsigned flags;
 	unsigned omitted_labels; // a set of enum profile_label
-	bool by_thread, subprocesses, top, debug;
-	const struct format *format;
-	const char *output_path, *stats_path; // either may be NULL
-	LIST(const char *) hidden;	      // the values of --hide
+	bool by_thread, subprocesses, merges, top, debug;
+	LIST(struct destination) destinations; // at least one
+	const char *stats_path;		       // may be NULL
+	LIST(const char *) hidden;	       // the values of --hide
 	struct mf_view *view;
+	struct mf_view *saved_view; // for saved profiles, whose frames are folded already
 };
 
 // Ends the program on bad usage.

@@ -98,12 +98,13 @@ bool output_is_same(const char *path, const char *other_path)
 bool output_check(struct output *output, const char *path)
 {
 	if (is_standard_output(path)) {
-		*output = (struct output){ .path = "standard output", .stream = stdout };
+		*output = (struct output){ .path = "standard output", .stream = stdout, .is_stream = true };
 		return true;
 	}
 	*output = (struct output){ .path = path };
 	if (strcmp(path, "/dev/stderr") == 0) {
 		output->stream = stderr;
+		output->is_stream = true;
 		return true;
 	}
 	struct stat status;
@@ -121,6 +122,7 @@ bool output_check(struct output *output, const char *path)
 	// contents stay until output_start.
 	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
 	output->stream = fd < 0 ? NULL : ALLOC_RETRY(fdopen(fd, "w"));
+	output->is_stream = true;
 	return output->stream || fail(output);
 }
 

@@ -11,6 +11,7 @@ struct output {
 	char link_target[PATH_MAX];
 	char *temporary_path;
 	FILE *stream;
+	bool is_stream; // it is written in place, as a pipe is
 };
 
 // NULL or "-" means standard output.

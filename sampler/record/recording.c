@@ -7,9 +7,11 @@ void recording_init(struct recording *recording, const struct options *options)
 	recording->options = options;
 	recording->subjects.flags = options->flags;
 	recording->subjects.prints_logs = options->debug;
-	recording->subjects.keeps = options->format->needs;
-	if ((options->by_thread || options->top) && recording->subjects.keeps < PROFILE_THREADS)
-		recording->subjects.keeps = PROFILE_THREADS;
+	recording->subjects.rate = options->rate;
+	bool needs_threads = options->by_thread || options->top || options->thread_choices.count;
+	recording->subjects.keeps = needs_threads ? PROFILE_THREADS : PROFILE_STACKS;
+	EACH(destination, &options->destinations)
+		recording->subjects.keeps = MAX(recording->subjects.keeps, destination->format->needs);
 }
 
 void recording_free(struct recording *recording)
@@ -25,6 +27,13 @@ void recording_advance(struct recording *recording, double time)
 	recording->interval.seconds = time - recording->interval_start;
 }
 
+static void note_growth(struct recording *recording, size_t growth)
+{
+	recording->profile_size += growth;
+	if (growth)
+		reserve_grow(recording->profile_size);
+}
+
 void recording_count_samples(struct recording *recording, double time, uint64_t ticks)
 {
 	// A new descendant is at work, though it may end before it can be sampled.
@@ -36,6 +45,8 @@ void recording_count_samples(struct recording *recording, double time, uint64_t 
 		const struct mf_sample *sample = subject->sample;
 		bool is_by_clock = sample->capture == MF_CAPTURE_CLOCK;
 		uint64_t weight = is_by_clock ? 1 : ticks;
+		subject->counter.ticks += ticks;
+		subject->counter.unshown_ticks += ticks;
 		if (!weight)
 			continue;
 		counter_add(&subject->counter, subject->process, sample, weight);
@@ -47,9 +58,22 @@ void recording_count_samples(struct recording *recording, double time, uint64_t 
 	}
 	stats_add_ticks(&recording->run, time, ticks, is_active);
 	stats_add_ticks(&recording->interval, time - recording->interval_start, ticks, is_active);
-	recording->profile_size += growth;
-	if (growth)
-		reserve_grow(recording->profile_size);
+	note_growth(recording, growth);
+}
+
+void recording_survey(struct recording *recording, uint64_t ticks, double interval)
+{
+	size_t growth = 0;
+	EACH(subject, &recording->subjects.living) {
+		struct counter *counter = &(*subject)->counter;
+		size_t size_before = counter_profile_size(counter);
+		const struct mf_sample *survey = subjects_survey(*subject);
+		// A new process has not lived through all the ticks.
+		if (survey && counter->ticks)
+			counter_add_survey(counter, (*subject)->process, survey, MIN(ticks, counter->ticks), interval);
+		growth += counter_profile_size(counter) - size_before;
+	}
+	note_growth(recording, growth);
 }
 
 void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed, const char *reason)

@@ -15,6 +15,7 @@ struct recording {
 	struct timespec interval_date;
 	size_t profile_size;	// the sum of counter_profile_size over the subjects
 	bool ran_out_of_memory; // the recording ended early for lack of memory
+	bool is_whole_run;	// of a command, which has ended
 };
 
 // `recording` must be zeroed, and `options` must outlive the recording.
@@ -25,6 +26,8 @@ void recording_advance(struct recording *recording, double time);
 // Counts each living subject's latest sample, with the weight of `ticks` ticks, and grows the reserve to match. A
 // stack that the kernel's clock has timed is one tick.
 void recording_count_samples(struct recording *recording, double time, uint64_t ticks);
+// Surveys each living subject, and counts what is found for `ticks`. The last survey was `interval` seconds ago.
+void recording_survey(struct recording *recording, uint64_t ticks, double interval);
 // Counts ticks that were due between `from` and `until`, and got no sample.
 void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed,
 			    const char *reason);

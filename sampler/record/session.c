@@ -1,7 +1,6 @@
 #include "record/session.h"
 
 #include "common/reserve.h"
-#include "record/results.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -142,7 +141,7 @@ static void rotate(struct session *session, double time)
 {
 	struct timespec date;
 	clock_gettime(CLOCK_REALTIME, &date);
-	if (!results_write_interval(&session->recording))
+	if (!results_write_interval(&session->results, &session->recording))
 		finish(session, SESSION_FAILED);
 	recording_start_interval(&session->recording, time, date);
 	if (session->top)
@@ -160,7 +159,7 @@ static void display(struct session *session, double time)
 {
 	const struct counts *counts = &session->recording.run.total;
 	if (session->top)
-		top_update(session->top, &session->recording.run);
+		top_update(session->top);
 	else if (tcgetpgrp(STDERR_FILENO) == getpgrp())
 		cli_show_status("process %d: %.0f s, %" PRIu64 " samples, %" PRIu64
 				" ticks missed; Ctrl-C ends the recording",
@@ -201,7 +200,7 @@ static void handle_signal(struct session *session, const struct signalfd_siginfo
 
 static void await_events(struct session *session)
 {
-	double wake = fmin(fmin(next_sample(session), session->options->duration),
+	double wake = fmin(fmin(fmin(next_sample(session), session->survey.next), session->options->duration),
 			   fmin(session->next_rotation, session->next_display));
 	double seconds = wake - ticker_time(&session->ticker);
 	if (seconds > 0)
@@ -232,6 +231,8 @@ static void do_what_is_due(struct session *session, struct mf_tracer *tracer)
 	uint64_t missed = session->is_on_clock ? 0 : ticker_skip_overdue(&session->ticker, time);
 	if (missed)
 		count_missed(session, time, missed);
+	if (isfinite(session->survey.next) && (ends_interval || time >= session->survey.next))
+		survey_take(&session->survey, &session->recording, time);
 	if (time >= session->options->duration)
 		finish(session, SESSION_TIME_UP);
 	if (session->end != SESSION_RUNNING)
@@ -279,6 +280,7 @@ void session_record(struct session *session)
 	if (session->is_on_clock)
 		keep_memory_between_harvests();
 	schedule_rotation(session, 0);
+	survey_start(&session->survey, session->options);
 	clock_gettime(CLOCK_REALTIME, &session->recording.interval_date);
 	session->next_display = session->top || has_progress_line(session) ? 0 : INFINITY;
 	struct mf_error *error = mf_trace(step, session);

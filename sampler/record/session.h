@@ -2,7 +2,8 @@
 #pragma once
 
 #include "record/command.h"
-#include "record/recording.h"
+#include "record/results.h"
+#include "record/survey.h"
 #include "record/ticker.h"
 #include "top/top.h"
 
@@ -12,10 +13,12 @@ enum session_end { SESSION_RUNNING, SESSION_TIME_UP, SESSION_INTERRUPTED, SESSIO
 struct session {
 	const struct options *options;
 	struct recording recording;
+	struct results results;
 	struct events events;
 	struct command *command; // NULL if we attached
 	struct top *top;	 // NULL without --top
 	struct ticker ticker;
+	struct survey survey;
 	enum session_end end;
 
 	bool is_on_clock; // the kernel's: no tick can be missed, and we only fetch what the ticks have brought

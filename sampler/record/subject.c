@@ -1,12 +1,17 @@
 #include "record/subject.h"
 
 #include <string.h>
+#include <sys/utsname.h>
 
-struct subject *subject_create(pid_t pid, struct mf_process *process, enum profile_keeps keeps)
+struct subject *subject_create(pid_t pid, struct mf_process *process, enum profile_keeps keeps, double rate)
 {
 	struct subject *subject = alloc_zeroed(1, sizeof *subject);
-	*subject =
-		(struct subject){ .info.pid = pid, .process = process, .counter.keeps = keeps, .has_ended = !process };
+	*subject = (struct subject){
+		.info.pid = pid, .process = process, .counter = { keeps, .rate = rate }, .has_ended = !process
+	};
+	struct utsname system;
+	if (uname(&system) == 0)
+		subject->info.host = alloc_copy(system.nodename);
 	if (process) {
 		subject_note_runtimes(subject);
 		subject_note_command(subject);
@@ -68,8 +73,7 @@ const struct mf_frame *subject_frame(const struct subject *subject, mf_site site
 	return subject->process ? mf_process_frame(subject->process, site) : subject->kept_frames[site];
 }
 
-struct sampled_stack subject_name_stack(const struct subject *subject, const struct counted_stack *stack,
-					struct frame_buffer *buffer)
+void subject_name_stack(const struct subject *subject, const struct counted_stack *stack, struct frame_buffer *buffer)
 {
 	buffer->frames.count = 0;
 	viewed_clear(&buffer->viewed);
@@ -79,8 +83,6 @@ struct sampled_stack subject_name_stack(const struct subject *subject, const str
 		viewed_add(&buffer->viewed, frame);
 	}
 	viewed_finish(&buffer->viewed, buffer->view);
-	return (struct sampled_stack){ &subject->info, stack->traits, stack->count, stack->depth,
-				       buffer->frames.items };
 }
 
 void frame_buffer_free(struct frame_buffer *buffer)

@@ -41,7 +41,7 @@ struct mf_error *subjects_open(struct subjects *subjects, pid_t pid, struct mf_p
 
 struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_process *process)
 {
-	struct subject *subject = subject_create(pid, process, subjects->keeps);
+	struct subject *subject = subject_create(pid, process, subjects->keeps, subjects->rate);
 	list_push(&subjects->all, subject);
 	if (!process)
 		return subject;
@@ -61,8 +61,11 @@ void subjects_use_copier(struct subjects *subjects, struct mf_copier *copier)
 
 void subjects_follow(struct subjects *subjects, pid_t ancestor)
 {
+	if (subjects->follows_family)
+		family_add_ancestor(&subjects->family, ancestor);
+	else
+		family_init(&subjects->family, ancestor);
 	subjects->follows_family = true;
-	family_init(&subjects->family, ancestor);
 }
 
 // True if the error is a lack of memory. The reserve is then told, which ends the recording.
@@ -124,14 +127,13 @@ static void drop(struct subjects *subjects, struct subject *subject)
 // Stops sampling a subject that gave an error, and frees the error.
 static void let_go(struct subjects *subjects, struct subject *subject, struct mf_error *error)
 {
-	bool is_first = subject == subjects->all.items[0];
 	if (mf_error_kind(error) != MF_GONE) {
 		say_once(subjects, mf_error_message(error));
-		subjects->failed |= is_first;
+		subjects->failed |= subject->is_named;
 	}
 	mf_error_free(error);
 	subject->has_ended = true;
-	if (is_first)
+	if (subject->is_named)
 		return;
 	report_notices(subjects, subject);
 	if (subject->counter.stacks.count)
@@ -163,6 +165,15 @@ uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, en
 	}
 	subjects->living.count = kept;
 	return kernel_wait_ns;
+}
+
+const struct mf_sample *subjects_survey(struct subject *subject)
+{
+	const struct mf_sample *survey = NULL;
+	struct mf_error *error = reserve_memory_has_run_out() ? NULL : mf_process_survey(subject->process, &survey);
+	note_lack_of_memory(error);
+	mf_error_free(error); // the next sample will meet any other error again
+	return survey;
 }
 
 bool subjects_are_on_clock(const struct subjects *subjects)
@@ -203,7 +214,7 @@ void subjects_start_over(struct subjects *subjects)
 	size_t kept = 0;
 	EACH(entry, &subjects->all) {
 		struct subject *subject = *entry;
-		if (subject->has_ended && entry != subjects->all.items) {
+		if (subject->has_ended && !subject->is_named) {
 			subject_destroy(subject);
 			continue;
 		}

@@ -1,4 +1,4 @@
-// subjects.h: the processes of a recording: the process that the user named and, if asked, its descendants.
+// subjects.h: the processes of a recording: those that the user named and, if asked, their descendants.
 #pragma once
 
 #include "common/family.h"
@@ -8,7 +8,8 @@ struct subjects {
 	unsigned flags; // for mf_process_open
 	bool prints_logs;
 	enum profile_keeps keeps;
-	LIST(struct subject *) all; // the first is the process that the user named
+	double rate;
+	LIST(struct subject *) all; // those that the user named come first
 	LIST(struct subject *) living;
 	bool follows_family;
 	struct family family;
@@ -17,7 +18,7 @@ struct subjects {
 	struct mf_copier *copier; // NULL for ptrace
 	struct retirer retirer;
 	LIST(char *) said; // messages already printed, which forked workers would repeat
-	bool failed;	   // the first subject could not be read any longer
+	bool failed;	   // a process that the user named could not be read any longer
 };
 
 // Gives a handle that shares what it learns of files with the other subjects.
@@ -26,12 +27,15 @@ struct mf_error *subjects_open(struct subjects *subjects, pid_t pid, struct mf_p
 struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_process *process);
 // For the subjects so far, and later ones. They own the copier.
 void subjects_use_copier(struct subjects *subjects, struct mf_copier *copier);
+// May be called for several ancestors.
 void subjects_follow(struct subjects *subjects, pid_t ancestor);
 // Opens the descendants that are new, as each sample does.
 void subjects_add_newcomers(struct subjects *subjects);
 // Leaves a `sample` in each living subject, unless memory has run out (reserve.h). Gives the nanoseconds for which
 // sampling waited for system calls to return.
 uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode);
+// Gives NULL if memory has run out, or the survey failed.
+const struct mf_sample *subjects_survey(struct subject *subject);
 // Whether the kernel's clock, and not ours, timed the latest sample of every living subject.
 bool subjects_are_on_clock(const struct subjects *subjects);
 // Until the next sample, the subjects cost nothing.

@@ -1,7 +1,5 @@
 #include "top/tally.h"
 
-#include "profile/profile.h"
-
 static struct tally_row *row_for(struct tally_table *table, const struct frame *frame)
 {
 	if (frame->index == table->rows.count)
@@ -16,46 +14,44 @@ static void count_frame(struct tally *tally, struct tally_row *row, uint64_t cou
 	row->counted_for = tally->stacks_counted;
 }
 
-static void count_frames(struct tally *tally, unsigned kind, const struct viewed_stack *viewed, uint64_t count)
+static void count_frames(struct tally *tally, unsigned kind, const struct profile_stack *stack)
 {
 	struct tally_table *table = &tally->tables[kind];
 	table->frames.detail = kind & TALLY_BY_LINE ? DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES : 0;
 	bool is_innermost = true;
-	const char *lack = EMPTY_STACK_LABEL;
-	for (size_t i = 0; i < viewed->frames.count; i++) {
-		const struct mf_frame *frame = viewed->frames.items[i];
-		if (kind & TALLY_PYTHON_ONLY && frame->kind != MF_FRAME_PYTHON)
+	for (size_t i = stack->depth; i-- > 0;) {
+		enum category category = stack->frames[i]->function->category;
+		if (kind & TALLY_PYTHON_ONLY && category != CATEGORY_PYTHON && category != CATEGORY_ROOT)
 			continue;
-		if (viewed->showing.items[i] != MF_SHOWN) {
-			lack = HIDDEN_STACK_LABEL;
-			continue;
-		}
-		count_frame(tally, row_for(table, frames_add(&table->frames, frame)), count, is_innermost);
+		count_frame(tally, row_for(table, frames_add_like(&table->frames, stack->frames[i])),
+			    stack->measures.count, is_innermost);
 		is_innermost = false;
 	}
 	if (is_innermost)
-		count_frame(tally, row_for(table, frames_add_root(&table->frames, lack)), count, true);
+		count_frame(tally, row_for(table, frames_add_root(&table->frames, EMPTY_STACK_LABEL)),
+			    stack->measures.count, true);
 }
 
-static void count_thread(struct tally *tally, const struct sampled_stack *stack, pid_t tid, const char *name)
+static void count_thread(struct tally *tally, const struct profile_stack *stack, const struct profile_thread *thread)
 {
 	struct tally_table *table = &tally->tables[TALLY_THREADS];
-	char *id = alloc_format("%d", tid);
+	char *id = alloc_format("%d", thread->tid);
 	struct tally_row *row = row_for(table, frames_add_root(&table->frames, id));
 	free(id);
-	count_frame(tally, row, stack->count, stack->traits & TRAIT_HOLDS_GIL);
+	count_frame(tally, row, stack->measures.count, stack->state.traits & TRAIT_HOLDS_GIL);
 	free(row->thread_name);
-	row->thread_name = alloc_copy(name ? name : "");
+	row->thread_name = alloc_copy(thread->name ? thread->name : "");
 }
 
-void tally_add(struct tally *tally, const struct sampled_stack *stack, const struct viewed_stack *viewed, pid_t tid,
-	       const char *thread_name)
+void tally_add(struct tally *tally, const struct profile *profile)
 {
-	tally->stacks_counted++;
-	for (unsigned kind = 0; kind < TALLY_THREADS; kind++)
-		count_frames(tally, kind, viewed, stack->count);
-	count_thread(tally, stack, tid, thread_name);
-	split_add(&tally->split, stack);
+	EACH(stack, &profile->stacks) {
+		tally->stacks_counted++;
+		for (unsigned kind = 0; kind < TALLY_THREADS; kind++)
+			count_frames(tally, kind, stack);
+		count_thread(tally, stack, &profile->threads.items[stack->thread]);
+		split_add(&tally->split, profile_process_of(profile, stack), &stack->state, stack->measures.count);
+	}
 }
 
 void tally_clear(struct tally *tally)

@@ -1,8 +1,7 @@
 // tally.h: the counts that the live view shows, in one table for each combination of the view's switches.
 #pragma once
 
-#include "common/viewed.h"
-#include "profile/split.h"
+#include "profile/profile.h"
 
 struct tally_row {
 	const struct frame *frame;
@@ -25,7 +24,5 @@ struct tally {
 	uint64_t stacks_counted;
 };
 
-// `viewed` has the stack's frames. `thread_name` may be NULL.
-void tally_add(struct tally *tally, const struct sampled_stack *stack, const struct viewed_stack *viewed, pid_t tid,
-	       const char *thread_name);
+void tally_add(struct tally *tally, const struct profile *profile);
 void tally_clear(struct tally *tally);

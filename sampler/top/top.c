@@ -31,8 +31,6 @@ struct top *top_create(struct top_source source)
 	}
 	struct top *top = alloc_zeroed(1, sizeof *top);
 	top->source = source;
-	top->screen.rate = source.rate;
-	top->screen.has_native_frames = source.has_native_frames;
 	return top;
 }
 
@@ -72,22 +70,26 @@ static void catch_up(struct top *top)
 	if (top->is_outdated)
 		tally_clear(&top->screen.tally);
 	top->is_outdated = false;
-	top->source.add_new_samples(top->source.arg, &top->screen.tally);
-}
-
-void top_update(struct top *top, const struct stats *stats)
-{
 	struct screen *screen = &top->screen;
-	if (screen->is_paused)
-		return;
-	catch_up(top);
+	struct profile *news = top->source.take_news(top->source.arg);
+	tally_add(&screen->tally, news);
+	screen->rate = news->rate;
+	screen->has_native_frames = !news->python_only;
 	free(screen->title);
 	free(screen->summary);
-	screen->title = top->source.title(top->source.arg);
+	screen->title = profile_title(news);
 	screen->summary = alloc_format("%.0f s at %g Hz, mode %s; %" PRIu64 " samples shown, %" PRIu64 " ticks missed",
-				       stats->seconds, screen->rate, label_mode(top->source.mode),
-				       screen->tally.split.samples, stats->total.troubles[TROUBLE_MISSED]);
-	screen_draw(screen);
+				       news->stats.seconds, screen->rate, label_mode(news->mode),
+				       screen->tally.split.samples, news->stats.total.troubles[TROUBLE_MISSED]);
+	profile_destroy(news);
+}
+
+void top_update(struct top *top)
+{
+	if (top->screen.is_paused)
+		return;
+	catch_up(top);
+	screen_draw(&top->screen);
 }
 
 void top_start_over(struct top *top)

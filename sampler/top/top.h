@@ -1,27 +1,22 @@
 // top.h: the live view.
 #pragma once
 
-#include "profile/stats.h"
-#include "top/tally.h"
+#include "profile/profile.h"
 
 struct top;
 
 // Where the live view gets its samples. A paused view asks only at a reset.
 struct top_source {
-	double rate;
-	enum mf_mode mode;
-	bool has_native_frames;
-	void *arg; // for the functions
-	// Calls tally_add for the samples since the last call.
-	void (*add_new_samples)(void *arg, struct tally *tally);
-	// The first line of the screen. To be freed.
-	char *(*title)(void *arg);
+	void *arg; // for the function
+	// A profile of the samples since the last call, without roots, and with the heading of the whole recording. The
+	// caller destroys it.
+	struct profile *(*take_news)(void *arg);
 };
 
 // Prints a message and gives NULL if the terminal is unfit. The screen is left alone until top_start.
 struct top *top_create(struct top_source source);
 void top_start(struct top *top);
-void top_update(struct top *top, const struct stats *stats);
+void top_update(struct top *top);
 // False if the user has asked to quit.
 bool top_handle_keys(struct top *top);
 // Call when a new interval starts. A paused view keeps its counts until the pause ends.

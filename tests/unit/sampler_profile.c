@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "formats/formats.h"
+#include "profile/shape.h"
 #include "profile/trust.h"
 
 #include <string.h>
@@ -37,11 +38,13 @@ static void add_samples(struct profile *profile, size_t thread, const char *call
 	const struct mf_frame *innermost = callee ? &native : &python;
 	const struct frame *frames[MAX_DEPTH] = { frames_add(&profile->frames, &python),
 						  frames_add(&profile->frames, innermost) };
-	size_t stack = profile_add_stack(
-		profile, &(struct profile_stack){ thread, callee ? MAX_DEPTH : 1, frames, .count = ticks });
+	size_t stack =
+		profile_add_stack(profile, &(struct profile_stack){ thread,
+								    callee ? MAX_DEPTH : 1,
+								    frames,
+								    { TRAIT_HOLDS_GIL, .code = category_of(innermost) },
+								    { .count = ticks } });
 	list_push(&profile->threads.items[thread].timeline, ((struct timeline_entry){ stack, ticks }));
-	split_add(&profile->split,
-		  &(struct sampled_stack){ &profile->processes.items[0], TRAIT_HOLDS_GIL, ticks, 1, &innermost });
 	profile->stats.total.samples += ticks;
 	spoil(callee_name);
 }
@@ -49,10 +52,10 @@ static void add_samples(struct profile *profile, size_t thread, const char *call
 // The stacks are added out of order, and one of them twice.
 static struct profile *build(const struct format *format, bool has_roots)
 {
-	struct profile *profile = profile_create(format->detail);
+	struct profile *profile = profile_create(DETAIL_ALL);
 	profile->rate = RATE;
 	profile->mode = MF_MODE_WALL;
-	profile->has_process_roots = profile->has_thread_roots = has_roots;
+	profile->has_states = true;
 	profile->ran_out_of_memory = true;
 	profile->stats.seconds = 1;
 	add_process(profile);
@@ -66,7 +69,10 @@ static struct profile *build(const struct format *format, bool has_roots)
 	add_samples(profile, worker, "compress", 25);
 	profile_finish(profile);
 	trust_review(profile);
-	return profile;
+	struct profile *shaped =
+		profile_reshape(profile, &(struct shape){ format->detail, has_roots, .has_thread_roots = has_roots });
+	profile_destroy(profile);
+	return shaped;
 }
 
 // In the format that the file's name picks. To be freed.

@@ -5,6 +5,7 @@
 #include "runtime/cpython/collector.h"
 #include "runtime/cpython/entry_window.h"
 #include "runtime/cpython/greenlet_base.h"
+#include "runtime/cpython/keys.h"
 #include "runtime/cpython/locks.h"
 #include "runtime/cpython/orphans.h"
 #include "runtime/readable.h"
@@ -15,6 +16,7 @@ struct copy {
 	size_t chains_used;
 	bool holds_gil, runs_python, collecting;
 	bool may_be_collector; // even without the GIL, which a finalizer can let go of
+	uint64_t turn_key, collection_key;
 };
 
 void *mf_cpython_create_copy(void)
@@ -78,6 +80,7 @@ void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_captured_thread
 	struct copy *copy = ret;
 	copy->chains_used = 0;
 	copy->holds_gil = copy->runs_python = copy->collecting = copy->may_be_collector = false;
+	copy->turn_key = copy->collection_key = 0;
 	mf_tstates_select(&python->tstates, snapshot, thread, &copy->tstates);
 	struct mf_heap heap = { &python->build.layout, snapshot, 0 };
 	uint64_t last_interp = 0;
@@ -101,6 +104,11 @@ void mf_cpython_copy(struct mf_runtime *runtime, const struct mf_captured_thread
 			copy->collecting = mf_interp_is_collecting(&python->build, snapshot, tstate->interp);
 		}
 		copy->may_be_collector |= thread->wants_markers && may_be_collecting(python, snapshot, tstate->interp);
+		if (thread->wants_causes && copy->chains_used == 1) {
+			copy->turn_key = mf_turn_key(heap, tstate->address);
+			copy->collection_key =
+				copy->collecting ? mf_collection_key(&python->build, snapshot, tstate->interp) : 0;
+		}
 	}
 	if (copy->may_be_collector && python->context.is_python_only)
 		mf_collector_copy_stack(thread, snapshot);
@@ -310,8 +318,11 @@ mf_doubts mf_cpython_resolve(struct mf_runtime *runtime, const struct mf_capture
 	ret->holds_gil = copy->holds_gil;
 	ret->runs_python = copy->runs_python;
 	ret->collecting = copy->collecting;
+	ret->turn_key = copy->turn_key;
+	ret->collection_key = copy->collection_key;
 	// The GIL's holder waits on the GIL's locks only to hand the GIL over.
-	ret->waits_for_gil = thread->wants_markers && !copy->holds_gil && mf_cpython_waits_for_gil(runtime, thread);
+	ret->waits_for_gil = (thread->wants_markers || thread->wants_causes) && !copy->holds_gil &&
+			     mf_cpython_waits_for_gil(runtime, thread);
 	if (native && !copy->chains_used)
 		return mark_lost_frames(python, native, ret);
 	mf_codes_begin_generation(&python->codes);

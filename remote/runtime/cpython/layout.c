@@ -40,6 +40,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.runtime = { .interpreters_head = 24, .gil = 1264, .gc_collecting = 632 },
 		.interp = { .threads_head = 8, .modules = 40 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
+		.tstate.context_ver = 264,
 		CODE_3_6,
 	}, {
 		.version = MF_PYTHON(3, 8), OBJECTS, UNICODE(48, 72), OBJECT_FRAMES(104, 360), GIL,
@@ -47,6 +48,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.runtime = { .interpreters_head = 32, .gil = 1152, .gc_collecting = 544 },
 		.interp = { .threads_head = 8, .modules = 56 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
+		.tstate.context_ver = 248,
 		CODE_3_8, .frame.stack_top = 72, .task = { 56, 96 },
 		.heap_type.qualname = 848,
 	}, {
@@ -55,6 +57,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.runtime = { .interpreters_head = 32, .gil = 352 },
 		.interp = { .threads_head = 8, .modules = 856, .gc_collecting = 816 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .thread_id = 176 },
+		.tstate.context_ver = 248,
 		.frame.generator = 96,
 		CODE_3_8, .frame.stack_top = 72, .task = { 64, 136 },
 		.heap_type.qualname = 840,
@@ -64,6 +67,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.runtime = { .interpreters_head = 32, .gil = 352 },
 		.interp = { .threads_head = 8, .modules = 856, .gc_collecting = 816 },
 		.tstate = { .next = 8, .interp = 16, .frame = 24, .cframe = 48, .thread_id = 176, .root_cframe = 264 },
+		.tstate.context_ver = 248,
 		.cframe = { .previous = 8 }, .frame.generator = 88,
 		CODE_3_8, .frame.stack_top = 80, .frame.state = 108, STATES(-2, -1, -1), .task = { 72, 144 },
 		.heap_type.qualname = 848,
@@ -75,6 +79,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.interp = { .threads_head = 16, .modules = 888, .gc_collecting = 848 },
 		.tstate = { .next = 8, .interp = 16, .cframe = 56, .thread_id = 152, .native_thread_id = 160,
 			    .root_cframe = 336 },
+		.tstate.context_ver = 232,
 		.cframe = { .current_frame = 8, .previous = 16 },
 		.frame = { .code = 32, .previous = 48, .instruction = 56, .owner = 69, .locals = 72, .namespace = 24,
 			   .stack_top = 64 },
@@ -90,6 +95,7 @@ static const struct mf_cpython_layout layouts[] = {
 		.interp = { .threads_head = 72, .gil = 384, .modules = 944, .gc_collecting = 312 },
 		.tstate = { .next = 8, .interp = 16, .cframe = 56, .thread_id = 136, .native_thread_id = 144,
 			    .root_cframe = 272 },
+		.tstate.context_ver = 216,
 		.cframe = { .current_frame = 0, .previous = 8 },
 		.frame = { .code = 0, .previous = 8, .instruction = 56, .owner = 70, .locals = 72, .namespace = 40,
 			   .stack_top = 64 },
@@ -174,6 +180,7 @@ static const struct {
 #define KWONLYARGCOUNT_AFTER_ARGCOUNT 8
 // Published only after 3.13. The first two are counted from the end of the object header.
 enum { GENERATOR_FRAME_IN_3_13 = 56, GENERATOR_STATE_IN_3_13 = 51, STACK_TOP_IN_3_13 = 64 };
+#define CONTEXT_VER_AFTER_THREAD_ID 64
 #define UTF8_FIELDS_SIZE 16
 #define KIND_BIT 2
 #define KIND_BIT_AFTER_INTERNED_BYTE 8 // free-threaded, from 3.14
@@ -214,6 +221,7 @@ static bool read_published(const unsigned char published[PUBLISHED_SIZE], struct
 	layout->gil.last_holder -= layout->interp.own_gil;
 	layout->code.firsttraceable =
 		(layout->code.tlbc ? layout->code.tlbc : layout->code.bytecode) - FIRSTTRACEABLE_FROM_END;
+	layout->tstate.context_ver = layout->tstate.thread_id + CONTEXT_VER_AFTER_THREAD_ID;
 	layout->code.flags = layout->code.argcount - FLAGS_BEFORE_ARGCOUNT;
 	layout->code.kwonlyargcount = layout->code.argcount + KWONLYARGCOUNT_AFTER_ARGCOUNT;
 	if (layout->version == MF_PYTHON(3, 13)) {

@@ -44,6 +44,7 @@ struct mf_cpython_layout {
 	} gil;
 	struct {
 		uint32_t next, interp, thread_id, native_thread_id, frame, cframe, root_cframe, base_frame, status;
+		uint32_t context_ver;
 	} tstate;
 	struct {
 		uint32_t previous, current_frame;

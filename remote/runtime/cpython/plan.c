@@ -2,6 +2,7 @@
 
 #include "runtime/cpython/collector.h"
 #include "runtime/cpython/entry_window.h"
+#include "runtime/cpython/keys.h"
 
 // A new thread claims its thread state before it has run for this long.
 #define TIME_TO_CLAIM MF_MILLISECOND
@@ -199,9 +200,11 @@ static void copy_cframes(struct mf_plan *plan, const struct mf_cpython_layout *l
 
 static uint64_t tstate_size(const struct mf_cpython_layout *layout)
 {
-	const uint32_t offsets[] = { layout->tstate.next,   layout->tstate.interp,	    layout->tstate.thread_id,
-				     layout->tstate.frame,  layout->tstate.cframe,	    layout->tstate.base_frame,
-				     layout->tstate.status, layout->tstate.native_thread_id };
+	const uint32_t offsets[] = {
+		layout->tstate.next,   layout->tstate.interp,		layout->tstate.thread_id,
+		layout->tstate.frame,  layout->tstate.cframe,		layout->tstate.base_frame,
+		layout->tstate.status, layout->tstate.native_thread_id, layout->tstate.context_ver
+	};
 	uint32_t last = 0;
 	MF_EACH_IN(offset, offsets)
 		last = MF_MAX(last, *offset);
@@ -220,14 +223,32 @@ static void copy_collectors_stack(struct mf_plan *plan)
 	mf_plan_place(plan, end);
 }
 
+static struct mf_operand before_collecting(const struct mf_cpython_build *build, uint64_t distance)
+{
+	const struct mf_cpython_layout *layout = &build->layout;
+	return layout->interp.gc_collecting ? mf_variable_plus(INTERP, layout->interp.gc_collecting - distance) :
+					      mf_number(build->runtime + layout->runtime.gc_collecting - distance);
+}
+
+// What mf_collection_key reads, and then the word that tells of a collection.
+static void copy_collectors_state(struct mf_plan *plan, const struct mf_cpython_build *build)
+{
+	if (mf_has_gc_stats_in_place(&build->layout)) {
+		mf_plan_copy(plan, before_collecting(build, MF_GC_STATS_SIZE), MF_GC_STATS_SIZE, MF_NEXT_STEP);
+	} else {
+		mf_plan_load(plan, SCRATCH, before_collecting(build, MF_WORD), MF_NEXT_STEP);
+		mf_plan_copy(plan, mf_variable_plus(SCRATCH, mf_gc_update_count_offset(&build->layout)),
+			     sizeof(uint32_t), MF_NEXT_STEP);
+	}
+	mf_plan_copy(plan, before_collecting(build, 0), MF_WORD, MF_NEXT_STEP);
+}
+
 static void copy_gil_and_collector(struct mf_plan *plan, const struct mf_cpython *python)
 {
 	const struct mf_cpython_build *build = &python->build;
 	const struct mf_cpython_layout *layout = &build->layout;
-	if (layout->interp.gc_collecting)
-		mf_plan_copy(plan, mf_variable_plus(INTERP, layout->interp.gc_collecting), MF_WORD, MF_NEXT_STEP);
-	else if (layout->runtime.gc_collecting)
-		mf_plan_copy(plan, mf_number(build->runtime + layout->runtime.gc_collecting), MF_WORD, MF_NEXT_STEP);
+	if (python->runtime.info.shows_collections)
+		copy_collectors_state(plan, build);
 	if (python->runtime.info.shows_collections && python->context.wants_readable_names &&
 	    python->context.is_python_only)
 		copy_collectors_stack(plan);

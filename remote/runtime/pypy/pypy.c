@@ -143,7 +143,7 @@ static mf_doubts resolve(struct mf_runtime *runtime, const struct mf_captured_th
 	ret->holds_gil = copy->holds_gil;
 	ret->runs_python = copy->runs_python;
 	struct mf_futex_wait wait;
-	ret->waits_for_gil = thread->wants_markers && !copy->holds_gil &&
+	ret->waits_for_gil = (thread->wants_markers || thread->wants_causes) && !copy->holds_gil &&
 			     mf_read_futex_wait(snapshot->target, &thread->position, thread->inner_tid, &wait) &&
 			     is_gil(pypy, &wait);
 	if (copy->needs_blocks)

@@ -1,0 +1,56 @@
+// survey.c: a look at every thread that stops none, for the waits that a sample of running threads leaves out.
+#include "capture/live.h"
+#include "process/round.h"
+
+static bool runs_python(const struct mf_tids *runners, const struct mf_tracked_thread *thread)
+{
+	MF_EACH(tid, &runners->list)
+		if (*tid == thread->proc.inner_tid)
+			return true;
+	return false;
+}
+
+// NULL for a thread that has ended, or that waits where we cannot read it.
+static const struct mf_thread *look_at(struct mf_process *process, struct mf_listed_thread *thread)
+{
+	struct mf_tracked_thread *twin = mf_threads_twin(thread, &thread->surveyed);
+	if (!twin)
+		return NULL;
+	if (mf_read_if_waiting(&process->capture, twin)) {
+		if (process->program.flags & MF_CAUSES)
+			mf_explain_thread(&process->sampling.causes, &process->capture, twin, &thread->spells);
+		return &twin->stack.result;
+	}
+	if (twin->was_waiting || twin->has_ended)
+		return NULL;
+	mf_thread_lose_stack(twin, &process->program, MF_THREAD_RUNNING, NULL);
+	twin->stack.result.gil = runs_python(&process->sampling.running_python, twin) ? MF_GIL_HELD : MF_GIL_NONE;
+	return &twin->stack.result;
+}
+
+static void survey(struct mf_process *process)
+{
+	struct mf_round *round = &process->round;
+	round->reported.count = 0;
+	// Where the list is not whole, a holder is missed.
+	(void)mf_runtimes_list_running(&process->program.runtimes, &process->sampling.running_python);
+	MF_EACH(thread, &process->threads.list) {
+		const struct mf_thread *result = look_at(process, *thread);
+		if (result && !mf_vec_push(&round->reported, result))
+			break;
+	}
+	// The next sample will follow an exec, or find that the process has ended.
+	round->sample =
+		(struct mf_sample){ .threads = round->reported.items,
+				    .thread_count = mf_live_same_program(process->live) ? round->reported.count : 0 };
+}
+
+struct mf_error *mf_process_survey(struct mf_process *process, const struct mf_sample **ret)
+{
+	uint64_t failures = mf_allocation_failures();
+	struct mf_error *error = mf_process_require(process, MF_TARGET_LIVE);
+	if (error)
+		return error;
+	survey(process);
+	return mf_round_deliver(process, failures, NULL, ret);
+}

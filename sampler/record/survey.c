@@ -1,0 +1,40 @@
+#include "record/survey.h"
+
+#include "common/reserve.h"
+
+#include <math.h>
+
+#define SHORTEST_INTERVAL 0.02 // seconds
+// Surveys get one part in this many of our time, so they are rarer for a process with many threads.
+#define TIME_RATIO 50
+#define LONGEST_INTERVAL 2.0
+#define HALF 0.5
+
+void survey_start(struct survey *survey, const struct options *options)
+{
+	*survey = (struct survey){ .next = options->flags & MF_CAUSES && options->mode != MF_MODE_WALL ? 0 : INFINITY };
+}
+
+static double own_cpu_time(void)
+{
+	struct timespec used;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (double)used.tv_sec + (double)used.tv_nsec / NS_PER_SECOND;
+}
+
+void survey_take(struct survey *survey, struct recording *recording, double time)
+{
+	const struct counts *total = &recording->run.total;
+	uint64_t ticks = total->ticks - total->troubles[TROUBLE_MISSED] - survey->ticks_counted;
+	double start = own_cpu_time();
+	if (ticks)
+		recording_survey(recording, ticks, time - survey->last);
+	// The first survey reads every thread's stack, and later ones only those of the threads that have run.
+	double cost = survey->ticks_counted ? own_cpu_time() - start : 0;
+	double interval =
+		fmax(fmin(cost * TIME_RATIO, LONGEST_INTERVAL), fmax(SHORTEST_INTERVAL, 1 / recording->options->rate));
+	// At random, so that a periodic workload cannot keep step.
+	survey->next = time + interval * (HALF + erand48(survey->random_state));
+	survey->last = time;
+	survey->ticks_counted += ticks;
+}

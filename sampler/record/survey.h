@@ -1,0 +1,17 @@
+// survey.h: when a recording in mode cpu or gil looks at the threads that its samples leave out. The report needs that
+// for its waits, and for the threads that queue for the GIL.
+#pragma once
+
+#include "record/recording.h"
+
+// Times are seconds from the recording's start.
+struct survey {
+	double next; // infinite if no surveys are wanted
+	double last;
+	uint64_t ticks_counted; // of the recording's sampled ticks, by the surveys so far
+	unsigned short random_state[3];
+};
+
+void survey_start(struct survey *survey, const struct options *options);
+// Counts each living subject's threads for the ticks since the last survey, and sets the time for the next survey.
+void survey_take(struct survey *survey, struct recording *recording, double time);
