@@ -40,12 +40,6 @@ static char *spell(const struct frame *frame)
 	return text;
 }
 
-// Neighbours may differ only in their thread or their state, which this format does not have.
-static bool have_same_frames(const struct profile_stack *a, const struct profile_stack *b)
-{
-	return a->depth == b->depth && memcmp(a->frames, b->frames, a->depth * sizeof(void *)) == 0;
-}
-
 void write_folded(FILE *stream, const struct profile *profile)
 {
 	char **texts = alloc_zeroed(profile->frames.all.count, sizeof(void *));
@@ -54,7 +48,8 @@ void write_folded(FILE *stream, const struct profile *profile)
 	uint64_t count = 0;
 	EACH(stack, &profile->stacks) {
 		count += stack->measures.count;
-		if (stack + 1 < profile->stacks.items + profile->stacks.count && have_same_frames(stack, stack + 1))
+		if (stack + 1 < profile->stacks.items + profile->stacks.count &&
+		    profile_have_same_frames(stack, stack + 1))
 			continue;
 		for (size_t depth = 0; depth < stack->depth; depth++) {
 			fputs_unlocked(texts[stack->frames[depth]->index], stream);

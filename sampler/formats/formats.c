@@ -12,7 +12,7 @@
 // The first format is the default.
 static const struct format formats[] = {
 	{ "report", SUFFIXES(".txt"), write_report, PROFILE_GIL_HOLDERS, TEXT_DETAIL, .needs_causes = true,
-	  .can_compare = true },
+	  .has_no_roots = true, .can_compare = true },
 	{ "folded", SUFFIXES(".folded", ".collapsed"), write_folded, .detail = TEXT_DETAIL },
 	{ "flamegraph", SUFFIXES(".html", ".htm"), write_flame_page, PROFILE_THREADS,
 	  .detail = TEXT_DETAIL | DETAIL_JIT_RUN, .readable_detail = ALL_LINES, .can_compare = true },

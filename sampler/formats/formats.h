@@ -12,7 +12,8 @@ struct format {
 	bool is_binary;
 	unsigned readable_detail; // more, except with --raw-names
 	bool needs_causes;
-	bool can_compare; // the writer shows a profile's `comparison`
+	bool has_no_roots; // it tells processes and threads apart in its own way
+	bool can_compare;  // the writer shows a profile's `comparison`
 };
 
 // Ends the program with a usage error if there is no such format.

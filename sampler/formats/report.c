@@ -1,227 +1,177 @@
-// report.c: where time went, in one screen.
+// report.c: where time went and why, the user's own code first.
+#include "analysis/remarks.h"
+#include "analysis/suspects.h"
 #include "common/labels.h"
-#include "common/text.h"
+#include "formats/diff_report.h"
 #include "formats/formats.h"
+#include "formats/report_tables.h"
 
-#define SCREEN_LINES 24
-#define SCREEN_COLUMNS 100 // for counting the lines that a warning fills
-#define MAX_TITLE_WIDTH 200
-#define MIN_FUNCTIONS 5
-#define SHOWN_THREADS 3
-#define SHOWN_FRAMES 8
+#include <math.h>
+#include <string.h>
 
-struct row {
-	size_t index; // of the row's function or thread
-	uint64_t own, total;
-	uint64_t beneath; // for a Python function: samples in native code that the function called directly
-	const struct profile_stack *counted_for; // the last stack added to `total`, so that recursion counts once
-};
+// Lines on a terminal, headings included.
+enum { LEAST_OF_LEAD = 4, PLENTY_OF_LEAD = 7, PLENTY_OF_LIBRARIES = 4, PLENTY_OF_IDLE = 4 };
+// In percent. Smaller suspects come last, so that in a file they do not push the remarks off the first screen.
+#define NOTABLE_SHARE 1.0
+#define MAX_LEADING 12
 
-static int compare_heat(const void *left, const void *right)
+static void add_heading(struct report *report)
 {
-	const struct row *a = left;
-	const struct row *b = right;
-	if (a->own != b->own)
-		return COMPARE(b->own, a->own);
-	return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a->index, b->index);
+	const struct profile *profile = report->profile;
+	char *summary = profile_summary(profile);
+	char *origin = profile_origin(profile);
+	sheet_start_section(&report->sheet, RANK_LEAD, 1, 2);
+	sheet_add_row(&report->sheet, profile_title(profile));
+	sheet_add_prose(&report->sheet, alloc_format("%s%s%s", summary, *origin ? "; " : "", origin));
+	free(summary);
+	free(origin);
 }
 
-// Where the interpreter's time is spread thin, own time alone would name no Python function.
-static int compare_interest(const void *left, const void *right)
+static void add_suspects(struct report *report, const struct suspect *suspects, size_t count, bool has_two_shares)
 {
-	const struct row *a = left;
-	const struct row *b = right;
-	int order = COMPARE(b->own + b->beneath, a->own + a->beneath);
-	return order ? order : compare_heat(a, b);
-}
-
-// How many frames are younger than the stack's innermost Python frame; the stack's depth if no frame is Python's.
-static size_t native_depth(const struct profile_stack *stack)
-{
-	size_t depth = 0;
-	while (depth < stack->depth && stack->frames[stack->depth - 1 - depth]->function->category != CATEGORY_PYTHON)
-		depth++;
-	return depth;
-}
-
-static bool is_code(const struct frame *frame)
-{
-	return frame->function->category != CATEGORY_ROOT;
-}
-
-static struct row *rank_functions(const struct profile *profile, size_t most)
-{
-	struct row *rows = alloc_zeroed(profile->frames.functions.count, sizeof *rows);
-	EACH(stack, &profile->stacks) {
-		for (size_t depth = 0; depth < stack->depth; depth++) {
-			bool is_innermost = depth + 1 == stack->depth;
-			if (!is_code(stack->frames[depth]) && !is_innermost)
-				continue;
-			struct row *row = &rows[stack->frames[depth]->function->index];
-			row->index = stack->frames[depth]->function->index;
-			row->own += is_innermost ? stack->measures.count : 0;
-			row->total += row->counted_for == stack ? 0 : stack->measures.count;
-			row->counted_for = stack;
-		}
-		size_t natives = native_depth(stack);
-		if (natives && natives < stack->depth)
-			rows[stack->frames[stack->depth - 1 - natives]->function->index].beneath +=
-				stack->measures.count;
+	int name_width = 0;
+	int location_width = 0;
+	for (size_t i = 0; i < count; i++) {
+		sheet_widen(&name_width, suspects[i].function, WIDEST_NAME);
+		sheet_widen(&location_width, suspects[i].location, WIDEST_LOCATION);
 	}
-	size_t count = profile->frames.functions.count;
-	qsort(rows, count, sizeof *rows, compare_interest);
-	qsort(rows, most < count ? most : count, sizeof *rows, compare_heat);
-	return rows;
-}
-
-static struct mf_frame row_frame(const struct profile *profile, const struct row *row)
-{
-	return frame_for_labels(&(struct frame){ .function = profile->frames.functions.items[row->index] });
-}
-
-static void print_functions(FILE *stream, const struct profile *profile, size_t most)
-{
-	struct row *rows = rank_functions(profile, most);
-	size_t shown = 0;
-	struct label_columns columns = { .detail = LABEL_FUNCTION };
-	for (; shown < most && shown < profile->frames.functions.count && rows[shown].total; shown++) {
-		struct mf_frame labelled = row_frame(profile, &rows[shown]);
-		label_widen(&columns, &labelled);
+	for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
+		char *name = sheet_pad(suspect->function, name_width);
+		char *location = sheet_pad(suspect->location, location_width);
+		char *shares = suspect_shares(suspect, has_two_shares);
+		sheet_add_hanging(&report->sheet, alloc_format("%s  %s  %s  ", shares, name, location),
+				  alloc_copy(suspect->activity));
+		free(shares);
+		free(name);
+		free(location);
 	}
-	fputs("\n   own   total  function\n", stream);
-	for (size_t i = 0; i < shown; i++) {
-		struct mf_frame labelled = row_frame(profile, &rows[i]);
-		fprintf(stream, "%5.1f%%  %5.1f%%", split_share(&profile->split, rows[i].own),
-			split_share(&profile->split, rows[i].total));
-		label_print_frame(stream, &labelled, &columns);
-	}
-	free(rows);
 }
 
-static void print_thread(FILE *stream, const struct profile *profile, const struct profile_thread *thread)
+static size_t count_leading(const struct suspects *suspects)
 {
-	const struct process_info *process = &profile->processes.items[thread->process];
-	if (profile->has_process_roots)
-		fprintf(stream, "process %d%s", process->pid, thread->tid ? ", " : ": ");
-	if (thread->tid) {
-		fprintf(stream, "thread %d \"", thread->tid);
-		text_print(stream, thread->name ? thread->name : "");
-		fputc('"', stream);
+	size_t count = 0;
+	while (count < MIN(suspects->count, MAX_LEADING) &&
+	       fmax(suspects->items[count].share, suspects->items[count].sampled_share) >= NOTABLE_SHARE)
+		count++;
+	return count ? count : MIN(suspects->count, MAX_LEADING);
+}
+
+static void add_lead(struct report *report, const struct suspects *threads, const struct suspects *tasks)
+{
+	const struct findings *findings = &report->findings;
+	char *load = remark_on_load(findings);
+	bool has_two_shares = suspects_have_two_shares(threads, findings);
+	sheet_start_section(&report->sheet, RANK_LEAD, LEAST_OF_LEAD + has_two_shares, PLENTY_OF_LEAD);
+	if (*load || threads->count)
+		sheet_add_heading(&report->sheet, alloc_copy(*load ? load : "By your code:"));
+	free(load);
+	if (has_two_shares)
+		sheet_add_row(&report->sheet, alloc_format("busy  %4s", label_mode(findings->mode)));
+	add_suspects(report, threads->items, count_leading(threads), has_two_shares);
+
+	char *awaiting = remark_on_tasks(findings);
+	sheet_start_section(&report->sheet, RANK_LEAD, LEAST_OF_LEAD - 1, PLENTY_OF_LEAD);
+	if (*awaiting)
+		sheet_add_heading(&report->sheet, alloc_copy(awaiting));
+	free(awaiting);
+	add_suspects(report, tasks->items, count_leading(tasks), false);
+}
+
+// Each is a section, so that a long one that does not fit costs no other its place.
+static void add_remarks(struct report *report)
+{
+	char *(*const remarks[])(const struct findings *) = { remark_on_stalls, remark_on_gil, remark_on_collections,
+							      remark_on_stand_ins };
+	for (size_t i = 0; i < COUNT(remarks); i++) {
+		sheet_start_section(&report->sheet, RANK_REMARKS, 1, 1);
+		sheet_add_prose(&report->sheet, remarks[i](&report->findings));
+	}
+}
+
+static int compare_libraries(const void *left, const void *right)
+{
+	const struct named_time *a = *(const struct named_time *const *)left;
+	const struct named_time *b = *(const struct named_time *const *)right;
+	int order = COMPARE(b->own, a->own);
+	order = order ? order : COMPARE(b->total, a->total);
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static void add_libraries(struct report *report)
+{
+	const struct profile *profile = report->profile;
+	typeof(report->findings.libraries.list) *libraries = &report->findings.libraries.list;
+	double busy = 0;
+	EACH(part, &report->findings.parts)
+		busy += (*part)->is_task || (*part)->verdict.idleness ? 0 : (*part)->seconds;
+	list_sort(libraries, compare_libraries);
+	sheet_start_section(&report->sheet, RANK_LIBRARIES, 2, PLENTY_OF_LIBRARIES);
+	if (libraries->count && busy > 0)
+		sheet_add_heading(&report->sheet, alloc_copy("   own   total  library, in busy time"));
+	for (size_t i = 0; i < libraries->count && busy > 0; i++)
+		sheet_add_row(&report->sheet,
+			      alloc_format("%5.1f%%  %5.1f%%  %s", PERCENT * libraries->items[i]->own / busy,
+					   PERCENT * libraries->items[i]->total / busy, libraries->items[i]->name));
+	sheet_start_section(&report->sheet, RANK_FUNCTIONS, 1, 1);
+	if (profile->stacks.count && profile->has_states && profile->split.has_python && !profile->python_only)
+		sheet_add_prose(&report->sheet, split_describe_code(&profile->split));
+}
+
+static void add_minor_suspects(struct report *report, const struct suspects *suspects, const char *heading,
+			       bool has_two_shares)
+{
+	size_t leading = count_leading(suspects);
+	sheet_start_section(&report->sheet, RANK_DETAILS + 1, 2, 2);
+	if (leading == suspects->count)
 		return;
-	}
-	char *command = text_fit(process_info_short_command(process), SCREEN_COLUMNS / 2, TEXT_CUT_END);
-	fputs(command, stream);
-	free(command);
+	sheet_add_heading(&report->sheet, alloc_copy(heading));
+	add_suspects(report, suspects->items + leading, suspects->count - leading, has_two_shares);
 }
 
-static bool has_roots(const struct profile *profile)
+// If nothing is busy, what is idle is all that there is to tell.
+static void add_idle(struct report *report, const struct suspects *idle, unsigned rank)
 {
-	return profile->has_thread_roots || profile->has_process_roots;
-}
-
-// print_threads, print_line and print_heading give the number of screen lines that they fill.
-
-static size_t print_threads(FILE *stream, const struct profile *profile)
-{
-	size_t count = profile->threads.count;
-	struct row *rows = alloc_zeroed(count, sizeof *rows);
-	for (size_t i = 0; i < count; i++)
-		rows[i] = (struct row){ i, .own = profile->threads.items[i].count };
-	qsort(rows, count, sizeof *rows, compare_heat);
-	size_t shown = count < SHOWN_THREADS ? count : SHOWN_THREADS;
-	for (size_t i = 0; i < shown; i++) {
-		fprintf(stream, "\n%5.1f%%  ", split_share(&profile->split, rows[i].own));
-		print_thread(stream, profile, &profile->threads.items[rows[i].index]);
-	}
-	if (count > shown)
-		fprintf(stream, "  (and %zu more)", count - shown);
-	fputc('\n', stream);
-	free(rows);
-	return shown + 1;
-}
-
-// Frees the text.
-static size_t print_line(FILE *stream, const char *start, char *text)
-{
-	size_t lines = 0;
-	if (*text) {
-		int width = fprintf(stream, "%s", start) + text_print(stream, text);
-		fputc('\n', stream);
-		lines = 1 + (size_t)width / SCREEN_COLUMNS;
-	}
-	free(text);
-	return lines;
-}
-
-static size_t print_heading(FILE *stream, const struct profile *profile)
-{
-	char *title = profile_title(profile);
-	size_t lines = print_line(stream, "", text_fit(title, MAX_TITLE_WIDTH, TEXT_CUT_END));
-	free(title);
-	lines += print_line(stream, "", profile_summary(profile));
-	if (profile->stacks.count && profile->split.has_python && !profile->python_only)
-		lines += print_line(stream, "", split_describe_code(&profile->split));
-	lines += print_line(stream, "", split_describe_interpreter(&profile->split));
-	EACH(warning, &profile->warnings)
-		lines += print_line(stream, "Warning: ", alloc_copy(*warning));
-	return lines;
-}
-
-static size_t code_depth(const struct profile_stack *stack)
-{
-	size_t depth = 0;
-	while (depth < stack->depth && is_code(stack->frames[stack->depth - 1 - depth]))
-		depth++;
-	return depth;
-}
-
-static void print_stack(FILE *stream, const struct profile *profile, const struct profile_stack *stack, size_t shown)
-{
-	fprintf(stream, "\n%.1f%% of samples", split_share(&profile->split, stack->measures.count));
-	if (has_roots(profile)) {
-		fputs(", in ", stream);
-		print_thread(stream, profile, &profile->threads.items[stack->thread]);
-	}
-	fputs(shown ? ":\n" : ": " EMPTY_STACK_LABEL "\n", stream);
-	// Skips some native frames if the calling Python frames would not fit otherwise.
-	size_t natives = native_depth(stack);
-	size_t before = shown / 2;
-	size_t skipped = natives < stack->depth && natives >= shown && shown > 2 ? natives - before : 0;
-	shown -= skipped > 0;
-	shown = shown < code_depth(stack) - skipped ? shown : code_depth(stack) - skipped;
-	struct mf_frame labelled[SHOWN_FRAMES];
-	struct label_columns columns = { .detail = LABEL_FUNCTION };
-	for (size_t i = 0; i < shown; i++) {
-		labelled[i] = frame_for_labels(stack->frames[stack->depth - 1 - i - (i < before ? 0 : skipped)]);
-		label_widen(&columns, &labelled[i]);
-	}
-	for (size_t i = 0; i < shown; i++) {
-		if (i == before && skipped)
-			fprintf(stream, "  ... %zu more\n", skipped);
-		label_print_frame(stream, &labelled[i], &columns);
-	}
-	if (code_depth(stack) > shown + skipped)
-		fprintf(stream, "  ... %zu more\n", code_depth(stack) - shown - skipped);
+	sheet_start_section(&report->sheet, rank, 2, PLENTY_OF_IDLE);
+	if (idle->count)
+		sheet_add_heading(&report->sheet, alloc_copy("Set aside, as shares of the idle time:"));
+	add_suspects(report, idle->items, idle->count, false);
 }
 
 void write_report(FILE *stream, const struct profile *profile)
 {
-	enum { LINES_ABOVE_A_TABLE = 2 };
-	size_t lines = print_heading(stream, profile);
-	const struct profile_stack *hottest = NULL;
-	EACH(stack, &profile->stacks)
-		if (!hottest || stack->measures.count > hottest->measures.count)
-			hottest = stack;
-	if (!hottest)
+	if (profile->comparison) {
+		write_diff_report(stream, profile);
 		return;
-	if (has_roots(profile))
-		lines += print_threads(stream, profile);
-	lines += LINES_ABOVE_A_TABLE + MIN_FUNCTIONS + LINES_ABOVE_A_TABLE;
-	size_t depth = code_depth(hottest);
-	size_t frames = depth < SHOWN_FRAMES ? depth : SHOWN_FRAMES;
-	while (frames > 1 && lines + frames + (frames < depth) > SCREEN_LINES)
-		frames--;
-	lines += frames + (frames < depth);
-	print_functions(stream, profile, MIN_FUNCTIONS + (lines < SCREEN_LINES ? SCREEN_LINES - lines : 0));
-	print_stack(stream, profile, hottest, frames);
+	}
+	struct report report = { sheet_open(stream), profile,
+				 .is_idle = alloc_zeroed(profile->stacks.count, sizeof(bool)) };
+	findings_add(&report.findings, profile, report.is_idle);
+	origins_update(&report.origins, &profile->frames);
+	struct suspects threads = suspects_rank(&report.findings, SUSPECT_THREADS);
+	struct suspects tasks = suspects_rank(&report.findings, SUSPECT_TASKS);
+	struct suspects idle = suspects_rank(&report.findings, SUSPECT_IDLE);
+	bool is_all_idle = !threads.count && !tasks.count;
+	add_heading(&report);
+	add_lead(&report, &threads, &tasks);
+	add_remarks(&report);
+	sheet_add_warnings(&report.sheet, RANK_REMARKS, profile->warnings.items, profile->warnings.count);
+	if (is_all_idle)
+		add_idle(&report, &idle, RANK_LIBRARIES);
+	add_libraries(&report);
+	report_add_members(&report);
+	report_add_hottest_stack(&report);
+	if (!is_all_idle)
+		add_idle(&report, &idle, RANK_DETAILS);
+	add_minor_suspects(&report, &threads,
+			   "The rest of the busy time:", suspects_have_two_shares(&threads, &report.findings));
+	add_minor_suspects(&report, &tasks, "The rest of the tasks' time:", false);
+	if (profile->stacks.count)
+		report_add_functions(&report);
+	sheet_finish(&report.sheet);
+	suspects_free(&threads);
+	suspects_free(&tasks);
+	suspects_free(&idle);
+	findings_clear(&report.findings);
+	origins_free(&report.origins);
+	free(report.is_idle);
 }

@@ -185,6 +185,11 @@ void profile_finish(struct profile *profile)
 		split_add(&profile->split, profile_process_of(profile, stack), &stack->state, stack->measures.count);
 }
 
+bool profile_have_same_frames(const struct profile_stack *a, const struct profile_stack *b)
+{
+	return a->depth == b->depth && memcmp(a->frames, b->frames, a->depth * sizeof(void *)) == 0;
+}
+
 double profile_sample_seconds(const struct profile *profile)
 {
 	const struct counts *total = &profile->stats.total;

@@ -113,6 +113,8 @@ static inline const struct process_info *profile_process_of(const struct profile
 	return &profile->processes.items[profile->threads.items[stack->thread].process];
 }
 
+// Neighbours in a finished profile may differ only in their thread or their state.
+bool profile_have_same_frames(const struct profile_stack *a, const struct profile_stack *b);
 // The time that one sample stands for: more than a tick, if ticks were missed. 0 if the rate is not known.
 double profile_sample_seconds(const struct profile *profile);
 

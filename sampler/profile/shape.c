@@ -83,7 +83,8 @@ static void add_roots(struct shaper *shaper, const struct profile_thread *thread
 static struct profile_stack reshape_stack(struct shaper *shaper, const struct profile_stack *stack)
 {
 	shaper->path.count = 0;
-	add_roots(shaper, &shaper->whole->threads.items[stack->thread]);
+	if (!shaper->shape->omits_root_frames)
+		add_roots(shaper, &shaper->whole->threads.items[stack->thread]);
 	size_t roots = shaper->path.count;
 	for (size_t depth = 0; depth < stack->depth; depth++) {
 		size_t index = stack->frames[depth]->index;

@@ -6,6 +6,7 @@
 struct shape {
 	unsigned detail; // enum frame_detail
 	bool has_process_roots, has_thread_roots, python_only;
+	bool omits_root_frames; // the heading still says which roots were asked for
 	unsigned omitted_labels;
 	struct mf_view *view;		   // hides frames; may be NULL
 	const char *const *thread_choices; // ids or patterns; with none, all threads are kept

@@ -72,6 +72,7 @@ static struct profile *reshape_for(const struct options *options, const struct f
 		options, format->detail | (options->flags & MF_READABLE_NAMES ? format->readable_detail : 0));
 	shape.has_process_roots = whole->has_process_roots && !options->merges;
 	shape.has_thread_roots = whole->has_thread_roots || options->by_thread;
+	shape.omits_root_frames = format->has_no_roots;
 	return profile_reshape(whole, &shape);
 }
 

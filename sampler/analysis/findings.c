@@ -1,0 +1,248 @@
+#include "analysis/findings.h"
+
+#include <math.h>
+#include <search.h>
+#include <string.h>
+
+// A wait that was seen for this share of the recording probably outlasted it.
+#define NEARLY_ALL 0.9
+#define USERS_LIBRARY "your code"
+
+// Adds one profile.
+struct adder {
+	struct findings *findings;
+	const struct profile *profile;
+	double sample_seconds;
+	// By the profile's indices.
+	const struct frame **frames;
+	struct process_load **processes;
+	LIST(const struct frame *) path;
+};
+
+static int compare_texts(const char *a, const char *b)
+{
+	return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+	const struct part *a = left;
+	const struct part *b = right;
+#define KEYS_OF(part) \
+	{ \
+		(uintptr_t)(part)->verdict.blamed, (uintptr_t)(part)->verdict.caller, \
+			(uintptr_t)(part)->verdict.through, (part)->verdict.doing, (part)->verdict.idleness, \
+			(part)->verdict.is_users, (part)->verdict.is_in_callback, (part)->is_task, (part)->cause \
+	}
+	const uintptr_t first[] = KEYS_OF(a);
+	const uintptr_t second[] = KEYS_OF(b);
+	int order = memcmp(first, second, sizeof first);
+	order = order ? order : compare_texts(a->verdict.library, b->verdict.library);
+	return order ? order : compare_texts(a->awaited, b->awaited);
+}
+
+static struct part *part_for(struct findings *findings, const struct part *key)
+{
+	struct part **slot = ALLOC_RETRY(tsearch(key, &findings->part_tree, compare_parts));
+	if (*slot == key) {
+		*slot = memcpy(alloc_zeroed(1, sizeof *key), key, sizeof *key);
+		(*slot)->awaited = alloc_copy(key->awaited);
+		list_push(&findings->parts, *slot);
+	}
+	return *slot;
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+	const struct process_info *a = &((const struct process_load *)left)->info;
+	const struct process_info *b = &((const struct process_load *)right)->info;
+	int order = a->pid != b->pid ? COMPARE(a->pid, b->pid) : compare_texts(a->host, b->host);
+	return order || a->pid ? order : compare_texts(a->command, b->command);
+}
+
+static struct process_load *load_for(struct findings *findings, const struct process_info *info)
+{
+	struct process_load key = { .info = *info };
+	struct process_load **slot = ALLOC_RETRY(tsearch(&key, &findings->process_tree, compare_processes));
+	if (*slot == &key) {
+		*slot = alloc_zeroed(1, sizeof key);
+		list_push(&findings->processes, *slot);
+	}
+	process_info_free(&(*slot)->info);
+	(*slot)->info = process_info_copy(info);
+	return *slot;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct named_time *)a)->name, ((const struct named_time *)b)->name);
+}
+
+static struct named_time *time_for(struct named_times *times, const char *name)
+{
+	struct named_time key = { .name = (char *)name };
+	struct named_time **slot = ALLOC_RETRY(tsearch(&key, &times->tree, compare_names));
+	if (*slot == &key) {
+		*slot = alloc_zeroed(1, sizeof key);
+		(*slot)->name = alloc_copy(name);
+		list_push(&times->list, *slot);
+	}
+	return *slot;
+}
+
+// Time in the interpreter and in the C library is its caller's.
+static void count_libraries(struct findings *findings, const struct judged_stack *stack, double seconds)
+{
+	const char *previous = NULL;
+	for (size_t depth = stack->depth; depth-- > 0;) {
+		const char *name = verdict_owner(stack, depth) == OWNER_USER ?
+					   USERS_LIBRARY :
+					   origins_get(stack->origins, stack->frames[depth])->library;
+		if (!name || (previous && strcmp(name, previous) == 0))
+			continue;
+		struct named_time *library = time_for(&findings->libraries, name);
+		library->own += previous ? 0 : seconds;
+		library->total += library->counted_for == findings->stacks_added ? 0 : seconds;
+		library->counted_for = findings->stacks_added;
+		previous = name;
+	}
+}
+
+static void add_to_part(struct part *part, const struct measures *measures, double sample_seconds)
+{
+	part->seconds += (double)measures->count * sample_seconds;
+	part->in_short_waits += (double)measures->in_short_waits * sample_seconds;
+	part->in_long_turns += (double)measures->in_long_turns * sample_seconds;
+	part->looks += measures->looks;
+	part->longest_wait = fmax(part->longest_wait, measures->longest_wait);
+	part->longest_turn = fmax(part->longest_turn, measures->longest_turn);
+	part->longest_collection = fmax(part->longest_collection, measures->longest_collection);
+}
+
+// A thread that wakes only to wait again in the same place has not moved either.
+static bool never_moves(const struct adder *adder, const struct profile_stack *stack)
+{
+	double ticks = (double)profile_process_of(adder->profile, stack)->ticks;
+	if (stack->measures.longest_wait >= NEARLY_ALL * ticks * adder->sample_seconds)
+		return ticks > 0;
+	return stack->state.cause == MF_CAUSE_SLEEP && (double)stack->measures.count >= NEARLY_ALL * ticks;
+}
+
+static struct judged_stack prepare(struct adder *adder, const struct profile_stack *stack)
+{
+	adder->path.count = 0;
+	for (size_t depth = 0; depth < stack->depth; depth++)
+		list_push(&adder->path, adder->frames[stack->frames[depth]->index]);
+	return (struct judged_stack){ adder->path.items,
+				      adder->path.count,
+				      &adder->findings->origins,
+				      &stack->state,
+				      stack->measures.longest_wait,
+				      never_moves(adder, stack) };
+}
+
+// Only a survey knows of threads that queue for a CPU, and only samples of mode gil count its holder exactly.
+static void add_to_load(struct adder *adder, const struct profile_stack *stack, enum idleness idleness,
+			bool is_surveyed)
+{
+	const struct profile *profile = adder->profile;
+	struct process_load *load = adder->processes[profile->threads.items[stack->thread].process];
+	double seconds = (double)stack->measures.count * adder->sample_seconds;
+	bool is_census = is_surveyed == adder->findings->has_survey;
+	if (is_census) {
+		*(idleness ? &load->idle[idleness] : &load->busy) += seconds;
+		load->waiting_for_gil += stack->state.cause == MF_CAUSE_GIL ? seconds : 0;
+	}
+	if (stack->state.traits & TRAIT_HOLDS_GIL && (profile->mode == MF_MODE_GIL ? !is_surveyed : is_census))
+		load->holding_gil += seconds;
+}
+
+// What a survey has in common with the samples is taken from the samples.
+static bool is_among_samples(const struct profile *profile, const struct profile_stack *surveyed)
+{
+	return !(surveyed->state.traits & TRAIT_WAITING) ||
+	       (profile->mode == MF_MODE_GIL && surveyed->state.traits & TRAIT_HOLDS_GIL);
+}
+
+static enum idleness add_stack(struct adder *adder, const struct profile_stack *stack, bool is_surveyed)
+{
+	struct findings *findings = adder->findings;
+	struct judged_stack judged = prepare(adder, stack);
+	struct part key = { verdict_of(&judged), stack->state.traits & TRAIT_TASK, stack->state.cause,
+			    .awaited = stack->state.awaited };
+	if (!key.is_task)
+		add_to_load(adder, stack, key.verdict.idleness, is_surveyed);
+	if (is_surveyed && is_among_samples(adder->profile, stack))
+		return key.verdict.idleness;
+	double seconds = (double)stack->measures.count * adder->sample_seconds;
+	struct part *part = part_for(findings, &key);
+	add_to_part(part, &stack->measures, adder->sample_seconds);
+	part->sampled += is_surveyed ? 0 : seconds;
+	findings->stacks_added++;
+	if (!key.is_task && !key.verdict.idleness)
+		count_libraries(findings, &judged, seconds);
+	if (stack->state.traits & TRAIT_HOLDS_GIL) {
+		const char *name = adder->profile->threads.items[stack->thread].name;
+		part->holding_gil += seconds;
+		time_for(&findings->gil_holders, name ? name : "")->own += seconds;
+	}
+	return key.verdict.idleness;
+}
+
+void findings_add(struct findings *findings, const struct profile *profile, bool *is_idle)
+{
+	findings->mode = profile->rate > 0 ? profile->mode : MF_MODE_WALL; // what is not known may hold waits
+	findings->has_states = profile->has_states;
+	findings->has_survey = profile->has_causes && profile->mode != MF_MODE_WALL;
+	findings->sees_waits = profile->has_causes;
+	findings->frames.detail = DETAIL_PYTHON_LINES;
+	struct adder adder = {
+		findings,
+		profile,
+		profile->rate > 0 ? profile_sample_seconds(profile) : 1,
+		.frames = alloc_zeroed(profile->frames.all.count, sizeof(void *)),
+		.processes = alloc_zeroed(profile->processes.count, sizeof(void *)),
+	};
+	EACH(frame, &profile->frames.all)
+		adder.frames[(*frame)->index] = frames_add_like(&findings->frames, *frame);
+	origins_update(&findings->origins, &findings->frames);
+	for (size_t i = 0; i < profile->processes.count; i++) {
+		adder.processes[i] = load_for(findings, &profile->processes.items[i]);
+		adder.processes[i]->watched += (double)profile->processes.items[i].ticks * adder.sample_seconds;
+	}
+	for (size_t i = 0; i < profile->stacks.count; i++) {
+		enum idleness idleness = add_stack(&adder, &profile->stacks.items[i], false);
+		if (is_idle)
+			is_idle[i] = idleness;
+	}
+	EACH(stack, &profile->survey)
+		add_stack(&adder, stack, true);
+	free(adder.frames);
+	free(adder.processes);
+	list_free(&adder.path);
+}
+
+static void free_times(struct named_times *times)
+{
+	EACH(time, &times->list)
+		free((*time)->name);
+	tdestroy(times->tree, free);
+	list_free(&times->list);
+}
+
+void findings_clear(struct findings *findings)
+{
+	EACH(part, &findings->parts)
+		free((void *)(*part)->awaited);
+	EACH(process, &findings->processes)
+		process_info_free(&(*process)->info);
+	tdestroy(findings->part_tree, free);
+	tdestroy(findings->process_tree, free);
+	list_free(&findings->parts);
+	list_free(&findings->processes);
+	free_times(&findings->libraries);
+	free_times(&findings->gil_holders);
+	origins_free(&findings->origins);
+	frames_clear(&findings->frames);
+	*findings = (struct findings){ 0 };
+}

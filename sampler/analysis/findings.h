@@ -1,0 +1,62 @@
+// findings.h: adds up the verdicts on a profile's stacks. The report and the live view both show these sums.
+//
+// Times are in seconds of one thread, or in samples if the profile's rate is not known.
+#pragma once
+
+#include "analysis/verdict.h"
+#include "profile/profile.h"
+
+// The time of all stacks with one verdict, one cause and one `awaited`.
+struct part {
+	struct verdict verdict;
+	bool is_task;
+	enum mf_cause cause;
+	const char *awaited;
+
+	double seconds;
+	double sampled; // the part of `seconds` that is not from a survey
+	double holding_gil, in_short_waits, in_long_turns;
+	uint64_t looks;
+	double longest_wait, longest_turn, longest_collection;
+};
+
+struct process_load {
+	struct process_info info;
+	double watched, busy, holding_gil, waiting_for_gil;
+	double idle[IDLENESSES];
+};
+
+// Of a library, or of the name of a thread.
+struct named_time {
+	char *name;
+	double own, total;
+	uint64_t counted_for; // the number of the last stack added to `total`
+};
+
+struct named_times {
+	LIST(struct named_time *) list;
+	void *tree;
+};
+
+// A zeroed struct is empty.
+struct findings {
+	struct frames frames;
+	struct origins origins;
+	LIST(struct part *) parts;
+	LIST(struct process_load *) processes;
+	void *part_tree, *process_tree;
+	struct named_times libraries;	// of busy threads
+	struct named_times gil_holders; // threads
+	uint64_t stacks_added;
+
+	// As of the last profile.
+	enum mf_mode mode;
+	bool has_states;
+	bool sees_waits; // of all threads, from samples or from a survey
+	bool has_survey;
+};
+
+// Adds a profile without root frames, or the next part of one. If `is_idle` is not NULL, it gets a value for each of
+// the profile's stacks.
+void findings_add(struct findings *findings, const struct profile *profile, bool *is_idle);
+void findings_clear(struct findings *findings);

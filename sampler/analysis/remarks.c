@@ -1,0 +1,287 @@
+#include "analysis/remarks.h"
+
+#include "analysis/groups.h"
+#include "analysis/suspects.h"
+
+#include <math.h>
+#include <string.h>
+
+// A process is idle below this share of its time, and a kind of wait not worth a word.
+#define NEGLIGIBLE 0.02
+// A count of threads that is taken for one, given the noise of a survey.
+#define ABOUT_ONE 1.05
+#define NOTABLE_WAITERS 0.05
+#define NOTABLE_EXCESS 0.2 // of one process's share of the GIL over the average
+#define NOTABLE_HOLDER 0.1
+#define MOST 0.5
+#define MAX_NAMED 3
+
+struct sentence {
+	char *text;
+	size_t size;
+	FILE *stream;
+};
+
+static FILE *begin(struct sentence *sentence)
+{
+	return sentence->stream = alloc_open_text(&sentence->text, &sentence->size);
+}
+
+static char *end(struct sentence *sentence)
+{
+	fclose(sentence->stream);
+	return sentence->text;
+}
+
+static void print_and_free(FILE *stream, char *text)
+{
+	fputs(text, stream);
+	free(text);
+}
+
+struct workers {
+	size_t count, idle_processes;
+	struct process_load sum;
+	double most_holding_gil; // the greatest share in one process
+};
+
+// A worker that gets no requests is still a worker. A master only supervises.
+static bool is_worker(const struct process_load *load)
+{
+	return load->busy + load->idle[IDLE_ACCEPTING] + load->idle[IDLE_EVENT_LOOP] + load->idle[IDLE_POOL] >
+	       NEGLIGIBLE * load->watched;
+}
+
+static struct workers count_workers(const struct findings *findings)
+{
+	struct workers workers = { 0 };
+	EACH(entry, &findings->processes) {
+		const struct process_load *load = *entry;
+		if (!(load->watched > 0))
+			continue;
+		if (findings->processes.count > 1 && !is_worker(load)) {
+			workers.idle_processes++;
+			continue;
+		}
+		workers.count++;
+		workers.sum.watched += load->watched;
+		workers.sum.busy += load->busy;
+		workers.sum.holding_gil += load->holding_gil;
+		workers.sum.waiting_for_gil += load->waiting_for_gil;
+		for (size_t i = 0; i < IDLENESSES; i++)
+			workers.sum.idle[i] += load->idle[i];
+		workers.most_holding_gil = fmax(workers.most_holding_gil, load->holding_gil / load->watched);
+	}
+	return workers;
+}
+
+static void print_set_aside(FILE *stream, const struct workers *workers)
+{
+	static const char *const kinds[IDLENESSES] = {
+		[IDLE_ACCEPTING] = "accepting",		 [IDLE_EVENT_LOOP] = "in an idle event loop",
+		[IDLE_POOL] = "waiting for work",	 [IDLE_JOINING] = "joining others",
+		[IDLE_BACKGROUND] = "in the background",
+	};
+	const char *separator = " (set aside: ";
+	if (workers->idle_processes) {
+		fprintf(stream, "%s%zu idle %s", separator, workers->idle_processes,
+			workers->idle_processes == 1 ? "process" : "processes");
+		separator = ", ";
+	}
+	bool has_unit = false;
+	for (size_t i = NOT_IDLE + 1; workers->count && i < IDLENESSES; i++) {
+		char count[sizeof "18446744073709551615.0"];
+		double threads = workers->sum.idle[i] / workers->sum.watched * (double)workers->count;
+		snprintf(count, sizeof count, "%.1f", threads);
+		if (strcmp(count, "0.0") == 0)
+			continue;
+		if (strstr(count, ".0"))
+			*strchr(count, '.') = '\0';
+		fprintf(stream, "%s%s %s%s", separator, count,
+			has_unit		? "" :
+			strcmp(count, "1") == 0 ? "thread " :
+						  "threads ",
+			kinds[i]);
+		separator = ", ";
+		has_unit = true;
+	}
+	fputs(*separator == ',' ? ")" : "", stream);
+}
+
+char *remark_on_load(const struct findings *findings)
+{
+	struct sentence sentence;
+	FILE *stream = begin(&sentence);
+	struct workers workers = count_workers(findings);
+	if (!findings->sees_waits || !(workers.count + workers.idle_processes))
+		return end(&sentence);
+	double busy = workers.count ? workers.sum.busy / workers.sum.watched : 0;
+	bool has_several = workers.count > 1;
+	if (has_several)
+		fprintf(stream, "%zu workers, ", workers.count);
+	if (busy > ABOUT_ONE)
+		fprintf(stream, "%.1f threads busy%s on average", busy, has_several ? " in each" : "");
+	else
+		fprintf(stream, "%s %.0f%%", has_several ? "busy" : "Busy", PERCENT * fmin(busy, 1));
+	print_set_aside(stream, &workers);
+	return end(&sentence);
+}
+
+char *remark_on_tasks(const struct findings *findings)
+{
+	double busy = 0;
+	double idle = 0;
+	double watched = 0;
+	EACH(part, &findings->parts)
+		if ((*part)->is_task)
+			*((*part)->verdict.idleness ? &idle : &busy) += (*part)->seconds;
+	EACH(process, &findings->processes)
+		watched = fmax(watched, (*process)->watched);
+	if (!(busy + idle > 0 && watched > 0))
+		return alloc_copy("");
+	return alloc_format("Tasks: %.1f awaiting on average (set aside: %.1f idle)", busy / watched, idle / watched);
+}
+
+static bool holds_gil(const struct part *part)
+{
+	return part->holding_gil > 0;
+}
+
+static double weigh_by_gil(const struct part *part)
+{
+	return part->holding_gil;
+}
+
+static void print_holders(FILE *stream, const struct findings *findings, struct group holders)
+{
+	struct groups functions = group_split(holders, order_by_function, weigh_by_gil);
+	for (size_t i = 0; i < MIN(functions.count, MAX_NAMED); i++) {
+		if (i && functions.items[i].weight < NOTABLE_HOLDER * holders.weight)
+			break;
+		fputs(i ? ", " : "; held by ", stream);
+		print_and_free(stream, group_name_function(findings, functions.items[i], weigh_by_gil));
+		fprintf(stream, " %.0f%%", PERCENT * functions.items[i].weight / holders.weight);
+	}
+	list_free(&functions);
+	EACH(thread, &findings->gil_holders.list)
+		if (findings->gil_holders.list.count > 1 && (*thread)->own > MOST * holders.weight && *(*thread)->name)
+			fprintf(stream, "; mostly in thread \"%s\"", (*thread)->name);
+}
+
+static bool has_python(const struct findings *findings)
+{
+	EACH(process, &findings->processes)
+		if ((*process)->info.runtimes.count)
+			return true;
+	return false;
+}
+
+char *remark_on_gil(const struct findings *findings)
+{
+	struct sentence sentence;
+	FILE *stream = begin(&sentence);
+	struct workers workers = count_workers(findings);
+	struct group holders = group_select(findings, holds_gil, weigh_by_gil);
+	if (findings->has_states && workers.count && has_python(findings)) {
+		// A survey takes a free-threaded interpreter's running threads for holders, but no sample does.
+		double held = holders.count ? fmin(workers.sum.holding_gil / workers.sum.watched, 1) : 0;
+		double waiters = workers.sum.waiting_for_gil / workers.sum.watched;
+		fprintf(stream, "GIL held %.0f%% of the time", PERCENT * held);
+		if (holders.count && workers.most_holding_gil > held + NOTABLE_EXCESS)
+			fprintf(stream, " (%.0f%% in one worker)", PERCENT * fmin(workers.most_holding_gil, 1));
+		if (waiters >= NOTABLE_WAITERS)
+			fprintf(stream, ", and %.1f threads wait for it%s", waiters,
+				workers.count > 1 ? " in each worker" : "");
+		else if (findings->sees_waits)
+			fputs(", and no thread waits for it", stream);
+		print_holders(stream, findings, holders);
+	}
+	free(holders.parts);
+	return end(&sentence);
+}
+
+static bool collects(const struct part *part)
+{
+	return part->verdict.doing == DOING_COLLECTS && part->seconds > 0;
+}
+
+static double weigh_by_pause(const struct part *part)
+{
+	return part->longest_collection;
+}
+
+char *remark_on_collections(const struct findings *findings)
+{
+	struct sentence sentence;
+	FILE *stream = begin(&sentence);
+	struct group collections = group_select(findings, collects, weigh_by_seconds);
+	double running = 0;
+	EACH(part, &findings->parts)
+		running += (*part)->verdict.doing == DOING_WAITS ? 0 : (*part)->seconds;
+	const struct part *longest = NULL;
+	for (size_t i = 0; i < collections.count; i++)
+		if (!longest || collections.parts[i]->longest_collection > longest->longest_collection)
+			longest = collections.parts[i];
+	if (longest) {
+		fprintf(stream, "Garbage collection %.0f%% of running time", PERCENT * collections.weight / running);
+		if (longest->longest_collection > 0) {
+			fputs("; longest pause ", stream);
+			print_and_free(stream, describe_length(longest->longest_collection));
+			fputs(", in ", stream);
+			print_and_free(stream, group_name_function(findings, (struct group){ &longest, .count = 1 },
+								   weigh_by_pause));
+		}
+		struct group most = group_largest(collections, order_by_function, weigh_by_seconds);
+		if (!(longest->longest_collection > 0) || order_by_function(most.parts[0], longest) != 0) {
+			fputs("; most in ", stream);
+			print_and_free(stream, group_name_function(findings, most, weigh_by_seconds));
+		}
+	}
+	free(collections.parts);
+	return end(&sentence);
+}
+
+static bool stalls(const struct part *part)
+{
+	return part->verdict.is_in_callback && part->in_long_turns > 0;
+}
+
+static double weigh_by_stall(const struct part *part)
+{
+	return part->in_long_turns;
+}
+
+// What runs at the very end of a long callback has its length too, so functions are ranked by their time in stalls.
+char *remark_on_stalls(const struct findings *findings)
+{
+	struct sentence sentence;
+	FILE *stream = begin(&sentence);
+	struct group all = group_select(findings, stalls, weigh_by_stall);
+	struct groups functions = group_split(all, order_by_function, weigh_by_stall);
+	for (size_t i = 0; i < MIN(functions.count, MAX_NAMED); i++) {
+		if (i && functions.items[i].weight < NEGLIGIBLE * all.weight)
+			break;
+		fputs(i ? ", " : "Event loop stalled for up to ", stream);
+		print_and_free(stream, describe_length(group_sum(functions.items[i]).longest_turn));
+		fputs(" by ", stream);
+		print_and_free(stream, group_name_function(findings, functions.items[i], weigh_by_stall));
+	}
+	list_free(&functions);
+	free(all.parts);
+	return end(&sentence);
+}
+
+char *remark_on_stand_ins(const struct findings *findings)
+{
+	bool has_python_frames = false;
+	EACH(part, &findings->parts) {
+		if ((*part)->verdict.is_users)
+			return alloc_copy("");
+		has_python_frames |=
+			!(*part)->verdict.idleness && (*part)->verdict.blamed->function->category == CATEGORY_PYTHON;
+	}
+	return alloc_copy(
+		has_python_frames ?
+			"No code outside the standard library and site-packages was seen, so installed code stands in." :
+			"");
+}

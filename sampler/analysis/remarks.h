@@ -1,0 +1,17 @@
+// remarks.h: findings in sentences. Each is to be freed, is not escaped, and is "" if there is nothing to say.
+#pragma once
+
+#include "analysis/findings.h"
+
+// "3 workers, busy 50% (set aside: 1 idle process, accept loops)".
+char *remark_on_load(const struct findings *findings);
+// "52 tasks wait on average (set aside: 3 idle)".
+char *remark_on_tasks(const struct findings *findings);
+// "GIL held 98% of the time, while 3.0 threads wait for it; held by crunch (app.py:12) 80%".
+char *remark_on_gil(const struct findings *findings);
+// "Garbage collection 12% of busy time; longest pause 85 ms, in build (app.py:10)".
+char *remark_on_collections(const struct findings *findings);
+// "Event loop stalled for up to 205 ms by crunch (app.py:20)".
+char *remark_on_stalls(const struct findings *findings);
+// That installed code stands in for the user's.
+char *remark_on_stand_ins(const struct findings *findings);

@@ -1,0 +1,279 @@
+#include "analysis/suspects.h"
+
+#include "analysis/groups.h"
+#include "profile/causes.h"
+
+#include <math.h>
+#include <string.h>
+
+// Shares of a function's time.
+#define NOTABLE_ACTIVITY 0.1
+#define NOTABLE_CALLER 0.2
+#define MOST 0.5
+#define NEARLY_ALL 0.8 // of a wait's time
+#define MIN_LOOKS_FOR_MANY 5
+#define MS_PER_SECOND 1000
+
+char *describe_length(double seconds)
+{
+	return seconds < 1 ? alloc_format("%.0f ms", seconds * MS_PER_SECOND) : alloc_format("%.1f s", seconds);
+}
+
+static int compare_texts(const char *a, const char *b)
+{
+	return strcmp(a ? a : "", b ? b : "");
+}
+
+static size_t index_of(const struct function *function)
+{
+	return function ? function->index + 1 : 0;
+}
+
+static const struct function *calling_function(const struct part *part)
+{
+	return part->verdict.caller ? part->verdict.caller->function : NULL;
+}
+
+static int order_by_caller(const struct part *a, const struct part *b)
+{
+	return COMPARE(index_of(calling_function(a)), index_of(calling_function(b)));
+}
+
+static int order_by_callers_line(const struct part *a, const struct part *b)
+{
+	return COMPARE(a->verdict.caller->index, b->verdict.caller->index);
+}
+
+static int order_by_callee(const struct part *a, const struct part *b)
+{
+	return COMPARE(index_of(a->verdict.through), index_of(b->verdict.through));
+}
+
+static int order_by_activity(const struct part *a, const struct part *b)
+{
+	if (a->verdict.doing != b->verdict.doing)
+		return COMPARE(a->verdict.doing, b->verdict.doing);
+	if (a->is_task)
+		return order_by_callee(a, b);
+	return a->cause != b->cause ? COMPARE(a->cause, b->cause) :
+				      compare_texts(a->verdict.library, b->verdict.library);
+}
+
+static int order_by_awaited(const struct part *a, const struct part *b)
+{
+	return compare_texts(a->awaited, b->awaited);
+}
+
+// A short connection may be gone before its address is known.
+static double weigh_if_named(const struct part *part)
+{
+	return part->awaited ? part->seconds : 0;
+}
+
+static void print_and_free(FILE *stream, char *text)
+{
+	fputs(text, stream);
+	free(text);
+}
+
+static void print_cause(FILE *stream, struct group waits, const struct part *sum)
+{
+	struct groups objects = group_split(waits, order_by_awaited, weigh_if_named);
+	size_t named = 0;
+	EACH(object, &objects)
+		named += object->weight > 0;
+	char *cause = cause_describe(sum->cause, objects.count ? objects.items[0].parts[0]->awaited : NULL);
+	bool are_short = sum->looks >= MIN_LOOKS_FOR_MANY && sum->in_short_waits >= NEARLY_ALL * sum->seconds &&
+			 sum->cause != MF_CAUSE_GIL;
+	fprintf(stream, "%s%s", are_short ? "many short " : "",
+		are_short && sum->cause == MF_CAUSE_STOPPED ? "stops" : cause);
+	if (named > 1)
+		fprintf(stream, " and %zu more", named - 1);
+	free(cause);
+	list_free(&objects);
+}
+
+static void print_activity(FILE *stream, struct group activity)
+{
+	struct part sum = group_sum(activity);
+	if (sum.is_task)
+		fprintf(stream, "awaits %s", sum.verdict.through ? sum.verdict.through->name : "a future or an event");
+	else if (sum.verdict.doing == DOING_WAITS)
+		print_cause(stream, activity, &sum);
+	else if (sum.verdict.doing == DOING_LIBRARY)
+		fprintf(stream, "calls %s", sum.verdict.library);
+	else
+		fputs(sum.verdict.doing == DOING_COLLECTS ? "collects garbage" : "computes", stream);
+}
+
+// Without states, a stack in the interpreter or the C library may as well be waiting.
+static void print_activities(FILE *stream, const struct findings *findings, struct group function)
+{
+	struct groups activities = group_split(function, order_by_activity, weigh_by_seconds);
+	bool has_several = activities.count > 1 && activities.items[1].weight >= NOTABLE_ACTIVITY * function.weight;
+	bool may_wait = !findings->has_states && findings->mode != MF_MODE_CPU;
+	double longest_wait = 0;
+	EACH(activity, &activities) {
+		if (activity != activities.items && activity->weight < NOTABLE_ACTIVITY * function.weight)
+			break;
+		struct part sum = group_sum(*activity);
+		fputs(activity == activities.items ? "" : ", ", stream);
+		if (may_wait && sum.verdict.doing == DOING_COMPUTES)
+			fputs("computes or waits", stream);
+		else
+			print_activity(stream, *activity);
+		if (has_several)
+			fprintf(stream, " (%.0f%%)", PERCENT * activity->weight / function.weight);
+		if (sum.cause != MF_CAUSE_GIL && sum.in_short_waits < NEARLY_ALL * sum.seconds)
+			longest_wait = fmax(longest_wait, sum.longest_wait);
+	}
+	if (longest_wait >= SHORT_WAIT_SECONDS) {
+		fputs("; longest wait ", stream);
+		print_and_free(stream, describe_length(longest_wait));
+	}
+	list_free(&activities);
+}
+
+static void print_caller(FILE *stream, const struct findings *findings, struct group called)
+{
+	const struct frame *caller =
+		group_largest(called, order_by_callers_line, weigh_by_seconds).parts[0]->verdict.caller;
+	fprintf(stream, "; from %s (", caller->function->name);
+	print_and_free(stream, origins_locate(&findings->origins, caller));
+	fputc(')', stream);
+}
+
+// A helper in a file of its own, such as one that makes all queries, says little without its caller.
+static bool is_helper_of_one(struct group function, struct group callers)
+{
+	const struct function *caller = calling_function(callers.parts[0]);
+	return caller && callers.weight >= MOST * function.weight && strcmp(caller->name, "<module>") != 0 &&
+	       compare_texts(caller->file, function.parts[0]->verdict.blamed->function->file) != 0;
+}
+
+static char *describe(const struct findings *findings, struct group function, bool names_caller)
+{
+	char *text;
+	size_t size;
+	FILE *stream = alloc_open_text(&text, &size);
+	struct group callee = group_largest(function, order_by_callee, weigh_by_seconds);
+	const struct part *part = callee.parts[0];
+	if (part->verdict.through && !part->is_task && callee.weight >= MOST * function.weight)
+		fprintf(stream, "through %s: ", part->verdict.through->name);
+	print_activities(stream, findings, function);
+	struct group callers = group_largest(function, order_by_caller, weigh_by_seconds);
+	if (names_caller || is_helper_of_one(function, callers))
+		print_caller(stream, findings, callers);
+	fclose(stream);
+	return text;
+}
+
+struct ranking {
+	const struct findings *findings;
+	struct part whole;
+	struct suspects suspects;
+};
+
+static void add_suspect(struct ranking *ranking, struct group function, bool names_caller)
+{
+	const struct frame *frame = group_largest(function, order_by_line, weigh_by_seconds).parts[0]->verdict.blamed;
+	struct part sum = group_sum(function);
+	list_push(&ranking->suspects,
+		  ((struct suspect){ PERCENT * sum.seconds / ranking->whole.seconds,
+				     ranking->whole.sampled > 0 ? PERCENT * sum.sampled / ranking->whole.sampled : 0,
+				     profile_function_title(frame->function),
+				     origins_locate(&ranking->findings->origins, frame),
+				     describe(ranking->findings, function, names_caller) }));
+}
+
+// A function that several callers keep busy may do something else for each, so each gets a row.
+static void add_function(struct ranking *ranking, struct group function)
+{
+	struct groups callers = group_split(function, order_by_caller, weigh_by_seconds);
+	if (callers.count < 2 || callers.items[1].weight < NOTABLE_CALLER * function.weight) {
+		add_suspect(ranking, function, false);
+		list_free(&callers);
+		return;
+	}
+	struct group rest = { .parts = alloc_zeroed(function.count, sizeof(void *)) };
+	EACH(called, &callers) {
+		if (called->weight >= NOTABLE_CALLER * function.weight) {
+			add_suspect(ranking, *called, called->parts[0]->verdict.caller);
+			continue;
+		}
+		memcpy(rest.parts + rest.count, called->parts, called->count * sizeof(void *));
+		rest.count += called->count;
+		rest.weight += called->weight;
+	}
+	if (rest.count)
+		add_suspect(ranking, rest, false);
+	free(rest.parts);
+	list_free(&callers);
+}
+
+// What leads among the samples must not be buried under waits, nor the other way round.
+static int compare_suspects(const void *left, const void *right)
+{
+	const struct suspect *a = left;
+	const struct suspect *b = right;
+	int order = COMPARE(fmax(b->share, b->sampled_share), fmax(a->share, a->sampled_share));
+	order = order ? order : strcmp(a->function, b->function);
+	order = order ? order : strcmp(a->location, b->location);
+	return order ? order : strcmp(a->activity, b->activity);
+}
+
+static bool is_busy_thread(const struct part *part)
+{
+	return !part->is_task && !part->verdict.idleness && part->seconds > 0;
+}
+
+static bool is_busy_task(const struct part *part)
+{
+	return part->is_task && !part->verdict.idleness && part->seconds > 0;
+}
+
+static bool is_idle(const struct part *part)
+{
+	return part->verdict.idleness && part->seconds > 0;
+}
+
+struct suspects suspects_rank(const struct findings *findings, enum suspect_kind kind)
+{
+	struct group all = group_select(findings,
+					kind == SUSPECT_THREADS ? is_busy_thread :
+					kind == SUSPECT_TASKS	? is_busy_task :
+								  is_idle,
+					weigh_by_seconds);
+	struct ranking ranking = { findings, .whole = group_sum(all) };
+	struct groups functions = group_split(all, order_by_function, weigh_by_seconds);
+	EACH(function, &functions)
+		add_function(&ranking, *function);
+	list_sort(&ranking.suspects, compare_suspects);
+	list_free(&functions);
+	free(all.parts);
+	return ranking.suspects;
+}
+
+bool suspects_have_two_shares(const struct suspects *suspects, const struct findings *findings)
+{
+	EACH(suspect, suspects)
+		if (findings->has_survey && fabs(suspect->share - suspect->sampled_share) >= 1)
+			return true;
+	return false;
+}
+
+char *suspect_shares(const struct suspect *suspect, bool has_two_shares)
+{
+	return has_two_shares ? alloc_format("%3.0f%%  %3.0f%%", suspect->share, suspect->sampled_share) :
+				alloc_format("%3.0f%%", suspect->share);
+}
+
+void suspects_free(struct suspects *suspects)
+{
+	EACH(suspect, suspects) {
+		free(suspect->function);
+		free(suspect->location);
+		free(suspect->activity);
+	}
+	list_free(suspects);
+}

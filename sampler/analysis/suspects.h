@@ -1,0 +1,28 @@
+// suspects.h: the functions that time is charged to, each with what it does.
+#pragma once
+
+#include "analysis/findings.h"
+
+enum suspect_kind { SUSPECT_THREADS, SUSPECT_TASKS, SUSPECT_IDLE };
+
+// The texts are not escaped.
+struct suspect {
+	double share;	      // in percent, of the time of all suspects of the kind
+	double sampled_share; // likewise, without the survey
+	char *function, *location;
+	char *activity; // "waits on 127.0.0.1:5432; longest wait 300 ms"
+};
+
+struct suspects {
+	struct suspect *items; // the largest first
+	size_t count, capacity;
+};
+
+struct suspects suspects_rank(const struct findings *findings, enum suspect_kind kind);
+void suspects_free(struct suspects *suspects);
+// Whether a survey has found waits, so that a share of the busy time differs from a share of the samples.
+bool suspects_have_two_shares(const struct suspects *suspects, const struct findings *findings);
+// " 49%", or " 49%    2%". To be freed.
+char *suspect_shares(const struct suspect *suspect, bool has_two_shares);
+// "300 ms", "2.5 s". To be freed.
+char *describe_length(double seconds);

@@ -1,0 +1,153 @@
+#include "analysis/verdict.h"
+
+#include "analysis/idle.h"
+
+#include <string.h>
+
+static const struct origin *origin_at(const struct judged_stack *stack, size_t depth)
+{
+	return origins_get(stack->origins, stack->frames[depth]);
+}
+
+enum owner verdict_owner(const struct judged_stack *stack, size_t depth)
+{
+	enum owner owner = origin_at(stack, depth)->owner;
+	if (owner != OWNER_SCRIPT)
+		return owner;
+	size_t outermost = 0;
+	while (outermost < depth && stack->frames[outermost]->function->category != CATEGORY_PYTHON)
+		outermost++;
+	return origin_at(stack, outermost)->owner == OWNER_SCRIPT ? OWNER_USER : OWNER_NOBODY;
+}
+
+// A forked child has its parent's frames under its own, and a spawned one a line of multiprocessing's.
+static size_t start_of_process(const struct judged_stack *stack)
+{
+	for (size_t depth = stack->depth; depth-- > 0;) {
+		const struct function *function = stack->frames[depth]->function;
+		const char *library = origin_at(stack, depth)->library;
+		if (library && (strcmp(library, "multiprocessing") == 0 || strcmp(library, "billiard") == 0) &&
+		    (function_is_called(function, "_bootstrap") || function_is_called(function, "spawn_main")))
+			return depth;
+	}
+	return 0;
+}
+
+// The following give a depth from `first` on, or the stack's depth if there is no such frame.
+
+static size_t innermost_of_user(const struct judged_stack *stack, size_t first, size_t end)
+{
+	for (size_t depth = end; depth-- > first;)
+		if (verdict_owner(stack, depth) == OWNER_USER)
+			return depth;
+	return stack->depth;
+}
+
+// An application that is installed in site-packages: the outermost package that is no framework.
+static size_t innermost_of_application(const struct judged_stack *stack, size_t first)
+{
+	const char *application = NULL;
+	size_t found = stack->depth;
+	for (size_t depth = first; depth < stack->depth; depth++) {
+		const struct origin *origin = origin_at(stack, depth);
+		if (origin->owner != OWNER_PACKAGE || stack->frames[depth]->function->category != CATEGORY_PYTHON)
+			continue;
+		application = application ? application : origin->library;
+		found = strcmp(origin->library, application) == 0 ? depth : found;
+	}
+	return found;
+}
+
+// The innermost Python frame, or else the innermost named one outside the C library, or else the innermost of all.
+static size_t stand_in(const struct judged_stack *stack)
+{
+	for (size_t depth = stack->depth; depth-- > 0;)
+		if (stack->frames[depth]->function->category == CATEGORY_PYTHON)
+			return depth;
+	for (size_t depth = stack->depth; depth-- > 0;)
+		if (origin_at(stack, depth)->owner != OWNER_NOBODY && !stack->frames[depth]->function->is_nameless)
+			return depth;
+	return stack->depth - 1;
+}
+
+// To 3.11 a comprehension has a frame of its own, but its author thinks of it as a line of the function around it.
+static bool is_comprehension(const struct function *function)
+{
+	static const char *const names[] = { "<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>" };
+	for (size_t i = 0; i < COUNT(names); i++)
+		if (function_is_called(function, names[i]))
+			return true;
+	return false;
+}
+
+// A wait's cause says more than the native function that makes the call.
+static const struct function *callee_of(const struct judged_stack *stack, size_t blamed)
+{
+	for (size_t depth = blamed + 1; depth < stack->depth; depth++) {
+		const struct function *function = stack->frames[depth]->function;
+		if (function->category == CATEGORY_PYTHON)
+			return function;
+		if (stack->state->traits & TRAIT_WAITING || function->is_nameless || *function->name == '<')
+			continue;
+		// The interpreter's own C functions would only say how it computes; its built-ins have Python names.
+		bool is_built_in = function->category == CATEGORY_INTERPRETER && !strchr(function->name, '_');
+		if (is_built_in || origin_at(stack, depth)->owner != OWNER_NOBODY)
+			return function;
+	}
+	return NULL;
+}
+
+static const char *library_called(const struct judged_stack *stack, size_t blamed)
+{
+	const char *own = origin_at(stack, blamed)->library;
+	for (size_t depth = blamed + 1; depth < stack->depth; depth++) {
+		const char *library = origin_at(stack, depth)->library;
+		if (library && (!own || strcmp(library, own) != 0))
+			return library;
+	}
+	return NULL;
+}
+
+// A loop's own frames share the key of its last turn, however long ago that was.
+static bool is_in_callback(const struct judged_stack *stack, size_t first)
+{
+	bool has_loop = false;
+	bool has_callback = false;
+	for (size_t depth = first; depth < stack->depth; depth++) {
+		enum owner owner = verdict_owner(stack, depth);
+		if (is_in_event_loop(stack, depth))
+			has_loop = true;
+		else if (has_loop && stack->frames[depth]->function->category == CATEGORY_PYTHON)
+			has_callback |= owner == OWNER_USER || owner == OWNER_PACKAGE || owner == OWNER_FRAMEWORK;
+	}
+	return has_callback && !(stack->state->traits & TRAIT_TASK);
+}
+
+struct verdict verdict_of(const struct judged_stack *stack)
+{
+	size_t first = start_of_process(stack);
+	size_t own = innermost_of_user(stack, first, stack->depth);
+	struct verdict verdict = { .is_users = own < stack->depth };
+	if (!verdict.is_users)
+		own = innermost_of_application(stack, first);
+	verdict.idleness = idleness_of(stack, first, own);
+	verdict.is_in_callback = !verdict.idleness && is_in_callback(stack, first);
+
+	size_t blamed = own < stack->depth ? own : stand_in(stack);
+	verdict.through = callee_of(stack, blamed);
+	const char *library = library_called(stack, blamed);
+	verdict.doing = stack->state->traits & TRAIT_WAITING	? DOING_WAITS :
+			stack->state->traits & TRAIT_COLLECTING ? DOING_COLLECTS :
+			library					? DOING_LIBRARY :
+								  DOING_COMPUTES;
+	verdict.library = verdict.doing == DOING_LIBRARY ? library : NULL;
+	size_t caller = innermost_of_user(stack, first, blamed);
+	while (caller < stack->depth && (is_comprehension(stack->frames[blamed]->function) ||
+					 stack->frames[caller]->function == stack->frames[blamed]->function)) {
+		blamed = is_comprehension(stack->frames[blamed]->function) ? caller : blamed;
+		caller = innermost_of_user(stack, first, caller);
+	}
+	verdict.blamed = stack->frames[blamed];
+	verdict.caller = caller < stack->depth ? stack->frames[caller] : NULL;
+	return verdict;
+}
