@@ -194,6 +194,13 @@ void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cach
 struct mf_error *mf_process_open_with_cache(pid_t pid, unsigned flags, struct mf_debug_cache *cache,
 					    struct mf_process **ret);
 
+// With MF_CAUSES, searches for the addresses of sockets take up to 1% of the time: of each handle's, or once for all
+// that share a cache. Sample those from one thread at a time, and free the cache after them. NULL when memory runs out.
+struct mf_socket_cache *mf_socket_cache_create(void);
+void mf_socket_cache_free(struct mf_socket_cache *cache);
+// mf_process_reopen passes the cache on.
+void mf_process_use_socket_cache(struct mf_process *process, struct mf_socket_cache *cache);
+
 // The kernel's copy. A handle that has a copier stops no thread for a sample: a BPF program copies the thread in an
 // interrupt. That needs Linux 6.1, CAP_BPF and CAP_PERFMON. Where the program cannot be loaded, and for PyPy, the
 // handle uses ptrace, as one without a copier does.

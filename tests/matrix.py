@@ -25,6 +25,7 @@ PYPY_VERSIONS = ["3.6", "3.7", "3.8", "3.9"]
 GEVENT_SPECS = {"3.8": ["greenlet=1.1"], "3.10": [], "3.12": [], "3.14": []}
 SCIENCE_SPECS = ["python=3.13.*=*_cp313", "numba", "numpy", "libblas=*=*openblas"]
 TOOLING_SPECS = ["python=3.13.*=*_cp313", "cython", "mypy", "setuptools", "ipykernel", "polars"]
+WEB_SPECS = ["python=3.12.*=*_cpython", "django", "gunicorn", "psycopg2", "postgresql"]
 LARGE_SPECS = ["python=3.12.*=*_cpython", "pytorch-cpu", "jax", "scikit-learn", "polars", "python-duckdb", "pyarrow"]
 PY_SPY = CACHE / "py-spy/bin/py-spy"
 PY_SPY_SPEC = "py-spy=0.4.2"
@@ -67,6 +68,7 @@ def special_interpreters():
     """Those that a test gets only by naming them."""
     return {"science": CACHE / "science/bin/python", "pypy-system": Path("/usr/bin/pypy3"),
             "tooling": CACHE / "tooling/bin/python", "large": CACHE / "large/bin/python",
+            "web": CACHE / "web/bin/python",
             **{f"pypy-{version}": CACHE / f"pypy-{version}/bin/pypy3" for version in PYPY_VERSIONS},
             **{f"gevent-{version}": CACHE / f"gevent-{version}/bin/python" for version in GEVENT_SPECS},
             **{name: root / "usr/bin/python3" for name, root in NEWER_DEBIANS.items()}}
@@ -151,6 +153,7 @@ def install_all():
         install(prefix, prefix / "bin/python", conda_spec(version), "gevent", *specs)
     install(CACHE / "science", CACHE / "science/bin/python", *SCIENCE_SPECS)
     install(CACHE / "tooling", CACHE / "tooling/bin/python", *TOOLING_SPECS)
+    install(CACHE / "web", CACHE / "web/bin/python", *WEB_SPECS)
     install(PY_SPY.parents[1], PY_SPY, PY_SPY_SPEC)
     install(CACHE / "gdb", GDBS["gdb-18"], "gdb=18")
     for version, prefix in LIBUNWINDS.items():

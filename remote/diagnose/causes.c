@@ -2,16 +2,11 @@
 
 #include "arch/syscalls.h"
 #include "diagnose/descriptors.h"
-#include "diagnose/sockets.h"
 #include "diagnose/watched.h"
 #include "target/restart.h"
 
-#define MAX_EXAMINED 8	  // descriptors of one wait
-#define MAX_TEXTS 1000	  // a program that keeps opening new files must not make a profile grow for ever
-#define MAX_SOCKETS 10000 // remembered
-// The kernel's tables of sockets can be long, so searches get one part in this many of our time, after a first burst.
-#define SEARCH_TIME_RATIO 50
-#define SEARCH_BURST (20 * MF_MILLISECOND * SEARCH_TIME_RATIO)
+#define MAX_EXAMINED 8 // descriptors of one wait
+#define MAX_TEXTS 1000 // a program that keeps opening new files must not make a profile grow for ever
 
 struct awaited {
 	enum mf_cause cause;
@@ -26,49 +21,19 @@ static const char *keep_text(struct mf_causes *causes, const char *text)
 	return mf_pool_string(&causes->texts, text);
 }
 
-static struct awaited describe_socket(struct mf_causes *causes, const struct mf_open_file *file)
+static struct mf_socket_cache *sockets_of(struct mf_causes *causes)
 {
-	if (file->is_listening || file->is_accepted)
-		return (struct awaited){ file->is_listening ? MF_CAUSE_LISTENER : MF_CAUSE_CLIENT,
-					 .text = keep_text(causes, file->result.local_address) };
-	return (struct awaited){ MF_CAUSE_SOCKET, .text = keep_text(causes, file->result.remote_address) };
-}
-
-static bool has_unknown_socket(const struct mf_causes *causes, const struct mf_descriptors *descriptors)
-{
-	MF_EACH(file, &descriptors->all)
-		if ((*file)->inode && !(*file)->peer_inode && !mf_map_get(&causes->sockets, (*file)->inode))
-			return true;
-	return false;
-}
-
-static void search_sockets(struct mf_causes *causes, struct mf_descriptors *descriptors)
-{
-	uint64_t start = mf_now();
-	if (causes->search_debt_paid_at > start + SEARCH_BURST || !has_unknown_socket(causes, descriptors))
-		return;
-	mf_describe_sockets(descriptors);
-	causes->search_debt_paid_at =
-		MF_MAX(causes->search_debt_paid_at, start) + (mf_now() - start) * SEARCH_TIME_RATIO;
-	if (causes->sockets.count >= MAX_SOCKETS)
-		mf_map_clear(&causes->sockets, free);
-	MF_EACH(file, &descriptors->all) {
-		if (!(*file)->inode || mf_map_get(&causes->sockets, (*file)->inode))
-			continue;
-		struct awaited *known = mf_malloc(sizeof *known);
-		if (known && mf_map_put(&causes->sockets, (*file)->inode, known))
-			*known = describe_socket(causes, *file);
-		else
-			free(known);
-	}
+	return causes->shared_sockets ? causes->shared_sockets : &causes->own_sockets;
 }
 
 static struct awaited describe_file(struct mf_causes *causes, const struct mf_open_file *file)
 {
 	const char *type = file->result.type ? file->result.type : "";
 	if (strcmp(type, "socket") == 0) {
-		const struct awaited *known = mf_map_get(&causes->sockets, file->inode);
-		return known ? *known : (struct awaited){ MF_CAUSE_SOCKET, .lacks_address = true };
+		const struct mf_known_socket *known = mf_socket_cache_get(sockets_of(causes), file->inode);
+		return known ? (struct awaited){ known->cause,
+						 .text = keep_text(causes, *known->address ? known->address : NULL) } :
+			       (struct awaited){ MF_CAUSE_SOCKET, .lacks_address = true };
 	}
 	if (strcmp(type, "file") == 0)
 		return (struct awaited){ MF_CAUSE_FILE, .text = keep_text(causes, file->result.name) };
@@ -85,11 +50,12 @@ static struct awaited describe_files(struct mf_causes *causes, const struct mf_t
 	struct mf_descriptors descriptors = { target->pid, target->thread_directory, .texts = &texts };
 	for (size_t i = 0; i < watched->count; i++)
 		mf_descriptors_add(&descriptors, tid, watched->fds[i], false);
-	search_sockets(causes, &descriptors);
+	size_t count = descriptors.all.count;
+	mf_socket_cache_learn(sockets_of(causes), &descriptors);
 	struct awaited chosen = { 0 };
 	bool lacks_address = false;
-	MF_EACH(file, &descriptors.all) {
-		struct awaited awaited = describe_file(causes, *file);
+	for (size_t i = 0; i < count; i++) {
+		struct awaited awaited = describe_file(causes, descriptors.all.items[i]);
 		lacks_address |= awaited.lacks_address;
 		if (awaited.cause > chosen.cause || (awaited.cause == chosen.cause && !chosen.text))
 			chosen = awaited;
@@ -202,6 +168,6 @@ void mf_explain_thread(struct mf_causes *causes, struct mf_capture *capture, str
 void mf_causes_free(struct mf_causes *causes)
 {
 	mf_pool_free(&causes->texts);
-	mf_map_free(&causes->sockets, free);
+	mf_socket_cache_clear(&causes->own_sockets);
 	mf_snapshot_free(&causes->memory);
 }

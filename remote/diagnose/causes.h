@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/attempt.h"
+#include "diagnose/socket_cache.h"
 
 // A stretch of time in which a key stays the same.
 struct mf_spell {
@@ -21,8 +22,7 @@ struct mf_spells {
 // Of one process. A zeroed struct is empty.
 struct mf_causes {
 	struct mf_pool texts;
-	struct mf_map sockets; // by inode
-	uint64_t search_debt_paid_at;
+	struct mf_socket_cache own_sockets, *shared_sockets; // the latter may be NULL
 	struct mf_snapshot memory;
 };
 

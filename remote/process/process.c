@@ -175,6 +175,7 @@ struct mf_error *mf_process_reopen(const struct mf_process *process, struct mf_p
 	}
 	if (again) {
 		again->capture.kernel.copier = process->capture.kernel.copier;
+		mf_process_use_socket_cache(again, process->sampling.causes.shared_sockets);
 		mf_process_set_log(again, process->notices.log.write, process->notices.log.arg);
 	}
 	*ret = again;
@@ -185,6 +186,11 @@ void mf_process_use_copier(struct mf_process *process, struct mf_copier *copier)
 {
 	if (process->kind == MF_TARGET_LIVE && !process->capture.kernel.copier)
 		process->capture.kernel.copier = copier;
+}
+
+void mf_process_use_socket_cache(struct mf_process *process, struct mf_socket_cache *cache)
+{
+	process->sampling.causes.shared_sockets = cache;
 }
 
 void mf_process_pause(struct mf_process *process)

@@ -206,6 +206,6 @@ enum idleness idleness_of(const struct judged_stack *stack, size_t first, size_t
 	if (has_known(stack, inner, joins))
 		return IDLE_JOINING;
 	if (has_known(stack, inner, supervisors))
-		return IDLE_BACKGROUND;
+		return IDLE_SUPERVISING;
 	return own == stack->depth ? idleness_without_application(stack, first) : idleness_of_application(stack, own);
 }

@@ -93,7 +93,7 @@ static struct origin origin_of_source(const struct function *function)
 	if (function->module_path)
 		origin.path = file;
 	if (origin.owner == OWNER_USER && is_launcher(function))
-		origin.owner = OWNER_NOBODY;
+		return (struct origin){ OWNER_NOBODY, .path = basename(file) };
 	return origin;
 }
 

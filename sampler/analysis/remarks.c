@@ -48,8 +48,8 @@ struct workers {
 // A worker that gets no requests is still a worker. A master only supervises.
 static bool is_worker(const struct process_load *load)
 {
-	return load->busy + load->idle[IDLE_ACCEPTING] + load->idle[IDLE_EVENT_LOOP] + load->idle[IDLE_POOL] >
-	       NEGLIGIBLE * load->watched;
+	double waiting_for_work = load->idle[IDLE_ACCEPTING] + load->idle[IDLE_EVENT_LOOP] + load->idle[IDLE_POOL];
+	return load->busy + (load->idle[IDLE_SUPERVISING] > 0 ? 0 : waiting_for_work) > NEGLIGIBLE * load->watched;
 }
 
 static struct workers count_workers(const struct findings *findings)
@@ -78,9 +78,9 @@ static struct workers count_workers(const struct findings *findings)
 static void print_set_aside(FILE *stream, const struct workers *workers)
 {
 	static const char *const kinds[IDLENESSES] = {
-		[IDLE_ACCEPTING] = "accepting",		 [IDLE_EVENT_LOOP] = "in an idle event loop",
-		[IDLE_POOL] = "waiting for work",	 [IDLE_JOINING] = "joining others",
-		[IDLE_BACKGROUND] = "in the background",
+		[IDLE_ACCEPTING] = "accepting",	    [IDLE_EVENT_LOOP] = "in an idle event loop",
+		[IDLE_POOL] = "waiting for work",   [IDLE_JOINING] = "joining others",
+		[IDLE_SUPERVISING] = "supervising", [IDLE_BACKGROUND] = "in the background",
 	};
 	const char *separator = " (set aside: ";
 	if (workers->idle_processes) {

@@ -8,6 +8,7 @@
 
 // Shares of a function's time.
 #define NOTABLE_ACTIVITY 0.1
+#define NOTABLE_WAIT 0.03 // a few waits tell of many queries, whose other costs hide in a library
 #define NOTABLE_CALLER 0.2
 #define MOST 0.5
 #define NEARLY_ALL 0.8 // of a wait's time
@@ -106,23 +107,31 @@ static void print_activity(FILE *stream, struct group activity)
 		fputs(sum.verdict.doing == DOING_COLLECTS ? "collects garbage" : "computes", stream);
 }
 
+static bool is_notable(struct group activity, struct group function)
+{
+	return activity.weight >=
+	       (activity.parts[0]->cause == MF_CAUSE_SOCKET ? NOTABLE_WAIT : NOTABLE_ACTIVITY) * function.weight;
+}
+
 // Without states, a stack in the interpreter or the C library may as well be waiting.
 static void print_activities(FILE *stream, const struct findings *findings, struct group function)
 {
 	struct groups activities = group_split(function, order_by_activity, weigh_by_seconds);
-	bool has_several = activities.count > 1 && activities.items[1].weight >= NOTABLE_ACTIVITY * function.weight;
+	size_t notable = 0;
+	EACH(activity, &activities)
+		if (!notable || is_notable(*activity, function))
+			activities.items[notable++] = *activity;
+	activities.count = notable;
 	bool may_wait = !findings->has_states && findings->mode != MF_MODE_CPU;
 	double longest_wait = 0;
 	EACH(activity, &activities) {
-		if (activity != activities.items && activity->weight < NOTABLE_ACTIVITY * function.weight)
-			break;
 		struct part sum = group_sum(*activity);
 		fputs(activity == activities.items ? "" : ", ", stream);
 		if (may_wait && sum.verdict.doing == DOING_COMPUTES)
 			fputs("computes or waits", stream);
 		else
 			print_activity(stream, *activity);
-		if (has_several)
+		if (activities.count > 1)
 			fprintf(stream, " (%.0f%%)", PERCENT * activity->weight / function.weight);
 		if (sum.cause != MF_CAUSE_GIL && sum.in_short_waits < NEARLY_ALL * sum.seconds)
 			longest_wait = fmax(longest_wait, sum.longest_wait);
@@ -260,12 +269,6 @@ bool suspects_have_two_shares(const struct suspects *suspects, const struct find
 		if (findings->has_survey && fabs(suspect->share - suspect->sampled_share) >= 1)
 			return true;
 	return false;
-}
-
-char *suspect_shares(const struct suspect *suspect, bool has_two_shares)
-{
-	return has_two_shares ? alloc_format("%3.0f%%  %3.0f%%", suspect->share, suspect->sampled_share) :
-				alloc_format("%3.0f%%", suspect->share);
 }
 
 void suspects_free(struct suspects *suspects)

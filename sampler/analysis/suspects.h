@@ -22,7 +22,5 @@ struct suspects suspects_rank(const struct findings *findings, enum suspect_kind
 void suspects_free(struct suspects *suspects);
 // Whether a survey has found waits, so that a share of the busy time differs from a share of the samples.
 bool suspects_have_two_shares(const struct suspects *suspects, const struct findings *findings);
-// " 49%", or " 49%    2%". To be freed.
-char *suspect_shares(const struct suspect *suspect, bool has_two_shares);
 // "300 ms", "2.5 s". To be freed.
 char *describe_length(double seconds);

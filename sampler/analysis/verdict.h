@@ -10,9 +10,10 @@ enum idleness {
 	NOT_IDLE,
 	IDLE_ACCEPTING,
 	IDLE_EVENT_LOOP,
-	IDLE_POOL,	 // waits for work
-	IDLE_JOINING,	 // waits for other threads, whose own stacks tell why
-	IDLE_BACKGROUND, // a timer, a supervisor, or a library's own thread
+	IDLE_POOL,	  // waits for work
+	IDLE_JOINING,	  // waits for other threads, whose own stacks tell why
+	IDLE_SUPERVISING, // as a server's master process does
+	IDLE_BACKGROUND,  // a timer, or a library's own thread
 	IDLENESSES,
 };
 

@@ -116,7 +116,7 @@ static size_t add_table(struct sheet *sheet, const struct profile *profile, cons
 static void add_side(struct sheet *sheet, const char *side, const char *title, const char *summary, const char *origin)
 {
 	sheet_start_section(sheet, RANK_LEAD, 1, 1);
-	sheet_add_row(sheet, alloc_format("%s%s", side, title));
+	sheet_add_title(sheet, alloc_format("%s%s", side, title));
 	sheet_start_section(sheet, RANK_REMARKS, 1, 1);
 	sheet_add_hanging(sheet, alloc_copy("      "), alloc_format("%s%s%s", summary, *origin ? "; " : "", origin));
 }

@@ -21,7 +21,7 @@ static void add_heading(struct report *report)
 	char *summary = profile_summary(profile);
 	char *origin = profile_origin(profile);
 	sheet_start_section(&report->sheet, RANK_LEAD, 1, 2);
-	sheet_add_row(&report->sheet, profile_title(profile));
+	sheet_add_title(&report->sheet, profile_title(profile));
 	sheet_add_prose(&report->sheet, alloc_format("%s%s%s", summary, *origin ? "; " : "", origin));
 	free(summary);
 	free(origin);
@@ -35,16 +35,10 @@ static void add_suspects(struct report *report, const struct suspect *suspects, 
 		sheet_widen(&name_width, suspects[i].function, WIDEST_NAME);
 		sheet_widen(&location_width, suspects[i].location, WIDEST_LOCATION);
 	}
-	for (const struct suspect *suspect = suspects; suspect < suspects + count; suspect++) {
-		char *name = sheet_pad(suspect->function, name_width);
-		char *location = sheet_pad(suspect->location, location_width);
-		char *shares = suspect_shares(suspect, has_two_shares);
-		sheet_add_hanging(&report->sheet, alloc_format("%s  %s  %s  ", shares, name, location),
-				  alloc_copy(suspect->activity));
-		free(shares);
-		free(name);
-		free(location);
-	}
+	for (size_t i = 0; i < count; i++)
+		sheet_add_hanging(&report->sheet,
+				  sheet_spell_suspect(&suspects[i], has_two_shares, name_width, location_width),
+				  alloc_copy(suspects[i].activity));
 }
 
 static size_t count_leading(const struct suspects *suspects)
@@ -66,7 +60,8 @@ static void add_lead(struct report *report, const struct suspects *threads, cons
 		sheet_add_heading(&report->sheet, alloc_copy(*load ? load : "By your code:"));
 	free(load);
 	if (has_two_shares)
-		sheet_add_row(&report->sheet, alloc_format("busy  %4s", label_mode(findings->mode)));
+		sheet_add_row(&report->sheet, alloc_format("busy  %4s  (shares of the busy time, and of the samples)",
+							   label_mode(findings->mode)));
 	add_suspects(report, threads->items, count_leading(threads), has_two_shares);
 
 	char *awaiting = remark_on_tasks(findings);
@@ -88,6 +83,17 @@ static void add_remarks(struct report *report)
 	}
 }
 
+static void add_split(struct report *report)
+{
+	const struct profile *profile = report->profile;
+	if (!profile->stacks.count || !profile->has_states || !profile->split.has_python || profile->python_only)
+		return;
+	char *split = split_describe_code(&profile->split);
+	sheet_start_section(&report->sheet, RANK_FUNCTIONS, 1, 1);
+	sheet_add_prose(&report->sheet, alloc_format("Samples: %s", split));
+	free(split);
+}
+
 static int compare_libraries(const void *left, const void *right)
 {
 	const struct named_time *a = *(const struct named_time *const *)left;
@@ -99,7 +105,6 @@ static int compare_libraries(const void *left, const void *right)
 
 static void add_libraries(struct report *report)
 {
-	const struct profile *profile = report->profile;
 	typeof(report->findings.libraries.list) *libraries = &report->findings.libraries.list;
 	double busy = 0;
 	EACH(part, &report->findings.parts)
@@ -112,9 +117,6 @@ static void add_libraries(struct report *report)
 		sheet_add_row(&report->sheet,
 			      alloc_format("%5.1f%%  %5.1f%%  %s", PERCENT * libraries->items[i]->own / busy,
 					   PERCENT * libraries->items[i]->total / busy, libraries->items[i]->name));
-	sheet_start_section(&report->sheet, RANK_FUNCTIONS, 1, 1);
-	if (profile->stacks.count && profile->has_states && profile->split.has_python && !profile->python_only)
-		sheet_add_prose(&report->sheet, split_describe_code(&profile->split));
 }
 
 static void add_minor_suspects(struct report *report, const struct suspects *suspects, const char *heading,
@@ -154,6 +156,7 @@ void write_report(FILE *stream, const struct profile *profile)
 	add_heading(&report);
 	add_lead(&report, &threads, &tasks);
 	add_remarks(&report);
+	add_split(&report);
 	sheet_add_warnings(&report.sheet, RANK_REMARKS, profile->warnings.items, profile->warnings.count);
 	if (is_all_idle)
 		add_idle(&report, &idle, RANK_LIBRARIES);

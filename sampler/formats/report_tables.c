@@ -10,10 +10,7 @@ enum { LEAST_OF_TABLE = 3, PLENTY_OF_FUNCTIONS = 7, PLENTY_OF_MEMBERS = 4, PLENT
 struct row {
 	size_t index; // of the row's function, thread or process
 	uint64_t own, total;
-	// In stacks that are not idle: the function's own samples, and for a Python function those in the native code
-	// that it called directly. Where the interpreter's time is spread thin, own time alone would name no Python
-	// function.
-	uint64_t interest;
+	uint64_t busy; // the part of `own` in stacks that are not idle
 	size_t members;
 	const struct profile_stack *counted_for; // the last stack added to `total`, so that recursion counts once
 };
@@ -22,20 +19,11 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct row *a = left;
 	const struct row *b = right;
-	if (a->interest != b->interest)
-		return COMPARE(b->interest, a->interest);
+	if (a->busy != b->busy)
+		return COMPARE(b->busy, a->busy);
 	if (a->own != b->own)
 		return COMPARE(b->own, a->own);
 	return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a->index, b->index);
-}
-
-// How many frames are younger than the stack's innermost Python frame; the stack's depth if no frame is Python's.
-static size_t native_depth(const struct profile_stack *stack)
-{
-	size_t depth = 0;
-	while (depth < stack->depth && stack->frames[stack->depth - 1 - depth]->function->category != CATEGORY_PYTHON)
-		depth++;
-	return depth;
 }
 
 static struct row *rank_functions(const struct report *report)
@@ -44,16 +32,14 @@ static struct row *rank_functions(const struct report *report)
 	struct row *rows = alloc_zeroed(profile->frames.functions.count, sizeof *rows);
 	EACH(stack, &profile->stacks) {
 		uint64_t count = stack->measures.count;
-		size_t natives = native_depth(stack);
 		for (size_t depth = 0; depth < stack->depth; depth++) {
 			struct row *row = &rows[stack->frames[depth]->function->index];
-			size_t younger = stack->depth - 1 - depth;
+			uint64_t own = depth + 1 == stack->depth ? count : 0;
 			row->index = stack->frames[depth]->function->index;
-			row->own += younger ? 0 : count;
+			row->own += own;
 			row->total += row->counted_for == stack ? 0 : count;
 			row->counted_for = stack;
-			if (!report->is_idle[stack - profile->stacks.items] && (!younger || younger == natives))
-				row->interest += count;
+			row->busy += report->is_idle[stack - profile->stacks.items] ? 0 : own;
 		}
 	}
 	qsort(rows, profile->frames.functions.count, sizeof *rows, compare_rows);
@@ -156,7 +142,9 @@ void report_add_members(struct report *report)
 	count = by_thread ? count : merge_by_command(profile, rows, count);
 	qsort(rows, count, sizeof *rows, compare_rows);
 	sheet_start_section(&report->sheet, by_thread ? RANK_LIBRARIES : RANK_DETAILS, 2, PLENTY_OF_MEMBERS);
-	if (busy)
+	if (count == 1 && !by_thread)
+		count = 0;
+	if (busy && count)
 		sheet_add_heading(&report->sheet, alloc_format("  busy  %s", by_thread ? "thread" : "process"));
 	for (size_t i = 0; i < count && rows[i].own; i++) {
 		char *name = name_member(profile, &rows[i]);

@@ -96,6 +96,17 @@ void sheet_add_row(struct sheet *sheet, char *text)
 	free(text);
 }
 
+void sheet_add_title(struct sheet *sheet, char *text)
+{
+	for (char *path = text;
+	     sheet->columns && text_print(NULL, text) > sheet->columns && (path = strstr(path, " /"));) {
+		path++;
+		const char *slash = memrchr(path, '/', strcspn(path, " "));
+		memmove(path, slash + 1, strlen(slash + 1) + 1);
+	}
+	sheet_add_row(sheet, text);
+}
+
 void sheet_add_hanging(struct sheet *sheet, char *start, char *rest)
 {
 	char *text;
@@ -128,6 +139,18 @@ char *sheet_pad(const char *text, int width)
 	char *padded = alloc_format("%s%*s", escaped, MAX(width - text_print(NULL, escaped), 0), "");
 	free(escaped);
 	return padded;
+}
+
+char *sheet_spell_suspect(const struct suspect *suspect, bool has_two_shares, int name_width, int location_width)
+{
+	char *name = sheet_pad(suspect->function, name_width);
+	char *location = sheet_pad(suspect->location, location_width);
+	char *text = has_two_shares ? alloc_format("%3.0f%%  %3.0f%%  %s  %s  ", suspect->share, suspect->sampled_share,
+						   name, location) :
+				      alloc_format("%3.0f%%  %s  %s  ", suspect->share, name, location);
+	free(name);
+	free(location);
+	return text;
 }
 
 void sheet_widen(int *width, const char *text, int most)

@@ -1,7 +1,7 @@
 // sheet.h: sections of text, which a file gets whole, and a terminal as far as they fit on its screen.
 #pragma once
 
-#include "common/list.h"
+#include "analysis/suspects.h"
 
 struct sheet_line {
 	char *text; // escaped
@@ -30,6 +30,8 @@ void sheet_start_section(struct sheet *sheet, unsigned rank, size_t least, size_
 // These free the text, which need not be escaped. On a terminal, prose wraps, and a row of a table is cut.
 void sheet_add_prose(struct sheet *sheet, char *text);
 void sheet_add_row(struct sheet *sheet, char *text);
+// A row with a command line, whose paths lose their directories if it does not fit.
+void sheet_add_title(struct sheet *sheet, char *text);
 // Prose of which the start is in columns. On a terminal, the rest goes under that if it does not fit beside it.
 void sheet_add_hanging(struct sheet *sheet, char *start, char *rest);
 // A blank line, and the text. The two count as one line of the section.
@@ -41,5 +43,7 @@ void sheet_finish(struct sheet *sheet);
 
 // For a column: the escaped text, with spaces up to `width`. To be freed.
 char *sheet_pad(const char *text, int width);
+// " 49%  slow  views.py:18  ", which the suspect's activity is to follow. To be freed.
+char *sheet_spell_suspect(const struct suspect *suspect, bool has_two_shares, int name_width, int location_width);
 // Widens a column for the text, unless that is wider than `most`: one long name must not push all other rows aside.
 void sheet_widen(int *width, const char *text, int most);

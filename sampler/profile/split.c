@@ -36,10 +36,7 @@ void split_add(struct split *split, const struct process_info *process, const st
 	split->samples += count;
 	*(state->traits & TRAIT_WAITING ? &split->waiting : &split->running[state->code]) += count;
 	split->running_apart += state->traits & TRAIT_APART ? count : 0;
-	split->holding_gil += state->traits & TRAIT_HOLDS_GIL ? count : 0;
-	split->collecting += state->traits & TRAIT_COLLECTING ? count : 0;
 	split->has_python |= process->runtimes.count > 0;
-	split->shows_collections |= process->shows_collections;
 }
 
 double split_share(const struct split *split, uint64_t count)
@@ -64,15 +61,5 @@ char *split_describe_code(const struct split *split)
 		text = append_share(text, "unknown", split_share(split, split->running[CATEGORY_GAP]));
 	return split_share(split, split->waiting) >= 1 ?
 		       append_share(text, "blocked", split_share(split, split->waiting)) :
-		       text;
-}
-
-char *split_describe_interpreter(const struct split *split)
-{
-	if (!split->has_python)
-		return alloc_copy("");
-	char *text = append_share(NULL, "GIL held", split_share(split, split->holding_gil));
-	return split->shows_collections ?
-		       append_share(text, "garbage collection", split_share(split, split->collecting)) :
 		       text;
 }

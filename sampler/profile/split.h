@@ -7,9 +7,9 @@
 struct split {
 	uint64_t samples;
 	uint64_t running[CATEGORIES];
-	uint64_t waiting, holding_gil, collecting;
+	uint64_t waiting;
 	uint64_t running_apart; // in a Python process, with neither a Python frame nor one of the interpreter's
-	bool has_python, shows_collections;
+	bool has_python;
 };
 
 // Sets the state's `code`, and TRAIT_APART if that applies. `frames` are as the library names them, innermost first.
@@ -19,7 +19,5 @@ void split_add(struct split *split, const struct process_info *process, const st
 	       uint64_t count);
 // `count` as a percentage of all samples.
 double split_share(const struct split *split, uint64_t count);
-// Both give a line to be freed. "Python code 41%, interpreter 22%, native libraries 37%, JIT code 0%".
+// To be freed. "Python code 41%, interpreter 22%, native libraries 37%, JIT code 0%".
 char *split_describe_code(const struct split *split);
-// "GIL held 63%, garbage collection 2%", without the shares that are not known.
-char *split_describe_interpreter(const struct split *split);

@@ -48,6 +48,9 @@ struct subject *subjects_add(struct subjects *subjects, pid_t pid, struct mf_pro
 	if (subjects->prints_logs)
 		cli_print_log(process);
 	mf_process_use_copier(process, subjects->copier);
+	if (!subjects->socket_cache)
+		subjects->socket_cache = ALLOC_RETRY(mf_socket_cache_create());
+	mf_process_use_socket_cache(process, subjects->socket_cache);
 	list_push(&subjects->living, subject);
 	return subject;
 }
@@ -236,6 +239,7 @@ void subjects_free(struct subjects *subjects)
 	if (subjects->follows_family)
 		family_free(&subjects->family);
 	mf_debug_cache_free(subjects->debug_cache);
+	mf_socket_cache_free(subjects->socket_cache);
 	mf_copier_free(subjects->copier);
 	list_free(&subjects->all);
 	list_free(&subjects->living);

@@ -15,6 +15,7 @@ struct subjects {
 	struct family family;
 	LIST(pid_t) newcomers; // descendants that have no handle yet
 	struct mf_debug_cache *debug_cache;
+	struct mf_socket_cache *socket_cache;
 	struct mf_copier *copier; // NULL for ptrace
 	struct retirer retirer;
 	LIST(char *) said; // messages already printed, which forked workers would repeat

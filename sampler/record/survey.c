@@ -6,7 +6,8 @@
 
 #define SHORTEST_INTERVAL 0.02 // seconds
 // Surveys get one part in this many of our time, so they are rarer for a process with many threads.
-#define TIME_RATIO 50
+#define TIME_RATIO 30
+#define WEIGHT_OF_LAST_COST 0.1
 #define LONGEST_INTERVAL 2.0
 #define HALF 0.5
 
@@ -30,9 +31,10 @@ void survey_take(struct survey *survey, struct recording *recording, double time
 	if (ticks)
 		recording_survey(recording, ticks, time - survey->last);
 	// The first survey reads every thread's stack, and later ones only those of the threads that have run.
-	double cost = survey->ticks_counted ? own_cpu_time() - start : 0;
-	double interval =
-		fmax(fmin(cost * TIME_RATIO, LONGEST_INTERVAL), fmax(SHORTEST_INTERVAL, 1 / recording->options->rate));
+	if (ticks && survey->ticks_counted)
+		survey->usual_cost += WEIGHT_OF_LAST_COST * (own_cpu_time() - start - survey->usual_cost);
+	double interval = fmax(fmin(survey->usual_cost * TIME_RATIO, LONGEST_INTERVAL),
+			       fmax(SHORTEST_INTERVAL, 1 / recording->options->rate));
 	// At random, so that a periodic workload cannot keep step.
 	survey->next = time + interval * (HALF + erand48(survey->random_state));
 	survey->last = time;

@@ -8,6 +8,7 @@
 struct survey {
 	double next; // infinite if no surveys are wanted
 	double last;
+	double usual_cost;	// a moving average, of our CPU time
 	uint64_t ticks_counted; // of the recording's sampled ticks, by the surveys so far
 	unsigned short random_state[3];
 };

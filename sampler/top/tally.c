@@ -14,22 +14,41 @@ static void count_frame(struct tally *tally, struct tally_row *row, uint64_t cou
 	row->counted_for = tally->stacks_counted;
 }
 
-static void count_frames(struct tally *tally, unsigned kind, const struct profile_stack *stack)
+static void count_call(struct tally *tally, struct tally_row *callee, size_t caller, uint64_t count, bool is_innermost)
+{
+	size_t index = 0;
+	while (index < callee->calls.count && callee->calls.items[index].caller != caller)
+		index++;
+	if (index == callee->calls.count)
+		list_push(&callee->calls, ((struct tally_call){ .caller = caller }));
+	struct tally_call *call = &callee->calls.items[index];
+	call->own += is_innermost ? count : 0;
+	call->total += call->counted_for == tally->stacks_counted ? 0 : count;
+	call->counted_for = tally->stacks_counted;
+}
+
+// `frames` has the table's frame for each of the profile's that has been met.
+static void count_frames(struct tally *tally, unsigned kind, const struct profile_stack *stack,
+			 const struct frame **frames)
 {
 	struct tally_table *table = &tally->tables[kind];
-	table->frames.detail = kind & TALLY_BY_LINE ? DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES : 0;
-	bool is_innermost = true;
+	uint64_t count = stack->measures.count;
+	const struct frame *callee = NULL;
+	size_t counted = 0;
 	for (size_t i = stack->depth; i-- > 0;) {
 		enum category category = stack->frames[i]->function->category;
 		if (kind & TALLY_PYTHON_ONLY && category != CATEGORY_PYTHON && category != CATEGORY_ROOT)
 			continue;
-		count_frame(tally, row_for(table, frames_add_like(&table->frames, stack->frames[i])),
-			    stack->measures.count, is_innermost);
-		is_innermost = false;
+		const struct frame **frame = &frames[stack->frames[i]->index];
+		*frame = *frame ? *frame : frames_add_like(&table->frames, stack->frames[i]);
+		count_frame(tally, row_for(table, *frame), count, !callee);
+		if (callee)
+			count_call(tally, row_for(table, callee), (*frame)->index, count, counted == 1);
+		callee = *frame;
+		counted++;
 	}
-	if (is_innermost)
-		count_frame(tally, row_for(table, frames_add_root(&table->frames, EMPTY_STACK_LABEL)),
-			    stack->measures.count, true);
+	if (!callee)
+		count_frame(tally, row_for(table, frames_add_root(&table->frames, EMPTY_STACK_LABEL)), count, true);
 }
 
 static void count_thread(struct tally *tally, const struct profile_stack *stack, const struct profile_thread *thread)
@@ -45,10 +64,18 @@ static void count_thread(struct tally *tally, const struct profile_stack *stack,
 
 void tally_add(struct tally *tally, const struct profile *profile)
 {
+	for (unsigned kind = 0; kind < TALLY_THREADS; kind++) {
+		const struct frame **frames = alloc_zeroed(profile->frames.all.count, sizeof(void *));
+		tally->tables[kind].frames.detail =
+			kind & TALLY_BY_LINE ? DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES : 0;
+		EACH(stack, &profile->stacks) {
+			tally->stacks_counted++;
+			count_frames(tally, kind, stack, frames);
+		}
+		free(frames);
+	}
 	EACH(stack, &profile->stacks) {
 		tally->stacks_counted++;
-		for (unsigned kind = 0; kind < TALLY_THREADS; kind++)
-			count_frames(tally, kind, stack);
 		count_thread(tally, stack, &profile->threads.items[stack->thread]);
 		split_add(&tally->split, profile_process_of(profile, stack), &stack->state, stack->measures.count);
 	}
@@ -56,9 +83,11 @@ void tally_add(struct tally *tally, const struct profile *profile)
 
 void tally_clear(struct tally *tally)
 {
-	EACH(row, &tally->tables[TALLY_THREADS].rows)
-		free(row->thread_name);
 	for (size_t kind = 0; kind < TALLY_TABLES; kind++) {
+		EACH(row, &tally->tables[kind].rows) {
+			free(row->thread_name);
+			list_free(&row->calls);
+		}
 		frames_clear(&tally->tables[kind].frames);
 		list_free(&tally->tables[kind].rows);
 	}

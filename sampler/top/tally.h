@@ -3,11 +3,19 @@
 
 #include "profile/profile.h"
 
+// The samples in which one caller called a row's function or line.
+struct tally_call {
+	size_t caller;	     // the index of its row
+	uint64_t own, total; // the callee's
+	uint64_t counted_for;
+};
+
 struct tally_row {
 	const struct frame *frame;
 	uint64_t own, total;  // for a thread: samples that held the GIL, and all samples
 	char *thread_name;    // the latest name; a thread's frame holds only its id
 	uint64_t counted_for; // the number of the last stack added, so that recursion counts once
+	LIST(struct tally_call) calls;
 };
 
 struct tally_table {

@@ -6,9 +6,12 @@
 #include <curses.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <term.h>
 #include <unistd.h>
+
+enum { ESCAPE = 0x1b, DELETE = 0x7f };
 
 struct top {
 	struct screen screen;
@@ -31,6 +34,8 @@ struct top *top_create(struct top_source source)
 	}
 	struct top *top = alloc_zeroed(1, sizeof *top);
 	top->source = source;
+	top->screen.is_still = source.is_still;
+	top->screen.listing.selected = LISTING_NONE;
 	return top;
 }
 
@@ -65,22 +70,37 @@ void top_start(struct top *top)
 	screen_prepare_colours();
 }
 
+static void forget_counts(struct screen *screen)
+{
+	tally_clear(&screen->tally);
+	digest_clear(&screen->digest);
+	listing_forget_rows(&screen->listing);
+}
+
+static char *summarize(const struct screen *screen, const struct profile *news)
+{
+	if (screen->is_still)
+		return profile_summary(news);
+	return alloc_format("%.0f s at %g Hz, mode %s; %" PRIu64 " samples shown, %" PRIu64 " ticks missed",
+			    news->stats.seconds, news->rate, label_mode(news->mode), screen->tally.split.samples,
+			    news->stats.total.troubles[TROUBLE_MISSED]);
+}
+
 static void catch_up(struct top *top)
 {
 	if (top->is_outdated)
-		tally_clear(&top->screen.tally);
+		forget_counts(&top->screen);
 	top->is_outdated = false;
 	struct screen *screen = &top->screen;
 	struct profile *news = top->source.take_news(top->source.arg);
 	tally_add(&screen->tally, news);
-	screen->rate = news->rate;
-	screen->has_native_frames = !news->python_only;
+	digest_add(&screen->digest, news);
+	screen->sample_seconds = profile_sample_seconds(news);
+	screen->has_split = news->has_states && !news->python_only;
 	free(screen->title);
 	free(screen->summary);
 	screen->title = profile_title(news);
-	screen->summary = alloc_format("%.0f s at %g Hz, mode %s; %" PRIu64 " samples shown, %" PRIu64 " ticks missed",
-				       news->stats.seconds, screen->rate, label_mode(news->mode),
-				       screen->tally.split.samples, news->stats.total.troubles[TROUBLE_MISSED]);
+	screen->summary = summarize(screen, news);
 	profile_destroy(news);
 }
 
@@ -97,29 +117,77 @@ void top_start_over(struct top *top)
 	top->is_outdated = true;
 }
 
-static void reset(struct top *top)
+static bool is_enter(int key)
 {
-	catch_up(top);
-	tally_clear(&top->screen.tally);
+	return key == '\n' || key == '\r' || key == KEY_ENTER;
+}
+
+static bool is_backspace(int key)
+{
+	return key == KEY_BACKSPACE || key == DELETE || key == '\b';
+}
+
+static void edit_filter(struct screen *screen, int key)
+{
+	enum { CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80 }; // of UTF-8
+	char *filter = screen->listing.filter;
+	size_t length = strlen(filter);
+	screen->is_typing = !is_enter(key) && key != ESCAPE && key != KEY_UP && key != KEY_DOWN;
+	if (key == ESCAPE) {
+		length = 0;
+	} else if (is_backspace(key)) {
+		while (length && (filter[--length] & CONTINUATION_MASK) == CONTINUATION)
+			continue;
+	} else if (key >= ' ' && key <= UCHAR_MAX && length < LISTING_MAX_FILTER) {
+		filter[length++] = (char)key;
+	}
+	filter[length] = '\0';
+}
+
+static void navigate(struct screen *screen, int key)
+{
+	struct listing *listing = &screen->listing;
+	int page = LINES / 2;
+	if (key == KEY_DOWN || key == 'j' || key == KEY_NPAGE)
+		listing_move(listing, &screen->tally, key == KEY_NPAGE ? page : 1);
+	else if (key == KEY_UP || key == 'k' || key == KEY_PPAGE)
+		listing_move(listing, &screen->tally, key == KEY_PPAGE ? -page : -1);
+	else if ((is_enter(key) || key == KEY_RIGHT) && !screen->shows_causes_only)
+		listing_enter(listing, &screen->tally);
+	else if (key == ESCAPE || key == KEY_LEFT || is_backspace(key))
+		listing_leave(listing);
 }
 
 static void handle_key(struct top *top, int key)
 {
 	struct screen *screen = &top->screen;
-	screen->sorts_by_total ^= key == 's';
-	screen->by_line ^= key == 'l';
-	screen->python_only ^= key == 'n';
-	screen->shows_threads ^= key == 't';
-	screen->is_paused ^= key == 'p' || key == ' ';
-	if (key == 'r')
-		reset(top);
+	struct listing *listing = &screen->listing;
+	listing->sorts_by_total ^= key == 's';
+	listing->by_line ^= key == 'l';
+	listing->python_only ^= key == 'n';
+	listing->shows_threads ^= key == 't';
+	screen->shows_causes_only ^= key == 'c';
+	screen->is_paused ^= (key == 'p' || key == ' ') && !screen->is_still;
+	screen->is_typing = key == '/';
+	if (key == 'l' || key == 'n' || key == 't' || key == '/')
+		listing_forget_rows(listing);
+	if (key == 'r' && !screen->is_still) {
+		catch_up(top);
+		forget_counts(screen);
+	}
+	navigate(screen, key);
 }
 
 bool top_handle_keys(struct top *top)
 {
-	for (int key; (key = getch()) != ERR; handle_key(top, key))
-		if (key == 'q')
+	for (int key; (key = getch()) != ERR;) {
+		if (top->screen.is_typing)
+			edit_filter(&top->screen, key);
+		else if (key == 'q')
 			return false;
+		else
+			handle_key(top, key);
+	}
 	screen_draw(&top->screen);
 	return true;
 }
@@ -148,7 +216,7 @@ void top_destroy(struct top *top)
 		delscreen(top->terminal);
 		cli_release_messages();
 	}
-	tally_clear(&top->screen.tally);
+	forget_counts(&top->screen);
 	free(top->screen.title);
 	free(top->screen.summary);
 	free(top);

@@ -11,6 +11,7 @@ struct top_source {
 	// A profile of the samples since the last call, without roots, and with the heading of the whole recording. The
 	// caller destroys it.
 	struct profile *(*take_news)(void *arg);
+	bool is_still; // the first profile is all that there is
 };
 
 // Prints a message and gives NULL if the terminal is unfit. The screen is left alone until top_start.

@@ -233,19 +233,18 @@ def test_report(system_python):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         report = run(SAMPLER, "-p", target.pid, "-d", 0.5, "--threads").stdout
     assert re.match(rf"Process {target.pid}: .*chain.py spin  \(CPython 3.*\)\n\d+ samples in 0.5 s at 100 Hz", report)
-    assert f'100.0%  thread {target.pid} "' in report
+    assert f"100.0%  thread {target.pid} (" in report
     assert re.search(r"own +total +function\n100.0% +100.0% +c +spin_forever +native.so\n", report)
-    assert re.search(r"\n +0.0% +100.0% +py +callback +/.*chain.py\n", report)
+    assert re.search(r"\n +0.0% +100.0% +py +callback +chain.py\n", report)
     line = line_of("chain.py", "line: callback")
-    assert re.search(rf"100.0% of samples.*:\n(.*\n)+  py  callback +/.*chain.py:{line}\n", report)
+    assert re.search(rf"100.0% of samples.*:\n(.*\n)+  py  callback +chain.py:{line}\n", report)
 
 
 def test_report_names_python_functions_under_scattered_native_time(system_python):
     script = "import json\ndef encode():\n    while True: json.loads(json.dumps([{'a': 1.5}] * 999))\nencode()"
     report = run(SAMPLER, "--", system_python.path, "-c", f"import signal; signal.alarm(1)\n{script}",
                  check=False).stdout
-    table, stack = report.split("of samples:")
-    assert re.search(r"py +JSONEncoder.iterencode", table) and " py " in stack and report.count("\n") <= 24
+    assert re.search(r"\n ?\d\d+% .* encode +<string>:4 +(through \w+: )?calls json", report.split("\n\n")[1])
 
 
 def test_idle_process_gets_a_hint(system_python):

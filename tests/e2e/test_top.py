@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import SAMPLER, TARGETS, wait_until
+from harness import SAMPLER, TARGETS, run, wait_until
 from terminal import Terminal
 
 SHOW_CURSOR = b"\x1b[?25h"
@@ -26,8 +26,8 @@ def test_keys(mixture, system_python):
     # Before 3.11 a function has no qualified name, so Event.wait and Condition.wait share a row.
     shared_rows = 7 if system_python.version >= (3, 11) else 6
     with Terminal(SAMPLER, "-p", mixture.pid, "--top", "--mode", "wall", "-r", 500) as terminal:
-        terminal.wait_for(r"(?s)Process \d+: .*Python code \d+%.*Threads: 2; GIL held \d+%, "
-                          r"garbage collection 0%.*%.* c  ")
+        terminal.wait_for(r"(?s)Process \d+: .*Python code \d+%.*GIL held \d+% of the time.*Threads: 2. Busy 100% "
+                          r"\(set aside: 1 thread waiting for work\).* in_python +work.py:\d+ +computes.*%.* c  ")
         terminal.type("n")
         terminal.wait_for(r"where\n( +\S+% +\S+% +\S+s +py +\S+ +\S+.py\n)+\n.*(?s:.*)native on")
         terminal.type("l")
@@ -48,6 +48,26 @@ def test_keys(mixture, system_python):
         assert terminal.wait_for_exit() == 0
         assert terminal.settings() == terminal.first_settings and SHOW_CURSOR in terminal.raw
         assert int(re.search(rb"(\d+) samples in", terminal.raw)[1]) > paused_at
+
+
+def test_filter_and_callers_of_a_saved_profile(mixture, tmp_path):
+    run(SAMPLER, "-p", mixture.pid, "-d", 0.5, "-r", 500, "--mode", "wall", "-o", tmp_path / "out.pprof", "-o",
+        tmp_path / "out.txt")
+    report = (tmp_path / "out.txt").read_text()
+    total = re.search(r"(\S+%)  py  in_library ", report)[1]
+    with Terminal(SAMPLER, "--from", tmp_path / "out.pprof", "--top", columns=200) as terminal:
+        screen = terminal.wait_for(r"(?s).*q quit")[0]
+        assert all(line in screen for line in report.split("\n") if line.startswith(("GIL", "Busy")))
+        terminal.type("/IN_LIBq\x7f\n")
+        terminal.wait_for(rf"work.py:\d+ .*\n.*where\n.* {total} .* in_library .*\n\n+ q quit  / is IN_LIB ")
+        terminal.type("\n")
+        terminal.wait_for(rf"callers of in_library\n.* {total} .* mixture .*\n\n")
+        terminal.type("j\n")
+        terminal.wait_for(r"callers of mixture\n.* 50.0% .* <module> ")
+        terminal.type("\x7f\x7f\x7fc")
+        terminal.wait_for(r"(?s)\A(?!.*where).*in_python .*/ filter")
+        terminal.type("q")
+        assert terminal.wait_for_exit() == 0 and terminal.settings() == terminal.first_settings
 
 
 def test_resize(mixture):
@@ -80,7 +100,7 @@ def test_suspending(mixture):
         terminal.type("fg\n")
         terminal.wait_for(r"\AProcess(?s:.*)q quit.*\Z")
         terminal.type("q")
-        terminal.wait_for(r"% of samples(?s:.*)prompt>")
+        terminal.wait_for(r"samples in(?s:.*)prompt>")
 
 
 def test_odd_names_stay_text(system_python):

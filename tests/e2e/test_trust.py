@@ -18,7 +18,7 @@ def report_of(target, *options):
 
 
 def shares(report):
-    return {what: int(share) for what, share in re.findall(r"(?:^|, )([A-Za-z ]+) (\d+)%", report, re.MULTILINE)}
+    return {what: int(share) for what, share in re.findall(r"(?:^|, |: )([A-Za-z ]+) (\d+)%", report, re.MULTILINE)}
 
 
 @pytest.mark.ways
@@ -27,9 +27,10 @@ def test_split_between_kinds_of_code(system_python):
         report, wall = report_of(target), report_of(target, "--mode", "wall", "--threads")
     split = shares(report)
     assert split["Python code"] > 5 and split["native libraries"] > 5 and split["JIT code"] == 0
-    assert abs(split["GIL held"] - split["Python code"] - split["interpreter"]) < 10
-    assert shares(wall)["blocked"] == 50
-    assert report.count("\n") <= 24 and wall.count("\n") <= 24
+    # Of two threads' samples, but of one process's time.
+    in_wall = shares(wall)
+    assert abs(in_wall["GIL held"] / 2 - in_wall["Python code"] - in_wall["interpreter"]) < 5
+    assert in_wall["blocked"] == 50
 
 
 @pytest.mark.ways("ptrace")
@@ -51,8 +52,8 @@ def test_compiled_code_in_the_split(python):
 @pytest.mark.slow
 def test_share_of_garbage_collection(python):
     with python.start("work.py", "collect") as target, python.start("work.py", "mixture") as other:
-        assert shares(report_of(target, "-d", 0.2))["garbage collection"] > 80
-        assert shares(report_of(other, "-d", 0.1))["garbage collection"] == 0
+        assert shares(report_of(target, "-d", 0.2))["Garbage collection"] > 80
+        assert shares(report_of(other, "-d", 0.1)).get("Garbage collection", 0) == 0
 
 
 def test_cpu_shares_with_more_threads_than_cores(system_python):

@@ -134,7 +134,8 @@ static void report_has_the_heading_and_the_shares(void **state)
 {
 	expect_written("out.txt",
 		       PARTS(TITLE, SUMMARY, WARNING, "Python code 20%, interpreter 0%, native libraries 80%",
-			     "GIL held 100%", " 20.0%  100.0%  py  serve", "55.0% of samples:"));
+			     "100%  serve  serve.py:34  through tally_words: calls libtally.so (80%), computes (20%)",
+			     " 20.0%  100.0%  py  serve", "55.0% of samples:"));
 }
 
 // The functions are numbered by name: compress, serve, tally_words.

@@ -1,0 +1,192 @@
+"""The report names the cause: on real servers with planted faults, and on small programs with one fault each."""
+
+import re
+import shutil
+
+import pytest
+
+import harness
+import web
+from harness import SAMPLER, TARGETS, line_of, parse_folded, run, wait_until
+from terminal import Terminal
+
+
+def report_of(target, *options, seconds=1):
+    return run(SAMPLER, "-p", target.pid, "-d", seconds, "--capture", harness.capture, *options).stdout
+
+
+def report_with(pattern, target, *options):
+    """Chance decides when a short wait or the end of a pause is met. Gives the match."""
+    def record():
+        report = report_of(target, *options)
+        print(report[:3000])
+        return re.search(pattern, report)
+    return wait_until(record, f"a report has {pattern}")
+
+
+def first_screen(*arguments):
+    """In one line, with single spaces."""
+    with Terminal(SAMPLER, *arguments, columns=80) as terminal:
+        assert terminal.wait_for_exit() == 0
+        screen = terminal.text()
+    print(screen)
+    assert screen.lstrip("\n").startswith(("Process", "Base"))
+    return " ".join(screen.split())
+
+
+def lead_of(report):
+    return report.split("\n\n")[1]
+
+
+@pytest.mark.pythons("web")
+@pytest.mark.needs("unshare")
+def test_django_under_gunicorn(python, tmp_path):
+    slow, books = (line_of("library_site/views.py", f"line: {view}") for view in ("slow", "books"))
+    with web.django_site(python, tmp_path, workers=3) as site, web.clients(site.port, "/slow", "/books"):
+        screen = first_screen("-p", site.pid, "--subprocesses", "-d", 2, "-o", "-", "-o", tmp_path / "all.txt")
+        report_with(rf"books +views.py:{books} .*many short waits on 127.0.0.1:{site.database}", site,
+                    "--subprocesses", "--mode", "wall", "-r", 250)
+    assert re.search(r"host \S+, \d{4}-\d\d-\d\d \d\d:\d\d:\d\d \S+ 3 workers, busy \d+% \(set aside: 1 idle process, "
+                     r"[\d.]+ threads? accepting\)", screen)
+    wait = re.search(rf"slow views.py:{slow} through CursorWrapper.execute: waits on 127.0.0.1:{site.database}; "
+                     r"longest wait ([\d.]+) (m?s)", screen)
+    assert wait[2] == "s" or float(wait[1]) > 150
+    assert f"books views.py:{books} through ForwardManyToOneDescriptor.__get__: " in screen
+    assert re.search(r"library, in busy time( \S+% \S+% \S+)*? \S+% \S+% django", screen)
+    assert "cut to fit the screen" in screen
+    whole = (tmp_path / "all.txt").read_text()
+    assert whole.count("\n") > 100 and "cut to fit" not in whole and "SyncWorker.wait " in whole
+
+
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+def test_aiohttp_server(system_python, loop):
+    legacy, supplier = (line_of("stalling_server.py", f"line: {name}") for name in ("legacy", "supplier"))
+    with system_python.start("stalling_server.py", loop) as server:
+        with web.clients(int(server.greeting), "/quote", "/legacy"):
+            screen = first_screen("-p", server.pid, "-d", 1.5, "--tasks")
+    assert f"% legacy stalling_server.py:{legacy} sleeps" in screen
+    assert re.search(rf"Event loop stalled for up to \d+ ms by legacy \(stalling_server.py:{legacy}\)", screen)
+    assert re.search(rf"Tasks: .*?idle\) \d+% ask_supplier stalling_server.py:{supplier} awaits sleep", screen)
+
+
+@pytest.mark.ways
+@pytest.mark.parametrize("mode", ["cpu", "wall"])
+def test_waits_are_named_and_idle_threads_set_aside(system_python, mode):
+    with system_python.start("faults.py", "waits") as target:
+        server, own = target.greeting.split()
+        wait_until(lambda: "wait4" in run(harness.PSTACK, target.pid).stdout, "the child runs")
+        report = report_of(target.wait_until_blocked(), "--mode", mode, seconds=0.5)
+    lead = lead_of(report)
+    assert lead.startswith("6.0 threads busy on average (set aside: 1 thread accepting, 3 waiting for work, "
+                           "1 joining others, 1 in the background)\n")
+    found = dict(re.findall(r" 17% .*?(\w+) +faults.py:\d+ +(.*); longest wait \d+ ms", lead))
+    assert re.fullmatch(r"through (Queue.)?get: waits on a lock", found.pop("borrow_connection"))
+    assert found == {"take_lock": "waits on a lock", "ask_server": f"waits on 127.0.0.1:{server}",
+                     "read_request": f"waits on a client of 127.0.0.1:{own}", "read_pipe": "waits on a pipe",
+                     "run_child": "through run: waits for a child process"}
+    aside = report.split("Set aside")[1].split("\n\n")[0]
+    assert set(re.findall(r"% +(\w+) ", aside)) == {"_worker", "consume", "heartbeat", "accept", "supervise"}
+
+
+@pytest.mark.ways
+@pytest.mark.parametrize("mode", ["cpu", "wall", "gil"])
+def test_saturated_gil(system_python, mode):
+    with system_python.start("faults.py", "saturated") as target:
+        report = report_of(target, "--mode", mode, seconds=0.7)
+    held, waiters = re.search(r"\nGIL held (\d+)% of the time, and (\S+) threads wait for it; held by crunch "
+                              r"\(faults.py:\d+\) 100%", report).groups()
+    # A thread that has been woken, and queues for a CPU, is no longer seen to wait.
+    assert int(held) > 60 and 1 < float(waiters) <= 3.5
+    assert re.search(r"% +crunch +faults.py:\d+ +waits for the GIL \(\d+%\), computes", report)
+
+
+def milliseconds(match):
+    return float(match["length"]) * (1000 if match["unit"] == "s" else 1)
+
+
+LENGTH = r"(?P<length>[\d.]+) (?P<unit>m?s)"
+
+
+@pytest.mark.since(3, 8)
+@pytest.mark.slow
+@pytest.mark.ways
+def test_longest_collection_is_one_collection(python):
+    with python.start("faults.py", "collections") as target:
+        found = report_with(rf"Garbage collection \d+% of running time; longest pause {LENGTH}, in "
+                            rf"collect_again_and_again \(faults.py:{line_of('faults.py', 'line: collect')}\)",
+                            target, "-r", 500, "-d", 0.6)
+        wait_until(lambda: float(target.ask("collection")) + 1 >= milliseconds(found), "its clock has such a pause")
+    assert 5 < milliseconds(found) < 500
+
+
+@pytest.mark.since(3, 8)
+@pytest.mark.slow
+@pytest.mark.ways
+def test_stall_is_told_from_many_short_callbacks(python):
+    with python.start("faults.py", "stalls") as target:
+        found = report_with(rf"Event loop stalled.* {LENGTH} by block \(faults.py:{line_of('faults.py', 'line: block')}"
+                            r"\).*", target)
+        turn = float(target.ask("turn"))
+    assert 50 <= milliseconds(found) < 400
+    assert "take_turns" not in found[0] or turn > 45
+
+
+def test_installed_application_stands_in(system_python, tmp_path):
+    package = tmp_path / "lib/site-packages/shop"
+    package.mkdir(parents=True)
+    (package / "__main__.py").write_text("import json\ndef export():\n    print(flush=True)\n"
+                                         "    while True: json.dumps([1.5] * 999)\nexport()\n")
+    with harness.Target(system_python.path, "-m", "shop", env={"PYTHONPATH": str(package.parent)}) as target:
+        report = report_of(target, "--mode", "wall", seconds=0.3)
+    assert re.search(r"\n100% +export +shop/__main__.py:4 +through dumps: calls json", report)
+    assert "so installed code stands in" in report
+
+
+def test_several_processes_outputs_and_a_choice_of_threads(system_python, tmp_path):
+    with system_python.start("faults.py", "saturated") as one, system_python.start("faults.py", "saturated") as other:
+        def record(*options):
+            return run(SAMPLER, "-p", one.pid, "-p", other.pid, "-p", one.pid, "-d", 0.2, "--mode", "wall", *options)
+        report = record("-o", tmp_path / "a.folded", "-f", "folded", "-o", tmp_path / "b.txt", "-o", "-").stdout
+        chosen = record("-f", "folded", "--threads", "--merge", "--only-thread", "*-[01]", "--only-thread", other.pid)
+        by_word = record("-f", "folded", "--only-thread", "MainThread").stdout
+        none = record("-f", "folded", "--only-thread", "crunch")
+    stacks = parse_folded((tmp_path / "a.folded").read_text())
+    assert stacks == parse_folded((tmp_path / "b.txt").read_text())
+    assert {int(stack[0].split()[1]) for stack in stacks} == {one.pid, other.pid}
+    assert f"and 1 more: {system_python.path}" in report and f"\n{sum(stacks.values())} samples in" in report
+    assert sorted(re.sub(r"thread \d+ ", "", root) for root in {stack[0] for stack in parse_folded(chosen.stdout)}) == [
+        "(MainThread)", "(cruncher-0)", "(cruncher-0)", "(cruncher-1)", "(cruncher-1)"]
+    assert "tell_longest" in by_word and "crunch " not in by_word
+    assert not none.stdout and re.search(r"matches no thread.*\(cruncher-0\)", none.stderr)
+
+
+@pytest.mark.parametrize("options, message", [
+    (["-o", "a.txt", "-o", "./a.txt"], "two outputs cannot both go to"),
+    (["-o", "a", "-f", "folded", "-o", "b", "-f", "pprof"], "two formats are given for 'b'"),
+    (["--diff", "a.pprof", "-o", "b.folded"], "--diff goes with a report"),
+    (["--from", "a.pprof"], "--from excludes -p"),
+])
+def test_outputs_that_contradict_each_other(options, message, tmp_path):
+    result = run(SAMPLER, *options, "-p", 1, check=False, cwd=tmp_path)
+    assert result.returncode == 2 and message in result.stderr and not list(tmp_path.iterdir())
+
+
+def test_diff(system_python, tmp_path):
+    """Each release has a directory of its own, and the base is from an older one."""
+    def record(release, parse, render, *options):
+        (tmp_path / release).mkdir()
+        script = shutil.copy(TARGETS / "versions.py", tmp_path / release)
+        return run(SAMPLER, "-r", 1000, *options, "--", system_python.path, script, parse, render).stdout
+
+    def changes(report):
+        table = report.split("your code, with the libraries that it calls\n")[1].split("\n\n")[0]
+        return {name: float(change) for change, name in re.findall(r"^ *(\S+)[s%] .* (\w+) +versions.py", table, re.M)}
+    base, now = tmp_path / "base.pprof", tmp_path / "now.pprof"
+    record("1", 0.1, 0.3, "-o", base, "-o", tmp_path / "base.folded")
+    report = record("2", 0.4, 0.1, "--diff", base, "-o", "-", "-o", now)
+    assert changes(report) == pytest.approx({"parse": 0.3, "render": -0.2}, abs=0.08)
+    assert run(SAMPLER, "--from", now, "--diff", base).stdout == report
+    assert "No function grew or shrank" in run(SAMPLER, "--from", now, "--diff", now).stdout
+    by_share = changes(run(SAMPLER, "--from", now, "--diff", tmp_path / "base.folded").stdout)
+    assert by_share["parse"] > 25 and by_share["render"] < -25
+    assert "parse versions.py" in first_screen("--from", now, "--diff", base)

@@ -1,0 +1,148 @@
+"""Usage: faults.py HOW. Each has a fault for the report to name, and is ready when it prints."""
+
+import asyncio
+import concurrent.futures
+import gc
+import os
+import queue
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+longest = {}
+
+
+def start(function, *arguments, name=None):
+    thread = threading.Thread(target=function, args=arguments, name=name or function.__name__, daemon=True)
+    thread.start()
+    return thread
+
+
+def note(what, since):
+    longest[what] = max(longest.get(what, 0), time.monotonic() - since)
+
+
+def tell_longest():
+    """Answers a line such as "stall" with the longest one so far, in milliseconds."""
+    print(flush=True)
+    for line in sys.stdin:
+        print(1000 * longest.get(line.strip(), 0), flush=True)
+
+
+def crunch():
+    while True:
+        pass
+
+
+def saturated():
+    for number in range(4):
+        start(crunch, name=f"cruncher-{number}")
+    tell_longest()
+
+
+def take_lock(lock):
+    lock.acquire()
+
+
+def ask_server(connection):
+    connection.recv(1)
+
+
+def read_request(connection):
+    connection.recv(1)
+
+
+def read_pipe(descriptor):
+    os.read(descriptor, 1)
+
+
+def run_child():
+    subprocess.run([sys.executable, "-c", "import select; select.select([0], [], [])"], stdin=os.pipe()[0])
+
+
+def borrow_connection(pool):
+    pool.get()
+
+
+def handle(function, *arguments):
+    function(*arguments)
+
+
+def consume(jobs):
+    jobs.get()
+
+
+def heartbeat():
+    while True:
+        time.sleep(1000)
+
+
+def accept(listener):
+    listener.accept()
+
+
+def supervise(thread):
+    thread.join()
+
+
+def waits():
+    """Prints the ports of a server that it asks, and of its own."""
+    lock = threading.Lock()
+    lock.acquire()
+    server, own = socket.create_server(("127.0.0.1", 0)), socket.create_server(("127.0.0.1", 0))
+    client = socket.create_connection(own.getsockname())
+    for job in [(take_lock, lock), (ask_server, socket.create_connection(server.getsockname())),
+                (read_request, own.accept()[0]), (read_pipe, os.pipe()[0]), (run_child,),
+                (borrow_connection, queue.Queue())]:
+        start(handle, *job)
+    pool = concurrent.futures.ThreadPoolExecutor(2)
+    barrier = threading.Barrier(2)
+    list(pool.map(lambda _: barrier.wait(), range(2)))
+    start(consume, queue.Queue())
+    start(heartbeat)
+    acceptor = start(accept, own)
+    print(server.getsockname()[1], client.getpeername()[1], flush=True)
+    supervise(acceptor)
+
+
+def collect_again_and_again():
+    while True:
+        since = time.monotonic()
+        gc.collect()  # line: collect
+        note("collection", since)
+
+
+def collections():
+    gc.disable()
+    heap = [[number] for number in range(1_000_000)]
+    start(collect_again_and_again)
+    tell_longest()
+    return heap
+
+
+async def take_turns():
+    while True:
+        since = time.monotonic()
+        sum(range(20_000))
+        note("turn", since)
+        await asyncio.sleep(0)
+
+
+async def block():
+    while True:
+        await asyncio.sleep(0.25)
+        since = time.monotonic()
+        time.sleep(0.15)  # line: block
+        note("stall", since)
+
+
+def stalls():
+    async def both():
+        await asyncio.gather(take_turns(), block())
+    start(asyncio.run, both())
+    tell_longest()
+
+
+globals()[sys.argv[1]]()

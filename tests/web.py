@@ -1,0 +1,77 @@
+"""Real servers for the tests of the report, and clients that keep them busy."""
+
+import contextlib
+import http.client
+import os
+import signal
+import socket
+import subprocess
+import threading
+import types
+
+from harness import NOBODY, TARGETS, TIMEOUT, prepare_child, run, wait_until
+
+
+def get(port, path):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=TIMEOUT)) as connection:
+        connection.request("GET", path)
+        assert connection.getresponse().status == 200
+
+
+@contextlib.contextmanager
+def clients(port, *paths):
+    """One for each path, which asks again and again. Each has had an answer when the block begins."""
+    is_over = threading.Event()
+
+    def ask(path):
+        while not is_over.is_set():
+            get(port, path)
+    for path in paths:
+        get(port, path)
+    threads = [threading.Thread(target=ask, args=[path]) for path in paths]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        for thread in threads:
+            thread.join()
+
+
+@contextlib.contextmanager
+def serving(*command, **options):
+    """Both PostgreSQL and gunicorn end their children on SIGQUIT."""
+    with subprocess.Popen([str(word) for word in command], preexec_fn=prepare_child, **options) as process:
+        try:
+            yield process
+        finally:
+            process.send_signal(signal.SIGQUIT)
+
+
+@contextlib.contextmanager
+def postgresql(programs, directory):
+    """Gives its port. It refuses to run as root, so for root it gets a user namespace in which it is not."""
+    as_user = ["unshare", f"--map-user={NOBODY}", f"--map-group={NOBODY}"] * (os.geteuid() == 0)
+    run(*as_user, programs / "initdb", "--no-sync", "--auth=trust", "--username=library", "--locale=C", directory)
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    with serving(*as_user, programs / "postgres", "-D", directory, "-h", "127.0.0.1", "-p", port, "-k", "", "-F"):
+        wait_until(lambda: run(programs / "pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "library", "-d",
+                               "postgres", check=False).returncode == 0, "the database is ready")
+        yield port
+
+
+@contextlib.contextmanager
+def django_site(python, directory, workers):
+    programs = python.path.parent
+    with postgresql(programs, directory / "database") as database, socket.create_server(("127.0.0.1", 0)) as listener:
+        env = {**os.environ, "PYTHONPATH": str(TARGETS), "PYTHONDONTWRITEBYTECODE": "1", "DATABASE_PORT": str(database),
+               "HOME": str(directory)}
+        with serving(programs / "gunicorn", "--preload", f"--workers={workers}", f"--bind=fd://{listener.fileno()}",
+                     "library_site.wsgi", pass_fds=[listener.fileno()], env=env, cwd=directory) as master:
+            port = listener.getsockname()[1]
+            get(port, "/fill")
+            with open(f"/proc/{master.pid}/task/{master.pid}/children") as children:
+                wait_until(lambda: children.seek(0) or len(children.read().split()) == workers, "the workers are there")
+            yield types.SimpleNamespace(pid=master.pid, port=port, database=database)
