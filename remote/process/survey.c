@@ -2,6 +2,9 @@
 #include "capture/live.h"
 #include "process/round.h"
 
+// A thread that waits for the GIL wakes every few milliseconds, for a few microseconds.
+#define RUN_TIME_OF_GIL_WAITER (200 * MF_MICROSECOND)
+
 static bool runs_python(const struct mf_tids *runners, const struct mf_tracked_thread *thread)
 {
 	MF_EACH(tid, &runners->list)
@@ -16,6 +19,8 @@ static const struct mf_thread *look_at(struct mf_process *process, struct mf_lis
 	struct mf_tracked_thread *twin = mf_threads_twin(thread, &thread->surveyed);
 	if (!twin)
 		return NULL;
+	bool waited_for_gil = twin->stack.result.cause == MF_CAUSE_GIL;
+	uint64_t run_time = twin->activity.run_time;
 	if (mf_read_if_waiting(&process->capture, twin)) {
 		if (process->program.flags & MF_CAUSES)
 			mf_explain_thread(&process->sampling.causes, &process->capture, twin, &thread->spells);
@@ -25,6 +30,9 @@ static const struct mf_thread *look_at(struct mf_process *process, struct mf_lis
 		return NULL;
 	mf_thread_lose_stack(twin, &process->program, MF_THREAD_RUNNING, NULL);
 	twin->stack.result.gil = runs_python(&process->sampling.running_python, twin) ? MF_GIL_HELD : MF_GIL_NONE;
+	// On a crowded machine, it then spends much of its time in the queue for a CPU.
+	if (waited_for_gil && !twin->stack.result.gil && twin->activity.run_time - run_time < RUN_TIME_OF_GIL_WAITER)
+		twin->stack.result.cause = MF_CAUSE_GIL;
 	return &twin->stack.result;
 }
 

@@ -8,6 +8,11 @@
 #define NEARLY_ALL 0.9
 #define USERS_LIBRARY "your code"
 
+// Of one process in mode cpu, in ticks.
+struct readiness {
+	double ready, on_cpu;
+};
+
 // Adds one profile.
 struct adder {
 	struct findings *findings;
@@ -16,6 +21,7 @@ struct adder {
 	// By the profile's indices.
 	const struct frame **frames;
 	struct process_load **processes;
+	struct readiness *readiness;
 	LIST(const struct frame *) path;
 };
 
@@ -164,6 +170,34 @@ static bool is_among_samples(const struct profile *profile, const struct profile
 	       (profile->mode == MF_MODE_GIL && surveyed->state.traits & TRAIT_HOLDS_GIL);
 }
 
+static struct readiness *readiness_of(const struct adder *adder, const struct profile_stack *stack)
+{
+	return &adder->readiness[adder->profile->threads.items[stack->thread].process];
+}
+
+static void measure_readiness(struct adder *adder)
+{
+	struct findings *findings = adder->findings;
+	EACH(stack, &adder->profile->stacks) {
+		readiness_of(adder, stack)->on_cpu += (double)stack->measures.count;
+		findings->on_cpu += (double)stack->measures.count * adder->sample_seconds;
+	}
+	EACH(stack, &adder->profile->survey) {
+		if (stack->state.traits & TRAIT_WAITING || stack->state.cause == MF_CAUSE_GIL)
+			continue;
+		readiness_of(adder, stack)->ready += (double)stack->measures.count;
+		findings->ready += (double)stack->measures.count * adder->sample_seconds;
+		findings->looks_at_ready += stack->measures.looks;
+	}
+}
+
+// On a crowded machine a second on a CPU takes several, and would otherwise look small beside a second of waiting.
+static double stretch_of(const struct adder *adder, const struct profile_stack *stack)
+{
+	const struct readiness *readiness = readiness_of(adder, stack);
+	return readiness->on_cpu > 0 ? fmax(readiness->ready / readiness->on_cpu, 1) : 1;
+}
+
 static enum idleness add_stack(struct adder *adder, const struct profile_stack *stack, bool is_surveyed)
 {
 	struct findings *findings = adder->findings;
@@ -174,10 +208,11 @@ static enum idleness add_stack(struct adder *adder, const struct profile_stack *
 		add_to_load(adder, stack, key.verdict.idleness, is_surveyed);
 	if (is_surveyed && is_among_samples(adder->profile, stack))
 		return key.verdict.idleness;
-	double seconds = (double)stack->measures.count * adder->sample_seconds;
+	double sample_seconds = adder->sample_seconds * (is_surveyed ? 1 : stretch_of(adder, stack));
+	double seconds = (double)stack->measures.count * sample_seconds;
 	struct part *part = part_for(findings, &key);
-	add_to_part(part, &stack->measures, adder->sample_seconds);
-	part->sampled += is_surveyed ? 0 : seconds;
+	add_to_part(part, &stack->measures, sample_seconds);
+	part->sampled += is_surveyed ? 0 : (double)stack->measures.count * adder->sample_seconds;
 	findings->stacks_added++;
 	if (!key.is_task && !key.verdict.idleness)
 		count_libraries(findings, &judged, seconds);
@@ -202,7 +237,10 @@ void findings_add(struct findings *findings, const struct profile *profile, bool
 		profile->rate > 0 ? profile_sample_seconds(profile) : 1,
 		.frames = alloc_zeroed(profile->frames.all.count, sizeof(void *)),
 		.processes = alloc_zeroed(profile->processes.count, sizeof(void *)),
+		.readiness = alloc_zeroed(profile->processes.count, sizeof(struct readiness)),
 	};
+	if (findings->has_survey && profile->mode == MF_MODE_CPU)
+		measure_readiness(&adder);
 	EACH(frame, &profile->frames.all)
 		adder.frames[(*frame)->index] = frames_add_like(&findings->frames, *frame);
 	origins_update(&findings->origins, &findings->frames);
@@ -219,6 +257,7 @@ void findings_add(struct findings *findings, const struct profile *profile, bool
 		add_stack(&adder, stack, true);
 	free(adder.frames);
 	free(adder.processes);
+	free(adder.readiness);
 	list_free(&adder.path);
 }
 

@@ -14,7 +14,7 @@ struct part {
 	const char *awaited;
 
 	double seconds;
-	double sampled; // the part of `seconds` that is not from a survey
+	double sampled; // without what a survey adds: waits, and time in the queue for a CPU
 	double holding_gil, in_short_waits, in_long_turns;
 	uint64_t looks;
 	double longest_wait, longest_turn, longest_collection;
@@ -54,6 +54,10 @@ struct findings {
 	bool has_states;
 	bool sees_waits; // of all threads, from samples or from a survey
 	bool has_survey;
+
+	// In mode cpu: the time that threads were ready to run, by the survey, and their time on a CPU.
+	double ready, on_cpu;
+	uint64_t looks_at_ready;
 };
 
 // Adds a profile without root frames, or the next part of one. If `is_idle` is not NULL, it gets a value for each of

@@ -14,6 +14,9 @@
 #define NOTABLE_EXCESS 0.2 // of one process's share of the GIL over the average
 #define NOTABLE_HOLDER 0.1
 #define MOST 0.5
+// Below this share of a CPU, the lack is beyond what the noise of so many looks, or our own presence, could explain.
+#define CROWDED 0.6
+#define MIN_LOOKS_FOR_CROWDING 30
 #define MAX_NAMED 3
 
 struct sentence {
@@ -269,6 +272,14 @@ char *remark_on_stalls(const struct findings *findings)
 	list_free(&functions);
 	free(all.parts);
 	return end(&sentence);
+}
+
+char *remark_on_crowding(const struct findings *findings)
+{
+	if (findings->looks_at_ready < MIN_LOOKS_FOR_CROWDING || findings->on_cpu >= CROWDED * findings->ready)
+		return alloc_copy("");
+	return alloc_format("Threads that were ready to run got a CPU only %.0f%% of the time",
+			    PERCENT * findings->on_cpu / findings->ready);
 }
 
 char *remark_on_stand_ins(const struct findings *findings)

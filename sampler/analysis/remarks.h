@@ -13,5 +13,7 @@ char *remark_on_gil(const struct findings *findings);
 char *remark_on_collections(const struct findings *findings);
 // "Event loop stalled for up to 205 ms by crunch (app.py:20)".
 char *remark_on_stalls(const struct findings *findings);
+// "Threads that were ready to run got a CPU only 25% of the time".
+char *remark_on_crowding(const struct findings *findings);
 // That installed code stands in for the user's.
 char *remark_on_stand_ins(const struct findings *findings);

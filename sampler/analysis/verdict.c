@@ -80,6 +80,12 @@ static bool is_comprehension(const struct function *function)
 	return false;
 }
 
+// A thread that waits for the GIL is often found awake.
+static bool is_waiting(const struct judged_stack *stack)
+{
+	return stack->state->traits & TRAIT_WAITING || stack->state->cause == MF_CAUSE_GIL;
+}
+
 // A wait's cause says more than the native function that makes the call.
 static const struct function *callee_of(const struct judged_stack *stack, size_t blamed)
 {
@@ -87,7 +93,7 @@ static const struct function *callee_of(const struct judged_stack *stack, size_t
 		const struct function *function = stack->frames[depth]->function;
 		if (function->category == CATEGORY_PYTHON)
 			return function;
-		if (stack->state->traits & TRAIT_WAITING || function->is_nameless || *function->name == '<')
+		if (is_waiting(stack) || function->is_nameless || *function->name == '<')
 			continue;
 		// The interpreter's own C functions would only say how it computes; its built-ins have Python names.
 		bool is_built_in = function->category == CATEGORY_INTERPRETER && !strchr(function->name, '_');
@@ -136,7 +142,7 @@ struct verdict verdict_of(const struct judged_stack *stack)
 	size_t blamed = own < stack->depth ? own : stand_in(stack);
 	verdict.through = callee_of(stack, blamed);
 	const char *library = library_called(stack, blamed);
-	verdict.doing = stack->state->traits & TRAIT_WAITING	? DOING_WAITS :
+	verdict.doing = is_waiting(stack)			? DOING_WAITS :
 			stack->state->traits & TRAIT_COLLECTING ? DOING_COLLECTS :
 			library					? DOING_LIBRARY :
 								  DOING_COMPUTES;

@@ -76,7 +76,7 @@ static void add_lead(struct report *report, const struct suspects *threads, cons
 static void add_remarks(struct report *report)
 {
 	char *(*const remarks[])(const struct findings *) = { remark_on_stalls, remark_on_gil, remark_on_collections,
-							      remark_on_stand_ins };
+							      remark_on_crowding, remark_on_stand_ins };
 	for (size_t i = 0; i < COUNT(remarks); i++) {
 		sheet_start_section(&report->sheet, RANK_REMARKS, 1, 1);
 		sheet_add_prose(&report->sheet, remarks[i](&report->findings));

@@ -104,7 +104,7 @@ static void draw_heading(const struct screen *screen, int line)
 				   is_by_total(listing) ? "total s" : "own s",
 				   callee		  ? "callers of " :
 				   listing->shows_threads ? "thread" :
-							    "function",
+							    "function (Enter: its callers)",
 				   callee ? callee->frame->function->name : ""));
 }
 
@@ -190,10 +190,9 @@ static char *describe_keys(const struct screen *screen)
 		return alloc_format(" Filter: %s_   (Enter keeps it, Esc clears it)", listing->filter);
 	if (listing->callees.count)
 		return alloc_copy(" q quit  Up/Down choose  Enter its callers  Esc back");
-	return alloc_format(" q quit  / %s%s  Enter callers  c %s  s sort  l %s  n %s  t %s%s",
-			    *listing->filter ? "is " : "filter", listing->filter,
-			    screen->shows_causes_only ? "table" : "causes", listing->by_line ? "functions" : "lines",
-			    listing->python_only ? "native on" : "native off",
+	return alloc_format(" q quit  / %s%s  c %s  s sort  l %s  n %s  t %s%s", *listing->filter ? "is " : "filter",
+			    listing->filter, screen->shows_causes_only ? "table" : "causes",
+			    listing->by_line ? "functions" : "lines", listing->python_only ? "native on" : "native off",
 			    listing->shows_threads ? "code" : "threads",
 			    screen->is_still  ? "" :
 			    screen->is_paused ? "  p go on  r reset" :

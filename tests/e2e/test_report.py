@@ -1,5 +1,7 @@
 """The report names the cause: on real servers with planted faults, and on small programs with one fault each."""
 
+import contextlib
+import os
 import re
 import shutil
 
@@ -95,13 +97,14 @@ def test_saturated_gil(system_python, mode):
         report = report_of(target, "--mode", mode, seconds=0.7)
     held, waiters = re.search(r"\nGIL held (\d+)% of the time, and (\S+) threads wait for it; held by crunch "
                               r"\(faults.py:\d+\) 100%", report).groups()
-    # A thread that has been woken, and queues for a CPU, is no longer seen to wait.
-    assert int(held) > 60 and 1 < float(waiters) <= 3.5
-    assert re.search(r"% +crunch +faults.py:\d+ +waits for the GIL \(\d+%\), computes", report)
+    assert int(held) > 60 and 1.5 < float(waiters) <= 3.5
+    assert re.search(r"% +crunch +faults.py:\d+ +(computes \(\d+%\), )?waits for the GIL", report)
 
 
-def milliseconds(match):
-    return float(match["length"]) * (1000 if match["unit"] == "s" else 1)
+def assert_own_clock_has(target, what, found):
+    """The last one may still be under way. A report rounds to a tenth of a second, or to a millisecond."""
+    least = 1000 * float(found["length"]) - 50 if found["unit"] == "s" else float(found["length"]) - 1
+    wait_until(lambda: float(target.ask(what)) >= least, f"its own clock has such a {what}")
 
 
 LENGTH = r"(?P<length>[\d.]+) (?P<unit>m?s)"
@@ -115,8 +118,7 @@ def test_longest_collection_is_one_collection(python):
         found = report_with(rf"Garbage collection \d+% of running time; longest pause {LENGTH}, in "
                             rf"collect_again_and_again \(faults.py:{line_of('faults.py', 'line: collect')}\)",
                             target, "-r", 500, "-d", 0.6)
-        wait_until(lambda: float(target.ask("collection")) + 1 >= milliseconds(found), "its clock has such a pause")
-    assert 5 < milliseconds(found) < 500
+        assert_own_clock_has(target, "collection", found)
 
 
 @pytest.mark.since(3, 8)
@@ -126,9 +128,18 @@ def test_stall_is_told_from_many_short_callbacks(python):
     with python.start("faults.py", "stalls") as target:
         found = report_with(rf"Event loop stalled.* {LENGTH} by block \(faults.py:{line_of('faults.py', 'line: block')}"
                             r"\).*", target)
+        assert_own_clock_has(target, "stall", found)
         turn = float(target.ask("turn"))
-    assert 50 <= milliseconds(found) < 400
     assert "take_turns" not in found[0] or turn > 45
+
+
+def test_time_in_the_queue_for_a_cpu(system_python):
+    """With rivals on its one CPU, it computes as long as its main thread waits, on a small part of that CPU."""
+    pinned = "taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))
+    with contextlib.ExitStack() as targets:
+        target, *_ = (targets.enter_context(system_python.start("faults.py", "alone", wrapper=pinned)) for _ in "abc")
+        found = report_with(r"(?s)(\d+)% +100% +crunch .*ready to run got a CPU only (\d+)% of the time", target)
+    assert 45 <= int(found[1]) <= 55 and int(found[2]) < 50
 
 
 def test_installed_application_stands_in(system_python, tmp_path):

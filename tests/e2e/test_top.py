@@ -27,7 +27,7 @@ def test_keys(mixture, system_python):
     shared_rows = 7 if system_python.version >= (3, 11) else 6
     with Terminal(SAMPLER, "-p", mixture.pid, "--top", "--mode", "wall", "-r", 500) as terminal:
         terminal.wait_for(r"(?s)Process \d+: .*Python code \d+%.*GIL held \d+% of the time.*Threads: 2. Busy 100% "
-                          r"\(set aside: 1 thread waiting for work\).* in_python +work.py:\d+ +computes.*%.* c  ")
+                          r"\(set aside: 1 thread in the background\).* in_python +work.py:\d+ +computes.*%.* c  ")
         terminal.type("n")
         terminal.wait_for(r"where\n( +\S+% +\S+% +\S+s +py +\S+ +\S+.py\n)+\n.*(?s:.*)native on")
         terminal.type("l")

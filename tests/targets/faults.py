@@ -12,6 +12,7 @@ import threading
 import time
 
 longest = {}
+last_callback = ["start", 0]
 
 
 def start(function, *arguments, name=None):
@@ -39,6 +40,11 @@ def crunch():
 def saturated():
     for number in range(4):
         start(crunch, name=f"cruncher-{number}")
+    tell_longest()
+
+
+def alone():
+    start(crunch)
     tell_longest()
 
 
@@ -116,26 +122,30 @@ def collect_again_and_again():
 
 def collections():
     gc.disable()
-    heap = [[number] for number in range(1_000_000)]
+    heap = [[number] for number in range(300_000)]
     start(collect_again_and_again)
     tell_longest()
     return heap
 
 
+def begin_callback(what):
+    """The last callback has lasted at most until now."""
+    note(*last_callback)
+    last_callback[:] = what, time.monotonic()
+
+
 async def take_turns():
     while True:
-        since = time.monotonic()
+        begin_callback("turn")
         sum(range(20_000))
-        note("turn", since)
         await asyncio.sleep(0)
 
 
 async def block():
     while True:
         await asyncio.sleep(0.25)
-        since = time.monotonic()
+        begin_callback("stall")
         time.sleep(0.15)  # line: block
-        note("stall", since)
 
 
 def stalls():
