@@ -25,21 +25,21 @@ _poorman_sample() {
 	[[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
 
 	case $previous in
-	-o | --output | --stats)
+	-o | --output | --stats | --from | --diff)
 		compopt -o default
 		return
 		;;
 	-r | --rate | -d | --duration | --rotate) return ;;
 	-p | --pid) candidates=(/proc/[0-9]*) ;;
-	--hide) return ;;
+	--hide | --only-thread) return ;;
 	--mode) candidates=(cpu wall gil) ;;
 	--labels) candidates=(pid tid thread none) ;;
 	--capture) candidates=(auto kernel ptrace) ;;
-	-f | --format) candidates=(report flamegraph speedscope pprof folded) ;;
+	-f | --format) candidates=(report flamegraph chrometrace speedscope pprof folded) ;;
 	*)
 		candidates=(-p --pid --subprocesses -r --rate -d --duration --mode --top -o --output -f --format --rotate
 			--labels --threads --all-frames --python-only --kernel-frames --capture --no-cache --stats --debug
-			--workers --hide --raw-names -h --help --version --)
+			--workers --hide --raw-names --from --merge --diff --only-thread --tasks -h --help --version --)
 		;;
 	esac
 	mapfile -t COMPREPLY < <(compgen -W "${candidates[*]##*/}" -- "$word")

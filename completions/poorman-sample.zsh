@@ -9,14 +9,19 @@ if ((dashes < CURRENT)); then
 fi
 
 _arguments -s \
-	'(-p --pid)'{-p+,--pid=}'[the process]:process id:_pids' \
+	'*'{-p+,--pid=}'[the process]:process id:_pids' \
 	'--subprocesses[its descendants too]' \
 	'(-r --rate)'{-r+,--rate=}'[ticks a second]:rate, such as 250 or 1k:' \
 	'(-d --duration)'{-d+,--duration=}'[how long to record]:time, such as 500ms, 10s or 2m:' \
 	'--mode=[which threads to sample]:mode:(cpu wall gil)' \
+	'*--from=[read a saved profile]:file:_files' \
+	'--merge[one view of several processes]' \
+	'*--diff=[compare with a saved profile]:file:_files' \
+	'*--only-thread=[keep only these threads]:id or pattern: ' \
+	'--tasks[add the wall time of tasks and greenlets]' \
 	'--top[show a live view while recording]' \
-	'(-o --output)'{-o+,--output=}'[write the profile to a file]:file:_files' \
-	'(-f --format)'{-f+,--format=}'[the format of the profile]:format:(report flamegraph speedscope pprof folded)' \
+	'*'{-o+,--output=}'[write the profile to a file]:file:_files' \
+	'*'{-f+,--format=}'[the format of the profile]:format:(report flamegraph chrometrace speedscope pprof folded)' \
 	"--labels=[which labels pprof's samples get]:labels:_sequence compadd - pid tid thread none" \
 	'--rotate=[write a file for each interval]:time, such as 10s, 2m or 1h:' \
 	'--threads[give each thread a root frame]' \
