@@ -9,7 +9,7 @@
 #define TEXT_DETAIL (DETAIL_PYTHON_LINES | DETAIL_GUESSED)
 #define ALL_LINES (DETAIL_PYTHON_LINES | DETAIL_NATIVE_LINES)
 
-// The first format is the default.
+// The first format is the default, and the first ending that fits a name counts.
 static const struct format formats[] = {
 	{ "report", SUFFIXES(".txt"), write_report, PROFILE_GIL_HOLDERS, TEXT_DETAIL, .needs_causes = true,
 	  .has_no_roots = true, .can_compare = true },
@@ -17,12 +17,14 @@ static const struct format formats[] = {
 	{ "flamegraph", SUFFIXES(".html", ".htm"), write_flame_page, PROFILE_THREADS,
 	  .detail = TEXT_DETAIL | DETAIL_JIT_RUN, .readable_detail = ALL_LINES, .can_compare = true },
 	{ "flamegraph", SUFFIXES(".svg"), write_flame_picture, .detail = DETAIL_JIT_RUN },
+	{ "chrometrace", SUFFIXES(".trace", ".trace.json"), write_chrometrace, PROFILE_TIMELINES,
+	  .needs_causes = true },
 	{ "speedscope", SUFFIXES(".json", ".speedscope"), write_speedscope, PROFILE_TIMELINES,
-	  .readable_detail = ALL_LINES },
+	  .readable_detail = ALL_LINES, .needs_causes = true },
 	{ "pprof", SUFFIXES(".pprof", ".pb.gz", ".pprof.gz"), write_pprof, PROFILE_THREADS, DETAIL_ALL,
 	  .is_binary = true, .needs_causes = true },
 };
-#define FORMAT_NAMES "report, folded, flamegraph, speedscope or pprof"
+#define FORMAT_NAMES "report, folded, flamegraph, speedscope, chrometrace or pprof"
 
 // A user who gives a file such an ending does not expect a text report.
 static const char *const other_suffixes[] = { ".png", ".pdf", ".pb", ".gz", ".prof", NULL };

@@ -26,4 +26,5 @@ void write_folded(FILE *stream, const struct profile *profile);
 void write_flame_page(FILE *stream, const struct profile *profile);
 void write_flame_picture(FILE *stream, const struct profile *profile);
 void write_speedscope(FILE *stream, const struct profile *profile);
+void write_chrometrace(FILE *stream, const struct profile *profile);
 void write_pprof(FILE *stream, const struct profile *profile);

@@ -61,6 +61,7 @@ void profile_destroy(struct profile *profile)
 	list_free(&profile->threads);
 	list_free(&profile->stacks);
 	list_free(&profile->survey);
+	list_free(&profile->memory);
 	list_free(&profile->warnings);
 	tdestroy(profile->awaited_tree, free);
 	destroy_comparison(profile->comparison);
@@ -116,9 +117,10 @@ size_t profile_add_stack(struct profile *profile, const struct profile_stack *st
 	return profile->stacks.count - 1;
 }
 
-void profile_add_surveyed(struct profile *profile, const struct profile_stack *stack)
+size_t profile_add_surveyed(struct profile *profile, const struct profile_stack *stack)
 {
 	list_push(&profile->survey, copy_stack(profile, stack));
+	return profile->survey.count - 1;
 }
 
 static int compare_stacks(const struct profile_stack *a, const struct profile_stack *b)
@@ -174,11 +176,11 @@ static size_t *sort_and_merge_stacks(struct stack_list *stacks)
 void profile_finish(struct profile *profile)
 {
 	frames_sort(&profile->frames);
-	free(sort_and_merge_stacks(&profile->survey));
+	size_t *new_survey_indices = sort_and_merge_stacks(&profile->survey);
 	size_t *new_indices = sort_and_merge_stacks(&profile->stacks);
 	EACH(thread, &profile->threads)
-		EACH(entry, &thread->timeline)
-			entry->stack = new_indices[entry->stack];
+		timeline_renumber(&thread->timeline, new_indices, new_survey_indices);
+	free(new_survey_indices);
 	free(new_indices);
 	profile->split = (struct split){ 0 };
 	EACH(stack, &profile->stacks)

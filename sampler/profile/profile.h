@@ -22,11 +22,11 @@ enum profile_keeps { PROFILE_STACKS, PROFILE_GIL_HOLDERS, PROFILE_THREADS, PROFI
 enum profile_label { PROFILE_LABEL_PID = 1 << 0, PROFILE_LABEL_TID = 1 << 1, PROFILE_LABEL_THREAD = 1 << 2 };
 
 struct profile_thread {
-	size_t process;			      // an index into `processes`
-	pid_t tid;			      // 0 stands for those threads of the process that are not kept apart
-	char *name;			      // NULL if not known
-	uint64_t count;			      // of samples
-	LIST(struct timeline_entry) timeline; // oldest first; empty below PROFILE_TIMELINES
+	size_t process;		  // an index into `processes`
+	pid_t tid;		  // 0 stands for those threads of the process that are not kept apart
+	char *name;		  // NULL if not known
+	uint64_t count;		  // of samples
+	struct timeline timeline; // empty below PROFILE_TIMELINES
 };
 
 struct profile_stack {
@@ -63,7 +63,7 @@ struct comparison {
 
 struct profile {
 	// The heading.
-	struct timespec date; // of the recording's start; 0 if not known
+	struct timespec date; // of the recording's start, which is the timelines' time 0; 0 if not known
 	double rate;	      // 0 if not known, and then neither are the mode and the statistics, apart from `samples`
 	enum mf_mode mode;
 	bool python_only, infers_workers;
@@ -82,10 +82,11 @@ struct profile {
 	struct frames frames;
 	struct stack_list stacks; // once finished: distinct, and sorted by their frames first
 	// In modes cpu and gil: all threads as mode wall would count them, but with no frames for a running thread.
-	// These are not samples, and only reports show them.
+	// These are not samples, and only reports and timelines show them.
 	struct stack_list survey;
-	void *awaited_tree; // owns the stacks' texts
-	struct split split; // once finished
+	LIST(struct memory_reading) memory; // by process, then oldest first; empty below PROFILE_TIMELINES
+	void *awaited_tree;		    // owns the stacks' texts
+	struct split split;		    // once finished
 	LIST(char *) warnings;
 	struct comparison *comparison; // NULL except in the result of profile_compare
 };
@@ -103,7 +104,7 @@ size_t profile_add_thread(struct profile *profile, size_t process, pid_t tid, co
 // Copies the stack, whose frames must come from the profile's `frames`. The stack's depth may be 0.
 // Gives the index by which timelines refer to the stack.
 size_t profile_add_stack(struct profile *profile, const struct profile_stack *stack);
-void profile_add_surveyed(struct profile *profile, const struct profile_stack *stack);
+size_t profile_add_surveyed(struct profile *profile, const struct profile_stack *stack);
 // Sorts frames and stacks, merges equal stacks, renumbers the timelines to match, and works out the split.
 void profile_finish(struct profile *profile);
 

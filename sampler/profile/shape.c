@@ -12,7 +12,7 @@ struct shaper {
 	const struct shape *shape;
 	struct profile *shaped;
 	// By the indices of `whole`.
-	size_t *threads, *stacks;
+	size_t *threads, *stacks, *survey;
 	const struct frame **frames; // NULL until a frame is needed
 	bool *is_hidden;
 	LIST(const struct frame *) path;
@@ -132,7 +132,7 @@ static void add_stacks(struct shaper *shaper)
 	EACH(stack, &whole->survey) {
 		if (shaper->threads[stack->thread] != LEFT_OUT) {
 			struct profile_stack shaped = reshape_stack(shaper, stack);
-			profile_add_surveyed(shaper->shaped, &shaped);
+			shaper->survey[stack - whole->survey.items] = profile_add_surveyed(shaper->shaped, &shaped);
 		}
 	}
 }
@@ -145,12 +145,12 @@ static void add_timelines(struct shaper *shaper)
 		const struct profile_thread *thread = &shaper->whole->threads.items[i];
 		struct profile_thread *shaped = &shaper->shaped->threads.items[shaper->threads[i]];
 		list_presize(&shaped->timeline, thread->timeline.count);
-		EACH(entry, &thread->timeline) {
-			struct timeline_entry copy = *entry;
-			copy.stack = shaper->stacks[entry->stack];
-			list_push(&shaped->timeline, copy);
-		}
+		EACH(entry, &thread->timeline)
+			list_push(&shaped->timeline, *entry);
+		timeline_renumber(&shaped->timeline, shaper->stacks, shaper->survey);
 	}
+	EACH(reading, &shaper->whole->memory)
+		list_push(&shaper->shaped->memory, *reading);
 }
 
 char *shape_warning(const struct shape *shape, const struct profile *whole)
@@ -191,6 +191,7 @@ struct profile *profile_reshape(const struct profile *whole, const struct shape 
 		shaped,
 		.threads = alloc_zeroed(whole->threads.count, sizeof(size_t)),
 		.stacks = alloc_zeroed(whole->stacks.count, sizeof(size_t)),
+		.survey = alloc_zeroed(whole->survey.count, sizeof(size_t)),
 		.frames = alloc_zeroed(whole->frames.all.count, sizeof(void *)),
 		.is_hidden = alloc_zeroed(whole->frames.all.count, sizeof(bool)),
 	};
@@ -205,6 +206,7 @@ struct profile *profile_reshape(const struct profile *whole, const struct shape 
 	profile_finish(shaped);
 	free(shaper.threads);
 	free(shaper.stacks);
+	free(shaper.survey);
 	free(shaper.frames);
 	free(shaper.is_hidden);
 	list_free(&shaper.path);

@@ -65,17 +65,6 @@ static struct counted_stack *note_stack(struct counter *counter, const struct co
 	return stack;
 }
 
-static void extend_timeline(struct counter *counter, const struct counted_stack *stack, uint64_t ticks)
-{
-	typeof(stack->thread->timeline) *timeline = &stack->thread->timeline;
-	if (timeline->count && timeline->items[timeline->count - 1].stack == stack->index) {
-		timeline->items[timeline->count - 1].ticks += ticks;
-		return;
-	}
-	list_push(timeline, ((struct timeline_entry){ stack->index, ticks }));
-	counter->timeline_length++;
-}
-
 static struct stack_state state_of(const struct mf_thread *thread)
 {
 	return (struct stack_state){
@@ -142,7 +131,8 @@ void counter_add(struct counter *counter, struct mf_process *process, const stru
 		struct measures measures = measures_of(thread, ticks + thread->arrears, 1 / counter->rate);
 		add_measures(stack, &measures);
 		if (counter->keeps == PROFILE_TIMELINES && stack->thread)
-			extend_timeline(counter, stack, measures.count);
+			tracks_add_sampled(&counter->tracks, &stack->thread->track, thread, stack->index,
+					   measures.count);
 		if (thread->state == MF_THREAD_RUNNING)
 			list_push(&counter->just_running, stack);
 		counter->latest[thread->tid % COUNTER_REMEMBERED_THREADS].tid = thread->tid;
@@ -150,6 +140,8 @@ void counter_add(struct counter *counter, struct mf_process *process, const stru
 	}
 	for (size_t i = 0; i < sample->dropped; i++) {
 		pid_t tid = sample->dropped_threads[i]->tid;
+		if (counter->keeps == PROFILE_TIMELINES)
+			tracks_add_dropped(&counter->tracks, &note_thread(counter, process, tid)->track);
 		if (counter->latest[tid % COUNTER_REMEMBERED_THREADS].tid == tid)
 			add_measures(counter->latest[tid % COUNTER_REMEMBERED_THREADS].stack,
 				     &(struct measures){ .troubles[TROUBLE_DROPPED] = ticks });
@@ -161,7 +153,10 @@ void counter_add_survey(struct counter *counter, struct mf_process *process, con
 {
 	for (size_t i = 0; i < survey->thread_count; i++) {
 		struct measures measures = measures_of(survey->threads[i], ticks, interval);
-		add_measures(note_thread_and_stack(counter, process, survey->threads[i], true), &measures);
+		struct counted_stack *stack = note_thread_and_stack(counter, process, survey->threads[i], true);
+		add_measures(stack, &measures);
+		if (counter->keeps == PROFILE_TIMELINES && stack->thread)
+			tracks_add_surveyed(&counter->tracks, &stack->thread->track, survey->threads[i], stack->index);
 	}
 }
 
@@ -181,10 +176,10 @@ size_t counter_profile_size(const struct counter *counter)
 		BYTES_FOR_A_THREAD = 256, // the name and the root frame
 		MARGIN = 2,		  // for inlined calls, and so that either half of the reserve is enough
 	};
-	return MARGIN * (counter->stacks.count * (STACK_COPIES * sizeof(struct profile_stack) + BYTES_FOR_A_STACK) +
-			 PROFILES * counter->total_depth * sizeof(void *) + counter->site_count * BYTES_FOR_A_SITE +
-			 counter->threads.count * BYTES_FOR_A_THREAD +
-			 PROFILES * counter->timeline_length * sizeof(struct timeline_entry));
+	return MARGIN *
+	       (counter->stacks.count * (STACK_COPIES * sizeof(struct profile_stack) + BYTES_FOR_A_STACK) +
+		PROFILES * counter->total_depth * sizeof(void *) + counter->site_count * BYTES_FOR_A_SITE +
+		counter->threads.count * BYTES_FOR_A_THREAD + PROFILES * tracks_profile_size(&counter->tracks));
 }
 
 void counter_clear(struct counter *counter)
@@ -192,11 +187,13 @@ void counter_clear(struct counter *counter)
 	tdestroy(counter->stack_tree, free);
 	EACH(thread, &counter->threads) {
 		free((*thread)->name);
-		list_free(&(*thread)->timeline);
+		thread_track_free(&(*thread)->track);
 	}
 	tdestroy(counter->thread_tree, free);
 	list_free(&counter->stacks);
 	list_free(&counter->threads);
 	list_free(&counter->just_running);
-	*counter = (struct counter){ .keeps = counter->keeps, .rate = counter->rate };
+	*counter = (struct counter){ .keeps = counter->keeps,
+				     .rate = counter->rate,
+				     .tracks = tracks_free(&counter->tracks) };
 }

@@ -2,7 +2,7 @@
 // counter grows with the number of distinct stacks, and not with time.
 #pragma once
 
-#include "profile/profile.h"
+#include "record/tracks.h"
 
 #define COUNTER_REMEMBERED_THREADS 256
 
@@ -21,7 +21,7 @@ struct counted_thread {
 	size_t index; // among `threads`
 	pid_t tid;
 	char *name; // the latest known name, or NULL
-	LIST(struct timeline_entry) timeline;
+	struct thread_track track;
 };
 
 struct counter {
@@ -33,7 +33,7 @@ struct counter {
 	uint64_t ticks, unshown_ticks; // at which the process was sampled
 	size_t site_count;	       // greater than every counted site
 	size_t total_depth;	       // of all stacks
-	size_t timeline_length;	       // of all threads
+	struct tracks tracks;	       // with PROFILE_TIMELINES
 
 	LIST(struct counted_stack *) just_running; // the stacks of the last sample's running threads
 	// Recent threads' last stacks, by a hash of the id. A dropped sample is charged to its thread's last stack.

@@ -9,6 +9,7 @@ struct chain {
 
 // Adds one subject to a profile.
 struct namer {
+	const struct recording *recording;
 	struct profile *profile;
 	struct subject *subject;
 	size_t process;
@@ -50,7 +51,7 @@ static size_t thread_of(struct namer *namer, const struct counted_thread *counte
 	return *slot - 1;
 }
 
-// Gives the index of the profile's stack, unless that is a survey's.
+// Gives the index among the profile's stacks, or in its survey.
 static size_t add_stack(struct namer *namer, const struct counted_stack *counted, const struct measures *measures)
 {
 	subject_name_stack(namer->subject, counted, &namer->library_frames);
@@ -75,25 +76,24 @@ static size_t add_stack(struct namer *namer, const struct counted_stack *counted
 		.measures = *measures,
 	};
 	split_classify(&stack.state, &namer->subject->info, innermost, counted->depth);
-	if (!counted->is_surveyed)
-		return profile_add_stack(namer->profile, &stack);
-	profile_add_surveyed(namer->profile, &stack);
-	return 0;
+	return counted->is_surveyed ? profile_add_surveyed(namer->profile, &stack) :
+				      profile_add_stack(namer->profile, &stack);
 }
 
 // `stacks` has the profile's index for each counted stack.
 static void add_timelines(struct namer *namer, const size_t *stacks)
 {
+	struct tracks *tracks = &namer->subject->counter.tracks;
+	double start = namer->recording->origin + namer->recording->interval_start;
+	struct look end = recording_look(namer->recording, namer->recording->run.seconds);
+	tracks_close(tracks, &end);
 	EACH(counted, &namer->subject->counter.threads) {
 		size_t index = thread_of(namer, *counted);
-		struct profile_thread *thread = &namer->profile->threads.items[index];
-		list_presize(&thread->timeline, (*counted)->timeline.count);
-		EACH(entry, &(*counted)->timeline) {
-			struct timeline_entry copy = *entry;
-			copy.stack = stacks[entry->stack];
-			list_push(&thread->timeline, copy);
-		}
+		struct timeline *timeline = &namer->profile->threads.items[index].timeline;
+		*timeline = tracks_make_timeline(tracks, &(*counted)->track, namer->profile, start);
+		timeline_renumber(timeline, stacks, stacks);
 	}
+	tracks_copy_memory(tracks, namer->profile, namer->process, start, namer->subject->has_ended);
 }
 
 static void add_all(struct namer *namer)
@@ -102,7 +102,8 @@ static void add_all(struct namer *namer)
 	size_t *stacks = alloc_zeroed(counter->stacks.count, sizeof *stacks);
 	EACH(stack, &counter->stacks)
 		stacks[(*stack)->index] = add_stack(namer, *stack, &(*stack)->all);
-	add_timelines(namer, stacks);
+	if (counter->keeps == PROFILE_TIMELINES)
+		add_timelines(namer, stacks);
 	free(stacks);
 	namer->profile->processes.items[namer->process].ticks = counter->ticks;
 }
@@ -124,6 +125,7 @@ static void add_subjects(struct profile *profile, struct recording *recording, v
 	for (size_t process = 0; process < recording->subjects.all.count; process++) {
 		struct subject *subject = recording->subjects.all.items[process];
 		struct namer namer = {
+			.recording = recording,
 			.profile = profile,
 			.subject = subject,
 			.process = process,

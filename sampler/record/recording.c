@@ -2,6 +2,9 @@
 
 #include "common/reserve.h"
 
+#include <math.h>
+#include <string.h>
+
 void recording_init(struct recording *recording, const struct options *options)
 {
 	recording->options = options;
@@ -19,6 +22,29 @@ void recording_free(struct recording *recording)
 	subjects_free(&recording->subjects);
 	stats_clear(&recording->run);
 	stats_clear(&recording->interval);
+}
+
+// Each interval asks the wall clock anew, since that may have been set meanwhile.
+static void date_interval(struct recording *recording)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	double seconds =
+		(double)now.tv_nsec / NS_PER_SECOND - (cli_now() - recording->origin - recording->interval_start);
+	recording->interval_date = (struct timespec){ now.tv_sec + (time_t)floor(seconds),
+						      (long)((seconds - floor(seconds)) * NS_PER_SECOND) };
+}
+
+void recording_set_origin(struct recording *recording, double origin)
+{
+	recording->origin = origin;
+	date_interval(recording);
+}
+
+struct look recording_look(const struct recording *recording, double time)
+{
+	return (struct look){ recording->origin + time, recording->origin + recording->last_look, recording->delay,
+			      .follows_pause = recording->delay && strcmp(recording->delay, STATS_SUSPENDED) == 0 };
 }
 
 void recording_advance(struct recording *recording, double time)
@@ -39,6 +65,9 @@ void recording_count_samples(struct recording *recording, double time, uint64_t 
 	// A new descendant is at work, though it may end before it can be sampled.
 	bool is_active = recording->options->mode == MF_MODE_CPU && recording->subjects.family.has_newborns;
 	size_t growth = 0;
+	struct look look = recording_look(recording, time);
+	recording->last_look = time;
+	recording->delay = NULL;
 	EACH(entry, &recording->subjects.living) {
 		struct subject *subject = *entry;
 		size_t size_before = counter_profile_size(&subject->counter);
@@ -49,6 +78,10 @@ void recording_count_samples(struct recording *recording, double time, uint64_t 
 		subject->counter.unshown_ticks += ticks;
 		if (!weight)
 			continue;
+		if (subject->counter.keeps == PROFILE_TIMELINES) {
+			tracks_begin_sample(&subject->counter.tracks, &look, sample);
+			tracks_check_memory(&subject->counter.tracks, subject->info.pid);
+		}
 		counter_add(&subject->counter, subject->process, sample, weight);
 		growth += counter_profile_size(&subject->counter) - size_before;
 		stats_add_sample(&recording->run, time, sample, weight);
@@ -67,6 +100,7 @@ void recording_survey(struct recording *recording, uint64_t ticks, double interv
 	EACH(subject, &recording->subjects.living) {
 		struct counter *counter = &(*subject)->counter;
 		size_t size_before = counter_profile_size(counter);
+		tracks_begin_survey(&counter->tracks);
 		const struct mf_sample *survey = subjects_survey(*subject);
 		// A new process has not lived through all the ticks.
 		if (survey && counter->ticks)
@@ -79,15 +113,16 @@ void recording_survey(struct recording *recording, uint64_t ticks, double interv
 void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed, const char *reason)
 {
 	double start = recording->interval_start;
+	recording->delay = reason;
 	stats_add_missed(&recording->run, from, until, missed, reason);
 	stats_add_missed(&recording->interval, from - start, until - start, missed, reason);
 }
 
-void recording_start_interval(struct recording *recording, double time, struct timespec date)
+void recording_start_interval(struct recording *recording, double time)
 {
 	subjects_start_over(&recording->subjects);
 	stats_clear(&recording->interval);
 	recording->profile_size = 0;
 	recording->interval_start = time;
-	recording->interval_date = date;
+	date_interval(recording);
 }

@@ -54,20 +54,26 @@ static bool has_samples(struct session *session)
 	return subjects->living.count > 0;
 }
 
+static void rewind_time(struct session *session, double time)
+{
+	ticker_rewind(&session->ticker, time);
+	recording_set_origin(&session->recording, session->ticker.start);
+}
+
 // The first sample meets every thread, and every library on their stacks. The time that this takes is not recorded.
 static void discount_first_sample(struct session *session, double time)
 {
 	if (!session->first_sample_tries)
 		return;
 	mf_debug_cache_wait(session->recording.subjects.debug_cache);
-	ticker_rewind(&session->ticker, time);
+	rewind_time(session, time);
 }
 
 // Throws the samples away, and sets the time to 0 as of the harvest's start. False unless every subject is on the
 // clock.
 static bool harvest_in_vain(struct session *session, struct mf_tracer *tracer)
 {
-	ticker_rewind(&session->ticker, 0);
+	rewind_time(session, 0);
 	subjects_sample(&session->recording.subjects, tracer, session->options->mode);
 	return has_samples(session) && session->is_on_clock;
 }
@@ -77,7 +83,7 @@ static bool harvest_in_vain(struct session *session, struct mf_tracer *tracer)
 static void start_clocks(struct session *session, struct mf_tracer *tracer)
 {
 	if (!harvest_in_vain(session, tracer)) {
-		ticker_rewind(&session->ticker, 0);
+		rewind_time(session, 0);
 		return;
 	}
 	session->first_sample_tries = 0;
@@ -139,11 +145,9 @@ static void schedule_rotation(struct session *session, double time)
 
 static void rotate(struct session *session, double time)
 {
-	struct timespec date;
-	clock_gettime(CLOCK_REALTIME, &date);
 	if (!results_write_interval(&session->results, &session->recording))
 		finish(session, SESSION_FAILED);
-	recording_start_interval(&session->recording, time, date);
+	recording_start_interval(&session->recording, time);
 	if (session->top)
 		top_start_over(session->top);
 	schedule_rotation(session, time);
@@ -281,7 +285,7 @@ void session_record(struct session *session)
 		keep_memory_between_harvests();
 	schedule_rotation(session, 0);
 	survey_start(&session->survey, session->options);
-	clock_gettime(CLOCK_REALTIME, &session->recording.interval_date);
+	recording_set_origin(&session->recording, session->ticker.start);
 	session->next_display = session->top || has_progress_line(session) ? 0 : INFINITY;
 	struct mf_error *error = mf_trace(step, session);
 	subjects_pause(&session->recording.subjects);

@@ -6,9 +6,10 @@
 struct subject *subject_create(pid_t pid, struct mf_process *process, enum profile_keeps keeps, double rate)
 {
 	struct subject *subject = alloc_zeroed(1, sizeof *subject);
-	*subject = (struct subject){
-		.info.pid = pid, .process = process, .counter = { keeps, .rate = rate }, .has_ended = !process
-	};
+	*subject = (struct subject){ .info.pid = pid,
+				     .process = process,
+				     .counter = { keeps, .rate = rate, .tracks.rate = rate },
+				     .has_ended = !process };
 	struct utsname system;
 	if (uname(&system) == 0)
 		subject->info.host = alloc_copy(system.nodename);

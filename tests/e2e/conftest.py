@@ -28,6 +28,7 @@ CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "spe
               "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "glibc-2.17": matrix.OLD_GLIBC.exists,
               **{f"libunwind-{version}": prefix.exists for version, prefix in matrix.LIBUNWINDS.items()},
               "bash-completion": matrix.BASH_COMPLETION.exists, "bpf": harness.has_kernels_copy,
+              "perfetto": matrix.PERFETTO.exists,
               "runsc": matrix.RUNSC.exists, "a system Python of 3.10": lambda: load("system").version >= (3, 10),
               "a system greenlet of 1.0": lambda: any(not found.version.startswith("0.")
                                                       for found in importlib.metadata.distributions(name="greenlet"))}
