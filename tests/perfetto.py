@@ -50,8 +50,7 @@ def select(path, *queries):
                 *(field(METHOD, QUERY) + field(QUERY_ARGUMENTS, field(SQL, text.encode())) for text in statements)]
     stream = b"".join(field(MESSAGE, field(SEQUENCE, number) + request) for number, request in enumerate(requests))
     # Optimising the engine would take longer than all our queries.
-    result = subprocess.run(["node", "--no-wasm-tier-up", "--wasm-lazy-compilation",
-                             SOURCE / "tests/tools/trace_processor.js", matrix.PERFETTO],
+    result = subprocess.run(["node", "--liftoff-only", SOURCE / "tests/tools/trace_processor.js", matrix.PERFETTO],
                             input=stream, capture_output=True, timeout=TIMEOUT)
     assert result.returncode == 0, result.stderr[-2000:].decode()
     errors = [error for kind in (APPEND_RESULT, QUERY_RESULT) for error in fields(result.stdout, MESSAGE, kind, ERROR)]

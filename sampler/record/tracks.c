@@ -102,18 +102,30 @@ static void add_to_samples(struct tracks *tracks, struct lane *lane, struct time
 	lane->last_look = tracks->samples;
 }
 
+// A sample can take long, as it waits for a thread to stop. We know of some threads where they were meanwhile.
+static void time_by_tick(struct tracks *tracks, const struct mf_thread *thread, struct timeline_entry *seen)
+{
+	if (time_of(thread) >= tracks->look.time) {
+		// A thread that is slow to stop runs none of its own code.
+		seen->start = fmin(seen->end, fmax(tracks->reached, seen->end - tracks->kernel_wait));
+	} else if (thread->state == MF_THREAD_RUNNING) {
+		// The stack has no time, since the thread never stopped.
+		seen->start = tracks->reached;
+		seen->end = fmax(tracks->reached, tracks->look.time + tracks->kernel_wait);
+	} else {
+		// The stack is an old one, since the thread has not run.
+		seen->start = tracks->look.time;
+		seen->end = tracks->reached;
+	}
+	tracks->reached = fmax(tracks->reached, seen->end);
+}
+
 void tracks_add_sampled(struct tracks *tracks, struct thread_track *track, const struct mf_thread *thread, size_t stack,
 			uint64_t ticks)
 {
 	struct timeline_entry seen = { time_of(thread), time_of(thread), TIMELINE_SAMPLED, { stack }, ticks };
-	if (!tracks->is_on_clock) {
-		// A stack is old if its thread still waits there. It has no time if the thread never stopped.
-		if (seen.end < tracks->look.time)
-			seen.end = tracks->reached + (thread->complete ? 0 : tracks->kernel_wait);
-		// A thread that is slow to stop runs none of its own code meanwhile. Of the others we know nothing.
-		seen.start = fmin(seen.end, fmax(tracks->reached, seen.end - tracks->kernel_wait));
-		tracks->reached = fmax(tracks->reached, time_of(thread));
-	}
+	if (!tracks->is_on_clock)
+		time_by_tick(tracks, thread, &seen);
 	add_to_samples(tracks, &track->samples, seen);
 }
 

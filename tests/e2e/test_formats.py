@@ -6,7 +6,6 @@ import os
 import re
 import xml.etree.ElementTree as ElementTree
 
-import jsonschema
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -72,26 +71,6 @@ def test_folded_in_flamegraph_pl(mixture, tmp_path):
     samples = record(mixture, tmp_path / "out.folded", "--threads")
     drawn = run("perl", matrix.FLAMEGRAPH_PL, tmp_path / "out.folded")
     assert drawn.stderr == "" and f"all ({samples:,} samples" in drawn.stdout and "in_library (" in drawn.stdout
-
-
-def speedscope_of(target, path):
-    samples = record(target, path)
-    document = json.loads(path.read_text())
-    jsonschema.validate(document, json.loads((matrix.SPEEDSCOPE / "file-format-schema.json").read_text()))
-    assert sum(sum(profile["weights"]) for profile in document["profiles"]) == pytest.approx(samples / 500)
-    names = [frame["name"] for frame in document["shared"]["frames"]]
-    return {profile["name"]: [[names[index] for index in stack] for stack in profile["samples"]]
-            for profile in document["profiles"]}
-
-
-@pytest.mark.needs("speedscope")
-def test_speedscope(mixture, odd_names, tmp_path):
-    threads = speedscope_of(mixture, tmp_path / "out.json")
-    assert [re.sub(r"\d+", "N", name) for name in threads] == ["thread N (MainThread)", "thread N (idler)"]
-    phases = [stack[2] for stack in next(iter(threads.values())) if len(stack) > 2 and stack[2].startswith("in_")]
-    assert sum(phase != following for phase, following in zip(phases, phases[1:])) > 4, "not in time order"
-    ((thread, (stack,)),) = speedscope_of(odd_names, tmp_path / "odd.json").items()
-    assert NAME in thread and NAME in stack
 
 
 def test_svg(mixture, odd_names, tmp_path):

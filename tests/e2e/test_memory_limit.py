@@ -82,7 +82,11 @@ def samples_in_picture(path):
 
 
 def samples_in_speedscope(path):
-    return round(sum(sum(thread["weights"]) for thread in json.loads(path.read_text())["profiles"]) * OPTIONS[-1])
+    document = json.loads(path.read_text())
+    gap = document["shared"]["frames"].index({"name": "<not sampled>"})
+    return round(OPTIONS[-1] * sum(weight for thread in document["profiles"]
+                                   for stack, weight in zip(thread["samples"], thread["weights"])
+                                   if stack and gap not in stack))
 
 
 READERS = {"txt": samples_in_report, "folded": samples_in_folded, "html": samples_in_page, "svg": samples_in_picture,
@@ -112,6 +116,14 @@ def test_running_out_writes_every_format(new_stacks, tmp_path, limit, ending):
 def lower_limit(sampler, key, share_of_use):
     in_use = int(re.search(rf"{key}:\s*(\d+) kB", Path(f"/proc/{sampler.pid}/status").read_text())[1]) << 10
     resource.prlimit(sampler.pid, RESOURCES[key], (int(in_use * share_of_use),) * 2)
+
+
+def test_running_out_writes_a_whole_trace(new_stacks, tmp_path):
+    result = run("prlimit", LIMITS["data"], SAMPLER, "-p", new_stacks.pid, *OPTIONS, "-o", tmp_path / "out.trace",
+                 check=False)
+    assert result.returncode == 1 and re.search(MESSAGE, result.stderr), result.stderr
+    events = json.loads((tmp_path / "out.trace").read_text())["traceEvents"]
+    assert re.fullmatch(MESSAGE, events[0]["args"]["warnings"][0]) and "descend" in {event["name"] for event in events}
 
 
 @pytest.mark.parametrize("key, share_of_use", [("VmSize", 1), ("VmSize", 0.01), ("VmData", 0.01)])

@@ -12,7 +12,7 @@ import time
 
 from truth import say
 
-SECONDS = 0.25
+SECONDS = 0.2
 BLOCK_SIZE = 64 << 20
 phases = {}
 
@@ -56,6 +56,10 @@ def nap_with_block():
     time.sleep(SECONDS)
 
 
+def nap_without_block():
+    time.sleep(SECONDS)
+
+
 def await_reply(connection):
     try:
         connection.recv(1)
@@ -85,6 +89,7 @@ def main():
     blocks = [timed(allocate)]
     timed(nap_with_block)
     timed(release, blocks)
+    timed(nap_without_block)
     phases.update(json.loads(subprocess.check_output([sys.executable, "-S", __file__, "child"])))
 
 

@@ -29,7 +29,8 @@ static void add_process(struct profile *profile)
 	process_info_free(&info);
 }
 
-// Adds `ticks` samples of serve(), alone or calling the native function `callee`, to the end of a thread's timeline.
+// Adds `ticks` samples of serve(), alone or calling the native function `callee`, to a thread's timeline.
+// They begin when the samples before them, of any thread, end.
 static void add_samples(struct profile *profile, size_t thread, const char *callee, uint64_t ticks)
 {
 	char *callee_name = alloc_copy(callee ? callee : "");
@@ -44,7 +45,9 @@ static void add_samples(struct profile *profile, size_t thread, const char *call
 								    frames,
 								    { TRAIT_HOLDS_GIL, .code = category_of(innermost) },
 								    { .count = ticks } });
-	list_push(&profile->threads.items[thread].timeline, ((struct timeline_entry){ stack, ticks }));
+	double start = (double)profile->stats.total.samples / RATE;
+	timeline_append(&profile->threads.items[thread].timeline,
+			(struct timeline_entry){ start, start + (double)ticks / RATE, .stack = stack, .ticks = ticks });
 	profile->stats.total.samples += ticks;
 	spoil(callee_name);
 }
@@ -142,8 +145,8 @@ static void report_has_the_heading_and_the_shares(void **state)
 static void speedscope_keeps_the_order_of_time(void **state)
 {
 	expect_written("out.json", PARTS(TITLE, "\"name\":\"thread 4121 (MainThread)\"",
-					 "\"samples\":[\n[1,2],\n[1],\n[1,2]],\n\"weights\":[0.5,0.2,0.05]",
-					 "\"samples\":[\n[1,0]],\n\"weights\":[0.25]"));
+					 "\"samples\":[\n[1,2],\n[1],\n[1,2],\n[]],\n\"weights\":[0.5,0.2,0.05,0.25]",
+					 "\"samples\":[\n[],\n[1,0]],\n\"weights\":[0.75,0.25]"));
 }
 
 static void flame_graphs_have_the_counts(void **state)
