@@ -9,7 +9,7 @@
 #include <math.h>
 
 #define MICROSECONDS 1e6 // in a second
-// About 80 MB, which a browser still opens in seconds. Beyond that, the shortest slices are left out.
+// A slice takes 100 to 200 bytes, and a browser has to hold them all. Beyond so many, the shortest are left out.
 #define MAX_SLICES 500000
 #define LENGTH_CLASSES 64 // class N has the lengths from 2^N microseconds up to twice that
 
@@ -195,9 +195,14 @@ static void print_start(const struct writer *writer)
 		fputs(warning == profile->warnings.items ? "" : ",", writer->stream);
 		text_print_json(writer->stream, *warning);
 	}
-	if (writer->shortest)
-		fprintf(writer->stream, "%s\"to keep the file small, slices of less than %.3g s are left out\"",
-			profile->warnings.count ? "," : "", (double)writer->shortest / MICROSECONDS);
+	if (writer->shortest) {
+		char *warning = alloc_format(
+			"to keep the trace small, slices of less than %.3g s are left out; --rotate avoids that",
+			(double)writer->shortest / MICROSECONDS);
+		cli_say("%s", warning);
+		fprintf(writer->stream, "%s\"%s\"", profile->warnings.count ? "," : "", warning);
+		free(warning);
+	}
 	fputs("]}}", writer->stream);
 }
 
