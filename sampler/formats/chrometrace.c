@@ -168,7 +168,7 @@ static void choose_shortest(struct writer *writer)
 	size_t count = 0;
 	for (size_t class = LENGTH_CLASSES; class -- > 0 && !writer->shortest;)
 		if ((count += writer->slices_by_length[class]) > MAX_SLICES)
-			writer->shortest = INT64_C(2) << class;
+			writer->shortest = llround(ldexp(2, (int)class));
 }
 
 // Leaves the event's arguments open. The marks also make the trace as long as the recording.
