@@ -101,9 +101,8 @@ static void count_libraries(struct findings *findings, const struct judged_stack
 {
 	const char *previous = NULL;
 	for (size_t depth = stack->depth; depth-- > 0;) {
-		const char *name = verdict_owner(stack, depth) == OWNER_USER ?
-					   USERS_LIBRARY :
-					   origins_get(stack->origins, stack->frames[depth])->library;
+		const char *name =
+			owner_at(stack, depth) == OWNER_USER ? USERS_LIBRARY : origin_at(stack, depth)->library;
 		if (!name || (previous && strcmp(name, previous) == 0))
 			continue;
 		struct named_time *library = time_for(&findings->libraries, name);

@@ -43,12 +43,6 @@ static const struct known pool_workers[] = {
 static const struct known servers[] = { { "*", "serve_forever" }, { 0 } };
 // clang-format on
 
-bool function_is_called(const struct function *function, const char *name)
-{
-	const char *dot = strrchr(function->name, '.');
-	return strcmp(dot ? dot + 1 : function->name, name) == 0;
-}
-
 static const struct function *function_at(const struct judged_stack *stack, size_t depth)
 {
 	return stack->frames[depth]->function;
@@ -61,7 +55,7 @@ static bool is_python(const struct judged_stack *stack, size_t depth)
 
 static bool is_known(const struct judged_stack *stack, size_t depth, const struct known *known)
 {
-	const struct origin *origin = origins_get(stack->origins, stack->frames[depth]);
+	const struct origin *origin = origin_at(stack, depth);
 	for (; origin->library && known->path; known++)
 		if (function_is_called(function_at(stack, depth), known->function) &&
 		    fnmatch(known->path, origin->path, 0) == 0)
@@ -79,7 +73,7 @@ static bool has_known(const struct judged_stack *stack, size_t from, const struc
 
 bool is_in_event_loop(const struct judged_stack *stack, size_t depth)
 {
-	const struct origin *origin = origins_get(stack->origins, stack->frames[depth]);
+	const struct origin *origin = origin_at(stack, depth);
 	for (const char *const *name = event_loop_libraries; origin->library && *name; name++)
 		if (strcmp(origin->library, *name) == 0)
 			return !strstr(origin->path, "thread");
@@ -129,8 +123,8 @@ static bool is_first_function(const struct judged_stack *stack, size_t depth)
 static bool is_thread_of_library(const struct judged_stack *stack)
 {
 	for (size_t depth = python_from(stack, 0); depth < stack->depth; depth = python_from(stack, depth + 1))
-		if (verdict_owner(stack, depth) != OWNER_STANDARD)
-			return verdict_owner(stack, depth) == OWNER_PACKAGE && is_started(stack, depth) &&
+		if (owner_at(stack, depth) != OWNER_STANDARD)
+			return owner_at(stack, depth) == OWNER_PACKAGE && is_started(stack, depth) &&
 			       is_known(stack, python_from(stack, 0),
 					(const struct known[]){ { "threading.py", "_bootstrap" }, { 0 } });
 	return false;
@@ -179,7 +173,7 @@ static enum idleness idleness_of_application(const struct judged_stack *stack, s
 	enum mf_cause cause = stack->state->cause;
 	if (cause == MF_CAUSE_EVENTS && has_event_loop(stack, own))
 		return IDLE_EVENT_LOOP;
-	if (verdict_owner(stack, own) != OWNER_USER && is_thread_of_library(stack))
+	if (owner_at(stack, own) != OWNER_USER && is_thread_of_library(stack))
 		return cause != MF_CAUSE_SOCKET || stack->longest_wait >= SECONDS_OF_LISTENING ? IDLE_BACKGROUND :
 												 NOT_IDLE;
 	if (!is_first_function(stack, own))

@@ -1,24 +1,6 @@
 #include "analysis/verdict.h"
 
-#include "analysis/idle.h"
-
 #include <string.h>
-
-static const struct origin *origin_at(const struct judged_stack *stack, size_t depth)
-{
-	return origins_get(stack->origins, stack->frames[depth]);
-}
-
-enum owner verdict_owner(const struct judged_stack *stack, size_t depth)
-{
-	enum owner owner = origin_at(stack, depth)->owner;
-	if (owner != OWNER_SCRIPT)
-		return owner;
-	size_t outermost = 0;
-	while (outermost < depth && stack->frames[outermost]->function->category != CATEGORY_PYTHON)
-		outermost++;
-	return origin_at(stack, outermost)->owner == OWNER_SCRIPT ? OWNER_USER : OWNER_NOBODY;
-}
 
 // A forked child has its parent's frames under its own, and a spawned one a line of multiprocessing's.
 static size_t start_of_process(const struct judged_stack *stack)
@@ -38,7 +20,7 @@ static size_t start_of_process(const struct judged_stack *stack)
 static size_t innermost_of_user(const struct judged_stack *stack, size_t first, size_t end)
 {
 	for (size_t depth = end; depth-- > first;)
-		if (verdict_owner(stack, depth) == OWNER_USER)
+		if (owner_at(stack, depth) == OWNER_USER)
 			return depth;
 	return stack->depth;
 }
@@ -120,7 +102,7 @@ static bool is_in_callback(const struct judged_stack *stack, size_t first)
 	bool has_loop = false;
 	bool has_callback = false;
 	for (size_t depth = first; depth < stack->depth; depth++) {
-		enum owner owner = verdict_owner(stack, depth);
+		enum owner owner = owner_at(stack, depth);
 		if (is_in_event_loop(stack, depth))
 			has_loop = true;
 		else if (has_loop && stack->frames[depth]->function->category == CATEGORY_PYTHON)

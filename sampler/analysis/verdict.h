@@ -2,20 +2,7 @@
 // function does, and whether the thread is merely idle.
 #pragma once
 
-#include "analysis/origin.h"
-#include "profile/state.h"
-
-// Why a wait is set aside.
-enum idleness {
-	NOT_IDLE,
-	IDLE_ACCEPTING,
-	IDLE_EVENT_LOOP,
-	IDLE_POOL,	  // waits for work
-	IDLE_JOINING,	  // waits for other threads, whose own stacks tell why
-	IDLE_SUPERVISING, // as a server's master process does
-	IDLE_BACKGROUND,  // a timer, or a library's own thread
-	IDLENESSES,
-};
+#include "analysis/idle.h"
 
 enum doing {
 	DOING_COMPUTES, // in its own bytecode, or in the interpreter
@@ -35,15 +22,4 @@ struct verdict {
 	bool is_in_callback; // of an event loop, which has to wait meanwhile
 };
 
-struct judged_stack {
-	const struct frame *const *frames; // from the root; of the table that `origins` belong to
-	size_t depth;			   // at least 1
-	const struct origins *origins;
-	const struct stack_state *state;
-	double longest_wait;
-	bool never_moves; // as far as we can tell, the thread or task was in this wait for the whole recording
-};
-
 struct verdict verdict_of(const struct judged_stack *stack);
-// The owner of the frame, with OWNER_SCRIPT decided.
-enum owner verdict_owner(const struct judged_stack *stack, size_t depth);

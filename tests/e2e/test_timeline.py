@@ -194,7 +194,7 @@ def wait_for_work(target, seconds):
 @pytest.mark.needs("perfetto", "node", "speedscope")
 def test_suspension_is_a_gap(system_python, tmp_path):
     with (system_python.start("chain.py", "spin").wait_until_spinning() as target,
-          start_sampler(target, "-o", tmp_path / "out.trace.json", "-o", tmp_path / "out.json") as sampler):
+          start_sampler(target, "-o", tmp_path / "out.trace", "-o", tmp_path / "out.json") as sampler):
         wait_for_samples(sampler, target)
         wait_for_ticks(sampler, 10)
         sampler.send_signal(signal.SIGTSTP)
@@ -206,7 +206,7 @@ def test_suspension_is_a_gap(system_python, tmp_path):
         wait_for_samples(sampler, target)
         sampler.send_signal(signal.SIGINT)
         finish(sampler)
-    in_trace = Trace(tmp_path / "out.trace.json").tracks[target.pid]
+    in_trace = Trace(tmp_path / "out.trace").tracks[target.pid]
     assert "the sampler was suspended" in {gap.reason for gap in gaps_in(in_trace)}
     for track in in_trace, speedscope_tracks(tmp_path / "out.json")[target.pid]:
         assert uncovered(start + TOLERANCE, end - TOLERANCE, named(track, GAP)) < ROUNDING
