@@ -142,6 +142,10 @@ library_libs=$LIBS
 CURSES_LIBS="-lncursesw -ltinfo"
 MF_NEED([ncursesw], [curses.h], [resize_term], [$CURSES_LIBS], [libncurses-dev], [ncurses-devel])
 AC_SUBST([CURSES_LIBS])
+PROTOBUF_LIBS=-lprotobuf-c
+MF_NEED([protobuf-c 1.3], [protobuf-c/protobuf-c.h], [PROTOBUF_C_LABEL_NONE ? protobuf_c_message_unpack : 0],
+	[$PROTOBUF_LIBS], [libprotobuf-c-dev], [protobuf-c-devel])
+AC_SUBST([PROTOBUF_LIBS])
 AC_ARG_WITH([readline], [AS_HELP_STRING([--without-readline], [give the shell no line editing, history or completion])])
 AS_IF([test "$with_readline" != no], [
 	READLINE_LIBS=-lreadline

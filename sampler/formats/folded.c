@@ -3,6 +3,7 @@
 #include "common/labels.h"
 #include "common/text.h"
 #include "formats/formats.h"
+#include "profile/guess.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -40,25 +41,62 @@ static char *spell(const struct frame *frame)
 	return text;
 }
 
-void write_folded(FILE *stream, const struct profile *profile)
+struct spelling {
+	char *text;
+	const struct frame *as_read; // what a reader makes of the text
+};
+
+// Stacks are ordered and merged as a reader sees them, so that a file that is read and written again stays the same.
+static int compare_stacks(const void *left, const void *right, void *arg)
 {
-	char **texts = alloc_zeroed(profile->frames.all.count, sizeof(void *));
-	EACH(frame, &profile->frames.all)
-		texts[(*frame)->index] = spell(*frame);
+	const struct profile_stack *a = *(const struct profile_stack *const *)left;
+	const struct profile_stack *b = *(const struct profile_stack *const *)right;
+	const struct spelling *spellings = arg;
+	for (size_t i = 0; i < a->depth && i < b->depth; i++) {
+		if (a->frames[i] == b->frames[i])
+			continue;
+		int order = COMPARE(spellings[a->frames[i]->index].as_read->index,
+				    spellings[b->frames[i]->index].as_read->index);
+		if (order)
+			return order;
+	}
+	return COMPARE(a->depth, b->depth);
+}
+
+static void print_stacks(FILE *stream, const struct stack_list *list, struct spelling *spellings)
+{
+	const struct profile_stack **stacks = alloc_zeroed(list->count, sizeof(void *));
+	for (size_t i = 0; i < list->count; i++)
+		stacks[i] = &list->items[i];
+	qsort_r(stacks, list->count, sizeof(void *), compare_stacks, spellings);
 	uint64_t count = 0;
-	EACH(stack, &profile->stacks) {
+	for (size_t i = 0; i < list->count; i++) {
+		const struct profile_stack *stack = stacks[i];
 		count += stack->measures.count;
-		if (stack + 1 < profile->stacks.items + profile->stacks.count &&
-		    profile_have_same_frames(stack, stack + 1))
+		if (i + 1 < list->count && compare_stacks(&stacks[i], &stacks[i + 1], spellings) == 0)
 			continue;
 		for (size_t depth = 0; depth < stack->depth; depth++) {
-			fputs_unlocked(texts[stack->frames[depth]->index], stream);
+			fputs_unlocked(spellings[stack->frames[depth]->index].text, stream);
 			fputc_unlocked(depth + 1 < stack->depth ? ';' : ' ', stream);
 		}
 		fprintf(stream, "%" PRIu64 "\n", count);
 		count = 0;
 	}
+	free(stacks);
+}
+
+void write_folded(FILE *stream, const struct profile *profile)
+{
+	struct frames as_read = { .detail = DETAIL_ALL };
+	struct spelling *spellings = alloc_zeroed(profile->frames.all.count, sizeof *spellings);
+	EACH(frame, &profile->frames.all) {
+		char *text = spell(*frame);
+		spellings[(*frame)->index] = (struct spelling){ text, guess_folded_frame(&as_read, text) };
+	}
+	frames_sort(&as_read);
+	print_stacks(stream, &profile->stacks, spellings);
 	for (size_t i = 0; i < profile->frames.all.count; i++)
-		free(texts[i]);
-	free(texts);
+		free(spellings[i].text);
+	free(spellings);
+	frames_clear(&as_read);
 }

@@ -127,6 +127,44 @@ void stats_copy(struct stats *copy, const struct stats *stats)
 	}
 }
 
+static uint64_t times(uint64_t count, double factor)
+{
+	return (uint64_t)llround((double)count * factor);
+}
+
+static struct counts scaled(const struct counts *counts, double factor)
+{
+	struct counts result = { .ticks = times(counts->ticks, factor), .samples = times(counts->samples, factor) };
+	for (size_t i = 0; i < TROUBLES; i++)
+		result.troubles[i] = times(counts->troubles[i], factor);
+	return result;
+}
+
+void stats_join(struct stats *sum, const struct stats *more, double start, double factor)
+{
+	sum->seconds = fmax(sum->seconds, start + more->seconds);
+	make_room(sum, sum->seconds);
+	add_counts(&sum->total, scaled(&more->total, factor));
+	for (size_t i = 0; i < STATS_PERIODS; i++) {
+		double time = start + fmin((double)i * stats_period_seconds(more), more->seconds);
+		add_counts(&sum->periods[(size_t)(time / stats_period_seconds(sum))],
+			   scaled(&more->periods[i], factor));
+	}
+	EACH(cause, &more->causes)
+		note_cause(sum, cause->trouble, cause->reason, times(cause->count, factor), start + cause->first,
+			   start + cause->last);
+	sum->ticks_active += times(more->ticks_active, factor);
+	sum->used_kernel |= more->used_kernel;
+	sum->used_ptrace |= more->used_ptrace;
+	sum->last_was_kernel = more->last_was_kernel;
+	sum->task_looks += more->task_looks;
+	sum->task_samples += times(more->task_samples, factor);
+	sum->stops += more->stops;
+	sum->longest_stop_ns = MAX(sum->longest_stop_ns, more->longest_stop_ns);
+	for (size_t i = 0; i < STATS_BUCKETS; i++)
+		sum->stops_by_length[i] += more->stops_by_length[i];
+}
+
 void stats_clear(struct stats *stats)
 {
 	EACH(cause, &stats->causes)
@@ -148,6 +186,8 @@ const char *stats_capture(const struct stats *stats)
 {
 	if (stats->used_kernel && stats->used_ptrace)
 		return "both";
+	if (!stats->used_kernel && !stats->used_ptrace && stats->total.samples > stats->task_samples)
+		return "unknown";
 	return stats->used_kernel || (stats->last_was_kernel && !stats->used_ptrace) ? "kernel" : "ptrace";
 }
 

@@ -36,6 +36,7 @@ struct stats {
 	LIST(struct trouble_cause) causes;
 	bool used_kernel, used_ptrace; // for some stack
 	bool last_was_kernel;
+	uint64_t task_looks, task_samples; // with --tasks; those samples are among the total
 	uint64_t stops, longest_stop_ns;
 	uint64_t stops_by_length[STATS_BUCKETS];
 };
@@ -46,11 +47,13 @@ void stats_add_missed(struct stats *stats, double from, double until, uint64_t m
 void stats_add_sample(struct stats *stats, double time, const struct mf_sample *sample, uint64_t ticks);
 // Replaces `copy`, which must be empty.
 void stats_copy(struct stats *copy, const struct stats *stats);
+// Adds the statistics of a recording that began at `start`. `factor` turns its ticks into those of the sum's rate.
+void stats_join(struct stats *sum, const struct stats *more, double start, double factor);
 void stats_clear(struct stats *stats);
 
 double stats_period_seconds(const struct stats *stats);
 // The most frequent reason for the trouble; NULL if there was no such trouble.
 const char *stats_main_reason(const struct stats *stats, enum trouble trouble);
-// "kernel", "ptrace" or "both".
+// "kernel", "ptrace" or "both"; "unknown" for another program's file.
 const char *stats_capture(const struct stats *stats);
 void stats_write_json(FILE *stream, const struct stats *stats);

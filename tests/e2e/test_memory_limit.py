@@ -12,6 +12,7 @@ import pytest
 
 from harness import (SAMPLER, TARGETS, TIMEOUT, Target, functions, parse_folded, run, start_sampler, ticks_of,
                      wait_until)
+from pprof_file import read_varint
 from terminal import Terminal
 
 MESSAGE = r"memory ran out after \d+\.\d s, so the profile covers only the time until then"
@@ -30,13 +31,6 @@ pytestmark = pytest.mark.needs("prlimit")
 def new_stacks(system_python):
     with Target(system_python.path, TARGETS / "new_stacks.py") as target:
         yield target
-
-
-def read_varint(data, at):
-    value = shift = 0
-    while data[at] & 0x80:
-        value, shift, at = value | (data[at] & 0x7f) << shift, shift + 7, at + 1
-    return value | data[at] << shift, at + 1
 
 
 def protobuf_fields(data, wanted):

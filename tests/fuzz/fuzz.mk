@@ -18,29 +18,31 @@ FUZZERS := $(sort $(basename $(notdir $(wildcard $(srcdir)/tests/fuzz/*.c))))
 FUZZ_PROGRAMS = $(FUZZERS:%=obj/fuzz/bin/%)
 FUZZ_LIBRARY_OBJECTS = $(LIBRARY_OBJECTS:obj/%=obj/fuzz/%)
 FUZZ_SUPPORT_OBJECTS := $(patsubst obj/%,obj/fuzz/%,$(call objects,tests/fuzz/support))
-FUZZ_OBJECTS = $(FUZZ_LIBRARY_OBJECTS) $(FUZZ_SUPPORT_OBJECTS) $(FUZZERS:%=obj/fuzz/tests/fuzz/%.o)
+FUZZ_SAMPLER_OBJECTS := $(patsubst obj/%,obj/fuzz/%,$(call objects,$(addprefix sampler/,common profile analysis formats saved)))
+FUZZ_OBJECTS = $(FUZZ_LIBRARY_OBJECTS) $(FUZZ_SAMPLER_OBJECTS) $(FUZZ_SUPPORT_OBJECTS) $(FUZZERS:%=obj/fuzz/tests/fuzz/%.o)
 
 .PHONY: fuzz fuzz-short $(FUZZERS:%=fuzz/%) $(FUZZERS:%=fuzz-short/%)
 
 fuzz: $(FUZZERS:%=fuzz/%)
 fuzz-short: $(FUZZERS:%=fuzz-short/%)
 
-# Only the library's coverage guides the search.
-$(FUZZ_LIBRARY_OBJECTS): FUZZ_COVERAGE = -fsanitize=fuzzer-no-link
+# Only the product's coverage guides the search.
+$(FUZZ_LIBRARY_OBJECTS) $(FUZZ_SAMPLER_OBJECTS): FUZZ_COVERAGE = -fsanitize=fuzzer-no-link
 $(FUZZ_OBJECTS): obj/fuzz/%.o: $(srcdir)/%.c Makefile $(srcdir)/tests/fuzz/fuzz.mk
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(LANGUAGE) $(WARNINGS) $(LIBRARY_INCLUDES) $(CPPFLAGS) $(FUZZ_CFLAGS) $(FUZZ_COVERAGE) -MMD -MP \
-		-c -o $@ $<
+	$(FUZZ_CC) $(LANGUAGE) $(WARNINGS) $(LIBRARY_INCLUDES) -I$(srcdir)/sampler $(CPPFLAGS) $(FUZZ_CFLAGS) \
+		$(FUZZ_COVERAGE) -MMD -MP -c -o $@ $<
 
 obj/fuzz/libmixedframes.a: $(FUZZ_LIBRARY_OBJECTS)
 obj/fuzz/libsupport.a: $(FUZZ_SUPPORT_OBJECTS)
-obj/fuzz/libmixedframes.a obj/fuzz/libsupport.a:
+obj/fuzz/libsampler.a: $(FUZZ_SAMPLER_OBJECTS)
+obj/fuzz/libmixedframes.a obj/fuzz/libsupport.a obj/fuzz/libsampler.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(FUZZ_PROGRAMS): obj/fuzz/bin/%: obj/fuzz/tests/fuzz/%.o obj/fuzz/libsupport.a obj/fuzz/libmixedframes.a
+$(FUZZ_PROGRAMS): obj/fuzz/bin/%: obj/fuzz/tests/fuzz/%.o $(addprefix obj/fuzz/,libsupport.a libsampler.a libmixedframes.a)
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(PROTOBUF_LIBS) $(LIBS) -lm
 
 # The other fuzzers write their own seeds as they start. These are small, so that a mutation seldom hits padding.
 # With pages of one byte, a library is the same in memory as in its file.
@@ -74,6 +76,9 @@ $(FUZZERS:%=fuzz/%): fuzz/%: obj/fuzz/bin/%
 fuzz-short/objects: FUZZ_SHORT_RUNS = 3000
 # A damaged section can make each run search megabytes.
 fuzz-short/definitions: FUZZ_SHORT_RUNS = 2000
+
+# Each of their runs writes every format.
+fuzz-short/saved_folded fuzz-short/saved_pprof: FUZZ_SHORT_RUNS = 3000
 
 # Compared values include our own addresses, which differ from run to run, so they must not steer this one.
 $(FUZZERS:%=fuzz-short/%): fuzz-short/%: obj/fuzz/bin/%

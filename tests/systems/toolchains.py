@@ -12,7 +12,7 @@ import debian
 import matrix
 from harness import BUILD, SOURCE
 
-SOURCE_PACKAGES = "zlib", "xz-utils", "libzstd", "lz4", "libiberty", "libunwind", "ncurses", "elfutils"
+SOURCE_PACKAGES = "zlib", "xz-utils", "libzstd", "lz4", "libiberty", "libunwind", "ncurses", "elfutils", "protobuf-c"
 
 
 class Toolchain:
@@ -34,7 +34,7 @@ class Toolchain:
             print(f"{self.name} is missing; ./bootstrap --tests installs it", file=sys.stderr)
             return False
         marker = self.libraries / ".complete"
-        if not marker.exists():
+        if not marker.exists() or marker.read_text().split() != list(SOURCE_PACKAGES):
             print(f"building libraries into {self.libraries}", flush=True)
             shutil.rmtree(self.libraries, ignore_errors=True)
             try:
@@ -42,7 +42,7 @@ class Toolchain:
             except debian.Unavailable as error:
                 print(f"could not build the libraries for {self.name}: {error}", file=sys.stderr)
                 return False
-            marker.touch()
+            marker.write_text("\n".join(SOURCE_PACKAGES))
         return True
 
     def build_libraries(self):
