@@ -126,7 +126,9 @@ static void print_legend(FILE *stream, int top)
 void write_flame_picture(FILE *stream, const struct profile *profile)
 {
 	enum { HEADING_ROWS = 3 };
-	size_t height = (HEADING_ROWS + profile->warnings.count + lay_out(NULL, profile, 0)) * ROW + (size_t)MARGIN * 3;
+	char *origin = profile_origin(profile);
+	size_t rows = HEADING_ROWS + (size_t)(*origin != 0) + profile->warnings.count + lay_out(NULL, profile, 0);
+	size_t height = rows * ROW + (size_t)MARGIN * 3;
 	fprintf(stream,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\">\n"
 		"<style>text{font:12px monospace;fill:#111;white-space:pre}g rect{stroke:#fff;stroke-width:.5}",
@@ -136,6 +138,9 @@ void write_flame_picture(FILE *stream, const struct profile *profile)
 			palette[category].saturation, LIGHTNESS);
 	fputs("</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", stream);
 	int top = print_line(stream, MARGIN, profile_title(profile));
+	if (*origin)
+		top = print_line(stream, top, alloc_copy(origin));
+	free(origin);
 	top = print_line(stream, top, profile_summary(profile));
 	EACH(warning, &profile->warnings)
 		top = print_line(stream, top, alloc_format("Warning: %s", *warning));

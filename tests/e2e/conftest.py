@@ -202,6 +202,14 @@ def gdb(request):
     return matrix.GDBS[request.param]
 
 
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    """Headless Chromium, as a driver of selenium's. A test that uses it needs "chromedriver"."""
+    import chromium  # only here, since the other systems that we test on have no selenium
+    with chromium.start(tmp_path_factory.mktemp("browser")) as driver:
+        yield driver
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):

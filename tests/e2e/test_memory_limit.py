@@ -72,7 +72,7 @@ def samples_in_folded(path):
 def samples_in_page(path):
     data = json.loads(re.fullmatch(r'(?s).*"application/json">(.*?)</script>.*</script>\n', path.read_text())[1])
     assert re.fullmatch(MESSAGE, data["warnings"][0])
-    return sum(count for _, count in data["threads"])
+    return sum(thread["count"] for thread in data["threads"])
 
 
 def samples_in_picture(path):

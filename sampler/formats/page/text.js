@@ -1,0 +1,17 @@
+// text.js: puts text from the profile on the page. It stays text, and a right-to-left name reorders nothing around it.
+/* exported element, make, isolated, isolatedPath, isolatedText, percent */
+
+const element = id => document.getElementById(id);
+
+function make(tag, ...content) {
+  const made = document.createElement(tag);
+  made.append(...content);
+  return made;
+}
+
+const isolated = text => Object.assign(make("bdi", text), { dir: "ltr" });
+const isolatedPath = path => make("span", ...path.split(/(\/)/).map(isolated));
+// For a canvas or an option, which hold no elements. Elsewhere these marks would be copied with the text.
+const isolatedText = text => /[^ -~]/.test(text) ? `\u2066${text}\u2069` : text;
+
+const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
