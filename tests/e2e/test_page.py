@@ -75,7 +75,7 @@ def test_link_reload_and_back(browser, shop):
         seen.append(state(page))
     assert page.script("return history.length") == entries + len(seen) - 1, "typing made several entries"
     link = page.fragment()
-    assert link == "search=render&python&invert&lines&dark&zoom=main@app.py/books@views.py"
+    assert link == "search=render&python=1&invert=1&lines=1&dark=1&zoom=main@app.py/books@views.py"
     browser.refresh()
     assert state(page) == seen[-1]
     for earlier in reversed(seen[:-1]):
@@ -121,7 +121,7 @@ def test_keyboard(browser, shop):
     assert page.press(Keys.BACKSPACE).startswith("main") and page.fragment() == "zoom=main@app.py"
     assert page.press("/", "c_re", Keys.DOWN, Keys.ENTER).startswith("c_recv") and page.fragment().endswith("/c_recv")
     assert page.press(Keys.UP, "c").startswith("query: 55.0%") and page["invert"].is_selected()
-    assert page.press(Keys.ESCAPE).startswith("all") and page.fragment() == "search=c_re&invert"
+    assert page.press(Keys.ESCAPE).startswith("all") and page.fragment() == "search=c_re&invert=1"
 
 
 def test_switches_keep_the_zoom(browser, shop):
@@ -191,9 +191,10 @@ def test_search(browser, shop, tmp_path):
 
 def test_labels_and_footer_in_a_narrow_window(browser, tmp_path):
     long_name, hebrew = "a_very_long_name_" * 6, "\u05e9\u05dc\u05d5\u05dd"
-    rows = "".join(f"{long_name} (/{'deep/' * 30}a.py:1);caller_{count} (a.py:1);num (a.py:24);number (a.py:1234) {count}\n"
+    top = f"{long_name} (/{'deep/' * 30}a.py:1)"
+    rows = "".join(f"{top};caller_{count} (a.py:1);num (a.py:24);number (a.py:1234) {count}\n"
                    for count in range(6, 21, 2))
-    path = convert(tmp_path, f"{rows}{long_name} (/{'deep/' * 30}a.py:1);{hebrew} (a.py:7) 1\n")
+    path = convert(tmp_path, f"{rows}{top};{hebrew} (a.py:7) 1\n")
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                             {"width": 400, "height": 700, "deviceScaleFactor": 1, "mobile": False})
     try:
@@ -201,7 +202,7 @@ def test_labels_and_footer_in_a_narrow_window(browser, tmp_path):
         (first,), _, third, fourth = names(page)
         assert re.fullmatch(r"a_very_\w+…:1", first)
         assert "num:24" in third and set(third) - {"num:24"}
-        assert all(re.fullmatch(r"num:24|[a-z]*…(:1234)?", text) for text in third + fourth)
+        assert all(re.fullmatch(r"num:24|[a-z]+…(:1234)?", text) for text in third + fourth)
 
         assert page.point(1).startswith(long_name)
         page.point(-3)
@@ -291,7 +292,8 @@ def test_picking_a_process(browser, system_python, tmp_path, roots):
 
 def test_seconds_when_ticks_were_missed(browser, system_python, tmp_path):
     with system_python.start("names.py", json.dumps({"thread": "only", "frames": []})).wait_until_blocked() as target:
-        with start_sampler(target, "--mode", "wall", "-o", tmp_path / "out.html", "--stats", tmp_path / "stats") as sampler:
+        outputs = "-o", tmp_path / "out.html", "--stats", tmp_path / "stats"
+        with start_sampler(target, "--mode", "wall", *outputs) as sampler:
             wait_for_ticks(sampler, 50)
             sampler.send_signal(signal.SIGSTOP)
             time.sleep(0.5)  # the length of the lapse; nothing is awaited
@@ -345,8 +347,8 @@ def test_comparison(browser, tmp_path):
     # `large` changes by too little of itself, and `small` by too little of the whole.
     counts = {"large": (40000, 42000), "grown": (10000, 25000), "shrunk": (30000, 20000), "fresh": (0, 12500),
               "small": (100, 500), "vanished": (19900, 0)}
-    before, after = ("".join(f"main (a.py:1);{name} (a.py:2) {both[side]}\n" for name, both in counts.items() if both[side])
-                     for side in (0, 1))
+    before, after = ("".join(f"main (a.py:1);{name} (a.py:2) {both[side]}\n"
+                             for name, both in counts.items() if both[side]) for side in (0, 1))
     (tmp_path / "base.folded").write_text(before)
     page = Page(browser, convert(tmp_path, after, "--diff", tmp_path / "base.folded"))
     assert "base.folded" in page.text("compared") and "Within noise" in page.text("legend")
@@ -359,7 +361,7 @@ def test_comparison(browser, tmp_path):
     assert "vanished" not in names(page)[1]
     page["base"].click()
     browser.refresh()
-    assert page.fragment() == "search=small&base" and "fresh" not in names(page)[1]
+    assert page.fragment() == "search=small&base=1" and "fresh" not in names(page)[1]
     assert page.point(2, 0.8).startswith("vanished: 19.9% → 0.0%, shrank by 19.9 points (gone)")
     assert hue(page.colour(2, 0.85)) == "blue"
 
@@ -370,3 +372,16 @@ def test_comparison_of_few_samples(browser, tmp_path):
     page = Page(browser, convert(tmp_path, "beyond 24\nwithin 25\nrest 51\n", "--diff", tmp_path / "base.folded"))
     assert page.point(1, 0.6).startswith("within: 50.0% → 25.0%, within noise")
     assert page.point(1, 0.9).startswith("beyond: 50.0% → 24.0%, shrank")
+
+
+def test_comparison_of_recordings_at_two_rates(browser, system_python, tmp_path):
+    with system_python.start("names.py", json.dumps({"thread": "only", "frames": []})).wait_until_blocked() as target:
+        for name, *options in (("base", "-r", 500, "-o", tmp_path / "base.pprof"),
+                               ("now", "-r", 200, "-o", tmp_path / "out.html", "--diff", tmp_path / "base.pprof")):
+            run(SAMPLER, "-p", target.pid, "-d", 0.3, "--mode", "wall", "--stats", tmp_path / name, *options)
+    page = Page(browser, tmp_path / "out.html")
+    shown = re.match(r"all: ([\d.]+) s/s → ([\d.]+) s/s", page.text("detail")).groups()
+    for figure, name, rate in zip(shown, ("base", "now"), (500, 200)):
+        stats = json.loads((tmp_path / name).read_text())
+        seconds = stats["samples"] * stats["ticks"] / (stats["ticks"] - stats["ticks_missed"]) / rate
+        assert float(figure) == pytest.approx(seconds / stats["seconds"], abs=0.01)

@@ -46,11 +46,12 @@ function readAddress() {
   return view;
 }
 
+// A switch has a value, since a browser would give the focus to the element that a bare word names.
 function fragmentOf(view) {
   return [
     ...TEXT_KEYS.filter(key => view[key]).map(key => `${key}=${encode(view[key])}`),
-    ...SWITCH_KEYS.filter(key => view[key]),
-    ...view.dark === null ? [] : [view.dark ? "dark" : "dark=0"],
+    ...SWITCH_KEYS.filter(key => view[key]).map(key => `${key}=1`),
+    ...view.dark === null ? [] : [`dark=${Number(view.dark)}`],
     ...PATH_KEYS.filter(key => view[key].length).map(key => `${key}=${formatPath(view[key])}`),
   ].join("&");
 }

@@ -22,7 +22,7 @@ function fitLabel(context, { name, suffix }, room) {
   const fits = text => context.measureText(text).width <= room;
   if (fits(isolatedText(name) + suffix)) return isolatedText(name) + suffix;
   const characters = [...name];
-  const cut = (length, end) => `${isolatedText(characters.slice(0, length).join(""))}…${end}`;
+  const cut = (length, end) => isolatedText(`${characters.slice(0, length).join("")}…`, true) + end;
   const end = characters.length > LEAST_BEFORE_LINE && fits(cut(LEAST_BEFORE_LINE, suffix)) ? suffix : "";
   let [least, most] = [0, characters.length];
   while (least < most) {
@@ -30,11 +30,12 @@ function fitLabel(context, { name, suffix }, room) {
     if (fits(cut(middle, end))) least = middle;
     else most = middle - 1;
   }
-  return cut(least, end);
+  return least ? cut(least, end) : "";
 }
 
 function drawLabel(context, label, left, top, width) {
   const text = fitLabel(context, label, width - 2 * PADDING);
+  if (!text) return;
   context.fillText(text, left + PADDING, top + ROW / 2);
   const place = isolatedText(lastPart(label.place));
   const placeLeft = left + 3 * PADDING + context.measureText(text).width;

@@ -11,7 +11,12 @@ function make(tag, ...content) {
 
 const isolated = text => Object.assign(make("bdi", text), { dir: "ltr" });
 const isolatedPath = path => make("span", ...path.split(/(\/)/).map(isolated));
+
 // For a canvas or an option, which hold no elements. Elsewhere these marks would be copied with the text.
-const isolatedText = text => /[^ -~]/.test(text) ? `\u2066${text}\u2069` : text;
+// A cut name runs in its own direction, so that the ellipsis is at the end that was cut.
+function isolatedText(text, isCut = false) {
+  const [leftToRight, ownDirection, end] = ["\u2066", "\u2068", "\u2069"];
+  return /[^ -~…]/.test(text) ? (isCut ? ownDirection : leftToRight) + text + end : text;
+}
 
 const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
