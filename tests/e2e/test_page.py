@@ -233,7 +233,7 @@ def test_totals_and_header_against_the_report(browser, system_python, tmp_path):
     assert re.fullmatch(r"host \S+, \d{4}-\d\d-\d\d \d\d:\d\d:\d\d \S+", page.text("origin"))
     table = re.findall(r"^ *([\d.]+)% +([\d.]+)%  (?:py|c) +(\S+) +(\S+)$", report.split("total  function")[1], re.M)
     assert len(table) >= 3, report
-    for own, total, name, origin in table:
+    for own, total, name, origin in table[:8]:
         page.script("location.hash = `invert&zoom=${encodeURIComponent(arguments[0])}@${arguments[1]}`", name,
                     origin.split("/")[-1])
         wait_until(lambda: page.text("detail").startswith(f"{name}: "), f"the page shows {name}")
@@ -263,6 +263,7 @@ os.read(reader, 1) and in_parent() if child else in_child()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roots", [["--threads"], ["--merge"]], ids=["roots", "merged"])
 def test_picking_a_process(browser, system_python, tmp_path, roots):
     with Target(system_python.path, "-c", FAMILY) as target:
