@@ -193,10 +193,9 @@ char *remark_on_gil(const struct findings *findings)
 		if (holders.count && workers.most_holding_gil > held + NOTABLE_EXCESS)
 			fprintf(stream, " (%.0f%% in one worker)", PERCENT * fmin(workers.most_holding_gil, 1));
 		if (waiters >= NOTABLE_WAITERS)
-			fprintf(stream, ", and %.1f threads wait for it%s", waiters,
-				workers.count > 1 ? " in each worker" : "");
+			fprintf(stream, ", %.1f threads wait%s", waiters, workers.count > 1 ? " in each worker" : "");
 		else if (findings->sees_waits)
-			fputs(", and no thread waits for it", stream);
+			fputs(", no thread waits", stream);
 		print_holders(stream, findings, holders);
 	}
 	free(holders.parts);

@@ -7,7 +7,7 @@
 char *remark_on_load(const struct findings *findings);
 // "52 tasks wait on average (set aside: 3 idle)".
 char *remark_on_tasks(const struct findings *findings);
-// "GIL held 98% of the time, while 3.0 threads wait for it; held by crunch (app.py:12) 80%".
+// "GIL held 98% of the time, 3.0 threads wait; held by crunch (app.py:12) 80%".
 char *remark_on_gil(const struct findings *findings);
 // "Garbage collection 12% of busy time; longest pause 85 ms, in build (app.py:10)".
 char *remark_on_collections(const struct findings *findings);

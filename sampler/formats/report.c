@@ -10,7 +10,7 @@
 #include <string.h>
 
 // Lines on a terminal, headings included.
-enum { LEAST_OF_LEAD = 4, PLENTY_OF_LEAD = 7, PLENTY_OF_LIBRARIES = 4, PLENTY_OF_IDLE = 4 };
+enum { LEAST_OF_LEAD = 4, PLENTY_OF_LEAD = 7, LEAST_OF_LIBRARIES = 3, PLENTY_OF_LIBRARIES = 4, PLENTY_OF_IDLE = 4 };
 // In percent. Smaller suspects come last, so that in a file they do not push the remarks off the first screen.
 #define NOTABLE_SHARE 1.0
 #define MAX_LEADING 12
@@ -110,7 +110,7 @@ static void add_libraries(struct report *report)
 	EACH(part, &report->findings.parts)
 		busy += (*part)->is_task || (*part)->verdict.idleness ? 0 : (*part)->seconds;
 	list_sort(libraries, compare_libraries);
-	sheet_start_section(&report->sheet, RANK_LIBRARIES, 2, PLENTY_OF_LIBRARIES);
+	sheet_start_section(&report->sheet, RANK_LIBRARIES, LEAST_OF_LIBRARIES, PLENTY_OF_LIBRARIES);
 	if (libraries->count && busy > 0)
 		sheet_add_heading(&report->sheet, alloc_copy("   own   total  library, in busy time"));
 	for (size_t i = 0; i < libraries->count && busy > 0; i++)

@@ -115,7 +115,7 @@ void sheet_add_hanging(struct sheet *sheet, char *start, char *rest)
 	char *fitted = text_fit(start, sheet->columns ? sheet->columns : INT_MAX, TEXT_CUT_END);
 	int width = text_print(stream, fitted);
 	if (sheet->columns)
-		print_wrapped(stream, sheet, rest, width, width > sheet->columns / 2 ? INDENT : width);
+		print_wrapped(stream, sheet, rest, width, width > sheet->columns / 3 ? INDENT : width);
 	else
 		text_print(stream, rest);
 	fclose(stream);

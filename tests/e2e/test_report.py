@@ -54,9 +54,9 @@ def test_django_under_gunicorn(python, tmp_path):
                      r"longest wait ([\d.]+) (m?s)", screen)
     assert wait[2] == "s" or float(wait[1]) > 150
     assert f"books views.py:{books} through ForwardManyToOneDescriptor.__get__: " in screen
-    assert re.search(r"library, in busy time( \S+% \S+% \S+)*? \S+% \S+% django", screen)
     assert "cut to fit the screen" in screen
     whole = (tmp_path / "all.txt").read_text()
+    assert re.search(r"library, in busy time\n(.+\n){,3} *\S+% +(9\d|100)\.\d%  django\n", whole)
     assert whole.count("\n") > 100 and "cut to fit" not in whole and "SyncWorker.wait " in whole
 
 
@@ -95,7 +95,7 @@ def test_waits_are_named_and_idle_threads_set_aside(system_python, mode):
 def test_saturated_gil(system_python, mode):
     with system_python.start("faults.py", "saturated") as target:
         report = report_of(target, "--mode", mode, seconds=0.7)
-    held, waiters = re.search(r"\nGIL held (\d+)% of the time, and (\S+) threads wait for it; held by crunch "
+    held, waiters = re.search(r"\nGIL held (\d+)% of the time, (\S+) threads wait; held by crunch "
                               r"\(faults.py:\d+\) 100%", report).groups()
     assert int(held) > 60 and 1.5 < float(waiters) <= 3.5
     assert re.search(r"% +crunch +faults.py:\d+ +(computes \(\d+%\), )?waits for the GIL", report)

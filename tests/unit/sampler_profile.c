@@ -151,8 +151,10 @@ static void speedscope_keeps_the_order_of_time(void **state)
 
 static void flame_graphs_have_the_counts(void **state)
 {
-	expect_written("out.html", PARTS(TITLE, SUMMARY, WARNING,
-					 "[[\"thread 4121 (MainThread)\",75],[\"thread 4122 (ended)\",25]]"));
+	expect_written("out.html",
+		       PARTS(TITLE, SUMMARY, WARNING,
+			     "{\"count\":75,\"process\":0,\"tid\":4121,\"name\":\"thread 4121 (MainThread)\"",
+			     "{\"count\":25,\"process\":0,\"tid\":4122,\"name\":\"thread 4122 (ended)\""));
 	expect_written("out.svg", PARTS(TITLE, SUMMARY, WARNING, "tally_words\nlibtally.so\n55 samples, 55.00%",
 					"serve\nserve.py\n100 samples, 100.00%"));
 }
