@@ -317,6 +317,12 @@ struct mf_variable {
 	const struct mf_variable *next;
 };
 
+// One asyncio task waits for another, which is `task` or the one that has this link.
+struct mf_task_link {
+	const struct mf_task_stack *task;
+	const char *through; // "await", "gather", "TaskGroup", "wait", "wait_for", "shield" or "as_completed"
+};
+
 // Work that is suspended, and so on no thread's stack.
 struct mf_task_stack {
 	const char *kind; // "asyncio" or "greenlet"
@@ -324,6 +330,12 @@ struct mf_task_stack {
 	size_t depth;
 	const mf_site *sites;			 // innermost first
 	const struct mf_variable *const *locals; // for each site; NULL unless they were wanted
+
+	uint64_t address; // of its object
+	bool is_running;  // such a task has no frames, and is not listed: only a link or `group_owner` leads to it
+	size_t awaited_count, awaiter_count;
+	const struct mf_task_link *const *awaited, *const *awaiters;
+	const struct mf_task_stack *group_owner; // of its TaskGroup, unless that task is among the awaiters; or NULL
 };
 
 struct mf_thread {
@@ -432,6 +444,26 @@ struct mf_error *mf_process_sample(struct mf_process *process, struct mf_tracer 
 // of, and stops none: a waiting thread has its stack, and a running thread has no frames. Call it from a step, once you
 // are done with that sample.
 struct mf_error *mf_process_survey(struct mf_process *process, const struct mf_sample **ret);
+
+// The frames of a suspended task or a parked greenlet, and after them those of the tasks that wait for it.
+struct mf_await_chain {
+	size_t depth;
+	const mf_site *sites;	// innermost first
+	size_t count;		// of tasks that have this chain
+	const char *gap_reason; // NULL if there is no gap
+};
+
+// Owned by the handle, and valid until its next look at tasks.
+struct mf_task_look {
+	size_t chain_count;
+	const struct mf_await_chain *const *chains;
+	size_t dropped; // chains that changed too fast to be read
+};
+
+// For a profile, after a sample: looks at all asyncio tasks and greenlets, and stops no thread. A task that waits for
+// other tasks is only in their chains. This takes time in proportion to the number of tasks, so call it less often when
+// it is slow. The first look searches the whole heap, if the target uses greenlets.
+struct mf_error *mf_process_look_at_tasks(struct mf_process *process, const struct mf_task_look **ret);
 
 // Hosts. A debugger has the target stopped already, and reads it for us.
 

@@ -24,14 +24,19 @@ static const struct mf_variable *read_locals(struct mf_contents *contents, const
 	return inspector(contents)->read_locals(inspected(contents), &contents->inspection, frame->address, false);
 }
 
-static void add_task(struct mf_inspection *inspection, const char *kind, const char *name,
-		     const struct mf_python_stack *stack)
+static void add_task(struct mf_inspection *inspection, const struct mf_found_task *found)
 {
 	struct mf_contents *contents = (struct mf_contents *)inspection;
-	struct mf_stored_task task = { { kind, name ? mf_pool_string(&contents->texts, name) : NULL,
-					 .depth = stack->frames.count },
-				       contents->task_sites.count };
-	MF_EACH(frame, &stack->frames) {
+	struct mf_stored_task task = {
+		.result = { .kind = found->kind,
+			    .name = found->name ? mf_pool_string(&contents->texts, found->name) : NULL,
+			    .depth = found->stack->frames.count,
+			    .address = found->address,
+			    .is_running = found->state == MF_TASK_RUNNING },
+		.first = contents->task_sites.count,
+	};
+	mf_task_links_note(&contents->task_links, found);
+	MF_EACH(frame, &found->stack->frames) {
 		const struct mf_site_record *site = mf_sites_python(&contents->program->sites, frame);
 		const struct mf_variable *locals =
 			contents->wants & MF_WANT_TASK_LOCALS ? read_locals(contents, frame) : NULL;
@@ -63,6 +68,7 @@ static void forget(struct mf_contents *contents)
 	mf_map_clear(&contents->inspection.spellings, NULL);
 	mf_map_clear(&contents->locals_by_identity, NULL);
 	contents->tasks.count = contents->task_sites.count = contents->task_locals.count = 0;
+	mf_task_links_forget(&contents->task_links);
 	contents->is_cut_short = false;
 }
 
@@ -74,7 +80,7 @@ void mf_contents_rehearse(struct mf_contents *contents)
 						       contents->program->notices,
 						       contents->inspection.types,
 						       contents->inspection.spellings,
-						       add_task };
+						       .add_task = add_task };
 	forget(contents);
 	if (!inspected(contents))
 		return;
@@ -134,9 +140,11 @@ static void attach_tasks(struct mf_contents *contents, struct mf_sample *sample)
 						      contents->task_locals.items + task->first :
 						      NULL;
 		}
-		if (!mf_vec_push(&contents->task_pointers, &task->result))
+		mf_task_links_offer(&contents->task_links, &task->result);
+		if (!task->result.is_running && !mf_vec_push(&contents->task_pointers, &task->result))
 			break;
 	}
+	mf_task_links_tie(&contents->task_links);
 	mf_vec_sort(&contents->task_pointers, compare_tasks);
 	sample->tasks = contents->task_pointers.items;
 	sample->task_count = contents->task_pointers.count;
@@ -200,6 +208,7 @@ void mf_contents_free(struct mf_contents *contents)
 	mf_map_free(&contents->locals_by_identity, NULL);
 	mf_vec_free(&contents->tasks);
 	mf_vec_free(&contents->task_pointers);
+	mf_task_links_free(&contents->task_links);
 	mf_vec_free(&contents->task_sites);
 	mf_vec_free(&contents->task_locals);
 	mf_vec_free(&contents->thread_locals);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "diagnose/finding.h"
+#include "diagnose/task_links.h"
 
 struct mf_stored_task {
 	struct mf_task_stack result;
@@ -26,6 +27,7 @@ struct mf_contents {
 	struct mf_map locals_by_identity;
 	MF_VEC(struct mf_stored_task) tasks;
 	MF_VEC(const struct mf_task_stack *) task_pointers;
+	struct mf_task_links task_links;
 	MF_VEC(mf_site) task_sites;
 	MF_VEC(const struct mf_variable *) task_locals, thread_locals;
 };

@@ -253,6 +253,7 @@ void mf_process_close(struct mf_process *process)
 	mf_harvester_free(&process->sampling.harvester);
 	mf_workers_free(&process->sampling.workers);
 	mf_causes_free(&process->sampling.causes);
+	mf_task_looks_free(&process->sampling.task_looks);
 	mf_vec_free(&process->round.reported);
 	mf_vec_free(&process->round.dropped);
 	mf_capture_free(&process->capture);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/diagnosis.h"
+#include "diagnose/task_looks.h"
 #include "process/harvest.h"
 #include "process/host_result.h"
 #include "process/sleepers.h"
@@ -32,6 +33,7 @@ struct mf_sampling {
 	struct mf_vforks vforks;
 	struct mf_workers workers;
 	struct mf_causes causes;
+	struct mf_task_looks task_looks;
 	bool knows_of_queueing; // the user has had the notice
 };
 

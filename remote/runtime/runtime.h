@@ -93,6 +93,29 @@ struct mf_lock {
 	const struct mf_module *runtime_module; // set by set.h, for a runtime's lock
 };
 
+// A task that the end of another task wakes.
+struct mf_awaiter {
+	uint64_t task;
+	const char *through; // as in struct mf_task_link
+	bool is_waiting;     // false for the owner of a task group, while that owner does something else
+};
+typedef MF_VEC(struct mf_awaiter) mf_awaiters;
+
+enum mf_task_state {
+	MF_TASK_WAITING,
+	MF_TASK_READY,	 // it waits only for its turn in the event loop
+	MF_TASK_RUNNING, // its frames are a thread's, and its own stack is empty
+	MF_TASK_STATES,
+};
+
+struct mf_found_task {
+	const char *kind, *name;
+	uint64_t address;
+	enum mf_task_state state;
+	const struct mf_python_stack *stack;
+	const mf_awaiters *awaiters;
+};
+
 // One reading of values and tasks.
 struct mf_inspection {
 	struct mf_snapshot *memory;
@@ -100,8 +123,8 @@ struct mf_inspection {
 	struct mf_notices *notices;
 	struct mf_map types;	 // the runtime's notes
 	struct mf_map spellings; // among the texts, by the address of the object
-	void (*add_task)(struct mf_inspection *inspection, const char *kind, const char *name,
-			 const struct mf_python_stack *stack);
+	void (*add_task)(struct mf_inspection *inspection, const struct mf_found_task *task);
+	bool is_for_profile; // the target runs on; tasks need no names, and a scheduler's own greenlet is left out
 };
 
 struct mf_inspect_ops {
@@ -112,6 +135,10 @@ struct mf_inspect_ops {
 	// With no thread held: the part of list_tasks that can take long.
 	void (*search_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
 	void (*list_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
+	// For a profile, in place of search_tasks: a small part of that search, before each listing.
+	void (*follow_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
+	// After a listing: adds one of its tasks again, unless that task has ended.
+	void (*read_task)(struct mf_runtime *runtime, struct mf_inspection *inspection, uint64_t address);
 };
 
 // What a runtime gets from the process that it runs in.

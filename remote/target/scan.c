@@ -4,27 +4,46 @@
 #include <unistd.h>
 
 #define CHUNK_PAGES 64
-#define PAGE_PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
+#define PAGE_PRESENT (UINT64_C(1) << 63)
+#define PAGE_SWAPPED (UINT64_C(1) << 62)
+// To learn that a chunk is untouched takes about as long as to search this many pages.
+#define COST_OF_A_CHUNK 1
 
 struct scan {
 	struct mf_target *target;
 	int page_map;
-	const struct mf_map *wanted;
-	struct mf_span range; // of the keys
-	void (*found)(uint64_t address, void *arg);
-	void *arg;
+	uint64_t states; // a page is searched if it has one of these
+	const struct mf_search *search;
 	uint64_t (*pages)[MF_PAGE_SIZE / MF_WORD];
 };
 
-static void search_page(const struct scan *scan, const struct mf_read *page)
+struct mf_search mf_search_for(const struct mf_map *wanted, void (*found)(uint64_t address, void *arg), void *arg)
 {
-	const uint64_t *words = page->buffer;
-	for (size_t i = 0; i < page->done / MF_WORD; i++)
-		if (mf_span_holds(scan->range, words[i]) && mf_map_get(scan->wanted, words[i]))
-			scan->found(page->address + i * MF_WORD, scan->arg);
+	struct mf_span range = { UINT64_MAX, 0 };
+	for (size_t i = 0; i < wanted->capacity; i++) {
+		uint64_t key = wanted->slots[i].key;
+		if (wanted->slots[i].value)
+			range = (struct mf_span){ MF_MIN(range.start, key), MF_MAX(range.end, key + 1) };
+	}
+	return (struct mf_search){ wanted, range, found, arg };
 }
 
-static void search_chunk(const struct scan *scan, uint64_t start, size_t count)
+bool mf_search_words(const struct mf_search *search, uint64_t address, const uint64_t *words, size_t count)
+{
+	bool has_any = false;
+	uint64_t start = search->range.start;
+	uint64_t size = search->range.end - start;
+	for (size_t i = 0; i < count; i++) {
+		if (words[i] - start < size && mf_map_get(search->wanted, words[i])) {
+			search->found(address + i * MF_WORD, search->arg);
+			has_any = true;
+		}
+	}
+	return has_any;
+}
+
+// Gives the number of pages searched.
+static size_t search_chunk(const struct scan *scan, uint64_t start, size_t count)
 {
 	uint64_t states[CHUNK_PAGES];
 	bool knows_states = pread(scan->page_map, states, count * MF_WORD, (off_t)(start / MF_PAGE_SIZE * MF_WORD)) ==
@@ -32,35 +51,48 @@ static void search_chunk(const struct scan *scan, uint64_t start, size_t count)
 	struct mf_read reads[CHUNK_PAGES];
 	size_t used = 0;
 	for (size_t i = 0; i < count; i++)
-		if (!knows_states || states[i] & PAGE_PRESENT_OR_SWAPPED)
+		if (!knows_states || states[i] & scan->states)
 			reads[used++] = (struct mf_read){ start + i * MF_PAGE_SIZE, MF_PAGE_SIZE, scan->pages[i], 0 };
 	scan->target->ops->read(scan->target, reads, used);
 	for (size_t i = 0; i < used; i++)
-		search_page(scan, &reads[i]);
+		mf_search_words(scan->search, reads[i].address, reads[i].buffer, reads[i].done / MF_WORD);
+	return used;
+}
+
+static uint64_t search_mappings(const struct scan *scan, const struct mf_mappings *mappings, uint64_t from,
+				size_t page_limit)
+{
+	size_t cost = 0;
+	MF_EACH(mapping, &mappings->list) {
+		if (mapping->inode || !(mapping->writable || mapping->has_unknown_rights))
+			continue;
+		for (uint64_t at = MF_MAX(mapping->span.start, from); at < mapping->span.end;
+		     at += CHUNK_PAGES * MF_PAGE_SIZE) {
+			if (cost >= page_limit)
+				return at;
+			cost += COST_OF_A_CHUNK +
+				search_chunk(scan, at, MF_MIN(CHUNK_PAGES, (mapping->span.end - at) / MF_PAGE_SIZE));
+		}
+	}
+	return 0;
+}
+
+uint64_t mf_scan_part(struct mf_target *target, const struct mf_mappings *mappings, const struct mf_search *search,
+		      uint64_t from, size_t page_limit)
+{
+	struct scan scan = { target, mf_opened(openat(target->thread_directory, "../pagemap", O_RDONLY | O_CLOEXEC)),
+			     PAGE_PRESENT | (page_limit == MF_WHOLE_HEAP ? PAGE_SWAPPED : 0), search,
+			     mf_malloc(CHUNK_PAGES * MF_PAGE_SIZE) };
+	uint64_t next = scan.pages ? search_mappings(&scan, mappings, from, page_limit) : 0;
+	free(scan.pages);
+	if (scan.page_map >= 0)
+		close(scan.page_map);
+	return next;
 }
 
 void mf_scan_heap(struct mf_target *target, const struct mf_map *wanted, void (*found)(uint64_t address, void *arg),
 		  void *arg)
 {
-	struct scan scan = { target,
-			     mf_opened(openat(target->thread_directory, "../pagemap", O_RDONLY | O_CLOEXEC)),
-			     wanted,
-			     { UINT64_MAX, 0 },
-			     found,
-			     arg,
-			     mf_malloc(CHUNK_PAGES * MF_PAGE_SIZE) };
-	for (size_t i = 0; i < wanted->capacity; i++) {
-		uint64_t key = wanted->slots[i].key;
-		if (wanted->slots[i].value)
-			scan.range = (struct mf_span){ MF_MIN(scan.range.start, key), MF_MAX(scan.range.end, key + 1) };
-	}
-	MF_EACH(mapping, &target->mappings.list) {
-		if (!scan.pages || mapping->inode || !(mapping->writable || mapping->has_unknown_rights))
-			continue;
-		for (uint64_t at = mapping->span.start; at < mapping->span.end; at += CHUNK_PAGES * MF_PAGE_SIZE)
-			search_chunk(&scan, at, MF_MIN(CHUNK_PAGES, (mapping->span.end - at) / MF_PAGE_SIZE));
-	}
-	free(scan.pages);
-	if (scan.page_map >= 0)
-		close(scan.page_map);
+	struct mf_search search = mf_search_for(wanted, found, arg);
+	mf_scan_part(target, &target->mappings, &search, 0, MF_WHOLE_HEAP);
 }

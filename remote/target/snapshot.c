@@ -326,7 +326,9 @@ static bool visit(struct mf_snapshot *snapshot, uint64_t address, size_t size, v
 
 bool mf_snapshot_read(struct mf_snapshot *snapshot, uint64_t address, void *buffer, size_t size)
 {
-	return visit(snapshot, address, size, buffer, NULL);
+	return visit(snapshot, address, size, buffer, NULL) &&
+	       (!snapshot->trail || !buffer ||
+		mf_vec_push(snapshot->trail, ((struct mf_span){ address, address + size })));
 }
 
 bool mf_snapshot_equals(struct mf_snapshot *snapshot, uint64_t address, const void *bytes, size_t size)

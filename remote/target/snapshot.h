@@ -48,6 +48,8 @@ struct mf_miss {
 // Later misses are only counted. A walk mostly ends at its first miss.
 #define MF_MAX_RECORDED_MISSES 16
 
+typedef MF_VEC(struct mf_span) mf_trail;
+
 struct mf_snapshot {
 	struct mf_target *target;
 	enum mf_snapshot_state state;
@@ -60,6 +62,7 @@ struct mf_snapshot {
 	size_t pages_used;
 	struct mf_map page_by_address;
 	MF_VEC(struct mf_read) reads;
+	mf_trail *trail; // if set, it gets what mf_snapshot_read has read; see recheck.h
 
 	// Only in a snapshot that the kernel took. That is closed from the start, and may be milliseconds old.
 	uint64_t taken_at; // 0 in any other

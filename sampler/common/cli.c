@@ -133,6 +133,13 @@ bool cli_flush(FILE *stream, const char *name)
 	return false;
 }
 
+double cli_cpu_time(void)
+{
+	struct timespec used;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (double)used.tv_sec + (double)used.tv_nsec / NS_PER_SECOND;
+}
+
 double cli_now(void)
 {
 	struct timespec time;

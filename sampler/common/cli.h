@@ -36,3 +36,5 @@ bool cli_flush(FILE *stream, const char *name);
 
 // In seconds, from an arbitrary start.
 double cli_now(void);
+// Seconds that the calling thread has run.
+double cli_cpu_time(void);

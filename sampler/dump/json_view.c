@@ -160,13 +160,43 @@ static void print_thread(FILE *stream, struct dump *dump, size_t index)
 	fputc('}', stream);
 }
 
+// The start of an object that stands for the task.
+static void open_task(FILE *stream, const struct mf_task_stack *task)
+{
+	fprintf(stream, "{\"kind\": \"%s\"", task->kind);
+	put_string(stream, "name", task->name);
+	put_address(stream, "address", task->address);
+	put_flag(stream, "running", task->is_running);
+}
+
+static void put_links(FILE *stream, const char *key, const struct mf_task_link *const *links, size_t count)
+{
+	if (!count)
+		return;
+	fprintf(stream, ", \"%s\": [", key);
+	for (size_t i = 0; i < count; i++) {
+		fputs(i ? ", " : "", stream);
+		open_task(stream, links[i]->task);
+		put_string(stream, "through", links[i]->through);
+		fputc('}', stream);
+	}
+	fputc(']', stream);
+}
+
 static void put_tasks(FILE *stream, struct dump *dump)
 {
 	fputs(", \"tasks\": [", stream);
 	for (size_t i = 0; i < dump->sample->task_count; i++) {
 		const struct mf_task_stack *task = dump->sample->tasks[i];
-		fprintf(stream, "%s{\"kind\": \"%s\"", i ? ", " : "", task->kind);
-		put_string(stream, "name", task->name);
+		fputs(i ? ", " : "", stream);
+		open_task(stream, task);
+		put_links(stream, "awaits", task->awaited, task->awaited_count);
+		put_links(stream, "awaited_by", task->awaiters, task->awaiter_count);
+		if (task->group_owner) {
+			fputs(", \"group_owner\": ", stream);
+			open_task(stream, task->group_owner);
+			fputc('}', stream);
+		}
 		put_frames(stream, dump, stack_of_task(dump, task));
 		fputc('}', stream);
 	}

@@ -1,17 +1,27 @@
 // task_view.c: suspended tasks as text. Identical tasks are shown once, the largest group first.
 #include "common/colours.h"
+#include "common/text.h"
 #include "dump/headings.h"
 #include "dump/stack_view.h"
 #include "dump/views.h"
 
-static int compare_stacks(const struct mf_task_stack *a, const struct mf_task_stack *b)
+#define MAX_RELATION_LINES 5 // of one kind, for one group of tasks
+
+enum relation { AWAITS, AWAITED_BY, IN_GROUP_OF };
+
+typedef LIST(struct mf_task_link) link_list;
+
+static int compare_frames(const struct mf_task_stack *a, const struct mf_task_stack *b)
 {
 	int order = strcmp(a->kind, b->kind);
 	order = order ? order : COMPARE(a->depth, b->depth);
-	if (order || !a->depth)
-		return order;
-	order = memcmp(a->sites, b->sites, a->depth * sizeof *a->sites);
-	return order || !a->locals ? order : memcmp(a->locals, b->locals, a->depth * sizeof(void *));
+	return order || !a->depth ? order : memcmp(a->sites, b->sites, a->depth * sizeof *a->sites);
+}
+
+static int compare_stacks(const struct mf_task_stack *a, const struct mf_task_stack *b)
+{
+	int order = compare_frames(a, b);
+	return order || !a->depth || !a->locals ? order : memcmp(a->locals, b->locals, a->depth * sizeof(void *));
 }
 
 static int compare_indices(const void *left, const void *right, void *tasks)
@@ -31,6 +41,94 @@ static int compare_groups(const void *left, const void *right)
 	return order ? order : COMPARE(a->members.items[0], b->members.items[0]);
 }
 
+// Links that are alike share a line.
+static int compare_likeness(const struct mf_task_link *a, const struct mf_task_link *b)
+{
+	int order = strcmp(a->through, b->through);
+	return order ? order : compare_frames(a->task, b->task);
+}
+
+static int compare_links(const void *left, const void *right)
+{
+	const struct mf_task_link *a = left;
+	const struct mf_task_link *b = right;
+	int order = compare_likeness(a, b);
+	return order ? order : COMPARE(a->task->address, b->task->address);
+}
+
+static void add_links(link_list *links, const struct mf_task_stack *task, enum relation relation)
+{
+	for (size_t i = 0; relation == AWAITS && i < task->awaited_count; i++)
+		list_push(links, *task->awaited[i]);
+	for (size_t i = 0; relation == AWAITED_BY && i < task->awaiter_count; i++)
+		list_push(links, *task->awaiters[i]);
+	if (relation == IN_GROUP_OF && task->group_owner)
+		list_push(links, ((struct mf_task_link){ task->group_owner, "await" }));
+}
+
+// Names are often no more than numbers, so a task is also known by the frame of its own coroutine.
+static void print_outermost_frame(FILE *stream, struct dump *dump, const struct mf_task_stack *task)
+{
+	if (task->is_running)
+		fputs(", running", stream);
+	if (!task->depth)
+		return;
+	struct mf_frame frame = label_readable(mf_process_frame(dump->process, task->sites[task->depth - 1]));
+	if (frame.kind != MF_FRAME_PYTHON)
+		return;
+	fputs(" in ", stream);
+	text_print(stream, frame.function);
+	fputs(" (", stream);
+	text_print(stream, dump->options->full_paths ? frame.file : source_short_path(frame.file, dump->directory));
+	fprintf(stream, ":%d)", frame.line);
+}
+
+// The links are alike and sorted.
+static void print_links(FILE *stream, struct dump *dump, const struct mf_task_link *links, size_t count)
+{
+	char **names = alloc_zeroed(count, sizeof *names);
+	struct group distinct = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		names[i] = (char *)links[i].task->name;
+		if (!i || links[i].task != links[i - 1].task)
+			list_push(&distinct.members, i);
+	}
+	if (distinct.members.count == 1)
+		fputs("task", stream);
+	else
+		fprintf(stream, "%zu tasks", distinct.members.count);
+	heading_print_name(stream, names, &distinct);
+	print_outermost_frame(stream, dump, links->task);
+	if (strcmp(links->through, "await") != 0)
+		fprintf(stream, ", through %s", links->through);
+	list_free(&distinct.members);
+	free(names);
+}
+
+static void print_relation(FILE *stream, struct dump *dump, const struct group *group, enum relation relation)
+{
+	static const char *const words[] = {
+		[AWAITS] = "awaiting", [AWAITED_BY] = "awaited by", [IN_GROUP_OF] = "in a TaskGroup of"
+	};
+	link_list links = { 0 };
+	EACH(member, &group->members)
+		add_links(&links, dump->sample->tasks[*member], relation);
+	list_sort(&links, compare_links);
+	for (size_t first = 0, end, lines = 0; first < links.count; first = end) {
+		fprintf(stream, "  %s ", words[relation]);
+		if (++lines > MAX_RELATION_LINES && !dump->options->no_group) {
+			fputs("more tasks; --no-group lists them\n", stream);
+			break;
+		}
+		end = first + 1;
+		while (end < links.count && !compare_likeness(&links.items[first], &links.items[end]))
+			end++;
+		print_links(stream, dump, links.items + first, end - first);
+		fputc('\n', stream);
+	}
+	list_free(&links);
+}
+
 static void print_group(FILE *stream, struct dump *dump, char *const *names, const struct group *group)
 {
 	const struct mf_task_stack *task = dump->sample->tasks[group->members.items[0]];
@@ -44,11 +142,14 @@ static void print_group(FILE *stream, struct dump *dump, char *const *names, con
 	heading_print_name(stream, names, group);
 	colour_end(stream, dump->options->coloured);
 	fputc('\n', stream);
+	print_relation(stream, dump, group, AWAITS);
 	struct stack stack = stack_of_task(dump, task);
 	struct stack_style style = stack_style_for(dump);
 	stack_widen(&style, &stack);
 	stack_print(stream, dump, &stack, &style);
 	stack_free(&stack);
+	print_relation(stream, dump, group, AWAITED_BY);
+	print_relation(stream, dump, group, IN_GROUP_OF);
 }
 
 void view_tasks(FILE *stream, struct dump *dump)

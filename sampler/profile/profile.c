@@ -224,11 +224,15 @@ char *profile_summary(const struct profile *profile)
 	const struct counts *total = &profile->stats.total;
 	if (!(profile->rate > 0))
 		return alloc_format("%" PRIu64 " samples", total->samples);
+	char tasks[sizeof "; tasks seen 1.23e+100 times a second"] = "";
+	if (profile->stats.task_looks && profile->stats.seconds > 0)
+		snprintf(tasks, sizeof tasks, "; tasks seen %.3g times a second",
+			 (double)profile->stats.task_looks / profile->stats.seconds);
 	return alloc_format("%" PRIu64 " samples in %.1f s at %g Hz, mode %s; %" PRIu64 " with a gap, %" PRIu64
-			    " dropped, %" PRIu64 " ticks missed; capture %s",
+			    " dropped, %" PRIu64 " ticks missed; capture %s%s",
 			    total->samples, profile->stats.seconds, profile->rate, label_mode(profile->mode),
 			    total->troubles[TROUBLE_GAP], total->troubles[TROUBLE_DROPPED],
-			    total->troubles[TROUBLE_MISSED], stats_capture(&profile->stats));
+			    total->troubles[TROUBLE_MISSED], stats_capture(&profile->stats), tasks);
 }
 
 char *profile_process_name(const struct profile *profile, const struct process_info *process)

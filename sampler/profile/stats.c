@@ -91,6 +91,26 @@ static uint64_t bucket_start(size_t bucket)
 	return (bucket & (MANTISSA_LIMIT - 1)) << (bucket >> STATS_PRECISION_BITS);
 }
 
+void stats_add_tasks(struct stats *stats, double time, const struct mf_task_look *look, uint64_t ticks)
+{
+	if (!ticks)
+		return;
+	struct counts more = { .troubles[TROUBLE_DROPPED] = ticks * look->dropped };
+	if (look->dropped)
+		note_cause(stats, TROUBLE_DROPPED, "a task moved on while it was read", ticks * look->dropped, time,
+			   time);
+	for (size_t i = 0; i < look->chain_count; i++) {
+		const struct mf_await_chain *chain = look->chains[i];
+		more.samples += ticks * chain->count;
+		if (chain->gap_reason) {
+			more.troubles[TROUBLE_GAP] += ticks * chain->count;
+			note_cause(stats, TROUBLE_GAP, chain->gap_reason, ticks * chain->count, time, time);
+		}
+	}
+	stats->task_samples += more.samples;
+	count(stats, time, more);
+}
+
 void stats_add_sample(struct stats *stats, double time, const struct mf_sample *sample, uint64_t ticks)
 {
 	struct counts more = { .troubles[TROUBLE_DROPPED] = ticks * sample->dropped };
@@ -215,6 +235,9 @@ void stats_write_json(FILE *stream, const struct stats *stats)
 	write_counts(stream, &stats->total);
 	fprintf(stream, ", \"stops\": %" PRIu64 ", \"stop_us\": {\"p50\": %.1f, \"p99\": %.1f, \"max\": %.1f}",
 		stats->stops, stop_us(stats, MEDIAN), stop_us(stats, TAIL), (double)stats->longest_stop_ns / NS_PER_US);
+	if (stats->task_looks)
+		fprintf(stream, ", \"task_looks\": %" PRIu64 ", \"task_samples\": %" PRIu64, stats->task_looks,
+			stats->task_samples);
 	fputs(", \"causes\": [", stream);
 	EACH(cause, &stats->causes) {
 		fprintf(stream, "%s{\"of\": \"%s\", \"reason\": ", cause == stats->causes.items ? "" : ", ",

@@ -45,6 +45,7 @@ void stats_add_ticks(struct stats *stats, double time, uint64_t ticks, bool is_a
 // The missed ticks were due between `from` and `until`.
 void stats_add_missed(struct stats *stats, double from, double until, uint64_t missed, const char *reason);
 void stats_add_sample(struct stats *stats, double time, const struct mf_sample *sample, uint64_t ticks);
+void stats_add_tasks(struct stats *stats, double time, const struct mf_task_look *look, uint64_t ticks);
 // Replaces `copy`, which must be empty.
 void stats_copy(struct stats *copy, const struct stats *stats);
 // Adds the statistics of a recording that began at `start`. `factor` turns its ticks into those of the sum's rate.

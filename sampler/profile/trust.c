@@ -238,6 +238,21 @@ static void review_workers(struct profile *profile)
 			  PERCENT * apart / running, profile->python_only ? " without --python-only" : ""));
 }
 
+static void review_tasks(struct profile *profile)
+{
+	const struct stats *stats = &profile->stats;
+	if (stats->task_looks && stats->total.samples && !stats->task_samples)
+		list_push(&profile->warnings,
+			  alloc_copy("found no suspended asyncio task or greenlet, so the profile has only threads"));
+	else if (stats->task_looks &&
+		 (double)stats->task_looks < fmin(stats->seconds, MOSTLY * (double)stats->total.ticks))
+		list_push(&profile->warnings,
+			  alloc_format(
+				  "to keep the cost down, the tasks were seen only every %.1f s; record for longer to "
+				  "meet brief awaits",
+				  stats->seconds / (double)stats->task_looks));
+}
+
 void trust_review(struct profile *profile)
 {
 	if (profile->ran_out_of_memory)
@@ -246,6 +261,7 @@ void trust_review(struct profile *profile)
 				       profile->stats.seconds));
 	review_activity(profile);
 	review_workers(profile);
+	review_tasks(profile);
 	for (enum trouble trouble = 0; trouble < TROUBLES; trouble++)
 		review_trouble(profile, trouble);
 	explain_lack_of_samples(profile);

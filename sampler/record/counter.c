@@ -5,6 +5,7 @@
 
 // Below PROFILE_THREADS, so that a program that keeps starting threads does not make the counter grow for ever.
 #define MAX_GIL_HOLDERS 256
+#define TASKS_THREAD_NAME "tasks"
 // With rarer looks, every wait would seem short.
 #define LONGEST_INTERVAL_FOR_SHORT_WAITS 0.1
 
@@ -36,7 +37,7 @@ static struct counted_thread *note_thread(struct counter *counter, struct mf_pro
 		list_push(&counter->threads, *slot);
 	}
 	struct counted_thread *thread = *slot;
-	const char *name = mf_process_thread_name(process, tid);
+	const char *name = tid ? mf_process_thread_name(process, tid) : TASKS_THREAD_NAME;
 	if (name && (!thread->name || strcmp(name, thread->name) != 0)) {
 		free(thread->name);
 		thread->name = alloc_copy(name);
@@ -158,6 +159,24 @@ void counter_add_survey(struct counter *counter, struct mf_process *process, con
 		if (counter->keeps == PROFILE_TIMELINES && stack->thread)
 			tracks_add_surveyed(&counter->tracks, &stack->thread->track, survey->threads[i], stack->index);
 	}
+}
+
+uint64_t counter_add_tasks(struct counter *counter, const struct mf_task_look *look)
+{
+	uint64_t ticks = counter->ticks - counter->ticks_of_tasks;
+	counter->ticks_of_tasks = counter->ticks;
+	struct counted_thread *thread = ticks && look->chain_count ? note_thread(counter, NULL, 0) : NULL;
+	for (size_t i = 0; thread && i < look->chain_count; i++) {
+		const struct mf_await_chain *chain = look->chains[i];
+		struct counted_stack key = { .thread = thread,
+					     .state.traits = TRAIT_TASK | TRAIT_WAITING,
+					     .depth = chain->depth,
+					     .sites = chain->sites };
+		struct measures measures = { .count = chain->count * ticks, .looks = chain->count };
+		measures.troubles[TROUBLE_GAP] = chain->gap_reason ? measures.count : 0;
+		add_measures(note_stack(counter, &key), &measures);
+	}
+	return ticks;
 }
 
 void counter_blame_last_sample(struct counter *counter, uint64_t missed)

@@ -31,6 +31,7 @@ struct counter {
 	void *stack_tree, *thread_tree;
 	double rate;
 	uint64_t ticks, unshown_ticks; // at which the process was sampled
+	uint64_t ticks_of_tasks;       // those of `ticks` that looks at tasks have counted for
 	size_t site_count;	       // greater than every counted site
 	size_t total_depth;	       // of all stacks
 	struct tracks tracks;	       // with PROFILE_TIMELINES
@@ -48,6 +49,8 @@ void counter_add(struct counter *counter, struct mf_process *process, const stru
 // Likewise for a survey, which was made `interval` seconds after the last one.
 void counter_add_survey(struct counter *counter, struct mf_process *process, const struct mf_sample *survey,
 			uint64_t ticks, double interval);
+// Counts the chains for the ticks since the last look, under one thread that stands for all tasks. Gives those ticks.
+uint64_t counter_add_tasks(struct counter *counter, const struct mf_task_look *look);
 // Charges missed ticks to the running stacks of the last sample, which was slow.
 void counter_blame_last_sample(struct counter *counter, uint64_t missed);
 // A generous estimate of the bytes needed to make a profile from the counter, and to write the profile.

@@ -151,6 +151,7 @@ static double parse_quantity(const char *text, const char *what, const struct qu
 struct parsing {
 	const struct format *format;  // of a -f that no -o has followed yet
 	const char *recording_option; // the name of one that saved profiles have no use for
+	bool has_mode;
 };
 
 static void check_target(struct options *options, const struct parsing *parsing, int argc, char **argv)
@@ -255,6 +256,7 @@ struct options options_parse(int argc, char **argv)
 		ALL_FRAMES,
 		RAW_NAMES,
 		WORKERS,
+		TASKS,
 		NO_CACHE,
 		CAPTURE,
 		KERNEL_FRAMES,
@@ -284,6 +286,7 @@ struct options options_parse(int argc, char **argv)
 		{ "rotate", required_argument, NULL, ROTATE },
 		{ "labels", required_argument, NULL, LABELS },
 		{ "workers", no_argument, NULL, WORKERS },
+		{ "tasks", no_argument, NULL, TASKS },
 		{ "from", required_argument, NULL, FROM },
 		{ "merge", no_argument, NULL, MERGE },
 		{ "diff", required_argument, NULL, DIFF },
@@ -335,6 +338,10 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case MODE:
 			options.mode = parse_mode(optarg);
+			parsing.has_mode = true;
+			break;
+		case TASKS:
+			options.tasks = true;
 			break;
 		case THREADS:
 			options.by_thread = true;
@@ -393,6 +400,9 @@ struct options options_parse(int argc, char **argv)
 	}
 	arguments_check_flags(options.flags);
 	check_target(&options, &parsing, argc, argv);
+	if (options.tasks && parsing.has_mode && options.mode != MF_MODE_WALL)
+		cli_usage_error("--tasks measures wall time, and so excludes --mode %s", label_mode(options.mode));
+	options.mode = options.tasks ? MF_MODE_WALL : options.mode;
 	choose_formats(&options, parsing.format);
 	check_outputs(&options);
 	options.capture = capture_fit_to_flags(options.capture, options.flags);

@@ -24,7 +24,7 @@ struct options {
 	enum capture_choice capture;
 	unsigned flags;
 	unsigned omitted_labels; // a set of enum profile_label
-	bool by_thread, subprocesses, merges, top, debug;
+	bool by_thread, subprocesses, merges, tasks, top, debug;
 	LIST(struct destination) destinations; // at least one
 	const char *stats_path;		       // may be NULL
 	LIST(const char *) hidden;	       // the values of --hide

@@ -110,6 +110,25 @@ void recording_survey(struct recording *recording, uint64_t ticks, double interv
 	note_growth(recording, growth);
 }
 
+void recording_look_at_tasks(struct recording *recording, double time)
+{
+	size_t growth = 0;
+	EACH(subject, &recording->subjects.living) {
+		struct counter *counter = &(*subject)->counter;
+		const struct mf_task_look *look = subjects_look_at_tasks(*subject);
+		if (!look)
+			continue;
+		size_t size_before = counter_profile_size(counter);
+		uint64_t ticks = counter_add_tasks(counter, look);
+		growth += counter_profile_size(counter) - size_before;
+		stats_add_tasks(&recording->run, time, look, ticks);
+		stats_add_tasks(&recording->interval, time - recording->interval_start, look, ticks);
+	}
+	recording->run.task_looks++;
+	recording->interval.task_looks++;
+	note_growth(recording, growth);
+}
+
 void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed, const char *reason)
 {
 	double start = recording->interval_start;

@@ -35,6 +35,8 @@ void recording_advance(struct recording *recording, double time);
 void recording_count_samples(struct recording *recording, double time, uint64_t ticks);
 // Surveys each living subject, and counts what is found for `ticks`. The last survey was `interval` seconds ago.
 void recording_survey(struct recording *recording, uint64_t ticks, double interval);
+// Looks at each living subject's tasks, and counts them for the ticks since the last look.
+void recording_look_at_tasks(struct recording *recording, double time);
 // Counts ticks that were due between `from` and `until`, and got no sample.
 void recording_count_missed(struct recording *recording, double from, double until, uint64_t missed,
 			    const char *reason);

@@ -23,6 +23,7 @@
 
 static const char slow_sample[] = "a sample took longer than the time between ticks";
 static const char slow_output[] = "the sampler was writing its output";
+static const char slow_look[] = "a look at all tasks took longer than the time between ticks";
 static const char no_cpu[] = "the sampler got no CPU";
 static const char suspended[] = STATS_SUSPENDED;
 
@@ -137,6 +138,16 @@ static void tick(struct session *session, struct mf_tracer *tracer, double time)
 		count_missed(session, time, ticker_consume(&session->ticker, 0));
 }
 
+// Like the first sample, the first look has much to learn, and that time is not recorded.
+static void look_at_tasks(struct session *session, double time)
+{
+	bool is_first = !session->task_looks.has_begun;
+	task_looks_take(&session->task_looks, &session->recording, time);
+	if (is_first && !session->command)
+		ticker_rewind(&session->ticker, time);
+	session->delay = slow_look;
+}
+
 static void schedule_rotation(struct session *session, double time)
 {
 	double length = session->options->rotation;
@@ -205,7 +216,7 @@ static void handle_signal(struct session *session, const struct signalfd_siginfo
 static void await_events(struct session *session)
 {
 	double wake = fmin(fmin(fmin(next_sample(session), session->survey.next), session->options->duration),
-			   fmin(session->next_rotation, session->next_display));
+			   fmin(fmin(session->next_rotation, session->next_display), session->task_looks.next));
 	double seconds = wake - ticker_time(&session->ticker);
 	if (seconds > 0)
 		session->delay = NULL;
@@ -237,6 +248,8 @@ static void do_what_is_due(struct session *session, struct mf_tracer *tracer)
 		count_missed(session, time, missed);
 	if (isfinite(session->survey.next) && (ends_interval || time >= session->survey.next))
 		survey_take(&session->survey, &session->recording, time);
+	if (isfinite(session->task_looks.next) && (ends_interval || time >= session->task_looks.next))
+		look_at_tasks(session, time);
 	if (time >= session->options->duration)
 		finish(session, SESSION_TIME_UP);
 	if (session->end != SESSION_RUNNING)
@@ -286,6 +299,7 @@ void session_record(struct session *session)
 	schedule_rotation(session, 0);
 	survey_start(&session->survey, session->options);
 	recording_set_origin(&session->recording, session->ticker.start);
+	task_looks_start(&session->task_looks, session->options);
 	session->next_display = session->top || has_progress_line(session) ? 0 : INFINITY;
 	struct mf_error *error = mf_trace(step, session);
 	subjects_pause(&session->recording.subjects);

@@ -4,6 +4,7 @@
 #include "record/command.h"
 #include "record/results.h"
 #include "record/survey.h"
+#include "record/tasks.h"
 #include "record/ticker.h"
 #include "top/top.h"
 
@@ -19,6 +20,7 @@ struct session {
 	struct top *top;	 // NULL without --top
 	struct ticker ticker;
 	struct survey survey;
+	struct task_looks task_looks;
 	enum session_end end;
 
 	bool is_on_clock; // the kernel's: no tick can be missed, and we only fetch what the ticks have brought

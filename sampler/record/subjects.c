@@ -179,6 +179,16 @@ const struct mf_sample *subjects_survey(struct subject *subject)
 	return survey;
 }
 
+const struct mf_task_look *subjects_look_at_tasks(struct subject *subject)
+{
+	const struct mf_task_look *look = NULL;
+	struct mf_error *error =
+		reserve_memory_has_run_out() ? NULL : mf_process_look_at_tasks(subject->process, &look);
+	note_lack_of_memory(error);
+	mf_error_free(error); // the next sample will meet any other error again
+	return look;
+}
+
 bool subjects_are_on_clock(const struct subjects *subjects)
 {
 	EACH(subject, &subjects->living)

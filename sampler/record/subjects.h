@@ -37,6 +37,7 @@ void subjects_add_newcomers(struct subjects *subjects);
 uint64_t subjects_sample(struct subjects *subjects, struct mf_tracer *tracer, enum mf_mode mode);
 // Gives NULL if memory has run out, or the survey failed.
 const struct mf_sample *subjects_survey(struct subject *subject);
+const struct mf_task_look *subjects_look_at_tasks(struct subject *subject);
 // Whether the kernel's clock, and not ours, timed the latest sample of every living subject.
 bool subjects_are_on_clock(const struct subjects *subjects);
 // Until the next sample, the subjects cost nothing.

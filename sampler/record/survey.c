@@ -1,5 +1,6 @@
 #include "record/survey.h"
 
+#include "common/cli.h"
 #include "common/reserve.h"
 
 #include <math.h>
@@ -16,23 +17,16 @@ void survey_start(struct survey *survey, const struct options *options)
 	*survey = (struct survey){ .next = options->flags & MF_CAUSES && options->mode != MF_MODE_WALL ? 0 : INFINITY };
 }
 
-static double own_cpu_time(void)
-{
-	struct timespec used;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (double)used.tv_sec + (double)used.tv_nsec / NS_PER_SECOND;
-}
-
 void survey_take(struct survey *survey, struct recording *recording, double time)
 {
 	const struct counts *total = &recording->run.total;
 	uint64_t ticks = total->ticks - total->troubles[TROUBLE_MISSED] - survey->ticks_counted;
-	double start = own_cpu_time();
+	double start = cli_cpu_time();
 	if (ticks)
 		recording_survey(recording, ticks, time - survey->last);
 	// The first survey reads every thread's stack, and later ones only those of the threads that have run.
 	if (ticks && survey->ticks_counted)
-		survey->usual_cost += WEIGHT_OF_LAST_COST * (own_cpu_time() - start - survey->usual_cost);
+		survey->usual_cost += WEIGHT_OF_LAST_COST * (cli_cpu_time() - start - survey->usual_cost);
 	double interval = fmax(fmin(survey->usual_cost * TIME_RATIO, LONGEST_INTERVAL),
 			       fmax(SHORTEST_INTERVAL, 1 / recording->options->rate));
 	// At random, so that a periodic workload cannot keep step.

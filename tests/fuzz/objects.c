@@ -1,5 +1,6 @@
 // The values of a CPython frame's variables, and the chain of what a coroutine awaits. The input is the heap.
 #include "runtime/cpython/awaits.h"
+#include "runtime/cpython/futures.h"
 #include "runtime/cpython/locals.h"
 #include "runtime/literals.h"
 #include "support/fake_target.h"
@@ -32,11 +33,12 @@ static void read_locals(struct mf_task_walk *walk, uint64_t frame, bool argument
 	}
 }
 
-static void add_task(struct mf_inspection *inspection, const char *kind, const char *name,
-		     const struct mf_python_stack *stack)
+static void add_task(struct mf_inspection *inspection, const struct mf_found_task *task)
 {
-	read_text(name);
-	MF_EACH(frame, &stack->frames)
+	read_text(task->name);
+	MF_EACH(awaiter, task->awaiters)
+		REQUIRE(awaiter->through);
+	MF_EACH(frame, &task->stack->frames)
 		REQUIRE(frame->gap || (frame->function && frame->file && frame->line >= 0));
 }
 
@@ -61,10 +63,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	read_locals(&walk, roots.frame, false);
 	mf_codes_begin_generation(&python.codes);
 	if (mf_walk_awaits(&walk, roots.coroutine))
-		mf_report_task(&walk, "task", roots.coroutine, "");
+		mf_report_task(&walk, (struct mf_found_task){ .kind = "task", .name = "" }, roots.coroutine);
+	mf_find_awaiters(&walk, roots.coroutine);
 
-	mf_chain_free(&walk.chain);
-	mf_vec_free(&walk.stack.frames);
+	mf_end_task_walk(&walk);
 	mf_codes_free(&python.codes);
 	mf_map_free(&inspection.types, free);
 	mf_map_free(&inspection.spellings, NULL);

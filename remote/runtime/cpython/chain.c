@@ -16,6 +16,7 @@ struct walk {
 	uint64_t copied_code; // the last code object copied, so that a recursion copies it once
 	bool may_import;      // that code may be MF_IMPORT_FUNCTION
 	bool wants_import_names;
+	bool is_parked; // such frames are read and named in one generation of the codes
 	// 3.11: the evaluator call whose frames we are in, and the first frame that is not that call's.
 	uint64_t cframe, older_cframe, boundary;
 	struct mf_loop_guard cframe_guard;
@@ -43,6 +44,13 @@ static uint64_t bytecode_start(struct mf_heap heap, uint64_t code, const unsigne
 	return mf_heap_word(heap, mf_heap_word(heap, code + layout->code.tlbc) + MF_TLBC_ENTRIES + copy * MF_WORD);
 }
 
+static bool has_code(struct walk *walk, uint64_t address)
+{
+	const struct mf_code *known = walk->is_parked ? mf_map_get(&walk->codes->by_address, address) : NULL;
+	return (known && known->checked_in == walk->codes->generation) ||
+	       mf_codes_copy(walk->codes, walk->heap.memory, address, &walk->may_import);
+}
+
 static const char *add_frame(struct walk *walk, uint64_t address, const unsigned char *header)
 {
 	const struct mf_cpython_layout *layout = walk->heap.layout;
@@ -51,8 +59,7 @@ static const char *add_frame(struct walk *walk, uint64_t address, const unsigned
 		.code = mf_untag(mf_load_word(header + layout->frame.code)),
 		.anchor = walk->cframe,
 	};
-	if (!frame.code || (frame.code != walk->copied_code &&
-			    !mf_codes_copy(walk->codes, walk->heap.memory, frame.code, &walk->may_import)))
+	if (!frame.code || (frame.code != walk->copied_code && !has_code(walk, frame.code)))
 		return MF_GAP_BAD_FRAME;
 	walk->copied_code = frame.code;
 	if (walk->may_import && walk->wants_import_names)
@@ -205,6 +212,7 @@ const char *mf_chain_add_parked(struct mf_chain *chain, struct mf_cpython *pytho
 				uint64_t frame, bool alone)
 {
 	struct walk walk = start_walk(chain, python, snapshot);
+	walk.is_parked = true;
 	size_t count = chain->frames.count;
 	const char *gap = follow_frames(&walk, frame,
 					alone ? mf_heap_word(walk.heap, frame + walk.heap.layout->frame.previous) : 0);

@@ -51,8 +51,7 @@ static void detach(struct mf_runtime *runtime)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	mf_thread_names_forget(&python->names);
-	mf_map_free(&python->greenlets.types, NULL);
-	mf_vec_free(&python->greenlets.list);
+	mf_cpython_forget_tasks(python);
 	mf_codes_free(&python->codes);
 	mf_cells_free(&python->cells);
 	mf_collector_free(&python->collector);

@@ -5,6 +5,7 @@
 
 #define MAX_TYPES 1000
 #define MAX_GREENLETS 4000000
+#define NOTABLE_DELAY (2 * MF_SECOND) // in finding a new greenlet
 // In words. The C++ object points back to its greenlet: from 3.1 right after its table of methods, and in
 // older releases near its end.
 enum { BACK_POINTER = 1, MAX_BACK_POINTER = 40, TOP_FRAME = 12, LARGER_EXCEPTION_STATE = 2 };
@@ -70,12 +71,13 @@ static void add_candidate(uint64_t type_field, void *arg)
 		(void)mf_vec_push(&python->greenlets.list, type_field - python->build.layout.object.type);
 }
 
-void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp)
+void mf_find_greenlet_types(struct mf_task_walk *walk, uint64_t interp)
 {
 	struct mf_heap heap = walk->objects.heap;
 	struct mf_greenlets *greenlets = &walk->python->greenlets;
 	uint64_t module = mf_heap_module(heap, interp, "greenlet");
-	if (!module)
+	uint64_t base_type = mf_heap_attribute(heap, module, "greenlet");
+	if (!base_type) // or not yet, during the import
 		return;
 	char *version = mf_heap_read_string(heap, mf_heap_attribute(heap, module, "__version__"));
 	greenlets->layout = version ? find_layout(version, heap.layout->version) : NULL;
@@ -90,12 +92,34 @@ void mf_search_greenlets(struct mf_task_walk *walk, uint64_t interp)
 	greenlets->interp = interp;
 	mf_map_clear(&greenlets->types, NULL);
 	struct family family = { walk->objects, &greenlets->types, { 0 } };
-	add_type(&family, mf_heap_attribute(heap, module, "greenlet"));
+	add_type(&family, base_type);
 	for (size_t i = 0; i < family.types.count; i++)
 		mf_heap_each_entry(heap, mf_heap_field(heap, family.types.items[i], MF_TP_SUBCLASSES), add_subclass,
 				   &family);
 	mf_vec_free(&family.types);
-	mf_scan_heap(heap.memory->target, &greenlets->types, add_candidate, walk->python);
+}
+
+void mf_search_greenlets(struct mf_task_walk *walk)
+{
+	struct mf_greenlets *greenlets = &walk->python->greenlets;
+	greenlets->list.count = 0;
+	if (greenlets->layout)
+		mf_scan_heap(walk->inspection->memory->target, &greenlets->types, add_candidate, walk->python);
+}
+
+void mf_follow_greenlets(struct mf_task_walk *walk)
+{
+	struct mf_greenlets *greenlets = &walk->python->greenlets;
+	if (!greenlets->layout)
+		return;
+	mf_watch_sweep(&greenlets->watch, walk->inspection->memory->target, &greenlets->types);
+	uint64_t lap = mf_now() - greenlets->watch.lap_started_at;
+	if (lap > NOTABLE_DELAY && greenlets->watch.steps_in_lap > 1 && !greenlets->has_told_of_delay) {
+		greenlets->has_told_of_delay = true;
+		mf_notice(walk->inspection->notices,
+			  "a search of the whole heap takes more than %d s, so some new greenlets may be found that late",
+			  (int)(NOTABLE_DELAY / MF_SECOND));
+	}
 }
 
 static uint64_t find_in_implementation(struct mf_heap heap, uint64_t greenlet, uint64_t implementation)
@@ -119,10 +143,7 @@ static bool is_live(struct mf_heap heap, uint64_t object)
 static uint64_t top_frame(struct mf_task_walk *walk, uint64_t greenlet)
 {
 	struct mf_heap heap = walk->objects.heap;
-	const struct mf_greenlets *greenlets = &walk->python->greenlets;
-	const struct mf_greenlet_layout *layout = greenlets->layout;
-	if (!mf_map_get(&greenlets->types, mf_heap_type_of(heap, greenlet)))
-		return 0;
+	const struct mf_greenlet_layout *layout = walk->python->greenlets.layout;
 	uint64_t frame =
 		layout->top_frame ?
 			mf_heap_field(heap, greenlet, layout->top_frame) :
@@ -132,21 +153,41 @@ static uint64_t top_frame(struct mf_task_walk *walk, uint64_t greenlet)
 	return heap.layout->frame_style == MF_FRAMES_OBJECTS ? frame : mf_heap_field(heap, frame, FRAME_OBJECT_FRAME);
 }
 
-void mf_list_greenlets(struct mf_task_walk *walk)
+static uint64_t name_of(struct mf_task_walk *walk, uint64_t greenlet)
 {
 	struct mf_heap heap = walk->objects.heap;
-	struct mf_thread_names green_threads = { 0 };
-	MF_EACH(greenlet, &walk->python->greenlets.list) {
-		uint64_t frame = walk->python->greenlets.layout ? top_frame(walk, *greenlet) : 0;
-		if (!frame)
-			continue;
-		walk->chain.frames.count = 0;
-		walk->chain.gap = mf_chain_add_parked(&walk->chain, walk->python, heap.memory, frame, false);
-		uint64_t name = mf_heap_attribute(heap, *greenlet, "name");
-		if (mf_kind_of(walk->objects, name) != MF_KIND_STR)
-			name = mf_thread_names_find(&green_threads, heap, walk->python->greenlets.interp, *greenlet);
-		mf_report_task(walk, "greenlet", mf_kind_of(walk->objects, name) == MF_KIND_STR ? name : 0,
-			       mf_note_on(walk->objects, *greenlet)->name);
+	uint64_t name = mf_heap_attribute(heap, greenlet, "name");
+	if (mf_kind_of(walk->objects, name) != MF_KIND_STR)
+		name = mf_thread_names_find(&walk->green_threads, heap, walk->python->greenlets.interp, greenlet);
+	return mf_kind_of(walk->objects, name) == MF_KIND_STR ? name : 0;
+}
+
+bool mf_read_greenlet(struct mf_task_walk *walk, uint64_t address)
+{
+	struct mf_heap heap = walk->objects.heap;
+	const struct mf_greenlets *greenlets = &walk->python->greenlets;
+	if (!greenlets->layout || !mf_map_get(&greenlets->types, mf_heap_type_of(heap, address)))
+		return false;
+	bool is_for_profile = walk->inspection->is_for_profile;
+	uint64_t frame = top_frame(walk, address);
+	// gevent's hub is its event loop, and is parked whenever another greenlet runs.
+	if (!frame || (is_for_profile && mf_heap_is_instance(heap, address, "Hub")))
+		return true;
+	walk->chain.frames.count = walk->awaiters.count = 0;
+	walk->chain.gap = mf_chain_add_parked(&walk->chain, walk->python, heap.memory, frame, false);
+	struct mf_found_task task = { "greenlet", mf_note_on(walk->objects, address)->name, .address = address };
+	mf_report_task(walk, task, is_for_profile ? 0 : name_of(walk, address));
+	return true;
+}
+
+void mf_list_greenlets(struct mf_task_walk *walk)
+{
+	struct mf_greenlets *greenlets = &walk->python->greenlets;
+	if (walk->inspection->is_for_profile) {
+		greenlets->list.count = 0;
+		mf_watch_look(&greenlets->watch, walk->inspection->memory, &greenlets->types, add_candidate,
+			      walk->python);
 	}
-	mf_thread_names_forget(&green_threads);
+	MF_EACH(greenlet, &greenlets->list)
+		mf_read_greenlet(walk, *greenlet);
 }

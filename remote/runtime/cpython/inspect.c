@@ -3,6 +3,10 @@
 #include "runtime/cpython/asyncio.h"
 #include "runtime/cpython/greenlets.h"
 #include "runtime/cpython/locals.h"
+#include "runtime/cpython/tables.h"
+
+// A module can finish its import, or a class be defined, with no change in the number of modules.
+#define MODULES_LIFETIME (2 * MF_SECOND)
 
 static struct mf_task_walk start_walk(struct mf_runtime *runtime, struct mf_inspection *inspection)
 {
@@ -10,12 +14,6 @@ static struct mf_task_walk start_walk(struct mf_runtime *runtime, struct mf_insp
 	return (struct mf_task_walk){
 		python, inspection, .objects = { { &python->build.layout, inspection->memory, 0 }, &inspection->types }
 	};
-}
-
-static void end_walk(struct mf_task_walk *walk)
-{
-	mf_chain_free(&walk->chain);
-	mf_vec_free(&walk->stack.frames);
 }
 
 static void list_frames(struct mf_runtime *runtime, struct mf_inspection *inspection, struct mf_python_stack *ret)
@@ -32,7 +30,7 @@ static void list_frames(struct mf_runtime *runtime, struct mf_inspection *inspec
 				break;
 		}
 	}
-	end_walk(&walk);
+	mf_end_task_walk(&walk);
 }
 
 static const struct mf_variable *read_locals(struct mf_runtime *runtime, struct mf_inspection *inspection,
@@ -41,13 +39,44 @@ static const struct mf_variable *read_locals(struct mf_runtime *runtime, struct 
 	return mf_cpython_read_locals(start_walk(runtime, inspection).objects, inspection, frame, arguments_only);
 }
 
+static void find_greenlet_types(struct mf_task_walk *walk)
+{
+	MF_EACH(head, &walk->python->tstates.heads)
+		mf_find_greenlet_types(walk, head->interp);
+}
+
 static void search_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection)
 {
 	struct mf_task_walk walk = start_walk(runtime, inspection);
 	mf_cpython_look(walk.python);
-	walk.python->greenlets.list.count = 0;
-	MF_EACH(head, &walk.python->tstates.heads)
-		mf_search_greenlets(&walk, head->interp);
+	find_greenlet_types(&walk);
+	mf_search_greenlets(&walk);
+}
+
+static uint64_t modules_key(struct mf_task_walk *walk)
+{
+	struct mf_heap heap = walk->objects.heap;
+	uint64_t key = 0;
+	MF_EACH(head, &walk->python->tstates.heads) {
+		uint64_t modules = mf_heap_word(heap, head->interp + heap.layout->interp.modules);
+		key = mf_mix(mf_mix(key, modules), mf_heap_dict_size(heap, modules));
+	}
+	return key;
+}
+
+static void follow_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection)
+{
+	struct mf_task_walk walk = start_walk(runtime, inspection);
+	struct mf_cpython *python = walk.python;
+	mf_cpython_look(python);
+	uint64_t key = modules_key(&walk);
+	if (key != python->modules_key || mf_now() > python->modules_expire) {
+		python->modules_key = key;
+		python->modules_expire = mf_now() + MODULES_LIFETIME;
+		mf_find_task_registries(&walk);
+		find_greenlet_types(&walk);
+	}
+	mf_follow_greenlets(&walk);
 }
 
 static void list_tasks(struct mf_runtime *runtime, struct mf_inspection *inspection)
@@ -55,10 +84,31 @@ static void list_tasks(struct mf_runtime *runtime, struct mf_inspection *inspect
 	struct mf_task_walk walk = start_walk(runtime, inspection);
 	mf_cpython_look(walk.python);
 	mf_codes_begin_generation(&walk.python->codes);
-	MF_EACH(head, &walk.python->tstates.heads)
-		mf_list_asyncio_tasks(&walk, head->interp);
+	if (!inspection->is_for_profile)
+		mf_find_task_registries(&walk);
+	mf_list_asyncio_tasks(&walk);
 	mf_list_greenlets(&walk);
-	end_walk(&walk);
+	mf_end_task_walk(&walk);
 }
 
-const struct mf_inspect_ops mf_cpython_inspect_ops = { list_frames, read_locals, search_tasks, list_tasks };
+static void read_task(struct mf_runtime *runtime, struct mf_inspection *inspection, uint64_t address)
+{
+	struct mf_task_walk walk = start_walk(runtime, inspection);
+	if (!mf_read_greenlet(&walk, address))
+		mf_read_asyncio_task(&walk, address);
+	mf_end_task_walk(&walk);
+}
+
+const struct mf_inspect_ops mf_cpython_inspect_ops = {
+	list_frames, read_locals, search_tasks, list_tasks, follow_tasks, read_task,
+};
+
+void mf_cpython_forget_tasks(struct mf_cpython *python)
+{
+	mf_vec_free(&python->asyncio.registries);
+	mf_vec_free(&python->asyncio.tasks);
+	mf_map_free(&python->asyncio.is_listed, NULL);
+	mf_map_free(&python->greenlets.types, NULL);
+	mf_vec_free(&python->greenlets.list);
+	mf_watch_free(&python->greenlets.watch);
+}

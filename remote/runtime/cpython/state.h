@@ -7,6 +7,23 @@
 #include "runtime/cpython/names.h"
 #include "runtime/cpython/tstates.h"
 #include "runtime/runtime.h"
+#include "target/watch.h"
+
+// Where one interpreter's asyncio lists its tasks.
+struct mf_task_registry {
+	uint64_t interp;
+	uint64_t set; // of weak references; may be 0
+	// From 3.14, tasks that are written in C are in linked lists instead. All 0 if there are none.
+	uint64_t node_in_task, head_in_thread, head_in_interp;
+};
+
+// For asyncio.h.
+struct mf_asyncio {
+	MF_VEC(struct mf_task_registry) registries;
+	MF_VEC(uint64_t) tasks; // of the last listing
+	struct mf_map is_listed;
+	uint64_t first_missed_at; // when the module _asyncio was first there without its table of offsets
+};
 
 // What the last search for greenlets found.
 struct mf_greenlets {
@@ -14,6 +31,8 @@ struct mf_greenlets {
 	uint64_t interp;
 	struct mf_map types;
 	MF_VEC(uint64_t) list; // candidates: not all are greenlets
+	struct mf_watch watch; // in a profile
+	bool has_told_of_delay;
 };
 
 // For greenlet_base.h.
@@ -57,7 +76,9 @@ struct mf_cpython {
 	struct mf_cells cells;
 	struct mf_collector collector;
 	struct mf_thread_names names;
+	struct mf_asyncio asyncio;
 	struct mf_greenlets greenlets;
+	uint64_t modules_key, modules_expire; // a profile looks for the modules of tasks again when either tells it to
 	struct mf_greenlet_base greenlet_base;
 };
 

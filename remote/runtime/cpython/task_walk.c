@@ -3,15 +3,31 @@
 #include "runtime/cpython/frames.h"
 #include "runtime/cpython/scalars.h"
 
-void mf_report_task(struct mf_task_walk *walk, const char *kind, uint64_t name, const char *fallback)
+static bool spell_name(struct mf_objects objects, uint64_t name, struct mf_spelling *text)
+{
+	text->length = 0;
+	enum mf_kind kind = mf_kind_of(objects, name);
+	mf_spell(text, kind == MF_KIND_INT ? "Task-" : "");
+	return kind == MF_KIND_INT ? mf_repr_scalar(objects, name, kind, text) :
+				     mf_spell_name(objects.heap, name, text);
+}
+
+void mf_report_task(struct mf_task_walk *walk, struct mf_found_task task, uint64_t name)
 {
 	struct mf_spelling text;
-	text.length = 0;
-	enum mf_kind name_kind = mf_kind_of(walk->objects, name);
-	mf_spell(&text, name_kind == MF_KIND_INT ? "Task-" : "");
-	bool is_named = name_kind == MF_KIND_INT ? mf_repr_scalar(walk->objects, name, name_kind, &text) :
-						   mf_spell_name(walk->objects.heap, name, &text);
+	if (name && spell_name(walk->objects, name, &text))
+		task.name = text.text;
 	walk->stack.frames.count = 0;
 	mf_cpython_name_frames(walk->python, &walk->chain, walk->inspection->memory, &walk->stack);
-	walk->inspection->add_task(walk->inspection, kind, is_named ? text.text : fallback, &walk->stack);
+	task.stack = &walk->stack;
+	task.awaiters = &walk->awaiters;
+	walk->inspection->add_task(walk->inspection, &task);
+}
+
+void mf_end_task_walk(struct mf_task_walk *walk)
+{
+	mf_chain_free(&walk->chain);
+	mf_vec_free(&walk->stack.frames);
+	mf_vec_free(&walk->awaiters);
+	mf_thread_names_forget(&walk->green_threads);
 }

@@ -8,10 +8,15 @@ struct mf_task_walk {
 	struct mf_cpython *python;
 	struct mf_inspection *inspection;
 	struct mf_objects objects;
-	struct mf_chain chain; // of the task at hand
+	// Of the task at hand.
+	struct mf_chain chain;
 	struct mf_python_stack stack;
+	mf_awaiters awaiters;
+	size_t callbacks_read; // of all tasks
+	struct mf_thread_names green_threads;
 };
 
-// Names the chain's frames, and hands the task to the inspection. `name` is a str, or an int that numbers a task; if it
-// is neither, `fallback` is used.
-void mf_report_task(struct mf_task_walk *walk, const char *kind, uint64_t name, const char *fallback);
+// Names the chain's frames, and hands the task to the inspection, with those frames and the awaiters. `name` is a str,
+// or an int that numbers a task; if it is neither, the task keeps the name that it has.
+void mf_report_task(struct mf_task_walk *walk, struct mf_found_task task, uint64_t name);
+void mf_end_task_walk(struct mf_task_walk *walk);

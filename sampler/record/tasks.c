@@ -1,0 +1,31 @@
+#include "record/tasks.h"
+
+#include "common/cli.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SHORTEST_INTERVAL 0.01 // seconds
+// Looks get one part in this many of our time. No more than that share of the ticks can be missed for them.
+#define TIME_RATIO 25
+// The first look finds every page by itself, and takes about so much longer than later ones.
+#define FIRST_LOOK_FACTOR 5
+#define HALF 0.5
+
+void task_looks_start(struct task_looks *looks, const struct options *options)
+{
+	*looks = (struct task_looks){ .next = options->tasks ? 0 : INFINITY };
+	double now = cli_now(); // its low bits do for a seed
+	memcpy(looks->random_state, &now, sizeof looks->random_state);
+}
+
+void task_looks_take(struct task_looks *looks, struct recording *recording, double time)
+{
+	double start = cli_cpu_time();
+	recording_look_at_tasks(recording, time);
+	double cost = (cli_cpu_time() - start) / (looks->has_begun ? 1 : FIRST_LOOK_FACTOR);
+	double interval = fmax(cost * TIME_RATIO, fmax(SHORTEST_INTERVAL, 1 / recording->options->rate));
+	// At random, so that a periodic workload cannot keep step.
+	looks->next = time + interval * (HALF + erand48(looks->random_state));
+	looks->has_begun = true;
+}
