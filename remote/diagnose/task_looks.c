@@ -6,6 +6,9 @@
 #define MAX_PROVEN_CHAINS 50000
 // A class can be freed, and another take its address.
 #define TYPES_LIFETIME (2 * MF_SECOND)
+// A page that the forecast lacks is read late, which tears chains. So unused pages stay in it longer than in a
+// thread's.
+#define LOOKS_FOR_A_PAGE_TO_AGE 8
 
 static const char too_long[] = "the chain of tasks that await each other is too long";
 static const char *const markers[MF_TASK_STATES] = {
@@ -100,11 +103,12 @@ static uint64_t choose_awaiter(const struct mf_task_graph *graph, size_t first_e
 	return chosen;
 }
 
-// Reads the innermost task of `old` as it is now, and the tasks that wait for it now.
-static bool read_path(struct mf_task_looks *looks, const struct mf_task_path *old, struct mf_task_path *ret)
+// Reads task `first` of the old path as it is now, and the tasks that wait for it now.
+static bool read_path(struct mf_task_looks *looks, const struct mf_task_path *old, size_t first,
+		      struct mf_task_path *ret)
 {
 	struct mf_task_graph *graph = &looks->one;
-	uint64_t address = old->nodes[0]->address;
+	uint64_t address = old->nodes[first]->address;
 	size_t length = 0;
 	while (address && length < MF_MAX_PATH_LENGTH) {
 		size_t first_edge = graph->edges.count;
@@ -112,7 +116,8 @@ static bool read_path(struct mf_task_looks *looks, const struct mf_task_path *ol
 		if (graph->nodes.count == length || (length && graph->nodes.items[length].state == MF_TASK_RUNNING))
 			return false;
 		length++;
-		address = choose_awaiter(graph, first_edge, length < old->length ? old->nodes[length]->address : 0);
+		address = choose_awaiter(graph, first_edge,
+					 first + length < old->length ? old->nodes[first + length]->address : 0);
 	}
 	ret->length = length;
 	ret->is_cut = address != 0;
@@ -121,7 +126,8 @@ static bool read_path(struct mf_task_looks *looks, const struct mf_task_path *ol
 	return length > 0;
 }
 
-static bool prove(struct mf_task_looks *looks, const struct mf_task_path *old)
+// False if the task has ended, or kept moving.
+static bool count_afresh(struct mf_task_looks *looks, const struct mf_task_path *old, size_t first)
 {
 	struct mf_task_graph *graph = &looks->one;
 	struct mf_task_path path;
@@ -130,22 +136,26 @@ static bool prove(struct mf_task_looks *looks, const struct mf_task_path *old)
 		looks->proofs_left--;
 		mf_task_graph_start(graph, looks->all.program);
 		mf_recheck_begin(&looks->recheck, &graph->memory);
-		bool is_read = read_path(looks, old, &path);
+		bool is_read = read_path(looks, old, first, &path);
 		bool is_true = mf_recheck_end(&looks->recheck, &graph->memory);
 		if (is_read && count_path(looks, graph, &path, is_true))
 			return true;
-		if (is_true) // the task has ended
+		if (is_true)
 			return false;
 		mf_snapshot_update_forecast(&graph->memory, &graph->forecast);
 	}
 	return false;
 }
 
+// A task that cannot be read leaves its place to the task that awaited it, so that the outer task loses no time. Only
+// one of the tasks that an awaiter has may do so.
 static void visit_path(const struct mf_task_path *path, void *arg)
 {
 	struct mf_task_looks *looks = arg;
-	if (!count_path(looks, &looks->all, path, false) && !prove(looks, path))
-		looks->result.dropped++;
+	bool is_counted = count_path(looks, &looks->all, path, false) || count_afresh(looks, path, 0);
+	for (size_t i = 1; !is_counted && i < path->length && path->nodes[i]->child == path->nodes[i - 1]; i++)
+		is_counted = count_afresh(looks, path, i);
+	looks->result.dropped += !is_counted;
 }
 
 // The chain's `sites` are set later, once their array has stopped moving.
@@ -213,6 +223,9 @@ static void read_all(struct mf_task_looks *looks, struct mf_program *program)
 	looks->proofs_left = MAX_PROOFS_IN_A_LOOK;
 	mf_task_graph_each_path(graph, visit_path, looks);
 	mf_snapshot_update_forecast(&graph->memory, &graph->forecast);
+	if (++looks->count % LOOKS_FOR_A_PAGE_TO_AGE)
+		MF_EACH(page, &graph->forecast.pages)
+			page->idle -= page->idle > 0;
 }
 
 void mf_look_at_tasks(struct mf_task_looks *looks, struct mf_program *program)

@@ -16,9 +16,9 @@ struct mf_task_looks {
 	struct mf_recheck recheck;
 	struct mf_runtime *runtime;
 	unsigned proofs_left; // in this look
-	uint64_t types_expire;
-	MF_VEC(mf_site) chain;			// at hand
-	struct mf_map proven;			// by a hash of the sites
+	uint64_t count, types_expire;
+	MF_VEC(mf_site) chain;		      // at hand
+	struct mf_map proven;		      // by a hash of the sites
 	MF_VEC(struct mf_proven_chain *) met; // in this look
 
 	struct mf_task_look result;

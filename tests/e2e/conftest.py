@@ -1,5 +1,7 @@
 import collections
+import functools
 import importlib.metadata
+import importlib.util
 import inspect
 import os
 import re
@@ -30,6 +32,7 @@ CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "spe
               "bash-completion": matrix.BASH_COMPLETION.exists, "bpf": harness.has_kernels_copy,
               "perfetto": matrix.PERFETTO.exists,
               "py-spy": matrix.PY_SPY.exists,
+              **{name: functools.partial(importlib.util.find_spec, name) for name in ("aiohttp", "uvloop")},
               "runsc": matrix.RUNSC.exists, "a system Python of 3.10": lambda: load("system").version >= (3, 10),
               "a system greenlet of 1.0": lambda: any(not found.version.startswith("0.")
                                                       for found in importlib.metadata.distributions(name="greenlet"))}

@@ -61,3 +61,69 @@ def test_in_the_shell_in_gdb_and_in_a_core(gdb, system_python, tmp_path, server,
         listed, _ = run_gdb(gdb, ["-p", target.pid], "mixed tasks", f"gcore {tmp_path}/core")
     assert listed.startswith(heading) and re.search(r"\n    \[py\] \S*handle at \S*servers.py:\d+\n", listed)
     assert json.loads(run(PSTACK, "--json", "--tasks", "--core", tmp_path / "core").stdout)["tasks"] == live
+
+
+def links(process):
+    """(awaiter, through, awaited), after checking that both ends list each link."""
+    tasks = process["tasks"]
+    names = {task["address"]: task["name"] for task in tasks}
+    down = sorted((task["name"], link["through"], names[link["address"]])
+                  for task in tasks for link in task.get("awaits", []))
+    assert down == sorted((link["name"], link["through"], task["name"])
+                          for task in tasks for link in task.get("awaited_by", []))
+    return set(down)
+
+
+def check_who_awaits_whom(python, how):
+    with python.start("awaits.py", how) as target:
+        process = dump(target.wait_until_blocked(), "--tasks", "--python-only")
+    has_groups = python.version >= (3, 11)
+    assert links(process) == {
+        ("direct", "await", "of_direct"), ("gathers", "gather", "of_gather"), ("gathers", "gather", "direct"),
+        ("waits", "wait", "first_of_wait"), ("waits", "wait", "second_of_wait"),
+        ("waits_for", "await" if python.version >= (3, 12) else "wait_for", "of_wait_for"),
+        ("shields", "shield", "of_shield"), ("takes_as_completed", "as_completed", "of_as_completed"),
+        ("shares", "await", "shared"), ("shares_too", "await", "shared"), ("hen", "await", "egg"),
+        ("egg", "await", "hen"), ("awaits_spinner", "await", "spins"), ("has_circle", "wait_for", "of_circle"),
+        *[("ends_group", "TaskGroup", "of_group")] * has_groups}
+    assert [(task["name"], task["group_owner"]["name"]) for task in process["tasks"] if "group_owner" in task] == [
+        ("of_open_group", "stays_in_group")] * has_groups
+    assert {"of_unawaited_gather", "of_expired_wait", "of_lookalike"} <= {task["name"] for task in process["tasks"]}
+
+
+@pytest.mark.since(3, 8)
+def test_who_awaits_whom(python):
+    check_who_awaits_whom(python, "c")
+
+
+@pytest.mark.since(3, 8)
+@pytest.mark.slow
+def test_who_awaits_whom_among_tasks_written_in_python(python):
+    check_who_awaits_whom(python, "python")
+
+
+@pytest.mark.needs("uvloop")
+def test_who_awaits_whom_under_uvloop(system_python):
+    check_who_awaits_whom(system_python, "uvloop")
+
+
+def test_links_in_words(system_python):
+    with system_python.start("awaits.py", "c") as target:
+        target.ask()
+        text = re.sub(r" +\S+:\d+\)?", "", run(PSTACK, "--tasks", target.pid).stdout)  # without files and lines
+    assert '''Task "direct"
+  awaiting task "of_direct" in of_direct
+  py  direct
+  awaited by task "gathers" in gathers, through gather
+''' in text
+    assert 'Task "awaits_spinner"\n  awaiting task "spins", running\n' in text and 'Task "spins"' not in text
+
+
+def test_links_of_identical_tasks_share_a_line(system_python):
+    with system_python.start("task_turns.py", 200) as target:
+        target.ask()
+        target.ask()
+        text = run(PSTACK, "--tasks", "--python-only", target.pid).stdout
+    assert re.search(r'\n100 tasks "Task-\*"\n(  awaiting .*\n)+  py  parent .*\n'
+                     r'  awaited by task "Task-1" in main \(\S*task_turns.py:\d+\), through gather\n', text)
+    assert re.search(r'\n  awaited by (99|100) tasks "Task-\*" in parent \(\S+\), through gather\n', text)

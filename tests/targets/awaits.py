@@ -8,6 +8,7 @@ import sys
 if sys.argv[1] == "python":
     sys.modules["_asyncio"] = None
 import asyncio
+import functools
 
 kept = []
 
@@ -86,6 +87,14 @@ async def has_lookalike():
     await outer
 
 
+async def has_circle():
+    """Callbacks that lead from a future back to it, in more ways than could be followed."""
+    future = asyncio.get_running_loop().create_future()
+    for each in [leaf("of_circle")] + [future] * 50:
+        each.add_done_callback(functools.partial(asyncio.tasks._release_waiter, future))
+    await future
+
+
 async def shares(task):
     await task
 
@@ -125,7 +134,8 @@ async def main():
     line = loop.create_future()
     loop.add_reader(0, lambda: line.done() or line.set_result(None))
     for function in (gathers, waits, waits_for, shields, takes_as_completed, gathers_but_sleeps, has_given_up,
-                     has_lookalike, awaits_spinner, *[ends_group, stays_in_group] * hasattr(asyncio, "TaskGroup")):
+                     has_lookalike, has_circle, awaits_spinner,
+                     *[ends_group, stays_in_group] * hasattr(asyncio, "TaskGroup")):
         start(function)
     shared = leaf("shared")
     start(shares, shared)

@@ -4,6 +4,7 @@ A function whose name ends in _a only ever waits for another such, and likewise 
 addresses. For each line of input it prints the seconds that the workers have spent in each, and their turns, as JSON.
 """
 import json
+import random
 import sys
 import threading
 import time
@@ -50,6 +51,8 @@ def with_asyncio():
         await asyncio.gather(between(child_b))
 
     async def worker():
+        for _ in range(random.randrange(100)):  # or all would be in the same function at once
+            await asyncio.sleep(0)
         while True:
             with Timed("a"):
                 await parent_a()

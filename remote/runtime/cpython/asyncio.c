@@ -108,8 +108,9 @@ static void list(struct mf_asyncio *asyncio, uint64_t task)
 
 static void list_if_in_c(struct mf_task_walk *walk, uint64_t task)
 {
+	struct mf_task_fields fields;
 	if (!mf_map_get(&walk->python->asyncio.is_listed, task) && mf_kind_of(walk->objects, task) == MF_KIND_TASK &&
-	    mf_future_is_pending(walk->objects, task))
+	    mf_read_pending_task(walk->objects, task, &fields))
 		list(&walk->python->asyncio, task);
 }
 

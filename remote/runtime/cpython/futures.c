@@ -6,14 +6,14 @@
 #include "runtime/cpython/tables.h"
 
 #define MAX_NESTING 16	      // of futures, as in shield(gather(gather(...)))
-#define MAX_CALLBACKS 8000000 // in one walk
+#define MAX_CALLBACKS 2000000 // in one walk
 #define MAX_CLOSURE_SIZE 32   // asyncio's own are far smaller
 #define DEQUE_BLOCK_LENGTH 64
 
 enum { STATE_PENDING = 0 };
 enum { AWAITED_BEFORE_CORO = 8 }; // in a task
 // Counted from the end of the object header.
-enum { FUTURE_FIRST_CALLBACK = 8, FUTURE_MORE_CALLBACKS = 24 };
+enum { FUTURE_LOOP = 0, FUTURE_FIRST_CALLBACK = 8, FUTURE_MORE_CALLBACKS = 24 };
 enum { METHOD_FUNCTION = 0, METHOD_SELF = 8, BUILTIN_SELF = 8, WAKEUP_WRAPPER_TASK = 0 };
 enum { PARTIAL_FUNCTION = 0, PARTIAL_ARGUMENTS = 8 };
 enum { FUNCTION_CODE_TO_3_9 = 0, FUNCTION_CLOSURE_TO_3_9 = 32, FUNCTION_CODE = 32, FUNCTION_CLOSURE = 56 };
@@ -49,7 +49,7 @@ struct callback {
 struct hop {
 	uint64_t future;
 	const char *through;
-	unsigned nesting;
+	const struct hop *previous; // NULL for the task itself
 };
 
 static bool is_in_c(struct mf_objects objects, uint64_t future)
@@ -77,7 +77,11 @@ bool mf_read_pending_task(struct mf_objects objects, uint64_t task, struct mf_ta
 	uint32_t coro = heap.layout->task.coro;
 	if (!mf_future_is_pending(objects, task))
 		return false;
-	if (mf_kind_of(objects, task) == MF_KIND_TASK)
+	bool has_fields = mf_kind_of(objects, task) == MF_KIND_TASK;
+	// A task that was freed keeps its type until that memory is used again, and may by then look pending.
+	if (has_fields && mf_kind_of(objects, mf_heap_field(heap, task, FUTURE_LOOP)) != MF_KIND_OTHER)
+		return false;
+	if (has_fields)
 		*ret = (struct mf_task_fields){ .coroutine = mf_heap_field(heap, task, coro),
 						.name = mf_heap_field(heap, task, coro + MF_WORD),
 						.awaited = mf_heap_field(heap, task, coro - AWAITED_BEFORE_CORO) };
@@ -85,7 +89,7 @@ bool mf_read_pending_task(struct mf_objects objects, uint64_t task, struct mf_ta
 		*ret = (struct mf_task_fields){ .coroutine = mf_heap_attribute(heap, task, "_coro"),
 						.name = mf_heap_attribute(heap, task, "_name"),
 						.awaited = mf_heap_attribute(heap, task, "_fut_waiter") };
-	return ret->coroutine != 0;
+	return mf_kind_of(objects, ret->coroutine) != MF_KIND_INVALID;
 }
 
 static uint64_t first_of_tuple(struct mf_objects objects, uint64_t tuple)
@@ -167,26 +171,40 @@ static void add_awaiter(struct mf_task_walk *walk, struct mf_awaiter awaiter)
 		(void)mf_vec_push(&walk->awaiters, awaiter);
 }
 
+static bool leads_nowhere_new(const struct hop *hop, uint64_t future)
+{
+	for (unsigned nesting = 0; hop; hop = hop->previous)
+		if (hop->future == future || ++nesting > MAX_NESTING)
+			return true;
+	return false;
+}
+
 static void follow_future(struct mf_task_walk *walk, struct hop hop);
 
 static void follow_relay(struct mf_task_walk *walk, const struct relay *relay, struct callback callback,
-			 unsigned nesting)
+			 const struct hop *from)
 {
 	struct mf_heap heap = walk->objects.heap;
 	uint64_t object = relay->place == IN_CLOSURE ? free_variable(heap, callback.function, relay->variable) :
 			  relay->place == IN_SELF    ? mf_heap_attribute(heap, callback.self, relay->variable) :
 						       callback.first_argument;
 	uint64_t future = relay->object == A_QUEUE ? first_getter(walk->objects, object) : object;
+	if (leads_nowhere_new(from, future))
+		return;
 	if (mf_future_is_pending(walk->objects, future))
-		follow_future(walk, (struct hop){ future, relay->through, nesting + 1 });
-	else if (relay->object == A_GROUPS_FUTURE && !nesting)
+		follow_future(walk, (struct hop){ future, relay->through, from });
+	else if (relay->object == A_GROUPS_FUTURE && !from->previous)
 		add_awaiter(walk, (struct mf_awaiter){ mf_heap_attribute(heap, callback.self, "_parent_task"),
 						       relay->through, .is_waiting = false });
 }
 
 static void follow_callback(struct mf_task_walk *walk, uint64_t callable, struct hop hop)
 {
-	walk->callbacks_read++;
+	if (++walk->callbacks_read == MAX_CALLBACKS)
+		mf_notice(walk->inspection->notices,
+			  "asyncio's futures have too many callbacks, so some tasks lack their awaiters");
+	if (walk->callbacks_read >= MAX_CALLBACKS)
+		return;
 	struct callback callback = read_callback(walk->objects, callable);
 	const char *name = name_in_asyncio(walk, callback.function);
 	struct mf_task_fields task;
@@ -196,8 +214,8 @@ static void follow_callback(struct mf_task_walk *walk, uint64_t callable, struct
 		return;
 	}
 	MF_EACH_IN(relay, relays)
-		if (name && hop.nesting < MAX_NESTING && strcmp(name, relay->function) == 0)
-			follow_relay(walk, relay, callback, hop.nesting);
+		if (name && strcmp(name, relay->function) == 0)
+			follow_relay(walk, relay, callback, &hop);
 }
 
 static void follow_future(struct mf_task_walk *walk, struct hop hop)
@@ -224,5 +242,5 @@ static void follow_future(struct mf_task_walk *walk, struct hop hop)
 void mf_find_awaiters(struct mf_task_walk *walk, uint64_t task)
 {
 	walk->awaiters.count = 0;
-	follow_future(walk, (struct hop){ task, "await", 0 });
+	follow_future(walk, (struct hop){ task, "await", NULL });
 }
