@@ -8,8 +8,6 @@
 #define SHORTEST_INTERVAL 0.01 // seconds
 // Looks get one part in this many of our time. No more than that share of the ticks can be missed for them.
 #define TIME_RATIO 25
-// The first look finds every page by itself, and takes about so much longer than later ones.
-#define FIRST_LOOK_FACTOR 5
 #define HALF 0.5
 
 void task_looks_start(struct task_looks *looks, const struct options *options)
@@ -23,7 +21,8 @@ void task_looks_take(struct task_looks *looks, struct recording *recording, doub
 {
 	double start = cli_cpu_time();
 	recording_look_at_tasks(recording, time);
-	double cost = (cli_cpu_time() - start) / (looks->has_begun ? 1 : FIRST_LOOK_FACTOR);
+	// The first look has much to learn, and says nothing of what later ones cost.
+	double cost = looks->has_begun ? cli_cpu_time() - start : 0;
 	double interval = fmax(cost * TIME_RATIO, fmax(SHORTEST_INTERVAL, 1 / recording->options->rate));
 	// At random, so that a periodic workload cannot keep step.
 	looks->next = time + interval * (HALF + erand48(looks->random_state));
