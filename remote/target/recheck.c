@@ -16,7 +16,8 @@ static bool cover(struct mf_recheck *recheck, struct mf_span span)
 	size_t count = recheck->reads.count;
 	for (size_t i = count - MF_MIN(count, RECENT_READS); i < count; i++) {
 		struct mf_read *read = &recheck->reads.items[i];
-		struct mf_span both = { MF_MIN(read->address, span.start), MF_MAX(read->address + read->size, span.end) };
+		struct mf_span both = { MF_MIN(read->address, span.start),
+					MF_MAX(read->address + read->size, span.end) };
 		if (mf_span_size(both) <= LARGEST_JOINED_READ) {
 			*read = (struct mf_read){ .address = both.start, .size = mf_span_size(both) };
 			return mf_vec_push(&recheck->read_of_span, i);
@@ -41,7 +42,8 @@ static bool plan_rounds(struct mf_recheck *recheck)
 	unsigned char *buffer = recheck->bytes.items;
 	for (size_t i = 0; i < ROUNDS * count; i++) {
 		struct mf_read *read = &recheck->reads.items[i];
-		*read = recheck->reads.items[i % count];
+		if (i >= count)
+			*read = recheck->reads.items[i - count];
 		read->buffer = buffer;
 		buffer += read->size;
 	}

@@ -21,8 +21,8 @@ DEFAULT_RATE = 100
 def time_dumps():
     with interpreter("system").start("servers.py", "asyncio", TASKS, "busy") as target:
         print_table(f"Held for one dump of a busy server with {TASKS:,} tasks", "ms", {
-            " ".join(["pstack-mixed", *options]): [dump(target, *options).get("held_us", 0) / US_PER_MS
-                                                   for _ in range(DUMPS)]
+            " ".join(["pstack-mixed", *options]): [
+                dump(target, "--capture", "ptrace", *options).get("held_us", 0) / US_PER_MS for _ in range(DUMPS)]
             for options in ([], ["--locals"], ["--tasks"], ["--tasks", "--locals"])})
 
 

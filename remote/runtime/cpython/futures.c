@@ -27,17 +27,17 @@ enum object { A_FUTURE, A_QUEUE, A_GROUPS_FUTURE };
 static const struct relay {
 	const char *function;
 	enum place place;
-	const char *variable;
 	enum object object;
+	const char *variable;
 	const char *through;
 } relays[] = {
-	{ "_done_callback", IN_CLOSURE, "outer", A_FUTURE, "gather" },
-	{ "_on_task_done", IN_SELF, "_on_completed_fut", A_GROUPS_FUTURE, "TaskGroup" },
-	{ "_inner_done_callback", IN_CLOSURE, "outer", A_FUTURE, "shield" },
-	{ "_on_completion", IN_CLOSURE, "waiter", A_FUTURE, "wait" },
-	{ "_on_completion", IN_CLOSURE, "done", A_QUEUE, "as_completed" }, // to 3.12
-	{ "_handle_completion", IN_SELF, "_done", A_QUEUE, "as_completed" },
-	{ "_release_waiter", FIRST_ARGUMENT, NULL, A_FUTURE, "wait_for" },
+	{ "_done_callback", IN_CLOSURE, A_FUTURE, "outer", "gather" },
+	{ "_on_task_done", IN_SELF, A_GROUPS_FUTURE, "_on_completed_fut", "TaskGroup" },
+	{ "_inner_done_callback", IN_CLOSURE, A_FUTURE, "outer", "shield" },
+	{ "_on_completion", IN_CLOSURE, A_FUTURE, "waiter", "wait" },
+	{ "_on_completion", IN_CLOSURE, A_QUEUE, "done", "as_completed" }, // to 3.12
+	{ "_handle_completion", IN_SELF, A_QUEUE, "_done", "as_completed" },
+	{ "_release_waiter", FIRST_ARGUMENT, A_FUTURE, NULL, "wait_for" },
 };
 
 // Any of the three may be 0.
@@ -179,6 +179,7 @@ static bool leads_nowhere_new(const struct hop *hop, uint64_t future)
 	return false;
 }
 
+// NOLINTBEGIN(misc-no-recursion): MAX_NESTING bounds it
 static void follow_future(struct mf_task_walk *walk, struct hop hop);
 
 static void follow_relay(struct mf_task_walk *walk, const struct relay *relay, struct callback callback,
@@ -238,6 +239,7 @@ static void follow_future(struct mf_task_walk *walk, struct hop hop)
 		follow_callback(walk, callable, hop);
 	}
 }
+// NOLINTEND(misc-no-recursion)
 
 void mf_find_awaiters(struct mf_task_walk *walk, uint64_t task)
 {
