@@ -2,6 +2,7 @@
 
 #define TRIES_TO_PROVE 4
 #define MAX_PROOFS_IN_A_LOOK 2000
+#define MAX_REVISITS 8
 // A program that keeps making code must not make us grow with it.
 #define MAX_PROVEN_CHAINS 50000
 // A class can be freed, and another take its address.
@@ -76,6 +77,8 @@ static bool count_path(struct mf_task_looks *looks, const struct mf_task_graph *
 	struct mf_proven_chain *proven = find_proven(looks, &key);
 	if (!proven && is_true)
 		proven = add_proven(looks, key, gap);
+	if (looks->is_revisiting)
+		return proven != NULL;
 	if (!proven || (!proven->is_met && !mf_vec_push(&looks->met, proven)))
 		return false;
 	proven->is_met = true;
@@ -152,10 +155,29 @@ static bool count_afresh(struct mf_task_looks *looks, const struct mf_task_path 
 static void visit_path(const struct mf_task_path *path, void *arg)
 {
 	struct mf_task_looks *looks = arg;
-	bool is_counted = count_path(looks, &looks->all, path, false) || count_afresh(looks, path, 0);
+	if (count_path(looks, &looks->all, path, false))
+		return;
+	if (looks->revisits.count < MAX_REVISITS)
+		(void)mf_vec_push(&looks->revisits, path->nodes[0]->address);
+	bool is_counted = count_afresh(looks, path, 0);
 	for (size_t i = 1; !is_counted && i < path->length && path->nodes[i]->child == path->nodes[i - 1]; i++)
 		is_counted = count_afresh(looks, path, i);
 	looks->result.dropped += !is_counted;
+}
+
+// A brief await is always over by the time that the look comes to prove it. So tasks whose chains were not proven are
+// read again at the next look's unrelated moment, only to prove what they are in then.
+static void revisit(struct mf_task_looks *looks)
+{
+	struct mf_task_node node = { 0 };
+	struct mf_task_path path = { .nodes = { &node }, .length = 1 };
+	looks->is_revisiting = true;
+	MF_EACH(address, &looks->revisits) {
+		node.address = *address;
+		count_afresh(looks, &path, 0);
+	}
+	looks->is_revisiting = false;
+	looks->revisits.count = 0;
 }
 
 // The chain's `sites` are set later, once their array has stopped moving.
@@ -218,9 +240,10 @@ static void read_all(struct mf_task_looks *looks, struct mf_program *program)
 	mf_task_graph_start(&looks->one, program);
 	ops->follow_tasks(looks->runtime, &looks->one.inspection);
 
+	looks->proofs_left = MAX_PROOFS_IN_A_LOOK;
+	revisit(looks);
 	mf_task_graph_start(graph, program);
 	ops->list_tasks(looks->runtime, &graph->inspection);
-	looks->proofs_left = MAX_PROOFS_IN_A_LOOK;
 	mf_task_graph_each_path(graph, visit_path, looks);
 	mf_snapshot_update_forecast(&graph->memory, &graph->forecast);
 	if (++looks->count % LOOKS_FOR_A_PAGE_TO_AGE)
@@ -250,6 +273,7 @@ void mf_task_looks_free(struct mf_task_looks *looks)
 	mf_vec_free(&looks->chain);
 	mf_map_free(&looks->proven, free);
 	mf_vec_free(&looks->met);
+	mf_vec_free(&looks->revisits);
 	mf_vec_free(&looks->chains);
 	mf_vec_free(&looks->pointers);
 	mf_vec_free(&looks->sites);

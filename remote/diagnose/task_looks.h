@@ -20,6 +20,8 @@ struct mf_task_looks {
 	MF_VEC(mf_site) chain;		      // at hand
 	struct mf_map proven;		      // by a hash of the sites
 	MF_VEC(struct mf_proven_chain *) met; // in this look
+	MF_VEC(uint64_t) revisits;	      // tasks
+	bool is_revisiting;		      // nothing is counted then
 
 	struct mf_task_look result;
 	MF_VEC(struct mf_await_chain) chains;

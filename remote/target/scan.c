@@ -6,8 +6,9 @@
 #define CHUNK_PAGES 64
 #define PAGE_PRESENT (UINT64_C(1) << 63)
 #define PAGE_SWAPPED (UINT64_C(1) << 62)
-// To learn that a chunk is untouched takes about as long as to search this many pages.
-#define COST_OF_A_CHUNK 1
+// Costs are counted in the time that it takes to search a page.
+#define COST_OF_A_CHUNK 1 // to learn which of its pages are touched
+#define HEADERS_FOR_A_PAGE 4
 
 struct scan {
 	struct mf_target *target;
@@ -25,7 +26,7 @@ struct mf_search mf_search_for(const struct mf_map *wanted, void (*found)(uint64
 		if (wanted->slots[i].value)
 			range = (struct mf_span){ MF_MIN(range.start, key), MF_MAX(range.end, key + 1) };
 	}
-	return (struct mf_search){ wanted, range, found, arg };
+	return (struct mf_search){ wanted, range, found, .arg = arg };
 }
 
 bool mf_search_words(const struct mf_search *search, uint64_t address, const uint64_t *words, size_t count)
@@ -42,7 +43,34 @@ bool mf_search_words(const struct mf_search *search, uint64_t address, const uin
 	return has_any;
 }
 
-// Gives the number of pages searched.
+// Keeps the pages whose blocks pass the sieve. Gives the cost.
+static size_t sift(const struct scan *scan, struct mf_read *pages, size_t *count)
+{
+	const struct mf_sieve *sieve = &scan->search->sieve;
+	unsigned char headers[CHUNK_PAGES][MF_SIEVE_HEADER_SIZE];
+	struct mf_read reads[CHUNK_PAGES];
+	size_t read_of_page[CHUNK_PAGES];
+	size_t used = 0;
+	for (size_t i = 0; i < *count; i++) {
+		uint64_t block = pages[i].address & ~(sieve->block_size - 1);
+		if (!used || reads[used - 1].address != block) {
+			reads[used] = (struct mf_read){ block, MF_SIEVE_HEADER_SIZE, headers[used], 0 };
+			used++;
+		}
+		read_of_page[i] = used - 1;
+	}
+	scan->target->ops->read(scan->target, reads, used);
+	size_t kept = 0;
+	for (size_t i = 0; i < *count; i++) {
+		const struct mf_read *header = &reads[read_of_page[i]];
+		if (header->done == header->size && sieve->passes(sieve, header->buffer))
+			pages[kept++] = pages[i];
+	}
+	*count = kept;
+	return used / HEADERS_FOR_A_PAGE;
+}
+
+// Gives the cost.
 static size_t search_chunk(const struct scan *scan, uint64_t start, size_t count)
 {
 	uint64_t states[CHUNK_PAGES];
@@ -53,10 +81,11 @@ static size_t search_chunk(const struct scan *scan, uint64_t start, size_t count
 	for (size_t i = 0; i < count; i++)
 		if (!knows_states || states[i] & scan->states)
 			reads[used++] = (struct mf_read){ start + i * MF_PAGE_SIZE, MF_PAGE_SIZE, scan->pages[i], 0 };
+	size_t cost = COST_OF_A_CHUNK + (scan->search->sieve.passes ? sift(scan, reads, &used) : 0);
 	scan->target->ops->read(scan->target, reads, used);
 	for (size_t i = 0; i < used; i++)
 		mf_search_words(scan->search, reads[i].address, reads[i].buffer, reads[i].done / MF_WORD);
-	return used;
+	return cost + used;
 }
 
 static uint64_t search_mappings(const struct scan *scan, const struct mf_mappings *mappings, uint64_t from,
@@ -70,8 +99,7 @@ static uint64_t search_mappings(const struct scan *scan, const struct mf_mapping
 		     at += CHUNK_PAGES * MF_PAGE_SIZE) {
 			if (cost >= page_limit)
 				return at;
-			cost += COST_OF_A_CHUNK +
-				search_chunk(scan, at, MF_MIN(CHUNK_PAGES, (mapping->span.end - at) / MF_PAGE_SIZE));
+			cost += search_chunk(scan, at, MF_MIN(CHUNK_PAGES, (mapping->span.end - at) / MF_PAGE_SIZE));
 		}
 	}
 	return 0;

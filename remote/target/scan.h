@@ -11,11 +11,21 @@ void mf_scan_heap(struct mf_target *target, const struct mf_map *wanted, void (*
 
 // The parts of that function.
 
+#define MF_SIEVE_HEADER_SIZE 48
+
+// Tells from the first bytes of an aligned block of memory whether the block is worth a search.
+struct mf_sieve {
+	bool (*passes)(const struct mf_sieve *sieve, const unsigned char *header); // NULL if all blocks are
+	uint64_t block_size; // a power of two, and at least a page
+	uint64_t kinds;	     // for `passes`
+};
+
 struct mf_search {
 	const struct mf_map *wanted;
 	struct mf_span range; // of the keys
 	void (*found)(uint64_t address, void *arg);
 	void *arg;
+	struct mf_sieve sieve;
 };
 
 #define MF_WHOLE_HEAP SIZE_MAX

@@ -315,7 +315,9 @@ static bool visit(struct mf_snapshot *snapshot, uint64_t address, size_t size, v
 		if (!bytes)
 			return false;
 		size_t length = MF_MIN(available, size - done);
-		if (copy_to)
+		if (copy_to && length == MF_WORD) // most reads, and then no call is made
+			memcpy((char *)copy_to + done, bytes, MF_WORD);
+		else if (copy_to)
 			memcpy((char *)copy_to + done, bytes, length);
 		if (compare_with && memcmp((const char *)compare_with + done, bytes, length) != 0)
 			return false;

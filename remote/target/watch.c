@@ -1,9 +1,8 @@
 #include "target/watch.h"
 
-#include "target/scan.h"
-
 #define BLOCK_SIZE (16 * MF_KIB) // of the pools in which CPython keeps small objects of one size
-#define PAGES_IN_A_STEP 1024
+#define PAGES_IN_A_STEP 512
+#define THOROUGH_PAGES 128 // of those, beside a quick sweep
 #define MAX_IDLE_LOOKS 256
 
 static void watch_block(uint64_t address, void *arg)
@@ -14,19 +13,31 @@ static void watch_block(uint64_t address, void *arg)
 		mf_map_put(&watch->is_watched, block.address, watch);
 }
 
+static void step(struct mf_sweep *sweep, struct mf_target *target, struct mf_search search, size_t pages)
+{
+	if (!sweep->next) {
+		// The target's own list is renewed only as often as new code calls for.
+		mf_mappings_free(&sweep->mappings);
+		mf_error_free(target->ops->list_mappings(target, &sweep->mappings)); // a sample will meet it again
+		sweep->lap_started_at = mf_now();
+		sweep->steps_in_lap = 0;
+	}
+	search.sieve = sweep->sieve;
+	sweep->next = mf_scan_part(target, &sweep->mappings, &search, sweep->next, pages);
+	sweep->steps_in_lap++;
+}
+
 void mf_watch_sweep(struct mf_watch *watch, struct mf_target *target, const struct mf_map *wanted)
 {
-	size_t pages = watch->lap_started_at ? PAGES_IN_A_STEP : MF_WHOLE_HEAP;
-	if (!watch->next) {
-		// The target's own list is renewed only as often as new code calls for.
-		mf_mappings_free(&watch->mappings);
-		mf_error_free(target->ops->list_mappings(target, &watch->mappings)); // a sample will meet it again
-		watch->lap_started_at = mf_now();
-		watch->steps_in_lap = 0;
-	}
 	struct mf_search search = mf_search_for(wanted, watch_block, watch);
-	watch->next = mf_scan_part(target, &watch->mappings, &search, watch->next, pages);
-	watch->steps_in_lap++;
+	if (!watch->thorough.lap_started_at) {
+		step(&watch->thorough, target, search, MF_WHOLE_HEAP);
+		return;
+	}
+	bool has_quick = watch->quick.sieve.passes;
+	step(&watch->thorough, target, search, has_quick ? THOROUGH_PAGES : PAGES_IN_A_STEP);
+	if (has_quick)
+		step(&watch->quick, target, search, PAGES_IN_A_STEP - THOROUGH_PAGES);
 }
 
 static bool search_block(struct mf_snapshot *memory, const struct mf_search *search, uint64_t block)
@@ -58,5 +69,6 @@ void mf_watch_free(struct mf_watch *watch)
 {
 	mf_vec_free(&watch->blocks);
 	mf_map_free(&watch->is_watched, NULL);
-	mf_mappings_free(&watch->mappings);
+	mf_mappings_free(&watch->thorough.mappings);
+	mf_mappings_free(&watch->quick.mappings);
 }

@@ -4,6 +4,7 @@
 // memory in which a pointer was found lately, and a sweep goes round the rest of the heap a step at a time.
 #pragma once
 
+#include "target/scan.h"
 #include "target/snapshot.h"
 
 struct mf_watched_block {
@@ -11,18 +12,24 @@ struct mf_watched_block {
 	unsigned idle; // looks since a pointer was last found there
 };
 
-// A zeroed watch has found nothing yet.
-struct mf_watch {
-	MF_VEC(struct mf_watched_block) blocks;
-	struct mf_map is_watched;
-	// Of the sweep. A lap is one round of the heap.
+// A lap is one round of the heap.
+struct mf_sweep {
+	struct mf_sieve sieve; // may be set at any time
 	struct mf_mappings mappings;
 	uint64_t next; // 0 between laps
 	uint64_t lap_started_at;
 	unsigned steps_in_lap;
 };
 
-// Takes the next step of the sweep. The first step is a whole lap.
+// A zeroed watch has found nothing yet.
+struct mf_watch {
+	MF_VEC(struct mf_watched_block) blocks;
+	struct mf_map is_watched;
+	// The first finds everything. The second is made only if it has a sieve, which should let much less through.
+	struct mf_sweep thorough, quick;
+};
+
+// Takes the next step of each sweep. The first step is a whole lap.
 void mf_watch_sweep(struct mf_watch *watch, struct mf_target *target, const struct mf_map *wanted);
 // As mf_scan_heap, for the watched blocks.
 void mf_watch_look(struct mf_watch *watch, struct mf_snapshot *memory, const struct mf_map *wanted,

@@ -3,11 +3,17 @@
 #include "common/cli.h"
 
 #include <math.h>
+#include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define SHORTEST_INTERVAL 0.01 // seconds
-// Looks get one part in this many of our time. No more than that share of the ticks can be missed for them.
-#define TIME_RATIO 25
+// Looks get one part in so many of our time. Where no CPU is idle, we take that time from the target.
+#define TIME_RATIO 40
+#define TIME_RATIO_WHEN_CROWDED 150
+// Above this rate the user has asked for more detail at a higher cost, and the ratios fall in proportion.
+#define RATE_FOR_RATIOS 100
+#define LEAST_TIME_RATIO 25 // ticks are missed during a long look
 #define HALF 0.5
 
 void task_looks_start(struct task_looks *looks, const struct options *options)
@@ -17,13 +23,28 @@ void task_looks_start(struct task_looks *looks, const struct options *options)
 	memcpy(looks->random_state, &now, sizeof looks->random_state);
 }
 
+static bool has_idle_cpu(void)
+{
+	cpu_set_t allowed;
+	double load;
+	int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+	return cpus > 1 && getloadavg(&load, 1) == 1 && load < cpus - HALF;
+}
+
+static double time_ratio(double rate)
+{
+	double ratio = has_idle_cpu() ? TIME_RATIO : TIME_RATIO_WHEN_CROWDED;
+	return fmax(ratio * fmin(RATE_FOR_RATIOS / rate, 1), LEAST_TIME_RATIO);
+}
+
 void task_looks_take(struct task_looks *looks, struct recording *recording, double time)
 {
 	double start = cli_cpu_time();
 	recording_look_at_tasks(recording, time);
 	// The first look has much to learn, and says nothing of what later ones cost.
 	double cost = looks->has_begun ? cli_cpu_time() - start : 0;
-	double interval = fmax(cost * TIME_RATIO, fmax(SHORTEST_INTERVAL, 1 / recording->options->rate));
+	double rate = recording->options->rate;
+	double interval = fmax(cost * time_ratio(rate), fmax(SHORTEST_INTERVAL, 1 / rate));
 	// At random, so that a periodic workload cannot keep step.
 	looks->next = time + interval * (HALF + erand48(looks->random_state));
 	looks->has_begun = true;

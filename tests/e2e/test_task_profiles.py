@@ -74,7 +74,7 @@ def record_churn(python, loop, workers, looks):
     found, totals = collections.Counter(), collections.Counter()
     with python.start("churn.py", loop, workers) as target:
         def record_more():
-            stacks, stats = sample(target, *TASKS_ALONE, rate=100)
+            stacks, stats = sample(target, *TASKS_ALONE, rate=500)
             found.update(chains(stacks))
             totals.update(ticks=sampled_ticks(stats), looks=stats["task_looks"])
             return totals["looks"] >= looks
@@ -95,7 +95,7 @@ def side_of(names):
 
 def check_churn(python, loop, possible):
     workers = 50
-    found, ticks, true_share = record_churn(python, loop, workers, looks=40)
+    found, ticks, true_share = record_churn(python, loop, workers, looks=30)
     assert not [names for names in found if not is_possible(names, possible)]
     sides = collections.Counter()
     for names, count in found.items():
@@ -131,13 +131,14 @@ def test_churn_of_greenlets(python):
     assert waits[0] > waits[1] / 2  # each of these greenlets lives for milliseconds
 
 
-@pytest.mark.parametrize("server", ["asyncio", "uvloop", "gevent"])
+@pytest.mark.parametrize("server, allocator", [("asyncio", ""), ("uvloop", ""), ("gevent", ""), ("gevent", "malloc")])
 @pytest.mark.needs("aiohttp", "uvloop", "a system greenlet of 1.0")
 @pytest.mark.ways("ptrace")
-def test_requests_that_come_during_the_recording(system_python, tmp_path, server):
+def test_requests_that_come_during_the_recording(system_python, tmp_path, server, allocator):
     count = 200
-    with system_python.start("slow_servers.py", server) as target, contextlib.ExitStack() as clients:
-        with start_sampler(target, *TASKS_ALONE, "-r", 100, "--rotate", 1, "-o", tmp_path / "%s.folded") as sampler:
+    target = system_python.start("slow_servers.py", server, env={"PYTHONMALLOC": allocator})
+    with target, contextlib.ExitStack() as clients:
+        with start_sampler(target, *TASKS_ALONE, "-r", 500, "--rotate", 1, "-o", tmp_path / "%s.folded") as sampler:
             wait_for_ticks(sampler, 10)
             for _ in range(count):
                 client = clients.enter_context(socket.create_connection(("127.0.0.1", int(target.greeting))))
@@ -163,7 +164,7 @@ def test_a_commands_subprocesses_in_every_output(system_python, tmp_path):
     child = ("import asyncio\nasync def inner(): await asyncio.sleep(1)\n"
              "async def outer(): await asyncio.gather(inner())\nasyncio.run(outer())")
     outputs = [f"-o{tmp_path}/p.{ending}" for ending in ("folded", "html", "pprof", "txt", "json")]
-    run(SAMPLER, "--tasks", "--subprocesses", "--python-only", *outputs, "--", "sh", "-c",
+    run(SAMPLER, "--tasks", "-r", 500, "--subprocesses", "--python-only", *outputs, "--", "sh", "-c",
         '"$0" -c "$1" & "$0" -c "$1"; wait', system_python.path, child)
     stacks = parse_folded((tmp_path / "p.folded").read_text())
     assert len({stack[0] for stack in stacks if functions(stack)[1:] == ["outer", "inner", "sleep"]}) == 2

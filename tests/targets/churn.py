@@ -99,6 +99,7 @@ def with_gevent():
         gevent.spawn(child_b).join()
 
     def worker():
+        gevent.sleep(random.random() / 100)
         while True:
             with Timed("a"):
                 parent_a()

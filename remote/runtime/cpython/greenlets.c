@@ -1,11 +1,13 @@
 #include "runtime/cpython/greenlets.h"
 
+#include "runtime/cpython/pools.h"
 #include "runtime/cpython/tables.h"
-#include "target/scan.h"
 
 #define MAX_TYPES 1000
 #define MAX_GREENLETS 4000000
-#define NOTABLE_DELAY (2 * MF_SECOND) // in finding a new greenlet
+// Most of a heap is objects as small as a bare greenlet. Few are larger than this, as gevent's Greenlet is.
+#define RARE_SIZE 128
+#define NOTABLE_DELAY (5 * MF_SECOND) // in finding a new greenlet
 // In words. The C++ object points back to its greenlet: from 3.1 right after its table of methods, and in
 // older releases near its end.
 enum { BACK_POINTER = 1, MAX_BACK_POINTER = 40, TOP_FRAME = 12, LARGER_EXCEPTION_STATE = 2 };
@@ -97,6 +99,8 @@ void mf_find_greenlet_types(struct mf_task_walk *walk, uint64_t interp)
 		mf_heap_each_entry(heap, mf_heap_field(heap, family.types.items[i], MF_TP_SUBCLASSES), add_subclass,
 				   &family);
 	mf_vec_free(&family.types);
+	greenlets->watch.thorough.sieve = mf_sieve_for_instances(heap, &greenlets->types, module, 0);
+	greenlets->watch.quick.sieve = mf_sieve_for_instances(heap, &greenlets->types, module, RARE_SIZE);
 }
 
 void mf_search_greenlets(struct mf_task_walk *walk)
@@ -113,12 +117,13 @@ void mf_follow_greenlets(struct mf_task_walk *walk)
 	if (!greenlets->layout)
 		return;
 	mf_watch_sweep(&greenlets->watch, walk->inspection->memory->target, &greenlets->types);
-	uint64_t lap = mf_now() - greenlets->watch.lap_started_at;
-	if (lap > NOTABLE_DELAY && greenlets->watch.steps_in_lap > 1 && !greenlets->has_told_of_delay) {
+	uint64_t lap = mf_now() - greenlets->watch.thorough.lap_started_at;
+	if (lap > NOTABLE_DELAY && greenlets->watch.thorough.steps_in_lap > 1 && !greenlets->has_told_of_delay) {
 		greenlets->has_told_of_delay = true;
-		mf_notice(walk->inspection->notices,
-			  "a search of the whole heap takes more than %d s, so some new greenlets may be found that late",
-			  (int)(NOTABLE_DELAY / MF_SECOND));
+		mf_notice(
+			walk->inspection->notices,
+			"a search of the whole heap takes more than %d s, so some new greenlets may be found that late",
+			(int)(NOTABLE_DELAY / MF_SECOND));
 	}
 }
 
