@@ -103,7 +103,7 @@ typedef MF_VEC(struct mf_awaiter) mf_awaiters;
 
 enum mf_task_state {
 	MF_TASK_WAITING,
-	MF_TASK_READY,	 // it waits only for its turn in the event loop
+	MF_TASK_READY,	 // it waits only for its turn in the event loop; only in a profile
 	MF_TASK_RUNNING, // its frames are a thread's, and its own stack is empty
 	MF_TASK_STATES,
 };

@@ -5,6 +5,7 @@ import os
 import signal
 import statistics
 import time
+from pathlib import Path
 
 from common import ROUNDS, interpreter, print_table
 from harness import SCRATCH, dump, finish, start_sampler, wait_for_ticks
@@ -45,6 +46,15 @@ def slowdowns(target, sampler):
         yield [100 * (one / other - 1) for one, other in zip(sampled, alone)]
 
 
+def share_of_cpu(sampler):
+    """In percent. A target that shares its CPU with the sampler loses this much, whatever else the machine does."""
+    def run_time():
+        return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{sampler.pid}/task").glob("*/schedstat"))
+    before, start = run_time(), time.monotonic_ns()
+    time.sleep(ROUNDS)
+    return 100 * (run_time() - before) / (time.monotonic_ns() - start)
+
+
 def summarise(values):
     """The median, and about its standard error: that is the spread of the middle half over the root of the count."""
     low, median, high = statistics.quantiles(values, n=4)
@@ -53,7 +63,7 @@ def summarise(values):
 
 def time_profiles():
     print(f"\nSlowdown of {PROFILED_TASKS:,} busy tasks at the default rate, in percent\n"
-          f"{'':36}{'wall time':>15}{'CPU time':>15}{'looks a second':>16}")
+          f"{'':36}{'wall time':>15}{'CPU time':>15}{'looks a second':>16}{'our CPU':>9}")
     stats = SCRATCH / "stats.json"
     for options in (["--mode", "wall"], ["--tasks"], ["--mode", "wall", "--capture", "ptrace"],
                     ["--tasks", "--capture", "ptrace"]):
@@ -61,11 +71,12 @@ def time_profiles():
             with start_sampler(target, "-r", DEFAULT_RATE, "--stats", stats, *options) as sampler:
                 wait_for_ticks(sampler, DEFAULT_RATE)
                 wall, cpu = zip(*slowdowns(target, sampler))
+                own_cpu = share_of_cpu(sampler)
                 sampler.send_signal(signal.SIGINT)
                 finish(sampler)
         counts = json.loads(stats.read_text())
         looks = counts.get("task_looks", 0) / (counts["ticks"] - counts["ticks_missed"]) * DEFAULT_RATE
-        print(f"  {' '.join(options):34}{summarise(wall)}{summarise(cpu)}{looks:16.0f}", flush=True)
+        print(f"  {' '.join(options):34}{summarise(wall)}{summarise(cpu)}{looks:16.0f}{own_cpu:9.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -92,7 +92,7 @@ void mf_read_asyncio_task(struct mf_task_walk *walk, uint64_t address)
 	if (!mf_walk_awaits(walk, fields.coroutine)) {
 		task.state = MF_TASK_RUNNING;
 		walk->chain.frames.count = 0;
-	} else if (!mf_future_is_pending(walk->objects, fields.awaited)) {
+	} else if (walk->inspection->is_for_profile && !mf_future_is_pending(walk->objects, fields.awaited)) {
 		task.state = MF_TASK_READY;
 	}
 	mf_find_awaiters(walk, address);
