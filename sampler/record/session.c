@@ -144,7 +144,7 @@ static void look_at_tasks(struct session *session, double time)
 	bool is_first = !session->task_looks.has_begun;
 	task_looks_take(&session->task_looks, &session->recording, time);
 	if (is_first && !session->command)
-		ticker_rewind(&session->ticker, time);
+		rewind_time(session, time);
 	session->delay = slow_look;
 }
 

@@ -163,12 +163,15 @@ def test_requests_that_come_during_the_recording(system_python, tmp_path, server
 def test_a_commands_subprocesses_in_every_output(system_python, tmp_path):
     child = ("import asyncio\nasync def inner(): await asyncio.sleep(1)\n"
              "async def outer(): await asyncio.gather(inner())\nasyncio.run(outer())")
-    outputs = [f"-o{tmp_path}/p.{ending}" for ending in ("folded", "html", "pprof", "txt", "json")]
+    outputs = [f"-o{tmp_path}/p.{ending}" for ending in ("folded", "html", "pprof", "txt", "json", "trace")]
     run(SAMPLER, "--tasks", "-r", 500, "--subprocesses", "--python-only", *outputs, "--", "sh", "-c",
         '"$0" -c "$1" & "$0" -c "$1"; wait', system_python.path, child)
     stacks = parse_folded((tmp_path / "p.folded").read_text())
     assert len({stack[0] for stack in stacks if functions(stack)[1:] == ["outer", "inner", "sleep"]}) == 2
     assert "tasks seen" in (tmp_path / "p.txt").read_text() and '"inner"' in (tmp_path / "p.html").read_text()
+    assert parse_folded(run(SAMPLER, "--from", tmp_path / "p.pprof", "-f", "folded").stdout) == stacks
+    timelines = json.loads((tmp_path / "p.json").read_text())["profiles"]
+    assert timelines and not [each for each in timelines if each["name"].endswith("tasks")]
     traces = run(matrix.GO, "tool", "pprof", "-traces", "-tagfocus=thread=^tasks$", tmp_path / "p.pprof",
                  env={**os.environ, **matrix.GO_ENVIRONMENT}).stdout
     assert "inner" in traces and "_run_once" not in traces
