@@ -9,7 +9,7 @@
 
 #define SHORTEST_INTERVAL 0.01 // seconds
 // Looks get one part in so many of our time. Where no CPU is idle, we take that time from the target.
-#define TIME_RATIO 40
+#define TIME_RATIO 60
 #define TIME_RATIO_WHEN_CROWDED 150
 // Above this rate the user has asked for more detail at a higher cost, and the ratios fall in proportion.
 #define RATE_FOR_RATIOS 100

@@ -80,7 +80,7 @@ def with_gevent():
     import gevent
 
     def leaf_a():
-        for _ in range(3):
+        for _ in range(random.randint(1, 6)):  # or all would be in the same function at once
             gevent.sleep(0.001)
 
     def leaf_b():
@@ -99,7 +99,6 @@ def with_gevent():
         gevent.spawn(child_b).join()
 
     def worker():
-        gevent.sleep(random.random() / 100)
         while True:
             with Timed("a"):
                 parent_a()
