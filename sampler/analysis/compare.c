@@ -92,28 +92,67 @@ static const struct frame *matching_frame(struct comparer *comparer, void **matc
 	return (*slot)->frame;
 }
 
+struct verdict compare_verdict(const struct profile_stack *stack, const struct origins *origins)
+{
+	struct judged_stack judged = judged_stack_of(stack->frames, stack->depth, origins, &stack->state);
+	return verdict_of(&judged);
+}
+
+enum compared_kind compare_kind(const struct profile_stack *stack, bool is_surveyed)
+{
+	return is_surveyed ? COMPARED_WAITS : stack->state.traits & TRAIT_TASK ? COMPARED_TASKS : COMPARED_THREADS;
+}
+
+// Adds one of the two profiles.
+struct side_adder {
+	struct profile *compared;
+	bool is_base;
+	const struct frame **frames; // the compared profile's, by the index of the side's
+	struct origins origins;
+	struct measures busy[COMPARED_KINDS];
+};
+
+// What only one side can tell would set aside only that side's idle stacks.
+static void add_stack(struct side_adder *adder, const struct profile_stack *stack, bool is_surveyed)
+{
+	struct profile_stack copy = { 0, stack->depth, alloc_zeroed(stack->depth, sizeof(void *)),
+				      .measures = stack->measures };
+	for (size_t depth = 0; depth < stack->depth; depth++)
+		copy.frames[depth] = adder->frames[stack->frames[depth]->index];
+	if (adder->compared->has_states)
+		copy.state = stack->state;
+	if (adder->is_base)
+		copy.measures = (struct measures){ .base_count = stack->measures.count };
+	if (!compare_verdict(&copy, &adder->origins).idleness)
+		measures_add(&adder->busy[compare_kind(&copy, is_surveyed)], &stack->measures);
+	if (is_surveyed)
+		profile_add_surveyed(adder->compared, &copy);
+	else
+		profile_add_stack(adder->compared, &copy);
+	free(copy.frames);
+}
+
 static struct side add_side(struct comparer *comparer, void **matches, const struct profile *profile, bool is_base)
 {
-	const struct frame **frames = alloc_zeroed(profile->frames.all.count, sizeof(void *));
+	struct side_adder adder = { comparer->compared, is_base,
+				    .frames = alloc_zeroed(profile->frames.all.count, sizeof(void *)) };
 	EACH(frame, &profile->frames.all)
-		frames[(*frame)->index] = matching_frame(comparer, matches, *frame);
-	struct measures sum = { 0 };
-	LIST(const struct frame *) path = { 0 };
-	EACH(stack, &profile->stacks) {
-		path.count = 0;
-		for (size_t depth = 0; depth < stack->depth; depth++)
-			list_push(&path, frames[stack->frames[depth]->index]);
-		struct profile_stack copy = { 0, path.count, path.items, stack->state, stack->measures };
-		if (is_base)
-			copy.measures = (struct measures){ .base_count = stack->measures.count };
-		profile_add_stack(comparer->compared, &copy);
-		measures_add(&sum, &stack->measures);
+		adder.frames[(*frame)->index] = matching_frame(comparer, matches, *frame);
+	origins_update(&adder.origins, &adder.compared->frames);
+	EACH(stack, &profile->stacks)
+		add_stack(&adder, stack, false);
+	EACH(stack, &profile->survey)
+		if (adder.compared->has_causes && stack->state.traits & TRAIT_WAITING)
+			add_stack(&adder, stack, true);
+	origins_free(&adder.origins);
+	free(adder.frames);
+	struct side side = { 0 };
+	for (size_t kind = 0; kind < COMPARED_KINDS; kind++) {
+		const struct measures *busy = &adder.busy[kind];
+		side.busy[kind] = busy->count;
+		side.samples_in_look[kind] = busy->looks ? fmax((double)busy->count / (double)busy->looks, 1) : 1;
 	}
-	list_free(&path);
-	free(frames);
-	return (struct side){ .samples = sum.count,
-			      .samples_in_look =
-				      sum.looks && sum.count > sum.looks ? (double)sum.count / (double)sum.looks : 1 };
+	return side;
 }
 
 // How long the profile's first process was watched. Joined files count once if they ran side by side, and add up if
@@ -127,8 +166,8 @@ static void choose_unit(struct comparison *comparison, const struct profile *bas
 {
 	if (!(seconds_watched(base) > 0 && seconds_watched(now) > 0)) {
 		comparison->unit = UNIT_SHARE;
-		comparison->base.worth = comparison->base.samples ? 1 / (double)comparison->base.samples : 0;
-		comparison->now.worth = comparison->now.samples ? 1 / (double)comparison->now.samples : 0;
+		comparison->base.worth = base->split.samples ? 1 / (double)base->split.samples : 0;
+		comparison->now.worth = now->split.samples ? 1 / (double)now->split.samples : 0;
 		return;
 	}
 	bool are_whole_runs = base->is_whole_run && now->is_whole_run;
@@ -152,6 +191,8 @@ static void add_warnings(struct profile *compared, const struct profile *base, c
 struct profile *profile_compare(const struct profile *base, const struct profile *now)
 {
 	struct profile *compared = profile_create_like(now, 0);
+	compared->has_states &= base->has_states;
+	compared->has_causes &= base->has_causes && (base->mode == MF_MODE_WALL) == (now->mode == MF_MODE_WALL);
 	EACH(process, &now->processes)
 		profile_add_process(compared, process);
 	profile_add_thread(compared, 0, 0, NULL);
@@ -174,20 +215,22 @@ struct profile *profile_compare(const struct profile *base, const struct profile
 }
 
 // A count of independent looks has that count as its variance.
-static double variance(const struct side *side, uint64_t count)
+static double variance(const struct side *side, enum compared_kind kind, uint64_t count)
 {
-	return fmax((double)count, side->samples_in_look) * side->samples_in_look * side->worth * side->worth;
+	double in_look = side->samples_in_look[kind];
+	return fmax((double)count, in_look) * in_look * side->worth * side->worth;
 }
 
-bool compare_is_significant(const struct comparison *comparison, uint64_t base_count, uint64_t count)
+bool compare_is_significant(const struct comparison *comparison, enum compared_kind kind, uint64_t base_count,
+			    uint64_t count)
 {
 	const struct side *base = &comparison->base;
 	const struct side *now = &comparison->now;
 	double before = (double)base_count * base->worth;
 	double after = (double)count * now->worth;
 	double change = fabs(after - before);
-	double whole = fmax((double)base->samples * base->worth, (double)now->samples * now->worth);
-	return change > COMPARE_MIN_DEVIATIONS * sqrt(variance(base, base_count) + variance(now, count)) &&
+	double whole = fmax((double)base->busy[kind] * base->worth, (double)now->busy[kind] * now->worth);
+	return change > COMPARE_MIN_DEVIATIONS * sqrt(variance(base, kind, base_count) + variance(now, kind, count)) &&
 	       change >= COMPARE_MIN_SHARE_OF_WHOLE * whole &&
 	       change >= COMPARE_MIN_SHARE_OF_PART * fmax(before, after);
 }

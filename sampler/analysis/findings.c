@@ -1,5 +1,7 @@
 #include "analysis/findings.h"
 
+#include "common/text.h"
+
 #include <math.h>
 #include <search.h>
 #include <string.h>
@@ -25,11 +27,6 @@ struct adder {
 	LIST(const struct frame *) path;
 };
 
-static int compare_texts(const char *a, const char *b)
-{
-	return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
-}
-
 static int compare_parts(const void *left, const void *right)
 {
 	const struct part *a = left;
@@ -38,13 +35,14 @@ static int compare_parts(const void *left, const void *right)
 	{ \
 		(uintptr_t)(part)->verdict.blamed, (uintptr_t)(part)->verdict.caller, \
 			(uintptr_t)(part)->verdict.through, (part)->verdict.doing, (part)->verdict.idleness, \
-			(part)->verdict.is_users, (part)->verdict.is_in_callback, (part)->is_task, (part)->cause \
+			(part)->verdict.is_users, (part)->verdict.is_in_callback, (part)->is_task, \
+			(part)->verdict.cause \
 	}
 	const uintptr_t first[] = KEYS_OF(a);
 	const uintptr_t second[] = KEYS_OF(b);
 	int order = memcmp(first, second, sizeof first);
-	order = order ? order : compare_texts(a->verdict.library, b->verdict.library);
-	return order ? order : compare_texts(a->awaited, b->awaited);
+	order = order ? order : text_compare(a->verdict.library, b->verdict.library);
+	return order ? order : text_compare(a->awaited, b->awaited);
 }
 
 static struct part *part_for(struct findings *findings, const struct part *key)
@@ -62,8 +60,8 @@ static int compare_processes(const void *left, const void *right)
 {
 	const struct process_info *a = &((const struct process_load *)left)->info;
 	const struct process_info *b = &((const struct process_load *)right)->info;
-	int order = a->pid != b->pid ? COMPARE(a->pid, b->pid) : compare_texts(a->host, b->host);
-	return order || a->pid ? order : compare_texts(a->command, b->command);
+	int order = a->pid != b->pid ? COMPARE(a->pid, b->pid) : text_compare(a->host, b->host);
+	return order || a->pid ? order : text_compare(a->command, b->command);
 }
 
 static struct process_load *load_for(struct findings *findings, const struct process_info *info)
@@ -124,26 +122,51 @@ static void add_to_part(struct part *part, const struct measures *measures, doub
 	part->longest_collection = fmax(part->longest_collection, measures->longest_collection);
 }
 
-// A thread that wakes only to wait again in the same place has not moved either.
-static bool never_moves(const struct adder *adder, const struct profile_stack *stack)
+// The time that one process has spent waiting at one line.
+struct stay {
+	const struct process_load *process;
+	const struct frame *frame;
+	double seconds;
+};
+
+static int compare_stays(const void *a, const void *b)
 {
-	double ticks = (double)profile_process_of(adder->profile, stack)->ticks;
-	if (stack->measures.longest_wait >= NEARLY_ALL * ticks * adder->sample_seconds)
-		return ticks > 0;
-	return stack->state.cause == MF_CAUSE_SLEEP && (double)stack->measures.count >= NEARLY_ALL * ticks;
+	return memcmp(a, b, offsetof(struct stay, seconds));
+}
+
+// The live view adds a profile in parts, so the sum has to outlast this part.
+static double add_to_stay(struct findings *findings, struct stay more)
+{
+	struct stay **slot = ALLOC_RETRY(tsearch(&more, &findings->stay_tree, compare_stays));
+	if (*slot == &more)
+		*slot = memcpy(alloc_zeroed(1, sizeof more), &more, sizeof more);
+	else
+		(*slot)->seconds += more.seconds;
+	return (*slot)->seconds;
+}
+
+static struct process_load *load_of(const struct adder *adder, const struct profile_stack *stack)
+{
+	return adder->processes[adder->profile->threads.items[stack->thread].process];
 }
 
 static struct judged_stack prepare(struct adder *adder, const struct profile_stack *stack)
 {
+	struct findings *findings = adder->findings;
 	adder->path.count = 0;
 	for (size_t depth = 0; depth < stack->depth; depth++)
 		list_push(&adder->path, adder->frames[stack->frames[depth]->index]);
-	return (struct judged_stack){ adder->path.items,
-				      adder->path.count,
-				      &adder->findings->origins,
-				      &stack->state,
-				      stack->measures.longest_wait,
-				      never_moves(adder, stack) };
+	struct judged_stack judged =
+		judged_stack_of(adder->path.items, adder->path.count, &findings->origins, &stack->state);
+	struct stay stay = { load_of(adder, stack), .seconds = (double)stack->measures.count * adder->sample_seconds };
+	for (size_t depth = 0; depth < judged.depth; depth++)
+		stay.frame = owner_at(&judged, depth) == OWNER_USER ? judged.frames[depth] : stay.frame;
+	double nearly_all = stay.process->watched > 0 ? NEARLY_ALL * stay.process->watched : INFINITY;
+	judged.longest_wait = stack->measures.longest_wait;
+	judged.never_wakes = judged.longest_wait >= nearly_all;
+	judged.is_always_there = stack->state.traits & TRAIT_WAITING && add_to_stay(findings, stay) >= nearly_all;
+	judged.sees_children = findings->processes.count > 1;
+	return judged;
 }
 
 // Only a survey knows of threads that queue for a CPU, and only samples of mode gil count its holder exactly.
@@ -151,8 +174,12 @@ static void add_to_load(struct adder *adder, const struct profile_stack *stack, 
 			bool is_surveyed)
 {
 	const struct profile *profile = adder->profile;
-	struct process_load *load = adder->processes[profile->threads.items[stack->thread].process];
+	struct process_load *load = load_of(adder, stack);
 	double seconds = (double)stack->measures.count * adder->sample_seconds;
+	if (stack->state.traits & TRAIT_TASK) {
+		*(idleness ? &load->idle_tasks : &load->busy_tasks) += seconds;
+		return;
+	}
 	bool is_census = is_surveyed == adder->findings->has_survey;
 	if (is_census) {
 		*(idleness ? &load->idle[idleness] : &load->busy) += seconds;
@@ -201,24 +228,30 @@ static enum idleness add_stack(struct adder *adder, const struct profile_stack *
 {
 	struct findings *findings = adder->findings;
 	struct judged_stack judged = prepare(adder, stack);
-	struct part key = { verdict_of(&judged), stack->state.traits & TRAIT_TASK, stack->state.cause,
-			    .awaited = stack->state.awaited };
-	if (!key.is_task)
-		add_to_load(adder, stack, key.verdict.idleness, is_surveyed);
+	struct part key = { verdict_of(&judged), stack->state.traits & TRAIT_TASK, .awaited = stack->state.awaited };
+	add_to_load(adder, stack, key.verdict.idleness, is_surveyed);
 	if (is_surveyed && is_among_samples(adder->profile, stack))
 		return key.verdict.idleness;
 	double sample_seconds = adder->sample_seconds * (is_surveyed ? 1 : stretch_of(adder, stack));
 	double seconds = (double)stack->measures.count * sample_seconds;
 	struct part *part = part_for(findings, &key);
-	add_to_part(part, &stack->measures, sample_seconds);
+	struct measures measures = stack->measures;
+	if (key.verdict.cause != stack->state.cause) { // the lengths are of something else
+		measures.in_short_waits = 0;
+		measures.longest_wait = 0;
+	}
+	add_to_part(part, &measures, sample_seconds);
+	part->in_endless_waits += judged.never_wakes ? seconds : 0;
 	part->sampled += is_surveyed ? 0 : (double)stack->measures.count * adder->sample_seconds;
 	findings->stacks_added++;
 	if (!key.is_task && !key.verdict.idleness)
 		count_libraries(findings, &judged, seconds);
 	if (stack->state.traits & TRAIT_HOLDS_GIL) {
-		const char *name = adder->profile->threads.items[stack->thread].name;
+		const struct profile_thread *thread = &adder->profile->threads.items[stack->thread];
+		char *name = thread->tid ? profile_thread_name(thread) : alloc_copy("");
 		part->holding_gil += seconds;
-		time_for(&findings->gil_holders, name ? name : "")->own += seconds;
+		time_for(&findings->gil_holders, name)->own += seconds;
+		free(name);
 	}
 	return key.verdict.idleness;
 }
@@ -228,6 +261,7 @@ void findings_add(struct findings *findings, const struct profile *profile, bool
 	findings->mode = profile->rate > 0 ? profile->mode : MF_MODE_WALL; // what is not known may hold waits
 	findings->has_states = profile->has_states;
 	findings->has_survey = profile->has_causes && profile->mode != MF_MODE_WALL;
+	findings->lacks_some_threads = profile->lacks_some_threads;
 	findings->sees_waits = profile->has_causes;
 	findings->frames.detail = DETAIL_PYTHON_LINES;
 	struct adder adder = {
@@ -275,6 +309,7 @@ void findings_clear(struct findings *findings)
 	EACH(process, &findings->processes)
 		process_info_free(&(*process)->info);
 	tdestroy(findings->part_tree, free);
+	tdestroy(findings->stay_tree, free);
 	tdestroy(findings->process_tree, free);
 	list_free(&findings->parts);
 	list_free(&findings->processes);

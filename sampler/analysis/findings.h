@@ -6,17 +6,17 @@
 #include "analysis/verdict.h"
 #include "profile/profile.h"
 
-// The time of all stacks with one verdict, one cause and one `awaited`.
+// The time of all stacks with one verdict and one `awaited`.
 struct part {
 	struct verdict verdict;
 	bool is_task;
-	enum mf_cause cause;
 	const char *awaited;
 
 	double seconds;
 	double sampled; // without what a survey adds: waits, and time in the queue for a CPU
 	double holding_gil, in_short_waits, in_long_turns;
 	uint64_t looks;
+	double in_endless_waits;
 	double longest_wait, longest_turn, longest_collection;
 };
 
@@ -24,6 +24,7 @@ struct process_load {
 	struct process_info info;
 	double watched, busy, holding_gil, waiting_for_gil;
 	double idle[IDLENESSES];
+	double busy_tasks, idle_tasks;
 };
 
 // Of a library, or of the name of a thread.
@@ -44,7 +45,7 @@ struct findings {
 	struct origins origins;
 	LIST(struct part *) parts;
 	LIST(struct process_load *) processes;
-	void *part_tree, *process_tree;
+	void *part_tree, *process_tree, *stay_tree;
 	struct named_times libraries;	// of busy threads
 	struct named_times gil_holders; // threads
 	uint64_t stacks_added;
@@ -54,6 +55,7 @@ struct findings {
 	bool has_states;
 	bool sees_waits; // of all threads, from samples or from a survey
 	bool has_survey;
+	bool lacks_some_threads;
 
 	// In mode cpu: the time that threads were ready to run, by the survey, and their time on a CPU.
 	double ready, on_cpu;

@@ -61,6 +61,7 @@ struct part group_sum(struct group group)
 		sum.holding_gil += part->holding_gil;
 		sum.in_short_waits += part->in_short_waits;
 		sum.in_long_turns += part->in_long_turns;
+		sum.in_endless_waits += part->in_endless_waits;
 		sum.looks += part->looks;
 		sum.longest_wait = fmax(sum.longest_wait, part->longest_wait);
 		sum.longest_turn = fmax(sum.longest_turn, part->longest_turn);

@@ -40,6 +40,16 @@ static const struct known pool_workers[] = {
 	{ "concurrent/futures/thread.py", "_worker" }, { "concurrent/futures/process.py", "_process_worker" },
 	{ "multiprocessing/pool.py", "worker" }, { 0 },
 };
+static const struct known waits_for_children[] = {
+	{ "multiprocessing/pool.py", "wait" }, { "multiprocessing/pool.py", "next" }, { "multiprocessing/process.py", "join" },
+	{ "concurrent/futures/_base.py", "result" }, { "concurrent/futures/_base.py", "as_completed" },
+	{ "concurrent/futures/_base.py", "wait" }, { 0 },
+};
+static const struct known waits_for_time[] = { { "threading.py", "wait" }, { 0 } };
+// What calls a function for each request or job, apart from frameworks; and the frameworks that only start a program.
+static const char *const dispatchers[] = { "socketserver", "SocketServer", "wsgiref", "concurrent", NULL };
+static const char *const launchers[] = { "click", "typer", NULL };
+static const char *const sleepers[] = { "time", "select", "signal", NULL };
 static const struct known servers[] = { { "*", "serve_forever" }, { 0 } };
 // clang-format on
 
@@ -71,12 +81,18 @@ static bool has_known(const struct judged_stack *stack, size_t from, const struc
 	return false;
 }
 
+static bool is_in_library(const struct judged_stack *stack, size_t depth, const char *const *names)
+{
+	const char *library = origin_at(stack, depth)->library;
+	while (library && *names && strcmp(library, *names) != 0)
+		names++;
+	return library && *names;
+}
+
 bool is_in_event_loop(const struct judged_stack *stack, size_t depth)
 {
-	const struct origin *origin = origin_at(stack, depth);
-	for (const char *const *name = event_loop_libraries; origin->library && *name; name++)
-		if (strcmp(origin->library, *name) == 0)
-			return !strstr(origin->path, "thread");
+	if (is_in_library(stack, depth, event_loop_libraries))
+		return !strstr(origin_at(stack, depth)->path, "thread");
 	return is_known(stack, depth, event_loops);
 }
 
@@ -86,14 +102,6 @@ static bool has_event_loop(const struct judged_stack *stack, size_t from)
 		if (is_in_event_loop(stack, depth))
 			return true;
 	return false;
-}
-
-// The depth of the next Python frame inward, or the stack's depth.
-static size_t python_from(const struct judged_stack *stack, size_t depth)
-{
-	while (depth < stack->depth && !is_python(stack, depth))
-		depth++;
-	return depth;
 }
 
 // The depth of the Python frame that has called this one, or the stack's depth.
@@ -130,6 +138,27 @@ static bool is_thread_of_library(const struct judged_stack *stack)
 	return false;
 }
 
+// Then somebody is waiting for the function's result.
+static bool serves_request(const struct judged_stack *stack, size_t first, size_t own)
+{
+	for (size_t depth = first; depth < own; depth++)
+		if (is_python(stack, depth) &&
+		    ((owner_at(stack, depth) == OWNER_FRAMEWORK && !is_in_library(stack, depth, launchers)) ||
+		     is_in_library(stack, depth, dispatchers)))
+			return true;
+	return false;
+}
+
+// A library's sleep is its way of waiting for something, as SQLite's for a locked database.
+static bool only_passes_time(const struct judged_stack *stack, size_t own)
+{
+	for (size_t depth = own + 1; depth < stack->depth; depth++)
+		if (is_python(stack, depth) ||
+		    (origin_at(stack, depth)->library && !is_in_library(stack, depth, sleepers)))
+			return false;
+	return stack->state->cause == MF_CAUSE_SLEEP || stack->state->cause == MF_CAUSE_SIGNAL;
+}
+
 // A SimpleQueue is written in C.
 static bool asks_for_work(const struct judged_stack *stack, size_t own)
 {
@@ -149,9 +178,15 @@ static enum idleness idleness_of_task(const struct judged_stack *stack, size_t o
 		return IDLE_ACCEPTING;
 	if (own == stack->depth)
 		return IDLE_BACKGROUND;
+	if (serves_request(stack, 0, own))
+		return NOT_IDLE;
 	if (asks_for_work(stack, own))
 		return IDLE_POOL;
-	return stack->never_moves && python_caller(stack, own) == stack->depth ? IDLE_BACKGROUND : NOT_IDLE;
+	// As in `await asyncio.Future()`, with which a server's main function keeps the loop alive.
+	bool is_main = python_caller(stack, own) == stack->depth && function_is_called(function_at(stack, own), "main");
+	size_t callee = python_from(stack, inner);
+	bool only_waits = callee == stack->depth || function_is_called(function_at(stack, callee), "sleep");
+	return is_main && only_waits && stack->is_always_there ? IDLE_BACKGROUND : NOT_IDLE;
 }
 
 // Without the application's frames, only a wait for a server or a disk is a sign of work, as in a generic view's query.
@@ -159,7 +194,7 @@ static enum idleness idleness_without_application(const struct judged_stack *sta
 {
 	enum mf_cause cause = stack->state->cause;
 	if (cause == MF_CAUSE_SOCKET || cause == MF_CAUSE_FILE || cause == MF_CAUSE_UNKNOWN)
-		return stack->never_moves ? IDLE_BACKGROUND : NOT_IDLE;
+		return stack->never_wakes ? IDLE_BACKGROUND : NOT_IDLE;
 	if (cause == MF_CAUSE_EVENTS)
 		return IDLE_EVENT_LOOP;
 	if (cause == MF_CAUSE_CLIENT)
@@ -168,23 +203,31 @@ static enum idleness idleness_without_application(const struct judged_stack *sta
 	return is_native_pool || has_known(stack, first, pool_workers) ? IDLE_POOL : IDLE_BACKGROUND;
 }
 
-static enum idleness idleness_of_application(const struct judged_stack *stack, size_t own)
+static enum idleness idleness_of_application(const struct judged_stack *stack, size_t first, size_t own)
 {
 	enum mf_cause cause = stack->state->cause;
+	if (serves_request(stack, first, own))
+		return NOT_IDLE;
 	if (cause == MF_CAUSE_EVENTS && has_event_loop(stack, own))
 		return IDLE_EVENT_LOOP;
 	if (owner_at(stack, own) != OWNER_USER && is_thread_of_library(stack))
 		return cause != MF_CAUSE_SOCKET || stack->longest_wait >= SECONDS_OF_LISTENING ? IDLE_BACKGROUND :
 												 NOT_IDLE;
-	if (!is_first_function(stack, own))
-		return NOT_IDLE;
-	if (asks_for_work(stack, own))
-		return IDLE_POOL;
+	if (stack->sees_children && has_known(stack, own, waits_for_children))
+		return IDLE_JOINING;
+	bool is_first = is_first_function(stack, own);
+	if (asks_for_work(stack, own)) {
+		size_t callee = python_from(stack, own + 1);
+		bool is_timer =
+			stack->is_always_there && callee < stack->depth && is_known(stack, callee, waits_for_time);
+		return is_first || stack->never_wakes || is_timer ? IDLE_POOL : NOT_IDLE;
+	}
 	// A script's sleep is a part of its run, unless the script does nothing else.
-	bool only_passes_time =
-		(cause == MF_CAUSE_SLEEP || cause == MF_CAUSE_SIGNAL) && python_from(stack, own + 1) == stack->depth;
-	bool is_script = function_is_called(function_at(stack, own), "<module>") || !is_started(stack, own);
-	return only_passes_time && (!is_script || stack->never_moves) ? IDLE_BACKGROUND : NOT_IDLE;
+	return is_first && only_passes_time(stack, own) &&
+			       ((is_started(stack, own) && !function_is_called(function_at(stack, own), "<module>")) ||
+				stack->is_always_there) ?
+		       IDLE_BACKGROUND :
+		       NOT_IDLE;
 }
 
 enum idleness idleness_of(const struct judged_stack *stack, size_t first, size_t own)
@@ -201,5 +244,6 @@ enum idleness idleness_of(const struct judged_stack *stack, size_t first, size_t
 		return IDLE_JOINING;
 	if (has_known(stack, inner, supervisors))
 		return IDLE_SUPERVISING;
-	return own == stack->depth ? idleness_without_application(stack, first) : idleness_of_application(stack, own);
+	return own == stack->depth ? idleness_without_application(stack, first) :
+				     idleness_of_application(stack, first, own);
 }

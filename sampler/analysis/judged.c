@@ -2,15 +2,20 @@
 
 #include <string.h>
 
-enum owner owner_at(const struct judged_stack *stack, size_t depth)
+size_t python_from(const struct judged_stack *stack, size_t depth)
 {
-	enum owner owner = origin_at(stack, depth)->owner;
-	if (owner != OWNER_SCRIPT)
-		return owner;
-	size_t outermost = 0;
-	while (outermost < depth && stack->frames[outermost]->function->category != CATEGORY_PYTHON)
-		outermost++;
-	return origin_at(stack, outermost)->owner == OWNER_SCRIPT ? OWNER_USER : OWNER_NOBODY;
+	while (depth < stack->depth && stack->frames[depth]->function->category != CATEGORY_PYTHON)
+		depth++;
+	return depth;
+}
+
+struct judged_stack judged_stack_of(const struct frame *const *frames, size_t depth, const struct origins *origins,
+				    const struct stack_state *state)
+{
+	struct judged_stack stack = { frames, depth, origins, .state = state };
+	size_t outermost = python_from(&stack, 0);
+	stack.is_script = outermost < depth && origin_at(&stack, outermost)->owner == OWNER_SCRIPT;
+	return stack;
 }
 
 bool function_is_called(const struct function *function, const char *name)

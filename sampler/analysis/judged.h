@@ -10,8 +10,15 @@ struct judged_stack {
 	const struct origins *origins;
 	const struct stack_state *state;
 	double longest_wait;
-	bool never_moves; // as far as we can tell, the thread or task was in this wait for the whole recording
+	bool never_wakes;     // the wait has lasted for about the whole recording
+	bool is_always_there; // the line has had as much time as one thread that never leaves it
+	bool sees_children;   // the profile has several processes
+	bool is_script;	      // the program came from -c
 };
+
+// With nothing known of the wait's length.
+struct judged_stack judged_stack_of(const struct frame *const *frames, size_t depth, const struct origins *origins,
+				    const struct stack_state *state);
 
 static inline const struct origin *origin_at(const struct judged_stack *stack, size_t depth)
 {
@@ -19,6 +26,13 @@ static inline const struct origin *origin_at(const struct judged_stack *stack, s
 }
 
 // The owner of the frame, with OWNER_SCRIPT decided.
-enum owner owner_at(const struct judged_stack *stack, size_t depth);
+static inline enum owner owner_at(const struct judged_stack *stack, size_t depth)
+{
+	enum owner owner = origin_at(stack, depth)->owner;
+	return owner != OWNER_SCRIPT ? owner : stack->is_script ? OWNER_USER : OWNER_NOBODY;
+}
+
+// The depth of the next Python frame from `depth` inward, or the stack's depth.
+size_t python_from(const struct judged_stack *stack, size_t depth);
 // Whether the function has that name, apart from its class, which Python gives only from 3.11.
 bool function_is_called(const struct function *function, const char *name);

@@ -108,7 +108,7 @@ struct origin origin_of(const struct function *function)
 		origin = (struct origin){ OWNER_NATIVE,
 					  .library = alloc_copy(function->module		   ? function->module :
 								function->category == CATEGORY_JIT ? "generated code" :
-												     "native code") };
+												     NULL) };
 	origin.path = "";
 	return origin;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/groups.h"
 #include "analysis/suspects.h"
+#include "common/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,6 +18,8 @@
 // Below this share of a CPU, the lack is beyond what the noise of so many looks, or our own presence, could explain.
 #define CROWDED 0.6
 #define MIN_LOOKS_FOR_CROWDING 30
+#define MIN_LOOKS_FOR_SHARE 3
+#define NOTABLE_IDLENESS 0.1 // of a process's time
 #define MAX_NAMED 3
 
 struct sentence {
@@ -34,12 +37,6 @@ static char *end(struct sentence *sentence)
 {
 	fclose(sentence->stream);
 	return sentence->text;
-}
-
-static void print_and_free(FILE *stream, char *text)
-{
-	fputs(text, stream);
-	free(text);
 }
 
 struct workers {
@@ -76,6 +73,14 @@ static struct workers count_workers(const struct findings *findings)
 		workers.most_holding_gil = fmax(workers.most_holding_gil, load->holding_gil / load->watched);
 	}
 	return workers;
+}
+
+static bool has_threads(const struct findings *findings)
+{
+	EACH(part, &findings->parts)
+		if (!(*part)->is_task)
+			return true;
+	return false;
 }
 
 static void print_set_aside(FILE *stream, const struct workers *workers)
@@ -116,7 +121,7 @@ char *remark_on_load(const struct findings *findings)
 	struct sentence sentence;
 	FILE *stream = begin(&sentence);
 	struct workers workers = count_workers(findings);
-	if (!findings->sees_waits || !(workers.count + workers.idle_processes))
+	if (!findings->sees_waits || !has_threads(findings) || !(workers.count + workers.idle_processes))
 		return end(&sentence);
 	double busy = workers.count ? workers.sum.busy / workers.sum.watched : 0;
 	bool has_several = workers.count > 1;
@@ -132,17 +137,52 @@ char *remark_on_load(const struct findings *findings)
 
 char *remark_on_tasks(const struct findings *findings)
 {
-	double busy = 0;
-	double idle = 0;
-	double watched = 0;
-	EACH(part, &findings->parts)
-		if ((*part)->is_task)
-			*((*part)->verdict.idleness ? &idle : &busy) += (*part)->seconds;
-	EACH(process, &findings->processes)
-		watched = fmax(watched, (*process)->watched);
-	if (!(busy + idle > 0 && watched > 0))
+	struct process_load sum = { 0 };
+	size_t count = 0;
+	EACH(process, &findings->processes) {
+		if (!((*process)->busy_tasks + (*process)->idle_tasks > 0))
+			continue;
+		count++;
+		sum.watched += (*process)->watched;
+		sum.busy_tasks += (*process)->busy_tasks;
+		sum.idle_tasks += (*process)->idle_tasks;
+	}
+	if (!(sum.watched > 0))
 		return alloc_copy("");
-	return alloc_format("Tasks: %.1f awaiting on average (set aside: %.1f idle)", busy / watched, idle / watched);
+	return alloc_format("Tasks: %.1f awaiting%s on average (set aside: %.1f idle)", sum.busy_tasks / sum.watched,
+			    count > 1 ? " in each process" : "", sum.idle_tasks / sum.watched);
+}
+
+static bool may_not_be_idle(const struct part *part)
+{
+	return part->verdict.idleness == IDLE_POOL && part->verdict.is_users;
+}
+
+static double weigh_by_waits_that_end(const struct part *part)
+{
+	return part->seconds - part->in_endless_waits;
+}
+
+// A wait for a job looks just like one for a free connection. And the waits of an event loop are its tasks'.
+char *remark_on_doubts(const struct findings *findings)
+{
+	struct sentence sentence;
+	FILE *stream = begin(&sentence);
+	struct workers workers = count_workers(findings);
+	struct group all = group_select(findings, may_not_be_idle, weigh_by_waits_that_end);
+	struct group most = group_largest(all, order_by_function, weigh_by_waits_that_end);
+	bool has_tasks = false;
+	EACH(part, &findings->parts)
+		has_tasks |= (*part)->is_task;
+	if (!has_tasks && workers.sum.idle[IDLE_EVENT_LOOP] > NOTABLE_IDLENESS * workers.sum.watched) {
+		fputs("An idle event loop hides what its tasks or greenlets await; --tasks shows that", stream);
+	} else if (most.count && workers.count && most.weight > workers.sum.busy && most.weight > workers.sum.watched &&
+		   !most.parts[0]->is_task) {
+		fputs("Taken for a wait for work, which an exhausted pool looks like too: ", stream);
+		text_put_and_free(stream, group_name_function(findings, most, weigh_by_waits_that_end));
+	}
+	free(all.parts);
+	return end(&sentence);
 }
 
 static bool holds_gil(const struct part *part)
@@ -162,17 +202,22 @@ static void print_holders(FILE *stream, const struct findings *findings, struct 
 		if (i && functions.items[i].weight < NOTABLE_HOLDER * holders.weight)
 			break;
 		fputs(i ? ", " : "; held by ", stream);
-		print_and_free(stream, group_name_function(findings, functions.items[i], weigh_by_gil));
+		text_put_and_free(stream, group_name_function(findings, functions.items[i], weigh_by_gil));
 		fprintf(stream, " %.0f%%", PERCENT * functions.items[i].weight / holders.weight);
 	}
 	list_free(&functions);
 	EACH(thread, &findings->gil_holders.list)
 		if (findings->gil_holders.list.count > 1 && (*thread)->own > MOST * holders.weight && *(*thread)->name)
-			fprintf(stream, "; mostly in thread \"%s\"", (*thread)->name);
+			fprintf(stream, "; mostly in %s", (*thread)->name);
 }
 
-static bool has_python(const struct findings *findings)
+// Python code that computes with no sample of a holder runs in a free-threaded interpreter.
+static bool has_gil(const struct findings *findings, struct group holders)
 {
+	EACH(part, &findings->parts)
+		if (!holders.count && (*part)->verdict.doing == DOING_COMPUTES &&
+		    (*part)->verdict.blamed->function->category == CATEGORY_PYTHON)
+			return false;
 	EACH(process, &findings->processes)
 		if ((*process)->info.runtimes.count)
 			return true;
@@ -185,18 +230,20 @@ char *remark_on_gil(const struct findings *findings)
 	FILE *stream = begin(&sentence);
 	struct workers workers = count_workers(findings);
 	struct group holders = group_select(findings, holds_gil, weigh_by_gil);
-	if (findings->has_states && workers.count && has_python(findings)) {
+	if (findings->has_states && workers.count && has_threads(findings) && has_gil(findings, holders)) {
 		// A survey takes a free-threaded interpreter's running threads for holders, but no sample does.
 		double held = holders.count ? fmin(workers.sum.holding_gil / workers.sum.watched, 1) : 0;
 		double waiters = workers.sum.waiting_for_gil / workers.sum.watched;
-		fprintf(stream, "GIL held %.0f%% of the time", PERCENT * held);
+		fprintf(stream, "GIL held %.0f%% of the time%s", PERCENT * held,
+			findings->lacks_some_threads ? " by these threads" : "");
 		if (holders.count && workers.most_holding_gil > held + NOTABLE_EXCESS)
 			fprintf(stream, " (%.0f%% in one worker)", PERCENT * fmin(workers.most_holding_gil, 1));
 		if (waiters >= NOTABLE_WAITERS)
 			fprintf(stream, ", %.1f threads wait%s", waiters, workers.count > 1 ? " in each worker" : "");
 		else if (findings->sees_waits)
 			fputs(", no thread waits", stream);
-		print_holders(stream, findings, holders);
+		if (held >= NEGLIGIBLE)
+			print_holders(stream, findings, holders);
 	}
 	free(holders.parts);
 	return end(&sentence);
@@ -224,19 +271,19 @@ char *remark_on_collections(const struct findings *findings)
 	for (size_t i = 0; i < collections.count; i++)
 		if (!longest || collections.parts[i]->longest_collection > longest->longest_collection)
 			longest = collections.parts[i];
-	if (longest) {
+	if (longest && (longest->longest_collection > 0 || group_sum(collections).looks >= MIN_LOOKS_FOR_SHARE)) {
 		fprintf(stream, "Garbage collection %.0f%% of running time", PERCENT * collections.weight / running);
 		if (longest->longest_collection > 0) {
 			fputs("; longest pause ", stream);
-			print_and_free(stream, describe_length(longest->longest_collection));
+			text_put_and_free(stream, describe_length(longest->longest_collection));
 			fputs(", in ", stream);
-			print_and_free(stream, group_name_function(findings, (struct group){ &longest, .count = 1 },
-								   weigh_by_pause));
+			text_put_and_free(stream, group_name_function(findings, (struct group){ &longest, .count = 1 },
+								      weigh_by_pause));
 		}
 		struct group most = group_largest(collections, order_by_function, weigh_by_seconds);
 		if (!(longest->longest_collection > 0) || order_by_function(most.parts[0], longest) != 0) {
 			fputs("; most in ", stream);
-			print_and_free(stream, group_name_function(findings, most, weigh_by_seconds));
+			text_put_and_free(stream, group_name_function(findings, most, weigh_by_seconds));
 		}
 	}
 	free(collections.parts);
@@ -264,9 +311,9 @@ char *remark_on_stalls(const struct findings *findings)
 		if (i && functions.items[i].weight < NEGLIGIBLE * all.weight)
 			break;
 		fputs(i ? ", " : "Event loop stalled for up to ", stream);
-		print_and_free(stream, describe_length(group_sum(functions.items[i]).longest_turn));
+		text_put_and_free(stream, describe_length(group_sum(functions.items[i]).longest_turn));
 		fputs(" by ", stream);
-		print_and_free(stream, group_name_function(findings, functions.items[i], weigh_by_stall));
+		text_put_and_free(stream, group_name_function(findings, functions.items[i], weigh_by_stall));
 	}
 	list_free(&functions);
 	free(all.parts);

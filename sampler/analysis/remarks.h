@@ -15,5 +15,7 @@ char *remark_on_collections(const struct findings *findings);
 char *remark_on_stalls(const struct findings *findings);
 // "Threads that were ready to run got a CPU only 25% of the time".
 char *remark_on_crowding(const struct findings *findings);
+// On what was set aside, and may yet be the cause.
+char *remark_on_doubts(const struct findings *findings);
 // That installed code stands in for the user's.
 char *remark_on_stand_ins(const struct findings *findings);

@@ -1,6 +1,7 @@
 #include "analysis/suspects.h"
 
 #include "analysis/groups.h"
+#include "common/text.h"
 #include "profile/causes.h"
 
 #include <math.h>
@@ -11,18 +12,14 @@
 #define NOTABLE_WAIT 0.03 // a few waits tell of many queries, whose other costs hide in a library
 #define NOTABLE_CALLER 0.2
 #define MOST 0.5
-#define NEARLY_ALL 0.8 // of a wait's time
+#define NEARLY_ALL 0.8	 // of a wait's time
+#define MUCH_SAMPLED 0.2 // of the busy time
 #define MIN_LOOKS_FOR_MANY 5
 #define MS_PER_SECOND 1000
 
 char *describe_length(double seconds)
 {
 	return seconds < 1 ? alloc_format("%.0f ms", seconds * MS_PER_SECOND) : alloc_format("%.1f s", seconds);
-}
-
-static int compare_texts(const char *a, const char *b)
-{
-	return strcmp(a ? a : "", b ? b : "");
 }
 
 static size_t index_of(const struct function *function)
@@ -56,13 +53,13 @@ static int order_by_activity(const struct part *a, const struct part *b)
 		return COMPARE(a->verdict.doing, b->verdict.doing);
 	if (a->is_task)
 		return order_by_callee(a, b);
-	return a->cause != b->cause ? COMPARE(a->cause, b->cause) :
-				      compare_texts(a->verdict.library, b->verdict.library);
+	return a->verdict.cause != b->verdict.cause ? COMPARE(a->verdict.cause, b->verdict.cause) :
+						      text_compare(a->verdict.library, b->verdict.library);
 }
 
 static int order_by_awaited(const struct part *a, const struct part *b)
 {
-	return compare_texts(a->awaited, b->awaited);
+	return text_compare(a->awaited, b->awaited);
 }
 
 // A short connection may be gone before its address is known.
@@ -71,34 +68,49 @@ static double weigh_if_named(const struct part *part)
 	return part->awaited ? part->seconds : 0;
 }
 
-static void print_and_free(FILE *stream, char *text)
-{
-	fputs(text, stream);
-	free(text);
-}
-
 static void print_cause(FILE *stream, struct group waits, const struct part *sum)
 {
 	struct groups objects = group_split(waits, order_by_awaited, weigh_if_named);
 	size_t named = 0;
 	EACH(object, &objects)
 		named += object->weight > 0;
-	char *cause = cause_describe(sum->cause, objects.count ? objects.items[0].parts[0]->awaited : NULL);
+	char *cause = cause_describe(sum->verdict.cause, objects.count ? objects.items[0].parts[0]->awaited : NULL);
 	bool are_short = sum->looks >= MIN_LOOKS_FOR_MANY && sum->in_short_waits >= NEARLY_ALL * sum->seconds &&
-			 sum->cause != MF_CAUSE_GIL;
+			 sum->verdict.cause != MF_CAUSE_GIL;
 	fprintf(stream, "%s%s", are_short ? "many short " : "",
-		are_short && sum->cause == MF_CAUSE_STOPPED ? "stops" : cause);
+		are_short && sum->verdict.cause == MF_CAUSE_STOPPED ? "stops" : cause);
 	if (named > 1)
 		fprintf(stream, " and %zu more", named - 1);
 	free(cause);
 	list_free(&objects);
 }
 
-static void print_activity(FILE *stream, struct group activity)
+// A name like `run` says little without its library.
+static void print_callee(FILE *stream, const struct findings *findings, const struct part *part)
+{
+	const char *library = findings->origins.list.items[part->verdict.through->index].library;
+	fputs(part->verdict.through->name, stream);
+	if (library && part->verdict.doing == DOING_WAITS && !strstr(part->verdict.through->name, library))
+		fprintf(stream, " (%s)", library);
+}
+
+static void print_await(FILE *stream, const struct findings *findings, const struct part *part)
+{
+	const struct function *callee = part->verdict.through;
+	if (callee && callee->flags & MF_FRAME_MARKER) {
+		fputs(callee->name, stream);
+		return;
+	}
+	fputs(callee ? "awaits " : "awaits a future or an event", stream);
+	if (callee)
+		print_callee(stream, findings, part);
+}
+
+static void print_activity(FILE *stream, const struct findings *findings, struct group activity)
 {
 	struct part sum = group_sum(activity);
 	if (sum.is_task)
-		fprintf(stream, "awaits %s", sum.verdict.through ? sum.verdict.through->name : "a future or an event");
+		print_await(stream, findings, &sum);
 	else if (sum.verdict.doing == DOING_WAITS)
 		print_cause(stream, activity, &sum);
 	else if (sum.verdict.doing == DOING_LIBRARY)
@@ -110,7 +122,8 @@ static void print_activity(FILE *stream, struct group activity)
 static bool is_notable(struct group activity, struct group function)
 {
 	return activity.weight >=
-	       (activity.parts[0]->cause == MF_CAUSE_SOCKET ? NOTABLE_WAIT : NOTABLE_ACTIVITY) * function.weight;
+	       (activity.parts[0]->verdict.cause == MF_CAUSE_SOCKET ? NOTABLE_WAIT : NOTABLE_ACTIVITY) *
+		       function.weight;
 }
 
 // Without states, a stack in the interpreter or the C library may as well be waiting.
@@ -130,15 +143,15 @@ static void print_activities(FILE *stream, const struct findings *findings, stru
 		if (may_wait && sum.verdict.doing == DOING_COMPUTES)
 			fputs("computes or waits", stream);
 		else
-			print_activity(stream, *activity);
+			print_activity(stream, findings, *activity);
 		if (activities.count > 1)
 			fprintf(stream, " (%.0f%%)", PERCENT * activity->weight / function.weight);
-		if (sum.cause != MF_CAUSE_GIL && sum.in_short_waits < NEARLY_ALL * sum.seconds)
+		if (sum.verdict.cause != MF_CAUSE_GIL && sum.in_short_waits < NEARLY_ALL * sum.seconds)
 			longest_wait = fmax(longest_wait, sum.longest_wait);
 	}
 	if (longest_wait >= SHORT_WAIT_SECONDS) {
 		fputs("; longest wait ", stream);
-		print_and_free(stream, describe_length(longest_wait));
+		text_put_and_free(stream, describe_length(longest_wait));
 	}
 	list_free(&activities);
 }
@@ -148,7 +161,7 @@ static void print_caller(FILE *stream, const struct findings *findings, struct g
 	const struct frame *caller =
 		group_largest(called, order_by_callers_line, weigh_by_seconds).parts[0]->verdict.caller;
 	fprintf(stream, "; from %s (", caller->function->name);
-	print_and_free(stream, origins_locate(&findings->origins, caller));
+	text_put_and_free(stream, origins_locate(&findings->origins, caller));
 	fputc(')', stream);
 }
 
@@ -157,7 +170,7 @@ static bool is_helper_of_one(struct group function, struct group callers)
 {
 	const struct function *caller = calling_function(callers.parts[0]);
 	return caller && callers.weight >= MOST * function.weight && strcmp(caller->name, "<module>") != 0 &&
-	       compare_texts(caller->file, function.parts[0]->verdict.blamed->function->file) != 0;
+	       text_compare(caller->file, function.parts[0]->verdict.blamed->function->file) != 0;
 }
 
 static char *describe(const struct findings *findings, struct group function, bool names_caller)
@@ -166,9 +179,12 @@ static char *describe(const struct findings *findings, struct group function, bo
 	size_t size;
 	FILE *stream = alloc_open_text(&text, &size);
 	struct group callee = group_largest(function, order_by_callee, weigh_by_seconds);
-	const struct part *part = callee.parts[0];
-	if (part->verdict.through && !part->is_task && callee.weight >= MOST * function.weight)
-		fprintf(stream, "through %s: ", part->verdict.through->name);
+	const struct part *part = group_largest(callee, order_by_activity, weigh_by_seconds).parts[0];
+	if (part->verdict.through && !part->is_task && callee.weight >= MOST * function.weight) {
+		fputs("through ", stream);
+		print_callee(stream, findings, part);
+		fputs(": ", stream);
+	}
 	print_activities(stream, findings, function);
 	struct group callers = group_largest(function, order_by_caller, weigh_by_seconds);
 	if (names_caller || is_helper_of_one(function, callers))
@@ -187,12 +203,18 @@ static void add_suspect(struct ranking *ranking, struct group function, bool nam
 {
 	const struct frame *frame = group_largest(function, order_by_line, weigh_by_seconds).parts[0]->verdict.blamed;
 	struct part sum = group_sum(function);
-	list_push(&ranking->suspects,
-		  ((struct suspect){ PERCENT * sum.seconds / ranking->whole.seconds,
-				     ranking->whole.sampled > 0 ? PERCENT * sum.sampled / ranking->whole.sampled : 0,
-				     profile_function_title(frame->function),
-				     origins_locate(&ranking->findings->origins, frame),
-				     describe(ranking->findings, function, names_caller) }));
+	const struct part *whole = &ranking->whole;
+	struct suspect suspect = {
+		.share = PERCENT * sum.seconds / whole->seconds,
+		.sampled_share = whole->sampled > 0 ? PERCENT * sum.sampled / whole->sampled : 0,
+		.function = profile_function_title(frame->function),
+		.location = origins_locate(&ranking->findings->origins, frame),
+		.activity = describe(ranking->findings, function, names_caller),
+	};
+	// What leads among the samples must not be buried under waits, unless there is hardly anything but waiting.
+	suspect.prominence =
+		fmax(suspect.share, suspect.sampled_share * fmin(whole->sampled / whole->seconds / MUCH_SAMPLED, 1));
+	list_push(&ranking->suspects, suspect);
 }
 
 // A function that several callers keep busy may do something else for each, so each gets a row.
@@ -220,12 +242,11 @@ static void add_function(struct ranking *ranking, struct group function)
 	list_free(&callers);
 }
 
-// What leads among the samples must not be buried under waits, nor the other way round.
 static int compare_suspects(const void *left, const void *right)
 {
 	const struct suspect *a = left;
 	const struct suspect *b = right;
-	int order = COMPARE(fmax(b->share, b->sampled_share), fmax(a->share, a->sampled_share));
+	int order = COMPARE(b->prominence, a->prominence);
 	order = order ? order : strcmp(a->function, b->function);
 	order = order ? order : strcmp(a->location, b->location);
 	return order ? order : strcmp(a->activity, b->activity);

@@ -9,12 +9,13 @@ enum suspect_kind { SUSPECT_THREADS, SUSPECT_TASKS, SUSPECT_IDLE };
 struct suspect {
 	double share;	      // in percent, of the time of all suspects of the kind
 	double sampled_share; // likewise, without the survey
+	double prominence;    // the share that it is ranked by
 	char *function, *location;
 	char *activity; // "waits on 127.0.0.1:5432; longest wait 300 ms"
 };
 
 struct suspects {
-	struct suspect *items; // the largest first
+	struct suspect *items; // the most prominent first
 	size_t count, capacity;
 };
 

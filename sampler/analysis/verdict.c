@@ -1,5 +1,7 @@
 #include "analysis/verdict.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 // A forked child has its parent's frames under its own, and a spawned one a line of multiprocessing's.
@@ -68,17 +70,21 @@ static bool is_waiting(const struct judged_stack *stack)
 	return stack->state->traits & TRAIT_WAITING || stack->state->cause == MF_CAUSE_GIL;
 }
 
-// A wait's cause says more than the native function that makes the call.
+// A task that ends in a marker has got what it awaited, or its awaited task has the CPU.
 static const struct function *callee_of(const struct judged_stack *stack, size_t blamed)
 {
+	const struct function *innermost = stack->frames[stack->depth - 1]->function;
+	if (stack->state->traits & TRAIT_TASK && innermost->flags & MF_FRAME_MARKER)
+		return innermost;
 	for (size_t depth = blamed + 1; depth < stack->depth; depth++) {
 		const struct function *function = stack->frames[depth]->function;
 		if (function->category == CATEGORY_PYTHON)
 			return function;
-		if (is_waiting(stack) || function->is_nameless || *function->name == '<')
+		if (function->is_nameless || *function->name == '<')
 			continue;
 		// The interpreter's own C functions would only say how it computes; its built-ins have Python names.
-		bool is_built_in = function->category == CATEGORY_INTERPRETER && !strchr(function->name, '_');
+		bool is_built_in = !is_waiting(stack) && function->category == CATEGORY_INTERPRETER &&
+				   !strchr(function->name, '_');
 		if (is_built_in || origin_at(stack, depth)->owner != OWNER_NOBODY)
 			return function;
 	}
@@ -111,11 +117,21 @@ static bool is_in_callback(const struct judged_stack *stack, size_t first)
 	return has_callback && !(stack->state->traits & TRAIT_TASK);
 }
 
+// With a timeout, subprocess sleeps between its looks at the child.
+static enum mf_cause cause_of(const struct judged_stack *stack)
+{
+	for (size_t depth = stack->depth; stack->state->cause == MF_CAUSE_SLEEP && depth-- > 0;)
+		if (stack->frames[depth]->function->category == CATEGORY_PYTHON)
+			return text_compare(origin_at(stack, depth)->library, "subprocess") == 0 ? MF_CAUSE_CHILD :
+												   MF_CAUSE_SLEEP;
+	return stack->state->cause;
+}
+
 struct verdict verdict_of(const struct judged_stack *stack)
 {
 	size_t first = start_of_process(stack);
 	size_t own = innermost_of_user(stack, first, stack->depth);
-	struct verdict verdict = { .is_users = own < stack->depth };
+	struct verdict verdict = { .is_users = own < stack->depth, .cause = cause_of(stack) };
 	if (!verdict.is_users)
 		own = innermost_of_application(stack, first);
 	verdict.idleness = idleness_of(stack, first, own);

@@ -17,6 +17,7 @@ struct verdict {
 	const struct function *through; // what `blamed` has called, or NULL
 	const char *library;		// for DOING_LIBRARY: the one that `blamed` has called
 	enum doing doing;
+	enum mf_cause cause; // the state's, unless the frames tell more
 	enum idleness idleness;
 	bool is_users;	     // `blamed` is no stand-in
 	bool is_in_callback; // of an event loop, which has to wait meanwhile

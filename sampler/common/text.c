@@ -95,6 +95,17 @@ int text_print(FILE *stream, const char *text)
 	return print_within(stream, text, INT_MAX);
 }
 
+int text_compare(const char *a, const char *b)
+{
+	return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
+}
+
+void text_put_and_free(FILE *stream, char *text)
+{
+	fputs(text, stream);
+	free(text);
+}
+
 char *text_fit(const char *text, int most, enum text_cut cut)
 {
 	static const char ellipsis[] = "..";

@@ -11,6 +11,11 @@ void text_print_json(FILE *stream, const char *text);
 // As text_print, for HTML and XML.
 void text_print_markup(FILE *stream, const char *text);
 
+// As strcmp, with NULL taken for an empty text.
+int text_compare(const char *a, const char *b);
+// Writes the text as it is, and frees it.
+void text_put_and_free(FILE *stream, char *text);
+
 enum text_cut { TEXT_CUT_END, TEXT_CUT_START };
 
 // Both give the text that text_print would write, to be freed. text_fit cuts the text to `most` columns.

@@ -1,7 +1,6 @@
 #include "formats/diff_report.h"
 
 #include "analysis/compare.h"
-#include "analysis/verdict.h"
 #include "formats/report_tables.h"
 
 #include <math.h>
@@ -15,10 +14,22 @@ struct change {
 	const struct profile_stack *counted_for; // so that recursion counts once
 };
 
-// Each is by the index of a function.
-struct changes {
-	struct change *charged; // the time that a plain report charges to the function
-	struct change *own, *total;
+// Which frames of a stack its time is counted for.
+enum charge { CHARGE_BLAMED, CHARGE_INNERMOST, CHARGE_ALL };
+
+struct table {
+	enum compared_kind kind;
+	enum charge charge;
+	unsigned rank;
+	const char *heading;
+};
+
+static const struct table tables[] = {
+	{ COMPARED_THREADS, CHARGE_BLAMED, RANK_LEAD, "your code, with the libraries that it calls" },
+	{ COMPARED_WAITS, CHARGE_BLAMED, RANK_LEAD, "your code's waits, which are not among the samples" },
+	{ COMPARED_TASKS, CHARGE_BLAMED, RANK_LEAD, "your tasks' awaits" },
+	{ COMPARED_THREADS, CHARGE_INNERMOST, RANK_LIBRARIES, "own time" },
+	{ COMPARED_THREADS, CHARGE_ALL, RANK_FUNCTIONS, "total time" },
 };
 
 static void count(struct change *changes, const struct frame *frame, const struct profile_stack *stack)
@@ -32,19 +43,23 @@ static void count(struct change *changes, const struct frame *frame, const struc
 	change->counted_for = stack;
 }
 
-// Idle time shrinks by what any other time grows, which would be no news.
-static void count_all(const struct profile *profile, const struct origins *origins, const struct changes *changes)
+// Gives a change for each function, to be freed. Idle time shrinks by what any other time grows, which would be no
+// news.
+static struct change *count_all(const struct profile *profile, const struct origins *origins, const struct table *table)
 {
-	EACH(stack, &profile->stacks) {
-		struct verdict verdict = verdict_of(
-			&(struct judged_stack){ stack->frames, stack->depth, origins, .state = &stack->state });
-		if (verdict.idleness)
+	struct change *changes = alloc_zeroed(profile->frames.functions.count, sizeof *changes);
+	bool is_surveyed = table->kind == COMPARED_WAITS;
+	EACH(stack, is_surveyed ? &profile->survey : &profile->stacks) {
+		struct verdict verdict = compare_verdict(stack, origins);
+		if (verdict.idleness || compare_kind(stack, is_surveyed) != table->kind)
 			continue;
-		count(changes->charged, verdict.blamed, stack);
-		count(changes->own, stack->frames[stack->depth - 1], stack);
-		for (size_t depth = 0; depth < stack->depth; depth++)
-			count(changes->total, stack->frames[depth], stack);
+		if (table->charge != CHARGE_ALL)
+			count(changes,
+			      table->charge == CHARGE_BLAMED ? verdict.blamed : stack->frames[stack->depth - 1], stack);
+		for (size_t depth = 0; table->charge == CHARGE_ALL && depth < stack->depth; depth++)
+			count(changes, stack->frames[depth], stack);
 	}
+	return changes;
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -56,7 +71,7 @@ static int compare_sizes(const void *left, const void *right)
 }
 
 // Leaves the changes that are beyond noise at the start, the largest first. Gives their number.
-static size_t rank(const struct profile *profile, struct change *changes)
+static size_t rank(const struct profile *profile, enum compared_kind kind, struct change *changes)
 {
 	const struct comparison *comparison = profile->comparison;
 	size_t kept = 0;
@@ -64,7 +79,7 @@ static size_t rank(const struct profile *profile, struct change *changes)
 		struct change change = changes[i];
 		change.size = (double)change.count * comparison->now.worth -
 			      (double)change.base_count * comparison->base.worth;
-		if (change.function && compare_is_significant(comparison, change.base_count, change.count))
+		if (change.function && compare_is_significant(comparison, kind, change.base_count, change.count))
 			changes[kept++] = change;
 	}
 	qsort(changes, kept, sizeof *changes, compare_sizes);
@@ -80,23 +95,18 @@ static char *spell_figures(const struct comparison *comparison, uint64_t base_co
 		       alloc_format("%+7.1f%% %7.1f%% %7.1f%%", PERCENT * (now - base), PERCENT * base, PERCENT * now);
 }
 
-struct table {
-	struct change *changes;
-	const char *heading;
-	unsigned rank;
-};
-
 static size_t add_table(struct sheet *sheet, const struct profile *profile, const struct origins *origins,
-			struct table table)
+			const struct table *table)
 {
-	size_t count = rank(profile, table.changes);
+	struct change *changes = count_all(profile, origins, table);
+	size_t count = rank(profile, table->kind, changes);
 	int width = 0;
 	for (size_t i = 0; i < count; i++)
-		sheet_widen(&width, table.changes[i].function->name, WIDEST_NAME);
-	sheet_start_section(sheet, table.rank, 2, PLENTY_OF_CHANGES);
+		sheet_widen(&width, changes[i].function->name, WIDEST_NAME);
+	sheet_start_section(sheet, table->rank, 2, PLENTY_OF_CHANGES);
 	if (count)
-		sheet_add_heading(sheet, alloc_format("  change     base      now  %s", table.heading));
-	for (const struct change *change = table.changes; change < table.changes + count; change++) {
+		sheet_add_heading(sheet, alloc_format("  change     base      now  %s", table->heading));
+	for (const struct change *change = changes; change < changes + count; change++) {
 		char *figures = spell_figures(profile->comparison, change->base_count, change->count);
 		char *title = profile_function_title(change->function);
 		char *name = sheet_pad(title, width);
@@ -110,6 +120,7 @@ static size_t add_table(struct sheet *sheet, const struct profile *profile, cons
 		free(name);
 		free(location);
 	}
+	free(changes);
 	return count;
 }
 
@@ -135,32 +146,21 @@ static void add_heading(struct sheet *sheet, const struct profile *profile)
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free(texts[i]);
 	sheet_start_section(sheet, RANK_LEAD, 1, 1);
-	sheet_add_prose(sheet, alloc_format("%s Changes within sampling noise, and idle time, are left out.",
-					    units[comparison->unit]));
-	sheet_add_warnings(sheet, RANK_REMARKS, profile->warnings.items, profile->warnings.count);
+	sheet_add_prose(sheet, alloc_format("%s Changes within sampling noise%s are left out.", units[comparison->unit],
+					    profile->has_states ? ", and idle time," : ""));
+	EACH(warning, &profile->warnings)
+		sheet_add_warning(sheet, RANK_REMARKS, *warning);
 }
 
 void write_diff_report(FILE *stream, const struct profile *profile)
 {
-	size_t functions = profile->frames.functions.count;
-	struct changes changes = { alloc_zeroed(functions, sizeof(struct change)),
-				   alloc_zeroed(functions, sizeof(struct change)),
-				   alloc_zeroed(functions, sizeof(struct change)) };
 	struct origins origins = { 0 };
 	origins_update(&origins, &profile->frames);
-	count_all(profile, &origins, &changes);
 	struct sheet sheet = sheet_open(stream);
 	add_heading(&sheet, profile);
-	const struct table tables[] = {
-		{ changes.charged, "your code, with the libraries that it calls", RANK_LEAD },
-		{ changes.own, "own time", RANK_LIBRARIES },
-		{ changes.total, "total time", RANK_FUNCTIONS },
-	};
 	size_t shown = 0;
-	for (size_t i = 0; i < COUNT(tables); i++) {
-		shown += add_table(&sheet, profile, &origins, tables[i]);
-		free(tables[i].changes);
-	}
+	for (size_t i = 0; i < COUNT(tables); i++)
+		shown += add_table(&sheet, profile, &origins, &tables[i]);
 	sheet_start_section(&sheet, RANK_LEAD, 1, 1);
 	if (!shown)
 		sheet_add_heading(

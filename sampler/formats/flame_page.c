@@ -79,11 +79,15 @@ static void print_constants(FILE *stream)
 	fputc(']', stream);
 }
 
+// A box can hold both threads and tasks, so the page has one rule for both: the threads' least change, and the greater
+// noise.
 static void print_side(FILE *stream, const struct side *side)
 {
-	fprintf(stream, "\"samples\":%" PRIu64, side->samples);
+	fprintf(stream, "\"samples\":%" PRIu64,
+		side->busy[side->busy[COMPARED_THREADS] ? COMPARED_THREADS : COMPARED_TASKS]);
 	print_number(stream, ",\"worth\":", side->worth);
-	print_number(stream, ",\"samplesInLook\":", side->samples_in_look);
+	print_number(stream, ",\"samplesInLook\":",
+		     MAX(side->samples_in_look[COMPARED_THREADS], side->samples_in_look[COMPARED_TASKS]));
 }
 
 static void print_comparison(FILE *stream, const struct comparison *comparison)

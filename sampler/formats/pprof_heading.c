@@ -81,7 +81,6 @@ static void put_process(struct pprof_stream *stream, const struct process_info *
 		.base.descriptor = &pprof_process_descriptor,
 		.pid = (uint32_t)process->pid,
 		.ticks = process->ticks,
-		.shows_collections = process->shows_collections,
 		.runtimes = alloc_zeroed(process->runtimes.count, 2 * sizeof(uint64_t)),
 	};
 	message.host = pprof_text(stream, process->host);

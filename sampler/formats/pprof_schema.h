@@ -124,12 +124,11 @@ PROTOBUF_DECLARE(pprof_heading, PPROF_HEADING);
 #define PPROF_PROCESS(F, M) \
 	F(M, 1, ONE, UINT32, pid) \
 	F(M, 2, ONE, UINT64, ticks) \
-	F(M, 3, ONE, BOOL, shows_collections) \
-	F(M, 4, ONE, UINT64, host) \
-	F(M, 5, ONE, UINT64, command) \
-	F(M, 6, ONE, UINT64, program_path) \
-	F(M, 7, ONE, UINT64, program_build_id) \
-	F(M, 8, PACKED, UINT64, runtimes)
+	F(M, 3, ONE, UINT64, host) \
+	F(M, 4, ONE, UINT64, command) \
+	F(M, 5, ONE, UINT64, program_path) \
+	F(M, 6, ONE, UINT64, program_build_id) \
+	F(M, 7, PACKED, UINT64, runtimes)
 PROTOBUF_DECLARE(pprof_process, PPROF_PROCESS);
 
 #define PPROF_THREAD(F, M) \

@@ -5,8 +5,8 @@
 #include "formats/diff_report.h"
 #include "formats/formats.h"
 #include "formats/report_tables.h"
+#include "profile/trust.h"
 
-#include <math.h>
 #include <string.h>
 
 // Lines on a terminal, headings included.
@@ -44,8 +44,7 @@ static void add_suspects(struct report *report, const struct suspect *suspects, 
 static size_t count_leading(const struct suspects *suspects)
 {
 	size_t count = 0;
-	while (count < MIN(suspects->count, MAX_LEADING) &&
-	       fmax(suspects->items[count].share, suspects->items[count].sampled_share) >= NOTABLE_SHARE)
+	while (count < MIN(suspects->count, MAX_LEADING) && suspects->items[count].prominence >= NOTABLE_SHARE)
 		count++;
 	return count ? count : MIN(suspects->count, MAX_LEADING);
 }
@@ -75,8 +74,9 @@ static void add_lead(struct report *report, const struct suspects *threads, cons
 // Each is a section, so that a long one that does not fit costs no other its place.
 static void add_remarks(struct report *report)
 {
-	char *(*const remarks[])(const struct findings *) = { remark_on_stalls, remark_on_gil, remark_on_collections,
-							      remark_on_crowding, remark_on_stand_ins };
+	char *(*const remarks[])(const struct findings *) = { remark_on_stalls,	     remark_on_gil,
+							      remark_on_collections, remark_on_crowding,
+							      remark_on_doubts,	     remark_on_stand_ins };
 	for (size_t i = 0; i < COUNT(remarks); i++) {
 		sheet_start_section(&report->sheet, RANK_REMARKS, 1, 1);
 		sheet_add_prose(&report->sheet, remarks[i](&report->findings));
@@ -157,7 +157,12 @@ void write_report(FILE *stream, const struct profile *profile)
 	add_lead(&report, &threads, &tasks);
 	add_remarks(&report);
 	add_split(&report);
-	sheet_add_warnings(&report.sheet, RANK_REMARKS, profile->warnings.items, profile->warnings.count);
+	EACH(warning, &profile->warnings) // the survey has made up for one kind
+		sheet_add_warning(&report.sheet,
+				  profile->has_causes && !is_all_idle && trust_misses_only_waits(*warning) ?
+					  RANK_DETAILS :
+					  RANK_REMARKS,
+				  *warning);
 	if (is_all_idle)
 		add_idle(&report, &idle, RANK_LIBRARIES);
 	add_libraries(&report);

@@ -125,12 +125,10 @@ void sheet_add_hanging(struct sheet *sheet, char *start, char *rest)
 	free(rest);
 }
 
-void sheet_add_warnings(struct sheet *sheet, unsigned rank, char *const *warnings, size_t count)
+void sheet_add_warning(struct sheet *sheet, unsigned rank, const char *warning)
 {
-	for (size_t i = 0; i < count; i++) {
-		sheet_start_section(sheet, rank, 1, 1);
-		sheet_add_prose(sheet, alloc_format("Warning: %s", warnings[i]));
-	}
+	sheet_start_section(sheet, rank, 1, 1);
+	sheet_add_prose(sheet, alloc_format("Warning: %s", warning));
 }
 
 char *sheet_pad(const char *text, int width)
@@ -174,6 +172,14 @@ static bool grow(struct sheet_section *section, size_t count, int *room)
 	return true;
 }
 
+// Of the first rank, a part is better than nothing.
+static void give_least(struct sheet_section *section, int *room)
+{
+	size_t count = section->least;
+	while (!grow(section, count, room) && !section->rank && count > 1)
+		count--;
+}
+
 static bool grow_each_by_one(struct sheet *sheet, bool beyond_plenty, int *room)
 {
 	bool has_grown = false;
@@ -194,7 +200,7 @@ static bool share_out(struct sheet *sheet, int room)
 	for (unsigned rank = 0; rank <= last_rank; rank++) {
 		EACH(section, &sheet->sections)
 			if (section->rank == rank)
-				grow(section, section->least, &room);
+				give_least(section, &room);
 		while (rank && grow_each_by_one(sheet, false, &room))
 			continue;
 	}

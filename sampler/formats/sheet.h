@@ -36,8 +36,8 @@ void sheet_add_title(struct sheet *sheet, char *text);
 void sheet_add_hanging(struct sheet *sheet, char *start, char *rest);
 // A blank line, and the text. The two count as one line of the section.
 void sheet_add_heading(struct sheet *sheet, char *text);
-// A section for each, so that a long one that does not fit costs no other its place.
-void sheet_add_warnings(struct sheet *sheet, unsigned rank, char *const *warnings, size_t count);
+// A section of its own, so that a long one that does not fit costs no other its place.
+void sheet_add_warning(struct sheet *sheet, unsigned rank, const char *warning);
 // Writes and frees the sheet.
 void sheet_finish(struct sheet *sheet);
 

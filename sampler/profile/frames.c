@@ -1,6 +1,7 @@
 #include "profile/frames.h"
 
 #include "common/labels.h"
+#include "common/text.h"
 
 #include <search.h>
 #include <string.h>
@@ -23,20 +24,15 @@ enum category frame_category(const struct frame *frame)
 	return frame->flags & MF_FRAME_JIT_RUN ? CATEGORY_JIT : frame->function->category;
 }
 
-static int compare_texts(const char *a, const char *b)
-{
-	return strcmp(a ? a : "", b ? b : "");
-}
-
 static int compare_functions(const void *left, const void *right)
 {
 	const struct function *a = left;
 	const struct function *b = right;
-	int order = compare_texts(a->name, b->name);
+	int order = text_compare(a->name, b->name);
 	order = order ? order : COMPARE(a->category, b->category);
-	order = order ? order : compare_texts(a->file, b->file);
-	order = order ? order : compare_texts(a->module_path, b->module_path);
-	return order ? order : compare_texts(a->build_id, b->build_id);
+	order = order ? order : text_compare(a->file, b->file);
+	order = order ? order : text_compare(a->module_path, b->module_path);
+	return order ? order : text_compare(a->build_id, b->build_id);
 }
 
 static int compare_frames(const void *left, const void *right)

@@ -38,7 +38,6 @@ static void add_heading(struct join *join, const struct profile *profile)
 	sum->python_only &= profile->python_only;
 	sum->has_states &= profile->has_states;
 	sum->has_causes &= profile->has_causes;
-	sum->is_whole_run &= profile->is_whole_run;
 	sum->infers_workers |= profile->infers_workers;
 	sum->has_process_roots |= profile->has_process_roots;
 	sum->has_thread_roots |= profile->has_thread_roots;
@@ -56,7 +55,6 @@ static size_t add_process(struct join *join, const struct process_info *process)
 			process_info_add_runtime(known, &(struct mf_runtime_info){ .title = runtime->title,
 										   .version = runtime->version });
 	}
-	known->shows_collections |= process->shows_collections;
 	known->ticks += process->ticks;
 	return index;
 }
@@ -130,6 +128,7 @@ static void start_sum(struct join *join)
 {
 	struct profile *first = join->first;
 	struct profile *sum = join->sum.profile = profile_create_like(first, DETAIL_ALL);
+	sum->is_whole_run = false; // the seconds of several runs are not those of one
 	stats_clear(&sum->stats);
 	EACH(warning, &sum->warnings)
 		free(*warning);

@@ -10,7 +10,6 @@ static void add_name(struct process_info *info, const char *title, const char *v
 void process_info_add_runtime(struct process_info *info, const struct mf_runtime_info *runtime)
 {
 	add_name(info, runtime->title, runtime->version);
-	info->shows_collections |= runtime->shows_collections;
 }
 
 void process_info_clear_runtimes(struct process_info *info)
@@ -20,7 +19,6 @@ void process_info_clear_runtimes(struct process_info *info)
 		free(runtime->version);
 	}
 	list_free(&info->runtimes);
-	info->shows_collections = false;
 }
 
 struct process_info process_info_copy(const struct process_info *info)
@@ -32,7 +30,6 @@ struct process_info process_info_copy(const struct process_info *info)
 		.command = alloc_copy(info->command),
 		.program_path = alloc_copy(info->program_path),
 		.program_build_id = alloc_copy(info->program_build_id),
-		.shows_collections = info->shows_collections,
 	};
 	EACH(runtime, &info->runtimes)
 		add_name(&copy, runtime->title, runtime->version);

@@ -14,7 +14,6 @@ struct process_info {
 	char *command;			       // as one line; without a `pid`, the name of the saved file
 	char *program_path, *program_build_id; // NULL if not known
 	LIST(struct runtime_name) runtimes;    // empty if no Python was seen
-	bool shows_collections;		       // some runtime tells when it collects garbage
 	uint64_t ticks;			       // at which the process was sampled; 0 if not known
 };
 

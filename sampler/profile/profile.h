@@ -49,10 +49,13 @@ enum comparison_unit {
 	UNIT_SHARE,   // of all samples, since a profile does not tell how long it is
 };
 
+// Each is judged by itself: a thousand tasks must not drown a change in one thread.
+enum compared_kind { COMPARED_THREADS, COMPARED_TASKS, COMPARED_WAITS, COMPARED_KINDS }; // the last are the survey's
+
 struct side {
-	uint64_t samples;
-	double worth;		// of one sample, in the comparison's unit
-	double samples_in_look; // on average; at least 1
+	double worth;				// of one sample, in the comparison's unit
+	uint64_t busy[COMPARED_KINDS];		// samples that are not idle
+	double samples_in_look[COMPARED_KINDS]; // on average; at least 1
 };
 
 struct comparison {
@@ -72,6 +75,7 @@ struct profile {
 	bool is_whole_run; // of a command, from its start to its end
 	// Each stack starts with a frame for its process, or its thread. A whole profile only asks for such roots.
 	bool has_process_roots, has_thread_roots;
+	bool lacks_some_threads; // a shape has left them out
 	bool ran_out_of_memory;	 // the recording ended early for lack of memory
 	unsigned omitted_labels; // a set of enum profile_label
 	struct stats stats;

@@ -2,26 +2,22 @@
 
 #include <math.h>
 
-static uint64_t times(uint64_t count, double factor)
-{
-	return (uint64_t)llround((double)count * factor);
-}
-
 // What one stack gains by rounding is taken from the next, so that the total is right. `looks` are not ticks.
 static void rescale_stacks(struct stack_list *stacks, double factor)
 {
 	uint64_t before = 0;
 	EACH(stack, stacks) {
 		struct measures *measures = &stack->measures;
-		uint64_t count = times(before + measures->count, factor) - times(before, factor);
+		uint64_t count =
+			stats_scale_count(before + measures->count, factor) - stats_scale_count(before, factor);
 		before += measures->count;
 		// A part of the count must stay one: all of it, if it was all.
 		double own_factor = measures->count ? (double)count / (double)measures->count : factor;
 		measures->count = count;
-		measures->in_short_waits = times(measures->in_short_waits, own_factor);
-		measures->in_long_turns = times(measures->in_long_turns, own_factor);
+		measures->in_short_waits = stats_scale_count(measures->in_short_waits, own_factor);
+		measures->in_long_turns = stats_scale_count(measures->in_long_turns, own_factor);
 		for (size_t i = 0; i < TROUBLES; i++)
-			measures->troubles[i] = times(measures->troubles[i], own_factor);
+			measures->troubles[i] = stats_scale_count(measures->troubles[i], own_factor);
 	}
 }
 
@@ -32,7 +28,7 @@ void rescale(struct profile *profile, double rate)
 	rescale_stacks(&profile->stacks, factor);
 	rescale_stacks(&profile->survey, factor);
 	EACH(process, &profile->processes)
-		process->ticks = times(process->ticks, factor);
+		process->ticks = stats_scale_count(process->ticks, factor);
 	EACH(thread, &profile->threads)
 		thread->count = 0;
 	EACH(stack, &profile->stacks)

@@ -1,7 +1,8 @@
 #include "profile/state.h"
 
+#include "common/text.h"
+
 #include <math.h>
-#include <string.h>
 
 int state_compare(const struct stack_state *a, const struct stack_state *b)
 {
@@ -11,7 +12,7 @@ int state_compare(const struct stack_state *a, const struct stack_state *b)
 		return COMPARE(a->code, b->code);
 	if (a->cause != b->cause)
 		return COMPARE(a->cause, b->cause);
-	return a->awaited == b->awaited ? 0 : strcmp(a->awaited ? a->awaited : "", b->awaited ? b->awaited : "");
+	return text_compare(a->awaited, b->awaited);
 }
 
 void measures_add(struct measures *sum, const struct measures *more)

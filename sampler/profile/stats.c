@@ -147,16 +147,17 @@ void stats_copy(struct stats *copy, const struct stats *stats)
 	}
 }
 
-static uint64_t times(uint64_t count, double factor)
+uint64_t stats_scale_count(uint64_t count, double factor)
 {
 	return (uint64_t)llround((double)count * factor);
 }
 
 static struct counts scaled(const struct counts *counts, double factor)
 {
-	struct counts result = { .ticks = times(counts->ticks, factor), .samples = times(counts->samples, factor) };
+	struct counts result = { .ticks = stats_scale_count(counts->ticks, factor),
+				 .samples = stats_scale_count(counts->samples, factor) };
 	for (size_t i = 0; i < TROUBLES; i++)
-		result.troubles[i] = times(counts->troubles[i], factor);
+		result.troubles[i] = stats_scale_count(counts->troubles[i], factor);
 	return result;
 }
 
@@ -171,14 +172,14 @@ void stats_join(struct stats *sum, const struct stats *more, double start, doubl
 			   scaled(&more->periods[i], factor));
 	}
 	EACH(cause, &more->causes)
-		note_cause(sum, cause->trouble, cause->reason, times(cause->count, factor), start + cause->first,
-			   start + cause->last);
-	sum->ticks_active += times(more->ticks_active, factor);
+		note_cause(sum, cause->trouble, cause->reason, stats_scale_count(cause->count, factor),
+			   start + cause->first, start + cause->last);
+	sum->ticks_active += stats_scale_count(more->ticks_active, factor);
 	sum->used_kernel |= more->used_kernel;
 	sum->used_ptrace |= more->used_ptrace;
 	sum->last_was_kernel = more->last_was_kernel;
 	sum->task_looks += more->task_looks;
-	sum->task_samples += times(more->task_samples, factor);
+	sum->task_samples += stats_scale_count(more->task_samples, factor);
 	sum->stops += more->stops;
 	sum->longest_stop_ns = MAX(sum->longest_stop_ns, more->longest_stop_ns);
 	for (size_t i = 0; i < STATS_BUCKETS; i++)

@@ -52,6 +52,8 @@ void stats_copy(struct stats *copy, const struct stats *stats);
 void stats_join(struct stats *sum, const struct stats *more, double start, double factor);
 void stats_clear(struct stats *stats);
 
+// Rounded.
+uint64_t stats_scale_count(uint64_t count, double factor);
 double stats_period_seconds(const struct stats *stats);
 // The most frequent reason for the trouble; NULL if there was no such trouble.
 const char *stats_main_reason(const struct stats *stats, enum trouble trouble);

@@ -13,6 +13,7 @@
 // Spread evenly, troubles bias nothing, and get a warning only above the following share.
 #define NOTABLE_SHARE 0.05
 #define MOSTLY 0.5
+#define ADVICE_ON_WAITS "--mode wall shows where it waits"
 // Of the running threads' samples. One worker beside its caller has half.
 #define MUCH_WITHOUT_PYTHON 0.25
 #define WEIGHT_OF_NATIVE_SUSPECTS 0.5 // the user knows the Python functions best
@@ -125,6 +126,8 @@ static struct part count_suspects(const struct profile *profile, enum trouble tr
 {
 	struct part whole = { 0 };
 	EACH(stack, &profile->stacks) {
+		if (stack->state.traits & TRAIT_TASK) // their number would drown the threads' troubles
+			continue;
 		double troubles = (double)stack->measures.troubles[trouble];
 		struct part part = { troubles,
 				     (double)stack->measures.count + (trouble == TROUBLE_GAP ? 0 : troubles) };
@@ -215,7 +218,7 @@ static void review_activity(struct profile *profile)
 	else if (profile->mode != MF_MODE_WALL && (double)stats->ticks_active < MOSTLY * sampled &&
 		 (double)stats->total.samples < MOSTLY * sampled)
 		list_push(&profile->warnings,
-			  alloc_format("%s at %.0f%% of the ticks; --mode wall shows where it waits%s",
+			  alloc_format("%s at %.0f%% of the ticks; " ADVICE_ON_WAITS "%s",
 				       profile->mode == MF_MODE_CPU ?
 					       "the process was mostly blocked: no thread ran" :
 					       "the process ran little Python: no thread held the GIL",
@@ -251,6 +254,11 @@ static void review_tasks(struct profile *profile)
 				  "to keep the cost down, the tasks were seen only every %.1f s; record for longer to "
 				  "meet brief awaits",
 				  stats->seconds / (double)stats->task_looks));
+}
+
+bool trust_misses_only_waits(const char *warning)
+{
+	return strstr(warning, ADVICE_ON_WAITS);
 }
 
 void trust_review(struct profile *profile)

@@ -5,3 +5,5 @@
 
 // Fills in a finished profile's warnings. A profile without stacks is judged by its statistics alone.
 void trust_review(struct profile *profile);
+// Whether the warning says no more than that the mode leaves waits out.
+bool trust_misses_only_waits(const char *warning);

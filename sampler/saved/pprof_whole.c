@@ -121,7 +121,6 @@ static void read_process(const struct pprof_file *file, const struct pprof_proce
 		.command = (char *)needed_text(file, message->command),
 		.program_path = (char *)pprof_file_text(file, message->program_path),
 		.program_build_id = (char *)pprof_file_text(file, message->program_build_id),
-		.shows_collections = message->shows_collections,
 		.ticks = reading_count(file->reading, message->ticks),
 	};
 	size_t runtimes = below(file, message->runtimes_count / 2, MAX_RUNTIMES, "the number of runtimes");

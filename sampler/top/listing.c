@@ -49,9 +49,10 @@ struct listed_rows listing_rows(const struct listing *listing, const struct tall
 	const struct tally_row *callee = listing_callee(listing, tally);
 	struct listed_rows rows = { 0 };
 	if (callee) {
-		EACH(call, &callee->calls)
-			list_push(&rows, ((struct tally_row){ table->rows.items[call->caller].frame, call->own,
-							      .total = call->total }));
+		EACH(call, &table->calls)
+			if ((*call)->callee == callee->frame->index)
+				list_push(&rows, ((struct tally_row){ table->rows.items[(*call)->caller].frame,
+								      (*call)->own, .total = (*call)->total }));
 	} else {
 		EACH(row, &table->rows)
 			if (passes(listing, row))

@@ -1,5 +1,8 @@
 #include "top/tally.h"
 
+#include <search.h>
+#include <string.h>
+
 static struct tally_row *row_for(struct tally_table *table, const struct frame *frame)
 {
 	if (frame->index == table->rows.count)
@@ -14,14 +17,20 @@ static void count_frame(struct tally *tally, struct tally_row *row, uint64_t cou
 	row->counted_for = tally->stacks_counted;
 }
 
-static void count_call(struct tally *tally, struct tally_row *callee, size_t caller, uint64_t count, bool is_innermost)
+static int compare_calls(const void *a, const void *b)
 {
-	size_t index = 0;
-	while (index < callee->calls.count && callee->calls.items[index].caller != caller)
-		index++;
-	if (index == callee->calls.count)
-		list_push(&callee->calls, ((struct tally_call){ .caller = caller }));
-	struct tally_call *call = &callee->calls.items[index];
+	return memcmp(a, b, offsetof(struct tally_call, own));
+}
+
+static void count_call(struct tally *tally, struct tally_table *table, struct tally_call key, uint64_t count,
+		       bool is_innermost)
+{
+	struct tally_call **slot = ALLOC_RETRY(tsearch(&key, &table->call_tree, compare_calls));
+	if (*slot == &key) {
+		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		list_push(&table->calls, *slot);
+	}
+	struct tally_call *call = *slot;
 	call->own += is_innermost ? count : 0;
 	call->total += call->counted_for == tally->stacks_counted ? 0 : count;
 	call->counted_for = tally->stacks_counted;
@@ -43,7 +52,8 @@ static void count_frames(struct tally *tally, unsigned kind, const struct profil
 		*frame = *frame ? *frame : frames_add_like(&table->frames, stack->frames[i]);
 		count_frame(tally, row_for(table, *frame), count, !callee);
 		if (callee)
-			count_call(tally, row_for(table, callee), (*frame)->index, count, counted == 1);
+			count_call(tally, table, (struct tally_call){ callee->index, .caller = (*frame)->index }, count,
+				   counted == 1);
 		callee = *frame;
 		counted++;
 	}
@@ -84,10 +94,10 @@ void tally_add(struct tally *tally, const struct profile *profile)
 void tally_clear(struct tally *tally)
 {
 	for (size_t kind = 0; kind < TALLY_TABLES; kind++) {
-		EACH(row, &tally->tables[kind].rows) {
+		EACH(row, &tally->tables[kind].rows)
 			free(row->thread_name);
-			list_free(&row->calls);
-		}
+		tdestroy(tally->tables[kind].call_tree, free);
+		list_free(&tally->tables[kind].calls);
 		frames_clear(&tally->tables[kind].frames);
 		list_free(&tally->tables[kind].rows);
 	}

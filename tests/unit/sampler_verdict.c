@@ -82,7 +82,8 @@ static void expect_wait(const char *const *texts, enum mf_cause cause, const cha
 	}
 	origins_update(&origins, &frames);
 	struct stack_state waiting = { TRAIT_WAITING, .cause = cause };
-	struct verdict verdict = verdict_of(&(struct judged_stack){ path, depth, &origins, .state = &waiting });
+	struct judged_stack stack = judged_stack_of(path, depth, &origins, &waiting);
+	struct verdict verdict = verdict_of(&stack);
 	assert_string_equal(verdict.blamed->function->name, blamed);
 	assert_int_equal(verdict.idleness, idleness);
 	origins_free(&origins);
@@ -118,6 +119,15 @@ static void a_sleep_is_idle_only_in_a_threads_own_loop(void **state)
 	expect_wait(FRAMES("app.py <module>", "app.py main"), MF_CAUSE_SLEEP, "main", NOT_IDLE);
 }
 
+static void a_handlers_wait_is_never_idle(void **state)
+{
+#define HANDLER PACKAGES "flask/app.py dispatch", "app.py view"
+	expect_wait(FRAMES(HANDLER, STANDARD "asyncio/runners.py run"), MF_CAUSE_EVENTS, "view", NOT_IDLE);
+	expect_wait(FRAMES(HANDLER, STANDARD "queue.py Queue.get"), MF_CAUSE_LOCK, "view", NOT_IDLE);
+	expect_wait(FRAMES(PACKAGES "click/core.py invoke", "app.py serve", STANDARD "asyncio/runners.py run"),
+		    MF_CAUSE_EVENTS, "serve", IDLE_EVENT_LOOP);
+}
+
 static void generated_code_and_comprehensions_belong_to_their_callers(void **state)
 {
 	expect_wait(FRAMES("app.py main", "app.py load", "app.py load.<locals>.<listcomp>", "<string> __init__"),
@@ -127,15 +137,15 @@ static void generated_code_and_comprehensions_belong_to_their_callers(void **sta
 
 static void a_change_must_be_beyond_noise(void **state)
 {
-	struct comparison comparison = { .base = { 1000, 1, 1 }, .now = { 1000, 1, 1 } };
-	assert_false(compare_is_significant(&comparison, 100, 140));
-	assert_true(compare_is_significant(&comparison, 100, 150));
-	assert_true(compare_is_significant(&comparison, 20, 0));
-	comparison.now.samples_in_look = 10;
-	assert_false(compare_is_significant(&comparison, 100, 150));
-	comparison.base = comparison.now = (struct side){ 1000000, 1, 1 };
-	assert_false(compare_is_significant(&comparison, 500000, 520000));
-	assert_false(compare_is_significant(&comparison, 0, 5000));
+	struct comparison comparison = { .base = { 1, { 1000 }, { 1 } }, .now = { 1, { 1000 }, { 1 } } };
+	assert_false(compare_is_significant(&comparison, COMPARED_THREADS, 100, 140));
+	assert_true(compare_is_significant(&comparison, COMPARED_THREADS, 100, 150));
+	assert_true(compare_is_significant(&comparison, COMPARED_THREADS, 20, 0));
+	comparison.now.samples_in_look[COMPARED_THREADS] = 10;
+	assert_false(compare_is_significant(&comparison, COMPARED_THREADS, 100, 150));
+	comparison.base = comparison.now = (struct side){ 1, { 1000000 }, { 1 } };
+	assert_false(compare_is_significant(&comparison, COMPARED_THREADS, 500000, 520000));
+	assert_false(compare_is_significant(&comparison, COMPARED_THREADS, 0, 5000));
 }
 
 int main(void)
@@ -147,6 +157,7 @@ int main(void)
 		cmocka_unit_test(a_query_counts_without_the_users_frames),
 		cmocka_unit_test(an_installed_application_stands_in_for_the_users_code),
 		cmocka_unit_test(a_sleep_is_idle_only_in_a_threads_own_loop),
+		cmocka_unit_test(a_handlers_wait_is_never_idle),
 		cmocka_unit_test(generated_code_and_comprehensions_belong_to_their_callers),
 		cmocka_unit_test(a_change_must_be_beyond_noise),
 	};
