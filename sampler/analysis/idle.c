@@ -195,7 +195,7 @@ static enum idleness idleness_without_application(const struct judged_stack *sta
 	enum mf_cause cause = stack->state->cause;
 	if (cause == MF_CAUSE_SOCKET || cause == MF_CAUSE_FILE || cause == MF_CAUSE_UNKNOWN)
 		return stack->never_wakes ? IDLE_BACKGROUND : NOT_IDLE;
-	if (cause == MF_CAUSE_EVENTS)
+	if (cause == MF_CAUSE_EVENTS && has_event_loop(stack, first))
 		return IDLE_EVENT_LOOP;
 	if (cause == MF_CAUSE_CLIENT)
 		return IDLE_ACCEPTING;

@@ -89,9 +89,9 @@ static void print_cause(FILE *stream, struct group waits, const struct part *sum
 static void print_callee(FILE *stream, const struct findings *findings, const struct part *part)
 {
 	const char *library = findings->origins.list.items[part->verdict.through->index].library;
-	fputs(part->verdict.through->name, stream);
 	if (library && part->verdict.doing == DOING_WAITS && !strstr(part->verdict.through->name, library))
-		fprintf(stream, " (%s)", library);
+		fprintf(stream, "%s's ", library);
+	fputs(part->verdict.through->name, stream);
 }
 
 static void print_await(FILE *stream, const struct findings *findings, const struct part *part)

@@ -53,7 +53,7 @@ def samples_in_pprof(path):
 
 
 def samples_in_report(path):
-    assert re.search(rf"(?s)Warning: {MESSAGE}.*% of samples:\n.*own +total +function\n.* py +descend ", path.read_text())
+    assert re.search(rf"(?s)Warning: {MESSAGE}.*% of samples:\n.* +function\n.* py +descend ", path.read_text())
     return int(re.search(r"(\d+) samples in", path.read_text())[1])
 
 

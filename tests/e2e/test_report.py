@@ -50,10 +50,10 @@ def test_django_under_gunicorn(python, tmp_path):
                     "--subprocesses", "--mode", "wall", "-r", 250)
     assert re.search(r"host \S+, \d{4}-\d\d-\d\d \d\d:\d\d:\d\d \S+ 3 workers, busy \d+% \(set aside: 1 idle process, "
                      r"[\d.]+ threads? accepting\)", screen)
-    wait = re.search(rf"slow views.py:{slow} through CursorWrapper.execute: waits on 127.0.0.1:{site.database}; "
-                     r"longest wait ([\d.]+) (m?s)", screen)
+    wait = re.search(rf"slow views.py:{slow} through django's CursorWrapper.execute: "
+                     rf"waits on 127.0.0.1:{site.database}; longest wait ([\d.]+) (m?s)", screen)
     assert wait[2] == "s" or float(wait[1]) > 150
-    assert f"books views.py:{books} through ForwardManyToOneDescriptor.__get__: " in screen
+    assert re.search(rf"books views.py:{books} through (django's )?ForwardManyToOneDescriptor.__get__: ", screen)
     assert "cut to fit the screen" in screen
     whole = (tmp_path / "all.txt").read_text()
     assert re.search(r"library, in busy time\n(.+\n){,3} *\S+% +(9\d|100)\.\d%  django\n", whole)
@@ -68,7 +68,7 @@ def test_aiohttp_server(system_python, loop):
             screen = first_screen("-p", server.pid, "-d", 1.5, "--tasks")
     assert f"% legacy stalling_server.py:{legacy} sleeps" in screen
     assert re.search(rf"Event loop stalled for up to \d+ ms by legacy \(stalling_server.py:{legacy}\)", screen)
-    assert re.search(rf"Tasks: .*?idle\) \d+% ask_supplier stalling_server.py:{supplier} awaits sleep", screen)
+    assert re.search(rf"Tasks: .*?idle\) \d+% ask_supplier stalling_server.py:{supplier} awaits asyncio's sleep", screen)
 
 
 @pytest.mark.ways
@@ -82,10 +82,10 @@ def test_waits_are_named_and_idle_threads_set_aside(system_python, mode):
     assert lead.startswith("6.0 threads busy on average (set aside: 1 thread accepting, 3 waiting for work, "
                            "1 joining others, 1 in the background)\n")
     found = dict(re.findall(r" 17% .*?(\w+) +faults.py:\d+ +(.*); longest wait \d+ ms", lead))
-    assert re.fullmatch(r"through (Queue.)?get: waits on a lock", found.pop("borrow_connection"))
+    assert re.fullmatch(r"through queue's (Queue.)?get: waits on a lock", found.pop("borrow_connection"))
     assert found == {"take_lock": "waits on a lock", "ask_server": f"waits on 127.0.0.1:{server}",
                      "read_request": f"waits on a client of 127.0.0.1:{own}", "read_pipe": "waits on a pipe",
-                     "run_child": "through run: waits for a child process"}
+                     "run_child": "through subprocess's run: waits for a child process"}
     aside = report.split("Set aside")[1].split("\n\n")[0]
     assert set(re.findall(r"% +(\w+) ", aside)) == {"_worker", "consume", "heartbeat", "accept", "supervise"}
 
@@ -191,7 +191,7 @@ def test_diff(system_python, tmp_path):
 
     def changes(report):
         table = report.split("your code, with the libraries that it calls\n")[1].split("\n\n")[0]
-        return {name: float(change) for change, name in re.findall(r"^ *(\S+)[s%] .* (\w+) +versions.py", table, re.M)}
+        return {row.split()[3]: float(row.split()[0][:-1]) for row in table.split("\n")}
     base, now = tmp_path / "base.pprof", tmp_path / "now.pprof"
     record("1", 0.1, 0.3, "-o", base, "-o", tmp_path / "base.folded")
     report = record("2", 0.4, 0.1, "--diff", base, "-o", "-", "-o", now)
@@ -200,4 +200,35 @@ def test_diff(system_python, tmp_path):
     assert "No function grew or shrank" in run(SAMPLER, "--from", now, "--diff", now).stdout
     by_share = changes(run(SAMPLER, "--from", now, "--diff", tmp_path / "base.folded").stdout)
     assert by_share["parse"] > 25 and by_share["render"] < -25
-    assert "parse versions.py" in first_screen("--from", now, "--diff", base)
+    assert "for each second recorded" in run(SAMPLER, "--from", now, "--diff", base, "--diff", base).stdout
+    assert re.search(r"s parse \S*versions.py", first_screen("--from", now, "--diff", base))
+
+
+def test_diff_of_waits_and_of_a_thread_among_tasks(system_python, tmp_path):
+    def diff(now, base):
+        return run(SAMPLER, "--from", tmp_path / now, "--diff", tmp_path / base).stdout
+
+    with system_python.start("faults.py", "changing") as target:
+        for name in "base", "now":
+            report_of(target, "-o", tmp_path / f"{name}.pprof", seconds=0.6)
+            report_of(target, "--tasks", "-o", tmp_path / f"{name}-tasks.pprof", "-o", tmp_path / f"{name}.folded",
+                      seconds=0.6)
+            target.ask()
+    assert re.search(r"your code's waits.*\n +\+\d+\.\d% .* take_lock ", diff("now.pprof", "base.pprof"))
+    assert re.search(r"that it calls\n +\+\d+\.\d% .* take_lock ", diff("now-tasks.pprof", "base-tasks.pprof"))
+    assert "No function grew or shrank" in diff("now-tasks.pprof", "now.folded")
+
+
+def test_waits_that_look_idle_and_the_reverse(system_python, tmp_path):
+    with system_python.start("faults.py", "lookalikes", tmp_path / "database") as target:
+        lead = lead_of(report_with(r"(?s).*exhausted pool.*", target, "--mode", "wall")[0])
+    assert set(re.findall(r"\n *[1-9]\d%  (\w+) ", lead)) == {"write", "run_with_timeout"}
+    assert re.search(r"run_with_timeout .*waits for a child process", lead)
+    assert re.search(r"exhausted pool looks like too: share_one_connection", lead)
+
+
+def test_live_view_agrees_with_the_report_on_long_sleeps(system_python):
+    with harness.Target(system_python.path, "-c", "import time\nprint(flush=True)\nwhile True:\n"
+                        "    time.sleep(0.6)\n    time.sleep(0.6)\n    time.sleep(0.6)") as target:
+        with Terminal(SAMPLER, "-p", target.pid, "--top", "--mode", "wall") as terminal:
+            terminal.wait_for(r"Busy [6-9]\d%(?s:.*)sleeps; longest wait [56]\d\d ms")

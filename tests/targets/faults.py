@@ -1,4 +1,4 @@
-"""Usage: faults.py HOW. Each has a fault for the report to name, and is ready when it prints."""
+"""Usage: faults.py HOW [FILE]. Each has a fault for the report to name, and is ready when it prints."""
 
 import asyncio
 import concurrent.futures
@@ -6,6 +6,7 @@ import gc
 import os
 import queue
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -100,9 +101,9 @@ def waits():
     server, own = socket.create_server(("127.0.0.1", 0)), socket.create_server(("127.0.0.1", 0))
     client = socket.create_connection(own.getsockname())
     for job in [(take_lock, lock), (ask_server, socket.create_connection(server.getsockname())),
-                (read_request, own.accept()[0]), (read_pipe, os.pipe()[0]), (run_child,),
-                (borrow_connection, queue.Queue())]:
+                (read_request, own.accept()[0]), (read_pipe, os.pipe()[0]), (run_child,)]:
         start(handle, *job)
+    concurrent.futures.ThreadPoolExecutor(1).submit(borrow_connection, queue.Queue())
     pool = concurrent.futures.ThreadPoolExecutor(2)
     barrier = threading.Barrier(2)
     list(pool.map(lambda _: barrier.wait(), range(2)))
@@ -111,6 +112,62 @@ def waits():
     acceptor = start(accept, own)
     print(server.getsockname()[1], client.getpeername()[1], flush=True)
     supervise(acceptor)
+
+
+def changing():
+    """Beside many tasks, each line that it reads makes three more threads wait."""
+    async def park():
+        await asyncio.sleep(1000)
+
+    async def many():
+        tasks = [asyncio.create_task(park()) for _ in range(500)]
+        await asyncio.sleep(0)
+        print(flush=True)
+        await asyncio.wait(tasks)
+    lock = threading.Lock()
+    lock.acquire()
+    start(asyncio.run, many())
+    for _ in sys.stdin:
+        for _ in range(3):
+            start(take_lock, lock)
+        print(flush=True)
+
+
+def write(path):
+    sqlite3.connect(path, timeout=1000).execute("begin immediate")
+
+
+def run_with_timeout():
+    subprocess.run([sys.executable, "-c", "import select; select.select([0], [], [])"], stdin=os.pipe()[0],
+                   timeout=1000)
+
+
+def share_one_connection(pool):
+    while True:
+        pool.get()
+        time.sleep(0.01)
+        pool.put(None)
+        time.sleep(0.001)
+
+
+def flush_often(is_over):
+    while not is_over.wait(0.1):
+        pass
+
+
+def lookalikes():
+    holder = sqlite3.connect(sys.argv[2])
+    holder.execute("begin immediate")
+    start(write, sys.argv[2])
+    start(run_with_timeout)
+    start(handle, consume, queue.Queue())
+    start(handle, flush_often, threading.Event())
+    pool = queue.Queue()
+    pool.put(None)
+    for _ in range(8):
+        start(share_one_connection, pool)
+    print(flush=True)
+    threading.Event().wait()
 
 
 def collect_again_and_again():
