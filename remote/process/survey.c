@@ -4,9 +4,17 @@
 
 // A thread that waits for the GIL wakes every few milliseconds, for a few microseconds.
 #define RUN_TIME_OF_GIL_WAITER (200 * MF_MICROSECOND)
+// Of the GIL's holders. The GIL changes hands during a survey, and an old list would miss the new holder.
+#define LIFE_OF_LIST (50 * MF_MICROSECOND)
 
-static bool runs_python(const struct mf_tids *runners, const struct mf_tracked_thread *thread)
+// Where the list is not whole, a holder is missed.
+static bool runs_python(struct mf_process *process, const struct mf_tracked_thread *thread, uint64_t *listed_at)
 {
+	struct mf_tids *runners = &process->sampling.running_python;
+	if (mf_now() - *listed_at > LIFE_OF_LIST) {
+		(void)mf_runtimes_list_running(&process->program.runtimes, runners);
+		*listed_at = mf_now();
+	}
 	MF_EACH(tid, &runners->list)
 		if (*tid == thread->proc.inner_tid)
 			return true;
@@ -14,7 +22,7 @@ static bool runs_python(const struct mf_tids *runners, const struct mf_tracked_t
 }
 
 // NULL for a thread that has ended, or that waits where we cannot read it.
-static const struct mf_thread *look_at(struct mf_process *process, struct mf_listed_thread *thread)
+static const struct mf_thread *look_at(struct mf_process *process, struct mf_listed_thread *thread, uint64_t *listed_at)
 {
 	struct mf_tracked_thread *twin = mf_threads_twin(thread, &thread->surveyed);
 	if (!twin)
@@ -29,7 +37,7 @@ static const struct mf_thread *look_at(struct mf_process *process, struct mf_lis
 	if (twin->was_waiting || twin->has_ended)
 		return NULL;
 	mf_thread_lose_stack(twin, &process->program, MF_THREAD_RUNNING, NULL);
-	twin->stack.result.gil = runs_python(&process->sampling.running_python, twin) ? MF_GIL_HELD : MF_GIL_NONE;
+	twin->stack.result.gil = runs_python(process, twin, listed_at) ? MF_GIL_HELD : MF_GIL_NONE;
 	// On a crowded machine, it then spends much of its time in the queue for a CPU.
 	if (waited_for_gil && !twin->stack.result.gil && twin->activity.run_time - run_time < RUN_TIME_OF_GIL_WAITER)
 		twin->stack.result.cause = MF_CAUSE_GIL;
@@ -40,10 +48,9 @@ static void survey(struct mf_process *process)
 {
 	struct mf_round *round = &process->round;
 	round->reported.count = 0;
-	// Where the list is not whole, a holder is missed.
-	(void)mf_runtimes_list_running(&process->program.runtimes, &process->sampling.running_python);
+	uint64_t listed_at = 0;
 	MF_EACH(thread, &process->threads.list) {
-		const struct mf_thread *result = look_at(process, *thread);
+		const struct mf_thread *result = look_at(process, *thread, &listed_at);
 		if (result && !mf_vec_push(&round->reported, result))
 			break;
 	}

@@ -22,7 +22,9 @@ static void add_heading(struct report *report)
 	char *origin = profile_origin(profile);
 	sheet_start_section(&report->sheet, RANK_LEAD, 1, 2);
 	sheet_add_title(&report->sheet, profile_title(profile));
-	sheet_add_prose(&report->sheet, alloc_format("%s%s%s", summary, *origin ? "; " : "", origin));
+	bool saves_line = report->sheet.rows && *origin;
+	sheet_add_prose(&report->sheet, saves_line ? alloc_format("%s; %s", summary, origin) : alloc_copy(summary));
+	sheet_add_prose(&report->sheet, alloc_copy(saves_line ? "" : origin));
 	free(summary);
 	free(origin);
 }

@@ -24,7 +24,8 @@ SAMPLING_HELPERS = {"sample", "sample_at_least", "share_of_samples", "start_samp
 TOO_SLOW_FOR_SANITIZERS = ("every_instruction", "perf_trampolines", "soak", "shell_and_gdb", "at_random_stops",
                            "contention_is_no_deadlock", "numba_functions_without", "no_stale_exact_line",
                            "samples_under_assembly", "hot_loop_with_an_inlined_call", "samples_of_cpythons_jit",
-                           "matrix_product_is_charged")
+                           "matrix_product_is_charged", "shares_agree_with", "memory_is_bounded_under",
+                           "every_call_is_in_the_source", "delegates_to_its_own_kind", "greenlets_in_a_tight_loop")
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
               "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "glibc-2.17": matrix.OLD_GLIBC.exists,
@@ -78,6 +79,14 @@ def take_turn(variants, turn):
     return variants and variants[turn % min(SLOW_STRIDE, len(variants))::SLOW_STRIDE]
 
 
+def one_for_each_way(variants, turn):
+    """The ways get different interpreters, where there are several."""
+    by_way = collections.defaultdict(list)
+    for item in variants:
+        by_way[item.callspec.params.get("capture") if hasattr(item, "callspec") else None].append(item)
+    return [some[(turn + place * len(some) // 2) % len(some)] for place, some in enumerate(by_way.values())]
+
+
 def file_of(item):
     return Path(item.module.__file__).name
 
@@ -109,6 +118,8 @@ def pytest_collection_modifyitems(config, items):
             items += filter(suits_sanitizers, [some[turn % len(some)]])
         elif config.getoption("full"):
             items += some
+        elif some[0].get_closest_marker("slowest"):
+            items += one_for_each_way(some, turn)
         elif some[0].get_closest_marker("slow"):
             items += take_turn(some, turn)
         else:
@@ -124,6 +135,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
     config.addinivalue_line("markers", "ways(*names): run under these ways of capturing; under both if none is named")
     config.addinivalue_line("markers", "slow: run every fourth variant, unless --full is given")
+    config.addinivalue_line("markers", "slowest: run one variant for each way of capturing, unless --full is given")
     config.addinivalue_line("markers", "kernel_cores: the kernel must write cores to the working directory")
     config.addinivalue_line("markers", "needs(*programs): these must be on the PATH, or be in CONDITIONS")
 

@@ -83,6 +83,7 @@ def check_churn(stacks, nameless):
 
 
 @pytest.mark.parametrize("way", NAMED + NAMELESS)
+@pytest.mark.slowest
 def test_reused_address_gets_the_new_name_and_rule(start, way):
     with start(way, 3) as target:
         check_churn(stops_in_churn(target, 300), way in NAMELESS)
@@ -134,6 +135,7 @@ def test_withdrawn_code_is_forgotten_and_new_code_learned(start, way):
 
 @pytest.mark.parametrize("way", ["gdb", "perf-map"])
 @pytest.mark.ways
+@pytest.mark.slowest
 def test_memory_is_bounded_under_a_jit_that_compiles_forever(start, way, monkeypatch):
     def peak_after(rounds):
         for _ in range(rounds):

@@ -15,6 +15,7 @@ TRIES = 3  # on a crowded machine, chance can hide that a call is brief
 
 
 @pytest.mark.parametrize("workload", WORKLOADS)
+@pytest.mark.slowest
 def test_shares_agree_with_the_targets_own_clocks(system_python, capture, workload):
     with start_workload(system_python, workload) as target, crowded_machine():
         true, shown = true_and_shown_share(target, lambda: sample_at_least(SAMPLES, target, seconds=2, rate=1000))

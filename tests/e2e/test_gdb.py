@@ -71,7 +71,7 @@ SCENES = {
 @pytest.mark.kernel_cores
 @pytest.mark.needs("prlimit")
 @pytest.mark.parametrize("scene", SCENES)
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_gdb_dump_and_cores_agree(gdb, scene, load_python, tmp_path):
     name, arguments, env, stop = SCENES[scene]
     python = load_python(name)
@@ -115,6 +115,7 @@ end
     ("conda-3.13", ["hot_loop.py"], JIT), ("conda-3.14", ["hot_loop.py"], JIT),
     ("conda-3.12", ["hot_loop.py"], {"PYTHONPERFSUPPORT": "1", "STEPS": "1"}),
     ("pypy-3.9", ["pypy_sorting.py", "cffi"], {})], ids=["3.13", "3.14", "trampoline", "pypy"])
+@pytest.mark.slowest
 def test_finish_returns_from_generated_code(gdb, load_python, name, arguments, env, tmp_path):
     python = load_python(name)
     (tmp_path / "finish").write_text(FINISH)

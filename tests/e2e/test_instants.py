@@ -22,7 +22,7 @@ def check_pairs_stack(root_first):
     return tuple(chain[2:])
 
 
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_no_torn_samples(python):
     with python.start("pairs.py") as target:
         stacks = sample_at_least(3000, target, until=has_seen("a2", "b2"))
@@ -32,6 +32,7 @@ def test_no_torn_samples(python):
 
 
 @pytest.mark.pythons("system", "conda-3.8", "conda-3.12", "conda-3.14t")
+@pytest.mark.slowest
 def test_no_torn_samples_without_unwinding(python):
     with python.start("pairs.py") as target:
         stacks = sample_at_least(6000, target, "--python-only")
@@ -64,7 +65,7 @@ def check_stepped_stack(stack):
     return check_pairs_stack([name for _, _, name in reversed(stack)])
 
 
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_every_instruction_of_calls_and_returns(python):
     chains = collections.Counter()
 

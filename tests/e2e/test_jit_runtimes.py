@@ -33,6 +33,7 @@ def is_whole_hot_loop(stack):
 
 
 @pytest.mark.pythons(*JIT_BUILDS)
+@pytest.mark.slowest
 def test_samples_of_cpythons_jit(python):
     with python.start("hot_loop.py", env=JIT) as target:
         assert share_of_samples(target, is_whole_hot_loop) >= 0.999
@@ -80,6 +81,7 @@ def step_until(target, has_all):
 
 
 @pytest.mark.pythons(*JIT_BUILDS)
+@pytest.mark.slowest
 def test_every_instruction_of_cpythons_jit(python):
     def has_entered_and_left(stacks):
         # Only the shim has the Python frames right under it.
@@ -126,6 +128,7 @@ def test_numba(python):
 
 
 @pytest.mark.pythons("science")
+@pytest.mark.slowest
 def test_numba_functions_without_unwind_information(python):
     def is_right(stack):
         compiled = " ".join(name for name in stack if name in ("waves", "wave", "elementwise"))

@@ -53,6 +53,7 @@ def test_each_allocation_fails_in_turn_over_a_compressed_core(compressor, tmp_pa
 
 
 @pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.slowest
 def test_each_allocation_fails_in_turn_over_a_live_process(system_python, share):
     with deadlocked(system_python, "two_mutexes") as target:
         assert "\n1 deadlocks\n" in fail_allocations("pid", target.pid, share)

@@ -79,6 +79,7 @@ def share(stacks, condition):
 
 
 @pytest.mark.pythons(*BUILDS)
+@pytest.mark.slowest
 def test_hot_loop_with_an_inlined_call(python):
     def is_right(stack):
         chain = [frame.function for frame in python_frames(stack)]
@@ -117,7 +118,7 @@ def check_workload(python, workload, until, env=None, options=(), sampler_option
 @pytest.mark.parametrize("workload, innermost", [
     ("recursion", "fibonacci"), ("rotation", "third"), ("bridges", "even"), ("generators", "numbers"),
     ("exceptions", "fail"), ("coroutines", "leaf_task"), ("allocation", "tree"), ("recompilation", "helper")])
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_every_call_is_in_the_source(python, workload, innermost):
     def has_innermost(stacks):
         return innermost in {re.sub(r"_\d+$", "", frame.function) for stack in stacks for frame in python_frames(stack)}
@@ -131,6 +132,7 @@ def test_every_call_is_in_the_source(python, workload, innermost):
 
 
 @pytest.mark.pythons(*BUILDS)
+@pytest.mark.slowest
 def test_generator_that_delegates_to_its_own_kind_keeps_its_depth(python):
     def depths(stacks):
         chains = [[frame.function for frame in python_frames(stack)] for stack in stacks if not has_gap(stack)]
@@ -140,6 +142,7 @@ def test_generator_that_delegates_to_its_own_kind_keeps_its_depth(python):
 
 
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)
+@pytest.mark.slowest
 def test_frame_whose_trace_is_being_left_has_no_stale_exact_line(python):
     check_workload(python, "leaving", has_seen("relay"), count=8000)
 
@@ -183,6 +186,7 @@ def test_gil_mode(python):
 
 
 @pytest.mark.pythons(*BUILDS)
+@pytest.mark.slowest
 def test_greenlets_in_a_tight_loop(python):
     def is_sound_piece(stack):
         frames = [frame for frame in python_frames(stack) if frame.file == str(WORKLOADS)]

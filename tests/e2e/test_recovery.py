@@ -107,7 +107,7 @@ def test_without_anchors_the_python_frames_follow_the_gap(python):
 
 @pytest.mark.pythons("system", "conda-3.10", "conda-3.12", "conda-3.13t", "conda-3.14", "conda-3.15")
 @pytest.mark.needs("a system Python of 3.10")
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_samples_under_assembly(python):
     def is_right(stack):
         python_frames = [frame for frame in stack if ".py:" in frame]

@@ -111,7 +111,7 @@ LENGTH = r"(?P<length>[\d.]+) (?P<unit>m?s)"
 
 
 @pytest.mark.since(3, 8)
-@pytest.mark.slow
+@pytest.mark.slowest
 @pytest.mark.ways
 def test_longest_collection_is_one_collection(python):
     with python.start("faults.py", "collections") as target:
@@ -122,7 +122,7 @@ def test_longest_collection_is_one_collection(python):
 
 
 @pytest.mark.since(3, 8)
-@pytest.mark.slow
+@pytest.mark.slowest
 @pytest.mark.ways
 def test_stall_is_told_from_many_short_callbacks(python):
     with python.start("faults.py", "stalls") as target:

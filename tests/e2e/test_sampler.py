@@ -138,7 +138,7 @@ def test_exec_caught_halfway():
 
 
 @pytest.mark.parametrize("nanoseconds", [100_000, 30_000_000])
-@pytest.mark.slow
+@pytest.mark.slowest
 def test_reused_code_address_never_shows_its_old_name(python, nanoseconds):
     with python.start("reuse.py", nanoseconds) as target:
         stacks = sample_at_least(1500, target, until=has_seen("function_0", "function_1"))
