@@ -74,6 +74,8 @@ def cpu():
     print_table("Our own CPU at 100 Hz, with one busy thread", "% of a core", {
         "a bare ptrace stop": bare_stops(),
         "alone": while_sampling("-r", 100),
+        "alone, -f folded": while_sampling("-r", 100, "-f", "folded"),
+        "beside 1,000 blocked, -f folded": while_sampling("-r", 100, "-f", "folded", blocked_threads=1000),
         "beside 100 blocked": while_sampling("-r", 100, blocked_threads=100),
         "beside 1,000 blocked": while_sampling("-r", 100, blocked_threads=1000),
         "beside 100 blocked, --mode wall": while_sampling("-r", 100, "--mode", "wall", blocked_threads=100),
