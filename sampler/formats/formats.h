@@ -8,10 +8,9 @@ struct format {
 	const char *const *suffixes; // of the file names that pick the format; ends in NULL
 	void (*write)(FILE *stream, const struct profile *profile);
 	enum profile_keeps needs;
-	unsigned detail; // enum frame_detail
-	bool is_binary;
+	unsigned detail;	  // enum frame_detail
 	unsigned readable_detail; // more, except with --raw-names
-	bool needs_causes;
+	bool is_binary, needs_causes;
 	bool has_no_roots; // it tells processes and threads apart in its own way
 	bool can_compare;  // the writer shows a profile's `comparison`
 };

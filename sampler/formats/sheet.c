@@ -34,8 +34,8 @@ void sheet_start_section(struct sheet *sheet, unsigned rank, size_t least, size_
 static void add_line(struct sheet *sheet, char *escaped, bool is_bold)
 {
 	int height = 1;
-	for (const char *next = escaped; *next; next++)
-		height += *next == '\n';
+	for (char *next = escaped; (next = strchr(next, '\n')); next++)
+		height++;
 	list_push(&sheet->sections.items[sheet->sections.count - 1].lines,
 		  ((struct sheet_line){ escaped, is_bold, height }));
 }

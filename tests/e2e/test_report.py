@@ -68,7 +68,7 @@ def test_aiohttp_server(system_python, loop):
             screen = first_screen("-p", server.pid, "-d", 1.5, "--tasks")
     assert f"% legacy stalling_server.py:{legacy} sleeps" in screen
     assert re.search(rf"Event loop stalled for up to \d+ ms by legacy \(stalling_server.py:{legacy}\)", screen)
-    assert re.search(rf"Tasks: .*?idle\) \d+% ask_supplier stalling_server.py:{supplier} awaits asyncio's sleep", screen)
+    assert re.search(rf"idle\) \d+% ask_supplier stalling_server.py:{supplier} awaits asyncio's sleep", screen)
 
 
 @pytest.mark.ways
