@@ -294,6 +294,14 @@ void findings_add(struct findings *findings, const struct profile *profile, bool
 	list_free(&adder.path);
 }
 
+double findings_length(const struct findings *findings)
+{
+	double length = findings->length;
+	EACH(process, &findings->processes)
+		length = fmax(length, (*process)->watched);
+	return length;
+}
+
 static void free_times(struct named_times *times)
 {
 	EACH(time, &times->list)

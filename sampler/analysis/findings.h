@@ -56,6 +56,7 @@ struct findings {
 	bool sees_waits; // of all threads, from samples or from a survey
 	bool has_survey;
 	bool lacks_some_threads;
+	double length; // of the recording, if the caller knows it; see findings_length
 
 	// In mode cpu: the time that threads were ready to run, by the survey, and their time on a CPU.
 	double ready, on_cpu;
@@ -65,4 +66,6 @@ struct findings {
 // Adds a profile without root frames, or the next part of one. If `is_idle` is not NULL, it gets a value for each of
 // the profile's stacks.
 void findings_add(struct findings *findings, const struct profile *profile, bool *is_idle);
+// The time that the findings cover: `length`, or that of the process that was watched longest.
+double findings_length(const struct findings *findings);
 void findings_clear(struct findings *findings);

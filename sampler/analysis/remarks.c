@@ -20,6 +20,7 @@
 #define MIN_LOOKS_FOR_CROWDING 30
 #define MIN_LOOKS_FOR_SHARE 3
 #define NOTABLE_IDLENESS 0.1 // of a process's time
+#define MOSTLY_TOGETHER 0.8  // the share of the recording that the average process lives for
 #define MAX_NAMED 3
 
 struct sentence {
@@ -41,6 +42,8 @@ static char *end(struct sentence *sentence)
 
 struct workers {
 	size_t count, idle_processes;
+	bool are_alike; // they have one command line
+	double length;	// of the recording
 	struct process_load sum;
 	double most_holding_gil; // the greatest share in one process
 };
@@ -52,18 +55,29 @@ static bool is_worker(const struct process_load *load)
 	return load->busy + (load->idle[IDLE_SUPERVISING] > 0 ? 0 : waiting_for_work) > NEGLIGIBLE * load->watched;
 }
 
+static bool has_any_thread(const struct process_load *load)
+{
+	double seconds = load->busy + load->holding_gil;
+	for (size_t i = 0; i < IDLENESSES; i++)
+		seconds += load->idle[i];
+	return seconds > 0;
+}
+
 static struct workers count_workers(const struct findings *findings)
 {
-	struct workers workers = { 0 };
+	struct workers workers = { .are_alike = true, .length = findings_length(findings) };
+	const char *command = NULL;
 	EACH(entry, &findings->processes) {
 		const struct process_load *load = *entry;
-		if (!(load->watched > 0))
+		if (!(load->watched > 0) || (findings->lacks_some_threads && !has_any_thread(load)))
 			continue;
 		if (findings->processes.count > 1 && !is_worker(load)) {
 			workers.idle_processes++;
 			continue;
 		}
 		workers.count++;
+		workers.are_alike &= !command || strcmp(command, load->info.command) == 0;
+		command = load->info.command;
 		workers.sum.watched += load->watched;
 		workers.sum.busy += load->busy;
 		workers.sum.holding_gil += load->holding_gil;
@@ -99,7 +113,7 @@ static void print_set_aside(FILE *stream, const struct workers *workers)
 	bool has_unit = false;
 	for (size_t i = NOT_IDLE + 1; workers->count && i < IDLENESSES; i++) {
 		char count[sizeof "18446744073709551615.0"];
-		double threads = workers->sum.idle[i] / workers->sum.watched * (double)workers->count;
+		double threads = workers->sum.idle[i] / workers->length;
 		snprintf(count, sizeof count, "%.1f", threads);
 		if (strcmp(count, "0.0") == 0)
 			continue;
@@ -125,8 +139,11 @@ char *remark_on_load(const struct findings *findings)
 		return end(&sentence);
 	double busy = workers.count ? workers.sum.busy / workers.sum.watched : 0;
 	bool has_several = workers.count > 1;
+	double at_a_time = workers.sum.watched / workers.length;
 	if (has_several)
-		fprintf(stream, "%zu workers, ", workers.count);
+		fprintf(stream, "%zu %s, ", workers.count, workers.are_alike ? "workers" : "processes");
+	if (has_several && at_a_time < MOSTLY_TOGETHER * (double)workers.count)
+		fprintf(stream, "%.1f at a time, ", at_a_time);
 	if (busy > ABOUT_ONE)
 		fprintf(stream, "%.1f threads busy%s on average", busy, has_several ? " in each" : "");
 	else
@@ -137,20 +154,16 @@ char *remark_on_load(const struct findings *findings)
 
 char *remark_on_tasks(const struct findings *findings)
 {
-	struct process_load sum = { 0 };
-	size_t count = 0;
+	double busy = 0;
+	double idle = 0;
+	double length = findings_length(findings);
 	EACH(process, &findings->processes) {
-		if (!((*process)->busy_tasks + (*process)->idle_tasks > 0))
-			continue;
-		count++;
-		sum.watched += (*process)->watched;
-		sum.busy_tasks += (*process)->busy_tasks;
-		sum.idle_tasks += (*process)->idle_tasks;
+		busy += (*process)->busy_tasks;
+		idle += (*process)->idle_tasks;
 	}
-	if (!(sum.watched > 0))
+	if (!(busy + idle > 0 && length > 0))
 		return alloc_copy("");
-	return alloc_format("Tasks: %.1f awaiting%s on average (set aside: %.1f idle)", sum.busy_tasks / sum.watched,
-			    count > 1 ? " in each process" : "", sum.idle_tasks / sum.watched);
+	return alloc_format("Tasks: %.1f awaiting on average (set aside: %.1f idle)", busy / length, idle / length);
 }
 
 static bool may_not_be_idle(const struct part *part)
@@ -237,9 +250,9 @@ char *remark_on_gil(const struct findings *findings)
 		fprintf(stream, "GIL held %.0f%% of the time%s", PERCENT * held,
 			findings->lacks_some_threads ? " by these threads" : "");
 		if (holders.count && workers.most_holding_gil > held + NOTABLE_EXCESS)
-			fprintf(stream, " (%.0f%% in one worker)", PERCENT * fmin(workers.most_holding_gil, 1));
+			fprintf(stream, " (%.0f%% in one process)", PERCENT * fmin(workers.most_holding_gil, 1));
 		if (waiters >= NOTABLE_WAITERS)
-			fprintf(stream, ", %.1f threads wait%s", waiters, workers.count > 1 ? " in each worker" : "");
+			fprintf(stream, ", %.1f threads wait%s", waiters, workers.count > 1 ? " in each process" : "");
 		else if (findings->sees_waits)
 			fputs(", no thread waits", stream);
 		if (held >= NEGLIGIBLE)
@@ -254,9 +267,13 @@ static bool collects(const struct part *part)
 	return part->verdict.doing == DOING_COLLECTS && part->seconds > 0;
 }
 
-static double weigh_by_pause(const struct part *part)
+// The interpreter also collects as it starts and ends.
+static void print_place(FILE *stream, const char *before, const struct findings *findings, struct group function)
 {
-	return part->longest_collection;
+	bool is_python = function_is_by_source(function.parts[0]->verdict.blamed->function);
+	fprintf(stream, "%s%s", before, is_python ? "in " : "outside Python functions");
+	if (is_python)
+		text_put_and_free(stream, group_name_function(findings, function, weigh_by_seconds));
 }
 
 char *remark_on_collections(const struct findings *findings)
@@ -276,14 +293,11 @@ char *remark_on_collections(const struct findings *findings)
 		if (longest->longest_collection > 0) {
 			fputs("; longest pause ", stream);
 			text_put_and_free(stream, describe_length(longest->longest_collection));
-			fputs(", in ", stream);
-			text_put_and_free(stream, group_name_function(findings, (struct group){ &longest, .count = 1 },
-								      weigh_by_pause));
+			print_place(stream, ", ", findings, (struct group){ &longest, .count = 1 });
 		}
 		struct group most = group_largest(collections, order_by_function, weigh_by_seconds);
 		if (!(longest->longest_collection > 0) || order_by_function(most.parts[0], longest) != 0) {
-			fputs("; most in ", stream);
-			text_put_and_free(stream, group_name_function(findings, most, weigh_by_seconds));
+			print_place(stream, "; most ", findings, most);
 		}
 	}
 	free(collections.parts);

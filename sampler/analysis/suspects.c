@@ -186,6 +186,8 @@ static char *describe(const struct findings *findings, struct group function, bo
 		fputs(": ", stream);
 	}
 	print_activities(stream, findings, function);
+	if (part->is_task && findings_length(findings) > 0)
+		fprintf(stream, "; %.1f on average", function.weight / findings_length(findings));
 	struct group callers = group_largest(function, order_by_caller, weigh_by_seconds);
 	if (names_caller || is_helper_of_one(function, callers))
 		print_caller(stream, findings, callers);
@@ -275,6 +277,7 @@ struct suspects suspects_rank(const struct findings *findings, enum suspect_kind
 								  is_idle,
 					weigh_by_seconds);
 	struct ranking ranking = { findings, .whole = group_sum(all) };
+	ranking.suspects.is_of_tasks = kind == SUSPECT_TASKS;
 	struct groups functions = group_split(all, order_by_function, weigh_by_seconds);
 	EACH(function, &functions)
 		add_function(&ranking, *function);

@@ -17,6 +17,7 @@ struct suspect {
 struct suspects {
 	struct suspect *items; // the most prominent first
 	size_t count, capacity;
+	bool is_of_tasks;
 };
 
 struct suspects suspects_rank(const struct findings *findings, enum suspect_kind kind);

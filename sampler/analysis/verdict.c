@@ -42,14 +42,23 @@ static size_t innermost_of_application(const struct judged_stack *stack, size_t 
 	return found;
 }
 
-// The innermost Python frame, or else the innermost named one outside the C library, or else the innermost of all.
+static bool is_named_library_code(const struct judged_stack *stack, size_t depth)
+{
+	return origin_at(stack, depth)->owner != OWNER_NOBODY && !stack->frames[depth]->function->is_nameless;
+}
+
+// The innermost Python frame. Without one, a native pool beside Python code is one row, under its outermost function,
+// and a native program is charged to its innermost.
 static size_t stand_in(const struct judged_stack *stack)
 {
 	for (size_t depth = stack->depth; depth-- > 0;)
 		if (stack->frames[depth]->function->category == CATEGORY_PYTHON)
 			return depth;
+	for (size_t depth = 0; stack->state->traits & TRAIT_APART && depth < stack->depth; depth++)
+		if (is_named_library_code(stack, depth))
+			return depth;
 	for (size_t depth = stack->depth; depth-- > 0;)
-		if (origin_at(stack, depth)->owner != OWNER_NOBODY && !stack->frames[depth]->function->is_nameless)
+		if (is_named_library_code(stack, depth))
 			return depth;
 	return stack->depth - 1;
 }
@@ -78,6 +87,11 @@ static const struct function *callee_of(const struct judged_stack *stack, size_t
 		return innermost;
 	for (size_t depth = blamed + 1; depth < stack->depth; depth++) {
 		const struct function *function = stack->frames[depth]->function;
+		// The function that enters an `async with` only passes the wait on.
+		if (function_is_called(function, "__aenter__") &&
+		    text_compare(origin_at(stack, depth)->library, "asyncio") == 0 &&
+		    python_from(stack, depth + 1) < stack->depth)
+			continue;
 		if (function->category == CATEGORY_PYTHON)
 			return function;
 		if (function->is_nameless || *function->name == '<')

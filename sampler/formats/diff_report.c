@@ -2,6 +2,7 @@
 
 #include "analysis/compare.h"
 #include "formats/report_tables.h"
+#include "profile/trust.h"
 
 #include <math.h>
 
@@ -15,7 +16,7 @@ struct change {
 };
 
 // Which frames of a stack its time is counted for.
-enum charge { CHARGE_BLAMED, CHARGE_INNERMOST, CHARGE_ALL };
+enum charge { CHARGE_BLAMED, CHARGE_CALLER, CHARGE_INNERMOST, CHARGE_ALL };
 
 struct table {
 	enum compared_kind kind;
@@ -28,6 +29,7 @@ static const struct table tables[] = {
 	{ COMPARED_THREADS, CHARGE_BLAMED, RANK_LEAD, "your code, with the libraries that it calls" },
 	{ COMPARED_WAITS, CHARGE_BLAMED, RANK_LEAD, "your code's waits, which are not among the samples" },
 	{ COMPARED_TASKS, CHARGE_BLAMED, RANK_LEAD, "your tasks' awaits" },
+	{ COMPARED_THREADS, CHARGE_CALLER, RANK_REMARKS, "time in your other functions that it calls" },
 	{ COMPARED_THREADS, CHARGE_INNERMOST, RANK_LIBRARIES, "own time" },
 	{ COMPARED_THREADS, CHARGE_ALL, RANK_FUNCTIONS, "total time" },
 };
@@ -53,9 +55,12 @@ static struct change *count_all(const struct profile *profile, const struct orig
 		struct verdict verdict = compare_verdict(stack, origins);
 		if (verdict.idleness || compare_kind(stack, is_surveyed) != table->kind)
 			continue;
-		if (table->charge != CHARGE_ALL)
-			count(changes,
-			      table->charge == CHARGE_BLAMED ? verdict.blamed : stack->frames[stack->depth - 1], stack);
+		if (table->charge == CHARGE_BLAMED)
+			count(changes, verdict.blamed, stack);
+		if (table->charge == CHARGE_CALLER && verdict.caller)
+			count(changes, verdict.caller, stack);
+		if (table->charge == CHARGE_INNERMOST)
+			count(changes, stack->frames[stack->depth - 1], stack);
 		for (size_t depth = 0; table->charge == CHARGE_ALL && depth < stack->depth; depth++)
 			count(changes, stack->frames[depth], stack);
 	}
@@ -149,7 +154,7 @@ static void add_heading(struct sheet *sheet, const struct profile *profile)
 	sheet_add_prose(sheet, alloc_format("%s Changes within sampling noise%s are left out.", units[comparison->unit],
 					    profile->has_states ? ", and idle time," : ""));
 	EACH(warning, &profile->warnings)
-		sheet_add_warning(sheet, RANK_REMARKS, *warning);
+		sheet_add_warning(sheet, RANK_WARNINGS, *warning, trust_misses_only_waits(*warning));
 }
 
 void write_diff_report(FILE *stream, const struct profile *profile)

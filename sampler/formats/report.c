@@ -14,6 +14,7 @@ enum { LEAST_OF_LEAD = 4, PLENTY_OF_LEAD = 7, LEAST_OF_LIBRARIES = 3, PLENTY_OF_
 // In percent. Smaller suspects come last, so that in a file they do not push the remarks off the first screen.
 #define NOTABLE_SHARE 1.0
 #define MAX_LEADING 12
+#define LEAST_LEADING_TASKS 5 // one slow request is a small share beside a thousand timers
 
 static void add_heading(struct report *report)
 {
@@ -48,7 +49,7 @@ static size_t count_leading(const struct suspects *suspects)
 	size_t count = 0;
 	while (count < MIN(suspects->count, MAX_LEADING) && suspects->items[count].prominence >= NOTABLE_SHARE)
 		count++;
-	return count ? count : MIN(suspects->count, MAX_LEADING);
+	return MAX(count, MIN(suspects->count, suspects->is_of_tasks ? LEAST_LEADING_TASKS : 1));
 }
 
 static void add_lead(struct report *report, const struct suspects *threads, const struct suspects *tasks)
@@ -92,7 +93,7 @@ static void add_split(struct report *report)
 		return;
 	char *split = split_describe_code(&profile->split);
 	sheet_start_section(&report->sheet, RANK_FUNCTIONS, 1, 1);
-	sheet_add_prose(&report->sheet, alloc_format("Samples: %s", split));
+	sheet_add_prose(&report->sheet, alloc_format("%s%s", *split ? "Samples: " : "", split));
 	free(split);
 }
 
@@ -150,6 +151,7 @@ void write_report(FILE *stream, const struct profile *profile)
 	struct report report = { sheet_open(stream), profile,
 				 .is_idle = alloc_zeroed(profile->stacks.count, sizeof(bool)) };
 	findings_add(&report.findings, profile, report.is_idle);
+	report.findings.length = profile->stats.seconds;
 	origins_update(&report.origins, &profile->frames);
 	struct suspects threads = suspects_rank(&report.findings, SUSPECT_THREADS);
 	struct suspects tasks = suspects_rank(&report.findings, SUSPECT_TASKS);
@@ -159,12 +161,11 @@ void write_report(FILE *stream, const struct profile *profile)
 	add_lead(&report, &threads, &tasks);
 	add_remarks(&report);
 	add_split(&report);
-	EACH(warning, &profile->warnings) // the survey has made up for one kind
-		sheet_add_warning(&report.sheet,
-				  profile->has_causes && !is_all_idle && trust_misses_only_waits(*warning) ?
-					  RANK_DETAILS :
-					  RANK_REMARKS,
-				  *warning);
+	EACH(warning, &profile->warnings) {
+		bool is_minor =
+			profile->has_causes && !is_all_idle && trust_misses_only_waits(*warning); // the survey has them
+		sheet_add_warning(&report.sheet, is_minor ? RANK_DETAILS : RANK_WARNINGS, *warning, is_minor);
+	}
 	if (is_all_idle)
 		add_idle(&report, &idle, RANK_LIBRARIES);
 	add_libraries(&report);

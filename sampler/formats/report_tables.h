@@ -5,7 +5,7 @@
 #include "formats/sheet.h"
 
 // The ranks of a report's sections; see sheet.h.
-enum { RANK_LEAD, RANK_REMARKS, RANK_LIBRARIES, RANK_FUNCTIONS, RANK_DETAILS };
+enum { RANK_LEAD, RANK_REMARKS, RANK_WARNINGS, RANK_LIBRARIES, RANK_FUNCTIONS, RANK_DETAILS };
 
 // Widths beyond which a name does not widen its column.
 #define WIDEST_NAME 32

@@ -13,6 +13,7 @@ enum { ROWS_KEPT_FREE = 2 }; // for the command above, and the prompt below
 enum { INDENT = 8 };
 
 static const char left_out[] = "(cut to fit the screen; a pipe or a file gets all of it)";
+static const char warning_left_out[] = "(cut to fit the screen, a WARNING too; a pipe or a file gets all of it)";
 
 struct sheet sheet_open(FILE *stream)
 {
@@ -125,9 +126,10 @@ void sheet_add_hanging(struct sheet *sheet, char *start, char *rest)
 	free(rest);
 }
 
-void sheet_add_warning(struct sheet *sheet, unsigned rank, const char *warning)
+void sheet_add_warning(struct sheet *sheet, unsigned rank, const char *warning, bool is_minor)
 {
 	sheet_start_section(sheet, rank, 1, 1);
+	sheet->sections.items[sheet->sections.count - 1].is_warning = !is_minor;
 	sheet_add_prose(sheet, alloc_format("Warning: %s", warning));
 }
 
@@ -218,7 +220,9 @@ void sheet_finish(struct sheet *sheet)
 	bool is_whole = !sheet->rows || share_out(sheet, room);
 	if (!is_whole)
 		share_out(sheet, room - 1);
+	bool lacks_warning = false;
 	EACH(section, &sheet->sections) {
+		lacks_warning |= section->is_warning && !section->shown;
 		for (size_t i = 0; i < section->lines.count; i++) {
 			const struct sheet_line *line = &section->lines.items[i];
 			if (!sheet->rows || i < section->shown) {
@@ -233,5 +237,5 @@ void sheet_finish(struct sheet *sheet)
 	}
 	list_free(&sheet->sections);
 	if (!is_whole)
-		fprintf(sheet->stream, "%.*s\n", sheet->columns, left_out);
+		fprintf(sheet->stream, "%.*s\n", sheet->columns, lacks_warning ? warning_left_out : left_out);
 }

@@ -14,6 +14,7 @@ struct sheet_section {
 	size_t least;  // lines, without which the section is left out
 	size_t plenty; // lines, beyond which it grows only once all others have as much
 	size_t shown;
+	bool is_warning; // that the user has to hear of, even if it does not fit
 	LIST(struct sheet_line) lines;
 };
 
@@ -37,7 +38,7 @@ void sheet_add_hanging(struct sheet *sheet, char *start, char *rest);
 // A blank line, and the text. The two count as one line of the section.
 void sheet_add_heading(struct sheet *sheet, char *text);
 // A section of its own, so that a long one that does not fit costs no other its place.
-void sheet_add_warning(struct sheet *sheet, unsigned rank, const char *warning);
+void sheet_add_warning(struct sheet *sheet, unsigned rank, const char *warning, bool is_minor);
 // Writes and frees the sheet.
 void sheet_finish(struct sheet *sheet);
 

@@ -34,7 +34,9 @@ void split_classify(struct stack_state *state, const struct process_info *proces
 void split_add(struct split *split, const struct process_info *process, const struct stack_state *state, uint64_t count)
 {
 	split->samples += count;
-	*(state->traits & TRAIT_WAITING ? &split->waiting : &split->running[state->code]) += count;
+	*(state->traits & TRAIT_TASK	? &split->of_tasks :
+	  state->traits & TRAIT_WAITING ? &split->waiting :
+					  &split->running[state->code]) += count;
 	split->running_apart += state->traits & TRAIT_APART ? count : 0;
 	split->has_python |= process->runtimes.count > 0;
 }
@@ -51,8 +53,13 @@ static char *append_share(char *text, const char *what, double percent)
 	return longer;
 }
 
-char *split_describe_code(const struct split *split)
+char *split_describe_code(const struct split *whole)
 {
+	struct split threads = *whole;
+	const struct split *split = &threads;
+	threads.samples -= threads.of_tasks;
+	if (whole->of_tasks && !threads.samples)
+		return alloc_copy("");
 	char *text = append_share(NULL, "Python code", split_share(split, split->running[CATEGORY_PYTHON]));
 	text = append_share(text, "interpreter", split_share(split, split->running[CATEGORY_INTERPRETER]));
 	text = append_share(text, "native libraries", split_share(split, split->running[CATEGORY_NATIVE]));

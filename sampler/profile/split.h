@@ -7,8 +7,8 @@
 struct split {
 	uint64_t samples;
 	uint64_t running[CATEGORIES];
-	uint64_t waiting;
-	uint64_t running_apart; // in a Python process, with neither a Python frame nor one of the interpreter's
+	uint64_t waiting, of_tasks; // a task's sample is in no other count but `samples`
+	uint64_t running_apart;	    // in a Python process, with neither a Python frame nor one of the interpreter's
 	bool has_python;
 };
 
@@ -19,5 +19,6 @@ void split_add(struct split *split, const struct process_info *process, const st
 	       uint64_t count);
 // `count` as a percentage of all samples.
 double split_share(const struct split *split, uint64_t count);
-// To be freed. "Python code 41%, interpreter 22%, native libraries 37%, JIT code 0%".
-char *split_describe_code(const struct split *split);
+// Of the threads' samples; empty if there are only tasks'. To be freed.
+// "Python code 41%, interpreter 22%, native libraries 37%, JIT code 0%".
+char *split_describe_code(const struct split *whole);

@@ -230,7 +230,7 @@ static void review_workers(struct profile *profile)
 {
 	const struct split *split = &profile->split;
 	double apart = (double)split->running_apart;
-	double running = (double)(split->samples - split->waiting);
+	double running = (double)(split->samples - split->waiting - split->of_tasks);
 	if (profile->infers_workers || mf_why_no_native_frames() ||
 	    apart < fmax(MIN_CLUSTER_COUNT, MUCH_WITHOUT_PYTHON * running))
 		return;

@@ -81,6 +81,9 @@ static bool write_file(const struct outputs *outputs, struct output *file, const
 {
 	struct profile *profile = outputs->base && format->can_compare ? compare_with_base(outputs, whole) :
 									 reshape_for(outputs->options, format, whole);
+	if (format->needs == PROFILE_TIMELINES && profile->split.of_tasks &&
+	    profile->split.of_tasks == profile->split.samples)
+		cli_say("%s has no stacks: only tasks were chosen, and they have no timeline", file->path);
 	FILE *stream = output_start(file);
 	if (stream)
 		format->write(stream, profile);

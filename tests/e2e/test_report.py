@@ -232,3 +232,21 @@ def test_live_view_agrees_with_the_report_on_long_sleeps(system_python):
                         "    time.sleep(0.6)\n    time.sleep(0.6)\n    time.sleep(0.6)") as target:
         with Terminal(SAMPLER, "-p", target.pid, "--top", "--mode", "wall") as terminal:
             terminal.wait_for(r"Busy [6-9]\d%(?s:.*)sleeps; longest wait [56]\d\d ms")
+
+
+def test_processes_that_follow_each_other_are_not_added_up(system_python):
+    script = ("import subprocess, sys, threading as t; t.Thread(target=t.Event().wait, daemon=True).start()\n"
+              "for _ in range(4): subprocess.run([sys.executable, sys.argv[1], '0', '0'])")
+    report = run(SAMPLER, "--subprocesses", "--mode", "wall", "--", system_python.path, "-c", script,
+                 TARGETS / "versions.py").stdout
+    together, idle = re.search(r"\n5 processes, (\S+) at a time, .*: (\S+) threads? in the background", report).groups()
+    assert float(together) <= 2 and float(idle) <= 1
+
+
+def test_one_slow_await_among_many_timers(system_python):
+    with system_python.start("faults.py", "changing") as target:
+        report = report_of(target, "--tasks", seconds=0.4)
+        lone = run(SAMPLER, "-p", target.pid, "-d", 0.2, "--tasks", "--only-thread", "tasks", "-f", "chrometrace")
+    assert re.search(r"100% +\S*park .* awaits asyncio's sleep; \d{3}\.\d on average\n +0% +\S*queue_up .* awaits "
+                     r"asyncio's (Lock.)?acquire; [01]\.\d on average\n", report)
+    assert "they have no timeline" in lone.stderr

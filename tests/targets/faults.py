@@ -119,8 +119,14 @@ def changing():
     async def park():
         await asyncio.sleep(1000)
 
+    async def queue_up(gate):
+        async with gate:
+            pass
+
     async def many():
-        tasks = [asyncio.create_task(park()) for _ in range(500)]
+        gate = asyncio.Lock()
+        await gate.acquire()
+        tasks = [asyncio.create_task(each) for each in [queue_up(gate), *(park() for _ in range(500))]]
         await asyncio.sleep(0)
         print(flush=True)
         await asyncio.wait(tasks)
