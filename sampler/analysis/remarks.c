@@ -2,12 +2,13 @@
 
 #include "analysis/groups.h"
 #include "analysis/suspects.h"
+#include "analysis/workers.h"
 #include "common/text.h"
 
 #include <math.h>
 #include <string.h>
 
-// A process is idle below this share of its time, and a kind of wait not worth a word.
+// A share that is not worth a word.
 #define NEGLIGIBLE 0.02
 // A count of threads that is taken for one, given the noise of a survey.
 #define ABOUT_ONE 1.05
@@ -38,55 +39,6 @@ static char *end(struct sentence *sentence)
 {
 	fclose(sentence->stream);
 	return sentence->text;
-}
-
-struct workers {
-	size_t count, idle_processes;
-	bool are_alike; // they have one command line
-	double length;	// of the recording
-	struct process_load sum;
-	double most_holding_gil; // the greatest share in one process
-};
-
-// A worker that gets no requests is still a worker. A master only supervises.
-static bool is_worker(const struct process_load *load)
-{
-	double waiting_for_work = load->idle[IDLE_ACCEPTING] + load->idle[IDLE_EVENT_LOOP] + load->idle[IDLE_POOL];
-	return load->busy + (load->idle[IDLE_SUPERVISING] > 0 ? 0 : waiting_for_work) > NEGLIGIBLE * load->watched;
-}
-
-static bool has_any_thread(const struct process_load *load)
-{
-	double seconds = load->busy + load->holding_gil;
-	for (size_t i = 0; i < IDLENESSES; i++)
-		seconds += load->idle[i];
-	return seconds > 0;
-}
-
-static struct workers count_workers(const struct findings *findings)
-{
-	struct workers workers = { .are_alike = true, .length = findings_length(findings) };
-	const char *command = NULL;
-	EACH(entry, &findings->processes) {
-		const struct process_load *load = *entry;
-		if (!(load->watched > 0) || (findings->lacks_some_threads && !has_any_thread(load)))
-			continue;
-		if (findings->processes.count > 1 && !is_worker(load)) {
-			workers.idle_processes++;
-			continue;
-		}
-		workers.count++;
-		workers.are_alike &= !command || strcmp(command, load->info.command) == 0;
-		command = load->info.command;
-		workers.sum.watched += load->watched;
-		workers.sum.busy += load->busy;
-		workers.sum.holding_gil += load->holding_gil;
-		workers.sum.waiting_for_gil += load->waiting_for_gil;
-		for (size_t i = 0; i < IDLENESSES; i++)
-			workers.sum.idle[i] += load->idle[i];
-		workers.most_holding_gil = fmax(workers.most_holding_gil, load->holding_gil / load->watched);
-	}
-	return workers;
 }
 
 static bool has_threads(const struct findings *findings)
@@ -134,7 +86,7 @@ char *remark_on_load(const struct findings *findings)
 {
 	struct sentence sentence;
 	FILE *stream = begin(&sentence);
-	struct workers workers = count_workers(findings);
+	struct workers workers = workers_count(findings);
 	if (!findings->sees_waits || !has_threads(findings) || !(workers.count + workers.idle_processes))
 		return end(&sentence);
 	double busy = workers.count ? workers.sum.busy / workers.sum.watched : 0;
@@ -181,7 +133,7 @@ char *remark_on_doubts(const struct findings *findings)
 {
 	struct sentence sentence;
 	FILE *stream = begin(&sentence);
-	struct workers workers = count_workers(findings);
+	struct workers workers = workers_count(findings);
 	struct group all = group_select(findings, may_not_be_idle, weigh_by_waits_that_end);
 	struct group most = group_largest(all, order_by_function, weigh_by_waits_that_end);
 	bool has_tasks = false;
@@ -241,7 +193,7 @@ char *remark_on_gil(const struct findings *findings)
 {
 	struct sentence sentence;
 	FILE *stream = begin(&sentence);
-	struct workers workers = count_workers(findings);
+	struct workers workers = workers_count(findings);
 	struct group holders = group_select(findings, holds_gil, weigh_by_gil);
 	if (findings->has_states && workers.count && has_threads(findings) && has_gil(findings, holders)) {
 		// A survey takes a free-threaded interpreter's running threads for holders, but no sample does.

@@ -1,5 +1,6 @@
 // poorman-sample: profiles a running process, or a command from its start; or shows saved profiles.
 #include "common/setup.h"
+#include "record/command_line.h"
 #include "record/replay.h"
 #include "record/session.h"
 #include "record/top_source.h"
@@ -137,7 +138,7 @@ int main(int argc, char **argv)
 	static struct session session;
 	static struct command command;
 	setup_process("poorman-sample");
-	options = options_parse(argc, argv);
+	options = command_line_parse(argc, argv);
 	if (options.sources.count)
 		return replay(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
 	session.options = &options;

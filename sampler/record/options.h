@@ -1,4 +1,4 @@
-// options.h: poorman-sample's command line.
+// options.h: what the user has asked of poorman-sample.
 #pragma once
 
 #include "common/capture.h"
@@ -31,6 +31,3 @@ struct options {
 	struct mf_view *view;
 	struct mf_view *saved_view; // for saved profiles, whose frames are folded already
 };
-
-// Ends the program on bad usage.
-struct options options_parse(int argc, char **argv);
