@@ -44,6 +44,25 @@ static const struct mf_thread *look_at(struct mf_process *process, struct mf_lis
 	return &twin->stack.result;
 }
 
+// A free GIL that has waiters is on its way to one of them, and is no more to be had than one that is held. We meet
+// that moment often on a crowded machine, since it is when we get the CPU.
+static void count_handover_as_held(struct mf_round *round)
+{
+	struct mf_thread *heir = NULL;
+	bool has_waiters = false;
+	MF_EACH(thread, &round->reported) {
+		if ((*thread)->gil == MF_GIL_HELD)
+			return;
+		has_waiters |= (*thread)->cause == MF_CAUSE_GIL;
+		if ((*thread)->state == MF_THREAD_RUNNING && (!heir || (*thread)->cause == MF_CAUSE_GIL))
+			heir = (struct mf_thread *)*thread; // the result of a twin, which is ours
+	}
+	if (heir && has_waiters) {
+		heir->gil = MF_GIL_HELD;
+		heir->cause = MF_CAUSE_UNKNOWN;
+	}
+}
+
 static void survey(struct mf_process *process)
 {
 	struct mf_round *round = &process->round;
@@ -54,6 +73,7 @@ static void survey(struct mf_process *process)
 		if (result && !mf_vec_push(&round->reported, result))
 			break;
 	}
+	count_handover_as_held(round);
 	// The next sample will follow an exec, or find that the process has ended.
 	round->sample =
 		(struct mf_sample){ .threads = round->reported.items,

@@ -58,7 +58,7 @@ def test_dump_under_cpythons_jit(python, how):
         target.wait_until_spinning() if how == "spin" else target.wait_until_blocked()
         thread = main_thread(target, "--all-frames")
         text = run(PSTACK, target.pid).stdout
-    assert thread["complete"] and only(thread, "jit")
+    assert thread["complete"] and only(thread, "jit"), thread
     marks = [(frame["function"], frame.get("jit"), frame.get("line_approximate")) for frame in only(thread, "python")]
     assert marks == [("rest", None, None), ("outer", True, None), ("main", None, None), ("<module>", None, None)]
     line = line_of("hot_loop.py", "line: last")
