@@ -26,6 +26,7 @@ TOO_SLOW_FOR_SANITIZERS = ("every_instruction", "perf_trampolines", "soak", "she
                            "samples_under_assembly", "hot_loop_with_an_inlined_call", "samples_of_cpythons_jit",
                            "matrix_product_is_charged", "shares_agree_with", "memory_is_bounded_under",
                            "every_call_is_in_the_source", "delegates_to_its_own_kind", "greenlets_in_a_tight_loop")
+OF_DAMAGED_INPUT = "test_damage.py", "test_saved.py", "test_core.py", "test_out_of_memory.py", "test_units.py"
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
               "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "glibc-2.17": matrix.OLD_GLIBC.exists,
@@ -53,6 +54,7 @@ def load(name):
 
 def pytest_addoption(parser):
     parser.addoption("--short", action="store_true", help="each test once, and none of the slowest; for the sanitizers")
+    parser.addoption("--half", action="store_true", help="with --short: half of the tests, and all of damaged input")
     parser.addoption("--full", action="store_true", help="every variant of the slow tests, and of those on pyenv")
     parser.addoption("--own-programs-only", action="store_true",
                      help="only the variants for this system's Python and GDB; for make check-systems")
@@ -114,6 +116,8 @@ def pytest_collection_modifyitems(config, items):
     items.clear()
     for (file, name), some in variants.items():
         turn = zlib.crc32(f"{file}::{name}".encode())
+        if config.getoption("half") and zlib.crc32(name.encode()) % 2 and file not in OF_DAMAGED_INPUT:
+            continue
         if config.getoption("short"):
             items += filter(suits_sanitizers, [some[turn % len(some)]])
         elif config.getoption("full"):
