@@ -155,16 +155,11 @@ static struct side add_side(struct comparer *comparer, void **matches, const str
 	return side;
 }
 
-// How long the profile's first process was watched. Joined files count once if they ran side by side, and add up if
-// one followed the other.
-static double seconds_watched(const struct profile *profile)
-{
-	return profile->rate > 0 ? profile->stats.seconds : 0;
-}
-
 static void choose_unit(struct comparison *comparison, const struct profile *base, const struct profile *now)
 {
-	if (!(seconds_watched(base) > 0 && seconds_watched(now) > 0)) {
+	double base_seconds = profile_counted_seconds(base);
+	double now_seconds = profile_counted_seconds(now);
+	if (!(base_seconds > 0 && now_seconds > 0)) {
 		comparison->unit = UNIT_SHARE;
 		comparison->base.worth = base->split.samples ? 1 / (double)base->split.samples : 0;
 		comparison->now.worth = now->split.samples ? 1 / (double)now->split.samples : 0;
@@ -172,8 +167,8 @@ static void choose_unit(struct comparison *comparison, const struct profile *bas
 	}
 	bool are_whole_runs = base->is_whole_run && now->is_whole_run;
 	comparison->unit = are_whole_runs ? UNIT_SECONDS : UNIT_LOAD;
-	comparison->base.worth = profile_sample_seconds(base) / (are_whole_runs ? 1 : seconds_watched(base));
-	comparison->now.worth = profile_sample_seconds(now) / (are_whole_runs ? 1 : seconds_watched(now));
+	comparison->base.worth = profile_sample_seconds(base) / (are_whole_runs ? 1 : base_seconds);
+	comparison->now.worth = profile_sample_seconds(now) / (are_whole_runs ? 1 : now_seconds);
 }
 
 static void add_warnings(struct profile *compared, const struct profile *base, const struct profile *now)

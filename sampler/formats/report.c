@@ -151,7 +151,7 @@ void write_report(FILE *stream, const struct profile *profile)
 	struct report report = { sheet_open(stream), profile,
 				 .is_idle = alloc_zeroed(profile->stacks.count, sizeof(bool)) };
 	findings_add(&report.findings, profile, report.is_idle);
-	report.findings.length = profile->stats.seconds;
+	report.findings.length = profile_counted_seconds(profile);
 	origins_update(&report.origins, &profile->frames);
 	struct suspects threads = suspects_rank(&report.findings, SUSPECT_THREADS);
 	struct suspects tasks = suspects_rank(&report.findings, SUSPECT_TASKS);

@@ -201,6 +201,11 @@ double profile_sample_seconds(const struct profile *profile)
 	return (total->ticks > missed ? (double)total->ticks / (double)(total->ticks - missed) : 1) / profile->rate;
 }
 
+double profile_counted_seconds(const struct profile *profile)
+{
+	return profile->rate > 0 ? MIN(profile->stats.seconds, (double)profile->stats.total.ticks / profile->rate) : 0;
+}
+
 char *profile_title(const struct profile *profile)
 {
 	return process_info_title(&profile->processes.items[0], profile->processes.count - 1);

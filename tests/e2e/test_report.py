@@ -77,7 +77,8 @@ def test_waits_are_named_and_idle_threads_set_aside(system_python, mode):
     with system_python.start("faults.py", "waits") as target:
         server, own = target.greeting.split()
         wait_until(lambda: "wait4" in run(harness.PSTACK, target.pid).stdout, "the child runs")
-        report = report_of(target.wait_until_blocked(), "--mode", mode, seconds=0.5)
+        # It ends between two ticks, which the averages must not count as time without threads.
+        report = report_of(target.wait_until_blocked(), "--mode", mode, "-r", 20, seconds=0.512)
     lead = lead_of(report)
     assert lead.startswith("6.0 threads busy on average (set aside: 1 thread accepting, 3 waiting for work, "
                            "1 joining others, 1 in the background)\n")
@@ -232,6 +233,15 @@ def test_live_view_agrees_with_the_report_on_long_sleeps(system_python):
                         "    time.sleep(0.6)\n    time.sleep(0.6)\n    time.sleep(0.6)") as target:
         with Terminal(SAMPLER, "-p", target.pid, "--top", "--mode", "wall") as terminal:
             terminal.wait_for(r"Busy [6-9]\d%(?s:.*)sleeps; longest wait [56]\d\d ms")
+
+
+@pytest.mark.parametrize("fault, remark", [
+    ("collections", r"Garbage collection \d+% of running time; longest pause"),
+    ("stalls", r"Event loop stalled.* by block "),
+])
+def test_live_view_names_pauses(system_python, fault, remark):
+    with system_python.start("faults.py", fault) as target, Terminal(SAMPLER, "-p", target.pid, "--top") as terminal:
+        terminal.wait_for(remark)
 
 
 def test_processes_that_follow_each_other_are_not_added_up(system_python):
