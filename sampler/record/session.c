@@ -215,8 +215,8 @@ static void handle_signal(struct session *session, const struct signalfd_siginfo
 
 static void await_events(struct session *session)
 {
-	double wake = fmin(fmin(fmin(next_sample(session), session->survey.next), session->options->duration),
-			   fmin(fmin(session->next_rotation, session->next_display), session->task_looks.next));
+	double wake = fmin(fmin(fmin(next_sample(session), session->survey.pacer.next), session->options->duration),
+			   fmin(fmin(session->next_rotation, session->next_display), session->task_looks.pacer.next));
 	double seconds = wake - ticker_time(&session->ticker);
 	if (seconds > 0)
 		session->delay = NULL;
@@ -246,9 +246,9 @@ static void do_what_is_due(struct session *session, struct mf_tracer *tracer)
 	uint64_t missed = session->is_on_clock ? 0 : ticker_skip_overdue(&session->ticker, time);
 	if (missed)
 		count_missed(session, time, missed);
-	if (isfinite(session->survey.next) && (ends_interval || time >= session->survey.next))
+	if (pacer_is_due(&session->survey.pacer, time, ends_interval))
 		survey_take(&session->survey, &session->recording, time);
-	if (isfinite(session->task_looks.next) && (ends_interval || time >= session->task_looks.next))
+	if (pacer_is_due(&session->task_looks.pacer, time, ends_interval))
 		look_at_tasks(session, time);
 	if (time >= session->options->duration)
 		finish(session, SESSION_TIME_UP);

@@ -10,11 +10,11 @@
 #define TIME_RATIO 30
 #define WEIGHT_OF_LAST_COST 0.1
 #define LONGEST_INTERVAL 2.0
-#define HALF 0.5
 
 void survey_start(struct survey *survey, const struct options *options)
 {
-	*survey = (struct survey){ .next = options->flags & MF_CAUSES && options->mode != MF_MODE_WALL ? 0 : INFINITY };
+	*survey = (struct survey){ 0 };
+	pacer_start(&survey->pacer, options->flags & MF_CAUSES && options->mode != MF_MODE_WALL);
 }
 
 void survey_take(struct survey *survey, struct recording *recording, double time)
@@ -29,8 +29,7 @@ void survey_take(struct survey *survey, struct recording *recording, double time
 		survey->usual_cost += WEIGHT_OF_LAST_COST * (cli_cpu_time() - start - survey->usual_cost);
 	double interval = fmax(fmin(survey->usual_cost * TIME_RATIO, LONGEST_INTERVAL),
 			       fmax(SHORTEST_INTERVAL, 1 / recording->options->rate));
-	// At random, so that a periodic workload cannot keep step.
-	survey->next = time + interval * (HALF + erand48(survey->random_state));
+	pacer_schedule(&survey->pacer, time, interval);
 	survey->last = time;
 	survey->ticks_counted += ticks;
 }

@@ -2,15 +2,15 @@
 // for its waits, and for the threads that queue for the GIL.
 #pragma once
 
+#include "record/pacer.h"
 #include "record/recording.h"
 
 // Times are seconds from the recording's start.
 struct survey {
-	double next; // infinite if no surveys are wanted
+	struct pacer pacer;
 	double last;
 	double usual_cost;	// a moving average, of our CPU time
 	uint64_t ticks_counted; // of the recording's sampled ticks, by the surveys so far
-	unsigned short random_state[3];
 };
 
 void survey_start(struct survey *survey, const struct options *options);

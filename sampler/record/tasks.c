@@ -5,7 +5,6 @@
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define SHORTEST_INTERVAL 0.01 // seconds
 // Looks get one part in so many of our time. Where no CPU is idle, we take that time from the target.
@@ -14,13 +13,12 @@
 // Above this rate the user has asked for more detail at a higher cost, and the ratios fall in proportion.
 #define RATE_FOR_RATIOS 100
 #define LEAST_TIME_RATIO 25 // ticks are missed during a long look
-#define HALF 0.5
+#define IDLE_CPU_MARGIN 0.5 // by which the load must be below the number of CPUs
 
 void task_looks_start(struct task_looks *looks, const struct options *options)
 {
-	*looks = (struct task_looks){ .next = options->tasks ? 0 : INFINITY };
-	double now = cli_now(); // its low bits do for a seed
-	memcpy(looks->random_state, &now, sizeof looks->random_state);
+	*looks = (struct task_looks){ 0 };
+	pacer_start(&looks->pacer, options->tasks);
 }
 
 static bool has_idle_cpu(void)
@@ -28,7 +26,7 @@ static bool has_idle_cpu(void)
 	cpu_set_t allowed;
 	double load;
 	int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-	return cpus > 1 && getloadavg(&load, 1) == 1 && load < cpus - HALF;
+	return cpus > 1 && getloadavg(&load, 1) == 1 && load < cpus - IDLE_CPU_MARGIN;
 }
 
 static double time_ratio(double rate)
@@ -45,7 +43,6 @@ void task_looks_take(struct task_looks *looks, struct recording *recording, doub
 	double cost = looks->has_begun ? cli_cpu_time() - start : 0;
 	double rate = recording->options->rate;
 	double interval = fmax(cost * time_ratio(rate), fmax(SHORTEST_INTERVAL, 1 / rate));
-	// At random, so that a periodic workload cannot keep step.
-	looks->next = time + interval * (HALF + erand48(looks->random_state));
+	pacer_schedule(&looks->pacer, time, interval);
 	looks->has_begun = true;
 }

@@ -2,13 +2,12 @@
 // rarer the more tasks there are.
 #pragma once
 
+#include "record/pacer.h"
 #include "record/recording.h"
 
-// Times are seconds from the recording's start.
 struct task_looks {
-	double next; // infinite without --tasks
+	struct pacer pacer;
 	bool has_begun;
-	unsigned short random_state[3];
 };
 
 void task_looks_start(struct task_looks *looks, const struct options *options);
