@@ -65,6 +65,15 @@ static struct timeline_entry entry_at(const struct timeline_layers *layers, doub
 	return entry;
 }
 
+// A wait gets the time in doubt around its sightings, but not beyond a sample, which shows the thread at work.
+static bool is_cut_off_from_its_wait(const struct timeline_layers *layers, const struct timeline_entry *entry)
+{
+	if (entry->kind != TIMELINE_SURVEYED)
+		return false;
+	const struct timeline_entry *seen = first_after(layers->seen_waits, entry->start);
+	return !seen || seen->start >= entry->end;
+}
+
 // A thread that shares a CPU gets fewer samples than time passes, though it never stops working.
 static bool is_brief_queueing(const struct timeline_layers *layers, const struct timeline *flat,
 			      const struct timeline_entry *hole)
@@ -118,7 +127,7 @@ struct timeline timeline_flatten(const struct timeline_layers *layers)
 	for (double time = life.start; time < life.end;) {
 		struct timeline_entry entry = entry_at(layers, time, life.end);
 		time = entry.end;
-		if (entry.kind != TIMELINE_READY)
+		if (entry.kind != TIMELINE_READY && !is_cut_off_from_its_wait(layers, &entry))
 			timeline_append(&flat, entry);
 		else if (is_brief_queueing(layers, &flat, &entry))
 			close_hole(layers, &flat, entry);

@@ -44,6 +44,7 @@ void timeline_append(struct timeline *timeline, struct timeline_entry entry);
 // What a recording knows of one thread. Where two layers cover a moment, the earlier layer counts.
 struct timeline_layers {
 	const struct timeline *samples, *drops, *gaps, *surveys;
+	const struct timeline *seen_waits; // the waits among the surveys, without the time in doubt around them
 	enum mf_mode mode;
 	double rate;
 	double start, end; // of the profile, on the layers' clock

@@ -169,6 +169,12 @@ static double survey_boundary(const struct tracks *tracks, const struct lane *la
 						 lane->last_seen + fmin(distance, reach);
 }
 
+static void add_seen_wait(const struct tracks *tracks, struct timeline *waits, double time, bool is_same_wait)
+{
+	double start = is_same_wait ? waits->items[waits->count - 1].end : time - half_period(tracks);
+	timeline_append(waits, (struct timeline_entry){ start, time + half_period(tracks), .kind = TIMELINE_SURVEYED });
+}
+
 void tracks_add_surveyed(struct tracks *tracks, struct thread_track *track, const struct mf_thread *thread,
 			 size_t stack)
 {
@@ -176,7 +182,10 @@ void tracks_add_surveyed(struct tracks *tracks, struct thread_track *track, cons
 	struct timeline_entry seen = { time, time, .kind = TIMELINE_READY };
 	if (thread->state != MF_THREAD_RUNNING)
 		seen = (struct timeline_entry){ time, time, TIMELINE_SURVEYED, .stack = stack };
+	size_t count = track->surveys.timeline.count;
 	add_sighting(tracks, &track->surveys, seen, survey_boundary(tracks, &track->surveys, &seen, thread->wait_ns));
+	if (seen.kind == TIMELINE_SURVEYED)
+		add_seen_wait(tracks, &track->seen_waits, time, track->surveys.timeline.count == count);
 	track->surveys.last_look = tracks->surveys;
 	tracks->surveyed_threads++;
 }
@@ -209,8 +218,8 @@ struct timeline tracks_make_timeline(const struct tracks *tracks, const struct t
 				     const struct profile *profile, double start)
 {
 	return timeline_flatten(&(struct timeline_layers){ &track->samples.timeline, &track->drops, &tracks->gaps,
-							   &track->surveys.timeline, profile->mode, profile->rate,
-							   start, start + profile->stats.seconds });
+							   &track->surveys.timeline, &track->seen_waits, profile->mode,
+							   profile->rate, start, start + profile->stats.seconds });
 }
 
 void tracks_copy_memory(const struct tracks *tracks, struct profile *profile, size_t process, double start,
@@ -238,6 +247,7 @@ void thread_track_free(struct thread_track *track)
 {
 	list_free(&track->samples.timeline);
 	list_free(&track->surveys.timeline);
+	list_free(&track->seen_waits);
 	list_free(&track->drops);
 }
 

@@ -22,7 +22,8 @@ struct lane {
 
 struct thread_track {
 	struct lane samples, surveys;
-	struct timeline drops; // the harvests of the kernel's clock in which a copy of the thread was dropped
+	struct timeline seen_waits; // see struct timeline_layers
+	struct timeline drops;	    // the harvests of the kernel's clock in which a copy of the thread was dropped
 };
 
 // All but `rate` and `is_on_clock` starts as zeros.

@@ -133,6 +133,20 @@ static void wait_spans_rare_surveys_only_if_the_thread_has_not_run(void **state)
 	expect_timeline(&scene, "95 wait1 305 [left out] 495 wait1 505");
 }
 
+static void wait_does_not_reach_past_a_sample(void **state)
+{
+	struct scene scene = scene_in(MF_MODE_CPU);
+	harvest(&scene, 10);
+	for (int ms = 20; ms <= 80; ms += 30)
+		survey(&scene, ms, ms == 50, false);
+	harvest(&scene, 90);
+	add_copy(&scene, 20, 1);
+	add_copy(&scene, 40, 1);
+	add_copy(&scene, 60, 2);
+	add_copy(&scene, 80, 2);
+	expect_timeline(&scene, "15 stack1 45 wait1 55 stack2 85");
+}
+
 static void only_brief_queueing_is_bridged(void **state)
 {
 	struct scene scene = scene_in(MF_MODE_CPU);
@@ -192,6 +206,7 @@ int main(void)
 		cmocka_unit_test(thread_that_is_slow_to_stop_was_there_all_along),
 		cmocka_unit_test(late_harvest_is_no_gap_and_cuts_into_a_wait),
 		cmocka_unit_test(wait_spans_rare_surveys_only_if_the_thread_has_not_run),
+		cmocka_unit_test(wait_does_not_reach_past_a_sample),
 		cmocka_unit_test(only_brief_queueing_is_bridged),
 		cmocka_unit_test(lost_copies_are_a_gap),
 		cmocka_unit_test(long_trace_loses_its_shortest_slices),
