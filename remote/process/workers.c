@@ -81,6 +81,8 @@ static bool describe_worker(struct mf_workers *workers, const struct mf_stack *s
 	workers->worker.pool =
 		mf_pool_of(sites_of(workers), stack, thread ? thread->work.pool : (struct mf_function){ 0 });
 	mf_list_functions(sites_of(workers), stack, stack->result.depth, &workers->worker.functions);
+	if (workers->worker.pool.file)
+		mf_calls_learn_of_worker(&workers->calls, &workers->worker);
 	return workers->worker.pool.file != NULL;
 }
 

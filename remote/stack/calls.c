@@ -20,11 +20,6 @@ struct tie {
 	uint64_t meetings, proofs;
 };
 
-// A library that runs code of the library that called it, as OpenMP's runtime does with a parallel region.
-struct callback {
-	const struct mf_file *host, *guest;
-};
-
 struct mf_call {
 	MF_VEC(mf_site) outer;	// from the innermost Python frame outwards
 	const char *gap_reason; // of the innermost gap in `outer`
@@ -33,7 +28,7 @@ struct mf_call {
 	bool awaits_thread; // in the first of those
 	uint64_t times_seen, times_blocked;
 	MF_VEC(struct tie) ties;
-	MF_VEC(struct callback) callbacks; // all that were ever seen
+	struct mf_callbacks callbacks; // all that were ever seen
 };
 
 static const struct mf_site_record *site_at(const struct mf_sites *sites, const struct mf_stack *stack, size_t index)
@@ -101,7 +96,7 @@ static void destroy_call(void *opaque)
 	mf_vec_free(&call->outer);
 	mf_vec_free(&call->functions.list);
 	mf_vec_free(&call->ties);
-	mf_vec_free(&call->callbacks);
+	mf_vec_free(&call->callbacks.list);
 	free(call);
 }
 
@@ -110,6 +105,7 @@ void mf_calls_free(struct mf_calls *calls)
 	mf_map_free(&calls->by_whereabouts, destroy_call);
 	mf_map_free(&calls->latest_by_instruction, NULL);
 	mf_vec_free(&calls->seen.list);
+	mf_vec_free(&calls->own_teams.list);
 }
 
 static struct mf_call *add_call(struct mf_calls *calls, struct mf_whereabouts where)
@@ -172,17 +168,25 @@ static bool has_library(const struct mf_function *first, const struct mf_functio
 	return first < end;
 }
 
-static void note_callbacks(struct mf_call *call)
+// `only_guest` may be NULL.
+static void note_callbacks(struct mf_callbacks *callbacks, const struct mf_functions *functions,
+			   const struct mf_file *only_guest)
 {
-	const struct mf_function *end = call->functions.list.items + call->functions.list.count;
-	for (const struct mf_function *inner = call->functions.list.items; inner + 1 < end; inner++) {
-		struct callback seen = { inner[1].file, inner->file };
-		bool is_new = seen.host != seen.guest && has_library(inner + 1, end, seen.guest);
-		MF_EACH(known, &call->callbacks)
+	const struct mf_function *end = functions->list.items + functions->list.count;
+	for (const struct mf_function *inner = functions->list.items; inner + 1 < end; inner++) {
+		struct mf_callback seen = { inner[1].file, inner->file };
+		bool is_new = seen.host != seen.guest && (!only_guest || seen.guest == only_guest) &&
+			      has_library(inner + 1, end, seen.guest);
+		MF_EACH(known, &callbacks->list)
 			is_new &= known->host != seen.host || known->guest != seen.guest;
 		if (is_new)
-			(void)mf_vec_push(&call->callbacks, seen);
+			(void)mf_vec_push(&callbacks->list, seen);
 	}
+}
+
+void mf_calls_learn_of_worker(struct mf_calls *calls, const struct mf_worker *worker)
+{
+	note_callbacks(&calls->own_teams, &worker->functions, worker->pool.file);
 }
 
 // False for a thread that waits for the GIL or a Python lock, whatever library is further out.
@@ -215,7 +219,7 @@ void mf_calls_learn(struct mf_calls *calls, const struct mf_sites *sites, const 
 	struct mf_functions earlier = call->functions;
 	call->functions = calls->seen;
 	calls->seen = earlier;
-	note_callbacks(call);
+	note_callbacks(&call->callbacks, &call->functions, NULL);
 	call->awaits_thread = errand == MF_ERRAND_AWAITS && library_is_innermost(sites, stack);
 	call->times_seen++;
 	call->times_blocked += stack->result.state == MF_THREAD_BLOCKED;
@@ -266,26 +270,29 @@ static bool is_proof(const struct mf_call *call, const struct mf_worker *worker,
 }
 
 // Teams of threads that have nothing to do with each other share OpenMP's runtime. They differ in whose code it runs.
-static bool is_of_another_team(const struct mf_call *call, const struct mf_worker *worker)
+static bool is_of_another_team(const struct mf_calls *calls, const struct mf_call *call, const struct mf_worker *worker)
 {
 	const struct mf_function *own = call->functions.list.items;
 	const struct mf_function *first = worker->functions.list.items;
 	const struct mf_function *end = first + worker->functions.list.count;
 	bool runs_other_guest = false;
-	MF_EACH(callback, &call->callbacks) {
+	MF_EACH(callback, &call->callbacks.list) {
 		if (has_library(first, end, callback->guest))
 			return false;
 		for (const struct mf_function *inner = first; inner + 1 < end; inner++)
 			runs_other_guest |= inner[1].file == callback->host && inner->file != callback->host &&
 					    !has_library(own, own + call->functions.list.count, inner->file);
 	}
+	// On a crowded machine a call is mostly met at its barrier, and is slow to show a callback of its own.
+	MF_EACH(team, &calls->own_teams.list)
+		for (const struct mf_function *inner = first; inner + 1 < end; inner++)
+			runs_other_guest |= inner[1].file == team->host && inner->file == team->guest &&
+					    !has_library(own, own + call->functions.list.count, team->guest);
 	return runs_other_guest;
 }
 
 static bool uses_pool(struct mf_call *call, const struct mf_worker *worker, struct overlap overlap)
 {
-	if (is_of_another_team(call, worker))
-		return false;
 	bool is_proven = is_proof(call, worker, overlap);
 	MF_EACH(tie, &call->ties) {
 		if (!is_same_function(tie->pool, worker->pool))
@@ -318,7 +325,7 @@ void mf_calls_consider(struct mf_calls *calls, struct mf_whereabouts where, cons
 	verdict->is_in_doubt |= verdict->frames && verdict->frames != where.frames;
 	verdict->frames = where.frames;
 	struct mf_call *call = mf_map_get(&calls->by_whereabouts, key_of(where));
-	if (call && uses_pool(call, worker, find_overlap(call, worker)))
+	if (call && !is_of_another_team(calls, call, worker) && uses_pool(call, worker, find_overlap(call, worker)))
 		verdict->cause = call;
 }
 

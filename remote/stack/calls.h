@@ -35,18 +35,29 @@ struct mf_worker {
 	struct mf_functions functions;
 };
 
+// A library that runs code of the library that called it, as OpenMP's runtime does with a parallel region.
+struct mf_callback {
+	const struct mf_file *host, *guest;
+};
+
+struct mf_callbacks {
+	MF_VEC(struct mf_callback) list;
+};
+
 struct mf_call;
 
 // A zeroed one is valid.
 struct mf_calls {
 	struct mf_map by_whereabouts, latest_by_instruction;
-	struct mf_functions seen; // of the stack under way
+	struct mf_functions seen;      // of the stack under way
+	struct mf_callbacks own_teams; // that a thread of the guest's own has asked for
 };
 
 struct mf_whereabouts mf_whereabouts_of(const struct mf_sites *sites, const struct mf_stack *stack);
 // From a stack that has Python frames, and as many native ones as could be had.
 void mf_calls_learn(struct mf_calls *calls, const struct mf_sites *sites, const struct mf_stack *stack,
 		    enum mf_errand errand);
+void mf_calls_learn_of_worker(struct mf_calls *calls, const struct mf_worker *worker);
 void mf_calls_free(struct mf_calls *calls);
 
 // Of the innermost `depth` frames.

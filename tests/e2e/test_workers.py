@@ -115,7 +115,7 @@ def test_background_thread_in_the_same_library_stays_apart(system_python):
 def test_another_librarys_openmp_team_stays_apart(system_python, tmp_path):
     with start_scene(system_python, "other_team", tmp_path / "other.so", env={"OMP_WAIT_POLICY": "passive"}) as target:
         stacks = record(target, has_charged(200))
-    # A call shows whose code it has OpenMP run only once it is met doing so.
+    # Whose team it is shows only once the call, or the team's leader, is met in a parallel region.
     others = charges(stacks, "background_job")
     assert others[APART] > 0.8 * sum(others.values())
 
