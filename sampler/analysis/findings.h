@@ -56,7 +56,7 @@ struct findings {
 	bool sees_waits; // of all threads, from samples or from a survey
 	bool has_survey;
 	bool lacks_some_threads;
-	double length; // of the recording, if the caller knows it; see findings_length
+	double length; // that the samples stand for, if the caller knows it; see findings_length
 
 	// In mode cpu: the time that threads were ready to run, by the survey, and their time on a CPU.
 	double ready, on_cpu;

@@ -6,7 +6,7 @@
 struct workers {
 	size_t count, idle_processes;
 	bool are_alike; // they have one command line
-	double length;	// of the recording
+	double length;	// see findings_length
 	struct process_load sum;
 	double most_holding_gil; // the greatest share in one process
 };

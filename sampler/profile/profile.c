@@ -203,7 +203,11 @@ double profile_sample_seconds(const struct profile *profile)
 
 double profile_counted_seconds(const struct profile *profile)
 {
-	return profile->rate > 0 ? MIN(profile->stats.seconds, (double)profile->stats.total.ticks / profile->rate) : 0;
+	if (!(profile->rate > 0))
+		return 0;
+	double by_ticks = (double)profile->stats.total.ticks / profile->rate;
+	bool has_overlap = by_ticks > profile->stats.seconds + 1 / profile->rate;
+	return has_overlap ? profile->stats.seconds : by_ticks;
 }
 
 char *profile_title(const struct profile *profile)

@@ -122,8 +122,8 @@ static inline const struct process_info *profile_process_of(const struct profile
 bool profile_have_same_frames(const struct profile_stack *a, const struct profile_stack *b);
 // The time that one sample stands for: more than a tick, if ticks were missed. 0 if the rate is not known.
 double profile_sample_seconds(const struct profile *profile);
-// The time that the samples stand for, by which averages divide. It lacks a last tick that the recording ended before.
-// Joined files count once if they ran side by side, and add up if one followed the other. 0 if the rate is not known.
+// The time that the samples stand for, by which averages divide: whole ticks, and so up to a tick off the clock.
+// Joined files that ran side by side count once, by the clock. 0 if the rate is not known.
 double profile_counted_seconds(const struct profile *profile);
 
 // The rest give text that is to be freed, and is not escaped.

@@ -65,7 +65,7 @@ static struct timeline_entry entry_at(const struct timeline_layers *layers, doub
 	return entry;
 }
 
-// A wait gets the time in doubt around its sightings, but not beyond a sample, which shows the thread at work.
+// A wait gets the time in doubt before its first sighting and after its last, but only up to a sample or a gap.
 static bool is_cut_off_from_its_wait(const struct timeline_layers *layers, const struct timeline_entry *entry)
 {
 	if (entry->kind != TIMELINE_SURVEYED)
