@@ -72,8 +72,8 @@ static enum mf_errand errand_of(const struct mf_workers *workers, const struct m
 	return result->state == MF_THREAD_BLOCKED && !result->uninterruptible ? MF_ERRAND_DORMANT : MF_ERRAND_NONE;
 }
 
-// Fills `workers->worker`. False if the stack is no worker's.
-static bool describe_worker(struct mf_workers *workers, const struct mf_stack *stack)
+// Fills `workers->worker`, and learns from it. False if the stack is no worker's.
+static bool meet_worker(struct mf_workers *workers, const struct mf_stack *stack)
 {
 	struct mf_listed_thread *thread = mf_threads_find(workers->threads, stack->result.tid);
 	if (stack->has_python_frames)
@@ -281,11 +281,19 @@ static bool cause_has_stayed(const struct mf_workers *workers, const struct mf_b
 	return true;
 }
 
+static struct mf_stack *stack_in(const struct mf_workers *workers, const struct mf_bracket *bracket)
+{
+	return &mf_threads_find(workers->threads, bracket->worker)->tracked.stack;
+}
+
 void mf_workers_charge(struct mf_workers *workers)
 {
+	// It takes two workers to show a team, so none is charged before all are met.
+	MF_EACH(bracket, &workers->brackets)
+		meet_worker(workers, stack_in(workers, bracket));
 	MF_EACH(bracket, &workers->brackets) {
-		struct mf_stack *stack = &mf_threads_find(workers->threads, bracket->worker)->tracked.stack;
-		if (!describe_worker(workers, stack))
+		struct mf_stack *stack = stack_in(workers, bracket);
+		if (!meet_worker(workers, stack))
 			continue;
 		survey(workers);
 		const struct mf_call *cause = find_cause(workers, &bracket->before);
@@ -325,7 +333,7 @@ static bool sight_callers(struct mf_workers *workers, struct mf_copy **callers, 
 void mf_workers_charge_copy(struct mf_workers *workers, struct mf_stack *stack, struct mf_copy *callers)
 {
 	struct mf_sightings sightings = { 0 };
-	if (!stack->is_lost && describe_worker(workers, stack) && sight_callers(workers, &callers, &sightings)) {
+	if (!stack->is_lost && meet_worker(workers, stack) && sight_callers(workers, &callers, &sightings)) {
 		survey(workers);
 		const struct mf_call *cause = find_cause(workers, &sightings);
 		if (cause)

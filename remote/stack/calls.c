@@ -105,7 +105,7 @@ void mf_calls_free(struct mf_calls *calls)
 	mf_map_free(&calls->by_whereabouts, destroy_call);
 	mf_map_free(&calls->latest_by_instruction, NULL);
 	mf_vec_free(&calls->seen.list);
-	mf_vec_free(&calls->own_teams.list);
+	mf_vec_free(&calls->led_teams.list);
 }
 
 static struct mf_call *add_call(struct mf_calls *calls, struct mf_whereabouts where)
@@ -174,7 +174,7 @@ static void note_callbacks(struct mf_callbacks *callbacks, const struct mf_funct
 {
 	const struct mf_function *end = functions->list.items + functions->list.count;
 	for (const struct mf_function *inner = functions->list.items; inner + 1 < end; inner++) {
-		struct mf_callback seen = { inner[1].file, inner->file };
+		struct mf_callback seen = { .host = inner[1].file, .guest = inner->file };
 		bool is_new = seen.host != seen.guest && (!only_guest || seen.guest == only_guest) &&
 			      has_library(inner + 1, end, seen.guest);
 		MF_EACH(known, &callbacks->list)
@@ -184,9 +184,21 @@ static void note_callbacks(struct mf_callbacks *callbacks, const struct mf_funct
 	}
 }
 
+static bool runs_guest(const struct mf_worker *worker, const struct mf_callback *callback)
+{
+	const struct mf_function *functions = worker->functions.list.items;
+	for (size_t i = 0; i + 1 < worker->functions.list.count; i++)
+		if (functions[i].file == callback->guest && functions[i + 1].file == callback->host)
+			return true;
+	return false;
+}
+
+// A job that calls into its own pool, as a nested loop does, looks like a team's leader, but has no followers.
 void mf_calls_learn_of_worker(struct mf_calls *calls, const struct mf_worker *worker)
 {
-	note_callbacks(&calls->own_teams, &worker->functions, worker->pool.file);
+	note_callbacks(&calls->led_teams, &worker->functions, worker->pool.file);
+	MF_EACH(team, &calls->led_teams.list)
+		team->has_follower |= worker->pool.file == team->host && runs_guest(worker, team);
 }
 
 // False for a thread that waits for the GIL or a Python lock, whatever library is further out.
@@ -284,10 +296,9 @@ static bool is_of_another_team(const struct mf_calls *calls, const struct mf_cal
 					    !has_library(own, own + call->functions.list.count, inner->file);
 	}
 	// On a crowded machine a call is mostly met at its barrier, and is slow to show a callback of its own.
-	MF_EACH(team, &calls->own_teams.list)
-		for (const struct mf_function *inner = first; inner + 1 < end; inner++)
-			runs_other_guest |= inner[1].file == team->host && inner->file == team->guest &&
-					    !has_library(own, own + call->functions.list.count, team->guest);
+	MF_EACH(team, &calls->led_teams.list)
+		runs_other_guest |= team->has_follower && runs_guest(worker, team) &&
+				    !has_library(own, own + call->functions.list.count, team->guest);
 	return runs_other_guest;
 }
 

@@ -38,6 +38,7 @@ struct mf_worker {
 // A library that runs code of the library that called it, as OpenMP's runtime does with a parallel region.
 struct mf_callback {
 	const struct mf_file *host, *guest;
+	bool has_follower; // of a led team: a thread that the host has started was seen to run the guest
 };
 
 struct mf_callbacks {
@@ -50,7 +51,7 @@ struct mf_call;
 struct mf_calls {
 	struct mf_map by_whereabouts, latest_by_instruction;
 	struct mf_functions seen;      // of the stack under way
-	struct mf_callbacks own_teams; // that a thread of the guest's own has asked for
+	struct mf_callbacks led_teams; // seen in a thread that the guest has started, which leads the team
 };
 
 struct mf_whereabouts mf_whereabouts_of(const struct mf_sites *sites, const struct mf_stack *stack);

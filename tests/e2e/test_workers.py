@@ -121,6 +121,14 @@ def test_another_librarys_openmp_team_stays_apart(system_python, tmp_path):
 
 
 @pytest.mark.ways()
+def test_job_that_calls_into_its_pool_is_no_other_team(system_python, tmp_path):
+    with start_scene(system_python, "nested", tmp_path / "pool.so") as target:
+        stacks = sample_at_least(1, target, "--workers", seconds=0.3, rate=1000,
+                                 until=lambda stacks: charges(stacks, "lend_loop")["second"] >= 60)
+    assert_jobs_are_on_their_lines(stacks)
+
+
+@pytest.mark.ways()
 def test_jobs_of_threads_that_come_and_go_are_not_charged_to_one_that_stays(system_python):
     with start_scene(system_python, "requests") as target:
         stacks = sample_at_least(600, target, "--workers", seconds=1, rate=500, until=harness.has_seen("second_job"))

@@ -11,6 +11,9 @@ void openmp_first(long steps), openmp_second(long steps), openmp_lopsided(long s
 void handed_first(long steps), handed_second(long steps);
 void serial(long steps), start_background(void), start_background_team(void), start_idler(void);
 void enter_and_leave(int (*enter)(void), void (*leave)(int state));
+typedef void loop_function(void (*job)(long steps), long steps);
+void lend_thread(void *(*body)(void *)), lend_loop(void (*job)(long steps), long steps);
+void borrow(void (*start)(void *(*body)(void *)), loop_function *loop);
 
 #define JOB(name) \
 	static APART void name(long steps) \
@@ -51,6 +54,7 @@ static struct {
 	bool is_started;
 	void (*job)(long steps);
 	long steps, handed, done;
+	loop_function *loop; // that runs the job; NULL for none
 } pool = { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
 
 static void *serve(void *unused)
@@ -60,7 +64,10 @@ static void *serve(void *unused)
 		while (pool.done == pool.handed)
 			pthread_cond_wait(&pool.changed, &pool.lock);
 		pthread_mutex_unlock(&pool.lock);
-		pool.job(pool.steps);
+		if (pool.loop)
+			pool.loop(pool.job, pool.steps);
+		else
+			pool.job(pool.steps);
 		pthread_mutex_lock(&pool.lock);
 		pool.done++;
 		pthread_cond_broadcast(&pool.changed);
@@ -92,6 +99,36 @@ void handed_first(long steps)
 void handed_second(long steps)
 {
 	hand_over(second_job, steps);
+}
+
+// Another copy of this library borrows a thread and a loop from this one, as an application does from TBB.
+static void *(*lent_body)(void *);
+
+static void *be_lent(void *unused)
+{
+	lent_body(NULL);
+	return unused;
+}
+
+void lend_thread(void *(*body)(void *))
+{
+	pthread_t thread;
+	lent_body = body;
+	pthread_create(&thread, NULL, be_lent, NULL);
+}
+
+void lend_loop(void (*job)(long steps), long steps)
+{
+	job(steps / 2);
+	job(steps / 2);
+	__asm__ volatile(""); // no tail call
+}
+
+void borrow(void (*start)(void *(*body)(void *)), loop_function *loop)
+{
+	pool.is_started = true;
+	pool.loop = loop;
+	start(serve);
 }
 
 void serial(long steps)

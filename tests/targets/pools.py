@@ -87,6 +87,13 @@ def other_team(path, copy):
     return jobs(path, "openmp")
 
 
+def nested(path, copy):
+    shutil.copy(path, copy)
+    lender = ctypes.CDLL(copy)
+    load(path)[0].borrow(lender.lend_thread, lender.lend_loop)
+    return jobs(path, "handed")
+
+
 def bystanders(path):
     load(path)[0].start_idler()
     in_thread(lambda: time.sleep(0.003))
