@@ -382,7 +382,7 @@ def test_comparison_of_recordings_at_two_rates(browser, system_python, tmp_path)
             run(SAMPLER, "-p", target.pid, "-d", 0.3, "--mode", "wall", "--stats", tmp_path / name, *options)
     page = Page(browser, tmp_path / "out.html")
     shown = re.match(r"all: ([\d.]+) s/s → ([\d.]+) s/s", page.text("detail")).groups()
-    for figure, name, rate in zip(shown, ("base", "now"), (500, 200)):
+    for figure, name in zip(shown, ("base", "now")):
         stats = json.loads((tmp_path / name).read_text())
-        seconds = stats["samples"] * stats["ticks"] / (stats["ticks"] - stats["ticks_missed"]) / rate
-        assert float(figure) == pytest.approx(seconds / stats["seconds"], abs=0.01)
+        threads = stats["samples"] / (stats["ticks"] - stats["ticks_missed"])
+        assert float(figure) == pytest.approx(threads, abs=0.001)
