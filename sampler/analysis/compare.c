@@ -37,7 +37,7 @@ static struct namesake *namesake_of(struct comparer *comparer, const struct func
 	struct namesake key = { function->name, .file_name = basename(function->file) };
 	struct namesake **slot = ALLOC_RETRY(tsearch(&key, &comparer->namesakes, compare_namesakes));
 	if (*slot == &key)
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 	return *slot;
 }
 
@@ -87,7 +87,7 @@ static const struct frame *matching_frame(struct comparer *comparer, void **matc
 	struct match **slot = ALLOC_RETRY(tsearch(&key, matches, compare_matches));
 	if (*slot == &key) {
 		key.frame = frames_add_like(&comparer->compared->frames, frame);
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 	}
 	return (*slot)->frame;
 }

@@ -49,7 +49,7 @@ static struct part *part_for(struct findings *findings, const struct part *key)
 {
 	struct part **slot = ALLOC_RETRY(tsearch(key, &findings->part_tree, compare_parts));
 	if (*slot == key) {
-		*slot = memcpy(alloc_zeroed(1, sizeof *key), key, sizeof *key);
+		*slot = alloc_clone(key, sizeof *key);
 		(*slot)->awaited = alloc_copy(key->awaited);
 		list_push(&findings->parts, *slot);
 	}
@@ -139,7 +139,7 @@ static double add_to_stay(struct findings *findings, struct stay more)
 {
 	struct stay **slot = ALLOC_RETRY(tsearch(&more, &findings->stay_tree, compare_stays));
 	if (*slot == &more)
-		*slot = memcpy(alloc_zeroed(1, sizeof more), &more, sizeof more);
+		*slot = alloc_clone(&more, sizeof more);
 	else
 		(*slot)->seconds += more.seconds;
 	return (*slot)->seconds;

@@ -58,11 +58,6 @@ static const struct function *function_at(const struct judged_stack *stack, size
 	return stack->frames[depth]->function;
 }
 
-static bool is_python(const struct judged_stack *stack, size_t depth)
-{
-	return function_at(stack, depth)->category == CATEGORY_PYTHON;
-}
-
 static bool is_known(const struct judged_stack *stack, size_t depth, const struct known *known)
 {
 	const struct origin *origin = origin_at(stack, depth);
@@ -108,7 +103,7 @@ static bool has_event_loop(const struct judged_stack *stack, size_t from)
 static size_t python_caller(const struct judged_stack *stack, size_t depth)
 {
 	while (depth-- > 0)
-		if (is_python(stack, depth))
+		if (is_python_at(stack, depth))
 			return depth;
 	return stack->depth;
 }
@@ -142,7 +137,7 @@ static bool is_thread_of_library(const struct judged_stack *stack)
 static bool serves_request(const struct judged_stack *stack, size_t first, size_t own)
 {
 	for (size_t depth = first; depth < own; depth++)
-		if (is_python(stack, depth) &&
+		if (is_python_at(stack, depth) &&
 		    ((owner_at(stack, depth) == OWNER_FRAMEWORK && !is_in_library(stack, depth, launchers)) ||
 		     is_in_library(stack, depth, dispatchers)))
 			return true;
@@ -153,7 +148,7 @@ static bool serves_request(const struct judged_stack *stack, size_t first, size_
 static bool only_passes_time(const struct judged_stack *stack, size_t own)
 {
 	for (size_t depth = own + 1; depth < stack->depth; depth++)
-		if (is_python(stack, depth) ||
+		if (is_python_at(stack, depth) ||
 		    (origin_at(stack, depth)->library && !is_in_library(stack, depth, sleepers)))
 			return false;
 	return stack->state->cause == MF_CAUSE_SLEEP || stack->state->cause == MF_CAUSE_SIGNAL;

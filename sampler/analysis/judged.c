@@ -4,7 +4,7 @@
 
 size_t python_from(const struct judged_stack *stack, size_t depth)
 {
-	while (depth < stack->depth && stack->frames[depth]->function->category != CATEGORY_PYTHON)
+	while (depth < stack->depth && !is_python_at(stack, depth))
 		depth++;
 	return depth;
 }

@@ -25,6 +25,11 @@ static inline const struct origin *origin_at(const struct judged_stack *stack, s
 	return origins_get(stack->origins, stack->frames[depth]);
 }
 
+static inline bool is_python_at(const struct judged_stack *stack, size_t depth)
+{
+	return stack->frames[depth]->function->category == CATEGORY_PYTHON;
+}
+
 // The owner of the frame, with OWNER_SCRIPT decided.
 static inline enum owner owner_at(const struct judged_stack *stack, size_t depth)
 {

@@ -41,12 +41,17 @@ static char *end(struct sentence *sentence)
 	return sentence->text;
 }
 
+static size_t count_parts_of_tasks(const struct findings *findings)
+{
+	size_t count = 0;
+	EACH(part, &findings->parts)
+		count += (*part)->is_task;
+	return count;
+}
+
 static bool has_threads(const struct findings *findings)
 {
-	EACH(part, &findings->parts)
-		if (!(*part)->is_task)
-			return true;
-	return false;
+	return count_parts_of_tasks(findings) < findings->parts.count;
 }
 
 static void print_set_aside(FILE *stream, const struct workers *workers)
@@ -136,9 +141,7 @@ char *remark_on_doubts(const struct findings *findings)
 	struct workers workers = workers_count(findings);
 	struct group all = group_select(findings, may_not_be_idle, weigh_by_waits_that_end);
 	struct group most = group_largest(all, order_by_function, weigh_by_waits_that_end);
-	bool has_tasks = false;
-	EACH(part, &findings->parts)
-		has_tasks |= (*part)->is_task;
+	bool has_tasks = count_parts_of_tasks(findings) > 0;
 	if (!has_tasks && workers.sum.idle[IDLE_EVENT_LOOP] > NOTABLE_IDLENESS * workers.sum.watched) {
 		fputs("An idle event loop hides what its tasks or greenlets await; --tasks shows that", stream);
 	} else if (most.count && workers.count && most.weight > workers.sum.busy && most.weight > workers.sum.watched &&
@@ -248,9 +251,8 @@ char *remark_on_collections(const struct findings *findings)
 			print_place(stream, ", ", findings, (struct group){ &longest, .count = 1 });
 		}
 		struct group most = group_largest(collections, order_by_function, weigh_by_seconds);
-		if (!(longest->longest_collection > 0) || order_by_function(most.parts[0], longest) != 0) {
+		if (!(longest->longest_collection > 0) || order_by_function(most.parts[0], longest) != 0)
 			print_place(stream, "; most ", findings, most);
-		}
 	}
 	free(collections.parts);
 	return end(&sentence);

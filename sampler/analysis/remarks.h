@@ -5,7 +5,7 @@
 
 // "3 workers, busy 50% (set aside: 1 idle process, accept loops)".
 char *remark_on_load(const struct findings *findings);
-// "52 tasks wait on average (set aside: 3 idle)".
+// "Tasks: 52.0 awaiting on average (set aside: 3.0 idle)".
 char *remark_on_tasks(const struct findings *findings);
 // "GIL held 98% of the time, 3.0 threads wait; held by crunch (app.py:12) 80%".
 char *remark_on_gil(const struct findings *findings);

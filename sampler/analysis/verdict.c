@@ -34,7 +34,7 @@ static size_t innermost_of_application(const struct judged_stack *stack, size_t 
 	size_t found = stack->depth;
 	for (size_t depth = first; depth < stack->depth; depth++) {
 		const struct origin *origin = origin_at(stack, depth);
-		if (origin->owner != OWNER_PACKAGE || stack->frames[depth]->function->category != CATEGORY_PYTHON)
+		if (origin->owner != OWNER_PACKAGE || !is_python_at(stack, depth))
 			continue;
 		application = application ? application : origin->library;
 		found = strcmp(origin->library, application) == 0 ? depth : found;
@@ -52,7 +52,7 @@ static bool is_named_library_code(const struct judged_stack *stack, size_t depth
 static size_t stand_in(const struct judged_stack *stack)
 {
 	for (size_t depth = stack->depth; depth-- > 0;)
-		if (stack->frames[depth]->function->category == CATEGORY_PYTHON)
+		if (is_python_at(stack, depth))
 			return depth;
 	for (size_t depth = 0; stack->state->traits & TRAIT_APART && depth < stack->depth; depth++)
 		if (is_named_library_code(stack, depth))
@@ -125,7 +125,7 @@ static bool is_in_callback(const struct judged_stack *stack, size_t first)
 		enum owner owner = owner_at(stack, depth);
 		if (is_in_event_loop(stack, depth))
 			has_loop = true;
-		else if (has_loop && stack->frames[depth]->function->category == CATEGORY_PYTHON)
+		else if (has_loop && is_python_at(stack, depth))
 			has_callback |= owner == OWNER_USER || owner == OWNER_PACKAGE || owner == OWNER_FRAMEWORK;
 	}
 	return has_callback && !(stack->state->traits & TRAIT_TASK);
@@ -135,7 +135,7 @@ static bool is_in_callback(const struct judged_stack *stack, size_t first)
 static enum mf_cause cause_of(const struct judged_stack *stack)
 {
 	for (size_t depth = stack->depth; stack->state->cause == MF_CAUSE_SLEEP && depth-- > 0;)
-		if (stack->frames[depth]->function->category == CATEGORY_PYTHON)
+		if (is_python_at(stack, depth))
 			return text_compare(origin_at(stack, depth)->library, "subprocess") == 0 ? MF_CAUSE_CHILD :
 												   MF_CAUSE_SLEEP;
 	return stack->state->cause;

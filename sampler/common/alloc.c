@@ -28,6 +28,11 @@ void *alloc_zeroed(size_t count, size_t size)
 	return ALLOC_RETRY(calloc(count ? count : 1, size));
 }
 
+void *alloc_clone(const void *object, size_t size)
+{
+	return memcpy(alloc_zeroed(1, size), object, size);
+}
+
 char *alloc_copy(const char *text)
 {
 	return text ? ALLOC_RETRY(strdup(text)) : NULL;

@@ -22,6 +22,7 @@ void alloc_set_last_act(void (*last_act)(void));
 	})
 
 __attribute__((returns_nonnull)) void *alloc_zeroed(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *alloc_clone(const void *object, size_t size);
 __attribute__((returns_nonnull)) PRINTF_LIKE char *alloc_format(const char *format, ...);
 __attribute__((returns_nonnull, format(printf, 1, 0))) char *alloc_format_list(const char *format, va_list arguments);
 // NULL for NULL.

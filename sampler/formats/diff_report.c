@@ -52,8 +52,10 @@ static struct change *count_all(const struct profile *profile, const struct orig
 	struct change *changes = alloc_zeroed(profile->frames.functions.count, sizeof *changes);
 	bool is_surveyed = table->kind == COMPARED_WAITS;
 	EACH(stack, is_surveyed ? &profile->survey : &profile->stacks) {
+		if (compare_kind(stack, is_surveyed) != table->kind)
+			continue;
 		struct verdict verdict = compare_verdict(stack, origins);
-		if (verdict.idleness || compare_kind(stack, is_surveyed) != table->kind)
+		if (verdict.idleness)
 			continue;
 		if (table->charge == CHARGE_BLAMED)
 			count(changes, verdict.blamed, stack);

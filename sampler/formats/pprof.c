@@ -81,7 +81,7 @@ static uint64_t put_mapping(struct writer *writer, const char *path, const char 
 	struct pprof_mapping **slot = ALLOC_RETRY(tsearch(&key, &writer->mapping_tree, compare_mappings));
 	if (*slot == &key) {
 		key.id = ++writer->mapping_count;
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 		pprof_put(&writer->stream, (struct pprof_profile){ PROTOBUF_PART(mappings, &key) });
 	}
 	return (*slot)->id;

@@ -53,7 +53,7 @@ uint64_t pprof_string(struct pprof_stream *stream, const char *text)
 	struct pprof_string **slot = ALLOC_RETRY(tsearch(&key, &stream->string_tree, compare_strings));
 	if (*slot == &key) {
 		key.text = alloc_copy(key.text);
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 		list_push(&stream->strings, *slot);
 	}
 	return (*slot)->index;

@@ -49,7 +49,7 @@ static const struct function *add_function(struct frames *frames, const struct f
 	struct function **slot = ALLOC_RETRY(tsearch(key, &frames->function_tree, compare_functions));
 	if (*slot != key)
 		return *slot;
-	struct function *function = *slot = memcpy(alloc_zeroed(1, sizeof *key), key, sizeof *key);
+	struct function *function = *slot = alloc_clone(key, sizeof *key);
 	function->index = frames->functions.count;
 	function->name = alloc_copy(key->name);
 	function->file = alloc_copy(key->file);
@@ -65,7 +65,7 @@ static const struct frame *add_frame(struct frames *frames, struct frame key)
 	struct frame **slot = ALLOC_RETRY(tsearch(&key, &frames->frame_tree, compare_frames));
 	if (*slot == &key) {
 		key.index = frames->all.count;
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 		list_push(&frames->all, *slot);
 	}
 	return *slot;

@@ -35,7 +35,7 @@ size_t roster_process(struct roster *roster, const struct process_info *info)
 		added->ticks = 0;
 		key.host = added->host;
 		key.name = added->command;
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 	}
 	return (*slot)->index;
 }
@@ -47,7 +47,7 @@ size_t roster_thread(struct roster *roster, size_t process, pid_t tid, const cha
 	if (*slot == &key) {
 		key.index = profile_add_thread(roster->profile, process, tid, name);
 		key.name = roster->profile->threads.items[key.index].name;
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 	}
 	return (*slot)->index;
 }

@@ -33,7 +33,7 @@ static struct counted_thread *note_thread(struct counter *counter, struct mf_pro
 	struct counted_thread key = { .index = counter->threads.count, .tid = tid };
 	struct counted_thread **slot = ALLOC_RETRY(tsearch(&key, &counter->thread_tree, compare_threads));
 	if (*slot == &key) {
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 		list_push(&counter->threads, *slot);
 	}
 	struct counted_thread *thread = *slot;

@@ -33,7 +33,7 @@ static const struct frame *find_frame(struct folded_reader *reader, const char *
 	if (*slot == &key) {
 		reading_spend(reader->reading, MEMORY_PER_FRAME + strlen(text));
 		key.frame = guess_folded_frame(&reader->reading->profile->frames, text);
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 	}
 	return (*slot)->frame;
 }

@@ -27,7 +27,7 @@ static void count_call(struct tally *tally, struct tally_table *table, struct ta
 {
 	struct tally_call **slot = ALLOC_RETRY(tsearch(&key, &table->call_tree, compare_calls));
 	if (*slot == &key) {
-		*slot = memcpy(alloc_zeroed(1, sizeof key), &key, sizeof key);
+		*slot = alloc_clone(&key, sizeof key);
 		list_push(&table->calls, *slot);
 	}
 	struct tally_call *call = *slot;

@@ -10,10 +10,7 @@ import pytest
 
 import matrix
 from harness import SAMPLER, SCRATCH, TARGETS, line_of, main_thread, run
-
-NAME, PATH = "</script><img src=x onerror=alert(1)>;\"'&\n\x1b[31m\uffff", "/<!--<script>\udcff.py"
-SHOWN_NAME = NAME.replace("\n", r"\x0a").replace("\x1b", r"\x1b").replace("\uffff", r"\xef\xbf\xbf")
-SHOWN_PATH = r"/<!--<script>\xff.py"
+from odd_names import NAME, PATH, SHOWN_NAME, SHOWN_PATH
 
 
 def record(target, path, *options):

@@ -10,12 +10,10 @@ from selenium.webdriver import Keys
 
 from chromium import WINDOW, Page
 from harness import SAMPLER, TARGETS, Target, finish, main_thread, run, start_sampler, wait_for_ticks, wait_until
+from odd_names import NAME, PATH, SHOWN_NAME, SHOWN_PATH
 
 pytestmark = pytest.mark.needs("chromedriver")
 
-NAME, PATH = "</script><img src=x onerror=alert(1)>;\"'&\n\x1b[31m\uffff", "/<!--<script>\udcff.py"
-SHOWN_NAME = NAME.replace("\n", r"\x0a").replace("\x1b", r"\x1b").replace("\uffff", r"\xef\xbf\xbf")
-SHOWN_PATH = r"/<!--<script>\xff.py"
 # 1000 samples. `query` has two callers and calls itself, and `books` reaches `render` by two native paths.
 SHOP = """\
 main (app.py:1);books (views.py:10);query (db.py:5) 300
