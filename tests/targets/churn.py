@@ -1,7 +1,7 @@
-"""churn.py asyncio|uvloop|gevent WORKERS [IDLE]: workers whose tasks or greenlets come and go as fast as they can.
+"""churn.py asyncio|uvloop|gevent WORKERS: workers whose tasks or greenlets come and go as fast as they can.
 
 A function whose name ends in _a only ever waits for another such, and likewise with _b, though both use the same
-addresses. For each line of input it prints the seconds that the workers have spent in each, and their turns, as JSON.
+addresses. For each line of input it prints the seconds that the workers have spent in each, as JSON.
 """
 import json
 import random
@@ -9,8 +9,8 @@ import sys
 import threading
 import time
 
-WORKERS, IDLE = int(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 0
-spent = {"a": 0, "b": 0, "turns": 0}
+WORKERS = int(sys.argv[2])
+spent = {"a": 0, "b": 0}
 
 
 class Timed:
@@ -22,7 +22,6 @@ class Timed:
 
     def __exit__(self, *_):
         spent[self.side] += time.monotonic() - self.start
-        spent["turns"] += 1
 
 
 def with_asyncio():
@@ -61,11 +60,8 @@ def with_asyncio():
                 await parent_b()
                 await child_b()
 
-    async def idle():
-        await asyncio.sleep(3600)
-
     async def main():
-        tasks = [asyncio.create_task(each()) for each in [worker] * WORKERS + [idle] * IDLE]
+        tasks = [asyncio.create_task(worker()) for _ in range(WORKERS)]
         await asyncio.sleep(0)
         print("ready", flush=True)
         await asyncio.get_running_loop().create_future()
@@ -105,10 +101,7 @@ def with_gevent():
             with Timed("b"):
                 parent_b()
 
-    def idle():
-        gevent.sleep(3600)
-
-    greenlets = [gevent.spawn(each) for each in [worker] * WORKERS + [idle] * IDLE]
+    greenlets = [gevent.spawn(worker) for _ in range(WORKERS)]
     gevent.sleep(0.001)
     print("ready", flush=True)
     gevent.joinall(greenlets)
