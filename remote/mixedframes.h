@@ -288,6 +288,8 @@ enum mf_wait_kind {
 	MF_WAIT_COLLECTION,
 	MF_WAIT_CHILD,
 	MF_WAIT_IO,
+	MF_WAIT_FILE_LOCK,
+	MF_WAIT_OPEN,
 };
 
 struct mf_wait {
@@ -301,12 +303,30 @@ struct mf_wait {
 	pid_t pid;	  // of a child, as the target counts; 0 for any
 	size_t descriptor_count, descriptors_listed;
 	const struct mf_descriptor *const *descriptors;
+
+	const char *object;   // what a lock is part of, such as "Event", "Queue" or "multiprocessing.Lock"; or NULL
+	const char *variable; // an expression that leads to that object, such as "self.lock"; or NULL
+	bool is_inferred;     // `tid` or `process` is not recorded anywhere, but follows from what that one is doing
+	pid_t process;	      // another process that has to act, as we count; 0 if no single one is known
+	const char *path;     // of the file that is being locked or opened; or NULL
 };
 
 // Each thread waits for the next, and the last for the first.
 struct mf_deadlock {
 	size_t count;
 	const struct mf_thread *const *threads;
+};
+
+struct mf_cycle_member {
+	pid_t pid, tid;
+	const char *text; // what it waits for, as in struct mf_wait
+};
+
+// Each thread seems to wait for the next, and the last for the first, but not every link is recorded: a plain Lock
+// has no owner, and a pipe may yet be opened by others.
+struct mf_probable_deadlock {
+	size_t count;
+	const struct mf_cycle_member *const *members;
 };
 
 // A frame's variables form a list, arguments first. Within one dump, equal lists have equal addresses.
@@ -374,6 +394,11 @@ struct mf_thread {
 	uint64_t wait_ns;    // the thread has not run for so long
 	uint64_t turn_ns;    // the thread has entered no context, as an event loop does for each callback; CPython 3.7+
 	uint64_t collection_ns; // the thread's garbage collection has been under way
+
+	// In a dump of a running process; 0 where the kernel does not tell.
+	uint64_t cpu_ns;   // used since the thread began
+	uint64_t switches; // how often it has been given a CPU
+	uint64_t idle_ns;  // it has not run for so long
 };
 
 // Some of the `gap_reason`s of dropped threads: those for which a profiler's user has a remedy.
@@ -402,6 +427,11 @@ struct mf_sample {
 	const struct mf_task_stack *const *tasks;
 
 	enum mf_capture_kind capture;
+
+	// In a dump.
+	size_t probable_deadlock_count;
+	const struct mf_probable_deadlock *const *probable_deadlocks;
+	const char *abort_message; // in a core: the C library's last words; or NULL
 };
 
 // While a dump or mf_trace() runs, the program gets spurious SIGCHLDs and must not wait for "any

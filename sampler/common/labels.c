@@ -64,18 +64,6 @@ const char *label_mode(enum mf_mode mode)
 	return modes[mode];
 }
 
-void label_print_process(FILE *stream, const struct mf_process *process)
-{
-	fprintf(stream, "Process %d:", mf_process_pid(process));
-	for (const char *const *word = mf_process_command(process); *word; word++) {
-		fputc(' ', stream);
-		text_print(stream, *word);
-	}
-	const struct mf_runtime_info *runtime;
-	for (size_t i = 0; (runtime = mf_process_runtime(process, i)); i++)
-		fprintf(stream, "  (%s %s)", runtime->title, runtime->version);
-}
-
 static int print_line(FILE *stream, const struct mf_frame *frame)
 {
 	char text[sizeof ":~-2147483648"] = "";

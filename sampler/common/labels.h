@@ -25,8 +25,6 @@ const char *label_function(const struct mf_frame *frame, enum label_detail detai
 const char *label_kind(const struct mf_frame *frame);
 // "cpu", "wall" or "gil".
 const char *label_mode(enum mf_mode mode);
-// "Process 4121: python3 serve.py  (CPython 3.12.4)", with no newline.
-void label_print_process(FILE *stream, const struct mf_process *process);
 // ":88", or ":~88" if the line may lag, or nothing.
 void label_print_line(FILE *stream, const struct mf_frame *frame);
 

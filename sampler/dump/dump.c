@@ -4,6 +4,17 @@
 
 #include <string.h>
 
+static void identify(struct dump *dump)
+{
+	struct identity *identity = &dump->identity;
+	*identity = (struct identity){ .pid = mf_process_pid(dump->process),
+				       .rank = DUMP_NO_RANK,
+				       .command = mf_process_command(dump->process) };
+	for (const struct mf_runtime_info *runtime;
+	     (runtime = mf_process_runtime(dump->process, identity->runtimes.count));)
+		list_push(&identity->runtimes, runtime);
+}
+
 struct mf_error *dump_read(struct dump *dump)
 {
 	sigset_t suspending;
@@ -18,6 +29,7 @@ struct mf_error *dump_read(struct dump *dump)
 	if (error)
 		return error;
 	dump->sample = sample;
+	identify(dump);
 	dump->directory = mf_process_directory(dump->process);
 	for (size_t i = 0; i < sample->thread_count; i++)
 		list_push(&dump->names, alloc_copy(mf_process_thread_name(dump->process, sample->threads[i]->tid)));
@@ -29,10 +41,11 @@ struct mf_error *dump_renew(struct dump *dump)
 {
 	struct dump next = { .options = dump->options, .wants = dump->wants };
 	const struct options *options = dump->options;
-	struct mf_error *error = options->core ? mf_process_open_core(options->core, options->executable,
-								      options->sysroot, options->flags, &next.process) :
-						 mf_process_reopen(dump->process, &next.process);
-	if (!error && options->debug)
+	struct mf_error *error = options->core ?
+					 mf_process_open_core(options->core, options->executable, options->sysroot,
+							      options->shared.flags, &next.process) :
+					 mf_process_reopen(dump->process, &next.process);
+	if (!error && options->shared.debug)
 		cli_print_log(next.process);
 	if (!error)
 		error = dump_read(&next);
@@ -47,8 +60,14 @@ void dump_free(struct dump *dump)
 	EACH(name, &dump->names)
 		free(*name);
 	list_free(&dump->names);
+	list_free(&dump->identity.runtimes);
 	sources_free(&dump->sources);
 	mf_process_close(dump->process);
+}
+
+const struct mf_frame *dump_frame(const struct dump *dump, mf_site site)
+{
+	return mf_process_frame(dump->process, site);
 }
 
 size_t dump_index_of(const struct dump *dump, const struct mf_thread *thread)

@@ -4,9 +4,23 @@
 #include "dump/options.h"
 #include "dump/sources.h"
 
+enum { DUMP_NO_RANK = -1 };
+
+// Which process a dump is of, and when it was taken. What is not known is NULL or 0.
+struct identity {
+	pid_t pid, ppid;
+	const char *host;
+	uint64_t start_ticks;	    // since the host booted; tells the process from another with the same id
+	int rank, world_size;	    // the rank is DUMP_NO_RANK if the process has none
+	double time;		    // in seconds since 1970
+	const char *const *command; // ends in NULL
+	LIST(const struct mf_runtime_info *) runtimes;
+};
+
 struct dump {
 	const struct options *options;
-	struct mf_process *process;
+	struct mf_process *process; // NULL for a saved dump
+	struct identity identity;
 	unsigned wants;			// enum mf_want; may be more than the options ask to show
 	const struct mf_sample *sample; // NULL until dump_read succeeds
 	LIST(char *) names;		// of the sample's threads; NULL for a thread without a name
@@ -19,6 +33,8 @@ struct mf_error *dump_read(struct dump *dump);
 struct mf_error *dump_renew(struct dump *dump);
 // Closes the process too.
 void dump_free(struct dump *dump);
+// The innermost frame at a site of the dump's stacks.
+const struct mf_frame *dump_frame(const struct dump *dump, mf_site site);
 // The thread's index among the sample's threads.
 size_t dump_index_of(const struct dump *dump, const struct mf_thread *thread);
 // The frame's source line without indentation; NULL if the line cannot be read.

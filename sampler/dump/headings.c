@@ -1,7 +1,6 @@
 #include "dump/headings.h"
 
 #include "common/colours.h"
-#include "common/labels.h"
 #include "common/text.h"
 #include "dump/views.h"
 
@@ -56,14 +55,57 @@ static void print_deadlock(FILE *stream, const struct dump *dump, const struct m
 	fputc('\n', stream);
 }
 
+// "Process 4121: python3 serve.py  (CPython 3.12.4)", with no newline.
+static void print_identity(FILE *stream, const struct identity *identity)
+{
+	fprintf(stream, "Process %d:", identity->pid);
+	for (const char *const *word = identity->command; *word; word++) {
+		fputc(' ', stream);
+		text_print(stream, *word);
+	}
+	EACH(runtime, &identity->runtimes) {
+		fputs("  (", stream);
+		text_print(stream, (*runtime)->title);
+		fputc(' ', stream);
+		text_print(stream, (*runtime)->version);
+		fputc(')', stream);
+	}
+}
+
+void heading_print_probable_deadlock(FILE *stream, const struct mf_probable_deadlock *cycle, bool coloured)
+{
+	bool spans_processes = false;
+	for (size_t i = 1; i < cycle->count; i++)
+		spans_processes |= cycle->members[i]->pid != cycle->members[0]->pid;
+	colour_start(stream, coloured, COLOUR_ALARM);
+	if (cycle->count == 1)
+		fputs("Probable deadlock: no other thread can end this wait", stream);
+	else
+		fprintf(stream, "Probable deadlock: %zu threads wait for each other", cycle->count);
+	colour_end(stream, coloured);
+	for (size_t i = 0; i < cycle->count; i++) {
+		const struct mf_cycle_member *member = cycle->members[i];
+		fprintf(stream, "\n  thread %d", member->tid);
+		if (spans_processes)
+			fprintf(stream, " of process %d", member->pid);
+		fputc(' ', stream);
+		text_print(stream, member->text);
+	}
+	fputc('\n', stream);
+}
+
 void heading_print_process(FILE *stream, const struct dump *dump)
 {
 	colour_start(stream, dump->options->coloured, COLOUR_BOLD);
-	label_print_process(stream, dump->process);
+	print_identity(stream, &dump->identity);
 	colour_end(stream, dump->options->coloured);
 	fputs(dump->sample->collecting ? "\nA garbage collection is in progress.\n" : "\n", stream);
 	for (size_t i = 0; i < dump->sample->deadlock_count; i++)
 		print_deadlock(stream, dump, dump->sample->deadlocks[i]);
+	for (size_t i = 0; i < dump->sample->probable_deadlock_count; i++) {
+		fputc('\n', stream);
+		heading_print_probable_deadlock(stream, dump->sample->probable_deadlocks[i], dump->options->coloured);
+	}
 }
 
 static void print_tids(FILE *stream, const struct mf_thread *const *threads, const struct group *group)

@@ -3,9 +3,12 @@
 #include "dump/views.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <time.h>
 
 #define SCHEMA 1
 #define NS_PER_MICROSECOND 1000
+#define MS_PER_SECOND 1000
 
 // The put_ functions write a comma and an object's member, or nothing if the value is not known.
 
@@ -27,6 +30,22 @@ static void put_number(FILE *stream, const char *key, int value)
 {
 	if (value)
 		fprintf(stream, ", \"%s\": %d", key, value);
+}
+
+static void put_count(FILE *stream, const char *key, uint64_t value)
+{
+	if (value)
+		fprintf(stream, ", \"%s\": %" PRIu64, key, value);
+}
+
+static void put_time(FILE *stream, const char *key, double value)
+{
+	long long milliseconds = llround(value * MS_PER_SECOND);
+	time_t seconds = milliseconds / MS_PER_SECOND;
+	struct tm parts;
+	char text[sizeof "2026-12-31T23:59:59"];
+	if (milliseconds > 0 && gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%FT%T", &parts))
+		fprintf(stream, ", \"%s\": \"%s.%03lldZ\"", key, text, milliseconds % MS_PER_SECOND);
 }
 
 static void put_address(FILE *stream, const char *key, uint64_t value)
@@ -119,6 +138,7 @@ static void put_descriptors(FILE *stream, const struct mf_wait *wait)
 		put_string(stream, "local_address", descriptor->local_address);
 		put_string(stream, "remote_address", descriptor->remote_address);
 		put_number(stream, "peer_pid", descriptor->peer_pid);
+		put_string(stream, "text", descriptor->text);
 		fputc('}', stream);
 	}
 	fputc(']', stream);
@@ -131,6 +151,12 @@ static void put_wait(FILE *stream, const struct mf_wait *wait)
 	put_number(stream, "pid", wait->pid);
 	if (wait->address)
 		put_address(stream, "address", wait->address);
+	put_number(stream, "process", wait->process);
+	put_string(stream, "object", wait->object);
+	put_string(stream, "variable", wait->variable);
+	put_string(stream, "path", wait->path);
+	put_string(stream, "text", wait->text);
+	put_flag(stream, "inferred", wait->is_inferred);
 	put_flag(stream, "owner_gone", wait->owner_is_gone);
 	put_flag(stream, "timeout", wait->has_timeout);
 	if (wait->descriptor_count)
@@ -155,6 +181,9 @@ static void print_thread(FILE *stream, struct dump *dump, size_t index)
 	put_string(stream, "gil", gil[thread->gil]);
 	if (thread->wait)
 		put_wait(stream, thread->wait);
+	put_count(stream, "cpu_us", thread->cpu_ns / NS_PER_MICROSECOND);
+	put_count(stream, "switches", thread->switches);
+	put_count(stream, "idle_us", thread->idle_ns / NS_PER_MICROSECOND);
 	fprintf(stream, ", \"complete\": %s", thread->complete ? "true" : "false");
 	put_frames(stream, dump, stack_of(dump, thread));
 	fputc('}', stream);
@@ -223,23 +252,53 @@ static void put_deadlocks(FILE *stream, const struct mf_sample *sample)
 	fputc(']', stream);
 }
 
-void view_json(FILE *stream, struct dump *dump)
+static void put_probable_deadlocks(FILE *stream, const struct mf_sample *sample)
 {
-	struct mf_process *process = dump->process;
-	fprintf(stream, "{\"schema\": %d, \"pid\": %d, \"command\": [", SCHEMA, mf_process_pid(process));
-	const char *const *command = mf_process_command(process);
-	for (size_t i = 0; command[i]; i++) {
+	fputs(", \"probable_deadlocks\": [", stream);
+	for (size_t i = 0; i < sample->probable_deadlock_count; i++) {
+		const struct mf_probable_deadlock *cycle = sample->probable_deadlocks[i];
+		fputs(i ? ", [" : "[", stream);
+		for (size_t at = 0; at < cycle->count; at++) {
+			const struct mf_cycle_member *member = cycle->members[at];
+			fprintf(stream, "%s{\"pid\": %d, \"tid\": %d}", at ? ", " : "", member->pid, member->tid);
+		}
+		fputc(']', stream);
+	}
+	fputc(']', stream);
+}
+
+static void put_identity(FILE *stream, const struct identity *identity)
+{
+	fprintf(stream, ", \"pid\": %d", identity->pid);
+	put_number(stream, "ppid", identity->ppid);
+	put_string(stream, "host", identity->host);
+	put_time(stream, "time", identity->time);
+	put_count(stream, "start_ticks", identity->start_ticks);
+	if (identity->rank != DUMP_NO_RANK)
+		fprintf(stream, ", \"rank\": %d", identity->rank);
+	put_number(stream, "world_size", identity->world_size);
+	fputs(", \"command\": [", stream);
+	for (size_t i = 0; identity->command[i]; i++) {
 		fputs(i ? ", " : "", stream);
-		text_print_json(stream, command[i]);
+		text_print_json(stream, identity->command[i]);
 	}
 	fputs("], \"runtimes\": [", stream);
-	const struct mf_runtime_info *runtime;
-	for (size_t i = 0; (runtime = mf_process_runtime(process, i)); i++) {
-		fprintf(stream, "%s{\"name\": \"%s\"", i ? ", " : "", runtime->name);
-		put_string(stream, "version", runtime->version);
+	EACH(runtime, &identity->runtimes) {
+		fputs(runtime == identity->runtimes.items ? "{\"name\": " : ", {\"name\": ", stream);
+		text_print_json(stream, (*runtime)->name);
+		put_string(stream, "version", (*runtime)->version);
 		fputc('}', stream);
 	}
-	fputs("], \"threads\": [", stream);
+	fputc(']', stream);
+}
+
+void view_json(FILE *stream, struct dump *dump)
+{
+	fprintf(stream, "{\"schema\": %d", SCHEMA);
+	put_identity(stream, &dump->identity);
+	put_string(stream, "directory", dump->directory);
+	put_string(stream, "abort_message", dump->sample->abort_message);
+	fputs(", \"threads\": [", stream);
 	for (size_t i = 0; i < dump->sample->thread_count; i++) {
 		fputs(i ? ", " : "", stream);
 		print_thread(stream, dump, i);
@@ -251,5 +310,6 @@ void view_json(FILE *stream, struct dump *dump)
 	if (dump->sample->stop_count || dump->sample->running)
 		fprintf(stream, ", \"held_us\": %d", (int)(longest_stop(dump->sample) / NS_PER_MICROSECOND));
 	put_deadlocks(stream, dump->sample);
+	put_probable_deadlocks(stream, dump->sample);
 	fputs("}\n", stream);
 }

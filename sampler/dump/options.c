@@ -3,8 +3,6 @@
 #include "common/arguments.h"
 #include "common/colours.h"
 
-#include <getopt.h>
-#include <limits.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -73,15 +71,14 @@ static pid_t parse_pid(const struct options *options, const char *text)
 
 static void check(const struct options *options)
 {
-	bool has_several = options->pids.count > 1 || options->subprocesses;
-	arguments_check_flags(options->flags);
-	if (options->core && (options->pids.count || options->subprocesses))
+	bool has_several = options->shared.pids.count > 1 || options->shared.subprocesses;
+	if (options->core && (options->shared.pids.count || options->shared.subprocesses))
 		cli_usage_error("--core takes the place of a process id, and one core is read at a time");
-	if (options->core && (options->capture != CAPTURE_AUTO || options->flags & MF_KERNEL_FRAMES))
+	if (options->core && (options->shared.capture != CAPTURE_AUTO || options->shared.flags & MF_KERNEL_FRAMES))
 		cli_usage_error("--capture and --kernel-frames go with a running process, not with --core");
 	if (!options->core && (options->executable || options->sysroot))
 		cli_usage_error("--exe and --sysroot go with --core");
-	if (!options->core && !options->pids.count)
+	if (!options->core && !options->shared.pids.count)
 		cli_usage_error("no process id given");
 	if (has_several && (options->tid || options->interactive))
 		cli_usage_error("%s goes with one process only", options->tid ? "--thread" : "--interactive");
@@ -92,57 +89,37 @@ static void check(const struct options *options)
 struct options options_parse(int argc, char **argv)
 {
 	enum {
-		JSON = UCHAR_MAX + 1,
+		JSON = OPTION_FIRST_OWN,
 		THREAD,
-		ALL_FRAMES,
-		PYTHON_ONLY,
 		NO_GROUP,
-		RAW_NAMES,
-		HIDE,
-		NO_CACHE,
-		CAPTURE,
-		KERNEL_FRAMES,
 		CORE,
 		EXE,
 		SYSROOT,
-		SUBPROCESSES,
 		LOCALS,
 		TASKS,
 		SOURCE,
 		FULL_PATHS,
 		COLOUR,
-		DEBUG,
-		HELP,
-		VERSION
 	};
 	static const struct option known[] = {
+		SHARED_OPTIONS,
 		{ "json", no_argument, NULL, JSON },
 		{ "thread", required_argument, NULL, THREAD },
-		{ "all-frames", no_argument, NULL, ALL_FRAMES },
-		{ "python-only", no_argument, NULL, PYTHON_ONLY },
 		{ "no-group", no_argument, NULL, NO_GROUP },
-		{ "raw-names", no_argument, NULL, RAW_NAMES },
-		{ "hide", required_argument, NULL, HIDE },
-		{ "no-cache", no_argument, NULL, NO_CACHE },
-		{ "capture", required_argument, NULL, CAPTURE },
-		{ "kernel-frames", no_argument, NULL, KERNEL_FRAMES },
 		{ "core", required_argument, NULL, CORE },
 		{ "exe", required_argument, NULL, EXE },
 		{ "sysroot", required_argument, NULL, SYSROOT },
 		{ "interactive", no_argument, NULL, 'i' },
-		{ "subprocesses", no_argument, NULL, SUBPROCESSES },
 		{ "locals", no_argument, NULL, LOCALS },
 		{ "tasks", no_argument, NULL, TASKS },
 		{ "source", no_argument, NULL, SOURCE },
 		{ "full-paths", no_argument, NULL, FULL_PATHS },
 		{ "color", optional_argument, NULL, COLOUR },
-		{ "debug", no_argument, NULL, DEBUG },
-		{ "help", no_argument, NULL, HELP },
-		{ "h", no_argument, NULL, HELP }, // scripts may abbreviate so, although --hide begins alike
-		{ "version", no_argument, NULL, VERSION },
+		// Scripts may abbreviate so, although a later option begins alike.
+		{ "f", no_argument, NULL, FULL_PATHS },
 		{ 0 },
 	};
-	struct options options = { .flags = MF_READABLE_NAMES, .coloured = wants_colour("auto") };
+	struct options options = { .shared = SHARED_OPTIONS_DEFAULT, .coloured = wants_colour("auto") };
 	for (int option; (option = getopt_long(argc, argv, ":hi", known, NULL)) != -1;) {
 		switch (option) {
 		case JSON:
@@ -151,29 +128,8 @@ struct options options_parse(int argc, char **argv)
 		case THREAD:
 			options.tid = arguments_parse_id(optarg, "thread");
 			break;
-		case ALL_FRAMES:
-			options.flags |= MF_ALL_FRAMES;
-			break;
-		case PYTHON_ONLY:
-			options.flags |= MF_PYTHON_ONLY;
-			break;
 		case NO_GROUP:
 			options.no_group = true;
-			break;
-		case CAPTURE:
-			options.capture = capture_parse(optarg);
-			break;
-		case KERNEL_FRAMES:
-			options.flags |= MF_KERNEL_FRAMES;
-			break;
-		case RAW_NAMES:
-			options.flags &= ~(unsigned)MF_READABLE_NAMES;
-			break;
-		case HIDE:
-			list_push(&options.hidden, optarg);
-			break;
-		case NO_CACHE:
-			options.flags |= MF_NO_CACHE;
 			break;
 		case CORE:
 			options.core = optarg;
@@ -186,9 +142,6 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case 'i':
 			options.interactive = true;
-			break;
-		case SUBPROCESSES:
-			options.subprocesses = true;
 			break;
 		case LOCALS:
 			options.wants |= MF_WANT_LOCALS | MF_WANT_TASK_LOCALS;
@@ -205,30 +158,20 @@ struct options options_parse(int argc, char **argv)
 		case COLOUR:
 			options.coloured = wants_colour(optarg ? optarg : "always");
 			break;
-		case DEBUG:
-			options.debug = true;
-			break;
-		case 'h':
-		case HELP:
-			arguments_show_help(help);
-		case VERSION:
-			arguments_show_version();
 		default:
-			arguments_option_error(option, argv);
+			shared_options_take(&options.shared, option, argc, argv, help);
 		}
 	}
 	for (int i = optind; i < argc; i++)
-		list_push(&options.pids, parse_pid(&options, argv[i]));
+		list_push(&options.shared.pids, parse_pid(&options, argv[i]));
 	check(&options);
-	options.capture = capture_fit_to_flags(options.capture, options.flags);
-	options.flags = arguments_fit_flags_to_build(options.flags);
-	options.view = arguments_make_view(options.flags, options.hidden.items, options.hidden.count);
+	shared_options_settle(&options.shared);
+	options.view = shared_options_make_view(&options.shared, options.shared.flags);
 	return options;
 }
 
 void options_free(struct options *options)
 {
-	list_free(&options->pids);
-	list_free(&options->hidden);
+	shared_options_free(&options->shared);
 	mf_view_free(options->view);
 }

@@ -1,18 +1,15 @@
 // options.h: pstack-mixed's command line.
 #pragma once
 
-#include "common/capture.h"
-#include "common/list.h"
+#include "common/shared_options.h"
 
 struct options {
-	LIST(pid_t) pids;
+	struct shared_options shared;
 	const char *core, *executable, *sysroot;
-	enum capture_choice capture;
-	unsigned flags, wants;
+	unsigned wants;
 	pid_t tid;
-	bool json, interactive, subprocesses, debug;
+	bool json, interactive;
 	bool no_group, source, full_paths, coloured;
-	LIST(const char *) hidden; // the values of --hide
 	struct mf_view *view;
 };
 

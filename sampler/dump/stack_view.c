@@ -23,7 +23,7 @@ struct stack stack_of_task(const struct dump *dump, const struct mf_task_stack *
 {
 	struct viewed_stack viewed = { 0 };
 	for (size_t i = 0; i < task->depth; i++)
-		viewed_add(&viewed, mf_process_frame(dump->process, task->sites[i]));
+		viewed_add(&viewed, dump_frame(dump, task->sites[i]));
 	viewed_finish(&viewed, dump->options->view);
 	struct stack stack = { 0 };
 	for (size_t i = 0, site = 0; i < viewed.frames.count; i++) {

@@ -73,7 +73,7 @@ static void print_outermost_frame(FILE *stream, struct dump *dump, const struct 
 		fputs(", running", stream);
 	if (!task->depth)
 		return;
-	struct mf_frame frame = label_readable(mf_process_frame(dump->process, task->sites[task->depth - 1]));
+	struct mf_frame frame = label_readable(dump_frame(dump, task->sites[task->depth - 1]));
 	if (frame.kind != MF_FRAME_PYTHON)
 		return;
 	fputs(" in ", stream);

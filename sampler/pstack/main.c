@@ -1,108 +1,12 @@
-// pstack-mixed: prints the stacks of a running process.
-#include "common/family.h"
+// pstack-mixed: prints the stacks of running processes, of a core, or of saved dumps.
 #include "common/setup.h"
-#include "dump/views.h"
-#include "shell/shell.h"
-
-struct run {
-	struct options options;
-	struct mf_debug_cache *debug_cache;
-	struct mf_copier *copier;
-	LIST(pid_t) seen;
-	size_t shown;
-	bool failed;
-};
-
-static void print(struct run *run, struct dump *dump)
-{
-	if (run->options.interactive) {
-		shell_run(dump);
-	} else if (run->options.json) {
-		view_json(stdout, dump);
-	} else {
-		fputs(run->shown ? "\n" : "", stdout);
-		view_text(stdout, dump);
-	}
-	run->shown++;
-	if (!cli_flush(stdout, "standard output"))
-		exit(EXIT_FAILURE);
-	sources_report(&dump->sources);
-}
-
-// Closes `process`, or frees the `error` from opening it. A descendant that has ended or has no Python is no failure,
-// since the user did not name the descendant.
-static void show(struct run *run, struct mf_process *process, struct mf_error *error, bool was_named)
-{
-	struct dump dump = { &run->options, process,
-			     .wants = run->options.wants | (run->options.interactive ? MF_WANT_LOCALS : 0) };
-	if (!error && run->options.debug)
-		cli_print_log(process);
-	bool has_nothing = !error && run->options.flags & MF_PYTHON_ONLY && !mf_process_runtime(process, 0);
-	if (!error && !has_nothing) {
-		mf_process_use_copier(process, run->copier);
-		error = dump_read(&dump);
-	}
-	if (dump.sample)
-		print(run, &dump);
-	if (!error)
-		cli_report_notices(dump.process); // the shell may have replaced the handle
-	if (has_nothing && was_named)
-		cli_say("process %d runs no Python that we can read%s", mf_process_pid(process),
-			mf_why_no_native_frames() ? "" : "; leave out --python-only to see its native frames");
-	bool matters = error && (was_named || mf_error_kind(error) != MF_GONE);
-	if (matters)
-		cli_say("%s", mf_error_message(error));
-	run->failed |= matters || (has_nothing && was_named);
-	mf_error_free(error);
-	dump_free(&dump);
-}
-
-static void show_process(struct run *run, pid_t pid, bool was_named)
-{
-	EACH(earlier, &run->seen)
-		if (*earlier == pid && run->options.subprocesses)
-			return;
-	list_push(&run->seen, pid);
-	struct mf_process *process = NULL;
-	struct mf_error *error = mf_process_open_with_cache(pid, run->options.flags, run->debug_cache, &process);
-	show(run, process, error, was_named);
-}
-
-static void show_descendants(struct run *run, pid_t ancestor)
-{
-	struct family family;
-	family_init(&family, ancestor);
-	family_update(&family);
-	EACH(pid, &family.news)
-		show_process(run, *pid, false);
-	run->failed |= family.lacked_descriptors;
-	family_free(&family);
-}
+#include "pstack/live.h"
 
 int main(int argc, char **argv)
 {
 	setup_process("pstack-mixed");
-	struct run run = { options_parse(argc, argv), ALLOC_RETRY(mf_debug_cache_create()), .failed = false };
-	const struct options *options = &run.options;
-	// Left to itself, the library loads the copier only for a running thread, which keeps other dumps quick.
-	if (options->capture == CAPTURE_AUTO)
-		run.copier = ALLOC_RETRY(mf_copier_create());
-	else if (!capture_open(options->capture, 0, &run.copier))
-		exit(EXIT_FAILURE);
-	if (options->core) {
-		struct mf_process *process = NULL;
-		struct mf_error *error = mf_process_open_core(options->core, options->executable, options->sysroot,
-							      options->flags, &process);
-		show(&run, process, error, true);
-	}
-	EACH(pid, &options->pids) {
-		show_process(&run, *pid, true);
-		if (options->subprocesses)
-			show_descendants(&run, *pid);
-	}
-	mf_debug_cache_free(run.debug_cache);
-	mf_copier_free(run.copier);
-	list_free(&run.seen);
-	options_free(&run.options);
-	return run.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	struct options options = options_parse(argc, argv);
+	bool succeeded = live_show(&options);
+	options_free(&options);
+	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

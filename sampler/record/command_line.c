@@ -5,8 +5,6 @@
 #include "common/labels.h"
 #include "record/destinations.h"
 
-#include <getopt.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,60 +157,33 @@ static void check_target(struct options *options, const struct parsing *parsing,
 				argv[optind]);
 	if (optind < argc)
 		options->command = argv + optind;
-	if (options->pids.count && options->command)
+	if (options->shared.pids.count && options->command)
 		cli_usage_error("-p and a command exclude each other");
-	if (options->sources.count && (options->pids.count || options->command))
+	if (options->shared.sources.count && (options->shared.pids.count || options->command))
 		cli_usage_error("--from excludes -p and a command; to compare a recording with a file, use --diff");
-	if (options->sources.count && parsing->recording_option)
+	if (options->shared.sources.count && parsing->recording_option)
 		cli_usage_error("--%s goes with a recording, and not with --from", parsing->recording_option);
-	if (!options->pids.count && !options->command && !options->sources.count)
+	if (!options->shared.pids.count && !options->command && !options->shared.sources.count)
 		cli_usage_error("no process given: use -p PID, -- COMMAND, or --from FILE");
-}
-
-// The files that follow the option's own, as the shell's * gives them.
-static void add_sources(struct options *options, int argc, char **argv)
-{
-	list_push(&options->sources, optarg);
-	for (; optind < argc && (argv[optind][0] != '-' || strcmp(argv[optind], "-") == 0); optind++)
-		list_push(&options->sources, argv[optind]);
-}
-
-static const char *name_of(const struct option *known, int option)
-{
-	while (known->val != option)
-		known++;
-	return known->name;
 }
 
 struct options command_line_parse(int argc, char **argv)
 {
 	enum {
-		THREADS = UCHAR_MAX + 1,
+		THREADS = OPTION_FIRST_OWN,
 		TOP,
 		LABELS,
-		PYTHON_ONLY,
-		HIDE,
-		FROM,
-		MERGE,
 		DIFF,
 		ONLY_THREAD,
-		DEBUG,
-		HELP,
-		VERSION,
 		// The rest are for a recording alone.
 		MODE,
-		SUBPROCESSES,
 		ROTATE,
-		ALL_FRAMES,
-		RAW_NAMES,
 		WORKERS,
 		TASKS,
-		NO_CACHE,
-		CAPTURE,
-		KERNEL_FRAMES,
 		STATS,
 	};
 	static const struct option known[] = {
+		SHARED_OPTIONS,
 		{ "pid", required_argument, NULL, 'p' },
 		{ "rate", required_argument, NULL, 'r' },
 		{ "duration", required_argument, NULL, 'd' },
@@ -220,25 +191,12 @@ struct options command_line_parse(int argc, char **argv)
 		{ "format", required_argument, NULL, 'f' },
 		{ "mode", required_argument, NULL, MODE },
 		{ "threads", no_argument, NULL, THREADS },
-		{ "all-frames", no_argument, NULL, ALL_FRAMES },
-		{ "python-only", no_argument, NULL, PYTHON_ONLY },
-		{ "raw-names", no_argument, NULL, RAW_NAMES },
-		{ "hide", required_argument, NULL, HIDE },
-		{ "no-cache", no_argument, NULL, NO_CACHE },
-		{ "capture", required_argument, NULL, CAPTURE },
-		{ "kernel-frames", no_argument, NULL, KERNEL_FRAMES },
 		{ "stats", required_argument, NULL, STATS },
-		{ "debug", no_argument, NULL, DEBUG },
-		{ "help", no_argument, NULL, HELP },
-		{ "version", no_argument, NULL, VERSION },
-		{ "subprocesses", no_argument, NULL, SUBPROCESSES },
 		{ "top", no_argument, NULL, TOP },
 		{ "rotate", required_argument, NULL, ROTATE },
 		{ "labels", required_argument, NULL, LABELS },
 		{ "workers", no_argument, NULL, WORKERS },
 		{ "tasks", no_argument, NULL, TASKS },
-		{ "from", required_argument, NULL, FROM },
-		{ "merge", no_argument, NULL, MERGE },
 		{ "diff", required_argument, NULL, DIFF },
 		{ "only-thread", required_argument, NULL, ONLY_THREAD },
 		// Scripts may abbreviate so, although later options begin alike.
@@ -247,19 +205,19 @@ struct options command_line_parse(int argc, char **argv)
 		{ "f", required_argument, NULL, 'f' },
 		{ "m", required_argument, NULL, MODE },
 		{ "o", required_argument, NULL, 'o' },
-		{ "h", no_argument, NULL, HELP },
 		{ 0 },
 	};
 	struct options options = {
-		.flags = MF_READABLE_NAMES, .rate = DEFAULT_RATE, .duration = INFINITY, .mode = MF_MODE_CPU
+		.shared = SHARED_OPTIONS_DEFAULT, .rate = DEFAULT_RATE, .duration = INFINITY, .mode = MF_MODE_CPU
 	};
 	struct parsing parsing = { 0 };
 	for (int option; (option = getopt_long(argc, argv, "+:p:r:d:o:f:h", known, NULL)) != -1;) {
-		if (option >= MODE || option == 'r' || option == 'd')
-			parsing.recording_option = name_of(known, option);
+		if (option >= MODE || option == 'r' || option == 'd' || option == OPTION_RAW_NAMES ||
+		    shared_option_needs_process(option))
+			parsing.recording_option = shared_options_name(known, option);
 		switch (option) {
 		case 'p':
-			list_push(&options.pids, arguments_parse_id(optarg, "process"));
+			list_push(&options.shared.pids, arguments_parse_id(optarg, "process"));
 			break;
 		case 'r':
 			options.rate = parse_quantity(optarg, "rate", &hertz, MIN_RATE);
@@ -273,12 +231,6 @@ struct options command_line_parse(int argc, char **argv)
 			break;
 		case 'f':
 			parsing.format = format_by_name(optarg);
-			break;
-		case FROM:
-			add_sources(&options, argc, argv);
-			break;
-		case MERGE:
-			options.merges = true;
 			break;
 		case DIFF:
 			list_push(&options.bases, optarg);
@@ -296,10 +248,6 @@ struct options command_line_parse(int argc, char **argv)
 		case THREADS:
 			options.by_thread = true;
 			break;
-		case SUBPROCESSES:
-			options.subprocesses = true;
-			options.flags |= MF_VFORK_CHILDREN;
-			break;
 		case TOP:
 			options.top = true;
 			break;
@@ -309,55 +257,24 @@ struct options command_line_parse(int argc, char **argv)
 		case LABELS:
 			options.omitted_labels = parse_omitted_labels(optarg);
 			break;
-		case ALL_FRAMES:
-			options.flags |= MF_ALL_FRAMES;
-			break;
-		case PYTHON_ONLY:
-			options.flags |= MF_PYTHON_ONLY;
-			break;
-		case CAPTURE:
-			options.capture = capture_parse(optarg);
-			break;
-		case KERNEL_FRAMES:
-			options.flags |= MF_KERNEL_FRAMES;
-			break;
-		case RAW_NAMES:
-			options.flags &= ~(unsigned)MF_READABLE_NAMES;
-			break;
 		case WORKERS:
-			options.flags |= MF_WORKERS;
-			break;
-		case HIDE:
-			list_push(&options.hidden, optarg);
-			break;
-		case NO_CACHE:
-			options.flags |= MF_NO_CACHE;
+			options.shared.flags |= MF_WORKERS;
 			break;
 		case STATS:
 			options.stats_path = optarg;
 			break;
-		case DEBUG:
-			options.debug = true;
-			break;
-		case 'h':
-		case HELP:
-			arguments_show_help(help);
-		case VERSION:
-			arguments_show_version();
 		default:
-			arguments_option_error(option, argv);
+			shared_options_take(&options.shared, option, argc, argv, help);
 		}
 	}
-	arguments_check_flags(options.flags);
+	options.shared.flags |= options.shared.subprocesses ? MF_VFORK_CHILDREN : 0;
 	check_target(&options, &parsing, argc, argv);
 	if (options.tasks && parsing.has_mode && options.mode != MF_MODE_WALL)
 		cli_usage_error("--tasks measures wall time, and so excludes --mode %s", label_mode(options.mode));
 	options.mode = options.tasks ? MF_MODE_WALL : options.mode;
 	destinations_settle(&options, parsing.format);
-	options.capture = capture_fit_to_flags(options.capture, options.flags);
-	if (!options.sources.count)
-		options.flags = arguments_fit_flags_to_build(options.flags);
-	options.saved_view = arguments_make_view(0, options.hidden.items, options.hidden.count);
-	options.view = arguments_make_view(options.flags, options.hidden.items, options.hidden.count);
+	shared_options_settle(&options.shared);
+	options.saved_view = shared_options_make_view(&options.shared, 0);
+	options.view = shared_options_make_view(&options.shared, options.shared.flags);
 	return options;
 }

@@ -29,7 +29,7 @@ static void check_destination(const struct options *options, const struct destin
 	if (options->rotation > 0 && (!path || !rotation_pattern_varies(path, options->rotation)))
 		cli_usage_error("--rotate needs -o with a time pattern that gives each interval a name of its own, "
 				"such as 'app-%%Y%%m%%d-%%H%%M%%S.pprof'");
-	if (options->sources.count && destination->format->needs == PROFILE_TIMELINES)
+	if (options->shared.sources.count && destination->format->needs == PROFILE_TIMELINES)
 		cli_usage_error(
 			"the format %s needs a timeline, which a saved profile lacks: ask for it while recording",
 			destination->format->name);
@@ -44,7 +44,7 @@ void destinations_settle(struct options *options, const struct format *last_aske
 		check_destination(options, destination);
 		has_pprof |= destination->format->write == write_pprof;
 		can_compare |= destination->format->can_compare;
-		options->flags |= destination->format->needs_causes || options->top ? MF_CAUSES : 0;
+		options->shared.flags |= destination->format->needs_causes || options->top ? MF_CAUSES : 0;
 	}
 	if (options->top && !(isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)))
 		cli_usage_error("--top needs a terminal as standard input and output");

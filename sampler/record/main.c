@@ -21,7 +21,7 @@ static bool is_attached(const struct subjects *subjects, pid_t pid)
 static bool attach(struct session *session)
 {
 	struct subjects *subjects = &session->recording.subjects;
-	EACH(pid, &session->options->pids) {
+	EACH(pid, &session->options->shared.pids) {
 		struct mf_process *process;
 		struct mf_error *error = subjects_open(subjects, *pid, &process);
 		if (error) {
@@ -54,10 +54,10 @@ static void watch(struct session *session)
 {
 	pid_t pid = session->recording.subjects.all.items[0]->info.pid;
 	size_t named = session->recording.subjects.all.count;
-	for (size_t i = 0; session->options->subprocesses && i < named; i++)
+	for (size_t i = 0; session->options->shared.subprocesses && i < named; i++)
 		subjects_follow(&session->recording.subjects,
 				session->command ? getpid() : session->recording.subjects.all.items[i]->info.pid);
-	if (session->command || (!session->options->subprocesses && named == 1))
+	if (session->command || (!session->options->shared.subprocesses && named == 1))
 		events_watch_process(&session->events, pid);
 	subjects_report_notices(&session->recording.subjects);
 	if (session->top) {
@@ -76,7 +76,7 @@ static void watch(struct session *session)
 		cli_say("all %zu processes have ended", named);
 	else if (session->end == SESSION_TARGET_ENDED && !session->command)
 		cli_say("process %d has ended", pid);
-	else if (session->end == SESSION_TARGET_ENDED && session->options->subprocesses &&
+	else if (session->end == SESSION_TARGET_ENDED && session->options->shared.subprocesses &&
 		 command_has_left_others(session->command))
 		cli_say("the recording has ended with the command, but some of its descendants run on");
 }
@@ -95,7 +95,7 @@ static int launch(struct session *session)
 {
 	const struct options *options = session->options;
 	int failure = command_start(session->command, options->command,
-				    (options->subprocesses ? COMMAND_ADOPTS_ORPHANS : 0) |
+				    (options->shared.subprocesses ? COMMAND_ADOPTS_ORPHANS : 0) |
 					    (options->top ? COMMAND_OFF_TERMINAL : 0));
 	if (!failure)
 		attach_to_command(session);
@@ -110,7 +110,7 @@ static int run(struct session *session)
 	    (options->top && !(session->top = top_create(top_source_of(&session->recording)))))
 		return EXIT_FAILURE;
 	struct mf_copier *copier;
-	bool has_way = capture_open(options->capture, options->mode == MF_MODE_CPU ? options->rate : 0, &copier);
+	bool has_way = capture_open(options->shared.capture, options->mode == MF_MODE_CPU ? options->rate : 0, &copier);
 	subjects_use_copier(&session->recording.subjects, copier);
 	if (!has_way)
 		return EXIT_FAILURE;
@@ -139,7 +139,7 @@ int main(int argc, char **argv)
 	static struct command command;
 	setup_process("poorman-sample");
 	options = command_line_parse(argc, argv);
-	if (options.sources.count)
+	if (options.shared.sources.count)
 		return replay(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
 	session.options = &options;
 	session.command = options.command ? &command : NULL;

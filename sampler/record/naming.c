@@ -152,11 +152,11 @@ static struct profile *start_profile(struct recording *recording, const struct s
 	profile->date = recording->interval_date;
 	profile->rate = options->rate;
 	profile->mode = options->mode;
-	profile->python_only = options->flags & MF_PYTHON_ONLY;
-	profile->infers_workers = options->flags & MF_WORKERS;
-	profile->has_process_roots = recording->subjects.follows_family || options->pids.count > 1;
+	profile->python_only = options->shared.flags & MF_PYTHON_ONLY;
+	profile->infers_workers = options->shared.flags & MF_WORKERS;
+	profile->has_process_roots = recording->subjects.follows_family || options->shared.pids.count > 1;
 	profile->has_states = true;
-	profile->has_causes = options->flags & MF_CAUSES;
+	profile->has_causes = options->shared.flags & MF_CAUSES;
 	profile->is_whole_run = recording->is_whole_run;
 	profile->has_thread_roots = options->by_thread;
 	profile->ran_out_of_memory = recording->ran_out_of_memory;

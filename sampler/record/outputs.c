@@ -42,9 +42,9 @@ bool outputs_check(struct outputs *outputs, const struct options *options)
 struct shape outputs_shape(const struct options *options, unsigned detail)
 {
 	// A recording has left out these frames already.
-	bool is_saved = options->sources.count > 0;
+	bool is_saved = options->shared.sources.count > 0;
 	return (struct shape){ detail,
-			       .python_only = is_saved && options->flags & MF_PYTHON_ONLY,
+			       .python_only = is_saved && options->shared.flags & MF_PYTHON_ONLY,
 			       .view = is_saved ? options->saved_view : NULL,
 			       .omitted_labels = options->omitted_labels,
 			       .thread_choices = options->thread_choices.items,
@@ -55,7 +55,7 @@ static struct profile *compare_with_base(const struct outputs *outputs, const st
 {
 	const struct options *options = outputs->options;
 	struct shape shape = outputs_shape(options, 0);
-	shape.python_only = options->flags & MF_PYTHON_ONLY || whole->python_only || outputs->base->python_only;
+	shape.python_only = options->shared.flags & MF_PYTHON_ONLY || whole->python_only || outputs->base->python_only;
 	struct profile *now = profile_reshape(whole, &shape);
 	shape.view = options->saved_view;
 	struct profile *base = profile_reshape(outputs->base, &shape);
@@ -69,8 +69,8 @@ static struct profile *reshape_for(const struct options *options, const struct f
 				   const struct profile *whole)
 {
 	struct shape shape = outputs_shape(
-		options, format->detail | (options->flags & MF_READABLE_NAMES ? format->readable_detail : 0));
-	shape.has_process_roots = whole->has_process_roots && !options->merges;
+		options, format->detail | (options->shared.flags & MF_READABLE_NAMES ? format->readable_detail : 0));
+	shape.has_process_roots = whole->has_process_roots && !options->shared.merges;
 	shape.has_thread_roots = whole->has_thread_roots || options->by_thread;
 	shape.omits_root_frames = format->has_no_roots;
 	return profile_reshape(whole, &shape);

@@ -8,8 +8,8 @@
 void recording_init(struct recording *recording, const struct options *options)
 {
 	recording->options = options;
-	recording->subjects.flags = options->flags;
-	recording->subjects.prints_logs = options->debug;
+	recording->subjects.flags = options->shared.flags;
+	recording->subjects.prints_logs = options->shared.debug;
 	recording->subjects.rate = options->rate;
 	bool needs_threads = options->by_thread || options->top || options->thread_choices.count;
 	recording->subjects.keeps = needs_threads ? PROFILE_THREADS : PROFILE_STACKS;

@@ -65,8 +65,9 @@ static bool browse(const struct options *options, const struct profile *whole)
 bool replay(const struct options *options)
 {
 	struct outputs outputs;
-	struct profile *whole =
-		outputs_check(&outputs, options) ? saved_load(options->sources.items, options->sources.count) : NULL;
+	struct profile *whole = outputs_check(&outputs, options) ?
+					saved_load(options->shared.sources.items, options->shared.sources.count) :
+					NULL;
 	bool written = whole && (!options->top || browse(options, whole)) && outputs_write(&outputs, whole);
 	if (whole)
 		outputs_warn(&outputs, whole);

@@ -14,7 +14,7 @@
 void survey_start(struct survey *survey, const struct options *options)
 {
 	*survey = (struct survey){ 0 };
-	pacer_start(&survey->pacer, options->flags & MF_CAUSES && options->mode != MF_MODE_WALL);
+	pacer_start(&survey->pacer, options->shared.flags & MF_CAUSES && options->mode != MF_MODE_WALL);
 }
 
 void survey_take(struct survey *survey, struct recording *recording, double time)

@@ -48,7 +48,7 @@ static void print_whereabouts(const struct dump *dump, const struct mf_thread *t
 {
 	const struct mf_frame *shown = NULL;
 	for (size_t i = 0; i < thread->depth && !(shown && shown->kind == MF_FRAME_PYTHON); i++) {
-		const struct mf_frame *frame = mf_process_frame(dump->process, thread->sites[i]);
+		const struct mf_frame *frame = dump_frame(dump, thread->sites[i]);
 		shown = !shown || frame->kind == MF_FRAME_PYTHON ? frame : shown;
 	}
 	struct label_buffer buffer;

@@ -27,13 +27,13 @@ struct words {
 
 static void add_choice_of_frames(struct words *words, const struct options *options)
 {
-	if (options->flags & MF_PYTHON_ONLY)
+	if (options->shared.flags & MF_PYTHON_ONLY)
 		list_push(&words->list, "--python-only");
-	if (options->flags & MF_ALL_FRAMES)
+	if (options->shared.flags & MF_ALL_FRAMES)
 		list_push(&words->list, "--all-frames");
-	if (!(options->flags & MF_READABLE_NAMES))
+	if (!(options->shared.flags & MF_READABLE_NAMES))
 		list_push(&words->list, "--raw-names");
-	EACH(expression, &options->hidden) {
+	EACH(expression, &options->shared.hidden) {
 		list_push(&words->list, "--hide");
 		list_push(&words->list, *expression);
 	}

@@ -45,7 +45,8 @@ def test_json_keys(system_python):
     with system_python.start("chain.py", "read").wait_until_blocked() as target:
         process = dump(target)
     (thread,) = process["threads"]
-    assert list(process) == ["schema", "pid", "command", "runtimes", "threads", "deadlocks"]
+    assert list(process) == ["schema", "pid", "command", "runtimes", "directory", "threads", "deadlocks",
+                             "probable_deadlocks"]
     assert (process["schema"], process["pid"]) == (1, target.pid)
     assert process["command"] == [str(system_python.path), str(TARGETS / "chain.py"), "read"]
     assert list(thread) == ["tid", "name", "state", "syscall", "gil", "waits_for", "complete", "frames"]
