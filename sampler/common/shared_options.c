@@ -17,6 +17,7 @@ void shared_options_take(struct shared_options *options, int option, int argc, c
 	switch (option) {
 	case OPTION_MATCH:
 		list_push(&options->matches, optarg);
+		matcher_add(&options->matcher, optarg);
 		break;
 	case OPTION_ALL_PYTHON:
 		options->all_python = true;
@@ -124,6 +125,7 @@ void shared_options_free(struct shared_options *options)
 {
 	list_free(&options->pids);
 	list_free(&options->matches);
+	matcher_free(&options->matcher);
 	list_free(&options->sources);
 	list_free(&options->hidden);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/capture.h"
-#include "common/list.h"
+#include "common/matcher.h"
 
 #include <getopt.h>
 #include <limits.h>
@@ -10,6 +10,7 @@
 struct shared_options {
 	LIST(pid_t) pids;	    // each program has its own way to name them
 	LIST(const char *) matches; // the values of --match
+	struct matcher matcher;	    // the same, compiled
 	LIST(const char *) sources; // the files of --from
 	LIST(const char *) hidden;  // the values of --hide
 	enum capture_choice capture;
