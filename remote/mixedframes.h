@@ -91,6 +91,21 @@ const char *mf_process_directory(struct mf_process *process);
 // root. Gives a descriptor to close, or -1.
 int mf_process_open_file(struct mf_process *process, const char *path);
 
+enum { MF_NO_RANK = -1 };
+
+// Where and when a process was seen. What is not known is NULL or 0.
+struct mf_provenance {
+	const char *host; // on which the process has the id that we know it by
+	uint64_t time_ns; // since 1970: the present, or when a core was written
+	pid_t ppid;
+	uint64_t start_ticks; // since the host booted, as in /proc/PID/stat
+	// In a job of torchrun, MPI or Slurm, by the process's environment. The rank may be MF_NO_RANK.
+	int rank, world_size;
+};
+
+// Reads it anew, and stops no thread. Never NULL, and valid until the next call.
+const struct mf_provenance *mf_process_provenance(struct mf_process *process);
+
 struct mf_source {
 	size_t line_count;
 	const char *const *lines; // without line ends or tabs; converted to UTF-8 if a coding line asks for that
@@ -102,6 +117,25 @@ struct mf_source {
 struct mf_error *mf_process_read_source(struct mf_process *process, const char *file, const char *copy,
 					struct mf_source **ret);
 void mf_source_free(struct mf_source *source);
+
+// A census lists the processes that /proc shows us, without zombies and kernel threads. It stops no process. Use it
+// from one thread at a time.
+
+struct mf_census;
+
+struct mf_census_entry {
+	pid_t pid, ppid;
+	const char *name;	  // the kernel's
+	const char *command_line; // with spaces between its words
+};
+
+struct mf_error *mf_census_take(struct mf_census **ret);
+void mf_census_free(struct mf_census *census);
+// In the order of their ids; NULL past the last.
+const struct mf_census_entry *mf_census_entry(const struct mf_census *census, size_t index);
+// Whether the process runs CPython or PyPy, under any name, and be it a version that we cannot read. False if it has
+// ended, and MF_DENIED if we may not look. The census remembers which files hold no interpreter.
+struct mf_error *mf_census_runs_python(struct mf_census *census, pid_t pid, bool *ret);
 
 // Frames. A stack is a list of sites, which are cheap to compare and store. Naming one can mean
 // reading debug information, so a profiler leaves that until it has stopped sampling.
@@ -447,7 +481,7 @@ enum mf_want {
 // What later dumps include beside the stacks; at first, nothing. With any of these, all running threads are held.
 void mf_process_want(struct mf_process *process, unsigned wants);
 
-// Every thread at one instant, or thread `tid` alone if that is not 0.
+// Every thread at one instant, or thread `tid` alone if that is not 0. Waits up to 5 s for another dump of the process.
 struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret);
 
 enum mf_mode {

@@ -3,6 +3,7 @@
 #include "capture/by_kernel.h"
 #include "capture/frozen.h"
 #include "process/round.h"
+#include "target/turn.h"
 
 // For a process that is caught in an exec.
 #define EXEC_TRIES 5
@@ -169,7 +170,12 @@ static struct mf_error *dump(struct mf_process *process, pid_t tid)
 		return mf_dump_frozen(process, tid, process->core->notes.threads.items,
 				      process->core->notes.threads.count);
 	struct mf_error *error = mf_process_require(process, MF_TARGET_LIVE);
-	return error ? error : dump_live(process, tid);
+	if (error)
+		return error;
+	mf_turn_take(process->live);
+	error = dump_live(process, tid);
+	mf_turn_end(process->live);
+	return error;
 }
 
 struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret)

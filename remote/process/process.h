@@ -49,6 +49,7 @@ struct mf_process {
 	pid_t live_pid; // as the caller gave it, for messages; 0 for a frozen target
 	struct mf_notices notices;
 	unsigned wants;
+	struct mf_provenance provenance; // as last asked for
 
 	struct mf_program program;
 	uint64_t reviewed_serial; // of the code map, when incomplete stacks were last given another chance

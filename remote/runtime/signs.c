@@ -12,6 +12,16 @@ static const char *const extensions[] = { "*.cpython-*.so", "*.abi3.so", "*.pypy
 static const char *const launchers[] = { "python", "python[23]*", "platform-python*", "pypy", "pypy[23]*", NULL };
 static const char *const libraries[] = { "libpython[23].*", "libpypy*", NULL };
 
+bool mf_is_name_of_python(const char *name)
+{
+	return mf_matches_any(name, launchers);
+}
+
+bool mf_is_name_of_extension(const char *name)
+{
+	return mf_matches_any(name, extensions);
+}
+
 static bool holds_message(const char *text, size_t size)
 {
 	const char *end = text + size;
@@ -39,8 +49,7 @@ static bool has_cpythons_texts(struct mf_module *module)
 	return found;
 }
 
-// A module that is still being watched has an interpreter that we know, and that was not started.
-static bool has_nothing_known(const struct mf_runtimes *set, const struct mf_module *module)
+bool mf_runtimes_ruled_out(const struct mf_runtimes *set, const struct mf_module *module)
 {
 	return mf_map_get(&set->passed_over, (uintptr_t)module);
 }
@@ -49,16 +58,16 @@ const struct mf_module *mf_find_sign_of_python(const struct mf_runtimes *set, bo
 {
 	const struct mf_modules *modules = set->context.modules;
 	struct mf_module *executable = mf_modules_main(modules);
-	if (!must_have_started && executable && mf_matches_any(executable->file->name, launchers))
+	if (!must_have_started && executable && mf_is_name_of_python(executable->file->name))
 		return executable;
 	MF_EACH(mapped, &modules->mapped) {
 		const struct mf_file *file = mapped->module->file;
-		if (mf_matches_any(file->name, extensions) ||
+		if (mf_is_name_of_extension(file->name) ||
 		    (!must_have_started && mf_matches_any(file->name, libraries) &&
-		     has_nothing_known(set, mapped->module)))
+		     mf_runtimes_ruled_out(set, mapped->module)))
 			return mapped->module;
 	}
-	return !must_have_started && executable && has_nothing_known(set, executable) &&
+	return !must_have_started && executable && mf_runtimes_ruled_out(set, executable) &&
 			       has_cpythons_texts(executable) ?
 		       executable :
 		       NULL;

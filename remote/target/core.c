@@ -270,6 +270,7 @@ struct mf_error *mf_core_open(const char *path, const char *executable, const ch
 	core->frozen.target.pid = notes->identity.inner_pid ? notes->identity.inner_pid : notes->threads.items[0].tid;
 	core->frozen.target.entry_point = notes->entry_point;
 	core->frozen.vdso = notes->vdso;
+	core->label = mf_read_core_label(path);
 	*ret = core;
 	return NULL;
 }

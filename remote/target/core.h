@@ -1,6 +1,7 @@
 // core.h: a core file as a target. The file is read piece by piece, so its size does not matter.
 #pragma once
 
+#include "target/core_label.h"
 #include "target/core_notes.h"
 #include "target/frozen.h"
 
@@ -14,6 +15,7 @@ struct mf_core {
 	int fd;
 	MF_VEC(struct mf_core_segment) segments; // by address
 	struct mf_core_notes notes;
+	struct mf_core_label label;
 	MF_VEC(char) mappings; // as text, with a NUL after it
 	char *executable;
 	MF_VEC(const char *) command; // ends in NULL

@@ -52,6 +52,7 @@ static void read_process(struct mf_core_notes *notes, const struct mf_cursor *no
 	if (!read_struct(note, &info, sizeof info))
 		return;
 	notes->identity = (struct mf_identity){ info.pr_pid, { info.pr_uid, info.pr_uid, info.pr_uid }, 0 };
+	notes->parent = MF_MAX(info.pr_ppid, 0);
 	snprintf(notes->name, sizeof notes->name, "%.*s", (int)sizeof info.pr_fname, info.pr_fname);
 	snprintf(notes->command, sizeof notes->command, "%.*s", (int)sizeof info.pr_psargs, info.pr_psargs);
 }

@@ -20,6 +20,7 @@ struct mf_core_thread {
 struct mf_core_notes {
 	MF_VEC(struct mf_core_thread) threads; // the thread that dumped the core comes first
 	struct mf_identity identity;
+	pid_t parent;
 	char name[MF_COMM_SIZE];
 	char command[MF_CORE_COMMAND_SIZE]; // cut short, with spaces between its words
 	uint64_t entry_point, vdso;

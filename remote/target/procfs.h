@@ -11,7 +11,7 @@
 struct mf_proc_status {
 	char name[MF_COMM_SIZE];
 	char state; // R, S, D, T, t, Z, ...
-	pid_t tgid, tracer;
+	pid_t tgid, parent, tracer;
 	size_t threads;
 	pid_t inner_tid; // as the thread's own pid namespace counts
 	bool namespaced;
@@ -36,6 +36,7 @@ char *mf_proc_read(int directory, const char *path, size_t *size);
 bool mf_proc_read_status(int directory, const char *path, struct mf_proc_status *ret);
 bool mf_proc_read_status_of(pid_t pid, struct mf_proc_status *ret);
 enum mf_stat_field {
+	MF_STAT_PARENT = 4,
 	MF_STAT_FLAGS = 9,
 	MF_STAT_USER_TIME = 14,
 	MF_STAT_SYSTEM_TIME = 15,

@@ -7,8 +7,14 @@
 static void identify(struct dump *dump)
 {
 	struct identity *identity = &dump->identity;
+	const struct mf_provenance *provenance = mf_process_provenance(dump->process);
 	*identity = (struct identity){ .pid = mf_process_pid(dump->process),
-				       .rank = DUMP_NO_RANK,
+				       .ppid = provenance->ppid,
+				       .host = provenance->host,
+				       .start_ticks = provenance->start_ticks,
+				       .rank = provenance->rank == MF_NO_RANK ? DUMP_NO_RANK : provenance->rank,
+				       .world_size = provenance->world_size,
+				       .time = (double)provenance->time_ns / NS_PER_SECOND,
 				       .command = mf_process_command(dump->process) };
 	for (const struct mf_runtime_info *runtime;
 	     (runtime = mf_process_runtime(dump->process, identity->runtimes.count));)

@@ -5,6 +5,7 @@
 #include "dump/views.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 #define MIN_SHARED_NAME 3
 #define MAX_TID_RANGES 5
@@ -72,6 +73,29 @@ static void print_identity(FILE *stream, const struct identity *identity)
 	}
 }
 
+// "  rank 3 of 8, on node17". What is known of the past also gets its host and time.
+static void print_provenance(FILE *stream, const struct identity *identity, bool is_past)
+{
+	const char *separator = "  ";
+	bool has_rank = identity->rank != DUMP_NO_RANK;
+	if (has_rank) {
+		fprintf(stream, "%srank %d", separator, identity->rank);
+		if (identity->world_size)
+			fprintf(stream, " of %d", identity->world_size);
+		separator = ", ";
+	}
+	if (identity->host && (has_rank || is_past)) {
+		fprintf(stream, "%son ", separator);
+		text_print(stream, identity->host);
+		separator = ", ";
+	}
+	struct tm parts;
+	char text[sizeof "2026-12-31 23:59:59"];
+	if (is_past && identity->time > 0 && gmtime_r(&(time_t){ (time_t)identity->time }, &parts) &&
+	    strftime(text, sizeof text, "%F %T", &parts))
+		fprintf(stream, "%sat %s UTC", separator, text);
+}
+
 void heading_print_probable_deadlock(FILE *stream, const struct mf_probable_deadlock *cycle, bool coloured)
 {
 	bool spans_processes = false;
@@ -98,6 +122,7 @@ void heading_print_process(FILE *stream, const struct dump *dump)
 {
 	colour_start(stream, dump->options->coloured, COLOUR_BOLD);
 	print_identity(stream, &dump->identity);
+	print_provenance(stream, &dump->identity, !dump->process || dump->options->core);
 	colour_end(stream, dump->options->coloured);
 	fputs(dump->sample->collecting ? "\nA garbage collection is in progress.\n" : "\n", stream);
 	for (size_t i = 0; i < dump->sample->deadlock_count; i++)

@@ -99,6 +99,7 @@ static void print_frame(FILE *stream, struct dump *dump, const struct stack_line
 		put_readable(stream, dump, frame);
 	put_string(stream, "source", dump->options->source ? dump_source_line(dump, frame) : NULL);
 	put_string(stream, "module", frame->module);
+	put_string(stream, "build_id", frame->build_id);
 	if (frame->module && frame->pc)
 		put_address(stream, "module_offset", frame->module_offset);
 	if (frame->pc || (frame->kind == MF_FRAME_NATIVE && !frame->module))

@@ -10,6 +10,7 @@
 
 static const char help[] =
 	"Usage: pstack-mixed [OPTION]... PID...\n"
+	"  or:  pstack-mixed [OPTION]... --match REGEX | --all-python\n"
 	"  or:  pstack-mixed [OPTION]... --core FILE [--exe FILE] [--sysroot DIR]\n"
 	"Print each thread's stack, innermost frame first, with Python and native frames in their true order.\n"
 	"It says what each thread waits for, and reports deadlocks first. The process needs no preparation,\n"
@@ -18,6 +19,8 @@ static const char help[] =
 	"      --json         print one JSON object for each process, one a line\n"
 	"  -i, --interactive  browse a snapshot in a shell; commands can also be piped in\n"
 	"      --thread TID   show only this thread\n"
+	"      --match REGEX  show the processes whose command line matches, as in pgrep -f; may be repeated\n"
+	"      --all-python   show every process that runs Python; with --match, those of them that match\n"
 	"      --subprocesses also show the descendants of each process\n"
 	"      --locals       show arguments and local variables; they may hold secrets\n"
 	"      --tasks        also show suspended asyncio tasks and parked greenlets\n"
@@ -72,13 +75,13 @@ static pid_t parse_pid(const struct options *options, const char *text)
 static void check(const struct options *options)
 {
 	bool has_several = options->shared.pids.count > 1 || options->shared.subprocesses;
-	if (options->core && (options->shared.pids.count || options->shared.subprocesses))
+	if (options->core && (shared_options_name_processes(&options->shared) || options->shared.subprocesses))
 		cli_usage_error("--core takes the place of a process id, and one core is read at a time");
 	if (options->core && (options->shared.capture != CAPTURE_AUTO || options->shared.flags & MF_KERNEL_FRAMES))
 		cli_usage_error("--capture and --kernel-frames go with a running process, not with --core");
 	if (!options->core && (options->executable || options->sysroot))
 		cli_usage_error("--exe and --sysroot go with --core");
-	if (!options->core && !options->shared.pids.count)
+	if (!options->core && !shared_options_name_processes(&options->shared))
 		cli_usage_error("no process id given");
 	if (has_several && (options->tid || options->interactive))
 		cli_usage_error("%s goes with one process only", options->tid ? "--thread" : "--interactive");

@@ -1,5 +1,6 @@
 #include "pstack/live.h"
 
+#include "common/choice.h"
 #include "common/family.h"
 #include "dump/views.h"
 #include "shell/shell.h"
@@ -8,6 +9,7 @@ struct run {
 	const struct options *options;
 	struct mf_debug_cache *debug_cache;
 	struct mf_copier *copier;
+	struct choice choice;
 	LIST(pid_t) seen;
 	size_t shown;
 	bool failed;
@@ -49,7 +51,7 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 	if (has_nothing && was_named)
 		cli_say("process %d runs no Python that we can read%s", mf_process_pid(process),
 			mf_why_no_native_frames() ? "" : "; leave out --python-only to see its native frames");
-	bool matters = error && (was_named || mf_error_kind(error) != MF_GONE);
+	bool matters = error && (was_named || !choice_excuses(&run->choice, error));
 	if (matters)
 		cli_say("%s", mf_error_message(error));
 	run->failed |= matters || (has_nothing && was_named);
@@ -64,7 +66,8 @@ static void show_process(struct run *run, pid_t pid, bool was_named)
 			return;
 	list_push(&run->seen, pid);
 	struct mf_process *process = NULL;
-	struct mf_error *error = mf_process_open_with_cache(pid, run->options->shared.flags, run->debug_cache, &process);
+	struct mf_error *error =
+		mf_process_open_with_cache(pid, run->options->shared.flags, run->debug_cache, &process);
 	show(run, process, error, was_named);
 }
 
@@ -82,6 +85,9 @@ static void show_descendants(struct run *run, pid_t ancestor)
 bool live_show(const struct options *options)
 {
 	struct run run = { options, ALLOC_RETRY(mf_debug_cache_create()), .failed = false };
+	run.choice = choice_make(&options->shared);
+	if (options->tid || options->interactive)
+		choice_require_one(&run.choice, options->tid ? "--thread" : "--interactive");
 	// Left to itself, the library loads the copier only for a running thread, which keeps other dumps quick.
 	if (options->shared.capture == CAPTURE_AUTO)
 		run.copier = ALLOC_RETRY(mf_copier_create());
@@ -98,6 +104,12 @@ bool live_show(const struct options *options)
 		if (options->shared.subprocesses)
 			show_descendants(&run, *pid);
 	}
+	EACH(pid, &run.choice.pids) {
+		show_process(&run, *pid, options->tid != 0); // a thread that is missing is MF_GONE too
+		if (options->shared.subprocesses)
+			show_descendants(&run, *pid);
+	}
+	run.failed |= !choice_finish(&run.choice, run.shown > 0);
 	mf_debug_cache_free(run.debug_cache);
 	mf_copier_free(run.copier);
 	list_free(&run.seen);

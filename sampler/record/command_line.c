@@ -20,12 +20,15 @@
 
 static const char help[] =
 	"Usage: poorman-sample [OPTION]... -p PID\n"
+	"  or:  poorman-sample [OPTION]... --match REGEX | --all-python\n"
 	"  or:  poorman-sample [OPTION]... -- COMMAND [ARGUMENT]...\n"
 	"  or:  poorman-sample [OPTION]... --from FILE...\n"
 	"Profile a running process or a command, with Python and native frames in one stack.\n"
 	"The process needs no preparation. Ctrl-C ends the recording and writes the profile.\n"
 	"\n"
 	"  -p, --pid PID           the process; may be repeated\n"
+	"      --match REGEX       the processes whose command line matches now, as in pgrep -f; may be repeated\n"
+	"      --all-python        every process that runs Python now; with --match, those of them that match\n"
 	"      --subprocesses      its descendants too, each under a root frame\n"
 	"      --from FILE...      read saved pprof or folded files instead; - is standard input\n"
 	"      --merge             one view of several processes, without a root frame for each\n"
@@ -159,11 +162,13 @@ static void check_target(struct options *options, const struct parsing *parsing,
 		options->command = argv + optind;
 	if (options->shared.pids.count && options->command)
 		cli_usage_error("-p and a command exclude each other");
+	if (options->command && shared_options_name_processes(&options->shared))
+		cli_usage_error("--match and --all-python choose running processes, and so exclude a command");
 	if (options->shared.sources.count && (options->shared.pids.count || options->command))
 		cli_usage_error("--from excludes -p and a command; to compare a recording with a file, use --diff");
 	if (options->shared.sources.count && parsing->recording_option)
 		cli_usage_error("--%s goes with a recording, and not with --from", parsing->recording_option);
-	if (!options->shared.pids.count && !options->command && !options->shared.sources.count)
+	if (!shared_options_name_processes(&options->shared) && !options->command && !options->shared.sources.count)
 		cli_usage_error("no process given: use -p PID, -- COMMAND, or --from FILE");
 }
 
@@ -213,7 +218,7 @@ struct options command_line_parse(int argc, char **argv)
 	struct parsing parsing = { 0 };
 	for (int option; (option = getopt_long(argc, argv, "+:p:r:d:o:f:h", known, NULL)) != -1;) {
 		if (option >= MODE || option == 'r' || option == 'd' || option == OPTION_RAW_NAMES ||
-		    shared_option_needs_process(option))
+		    option == OPTION_MATCH || option == OPTION_ALL_PYTHON || shared_option_needs_process(option))
 			parsing.recording_option = shared_options_name(known, option);
 		switch (option) {
 		case 'p':

@@ -1,4 +1,5 @@
 // poorman-sample: profiles a running process, or a command from its start; or shows saved profiles.
+#include "common/choice.h"
 #include "common/setup.h"
 #include "record/command_line.h"
 #include "record/replay.h"
@@ -18,22 +19,44 @@ static bool is_attached(const struct subjects *subjects, pid_t pid)
 	return false;
 }
 
+static struct mf_error *attach_to(struct subjects *subjects, pid_t pid)
+{
+	struct mf_process *process;
+	struct mf_error *error = subjects_open(subjects, pid, &process);
+	if (error)
+		return error;
+	if (is_attached(subjects, mf_process_pid(process)))
+		mf_process_close(process);
+	else
+		subjects_add(subjects, mf_process_pid(process), process)->is_named = true;
+	return NULL;
+}
+
+static bool attach_to_chosen(struct subjects *subjects, const struct shared_options *options)
+{
+	struct choice choice = choice_make(options);
+	EACH(pid, &choice.pids) {
+		struct mf_error *error = attach_to(subjects, *pid);
+		if (error && !choice_excuses(&choice, error)) {
+			cli_say("%s", mf_error_message(error));
+			subjects->failed = true;
+		}
+		mf_error_free(error);
+	}
+	return choice_finish(&choice, subjects->all.count > 0);
+}
+
 static bool attach(struct session *session)
 {
 	struct subjects *subjects = &session->recording.subjects;
 	EACH(pid, &session->options->shared.pids) {
-		struct mf_process *process;
-		struct mf_error *error = subjects_open(subjects, *pid, &process);
+		struct mf_error *error = attach_to(subjects, *pid);
 		if (error) {
 			cli_report(error);
 			return false;
 		}
-		if (is_attached(subjects, mf_process_pid(process)))
-			mf_process_close(process);
-		else
-			subjects_add(subjects, mf_process_pid(process), process)->is_named = true;
 	}
-	return true;
+	return attach_to_chosen(subjects, &session->options->shared);
 }
 
 static void attach_to_command(struct session *session)

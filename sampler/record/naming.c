@@ -154,7 +154,8 @@ static struct profile *start_profile(struct recording *recording, const struct s
 	profile->mode = options->mode;
 	profile->python_only = options->shared.flags & MF_PYTHON_ONLY;
 	profile->infers_workers = options->shared.flags & MF_WORKERS;
-	profile->has_process_roots = recording->subjects.follows_family || options->shared.pids.count > 1;
+	profile->has_process_roots = recording->subjects.follows_family || options->shared.pids.count > 1 ||
+				     recording->subjects.all.count > 1;
 	profile->has_states = true;
 	profile->has_causes = options->shared.flags & MF_CAUSES;
 	profile->is_whole_run = recording->is_whole_run;

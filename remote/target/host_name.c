@@ -1,0 +1,55 @@
+#include "target/host_name.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct visit {
+	int namespace;
+	struct utsname *names;
+};
+
+static void *read_names_inside(void *arg)
+{
+	struct visit *visit = arg;
+	if (setns(visit->namespace, CLONE_NEWUTS) == 0)
+		uname(visit->names);
+	return NULL;
+}
+
+// The kernel tells a namespace's name only to its members. A thread of our own joins, and ends there.
+static void pay_visit(struct visit *visit)
+{
+	sigset_t all;
+	sigset_t previous;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &previous);
+	pthread_t thread;
+	int failure = pthread_create(&thread, NULL, read_names_inside, visit);
+	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	if (!failure)
+		pthread_join(thread, NULL);
+}
+
+static bool is_foreign(int namespace)
+{
+	struct stat theirs;
+	struct stat ours;
+	return fstat(namespace, &theirs) == 0 && stat("/proc/self/ns/uts", &ours) == 0 && theirs.st_ino != ours.st_ino;
+}
+
+struct utsname mf_live_host_name(const struct mf_live *live)
+{
+	struct utsname names = { 0 };
+	uname(&names);
+	int namespace = live->namespaced ? -1 : mf_live_open_thread_file(live, live->reader, "ns/uts", O_RDONLY);
+	if (namespace < 0)
+		return names;
+	if (is_foreign(namespace))
+		pay_visit(&(struct visit){ namespace, &names });
+	close(namespace);
+	return names;
+}
