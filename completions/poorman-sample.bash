@@ -31,7 +31,7 @@ _poorman_sample() {
 		;;
 	-r | --rate | -d | --duration | --rotate) return ;;
 	-p | --pid) candidates=(/proc/[0-9]*) ;;
-	--hide | --only-thread) return ;;
+	--match | --hide | --only-thread) return ;;
 	--mode) candidates=(cpu wall gil) ;;
 	--labels) candidates=(pid tid thread none) ;;
 	--capture) candidates=(auto kernel ptrace) ;;
@@ -39,6 +39,7 @@ _poorman_sample() {
 	*)
 		candidates=(-p --pid --subprocesses -r --rate -d --duration --mode --top -o --output -f --format --rotate
 			--labels --threads --all-frames --python-only --kernel-frames --capture --no-cache --stats --debug
+			--match --all-python
 			--workers --hide --raw-names --from --merge --diff --only-thread --tasks -h --help --version --)
 		;;
 	esac

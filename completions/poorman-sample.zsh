@@ -10,6 +10,8 @@ fi
 
 _arguments -s \
 	'*'{-p+,--pid=}'[the process]:process id:_pids' \
+	'*--match=[the processes whose command line matches]:regular expression: ' \
+	'--all-python[every process that runs Python]' \
 	'--subprocesses[its descendants too]' \
 	'(-r --rate)'{-r+,--rate=}'[ticks a second]:rate, such as 250 or 1k:' \
 	'(-d --duration)'{-d+,--duration=}'[how long to record]:time, such as 500ms, 10s or 2m:' \

@@ -4,6 +4,8 @@ _arguments -s -S \
 	'(-i --interactive)--json[print one JSON object for each process]' \
 	'(-i --interactive --json)'{-i,--interactive}'[browse a snapshot in a shell]' \
 	'--thread=[show only this thread]:thread id:' \
+	'*--match=[the processes whose command line matches]:regular expression: ' \
+	'--all-python[every process that runs Python]' \
 	'(--core)--subprocesses[also show the descendants of each process]' \
 	'--locals[show arguments and local variables]' \
 	'--tasks[also show suspended asyncio tasks and parked greenlets]' \

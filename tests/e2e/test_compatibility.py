@@ -83,6 +83,27 @@ def test_options():
             assert reaches_version(program, joined) and not reaches_version(program, option), (program, option)
 
 
+def test_abbreviations():
+    """Each start of an option that no other option of the release had is still taken for that option."""
+    def outcome(program, *words):
+        result = run(BUILD / "bin" / program, *words, check=False)
+        return result.returncode, result.stdout, result.stderr
+
+    for program, options in INTERFACE["programs"].items():
+        values = {option: "" for option in [*options["flags"], "--help", "--version"] if "=" not in option}
+        values.update({option: f"={value}" for option, value in options["with_value"].items()})
+        for option, value in values.items():
+            starts = [option[:length] for length in range(len("--x"), len(option))
+                      if sum(other.startswith(option[:length]) for other in values) == 1]
+            if option in ("--help", "--version"):
+                assert {outcome(program, start) for start in starts} == {outcome(program, option)}
+            else:
+                assert outcome(program, *[start + value for start in starts], "--version")[0] == 0, (program, option)
+        # --all-python begins alike, and would not be refused.
+        for start in "--a", "--all-":
+            assert "--all-frames exclude" in outcome(program, start, "--python-only", "--match=^$")[2]
+
+
 def test_exit_statuses(tmp_path):
     for status, *command in [
             (EXIT_USAGE, PSTACK), (EXIT_USAGE, PSTACK, "--no-such-option"), (EXIT_USAGE, PSTACK, "no-id"),
