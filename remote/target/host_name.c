@@ -8,14 +8,14 @@
 #include <unistd.h>
 
 struct visit {
-	int namespace;
+	int uts_namespace;
 	struct utsname *names;
 };
 
 static void *read_names_inside(void *arg)
 {
 	struct visit *visit = arg;
-	if (setns(visit->namespace, CLONE_NEWUTS) == 0)
+	if (setns(visit->uts_namespace, CLONE_NEWUTS) == 0)
 		uname(visit->names);
 	return NULL;
 }
@@ -34,22 +34,23 @@ static void pay_visit(struct visit *visit)
 		pthread_join(thread, NULL);
 }
 
-static bool is_foreign(int namespace)
+static bool is_foreign(int uts_namespace)
 {
 	struct stat theirs;
 	struct stat ours;
-	return fstat(namespace, &theirs) == 0 && stat("/proc/self/ns/uts", &ours) == 0 && theirs.st_ino != ours.st_ino;
+	return fstat(uts_namespace, &theirs) == 0 && stat("/proc/self/ns/uts", &ours) == 0 &&
+	       theirs.st_ino != ours.st_ino;
 }
 
 struct utsname mf_live_host_name(const struct mf_live *live)
 {
 	struct utsname names = { 0 };
 	uname(&names);
-	int namespace = live->namespaced ? -1 : mf_live_open_thread_file(live, live->reader, "ns/uts", O_RDONLY);
-	if (namespace < 0)
+	int uts_namespace = live->namespaced ? -1 : mf_live_open_thread_file(live, live->reader, "ns/uts", O_RDONLY);
+	if (uts_namespace < 0)
 		return names;
-	if (is_foreign(namespace))
-		pay_visit(&(struct visit){ namespace, &names });
-	close(namespace);
+	if (is_foreign(uts_namespace))
+		pay_visit(&(struct visit){ uts_namespace, &names });
+	close(uts_namespace);
 	return names;
 }

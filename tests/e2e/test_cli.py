@@ -45,13 +45,14 @@ def test_json_keys(system_python):
     with system_python.start("chain.py", "read").wait_until_blocked() as target:
         process = dump(target)
     (thread,) = process["threads"]
-    assert list(process) == ["schema", "pid", "command", "runtimes", "directory", "threads", "deadlocks",
-                             "probable_deadlocks"]
+    assert list(process) == ["schema", "pid", "ppid", "host", "time", "start_ticks", "command", "runtimes",
+                             "directory", "threads", "deadlocks", "probable_deadlocks"]
     assert (process["schema"], process["pid"]) == (1, target.pid)
     assert process["command"] == [str(system_python.path), str(TARGETS / "chain.py"), "read"]
     assert list(thread) == ["tid", "name", "state", "syscall", "gil", "waits_for", "complete", "frames"]
     assert list(only(thread, "python")[0]) == ["kind", "function", "file", "line"]
-    assert list(only(thread, "native")[-1]) == ["kind", "function", "file", "line", "module", "module_offset", "pc"]
+    assert list(only(thread, "native")[-1]) == ["kind", "function", "file", "line", "module", "build_id",
+                                                "module_offset", "pc"]
 
 
 def test_identical_threads_are_grouped_and_one_can_be_picked(system_python):
