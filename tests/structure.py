@@ -10,7 +10,7 @@ from pathlib import Path
 LAYERS = {
     "remote": [["base"], ["arch"], ["target"], ["elf", "kernel", "source"], ["jit", "names"], ["unwind", "runtime"],
                ["stack"], ["instant"], ["capture"], ["diagnose"], ["process"]],
-    "sampler": [["common"], ["profile", "dump"], ["analysis"], ["formats", "shell"], ["saved", "top"], ["record"],
+    "sampler": [["common"], ["profile", "dump"], ["analysis", "dumpfile"], ["formats", "shell"], ["saved", "top"], ["record"],
                 ["pstack"]],
 }
 CPU = "x86_64"
