@@ -68,12 +68,13 @@ void dump_free(struct dump *dump)
 	list_free(&dump->names);
 	list_free(&dump->identity.runtimes);
 	sources_free(&dump->sources);
+	saved_parts_free(dump->saved);
 	mf_process_close(dump->process);
 }
 
 const struct mf_frame *dump_frame(const struct dump *dump, mf_site site)
 {
-	return mf_process_frame(dump->process, site);
+	return dump->saved ? dump->saved->sites.items[site] : mf_process_frame(dump->process, site);
 }
 
 size_t dump_index_of(const struct dump *dump, const struct mf_thread *thread)
@@ -88,6 +89,8 @@ const char *dump_source_line(struct dump *dump, const struct mf_frame *frame)
 {
 	if (!frame->file || frame->line < 1)
 		return NULL;
+	if (dump->saved)
+		return saved_parts_line(dump->saved, frame->file, frame->line);
 	const char *line = source_line(sources_get(&dump->sources, dump->process, frame), frame->line);
 	return line ? line + strspn(line, " ") : NULL;
 }

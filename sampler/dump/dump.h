@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dump/options.h"
+#include "dump/saved_parts.h"
 #include "dump/sources.h"
 
 enum { DUMP_NO_RANK = -1 };
@@ -26,6 +27,7 @@ struct dump {
 	LIST(char *) names;		// of the sample's threads; NULL for a thread without a name
 	const char *directory;		// the process's working directory; NULL if not known
 	struct sources sources;
+	struct saved_parts *saved; // NULL unless it was read from a file
 };
 
 struct mf_error *dump_read(struct dump *dump);
@@ -37,5 +39,5 @@ void dump_free(struct dump *dump);
 const struct mf_frame *dump_frame(const struct dump *dump, mf_site site);
 // The thread's index among the sample's threads.
 size_t dump_index_of(const struct dump *dump, const struct mf_thread *thread);
-// The frame's source line without indentation; NULL if the line cannot be read.
+// The frame's source line without indentation; NULL if the line cannot be read, or was not saved.
 const char *dump_source_line(struct dump *dump, const struct mf_frame *frame);

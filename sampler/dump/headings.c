@@ -161,8 +161,10 @@ void heading_print_state(FILE *stream, const struct mf_thread *thread)
 		fputs(thread->frozen ? "frozen" : view_state_name(thread->state), stream);
 	if (thread->has_fault_address)
 		fprintf(stream, " at address 0x%" PRIx64, thread->fault_address);
-	if (thread->syscall)
-		fprintf(stream, " in %s", thread->syscall);
+	if (thread->syscall) {
+		fputs(" in ", stream);
+		text_print(stream, thread->syscall);
+	}
 	fputs(thread->uninterruptible && !thread->frozen ? " (uninterruptible, state D)" : "", stream);
 	fputs(thread->gil == MF_GIL_HELD ? ", holds the GIL" : "", stream);
 	if (thread->wait) {

@@ -6,7 +6,6 @@
 #include <math.h>
 #include <time.h>
 
-#define SCHEMA 1
 #define NS_PER_MICROSECOND 1000
 #define MS_PER_SECOND 1000
 
@@ -71,6 +70,13 @@ static void put_locals(FILE *stream, const struct mf_variable *locals)
 	fputc(']', stream);
 }
 
+// A saved dump keeps the lines that it has.
+static void put_source(FILE *stream, struct dump *dump, const struct mf_frame *frame)
+{
+	if (dump->options->source || dump->saved)
+		put_string(stream, "source", dump_source_line(dump, frame));
+}
+
 static void put_readable(FILE *stream, struct dump *dump, const struct mf_frame *frame)
 {
 	struct mf_frame readable = label_readable(frame);
@@ -78,38 +84,31 @@ static void put_readable(FILE *stream, struct dump *dump, const struct mf_frame 
 	text_print_json(stream, readable.function);
 	put_string(stream, "file", readable.file);
 	put_number(stream, "line", readable.line);
-	put_string(stream, "source", dump->options->source ? dump_source_line(dump, &readable) : NULL);
+	put_source(stream, dump, &readable);
 	fputc('}', stream);
 }
 
 static void print_frame(FILE *stream, struct dump *dump, const struct stack_line *line)
 {
 	const struct mf_frame *frame = line->frame;
-	static const char *const kinds[] = {
-		[MF_FRAME_NATIVE] = "native",
-		[MF_FRAME_PYTHON] = "python",
-		[MF_FRAME_JIT] = "jit",
-		[MF_FRAME_GAP] = "gap",
-	};
-	fprintf(stream, "{\"kind\": \"%s\"", kinds[frame->kind]);
+	fprintf(stream, "{\"kind\": \"%s\"", view_frame_kinds[frame->kind]);
 	put_string(stream, "function", frame->function);
 	put_string(stream, "file", frame->file);
 	put_number(stream, "line", frame->line);
 	if (frame->readable.function)
 		put_readable(stream, dump, frame);
-	put_string(stream, "source", dump->options->source ? dump_source_line(dump, frame) : NULL);
+	put_source(stream, dump, frame);
 	put_string(stream, "module", frame->module);
 	put_string(stream, "build_id", frame->build_id);
 	if (frame->module && frame->pc)
 		put_address(stream, "module_offset", frame->module_offset);
+	if (frame->function_offset && !frame->pc && !frame->function)
+		put_address(stream, "function_offset", frame->function_offset);
 	if (frame->pc || (frame->kind == MF_FRAME_NATIVE && !frame->module))
 		put_address(stream, "pc", frame->pc);
 	put_string(stream, "reason", frame->reason);
-	put_flag(stream, "inlined", frame->flags & MF_FRAME_INLINED);
-	put_flag(stream, "guessed", frame->flags & MF_FRAME_GUESSED);
-	put_flag(stream, "jit", frame->flags & MF_FRAME_JIT_RUN);
-	put_flag(stream, "line_approximate", frame->flags & MF_FRAME_LINE_APPROXIMATE);
-	put_flag(stream, "signal", frame->flags & MF_FRAME_SIGNAL);
+	for (size_t i = 0; i < COUNT(view_frame_flags); i++)
+		put_flag(stream, view_frame_flags[i].key, frame->flags & view_frame_flags[i].flag);
 	put_flag(stream, "folded", line->is_folded);
 	if (line->locals)
 		put_locals(stream, line->locals);
@@ -147,7 +146,8 @@ static void put_descriptors(FILE *stream, const struct mf_wait *wait)
 
 static void put_wait(FILE *stream, const struct mf_wait *wait)
 {
-	fprintf(stream, ", \"waits_for\": {\"kind\": \"%s\"", wait->name);
+	fputs(", \"waits_for\": {\"kind\": ", stream);
+	text_print_json(stream, wait->name);
 	put_number(stream, "tid", wait->tid);
 	put_number(stream, "pid", wait->pid);
 	if (wait->address)
@@ -167,7 +167,6 @@ static void put_wait(FILE *stream, const struct mf_wait *wait)
 
 static void print_thread(FILE *stream, struct dump *dump, size_t index)
 {
-	static const char *const gil[] = { [MF_GIL_HELD] = "held", [MF_GIL_WAITING] = "waiting" };
 	const struct mf_thread *thread = dump->sample->threads[index];
 	fprintf(stream, "{\"tid\": %d", thread->tid);
 	put_string(stream, "name", dump->names.items[index]);
@@ -179,7 +178,7 @@ static void print_thread(FILE *stream, struct dump *dump, size_t index)
 	put_string(stream, "signal", thread->signal ? view_signal_name(thread->signal, name) : NULL);
 	if (thread->has_fault_address)
 		put_address(stream, "fault_address", thread->fault_address);
-	put_string(stream, "gil", gil[thread->gil]);
+	put_string(stream, "gil", view_gil_states[thread->gil]);
 	if (thread->wait)
 		put_wait(stream, thread->wait);
 	put_count(stream, "cpu_us", thread->cpu_ns / NS_PER_MICROSECOND);
@@ -193,9 +192,11 @@ static void print_thread(FILE *stream, struct dump *dump, size_t index)
 // The start of an object that stands for the task.
 static void open_task(FILE *stream, const struct mf_task_stack *task)
 {
-	fprintf(stream, "{\"kind\": \"%s\"", task->kind);
+	fputs("{\"kind\": ", stream);
+	text_print_json(stream, task->kind);
 	put_string(stream, "name", task->name);
-	put_address(stream, "address", task->address);
+	if (task->address) // release 0.1.0 saved none
+		put_address(stream, "address", task->address);
 	put_flag(stream, "running", task->is_running);
 }
 
@@ -288,6 +289,8 @@ static void put_identity(FILE *stream, const struct identity *identity)
 		fputs(runtime == identity->runtimes.items ? "{\"name\": " : ", {\"name\": ", stream);
 		text_print_json(stream, (*runtime)->name);
 		put_string(stream, "version", (*runtime)->version);
+		if (strcasecmp((*runtime)->title, (*runtime)->name) != 0)
+			put_string(stream, "title", (*runtime)->title);
 		fputc('}', stream);
 	}
 	fputc(']', stream);
@@ -295,7 +298,7 @@ static void put_identity(FILE *stream, const struct identity *identity)
 
 void view_json(FILE *stream, struct dump *dump)
 {
-	fprintf(stream, "{\"schema\": %d", SCHEMA);
+	fprintf(stream, "{\"schema\": %d", VIEW_SCHEMA);
 	put_identity(stream, &dump->identity);
 	put_string(stream, "directory", dump->directory);
 	put_string(stream, "abort_message", dump->sample->abort_message);
@@ -309,8 +312,9 @@ void view_json(FILE *stream, struct dump *dump)
 	if (dump->wants & MF_WANT_TASKS)
 		put_tasks(stream, dump);
 	if (dump->sample->stop_count || dump->sample->running)
-		fprintf(stream, ", \"held_us\": %d", (int)(longest_stop(dump->sample) / NS_PER_MICROSECOND));
+		fprintf(stream, ", \"held_us\": %" PRIu64, longest_stop(dump->sample) / NS_PER_MICROSECOND);
 	put_deadlocks(stream, dump->sample);
-	put_probable_deadlocks(stream, dump->sample);
+	if (!dump->saved || !dump->saved->lacks_probable_deadlocks)
+		put_probable_deadlocks(stream, dump->sample);
 	fputs("}\n", stream);
 }

@@ -12,6 +12,7 @@ static const char help[] =
 	"Usage: pstack-mixed [OPTION]... PID...\n"
 	"  or:  pstack-mixed [OPTION]... --match REGEX | --all-python\n"
 	"  or:  pstack-mixed [OPTION]... --core FILE [--exe FILE] [--sysroot DIR]\n"
+	"  or:  pstack-mixed [OPTION]... --from FILE...\n"
 	"Print each thread's stack, innermost frame first, with Python and native frames in their true order.\n"
 	"It says what each thread waits for, and reports deadlocks first. The process needs no preparation,\n"
 	"and runs on.\n"
@@ -40,6 +41,7 @@ static const char help[] =
 	"      --core FILE    read a core file, plain or compressed, instead of a process\n"
 	"      --exe FILE     the core's program, if it is no longer where it was\n"
 	"      --sysroot DIR  look for the core's program and libraries under this directory\n"
+	"      --from FILE... read dumps that --json saved, instead of a process; - is standard input\n"
 	"      --debug        log what is found, chosen and doubted on standard error, for a bug report\n"
 	"  -h, --help         show this help\n"
 	"      --version      show the version\n"
@@ -49,7 +51,7 @@ static const char help[] =
 	"  pstack-mixed --core /var/lib/systemd/coredump/core.python3.*.zst\n"
 	"  pstack-mixed --json 4121 | jq '.threads[] | select(.gil == \"held\")'\n"
 	"\n"
-	"Exit status: 0 if stacks were printed, 1 if a process could not be inspected, 2 for bad usage.\n";
+	"Exit status: 0 if stacks were printed, 1 if a process or a file could not be read, 2 for bad usage.\n";
 
 static bool wants_colour(const char *when)
 {
@@ -69,7 +71,18 @@ static pid_t parse_pid(const struct options *options, const char *text)
 		return arguments_parse_id(text, "process");
 	if (options->core)
 		cli_usage_error("unexpected file '%s': one core is read at a time, and --exe names its program", text);
-	cli_usage_error("'%s' is a file, not a process id: a core is read with --core FILE", text);
+	cli_usage_error(
+		"'%s' is a file, not a process id: a core is read with --core FILE, and a saved dump with --from FILE",
+		text);
+}
+
+// `live_option` is one that was given and needs a process, or NULL.
+static void check_saved(const struct options *options, const char *live_option)
+{
+	if (options->core || options->shared.pids.count)
+		cli_usage_error("--from takes the place of %s", options->core ? "--core" : "a process id");
+	if (live_option)
+		cli_usage_error("--%s goes with a process, not with --from", live_option);
 }
 
 static void check(const struct options *options)
@@ -81,7 +94,7 @@ static void check(const struct options *options)
 		cli_usage_error("--capture and --kernel-frames go with a running process, not with --core");
 	if (!options->core && (options->executable || options->sysroot))
 		cli_usage_error("--exe and --sysroot go with --core");
-	if (!options->core && !shared_options_name_processes(&options->shared))
+	if (!options->core && !options->shared.sources.count && !shared_options_name_processes(&options->shared))
 		cli_usage_error("no process id given");
 	if (has_several && (options->tid || options->interactive))
 		cli_usage_error("%s goes with one process only", options->tid ? "--thread" : "--interactive");
@@ -123,7 +136,10 @@ struct options options_parse(int argc, char **argv)
 		{ 0 },
 	};
 	struct options options = { .shared = SHARED_OPTIONS_DEFAULT, .coloured = wants_colour("auto") };
+	const char *live_option = NULL;
 	for (int option; (option = getopt_long(argc, argv, ":hi", known, NULL)) != -1;) {
+		if (shared_option_needs_process(option))
+			live_option = shared_options_name(known, option);
 		switch (option) {
 		case JSON:
 			options.json = true;
@@ -167,9 +183,13 @@ struct options options_parse(int argc, char **argv)
 	}
 	for (int i = optind; i < argc; i++)
 		list_push(&options.shared.pids, parse_pid(&options, argv[i]));
+	if (options.shared.sources.count)
+		check_saved(&options, live_option);
 	check(&options);
 	shared_options_settle(&options.shared);
-	options.view = shared_options_make_view(&options.shared, options.shared.flags);
+	// A saved dump says which of its frames are folded.
+	options.view =
+		shared_options_make_view(&options.shared, options.shared.sources.count ? 0 : options.shared.flags);
 	return options;
 }
 

@@ -95,8 +95,8 @@ const char *source_short_path(const char *path, const char *directory)
 	if (start == path && length > 1 && strncmp(path, directory, length) == 0 && path[length] == '/')
 		start = path + length + 1;
 	// Shortens a long path by whole directories, but keeps the file's own directory.
-	for (const char *slash;
-	     strlen(start) > LONG_PATH && (slash = strchr(start + 1, '/')) && strchr(slash + 1, '/');)
+	const char *end = path + strlen(path);
+	for (const char *slash; end - start > LONG_PATH && (slash = strchr(start + 1, '/')) && strchr(slash + 1, '/');)
 		start = slash + 1;
 	return start;
 }

@@ -19,12 +19,22 @@ static bool stands_for_wrapper(const struct viewed_stack *viewed, size_t index)
 	return !outer;
 }
 
+// The view of saved dumps only hides.
+static void fold_as_saved(struct viewed_stack *viewed)
+{
+	for (size_t i = 0; i < viewed->frames.count; i++)
+		if (viewed->showing.items[i] == MF_SHOWN && saved_frame_of(viewed->frames.items[i])->is_folded)
+			viewed->showing.items[i] = MF_FOLDED;
+}
+
 struct stack stack_of_task(const struct dump *dump, const struct mf_task_stack *task)
 {
 	struct viewed_stack viewed = { 0 };
 	for (size_t i = 0; i < task->depth; i++)
 		viewed_add(&viewed, dump_frame(dump, task->sites[i]));
 	viewed_finish(&viewed, dump->options->view);
+	if (dump->saved)
+		fold_as_saved(&viewed);
 	struct stack stack = { 0 };
 	for (size_t i = 0, site = 0; i < viewed.frames.count; i++) {
 		struct stack_line line = { viewed.frames.items[i], task->locals ? task->locals[site] : NULL,

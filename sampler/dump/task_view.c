@@ -74,7 +74,7 @@ static void print_outermost_frame(FILE *stream, struct dump *dump, const struct 
 	if (!task->depth)
 		return;
 	struct mf_frame frame = label_readable(dump_frame(dump, task->sites[task->depth - 1]));
-	if (frame.kind != MF_FRAME_PYTHON)
+	if (frame.kind != MF_FRAME_PYTHON || !frame.function || !frame.file)
 		return;
 	fputs(" in ", stream);
 	text_print(stream, frame.function);
@@ -99,8 +99,10 @@ static void print_links(FILE *stream, struct dump *dump, const struct mf_task_li
 		fprintf(stream, "%zu tasks", distinct.members.count);
 	heading_print_name(stream, names, &distinct);
 	print_outermost_frame(stream, dump, links->task);
-	if (strcmp(links->through, "await") != 0)
-		fprintf(stream, ", through %s", links->through);
+	if (strcmp(links->through, "await") != 0) {
+		fputs(", through ", stream);
+		text_print(stream, links->through);
+	}
 	list_free(&distinct.members);
 	free(names);
 }

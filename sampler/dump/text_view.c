@@ -72,6 +72,6 @@ void view_text(FILE *stream, struct dump *dump)
 		list_free(&section->group.members);
 	}
 	list_free(&sections.list);
-	if (dump->options->wants & MF_WANT_TASKS)
+	if (dump->options->wants & dump->wants & MF_WANT_TASKS)
 		view_tasks(stream, dump);
 }

@@ -18,7 +18,7 @@ struct run {
 static void print(struct run *run, struct dump *dump)
 {
 	if (run->options->interactive) {
-		shell_run(dump);
+		shell_run(dump, 1);
 	} else if (run->options->json) {
 		view_json(stdout, dump);
 	} else {

@@ -7,8 +7,7 @@
 
 #define LISTED_LINES 10
 
-// An empty argument leaves `number` unchanged.
-static bool parse_number(const char *argument, size_t *number)
+bool shell_parse_number(const char *argument, size_t *number)
 {
 	char *end = NULL;
 	if (*argument)
@@ -43,8 +42,7 @@ static void select_frame(struct shell *shell, size_t frame)
 	stack_print_source(stdout, shell->dump, shell->stack.lines.items[frame].frame);
 }
 
-// Prints the thread's innermost Python frame, or else the innermost frame of any kind.
-static void print_whereabouts(const struct dump *dump, const struct mf_thread *thread)
+void shell_print_whereabouts(const struct dump *dump, const struct mf_thread *thread)
 {
 	const struct mf_frame *shown = NULL;
 	for (size_t i = 0; i < thread->depth && !(shown && shown->kind == MF_FRAME_PYTHON); i++) {
@@ -66,7 +64,7 @@ static void list_threads(struct shell *shell, const char *argument)
 	for (size_t i = 0; i < sample->thread_count; i++) {
 		printf("%c %*zu  %d", i == shell->thread ? '>' : ' ', width, i + 1, sample->threads[i]->tid);
 		heading_print_name(stdout, shell->dump->names.items, &(struct group){ { &i, 1, 1 } });
-		print_whereabouts(shell->dump, sample->threads[i]);
+		shell_print_whereabouts(shell->dump, sample->threads[i]);
 		fputs(": ", stdout);
 		heading_print_state(stdout, sample->threads[i]);
 		puts(sample->threads[i]->deadlocked ? " (deadlocked)" : "");
@@ -86,7 +84,7 @@ static void choose_thread(struct shell *shell, const char *argument)
 {
 	const struct mf_sample *sample = shell->dump->sample;
 	size_t number = shell->thread + 1;
-	if (!parse_number(argument, &number))
+	if (!shell_parse_number(argument, &number))
 		return;
 	size_t index = number - 1 < sample->thread_count ? number - 1 : find_tid(sample, number);
 	if (index == sample->thread_count) {
@@ -116,7 +114,7 @@ static void backtrace(struct shell *shell, const char *argument)
 static void move(struct shell *shell, const char *argument, bool outwards)
 {
 	size_t steps = 1;
-	if (!has_frames(shell) || !parse_number(argument, &steps))
+	if (!has_frames(shell) || !shell_parse_number(argument, &steps))
 		return;
 	size_t room = outwards ? shell->stack.lines.count - 1 - shell->frame : shell->frame;
 	if (steps && !room) {
@@ -140,12 +138,30 @@ static void down(struct shell *shell, const char *argument)
 static void choose_frame(struct shell *shell, const char *argument)
 {
 	size_t frame = shell->frame;
-	if (!has_frames(shell) || !parse_number(argument, &frame))
+	if (!has_frames(shell) || !shell_parse_number(argument, &frame))
 		return;
 	if (frame < shell->stack.lines.count)
 		select_frame(shell, frame);
 	else
 		cli_say("there is no frame %s; the outermost is %zu", argument, shell->stack.lines.count - 1);
+}
+
+static void print_listed_line(const struct mf_frame *frame, size_t line, const char *text)
+{
+	const char *mark = frame->flags & MF_FRAME_LINE_APPROXIMATE ? "~" : ">";
+	printf("%s%4zu  ", line == (size_t)frame->line ? mark : " ", line);
+	text_print(stdout, text);
+	putchar('\n');
+}
+
+// This machine's file of that name may be another.
+static void list_saved(const struct dump *dump, const struct mf_frame *frame, size_t line)
+{
+	const char *text = line <= INT_MAX ? saved_parts_line(dump->saved, frame->file, (int)line) : NULL;
+	if (text)
+		print_listed_line(frame, line, text);
+	cli_say("a saved dump has only the source lines of its frames%s",
+		dump->saved->lines.count ? "" : ", and only if it was saved with --source");
 }
 
 static void list(struct shell *shell, const char *argument)
@@ -155,10 +171,14 @@ static void list(struct shell *shell, const char *argument)
 	struct mf_frame readable = label_readable(shell->stack.lines.items[shell->frame].frame);
 	const struct mf_frame *frame = &readable;
 	size_t middle = (size_t)frame->line;
-	if (!parse_number(argument, &middle))
+	if (!shell_parse_number(argument, &middle))
 		return;
 	if (!frame->file) {
 		cli_say("this frame has no source file; 'up' selects its caller");
+		return;
+	}
+	if (shell->dump->saved) {
+		list_saved(shell->dump, frame, middle);
 		return;
 	}
 	struct source *source = sources_get(&shell->dump->sources, shell->dump->process, frame);
@@ -172,13 +192,7 @@ static void list(struct shell *shell, const char *argument)
 	if (first > source->text->line_count)
 		cli_say("%s has only %zu lines", frame->file, source->text->line_count);
 	for (size_t line = first; line - first < LISTED_LINES && line <= source->text->line_count; line++) {
-		printf("%s%4zu  ",
-		       line != (size_t)frame->line		? " " :
-		       frame->flags & MF_FRAME_LINE_APPROXIMATE ? "~" :
-								  ">",
-		       line);
-		text_print(stdout, source->text->lines[line - 1]);
-		putchar('\n');
+		print_listed_line(frame, line, source->text->lines[line - 1]);
 		shell->next_listed = line + 1;
 	}
 }
@@ -199,7 +213,9 @@ static bool renew(struct shell *shell)
 
 static void refresh(struct shell *shell, const char *argument)
 {
-	if (renew(shell))
+	if (shell->dump->saved)
+		cli_say("a saved dump cannot be taken anew; run pstack-mixed on the process itself");
+	else if (renew(shell))
 		shell_greet(shell);
 }
 
@@ -207,6 +223,10 @@ static void refresh(struct shell *shell, const char *argument)
 static void tasks(struct shell *shell, const char *argument)
 {
 	struct dump *dump = shell->dump;
+	if (dump->saved && !(dump->wants & MF_WANT_TASKS)) {
+		cli_say("this dump has no tasks; they are saved only with --tasks");
+		return;
+	}
 	if (!(dump->wants & MF_WANT_TASKS)) {
 		dump->wants |= MF_WANT_TASKS;
 		if (!renew(shell)) {
@@ -220,6 +240,10 @@ static void tasks(struct shell *shell, const char *argument)
 
 static void show_variables(struct shell *shell, const char *name)
 {
+	if (!(shell->dump->wants & MF_WANT_LOCALS)) {
+		cli_say("this dump has no variables; they are saved only with --locals");
+		return;
+	}
 	if (!has_frames(shell))
 		return;
 	size_t index = shell->frame;
@@ -267,6 +291,9 @@ static void quit(struct shell *shell, const char *argument)
 }
 
 const struct shell_command shell_commands[] = {
+	{ "processes", "", "list the dumps that --from has read", shell_list_processes },
+	{ "process", "[N | rank N]", "select one, by its number in that list, its id or its rank",
+	  shell_choose_process },
 	{ "threads", "", "list the threads, and what each waits for", list_threads },
 	{ "thread", "[N]", "select a thread, by its number in that list or by its id", choose_thread },
 	{ "bt", "[all]", "show the stack of the selected thread, or of all", backtrace },

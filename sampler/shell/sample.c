@@ -42,8 +42,8 @@ static void add_choice_of_frames(struct words *words, const struct options *opti
 void shell_sample(struct shell *shell, const char *argument)
 {
 	const struct options *options = shell->dump->options;
-	if (options->core) {
-		cli_say("a core cannot be sampled");
+	if (options->core || shell->dump->saved) {
+		cli_say("a %s cannot be sampled", options->core ? "core" : "saved dump");
 		return;
 	}
 	if (!(strtod(argument, NULL) > 0)) {

@@ -15,8 +15,10 @@ static const struct shell *completing;
 // Finds a command by its name, by a prefix that fits no other command, or by a short form.
 static const struct shell_command *find_command(const char *word, size_t length)
 {
-	static const char *const short_forms[][2] = { { "t", "thread" },     { "l", "list" },	 { "where", "bt" },
-						      { "backtrace", "bt" }, { "exit", "quit" }, { "?", "help" } };
+	static const char *const short_forms[][2] = {
+		{ "t", "thread" }, { "l", "list" },  { "where", "bt" }, { "backtrace", "bt" }, { "exit", "quit" },
+		{ "?", "help" },   { "p", "print" }, { "pr", "print" }, { "proc", "process" }
+	};
 	for (size_t i = 0; i < COUNT(short_forms); i++) {
 		if (strlen(short_forms[i][0]) == length && strncmp(short_forms[i][0], word, length) == 0) {
 			word = short_forms[i][1];
@@ -86,19 +88,34 @@ void shell_greet(struct shell *shell)
 	heading_print_threads(stdout, shell->dump, &(struct group){ { &shell->thread, 1, 1 } });
 }
 
-void shell_run(struct dump *dump)
+void shell_select_dump(struct shell *shell, struct dump *dump)
 {
-	struct shell shell = { .dump = dump };
-	completing = &shell;
 	const struct mf_sample *sample = dump->sample;
-	shell_select_thread(&shell, sample->deadlock_count ? dump_index_of(dump, sample->deadlocks[0]->threads[0]) : 0);
-	shell_greet(&shell);
+	shell->dump = dump;
+	shell_select_thread(shell, sample->deadlock_count ? dump_index_of(dump, sample->deadlocks[0]->threads[0]) : 0);
+	shell_greet(shell);
+}
+
+static void print_hint(const struct shell *shell)
+{
+	if (shell->dump_count > 1)
+		printf("This is the first of %zu dumps, which 'processes' lists. ", shell->dump_count);
+	else if (!shell->dump->saved && !shell->dump->options->core)
+		fputs("This is a snapshot, and the process runs on. ", stdout);
+	puts("'help' lists the commands.");
+}
+
+void shell_run(struct dump *dumps, size_t count)
+{
+	struct shell shell = { .dumps = dumps, .dump_count = count };
+	completing = &shell;
+	shell_select_dump(&shell, dumps);
 	if (isatty(STDIN_FILENO))
-		puts(dump->options->core ? "'help' lists the commands." :
-					   "This is a snapshot, and the process runs on. 'help' lists the commands.");
+		print_hint(&shell);
 	while (!shell.has_ended && fflush(stdout) == 0) {
-		cli_report_notices(dump->process);
-		sources_report(&dump->sources);
+		if (shell.dump->process)
+			cli_report_notices(shell.dump->process);
+		sources_report(&shell.dump->sources);
 		char *line = input_read("(mixed) ", complete);
 		if (!line)
 			break;

@@ -96,7 +96,8 @@ def test_hot_loop_with_an_inlined_call(python):
             assert share(sample_at_least(200, target, *options), lambda stack: functions(stack)[-1] == "inner") > 0.3
         process = wait_until(in_inner, "it is in the inlined call")
     thread = process["threads"][0]
-    assert process["runtimes"] == [{"name": "pypy", "version": python.pypy_release}]
+    assert process["runtimes"] == [
+        {"name": "pypy", "version": python.pypy_release, "title": "PyPy{}.{}".format(*python.version)}]
     assert thread["complete"] and thread["gil"] == "held"
     assert names(thread) == ["inner", "outer", "hot", "main", "<module>"]
     marks = [(frame.get("jit"), frame.get("inlined")) for frame in thread["frames"]]

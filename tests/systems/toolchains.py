@@ -12,7 +12,8 @@ import debian
 import matrix
 from harness import BUILD, SOURCE
 
-SOURCE_PACKAGES = "zlib", "xz-utils", "libzstd", "lz4", "libiberty", "libunwind", "ncurses", "elfutils", "protobuf-c"
+SOURCE_PACKAGES = ("zlib", "xz-utils", "libzstd", "lz4", "libiberty", "libunwind", "ncurses", "elfutils", "protobuf-c",
+                   "yajl")
 
 
 class Toolchain:

@@ -1,0 +1,111 @@
+#include "dumpfile/dumpfile.h"
+
+#include "dumpfile/decoder.h"
+#include "dumpfile/other_files.h"
+#include "dumpfile/records.h"
+
+#include <string.h>
+
+struct reading {
+	const struct options *options;
+	void (*take)(void *arg, struct dump *dump);
+	void *arg;
+	struct json json;
+	size_t met; // dumps in the current file, sound or not
+	size_t sound, taken;
+	size_t without_locals, without_tasks, without_source; // of those taken
+	bool told_of_unknown_key, failed;
+};
+
+// A job's own output may have JSON lines too.
+static bool is_dump(const struct json *json)
+{
+	const struct json_value *schema = json_get(json->values.items, "schema");
+	return schema && (schema->type == JSON_NUMBER || json_get(json->values.items, "threads"));
+}
+
+static void tell_of_unknown_key(struct reading *reading, const struct record *record)
+{
+	const struct json_value *unknown = reading->told_of_unknown_key ? NULL : json_first_unread(&reading->json);
+	if (!unknown)
+		return;
+	char *path = json_path(&reading->json, unknown);
+	cli_say("%s:%zu: keys that this release does not know are left out; the first is %s", record->file,
+		record->line, path);
+	free(path);
+	reading->told_of_unknown_key = true;
+}
+
+static void pass_on(struct reading *reading, struct dump *dump)
+{
+	reading->taken++;
+	reading->without_locals += !(dump->wants & MF_WANT_LOCALS);
+	reading->without_tasks += !(dump->wants & MF_WANT_TASKS);
+	reading->without_source += !dump->saved->lines.count;
+	reading->take(reading->arg, dump);
+}
+
+static bool take_record(void *arg, const struct record *record)
+{
+	struct reading *reading = arg;
+	struct json *json = &reading->json;
+	bool is_json = json_parse(json, record->text, record->size);
+	if (is_json && !json->error && !is_dump(json))
+		return true;
+	reading->met++;
+	if (!is_json)
+		return false;
+	struct dump dump = { .options = reading->options };
+	if (!json->error)
+		decode_dump(json, record->host, &dump);
+	if (json->error) {
+		cli_say("%s:%zu: cannot read this dump: %s", record->file, record->line, json->error);
+		reading->failed = true;
+		dump_free(&dump);
+		return true;
+	}
+	reading->sound++;
+	if (reading->options->json)
+		tell_of_unknown_key(reading, record);
+	if (dump.sample->thread_count)
+		pass_on(reading, &dump);
+	else
+		dump_free(&dump);
+	return true;
+}
+
+static void read_file(struct reading *reading, const char *path)
+{
+	reading->met = 0;
+	bool is_read = records_read(path, take_record, reading);
+	if (is_read && !reading->met)
+		cli_say("%s has no dump: %s", strcmp(path, "-") == 0 ? "standard input" : path,
+			other_files_describe(path));
+	reading->failed |= !is_read || !reading->met;
+}
+
+static void tell_of_lack(const struct reading *reading, size_t lacking, const char *what, const char *option)
+{
+	if (lacking && reading->taken == 1)
+		cli_say("the dump has no %s; they are saved only with %s", what, option);
+	else if (lacking)
+		cli_say("%zu of the %zu dumps %s no %s; they are saved only with %s", lacking, reading->taken,
+			lacking == 1 ? "has" : "have", what, option);
+}
+
+bool dumpfile_read_all(const struct options *options, void (*take)(void *arg, struct dump *dump), void *arg)
+{
+	struct reading reading = { .options = options, .take = take, .arg = arg };
+	EACH(path, &options->shared.sources)
+		read_file(&reading, *path);
+	json_free(&reading.json);
+	if (reading.sound && !reading.taken)
+		cli_say("no dump has a thread %d", options->tid);
+	if (options->wants & MF_WANT_LOCALS)
+		tell_of_lack(&reading, reading.without_locals, "variables", "--locals");
+	if (options->wants & MF_WANT_TASKS)
+		tell_of_lack(&reading, reading.without_tasks, "tasks", "--tasks");
+	if (options->source)
+		tell_of_lack(&reading, reading.without_source, "source lines", "--source");
+	return reading.taken && !reading.failed;
+}
