@@ -9,7 +9,7 @@ _pstack_mixed() {
 	[[ $previous == --color && ${COMP_LINE:0:COMP_POINT} != *"=$word" ]] && previous=
 
 	case $previous in
-	--core | --exe)
+	--core | --exe | --from)
 		compopt -o default
 		return
 		;;
@@ -26,8 +26,11 @@ _pstack_mixed() {
 			candidates=(--json -i --interactive --thread --subprocesses --locals --tasks --source --full-paths
 				--color --all-frames --python-only --kernel-frames --capture --no-group --no-cache
 				--hide --raw-names --match --all-python
-				--core --exe --sysroot -h --help
+				--core --exe --sysroot --from -h --help
 				--debug --version)
+		elif [[ " ${COMP_WORDS[*]} " == *' --from '* ]]; then
+			compopt -o default
+			return
 		else
 			candidates=(/proc/[0-9]*)
 		fi

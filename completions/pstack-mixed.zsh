@@ -22,6 +22,7 @@ _arguments -s -S \
 	'--no-cache[have libunwind step every frame]' \
 	'--debug[write a log for a bug report]' \
 	'(* --subprocesses)--core=[read a core file instead of a process]:core file:_files' \
+	'(--core --subprocesses)*--from=[read saved dumps instead of a process]:saved dumps:_files' \
 	'--exe=[the program of the core]:program:_files' \
 	'--sysroot=[where the files of the core are]:directory:_files -/' \
 	'(- *)'{-h,--help}'[show the help]' \

@@ -41,18 +41,34 @@ static int compare_groups(const void *left, const void *right)
 	return order ? order : COMPARE(a->members.items[0], b->members.items[0]);
 }
 
-// Links that are alike share a line.
-static int compare_likeness(const struct mf_task_link *a, const struct mf_task_link *b)
+// By what the frames say, since a saved dump numbers its sites anew.
+static int compare_sites(const struct dump *dump, mf_site left, mf_site right)
 {
-	int order = strcmp(a->through, b->through);
-	return order ? order : compare_frames(a->task, b->task);
+	const struct mf_frame *a = dump_frame(dump, left);
+	const struct mf_frame *b = dump_frame(dump, right);
+	int order = text_compare(a->file, b->file);
+	order = order ? order : COMPARE(a->line, b->line);
+	order = order ? order : text_compare(a->function, b->function);
+	return order ? order : COMPARE(left, right);
 }
 
-static int compare_links(const void *left, const void *right)
+// Links that are alike share a line.
+static int compare_likeness(const struct dump *dump, const struct mf_task_link *a, const struct mf_task_link *b)
+{
+	int order = strcmp(a->through, b->through);
+	order = order ? order : strcmp(a->task->kind, b->task->kind);
+	order = order ? order : COMPARE(a->task->depth, b->task->depth);
+	for (size_t i = 0; !order && i < a->task->depth; i++)
+		if (a->task->sites[i] != b->task->sites[i])
+			order = compare_sites(dump, a->task->sites[i], b->task->sites[i]);
+	return order;
+}
+
+static int compare_links(const void *left, const void *right, void *dump)
 {
 	const struct mf_task_link *a = left;
 	const struct mf_task_link *b = right;
-	int order = compare_likeness(a, b);
+	int order = compare_likeness(dump, a, b);
 	return order ? order : COMPARE(a->task->address, b->task->address);
 }
 
@@ -115,7 +131,8 @@ static void print_relation(FILE *stream, struct dump *dump, const struct group *
 	link_list links = { 0 };
 	EACH(member, &group->members)
 		add_links(&links, dump->sample->tasks[*member], relation);
-	list_sort(&links, compare_links);
+	if (links.count)
+		qsort_r(links.items, links.count, sizeof *links.items, compare_links, dump);
 	for (size_t first = 0, end, lines = 0; first < links.count; first = end) {
 		fprintf(stream, "  %s ", words[relation]);
 		if (++lines > MAX_RELATION_LINES && !dump->options->no_group) {
@@ -123,7 +140,7 @@ static void print_relation(FILE *stream, struct dump *dump, const struct group *
 			break;
 		}
 		end = first + 1;
-		while (end < links.count && !compare_likeness(&links.items[first], &links.items[end]))
+		while (end < links.count && !compare_likeness(dump, &links.items[first], &links.items[end]))
 			end++;
 		print_links(stream, dump, links.items + first, end - first);
 		fputc('\n', stream);

@@ -142,6 +142,26 @@ def test_formats_endings_and_modes(app, tmp_path):
         assert f"mode {mode}" in run(SAMPLER, "-p", app.pid, "-d", 0.01, "--mode", mode).stdout
 
 
+def test_saved_dump_is_read():
+    saved = RELEASED / "dump.json"
+    again = json.loads(run(PSTACK, "--json", "--from", saved).stdout)
+    for wait in (thread["waits_for"] for thread in again["threads"]):
+        assert wait.pop("text") == "waits for " + wait["descriptors"][0].pop("text")
+    assert again == json.loads(saved.read_text())
+    result = run(PSTACK, *EVERYTHING, "--from", saved)
+    assert result.stdout.startswith("Process 14916: /usr/bin/python3 /tmp/app/app.py  (CPython 3.11.2)\n")
+    assert re.search(r'(?s)c   qsort_r .*py  sort .*\| ctypes.CDLL.*count = 2\n.*Task "server".*port = 8080\n',
+                     result.stdout) and not result.stderr
+
+
+def test_saved_waits_are_worded_as_the_release_did():
+    """Its JSON said neither whether a socket listens, nor what a peer is called."""
+    hangs = RELEASED.with_name("0.1.0-hangs")
+    expected = re.sub(r"(?m) \(\w+\)$", "", (hangs / "headings.txt").read_text()).replace("listening on", "at")
+    text = run(PSTACK, "--no-group", "--from", hangs / "dumps.json").stdout
+    assert re.findall(r"(?m)^(?:Thread|Deadlock|A garbage|  thread|    fd).*", text) == expected.splitlines()
+
+
 def test_shell_commands(app):
     def complaints(*commands):
         """The shell's own, without the advice of the sampler that `sample` runs."""

@@ -148,8 +148,9 @@ def test_inlined_cython_functions(python, options):
 def test_a_body_is_not_marked_as_inlined_into_a_wrapper_that_is_not_shown(python):
     with start(python, cythonized(python, "small.pyx", "-O2", options=()), "import small; small.descend(1)") as target:
         text, whole = run(PSTACK, target.pid).stdout, run(PSTACK, "--all-frames", target.pid).stdout
+        saved = run(PSTACK, "--from", "-", input=run(PSTACK, "--json", target.pid).stdout).stdout
     marked = r"(\w+) +\S*small\.pyx:.*\(inlined\)"
-    assert re.findall(marked, text) == ["inlined"]
+    assert re.findall(marked, text) == re.findall(marked, saved) == ["inlined"]
     assert re.findall(marked, whole) == ["inlined", "descend", "descend"]
 
 

@@ -18,7 +18,8 @@ FUZZERS := $(sort $(basename $(notdir $(wildcard $(srcdir)/tests/fuzz/*.c))))
 FUZZ_PROGRAMS = $(FUZZERS:%=obj/fuzz/bin/%)
 FUZZ_LIBRARY_OBJECTS = $(LIBRARY_OBJECTS:obj/%=obj/fuzz/%)
 FUZZ_SUPPORT_OBJECTS := $(patsubst obj/%,obj/fuzz/%,$(call objects,tests/fuzz/support))
-FUZZ_SAMPLER_OBJECTS := $(patsubst obj/%,obj/fuzz/%,$(call objects,$(addprefix sampler/,common profile analysis formats saved)))
+FUZZ_SAMPLER_OBJECTS := $(patsubst obj/%,obj/fuzz/%,$(call objects,\
+	$(addprefix sampler/,common profile analysis formats saved dump dumpfile)))
 FUZZ_OBJECTS = $(FUZZ_LIBRARY_OBJECTS) $(FUZZ_SAMPLER_OBJECTS) $(FUZZ_SUPPORT_OBJECTS) $(FUZZERS:%=obj/fuzz/tests/fuzz/%.o)
 
 .PHONY: fuzz fuzz-short $(FUZZERS:%=fuzz/%) $(FUZZERS:%=fuzz-short/%)
@@ -42,7 +43,7 @@ obj/fuzz/libmixedframes.a obj/fuzz/libsupport.a obj/fuzz/libsampler.a:
 
 $(FUZZ_PROGRAMS): obj/fuzz/bin/%: obj/fuzz/tests/fuzz/%.o $(addprefix obj/fuzz/,libsupport.a libsampler.a libmixedframes.a)
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(PROTOBUF_LIBS) $(LIBS) -lm
+	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(JSON_LIBS) $(PROTOBUF_LIBS) $(LIBS) -lm
 
 # The other fuzzers write their own seeds as they start. These are small, so that a mutation seldom hits padding.
 # With pages of one byte, a library is the same in memory as in its file.
