@@ -73,7 +73,7 @@ static const struct mf_probable_deadlock *decode_probable(struct decoder *decode
 		struct mf_cycle_member *member = decoder_allocate(decoder, 1, sizeof *member);
 		member->pid = need_id(decoder, object, "pid");
 		member->tid = need_id(decoder, object, "tid");
-		member->text = "waits as that process's own dump says";
+		member->text = "waits too; its own dump says for what"; // see joint_cycles.h
 		if (member->pid == decoder->dump->identity.pid) {
 			const struct mf_thread *thread = find_waiter(decoder, threads, json_get(object, "tid"));
 			member->text = thread ? thread->wait->text : NULL;

@@ -11,8 +11,8 @@ struct reading {
 	void (*take)(void *arg, struct dump *dump);
 	void *arg;
 	struct json json;
-	size_t met; // dumps in the current file, sound or not
-	size_t sound, taken;
+	size_t met;		     // dumps in the current file, sound or not
+	size_t sound, chosen, taken; // chosen by --match and --all-python; taken after --thread too
 	size_t without_locals, without_tasks, without_source; // of those taken
 	bool told_of_unknown_key, failed;
 };
@@ -34,6 +34,12 @@ static void tell_of_unknown_key(struct reading *reading, const struct record *re
 		record->line, path);
 	free(path);
 	reading->told_of_unknown_key = true;
+}
+
+static bool is_chosen(const struct shared_options *options, const struct identity *identity)
+{
+	return matcher_accepts(&options->matcher, identity->command) &&
+	       (!options->all_python || identity->runtimes.count);
 }
 
 static void pass_on(struct reading *reading, struct dump *dump)
@@ -67,7 +73,9 @@ static bool take_record(void *arg, const struct record *record)
 	reading->sound++;
 	if (reading->options->json)
 		tell_of_unknown_key(reading, record);
-	if (dump.sample->thread_count)
+	bool is_wanted = is_chosen(&reading->options->shared, &dump.identity);
+	reading->chosen += is_wanted;
+	if (is_wanted && dump.sample->thread_count)
 		pass_on(reading, &dump);
 	else
 		dump_free(&dump);
@@ -99,7 +107,10 @@ bool dumpfile_read_all(const struct options *options, void (*take)(void *arg, st
 	EACH(path, &options->shared.sources)
 		read_file(&reading, *path);
 	json_free(&reading.json);
-	if (reading.sound && !reading.taken)
+	if (reading.sound && !reading.chosen)
+		cli_say("no dump is of a %sprocess%s", options->shared.all_python ? "Python " : "",
+			options->shared.matches.count ? " whose command line matches" : "");
+	if (reading.chosen && !reading.taken)
 		cli_say("no dump has a thread %d", options->tid);
 	if (options->wants & MF_WANT_LOCALS)
 		tell_of_lack(&reading, reading.without_locals, "variables", "--locals");

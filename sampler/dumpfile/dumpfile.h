@@ -8,7 +8,7 @@
 
 // Calls `take` for each dump in the files of --from, in their order, as soon as it is read. `take` owns the dump's
 // contents: it ends with dump_free, or copies the struct to keep it. Each dump owns all its data, and its `wants` say
-// what was saved. --thread, --python-only and --raw-names are applied here, and --hide by stack_of. Variables are kept
-// only if the options can show them.
+// what was saved. --match, --all-python, --thread, --python-only and --raw-names are applied here, and --hide by
+// stack_of. Variables are kept only if the options can show them.
 // Returns false, after messages, if a file or a dump could not be read, or if no dump was left to take.
 bool dumpfile_read_all(const struct options *options, void (*take)(void *arg, struct dump *dump), void *arg);

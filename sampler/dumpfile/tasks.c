@@ -31,6 +31,8 @@ static const struct mf_task_stack *find_task(struct decoder *decoder, const stru
 	struct mf_task_stack named;
 	decode_heading(decoder, link, &named);
 	const struct json_value *address = json_need(decoder->json, link, "address");
+	if (address && !named.address)
+		json_fail(decoder->json, address, "is 0x0, which no task has");
 	if (!address || decoder->json->error)
 		return NULL;
 	if (named.is_running) // such a task is not listed

@@ -1,7 +1,10 @@
 #include "pstack/saved.h"
 
+#include "common/text.h"
+#include "dump/headings.h"
 #include "dump/views.h"
 #include "dumpfile/dumpfile.h"
+#include "dumpfile/joint_cycles.h"
 #include "shell/shell.h"
 
 #include <errno.h>
@@ -18,16 +21,9 @@ static void flush_or_exit(void)
 		exit(EXIT_FAILURE);
 }
 
-static void print(void *arg, struct dump *dump)
+static void print_json(void *arg, struct dump *dump)
 {
-	bool *is_first = arg;
-	if (dump->options->json) {
-		view_json(stdout, dump);
-	} else {
-		fputs(*is_first ? "" : "\n", stdout);
-		view_text(stdout, dump);
-	}
-	*is_first = false;
+	view_json(stdout, dump);
 	dump_free(dump);
 	flush_or_exit();
 }
@@ -46,15 +42,58 @@ static bool reads_standard_input(const struct options *options)
 	return false;
 }
 
-static bool browse(const struct options *options)
+static bool has_several_hosts(const struct kept_dumps *kept)
 {
+	EACH(dump, &kept->list)
+		if (text_compare(dump->identity.host, kept->list.items->identity.host) != 0)
+			return true;
+	return false;
+}
+
+static void print_joint_cycles(struct kept_dumps *kept)
+{
+	struct joint_cycles cycles = joint_cycles_take(kept->list.items, kept->list.count);
+	bool names_hosts = has_several_hosts(kept);
+	EACH(joint, &cycles.list) {
+		if (names_hosts && joint->dump->identity.host) {
+			fputs("On ", stdout);
+			text_print(stdout, joint->dump->identity.host);
+			fputs(":\n", stdout);
+		}
+		heading_print_probable_deadlock(stdout, joint->cycle, joint->dump->options->coloured);
+		putchar('\n');
+	}
+	list_free(&cycles.list);
+}
+
+static void show_kept(struct kept_dumps *kept, bool is_interactive)
+{
+	print_joint_cycles(kept);
+	if (is_interactive) {
+		shell_run(kept->list.items, kept->list.count);
+		flush_or_exit();
+		return;
+	}
+	EACH(dump, &kept->list) {
+		fputs(dump == kept->list.items ? "" : "\n", stdout);
+		view_text(stdout, dump);
+		flush_or_exit();
+	}
+}
+
+bool saved_show(const struct options *options)
+{
+	if (options->json)
+		return dumpfile_read_all(options, print_json, NULL);
 	int terminal = -1;
-	if (reads_standard_input(options) && (terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC)) < 0) {
+	if (options->interactive && reads_standard_input(options) &&
+	    (terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC)) < 0) {
 		cli_say("the dumps come on standard input, so the shell needs a terminal for its commands, but cannot "
 			"open /dev/tty: %s; save the dumps in a file",
 			strerror(errno));
 		return false;
 	}
+	// Cycles across processes are shown first, so the text waits for the last dump.
 	struct kept_dumps kept = { 0 };
 	bool succeeded = dumpfile_read_all(options, keep, &kept);
 	if (terminal >= 0) {
@@ -63,16 +102,9 @@ static bool browse(const struct options *options)
 		clearerr(stdin);
 	}
 	if (kept.list.count)
-		shell_run(kept.list.items, kept.list.count);
+		show_kept(&kept, options->interactive);
 	EACH(dump, &kept.list)
 		dump_free(dump);
 	list_free(&kept.list);
-	flush_or_exit();
 	return succeeded;
-}
-
-bool saved_show(const struct options *options)
-{
-	bool is_first = true;
-	return options->interactive ? browse(options) : dumpfile_read_all(options, print, &is_first);
 }

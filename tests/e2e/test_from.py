@@ -33,7 +33,8 @@ def thread(tid=70, **keys):
 
 
 def timeless(text):
-    """A saved dump's heading also says where and when it was taken."""
+    """A saved dump's heading also says where and when it was taken, and a waiting thread's idle time grows."""
+    text = re.sub(r"(?m); (has not run|none has run) for \d+ \w+$", "", text)
     return re.sub(r"(?m)^(.*Process .*)  on \S+, at [\d: -]+ UTC", r"\1", text)
 
 
@@ -138,6 +139,32 @@ def test_every_key_comes_back():
     assert json.loads(result.stdout) == process and not result.stderr
     text = show([process]).stdout
     assert re.search(r"Probable deadlock: .*\n  thread 70 waits for an Event\n", text) and " a.so+0x40 " in text
+
+
+def test_a_cycle_across_processes_is_shown_once_in_its_members_words():
+    cycle = [{"pid": 70, "tid": 70}, {"pid": 80, "tid": 80}]
+
+    def member(pid, host):
+        return small(pid=pid, host=host, probable_deadlocks=[cycle],
+                     threads=[thread(pid, waits_for={"kind": "io", "text": f"waits as {pid} on {host}"})])
+    processes = [member(80, "a"), member(70, "b"), member(70, "a")]
+    text = show(processes).stdout
+    heading = "Probable deadlock: 2 threads wait for each other\n  thread 70 of process 70 waits as 70"
+    assert text.startswith(f"On a:\n{heading} on a\n  thread 80 of process 80 waits as 80 on a\n\n"
+                           f"On b:\n{heading} on b\n  thread 80 of process 80 waits too; its own dump says for what\n\n"
+                           "Process 80: ") and text.count("Probable") == 2
+    assert show(processes[::2]).stdout.startswith(heading)
+    assert [*map(json.loads, show(processes, "--json").stdout.splitlines())] == processes
+
+
+def test_dumps_are_chosen_as_processes_are():
+    processes = [SMALL, small(pid=80, command=["sh", "b.py"]), small(pid=90, runtimes=[{"name": "x", "version": "1"}])]
+
+    def chosen(*options):
+        return re.findall(r"(?m)^Process (\d+)", show(processes, *options).stdout)
+    assert chosen("--match", "n a.py") == ["70", "90"] and chosen("--all-python") == ["90"]
+    refusal = show(processes, "--all-python", "--match", "^sh", check=False)
+    assert refusal.returncode == 1 and "no dump is of a Python process whose command line matches" in refusal.stderr
 
 
 def test_json_leaves_out_only_what_the_options_say():
