@@ -89,8 +89,7 @@ const char *dump_source_line(struct dump *dump, const struct mf_frame *frame)
 {
 	if (!frame->file || frame->line < 1)
 		return NULL;
-	if (dump->saved)
-		return saved_parts_line(dump->saved, frame->file, frame->line);
-	const char *line = source_line(sources_get(&dump->sources, dump->process, frame), frame->line);
+	const char *line = dump->saved ? saved_parts_line(dump->saved, frame->file, frame->line) :
+					 source_line(sources_get(&dump->sources, dump->process, frame), frame->line);
 	return line ? line + strspn(line, " ") : NULL;
 }

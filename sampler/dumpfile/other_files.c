@@ -21,7 +21,7 @@ static bool starts_with(const char *bytes, const char *start)
 }
 
 // Changes `start`, which ends in a NUL.
-static const char *describe_start(char *start, size_t size, bool is_gzip)
+static const char *describe_start(char *start, size_t size)
 {
 	static const struct {
 		const char *magic, *words;
@@ -39,8 +39,6 @@ static const char *describe_start(char *start, size_t size, bool is_gzip)
 	// A pprof file starts with the tag of its first field, which is the byte of a newline, and has NULs.
 	if (start[0] == '\n' && strlen(start) < size)
 		return PROFILE;
-	if (is_gzip)
-		return PACKED;
 	start[strcspn(start, "\n")] = '\0';
 	if (fnmatch("Process [0-9]*: *", start, 0) == 0)
 		return "it looks like a dump or a report in text, and " HOW_TO_SAVE;
@@ -65,7 +63,7 @@ const char *other_files_describe(const char *path)
 	gzFile file = ALLOC_RETRY(gzdopen(fd, "rb")); // zlib passes on a file that is not compressed
 	char *start = alloc_zeroed(START_SIZE + 1, 1);
 	int size = gzread(file, start, START_SIZE);
-	const char *words = size < 0 ? HOW_TO_SAVE : describe_start(start, (size_t)size, !gzdirect(file));
+	const char *words = size < 0 ? HOW_TO_SAVE : describe_start(start, (size_t)size);
 	free(start);
 	gzclose_r(file);
 	return words;

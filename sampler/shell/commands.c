@@ -155,9 +155,9 @@ static void print_listed_line(const struct mf_frame *frame, size_t line, const c
 }
 
 // This machine's file of that name may be another.
-static void list_saved(const struct dump *dump, const struct mf_frame *frame, size_t line)
+static void list_saved(struct dump *dump, const struct mf_frame *frame, size_t line)
 {
-	const char *text = line <= INT_MAX ? saved_parts_line(dump->saved, frame->file, (int)line) : NULL;
+	const char *text = line == (size_t)frame->line ? dump_source_line(dump, frame) : NULL;
 	if (text)
 		print_listed_line(frame, line, text);
 	cli_say("a saved dump has only the source lines of its frames%s",

@@ -1,8 +1,8 @@
 """pstack-mixed --from: a saved dump shows what the live one did, and a bad file gets a message."""
 
 import copy
-import gzip
 import json
+import lzma
 import re
 
 import pytest
@@ -261,7 +261,7 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
 
 
 def test_files_without_a_dump(tmp_path):
-    contents = {"empty": b"", "text": show([SMALL]).stdout.encode(), "log": b"started\n", "packed": gzip.compress(b"x")}
+    contents = {"empty": b"", "text": show([SMALL]).stdout.encode(), "log": b"started\n", "packed": lzma.compress(b"x")}
     for name, content in contents.items():
         (tmp_path / name).write_bytes(content)
     complaints = {tmp_path / "empty": "it is empty", tmp_path / "text": "in text", tmp_path / "log": "--json",
