@@ -85,10 +85,11 @@ static bool take_record(void *arg, const struct record *record)
 static void read_file(struct reading *reading, const char *path)
 {
 	reading->met = 0;
-	bool is_read = records_read(path, take_record, reading);
+	const char *other_kind = other_files_rule_out(path);
+	bool is_read = other_kind || records_read(path, take_record, reading);
 	if (is_read && !reading->met)
 		cli_say("%s has no dump: %s", strcmp(path, "-") == 0 ? "standard input" : path,
-			other_files_describe(path));
+			other_kind ? other_kind : other_files_describe(path));
 	reading->failed |= !is_read || !reading->met;
 }
 

@@ -2,26 +2,39 @@
 
 #include "common/cli.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
+#define MAGIC_SIZE 8
 #define START_SIZE 65536 // a folded stack is one long line
 #define HOW_TO_SAVE "--from reads what 'pstack-mixed --json' prints"
 #define PROFILE "it looks like a profile, which 'poorman-sample --from' reads"
-#define PACKED "it is compressed; unpack it first, or give it to --core if it is a core"
+#define PACKED "it is compressed, and not by gzip; unpack it first, or give it to --core if it is a core"
 
-static bool starts_with(const char *bytes, const char *start)
+// The file's first bytes and a NUL, to be freed. NULL for the standard input or a pipe, which can be read only once.
+static char *read_start(const char *path, unsigned most, size_t *size)
 {
-	return strncmp(bytes, start, strlen(start)) == 0;
+	struct stat status;
+	if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return NULL;
+	gzFile file = gzopen(path, "rb"); // zlib passes on a file that is not compressed
+	if (!file)
+		return NULL;
+	char *start = alloc_zeroed(most + 1, 1);
+	int got = gzread(file, start, most);
+	gzclose_r(file);
+	if (got < 0) {
+		free(start);
+		return NULL;
+	}
+	*size = (size_t)got;
+	return start;
 }
 
-// Changes `start`, which ends in a NUL.
-static const char *describe_start(char *start, size_t size)
+const char *other_files_rule_out(const char *path)
 {
 	static const struct {
 		const char *magic, *words;
@@ -31,11 +44,21 @@ static const char *describe_start(char *start, size_t size)
 		{ "\x04\x22\x4d\x18", PACKED }, // lz4
 		{ "\3757zXZ", PACKED },
 	};
+	size_t size;
+	char *start = read_start(path, MAGIC_SIZE, &size);
+	const char *words = NULL;
+	for (size_t i = 0; start && i < COUNT(formats); i++)
+		if (strncmp(start, formats[i].magic, strlen(formats[i].magic)) == 0)
+			words = formats[i].words;
+	free(start);
+	return words;
+}
+
+// Changes `start`.
+static const char *describe_start(char *start, size_t size)
+{
 	if (!size)
 		return "it is empty";
-	for (size_t i = 0; i < COUNT(formats); i++)
-		if (starts_with(start, formats[i].magic))
-			return formats[i].words;
 	// A pprof file starts with the tag of its first field, which is the byte of a newline, and has NULs.
 	if (start[0] == '\n' && strlen(start) < size)
 		return PROFILE;
@@ -50,21 +73,9 @@ static const char *describe_start(char *start, size_t size)
 
 const char *other_files_describe(const char *path)
 {
-	// Opening a FIFO again would wait for another writer.
-	int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
-					  open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	if (fd < 0)
-		return HOW_TO_SAVE;
-	struct stat status;
-	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || lseek(fd, 0, SEEK_SET) != 0) {
-		close(fd);
-		return HOW_TO_SAVE;
-	}
-	gzFile file = ALLOC_RETRY(gzdopen(fd, "rb")); // zlib passes on a file that is not compressed
-	char *start = alloc_zeroed(START_SIZE + 1, 1);
-	int size = gzread(file, start, START_SIZE);
-	const char *words = size < 0 ? HOW_TO_SAVE : describe_start(start, (size_t)size);
+	size_t size;
+	char *start = read_start(path, START_SIZE, &size);
+	const char *words = start ? describe_start(start, size) : HOW_TO_SAVE;
 	free(start);
-	gzclose_r(file);
 	return words;
 }

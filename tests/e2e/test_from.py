@@ -225,7 +225,7 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
         return small(threads=[thread(frames=[FRAME, {**FRAME, **keys}])])
     lost = {"kind": "asyncio", "address": "0x2", "through": "await"}
     complaints = {
-        "schema is 2, and this release reads only schema 1": small(schema=2, threads="changed"),
+        "schema is 2, and this release reads only schema 1": {"schema": 2, "pid": 70, "threads": "changed"},
         "pid is not a number": small(pid="70"),
         "rank is not a whole number from 0": small(rank=-1),
         "time is not a time": small(time="noon"),
