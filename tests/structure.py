@@ -10,8 +10,8 @@ from pathlib import Path
 LAYERS = {
     "remote": [["base"], ["arch"], ["target"], ["elf", "kernel", "source"], ["jit", "names"], ["unwind", "runtime"],
                ["stack"], ["instant"], ["capture"], ["diagnose"], ["process"]],
-    "sampler": [["common"], ["profile", "dump"], ["analysis", "dumpfile"], ["formats", "shell"], ["saved", "top"],
-                ["record"], ["pstack"]],
+    "sampler": [["common"], ["profile", "dump"], ["analysis", "dumpfile", "merge"], ["formats", "shell"],
+                ["saved", "top"], ["record"], ["pstack"]],
 }
 CPU = "x86_64"
 # The files that choose the CPU, and the public header, whose comments say how a host numbers its registers.

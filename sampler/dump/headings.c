@@ -36,9 +36,8 @@ void heading_print_name(FILE *stream, char *const *names, const struct group *gr
 	free(shared);
 }
 
-static void print_deadlock(FILE *stream, const struct dump *dump, const struct mf_deadlock *deadlock)
+void heading_print_deadlock(FILE *stream, const struct dump *dump, const struct mf_deadlock *deadlock)
 {
-	fputc('\n', stream);
 	colour_start(stream, dump->options->coloured, COLOUR_ALARM);
 	if (deadlock->count == 1)
 		fputs("Deadlock: a thread waits for itself", stream);
@@ -125,8 +124,10 @@ void heading_print_process(FILE *stream, const struct dump *dump)
 	print_provenance(stream, &dump->identity, !dump->process || dump->options->core);
 	colour_end(stream, dump->options->coloured);
 	fputs(dump->sample->collecting ? "\nA garbage collection is in progress.\n" : "\n", stream);
-	for (size_t i = 0; i < dump->sample->deadlock_count; i++)
-		print_deadlock(stream, dump, dump->sample->deadlocks[i]);
+	for (size_t i = 0; i < dump->sample->deadlock_count; i++) {
+		fputc('\n', stream);
+		heading_print_deadlock(stream, dump, dump->sample->deadlocks[i]);
+	}
 	for (size_t i = 0; i < dump->sample->probable_deadlock_count; i++) {
 		fputc('\n', stream);
 		heading_print_probable_deadlock(stream, dump->sample->probable_deadlocks[i], dump->options->coloured);

@@ -10,6 +10,7 @@ struct group {
 
 // The process, then its deadlocks.
 void heading_print_process(FILE *stream, const struct dump *dump);
+void heading_print_deadlock(FILE *stream, const struct dump *dump, const struct mf_deadlock *deadlock);
 void heading_print_probable_deadlock(FILE *stream, const struct mf_probable_deadlock *cycle, bool coloured);
 // The group's heading, and on further lines the descriptors that its first thread waits for.
 void heading_print_threads(FILE *stream, const struct dump *dump, const struct group *group);

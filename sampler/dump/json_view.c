@@ -1,4 +1,4 @@
-#include "common/text.h"
+#include "dump/json_members.h"
 #include "dump/stack_view.h"
 #include "dump/views.h"
 
@@ -8,28 +8,6 @@
 
 #define NS_PER_MICROSECOND 1000
 #define MS_PER_SECOND 1000
-
-// The put_ functions write a comma and an object's member, or nothing if the value is not known.
-
-static void put_string(FILE *stream, const char *key, const char *value)
-{
-	if (!value)
-		return;
-	fprintf(stream, ", \"%s\": ", key);
-	text_print_json(stream, value);
-}
-
-static void put_flag(FILE *stream, const char *key, bool value)
-{
-	if (value)
-		fprintf(stream, ", \"%s\": true", key);
-}
-
-static void put_number(FILE *stream, const char *key, int value)
-{
-	if (value)
-		fprintf(stream, ", \"%s\": %d", key, value);
-}
 
 static void put_count(FILE *stream, const char *key, uint64_t value)
 {

@@ -98,8 +98,8 @@ static void check(const struct options *options)
 		cli_usage_error("no process id given");
 	if (has_several && (options->tid || options->interactive))
 		cli_usage_error("%s goes with one process only", options->tid ? "--thread" : "--interactive");
-	if (options->interactive && options->json)
-		cli_usage_error("--interactive and --json exclude each other");
+	if (options->interactive && (options->json || options->shared.merges))
+		cli_usage_error("--interactive and %s exclude each other", options->json ? "--json" : "--merge");
 }
 
 struct options options_parse(int argc, char **argv)

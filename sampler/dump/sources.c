@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define LONG_PATH 48
+#define FROZEN "<frozen "
 
 static struct source *read_source(struct mf_process *process, const struct mf_frame *frame)
 {
@@ -14,7 +15,7 @@ static struct source *read_source(struct mf_process *process, const struct mf_fr
 	source->complaint = alloc_copy(error ? mf_error_message(error) : source->text->warning);
 	source->is_missing_native = error && frame->kind != MF_FRAME_PYTHON;
 	// The interpreter's frozen modules are on many stacks, and their names say that they have no file.
-	source->was_reported = strncmp(frame->file, "<frozen ", strlen("<frozen ")) == 0;
+	source->was_reported = strncmp(frame->file, FROZEN, strlen(FROZEN)) == 0;
 	mf_error_free(error);
 	return source;
 }
@@ -85,12 +86,23 @@ static bool is_import_root(const char *name)
 	       strncmp(name, "dist-packages/", strlen("dist-packages/")) == 0;
 }
 
-const char *source_short_path(const char *path, const char *directory)
+static const char *below_import_root(const char *path)
 {
 	const char *start = path;
 	for (const char *slash = path, *next; (slash = strchr(slash, '/')) && (next = strchr(slash + 1, '/')); slash++)
 		if (slash - path >= (ptrdiff_t)strlen("lib") && is_import_root(slash + 1))
 			start = next + 1;
+	return start;
+}
+
+bool source_is_installed(const char *path)
+{
+	return below_import_root(path) != path || strncmp(path, FROZEN, strlen(FROZEN)) == 0;
+}
+
+const char *source_short_path(const char *path, const char *directory)
+{
+	const char *start = below_import_root(path);
 	size_t length = directory ? strlen(directory) : 0;
 	if (start == path && length > 1 && strncmp(path, directory, length) == 0 && path[length] == '/')
 		start = path + length + 1;

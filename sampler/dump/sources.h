@@ -23,5 +23,7 @@ const char *source_line(struct source *source, int line);
 void sources_report(struct sources *sources);
 void sources_free(struct sources *sources);
 
+// Whether a Python file is of the standard library, or of an installed package.
+bool source_is_installed(const char *path);
 // The end of `path`, as an import, or a user in `directory`, would name the file. `directory` may be NULL.
 const char *source_short_path(const char *path, const char *directory);

@@ -5,6 +5,7 @@
 #include "dump/views.h"
 #include "dumpfile/dumpfile.h"
 #include "dumpfile/joint_cycles.h"
+#include "merge/merge.h"
 #include "shell/shell.h"
 
 #include <errno.h>
@@ -26,6 +27,22 @@ static void print_json(void *arg, struct dump *dump)
 	view_json(stdout, dump);
 	dump_free(dump);
 	flush_or_exit();
+}
+
+static void add_to_merge(void *merge, struct dump *dump)
+{
+	merge_add(merge, dump);
+	dump_free(dump);
+}
+
+static bool show_merged(const struct options *options)
+{
+	struct merge *merge = merge_create(options);
+	bool succeeded = dumpfile_read_all(options, add_to_merge, merge);
+	merge_print(stdout, merge);
+	merge_free(merge);
+	flush_or_exit();
+	return succeeded;
 }
 
 static void keep(void *arg, struct dump *dump)
@@ -83,6 +100,8 @@ static void show_kept(struct kept_dumps *kept, bool is_interactive)
 
 bool saved_show(const struct options *options)
 {
+	if (options->shared.merges)
+		return show_merged(options);
 	if (options->json)
 		return dumpfile_read_all(options, print_json, NULL);
 	int terminal = -1;
