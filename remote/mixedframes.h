@@ -317,7 +317,7 @@ enum mf_wait_kind {
 	MF_WAIT_GIL,
 	MF_WAIT_MUTEX,
 	MF_WAIT_RLOCK,
-	MF_WAIT_LOCK, // of Python's, with no record of an owner
+	MF_WAIT_LOCK, // any other of Python's
 	MF_WAIT_JOIN,
 	MF_WAIT_COLLECTION,
 	MF_WAIT_CHILD,

@@ -82,12 +82,21 @@ class Deadlock(ctypes.Structure):
     _fields_ = [("count", c_size_t), ("threads", POINTER(POINTER(Thread)))]
 
 
+class CycleMember(ctypes.Structure):
+    _fields_ = [("pid", c_int), ("tid", c_int), ("text", c_char_p)]
+
+
+class ProbableDeadlock(ctypes.Structure):
+    _fields_ = [("count", c_size_t), ("members", POINTER(POINTER(CycleMember)))]
+
+
 class Sample(ctypes.Structure):
     _fields_ = [("thread_count", c_size_t), ("threads", POINTER(POINTER(Thread))), ("dropped", c_size_t),
                 ("stop_count", c_size_t), ("stop_ns", c_void_p), ("kernel_wait_ns", c_uint64),
                 ("dropped_threads", c_void_p), ("running", c_size_t), ("collecting", c_bool),
                 ("deadlock_count", c_size_t), ("deadlocks", POINTER(POINTER(Deadlock))), ("task_count", c_size_t),
-                ("tasks", POINTER(POINTER(Task)))]
+                ("tasks", POINTER(POINTER(Task))), ("capture", c_int), ("probable_deadlock_count", c_size_t),
+                ("probable_deadlocks", POINTER(POINTER(ProbableDeadlock)))]
 
 
 class Source(ctypes.Structure):

@@ -79,6 +79,18 @@ def holdings_and_wait(thread: library.Thread) -> Iterator[str]:
         yield text_of(thread.wait.contents.text)
 
 
+def report_probable_deadlocks(target: Target, sample: library.Sample) -> Iterator[str]:
+    # Of a remote target the library knows only the stopped threads, and may take one of those for the only thread.
+    if sample.thread_count == 1 < len(target.inferior.threads()):
+        return
+    for cycle in (pointer.contents for pointer in sample.probable_deadlocks[:sample.probable_deadlock_count]):
+        yield "Probable deadlock: " + ("no other thread can end this wait" if cycle.count == 1 else
+                                       f"{cycle.count} threads wait for each other")
+        for member in (pointer.contents for pointer in cycle.members[:cycle.count]):
+            yield f"  thread {member.tid} {text_of(member.text)}"
+        yield ""
+
+
 def report(target: Target) -> Iterator[str]:
     sample = dump(target)
     if sample.collecting:
@@ -89,6 +101,7 @@ def report(target: Target) -> Iterator[str]:
         for thread in (pointer.contents for pointer in deadlock.threads[:deadlock.count]):
             yield f"  thread {title(target, thread)} {' and '.join(holdings_and_wait(thread))}"
         yield ""
+    yield from report_probable_deadlocks(target, sample)
     by_tid = {pointer.contents.tid: pointer.contents for pointer in sample.threads[:sample.thread_count]}
     for own in sorted(target.inferior.threads(), key=lambda own: own.num):
         start = f"{'*' if own == gdb.selected_thread() else ' '} {own.num:<4} "

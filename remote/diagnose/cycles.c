@@ -25,12 +25,28 @@ static bool all_confirmed(const struct mf_cycles *cycles, const struct mf_findin
 	return true;
 }
 
-// Lists the cycle's threads from the lowest id on. The caller has reserved room.
-static void add_deadlock(struct mf_cycles *cycles, struct mf_finding *any)
+// Cycles are listed from their lowest id on.
+static struct mf_finding *first_of(struct mf_finding *any)
 {
 	struct mf_finding *first = any;
 	for (struct mf_finding *member = any->next; member != any; member = member->next)
 		first = MF_MIN(first, member);
+	return first;
+}
+
+static bool is_on_record(const struct mf_finding *first)
+{
+	const struct mf_finding *member = first;
+	do
+		if (member->wait.is_inferred || !member->wait.tid)
+			return false;
+	while ((member = member->next) != first);
+	return true;
+}
+
+// The caller has reserved room, here and for the next function.
+static void add_deadlock(struct mf_cycles *cycles, struct mf_finding *first)
+{
 	struct mf_deadlock *deadlock = &cycles->deadlocks.items[cycles->deadlocks.count++];
 	*deadlock = (struct mf_deadlock){ 0, cycles->members.items + cycles->members.count };
 	cycles->pointers.items[cycles->pointers.count++] = deadlock;
@@ -38,6 +54,72 @@ static void add_deadlock(struct mf_cycles *cycles, struct mf_finding *any)
 		member->result.deadlocked = true;
 		cycles->members.items[cycles->members.count++] = &member->result;
 	}
+}
+
+// Every thread but the main one has the kernel's flag, however its process began.
+static bool was_forked(const struct mf_target *target, pid_t tid)
+{
+	return tid == target->pid && target->thread_directory >= 0 &&
+	       mf_proc_read_stat(target->thread_directory, mf_thread_path(tid, "stat").text, MF_STAT_FLAGS) &
+		       MF_FORKED_WITHOUT_EXEC;
+}
+
+static void word_loneliness(struct mf_finding *lone, const struct mf_target *target, struct mf_pool *texts)
+{
+	const char *process = was_forked(target, lone->result.tid) ? " of a process that was forked" : "";
+	const char *text = mf_pool_format(texts, "%s, and is the only thread%s", lone->wait.text, process);
+	lone->wait.text = text ? text : lone->wait.text;
+}
+
+static void add_probable_deadlock(struct mf_cycles *cycles, struct mf_finding *first, const struct mf_target *target,
+				  struct mf_pool *texts)
+{
+	typeof(cycles->probable) *all = &cycles->probable;
+	struct mf_probable_deadlock *deadlock = &all->deadlocks.items[all->deadlocks.count++];
+	*deadlock = (struct mf_probable_deadlock){ 0, all->member_pointers.items + all->member_pointers.count };
+	all->pointers.items[all->pointers.count++] = deadlock;
+	if (!first->wait.tid)
+		word_loneliness(first, target, texts);
+	const struct mf_finding *finding = first;
+	do {
+		struct mf_cycle_member *member = &all->members.items[all->members.count++];
+		*member = (struct mf_cycle_member){ target->pid, finding->result.tid, finding->wait.text };
+		all->member_pointers.items[all->member_pointers.count++] = member;
+		deadlock->count++;
+	} while ((finding = finding->next) != first);
+}
+
+// A signal handler may well set an Event, and only Python frames tell an Event from a Lock.
+static bool needs_other_thread(const struct mf_finding *finding)
+{
+	const struct mf_wait *wait = finding->result.wait;
+	return wait && mf_is_held_kind(wait->kind) && !wait->has_timeout && !wait->tid && !finding->is_shared &&
+	       finding->lock.role != MF_LOCK_SIGNAL &&
+	       (wait->owner_is_gone || finding->thread->stack.has_python_frames);
+}
+
+// A debugger gives us only the threads that it has stopped.
+static bool has_unlisted_threads(const struct mf_findings *findings, const struct mf_target *target)
+{
+	struct mf_proc_status status;
+	return target->thread_directory >= 0 &&
+	       mf_proc_read_status(target->thread_directory, mf_thread_path(target->pid, "status").text, &status) &&
+	       status.threads > findings->list.count;
+}
+
+// With no other thread to release its lock, a thread waits for itself.
+static void link_lone_thread(struct mf_findings *findings, const struct mf_target *target)
+{
+	struct mf_finding *lone = NULL;
+	MF_EACH(finding, &findings->list) {
+		if (finding->result.state == MF_THREAD_ZOMBIE)
+			continue;
+		if (lone)
+			return;
+		lone = finding;
+	}
+	if (lone && needs_other_thread(lone) && !has_unlisted_threads(findings, target))
+		lone->next = lone;
 }
 
 // Follows the waits from `start`. Gives a member of the cycle that the waits end in, if that cycle is new.
@@ -82,27 +164,43 @@ static void remember_suspects(struct mf_cycles *cycles, const struct mf_findings
 	}
 }
 
-bool mf_find_deadlocks(struct mf_cycles *cycles, struct mf_findings *findings, bool is_running,
-		       struct mf_sample *sample)
+static bool make_room(struct mf_cycles *cycles, size_t count)
+{
+	typeof(cycles->probable) *probable = &cycles->probable;
+	cycles->members.count = cycles->deadlocks.count = cycles->pointers.count = 0;
+	probable->members.count = probable->member_pointers.count = 0;
+	probable->deadlocks.count = probable->pointers.count = 0;
+	return mf_vec_reserve(&cycles->members, count) && mf_vec_reserve(&cycles->deadlocks, count) &&
+	       mf_vec_reserve(&cycles->pointers, count) && mf_vec_reserve(&probable->members, count) &&
+	       mf_vec_reserve(&probable->member_pointers, count) && mf_vec_reserve(&probable->deadlocks, count) &&
+	       mf_vec_reserve(&probable->pointers, count);
+}
+
+bool mf_find_deadlocks(struct mf_cycles *cycles, struct mf_findings *findings, const struct mf_target *target,
+		       struct mf_pool *texts, struct mf_sample *sample)
 {
 	size_t count = findings->list.count;
-	cycles->members.count = cycles->deadlocks.count = cycles->pointers.count = 0;
-	if (!mf_vec_reserve(&cycles->members, count) || !mf_vec_reserve(&cycles->deadlocks, count) ||
-	    !mf_vec_reserve(&cycles->pointers, count))
+	if (!make_room(cycles, count))
 		return false;
+	link_lone_thread(findings, target);
 	bool is_settled = true;
 	unsigned visit = 0;
 	MF_EACH(finding, &findings->list) {
 		struct mf_finding *member = follow(finding, ++visit);
-		if (member && (!is_running || all_confirmed(cycles, member)))
-			add_deadlock(cycles, member);
+		bool is_stuck = member && (!target->is_running || all_confirmed(cycles, member));
+		if (is_stuck && is_on_record(member))
+			add_deadlock(cycles, first_of(member));
+		else if (is_stuck)
+			add_probable_deadlock(cycles, first_of(member), target, texts);
 		else if (member || may_hide_cycle(finding, count))
 			is_settled = false;
 	}
-	if (!is_settled && is_running)
+	if (!is_settled && target->is_running)
 		remember_suspects(cycles, findings);
 	sample->deadlocks = cycles->pointers.items;
 	sample->deadlock_count = cycles->pointers.count;
+	sample->probable_deadlocks = cycles->probable.pointers.items;
+	sample->probable_deadlock_count = cycles->probable.pointers.count;
 	return is_settled;
 }
 
@@ -112,4 +210,8 @@ void mf_cycles_free(struct mf_cycles *cycles)
 	mf_vec_free(&cycles->members);
 	mf_vec_free(&cycles->deadlocks);
 	mf_vec_free(&cycles->pointers);
+	mf_vec_free(&cycles->probable.members);
+	mf_vec_free(&cycles->probable.member_pointers);
+	mf_vec_free(&cycles->probable.deadlocks);
+	mf_vec_free(&cycles->probable.pointers);
 }

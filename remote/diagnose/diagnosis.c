@@ -1,10 +1,8 @@
 #include "diagnose/diagnosis.h"
 
 #include "diagnose/io.h"
+#include "diagnose/lock_frames.h"
 #include "diagnose/locks.h"
-
-// Most pages serve one thread only, and to fill them again is cheaper than to get fresh memory.
-#define LARGEST_CACHE (512 * MF_KIB)
 
 static bool is_shown(const struct mf_diagnosis *diagnosis, pid_t tid)
 {
@@ -16,8 +14,7 @@ static void examine(struct mf_diagnosis *diagnosis, bool rereads_owners)
 {
 	mf_snapshot_cache_present(&diagnosis->memory, diagnosis->program->target);
 	MF_EACH(finding, &diagnosis->findings.list) {
-		if (mf_snapshot_size(&diagnosis->memory) > LARGEST_CACHE)
-			mf_snapshot_cache_present(&diagnosis->memory, diagnosis->program->target);
+		mf_limit_lock_cache(&diagnosis->memory);
 		bool is_new = finding->instants != finding->thread->instants &&
 			      is_shown(diagnosis, finding->thread->proc.tid);
 		finding->instants = finding->thread->instants;
@@ -110,9 +107,10 @@ bool mf_diagnosis_conclude(struct mf_diagnosis *diagnosis, bool is_final, struct
 	examine(diagnosis, false);
 	copy_results(diagnosis, sample);
 	sample->collecting = diagnosis->collecting;
+	mf_read_lock_frames(diagnosis->program, &diagnosis->memory, findings, &diagnosis->texts);
 	mf_describe_locks(findings, &diagnosis->texts);
 	bool has_contents = mf_contents_attach(&diagnosis->contents, findings, is_final, sample);
-	return mf_find_deadlocks(&diagnosis->cycles, findings, diagnosis->program->target->is_running, sample) &&
+	return mf_find_deadlocks(&diagnosis->cycles, findings, diagnosis->program->target, &diagnosis->texts, sample) &&
 	       has_contents;
 }
 

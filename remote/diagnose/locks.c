@@ -3,9 +3,11 @@
 #include "runtime/futex_wait.h"
 #include "runtime/thread_descriptor.h"
 
+#include <inttypes.h>
 #include <linux/futex.h>
 
 #define MAX_TID (1 << 22)
+#define LARGEST_CACHE (512 * MF_KIB)
 
 struct glibc_mutex {
 	uint32_t lock, count;
@@ -45,6 +47,12 @@ static bool identify(struct mf_program *program, struct mf_snapshot *memory, con
 	return is_mutex(memory, wait);
 }
 
+void mf_limit_lock_cache(struct mf_snapshot *memory)
+{
+	if (mf_snapshot_size(memory) > LARGEST_CACHE)
+		mf_snapshot_cache_present(memory, memory->target);
+}
+
 void mf_identify_lock(struct mf_program *program, struct mf_snapshot *memory, struct mf_finding *finding)
 {
 	struct mf_futex_wait wait;
@@ -56,6 +64,7 @@ void mf_identify_lock(struct mf_program *program, struct mf_snapshot *memory, st
 	bool is_for_gil = finding->lock.kind == MF_WAIT_GIL;
 	finding->waits_for_lock &= is_for_gil || finding->thread->position.syscall != MF_NO_SYSCALL;
 	finding->has_timeout = wait.has_timeout && !is_for_gil;
+	finding->is_shared = wait.is_shared;
 }
 
 void mf_read_lock_owner(struct mf_program *program, struct mf_snapshot *memory, struct mf_finding *finding)
@@ -72,7 +81,8 @@ void mf_read_lock_owner(struct mf_program *program, struct mf_snapshot *memory, 
 	uint64_t descriptor =
 		lock->kind == MF_WAIT_JOIN ? lock->owner : mf_runtimes_lock_owner(&program->runtimes, memory, lock);
 	finding->inner_owner = mf_descriptor_tid(memory, descriptor);
-	finding->has_owner = finding->inner_owner > 0 || (descriptor && lock->kind == MF_WAIT_RLOCK);
+	finding->has_owner =
+		finding->inner_owner > 0 || (descriptor && (lock->kind == MF_WAIT_RLOCK || lock->kind == MF_WAIT_LOCK));
 }
 
 struct directory {
@@ -109,29 +119,49 @@ static struct mf_finding *find_owner(const struct directory *directory, const st
 }
 
 static const struct {
-	const char *name, *alone, *with_owner;
+	const char *name, *noun, *before_owner;
 } wordings[] = {
-	[MF_WAIT_GIL] = { "gil", "the GIL", "the GIL held by" },
-	[MF_WAIT_MUTEX] = { "mutex", "a mutex", "a mutex held by" },
-	[MF_WAIT_RLOCK] = { "rlock", "an RLock", "an RLock held by" },
-	[MF_WAIT_LOCK] = { "lock", "a Lock", NULL },
-	[MF_WAIT_JOIN] = { "join", "a thread to end", "the end of" },
-	[MF_WAIT_COLLECTION] = { "collection", "a garbage collection", "a garbage collection by" },
+	[MF_WAIT_GIL] = { "gil", "the GIL", "held by" },
+	[MF_WAIT_MUTEX] = { "mutex", NULL, "held by" },
+	[MF_WAIT_RLOCK] = { "rlock", NULL, "held by" },
+	[MF_WAIT_LOCK] = { "lock", NULL, "held by" },
+	[MF_WAIT_JOIN] = { "join", "the end", "of" },
+	[MF_WAIT_COLLECTION] = { "collection", "a garbage collection", "by" },
 };
+
+// "the Lock `self.lock`", "the lock of the Queue at 0x7f3a10". NULL when memory runs out.
+static const char *word_lock(const struct mf_lock *lock, struct mf_pool *texts)
+{
+	if (wordings[lock->kind].noun)
+		return wordings[lock->kind].noun;
+	if (lock->role == MF_LOCK_IMPORT)
+		return lock->variable ? mf_pool_format(texts, "the import lock of `%s`", lock->variable) :
+					"the import lock";
+	const char *part = lock->role == MF_LOCK_GUARD ? "the lock of " : "";
+	const char *object = lock->object ? lock->object : wordings[lock->kind].name;
+	if (lock->variable)
+		return mf_pool_format(texts, "%sthe %s `%s`", part, object, lock->variable);
+	return mf_pool_format(texts, "%sthe %s at %#" PRIx64, part, object,
+			      lock->object_address ? lock->object_address : lock->address);
+}
 
 static const char *word_wait(const struct mf_finding *finding, struct mf_pool *texts)
 {
 	const struct mf_wait *wait = &finding->wait;
-	const char *what = wordings[wait->kind].with_owner;
+	const char *what = word_lock(&finding->lock, texts);
+	const char *link = wordings[wait->kind].before_owner;
+	const char *doubt = wait->is_inferred ? " (inferred)" : "";
 	const char *limit = wait->has_timeout ? ", with a timeout" : "";
+	if (!what)
+		return NULL;
 	if (wait->tid == finding->result.tid)
-		return mf_pool_format(texts, "waits for %s itself%s", what, limit);
+		return mf_pool_format(texts, "waits for %s %s itself%s%s", what, link, doubt, limit);
 	if (wait->tid)
-		return mf_pool_format(texts, "waits for %s thread %d%s", what, wait->tid, limit);
+		return mf_pool_format(texts, "waits for %s %s thread %d%s%s", what, link, wait->tid, doubt, limit);
 	if (wait->owner_is_gone)
-		return mf_pool_format(texts, "waits for %s a thread that has ended or is in another process%s", what,
-				      limit);
-	return mf_pool_format(texts, "waits for %s%s", wordings[wait->kind].alone, limit);
+		return mf_pool_format(texts, "waits for %s %s a thread that has ended or is in another process%s", what,
+				      link, limit);
+	return mf_pool_format(texts, "waits for %s%s", wait->kind == MF_WAIT_JOIN ? "a thread to end" : what, limit);
 }
 
 void mf_describe_locks(struct mf_findings *findings, struct mf_pool *texts)
@@ -145,16 +175,19 @@ void mf_describe_locks(struct mf_findings *findings, struct mf_pool *texts)
 			continue;
 		struct mf_finding *owner = find_owner(&directory, finding);
 		// Between two readings of /proc, a thread may have got what it was waiting for.
-		if (owner == finding && (kind == MF_WAIT_GIL || kind == MF_WAIT_RLOCK))
+		if (owner == finding && (kind == MF_WAIT_GIL || kind == MF_WAIT_RLOCK || kind == MF_WAIT_LOCK))
 			continue;
+		owner = owner ? owner : finding->holder;
 		finding->wait = (struct mf_wait){
 			.kind = kind,
 			.name = wordings[kind].name,
 			.tid = owner ? owner->thread->proc.tid : 0,
-			.owner_is_gone =
-				finding->has_owner && !owner && (kind == MF_WAIT_MUTEX || kind == MF_WAIT_RLOCK),
+			.owner_is_gone = finding->has_owner && !owner && mf_is_held_kind(kind),
 			.has_timeout = finding->has_timeout,
 			.address = kind == MF_WAIT_GIL ? 0 : finding->lock.address,
+			.object = finding->lock.object,
+			.variable = finding->lock.variable,
+			.is_inferred = finding->holder != NULL,
 		};
 		finding->wait.text = word_wait(finding, texts);
 		finding->result.wait = finding->wait.text ? &finding->wait : NULL;

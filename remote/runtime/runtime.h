@@ -86,12 +86,33 @@ struct mf_futex_wait {
 	bool has_timeout, inherits_priority;
 };
 
+// How a lock is related to the object that we name it by.
+enum mf_lock_role {
+	MF_LOCK_ITSELF,
+	MF_LOCK_GUARD,	// of an object such as a queue or a file
+	MF_LOCK_SIGNAL, // a means of sleeping until the object has news, which no thread holds
+	MF_LOCK_IMPORT, // of the module that `variable` names, or else of all imports
+};
+
 struct mf_lock {
 	enum mf_wait_kind kind;
 	uint64_t address;
 	uint64_t owner;				// where the owner is recorded; for a join, the thread itself
 	const struct mf_module *runtime_module; // set by set.h, for a runtime's lock
+
+	const char *object, *variable; // as in struct mf_wait
+	uint64_t object_address;
+	enum mf_lock_role role;
+	uint64_t owner_thread; // a pthread_self(), if explain_lock has found the owner on record
 };
+
+// A thread as a dump has it. It may have moved on since.
+struct mf_dumped_thread {
+	pid_t inner_tid;
+	size_t depth;
+	const uint64_t *identities; // of its Python frames; 0 for another frame
+};
+typedef MF_VEC(uint64_t) mf_lock_addresses;
 
 // A task that the end of another task wakes.
 struct mf_awaiter {
@@ -139,6 +160,13 @@ struct mf_inspect_ops {
 	void (*follow_tasks)(struct mf_runtime *runtime, struct mf_inspection *inspection);
 	// After a listing: adds one of its tasks again, unless that task has ended.
 	void (*read_task)(struct mf_runtime *runtime, struct mf_inspection *inspection, uint64_t address);
+	// With no thread held: adds to a lock from identify_lock what the frames of its waiter tell.
+	void (*explain_lock)(struct mf_runtime *runtime, struct mf_inspection *inspection,
+			     const struct mf_dumped_thread *waiter, struct mf_lock *lock);
+	// Likewise: appends those locks that the thread's frames show it to hold. `wanted` has addresses as its keys.
+	void (*list_held_locks)(struct mf_runtime *runtime, struct mf_inspection *inspection,
+				const struct mf_dumped_thread *thread, const struct mf_map *wanted,
+				mf_lock_addresses *ret);
 };
 
 // What a runtime gets from the process that it runs in.

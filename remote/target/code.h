@@ -50,5 +50,7 @@ bool mf_code_next_jump(const struct mf_code_copy *code, size_t *at, struct mf_ju
 bool mf_code_next_true_jump(const struct mf_code_copy *code, size_t *at, struct mf_jump *ret);
 // Likewise through the calls, of which it gives the return addresses.
 bool mf_code_next_call(const struct mf_code_copy *code, size_t *at, uint64_t *ret);
+// Likewise through the static variables of a word's size that are loaded or stored.
+bool mf_code_next_variable(const struct mf_code_copy *code, size_t *at, uint64_t *ret);
 // Where the code goes if the first thing that it does is to jump; else 0.
 uint64_t mf_code_first_jump(const struct mf_code_copy *code);

@@ -85,6 +85,28 @@ size_t dump_index_of(const struct dump *dump, const struct mf_thread *thread)
 	return index;
 }
 
+static bool is_member(const struct dump *dump, const struct mf_thread *thread, const struct mf_cycle_member *member)
+{
+	return member->pid == dump->identity.pid && member->tid == thread->tid;
+}
+
+bool dump_is_stuck(const struct dump *dump, const struct mf_thread *thread)
+{
+	for (size_t i = 0; i < dump->sample->probable_deadlock_count; i++)
+		for (size_t member = 0; member < dump->sample->probable_deadlocks[i]->count; member++)
+			if (is_member(dump, thread, dump->sample->probable_deadlocks[i]->members[member]))
+				return true;
+	return thread->deadlocked;
+}
+
+size_t dump_index_of_member(const struct dump *dump, const struct mf_cycle_member *member)
+{
+	size_t index = 0;
+	while (index < dump->sample->thread_count && !is_member(dump, dump->sample->threads[index], member))
+		index++;
+	return index;
+}
+
 const char *dump_source_line(struct dump *dump, const struct mf_frame *frame)
 {
 	if (!frame->file || frame->line < 1)

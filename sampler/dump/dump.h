@@ -39,5 +39,9 @@ void dump_free(struct dump *dump);
 const struct mf_frame *dump_frame(const struct dump *dump, mf_site site);
 // The thread's index among the sample's threads.
 size_t dump_index_of(const struct dump *dump, const struct mf_thread *thread);
+// Whether the thread is in a deadlock, or in a probable one.
+bool dump_is_stuck(const struct dump *dump, const struct mf_thread *thread);
+// The index of a probable deadlock's member; the count of threads if the member is not among them.
+size_t dump_index_of_member(const struct dump *dump, const struct mf_cycle_member *member);
 // The frame's source line without indentation; NULL if the line cannot be read, or was not saved.
 const char *dump_source_line(struct dump *dump, const struct mf_frame *frame);

@@ -188,7 +188,8 @@ static bool wait_for_different_things(const struct mf_thread *const *threads, co
 	const struct mf_wait *first = threads[group->members.items[0]]->wait;
 	EACH(member, &group->members)
 		if (first && (threads[*member]->wait->descriptors != first->descriptors ||
-			      threads[*member]->wait->pid != first->pid))
+			      threads[*member]->wait->pid != first->pid ||
+			      strcmp(threads[*member]->wait->text, first->text) != 0))
 			return true;
 	return false;
 }
@@ -197,7 +198,7 @@ void heading_print_threads(FILE *stream, const struct dump *dump, const struct g
 {
 	const struct mf_thread *const *threads = dump->sample->threads;
 	const struct mf_thread *first = threads[group->members.items[0]];
-	colour_start(stream, dump->options->coloured, first->deadlocked ? COLOUR_ALARM : COLOUR_BOLD);
+	colour_start(stream, dump->options->coloured, dump_is_stuck(dump, first) ? COLOUR_ALARM : COLOUR_BOLD);
 	if (group->members.count == 1) {
 		fprintf(stream, "Thread %d", first->tid);
 	} else {

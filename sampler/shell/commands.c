@@ -67,7 +67,8 @@ static void list_threads(struct shell *shell, const char *argument)
 		shell_print_whereabouts(shell->dump, sample->threads[i]);
 		fputs(": ", stdout);
 		heading_print_state(stdout, sample->threads[i]);
-		puts(sample->threads[i]->deadlocked ? " (deadlocked)" : "");
+		bool is_stuck = dump_is_stuck(shell->dump, sample->threads[i]);
+		puts(sample->threads[i]->deadlocked ? " (deadlocked)" : is_stuck ? " (probably deadlocked)" : "");
 	}
 }
 

@@ -88,11 +88,21 @@ void shell_greet(struct shell *shell)
 	heading_print_threads(stdout, shell->dump, &(struct group){ { &shell->thread, 1, 1 } });
 }
 
-void shell_select_dump(struct shell *shell, struct dump *dump)
+static size_t first_thread_to_show(const struct dump *dump)
 {
 	const struct mf_sample *sample = dump->sample;
+	if (sample->deadlock_count)
+		return dump_index_of(dump, sample->deadlocks[0]->threads[0]);
+	for (size_t i = 0; i < sample->thread_count; i++)
+		if (dump_is_stuck(dump, sample->threads[i]))
+			return i;
+	return 0;
+}
+
+void shell_select_dump(struct shell *shell, struct dump *dump)
+{
 	shell->dump = dump;
-	shell_select_thread(shell, sample->deadlock_count ? dump_index_of(dump, sample->deadlocks[0]->threads[0]) : 0);
+	shell_select_thread(shell, first_thread_to_show(dump));
 	shell_greet(shell);
 }
 

@@ -77,7 +77,7 @@ def test_core_written_from_outside_a_pid_namespace_keeps_its_threads_identities(
         wait_until(lambda: "Deadlock" in run(PSTACK, inner).stdout, "it deadlocks")
         run("gdb", "-nx", "-batch", "-p", inner, "-ex", f"gcore {tmp_path}/core")
     first, second = run(TOOLS / "dump_twice", "core", tmp_path / "core").stdout.splitlines()
-    assert re.search(r"\tleft: waits for a mutex held by thread \d+\t", first)
+    assert re.search(r"\tleft: waits for the mutex at 0x\w+ held by thread \d+\t", first)
     assert second == first
 
 

@@ -59,7 +59,7 @@ def test_identical_threads_are_grouped_and_one_can_be_picked(system_python):
     with system_python.start("threads.py", 0).wait_until_blocked() as target:
         tids = target.tids()
         low, _, high = sorted(tids[1:4])
-        assert re.search(rf'\n3 threads \({low}.*{high}\) "worker-\*": blocked in futex, waits for a Lock\n',
+        assert re.search(rf'\n3 threads \({low}.*{high}\) "worker-\*": blocked in futex, waits for the Lock `never`\n',
                          run(PSTACK, target.pid).stdout)
         assert run(PSTACK, "--no-group", target.pid).stdout.count("\nThread ") == len(tids)
         assert [thread["name"] for thread in dump(target, "--thread", tids[2])["threads"]] == ["worker-1"]

@@ -23,7 +23,7 @@ def test_piped_commands(hung):
                                        f"t {hung.facts.right}", "quit", "help"])
     text = result.stdout
     assert "Deadlock: 2 threads" in text and "(mixed)" not in text and "leave;" not in text
-    assert re.search(rf'\n> 2  {hung.facts.left} "left" in .*<lambda>: blocked .* a mutex .* \(deadlocked\)', text)
+    assert re.search(rf'\n> 2  {hung.facts.left} "left" in .*<lambda>: blocked .* the mutex .* \(deadlocked\)', text)
     assert re.search(r"\n #0  py  idle .*\n>#1  py  two_mutexes .*\n #2  py  <module> .*\n>#0  py  idle ", text)
     assert f"\n>{line_of('hangs.py', 'os.read(0, 1)'):4}      os.read(0, 1)\n" in text
     assert f'\nThread {hung.facts.right} "right": blocked' in text

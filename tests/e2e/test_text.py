@@ -15,7 +15,8 @@ def test_500_idle_threads_and_a_busy_one_fit_a_screen(system_python):
         text = run(PSTACK, target.pid).stdout
         ungrouped = run(PSTACK, "--no-group", target.pid).stdout
     assert text.count("\n") <= 40 and ungrouped.count("\nThread ") == 501
-    assert re.search(r'\n250 threads \([\d, .]{,50}\) "idle-\*": blocked in futex, waits for a Lock\n', text)
+    assert re.search(r'\n250 threads \([\d, .]{,50}\) "idle-\*": blocked in futex; the first waits for the Event at ',
+                     text)
     assert re.search(r'"reader-\*": blocked in recvfrom; the first waits for fd \d+, a Unix socket', text)
     assert re.search(r'"MainThread": running, holds the GIL\n  py  crowd ', text)
 

@@ -47,11 +47,12 @@ def test_deadlock_comes_first_in_plain_words(system_python):
         deadlocked(target)
         lines = run(PSTACK, target.pid).stdout.split("\n")
         alone = dump(target, "--thread", main)
+    mutex = f"the mutex at {waits(alone)[main]['address']}"
     assert lines[2] == "Deadlock: 2 threads wait for each other"
     assert set(lines[3:5]) == {
-        f'  thread {main} "MainThread" holds the GIL and waits for a mutex held by thread {worker}',
+        f'  thread {main} "MainThread" holds the GIL and waits for {mutex} held by thread {worker}',
         f'  thread {worker} "worker" waits for the GIL held by thread {main}'}
-    assert (f'Thread {main} "MainThread": blocked in futex, holds the GIL, waits for a mutex held by thread {worker}'
+    assert (f'Thread {main} "MainThread": blocked in futex, holds the GIL, waits for {mutex} held by thread {worker}'
             in lines)
     assert owners(alone, main) == [("mutex", worker)] and not alone["deadlocks"]
 
@@ -82,7 +83,8 @@ def test_own_and_abandoned_mutex(system_python):
         text = run(PSTACK, target.pid).stdout
     heir = waits(process)[target.facts.heir]
     assert process["deadlocks"] == [[target.facts.own]] and heir["owner_gone"] and "tid" not in heir
-    assert "a thread waits for itself" in text and "a mutex held by a thread that has ended" in text
+    assert "a thread waits for itself" in text
+    assert f"the mutex at {heir['address']} held by a thread that has ended" in text
 
 
 def check_python_locks(process, facts):

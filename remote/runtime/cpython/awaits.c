@@ -37,6 +37,12 @@ static enum progress progress_of(struct mf_heap heap, uint64_t generator, uint64
 						      NOT_PARKED;
 }
 
+uint64_t mf_suspended_frame(struct mf_heap heap, uint64_t generator)
+{
+	uint64_t frame = frame_of(heap, generator);
+	return progress_of(heap, generator, frame) == SUSPENDED ? frame : 0;
+}
+
 // To 3.12, only the next instruction tells `yield from` from a plain `yield`.
 static bool delegates(struct mf_heap heap, const struct mf_chain_frame *frame)
 {

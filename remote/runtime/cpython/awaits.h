@@ -6,3 +6,5 @@
 // Fills the chain with the frames of a coroutine and of what it awaits. False if the coroutine
 // is running, or has ended.
 bool mf_walk_awaits(struct mf_task_walk *walk, uint64_t coroutine);
+// The frame of a generator that stands at a `yield`; else 0.
+uint64_t mf_suspended_frame(struct mf_heap heap, uint64_t generator);

@@ -2,7 +2,9 @@
 
 #include "runtime/cpython/asyncio.h"
 #include "runtime/cpython/greenlets.h"
+#include "runtime/cpython/held_locks.h"
 #include "runtime/cpython/locals.h"
+#include "runtime/cpython/lock_objects.h"
 #include "runtime/cpython/tables.h"
 
 // A module can finish its import, or a class be defined, with no change in the number of modules.
@@ -99,8 +101,24 @@ static void read_task(struct mf_runtime *runtime, struct mf_inspection *inspecti
 	mf_end_task_walk(&walk);
 }
 
+static void explain_lock(struct mf_runtime *runtime, struct mf_inspection *inspection,
+			 const struct mf_dumped_thread *waiter, struct mf_lock *lock)
+{
+	struct mf_task_walk walk = start_walk(runtime, inspection);
+	mf_explain_lock(&walk, waiter, lock);
+	mf_end_task_walk(&walk);
+}
+
+static void list_held_locks(struct mf_runtime *runtime, struct mf_inspection *inspection,
+			    const struct mf_dumped_thread *thread, const struct mf_map *wanted, mf_lock_addresses *ret)
+{
+	struct mf_task_walk walk = start_walk(runtime, inspection);
+	mf_list_held_locks(&walk, thread, wanted, ret);
+	mf_end_task_walk(&walk);
+}
+
 const struct mf_inspect_ops mf_cpython_inspect_ops = {
-	list_frames, read_locals, search_tasks, list_tasks, follow_tasks, read_task,
+	list_frames, read_locals, search_tasks, list_tasks, follow_tasks, read_task, explain_lock, list_held_locks,
 };
 
 void mf_cpython_forget_tasks(struct mf_cpython *python)

@@ -1,7 +1,6 @@
 #include "runtime/cpython/locals.h"
 
 #include "runtime/cpython/repr.h"
-#include "runtime/cpython/tables.h"
 
 #define MAX_VARIABLES 256
 
@@ -67,6 +66,20 @@ static void add_fast_locals(struct reading *reading, uint64_t frame, uint64_t co
 		return;
 	slots = add_slots(reading, mf_heap_word(heap, names + CO_CELLVARS), slots, 0, true);
 	add_slots(reading, mf_heap_word(heap, names + CO_FREEVARS), slots, 0, true);
+}
+
+void mf_each_fast_local(struct mf_objects objects, uint64_t frame, bool (*visit)(struct mf_dict_entry entry, void *arg),
+			void *arg)
+{
+	struct reading reading;
+	reading.objects = objects;
+	reading.count = 0;
+	add_fast_locals(&reading, frame, mf_untag(mf_heap_word(objects.heap, frame + objects.heap.layout->frame.code)));
+	for (size_t i = 0; i < reading.count; i++) {
+		struct mf_dict_entry entry = { .key = reading.variables[i].name, .value = reading.variables[i].value };
+		if (entry.value && !visit(entry, arg))
+			return;
+	}
 }
 
 // Of the names in a module or a class, only those of data say anything about this moment.

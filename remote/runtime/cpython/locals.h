@@ -2,7 +2,12 @@
 #pragma once
 
 #include "runtime/cpython/kinds.h"
+#include "runtime/cpython/tables.h"
 #include "runtime/runtime.h"
+
+// Visits the name and the object of each of a function's variables, until `visit` gives false.
+void mf_each_fast_local(struct mf_objects objects, uint64_t frame, bool (*visit)(struct mf_dict_entry entry, void *arg),
+			void *arg);
 
 const struct mf_variable *mf_cpython_read_locals(struct mf_objects objects, struct mf_inspection *inspection,
 						 uint64_t frame, bool arguments_only);

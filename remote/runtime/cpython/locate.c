@@ -151,6 +151,8 @@ struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module 
 	if (status == MF_LAYOUT_UNREADABLE)
 		return state_not_found(module, ret);
 
+	if (ret->layout.version <= MF_PYTHON(3, 11))
+		ret->import_locker = mf_module_symbol(module, "_PyImport_AcquireLock");
 	if (ret->layout.gil_style == MF_GIL_CURRENT_THREAD) {
 		ret->interpreters = find_interp_head(target, module);
 		ret->current_tstate = find_variable(modules, module, "_PyThreadState_Current");

@@ -1,5 +1,6 @@
 #include "runtime/cpython/locks.h"
 
+#include "runtime/cpython/import_lock.h"
 #include "runtime/cpython/state.h"
 #include "runtime/cpython/tables.h"
 #include "runtime/futex_wait.h"
@@ -16,7 +17,9 @@ enum { PARKED_ON_BEFORE_SEMAPHORE = 8 };
 enum { IDENT_WORDS_BEFORE_EVENT = 3 };
 enum { TSTATE_STATE_REACH = 128 }; // a paused thread parks on its own state, which comes early in the structure
 // Counted from the end of the object header.
-enum { LOCK_OWNER = 8, BUILTIN_METHOD_SELF = 8 };
+enum { LOCK_OWNER = 8, BUILTIN_METHOD_SELF = 8, BUFFERED_LOCK = 88, BUFFERED_OWNER = 96 };
+enum { SEMLOCK_MAX_VALUE = 20, SEMLOCK_KIND = 24 };
+enum { SEMLOCK_RECURSIVE = 0 };
 // How far above the stack pointer the frames of a lock's method and of its caller can reach.
 #define LOCK_CALL_REACH (2 * MF_KIB)
 
@@ -51,19 +54,47 @@ static bool is_gil(const struct waiter *waiter, uint64_t interp)
 			     waiter->wait->address);
 }
 
+static void describe_semlock(struct mf_heap heap, uint64_t object, struct mf_lock *ret)
+{
+	bool is_recursive = (int32_t)mf_heap_field(heap, object, SEMLOCK_KIND) == SEMLOCK_RECURSIVE;
+	bool counts = !is_recursive && (int32_t)mf_heap_field(heap, object, SEMLOCK_MAX_VALUE) != 1;
+	ret->object = is_recursive ? "multiprocessing.RLock" :
+		      counts	   ? "multiprocessing.Semaphore" :
+				     "multiprocessing.Lock";
+	ret->role = counts ? MF_LOCK_SIGNAL : MF_LOCK_ITSELF;
+}
+
+// For the objects, other than a Lock and an RLock, that start with something to wait on.
+static bool describe_other_lock(struct mf_heap heap, uint64_t object, struct mf_lock *ret)
+{
+	*ret = (struct mf_lock){ MF_WAIT_LOCK, object, .object = "SimpleQueue", .role = MF_LOCK_SIGNAL };
+	if (!mf_heap_is_instance(heap, object, "_multiprocessing.SemLock"))
+		return mf_heap_is_instance(heap, object, "_queue.SimpleQueue");
+	describe_semlock(heap, object, ret);
+	return true;
+}
+
+static bool describe_file_lock(struct mf_heap heap, uint64_t object, struct mf_lock *ret)
+{
+	*ret = (struct mf_lock){ MF_WAIT_LOCK, object, .owner = object + heap.layout->object.size + BUFFERED_OWNER,
+				 .object = "buffered file", .role = MF_LOCK_GUARD };
+	return mf_heap_is_instance(heap, object, "_io._BufferedIOBase");
+}
+
 static bool describe_lock(const struct waiter *waiter, uint64_t object, struct mf_lock *ret)
 {
 	struct mf_cpython *python = waiter->python;
-	*ret = (struct mf_lock){ MF_WAIT_RLOCK, object,
-				 .owner = object + waiter->heap.layout->object.size + LOCK_OWNER };
+	*ret = (struct mf_lock){ MF_WAIT_RLOCK, object, .owner = object + waiter->heap.layout->object.size + LOCK_OWNER,
+				 .object = "RLock" };
 	if (mf_heap_is_instance(waiter->heap, object, "_thread.RLock"))
 		return true;
 	if (!mf_heap_is_instance(waiter->heap, object, "_thread.lock") &&
 	    !mf_heap_is_instance(waiter->heap, object, "thread.lock"))
-		return false;
+		return describe_other_lock(waiter->heap, object, ret);
 	struct mf_heap present = { waiter->heap.layout, &python->tstates.present, 0 };
 	ret->owner = mf_thread_names_find_joined(&python->names, present, waiter->tstate->interp, object);
 	ret->kind = ret->owner ? MF_WAIT_JOIN : MF_WAIT_LOCK;
+	ret->object = ret->owner ? NULL : "Lock";
 	return true;
 }
 
@@ -77,6 +108,9 @@ static bool leads_to_lock(const struct waiter *waiter, uint64_t candidate, uint6
 	uint32_t header = waiter->heap.layout->object.size;
 	if (mf_heap_word(waiter->heap, candidate + header) == lock)
 		return describe_lock(waiter, candidate, ret);
+	if (mf_heap_word(waiter->heap, candidate + header + BUFFERED_LOCK) == lock &&
+	    describe_file_lock(waiter->heap, candidate, ret))
+		return true;
 	uint64_t self = mf_heap_word(waiter->heap, candidate + header + BUILTIN_METHOD_SELF);
 	return self && self % MF_WORD == 0 && mf_heap_word(waiter->heap, self + header) == lock &&
 	       describe_lock(waiter, self, ret);
@@ -106,7 +140,8 @@ static bool identify_parked(const struct waiter *waiter, struct mf_lock *ret)
 		return mf_interp_is_collecting(&waiter->python->build, heap.memory, waiter->tstate->interp);
 	}
 	if (address % MF_WORD == 0)
-		return describe_lock(waiter, address - heap.layout->object.size, ret) ||
+		return mf_is_import_lock(&waiter->python->build, heap, waiter->tstate->interp, address, ret) ||
+		       describe_lock(waiter, address - heap.layout->object.size, ret) ||
 		       find_lock_object(waiter, address, ret);
 	uint64_t idents = address - address % MF_WORD - IDENT_WORDS_BEFORE_EVENT * MF_WORD;
 	*ret = (struct mf_lock){ .kind = MF_WAIT_JOIN, .owner = mf_heap_word(heap, idents) };
@@ -135,7 +170,7 @@ static void refine_for_2_7(const struct waiter *waiter, struct mf_lock *lock)
 	uint64_t joined =
 		find_ident(heap, mf_heap_word(heap, frame + heap.layout->frame.previous), "join", "_Thread__ident");
 	if (owner)
-		*lock = (struct mf_lock){ MF_WAIT_RLOCK, lock->address, .owner = owner };
+		*lock = (struct mf_lock){ MF_WAIT_RLOCK, lock->address, .owner = owner, .object = "RLock" };
 	else if (joined)
 		*lock = (struct mf_lock){ .kind = MF_WAIT_JOIN, .owner = mf_heap_word(heap, joined) };
 }
@@ -149,7 +184,8 @@ static bool identify_semaphore(const struct waiter *waiter, struct mf_lock *ret)
 	bool found = find_lock_object(waiter, wait->address, ret);
 	if (found && version == MF_PYTHON(2, 7))
 		refine_for_2_7(waiter, ret);
-	return found;
+	return found ||
+	       mf_is_import_lock(&waiter->python->build, waiter->heap, waiter->tstate->interp, wait->address, ret);
 }
 
 bool mf_cpython_waits_for_gil(struct mf_runtime *runtime, const struct mf_captured_thread *thread)

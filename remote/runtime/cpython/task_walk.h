@@ -1,4 +1,4 @@
-// task_walk.h: what the readers of asyncio tasks and of greenlets share.
+// task_walk.h: what the readers of asyncio tasks, of greenlets and of locks share.
 #pragma once
 
 #include "runtime/cpython/chain.h"

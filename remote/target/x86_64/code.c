@@ -25,6 +25,10 @@ enum modrm_mode { MODE_MEMORY, MODE_OFFSET8, MODE_OFFSET32, MODE_REGISTER };
 #define CALL_THROUGH_SLOT "ff 15 .. .. .. .."
 #define BOUND_PREFIX "f2"
 
+#define MOVE_TO_MEMORY 0x89
+#define MOVE_FROM_MEMORY 0x8b
+#define MOVE_VARIABLE_LENGTH 7 // REX, the opcode, ModRM and an offset from rip
+
 #define MAX_GETTER_PROLOGUE 9		    // endbr64; push %rbp; mov %rsp,%rbp
 #define LOAD_RAX "48 8b 05 .. .. .. .."	    // mov variable(%rip),%rax
 #define LOAD_RDI "48 8b 3d .. .. .. .."	    // mov variable(%rip),%rdi
@@ -159,6 +163,21 @@ bool mf_code_next_call(const struct mf_code_copy *code, size_t *at, uint64_t *re
 		*ret = code->span.start + *at;
 		if (found.map == MF_MAP_ONE_BYTE &&
 		    (found.opcode == CALL_RELATIVE || (found.opcode == CALL_INDIRECT && found.reg == OPERATION_CALL)))
+			return true;
+	}
+	return false;
+}
+
+bool mf_code_next_variable(const struct mf_code_copy *code, size_t *at, uint64_t *ret)
+{
+	struct mf_decoded found;
+	while (next_instruction(code, at, &found)) {
+		if (found.map != MF_MAP_ONE_BYTE || !found.is_wide || found.length != MOVE_VARIABLE_LENGTH ||
+		    (found.opcode != MOVE_TO_MEMORY && found.opcode != MOVE_FROM_MEMORY))
+			continue;
+		const unsigned char *offset = code->bytes + *at - sizeof(int32_t);
+		*ret = relative_target(code->span.start + *at, offset);
+		if (MODRM_MODE(offset[-1]) == MODE_MEMORY && MODRM_OPERAND(offset[-1]) == OPERAND_HAS_NO_BASE)
 			return true;
 	}
 	return false;
