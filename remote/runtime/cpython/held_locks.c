@@ -4,8 +4,8 @@
 #include "runtime/cpython/tables.h"
 #include "runtime/cpython/with_blocks.h"
 
-// Of generators that are context managers, each inside a `with` of the next.
-#define MAX_NESTING 3
+// Of one thread's context managers.
+#define MAX_GENERATORS 64
 #define TABLE_REACH 4096
 
 enum { SEMLOCK_COUNT = 16 }; // counted from the end of the object header
@@ -14,6 +14,7 @@ struct scan {
 	struct mf_task_walk *walk;
 	const struct mf_map *wanted;
 	mf_lock_addresses *held;
+	unsigned generators;
 	// The frames met so far, which all have run since the `with` statements that are met from here on were entered.
 	mf_dumped_frames inner;
 	// Those are examined only once a lock turns up, as most threads hold none that is wanted.
@@ -62,8 +63,8 @@ static bool find_generator_frame(struct mf_task_walk *walk, uint64_t manager, st
 	return found->position >= 0 && found->position <= INT32_MAX;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it.
-static void scan_frame(struct scan *scan, struct mf_dumped_frame frame, unsigned nesting)
+// NOLINTNEXTLINE(misc-no-recursion): MAX_GENERATORS bounds it.
+static void scan_frame(struct scan *scan, struct mf_dumped_frame frame)
 {
 	struct mf_heap heap = scan->walk->objects.heap;
 	uint64_t managers[MF_MAX_MANAGERS];
@@ -71,10 +72,13 @@ static void scan_frame(struct scan *scan, struct mf_dumped_frame frame, unsigned
 	for (size_t i = 0; i < count; i++) {
 		uint64_t lock = lock_of(heap, managers[i]);
 		struct mf_dumped_frame generator;
-		if (mf_map_get(scan->wanted, lock) && is_still_held(scan, lock))
+		if (mf_map_get(scan->wanted, lock) && is_still_held(scan, lock)) {
 			(void)mf_vec_push(scan->held, lock);
-		else if (nesting < MAX_NESTING && find_generator_frame(scan->walk, managers[i], &generator))
-			scan_frame(scan, generator, nesting + 1);
+		} else if (scan->generators < MAX_GENERATORS &&
+			   find_generator_frame(scan->walk, managers[i], &generator)) {
+			scan->generators++;
+			scan_frame(scan, generator);
+		}
 	}
 }
 
@@ -86,7 +90,7 @@ void mf_list_held_locks(struct mf_task_walk *walk, const struct mf_dumped_thread
 	mf_list_dumped_frames(walk, thread, &frames);
 	walk->objects.heap.reach = TABLE_REACH;
 	MF_EACH(frame, &frames)
-		scan_frame(&scan, *frame, 0);
+		scan_frame(&scan, *frame);
 	mf_vec_free(&frames);
 	mf_vec_free(&scan.inner);
 	mf_map_free(&scan.waited_on, NULL);
