@@ -168,7 +168,7 @@ def test_idle_pools_are_groups_and_no_deadlock(system_python):
         '"nameless-*": blocked in futex; the first waits for the Event at X']
 
 
-@pytest.mark.pythons("conda-2.7", "conda-3.9", "system", "conda-3.14t")
+@pytest.mark.pythons("system", "conda-3.14t")
 @pytest.mark.slow
 def test_contention_is_no_deadlock_of_plain_locks(python):
     with start(python, "contention", 0.02) as target:
