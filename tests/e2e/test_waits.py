@@ -37,7 +37,8 @@ def test_gil_on_pypy(python):
     with start_hang(python, "contention", path="/nonexistent") as target:
         def names_the_holder(process):
             holders = [thread["tid"] for thread in process["threads"] if thread.get("gil") == "held"]
-            return holders and {"kind": "gil", "tid": holders[0]} in waits(process).values()
+            return holders and {"kind": "gil", "tid": holders[0],
+                                "text": f"waits for the GIL held by thread {holders[0]}"} in waits(process).values()
         assert not wait_for_dump(target, names_the_holder)["deadlocks"]
 
 
