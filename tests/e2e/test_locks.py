@@ -49,8 +49,8 @@ def check_everything(process, python):
     assert not process["deadlocks"]
     assert waits["nameless"]["text"] == f"waits for the Lock at {waits['nameless']['address']}"
     assert waits["mp-queue"]["text"] == "waits for the multiprocessing.Queue `jobs`"
-    assert waits["jammed"]["text"] == (f"waits for the lock of the Queue `jobs` held by thread {waits['jammed']['tid']} "
-                                       "(inferred)")
+    jammer = waits["jammed"]["tid"]
+    assert waits["jammed"]["text"] == f"waits for the lock of the Queue `jobs` held by thread {jammer} (inferred)"
 
 
 def start(python, *arguments, **options):
@@ -62,11 +62,14 @@ def test_names_holders_and_cycles(python, tmp_path):
         check_everything(dump(target.wait_until_blocked()), python)
 
 
-def test_probable_deadlocks_come_first(system_python, tmp_path):
+@pytest.mark.parametrize("is_saved", [False, True], ids=["live", "saved"])
+def test_probable_deadlocks_come_first(system_python, tmp_path, is_saved):
     with start(system_python, "everything", tmp_path) as target:
         process = dump(target.wait_until_blocked(), "--python-only")
-        text = run(PSTACK, target.pid).stdout
-        shell = run(PSTACK, "-i", target.pid, input="threads\n").stdout
+        (tmp_path / "saved").write_text(json.dumps(process) + "\n")
+        source = ["--from", tmp_path / "saved"] if is_saved else [target.pid]
+        text = run(PSTACK, *source).stdout
+        shell = run(PSTACK, "-i", *source, input="threads\n").stdout
     check_everything(process, system_python)
     left, right = (waits_by_name(process)[other]["tid"] for other in ("right", "left"))
     stuck = sorted(sum(CYCLES, []))

@@ -1,14 +1,13 @@
 #include "runtime/cpython/expressions.h"
 
 #include "runtime/cpython/locals.h"
-#include "runtime/cpython/scalars.h"
+#include "runtime/cpython/members.h"
 
 // These bound the search of one frame.
 #define MAX_STEPS 128
 #define MAX_DEPTH 4
 #define MAX_NAMES 256
 #define MAX_ITEMS 256
-#define MAX_MEMBERS 64
 
 // Counted from the end of the object header.
 enum { TEXT_FILE_BUFFER = 16, OLD_INSTANCE_CLASS = 0, OLD_INSTANCE_DICT = 8, OLD_CLASS_DICT = 8 };
@@ -16,13 +15,15 @@ enum { TEXT_FILE_BUFFER = 16, OLD_INSTANCE_CLASS = 0, OLD_INSTANCE_DICT = 8, OLD
 // One part of an expression. With neither kind of name, it is a subscript.
 struct step {
 	const struct step *before; // NULL for a variable
-	uint64_t name, c_name, index;
+	uint64_t name, index;
+	const char *slot_name;
 	uint64_t value;
 };
 
 // Breadth first: `steps` is the queue.
 struct search {
 	struct mf_objects objects;
+	struct mf_pool *texts;
 	uint64_t wanted;
 	uint64_t names[MAX_NAMES]; // interned, and so compared by address
 	size_t name_count;
@@ -76,28 +77,20 @@ static bool offer_entry(struct mf_dict_entry entry, void *arg)
 	return offer(search, (struct step){ .name = entry.key, .value = entry.value }, is_used);
 }
 
-// The attributes that __slots__ made.
-static void offer_members(struct search *search, uint64_t object, uint64_t type)
+static bool offer_slot(const char *name, uint64_t value, void *arg)
 {
-	struct mf_heap heap = search->objects.heap;
-	uint64_t members = mf_heap_field(heap, type, MF_TP_MEMBERS);
-	struct mf_member_definition member;
-	for (size_t i = 0;
-	     members && i < MAX_MEMBERS &&
-	     mf_snapshot_read(heap.memory, members + i * sizeof member, &member, sizeof member) && member.name;
-	     i++)
-		if (member.type == MF_MEMBER_IS_OBJECT)
-			offer(search,
-			      (struct step){ .c_name = member.name,
-					     .value = mf_heap_word(heap, object + member.offset) },
-			      true);
+	struct search *search = arg;
+	const char *kept = mf_pool_string(search->texts, name);
+	return kept && offer(search, (struct step){ .slot_name = kept, .value = value }, true);
 }
 
 static void offer_attributes(struct search *search, uint64_t object, bool is_class)
 {
 	struct mf_heap heap = search->objects.heap;
-	if (!is_class)
+	if (!is_class) {
 		mf_each_own_attribute(heap, object, offer_entry, search);
+		mf_heap_each_slot(heap, object, offer_slot, search);
+	}
 	uint64_t old_class =
 		is_old_style(heap, object, "instance") ? mf_heap_field(heap, object, OLD_INSTANCE_CLASS) : object;
 	if (is_old_style(heap, old_class, "classobj"))
@@ -105,11 +98,8 @@ static void offer_attributes(struct search *search, uint64_t object, bool is_cla
 	uint64_t type = is_class ? object : mf_heap_type_of(heap, object);
 	for (int bases = 0; bases < MF_MAX_BASES && !search->found.value &&
 			    mf_heap_field(heap, type, MF_TP_FLAGS) & MF_TPFLAGS_HEAPTYPE;
-	     bases++, type = mf_heap_field(heap, type, MF_TP_BASE)) {
-		if (!is_class)
-			offer_members(search, object, type);
+	     bases++, type = mf_heap_field(heap, type, MF_TP_BASE))
 		mf_heap_each_entry(heap, mf_heap_field(heap, type, MF_TP_DICT), offer_entry, search);
-	}
 }
 
 // Items are not followed further: that would fetch a page for each.
@@ -156,29 +146,25 @@ static size_t list_steps(const struct step *last, const struct step *ret[MAX_DEP
 static const char *spell(struct mf_heap heap, const struct step *last, struct mf_pool *texts)
 {
 	const struct step *steps[MAX_DEPTH];
-	struct mf_spelling out;
-	out.length = 0;
-	for (size_t i = list_steps(last, steps); i-- > 0;) {
+	const char *text = "";
+	for (size_t i = list_steps(last, steps); text && i-- > 0;) {
 		const struct step *step = steps[i];
-		char name[UINT8_MAX];
-		if (!step->name && !step->c_name) {
-			mf_spell_format(&out, "[%u]", (unsigned)step->index);
-			continue;
-		}
-		mf_spell(&out, step->before ? "." : "");
-		if (step->c_name && mf_heap_read_c_string(heap, step->c_name, name, sizeof name))
-			mf_spell(&out, name);
-		else if (!mf_spell_name(heap, step->name, &out))
-			return NULL;
+		char *key = step->name ? mf_heap_read_string(heap, step->name) : NULL;
+		const char *name = step->name ? key : step->slot_name;
+		if (name)
+			text = mf_pool_format(texts, "%s%s%s", text, step->before ? "." : "", name);
+		else
+			text = step->name ? NULL : mf_pool_format(texts, "%s[%u]", text, (unsigned)step->index);
+		free(key);
 	}
-	return out.length ? mf_pool_string(texts, out.text) : NULL;
+	return text;
 }
 
 const char *mf_find_expression(struct mf_objects objects, const struct mf_dumped_frame *frame, uint64_t object,
 			       struct mf_pool *texts)
 {
 	struct mf_heap heap = objects.heap;
-	struct search search = { .objects = objects, .wanted = object };
+	struct search search = { .objects = objects, .texts = texts, .wanted = object };
 	uint64_t names = mf_code_names(heap, frame->code);
 	uint64_t count = mf_heap_field(heap, names, MF_OB_SIZE);
 	for (; search.name_count < MF_MIN(count, MAX_NAMES); search.name_count++)

@@ -71,9 +71,7 @@ static void add_fast_locals(struct reading *reading, uint64_t frame, uint64_t co
 void mf_each_fast_local(struct mf_objects objects, uint64_t frame, bool (*visit)(struct mf_dict_entry entry, void *arg),
 			void *arg)
 {
-	struct reading reading;
-	reading.objects = objects;
-	reading.count = 0;
+	struct reading reading = { .objects = objects };
 	add_fast_locals(&reading, frame, mf_untag(mf_heap_word(objects.heap, frame + objects.heap.layout->frame.code)));
 	for (size_t i = 0; i < reading.count; i++) {
 		struct mf_dict_entry entry = { .key = reading.variables[i].name, .value = reading.variables[i].value };

@@ -51,14 +51,6 @@ enum {
 	MF_TPFLAGS_DICT_SUBCLASS = 1 << 29,
 };
 
-// An entry of tp_members, as __slots__ makes them.
-struct mf_member_definition {
-	uint64_t name;
-	int32_t type;
-	uint64_t offset, flags, doc;
-};
-enum { MF_MEMBER_IS_OBJECT = 16 };
-
 #define MF_MAX_BASES 64
 
 static inline bool mf_heap_has_flag(struct mf_heap heap, uint64_t object, uint64_t flag)

@@ -14,6 +14,13 @@
 #define TABLE_REACH 16384
 
 enum { EXCEPTION_ARGS = 8 }; // counted from the end of the object header
+enum { MEMBER_IS_OBJECT = 16 };
+
+struct member_definition {
+	uint64_t name;
+	int32_t type;
+	uint64_t offset, flags, doc;
+};
 
 // One object that is being written, nested in the objects of the `outer` levels.
 struct level {
@@ -131,14 +138,14 @@ static void add_slots(struct level *level, uint64_t type, unsigned bases)
 		return;
 	add_slots(level, mf_heap_field(heap, type, MF_TP_BASE), bases + 1);
 	uint64_t members = mf_heap_field(heap, type, MF_TP_MEMBERS);
-	struct mf_member_definition member;
+	struct member_definition member;
 	for (size_t i = 0;
 	     i < MAX_SLOTS && mf_snapshot_read(heap.memory, members + i * sizeof member, &member, sizeof member) &&
 	     member.name;
 	     i++) {
 		char name[UINT8_MAX];
 		uint64_t value =
-			member.type == MF_MEMBER_IS_OBJECT ? mf_heap_word(heap, level->object + member.offset) : 0;
+			member.type == MEMBER_IS_OBJECT ? mf_heap_word(heap, level->object + member.offset) : 0;
 		if (value && mf_heap_read_c_string(heap, member.name, name, sizeof name) && start_item(level)) {
 			mf_spell_format(level->out, "%s=", name);
 			repr(level, value);

@@ -1,0 +1,10 @@
+// members.h: an instance's attributes, whether in its __slots__ or in its dictionary.
+#pragma once
+
+#include "runtime/cpython/kinds.h"
+
+// Visits the slots that are set, those of the base classes first, until `visit` gives false.
+void mf_heap_each_slot(struct mf_heap heap, uint64_t object, bool (*visit)(const char *name, uint64_t value, void *arg),
+		       void *arg);
+// `name` is ASCII.
+uint64_t mf_heap_member(struct mf_heap heap, uint64_t object, const char *name);
