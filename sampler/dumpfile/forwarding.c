@@ -1,6 +1,5 @@
 #include "dumpfile/forwarding.h"
 
-#include "dump/views.h"
 #include "dumpfile/pieces.h"
 #include "dumpfile/tags.h"
 
@@ -17,14 +16,19 @@ static bool counts_several(const char *variable)
 	return value && strtol(value, NULL, DECIMAL) > 1;
 }
 
-bool forwarding_is_one_of_several_tasks(void)
+static bool is_one_of_several_tasks(void)
 {
 	// SLURM_NTASKS would be set in a batch script too. The shell of `srun --pty` has a terminal to itself.
 	return counts_several("OMPI_COMM_WORLD_SIZE") || counts_several("PMI_SIZE") ||
 	       (counts_several("SLURM_STEP_NUM_TASKS") && !getenv("SLURM_PTY_PORT"));
 }
 
-bool forwarding_needs_pieces(bool may_choose)
+static bool chooses_processes(const struct shared_options *options)
+{
+	return options->matches.count || options->all_python;
+}
+
+static bool needs_pieces(const struct shared_options *options)
 {
 	const char *setting = getenv(SETTING);
 	if (setting && *setting) {
@@ -33,25 +37,33 @@ bool forwarding_needs_pieces(bool may_choose)
 		return *setting == '1';
 	}
 	struct stat output;
-	return may_choose && forwarding_is_one_of_several_tasks() && fstat(STDOUT_FILENO, &output) == 0 &&
+	return chooses_processes(options) && is_one_of_several_tasks() && fstat(STDOUT_FILENO, &output) == 0 &&
 	       !S_ISREG(output.st_mode);
 }
 
-static void write_blocks(FILE *stream, const char *text, size_t size)
+static void write_plain(const char *text)
 {
-	for (size_t done = 0; done < size && !ferror(stream); done += TAGS_BLOCK_SIZE) {
-		fwrite(text + done, 1, MIN(size - done, TAGS_BLOCK_SIZE), stream);
-		fflush(stream);
+	char *defused;
+	size_t size;
+	FILE *stream = alloc_open_text(&defused, &size);
+	tags_copy_defused(stream, text);
+	fclose(stream);
+	for (size_t done = 0; done < size && !ferror(stdout); done += TAGS_BLOCK_SIZE) {
+		fwrite(defused + done, 1, MIN(size - done, TAGS_BLOCK_SIZE), stdout);
+		fflush(stdout);
 	}
+	free(defused);
 }
 
-void forwarding_write_dump(FILE *stream, struct dump *dump, bool in_pieces)
+void forwarding_write(const struct shared_options *options, const char *text, size_t size)
 {
-	char *text;
-	size_t size;
-	FILE *memory = alloc_open_text(&text, &size);
-	view_json(memory, dump);
-	fclose(memory);
-	(in_pieces ? pieces_write : write_blocks)(stream, text, size);
-	free(text);
+	if (needs_pieces(options))
+		pieces_write(stdout, text, size);
+	else
+		write_plain(text);
+}
+
+bool forwarding_forbids_failure(const struct shared_options *options)
+{
+	return chooses_processes(options) && counts_several("OMPI_COMM_WORLD_SIZE");
 }

@@ -1,14 +1,13 @@
 // forwarding.h: writes JSON dumps so that they survive a launcher, which mixes the output of its tasks.
+// Without the user's asking, only a run with --match or --all-python differs under a launcher. What 0.1.0 could do
+// stays as programs know it.
 #pragma once
 
-#include "dump/dump.h"
+#include "common/shared_options.h"
 
 #include <stdio.h>
 
-// Whether our environment shows that a launcher started us as one of several tasks.
-bool forwarding_is_one_of_several_tasks(void);
-// Whether to write pieces to the standard output. Only `may_choose` lets us do so without the user's asking.
-bool forwarding_needs_pieces(bool may_choose);
-
-// Leaves a failure to write in the stream's error flag.
-void forwarding_write_dump(FILE *stream, struct dump *dump, bool in_pieces);
+// Writes a dump's line to the standard output, plain or in pieces. Leaves a failure in the stream's error flag.
+void forwarding_write(const struct shared_options *options, const char *text, size_t size);
+// Whether a status of failure would make the launcher kill the other hosts' tasks, and so lose their dumps.
+bool forwarding_forbids_failure(const struct shared_options *options);

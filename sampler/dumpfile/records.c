@@ -12,6 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define MIXED "may hold parts of another dump"
 #define MAX_OPEN_TASKS 65536
 #define MAX_HELD_SIZE (64 << 20)
 
@@ -33,6 +34,7 @@ struct reading {
 	struct objects untagged;
 	void *tasks; // a tree, by name
 	size_t task_count, open_size;
+	bool is_joining_hydra; // the text at hand goes on with a line that MPICH seems to have cut
 	struct pieces pieces;
 
 	// Whole dumps wait here for as long as they may turn out to be mixtures.
@@ -85,6 +87,13 @@ static bool is_dump(const struct object *object)
 	return object->fault || has_key(object, "\"pid\"") || has_key(object, "\"threads\"");
 }
 
+// 0.1.0, whose dumps have no time, did not keep a value's "[3] " away from the places where MPICH cuts.
+static bool may_have_false_cut(const struct reading *reading, const struct object *dump)
+{
+	return reading->is_joining_hydra && !dump->fault && !has_key(dump, "\"time\": \"2") &&
+	       tag_occurs_like_hydra(dump->text);
+}
+
 // A spoiled piece is no loss yet, since there are spare ones.
 static void sort_object(void *arg, const struct object *object)
 {
@@ -95,7 +104,9 @@ static void sort_object(void *arg, const struct object *object)
 		    !reading->error)
 			reading->error = alloc_format("its unfinished dumps take more than %d MiB", RECORDS_MAX_MIB);
 	} else if (is_dump(object)) {
-		if (reading->is_holding && !object->fault)
+		if (may_have_false_cut(reading, object))
+			losses_report(&reading->losses, object, MIXED);
+		else if (reading->is_holding && !object->fault)
 			hold(reading, object);
 		else
 			give(reading, object);
@@ -142,6 +153,7 @@ static void add_tagged_text(struct reading *reading, const struct tag *tag, cons
 			    bool ends_line)
 {
 	struct task *task = find_task(reading, tag->task);
+	reading->is_joining_hydra = task && tag->kind == TAG_HYDRA;
 	if (!task) {
 		task = alloc_clone(&(struct task){ alloc_copy(tag->task), .reading = reading }, sizeof *task);
 		ALLOC_RETRY(tsearch(task, &reading->tasks, compare_tasks));
@@ -149,6 +161,7 @@ static void add_tagged_text(struct reading *reading, const struct tag *tag, cons
 	}
 	reading->open_size -= task->objects.capacity;
 	add_text(reading, &task->objects, tag, text, size, ends_line);
+	reading->is_joining_hydra = false;
 	if (task->objects.open.size) {
 		reading->open_size += task->objects.capacity;
 	} else {
@@ -205,7 +218,7 @@ static bool add_line(void *arg, const char *text, size_t size)
 		release_held(reading, NULL);
 	add_parts(reading, &tag, text, text + size);
 	if (ends.ends_interrupted) {
-		release_held(reading, "may hold parts of another dump");
+		release_held(reading, MIXED);
 		reading->losses.is_mixed = true;
 	}
 	for (size_t i = 0; i < ends.lone_count; i++)

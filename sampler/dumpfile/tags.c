@@ -126,3 +126,27 @@ const char *tag_find_hydra(const char *text, const char *end, size_t done)
 			return text + at;
 	return end;
 }
+
+bool tag_occurs_like_hydra(const char *text)
+{
+	while ((text = strchr(text, '[')) && !skip_hydra(text))
+		text++;
+	return text;
+}
+
+void tags_copy_defused(FILE *stream, const char *text)
+{
+	for (size_t written = 0; *text;) {
+		size_t room = TAGS_BLOCK_SIZE - written % TAGS_BLOCK_SIZE;
+		if (skip_shape(text, CHANNEL_SHAPE) || (room == TAGS_BLOCK_SIZE && skip_hydra(text))) {
+			written += (size_t)fprintf(stream, "\\u%04x", *text++);
+			continue;
+		}
+		size_t size = strnlen(text, room);
+		const char *channel = memchr(text + 1, '<', size - 1);
+		size = channel ? (size_t)(channel - text) : size;
+		fwrite(text, 1, size, stream);
+		written += size;
+		text += size;
+	}
+}

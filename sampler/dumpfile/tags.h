@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 
 #define TAG_NAME_SIZE 256 // a host's name, and its NUL
 // We write a plain line in blocks of this size, as glibc's stdio did for 0.1.0, so a pipe's reader gets whole blocks.
@@ -31,3 +31,7 @@ void tag_parse(const char *text, struct tag *ret);
 const char *tag_find_open_mpi(const char *text, const char *end);
 // `done` is how much of the task's line came before `text`.
 const char *tag_find_hydra(const char *text, const char *end, size_t done);
+bool tag_occurs_like_hydra(const char *text);
+
+// Copies JSON. What the two searches above would take for a tag gets an escape, which leaves the values as they are.
+void tags_copy_defused(FILE *stream, const char *text);
