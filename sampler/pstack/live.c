@@ -3,6 +3,7 @@
 #include "common/choice.h"
 #include "common/family.h"
 #include "dump/views.h"
+#include "dumpfile/forwarding.h"
 #include "shell/shell.h"
 
 struct run {
@@ -20,7 +21,13 @@ static void print(struct run *run, struct dump *dump)
 	if (run->options->interactive) {
 		shell_run(dump, 1);
 	} else if (run->options->json) {
-		view_json(stdout, dump);
+		char *text;
+		size_t size;
+		FILE *stream = alloc_open_text(&text, &size);
+		view_json(stream, dump);
+		fclose(stream);
+		forwarding_write(&run->options->shared, text, size);
+		free(text);
 	} else {
 		fputs(run->shown ? "\n" : "", stdout);
 		view_text(stdout, dump);
@@ -113,5 +120,5 @@ bool live_show(const struct options *options)
 	mf_debug_cache_free(run.debug_cache);
 	mf_copier_free(run.copier);
 	list_free(&run.seen);
-	return !run.failed;
+	return !run.failed || forwarding_forbids_failure(&options->shared);
 }
