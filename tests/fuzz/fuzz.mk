@@ -78,6 +78,9 @@ fuzz-short/objects: FUZZ_SHORT_RUNS = 3000
 # A damaged section can make each run search megabytes.
 fuzz-short/definitions: FUZZ_SHORT_RUNS = 2000
 
+# Its runs compress, and go through files.
+fuzz-short/dump_lines: FUZZ_SHORT_RUNS = 3000
+
 # Each of their runs writes every format.
 fuzz-short/saved_folded fuzz-short/saved_pprof: FUZZ_SHORT_RUNS = 3000
 
