@@ -63,7 +63,7 @@ void losses_report(struct losses *losses, const struct object *dump, const char 
 void losses_report_lone_end(struct losses *losses, size_t line, const char *host)
 {
 	losses->is_mixed = true;
-	if (!losses->endless_count)
+	if (host || !losses->endless_count)
 		losses_report(losses, &(struct object){ "", .line = line, .host = (char *)host }, "lacks its start");
 	losses->endless_count--;
 }

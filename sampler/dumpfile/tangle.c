@@ -29,6 +29,9 @@ struct tangle_ends tangle_add_line(struct tangle *tangle, const char *text, size
 	const char *end = text + size;
 	const char *next_start = find(text, end, START);
 	const char *next_end = find(text, end, END);
+	bool is_indented_member = next_end > text && next_end == text + strspn(text, " \t");
+	if (is_indented_member)
+		return ends;
 	// The cut may have been within END or after it.
 	if (tangle->interrupted_count && next_start == end && next_end == end && size >= strlen(LAST) &&
 	    strcmp(end - strlen(LAST), LAST) == 0 && *text != '{')
@@ -45,5 +48,7 @@ struct tangle_ends tangle_add_line(struct tangle *tangle, const char *text, size
 			next_end = find(next_end + 1, end, END);
 		}
 	}
+	if (*text == '{' || *text == '[') // other JSON, or a dump whose keys are in another order
+		ends.lone_count = 0;
 	return ends;
 }
