@@ -1,7 +1,7 @@
 #include "dumpfile/lines.h"
 
 #include "common/cli.h"
-#include "dumpfile/records.h"
+#include "dumpfile/record_size.h"
 
 #include <errno.h>
 #include <iconv.h>

@@ -2,7 +2,9 @@
 // braces and strings. The start of a dump or of a piece ends whatever object is open, so that one is never swallowed.
 #pragma once
 
-#include "dumpfile/records.h"
+#include "dumpfile/record_size.h"
+
+#include <stdbool.h>
 
 #define OBJECT_QUOTE(number) #number
 #define OBJECT_MIB(number) OBJECT_QUOTE(number) " MiB"

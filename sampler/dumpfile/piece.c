@@ -52,7 +52,7 @@ static bool decode(const char *digits, uint8_t *data)
 {
 	uint32_t bits = 0;
 	for (int i = 0, bit_count = 0; i < DIGIT_COUNT; i++) {
-		const char *digit = memchr(alphabet, digits[i], strlen(alphabet));
+		const char *digit = digits[i] ? strchr(alphabet, digits[i]) : NULL;
 		if (!digit)
 			return false;
 		bits = bits << DIGIT_BITS | (uint32_t)(digit - alphabet);
@@ -77,7 +77,7 @@ bool piece_parse(const char *text, struct piece *ret)
 	char digits[DIGIT_COUNT + 1] = "";
 	uint32_t claimed = 0;
 	int end = 0;
-	// The widths keep each number within its type.
+	// NOLINTNEXTLINE(cert-err34-c): the widths keep each number within its type
 	sscanf(text,
 	       "{ \"piece\": %9" SCNu32 ", \"of\": \"%16" SCNx64 "\", \"size\": %9" SCNu32
 	       ", \"data\": \"%" WIDTH(DIGIT_COUNT) "c\", \"crc\": \"%8" SCNx32 "\" }%n",

@@ -2,7 +2,6 @@
 #include "dumpfile/pieces.h"
 
 #include "dumpfile/erasure.h"
-#include "dumpfile/records.h"
 
 #include <search.h>
 #include <string.h>

@@ -5,9 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define RECORDS_MAX_MIB 256 // of one dump
-#define RECORDS_MAX_SIZE ((size_t)RECORDS_MAX_MIB << 20)
-
 // The text of what looks like one dump. It ends with a NUL, and lives only during the call of `take`.
 struct record {
 	const char *text;

@@ -79,7 +79,7 @@ static void check_neighbour(const uint8_t *data, size_t size)
 	fwrite(data, 1, size, stream);
 	fputs("\n" LAST_DUMP "\n", stream);
 	struct search search = { LAST_DUMP, strlen(LAST_DUMP), false };
-	bool is_encoded = size && memchr("\x1f\xfe\xff", data[0], 3); // perhaps gzip or UTF-16
+	bool is_encoded = size && strchr("\x1f\xfe\xff", data[0]); // perhaps gzip or UTF-16
 	REQUIRE(!search_in(stream, &search) || search.is_found || is_encoded);
 }
 
