@@ -17,7 +17,7 @@ _pstack_mixed() {
 		compopt -o dirnames
 		return
 		;;
-	--match | --hide) return ;;
+	--match | --hide | --max-string) return ;;
 	--capture) candidates=(auto kernel ptrace) ;;
 	--color) candidates=(auto always never) ;;
 	--thread) mapfile -t candidates < <(compgen -G '/proc/[0-9]*/task/[0-9]*') ;;
@@ -25,7 +25,7 @@ _pstack_mixed() {
 		if [[ $word == -* ]]; then
 			candidates=(--json -i --interactive --thread --subprocesses --locals --tasks --source --full-paths
 				--color --all-frames --python-only --kernel-frames --capture --no-group --no-cache
-				--hide --raw-names --match --all-python
+				--hide --raw-names --match --all-python --max-string --redact
 				--core --exe --sysroot --from -h --help
 				--debug --version)
 		elif [[ " ${COMP_WORDS[*]} " == *' --from '* ]]; then

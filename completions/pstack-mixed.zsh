@@ -7,7 +7,9 @@ _arguments -s -S \
 	'*--match=[the processes whose command line matches]:regular expression: ' \
 	'--all-python[every process that runs Python]' \
 	'(--core)--subprocesses[also show the descendants of each process]' \
-	'--locals[show arguments and local variables]' \
+	'*--locals=-[show arguments and local variables, or only these]::names: ' \
+	'--max-string=[show so many characters of each string in a value]:characters: ' \
+	'--redact[hide what looks like a password, token or cookie]' \
 	'--tasks[also show suspended asyncio tasks and parked greenlets]' \
 	'--source[add the source line to each frame]' \
 	'--full-paths[do not shorten paths]' \

@@ -481,6 +481,15 @@ enum mf_want {
 // What later dumps include beside the stacks; at first, nothing. With any of these, all running threads are held.
 void mf_process_want(struct mf_process *process, unsigned wants);
 
+// In characters. The defaults are for a variable that is itself a str, and for any other string or bytes.
+#define MF_DEFAULT_STRING 4096
+#define MF_DEFAULT_INNER_STRING 256
+#define MF_MAX_STRING 1000000
+
+// Which variables later dumps read. `names` is NULL for all, or ends in NULL and must last as long as the handle. A
+// name such as "self.step" leads to an attribute, or to a dictionary's item. `max_string` is 0 for the defaults.
+void mf_process_want_values(struct mf_process *process, const char *const *names, size_t max_string);
+
 // Every thread at one instant, or thread `tid` alone if that is not 0. Waits up to 5 s for another dump of the process.
 struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret);
 
@@ -528,6 +537,32 @@ struct mf_task_look {
 // other tasks is only in their chains. This takes time in proportion to the number of tasks, so call it less often when
 // it is slow. The first look searches the whole heap, if the target uses greenlets.
 struct mf_error *mf_process_look_at_tasks(struct mf_process *process, const struct mf_task_look **ret);
+
+// An editor chooses variables, cuts strings and hides secrets, as a best effort. It works on text alone, so it needs no
+// handle, and also serves dumps that were saved. Use it from one thread at a time, and for one dump. When memory runs
+// out its functions give NULL or false, and may be called again.
+
+struct mf_editor;
+
+#define MF_REDACTED "<redacted>"
+
+enum mf_text_kind {
+	MF_TEXT_PLAIN,	  // such as a thread's name, or a path
+	MF_TEXT_SOURCE,	  // a line of code
+	MF_TEXT_ARGUMENT, // a word of a command line; its label is the word before
+	MF_TEXT_VALUE,	  // a variable's; its label is the variable's name
+};
+
+// `names` is as for mf_process_want_values. With a `max_string` of 0 no string is cut.
+struct mf_editor *mf_editor_create(const char *const *names, size_t max_string, bool redacts);
+void mf_editor_free(struct mf_editor *editor);
+// These learn secrets, so that they are hidden under other names too. Study all of a dump before you edit any of it.
+// `label` may be NULL. Lists are known by their addresses, so they must not change while the editor is in use.
+bool mf_editor_study_text(struct mf_editor *editor, enum mf_text_kind kind, const char *label, const char *text);
+bool mf_editor_study_variables(struct mf_editor *editor, const struct mf_variable *list);
+// The results belong to the editor, and equal ones have equal addresses. An empty list is NULL.
+const char *mf_editor_text(struct mf_editor *editor, enum mf_text_kind kind, const char *label, const char *text);
+bool mf_editor_variables(struct mf_editor *editor, const struct mf_variable *list, const struct mf_variable **ret);
 
 // Hosts. A debugger has the target stopped already, and reads it for us.
 

@@ -18,10 +18,12 @@ static const struct mf_inspect_ops *inspector(const struct mf_contents *contents
 
 static const struct mf_variable *read_locals(struct mf_contents *contents, const struct mf_python_frame *frame)
 {
-	contents->is_cut_short |= mf_now() > contents->deadline;
 	if (contents->is_cut_short || !frame->address)
 		return NULL;
-	return inspector(contents)->read_locals(inspected(contents), &contents->inspection, frame->address, false);
+	const struct mf_variable *locals =
+		inspector(contents)->read_locals(inspected(contents), &contents->inspection, frame->address, false);
+	contents->is_cut_short = mf_now() > contents->inspection.deadline;
+	return locals;
 }
 
 static void add_task(struct mf_inspection *inspection, const struct mf_found_task *found)
@@ -49,7 +51,7 @@ static void add_task(struct mf_inspection *inspection, const struct mf_found_tas
 
 static void read_all(struct mf_contents *contents)
 {
-	contents->deadline = contents->program->target->is_running ? mf_now() + MAX_HOLD : UINT64_MAX;
+	contents->inspection.deadline = contents->program->target->is_running ? mf_now() + MAX_HOLD : UINT64_MAX;
 	if (contents->wants & MF_WANT_LOCALS) {
 		inspector(contents)->list_frames(inspected(contents), &contents->inspection, &contents->running);
 		MF_EACH(frame, &contents->running.frames) {
@@ -80,7 +82,8 @@ void mf_contents_rehearse(struct mf_contents *contents)
 						       contents->program->notices,
 						       contents->inspection.types,
 						       contents->inspection.spellings,
-						       .add_task = add_task };
+						       .add_task = add_task,
+						       .choice = contents->inspection.choice };
 	forget(contents);
 	if (!inspected(contents))
 		return;

@@ -12,14 +12,13 @@ struct mf_stored_task {
 	size_t first; // the task's first index in `task_sites` and `task_locals`
 };
 
-// Set `program` and `wants`, and zero the rest.
+// Set `program`, `wants` and the inspection's `choice`, and zero the rest.
 struct mf_contents {
 	struct mf_inspection inspection; // first, so that its `add_task` can find the rest
 	struct mf_program *program;
 	unsigned wants; // enum mf_want
 	bool has_searched, is_cut_short;
 	struct mf_map restless; // by tid: the threads that the next hold must stop
-	uint64_t deadline;
 	struct mf_snapshot memory;
 	struct mf_forecast forecast;
 	struct mf_pool texts;

@@ -14,6 +14,7 @@ static void start_diagnosis(struct mf_process *process, pid_t tid)
 {
 	mf_diagnosis_free(&process->diagnosis);
 	mf_diagnosis_init(&process->diagnosis, &process->program, tid, process->wants);
+	process->diagnosis.contents.inspection.choice = process->value_choice;
 }
 
 static bool begin_findings(struct mf_process *process)

@@ -49,6 +49,7 @@ struct mf_process {
 	pid_t live_pid; // as the caller gave it, for messages; 0 for a frozen target
 	struct mf_notices notices;
 	unsigned wants;
+	struct mf_value_choice value_choice;
 	struct mf_provenance provenance; // as last asked for
 
 	struct mf_program program;

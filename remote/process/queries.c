@@ -45,6 +45,11 @@ void mf_process_want(struct mf_process *process, unsigned wants)
 	process->wants = wants;
 }
 
+void mf_process_want_values(struct mf_process *process, const char *const *names, size_t max_string)
+{
+	process->value_choice = (struct mf_value_choice){ names, MF_MIN(max_string, MF_MAX_STRING) };
+}
+
 void mf_process_use_debug_cache(struct mf_process *process, struct mf_debug_cache *cache)
 {
 	mf_program_use_cache(&process->program, cache);

@@ -1,6 +1,7 @@
 #include "runtime/literals.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,7 +17,7 @@
 
 void mf_spell(struct mf_spelling *out, const char *text)
 {
-	size_t length = strnlen(text, sizeof out->text - 1 - out->length);
+	size_t length = strnlen(text, out->size - 1 - out->length);
 	memcpy(out->text + out->length, text, length);
 	out->length += length;
 	out->text[out->length] = '\0';
@@ -26,7 +27,7 @@ void mf_spell_format(struct mf_spelling *out, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(out->text + out->length, sizeof out->text - out->length, format, arguments);
+	vsnprintf(out->text + out->length, out->size - out->length, format, arguments);
 	va_end(arguments);
 	out->length += strlen(out->text + out->length);
 }
@@ -114,6 +115,23 @@ void mf_spell_complex(struct mf_spelling *out, double real, double imaginary)
 	mf_spell(out, has_real ? "j)" : "j");
 }
 
+double mf_simplest_near(double value, double one_neighbour, double other_neighbour)
+{
+	if (!isfinite(value) || value == 0)
+		return value;
+	other_neighbour = isfinite(other_neighbour) ? other_neighbour : value + (value - one_neighbour);
+	double low = (value + MF_MIN(one_neighbour, other_neighbour)) / 2;
+	double high = (value + MF_MAX(one_neighbour, other_neighbour)) / 2;
+	char text[2 * DBL_DECIMAL_DIG];
+	for (int precision = 0; precision < DBL_DECIMAL_DIG; precision++) {
+		snprintf(text, sizeof text, "%.*e", precision, value);
+		double rounded = strtod(text, NULL);
+		if (rounded > low && rounded < high)
+			return rounded;
+	}
+	return value;
+}
+
 size_t mf_encode_utf8(uint32_t point, char *out)
 {
 	enum { PAYLOAD_BITS = 6, PAYLOAD = 0x3f, CONTINUATION = 0x80 };
@@ -190,4 +208,10 @@ void mf_spell_string(struct mf_spelling *out, const unsigned char *contents, siz
 	for (size_t at = 0; at < size; at += step)
 		spell_character(out, point_at(contents + at, step), (unsigned char)*quote, !width);
 	mf_spell(out, quote);
+}
+
+void mf_spell_rest(struct mf_spelling *out, uint64_t count)
+{
+	if (count)
+		mf_spell_format(out, "... (%" PRIu64 " more)", count);
 }

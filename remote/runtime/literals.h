@@ -2,14 +2,21 @@
 #pragma once
 
 #include "base/util.h"
+#include "mixedframes.h"
 
 #define MF_MAX_SPELLING (8 * MF_KIB)
 
-// What does not fit is dropped. Start with a length of 0.
+// What does not fit is dropped.
 struct mf_spelling {
-	size_t length;
-	char text[MF_MAX_SPELLING];
+	char *text;
+	size_t size, length;
+	size_t max_string; // in characters
 };
+
+// Declares an empty spelling on the stack, for one name or number.
+#define MF_SPELLING(name) \
+	char name##_room[MF_MAX_SPELLING]; \
+	struct mf_spelling name = { name##_room, sizeof name##_room, 0, MF_DEFAULT_INNER_STRING }
 
 void mf_spell(struct mf_spelling *out, const char *text);
 MF_PRINTF(2) void mf_spell_format(struct mf_spelling *out, const char *format, ...);
@@ -22,8 +29,16 @@ MF_PRINTF(2) void mf_spell_format(struct mf_spelling *out, const char *format, .
 void mf_spell_integer(struct mf_spelling *out, uint32_t *digits, size_t count, bool is_negative);
 void mf_spell_float(struct mf_spelling *out, double value);
 void mf_spell_complex(struct mf_spelling *out, double real, double imaginary);
+// The number of the fewest digits that is nearer to `value` than to either neighbour. A neighbour that is not finite
+// counts as being as far away as the other.
+double mf_simplest_near(double value, double one_neighbour, double other_neighbour);
 // In quotes. `width` is the size of a code point, or 0 for raw bytes.
 void mf_spell_string(struct mf_spelling *out, const unsigned char *contents, size_t size, size_t width);
+// After a string: how many characters are left out, if any are.
+void mf_spell_rest(struct mf_spelling *out, uint64_t count);
+
+// What one character may take: "\U0010ffff".
+#define MF_MAX_ESCAPE_LENGTH 10
 
 #define MF_MAX_UTF8_LENGTH 4
 // Gives the length.

@@ -137,6 +137,12 @@ struct mf_found_task {
 	const mf_awaiters *awaiters;
 };
 
+// As mf_process_want_values has them.
+struct mf_value_choice {
+	const char *const *names;
+	size_t max_string;
+};
+
 // One reading of values and tasks.
 struct mf_inspection {
 	struct mf_snapshot *memory;
@@ -146,6 +152,8 @@ struct mf_inspection {
 	struct mf_map spellings; // among the texts, by the address of the object
 	void (*add_task)(struct mf_inspection *inspection, const struct mf_found_task *task);
 	bool is_for_profile; // the target runs on; tasks need no names, and a scheduler's own greenlet is left out
+	struct mf_value_choice choice;
+	uint64_t deadline; // after it, variables are left out; 0 for none
 };
 
 struct mf_inspect_ops {

@@ -30,6 +30,7 @@ struct mf_error *dump_read(struct dump *dump)
 	sigprocmask(SIG_BLOCK, &suspending, &previous);
 	const struct mf_sample *sample;
 	mf_process_want(dump->process, dump->wants);
+	value_options_tell(&dump->options->values, dump->process);
 	struct mf_error *error = mf_process_dump(dump->process, dump->options->tid, &sample);
 	sigprocmask(SIG_SETMASK, &previous, NULL);
 	if (error)
@@ -39,6 +40,7 @@ struct mf_error *dump_read(struct dump *dump)
 	dump->directory = mf_process_directory(dump->process);
 	for (size_t i = 0; i < sample->thread_count; i++)
 		list_push(&dump->names, alloc_copy(mf_process_thread_name(dump->process, sample->threads[i]->tid)));
+	dump_edit(dump);
 	return NULL;
 }
 
@@ -67,6 +69,7 @@ void dump_free(struct dump *dump)
 		free(*name);
 	list_free(&dump->names);
 	list_free(&dump->identity.runtimes);
+	dump_free_edits(dump);
 	sources_free(&dump->sources);
 	saved_parts_free(dump->saved);
 	mf_process_close(dump->process);
@@ -113,5 +116,5 @@ const char *dump_source_line(struct dump *dump, const struct mf_frame *frame)
 		return NULL;
 	const char *line = dump->saved ? saved_parts_line(dump->saved, frame->file, frame->line) :
 					 source_line(sources_get(&dump->sources, dump->process, frame), frame->line);
-	return line ? line + strspn(line, " ") : NULL;
+	return line ? dump_edit_source(dump, line + strspn(line, " ")) : NULL;
 }

@@ -28,6 +28,10 @@ struct dump {
 	const char *directory;		// the process's working directory; NULL if not known
 	struct sources sources;
 	struct saved_parts *saved; // NULL unless it was read from a file
+	struct {
+		struct mf_editor *editor;
+		LIST(void *) blocks;
+	} edits; // what dump_edit has made
 };
 
 struct mf_error *dump_read(struct dump *dump);
@@ -45,3 +49,13 @@ bool dump_is_stuck(const struct dump *dump, const struct mf_thread *thread);
 size_t dump_index_of_member(const struct dump *dump, const struct mf_cycle_member *member);
 // The frame's source line without indentation; NULL if the line cannot be read, or was not saved.
 const char *dump_source_line(struct dump *dump, const struct mf_frame *frame);
+
+// Applies --locals=NAME, --max-string and --redact. Call it once, after a dump is read and before any view sees it, as
+// dump_read does. It changes the threads, tasks and waits in place, to point to texts and lists that dump_free frees.
+// Equal lists keep equal addresses.
+void dump_edit(struct dump *dump);
+// A line of source as it may be shown, valid as long as the dump and `line`. NULL for NULL.
+const char *dump_edit_source(struct dump *dump, const char *line);
+void dump_free_edits(struct dump *dump);
+// After the last dump: a notice for each name of --locals that no dump had.
+void dump_report_missing_names(const struct options *options);

@@ -23,7 +23,10 @@ static const char help[] =
 	"      --match REGEX  show the processes whose command line matches, as in pgrep -f; may be repeated\n"
 	"      --all-python   show every process that runs Python; with --match, those of them that match\n"
 	"      --subprocesses also show the descendants of each process\n"
-	"      --locals       show arguments and local variables; they may hold secrets\n"
+	"      --locals[=NAME,...]\n"
+	"                     show arguments and local variables, or only these; they may hold secrets\n"
+	"      --max-string N show N characters of each string in a value\n"
+	"      --redact       hide what looks like a password, token or cookie; a best effort\n"
 	"      --tasks        also show suspended asyncio tasks and parked greenlets\n"
 	"      --source       add the source line to each frame\n"
 	"      --full-paths   do not shorten paths\n"
@@ -88,6 +91,9 @@ static void check_saved(const struct options *options, const char *live_option)
 static void check(const struct options *options)
 {
 	bool has_several = options->shared.pids.count > 1 || options->shared.subprocesses;
+	if (options->values.max_string && !(options->wants & MF_WANT_LOCALS) && !options->interactive &&
+	    !options->shared.sources.count)
+		cli_usage_error("--max-string goes with --locals");
 	if (options->core && (shared_options_name_processes(&options->shared) || options->shared.subprocesses))
 		cli_usage_error("--core takes the place of a process id, and one core is read at a time");
 	if (options->core && (options->shared.capture != CAPTURE_AUTO || options->shared.flags & MF_KERNEL_FRAMES))
@@ -112,6 +118,8 @@ struct options options_parse(int argc, char **argv)
 		EXE,
 		SYSROOT,
 		LOCALS,
+		MAX_STRING,
+		REDACT,
 		TASKS,
 		SOURCE,
 		FULL_PATHS,
@@ -126,7 +134,9 @@ struct options options_parse(int argc, char **argv)
 		{ "exe", required_argument, NULL, EXE },
 		{ "sysroot", required_argument, NULL, SYSROOT },
 		{ "interactive", no_argument, NULL, 'i' },
-		{ "locals", no_argument, NULL, LOCALS },
+		{ "locals", optional_argument, NULL, LOCALS },
+		{ "max-string", required_argument, NULL, MAX_STRING },
+		{ "redact", no_argument, NULL, REDACT },
 		{ "tasks", no_argument, NULL, TASKS },
 		{ "source", no_argument, NULL, SOURCE },
 		{ "full-paths", no_argument, NULL, FULL_PATHS },
@@ -164,6 +174,14 @@ struct options options_parse(int argc, char **argv)
 			break;
 		case LOCALS:
 			options.wants |= MF_WANT_LOCALS | MF_WANT_TASK_LOCALS;
+			if (optarg)
+				value_options_add_names(&options.values, optarg);
+			break;
+		case MAX_STRING:
+			value_options_set_max_string(&options.values, optarg);
+			break;
+		case REDACT:
+			options.values.redacts = true;
 			break;
 		case TASKS:
 			options.wants |= MF_WANT_TASKS;
@@ -196,5 +214,6 @@ struct options options_parse(int argc, char **argv)
 void options_free(struct options *options)
 {
 	shared_options_free(&options->shared);
+	value_options_free(&options->values);
 	mf_view_free(options->view);
 }

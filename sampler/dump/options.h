@@ -2,11 +2,13 @@
 #pragma once
 
 #include "common/shared_options.h"
+#include "dump/value_options.h"
 
 struct options {
 	struct shared_options shared;
 	const char *core, *executable, *sysroot;
 	unsigned wants;
+	struct value_options values;
 	pid_t tid;
 	bool json, interactive;
 	bool no_group, source, full_paths, coloured;

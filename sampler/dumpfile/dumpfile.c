@@ -48,6 +48,7 @@ static void pass_on(struct reading *reading, struct dump *dump)
 	reading->without_locals += !(dump->wants & MF_WANT_LOCALS);
 	reading->without_tasks += !(dump->wants & MF_WANT_TASKS);
 	reading->without_source += !dump->saved->lines.count;
+	dump_edit(dump);
 	reading->take(reading->arg, dump);
 }
 

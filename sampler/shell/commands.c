@@ -193,7 +193,7 @@ static void list(struct shell *shell, const char *argument)
 	if (first > source->text->line_count)
 		cli_say("%s has only %zu lines", frame->file, source->text->line_count);
 	for (size_t line = first; line - first < LISTED_LINES && line <= source->text->line_count; line++) {
-		print_listed_line(frame, line, source->text->lines[line - 1]);
+		print_listed_line(frame, line, dump_edit_source(shell->dump, source->text->lines[line - 1]));
 		shell->next_listed = line + 1;
 	}
 }

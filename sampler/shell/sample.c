@@ -46,6 +46,10 @@ void shell_sample(struct shell *shell, const char *argument)
 		cli_say("a %s cannot be sampled", options->core ? "core" : "saved dump");
 		return;
 	}
+	if (options->values.redacts) {
+		cli_say("'sample' does not go with --redact: its report would show the command line as it is");
+		return;
+	}
 	if (!(strtod(argument, NULL) > 0)) {
 		cli_say("usage: sample TIME [cpu|wall|gil], where TIME is like 5, 500ms, 10s or 2m");
 		return;

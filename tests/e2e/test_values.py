@@ -51,7 +51,7 @@ def test_values_are_bounded_and_run_no_code(python):
     assert values["recent"].endswith("(468 more)})") and values["failure"] == "KeyError('key', code=404)"
     assert re.fullmatch(r"<Loud object at 0x\w+>", values["loud"])
     assert re.fullmatch(r"Point\(x=0, y=<Point object at 0x\w+>\)", values["itself"])
-    assert values["long_text"] == f"'{'x' * 256}'... (99744 more)"
+    assert values["long_text"] == f"'{'x' * 4096}'... (95904 more)"
     assert values["long_list"].endswith(" 31, ... (999968 more)]")
     assert (values["huge"], values["deep"]) == ("<negative int of 100001 bits>", "[[[[[[...]]]]]]")
     assert len(values["wide"]) < 2000 and values["broken"] == "[<unreadable at 0x40>, None]"
@@ -63,6 +63,39 @@ def test_numpy_arrays(python):
         values = values_in(target, "arrays")
     assert [values[name] for name in ("matrix", "flags", "scalar")] == [
         "array(shape=(3, 4), dtype=float32)", "array(shape=(5,), dtype=bool)", "array(shape=(), dtype=int64)"]
+
+
+def kinds_in(python, function, *arguments):
+    """What the target's repr gives, and what we show."""
+    with python.start("value_kinds.py", function, *arguments) as target:
+        return json.loads(target.greeting), values_in(target, function)
+
+
+def test_the_standard_librarys_values(python):
+    expected, values = kinds_in(python, "standard")
+    # Where older versions say less, we write what the later ones do.
+    if python.version < (3, 7):
+        expected["spans"] = ("[datetime.timedelta(0), datetime.timedelta(days=-1, seconds=2, microseconds=3), "
+                             "datetime.timedelta(seconds=90)]")
+    if (3,) < python.version < (3, 11):
+        expected["flags"] = "[<Mode.READ|RUN: 5>, <Mode: 0>, <Bits.A|8: 9>]"
+    expected["queues"] = expected["queues"].replace("deque([[...]])", "deque([deque([...])])")
+    assert {name: values[name] for name in expected} == expected
+    assert values["long_queue"].endswith(" 31, ... (968 more)])")
+
+
+@pytest.mark.pythons("science")
+def test_numpy_scalars(python):
+    expected, values = kinds_in(python, "numpy_scalars")
+    assert {name: values[name] for name in expected} == expected
+
+
+@pytest.mark.pythons("large")
+def test_tensors(python):
+    expected, values = kinds_in(python, "tensors", "jax")
+    assert {name: values[name] for name in expected} == expected
+    assert "shape" not in values["ragged"] and "(shape=" not in values["symbolic"]
+    assert values["array"] == "Array(shape=(2, 5), dtype=bfloat16)"
 
 
 @pytest.mark.pythons("system", "conda-3.14t")

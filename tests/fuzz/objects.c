@@ -2,7 +2,7 @@
 #include "runtime/cpython/awaits.h"
 #include "runtime/cpython/futures.h"
 #include "runtime/cpython/locals.h"
-#include "runtime/literals.h"
+#include "runtime/cpython/repr.h"
 #include "support/fake_target.h"
 #include "support/heap_mutator.h"
 #include "support/python_heap.h"
@@ -28,7 +28,7 @@ static void read_locals(struct mf_task_walk *walk, uint64_t frame, bool argument
 		     mf_cpython_read_locals(walk->objects, walk->inspection, frame, arguments_only);
 	     variable; variable = variable->next) {
 		read_text(variable->name);
-		REQUIRE(variable->value[0] && strlen(variable->value) < MF_MAX_SPELLING);
+		REQUIRE(variable->value[0] && strlen(variable->value) < mf_repr_size(0));
 		REQUIRE(variable->is_argument || !arguments_only);
 	}
 }

@@ -93,8 +93,7 @@ static void a_map_holds_what_an_array_does(void **state)
 
 static void check_float(double value)
 {
-	struct mf_spelling spelling;
-	spelling.length = 0;
+	MF_SPELLING(spelling);
 	mf_spell_float(&spelling, value);
 	if (isnan(value)) {
 		assert_string_equal(spelling.text, "nan");
@@ -137,8 +136,7 @@ static void integers_are_spelled_as_128_bits_count(void **state)
 		size_t count = 0;
 		for (unsigned __int128 rest = value; rest; rest >>= MF_INTEGER_DIGIT_BITS)
 			digits[count++] = (uint32_t)rest % (1U << MF_INTEGER_DIGIT_BITS);
-		struct mf_spelling spelling;
-		spelling.length = 0;
+		MF_SPELLING(spelling);
 		mf_spell_integer(&spelling, digits, count, is_negative);
 
 		char text[sizeof "-340282366920938463463374607431768211455"] = "";

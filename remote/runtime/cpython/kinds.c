@@ -1,5 +1,7 @@
 #include "runtime/cpython/kinds.h"
 
+#include "runtime/cpython/tables.h"
+
 #define MAX_TYPE_NAME 200
 
 #define ANY \
@@ -35,6 +37,24 @@ static const struct {
 	{ "async_generator", MF_KIND_COROUTINE, ANY }, { "coroutine_wrapper", MF_KIND_AWAIT_WRAPPER, ANY },
 	{ "async_generator_asend", MF_KIND_AWAIT_WRAPPER, ANY }, { "async_generator_athrow", MF_KIND_AWAIT_WRAPPER, ANY },
 	{ "anext_awaitable", MF_KIND_AWAIT_WRAPPER, ANY }, { "_asyncio.Task", MF_KIND_TASK, ANY },
+	{ "collections.deque", MF_KIND_DEQUE, ANY }, { "decimal.Decimal", MF_KIND_DECIMAL, ANY },
+	{ "datetime.date", MF_KIND_DATE, ANY }, { "datetime.time", MF_KIND_TIME, ANY },
+	{ "datetime.datetime", MF_KIND_DATETIME, ANY }, { "datetime.timedelta", MF_KIND_TIMEDELTA, ANY },
+	{ "datetime.timezone", MF_KIND_TIMEZONE, ANY }, { "zoneinfo.ZoneInfo", MF_KIND_ZONEINFO, ANY },
+	{ "numpy.number", MF_KIND_NUMPY_SCALAR, ANY }, { "numpy.bool", MF_KIND_NUMPY_SCALAR, ANY },
+	{ "numpy.bool_", MF_KIND_NUMPY_SCALAR, ANY }, { "numpy.datetime64", MF_KIND_NUMPY_SCALAR, ANY },
+	{ "numpy.timedelta64", MF_KIND_NUMPY_SCALAR, ANY },
+	{ "torch._C.TensorBase", MF_KIND_TENSOR, ANY }, { "torch._C._TensorBase", MF_KIND_TENSOR, ANY },
+	{ "jaxlib._jax.ArrayImpl", MF_KIND_JAX_ARRAY, ANY },
+};
+
+// Those that are written in Python.
+static const struct {
+	const char *module, *name;
+	enum mf_kind kind;
+} known_classes[] = {
+	{ "uuid", "UUID", MF_KIND_UUID }, { "decimal", "Decimal", MF_KIND_PURE_DECIMAL },
+	{ "pathlib", "PurePath", MF_KIND_PATH }, { "pathlib._local", "PurePath", MF_KIND_PATH },
 };
 // clang-format on
 
@@ -43,13 +63,34 @@ static bool read_name(struct mf_heap heap, uint64_t type, char name[MAX_TYPE_NAM
 	return mf_heap_read_c_string(heap, mf_heap_field(heap, type, MF_TP_NAME), name, MAX_TYPE_NAME);
 }
 
+static bool is_of_module(struct mf_heap heap, uint64_t type, const char *module)
+{
+	return mf_heap_string_is(heap, mf_heap_dict_get(heap, mf_heap_field(heap, type, MF_TP_DICT), "__module__"),
+				 module);
+}
+
+static enum mf_kind kind_of_class(struct mf_heap heap, uint64_t type, const char *name)
+{
+	MF_EACH_IN(known, known_classes)
+		if (strcmp(name, known->name) == 0 && is_of_module(heap, type, known->module))
+			return known->kind;
+	return MF_KIND_OTHER;
+}
+
+// The chain of an IntEnum's bases leads to int, so only its metaclass tells.
+static bool is_enum(struct mf_heap heap, uint64_t type)
+{
+	return mf_heap_is_instance(heap, type, "EnumType") || mf_heap_is_instance(heap, type, "EnumMeta");
+}
+
 // A class can call itself anything. The types that C code makes on the heap have a dot in their names.
 static enum mf_kind own_kind(struct mf_heap heap, uint64_t type)
 {
 	char name[MAX_TYPE_NAME];
-	if (!read_name(heap, type, name) ||
-	    (mf_heap_field(heap, type, MF_TP_FLAGS) & MF_TPFLAGS_HEAPTYPE && !strchr(name, '.')))
+	if (!read_name(heap, type, name))
 		return MF_KIND_OTHER;
+	if (mf_heap_field(heap, type, MF_TP_FLAGS) & MF_TPFLAGS_HEAPTYPE && !strchr(name, '.'))
+		return kind_of_class(heap, type, name);
 	unsigned version = heap.layout->version;
 	MF_EACH_IN(known, known_types)
 		if (version >= known->versions[0] && version <= known->versions[1] && strcmp(name, known->name) == 0)
@@ -76,7 +117,7 @@ const struct mf_type_note *mf_note_on_type(struct mf_objects objects, uint64_t t
 		free(note);
 		return &invalid.note;
 	}
-	*note = (struct mf_type_note){ .kind = MF_KIND_OTHER };
+	*note = (struct mf_type_note){ .kind = is_enum(heap, type) ? MF_KIND_ENUM : MF_KIND_OTHER };
 	memcpy(note->name, name, size);
 	for (int depth = 0; type && depth < MF_MAX_BASES && note->kind == MF_KIND_OTHER; depth++) {
 		note->kind = own_kind(heap, type);

@@ -1,6 +1,12 @@
 #include "runtime/cpython/repr.h"
 
-#include "runtime/cpython/tables.h"
+#include "runtime/cpython/arrays.h"
+#include "runtime/cpython/decimals.h"
+#include "runtime/cpython/deques.h"
+#include "runtime/cpython/members.h"
+#include "runtime/cpython/records.h"
+#include "runtime/cpython/tensors.h"
+#include "runtime/cpython/times.h"
 
 #include <inttypes.h>
 
@@ -8,19 +14,12 @@
 // An instance leads to half the program, so fewer levels of instances are worth showing.
 #define MAX_INSTANCE_DEPTH 2
 #define MAX_ITEMS 32
-#define ENOUGH_TEXT MF_KIB
-#define MAX_SLOTS 256
-// A table that has been emptied can still be huge.
-#define TABLE_REACH 16384
+// A container gets no further item once the text is as long as this many of its longest strings, or of the default's.
+#define STRINGS_PER_VALUE 4
+// A date's time zone and that zone's offset are worth showing even in the innermost container.
+#define MAX_LIBRARY_DEPTH (MAX_DEPTH + 3)
 
 enum { EXCEPTION_ARGS = 8 }; // counted from the end of the object header
-enum { MEMBER_IS_OBJECT = 16 };
-
-struct member_definition {
-	uint64_t name;
-	int32_t type;
-	uint64_t offset, flags, doc;
-};
 
 // One object that is being written, nested in the objects of the `outer` levels.
 struct level {
@@ -32,6 +31,18 @@ struct level {
 	uint64_t shown;
 	bool is_cut, is_damaged;
 };
+
+static size_t enough_text(size_t max_string)
+{
+	return STRINGS_PER_VALUE * MF_MAX(max_string, MF_DEFAULT_INNER_STRING);
+}
+
+// The last item may be a key and a value.
+size_t mf_repr_size(size_t max_string)
+{
+	max_string = MF_MAX(max_string, MF_DEFAULT_STRING);
+	return enough_text(max_string) + max_string * 2 * MF_MAX_ESCAPE_LENGTH + MF_MAX_SPELLING;
+}
 
 // NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it.
 
@@ -48,7 +59,7 @@ static bool is_in_cycle(const struct level *level)
 // False when there is no room for another item.
 static bool start_item(struct level *level)
 {
-	level->is_cut |= level->shown == MAX_ITEMS || level->out->length > ENOUGH_TEXT;
+	level->is_cut |= level->shown == MAX_ITEMS || level->out->length > enough_text(level->out->max_string);
 	if (!level->is_cut)
 		mf_spell(level->out, level->shown++ ? ", " : "");
 	return !level->is_cut;
@@ -93,6 +104,9 @@ static uint64_t add_items(struct level *level, enum mf_kind kind)
 	case MF_KIND_FROZENSET:
 		level->is_damaged = !mf_heap_each_in_set(heap, level->object, add_item, level);
 		return mf_heap_set_size(heap, level->object);
+	case MF_KIND_DEQUE:
+		level->is_damaged = !mf_heap_each_in_deque(heap, level->object, add_item, level);
+		return mf_heap_deque_size(heap, level->object);
 	case MF_KIND_EXCEPTION:
 		return add_sequence(level, mf_heap_field(heap, level->object, EXCEPTION_ARGS), false);
 	default:
@@ -130,27 +144,14 @@ static bool add_attribute(struct mf_dict_entry entry, void *arg)
 	return true;
 }
 
-// The attributes that __slots__ made, those of the base classes first.
-static void add_slots(struct level *level, uint64_t type, unsigned bases)
+static bool add_slot(const char *name, uint64_t value, void *arg)
 {
-	struct mf_heap heap = level->objects.heap;
-	if (bases == MF_MAX_BASES || !(mf_heap_field(heap, type, MF_TP_FLAGS) & MF_TPFLAGS_HEAPTYPE))
-		return;
-	add_slots(level, mf_heap_field(heap, type, MF_TP_BASE), bases + 1);
-	uint64_t members = mf_heap_field(heap, type, MF_TP_MEMBERS);
-	struct member_definition member;
-	for (size_t i = 0;
-	     i < MAX_SLOTS && mf_snapshot_read(heap.memory, members + i * sizeof member, &member, sizeof member) &&
-	     member.name;
-	     i++) {
-		char name[UINT8_MAX];
-		uint64_t value =
-			member.type == MEMBER_IS_OBJECT ? mf_heap_word(heap, level->object + member.offset) : 0;
-		if (value && mf_heap_read_c_string(heap, member.name, name, sizeof name) && start_item(level)) {
-			mf_spell_format(level->out, "%s=", name);
-			repr(level, value);
-		}
-	}
+	struct level *level = arg;
+	if (!start_item(level))
+		return false;
+	mf_spell_format(level->out, "%s=", name);
+	repr(level, value);
+	return true;
 }
 
 static void repr_instance(struct level *level, const char *name)
@@ -160,7 +161,7 @@ static void repr_instance(struct level *level, const char *name)
 	bool is_closed = ++level->instance_depth > MAX_INSTANCE_DEPTH || level->depth > MAX_DEPTH || is_in_cycle(level);
 	mf_spell_format(out, "%s(", name);
 	if (!is_closed) {
-		add_slots(level, mf_heap_type_of(level->objects.heap, level->object), 0);
+		mf_heap_each_slot(level->objects.heap, level->object, add_slot, level);
 		mf_heap_each_attribute(level->objects.heap, level->object, add_attribute, level);
 	}
 	if (level->shown) {
@@ -169,6 +170,15 @@ static void repr_instance(struct level *level, const char *name)
 	}
 	out->length = start;
 	mf_spell_format(out, "<%s object at 0x%" PRIx64 ">", name, level->object);
+}
+
+static void repr_deque(struct level *level, bool is_named)
+{
+	int64_t maxlen = mf_heap_deque_maxlen(level->objects.heap, level->object);
+	repr_container(level, MF_KIND_DEQUE, is_named ? "[" : "deque([", "]");
+	if (maxlen >= 0)
+		mf_spell_format(level->out, ", maxlen=%" PRId64, maxlen);
+	mf_spell(level->out, is_named ? "" : ")");
 }
 
 static bool repr_builtin(struct level *level, enum mf_kind kind, bool is_named)
@@ -196,8 +206,42 @@ static bool repr_builtin(struct level *level, enum mf_kind kind, bool is_named)
 	case MF_KIND_DICT:
 		repr_container(level, kind, "{", "}");
 		return true;
+	case MF_KIND_DEQUE:
+		repr_deque(level, is_named);
+		return true;
+	case MF_KIND_ARRAY:
+		return mf_repr_numpy_array(level->objects, level->object, level->out);
 	default:
 		return mf_repr_scalar(level->objects, level->object, kind, level->out);
+	}
+}
+
+static void repr_nested(const void *outer, uint64_t object)
+{
+	repr(outer, object);
+}
+
+static bool repr_of_library(const struct level *level, enum mf_kind kind)
+{
+	struct mf_nested nested = { repr_nested, level };
+	switch (kind) {
+	case MF_KIND_DECIMAL:
+	case MF_KIND_PURE_DECIMAL:
+		return mf_repr_decimal(level->objects, level->object, level->out);
+	case MF_KIND_ENUM:
+		return mf_repr_enum(level->objects, level->object, nested, level->out);
+	case MF_KIND_UUID:
+		return mf_repr_uuid(level->objects, level->object, level->out);
+	case MF_KIND_PATH:
+		return mf_repr_path(level->objects, level->object, level->out);
+	case MF_KIND_NUMPY_SCALAR:
+		return mf_repr_numpy_scalar(level->objects, level->object, level->out);
+	case MF_KIND_JAX_ARRAY:
+		return mf_repr_jax_array(level->objects, level->object, level->out);
+	case MF_KIND_TENSOR:
+		return mf_repr_tensor(level->objects, level->object, level->out);
+	default:
+		return mf_repr_time(level->objects, level->object, nested, level->out);
 	}
 }
 
@@ -206,11 +250,15 @@ static void repr(const struct level *outer, uint64_t object)
 	struct level level = { outer->objects,	      outer->out, outer, object, outer->depth + 1,
 			       outer->instance_depth, .shown = 0 };
 	const struct mf_type_note *type = mf_note_on(level.objects, object);
-	if (type->kind == MF_KIND_OTHER || type->kind >= MF_KIND_FIRST_WITHOUT_REPR) {
+	size_t start = level.out->length;
+	if (type->kind >= MF_KIND_FIRST_OF_LIBRARIES && type->kind < MF_KIND_FIRST_WITHOUT_REPR &&
+	    level.depth <= MAX_LIBRARY_DEPTH && repr_of_library(&level, type->kind))
+		return;
+	if (type->kind == MF_KIND_OTHER || type->kind >= MF_KIND_FIRST_OF_LIBRARIES) {
+		level.out->length = start;
 		repr_instance(&level, type->name);
 		return;
 	}
-	size_t start = level.out->length;
 	bool is_named = type->kind == MF_KIND_EXCEPTION || (type->is_subclass && type->kind != MF_KIND_TYPE);
 	if (is_named)
 		mf_spell_format(level.out, "%s(", type->name);
@@ -226,6 +274,6 @@ static void repr(const struct level *outer, uint64_t object)
 
 void mf_repr(struct mf_objects objects, uint64_t object, struct mf_spelling *out)
 {
-	objects.heap.reach = TABLE_REACH;
+	objects.heap.reach = MF_TABLE_REACH;
 	repr(&(struct level){ .objects = objects, .out = out }, object);
 }

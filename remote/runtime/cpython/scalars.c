@@ -3,17 +3,14 @@
 #include "runtime/cpython/tables.h"
 
 #include <inttypes.h>
-
-#define MAX_SHOWN_CHARACTERS 256
-#define MAX_DIMENSIONS 64
+#include <limits.h>
 
 // Counted from the end of the object header.
 enum { LONG_DIGITS = 8, BYTEARRAY_START = 24, FUNCTION_QUALNAME = 24, FUNCTION_QUALNAME_TO_3_9 = 88 };
-enum { ARRAY_DIMENSION_COUNT = 8, ARRAY_DIMENSIONS = 16, ARRAY_DTYPE = 40, DTYPE_SCALAR_TYPE = 0 };
 // From 3.12 an int's size is a tag: its sign, a spare bit, and the number of digits.
 enum { LONG_TAG_SIGN = 3, LONG_TAG_NEGATIVE = 2, LONG_TAG_BITS = 3 };
 
-static bool read_body(struct mf_heap heap, uint64_t object, unsigned offset, void *ret, size_t size)
+bool mf_heap_read_body(struct mf_heap heap, uint64_t object, size_t offset, void *ret, size_t size)
 {
 	return mf_snapshot_read(heap.memory, object + heap.layout->object.size + offset, ret, size);
 }
@@ -31,13 +28,50 @@ static struct long_size size_of_long(struct mf_heap heap, uint64_t object)
 	return (struct long_size){ (int64_t)size < 0 ? -size : size, (int64_t)size < 0 };
 }
 
+bool mf_read_int(struct mf_objects objects, uint64_t object, mf_magnitude *ret, bool *is_negative)
+{
+	enum { BITS = sizeof *ret * CHAR_BIT };
+	enum mf_kind kind = mf_kind_of(objects, object);
+	if (kind == MF_KIND_SMALL_INT) {
+		uint64_t word = mf_heap_field(objects.heap, object, 0);
+		*is_negative = (int64_t)word < 0;
+		word = *is_negative ? -word : word;
+		*ret = word;
+		return true;
+	}
+	struct long_size size = size_of_long(objects.heap, object);
+	uint32_t digits[BITS / MF_INTEGER_DIGIT_BITS + 1];
+	if (kind != MF_KIND_INT || size.digits > MF_COUNT(digits) ||
+	    !mf_heap_read_body(objects.heap, object, LONG_DIGITS, digits, size.digits * sizeof *digits))
+		return false;
+	*is_negative = size.is_negative;
+	*ret = 0;
+	for (size_t i = size.digits; i-- > 0;) {
+		if (*ret >> (BITS - MF_INTEGER_DIGIT_BITS))
+			return false;
+		*ret = *ret << MF_INTEGER_DIGIT_BITS | digits[i];
+	}
+	return true;
+}
+
+bool mf_read_int64(struct mf_objects objects, uint64_t object, int64_t *ret)
+{
+	mf_magnitude magnitude;
+	bool is_negative;
+	if (!mf_read_int(objects, object, &magnitude, &is_negative) || magnitude > INT64_MAX)
+		return false;
+	*ret = is_negative ? -(int64_t)magnitude : (int64_t)magnitude;
+	return true;
+}
+
 static bool repr_long(struct mf_heap heap, uint64_t object, struct mf_spelling *out)
 {
 	struct long_size size = size_of_long(heap, object);
 	uint32_t digits[MF_MAX_INTEGER_DIGITS];
 	if (size.digits > MF_MAX_INTEGER_DIGITS) {
 		uint32_t top;
-		if (!read_body(heap, object + (size.digits - 1) * sizeof top, LONG_DIGITS, &top, sizeof top) || !top)
+		if (!mf_heap_read_body(heap, object + (size.digits - 1) * sizeof top, LONG_DIGITS, &top, sizeof top) ||
+		    !top)
 			return false;
 		uint64_t bits = (size.digits - 1) * MF_INTEGER_DIGIT_BITS;
 		for (; top; top >>= 1)
@@ -45,7 +79,7 @@ static bool repr_long(struct mf_heap heap, uint64_t object, struct mf_spelling *
 		mf_spell_format(out, "<%sint of %" PRIu64 " bits>", size.is_negative ? "negative " : "", bits);
 		return true;
 	}
-	if (!read_body(heap, object, LONG_DIGITS, digits, size.digits * sizeof *digits))
+	if (!mf_heap_read_body(heap, object, LONG_DIGITS, digits, size.digits * sizeof *digits))
 		return false;
 	mf_spell_integer(out, digits, size.digits, size.is_negative);
 	mf_spell(out, heap.layout->version == MF_PYTHON(2, 7) ? "L" : "");
@@ -56,15 +90,17 @@ static bool repr_long(struct mf_heap heap, uint64_t object, struct mf_spelling *
 static bool repr_text(struct mf_heap heap, const char *prefix, struct mf_text text, uint64_t length,
 		      struct mf_spelling *out)
 {
-	unsigned char contents[MAX_SHOWN_CHARACTERS * sizeof(uint32_t)];
-	size_t size = MF_MIN(length, MAX_SHOWN_CHARACTERS) * (text.width ? text.width : 1);
-	if ((int64_t)length < 0 || !mf_snapshot_read(heap.memory, text.address, contents, size))
-		return false;
-	mf_spell(out, prefix);
-	mf_spell_string(out, contents, size, text.width);
-	if (length > MAX_SHOWN_CHARACTERS)
-		mf_spell_format(out, "... (%" PRIu64 " more)", length - MAX_SHOWN_CHARACTERS);
-	return true;
+	size_t shown = MF_MIN(length, out->max_string);
+	size_t size = shown * (text.width ? text.width : 1);
+	unsigned char *contents = (int64_t)length < 0 ? NULL : mf_malloc(size + 1);
+	bool is_read = contents && mf_snapshot_read(heap.memory, text.address, contents, size);
+	if (is_read) {
+		mf_spell(out, prefix);
+		mf_spell_string(out, contents, size, text.width);
+		mf_spell_rest(out, length - shown);
+	}
+	free(contents);
+	return is_read;
 }
 
 // Strings and bytes all keep their length where other objects have their size.
@@ -90,24 +126,6 @@ bool mf_spell_name(struct mf_heap heap, uint64_t string, struct mf_spelling *out
 		mf_spell(out, name);
 	free(name);
 	return name != NULL;
-}
-
-static bool repr_array(struct mf_objects objects, uint64_t array, struct mf_spelling *out)
-{
-	struct mf_heap heap = objects.heap;
-	uint32_t count = (uint32_t)mf_heap_field(heap, array, ARRAY_DIMENSION_COUNT);
-	uint64_t shape[MAX_DIMENSIONS];
-	uint64_t scalar_type = mf_heap_field(heap, mf_heap_field(heap, array, ARRAY_DTYPE), DTYPE_SCALAR_TYPE);
-	const char *dtype = mf_note_on_type(objects, scalar_type)->name;
-	if (!*dtype || count > MAX_DIMENSIONS ||
-	    !mf_snapshot_read(heap.memory, mf_heap_field(heap, array, ARRAY_DIMENSIONS), shape, count * MF_WORD))
-		return false;
-	dtype += mf_starts_with(dtype, "numpy.") ? strlen("numpy.") : 0;
-	mf_spell(out, "array(shape=(");
-	for (size_t i = 0; i < count; i++)
-		mf_spell_format(out, "%s%" PRIu64, i ? ", " : "", shape[i]);
-	mf_spell_format(out, "%s), dtype=%.*s)", count == 1 ? "," : "", (int)strcspn(dtype, "_"), dtype);
-	return true;
 }
 
 static bool repr_type(struct mf_objects objects, uint64_t type, struct mf_spelling *out)
@@ -143,7 +161,7 @@ static bool repr_named(struct mf_heap heap, uint64_t object, enum mf_kind kind, 
 static bool repr_inexact(struct mf_heap heap, uint64_t object, bool is_complex, struct mf_spelling *out)
 {
 	double parts[2];
-	if (!read_body(heap, object, 0, parts, (1U + is_complex) * sizeof *parts))
+	if (!mf_heap_read_body(heap, object, 0, parts, (1U + is_complex) * sizeof *parts))
 		return false;
 	if (is_complex)
 		mf_spell_complex(out, parts[0], parts[1]);
@@ -175,8 +193,6 @@ bool mf_repr_scalar(struct mf_objects objects, uint64_t object, enum mf_kind kin
 	case MF_KIND_BYTES:
 	case MF_KIND_BYTEARRAY:
 		return repr_string(heap, object, kind, out);
-	case MF_KIND_ARRAY:
-		return repr_array(objects, object, out);
 	case MF_KIND_TYPE:
 		return repr_type(objects, object, out);
 	case MF_KIND_FUNCTION:

@@ -155,12 +155,23 @@ static struct table locate_managed_attributes(struct mf_heap heap, uint64_t obje
 			locate_dict(heap, dict);
 }
 
+// To 3.11, an instance of a subclass of int or tuple has its dictionary after its items. An int's count has a sign.
+static int64_t size_with_items(struct mf_heap heap, uint64_t object, uint64_t type)
+{
+	uint64_t count = mf_heap_field(heap, object, MF_OB_SIZE);
+	count = (int64_t)count < 0 ? -count : count;
+	uint64_t size = mf_heap_field(heap, type, MF_TP_BASICSIZE) + count * mf_heap_field(heap, type, MF_TP_ITEMSIZE);
+	return (int64_t)((size + MF_WORD - 1) / MF_WORD * MF_WORD & INT64_MAX);
+}
+
 static struct table locate_attributes(struct mf_heap heap, uint64_t object)
 {
 	uint64_t type = mf_heap_type_of(heap, object);
 	if (heap.layout->instance_style != MF_INSTANCE_PLAIN && mf_heap_has_flag(heap, object, MF_TPFLAGS_MANAGED_DICT))
 		return locate_managed_attributes(heap, object, type);
 	int64_t offset = (int64_t)mf_heap_field(heap, type, MF_TP_DICTOFFSET);
+	if (offset < 0)
+		offset += size_with_items(heap, object, type);
 	return locate_dict(heap, offset > 0 ? mf_heap_word(heap, object + (uint64_t)offset) : 0);
 }
 

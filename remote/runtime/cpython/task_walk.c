@@ -5,7 +5,6 @@
 
 static bool spell_name(struct mf_objects objects, uint64_t name, struct mf_spelling *text)
 {
-	text->length = 0;
 	enum mf_kind kind = mf_kind_of(objects, name);
 	mf_spell(text, kind == MF_KIND_INT ? "Task-" : "");
 	return kind == MF_KIND_INT ? mf_repr_scalar(objects, name, kind, text) :
@@ -14,7 +13,7 @@ static bool spell_name(struct mf_objects objects, uint64_t name, struct mf_spell
 
 void mf_report_task(struct mf_task_walk *walk, struct mf_found_task task, uint64_t name)
 {
-	struct mf_spelling text;
+	MF_SPELLING(text);
 	if (name && spell_name(walk->objects, name, &text))
 		task.name = text.text;
 	walk->stack.frames.count = 0;

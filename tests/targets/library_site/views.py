@@ -1,6 +1,9 @@
+from django.contrib.sessions.middleware import SessionMiddleware
 from django.db import connection
+from django.db.models.expressions import RawSQL
 from django.http import HttpResponse
 from django.urls import path
+from django.utils.decorators import decorator_from_middleware
 
 from .models import Author, Book
 
@@ -29,4 +32,13 @@ def books(request):
     return HttpResponse("\n".join(lines))
 
 
-urlpatterns = [path(view.__name__, view) for view in (fill, slow, books)]
+@decorator_from_middleware(SessionMiddleware)
+def hang(request):
+    user = request.session.get("user", request.GET["user"])
+    scheme, credentials = request.headers["Authorization"].split()
+    found = Book.objects.select_related("author").filter(author__name=user).annotate(
+        **{f"rank_{number}": RawSQL(f"length(title) + {number}", []) for number in range(12)})
+    return HttpResponse(list(found.annotate(nap=RawSQL("pg_sleep(3600)", [])).order_by("title")))
+
+
+urlpatterns = [path(view.__name__, view) for view in (fill, slow, books, hang)]

@@ -1,0 +1,7 @@
+// secret_urls.h: the credentials in a URL.
+#pragma once
+
+#include "values/marks.h"
+
+// `rest` is a text from just after "://" on. Gives the place from which other rules go on, past the host.
+const char *mf_mark_url(struct mf_marks *marks, struct mf_slice rest, bool is_cut);
