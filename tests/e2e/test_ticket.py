@@ -7,7 +7,7 @@ import socket
 import pytest
 
 import web
-from harness import PSTACK, dump, run, wait_until
+from harness import PSTACK, SOURCE, dump, run, wait_until
 
 
 @pytest.fixture
@@ -74,6 +74,28 @@ def test_no_view_has_a_secret(ticket):
         "dsn": "'host=db password=<redacted>'", "environment": "{b'TICKET_TOKEN': b'<redacted>'}",
         "request": r"b'GET /?key=7 HTTP/1.1\r\nAuthorization: <redacted>\r\nHost: shop\r\n\r\n'",
         "unnamed": "['<redacted>']", "key": "'user:7'", "num_tokens": "512", "author": "'Ann'"}.items()
+
+
+def test_a_saved_dump_is_edited_as_a_live_one(ticket, tmp_path):
+    saved = tmp_path / "full.json"
+    saved.write_text(run(PSTACK, "--json", "--locals", "--tasks", "--source", ticket.pid).stdout)
+    for options in (["--locals", "--redact"], ["--locals=key,dsn,request,texts", "--max-string=9"],
+                    ["--locals=self.config.secret,step,self.global_step,token", "--redact"]):
+        later = json.loads(run(PSTACK, "--json", *options, "--from", saved).stdout)
+        assert variables(later) == variables(dump(ticket, *options)) != {}
+    assert variables(later)["train"] == {"step": "7", "self.config.secret": "'<redacted>'", "self.global_step": "1200"}
+    for options in ["--json"], ["--locals", "--tasks", "--source"], ["-i"]:
+        shown = run(PSTACK, "--redact", *options, "--from", saved, input="bt all\nup 4\nlist\nlocals\ntasks\n").stdout
+        assert "plant" not in shown and 'password=<redacted>' in shown and "u:<redacted>@shop" in shown
+    result = run(PSTACK, "--locals=token,nobody", "--redact", "--from", saved, saved)
+    assert "2 threads" in result.stdout and result.stderr.count("no frame has a value for 'nobody'") == 1
+
+
+def test_a_dump_of_the_first_release():
+    text = run(PSTACK, "--locals=self.slow_callback_duration,runner._state._name_", "--max-string=4", "--redact",
+               "--from", SOURCE / "tests/released/0.1.0/dump.json").stdout
+    assert set(re.findall(r"\S+ = .*", text)) == {"self.slow_callback_duration = 0.1",
+                                                  "runner._state._name_ = 'INIT'... (7 more)"}
 
 
 @pytest.mark.pythons("web")

@@ -161,3 +161,10 @@ def test_in_gdb_and_in_a_core(gdb, waiting, tmp_path):
     assert expected.items() <= dict(line.split(" = ", 1) for line in variables.split("\n")[:-1]).items()
     assert one == "point = Point(x=1, y='two')\n" and 'No variable "nobody"' in missing
     check_against_repr(json.loads(run(PSTACK, "--json", "--locals", "--core", tmp_path / "core").stdout), expected)
+
+
+def test_the_standard_librarys_values_in_gdb(gdb, system_python):
+    with system_python.start("value_kinds.py", "standard") as target:
+        *_, variables = run_gdb(gdb, ["-p", target.wait_until_blocked().pid], "mixed frame", "up", "mixed locals")
+    expected = json.loads(target.greeting)
+    assert all(f"{name} = {expected[name]}\n" in variables for name in ("dates", "decimals", "enums", "ids"))
