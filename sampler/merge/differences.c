@@ -43,7 +43,7 @@ static char *word_values(const struct tally_share *shares, size_t count, const s
 	return text;
 }
 
-void differences_in_values(struct summary *summary, const struct merged_group *group, bool shows_equal_values)
+void differences_in_values(struct remarks *remarks, const struct merged_group *group, bool shows_equal_values)
 {
 	struct tally tally = { 0 };
 	EACH(member, &group->members)
@@ -54,12 +54,12 @@ void differences_in_values(struct summary *summary, const struct merged_group *g
 	const struct tally_share *shares = tally.shares.items;
 	for (size_t first = 0, end = 0, lines = 0; first < tally.shares.count; first = end) {
 		if (++lines > MAX_VARIABLES) {
-			list_push(&summary->remarks, alloc_copy("more values differ; --locals=NAME picks some"));
+			list_push(&remarks->lines, alloc_copy("more values differ; --locals=NAME picks some"));
 			break;
 		}
 		while (end < tally.shares.count && shares[end].topic == shares[first].topic)
 			end++;
-		list_push(&summary->remarks, word_values(shares + first, end - first, group));
+		list_push(&remarks->lines, word_values(shares + first, end - first, group));
 	}
 	tally_free(&tally);
 }
@@ -121,7 +121,7 @@ static void print_movement(FILE *stream, enum movement movement, const struct me
 		fprintf(stream, ", but busy there with %.0f%% of a CPU", PERCENT * busy / seconds);
 }
 
-void differences_in_time(struct summary *summary, const struct merged_group *group)
+void differences_in_time(struct remarks *remarks, const struct merged_group *group)
 {
 	struct tally tally = { 0 };
 	EACH(member, &group->members)
@@ -137,7 +137,7 @@ void differences_in_time(struct summary *summary, const struct merged_group *gro
 		}
 		print_movement(stream, (enum movement)share->trait, share->members.items[0]);
 		fclose(stream);
-		list_push(&summary->remarks, text);
+		list_push(&remarks->lines, text);
 	}
 	tally_free(&tally);
 }
@@ -182,7 +182,7 @@ static char *word_detail(const struct tally_share *share)
 	return text;
 }
 
-void differences_in_detail(struct summary *summary, const struct merged_group *group)
+void differences_in_detail(struct remarks *remarks, const struct merged_group *group)
 {
 	struct tally tally = { 0 };
 	EACH(member, &group->members)
@@ -195,11 +195,11 @@ void differences_in_detail(struct summary *summary, const struct merged_group *g
 			count < group->members.count && (count == 1 || count * RARE_DETAIL <= group->members.count);
 		if (!is_rare || lines++ >= MAX_DETAILS)
 			continue;
-		list_push(&summary->remarks, word_detail(share));
+		list_push(&remarks->lines, word_detail(share));
 		if (share->topic == OF_WORKER)
-			list_push(&summary->places, loops_place(((const struct member_thread *)share->detail)->place));
+			list_push(&remarks->places, loops_place(((const struct member_thread *)share->detail)->place));
 	}
 	if (lines > MAX_DETAILS)
-		list_push(&summary->remarks, alloc_format("and %zu more such details", lines - MAX_DETAILS));
+		list_push(&remarks->lines, alloc_format("and %zu more such details", lines - MAX_DETAILS));
 	tally_free(&tally);
 }

@@ -41,8 +41,8 @@ static void print_group(FILE *stream, const struct merged_group *group, const st
 	put_flag(stream, "deadlocked", group->lead->is_deadlocked);
 	put_string(stream, "text", summary->calls);
 	fputs(", \"remarks\": [", stream);
-	EACH(remark, &summary->remarks) {
-		fputs(remark == summary->remarks.items ? "" : ", ", stream);
+	EACH(remark, &summary->remarks.lines) {
+		fputs(remark == summary->remarks.lines.items ? "" : ", ", stream);
 		text_print_json(stream, *remark);
 	}
 	fputs("]}\n", stream);

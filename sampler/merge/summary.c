@@ -41,17 +41,17 @@ static char *word_calls(const struct merged_group *group, const struct step *par
 	return text;
 }
 
-static void remark_on_awaited(struct summary *summary, const char *start, const struct member *waiter,
+static void remark_on_awaited(struct remarks *remarks, const char *start, const struct member *waiter,
 			      const struct member *awaited, bool is_inferred)
 {
 	const struct member_thread *thread = awaited->threads.items;
 	char *calls = words_for_step(step_of(thread));
 	bool is_worker = awaited->leader == waiter || awaited->parent == waiter;
-	list_push(&summary->remarks,
+	list_push(&remarks->lines,
 		  alloc_format("%swaits for %s %d%s, which %s%sat %s", start, is_worker ? "its worker" : "process",
 			       awaited->pid, is_inferred ? " (inferred)" : "", thread->state ? thread->state : "is",
 			       thread->state ? ", " : " ", calls));
-	list_push(&summary->places, loops_place(thread->place));
+	list_push(&remarks->places, loops_place(thread->place));
 	free(calls);
 }
 
@@ -68,7 +68,7 @@ static bool listens_to_workers(const struct member *member, const struct member_
 }
 
 // Workers that listen are idle, so a process that listens to its workers waits for the others.
-static bool remark_on_workers(struct summary *summary, const char *start, const struct merged_group *group,
+static bool remark_on_workers(struct remarks *remarks, const char *start, const struct merged_group *group,
 			      const member_list *all)
 {
 	const struct member *first = group->members.items[0];
@@ -76,7 +76,7 @@ static bool remark_on_workers(struct summary *summary, const char *start, const 
 	if (listens_to_workers(first, group->lead, all))
 		EACH(worker, &first->workers)
 			if (!(*worker)->threads.items->listens && busy++ < MAX_AWAITED)
-				remark_on_awaited(summary, start, first, *worker, true);
+				remark_on_awaited(remarks, start, first, *worker, true);
 	return busy > 0;
 }
 
@@ -92,13 +92,13 @@ static bool have_same_state(const struct merged_group *group)
 	return true;
 }
 
-static void remark_on_wait(struct summary *summary, const struct merged_group *group, const member_list *all)
+static void remark_on_wait(struct remarks *remarks, const struct merged_group *group, const member_list *all)
 {
 	const struct member *waiter = group->members.items[0];
 	const char *start = group->members.count > 1 ? "the first " : "";
-	if (remark_on_workers(summary, start, group, all) || !group->lead->state)
+	if (remark_on_workers(remarks, start, group, all) || !group->lead->state)
 		return;
-	list_push(&summary->remarks, alloc_format("%s%s", have_same_state(group) ? "" : start, group->lead->state));
+	list_push(&remarks->lines, alloc_format("%s%s", have_same_state(group) ? "" : start, group->lead->state));
 	const struct member_thread *thread = group->lead;
 	for (int links = 0; links < MAX_AWAITED; links++) {
 		const struct member *awaited = kin_find(all, waiter->host, thread->awaited);
@@ -106,7 +106,7 @@ static void remark_on_wait(struct summary *summary, const struct merged_group *g
 			return;
 		char *who = links ? alloc_format("process %d ", waiter->pid) :
 				    alloc_format("so %s", *start ? start : "it ");
-		remark_on_awaited(summary, who, waiter, awaited, false);
+		remark_on_awaited(remarks, who, waiter, awaited, false);
 		free(who);
 		waiter = awaited;
 		thread = awaited->threads.items;
@@ -114,7 +114,7 @@ static void remark_on_wait(struct summary *summary, const struct merged_group *g
 }
 
 // For a group whose main thread is where the other group's is.
-static void remark_on_other_threads(struct summary *summary, const struct merged_group *group)
+static void remark_on_other_threads(struct remarks *remarks, const struct merged_group *group)
 {
 	const struct member *first = group->members.items[0];
 	if (!group->other || first->key.items[0] != group->other->key.items[0])
@@ -124,7 +124,7 @@ static void remark_on_other_threads(struct summary *summary, const struct merged
 	if (!has_own && !lacking)
 		return;
 	char *calls = words_for_step(step_of(has_own ? first->threads.items : lacking));
-	list_push(&summary->remarks, alloc_format(has_own ? "the main thread is at %s" : "no thread is at %s", calls));
+	list_push(&remarks->lines, alloc_format(has_own ? "the main thread is at %s" : "no thread is at %s", calls));
 	free(calls);
 }
 
@@ -134,21 +134,21 @@ struct summary summary_make(const struct merged_group *group, const struct summa
 		.parting = words_parting(step_of(group->lead), group->counterpart ? step_of(group->counterpart) : NULL),
 	};
 	summary.calls = word_calls(group, summary.parting);
-	list_push(&summary.places, loops_place(group->lead->place));
-	remark_on_wait(&summary, group, context->processes);
-	remark_on_other_threads(&summary, group);
-	differences_in_values(&summary, group, context->shows_equal_values);
+	list_push(&summary.remarks.places, loops_place(group->lead->place));
+	remark_on_wait(&summary.remarks, group, context->processes);
+	remark_on_other_threads(&summary.remarks, group);
+	differences_in_values(&summary.remarks, group, context->shows_equal_values);
 	if (context->has_repeats)
-		differences_in_time(&summary, group);
-	differences_in_detail(&summary, group);
+		differences_in_time(&summary.remarks, group);
+	differences_in_detail(&summary.remarks, group);
 	return summary;
 }
 
 void summary_free(struct summary *summary)
 {
 	free(summary->calls);
-	EACH(remark, &summary->remarks)
+	EACH(remark, &summary->remarks.lines)
 		free(*remark);
-	list_free(&summary->remarks);
-	list_free(&summary->places);
+	list_free(&summary->remarks.lines);
+	list_free(&summary->remarks.places);
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "merge/groups.h"
+#include "merge/remarks.h"
 
 struct summary {
 	const struct step *parting;
 	char *calls;
-	LIST(char *) remarks;
-	LIST(struct place *) places; // those whose stacks are worth showing, the most telling first
+	struct remarks remarks;
 };
 
 // What the summaries of all groups depend on.

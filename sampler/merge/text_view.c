@@ -62,7 +62,7 @@ static void print_group(FILE *stream, const struct merged_group *group, const st
 	fputs("   ", stream);
 	text_print(stream, summary->calls);
 	fputc('\n', stream);
-	EACH(remark, &summary->remarks) {
+	EACH(remark, &summary->remarks.lines) {
 		fputs("    ", stream);
 		text_print(stream, *remark);
 		fputc('\n', stream);
@@ -80,7 +80,7 @@ static void print_section(FILE *stream, const struct section *section, const str
 		print_group(stream, group, &summary, coloured);
 		// Beside ranks, other processes are launchers and shells.
 		if (section->has_ranks || !any_ranks)
-			EACH(place, &summary.places)
+			EACH(place, &summary.remarks.places)
 				list_push(places, *place);
 		summary_free(&summary);
 	}
