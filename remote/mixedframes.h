@@ -429,10 +429,11 @@ struct mf_thread {
 	uint64_t turn_ns;    // the thread has entered no context, as an event loop does for each callback; CPython 3.7+
 	uint64_t collection_ns; // the thread's garbage collection has been under way
 
-	// In a dump of a running process; 0 where the kernel does not tell.
+	// In a dump of a running process; 0 where the kernel does not tell. They are read before the dump stops any
+	// thread. A stop wakes a waiting thread, which the next dump shows as two or more switches and a new idle time.
 	uint64_t cpu_ns;   // used since the thread began
 	uint64_t switches; // how often it has been given a CPU
-	uint64_t idle_ns;  // it has not run for so long
+	uint64_t idle_ns;  // it has not run for at least so long
 };
 
 // Some of the `gap_reason`s of dropped threads: those for which a profiler's user has a remedy.
@@ -483,6 +484,21 @@ void mf_process_want(struct mf_process *process, unsigned wants);
 
 // Every thread at one instant, or thread `tid` alone if that is not 0. Waits up to 5 s for another dump of the process.
 struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret);
+
+// Deadlocks across processes. A graph copies what it needs from each dump of the handles that use it, so those can be
+// closed one by one. They also share the search for the other ends of pipes. Dump them from one thread at a time.
+
+struct mf_wait_graph;
+
+// NULL when memory runs out.
+struct mf_wait_graph *mf_wait_graph_create(void);
+void mf_wait_graph_free(struct mf_wait_graph *graph);
+// For later dumps of a running process; NULL for none. Only a process's latest dump counts.
+void mf_process_use_wait_graph(struct mf_process *process, struct mf_wait_graph *graph);
+// Looks at the processes once more, and gives the cycles that span several, of which no thread has run since its dump.
+// They are valid until the next call, or until the graph is freed. After an error there are none.
+struct mf_error *mf_wait_graph_find_deadlocks(struct mf_wait_graph *graph,
+					      const struct mf_probable_deadlock *const **ret, size_t *count);
 
 enum mf_mode {
 	MF_MODE_CPU,  // running threads; one that has to queue for a CPU is sampled that much less often

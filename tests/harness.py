@@ -157,6 +157,11 @@ def dump(target, *options):
     return json.loads(run(PSTACK, "--json", "--capture", capture, *options, target.pid).stdout)
 
 
+def timeless(text):
+    """A dump's text without the times that threads have not run for, which appear once a test has taken long enough."""
+    return re.sub(r"; (has not|none has) run for \d+ \w+$", "", text, flags=re.M)
+
+
 def main_thread(target, *options):
     return dump(target, *options)["threads"][0]
 

@@ -96,7 +96,7 @@ class Sample(ctypes.Structure):
                 ("dropped_threads", c_void_p), ("running", c_size_t), ("collecting", c_bool),
                 ("deadlock_count", c_size_t), ("deadlocks", POINTER(POINTER(Deadlock))), ("task_count", c_size_t),
                 ("tasks", POINTER(POINTER(Task))), ("capture", c_int), ("probable_deadlock_count", c_size_t),
-                ("probable_deadlocks", POINTER(POINTER(ProbableDeadlock)))]
+                ("probable_deadlocks", POINTER(POINTER(ProbableDeadlock))), ("abort_message", c_char_p)]
 
 
 class Source(ctypes.Structure):

@@ -95,6 +95,8 @@ def report(target: Target) -> Iterator[str]:
     sample = dump(target)
     if sample.collecting:
         yield "A garbage collection is in progress."
+    if sample.abort_message:
+        yield f"Abort message: {text_of(sample.abort_message)}"
     for deadlock in (pointer.contents for pointer in sample.deadlocks[:sample.deadlock_count]):
         yield "Deadlock: " + ("a thread waits for itself" if deadlock.count == 1 else
                               f"{deadlock.count} threads wait for each other")

@@ -31,5 +31,9 @@ enum mf_awaited_files {
 const char *mf_syscall_name(long number);
 enum mf_restart mf_syscall_restart(long number);
 enum mf_awaited_files mf_syscall_awaited_files(long number);
+// Whether the call is poll or select, or one of their kin, with no timeout.
+bool mf_syscall_polls_for_ever(const struct mf_position *position, long number);
+// If so, gives the index of the path. An argument before the path is the descriptor of its directory.
+bool mf_syscall_opens_path(long number, size_t *path_argument);
 // The call that the code just before a thread's pc makes, or MF_NO_SYSCALL if the code does not show it.
 long mf_syscall_made_at(const unsigned char code[MF_SYSCALL_CODE_SIZE]);

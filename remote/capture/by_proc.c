@@ -23,6 +23,8 @@ static void read_state(struct mf_attempt *attempt)
 {
 	const struct mf_proc_thread *proc = &attempt->thread->proc;
 	char state = proc->state_at_position;
+	if (!state && mf_activity_equal(attempt->thread->early_activity, attempt->thread->activity))
+		state = attempt->thread->early_state;
 	if (!state && !(state = mf_proc_thread_state(proc)))
 		attempt->doubts |= MF_DOUBT_STATE_UNREADABLE;
 	attempt->instant.state = state == 'T' || state == 't' ? MF_THREAD_STOPPED : MF_THREAD_BLOCKED;

@@ -17,6 +17,10 @@ struct mf_tracked_thread {
 	struct mf_activity activity;
 	bool was_waiting, has_ended;
 
+	// Of a thread that slept when the dump began; 0 otherwise. It need not be read again until the thread has run.
+	char early_state;
+	struct mf_activity early_activity;
+
 	struct mf_stack stack;	     // the last one
 	uint64_t stack_generation;   // the program's, if the stack is of the wait that the last look saw; else 0
 	struct mf_position position; // at the last instant

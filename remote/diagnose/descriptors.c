@@ -25,6 +25,7 @@ static void read_link(struct mf_descriptors *descriptors, struct mf_open_file *f
 	file->result.name = mf_pool_string(descriptors->texts, link);
 	file->is_readable = status.st_mode & S_IRUSR;
 	file->peer_inode = mf_link_inode(link, "pipe:[");
+	file->is_pipe = file->peer_inode != 0;
 	file->inode = file->peer_inode ? file->peer_inode : mf_link_inode(link, "socket:[");
 	file->result.type = file->peer_inode ? "pipe" : file->inode ? "socket" : link[0] == '/' ? "file" : "other";
 }

@@ -1,4 +1,4 @@
-// io.h: waits for descriptors, and for child processes.
+// io.h: waits for descriptors, for files and their locks, and for child processes.
 #pragma once
 
 #include "diagnose/descriptors.h"

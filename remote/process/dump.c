@@ -2,6 +2,9 @@
 
 #include "capture/by_kernel.h"
 #include "capture/frozen.h"
+#include "diagnose/crash.h"
+#include "diagnose/progress.h"
+#include "diagnose/wait_graph.h"
 #include "process/round.h"
 #include "target/turn.h"
 
@@ -31,7 +34,7 @@ static struct mf_error *no_such_thread(const struct mf_process *process, pid_t t
 }
 
 // Marks the threads that it has read as reported.
-static struct mf_error *read_live_threads(struct mf_process *process, pid_t tid)
+static struct mf_error *read_live_threads(struct mf_process *process, pid_t tid, struct mf_progress *progress)
 {
 	MF_VEC(struct mf_tracked_thread *) chosen = { 0 };
 	if (!begin_findings(process))
@@ -41,6 +44,7 @@ static struct mf_error *read_live_threads(struct mf_process *process, pid_t tid)
 			mf_vec_free(&chosen);
 			return mf_error_no_memory();
 		}
+	mf_progress_read(progress, &process->diagnosis.findings, process->diagnosis.tid);
 	// Loading the copier takes longer than a whole dump of waiting threads, so that is left until one runs.
 	if (process->program.flags & MF_KERNEL_FRAMES)
 		mf_kernel_get_ready(&process->capture);
@@ -58,13 +62,13 @@ static struct mf_error *read_live_threads(struct mf_process *process, pid_t tid)
 	return error;
 }
 
-static struct mf_error *read_live(struct mf_process *process, pid_t tid)
+static struct mf_error *read_live(struct mf_process *process, pid_t tid, struct mf_progress *progress)
 {
 	for (int try = 0; try < EXEC_TRIES; try++) {
 		if (try) // an exec takes a while
 			mf_sleep(MF_MILLISECOND << try);
 		struct mf_error *error = mf_round_begin(process, MF_FOR_DUMP);
-		if (error || (error = read_live_threads(process, tid)))
+		if (error || (error = read_live_threads(process, tid, progress)))
 			return error;
 		if (!mf_round_end(process, process->threads.list.items, process->threads.list.count))
 			continue;
@@ -76,14 +80,14 @@ static struct mf_error *read_live(struct mf_process *process, pid_t tid)
 	return mf_error_new(MF_GONE, "process %d is ending, or keeps replacing its program", process->target->pid);
 }
 
-static struct mf_error *dump_live(struct mf_process *process, pid_t tid)
+static struct mf_error *dump_live(struct mf_process *process, pid_t tid, struct mf_progress *progress)
 {
 	uint64_t failures = mf_allocation_failures();
 	start_diagnosis(process, tid);
 	bool is_settled = false;
 	for (int rounds = 1; !is_settled && rounds <= MAX_ROUNDS; rounds++) {
 		// Any thread could change the values of the one that is wanted, so for values all are held.
-		struct mf_error *error = read_live(process, process->wants ? 0 : tid);
+		struct mf_error *error = read_live(process, process->wants ? 0 : tid, progress);
 		if (error)
 			return error;
 		is_settled = mf_diagnosis_conclude(&process->diagnosis, rounds == MAX_ROUNDS, &process->round.sample);
@@ -96,9 +100,14 @@ static struct mf_error *dump_live(struct mf_process *process, pid_t tid)
 	}
 	if (!process->round.sample.thread_count)
 		return no_such_thread(process, tid);
+	struct mf_wait_graph *graph = process->wait_graph;
+	process->diagnosis.descriptors.inventory = graph ? &graph->inventory : NULL;
 	mf_diagnosis_finish(&process->diagnosis);
+	mf_progress_attach(progress, &process->diagnosis.findings);
 	MF_EACH(finding, &process->diagnosis.findings.list)
 		finding->result.frozen = process->round.found_frozen && finding->result.state == MF_THREAD_BLOCKED;
+	if (graph)
+		mf_wait_graph_add(graph, process->target, &process->diagnosis.findings);
 	return NULL;
 }
 
@@ -131,11 +140,14 @@ static const struct mf_thread *read_frozen_thread(struct mf_process *process, co
 {
 	struct mf_tracked_thread *thread = &mf_threads_find(&process->threads, frozen->tid)->tracked;
 	struct mf_thread *result = &thread->stack.result;
-	if (!mf_read_frozen_thread(&process->capture, thread, &frozen->position))
+	bool has_stack = mf_read_frozen_thread(&process->capture, thread, &frozen->position);
+	if (!has_stack)
 		result->state = MF_THREAD_STOPPED;
 	result->signal = frozen->signal;
 	result->has_fault_address = frozen->has_fault_address;
 	result->fault_address = frozen->fault_address;
+	if (has_stack)
+		mf_recover_fault_address(process->target, &process->capture.attempt.instant, result);
 	return result;
 }
 
@@ -161,6 +173,7 @@ struct mf_error *mf_dump_frozen(struct mf_process *process, pid_t tid, const str
 	diagnosis->observer.during_hold(&diagnosis->observer);
 	mf_diagnosis_conclude(diagnosis, true, &round->sample);
 	mf_diagnosis_finish(diagnosis);
+	round->sample.abort_message = mf_read_abort_message(&process->program, &diagnosis->texts);
 	return NULL;
 }
 
@@ -173,7 +186,9 @@ static struct mf_error *dump(struct mf_process *process, pid_t tid)
 	if (error)
 		return error;
 	mf_turn_take(process->live);
-	error = dump_live(process, tid);
+	struct mf_progress progress = { 0 };
+	error = dump_live(process, tid, &progress);
+	mf_progress_free(&progress);
 	mf_turn_end(process->live);
 	return error;
 }

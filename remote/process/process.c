@@ -200,6 +200,11 @@ void mf_process_use_socket_cache(struct mf_process *process, struct mf_socket_ca
 	process->sampling.causes.shared_sockets = cache;
 }
 
+void mf_process_use_wait_graph(struct mf_process *process, struct mf_wait_graph *graph)
+{
+	process->wait_graph = graph;
+}
+
 void mf_process_pause(struct mf_process *process)
 {
 	process->capture.kernel.wants_clock = false;

@@ -58,7 +58,8 @@ struct mf_process {
 
 	struct mf_round round;
 	struct mf_sampling sampling;
-	struct mf_diagnosis diagnosis; // of the last dump
+	struct mf_diagnosis diagnosis;	  // of the last dump
+	struct mf_wait_graph *wait_graph; // the caller's, or NULL
 	struct mf_host_result host_result;
 };
 

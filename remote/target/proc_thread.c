@@ -116,6 +116,19 @@ int mf_proc_thread_cpu(const struct mf_proc_thread *thread)
 				      MF_STAT_CPU);
 }
 
+char mf_proc_thread_state_and_cpu(const struct mf_proc_thread *thread, int *cpu)
+{
+	char *text =
+		mf_proc_read(thread->live->target.thread_directory, mf_thread_path(thread->tid, "stat").text, NULL);
+	const char *name_end = text ? strrchr(text, ')') : NULL;
+	char state = '\0';
+	if (name_end && name_end[1])
+		state = name_end[2];
+	*cpu = (int)mf_proc_stat_field(text, MF_STAT_CPU);
+	free(text);
+	return state;
+}
+
 bool mf_proc_thread_read_activity(struct mf_proc_thread *thread, struct mf_activity *ret)
 {
 	char line[LINE_SIZE];

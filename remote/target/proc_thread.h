@@ -18,6 +18,7 @@ struct mf_proc_thread {
 	uint64_t waits_seen;
 	char state_at_position;	     // if the last mf_proc_thread_read_position had to read it; else 0
 	bool was_just_released;	     // from a stop
+	unsigned releases;	     // how many stops of ours have ended
 	unsigned stops, spin_misses; // for the tracer, to choose how it waits for a stop
 };
 
@@ -64,6 +65,8 @@ bool mf_proc_thread_may_have_just_woken(struct mf_proc_thread *thread, struct mf
 bool mf_proc_thread_is_ending(const struct mf_proc_thread *thread);
 // The CPU that the thread runs on, queues for, or last ran on; 0 if the thread is gone.
 int mf_proc_thread_cpu(const struct mf_proc_thread *thread);
+// The state and the CPU by one read; 0 if the thread is gone.
+char mf_proc_thread_state_and_cpu(const struct mf_proc_thread *thread, int *cpu);
 
 // /proc may say that a thread waits, but not where.
 static inline bool mf_wait_is_hidden(const struct mf_position *position)

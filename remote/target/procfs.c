@@ -51,6 +51,8 @@ static void parse_field(const char *key, char *value, struct mf_proc_status *ret
 		ret->tgid = (pid_t)strtol(value, NULL, 10);
 	} else if (strcmp(key, "PPid") == 0) {
 		ret->parent = (pid_t)strtol(value, NULL, 10);
+	} else if (strcmp(key, "SigCgt") == 0) {
+		ret->caught_signals = strtoull(value, NULL, 16);
 	} else if (strcmp(key, "TracerPid") == 0) {
 		ret->tracer = (pid_t)strtol(value, NULL, 10);
 	} else if (strcmp(key, "Pid") == 0 || strcmp(key, "NSpid") == 0) {

@@ -19,6 +19,7 @@ struct mf_proc_status {
 	uid_t uid[MF_ID_KINDS];
 	gid_t gid[MF_ID_KINDS];
 	uint64_t permitted_capabilities, effective_capabilities;
+	uint64_t caught_signals;		       // signal 1 is the lowest bit
 	uint64_t context_switches, voluntary_switches; // the second are among the first
 	bool counts_switches;			       // gVisor does not
 };

@@ -239,6 +239,7 @@ uint64_t mf_stop_release(struct mf_tracer *tracer, struct mf_stop *stop)
 	tracer->attached--;
 	uint64_t duration = mf_now() - stop->requested_at;
 	stop->thread->was_just_released = true;
+	stop->thread->releases++;
 	// After we move to another CPU, polling deserves another try.
 	if (stop->outlasted_spin && !tracer->attached && !tracer->must_end &&
 	    mf_affinity_look(&tracer->affinity, stop->thread))

@@ -124,6 +124,11 @@ void heading_print_process(FILE *stream, const struct dump *dump)
 	print_provenance(stream, &dump->identity, !dump->process || dump->options->core);
 	colour_end(stream, dump->options->coloured);
 	fputs(dump->sample->collecting ? "\nA garbage collection is in progress.\n" : "\n", stream);
+	if (dump->sample->abort_message) {
+		fputs("Abort message: ", stream);
+		text_print(stream, dump->sample->abort_message);
+		fputc('\n', stream);
+	}
 	for (size_t i = 0; i < dump->sample->deadlock_count; i++) {
 		fputc('\n', stream);
 		heading_print_deadlock(stream, dump, dump->sample->deadlocks[i]);
@@ -188,11 +193,31 @@ static bool wait_for_different_things(const struct mf_thread *const *threads, co
 {
 	const struct mf_wait *first = threads[group->members.items[0]]->wait;
 	EACH(member, &group->members)
-		if (first && (threads[*member]->wait->descriptors != first->descriptors ||
-			      threads[*member]->wait->pid != first->pid ||
-			      strcmp(threads[*member]->wait->text, first->text) != 0))
+		if (first &&
+		    (strcmp(threads[*member]->wait->text, first->text) != 0 ||
+		     (first->descriptor_count > 1 && threads[*member]->wait->descriptors != first->descriptors)))
 			return true;
 	return false;
+}
+
+// The shortest time among the members, rounded down, in the largest unit of which it has two.
+static void print_idle_time(FILE *stream, const struct mf_thread *const *threads, const struct group *group)
+{
+	static const struct {
+		uint64_t seconds;
+		const char *name;
+	} units[] = { { 86400, "days" }, { 3600, "h" }, { 60, "min" }, { 1, "s" } };
+	uint64_t shortest = UINT64_MAX;
+	EACH(member, &group->members)
+		shortest = threads[*member]->idle_ns < shortest ? threads[*member]->idle_ns : shortest;
+	for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+		uint64_t count = shortest / (uint64_t)NS_PER_SECOND / units[i].seconds;
+		if (count >= 2) {
+			fprintf(stream, "; %s for %" PRIu64 " %s",
+				group->members.count == 1 ? "has not run" : "none has run", count, units[i].name);
+			return;
+		}
+	}
 }
 
 void heading_print_threads(FILE *stream, const struct dump *dump, const struct group *group)
@@ -217,6 +242,7 @@ void heading_print_threads(FILE *stream, const struct dump *dump, const struct g
 		fputs("; the first ", stream);
 		text_print(stream, first->wait->text);
 	}
+	print_idle_time(stream, threads, group);
 	fputc('\n', stream);
 	if (first->wait)
 		print_descriptors(stream, first->wait);

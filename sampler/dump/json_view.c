@@ -232,19 +232,36 @@ static void put_deadlocks(FILE *stream, const struct mf_sample *sample)
 	fputc(']', stream);
 }
 
+static void print_cycle(FILE *stream, const struct mf_probable_deadlock *cycle, bool is_first)
+{
+	fputs(is_first ? "[" : ", [", stream);
+	for (size_t i = 0; i < cycle->count; i++) {
+		const struct mf_cycle_member *member = cycle->members[i];
+		fprintf(stream, "%s{\"pid\": %d, \"tid\": %d}", i ? ", " : "", member->pid, member->tid);
+	}
+	fputc(']', stream);
+}
+
+// This has to be the last member, for view_json_add_cycle.
 static void put_probable_deadlocks(FILE *stream, const struct mf_sample *sample)
 {
 	fputs(", \"probable_deadlocks\": [", stream);
-	for (size_t i = 0; i < sample->probable_deadlock_count; i++) {
-		const struct mf_probable_deadlock *cycle = sample->probable_deadlocks[i];
-		fputs(i ? ", [" : "[", stream);
-		for (size_t at = 0; at < cycle->count; at++) {
-			const struct mf_cycle_member *member = cycle->members[at];
-			fprintf(stream, "%s{\"pid\": %d, \"tid\": %d}", at ? ", " : "", member->pid, member->tid);
-		}
-		fputc(']', stream);
-	}
+	for (size_t i = 0; i < sample->probable_deadlock_count; i++)
+		print_cycle(stream, sample->probable_deadlocks[i], i == 0);
 	fputc(']', stream);
+}
+
+void view_json_add_cycle(char **line, size_t *size, const struct mf_probable_deadlock *cycle)
+{
+	static const char ending[] = "]}\n";
+	char *old = *line;
+	size_t kept = *size - strlen(ending);
+	FILE *stream = alloc_open_text(line, size);
+	fwrite(old, 1, kept, stream);
+	print_cycle(stream, cycle, old[kept - 1] == '[');
+	fputs(ending, stream);
+	fclose(stream);
+	free(old);
 }
 
 static void put_identity(FILE *stream, const struct identity *identity)

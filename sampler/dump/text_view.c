@@ -12,7 +12,7 @@ struct sections {
 	LIST(struct section) list;
 };
 
-// Threads count as alike even if each waits for a connection, a child or a lock of its own.
+// Threads count as alike even if each waits for a connection, a file, a child or a lock of its own.
 static bool wait_alike(const struct mf_wait *a, const struct mf_wait *b)
 {
 	if (!a || !b || a->kind != b->kind)
@@ -20,7 +20,8 @@ static bool wait_alike(const struct mf_wait *a, const struct mf_wait *b)
 	if (a->object && b->object)
 		return strcmp(a->object, b->object) == 0 && a->tid == b->tid && a->has_timeout == b->has_timeout &&
 		       a->owner_is_gone == b->owner_is_gone;
-	return a->kind == MF_WAIT_IO || a->kind == MF_WAIT_CHILD || strcmp(a->text, b->text) == 0;
+	return a->kind == MF_WAIT_IO || a->kind == MF_WAIT_CHILD || a->kind == MF_WAIT_OPEN ||
+	       a->kind == MF_WAIT_FILE_LOCK || strcmp(a->text, b->text) == 0;
 }
 
 static bool have_same_values(const struct dump *dump, const struct mf_variable *const *a,

@@ -2,40 +2,111 @@
 
 #include "common/choice.h"
 #include "common/family.h"
+#include "dump/headings.h"
 #include "dump/views.h"
 #include "dumpfile/forwarding.h"
 #include "shell/shell.h"
+
+// A dump as text or JSON.
+struct rendering {
+	pid_t pid;
+	char *text;
+	size_t size;
+};
 
 struct run {
 	const struct options *options;
 	struct mf_debug_cache *debug_cache;
 	struct mf_copier *copier;
 	struct choice choice;
+	// With several processes, the output waits for the cycles among them. NULL for a single process.
+	struct mf_wait_graph *graph;
+	LIST(struct rendering) held;
 	LIST(pid_t) seen;
-	size_t shown;
-	bool failed;
+	size_t dumps;
+	bool has_printed, failed;
 };
 
-static void print(struct run *run, struct dump *dump)
+static void separate(struct run *run)
 {
-	if (run->options->interactive) {
-		shell_run(dump, 1);
-	} else if (run->options->json) {
-		char *text;
-		size_t size;
-		FILE *stream = alloc_open_text(&text, &size);
+	fputs(run->has_printed && !run->options->json ? "\n" : "", stdout);
+	run->has_printed = true;
+}
+
+// Frees the text.
+static void print(struct run *run, struct rendering *rendering)
+{
+	separate(run);
+	if (run->options->json)
+		forwarding_write(&run->options->shared, rendering->text, rendering->size);
+	else
+		fwrite(rendering->text, 1, rendering->size, stdout);
+	free(rendering->text);
+	if (!cli_flush(stdout, "standard output"))
+		exit(EXIT_FAILURE);
+}
+
+static void render(struct run *run, struct dump *dump)
+{
+	struct rendering rendering = { .pid = dump->identity.pid };
+	FILE *stream = alloc_open_text(&rendering.text, &rendering.size);
+	if (run->options->json)
 		view_json(stream, dump);
-		fclose(stream);
-		forwarding_write(&run->options->shared, text, size);
-		free(text);
-	} else {
-		fputs(run->shown ? "\n" : "", stdout);
-		view_text(stdout, dump);
-	}
-	run->shown++;
+	else
+		view_text(stream, dump);
+	fclose(stream);
+	if (run->graph)
+		list_push(&run->held, rendering);
+	else
+		print(run, &rendering);
+}
+
+static void take_dump(struct run *run, struct dump *dump)
+{
+	if (run->options->interactive)
+		shell_run(dump, 1);
+	else
+		render(run, dump);
+	run->dumps++;
 	if (!cli_flush(stdout, "standard output"))
 		exit(EXIT_FAILURE);
 	sources_report(&dump->sources);
+}
+
+static bool is_in_cycle(const struct mf_probable_deadlock *cycle, pid_t pid)
+{
+	for (size_t i = 0; i < cycle->count; i++)
+		if (cycle->members[i]->pid == pid)
+			return true;
+	return false;
+}
+
+static void take_cycle(struct run *run, const struct mf_probable_deadlock *cycle)
+{
+	if (run->options->json) {
+		EACH(rendering, &run->held)
+			if (is_in_cycle(cycle, rendering->pid))
+				view_json_add_cycle(&rendering->text, &rendering->size, cycle);
+	} else {
+		separate(run);
+		heading_print_probable_deadlock(stdout, cycle, run->options->coloured);
+	}
+}
+
+static void print_cycles_and_held_dumps(struct run *run)
+{
+	const struct mf_probable_deadlock *const *cycles;
+	size_t count;
+	struct mf_error *error = mf_wait_graph_find_deadlocks(run->graph, &cycles, &count);
+	if (error)
+		cli_say("cannot look for deadlocks across processes: %s", mf_error_message(error));
+	run->failed |= error != NULL;
+	mf_error_free(error);
+	for (size_t i = 0; i < count; i++)
+		take_cycle(run, cycles[i]);
+	EACH(rendering, &run->held)
+		print(run, rendering);
+	list_free(&run->held);
 }
 
 // Closes `process`, or frees the `error` from opening it. A descendant that has ended or has no Python is no failure,
@@ -49,10 +120,11 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 	bool has_nothing = !error && run->options->shared.flags & MF_PYTHON_ONLY && !mf_process_runtime(process, 0);
 	if (!error && !has_nothing) {
 		mf_process_use_copier(process, run->copier);
+		mf_process_use_wait_graph(process, run->graph);
 		error = dump_read(&dump);
 	}
 	if (dump.sample)
-		print(run, &dump);
+		take_dump(run, &dump);
 	if (!error)
 		cli_report_notices(dump.process); // the shell may have replaced the handle
 	if (has_nothing && was_named)
@@ -100,6 +172,9 @@ bool live_show(const struct options *options)
 		run.copier = ALLOC_RETRY(mf_copier_create());
 	else if (!capture_open(options->shared.capture, 0, &run.copier))
 		exit(EXIT_FAILURE);
+	bool may_be_several = options->shared.pids.count + run.choice.pids.count > 1 || options->shared.subprocesses;
+	if (may_be_several && !options->interactive)
+		run.graph = ALLOC_RETRY(mf_wait_graph_create());
 	if (options->core) {
 		struct mf_process *process = NULL;
 		struct mf_error *error = mf_process_open_core(options->core, options->executable, options->sysroot,
@@ -116,7 +191,10 @@ bool live_show(const struct options *options)
 		if (options->shared.subprocesses)
 			show_descendants(&run, *pid);
 	}
-	run.failed |= !choice_finish(&run.choice, run.shown > 0);
+	if (run.graph)
+		print_cycles_and_held_dumps(&run);
+	run.failed |= !choice_finish(&run.choice, run.dumps > 0);
+	mf_wait_graph_free(run.graph);
 	mf_debug_cache_free(run.debug_cache);
 	mf_copier_free(run.copier);
 	list_free(&run.seen);

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness import (AS_NOBODY, PSTACK, SAMPLER, TARGETS, Target, build, dump, for_anyone, line_of, only, parse_folded,
-                     run)
+                     run, timeless)
 
 
 def both(pid):
@@ -49,7 +49,9 @@ def test_json_keys(system_python):
                              "directory", "threads", "deadlocks", "probable_deadlocks"]
     assert (process["schema"], process["pid"]) == (1, target.pid)
     assert process["command"] == [str(system_python.path), str(TARGETS / "chain.py"), "read"]
-    assert list(thread) == ["tid", "name", "state", "syscall", "gil", "waits_for", "complete", "frames"]
+    thread.pop("idle_us", None)  # a busy machine may not tell
+    assert list(thread) == ["tid", "name", "state", "syscall", "gil", "waits_for", "cpu_us", "switches", "complete",
+                            "frames"]
     assert list(only(thread, "python")[0]) == ["kind", "function", "file", "line"]
     assert list(only(thread, "native")[-1]) == ["kind", "function", "file", "line", "module", "build_id",
                                                 "module_offset", "pc"]
@@ -60,7 +62,7 @@ def test_identical_threads_are_grouped_and_one_can_be_picked(system_python):
         tids = target.tids()
         low, _, high = sorted(tids[1:4])
         assert re.search(rf'\n3 threads \({low}.*{high}\) "worker-\*": blocked in futex, waits for the Lock `never`\n',
-                         run(PSTACK, target.pid).stdout)
+                         timeless(run(PSTACK, target.pid).stdout))
         assert run(PSTACK, "--no-group", target.pid).stdout.count("\nThread ") == len(tids)
         assert [thread["name"] for thread in dump(target, "--thread", tids[2])["threads"]] == ["worker-1"]
         assert_fails([PSTACK, "--thread", os.getpid(), target.pid], 1, f"has no thread {os.getpid()}")

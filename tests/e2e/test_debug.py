@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import (PSTACK, SAMPLER, TARGETS, Target, build, parse_folded, run, run_gdb, start_hang, start_scribbler,
-                     wait_for_dump, wait_until)
+                     timeless, wait_for_dump, wait_until)
 
 PAGE = 4096
 WRITE_TO_STDERR = "1 0x2 "
@@ -28,7 +28,7 @@ def test_a_dump_tells_what_it_found_and_chose_but_no_value(system_python):
         wait_for_dump(target, lambda process: process["deadlocks"])
         plain, logged = (run(PSTACK, "--locals", *options, target.wait_until_blocked().pid)
                          for options in ([], ["--debug"]))
-    assert logged.stdout == plain.stdout and "'left'" in plain.stdout and not plain.stderr
+    assert timeless(logged.stdout) == timeless(plain.stdout) and "'left'" in plain.stdout and not plain.stderr
     log = log_of(logged.stderr, "pstack-mixed", target.pid)
     assert log.startswith(f"mixedframes {run(PSTACK, '--version').stdout.split()[-1]} on Linux {os.uname().release}")
     for wanted in (f"runtime: CPython {system_python.release} in /", r"libc.so.6: opened; build id [0-9a-f]{40}",

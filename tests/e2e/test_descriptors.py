@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import PSTACK, SAMPLER, Target, run, start_hang, wait_until
+from harness import PSTACK, SAMPLER, Target, run, start_hang, timeless, wait_until
 
 SHORTAGE = re.compile("ran out of file descriptors|Too many open files")
 FEWEST = 4  # the dynamic linker needs one beside the standard three
@@ -34,8 +34,8 @@ def sweep(command, is_whole):
 def test_dump(system_python, tmp_path):
     with start_hang(system_python, "descriptors", tmp_path).wait_until_blocked() as target:
         command = PSTACK, "--source", "--locals", "--tasks", target.pid
-        whole = run(*command).stdout
-        sweep(command, lambda output: output == whole)
+        whole = timeless(run(*command).stdout)
+        sweep(command, lambda output: timeless(output) == whole)
 
 
 @pytest.mark.ways

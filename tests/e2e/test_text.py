@@ -3,7 +3,7 @@
 import json
 import re
 
-from harness import PSTACK, TARGETS, TIMEOUT, Target, dump, run, start_hang, wait_for_dump
+from harness import PSTACK, TARGETS, TIMEOUT, Target, dump, run, start_hang, timeless, wait_for_dump
 from terminal import Terminal
 
 
@@ -12,7 +12,7 @@ def test_500_idle_threads_and_a_busy_one_fit_a_screen(system_python):
         wait_for_dump(target, lambda process: sum(
             thread.get("waits_for", {}).get("kind") in ("io", "lock") for thread in process["threads"]) == 500)
         target.wait_until_blocked(target.tids()[1:])
-        text = run(PSTACK, target.pid).stdout
+        text = timeless(run(PSTACK, target.pid).stdout)
         ungrouped = run(PSTACK, "--no-group", target.pid).stdout
     assert text.count("\n") <= 40 and ungrouped.count("\nThread ") == 501
     assert re.search(r'\n250 threads \([\d, .]{,50}\) "idle-\*": blocked in futex; the first waits for the Event at ',
@@ -47,7 +47,7 @@ def test_source_stays_text_and_is_never_waited_for(system_python, tmp_path):
 def test_colour(system_python):
     with start_hang(system_python, "two_mutexes") as target:
         target.wait_until_blocked()
-        plain, coloured = (run(PSTACK, *option, target.pid).stdout for option in ([], ["--color=always"]))
+        plain, coloured = (timeless(run(PSTACK, *option, target.pid).stdout) for option in ([], ["--color=always"]))
         assert "\x1b" not in plain and re.sub(r"\x1b\[[\d;]*m", "", coloured) == plain
         assert len({re.search(rf"\x1b\[([\d;]+)m{kind} ", coloured)[1] for kind in ("py", "c")}) == 2
         for options, env, is_coloured in ([], {}, True), ([], {"NO_COLOR": "1"}, False), (["--color=never"], {}, False):

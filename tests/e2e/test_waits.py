@@ -6,7 +6,8 @@ import signal
 
 import pytest
 
-from harness import PSTACK, dump, dumping_core_in, run, run_gdb, start_hang, wait_for_core, wait_for_dump, wait_until
+from harness import (PSTACK, dump, dumping_core_in, run, run_gdb, start_hang, timeless, wait_for_core, wait_for_dump,
+                     wait_until)
 
 
 def waits(process):
@@ -46,7 +47,7 @@ def test_deadlock_comes_first_in_plain_words(system_python):
     with start_hang(system_python, "gil_and_mutex") as target:
         main, worker = target.facts.main, target.facts.worker
         deadlocked(target)
-        lines = run(PSTACK, target.pid).stdout.split("\n")
+        lines = timeless(run(PSTACK, target.pid).stdout).split("\n")
         alone = dump(target, "--thread", main)
     mutex = f"the mutex at {waits(alone)[main]['address']}"
     assert lines[2] == "Deadlock: 2 threads wait for each other"
@@ -146,7 +147,7 @@ def test_descriptors(system_python, tmp_path):
     with start_hang(system_python, "descriptors", tmp_path) as target:
         facts = target.facts
         found = waits(dump(target.wait_until_blocked()))
-        text = run(PSTACK, target.pid).stdout
+        text = timeless(run(PSTACK, target.pid).stdout)
     (pipe,), (accept,), (tcp,), (unix,), (fifo,) = (found[tid]["descriptors"] for tid in (
         facts.pipe, facts.accept, facts.tcp, facts.unix, facts.fifo))
     server, client = f"127.0.0.1:{facts.server_port}", f"127.0.0.1:{facts.client_port}"
@@ -156,7 +157,8 @@ def test_descriptors(system_python, tmp_path):
     assert (fifo["type"], fifo["name"]) == ("file", f"{tmp_path}/fifo")
     for tid in facts.epoll, facts.select:
         assert sorted(descriptor["fd"] for descriptor in found[tid]["descriptors"]) == facts.watched
-    assert found[facts.wait] == {"kind": "child", "pid": facts.child}
+    assert found[facts.wait] == {"kind": "child", "pid": facts.child, "process": facts.child,
+                                 "text": f"waits for child process {facts.child}"}
     assert f"fd {pipe['fd']}, {pipe['name']}, whose other end is in process {facts.child} (cat)\n" in text
     assert f"a TCP socket listening on {server}\n" in text and f"a TCP socket from {client} to {server}\n" in text
 
@@ -175,7 +177,7 @@ def test_in_a_core(python, tmp_path):
         target.wait_until_blocked().process.send_signal(signal.SIGABRT)
         process = json.loads(run(PSTACK, "--json", "--core", wait_for_core(target, tmp_path)).stdout)
     check_python_locks(process, target.facts)
-    assert waits(process)[target.pid]["descriptors"] == [{"fd": 0}]
+    assert waits(process)[target.pid]["descriptors"] == [{"fd": 0, "text": "fd 0"}]
 
 
 def test_in_gdb(gdb, system_python, tmp_path):

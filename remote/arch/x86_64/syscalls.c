@@ -73,6 +73,22 @@ enum mf_awaited_files mf_syscall_awaited_files(long number)
 	return MF_AWAITS_NO_FILE;
 }
 
+bool mf_syscall_polls_for_ever(const struct mf_position *position, long number)
+{
+	enum { POLL_TIMEOUT = 2, SELECT_TIMEOUT = 4 };
+	if (number == SYS_poll)
+		return (int)mf_syscall_argument(position, POLL_TIMEOUT) < 0;
+	if (number == SYS_ppoll)
+		return !mf_syscall_argument(position, POLL_TIMEOUT);
+	return (number == SYS_select || number == SYS_pselect6) && !mf_syscall_argument(position, SELECT_TIMEOUT);
+}
+
+bool mf_syscall_opens_path(long number, size_t *path_argument)
+{
+	*path_argument = number == SYS_openat || number == SYS_openat2;
+	return *path_argument || number == SYS_open || number == SYS_creat;
+}
+
 // mov $number,%eax; syscall
 long mf_syscall_made_at(const unsigned char code[MF_SYSCALL_CODE_SIZE])
 {

@@ -1,0 +1,200 @@
+#include "diagnose/stalled.h"
+
+#include "arch/syscalls.h"
+#include "runtime/futex_wait.h"
+#include "target/restart.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define TIME_TO_FALL_ASLEEP (250 * MF_MILLISECOND)
+#define TIME_BETWEEN_LOOKS (200 * MF_MICROSECOND)
+
+uint64_t mf_shared_memory_key(const struct mf_mapping *mapping)
+{
+	uint64_t identity[] = { mapping->device, mapping->inode };
+	return mf_hash_bytes(identity, sizeof identity);
+}
+
+// Anyone may yet open a FIFO, or connect to a socket that has a name.
+static bool is_private_channel(const struct mf_open_file *file)
+{
+	return file->peer_inode && !file->result.local_address && !file->result.remote_address;
+}
+
+static bool copy_ends(struct mf_target *target, const struct mf_finding *finding, struct mf_pool *texts,
+		      struct mf_stalled_thread *ret)
+{
+	const struct mf_wait *wait = &finding->wait;
+	const struct mf_position *position = &finding->thread->position;
+	long call = mf_syscall_before_restart(target, position);
+	bool reads = call == SYS_read || call == SYS_readv;
+	bool writes = call == SYS_write || call == SYS_writev;
+	if (wait->descriptors_listed < wait->descriptor_count ||
+	    (!reads && !writes && !mf_syscall_polls_for_ever(position, call)))
+		return false;
+	for (size_t i = 0; i < wait->descriptors_listed; i++) {
+		const struct mf_open_file *file = (const struct mf_open_file *)wait->descriptors[i];
+		// A poll that the process itself can end is an idle event loop, which a signal wakes in that way.
+		bool may_be_idle = !reads && !writes && (file->is_own_peer || !file->wants_peer);
+		if (!is_private_channel(file) || may_be_idle || !mf_vec_push(&ret->ends, mf_other_end(file)))
+			return false;
+	}
+	if (reads || writes)
+		ret->text = mf_pool_format(texts, "waits for %s %s", reads ? "data from" : "room in",
+					   wait->descriptors[0]->text);
+	return true;
+}
+
+// For a wait in futex of which we do not know who has to act.
+static bool copy_futex_wait(struct mf_target *target, const struct mf_finding *finding, struct mf_stalled_thread *ret)
+{
+	const struct mf_tracked_thread *thread = finding->thread;
+	struct mf_futex_wait wait;
+	// A main thread that waits so may be idle until a signal comes, since Python's handlers run there.
+	if (ret->tid == target->pid || !mf_read_futex_wait(target, &thread->position, thread->proc.inner_tid, &wait) ||
+	    wait.has_timeout)
+		return false;
+	const struct mf_mapping *mapping = mf_mappings_find(&target->mappings, wait.address);
+	ret->need = wait.is_shared && (!mapping || mapping->inode) ? MF_NEEDS_SHARER : MF_NEEDS_OWN_PROCESS;
+	ret->memory = mapping ? mf_shared_memory_key(mapping) : 0;
+	return mapping || !wait.is_shared;
+}
+
+static bool copy_wait(struct mf_target *target, const struct mf_finding *finding, struct mf_pool *texts,
+		      struct mf_stalled_thread *ret)
+{
+	const struct mf_thread *thread = &finding->result;
+	const struct mf_wait *wait = thread->wait;
+	ret->tid = thread->tid;
+	ret->wakes_on_timer = thread->gil == MF_GIL_WAITING;
+	bool sleeps = thread->state == MF_THREAD_BLOCKED && !thread->uninterruptible && !thread->frozen;
+	if (!thread->tid || !(sleeps || ret->wakes_on_timer) || (wait && wait->has_timeout))
+		return false;
+	ret->text = wait ? mf_pool_string(texts, wait->text) : "waits in futex";
+	if (wait && wait->tid) {
+		ret->need = MF_NEEDS_THREAD;
+		ret->other = wait->tid;
+		return true;
+	}
+	if (wait && wait->kind == MF_WAIT_CHILD) {
+		ret->need = MF_NEEDS_CHILD;
+		ret->other = wait->process;
+		return wait->process || !wait->pid;
+	}
+	if (wait && wait->kind == MF_WAIT_FILE_LOCK) {
+		ret->need = MF_NEEDS_FILE_LOCK;
+		return mf_read_lock_request(target, finding->thread, &ret->request);
+	}
+	ret->need = MF_NEEDS_PEER;
+	return wait && wait->kind == MF_WAIT_IO ? copy_ends(target, finding, texts, ret) :
+						  copy_futex_wait(target, finding, ret);
+}
+
+static bool is_same_wait(const struct mf_position *a, const struct mf_position *b)
+{
+	return a->registers.value[MF_SP] == b->registers.value[MF_SP] &&
+	       mf_syscall_argument(a, 0) == mf_syscall_argument(b, 0) &&
+	       (a->syscall == b->syscall || b->syscall == SYS_restart_syscall);
+}
+
+// A thread that we have stopped needs a CPU to get back into its wait.
+static bool note_activity(struct mf_tracked_thread *thread, uint64_t deadline, struct mf_activity *ret)
+{
+	*ret = thread->activity;
+	if (!thread->proc.releases)
+		return thread->was_waiting;
+	struct mf_position position;
+	enum mf_run_state state;
+	while ((state = mf_proc_thread_read_position(&thread->proc, &position)) == MF_RUN_STATE_RUNNING &&
+	       mf_now() < deadline)
+		mf_sleep(TIME_BETWEEN_LOOKS);
+	return state == MF_RUN_STATE_WAITING && is_same_wait(&thread->position, &position) &&
+	       mf_proc_thread_read_activity(&thread->proc, ret);
+}
+
+static bool copy_threads(struct mf_target *target, const struct mf_findings *findings, struct mf_pool *texts,
+			 struct mf_stalled_process *process)
+{
+	if (!mf_vec_reserve(&process->threads, findings->list.count))
+		return false;
+	MF_EACH(finding, &findings->list) {
+		struct mf_stalled_thread *thread = &process->threads.items[process->threads.count++];
+		*thread = (struct mf_stalled_thread){ 0 };
+		if (!copy_wait(target, finding, texts, thread) || !thread->text)
+			return false;
+	}
+	uint64_t deadline = mf_now() + TIME_TO_FALL_ASLEEP;
+	MF_EACH(thread, &process->threads)
+		if (!thread->wakes_on_timer &&
+		    !note_activity(mf_findings_find(findings, thread->tid)->thread, deadline, &thread->activity))
+			return false;
+	return mf_stalled_find_thread(process, process->pid) != NULL;
+}
+
+struct mf_stalled_process *mf_stalled_copy(struct mf_target *target, const struct mf_findings *findings,
+					   struct mf_pool *texts)
+{
+	struct mf_stalled_process *process = mf_calloc(1, sizeof *process);
+	if (!process)
+		return NULL;
+	process->pid = target->pid;
+	if (copy_threads(target, findings, texts, process))
+		return process;
+	mf_stalled_free(process);
+	return NULL;
+}
+
+// A thread that was woken, and has had no CPU yet, shows only by its state.
+static bool has_slept(struct mf_live *live, const struct mf_stalled_thread *thread)
+{
+	struct mf_proc_thread proc;
+	struct mf_activity now;
+	mf_proc_thread_init(&proc, live, thread->tid);
+	bool has_slept = mf_proc_thread_state(&proc) == 'S' && mf_proc_thread_read_activity(&proc, &now) &&
+			 mf_activity_equal(now, thread->activity);
+	mf_proc_thread_deinit(&proc);
+	return has_slept;
+}
+
+bool mf_stalled_is_unchanged(const struct mf_stalled_process *process)
+{
+	// alarm() gives any wait a timeout, and only its handler shows.
+	struct mf_proc_status status;
+	if (!mf_proc_read_status_of(process->pid, &status) || status.threads != process->threads.count ||
+	    status.caught_signals >> (SIGALRM - 1) & 1)
+		return false;
+	char path[sizeof "/proc/-2147483648/task"];
+	snprintf(path, sizeof path, "/proc/%d/task", process->pid);
+	struct mf_live live = { .target.thread_directory = mf_opened(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)) };
+	if (live.target.thread_directory < 0)
+		return false;
+	bool is_unchanged = true;
+	MF_EACH(thread, &process->threads)
+		is_unchanged = is_unchanged && (thread->wakes_on_timer || has_slept(&live, thread));
+	close(live.target.thread_directory);
+	return is_unchanged;
+}
+
+static int compare_tid_with_thread(const void *tid, const void *thread)
+{
+	return MF_COMPARE(*(const pid_t *)tid, ((const struct mf_stalled_thread *)thread)->tid);
+}
+
+struct mf_stalled_thread *mf_stalled_find_thread(const struct mf_stalled_process *process, pid_t tid)
+{
+	return process->threads.count ? bsearch(&tid, process->threads.items, process->threads.count,
+						sizeof(struct mf_stalled_thread), compare_tid_with_thread) :
+					NULL;
+}
+
+void mf_stalled_free(struct mf_stalled_process *process)
+{
+	MF_EACH(thread, &process->threads)
+		mf_vec_free(&thread->ends);
+	mf_vec_free(&process->threads);
+	mf_vec_free(&process->children.list);
+	free(process);
+}

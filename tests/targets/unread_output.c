@@ -1,0 +1,23 @@
+// Waits for a child that has filled a pipe. Built with -O0, its frames need a register that only a stop gives.
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char output[1000000];
+
+int main(void)
+{
+	int ends[2];
+	if (pipe(ends) != 0)
+		return 1;
+	if (!fork()) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+		return write(ends[1], output, sizeof output) < 0;
+	}
+	puts("ready");
+	fflush(stdout);
+	wait(NULL);
+}
