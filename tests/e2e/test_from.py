@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+import harness
 from harness import PSTACK, SOURCE, Target, build, dump, dumping_core_in, run, start_hang, wait_for_core, wait_for_dump
 from terminal import Terminal
 
@@ -34,8 +35,7 @@ def thread(tid=70, **keys):
 
 def timeless(text):
     """A saved dump's heading also says where and when it was taken, and a waiting thread's idle time grows."""
-    text = re.sub(r"(?m); (has not run|none has run) for \d+ \w+$", "", text)
-    return re.sub(r"(?m)^(.*Process .*)  on \S+, at [\d: -]+ UTC", r"\1", text)
+    return re.sub(r"(?m)^(.*Process .*)  on \S+, at [\d: -]+ UTC", r"\1", harness.timeless(text))
 
 
 def check_same(target, *choices, saved_with=()):

@@ -8,7 +8,7 @@ import types
 
 import pytest
 
-from harness import PSTACK, dump, dumping_core_in, run, run_gdb, wait_for_core, wait_for_dump, wait_until
+from harness import PSTACK, dump, dumping_core_in, run, run_gdb, timeless, wait_for_core, wait_for_dump, wait_until
 
 # By the thread's name: the object, and its variable.
 NAMES = {
@@ -163,7 +163,7 @@ def test_holder_that_runs(python):
 
 def test_idle_pools_are_groups_and_no_deadlock(system_python):
     with start(system_python, "pools", 20) as target:
-        text = run(PSTACK, target.wait_until_blocked().pid).stdout
+        text = timeless(run(PSTACK, target.wait_until_blocked().pid).stdout)
     assert "deadlock" not in text.lower() and "held by" not in text
     assert [re.sub("0x[0-9a-f]+", "X", heading) for heading in re.findall(r"^20 threads \(.*?\) (.*)", text, re.M)] == [
         '"pool-*": blocked in futex, waits for the Queue `jobs`',
