@@ -23,7 +23,8 @@ _pstack_mixed() {
 	--thread) mapfile -t candidates < <(compgen -G '/proc/[0-9]*/task/[0-9]*') ;;
 	*)
 		if [[ $word == -* ]]; then
-			candidates=(--json -i --interactive --thread --subprocesses --locals --tasks --source --full-paths
+			candidates=(--json -i --interactive --thread --subprocesses --merge --locals --tasks --source
+				--full-paths
 				--color --all-frames --python-only --kernel-frames --capture --no-group --no-cache
 				--hide --raw-names --match --all-python --max-string --redact
 				--core --exe --sysroot --from -h --help

@@ -7,6 +7,7 @@ _arguments -s -S \
 	'*--match=[the processes whose command line matches]:regular expression: ' \
 	'--all-python[every process that runs Python]' \
 	'(--core)--subprocesses[also show the descendants of each process]' \
+	'(-i --interactive)--merge[group processes or ranks that are at the same place]' \
 	'*--locals=-[show arguments and local variables, or only these]::names: ' \
 	'--max-string=[show so many characters of each string in a value]:characters: ' \
 	'--redact[hide what looks like a password, token or cookie]' \

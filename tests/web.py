@@ -63,15 +63,21 @@ def postgresql(programs, directory):
 
 
 @contextlib.contextmanager
-def django_site(python, directory, workers):
-    programs = python.path.parent
-    with postgresql(programs, directory / "database") as database, socket.create_server(("127.0.0.1", 0)) as listener:
-        env = {**os.environ, "PYTHONPATH": str(TARGETS), "PYTHONDONTWRITEBYTECODE": "1", "DATABASE_PORT": str(database),
-               "HOME": str(directory)}
-        with serving(programs / "gunicorn", "--preload", f"--workers={workers}", f"--bind=fd://{listener.fileno()}",
-                     "library_site.wsgi", pass_fds=[listener.fileno()], env=env, cwd=directory) as master:
-            port = listener.getsockname()[1]
-            get(port, "/fill")
+def gunicorn(python, application, workers, directory, **env):
+    env = {**os.environ, "PYTHONPATH": str(TARGETS), "PYTHONDONTWRITEBYTECODE": "1", "HOME": str(directory), **env}
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with serving(python.path.parent / "gunicorn", "--preload", f"--workers={workers}", f"--timeout={TIMEOUT}",
+                     f"--bind=fd://{listener.fileno()}", application, pass_fds=[listener.fileno()], env=env,
+                     cwd=directory) as master:
             with open(f"/proc/{master.pid}/task/{master.pid}/children") as children:
                 wait_until(lambda: children.seek(0) or len(children.read().split()) == workers, "the workers are there")
-            yield types.SimpleNamespace(pid=master.pid, port=port, database=database)
+            yield types.SimpleNamespace(pid=master.pid, port=listener.getsockname()[1])
+
+
+@contextlib.contextmanager
+def django_site(python, directory, workers):
+    with postgresql(python.path.parent, directory / "database") as database:
+        with gunicorn(python, "library_site.wsgi", workers, directory, DATABASE_PORT=str(database)) as site:
+            get(site.port, "/fill")
+            site.database = database
+            yield site

@@ -56,6 +56,8 @@ const char *dump_source_line(struct dump *dump, const struct mf_frame *frame);
 void dump_edit(struct dump *dump);
 // A line of source as it may be shown, valid as long as the dump and `line`. NULL for NULL.
 const char *dump_edit_source(struct dump *dump, const char *line);
+// For a cycle across processes, which is of no one dump. Its texts are valid until the result is freed.
+struct mf_editor *dump_edit_cycle(const struct options *options, const struct mf_probable_deadlock *cycle);
 void dump_free_edits(struct dump *dump);
 // After the last dump: a notice for each name of --locals that no dump had.
 void dump_report_missing_names(const struct options *options);

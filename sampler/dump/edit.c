@@ -108,6 +108,12 @@ static void edit_task(struct pass pass, struct mf_task_stack *task)
 		edit_text(pass, &task->group_owner->name);
 }
 
+static void edit_cycle(struct pass pass, const struct mf_probable_deadlock *cycle)
+{
+	for (size_t i = 0; i < cycle->count; i++)
+		edit_text(pass, &cycle->members[i]->text);
+}
+
 static void edit_command(struct pass pass)
 {
 	const char *const *command = pass.dump->identity.command;
@@ -131,8 +137,7 @@ static void edit_all(struct pass pass)
 	for (size_t i = 0; i < sample->task_count; i++)
 		edit_task(pass, WRITABLE(struct mf_task_stack, sample->tasks[i]));
 	for (size_t i = 0; i < sample->probable_deadlock_count; i++)
-		for (size_t member = 0; member < sample->probable_deadlocks[i]->count; member++)
-			edit_text(pass, &sample->probable_deadlocks[i]->members[member]->text);
+		edit_cycle(pass, sample->probable_deadlocks[i]);
 }
 
 void dump_edit(struct dump *dump)
@@ -146,6 +151,14 @@ void dump_edit(struct dump *dump)
 	if (options->redacts)
 		edit_all((struct pass){ dump, .only_studies = true });
 	edit_all((struct pass){ dump, .only_studies = false });
+}
+
+struct mf_editor *dump_edit_cycle(const struct options *options, const struct mf_probable_deadlock *cycle)
+{
+	struct dump owner = { options,
+			      .edits.editor = ALLOC_RETRY(mf_editor_create(NULL, 0, options->values.redacts)) };
+	edit_cycle((struct pass){ &owner, .only_studies = false }, cycle);
+	return owner.edits.editor;
 }
 
 const char *dump_edit_source(struct dump *dump, const char *line)

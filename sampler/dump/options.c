@@ -23,6 +23,7 @@ static const char help[] =
 	"      --match REGEX  show the processes whose command line matches, as in pgrep -f; may be repeated\n"
 	"      --all-python   show every process that runs Python; with --match, those of them that match\n"
 	"      --subprocesses also show the descendants of each process\n"
+	"      --merge        group processes or ranks that are at the same place, the rarest first\n"
 	"      --locals[=NAME,...]\n"
 	"                     show arguments and local variables, or only these; they may hold secrets\n"
 	"      --max-string N show N characters of each string in a value\n"
@@ -52,6 +53,7 @@ static const char help[] =
 	"Examples:\n"
 	"  pstack-mixed 4121\n"
 	"  pstack-mixed --core /var/lib/systemd/coredump/core.python3.*.zst\n"
+	"  srun pstack-mixed --json --match train.py | pstack-mixed --from - --merge\n"
 	"  pstack-mixed --json 4121 | jq '.threads[] | select(.gil == \"held\")'\n"
 	"\n"
 	"Exit status: 0 if stacks were printed, 1 if a process or a file could not be read, 2 for bad usage.\n";

@@ -6,9 +6,6 @@
 #include "merge/loops.h"
 #include "merge/views.h"
 
-// So few variables were asked for by name, and then their values are of interest even if they are equal.
-#define FEW_VARIABLES 4
-
 struct merge {
 	const struct options *options;
 	struct members members;
@@ -43,7 +40,7 @@ static void end_cycle(struct merge *merge, const char *host, pid_t pid, struct c
 	list_push(&merge->cycles, texts_take(&merge->members.places.texts, cycle->text));
 }
 
-void merge_add_cycle(struct merge *merge, const char *host, const struct mf_probable_deadlock *cycle)
+static void add_probable_deadlock(struct merge *merge, const char *host, const struct mf_probable_deadlock *cycle)
 {
 	if (!cycle->count)
 		return;
@@ -69,15 +66,29 @@ void merge_add(struct merge *merge, struct dump *dump)
 		end_cycle(merge, host, dump->identity.pid, &text);
 	}
 	for (size_t i = 0; i < sample->probable_deadlock_count; i++)
-		merge_add_cycle(merge, host, sample->probable_deadlocks[i]);
+		add_probable_deadlock(merge, host, sample->probable_deadlocks[i]);
+}
+
+void merge_add_cycle(struct merge *merge, const struct mf_probable_deadlock *cycle)
+{
+	const char *host = NULL;
+	for (size_t i = cycle->count; i-- > 0;) {
+		EACH(member, &merge->members.all) {
+			if ((*member)->pid != cycle->members[i]->pid)
+				continue;
+			host = (*member)->host;
+			EACH(thread, &(*member)->threads)
+				thread->is_deadlocked |= thread->tid == cycle->members[i]->tid;
+		}
+	}
+	add_probable_deadlock(merge, host, cycle);
 }
 
 void merge_print(FILE *stream, struct merge *merge)
 {
 	loops_join(&merge->members.places);
 	member_list processes = kin_relate(&merge->members.all);
-	struct summary_context context = { &processes,
-					   .shows_equal_values = merge->members.variable_count <= FEW_VARIABLES };
+	struct summary_context context = { &processes, .shows_equal_values = merge->options->values.names.count > 0 };
 	EACH(member, &processes)
 		context.has_repeats |= (*member)->earlier != NULL;
 	section_list sections = groups_make(&processes);

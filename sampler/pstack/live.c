@@ -5,6 +5,7 @@
 #include "dump/headings.h"
 #include "dump/views.h"
 #include "dumpfile/forwarding.h"
+#include "merge/merge.h"
 #include "shell/shell.h"
 
 // A dump as text or JSON.
@@ -22,6 +23,7 @@ struct run {
 	// With several processes, the output waits for the cycles among them. NULL for a single process.
 	struct mf_wait_graph *graph;
 	LIST(struct rendering) held;
+	struct merge *merge; // NULL without --merge
 	LIST(pid_t) seen;
 	size_t dumps;
 	bool has_printed, failed;
@@ -65,6 +67,8 @@ static void take_dump(struct run *run, struct dump *dump)
 {
 	if (run->options->interactive)
 		shell_run(dump, 1);
+	else if (run->merge)
+		merge_add(run->merge, dump);
 	else
 		render(run, dump);
 	run->dumps++;
@@ -83,7 +87,10 @@ static bool is_in_cycle(const struct mf_probable_deadlock *cycle, pid_t pid)
 
 static void take_cycle(struct run *run, const struct mf_probable_deadlock *cycle)
 {
-	if (run->options->json) {
+	struct mf_editor *editor = dump_edit_cycle(run->options, cycle);
+	if (run->merge) {
+		merge_add_cycle(run->merge, cycle);
+	} else if (run->options->json) {
 		EACH(rendering, &run->held)
 			if (is_in_cycle(cycle, rendering->pid))
 				view_json_add_cycle(&rendering->text, &rendering->size, cycle);
@@ -91,6 +98,7 @@ static void take_cycle(struct run *run, const struct mf_probable_deadlock *cycle
 		separate(run);
 		heading_print_probable_deadlock(stdout, cycle, run->options->coloured);
 	}
+	mf_editor_free(editor);
 }
 
 static void print_cycles_and_held_dumps(struct run *run)
@@ -175,6 +183,8 @@ bool live_show(const struct options *options)
 	bool may_be_several = options->shared.pids.count + run.choice.pids.count > 1 || options->shared.subprocesses;
 	if (may_be_several && !options->interactive)
 		run.graph = ALLOC_RETRY(mf_wait_graph_create());
+	if (options->shared.merges)
+		run.merge = merge_create(options);
 	if (options->core) {
 		struct mf_process *process = NULL;
 		struct mf_error *error = mf_process_open_core(options->core, options->executable, options->sysroot,
@@ -193,6 +203,12 @@ bool live_show(const struct options *options)
 	}
 	if (run.graph)
 		print_cycles_and_held_dumps(&run);
+	if (run.merge) {
+		merge_print(stdout, run.merge);
+		merge_free(run.merge);
+		if (!cli_flush(stdout, "standard output"))
+			exit(EXIT_FAILURE);
+	}
 	run.failed |= !choice_finish(&run.choice, run.dumps > 0);
 	mf_wait_graph_free(run.graph);
 	mf_debug_cache_free(run.debug_cache);
