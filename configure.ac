@@ -146,8 +146,9 @@ PROTOBUF_LIBS=-lprotobuf-c
 MF_NEED([protobuf-c 1.3], [protobuf-c/protobuf-c.h], [PROTOBUF_C_LABEL_NONE ? protobuf_c_message_unpack : 0],
 	[$PROTOBUF_LIBS], [libprotobuf-c-dev], [protobuf-c-devel])
 AC_SUBST([PROTOBUF_LIBS])
-JSON_LIBS=-lyajl
-MF_NEED([YAJL 2.0], [yajl/yajl_parse.h], [yajl_complete_parse], [$JSON_LIBS], [libyajl-dev], [yajl-devel])
+JSON_LIBS=-ljson-c
+MF_NEED([json-c 0.15], [json-c/json_object.h], [json_object_new_array_ext], [$JSON_LIBS], [libjson-c-dev],
+	[json-c-devel])
 AC_SUBST([JSON_LIBS])
 AC_ARG_WITH([readline], [AS_HELP_STRING([--without-readline], [give the shell no line editing, history or completion])])
 AS_IF([test "$with_readline" != no], [

@@ -8,8 +8,8 @@ STATIC_SOURCES := $(call find,packaging/static,*.c)
 STATIC_OBJECTS = $(patsubst %.c,obj/%.o,$(filter-out $(if $(filter -lbpf,$(LIBS)),,%/kernel_types.c),$(STATIC_SOURCES)))
 # A shared library names the libraries that it needs, but an archive does not. Only newer builds of lz4 need xxhash.
 INDIRECT_LIBS = -lbz2 $(if $(filter -lunwind%,$(LIBS)),-lunwind) $(wildcard $(shell $(CC) -print-file-name=libxxhash.a))
-# zlib comes first, since some builds of libelf.a have a crc32 of their own. YAJL's archive has a name of its own.
-STATIC_LIBS = -Wl,--start-group -lz $(CURSES_LIBS) $(JSON_LIBS:%=%_s) $(PROTOBUF_LIBS) $(LIBS) $(INDIRECT_LIBS) -lm \
+# zlib comes first, since some builds of libelf.a have a crc32 of their own.
+STATIC_LIBS = -Wl,--start-group -lz $(CURSES_LIBS) $(JSON_LIBS) $(PROTOBUF_LIBS) $(LIBS) $(INDIRECT_LIBS) -lm \
 	-Wl,--end-group
 # The linker sends each call of these to a function in packaging/static.
 WRAPPED = main arguments_show_help setlocale __open_nocancel __libc_dlopen_mode getenv tmpfile \

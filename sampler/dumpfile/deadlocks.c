@@ -12,7 +12,7 @@ static int compare_threads(const void *left, const void *right)
 
 // NULL after a failure.
 static struct mf_thread *find_waiter(struct decoder *decoder, const struct threads_by_id *threads,
-				     const struct json_value *id)
+				     struct json_object *id)
 {
 	const struct mf_thread *wanted = &(struct mf_thread){ .tid = decode_id(decoder, id) };
 	if (decoder->json->error || !threads->sorted.count)
@@ -31,20 +31,20 @@ static bool is_shown(const struct decoder *decoder, pid_t tid)
 	return !decoder->dump->options->tid || tid == decoder->dump->options->tid;
 }
 
-static bool is_cycle(struct decoder *decoder, struct json_value *list)
+static bool is_cycle(struct decoder *decoder, struct json_object *list)
 {
-	if (json_list(decoder->json, list) && !list->count)
+	if (json_list(decoder->json, list) && !json_count(list))
 		json_fail(decoder->json, list, "is empty");
 	return !decoder->json->error;
 }
 
 // This and the next give NULL for a cycle that is not shown, and after a failure.
 static const struct mf_deadlock *decode_deadlock(struct decoder *decoder, const struct threads_by_id *threads,
-						 struct json_value *list)
+						 struct json_object *list)
 {
 	if (!is_cycle(decoder, list))
 		return NULL;
-	struct mf_thread **members = decoder_allocate(decoder, list->count, sizeof(void *));
+	struct mf_thread **members = decoder_allocate(decoder, json_count(list), sizeof(void *));
 	size_t count = 0;
 	JSON_EACH(id, list)
 	{
@@ -52,7 +52,7 @@ static const struct mf_deadlock *decode_deadlock(struct decoder *decoder, const 
 		if (thread && is_shown(decoder, thread->tid))
 			members[count++] = thread;
 	}
-	if (count < list->count)
+	if (count < json_count(list))
 		return NULL;
 	for (size_t i = 0; i < count; i++)
 		members[i]->deadlocked = true;
@@ -62,11 +62,11 @@ static const struct mf_deadlock *decode_deadlock(struct decoder *decoder, const 
 }
 
 static const struct mf_probable_deadlock *decode_probable(struct decoder *decoder, const struct threads_by_id *threads,
-							  struct json_value *list)
+							  struct json_object *list)
 {
 	if (!is_cycle(decoder, list))
 		return NULL;
-	const struct mf_cycle_member **members = decoder_allocate(decoder, list->count, sizeof(void *));
+	const struct mf_cycle_member **members = decoder_allocate(decoder, json_count(list), sizeof(void *));
 	size_t count = 0;
 	JSON_EACH(object, list)
 	{
@@ -83,14 +83,14 @@ static const struct mf_probable_deadlock *decode_probable(struct decoder *decode
 		if (is_shown(decoder, member->tid))
 			members[count++] = member;
 	}
-	if (count < list->count)
+	if (count < json_count(list))
 		return NULL;
 	struct mf_probable_deadlock *cycle = decoder_allocate(decoder, 1, sizeof *cycle);
 	*cycle = (struct mf_probable_deadlock){ count, members };
 	return cycle;
 }
 
-void decode_deadlocks(struct decoder *decoder, struct json_value *process, struct mf_thread *threads, size_t count)
+void decode_deadlocks(struct decoder *decoder, struct json_object *process, struct mf_thread *threads, size_t count)
 {
 	struct mf_sample *sample = decoder->sample;
 	struct threads_by_id by_id = { 0 };
@@ -98,7 +98,7 @@ void decode_deadlocks(struct decoder *decoder, struct json_value *process, struc
 		list_push(&by_id.sorted, &threads[i]);
 	list_sort(&by_id.sorted, compare_threads);
 
-	struct json_value *cycles = get_list(decoder, process, "deadlocks");
+	struct json_object *cycles = get_list(decoder, process, "deadlocks");
 	const struct mf_deadlock **certain = decoder_allocate(decoder, json_count(cycles), sizeof(void *));
 	JSON_EACH(list, cycles)
 	if ((certain[sample->deadlock_count] = decode_deadlock(decoder, &by_id, list)))

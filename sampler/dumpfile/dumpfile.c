@@ -20,16 +20,15 @@ struct reading {
 // A job's own output may have JSON lines too.
 static bool is_dump(const struct json *json)
 {
-	const struct json_value *schema = json_get(json->values.items, "schema");
-	return schema && (schema->type == JSON_NUMBER || json_get(json->values.items, "threads"));
+	struct json_object *schema = json_get(json->root, "schema");
+	return schema && (json_object_is_type(schema, json_type_int) || json_get(json->root, "threads"));
 }
 
 static void tell_of_unknown_key(struct reading *reading, const struct record *record)
 {
-	const struct json_value *unknown = reading->told_of_unknown_key ? NULL : json_first_unread(&reading->json);
-	if (!unknown)
+	char *path = reading->told_of_unknown_key ? NULL : json_first_unread(&reading->json);
+	if (!path)
 		return;
-	char *path = json_path(&reading->json, unknown);
 	cli_say("%s:%zu: keys that this release does not know are left out; the first is %s", record->file,
 		record->line, path);
 	free(path);

@@ -2,7 +2,9 @@
 #include "dump/views.h"
 #include "dumpfile/decoder.h"
 
-// These bound searches that take quadratic time. Both are well above what the library gives.
+#include <json-c/linkhash.h>
+
+// Both are well above what the library gives.
 #define MAX_ARGUMENTS 1024
 #define MAX_FRAMES_OF_SITE 256
 
@@ -11,53 +13,52 @@ struct listed_frame {
 	const struct mf_variable *locals;
 };
 
-static const struct mf_variable *add_variable(struct decoder *decoder, const struct json_value *member,
-					      bool is_argument, const struct mf_variable *next)
+struct local {
+	const char *name, *value;
+};
+
+static const struct mf_variable *add_variable(struct decoder *decoder, struct local local, bool is_argument,
+					      const struct mf_variable *next)
 {
 	struct mf_variable variable;
 	memset(&variable, 0, sizeof variable);
-	variable.name = pool_string(&decoder->pool, member->key);
-	variable.value = pool_string(&decoder->pool, member->text);
+	variable.name = pool_string(&decoder->pool, local.name);
+	variable.value = pool_string(&decoder->pool, local.value);
 	variable.is_argument = is_argument;
 	variable.next = next;
 	return pool_add(&decoder->pool, &variable, sizeof variable)->copy;
 }
 
-static struct json_value *find_argument(struct decoder *decoder, struct json_value *locals, struct json_value *name)
+static struct local read_local(struct decoder *decoder, struct json_object *locals, const char *name)
 {
-	const char *text = json_string(decoder->json, name);
-	JSON_EACH(member, locals)
-	if (text && !member->was_read && strcmp(member->key, text) == 0)
-		return member;
-	json_fail(decoder->json, name, "is not among the frame's locals");
-	return NULL;
+	return (struct local){ name, json_string(decoder->json, json_need(decoder->json, locals, name)) };
 }
 
 // Arguments are put first here too, since a tool such as jq may have sorted the names.
-static const struct mf_variable *decode_locals(struct decoder *decoder, struct json_value *frame, enum mf_want want)
+static const struct mf_variable *decode_locals(struct decoder *decoder, struct json_object *frame, enum mf_want want)
 {
-	struct json_value *locals = json_object(decoder->json, json_get(frame, "locals"));
-	struct json_value *arguments = get_list(decoder, frame, "arguments");
+	struct json_object *locals = json_members(decoder->json, json_get(frame, "locals"));
+	struct json_object *arguments = get_list(decoder, frame, "arguments");
 	if (json_count(arguments) > MAX_ARGUMENTS)
 		json_fail(decoder->json, arguments, "has more than %d names", MAX_ARGUMENTS);
 	if (!locals || decoder->json->error)
 		return NULL;
 	decoder->found |= MF_WANT_LOCALS;
-	LIST(const struct json_value *) ordered = { 0 };
-	JSON_EACH(name, arguments)
+	LIST(struct local) ordered = { 0 };
+	JSON_EACH(argument, arguments)
 	{
-		struct json_value *member = find_argument(decoder, locals, name);
-		if (!member)
-			break;
-		member->was_read = true;
-		list_push(&ordered, member);
+		const char *name = json_string(decoder->json, argument);
+		struct json_object *member = name ? json_object_object_get(locals, name) : NULL;
+		if (member && !json_was_read(member))
+			list_push(&ordered, read_local(decoder, locals, name));
+		else
+			json_fail(decoder->json, argument, "is not among the frame's locals");
 	}
-	JSON_EACH(member, locals)
+	struct json_object_iter member;
+	json_object_object_foreachC(locals, member)
 	{
-		json_string(decoder->json, member);
-		if (!member->was_read)
-			list_push(&ordered, member);
-		member->was_read = true;
+		if (!json_was_read(member.val))
+			list_push(&ordered, read_local(decoder, locals, member.key));
 	}
 	const struct mf_variable *list = NULL;
 	for (size_t i = decoder->kept & want ? ordered.count : 0; i--;)
@@ -66,9 +67,9 @@ static const struct mf_variable *decode_locals(struct decoder *decoder, struct j
 	return list;
 }
 
-static void decode_readable(struct decoder *decoder, struct json_value *object, struct saved_frame *ret)
+static void decode_readable(struct decoder *decoder, struct json_object *object, struct saved_frame *ret)
 {
-	struct json_value *readable = json_get(object, "readable");
+	struct json_object *readable = json_get(object, "readable");
 	const char *function = need_string(decoder, readable, "function");
 	const char *file = get_string(decoder, readable, "file");
 	int line = json_int(decoder->json, json_get(readable, "line"));
@@ -84,7 +85,7 @@ static void decode_readable(struct decoder *decoder, struct json_value *object, 
 }
 
 // Sets the fields one by one, so that the padding between them stays zero for the pool.
-static void decode_frame(struct decoder *decoder, struct json_value *object, struct saved_frame *ret)
+static void decode_frame(struct decoder *decoder, struct json_object *object, struct saved_frame *ret)
 {
 	struct json *json = decoder->json;
 	struct mf_frame *frame = &ret->frame;
@@ -158,10 +159,10 @@ static bool is_kept(const struct options *options, const struct mf_frame *frame)
 	       frame->kind == MF_FRAME_GAP;
 }
 
-struct decoded_stack decode_stack(struct decoder *decoder, struct json_value *owner, enum mf_want want)
+struct decoded_stack decode_stack(struct decoder *decoder, struct json_object *owner, enum mf_want want)
 {
 	struct decoded_stack stack = { 0 };
-	struct json_value *list = json_list(decoder->json, json_need(decoder->json, owner, "frames"));
+	struct json_object *list = json_list(decoder->json, json_need(decoder->json, owner, "frames"));
 	LIST(struct listed_frame) frames = { 0 };
 	JSON_EACH(object, list)
 	{

@@ -1,36 +1,54 @@
 // json_values.c: finds the values of a tree, and checks their types.
+#include "common/alloc.h"
 #include "dumpfile/json.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <json-c/json_visit.h>
 #include <limits.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAX_QUOTED 40 // bytes of a key or a value, in a message
 #define HEXADECIMAL 16
 
-char *json_path(const struct json *json, const struct json_value *value)
+static char read_mark; // its address is the user data of each member that was read
+
+struct search {
+	struct json_object *wanted; // NULL for the first member that was not read
+	char *path;		    // from the value being visited to the wanted one, once that is found
+};
+
+// A value does not know its parent. So the path grows at its front, as the visit leaves the containers around the
+// value.
+static int visit(struct json_object *value, int flags, struct json_object *parent, const char *key, size_t *index,
+		 void *arg)
 {
-	char *path;
-	size_t size;
-	FILE *stream = alloc_open_text(&path, &size);
-	const struct json_value *root = json->values.items;
-	fputs(value == root ? "it" : "", stream);
-	for (const struct json_value *outer = root, *inner; outer != value; outer = inner) {
-		size_t index = 0;
-		for (inner = outer + 1; inner + inner->span <= value; inner += inner->span)
-			index++;
-		if (inner->key)
-			fprintf(stream, "%s%.*s", outer == root ? "" : ".", MAX_QUOTED, inner->key);
-		else
-			fprintf(stream, "[%zu]", index);
-	}
-	fclose(stream);
-	return path;
+	struct search *search = arg;
+	bool is_wanted = search->wanted ? value == search->wanted : key && value && !json_was_read(value);
+	if (search->path && !(flags & JSON_C_VISIT_SECOND))
+		return JSON_C_VISIT_RETURN_POP;
+	if (!parent || (!search->path && !is_wanted))
+		return JSON_C_VISIT_RETURN_CONTINUE;
+	char *rest = search->path;
+	search->path = key ? alloc_format(".%.*s%s", MAX_QUOTED, key, rest ?: "") :
+			     alloc_format("[%zu]%s", *index, rest ?: "");
+	free(rest);
+	return flags & JSON_C_VISIT_SECOND ? JSON_C_VISIT_RETURN_CONTINUE : JSON_C_VISIT_RETURN_SKIP;
 }
 
-void json_fail(struct json *json, const struct json_value *value, const char *format, ...)
+// "threads[0].tid", to be freed. NULL for the root.
+static char *find_path(const struct json *json, struct json_object *wanted)
+{
+	struct search search = { wanted, NULL };
+	json_c_visit(json->root, 0, visit, &search);
+	if (search.path && *search.path == '.')
+		memmove(search.path, search.path + 1, strlen(search.path));
+	return search.path;
+}
+
+void json_fail(struct json *json, struct json_object *value, const char *format, ...)
 {
 	if (json->error)
 		return;
@@ -38,112 +56,122 @@ void json_fail(struct json *json, const struct json_value *value, const char *fo
 	va_start(arguments, format);
 	char *words = alloc_format_list(format, arguments);
 	va_end(arguments);
-	char *path = json_path(json, value);
-	json->error = alloc_format("%s %s", path, words);
+	char *path = find_path(json, value);
+	json->error = alloc_format("%s %s", path ?: "it", words);
 	free(path);
 	free(words);
 }
 
-struct json_value *json_get(struct json_value *object, const char *key)
+size_t json_count(struct json_object *list)
 {
-	if (!object || object->type != JSON_OBJECT)
-		return NULL;
-	JSON_EACH(member, object)
-	{
-		if (member->key[0] == key[0] && strcmp(member->key, key) == 0) {
-			member->was_read = true;
-			return member->type == JSON_NULL ? NULL : member;
-		}
-	}
-	return NULL;
+	return list ? json_object_array_length(list) : 0;
 }
 
-struct json_value *json_need(struct json *json, struct json_value *object, const char *key)
+struct json_object *json_item(struct json_object *list, size_t index)
 {
-	struct json_value *member = json_get(json_object(json, object), key);
-	if (object && !member)
-		json_fail(json, object, "has no \"%s\"", key);
+	if (index >= json_count(list))
+		return NULL;
+	// json-c's null is NULL, which has no path and would pass for a missing value.
+	if (!json_object_array_get_idx(list, index))
+		json_object_array_put_idx(list, index, ALLOC_RETRY(json_object_new_double(NAN)));
+	return json_object_array_get_idx(list, index);
+}
+
+struct json_object *json_get(struct json_object *object, const char *key)
+{
+	struct json_object *member = json_object_object_get(object, key);
+	if (member)
+		json_object_set_userdata(member, &read_mark, NULL);
 	return member;
 }
 
-const struct json_value *json_first_unread(const struct json *json)
+struct json_object *json_need(struct json *json, struct json_object *object, const char *key)
 {
-	EACH(value, &json->values)
-		if (value->key && !value->was_read)
-			return value;
-	return NULL;
+	struct json_object *member = json_get(json_members(json, object), key);
+	if (object && !member)
+		json_fail(json, object, "has no \"%.*s\"", MAX_QUOTED, key);
+	return member;
 }
 
-static bool has_type(struct json *json, const struct json_value *value, enum json_type type, const char *name)
+bool json_was_read(struct json_object *member)
 {
-	if (value && value->type != type)
+	return json_object_get_userdata(member) == &read_mark;
+}
+
+char *json_first_unread(const struct json *json)
+{
+	return find_path(json, NULL);
+}
+
+static bool has_type(struct json *json, struct json_object *value, enum json_type type, const char *name)
+{
+	bool has = value && json_object_is_type(value, type);
+	if (value && !has)
 		json_fail(json, value, "is not %s", name);
-	return value && value->type == type;
+	return has;
 }
 
-struct json_value *json_list(struct json *json, struct json_value *value)
+struct json_object *json_list(struct json *json, struct json_object *value)
 {
-	return has_type(json, value, JSON_LIST, "a list") ? value : NULL;
+	return has_type(json, value, json_type_array, "a list") ? value : NULL;
 }
 
-struct json_value *json_object(struct json *json, struct json_value *value)
+struct json_object *json_members(struct json *json, struct json_object *value)
 {
-	return has_type(json, value, JSON_OBJECT, "an object") ? value : NULL;
+	return has_type(json, value, json_type_object, "an object") ? value : NULL;
 }
 
-const char *json_string(struct json *json, const struct json_value *value)
+const char *json_string(struct json *json, struct json_object *value)
 {
-	return has_type(json, value, JSON_STRING, "a string") ? value->text : NULL;
+	return has_type(json, value, json_type_string, "a string") ? json_object_get_string(value) : NULL;
 }
 
-bool json_flag(struct json *json, const struct json_value *value)
+bool json_flag(struct json *json, struct json_object *value)
 {
-	return value && value->type != JSON_FALSE && has_type(json, value, JSON_TRUE, "true or false");
+	return has_type(json, value, json_type_boolean, "true or false") && json_object_get_boolean(value);
 }
 
-static bool parse_digits(const char *digits, int base, uint64_t *ret)
+static bool is_whole(struct json *json, struct json_object *value, int64_t least, uint64_t most)
+{
+	bool has_fraction = value && json_object_is_type(value, json_type_double);
+	if (!has_fraction && !has_type(json, value, json_type_int, "a number"))
+		return false;
+	if (!has_fraction && json_object_get_int64(value) >= least && json_object_get_uint64(value) <= most)
+		return true;
+	json_fail(json, value, "is not a whole number from %" PRId64 " to %" PRIu64, least, most);
+	return false;
+}
+
+int json_int(struct json *json, struct json_object *value)
+{
+	return is_whole(json, value, INT_MIN, INT_MAX) ? json_object_get_int(value) : 0;
+}
+
+uint64_t json_unsigned(struct json *json, struct json_object *value, uint64_t most)
+{
+	return is_whole(json, value, 0, most) ? json_object_get_uint64(value) : 0;
+}
+
+static bool parse_address(const char *text, uint64_t *ret)
 {
 	char *end;
 	errno = 0;
-	*ret = strtoull(digits, &end, base);
-	return isdigit((unsigned char)*digits) && !*end && !errno;
+	*ret = strtoull(text, &end, HEXADECIMAL);
+	return strncmp(text, "0x", strlen("0x")) == 0 && !*end && !errno;
 }
 
-int json_int(struct json *json, const struct json_value *value)
-{
-	if (!has_type(json, value, JSON_NUMBER, "a number"))
-		return 0;
-	char *end;
-	long long number = strtoll(value->text, &end, 10);
-	if (!*end && number >= INT_MIN && number <= INT_MAX)
-		return (int)number;
-	json_fail(json, value, "is not a whole number from %d to %d", INT_MIN, INT_MAX);
-	return 0;
-}
-
-uint64_t json_unsigned(struct json *json, const struct json_value *value, uint64_t most)
-{
-	if (!has_type(json, value, JSON_NUMBER, "a number"))
-		return 0;
-	uint64_t number;
-	if (parse_digits(value->text, 10, &number) && number <= most)
-		return number;
-	json_fail(json, value, "is not a whole number from 0 to %" PRIu64, most);
-	return 0;
-}
-
-uint64_t json_address(struct json *json, const struct json_value *value)
+uint64_t json_address(struct json *json, struct json_object *value)
 {
 	const char *text = json_string(json, value);
 	uint64_t address;
-	if (text && strncmp(text, "0x", strlen("0x")) == 0 && parse_digits(text, HEXADECIMAL, &address))
+	if (text && parse_address(text, &address))
 		return address;
 	if (text)
 		json_fail(json, value, "is not an address such as \"0x7f3a\"");
 	return 0;
 }
 
-unsigned json_choice(struct json *json, const struct json_value *value, const char *const *names, size_t count)
+unsigned json_choice(struct json *json, struct json_object *value, const char *const *names, size_t count)
 {
 	const char *text = json_string(json, value);
 	for (unsigned i = 0; text && i < count; i++)

@@ -14,7 +14,7 @@ static const char *default_title(const char *name)
 	return name;
 }
 
-static const struct mf_runtime_info *decode_runtime(struct decoder *decoder, struct json_value *object)
+static const struct mf_runtime_info *decode_runtime(struct decoder *decoder, struct json_object *object)
 {
 	struct mf_runtime_info *runtime = decoder_allocate(decoder, 1, sizeof *runtime);
 	runtime->name = need_string(decoder, object, "name");
@@ -23,7 +23,7 @@ static const struct mf_runtime_info *decode_runtime(struct decoder *decoder, str
 	return runtime;
 }
 
-static double decode_time(struct decoder *decoder, const struct json_value *value)
+static double decode_time(struct decoder *decoder, struct json_object *value)
 {
 	const char *text = json_string(decoder->json, value);
 	if (!text)
@@ -37,7 +37,7 @@ static double decode_time(struct decoder *decoder, const struct json_value *valu
 	return 0;
 }
 
-static void decode_identity(struct decoder *decoder, struct json_value *process, const char *host)
+static void decode_identity(struct decoder *decoder, struct json_object *process, const char *host)
 {
 	struct identity *identity = &decoder->dump->identity;
 	identity->pid = need_id(decoder, process, "pid");
@@ -48,12 +48,12 @@ static void decode_identity(struct decoder *decoder, struct json_value *process,
 	identity->rank = json_get(process, "rank") ? get_id(decoder, process, "rank") : DUMP_NO_RANK;
 	identity->world_size = (int)json_unsigned(decoder->json, json_get(process, "world_size"), INT_MAX);
 
-	struct json_value *words = get_list(decoder, process, "command");
+	struct json_object *words = get_list(decoder, process, "command");
 	const char **command = decoder_allocate(decoder, json_count(words) + 1, sizeof *command);
 	identity->command = command;
 	JSON_EACH(word, words)
 	*command++ = decode_string(decoder, word);
-	struct json_value *runtimes = get_list(decoder, process, "runtimes");
+	struct json_object *runtimes = get_list(decoder, process, "runtimes");
 	JSON_EACH(object, runtimes)
 	{
 		const struct mf_runtime_info *runtime = decode_runtime(decoder, object);
@@ -64,7 +64,7 @@ static void decode_identity(struct decoder *decoder, struct json_value *process,
 }
 
 // A dump saves only its longest stop.
-static void decode_hold(struct decoder *decoder, struct json_value *process)
+static void decode_hold(struct decoder *decoder, struct json_object *process)
 {
 	if (!json_get(process, "held_us"))
 		return;
@@ -85,8 +85,8 @@ static unsigned what_to_keep(const struct options *options)
 void decode_dump(struct json *json, const char *host, struct dump *dump)
 {
 	dump->saved = alloc_zeroed(1, sizeof *dump->saved);
-	struct json_value *process = json->values.items;
-	struct json_value *schema = json_need(json, process, "schema");
+	struct json_object *process = json->root;
+	struct json_object *schema = json_need(json, process, "schema");
 	int version = json_int(json, schema);
 	if (schema && version != VIEW_SCHEMA)
 		json_fail(json, schema, "is %d, and this release reads only schema %d", version, VIEW_SCHEMA);

@@ -15,7 +15,7 @@ static int compare_tasks(const void *left, const void *right)
 }
 
 // The keys that a task shares with a link to it.
-static void decode_heading(struct decoder *decoder, struct json_value *object, struct mf_task_stack *task)
+static void decode_heading(struct decoder *decoder, struct json_object *object, struct mf_task_stack *task)
 {
 	memset(task, 0, sizeof *task);
 	task->kind = need_string(decoder, object, "kind");
@@ -26,11 +26,11 @@ static void decode_heading(struct decoder *decoder, struct json_value *object, s
 
 // NULL for NULL, and after a failure.
 static const struct mf_task_stack *find_task(struct decoder *decoder, const struct tasks_by_address *tasks,
-					     struct json_value *link)
+					     struct json_object *link)
 {
 	struct mf_task_stack named;
 	decode_heading(decoder, link, &named);
-	const struct json_value *address = json_need(decoder->json, link, "address");
+	struct json_object *address = json_need(decoder->json, link, "address");
 	if (address && !named.address)
 		json_fail(decoder->json, address, "is 0x0, which no task has");
 	if (!address || decoder->json->error)
@@ -46,11 +46,11 @@ static const struct mf_task_stack *find_task(struct decoder *decoder, const stru
 }
 
 static const struct mf_task_link *const *decode_links(struct decoder *decoder, const struct tasks_by_address *tasks,
-						      struct json_value *list, size_t *count)
+						      struct json_object *list, size_t *count)
 {
 	if (!list)
 		return NULL;
-	const struct mf_task_link **links = decoder_allocate(decoder, list->count, sizeof(void *));
+	const struct mf_task_link **links = decoder_allocate(decoder, json_count(list), sizeof(void *));
 	JSON_EACH(object, list)
 	{
 		struct mf_task_link *link = decoder_allocate(decoder, 1, sizeof *link);
@@ -63,13 +63,13 @@ static const struct mf_task_link *const *decode_links(struct decoder *decoder, c
 	return links;
 }
 
-void decode_tasks(struct decoder *decoder, struct json_value *process)
+void decode_tasks(struct decoder *decoder, struct json_object *process)
 {
-	struct json_value *list = get_list(decoder, process, "tasks");
+	struct json_object *list = get_list(decoder, process, "tasks");
 	if (!list)
 		return;
 	decoder->found |= MF_WANT_TASKS;
-	struct mf_task_stack **tasks = decoder_allocate(decoder, list->count, sizeof(void *));
+	struct mf_task_stack **tasks = decoder_allocate(decoder, json_count(list), sizeof(void *));
 	struct tasks_by_address by_address = { 0 };
 	JSON_EACH(object, list)
 	{
@@ -85,8 +85,8 @@ void decode_tasks(struct decoder *decoder, struct json_value *process)
 		list_push(&by_address.sorted, task);
 	}
 	list_sort(&by_address.sorted, compare_tasks);
-	struct json_value *object = list + 1;
-	for (size_t i = 0; i < by_address.sorted.count; i++, object += object->span) {
+	for (size_t i = 0; i < by_address.sorted.count; i++) {
+		struct json_object *object = json_item(list, i);
 		struct mf_task_stack *task = tasks[i];
 		task->awaited =
 			decode_links(decoder, &by_address, get_list(decoder, object, "awaits"), &task->awaited_count);

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-static int decode_signal(struct decoder *decoder, const struct json_value *value)
+static int decode_signal(struct decoder *decoder, struct json_object *value)
 {
 	const char *name = json_string(decoder->json, value);
 	if (!name)
@@ -20,7 +20,7 @@ static int decode_signal(struct decoder *decoder, const struct json_value *value
 	return number;
 }
 
-static void decode_thread(struct decoder *decoder, struct json_value *object, struct mf_thread *thread)
+static void decode_thread(struct decoder *decoder, struct json_object *object, struct mf_thread *thread)
 {
 	struct json *json = decoder->json;
 	thread->tid = need_id(decoder, object, "tid");
@@ -44,11 +44,11 @@ static void decode_thread(struct decoder *decoder, struct json_value *object, st
 	thread->complete = json_get(object, "complete") ? get_flag(decoder, object, "complete") : !stack.gap_reason;
 }
 
-void decode_threads(struct decoder *decoder, struct json_value *process)
+void decode_threads(struct decoder *decoder, struct json_object *process)
 {
 	struct json *json = decoder->json;
-	struct json_value *list = json_list(json, json_need(json, process, "threads"));
-	if (list && !list->count)
+	struct json_object *list = json_list(json, json_need(json, process, "threads"));
+	if (list && !json_count(list))
 		json_fail(json, list, "is empty");
 	// Before memory is set aside for them all.
 	JSON_EACH(object, list)

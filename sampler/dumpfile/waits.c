@@ -81,7 +81,7 @@ static char *word_wait(const struct mf_wait *wait, pid_t waiter)
 	return alloc_format("waits for %s%s", kinds[wait->kind].alone, limit);
 }
 
-static const struct mf_descriptor *decode_descriptor(struct decoder *decoder, struct json_value *object)
+static const struct mf_descriptor *decode_descriptor(struct decoder *decoder, struct json_object *object)
 {
 	struct mf_descriptor descriptor;
 	memset(&descriptor, 0, sizeof descriptor);
@@ -99,9 +99,9 @@ static const struct mf_descriptor *decode_descriptor(struct decoder *decoder, st
 }
 
 // Threads that wait for the same descriptors share one list, by which the text view knows that they do.
-static void decode_descriptors(struct decoder *decoder, struct json_value *object, struct mf_wait *wait)
+static void decode_descriptors(struct decoder *decoder, struct json_object *object, struct mf_wait *wait)
 {
-	struct json_value *list = get_list(decoder, object, "descriptors");
+	struct json_object *list = get_list(decoder, object, "descriptors");
 	LIST(const struct mf_descriptor *) listed = { 0 };
 	JSON_EACH(item, list)
 	{
@@ -115,7 +115,7 @@ static void decode_descriptors(struct decoder *decoder, struct json_value *objec
 	list_free(&listed);
 }
 
-const struct mf_wait *decode_wait(struct decoder *decoder, struct json_value *object, pid_t waiter)
+const struct mf_wait *decode_wait(struct decoder *decoder, struct json_object *object, pid_t waiter)
 {
 	const char *name = need_string(decoder, object, "kind");
 	if (!name)

@@ -228,6 +228,9 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
         "schema is 2, and this release reads only schema 1": {"schema": 2, "pid": 70, "threads": "changed"},
         "pid is not a number": small(pid="70"),
         "rank is not a whole number from 0": small(rank=-1),
+        "start_ticks is not a whole number from 0": small(start_ticks=2 ** 64),
+        "ppid is not a whole number from 0": small(ppid=1.5),
+        'it has no "pid"': small(pid=None),
         "time is not a time": small(time="noon"),
         "command[1] is not a string": small(command=["a", None]),
         "threads is empty": small(threads=[]),
@@ -249,6 +252,7 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
         "tasks[0].awaits[0].address is 0x2, which is no task": small(
             tasks=[{"kind": "asyncio", "address": "0x1", "awaits": [lost], "frames": []}]),
         "it is nested more than 64 deep": small(deep=json.loads("[" * 100 + "]" * 100)),
+        "it could take more than 2 GiB of memory": small(wide=[{}] * 1_700_000),
     }
     saved = tmp_path / "bad.json"
     saved.write_text("".join(json.dumps(process) + "\n" for process in [SMALL, *complaints.values(), SMALL]))
@@ -258,6 +262,13 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
     assert len(lines) == len(complaints)
     for number, (line, complaint) in enumerate(zip(lines, complaints), 2):
         assert line.startswith(f"pstack-mixed: {saved}:{number}: cannot read this dump: {complaint}")
+
+
+@pytest.mark.needs("prlimit")
+def test_lack_of_memory_is_named():
+    text = json.dumps(small(wide=[{"key": 1}] * 200_000))
+    result = run("prlimit", f"--as={100 << 20}", PSTACK, "--from", "-", input=text, check=False)
+    assert (result.returncode, result.stdout, result.stderr) == (1, "", "pstack-mixed: out of memory\n")
 
 
 def test_files_without_a_dump(tmp_path):

@@ -13,7 +13,7 @@ from terminal import Terminal
 PROGRAMS = ["pstack-mixed", "poorman-sample"]
 STATIC = BUILD / "static"
 LIBRARIES = {"libc6-dev", "libelf-dev", "libdw-dev", "libunwind-dev", "libiberty-dev", "libncurses-dev", "liblz4-dev",
-             "libzstd-dev", "libbpf-dev", "libprotobuf-c-dev", "libyajl-dev"}
+             "libzstd-dev", "libbpf-dev", "libprotobuf-c-dev", "libjson-c-dev"}
 pytestmark = pytest.mark.needs("dpkg-query", "flock", "infocmp")
 
 

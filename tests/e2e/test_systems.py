@@ -10,8 +10,9 @@ from harness import (MAKE_ENV, SOURCE, Target, build, dump, functions, is_subseq
 
 HEADERS = Path("/usr/include")
 LIBRARY_HEADERS = ("zlib.h zconf.h lzma* zstd* lz4* gelf.h libelf.h dwarf.h elfutils libiberty curses.h ncurses* "
-                   "term.h unctrl.h readline protobuf-c yajl libunwind* */libunwind*").split()
-LIBRARIES = "z lzma zstd lz4 elf dw iberty unwind-ptrace unwind-x86_64 ncursesw tinfo readline protobuf-c yajl".split()
+                   "term.h unctrl.h readline protobuf-c json-c libunwind* */libunwind*").split()
+LIBRARIES = ("z lzma zstd lz4 elf dw iberty unwind-ptrace unwind-x86_64 ncursesw tinfo readline protobuf-c "
+             "json-c").split()
 KERNEL_HEADERS = ["linux", "asm-generic", "x86_64-linux-gnu/asm"]
 
 

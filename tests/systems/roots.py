@@ -10,7 +10,7 @@ from matrix import CACHE
 PACKAGES = """?essential mawk mount gcc g++ libc6-dev make libunwind-dev libdw-dev libelf-dev libiberty-dev liblzma-dev
     zlib1g-dev libzstd-dev liblz4-dev libncurses-dev libreadline-dev clang lld libbpf-dev libcmocka-dev libffi-dev
     libexpat1-dev gdb strace dwz xz-utils zstd lz4 python3-dev python3-pytest python3-pytest-xdist python3-pyte
-    python3-jsonschema python3-gevent python3-numpy gdbserver libprotobuf-c-dev libyajl-dev
+    python3-jsonschema python3-gevent python3-numpy gdbserver libprotobuf-c-dev libjson-c-dev
     ?exact-name(binutils-gold)""".split()
 # What the packages' install scripts would have linked.
 ALTERNATIVES = {"awk": "mawk", "cc": "gcc", "c++": "g++"}

@@ -13,7 +13,7 @@ import matrix
 from harness import BUILD, SOURCE
 
 SOURCE_PACKAGES = ("zlib", "xz-utils", "libzstd", "lz4", "libiberty", "libunwind", "ncurses", "elfutils", "protobuf-c",
-                   "yajl")
+                   "json-c")
 
 
 class Toolchain:
