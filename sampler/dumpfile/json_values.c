@@ -5,12 +5,14 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <json-c/json_visit.h>
+#include <json-c/linkhash.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_QUOTED 40 // bytes of a key or a value, in a message
+#define MAX_QUOTED 40  // bytes of a key or a value, in a message
+#define MAX_SCANNED 16 // members
 #define HEXADECIMAL 16
 
 static char read_mark; // its address is the user data of each member that was read
@@ -77,9 +79,25 @@ struct json_object *json_item(struct json_object *list, size_t index)
 	return json_object_array_get_idx(list, index);
 }
 
+// Most of the keys that we ask for are missing, and in a small object a scan shows that sooner than hashing does.
+static struct json_object *find_member(struct json_object *object, const char *key)
+{
+	struct lh_table *table = json_object_get_object(object);
+	if (!table || table->count > MAX_SCANNED)
+		return json_object_object_get(object, key);
+	struct lh_entry *entry;
+	lh_foreach(table, entry)
+	{
+		const char *name = lh_entry_k(entry);
+		if (name[0] == key[0] && strcmp(name, key) == 0)
+			return lh_entry_v(entry);
+	}
+	return NULL;
+}
+
 struct json_object *json_get(struct json_object *object, const char *key)
 {
-	struct json_object *member = json_object_object_get(object, key);
+	struct json_object *member = find_member(object, key);
 	if (member)
 		json_object_set_userdata(member, &read_mark, NULL);
 	return member;

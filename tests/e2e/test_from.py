@@ -264,13 +264,6 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
         assert line.startswith(f"pstack-mixed: {saved}:{number}: cannot read this dump: {complaint}")
 
 
-@pytest.mark.needs("prlimit")
-def test_lack_of_memory_is_named():
-    text = json.dumps(small(wide=[{"key": 1}] * 200_000))
-    result = run("prlimit", f"--as={100 << 20}", PSTACK, "--from", "-", input=text, check=False)
-    assert (result.returncode, result.stdout, result.stderr) == (1, "", "pstack-mixed: out of memory\n")
-
-
 def test_files_without_a_dump(tmp_path):
     contents = {"empty": b"", "text": show([SMALL]).stdout.encode(), "log": b"started\n", "packed": lzma.compress(b"x")}
     for name, content in contents.items():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (SAMPLER, TARGETS, TIMEOUT, Target, functions, parse_folded, run, start_sampler, ticks_of,
+from harness import (PSTACK, SAMPLER, TARGETS, TIMEOUT, Target, functions, parse_folded, run, start_sampler, ticks_of,
                      wait_until)
 from pprof_file import read_varint
 from terminal import Terminal
@@ -192,3 +192,9 @@ def test_a_limit_that_is_not_reached_changes_nothing(system_python, tmp_path):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         result = run("prlimit", LIMITS["data"], SAMPLER, "-p", target.pid, "-d", 0.3, "--mode", "wall", "-f", "folded")
     assert "memory" not in result.stderr + result.stdout and "spin_forever" in result.stdout
+
+
+def test_saved_dump_whose_tree_does_not_fit():
+    text = '{"schema": 1, "wide": [' + ", ".join(['{"key": 1}'] * 200_000) + "]}\n"
+    result = run("prlimit", LIMITS["addresses"], PSTACK, "--from", "-", input=text, check=False)
+    assert (result.returncode, result.stdout, result.stderr) == (1, "", "pstack-mixed: out of memory\n")
