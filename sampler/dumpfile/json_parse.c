@@ -28,7 +28,8 @@ static uint64_t most_memory(const char *text, size_t size)
 // json-c would end a key at a NUL, and our views would end any string there. To be freed.
 static char *replace_nuls(const char *text, size_t size)
 {
-	static const char nul[] = "\\u0000", replacement[] = "\\ufffd";
+	static const char nul[] = "\\u0000";
+	static const char replacement[] = "\\ufffd";
 	char *copy = memcpy(alloc_zeroed(size + 1, 1), text, size);
 	for (char *escape = copy; (escape = strchr(escape, '\\')) && escape[1]; escape += strlen("\\u"))
 		if (strncmp(escape, nul, strlen(nul)) == 0)

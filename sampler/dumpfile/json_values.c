@@ -24,6 +24,7 @@ struct search {
 
 // A value does not know its parent. So the path grows at its front, as the visit leaves the containers around the
 // value.
+// NOLINTNEXTLINE(readability-non-const-parameter): json-c sets the signature
 static int visit(struct json_object *value, int flags, struct json_object *parent, const char *key, size_t *index,
 		 void *arg)
 {
