@@ -195,6 +195,6 @@ def test_a_limit_that_is_not_reached_changes_nothing(system_python, tmp_path):
 
 
 def test_saved_dump_whose_tree_does_not_fit():
-    text = '{"schema": 1, "wide": [' + ", ".join(['{"key": 1}'] * 200_000) + "]}\n"
+    text = '{"schema": 1, "pid": 70, "threads": [' + ", ".join(['{"key": 1}'] * 200_000) + "]}\n"
     result = run("prlimit", LIMITS["addresses"], PSTACK, "--from", "-", input=text, check=False)
     assert (result.returncode, result.stdout, result.stderr) == (1, "", "pstack-mixed: out of memory\n")
