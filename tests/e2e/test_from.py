@@ -228,6 +228,9 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
         "schema is 2, and this release reads only schema 1": {"schema": 2, "pid": 70, "threads": "changed"},
         "pid is not a number": small(pid="70"),
         "rank is not a whole number from 0": small(rank=-1),
+        "start_ticks is not a whole number from 0": small(start_ticks=2 ** 64),
+        "ppid is not a whole number from 0": small(ppid=1.5),
+        'it has no "pid"': small(pid=None),
         "time is not a time": small(time="noon"),
         "command[1] is not a string": small(command=["a", None]),
         "threads is empty": small(threads=[]),
@@ -249,6 +252,7 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
         "tasks[0].awaits[0].address is 0x2, which is no task": small(
             tasks=[{"kind": "asyncio", "address": "0x1", "awaits": [lost], "frames": []}]),
         "it is nested more than 64 deep": small(deep=json.loads("[" * 100 + "]" * 100)),
+        "it could take more than 2 GiB of memory": small(wide=[{}] * 1_700_000),
     }
     saved = tmp_path / "bad.json"
     saved.write_text("".join(json.dumps(process) + "\n" for process in [SMALL, *complaints.values(), SMALL]))
