@@ -39,6 +39,13 @@ static void destroy_thread(struct mf_listed_thread *thread)
 }
 
 // Both lists are sorted. A thread that cannot be stored is left for the next listing.
+static void drop_ended(struct mf_threads *threads, struct mf_listed_thread *thread)
+{
+	if (!thread->work.pool.file)
+		threads->last_caller_end = mf_now();
+	destroy_thread(thread);
+}
+
 bool mf_threads_set(struct mf_threads *threads, struct mf_live *live, const struct mf_tids *tids)
 {
 	typeof(threads->list) updated = { 0 };
@@ -48,14 +55,14 @@ bool mf_threads_set(struct mf_threads *threads, struct mf_live *live, const stru
 	size_t next = 0;
 	MF_EACH(tid, &tids->list) {
 		while (next < threads->list.count && old[next]->tracked.proc.tid < *tid)
-			destroy_thread(old[next++]);
+			drop_ended(threads, old[next++]);
 		bool known = next < threads->list.count && old[next]->tracked.proc.tid == *tid;
 		struct mf_listed_thread *thread = known ? old[next++] : create_thread(live, *tid);
 		if (thread)
 			updated.items[updated.count++] = thread;
 	}
 	while (next < threads->list.count)
-		destroy_thread(old[next++]);
+		drop_ended(threads, old[next++]);
 	mf_vec_free(&threads->list);
 	threads->list = updated;
 	return updated.count == tids->list.count;

@@ -40,6 +40,7 @@ struct mf_listed_thread {
 struct mf_threads {
 	MF_VEC(struct mf_listed_thread *) list; // by tid
 	bool is_outdated;			// even if the number of threads is right
+	uint64_t last_caller_end;		// when a thread that was no pool's worker was last found to have ended
 };
 
 // Lists the threads anew if their number has changed or the list is outdated, and then sets `changed`.

@@ -9,7 +9,7 @@
 #define SURVEYED_IN_A_ROUND 64
 // A look at the watched threads serves for the workers that are read this soon after it.
 #define LIFE_OF_LOOK (50 * MF_MICROSECOND)
-// For so long after a fleeting caller, more like it are taken to come and go unseen.
+// For so long after a thread's end, more like it are taken to come and go unseen.
 #define MEMORY_OF_FLEETING MF_SECOND
 
 static const struct mf_sites *sites_of(const struct mf_workers *workers)
@@ -41,9 +41,8 @@ void mf_workers_begin(struct mf_workers *workers, struct mf_capture *capture, st
 	workers->threads = threads;
 	workers->has_surveyed = false;
 	workers->latest_time = workers->latest.count = workers->brackets.count = 0;
-	if (workers->newcomer.tid && !mf_threads_find(threads, workers->newcomer.tid))
+	if (mf_now() - workers->newcomer.time < MEMORY_OF_FLEETING && !mf_threads_find(threads, workers->newcomer.tid))
 		workers->fleeting = workers->newcomer;
-	workers->newcomer.tid = 0;
 	list_watched(workers);
 	if (capture->program->flags & MF_PYTHON_ONLY)
 		mf_notice(
@@ -182,11 +181,17 @@ static bool was_sighted(const struct mf_sightings *sightings, pid_t tid)
 	return false;
 }
 
+// On a busy machine we seldom meet a thread that comes and goes in its call. So one that was met stands for all later
+// ones, and at first, when there was no time to meet one, any such thread may be a caller.
 static bool may_have_unseen_rival(const struct mf_workers *workers, const struct mf_verdict *verdict)
 {
 	const struct mf_newcomer *fleeting = &workers->fleeting;
-	return fleeting->tid && fleeting->where.frames != verdict->frames &&
-	       mf_now() - fleeting->time < MEMORY_OF_FLEETING &&
+	uint64_t now = mf_now();
+	if (now - workers->threads->last_caller_end >= MEMORY_OF_FLEETING)
+		return false;
+	if (!fleeting->tid)
+		return now - workers->first_charge < MEMORY_OF_FLEETING;
+	return fleeting->where.frames != verdict->frames &&
 	       mf_calls_could_cause(&workers->calls, fleeting->where, &workers->worker);
 }
 
@@ -194,6 +199,8 @@ static bool may_have_unseen_rival(const struct mf_workers *workers, const struct
 static const struct mf_call *find_cause(struct mf_workers *workers, const struct mf_sightings *sightings)
 {
 	struct mf_verdict verdict = { 0 };
+	if (!workers->first_charge)
+		workers->first_charge = mf_now();
 	for (size_t i = 0; i < sightings->count; i++)
 		if (!sightings->threads[i].is_unreadable)
 			mf_calls_consider(&workers->calls, sightings->threads[i].where, &workers->worker, &verdict);

@@ -42,8 +42,9 @@ struct mf_workers {
 	struct mf_calls calls;
 	struct mf_worker worker; // of the sample under way
 	MF_VEC(pid_t) watched;
-	struct mf_newcomer newcomer; // the last to be watched in this round
-	struct mf_newcomer fleeting; // the last one that had ended by the next round
+	struct mf_newcomer newcomer; // the last to be watched
+	struct mf_newcomer fleeting; // the last one that ended soon after
+	uint64_t first_charge;	     // when the first worker's cause was sought
 	size_t next_surveyed;	     // among the threads
 	struct mf_sightings latest;
 	uint64_t latest_time;
