@@ -6,7 +6,6 @@
 #include "diagnose/progress.h"
 #include "diagnose/wait_graph.h"
 #include "process/round.h"
-#include "target/turn.h"
 
 // For a process that is caught in an exec.
 #define EXEC_TRIES 5
@@ -186,11 +185,9 @@ static struct mf_error *dump(struct mf_process *process, pid_t tid)
 	struct mf_error *error = mf_process_require(process, MF_TARGET_LIVE);
 	if (error)
 		return error;
-	mf_turn_take(process->live);
 	struct mf_progress progress = { 0 };
 	error = dump_live(process, tid, &progress);
 	mf_progress_free(&progress);
-	mf_turn_end(process->live);
 	return error;
 }
 

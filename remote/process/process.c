@@ -3,7 +3,6 @@
 
 #include "target/host.h"
 #include "target/live_open.h"
-#include "target/turn.h"
 #include "target/visibility.h"
 
 #include <sys/utsname.h>
@@ -122,12 +121,6 @@ static struct mf_error *end_opening(struct opening opening, struct mf_error *err
 static void note_debugger(struct mf_process *process)
 {
 	pid_t tracer = mf_live_find_debugger(process->live);
-	// On a busy machine, another program's dump can last long enough to pass for a debugger.
-	if (tracer) {
-		mf_turn_take(process->live);
-		tracer = mf_live_find_debugger(process->live);
-		mf_turn_end(process->live);
-	}
 	struct mf_proc_status status;
 	if (tracer && mf_proc_read_status_of(tracer, &status))
 		mf_notice(&process->notices, "another tracer, process %d (%s), is attached to process %d", status.tgid,

@@ -7,11 +7,6 @@
 
 #define MAX_LISTED_IDS 8
 
-static bool is_wanted(const struct choice *choice)
-{
-	return choice->options->matches.count || choice->options->all_python;
-}
-
 // Native processes would show nothing with --python-only, but their descendants might.
 static bool needs_python(const struct shared_options *options)
 {
@@ -20,7 +15,7 @@ static bool needs_python(const struct shared_options *options)
 
 bool choice_excuses(struct choice *choice, const struct mf_error *error)
 {
-	if (mf_error_kind(error) != MF_DENIED || !is_wanted(choice))
+	if (mf_error_kind(error) != MF_DENIED || !shared_options_choose_processes(choice->options))
 		return mf_error_kind(error) == MF_GONE;
 	choice->denied++;
 	free(choice->denial);
@@ -71,7 +66,7 @@ static bool is_named(const struct shared_options *options, pid_t pid)
 struct choice choice_make(const struct shared_options *options)
 {
 	struct choice choice = { .options = options };
-	if (!is_wanted(&choice))
+	if (!shared_options_choose_processes(options))
 		return choice;
 	struct mf_census *census;
 	struct mf_error *error = mf_census_take(&census);
@@ -140,7 +135,7 @@ static bool report(const struct choice *choice, bool has_read_any)
 
 bool choice_finish(struct choice *choice, bool has_read_any)
 {
-	bool succeeded = !is_wanted(choice) || report(choice, has_read_any);
+	bool succeeded = !shared_options_choose_processes(choice->options) || report(choice, has_read_any);
 	list_free(&choice->pids);
 	free(choice->denial);
 	return succeeded;

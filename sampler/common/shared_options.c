@@ -78,9 +78,14 @@ bool shared_option_needs_process(int option)
 	       option == OPTION_CAPTURE || option == OPTION_KERNEL_FRAMES;
 }
 
+bool shared_options_choose_processes(const struct shared_options *options)
+{
+	return options->matches.count || options->all_python;
+}
+
 bool shared_options_name_processes(const struct shared_options *options)
 {
-	return options->pids.count || options->matches.count || options->all_python;
+	return options->pids.count || shared_options_choose_processes(options);
 }
 
 // A build without native frames is always --python-only, and says so.

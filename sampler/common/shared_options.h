@@ -71,6 +71,8 @@ void shared_options_take(struct shared_options *options, int option, int argc, c
 const char *shared_options_name(const struct option *known, int option);
 // Whether the option changes how a process is read, and so means nothing for saved output.
 bool shared_option_needs_process(int option);
+// Whether --match or --all-python is given.
+bool shared_options_choose_processes(const struct shared_options *options);
 // Whether processes are named by their ids, or chosen by --match or --all-python.
 bool shared_options_name_processes(const struct shared_options *options);
 // After the last option: fits the choices to each other and to this build, or ends with a usage error.

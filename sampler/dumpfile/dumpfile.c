@@ -13,7 +13,8 @@ struct reading {
 	struct json json;
 	size_t met;		     // dumps in the current file, sound or not
 	size_t sound, chosen, taken; // chosen by --match and --all-python; taken after --thread too
-	size_t without_locals, without_tasks, without_source; // of those taken
+	size_t without_tasks;	     // of those taken
+	bool has_locals, has_source; // any of those taken
 	bool told_of_unknown_key, failed;
 };
 
@@ -21,7 +22,8 @@ struct reading {
 static bool is_dump(const struct json *json)
 {
 	struct json_object *schema = json_get(json->root, "schema");
-	return schema && (json_object_is_type(schema, json_type_int) || json_get(json->root, "threads"));
+	return json_object_is_type(schema, json_type_int) ||
+	       (json_get(json->root, "threads") && (schema || json_get(json->root, "runtimes")));
 }
 
 static void tell_of_unknown_key(struct reading *reading, const struct record *record)
@@ -44,9 +46,9 @@ static bool is_chosen(const struct shared_options *options, const struct identit
 static void pass_on(struct reading *reading, struct dump *dump)
 {
 	reading->taken++;
-	reading->without_locals += !(dump->wants & MF_WANT_LOCALS);
+	reading->has_locals |= (dump->wants & MF_WANT_LOCALS) != 0;
 	reading->without_tasks += !(dump->wants & MF_WANT_TASKS);
-	reading->without_source += !dump->saved->lines.count;
+	reading->has_source |= dump->saved->lines.count > 0;
 	dump_edit(dump);
 	reading->take(reading->arg, dump);
 }
@@ -93,13 +95,19 @@ static void read_file(struct reading *reading, const char *path)
 	reading->failed |= !is_read || !reading->met;
 }
 
-static void tell_of_lack(const struct reading *reading, size_t lacking, const char *what, const char *option)
+// A dump without variables or source lines may have been saved with the option, from a process that had none to show.
+static void tell_of_lacks(const struct reading *reading)
 {
-	if (lacking && reading->taken == 1)
-		cli_say("the dump has no %s; they are saved only with %s", what, option);
-	else if (lacking)
-		cli_say("%zu of the %zu dumps %s no %s; they are saved only with %s", lacking, reading->taken,
-			lacking == 1 ? "has" : "have", what, option);
+	const struct options *options = reading->options;
+	if (options->wants & MF_WANT_LOCALS && !reading->has_locals)
+		cli_say("no dump has variables: --locals was not given when saving, or found none");
+	if (options->wants & MF_WANT_TASKS && reading->without_tasks)
+		cli_say("%zu of %zu dump%s saved without --tasks", reading->without_tasks, reading->taken,
+			reading->taken == 1	    ? " was" :
+			reading->without_tasks == 1 ? "s was" :
+						      "s were");
+	if (options->source && !reading->has_source)
+		cli_say("no dump has source lines: --source was not given when saving, or found none");
 }
 
 bool dumpfile_read_all(const struct options *options, void (*take)(void *arg, struct dump *dump), void *arg)
@@ -113,11 +121,7 @@ bool dumpfile_read_all(const struct options *options, void (*take)(void *arg, st
 			options->shared.matches.count ? " whose command line matches" : "");
 	if (reading.chosen && !reading.taken)
 		cli_say("no dump has a thread %d", options->tid);
-	if (options->wants & MF_WANT_LOCALS)
-		tell_of_lack(&reading, reading.without_locals, "variables", "--locals");
-	if (options->wants & MF_WANT_TASKS)
-		tell_of_lack(&reading, reading.without_tasks, "tasks", "--tasks");
-	if (options->source)
-		tell_of_lack(&reading, reading.without_source, "source lines", "--source");
+	if (reading.taken)
+		tell_of_lacks(&reading);
 	return reading.taken && !reading.failed;
 }

@@ -23,11 +23,6 @@ static bool is_one_of_several_tasks(void)
 	       (counts_several("SLURM_STEP_NUM_TASKS") && !getenv("SLURM_PTY_PORT"));
 }
 
-static bool chooses_processes(const struct shared_options *options)
-{
-	return options->matches.count || options->all_python;
-}
-
 static bool needs_pieces(const struct shared_options *options)
 {
 	const char *setting = getenv(SETTING);
@@ -37,8 +32,8 @@ static bool needs_pieces(const struct shared_options *options)
 		return *setting == '1';
 	}
 	struct stat output;
-	return chooses_processes(options) && is_one_of_several_tasks() && fstat(STDOUT_FILENO, &output) == 0 &&
-	       !S_ISREG(output.st_mode);
+	return shared_options_choose_processes(options) && is_one_of_several_tasks() &&
+	       fstat(STDOUT_FILENO, &output) == 0 && !S_ISREG(output.st_mode);
 }
 
 static void write_plain(const char *text)
@@ -65,5 +60,5 @@ void forwarding_write(const struct shared_options *options, const char *text, si
 
 bool forwarding_forbids_failure(const struct shared_options *options)
 {
-	return chooses_processes(options) && counts_several("OMPI_COMM_WORLD_SIZE");
+	return shared_options_choose_processes(options) && counts_several("OMPI_COMM_WORLD_SIZE");
 }

@@ -14,6 +14,7 @@
 #define MAX_QUOTED 40  // bytes of a key or a value, in a message
 #define MAX_SCANNED 16 // members
 #define HEXADECIMAL 16
+#define MAX_EXACT_REAL 0x1p53
 
 static char read_mark; // its address is the user data of each member that was read
 
@@ -152,10 +153,12 @@ bool json_flag(struct json *json, struct json_object *value)
 
 static bool is_whole(struct json *json, struct json_object *value, int64_t least, uint64_t most)
 {
-	bool has_fraction = value && json_object_is_type(value, json_type_double);
-	if (!has_fraction && !has_type(json, value, json_type_int, "a number"))
+	bool is_real = value && json_object_is_type(value, json_type_double);
+	if (!is_real && !has_type(json, value, json_type_int, "a number"))
 		return false;
-	if (!has_fraction && json_object_get_int64(value) >= least && json_object_get_uint64(value) <= most)
+	double real = is_real ? json_object_get_double(value) : 0; // as pandas writes a column that has gaps: 3.0
+	if (real == trunc(real) && fabs(real) < MAX_EXACT_REAL && json_object_get_int64(value) >= least &&
+	    json_object_get_uint64(value) <= most)
 		return true;
 	json_fail(json, value, "is not a whole number from %" PRId64 " to %" PRIu64, least, most);
 	return false;

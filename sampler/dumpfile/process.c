@@ -2,7 +2,12 @@
 #include "dump/views.h"
 #include "dumpfile/decoder.h"
 
+#include <math.h>
 #include <time.h>
+
+#define SECONDS_PER_MINUTE 60
+#define SECONDS_PER_HOUR 3600
+#define END_OF_YEAR_9999 253402300800.0
 
 // JSON gives a runtime's title only if that is more than its name with capitals, and release 0.1.0 gave none.
 static const char *default_title(const char *name)
@@ -23,17 +28,29 @@ static const struct mf_runtime_info *decode_runtime(struct decoder *decoder, str
 	return runtime;
 }
 
+// Of "Z", "+05:30" or "-0800", in seconds; NAN for any other text. The %z of older C libraries does not take them all.
+static double parse_offset(const char *text)
+{
+	if (*text != '+' && *text != '-')
+		return strcmp(text, "Z") == 0 ? 0 : NAN;
+	struct tm parts = { 0 };
+	const char *rest = strptime(text + 1, strchr(text, ':') ? "%H:%M" : "%H%M", &parts);
+	int seconds = parts.tm_hour * SECONDS_PER_HOUR + parts.tm_min * SECONDS_PER_MINUTE;
+	return !rest || *rest ? NAN : (double)(*text == '-' ? -seconds : seconds);
+}
+
 static double decode_time(struct decoder *decoder, struct json_object *value)
 {
 	const char *text = json_string(decoder->json, value);
 	if (!text)
 		return 0;
 	struct tm parts = { 0 };
-	char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+	char *rest = strptime(text, strchr(text, 'T') ? "%Y-%m-%dT%H:%M:%S" : "%Y-%m-%d %H:%M:%S", &parts);
 	double fraction = rest && *rest == '.' ? strtod(rest, &rest) : 0;
-	if (rest && strcmp(rest, "Z") == 0 && fraction < 1)
-		return (double)timegm(&parts) + fraction;
-	json_fail(decoder->json, value, "is not a time such as \"2025-03-01T12:00:00.000Z\"");
+	double time = rest && fraction < 1 ? (double)timegm(&parts) + fraction - parse_offset(rest) : NAN;
+	if (time >= 0 && time < END_OF_YEAR_9999)
+		return time;
+	json_fail(decoder->json, value, "is not a time with a zone, such as \"2025-03-01T12:00:00.000Z\"");
 	return 0;
 }
 

@@ -13,6 +13,11 @@ static const char *find(const char *at, const char *end, const char *text)
 	return found ? found : end;
 }
 
+bool tangle_is_start(const char *text)
+{
+	return strncmp(text, START, strlen(START)) == 0;
+}
+
 static void add_end(struct tangle *tangle, struct tangle_ends *ends)
 {
 	if (tangle->interrupted_count) {

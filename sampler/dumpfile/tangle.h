@@ -17,3 +17,5 @@ struct tangle_ends {
 
 // Gives the ends of dumps that the line holds without their starts.
 struct tangle_ends tangle_add_line(struct tangle *tangle, const char *text, size_t size);
+// Whether a text starts as the dumps do that we write.
+bool tangle_is_start(const char *text);

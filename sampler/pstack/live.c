@@ -6,6 +6,8 @@
 #include "dump/views.h"
 #include "dumpfile/forwarding.h"
 #include "merge/merge.h"
+#include "pstack/rescue.h"
+#include "pstack/turns.h"
 #include "shell/shell.h"
 
 // A dump as text or JSON.
@@ -20,6 +22,7 @@ struct run {
 	struct mf_debug_cache *debug_cache;
 	struct mf_copier *copier;
 	struct choice choice;
+	struct turns turns;
 	// With several processes, the output waits for the cycles among them. NULL for a single process.
 	struct mf_wait_graph *graph;
 	LIST(struct rendering) held;
@@ -35,17 +38,18 @@ static void separate(struct run *run)
 	run->has_printed = true;
 }
 
-// Frees the text.
-static void print(struct run *run, struct rendering *rendering)
+static void print_held(void *arg)
 {
-	separate(run);
-	if (run->options->json)
-		forwarding_write(&run->options->shared, rendering->text, rendering->size);
-	else
-		fwrite(rendering->text, 1, rendering->size, stdout);
-	free(rendering->text);
-	if (!cli_flush(stdout, "standard output"))
-		exit(EXIT_FAILURE);
+	struct run *run = arg;
+	EACH(rendering, &run->held) {
+		separate(run);
+		if (run->options->json)
+			forwarding_write(&run->options->shared, rendering->text, rendering->size);
+		else
+			fwrite(rendering->text, 1, rendering->size, stdout);
+		free(rendering->text);
+	}
+	list_free(&run->held);
 }
 
 static void render(struct run *run, struct dump *dump)
@@ -57,10 +61,11 @@ static void render(struct run *run, struct dump *dump)
 	else
 		view_text(stream, dump);
 	fclose(stream);
-	if (run->graph)
-		list_push(&run->held, rendering);
-	else
-		print(run, &rendering);
+	rescue_lock();
+	list_push(&run->held, rendering);
+	rescue_unlock();
+	if (!run->graph)
+		print_held(run);
 }
 
 static void take_dump(struct run *run, struct dump *dump)
@@ -110,11 +115,12 @@ static void print_cycles_and_held_dumps(struct run *run)
 		cli_say("cannot look for deadlocks across processes: %s", mf_error_message(error));
 	run->failed |= error != NULL;
 	mf_error_free(error);
+	rescue_end();
 	for (size_t i = 0; i < count; i++)
 		take_cycle(run, cycles[i]);
-	EACH(rendering, &run->held)
-		print(run, rendering);
-	list_free(&run->held);
+	print_held(run);
+	if (!cli_flush(stdout, "standard output"))
+		exit(EXIT_FAILURE);
 }
 
 // Closes `process`, or frees the `error` from opening it. A descendant that has ended or has no Python is no failure,
@@ -131,6 +137,7 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 		mf_process_use_wait_graph(process, run->graph);
 		error = dump_read(&dump);
 	}
+	turns_end(&run->turns);
 	if (dump.sample)
 		take_dump(run, &dump);
 	if (!error)
@@ -152,6 +159,8 @@ static void show_process(struct run *run, pid_t pid, bool was_named)
 		if (*earlier == pid && run->options->shared.subprocesses)
 			return;
 	list_push(&run->seen, pid);
+	if (shared_options_choose_processes(&run->options->shared))
+		turns_take(&run->turns, pid);
 	struct mf_process *process = NULL;
 	struct mf_error *error =
 		mf_process_open_with_cache(pid, run->options->shared.flags, run->debug_cache, &process);
@@ -175,16 +184,18 @@ bool live_show(const struct options *options)
 	run.choice = choice_make(&options->shared);
 	if (options->tid || options->interactive)
 		choice_require_one(&run.choice, options->tid ? "--thread" : "--interactive");
-	// Left to itself, the library loads the copier only for a running thread, which keeps other dumps quick.
-	if (options->shared.capture == CAPTURE_AUTO)
-		run.copier = ALLOC_RETRY(mf_copier_create());
-	else if (!capture_open(options->shared.capture, 0, &run.copier))
-		exit(EXIT_FAILURE);
 	bool may_be_several = options->shared.pids.count + run.choice.pids.count > 1 || options->shared.subprocesses;
 	if (may_be_several && !options->interactive)
 		run.graph = ALLOC_RETRY(mf_wait_graph_create());
 	if (options->shared.merges)
 		run.merge = merge_create(options);
+	else if (run.graph)
+		rescue_begin(print_held, &run);
+	// Left to itself, the library loads the copier only for a running thread, which keeps other dumps quick.
+	if (options->shared.capture == CAPTURE_AUTO)
+		run.copier = ALLOC_RETRY(mf_copier_create());
+	else if (!capture_open(options->shared.capture, 0, &run.copier))
+		exit(EXIT_FAILURE);
 	if (options->core) {
 		struct mf_process *process = NULL;
 		struct mf_error *error = mf_process_open_core(options->core, options->executable, options->sysroot,

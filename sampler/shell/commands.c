@@ -242,7 +242,7 @@ static void tasks(struct shell *shell, const char *argument)
 static void show_variables(struct shell *shell, const char *name)
 {
 	if (!(shell->dump->wants & MF_WANT_LOCALS)) {
-		cli_say("this dump has no variables; they are saved only with --locals");
+		cli_say("this dump has no variables: --locals was not given when saving, or found none");
 		return;
 	}
 	if (!has_frames(shell))

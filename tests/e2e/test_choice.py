@@ -1,19 +1,23 @@
-"""--match and --all-python. Each test has a host of its own, so that no other process can be chosen."""
+"""--match and --all-python. Each test that uses them has a host of its own, where no other process can be chosen."""
 
+import contextlib
 import fcntl
 import json
 import os
 import shutil
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, PSTACK, SAMPLER, TARGETS, TIMEOUT, build, for_anyone, parse_folded, run,
+from harness import (AS_NOBODY, PSTACK, SAMPLER, TARGETS, TIMEOUT, Target, build, for_anyone, parse_folded, run,
                      wait_until)
 from hosts import Host
 from test_cpython import embed, static_libpython
 
 EXIT_FAILURE, EXIT_USAGE = 1, 2
+WRITE_TO_STDERR = "1 0x2 "
 RANKED = TARGETS / "ranked.py"
 
 
@@ -180,14 +184,34 @@ def start_dump_behind_ours(stack, wrapper, directory, *arguments):
 @pytest.mark.needs("root", "strace")
 def test_dumps_take_turns_and_an_ended_process_is_no_failure(host, system_python):
     first, second = (host.start(system_python.path, RANKED, "train.py") for _ in range(2))
-    directory = f"/proc/{first.proc('children').strip()}/root/proc/{first.greeting}/task"
+    directory = f"/proc/{first.proc('children').strip()}/root/proc/{first.greeting}/fd"
     turn, dumper = start_dump_behind_ours(host, host.wrapper, directory, "--match", "train.py")
+    by_id = host.run("strace", "-qq", "-e", "trace=flock", PSTACK, "--json", "--python-only", first.greeting,
+                     env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
+    assert "flock" not in by_id.stderr and pids_in(by_id) == [int(first.greeting)]
     second.process.stdin.close()
     second.process.wait(TIMEOUT)
     fcntl.flock(turn, fcntl.LOCK_UN)
     output, errors = dumper.communicate(timeout=TIMEOUT)
     assert dumper.returncode == 0 and "pstack-mixed" not in errors
     assert json.loads(output)["pid"] == int(first.greeting)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_loses_no_dump_that_is_done(system_python, ending):
+    """The message about the missing process finds its pipe full, so the run is stuck after the first dump."""
+    with Target(system_python.path, RANKED) as target, contextlib.ExitStack() as stack:
+        ends = os.pipe()
+        for end in ends:
+            stack.callback(os.close, end)
+        os.write(ends[1], bytes(fcntl.fcntl(ends[1], fcntl.F_GETPIPE_SZ)))
+        command = ["env", "--default-signal", PSTACK, "--json", "--python-only", str(target.pid), str(2 ** 22 + 1)]
+        dumper = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=ends[1]))
+        stack.callback(dumper.kill)
+        wait_until(lambda: Path(f"/proc/{dumper.pid}/syscall").read_text().startswith(WRITE_TO_STDERR), "it is stuck")
+        dumper.send_signal(ending)
+        output, _ = dumper.communicate(timeout=TIMEOUT)
+    assert dumper.returncode == -ending and json.loads(output)["pid"] == target.pid
 
 
 @pytest.mark.parametrize("program, arguments, complaint", [

@@ -188,7 +188,18 @@ def test_what_was_not_saved_gets_a_notice_and_no_file_is_read():
     process = small(threads=[thread(frames=[{**FRAME, "file": __file__, "line": 1}])])
     result = show([process, process], *EVERYTHING)
     assert result.stdout == show([process, process]).stdout
-    assert re.findall("2 of the 2 dumps have no (.*);", result.stderr) == ["variables", "tasks", "source lines"]
+    assert re.findall("no dump has (.*):", result.stderr) == ["variables", "source lines"]
+    assert "2 of 2 dumps were saved without --tasks" in result.stderr
+    # Saved alike, but only one process has such a variable, and source that could be read.
+    richer = small(pid=71, threads=[thread(frames=[{**FRAME, "locals": {"step": "7"}, "source": "pass"}])])
+    assert show([process, richer], "--locals=step", "--source").stderr == ""
+
+
+def test_times_and_numbers_as_other_programs_write_them():
+    times = ["2026-03-14T09:26:53.5Z", "2026-03-14T09:26:53.500000+00:00", "2026-03-14 14:56:53.5+05:30",
+             "2026-03-13T23:26:53.5-1000"]
+    result = show([small(time=time, rank=3.0) for time in times], "--json")
+    assert result.stdout.count('"time": "2026-03-14T09:26:53.500Z", "rank": 3,') == len(times)
 
 
 def test_unknown_keys_and_waits_are_tolerated():
@@ -232,6 +243,10 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
         "ppid is not a whole number from 0": small(ppid=1.5),
         'it has no "pid"': small(pid=None),
         "time is not a time": small(time="noon"),
+        "time is not a time with a zone": small(time="2026-03-14T09:26:53"),
+        "time is not a time with a zone,": small(time="2026-03-14T09:26:53+05:30x"),
+        'it has no "schema"': small(schema=None),
+        'it has no "sch': {key: value for key, value in SMALL.items() if key != "schema"},
         "command[1] is not a string": small(command=["a", None]),
         "threads is empty": small(threads=[]),
         "threads[0] is not an object": small(threads=[3]),

@@ -85,6 +85,20 @@ def test_prefixes_among_other_lines(old, prefix, host):
     assert read_cleanly("\n".join(mixed + LOGS)) == [{**dump, "host": host} if host else dump for dump in expected]
 
 
+def test_a_prefix_names_the_host_only_of_a_dump_without_one():
+    saved = f"a: {old_dump(7)}\nb: {old_dump(7)}\nalias: {old_dump(7, host='c')}\n"
+    assert re.findall(r"(?m)^Process 7: .*  on (\w+)", run(PSTACK, "--from", "-", input=saved).stdout) == list("abc")
+    assert run(PSTACK, "--merge", "--from", "-", input=saved).stdout.startswith("3 of 3 processes")
+
+
+def test_a_whole_dump_never_lacks_its_start(old):
+    lines, expected = old
+    reordered = json.dumps(json.loads(lines[0]), sort_keys=True)
+    dumps, messages, status = read(f"web-1 | {reordered}\nweb-1 | {old_dump(7, schema=2)}\n")
+    assert (dumps, status) == (expected[:1], 1)
+    assert re.fullmatch(r".*:2: cannot read this dump: schema is 2, .*\n", messages)
+
+
 def test_files_as_users_save_them(old):
     lines, expected = old
     text = "\n".join(lines) + "\n"
