@@ -10,7 +10,7 @@
 
 #define MAGIC_SIZE 8
 #define START_SIZE 65536 // a folded stack is one long line
-#define HOW_TO_SAVE "--from reads what 'pstack-mixed --json' prints"
+#define HOW_TO_SAVE "--from reads what 'pstack-mixed --json' prints without --merge"
 #define PROFILE "it looks like a profile, which 'poorman-sample --from' reads"
 #define PACKED "it is compressed, and not by gzip; unpack it first, or give it to --core if it is a core"
 

@@ -39,7 +39,7 @@ struct reading {
 
 	// Whole dumps wait here for as long as they may turn out to be mixtures.
 	struct tangle tangle;
-	size_t other_starts; // whole dumps in this line whose start the tangle does not know, as of another schema
+	size_t false_ends; // in the current line
 	bool is_holding;
 	LIST(struct object) held;
 	size_t held_size;
@@ -98,13 +98,13 @@ static bool may_have_false_cut(const struct reading *reading, const struct objec
 static void sort_object(void *arg, const struct object *object)
 {
 	struct reading *reading = arg;
+	reading->false_ends += object->fault ? 0 : tangle_count_false_ends(object->text);
 	struct piece piece;
 	if (object_starts_with(object, OBJECT_PIECE_KEY)) {
 		if (piece_parse(object->text, &piece) && !pieces_add(&reading->pieces, &piece, object->line) &&
 		    !reading->error)
 			reading->error = alloc_format("its unfinished dumps take more than %d MiB", RECORDS_MAX_MIB);
 	} else if (is_dump(object)) {
-		reading->other_starts += !object->fault && !tangle_is_start(object->text);
 		if (may_have_false_cut(reading, object))
 			losses_report(&reading->losses, object, MIXED);
 		else if (reading->is_holding && !object->fault)
@@ -203,7 +203,7 @@ static bool add_line(void *arg, const char *text, size_t size)
 {
 	struct reading *reading = arg;
 	reading->line++;
-	reading->other_starts = 0;
+	reading->false_ends = 0;
 	struct tag tag;
 	tag_parse(text, &tag);
 	// Open MPI 5 puts a space after its tag. It tags only the starts of lines, which may go on with another's text.
@@ -223,7 +223,7 @@ static bool add_line(void *arg, const char *text, size_t size)
 		release_held(reading, MIXED);
 		reading->losses.is_mixed = true;
 	}
-	for (size_t i = reading->other_starts; i < ends.lone_count; i++)
+	for (size_t i = reading->false_ends; i < ends.lone_count; i++)
 		losses_report_lone_end(&reading->losses, reading->line, *tag.host ? tag.host : NULL);
 	return !reading->error;
 }

@@ -13,9 +13,14 @@ static const char *find(const char *at, const char *end, const char *text)
 	return found ? found : end;
 }
 
-bool tangle_is_start(const char *text)
+size_t tangle_count_false_ends(const char *object)
 {
-	return strncmp(text, START, strlen(START)) == 0;
+	if (strncmp(object, START, strlen(START)) == 0)
+		return 0;
+	size_t count = 0;
+	for (const char *at = object; (at = strstr(at, END)); at++)
+		count++;
+	return count;
 }
 
 static void add_end(struct tangle *tangle, struct tangle_ends *ends)
@@ -53,7 +58,5 @@ struct tangle_ends tangle_add_line(struct tangle *tangle, const char *text, size
 			next_end = find(next_end + 1, end, END);
 		}
 	}
-	if (*text == '{' || *text == '[') // other JSON, or a dump whose keys are in another order
-		ends.lone_count = 0;
 	return ends;
 }

@@ -17,5 +17,6 @@ struct tangle_ends {
 
 // Gives the ends of dumps that the line holds without their starts.
 struct tangle_ends tangle_add_line(struct tangle *tangle, const char *text, size_t size);
-// Whether a text starts as the dumps do that we write.
-bool tangle_is_start(const char *text);
+// How many lone ends tangle_add_line sees in this whole object: in other JSON, or in a dump of another schema or order
+// of keys.
+size_t tangle_count_false_ends(const char *object);

@@ -91,12 +91,18 @@ def test_a_prefix_names_the_host_only_of_a_dump_without_one():
     assert run(PSTACK, "--merge", "--from", "-", input=saved).stdout.startswith("3 of 3 processes")
 
 
-def test_a_whole_dump_never_lacks_its_start(old):
+def test_only_a_dump_that_lacks_its_start_is_said_to(old):
     lines, expected = old
     reordered = json.dumps(json.loads(lines[0]), sort_keys=True)
     dumps, messages, status = read(f"web-1 | {reordered}\nweb-1 | {old_dump(7, schema=2)}\n")
     assert (dumps, status) == (expected[:1], 1)
     assert re.fullmatch(r".*:2: cannot read this dump: schema is 2, .*\n", messages)
+
+    # pdsh keeps the end of a long line, which may begin at any byte.
+    tails = [lines[0][lines[0].index(start, 1000):] for start in ('{"kind"', '[{"kind"', "kind")]
+    _, messages, _ = read("".join(f"n{number}: {tail}\n" for number, tail in enumerate(tails))
+                          + 'db: {"deadlocks": []}\n')
+    assert re.findall(r"a dump from (\w+) lacks its start", messages) == ["n0", "n1", "n2"] and ADVICE in messages
 
 
 def test_files_as_users_save_them(old):
