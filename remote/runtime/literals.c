@@ -15,21 +15,49 @@
 #define FIRST_SURROGATE 0xd800
 #define LAST_SURROGATE 0xdfff
 
+// For `length` more bytes, and a NUL.
+static bool make_room(struct mf_spelling *out, size_t length)
+{
+	enum { LEAST_ROOM = 512 };
+	if (length < out->size - out->length)
+		return true;
+	size_t size = 2 * (out->length + length) + LEAST_ROOM;
+	char *text = mf_malloc(size);
+	if (!text)
+		return false;
+	*(char *)mempcpy(text, out->text ? out->text : "", out->length) = '\0';
+	free(out->text);
+	out->text = text;
+	out->size = size;
+	return true;
+}
+
+static void spell_bytes(struct mf_spelling *out, const void *bytes, size_t length)
+{
+	if (!make_room(out, length))
+		return;
+	*(char *)mempcpy(out->text + out->length, bytes, length) = '\0';
+	out->length += length;
+}
+
 void mf_spell(struct mf_spelling *out, const char *text)
 {
-	size_t length = strnlen(text, out->size - 1 - out->length);
-	memcpy(out->text + out->length, text, length);
-	out->length += length;
-	out->text[out->length] = '\0';
+	spell_bytes(out, text, strlen(text));
 }
 
 void mf_spell_format(struct mf_spelling *out, const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(out->text + out->length, out->size - out->length, format, arguments);
-	va_end(arguments);
-	out->length += strlen(out->text + out->length);
+	// The first try gives the length.
+	for (size_t length = 0; make_room(out, length);) {
+		va_list arguments;
+		va_start(arguments, format);
+		length = (size_t)vsnprintf(out->text + out->length, out->size - out->length, format, arguments);
+		va_end(arguments);
+		if (length < out->size - out->length) {
+			out->length += length;
+			return;
+		}
+	}
 }
 
 void mf_spell_integer(struct mf_spelling *out, uint32_t *digits, size_t count, bool is_negative)
@@ -194,19 +222,40 @@ static uint32_t point_at(const unsigned char *contents, size_t step)
 	return point;
 }
 
+static bool has_point(const unsigned char *contents, size_t size, size_t step, char point)
+{
+	if (step == 1)
+		return memchr(contents, point, size);
+	for (size_t at = 0; at < size; at += step)
+		if (point_at(contents + at, step) == (uint32_t)point)
+			return true;
+	return false;
+}
+
+// How many of the first bytes are ASCII that needs no escape.
+static size_t count_plain(const unsigned char *bytes, size_t size, unsigned char quote)
+{
+	size_t count = 0;
+	while (count < size && bytes[count] >= ' ' && bytes[count] <= '~' && bytes[count] != quote &&
+	       bytes[count] != '\\')
+		count++;
+	return count;
+}
+
 void mf_spell_string(struct mf_spelling *out, const unsigned char *contents, size_t size, size_t width)
 {
 	size_t step = width ? width : 1;
-	bool has_single = false;
-	bool has_double = false;
-	for (size_t at = 0; at < size; at += step) {
-		has_single |= point_at(contents + at, step) == '\'';
-		has_double |= point_at(contents + at, step) == '"';
-	}
-	const char *quote = has_single && !has_double ? "\"" : "'";
+	const char *quote = has_point(contents, size, step, '\'') && !has_point(contents, size, step, '"') ? "\"" : "'";
 	mf_spell(out, quote);
-	for (size_t at = 0; at < size; at += step)
-		spell_character(out, point_at(contents + at, step), (unsigned char)*quote, !width);
+	for (size_t at = 0; at < size;) {
+		// The process is held meanwhile, so plain text is copied in runs.
+		size_t plain = step == 1 ? count_plain(contents + at, size - at, (unsigned char)*quote) : 0;
+		if (plain)
+			spell_bytes(out, contents + at, plain);
+		else
+			spell_character(out, point_at(contents + at, step), (unsigned char)*quote, !width);
+		at += plain ? plain : step;
+	}
 	mf_spell(out, quote);
 }
 

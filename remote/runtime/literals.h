@@ -2,21 +2,14 @@
 #pragma once
 
 #include "base/util.h"
-#include "mixedframes.h"
 
-#define MF_MAX_SPELLING (8 * MF_KIB)
-
-// What does not fit is dropped.
+// A text that grows. A zeroed one is empty, and its `text` is NULL until something is spelled; free that with free().
+// When memory runs out, what does not fit is dropped.
 struct mf_spelling {
 	char *text;
 	size_t size, length;
 	size_t max_string; // in characters
 };
-
-// Declares an empty spelling on the stack, for one name or number.
-#define MF_SPELLING(name) \
-	char name##_room[MF_MAX_SPELLING]; \
-	struct mf_spelling name = { name##_room, sizeof name##_room, 0, MF_DEFAULT_INNER_STRING }
 
 void mf_spell(struct mf_spelling *out, const char *text);
 MF_PRINTF(2) void mf_spell_format(struct mf_spelling *out, const char *format, ...);
@@ -36,9 +29,6 @@ double mf_simplest_near(double value, double one_neighbour, double other_neighbo
 void mf_spell_string(struct mf_spelling *out, const unsigned char *contents, size_t size, size_t width);
 // After a string: how many characters are left out, if any are.
 void mf_spell_rest(struct mf_spelling *out, uint64_t count);
-
-// What one character may take: "\U0010ffff".
-#define MF_MAX_ESCAPE_LENGTH 10
 
 #define MF_MAX_UTF8_LENGTH 4
 // Gives the length.

@@ -82,6 +82,9 @@ def test_the_standard_librarys_values(python):
     expected["queues"] = expected["queues"].replace("deque([[...]])", "deque([deque([...])])")
     assert {name: values[name] for name in expected} == expected
     assert values["long_queue"].endswith(" 31, ... (968 more)])")
+    assert (values["login"], values["uneven"]) == ("Login(user='ann', password='x')", "Login((1,))")
+    assert re.fullmatch(r"\[(<[\w.]+ object at 0x\w+>(, )?){3}\]", values["look_alikes"])
+    assert python.version < (3,) or values["span_in_c"].startswith("<native.Span object at ")
 
 
 @pytest.mark.pythons("science")

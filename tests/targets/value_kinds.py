@@ -30,6 +30,21 @@ class Zone(datetime.tzinfo):
         return "Zone(hours=2)"
 
 
+class Login(collections.namedtuple("Login", "user password")):
+    pass
+
+
+def subclass_in_c(base):
+    import ctypes
+
+    class Spec(ctypes.Structure):
+        _fields_ = [("name", ctypes.c_char_p), ("sizes_and_flags", ctypes.c_int * 3), ("slots", ctypes.c_char_p)]
+    make = ctypes.pythonapi.PyType_FromSpecWithBases
+    make.restype = ctypes.py_object
+    no_slots = bytes(16)
+    return make(ctypes.byref(Spec(b"native.Span", slots=no_slots)), ctypes.py_object((base,)))
+
+
 def make_enums():
     import enum
     colour = enum.Enum("Colour", {"RED": "r", "PAIR": (1, 2)})
@@ -61,6 +76,7 @@ def standard():
     queues[0].append(queues[0])
     # Over this many steps, the items come to lie across the end of a block.
     windows = [collections.deque(range(count), 12) for count in range(12, 80, 8)]
+    named = [collections.namedtuple("One", "only")((1,)), collections.namedtuple("Two", "a b")([], "b")]
     if sys.version_info[0] > 2:
         zones = [datetime.timezone.utc, datetime.timezone(datetime.timedelta(0), "Z")]
         folded = [datetime.datetime(2026, 1, 1, fold=1, tzinfo=zones[0]), datetime.time(1, fold=1, tzinfo=zones[0])]
@@ -72,6 +88,9 @@ def standard():
     # The repr has parsed those paths, and these are as they were made.
     paths = make_paths() if sys.version_info[0] > 2 else None
     long_queue = collections.deque(range(1000))
+    login, uneven = Login("ann", "x"), tuple.__new__(Login, [1])
+    span_in_c = subclass_in_c(datetime.timedelta)(1) if sys.version_info[0] > 2 else None
+    look_alikes = [type(name, (object,), {})() for name in ("datetime.datetime", "collections.deque", "numpy.bool")]
     wait(expected)
     return locals()
 

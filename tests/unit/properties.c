@@ -93,17 +93,17 @@ static void a_map_holds_what_an_array_does(void **state)
 
 static void check_float(double value)
 {
-	MF_SPELLING(spelling);
+	struct mf_spelling spelling = { 0 };
 	mf_spell_float(&spelling, value);
-	if (isnan(value)) {
-		assert_string_equal(spelling.text, "nan");
-		return;
-	}
 	char *end;
 	double read = strtod(spelling.text, &end);
 	assert_string_equal(end, "");
-	assert_int_equal(mf_load_word(&read), mf_load_word(&value));
-	assert_true(isinf(value) || strpbrk(spelling.text, ".e")); // or Python would read an int
+	if (isnan(value))
+		assert_string_equal(spelling.text, "nan");
+	else
+		assert_int_equal(mf_load_word(&read), mf_load_word(&value));
+	assert_true(!isfinite(value) || strpbrk(spelling.text, ".e")); // or Python would read an int
+	free(spelling.text);
 }
 
 static void floats_read_back_the_same(void **state)
@@ -136,7 +136,7 @@ static void integers_are_spelled_as_128_bits_count(void **state)
 		size_t count = 0;
 		for (unsigned __int128 rest = value; rest; rest >>= MF_INTEGER_DIGIT_BITS)
 			digits[count++] = (uint32_t)rest % (1U << MF_INTEGER_DIGIT_BITS);
-		MF_SPELLING(spelling);
+		struct mf_spelling spelling = { 0 };
 		mf_spell_integer(&spelling, digits, count, is_negative);
 
 		char text[sizeof "-340282366920938463463374607431768211455"] = "";
@@ -147,6 +147,7 @@ static void integers_are_spelled_as_128_bits_count(void **state)
 		if (is_negative)
 			*--expected = '-';
 		assert_string_equal(spelling.text, expected);
+		free(spelling.text);
 	}
 }
 

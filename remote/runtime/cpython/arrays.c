@@ -114,10 +114,11 @@ static void spell_number(enum form form, const unsigned char *bytes, size_t size
 {
 	uint64_t word = mf_load_word(bytes);
 	if (form == COMPLEX) {
-		MF_SPELLING(text);
+		struct mf_spelling text = { 0 };
 		mf_spell_complex(&text, real_at(bytes, size / 2), real_at(bytes + size / 2, size / 2));
-		bool has_parentheses = text.text[0] == '(';
-		mf_spell_format(out, "%.*s", (int)text.length - 2 * has_parentheses, text.text + has_parentheses);
+		const char *bare = text.text ? text.text + (*text.text == '(') : "";
+		mf_spell_format(out, "%.*s", (int)strcspn(bare, ")"), bare);
+		free(text.text);
 	} else if (form == REAL) {
 		mf_spell_float(out, real_at(bytes, size));
 	} else if (form == SIGNED) {

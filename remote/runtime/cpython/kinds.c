@@ -3,6 +3,8 @@
 #include "runtime/cpython/tables.h"
 
 #define MAX_TYPE_NAME 200
+// How many of a class's attributes are searched for `_fields`.
+#define CLASS_REACH 1024
 
 #define ANY \
 	{ \
@@ -83,19 +85,60 @@ static bool is_enum(struct mf_heap heap, uint64_t type)
 	return mf_heap_is_instance(heap, type, "EnumType") || mf_heap_is_instance(heap, type, "EnumMeta");
 }
 
-// A class can call itself anything. The types that C code makes on the heap have a dot in their names.
-static enum mf_kind own_kind(struct mf_heap heap, uint64_t type)
+// A type that C code makes on the heap has its module and a dot in tp_name, but not in __name__. A class has one name,
+// which can be anything.
+static bool is_class(struct mf_heap heap, uint64_t type, const char *name)
 {
-	char name[MAX_TYPE_NAME];
-	if (!read_name(heap, type, name))
-		return MF_KIND_OTHER;
-	if (mf_heap_field(heap, type, MF_TP_FLAGS) & MF_TPFLAGS_HEAPTYPE && !strchr(name, '.'))
-		return kind_of_class(heap, type, name);
+	enum { NAME_BEFORE_QUALNAME = 2 * MF_WORD }; // ht_name, ht_slots, ht_qualname
+	uint32_t qualname = heap.layout->heap_type.qualname;
+	return mf_heap_field(heap, type, MF_TP_FLAGS) & MF_TPFLAGS_HEAPTYPE &&
+	       (!strchr(name, '.') || !qualname ||
+		mf_heap_string_is(heap, mf_heap_field(heap, type, qualname - NAME_BEFORE_QUALNAME), name));
+}
+
+static enum mf_kind kind_of_c_type(struct mf_heap heap, const char *name)
+{
 	unsigned version = heap.layout->version;
 	MF_EACH_IN(known, known_types)
 		if (version >= known->versions[0] && version <= known->versions[1] && strcmp(name, known->name) == 0)
 			return known->kind;
 	return MF_KIND_OTHER;
+}
+
+// A subclass that is written in C may keep the true time in fields of its own, as pandas' Timestamp and NaT do.
+static bool is_time(enum mf_kind kind)
+{
+	return kind >= MF_KIND_DATE && kind <= MF_KIND_TIMEDELTA;
+}
+
+// By the nearest base that we know.
+static void find_kind(struct mf_heap heap, uint64_t type, struct mf_type_note *note)
+{
+	bool has_c_subclass = false;
+	char name[MAX_TYPE_NAME];
+	for (int depth = 0; type && depth < MF_MAX_BASES && read_name(heap, type, name); depth++) {
+		bool is_in_c = !is_class(heap, type, name);
+		enum mf_kind kind = is_in_c ? kind_of_c_type(heap, name) : kind_of_class(heap, type, name);
+		if (kind != MF_KIND_OTHER) {
+			note->kind = has_c_subclass && is_time(kind) ? MF_KIND_OTHER : kind;
+			note->is_subclass = depth > 0;
+			return;
+		}
+		has_c_subclass |= is_in_c;
+		type = mf_heap_field(heap, type, MF_TP_BASE);
+	}
+}
+
+static uint64_t find_field_names(struct mf_heap heap, uint64_t type)
+{
+	heap.reach = CLASS_REACH;
+	for (int depth = 0; depth < MF_MAX_BASES && mf_heap_field(heap, type, MF_TP_FLAGS) & MF_TPFLAGS_HEAPTYPE;
+	     depth++, type = mf_heap_field(heap, type, MF_TP_BASE)) {
+		uint64_t names = mf_heap_dict_get(heap, mf_heap_field(heap, type, MF_TP_DICT), "_fields");
+		if (names)
+			return mf_heap_has_flag(heap, names, MF_TPFLAGS_TUPLE_SUBCLASS) ? names : 0;
+	}
+	return 0;
 }
 
 const struct mf_type_note *mf_note_on_type(struct mf_objects objects, uint64_t type)
@@ -119,10 +162,18 @@ const struct mf_type_note *mf_note_on_type(struct mf_objects objects, uint64_t t
 	}
 	*note = (struct mf_type_note){ .kind = is_enum(heap, type) ? MF_KIND_ENUM : MF_KIND_OTHER };
 	memcpy(note->name, name, size);
-	for (int depth = 0; type && depth < MF_MAX_BASES && note->kind == MF_KIND_OTHER; depth++) {
-		note->kind = own_kind(heap, type);
-		note->is_subclass = depth > 0 && note->kind != MF_KIND_OTHER;
-		type = mf_heap_field(heap, type, MF_TP_BASE);
-	}
+	if (note->kind == MF_KIND_OTHER)
+		find_kind(heap, type, note);
+	if (note->kind == MF_KIND_TUPLE)
+		note->field_names = find_field_names(heap, type);
 	return note;
+}
+
+uint64_t mf_field_names(struct mf_objects objects, uint64_t object)
+{
+	uint64_t names = mf_note_on(objects, object)->field_names;
+	return names && mf_heap_field(objects.heap, names, MF_OB_SIZE) ==
+				       mf_heap_field(objects.heap, object, MF_OB_SIZE) ?
+		       names :
+		       0;
 }

@@ -56,7 +56,8 @@ enum mf_kind {
 struct mf_type_note {
 	enum mf_kind kind;
 	bool is_subclass;
-	char name[]; // tp_name
+	uint64_t field_names; // `_fields`, of a tuple's subclass; else 0
+	char name[];	      // tp_name
 };
 
 // A heap, with notes on the types met so far. The notes are freed with `free`.
@@ -67,6 +68,9 @@ struct mf_objects {
 
 // Never NULL.
 const struct mf_type_note *mf_note_on_type(struct mf_objects objects, uint64_t type);
+
+// The tuple of a named tuple's names, which has one for each item; 0 for any other object.
+uint64_t mf_field_names(struct mf_objects objects, uint64_t object);
 
 static inline const struct mf_type_note *mf_note_on(struct mf_objects objects, uint64_t object)
 {

@@ -19,7 +19,7 @@ struct reading {
 	const char *const *names; // NULL for all
 	size_t argument_count;
 	bool arguments_only;
-	struct mf_spelling text; // its room is allocated when first needed
+	struct mf_spelling text;
 	size_t count;
 	struct {
 		uint64_t name, value;
@@ -166,13 +166,11 @@ static const char *spell(struct reading *reading, uint64_t object, bool as_name)
 	if (known)
 		return known;
 	struct mf_spelling *text = &reading->text;
-	if (!text->text && !(text->text = mf_malloc(text->size)))
-		return NULL;
 	text->length = 0;
 	text->max_string = max_string_for(reading, object);
 	if (!as_name || !mf_spell_name(reading->objects.heap, object, text))
 		mf_repr(reading->objects, object, text);
-	known = mf_pool_string(inspection->texts, text->text);
+	known = text->text ? mf_pool_string(inspection->texts, text->text) : NULL;
 	if (known)
 		mf_map_put(&inspection->spellings, object | as_name, (void *)known);
 	return known;
@@ -195,6 +193,16 @@ static const struct mf_variable *prepend(struct reading *reading, const char *na
 						 NULL;
 }
 
+static uint64_t field_of_tuple(struct mf_objects objects, uint64_t tuple, const char *name)
+{
+	uint64_t names = mf_field_names(objects, tuple);
+	uint64_t count = MF_MIN(mf_heap_field(objects.heap, names, MF_OB_SIZE), MF_TABLE_REACH);
+	for (uint64_t i = 0; i < count; i++)
+		if (mf_heap_string_is(objects.heap, mf_heap_tuple_item(objects.heap, names, i), name))
+			return mf_heap_tuple_item(objects.heap, tuple, i);
+	return 0;
+}
+
 // `path` is such as ".trainer.step". A dictionary's items count as its attributes.
 static uint64_t follow(struct mf_objects objects, uint64_t object, const char *path)
 {
@@ -206,6 +214,7 @@ static uint64_t follow(struct mf_objects objects, uint64_t object, const char *p
 			return 0;
 		*(char *)mempcpy(name, path, length) = '\0';
 		uint64_t item = mf_heap_dict_get(objects.heap, object, name);
+		item = item ? item : field_of_tuple(objects, object, name);
 		object = item ? item : mf_heap_member(objects.heap, object, name);
 		path += length;
 	}
@@ -244,7 +253,7 @@ const struct mf_variable *mf_cpython_read_locals(struct mf_objects objects, stru
 	reading.names = inspection->choice.names;
 	reading.argument_count = count_arguments(heap, code, flags);
 	reading.arguments_only = arguments_only;
-	reading.text = (struct mf_spelling){ .size = mf_repr_size(inspection->choice.max_string) };
+	reading.text = (struct mf_spelling){ 0 };
 	reading.count = 0;
 	add_fast_locals(&reading, frame, code);
 	if (!(flags & CO_OPTIMIZED) && !arguments_only)

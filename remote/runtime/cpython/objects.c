@@ -69,8 +69,9 @@ char *mf_text_to_utf8(struct mf_text text, const unsigned char *contents)
 		return NULL;
 	size_t length = 0;
 	for (size_t at = 0; at < text.size; at += text.width) {
-		uint32_t point = 0;
-		memcpy(&point, contents + at, text.width);
+		uint32_t point = contents[at];
+		if (text.width > 1)
+			memcpy(&point, contents + at, text.width);
 		length += mf_encode_utf8(point, utf8 + length);
 	}
 	utf8[length] = '\0';

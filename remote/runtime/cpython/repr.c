@@ -1,5 +1,6 @@
 #include "runtime/cpython/repr.h"
 
+#include "mixedframes.h"
 #include "runtime/cpython/arrays.h"
 #include "runtime/cpython/decimals.h"
 #include "runtime/cpython/deques.h"
@@ -29,19 +30,13 @@ struct level {
 	uint64_t object;
 	unsigned depth, instance_depth;
 	uint64_t shown;
+	uint64_t field_names; // of a named tuple; else 0
 	bool is_cut, is_damaged;
 };
 
 static size_t enough_text(size_t max_string)
 {
 	return STRINGS_PER_VALUE * MF_MAX(max_string, MF_DEFAULT_INNER_STRING);
-}
-
-// The last item may be a key and a value.
-size_t mf_repr_size(size_t max_string)
-{
-	max_string = MF_MAX(max_string, MF_DEFAULT_STRING);
-	return enough_text(max_string) + max_string * 2 * MF_MAX_ESCAPE_LENGTH + MF_MAX_SPELLING;
 }
 
 // NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it.
@@ -70,6 +65,10 @@ static bool add_item(struct mf_dict_entry entry, void *arg)
 	struct level *level = arg;
 	if (!start_item(level))
 		return false;
+	struct mf_heap heap = level->objects.heap;
+	if (level->field_names &&
+	    mf_spell_name(heap, mf_heap_tuple_item(heap, level->field_names, level->shown - 1), level->out))
+		mf_spell(level->out, "=");
 	repr(level, entry.key);
 	if (entry.value) {
 		mf_spell(level->out, ": ");
@@ -128,7 +127,7 @@ static void repr_container(struct level *level, enum mf_kind kind, const char *o
 			mf_spell_format(level->out, level->shown ? "... (%" PRIu64 " more)" : "...",
 					count - level->shown);
 	}
-	mf_spell(level->out, kind == MF_KIND_TUPLE && count == 1 && level->shown ? "," : "");
+	mf_spell(level->out, kind == MF_KIND_TUPLE && count == 1 && level->shown && !level->field_names ? "," : "");
 	mf_spell(level->out, closing);
 }
 
@@ -189,7 +188,8 @@ static bool repr_builtin(struct level *level, enum mf_kind kind, bool is_named)
 		repr_container(level, kind, "[", "]");
 		return true;
 	case MF_KIND_TUPLE:
-		repr_container(level, kind, "(", ")");
+		level->field_names = mf_field_names(level->objects, level->object);
+		repr_container(level, kind, level->field_names ? "" : "(", level->field_names ? "" : ")");
 		return true;
 	case MF_KIND_EXCEPTION:
 		repr_container(level, kind, "", "");

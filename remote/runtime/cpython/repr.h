@@ -6,6 +6,4 @@
 // A table that has been emptied can still be huge.
 #define MF_TABLE_REACH 16384
 
-// The room that a spelling needs.
-size_t mf_repr_size(size_t max_string);
 void mf_repr(struct mf_objects objects, uint64_t object, struct mf_spelling *out);

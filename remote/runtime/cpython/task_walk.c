@@ -13,7 +13,7 @@ static bool spell_name(struct mf_objects objects, uint64_t name, struct mf_spell
 
 void mf_report_task(struct mf_task_walk *walk, struct mf_found_task task, uint64_t name)
 {
-	MF_SPELLING(text);
+	struct mf_spelling text = { 0 };
 	if (name && spell_name(walk->objects, name, &text))
 		task.name = text.text;
 	walk->stack.frames.count = 0;
@@ -21,6 +21,7 @@ void mf_report_task(struct mf_task_walk *walk, struct mf_found_task task, uint64
 	task.stack = &walk->stack;
 	task.awaiters = &walk->awaiters;
 	walk->inspection->add_task(walk->inspection, &task);
+	free(text.text);
 }
 
 void mf_end_task_walk(struct mf_task_walk *walk)
