@@ -16,10 +16,14 @@ static const char *const forms[] = {
 static const char *const descriptions[] = {
 	"_name", "_names", "_type", "_file", "_path", "_dir", "_url", "_uri", "_length", "_len", "_size", "_count",
 	"_field", "_form", "_class", "_validators", "_hashers", "_timeout", "_age", "_prompt", "_policy", "_view",
-	"_required", "_enabled", "_manager", "_mgr", "_at", "_id", "_arn", "_stdin", NULL,
+	"_required", "_enabled", "_manager", "_mgr", "_at", "_id", "_arn", "_stdin",
+	"_expiry", "_expires", "_lifetime", NULL,
 };
 static const char *const passwords_anywhere[] = {
 	"password", "passwd", "passphrase", "passcode", "secret_", "secrets_", "secretkey", NULL,
+};
+static const char *const credentials_anywhere[] = {
+	"_api_key_", "apikey_", "_access_key_", "_private_key_", "_api_token_", "_access_token_", "_auth_token_", NULL,
 };
 static const char *const passwords[] = {
 	"secret", "secrets", "_pwd", "_pw", "_pin", "_otp", "_totp", "_cvv", "_cvc", "_card_number", "_private_key",
@@ -27,10 +31,10 @@ static const char *const passwords[] = {
 };
 static const char *const credentials[] = {
 	"token", "_access_tokens", "_api_tokens", "_auth_tokens", "_refresh_tokens", "_auth", "_oauth", "authorization",
-	"_authentication", "cookie", "cookies", "credential", "credentials", "_creds", "_pass", "pgpass", "_bearer",
+	"_authentication", "cookie", "cookies", "credential", "credentials", "_creds", "_pass", "pgpass", "dbpass", "_bearer",
 	"_jwt", "_csrf", "_xsrf", "_sid", "sessid", "sessionid", "_session_id", "_secret_id", "_signature", "_sig",
 	"_salt", "_auth_code", "_authorization_code", "apikey", "apikeys", "authkey", "accesskey", "_access_key_id",
-	NULL,
+	"_gh_pat", "_github_pat", "_webhook_url", NULL,
 };
 // A "key" is mostly a dictionary's or a cache's. After one of these it is a secret.
 static const char *const kinds_of_key[] = {
@@ -81,10 +85,10 @@ static struct mf_slice normalise(struct mf_slice name, char *out)
 	return (struct mf_slice){ out, end };
 }
 
-static bool holds_password(struct mf_slice words)
+static bool holds_any(struct mf_slice words, const char *const *parts)
 {
-	for (const char *const *part = passwords_anywhere; *part; part++)
-		if (strstr(words.start, *part))
+	for (; *parts; parts++)
+		if (strstr(words.start, *parts))
 			return !ends_in(words, descriptions);
 	return false;
 }
@@ -115,9 +119,10 @@ enum mf_secrecy mf_secrecy_of(struct mf_slice name, const char *value)
 	struct mf_slice words = normalise(name, text);
 	while (strip(&words, forms))
 		;
-	if (ends_in(words, passwords) || holds_password(words))
+	if (ends_in(words, passwords) || holds_any(words, passwords_anywhere))
 		return MF_SECRET_NUMBERS;
-	if (is_credential(name, words))
+	if (is_credential(name, words) || holds_any(words, credentials_anywhere))
 		return MF_SECRET_STRINGS;
-	return mf_slice_ends_with(words, "_session") ? MF_SECRET_IF_STRING : MF_NOT_SECRET;
+	return ends_in(words, (const char *const[]){ "_session", "_userinfo", NULL }) ? MF_SECRET_IF_STRING :
+											MF_NOT_SECRET;
 }

@@ -1,14 +1,12 @@
 #include "values/secret_text.h"
 
+#include "values/secret_forms.h"
 #include "values/secret_names.h"
 #include "values/secret_urls.h"
 
-#include <strings.h>
-
-#define MIN_TOKEN_LENGTH 20
-#define MIN_CREDENTIAL_LENGTH 8
 // Such a number is a count or an index, even under the name "token".
 #define MAX_COUNT_DIGITS 6
+#define SETTING_ENDS " \t&;"
 
 struct scan {
 	struct mf_marks *marks;
@@ -29,10 +27,16 @@ static const char *step(const struct scan *scan, const char *at)
 	return MF_MIN(next, scan->all.end);
 }
 
-static const char *skip_any(const struct scan *scan, const char *at, const char *set)
+// Past `word`, if that stands at `at`.
+static const char *skip(const struct scan *scan, const char *at, const char *word)
 {
-	while (mf_is_among(peek(scan, at), set))
-		at++;
+	return mf_slice_starts_with((struct mf_slice){ at, scan->all.end }, word) ? at + strlen(word) : at;
+}
+
+static const char *skip_blanks(const struct scan *scan, const char *at)
+{
+	while (mf_is_among(peek(scan, at), " \t") || skip(scan, at, "\\t") > at)
+		at = step(scan, at);
 	return at;
 }
 
@@ -54,6 +58,31 @@ static struct mf_slice take_until(const struct scan *scan, const char *start, co
 	       !(*at == '\\' && mf_is_among(at[1], "rn")))
 		at = step(scan, at);
 	return (struct mf_slice){ start, at };
+}
+
+static bool starts_line(const struct scan *scan, const char *at)
+{
+	struct mf_slice before = { scan->all.start, at };
+	return at == before.start || at[-1] == '\n' || mf_slice_ends_with(before, "\\n");
+}
+
+// A password can hold the characters that part settings, so the value goes on until another setting or an option
+// starts. It goes on past a space only if its own name started the line.
+static const char *end_of_setting(const struct scan *scan, const char *end, bool spans_spaces)
+{
+	while (mf_is_among(peek(scan, end), spans_spaces ? " &;" : "&;")) {
+		const char *start = end + 1;
+		while (spans_spaces && peek(scan, start) == ' ')
+			start++;
+		struct mf_slice part = take_until(scan, start, SETTING_ENDS);
+		const char *sign = memchr(part.start, '=', mf_slice_length(part));
+		bool is_padding = sign && sign > start && (sign + 1 == part.end || sign[1] == '=') && *end == ' ';
+		if (part.end == start || (sign && !is_padding) || *start == '-' ||
+		    peek(scan, skip_blanks(scan, part.end)) == '=')
+			break;
+		end = part.end;
+	}
+	return end;
 }
 
 static struct mf_slice take_quoted(const struct scan *scan, const char *quote)
@@ -83,11 +112,6 @@ static struct mf_slice take_bracketed(const struct scan *scan, const char *brack
 	return (struct mf_slice){ bracket + 1, at };
 }
 
-static bool is_word(struct mf_slice slice, const char *word)
-{
-	return mf_slice_length(slice) == strlen(word) && strncasecmp(slice.start, word, strlen(word)) == 0;
-}
-
 // A placeholder of SQL or of a format, a constant, or a small number.
 static bool gives_nothing_away(struct mf_slice value, enum mf_secrecy secrecy)
 {
@@ -95,7 +119,7 @@ static bool gives_nothing_away(struct mf_slice value, enum mf_secrecy secrecy)
 	while (value.end > value.start && mf_is_among(value.end[-1], ",)"))
 		value.end--;
 	MF_EACH_IN(word, words)
-		if (is_word(value, *word))
+		if (mf_is_word(value, *word))
 			return true;
 	if (mf_slice_starts_with(value, "%(") && mf_slice_ends_with(value, ")s"))
 		return true;
@@ -118,44 +142,50 @@ static const char *opening_quote(const struct scan *scan, const char *at)
 struct assignment {
 	const char *value; // NULL if the word names no value
 	const char *ends;  // the characters that end a value without quotes; NULL if it needs quotes
+	bool is_setting;   // it has the form name=value
 };
 
 static struct assignment after_colon(const struct scan *scan, const char *colon, bool is_quoted)
 {
-	const char *value = skip_any(scan, colon + 1, " ");
+	const char *value = skip_blanks(scan, colon + 1);
 	if (scan->style != MF_CODE_TEXT || scan->open_quote)
-		return (struct assignment){ peek(scan, value) == ':' ? NULL : value, is_quoted ? ",}" : "" };
+		return (struct assignment){ peek(scan, value) == ':' ? NULL : value, .ends = is_quoted ? ",}" : "" };
 	// "password: str = ..."
 	const char *at = value;
 	while (mf_is_in_word(peek(scan, at)))
 		at++;
-	return (struct assignment){ mf_starts_with(at, " = ") ? at + strlen(" = ") : value, NULL };
+	return (struct assignment){ mf_starts_with(at, " = ") ? at + strlen(" = ") : value, .ends = NULL };
 }
 
 static struct assignment find_assignment(const struct scan *scan, struct mf_slice name)
 {
 	size_t quote = quote_length(scan, name.end);
-	const char *after_name = name.end + quote + (peek(scan, name.end + quote) == ']');
-	const char *at = skip_any(scan, after_name, " ");
+	const char *after_name = skip(scan, skip(scan, name.end + quote, "]"), "%5D");
+	const char *at = skip_blanks(scan, after_name);
 	struct mf_slice before = { scan->all.start, name.start };
 	char next = peek(scan, at);
-	if (next == '=')
-		return (struct assignment){ skip_any(scan, at + 1 + mf_is_among(peek(scan, at + 1), "=>"),
-						     at > after_name ? " " : ""),
-					    " \t&;" };
-	if (next == ':')
+	if (next == '=' || skip(scan, at, "%3D") > at) {
+		const char *value = next == '=' ? at + 1 + mf_is_among(peek(scan, at + 1), "=>") : at + strlen("%3D");
+		return (struct assignment){ at > after_name ? skip_blanks(scan, value) : value, SETTING_ENDS, true };
+	}
+	// After a slash it names a directory or an image: "/opt/auth:/bin".
+	if (next == ':' && !mf_slice_ends_with(before, "/"))
 		return after_colon(scan, at, quote);
+	if (next == '>' && !quote && (mf_slice_ends_with(before, "<") || mf_slice_ends_with(before, ":"))) // XML
+		return (struct assignment){ at + 1, .ends = "<" };
+	const char *field = skip(scan, at, "\\r\\n\\r\\n");
+	if (field > at && mf_slice_ends_with(before, "name=\"")) // of a multipart form
+		return (struct assignment){ field, .ends = "" };
 	bool starts_pair = mf_slice_ends_with(before, "('") || mf_slice_ends_with(before, "(\"");
 	if (next == ',' && quote && (starts_pair || mf_slice_starts_with(name, "--")))
-		return (struct assignment){ skip_any(scan, at + 1, " "), NULL };
+		return (struct assignment){ skip_blanks(scan, at + 1), .ends = NULL };
 	if (at > name.end && !quote && mf_slice_starts_with(name, "--") && next != '-')
-		return (struct assignment){ at, " \t" };
+		return (struct assignment){ at, .ends = " \t" };
 	// SQL's PASSWORD '...'
-	return (struct assignment){ at > name.end && !quote && is_word(name, "password") ? at : NULL, NULL };
+	return (struct assignment){ at > name.end && !quote && mf_is_word(name, "password") ? at : NULL, .ends = NULL };
 }
 
-// These mark_ functions give the place from which the scan goes on, or NULL if their rule does not apply.
-
+// Gives the place from which the scan goes on, or NULL if the word names no secret.
 static const char *mark_assigned(struct scan *scan, struct mf_slice name)
 {
 	struct scan inner = *scan;
@@ -167,73 +197,23 @@ static const char *mark_assigned(struct scan *scan, struct mf_slice name)
 		return NULL;
 	const char *quote = opening_quote(&inner, found.value);
 	bool is_code = scan->style == MF_CODE_TEXT && !inner.open_quote;
+	bool is_bracketed = secrecy > MF_SECRET_IF_STRING && mf_is_among(peek(scan, found.value), "([{");
 	struct mf_slice value;
 	if (quote)
 		value = take_quoted(&inner, quote);
-	else if (found.ends && secrecy > MF_SECRET_IF_STRING && mf_is_among(peek(scan, found.value), "([{"))
+	else if (found.ends && is_bracketed)
 		value = take_bracketed(&inner, found.value);
 	else if (found.ends && !is_code)
 		value = take_until(&inner, found.value, found.ends);
 	else
 		return NULL;
-	if (!gives_nothing_away(value, secrecy))
+	if (!gives_nothing_away(value, secrecy)) {
+		if (found.is_setting && !quote && !is_bracketed)
+			value.end = end_of_setting(&inner, value.end, starts_line(scan, name.start));
 		mf_mark_secret(scan->marks, value);
+	}
 	scan->open_quote = inner.open_quote;
 	return value.end + (quote ? quote_length(scan, value.end) : 0);
-}
-
-// Unlike a word of a sentence, or a name in lower case.
-static bool looks_random(const struct scan *scan, struct mf_slice slice, size_t least_length)
-{
-	if (slice.end == scan->all.end && scan->style == MF_CUT_TEXT)
-		return true;
-	for (const char *at = slice.start + 1; at < slice.end; at++)
-		if (mf_is_digit(*at) || mf_is_upper(*at))
-			return mf_slice_length(slice) >= least_length;
-	return false;
-}
-
-// HTTP's "Bearer abc123".
-static const char *mark_after_scheme(struct scan *scan, struct mf_slice word)
-{
-	if (peek(scan, word.end) != ' ' || (!is_word(word, "bearer") && !is_word(word, "basic")))
-		return NULL;
-	struct mf_slice value = { word.end + 1, word.end + 1 };
-	while (mf_is_in_word(peek(scan, value.end)) || mf_is_among(peek(scan, value.end), "+/=~"))
-		value.end++;
-	if (!looks_random(scan, value, MIN_CREDENTIAL_LENGTH))
-		return NULL;
-	mf_mark_secret(scan->marks, value);
-	return value.end;
-}
-
-// Some issuers start their tokens alike, so that scanners can tell them. "eyJ" starts JSON in base64, as in a JWT.
-static const char *mark_by_prefix(struct scan *scan, struct mf_slice word)
-{
-	static const char *const prefixes[] = { "eyJ",	"AKIA",	    "ASIA",	   "AIza",   "ghp_",
-						"gho_", "ghs_",	    "github_pat_", "glpat-", "hf_",
-						"sk-",	"sk_live_", "rk_live_",	   "xoxb-",  "xoxp-" };
-	MF_EACH_IN(prefix, prefixes) {
-		if (*word.start == **prefix && mf_slice_starts_with(word, *prefix) &&
-		    looks_random(scan, word, MIN_TOKEN_LENGTH)) {
-			mf_mark_secret(scan->marks, word);
-			return word.end;
-		}
-	}
-	return NULL;
-}
-
-// PEM's "-----BEGIN RSA PRIVATE KEY-----", up to the dashes of its last line.
-static const char *mark_private_key(struct scan *scan, struct mf_slice word)
-{
-	struct mf_slice rest = { word.start, scan->all.end };
-	if (!mf_slice_starts_with(rest, "PRIVATE KEY-----"))
-		return NULL;
-	rest.start += strlen("PRIVATE KEY-----");
-	const char *last_line = memmem(rest.start, mf_slice_length(rest), "-----END", strlen("-----END"));
-	rest.end = last_line ? last_line : rest.end;
-	mf_mark(scan->marks, rest);
-	return last_line ? take_until(scan, last_line, "").end : rest.end;
 }
 
 static const char *scan_word(struct scan *scan, const char *start)
@@ -243,16 +223,15 @@ static const char *scan_word(struct scan *scan, const char *start)
 		word.end++;
 	if (mf_slice_starts_with((struct mf_slice){ word.end, scan->all.end }, "://"))
 		return word.end;
-	const char *next = mark_by_prefix(scan, word);
+	const char *next = mf_mark_by_form(scan->marks, word, scan->all.end, scan->style == MF_CUT_TEXT);
 	next = next ? next : mark_assigned(scan, word);
-	next = next ? next : mark_after_scheme(scan, word);
-	next = next ? next : mark_private_key(scan, word);
 	return next ? next : word.end;
 }
 
 void mf_mark_text(struct mf_marks *marks, struct mf_slice slice, enum mf_text_style style)
 {
 	struct scan scan = { marks, slice, style, '\0' };
+	mf_mark_login(marks, slice);
 	for (const char *at = slice.start; at < slice.end;) {
 		if (mf_is_in_word(*at)) {
 			at = scan_word(&scan, at);

@@ -3,8 +3,6 @@
 #include "values/secret_names.h"
 #include "values/secret_text.h"
 
-#include <strings.h>
-
 // A secret dictionary's keys are mostly names, such as a cookie's. One this long may be the secret itself.
 #define MIN_SECRET_KEY_LENGTH 20
 
@@ -67,6 +65,22 @@ static bool repeats(struct mf_slice slice, struct mf_slice name)
 	       strncasecmp(slice.start, name.start, mf_slice_length(name)) == 0;
 }
 
+// A name may be of a subclass of str, or an enum's member: istr('Cookie'), <Header.COOKIE: 'cookie'>. Gives the string
+// as if the brackets around it were its quotes.
+static struct mf_quoted with_wrapper(const char *text, struct mf_quoted string)
+{
+	string.after += mf_is_among(*string.after, ")>") && mf_starts_with(string.after + 1, ": ");
+	struct mf_slice before = { text, string.contents.start - 1 };
+	before.end -= mf_slice_ends_with(before, "b");
+	if (!mf_slice_ends_with(before, "(") || !mf_starts_with(string.after, "), "))
+		return string;
+	const char *class_name = before.end - 1;
+	while (class_name > text && mf_is_in_word(class_name[-1]))
+		class_name--;
+	string.after += class_name > text && class_name[-1] == '('; // a pair's first item
+	return string;
+}
+
 // `previous` is the string before this one.
 static void scan_string(struct scan *scan, struct mf_quoted string, struct mf_slice previous)
 {
@@ -117,7 +131,7 @@ void mf_mark_value(struct mf_marks *marks, const char *name)
 		if (mf_is_quote(*at)) {
 			struct mf_quoted string = mf_read_quoted(at);
 			if (!mf_opens_label(text, at))
-				scan_string(&scan, string, previous);
+				scan_string(&scan, with_wrapper(text, string), previous);
 			previous = string.contents;
 			at = string.after;
 		} else {

@@ -4,6 +4,8 @@
 
 #include "base/util.h"
 
+#include <strings.h>
+
 struct mf_slice {
 	const char *start, *end;
 };
@@ -34,6 +36,12 @@ static inline bool mf_slice_starts_with(struct mf_slice slice, const char *prefi
 static inline bool mf_slice_ends_with(struct mf_slice slice, const char *suffix)
 {
 	return mf_slice_length(slice) >= strlen(suffix) && mf_starts_with(slice.end - strlen(suffix), suffix);
+}
+
+// In any letter case.
+static inline bool mf_is_word(struct mf_slice slice, const char *word)
+{
+	return mf_slice_length(slice) == strlen(word) && strncasecmp(slice.start, word, strlen(word)) == 0;
 }
 
 // The classes of characters are ASCII's, whatever the locale.

@@ -60,7 +60,7 @@ def test_no_view_has_a_secret(ticket):
     everything = "--locals", "--tasks", "--source"
     secrets = set(re.findall(r"planted[-+]?\w*", run(PSTACK, *everything, ticket.pid).stdout))
     assert secrets >= {"planted1by2value", "planted+basic", *(
-        f"planted-{place}" for place in "argument environment late dsn task thread config 0".split())}
+        f"planted-{place}" for place in "argument environment late dsn netloc task thread config 0".split())}
     commands = "threads\nbt all\nlocals\nlist\nup\nlist\ntasks\nrefresh\nlocals\nsample 1\n"
     shown = [run(PSTACK, "--redact", *options, ticket.pid, input=commands)
              for options in (everything, (*everything, "--json"), ["-i"], [], ["--locals", "--max-string=22"])]
@@ -79,7 +79,7 @@ def test_no_view_has_a_secret(ticket):
 def test_a_saved_dump_is_edited_as_a_live_one(ticket, tmp_path):
     saved = tmp_path / "full.json"
     saved.write_text(run(PSTACK, "--json", "--locals", "--tasks", "--source", ticket.pid).stdout)
-    for options in (["--locals", "--redact"], ["--locals=key,dsn,request,texts", "--max-string=9"],
+    for options in (["--locals", "--redact"], ["--locals=key,dsn,request,texts,parts.scheme", "--max-string=9"],
                     ["--locals=self.config.secret,step,self.global_step,token", "--redact"]):
         later = json.loads(run(PSTACK, "--json", *options, "--from", saved).stdout)
         assert variables(later) == variables(dump(ticket, *options)) != {}

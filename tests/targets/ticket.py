@@ -2,6 +2,7 @@
 import asyncio
 import os
 import threading
+import urllib.parse
 
 
 class Trainer:
@@ -17,11 +18,12 @@ def connect(dsn, password):
     late_url = "x" * 4076 + " a://u:planted-late@host"  # the default limit cuts it before the "@"
     environment = {name: value for name, value in os.environb.items() if name.startswith(b"TICKET")}
     request = b"GET /?key=7 HTTP/1.1\r\nAuthorization: Basic planted+basic==\r\nHost: shop\r\n\r\n"
+    parts = urllib.parse.urlsplit("redis://u:planted-netloc@cache/0")
     unnamed = ["planted1by2value"]
     key, num_tokens, author = "user:7", 512, "Ann"
     os.write(1, b"\n")
     os.read(0, 1)
-    return late_url, environment, request, unnamed, key, num_tokens, author
+    return late_url, environment, request, parts, unnamed, key, num_tokens, author
 
 
 def train(self, step):
