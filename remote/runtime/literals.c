@@ -51,8 +51,9 @@ void mf_spell_format(struct mf_spelling *out, const char *format, ...)
 	for (size_t length = 0; make_room(out, length);) {
 		va_list arguments;
 		va_start(arguments, format);
-		length = (size_t)vsnprintf(out->text + out->length, out->size - out->length, format, arguments);
+		int result = vsnprintf(out->text + out->length, out->size - out->length, format, arguments);
 		va_end(arguments);
+		length = (size_t)MF_MAX(result, 0);
 		if (length < out->size - out->length) {
 			out->length += length;
 			return;

@@ -23,7 +23,8 @@ static bool looks_random(struct text text, struct mf_slice slice, size_t least_l
 // HTTP's "Bearer abc123".
 static const char *mark_after_scheme(struct text text, struct mf_slice word)
 {
-	if (word.end == text.end || *word.end != ' ' || (!mf_is_word(word, "bearer") && !mf_is_word(word, "basic")))
+	if (!mf_slice_starts_with((struct mf_slice){ word.end, text.end }, " ") ||
+	    (!mf_is_word(word, "bearer") && !mf_is_word(word, "basic")))
 		return NULL;
 	struct mf_slice value = { word.end + 1, word.end + 1 };
 	while (value.end < text.end && (mf_is_in_word(*value.end) || mf_is_among(*value.end, "+/=~")))
@@ -35,19 +36,15 @@ static const char *mark_after_scheme(struct text text, struct mf_slice word)
 }
 
 // Some issuers start their tokens alike, so that scanners can tell them. "eyJ" starts JSON in base64, as in a JWT.
-static const char *mark_by_prefix(struct text text, struct mf_slice word)
+static bool has_issuers_prefix(struct text text, struct mf_slice word)
 {
 	static const char *const prefixes[] = { "eyJ",	"AKIA",	    "ASIA",	   "AIza",   "ghp_",
 						"gho_", "ghs_",	    "github_pat_", "glpat-", "hf_",
 						"sk-",	"sk_live_", "rk_live_",	   "xoxb-",  "xoxp-" };
-	MF_EACH_IN(prefix, prefixes) {
-		if (*word.start == **prefix && mf_slice_starts_with(word, *prefix) &&
-		    looks_random(text, word, MIN_TOKEN_LENGTH)) {
-			mf_mark_secret(text.marks, word);
-			return word.end;
-		}
-	}
-	return NULL;
+	MF_EACH_IN(prefix, prefixes)
+		if (*word.start == **prefix && mf_slice_starts_with(word, *prefix))
+			return looks_random(text, word, MIN_TOKEN_LENGTH);
+	return false;
 }
 
 // PEM's "-----BEGIN RSA PRIVATE KEY-----", up to its last line.
@@ -68,7 +65,10 @@ static const char *mark_private_key(struct text text, struct mf_slice word)
 const char *mf_mark_by_form(struct mf_marks *marks, struct mf_slice word, const char *end, bool is_cut)
 {
 	struct text text = { marks, end, is_cut };
-	const char *next = mark_by_prefix(text, word);
-	next = next ? next : mark_after_scheme(text, word);
+	if (has_issuers_prefix(text, word)) {
+		mf_mark_secret(marks, word);
+		return word.end;
+	}
+	const char *next = mark_after_scheme(text, word);
 	return next ? next : mark_private_key(text, word);
 }
