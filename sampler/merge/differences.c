@@ -86,21 +86,23 @@ enum movement differences_movement(const struct member *member)
 		       MOVEMENT_SAME_PLACE;
 }
 
-static void print_past(FILE *stream, const struct member *member)
+static void print_past(FILE *stream, const struct member *member, const char *whose)
 {
 	const struct member_value *changed = find_changed_value(member);
 	const struct member_thread *thread = groups_find_own_thread(member->earlier, member);
 	if (changed) {
-		fprintf(stream, "; %s was %s", changed->variable->label, changed->text);
+		fprintf(stream, "; %s was %s%s", changed->variable->label, changed->text, whose);
 	} else if (thread) {
 		fputs(", from ", stream);
 		text_put_and_free(stream, words_for_step(loops_place(thread->place)->step));
+		fputs(whose, stream);
 	}
 }
 
-// The first of the members speaks for all.
-static void print_movement(FILE *stream, enum movement movement, const struct member *member)
+static void print_movement(FILE *stream, enum movement movement, const member_list *members)
 {
+	const struct member *member = members->items[0];
+	const char *whose = members->count > 1 ? " (the first)" : "";
 	static const char *const words[] = { [MOVEMENT_UNKNOWN] = "only one dump",
 					     [MOVEMENT_MOVED] = "moved",
 					     [MOVEMENT_SAME_PLACE] = "not moved",
@@ -109,16 +111,16 @@ static void print_movement(FILE *stream, enum movement movement, const struct me
 	if (movement == MOVEMENT_UNKNOWN)
 		return;
 	const struct member *earlier = member->earlier;
-	double seconds = earlier->time ? member->time - earlier->time : 0;
+	double seconds = earlier->time > 0 ? member->time - earlier->time : 0;
 	if (seconds > 0)
 		fprintf(stream, " in %.*f s", seconds < 1 ? 3 : 1, seconds);
 	else
 		fputs(" between the dumps", stream);
 	if (movement == MOVEMENT_MOVED)
-		print_past(stream, member);
+		print_past(stream, member, whose);
 	double busy = ((double)member->cpu_ns - (double)earlier->cpu_ns) / NS_PER_SECOND;
 	if (movement == MOVEMENT_SAME_PLACE && seconds > 0 && earlier->cpu_ns && PERCENT * busy >= seconds)
-		fprintf(stream, ", but busy there with %.0f%% of a CPU", PERCENT * busy / seconds);
+		fprintf(stream, ", but busy there with %.0f%% of a CPU%s", PERCENT * busy / seconds, whose);
 }
 
 void differences_in_time(struct remarks *remarks, const struct merged_group *group)
@@ -135,7 +137,7 @@ void differences_in_time(struct remarks *remarks, const struct merged_group *gro
 			print_who(stream, &share->members);
 			fputs(": ", stream);
 		}
-		print_movement(stream, (enum movement)share->trait, share->members.items[0]);
+		print_movement(stream, (enum movement)share->trait, &share->members);
 		fclose(stream);
 		list_push(&remarks->lines, text);
 	}
@@ -143,6 +145,14 @@ void differences_in_time(struct remarks *remarks, const struct merged_group *gro
 }
 
 enum detail { OF_WORKER, OF_LOOP, OF_NATIVE_THREAD };
+
+// Where in its loop a thread is. The insides of the interpreter and of Python libraries would be noise.
+static size_t part_of_loop(const struct member_thread *thread)
+{
+	const struct step *step = thread->place->step;
+	const struct step *parting = words_parting(step, NULL);
+	return (parting == step->caller && !thread->place->is_fleeting ? thread->step : parting)->number;
+}
 
 static void add_details(struct tally *tally, struct member *member)
 {
@@ -155,7 +165,7 @@ static void add_details(struct tally *tally, struct member *member)
 		if (!thread->tells_apart)
 			tally_add(tally, member, OF_NATIVE_THREAD, thread->place->number, thread);
 		else if (thread->place->is_restless)
-			tally_add(tally, member, OF_LOOP, thread->step->number, thread);
+			tally_add(tally, member, OF_LOOP, part_of_loop(thread), thread);
 	}
 }
 
@@ -182,6 +192,26 @@ static char *word_detail(const struct tally_share *share)
 	return text;
 }
 
+static bool is_rare(const struct tally_share *share, const struct merged_group *group)
+{
+	size_t count = share->members.count;
+	return count < group->members.count && (count == 1 || count * RARE_DETAIL <= group->members.count);
+}
+
+// Then no part of the loop stands out.
+static bool is_scattered(const struct tally *tally, const struct merged_group *group)
+{
+	size_t parts = 0;
+	size_t members = 0;
+	EACH(share, &tally->shares) {
+		if (share->topic == OF_LOOP && is_rare(share, group)) {
+			parts++;
+			members += share->members.count;
+		}
+	}
+	return parts > MAX_DETAILS || 2 * members > group->members.count;
+}
+
 void differences_in_detail(struct remarks *remarks, const struct merged_group *group)
 {
 	struct tally tally = { 0 };
@@ -189,11 +219,9 @@ void differences_in_detail(struct remarks *remarks, const struct merged_group *g
 		add_details(&tally, *member);
 	tally_finish(&tally);
 	size_t lines = 0;
+	bool skips_loops = is_scattered(&tally, group);
 	EACH(share, &tally.shares) {
-		size_t count = share->members.count;
-		bool is_rare =
-			count < group->members.count && (count == 1 || count * RARE_DETAIL <= group->members.count);
-		if (!is_rare || lines++ >= MAX_DETAILS)
+		if (!is_rare(share, group) || (share->topic == OF_LOOP && skips_loops) || lines++ >= MAX_DETAILS)
 			continue;
 		list_push(&remarks->lines, word_detail(share));
 		if (share->topic == OF_WORKER)

@@ -87,34 +87,52 @@ static void compare_with(struct merged_group *group, const struct member *other)
 			group->counterpart = thread;
 }
 
-static bool main_thread_differs(const struct merged_group *group)
+static bool runs(const struct member_thread *thread)
 {
-	return group->other && group->members.items[0]->key.items[0] != group->other->key.items[0];
+	const struct place *place = loops_place(thread->place);
+	return place->is_restless && !place->sleepers;
 }
 
-// Among groups of one size, those come first that are likelier to be at fault. A server differs from its workers
-// anyway.
+static enum oddity oddity_of(const struct merged_group *group)
+{
+	const struct member *first = group->members.items[0];
+	const struct member *other = group->other;
+	if (!other)
+		return ODD_NOT_AT_ALL;
+	if (group->lead->is_deadlocked)
+		return ODD_DEADLOCKED;
+	if (!group->lead->place->is_normal)
+		return ODD_HALTED;
+	if (other->parent == first)
+		return ODD_PARENT;
+	if (!groups_find_own_thread(first, other) || (group->lead->listens && group->counterpart->listens))
+		return ODD_IDLE;
+	if (runs(group->lead) && runs(group->counterpart))
+		return ODD_BY_CHANCE;
+	return group->lead == first->threads.items ? ODD_MAIN_THREAD : ODD_OTHER_THREAD;
+}
+
 static int compare_groups(const void *left, const void *right)
 {
 	const struct merged_group *a = left;
 	const struct merged_group *b = right;
 	int order = COMPARE(a->members.count, b->members.count);
-	order = order ? order : COMPARE(!a->other, !b->other);
-	order = order ? order : COMPARE(!a->lead->is_deadlocked, !b->lead->is_deadlocked);
-	bool a_is_parent = a->other && a->other->parent == a->members.items[0];
-	bool b_is_parent = b->other && b->other->parent == b->members.items[0];
-	order = order ? order : COMPARE(a_is_parent, b_is_parent);
-	order = order ? order : COMPARE(!main_thread_differs(a), !main_thread_differs(b));
+	order = order ? order : COMPARE(a->oddity, b->oddity);
 	return order ? order : compare_members(a->members.items, b->members.items);
 }
 
-// Of two groups of one size, the one that waits in MPI waits for the other.
+// Of two groups of one size, a stopped one is the odd one, and one that waits in MPI waits for the other.
 static bool is_more_usual(const struct merged_group *a, const struct merged_group *b)
 {
 	if (a->members.count != b->members.count)
 		return a->members.count > b->members.count;
-	return a->members.items[0]->threads.items->place->library &&
-	       !b->members.items[0]->threads.items->place->library;
+	const struct member_thread *of_a = a->members.items[0]->threads.items;
+	const struct member_thread *of_b = b->members.items[0]->threads.items;
+	if (of_a->is_deadlocked != of_b->is_deadlocked)
+		return of_b->is_deadlocked;
+	if (of_a->place->is_normal != of_b->place->is_normal)
+		return of_a->place->is_normal;
+	return of_a->place->library && !of_b->place->library;
 }
 
 // Each group is compared with the largest, and that one with the rarest.
@@ -133,8 +151,10 @@ static void make_groups(struct section *section)
 	struct merged_group *largest = section->groups.items;
 	EACH(group, &section->groups)
 		largest = is_more_usual(group, largest) ? group : largest;
-	EACH(group, &section->groups)
+	EACH(group, &section->groups) {
 		compare_with(group, group == largest ? NULL : largest->members.items[0]);
+		group->oddity = oddity_of(group);
+	}
 	list_sort(&section->groups, compare_groups);
 	if (section->groups.count > 1)
 		compare_with(&section->groups.items[section->groups.count - 1],

@@ -3,12 +3,25 @@
 
 #include "merge/members.h"
 
+// Why a group differs from the largest, the likeliest to be a fault first.
+enum oddity {
+	ODD_DEADLOCKED,
+	ODD_HALTED, // stopped, frozen, crashed or in state D
+	ODD_MAIN_THREAD,
+	ODD_OTHER_THREAD,
+	ODD_BY_CHANCE, // it runs as the largest does, perhaps in the same long loop
+	ODD_IDLE,      // a worker that listens for work, or has yet to start a thread
+	ODD_PARENT,    // a server differs from its workers anyway
+	ODD_NOT_AT_ALL,
+};
+
 struct merged_group {
 	member_list members; // by rank, or by host and id
 	// The thread of the first member that shows best how the group differs, and its like in the group that it is
 	// compared with. The latter is NULL if there is no other group.
 	const struct member_thread *lead, *counterpart;
 	const struct member *other; // the first member of that group
+	enum oddity oddity;
 };
 
 // The ranks of jobs of one size, or the processes that have no rank.

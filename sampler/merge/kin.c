@@ -42,7 +42,9 @@ static member_list keep_latest(const member_list *dumps)
 			last++;
 		struct member *member = sorted.items[last];
 		// The same time means the same dump, read twice.
-		if (last > first && (!member->time || member->time > sorted.items[first]->time))
+		for (size_t i = first; i < last; i++)
+			sorted.items[i]->is_outdated = member->time == 0 || member->time > sorted.items[i]->time;
+		if (sorted.items[first]->is_outdated)
 			member->earlier = sorted.items[first];
 		list_push(&latest, member);
 	}

@@ -33,6 +33,6 @@ enum library_call library_call_of(const struct mf_frame *frame)
 
 bool library_is_libc(const char *module)
 {
-	static const char *const names[] = { "libc.", "libc-", "libpthread", "ld-musl" };
+	static const char *const names[] = { "libc.", "libc-", "libpthread", "ld-musl", "libm.", "libm-", "[vdso]" };
 	return starts_with_any(module, names, COUNT(names));
 }

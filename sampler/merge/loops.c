@@ -10,8 +10,10 @@ struct place *loops_place(struct place *place)
 	struct place *found = place;
 	while (found->same_as)
 		found = found->same_as;
-	if (place != found)
+	for (struct place *next; place != found; place = next) {
+		next = place->same_as;
 		place->same_as = found;
+	}
 	return found;
 }
 
@@ -34,50 +36,62 @@ static bool mostly_sleeps(const struct place *place)
 	return 2 * place->sleepers > place->dumps;
 }
 
-// A call of other native code may well last for ever, but these return to the Python frame soon.
-static bool runs_python(const struct place *place)
+static bool runs_program(const struct place *place)
 {
-	const struct step *step = place->step;
-	return !mostly_sleeps(place) &&
-	       (step->kind == MF_FRAME_PYTHON || step->flags & MF_FRAME_INTERPRETER || place->library == LIBRARY_POLLS);
+	return place->is_fleeting && !mostly_sleeps(place);
 }
 
-static void mark_python_step(struct place *place)
+static void mark_step(struct place *place)
 {
-	struct step *python = step_in_python(place->step);
-	if (!python || !place->is_normal || place->step->kind == MF_FRAME_GAP)
+	struct step *program = step_in_program(place->step);
+	if (!program || !place->is_normal || place->step->kind == MF_FRAME_GAP)
 		return;
-	if (place->is_restless && (runs_python(place) || mostly_sleeps(place)))
-		python->loop = commoner(python->loop, place);
+	if (place->is_restless && (runs_program(place) || mostly_sleeps(place)))
+		program->loop = commoner(program->loop, place);
+	if (place->has_timeout)
+		program->timed_wait = commoner(program->timed_wait, place);
 	if (place->is_restless || place->library)
-		python->commonest = commoner(python->commonest, place);
+		program->commonest = commoner(program->commonest, place);
 }
 
-static void join_neighbours(struct place *place, const struct step *python)
+static void join_neighbours(struct place *place, const struct step *program)
 {
-	for (int line = MAX(python->line, LOOP_REACH) - LOOP_REACH; line < INT_MAX && line - LOOP_REACH <= python->line;
-	     line++) {
-		const struct step *near = step_at_line(python, line);
+	for (int line = MAX(program->line, LOOP_REACH) - LOOP_REACH;
+	     line < INT_MAX && line - LOOP_REACH <= program->line; line++) {
+		const struct step *near = step_at_line(program, line);
 		struct place *loop = near ? near->loop : NULL;
-		if (loop && (loop->dumps > place->dumps || (runs_python(loop) && runs_python(place))))
+		if (loop && (loop->dumps > place->dumps || (runs_program(loop) && runs_program(place))))
 			join(loop, place);
 	}
+}
+
+// A thread whose wait has timed out is still in that call for a moment, and for longer if it needs the GIL.
+static bool is_leaving_wait(const struct place *place, const struct step *program)
+{
+	return place->wait_kind == PLACE_NO_WAIT && program->timed_wait &&
+	       step_at_depth(program->timed_wait->step, place->step->depth) == place->step;
 }
 
 void loops_join(struct places *places)
 {
 	EACH(place, &places->all)
-		mark_python_step(*place);
+		mark_step(*place);
 	EACH(entry, &places->all) {
 		struct place *place = *entry;
-		struct step *python = step_in_python(place->step);
-		if (!python || !place->is_normal || !place->is_restless || mostly_sleeps(place))
+		struct step *program = step_in_program(place->step);
+		if (!program || !place->is_normal)
+			continue;
+		if (is_leaving_wait(place, program)) {
+			join(program->timed_wait, place);
+			continue;
+		}
+		if (!place->is_restless || mostly_sleeps(place))
 			continue;
 		// A thread that was spared a stop has only its Python frames.
-		if (place->step->kind == MF_FRAME_GAP && python->commonest)
-			join(python->commonest, place);
+		if (place->step->kind == MF_FRAME_GAP && program->commonest)
+			join(program->commonest, place);
 		else
-			for (; python; python = step_in_python(python->caller))
-				join_neighbours(place, python);
+			for (; program; program = step_in_program(program->caller))
+				join_neighbours(place, program);
 	}
 }

@@ -1,4 +1,4 @@
-// loops.h: takes places that are lines of one Python spin loop for one place.
+// loops.h: takes places that are lines of one spin loop for one place.
 //
 // One dump cannot show a loop, so this is a guess. Where it is unsure it leaves places apart, since a rank that differs
 // must not be hidden.

@@ -40,6 +40,8 @@ static char *make_example(struct dump *dump, size_t index, const struct stack *s
 
 static const char *word_state(struct texts *texts, const struct mf_thread *thread, const struct place *place)
 {
+	if (place->is_normal && place->is_restless && !place->library && thread->state == MF_THREAD_RUNNING)
+		return texts_keep(texts, "is running");
 	if (place->is_normal)
 		return thread->wait && !place->library && !place->is_restless ? texts_keep(texts, thread->wait->text) :
 										NULL;
@@ -124,6 +126,14 @@ static bool is_in_cycle(const struct dump *dump, const struct mf_thread *thread)
 	return thread->deadlocked;
 }
 
+// A process's later dump replaces its example, whose values and times would be out of date.
+static bool needs_example(const struct place *place, const struct member *member)
+{
+	const struct member *shown = place->example_of;
+	return !shown || (shown != member && shown->host == member->host && shown->pid == member->pid &&
+			  shown->time <= member->time);
+}
+
 static void add_thread(struct members *members, struct member *member, struct dump *dump, size_t index)
 {
 	const struct mf_thread *thread = dump->sample->threads[index];
@@ -133,13 +143,16 @@ static void add_thread(struct members *members, struct member *member, struct du
 	struct sighting sighting = places_find(&members->places, dump, member->number, thread, &stack);
 	struct place *place = sighting.place;
 	// Native libraries' own threads are caught in all sorts of states.
-	bool tells_apart = !index || !member->runs_python || step_in_python(place->step) || thread->deadlocked;
+	bool tells_apart = !index || !member->runs_python || step_in_program(place->step) || thread->deadlocked;
 	if (tells_apart) {
 		member->cpu_ns += thread->cpu_ns;
 		member->switches += thread->switches;
 	}
-	if (tells_apart && !place->example && !dump->options->json)
+	if (tells_apart && !dump->options->json && needs_example(place, member)) {
+		free(place->example);
 		place->example = make_example(dump, index, &stack);
+		place->example_of = member;
+	}
 	if (!index)
 		member->may_be_launcher = may_be_launcher(dump, &stack);
 	if (dump->options->wants & MF_WANT_LOCALS)
@@ -173,12 +186,10 @@ static const char *keep_command(struct texts *texts, const char *const *command)
 	return texts_take(texts, text);
 }
 
-void members_add(struct members *members, struct dump *dump)
+const struct member *members_add(struct members *members, struct dump *dump)
 {
 	const struct identity *identity = &dump->identity;
 	struct texts *texts = &members->places.texts;
-	if (!dump->sample->thread_count)
-		return;
 	struct member *member = alloc_zeroed(1, sizeof *member);
 	list_push(&members->all, member);
 	*member = (struct member){
@@ -195,6 +206,7 @@ void members_add(struct members *members, struct dump *dump)
 	};
 	for (size_t i = 0; i < dump->sample->thread_count; i++)
 		add_thread(members, member, dump, i);
+	return member;
 }
 
 void members_free(struct members *members)

@@ -45,6 +45,7 @@ struct member {
 	LIST(struct member_value) values;
 
 	// See kin.h.
+	bool is_outdated;	// a later dump shows the same process
 	struct member *earlier; // the first dump of the same process, if this is a later one
 	struct member *parent;
 	struct member *leader; // the process that has the rank, if this is one of its workers
@@ -60,5 +61,6 @@ struct members {
 	size_t variable_count;
 };
 
-void members_add(struct members *members, struct dump *dump);
+// The dump must have a thread.
+const struct member *members_add(struct members *members, struct dump *dump);
 void members_free(struct members *members);

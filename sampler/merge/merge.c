@@ -6,11 +6,16 @@
 #include "merge/loops.h"
 #include "merge/views.h"
 
+struct cycle {
+	const struct member *witness; // a dump that has it
+	pid_t tid;		      // of its first thread
+	const char *text;
+};
+
 struct merge {
 	const struct options *options;
 	struct members members;
-	struct texts known_cycles; // by host and threads: each process in a cycle has it, and so has each later dump
-	cycle_list cycles;
+	LIST(struct cycle) cycles;
 };
 
 struct merge *merge_create(const struct options *options)
@@ -21,67 +26,80 @@ struct merge *merge_create(const struct options *options)
 struct cycle_text {
 	char *text;
 	size_t size;
-	FILE *stream; // NULL if the cycle is known
+	FILE *stream;
 };
 
-static void begin_cycle(struct merge *merge, const char *host, pid_t tid, struct cycle_text *ret)
+static FILE *begin_cycle(struct cycle_text *cycle)
 {
-	size_t count = merge->known_cycles.count;
-	texts_take(&merge->known_cycles, alloc_format("%d %s", tid, host ? host : ""));
-	ret->stream = merge->known_cycles.count > count ? alloc_open_text(&ret->text, &ret->size) : NULL;
+	return cycle->stream = alloc_open_text(&cycle->text, &cycle->size);
 }
 
-static void end_cycle(struct merge *merge, const char *host, pid_t pid, struct cycle_text *cycle)
+// `pid` and `tid` are of the cycle's first thread.
+static void end_cycle(struct merge *merge, struct cycle_text *cycle, const struct member *witness, pid_t pid, pid_t tid)
 {
-	fprintf(cycle->stream, "  found in process %d%s", pid, host ? " on " : "");
-	text_print(cycle->stream, host ? host : "");
+	fprintf(cycle->stream, "  found in process %d%s", pid, witness->host ? " on " : "");
+	text_print(cycle->stream, witness->host ? witness->host : "");
 	fputc('\n', cycle->stream);
 	fclose(cycle->stream);
-	list_push(&merge->cycles, texts_take(&merge->members.places.texts, cycle->text));
+	list_push(&merge->cycles,
+		  ((struct cycle){ witness, tid, texts_take(&merge->members.places.texts, cycle->text) }));
 }
 
-static void add_probable_deadlock(struct merge *merge, const char *host, const struct mf_probable_deadlock *cycle)
+static void add_probable_deadlock(struct merge *merge, const struct member *witness,
+				  const struct mf_probable_deadlock *cycle)
 {
 	if (!cycle->count)
 		return;
 	struct cycle_text text;
-	begin_cycle(merge, host, cycle->members[0]->tid, &text);
-	if (!text.stream)
-		return;
-	heading_print_probable_deadlock(text.stream, cycle, merge->options->coloured);
-	end_cycle(merge, host, cycle->members[0]->pid, &text);
+	heading_print_probable_deadlock(begin_cycle(&text), cycle, merge->options->coloured);
+	end_cycle(merge, &text, witness, cycle->members[0]->pid, cycle->members[0]->tid);
 }
 
 void merge_add(struct merge *merge, struct dump *dump)
 {
 	const struct mf_sample *sample = dump->sample;
-	const char *host = dump->identity.host;
-	members_add(&merge->members, dump);
+	if (!sample->thread_count)
+		return;
+	const struct member *member = members_add(&merge->members, dump);
 	for (size_t i = 0; i < sample->deadlock_count; i++) {
 		struct cycle_text text;
-		begin_cycle(merge, host, sample->deadlocks[i]->threads[0]->tid, &text);
-		if (!text.stream)
-			continue;
-		heading_print_deadlock(text.stream, dump, sample->deadlocks[i]);
-		end_cycle(merge, host, dump->identity.pid, &text);
+		heading_print_deadlock(begin_cycle(&text), dump, sample->deadlocks[i]);
+		end_cycle(merge, &text, member, member->pid, sample->deadlocks[i]->threads[0]->tid);
 	}
 	for (size_t i = 0; i < sample->probable_deadlock_count; i++)
-		add_probable_deadlock(merge, host, sample->probable_deadlocks[i]);
+		add_probable_deadlock(merge, member, sample->probable_deadlocks[i]);
 }
 
 void merge_add_cycle(struct merge *merge, const struct mf_probable_deadlock *cycle)
 {
-	const char *host = NULL;
-	for (size_t i = cycle->count; i-- > 0;) {
+	const struct member *witness = NULL;
+	for (size_t i = 0; i < cycle->count; i++) {
 		EACH(member, &merge->members.all) {
 			if ((*member)->pid != cycle->members[i]->pid)
 				continue;
-			host = (*member)->host;
+			witness = *member;
 			EACH(thread, &(*member)->threads)
 				thread->is_deadlocked |= thread->tid == cycle->members[i]->tid;
 		}
 	}
-	add_probable_deadlock(merge, host, cycle);
+	if (witness)
+		add_probable_deadlock(merge, witness, cycle);
+}
+
+// Each process of a cycle reports it. One that only an earlier dump has was no deadlock.
+static cycle_list list_lasting_cycles(const struct merge *merge)
+{
+	cycle_list lasting = { 0 };
+	struct texts known = { 0 };
+	EACH(cycle, &merge->cycles) {
+		const char *host = cycle->witness->host;
+		if (!cycle->witness->is_outdated)
+			texts_take(&known, alloc_format("%d %s", cycle->tid, host ? host : ""));
+		if (known.count > lasting.count)
+			list_push(&lasting, cycle->text);
+	}
+	texts_free(&known);
+	return lasting;
 }
 
 void merge_print(FILE *stream, struct merge *merge)
@@ -92,10 +110,12 @@ void merge_print(FILE *stream, struct merge *merge)
 	EACH(member, &processes)
 		context.has_repeats |= (*member)->earlier != NULL;
 	section_list sections = groups_make(&processes);
+	cycle_list cycles = list_lasting_cycles(merge);
 	if (merge->options->json)
 		merge_view_json(stream, &sections, &context);
 	else
-		merge_view_text(stream, &sections, &context, &merge->cycles, merge->options->coloured);
+		merge_view_text(stream, &sections, &context, &cycles, merge->options->coloured);
+	list_free(&cycles);
 	groups_free(&sections);
 	list_free(&processes);
 }
@@ -105,7 +125,6 @@ void merge_free(struct merge *merge)
 	if (!merge)
 		return;
 	members_free(&merge->members);
-	texts_free(&merge->known_cycles);
 	list_free(&merge->cycles);
 	free(merge);
 }

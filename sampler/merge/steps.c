@@ -2,6 +2,7 @@
 
 #include "common/labels.h"
 #include "common/text.h"
+#include "merge/libraries.h"
 
 #include <search.h>
 #include <string.h>
@@ -35,6 +36,13 @@ static const char *shown_file(const struct mf_frame *frame, const struct dump *d
 	return dump->options->full_paths ? frame->file : source_short_path(frame->file, dump->directory);
 }
 
+bool frame_is_program(const struct mf_frame *frame, const struct dump *dump)
+{
+	if (dump->identity.runtimes.count)
+		return frame->kind == MF_FRAME_PYTHON;
+	return frame->kind != MF_FRAME_GAP && !library_is_libc(frame->module) && !library_call_of(frame);
+}
+
 struct step *steps_enter(struct steps *steps, struct texts *texts, struct step *caller, const struct mf_frame *frame,
 			 const struct dump *dump)
 {
@@ -55,6 +63,7 @@ struct step *steps_enter(struct steps *steps, struct texts *texts, struct step *
 	step->file = texts_keep(texts, shown_file(frame, dump));
 	step->module = texts_keep(texts, frame->module);
 	step->is_users = frame->kind == MF_FRAME_PYTHON && frame->file && !source_is_installed(frame->file);
+	step->is_program = frame_is_program(frame, dump);
 	list_push(&steps->all, step);
 	(void)ALLOC_RETRY(tsearch(step, &caller->callees, compare_steps));
 	return step;
@@ -84,9 +93,9 @@ struct step *step_at_line(const struct step *step, int line)
 	return known ? *known : NULL;
 }
 
-struct step *step_in_python(struct step *step)
+struct step *step_in_program(struct step *step)
 {
-	while (step && step->kind != MF_FRAME_PYTHON)
+	while (step && !step->is_program)
 		step = step->caller;
 	return step;
 }

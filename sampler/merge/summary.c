@@ -46,7 +46,7 @@ static void remark_on_awaited(struct remarks *remarks, const char *start, const 
 {
 	const struct member_thread *thread = awaited->threads.items;
 	char *calls = words_for_step(step_of(thread));
-	bool is_worker = awaited->leader == waiter || awaited->parent == waiter;
+	bool is_worker = awaited->leader == waiter || (awaited->parent == waiter && awaited->rank == waiter->rank);
 	list_push(&remarks->lines,
 		  alloc_format("%swaits for %s %d%s, which %s%sat %s", start, is_worker ? "its worker" : "process",
 			       awaited->pid, is_inferred ? " (inferred)" : "", thread->state ? thread->state : "is",
@@ -136,6 +136,9 @@ struct summary summary_make(const struct merged_group *group, const struct summa
 	summary.calls = word_calls(group, summary.parting);
 	list_push(&summary.remarks.places, loops_place(group->lead->place));
 	remark_on_wait(&summary.remarks, group, context->processes);
+	if (group->oddity == ODD_BY_CHANCE)
+		list_push(&summary.remarks.lines,
+			  alloc_copy("the largest group runs too, so this may be another part of one loop"));
 	remark_on_other_threads(&summary.remarks, group);
 	differences_in_values(&summary.remarks, group, context->shows_equal_values);
 	if (context->has_repeats)

@@ -115,7 +115,8 @@ void merge_view_text(FILE *stream, const section_list *sections, const struct su
 		fprintf(stream, "\n%zu more cycles are shown without --merge.\n", cycles->count - MAX_CYCLES);
 	EACH(place, &places) {
 		if (!(*place)->was_shown && (*place)->example)
-			fprintf(stream, "\n%s", (*place)->example);
+			fprintf(stream, "\n%s%s", (*place)->example_of->is_outdated ? "From an earlier dump:\n" : "",
+				(*place)->example);
 		(*place)->was_shown = true;
 	}
 	list_free(&places);

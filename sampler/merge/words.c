@@ -15,19 +15,27 @@ static const struct step *innermost_users(const struct step *step)
 	return step;
 }
 
+static const struct step *innermost_line(const struct step *step)
+{
+	while (step && !(step->is_program && step->line))
+		step = step->caller;
+	return step;
+}
+
 const struct step *words_parting(const struct step *step, const struct step *other)
 {
 	const struct step *shared = other ? step_shared(step, other) : step;
 	if (shared != step) {
 		const struct step *own = step_at_depth(step, shared->depth + 1);
-		if (shared != other && steps_are_one_function(own, step_at_depth(other, own->depth)))
-			return own;
-		if (shared->depth)
-			return shared;
+		bool parts_at_line = shared != other && steps_are_one_function(own, step_at_depth(other, own->depth));
+		const struct step *parting = parts_at_line ? own : shared;
+		// Native code without a line would not say where in the program that is.
+		if (parting->line || (parting->depth && !innermost_line(parting)))
+			return parting;
 	}
 	const struct step *users = innermost_users(step);
-	const struct step *python = step_in_python((struct step *)step);
-	return users ? users : python ? python : step_at_depth(step, 1);
+	const struct step *program = innermost_line(step);
+	return users ? users : program ? program : step_at_depth(step, 1);
 }
 
 char *words_for_function(const struct step *step)
@@ -46,14 +54,14 @@ char *words_for_function(const struct step *step)
 	return fitted;
 }
 
-// The C library's frames say little, and so do the helpers of the function that Python has called.
+// The C library's frames say little, and so do the helpers of the function that the program has called.
 static const struct step *innermost_telling(const struct step *step)
 {
-	const struct step *python = step_in_python((struct step *)step);
-	const struct step *callee = step_at_depth(step, python ? python->depth + 1 : 1);
+	const struct step *program = innermost_line(step);
+	const struct step *callee = step_at_depth(step, program ? program->depth + 1 : 1);
 	for (; step != callee && step->caller; step = step->caller)
 		if (step->function && !(step->flags & (MF_FRAME_INLINED | MF_FRAME_INTERPRETER)) &&
-		    !library_is_libc(step->module) && (!python || step->module != callee->module))
+		    !library_is_libc(step->module) && (!program || step->module != callee->module))
 			return step;
 	return callee;
 }

@@ -9,7 +9,7 @@ import signal
 
 import pytest
 
-from harness import PSTACK, build, dump, line_of, names, run, wait_for_dump, wait_until
+from harness import PSTACK, Target, build, dump, line_of, names, run, wait_for_dump, wait_until
 
 WAITS = f"ranks.py:{line_of('ranks.py', '# waits')}"
 STRAYS = f"ranks.py:{line_of('ranks.py', '# strays')}"
@@ -39,8 +39,9 @@ def groups(dumps, *options):
     return [json.loads(line) for line in merge(dumps, "--json", *options).splitlines()]
 
 
-def ranks(dumps):
-    return [[process["rank"] for process in group["processes"]] for group in groups(dumps) if "processes" in group]
+def ranks(dumps, *options):
+    return [[process["rank"] for process in group["processes"]]
+            for group in groups(dumps, *options) if "processes" in group]
 
 
 def as_ranks(dumps, first=0):
@@ -88,14 +89,16 @@ def test_values_and_movement(start_rank):
     after = [dump(target, "--locals=step") for target in targets[:3]]
 
     lines = [re.sub(r"in [\d.]+ s", "in T", line) for line in summary(merge(after + before, "--locals=step"))]
-    assert lines[0].startswith("1 of 4 ranks (2, ") and lines[3].startswith("3 of 4 ranks (0-1, 3, ")
-    assert lines[1:3] == ["    train: step = 41", "    moved in T; train: step was 40"]
-    assert lines[5:] == ["    train: step = 41 in rank 1; 40 in ranks 0, 3", "    rank 0: not moved, and not run, in T",
+    assert lines[0].startswith("1 of 4 ranks (2, ") and lines[4].startswith("3 of 4 ranks (0-1, 3, ")
+    assert lines[1:4] == ["    is running", "    train: step = 41", "    moved in T; train: step was 40"]
+    assert lines[6:] == ["    train: step = 41 in rank 1; 40 in ranks 0, 3", "    rank 0: not moved, and not run, in T",
                          "    rank 1: moved in T; train: step was 40", "    rank 3: only one dump"]
     assert re.search(r"\n    moved in [\d.]+ s, from \S+ ", merge(before + after))
     assert [process.get("moved") for group in groups(before + after) for process in group["processes"]] == [
         True, False, False, None]
     assert "moved" not in merge(before + before)
+    assert re.search(r"\n    not moved, and not run, in .*\n\nRank 0, ", merge([before[0], after[0]]))
+    assert "\nFrom an earlier dump:\nRank 2, " in merge([before[2], before[0], after[2]])
     targets[2].wait_until_spinning()
     assert re.search(r"\n    not moved in [\d.]+ s, but busy there with \d+% of a CPU\n",
                      merge([after[2], dump(targets[2])]))
@@ -115,7 +118,7 @@ def test_spin_loop_is_one_group_and_another_loop_is_not_in_it(start_rank, scene)
     stopped = dump(spinner)
     elsewhere = dump(start_rank(0, "spin_elsewhere").wait_until_spinning())
     count = len(dumps)
-    assert ranks(as_ranks([*dumps, elsewhere, stopped])) == [[count], [count + 1], list(range(count))]
+    assert ranks(as_ranks([*dumps, elsewhere, stopped])) == [[count + 1], [count], list(range(count))]
 
 
 def test_deadlock_in_another_thread_sets_a_rank_apart(start_rank):
@@ -131,6 +134,54 @@ def test_deadlock_in_another_thread_sets_a_rank_apart(start_rank):
     assert "Lock" in wait and main.startswith("    the main thread is at ranks.py:")
     assert others.startswith("3 of 1000 ranks (2-4, ") and WAITS.split(":")[0] in others
     assert text.count("\nProbable deadlock: ") == 1
+    freed = {**stuck, "threads": waiting["threads"], "probable_deadlocks": [], "time": "2999-01-01T00:00:00.000Z"}
+    assert "Probable deadlock" not in merge([stuck, freed])
+    assert "\nProbable deadlock: " in merge([stuck, {**freed, "time": waiting["time"]}])
+
+
+def test_program_without_python_is_told_apart_below_main():
+    program = build("native_rank", "native_rank.c", "-g", "-O0")
+    with Target(program, "spin") as spinner, Target(program, "nap") as napper, Target(program, "rest") as rester:
+        spinning = [dump(spinner.wait_until_spinning()) for _ in range(3)]
+        dumps = as_ranks([*spinning, dump(napper.wait_until_blocked()), *[dump(rester.wait_until_blocked())] * 2])
+    assert ranks(dumps) == [[3], [4, 5], [0, 1, 2]]
+    _, napping, _, running, state = summary(merge(dumps))
+    assert napping.endswith(f"native_rank.c:{line_of('native_rank.c', '// calls')}  nap > sleep")
+    assert running.endswith("  spin") and state == "    is running"
+
+
+def scene(state, *frames, **members):
+    """A dump of one thread, whose frames are lines of `train` and names of native functions, outermost first."""
+    frames = [{"kind": "python", "function": "train", "file": "/app/train.py", "line": frame}
+              if isinstance(frame, int) else {"kind": "native", "function": frame} for frame in reversed(frames)]
+    return {"schema": 1, "runtimes": [{"name": "cpython", "version": "3.11.2"}],
+            "threads": [{"tid": 1, "state": state, "frames": frames, **members}]}
+
+
+def test_thread_that_wakes_from_a_timed_wait_is_not_odd():
+    wait = {"kind": "lock", "timeout": True}
+    waiting = scene("blocked", 10, "acquire", "sem_wait", waits_for=wait)
+    waking = [scene("blocked", 10, "acquire", "sem_wait"), scene("blocked", 10, "acquire", "take_gil", gil="waiting")]
+    assert ranks(as_ranks([waiting, waiting, *waking, scene("running", 9)])) == [[4], [0, 1, 2, 3]]
+    del wait["timeout"]
+    _, odd, *_ = summary(merge(as_ranks([waiting, waiting, waking[1]])))
+    assert odd == "1 of 1000 ranks (2)   /app/train.py:10  acquire"
+
+
+def test_python_only_does_not_take_neighbouring_collectives_for_a_loop():
+    dumps = as_ranks([scene("running", 11, "MPI_Allreduce")] * 2 + [scene("running", 10, "MPI_Barrier")])
+    assert ranks(dumps) == ranks(dumps, "--python-only") == [[2], [0, 1]]
+
+
+def test_likeliest_fault_comes_first_among_groups_of_one_size():
+    usual = scene("running", 10)
+    usual["threads"].append({**scene("blocked", 90)["threads"][0], "tid": 2})
+    in_long_loop, blocked, stopped = ({**one, "threads": one["threads"] + usual["threads"][1:]} for one in (
+        scene("running", 20), scene("blocked", 30), scene("stopped", 10)))
+    dumps = as_ranks([usual, usual, scene("running", 10), in_long_loop, blocked, stopped])
+    assert ranks(dumps) == [[5], [4], [3], [2], [0, 1]]
+    assert merge(dumps).count("may be another part of one loop") == 1
+    assert ranks(as_ranks([usual, stopped])) == [[1], [0]]
 
 
 def test_launchers_lose_their_rank_and_hosts_differ_in_their_directories(start_rank):

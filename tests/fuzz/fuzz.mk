@@ -19,7 +19,7 @@ FUZZ_PROGRAMS = $(FUZZERS:%=obj/fuzz/bin/%)
 FUZZ_LIBRARY_OBJECTS = $(LIBRARY_OBJECTS:obj/%=obj/fuzz/%)
 FUZZ_SUPPORT_OBJECTS := $(patsubst obj/%,obj/fuzz/%,$(call objects,tests/fuzz/support))
 FUZZ_SAMPLER_OBJECTS := $(patsubst obj/%,obj/fuzz/%,$(call objects,\
-	$(addprefix sampler/,common profile analysis formats saved dump dumpfile)))
+	$(addprefix sampler/,common profile analysis formats saved dump dumpfile merge)))
 FUZZ_OBJECTS = $(FUZZ_LIBRARY_OBJECTS) $(FUZZ_SAMPLER_OBJECTS) $(FUZZ_SUPPORT_OBJECTS) $(FUZZERS:%=obj/fuzz/tests/fuzz/%.o)
 
 .PHONY: fuzz fuzz-short $(FUZZERS:%=fuzz/%) $(FUZZERS:%=fuzz-short/%)

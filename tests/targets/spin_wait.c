@@ -1,6 +1,7 @@
-// A wait that polls and yields in turn, as a message library's does.
-#include <sched.h>
+// A wait that polls and enters the kernel in turn, as a message library's does. It does not yield, since on a busy
+// machine it would then hardly be caught anywhere else.
 #include <time.h>
+#include <unistd.h>
 
 enum { POLLS = 200 };
 
@@ -18,5 +19,5 @@ void wait_for_peers(void);
 void wait_for_peers(void)
 {
 	for (struct timespec now; !poll_queue(); clock_gettime(CLOCK_MONOTONIC, &now))
-		sched_yield();
+		getppid();
 }
