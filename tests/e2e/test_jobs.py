@@ -91,12 +91,13 @@ def test_gunicorn_tree(python, shard):
             def merged():
                 lines = run(PSTACK, "--merge", "--json", "--subprocesses", site.pid).stdout.splitlines()
                 found = [json.loads(line) for line in lines]
-                return [len(group["processes"]) for group in found] == [1, 1, 3] and "io.open" in str(found) and found
+                places = [(len(group["processes"]), group.get("function")) for group in found]
+                settled = [(1, "SyncWorker.run_for_one"), (1, "Arbiter.run"), (3, "SyncWorker.run_for_one")]
+                return places == settled and "io.open" in str(found) and found
             stuck, master, idle = wait_until(merged, "a worker is stuck, and the others are idle")
             text = run(PSTACK, "--merge", "--subprocesses", site.pid).stdout
             shard.write_text("")
-    assert master["processes"][0]["pid"] == site.pid and master["function"] == "Arbiter.run"
-    assert stuck["function"] == idle["function"] == "SyncWorker.run_for_one" and stuck["line"] != idle["line"]
+    assert master["processes"][0]["pid"] == site.pid and stuck["line"] != idle["line"]
     assert re.match(rf"1 of 5 processes \({stuck['processes'][0]['pid']}\)   .* > application \(.*\) > io.open\n"
                     rf"    waits to open {shard}\n1 of 5 processes \({site.pid}\) ", text)
     assert {int(pid) for pid in re.findall(r"^Process (\d+):", text, re.M)} == {
