@@ -32,7 +32,8 @@ def summary(text):
 
 
 def merge(dumps, *options):
-    return run(PSTACK, "--from", "-", "--merge", *options, input="".join(json.dumps(one) + "\n" for one in dumps)).stdout
+    lines = "".join(json.dumps(one) + "\n" for one in dumps)
+    return run(PSTACK, "--from", "-", "--merge", *options, input=lines).stdout
 
 
 def groups(dumps, *options):
