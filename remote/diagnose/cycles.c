@@ -1,7 +1,7 @@
 #include "diagnose/cycles.h"
 
-#define TIME_TO_FALL_ASLEEP (250 * MF_MILLISECOND)
-#define TIME_BETWEEN_LOOKS (200 * MF_MICROSECOND)
+#include "diagnose/asleep.h"
+#include "diagnose/handlers.h"
 
 // A thread that waits for the GIL wakes on a timer, but cannot leave its wait while the GIL's holder stays blocked.
 static bool is_confirmed(const struct mf_cycles *cycles, const struct mf_finding *finding)
@@ -98,13 +98,24 @@ static bool needs_other_thread(const struct mf_finding *finding)
 	       (wait->owner_is_gone || finding->thread->stack.has_python_frames);
 }
 
-// A debugger gives us only the threads that it has stopped.
-static bool has_unlisted_threads(const struct mf_findings *findings, const struct mf_target *target)
+// Anyone can release a Lock, so a service may sleep on one until a signal comes. After a fork, it is likelier that the
+// Lock was inherited, like the handlers.
+static bool may_await_signal(const struct mf_finding *lone, const struct mf_target *target,
+			     const struct mf_proc_status *status)
+{
+	return !lone->wait.owner_is_gone &&
+	       (mf_may_have_alarm(status) || (mf_takes_commands(status) && !was_forked(target, lone->result.tid)));
+}
+
+static bool may_get_help(const struct mf_finding *lone, const struct mf_findings *findings,
+			 const struct mf_target *target)
 {
 	struct mf_proc_status status;
-	return target->thread_directory >= 0 &&
-	       mf_proc_read_status(target->thread_directory, mf_thread_path(target->pid, "status").text, &status) &&
-	       status.threads > findings->list.count;
+	if (target->thread_directory < 0 ||
+	    !mf_proc_read_status(target->thread_directory, mf_thread_path(target->pid, "status").text, &status))
+		return false;
+	// A debugger gives us only the threads that it has stopped.
+	return status.threads > findings->list.count || may_await_signal(lone, target, &status);
 }
 
 // With no other thread to release its lock, a thread waits for itself.
@@ -118,7 +129,7 @@ static void link_lone_thread(struct mf_findings *findings, const struct mf_targe
 			return;
 		lone = finding;
 	}
-	if (lone && needs_other_thread(lone) && !has_unlisted_threads(findings, target))
+	if (lone && needs_other_thread(lone) && !may_get_help(lone, findings, target))
 		lone->next = lone;
 }
 
@@ -145,10 +156,9 @@ static bool may_hide_cycle(const struct mf_finding *finding, size_t count)
 	return finding->result.tid && !finding->next && finding->result.state == MF_THREAD_RUNNING;
 }
 
-// A thread that we have stopped needs a CPU to get back into its wait.
 static void remember_suspects(struct mf_cycles *cycles, const struct mf_findings *findings)
 {
-	uint64_t deadline = mf_now() + TIME_TO_FALL_ASLEEP;
+	uint64_t deadline = mf_now() + MF_TIME_TO_FALL_ASLEEP;
 	cycles->suspects.count = 0;
 	MF_EACH(finding, &findings->list) {
 		if (!finding->is_in_cycle)
@@ -156,9 +166,8 @@ static void remember_suspects(struct mf_cycles *cycles, const struct mf_findings
 		struct mf_proc_thread *proc = &finding->thread->proc;
 		struct mf_suspect suspect = { .tid = finding->result.tid, .owner = finding->wait.tid };
 		struct mf_position position;
-		while (finding->wait.kind != MF_WAIT_GIL &&
-		       mf_proc_thread_read_position(proc, &position) == MF_RUN_STATE_RUNNING && mf_now() < deadline)
-			mf_sleep(TIME_BETWEEN_LOOKS);
+		if (finding->wait.kind != MF_WAIT_GIL)
+			mf_await_sleep(proc, deadline, &position);
 		if (mf_proc_thread_read_activity(proc, &suspect.activity) && !mf_vec_push(&cycles->suspects, suspect))
 			return;
 	}

@@ -1,6 +1,7 @@
 #include "diagnose/file_locks.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,7 +21,7 @@ static void examine_files(struct mf_inventory *inventory, uint64_t deadline)
 {
 	for (; inventory->files_examined < inventory->files.count && mf_now() < deadline; inventory->files_examined++) {
 		struct mf_holder *holder = &inventory->files.items[inventory->files_examined];
-		char *fdinfo = read_fdinfo(holder);
+		char *fdinfo = holder->is_device ? NULL : read_fdinfo(holder);
 		holder->inode = mf_fdinfo_number(fdinfo, "\nino:");
 		holder->had_lock = fdinfo && strstr(fdinfo, LOCK_KEY);
 		free(fdinfo);
@@ -98,8 +99,9 @@ bool mf_find_blockers(struct mf_inventory *inventory, const struct mf_lock_reque
 	// changed hands.
 	for (int had_lock = 1; had_lock >= 0 && !ret->list.count; had_lock--) {
 		MF_EACH(holder, &inventory->files) {
-			bool may_be_same_file = request->lock.inode ? holder->inode == request->lock.inode :
-								      holder->key == request->waiter.key;
+			bool may_be_same_file = request->lock.inode && !holder->is_device ?
+							holder->inode == request->lock.inode :
+							holder->key == request->waiter.key;
 			if (may_be_same_file && holder->had_lock == had_lock && (had_lock || mf_now() < deadline))
 				add_locks_of(holder, request, ret);
 		}
@@ -108,20 +110,25 @@ bool mf_find_blockers(struct mf_inventory *inventory, const struct mf_lock_reque
 	return mf_now() < deadline;
 }
 
-// For a holder whose descriptors we may not read. Gives false unless just one lock is in the way.
+// For a holder whose descriptors we may not read. Gives false unless just one lock is in the way. For each page of
+// the table the kernel walks it from its start, while no lock on the host can change, so a long one is given up.
 static bool find_in_table(const struct mf_lock_request *request, struct mf_file_lock *ret)
 {
-	char *table = request->is_on_btrfs ? NULL : mf_proc_read(AT_FDCWD, "/proc/locks", NULL);
+	FILE *table = request->is_on_btrfs ? NULL : MF_ALLOCATING(fopen("/proc/locks", "re"));
+	if (!table)
+		return false;
+	uint64_t deadline = mf_now() + MF_INVENTORY_TIME;
 	size_t count = 0;
-	for (char *rest = table, *line; (line = strsep(&rest, "\n"));) {
+	for (char line[MF_LOCK_LINE_SIZE]; count <= 1 && mf_now() < deadline && fgets(line, sizeof line, table);) {
 		struct mf_file_lock held;
 		if (mf_parse_file_lock(line, &held) && held.device == request->lock.device &&
 		    held.inode == request->lock.inode && mf_lock_conflicts(request, &held) &&
 		    held.taker != request->waiter.pid && !count++)
 			*ret = held;
 	}
-	free(table);
-	return count == 1 && ret->taker > 0;
+	bool is_whole = feof(table);
+	fclose(table);
+	return is_whole && count == 1 && ret->taker > 0;
 }
 
 static const char *name_process(struct mf_pool *texts, pid_t pid, pid_t waiter)

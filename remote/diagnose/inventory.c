@@ -38,6 +38,7 @@ static bool add_descriptor(struct mf_inventory *inventory, int directory, struct
 	link[length] = '\0';
 	if (link[0] == '/') {
 		holder.key = mf_hash_bytes(link, (size_t)length);
+		holder.is_device = mf_starts_with(link, "/dev/") && !mf_starts_with(link, "/dev/shm/");
 		return mf_vec_push(&inventory->files, holder);
 	}
 	uint64_t pipe = mf_link_inode(link, "pipe:[");

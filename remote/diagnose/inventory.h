@@ -19,6 +19,7 @@ struct mf_holder {
 	mode_t mode;	// of a pipe's link; 0 until it is wanted
 	uint64_t inode; // of a file; this and the next are set by file_locks.c
 	bool had_lock;
+	bool is_device; // its driver writes part of its fdinfo, and may hang for that
 };
 
 // A zeroed inventory is empty.

@@ -60,11 +60,17 @@ static void describe_child(struct description *description, struct mf_finding *f
 	};
 }
 
+// Touches no page beyond the path's end, since that may be a mapping of a file that hangs.
 static bool read_path(struct mf_target *target, uint64_t address, char path[PATH_MAX])
 {
-	struct mf_read read = { .address = address, .size = PATH_MAX, .buffer = path };
-	target->ops->read(target, &read, 1);
-	return memchr(path, '\0', read.done) != NULL;
+	for (size_t done = 0, size; done < PATH_MAX; done += size) {
+		size = MF_MIN(PATH_MAX - done, MF_PAGE_SIZE - (address + done) % MF_PAGE_SIZE);
+		if (!mf_target_read(target, address + done, path + done, size))
+			return false;
+		if (memchr(path + done, '\0', size))
+			return true;
+	}
+	return false;
 }
 
 // The path is only copied from the target. To look it up could hang us as it hangs the thread.

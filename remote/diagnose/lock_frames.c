@@ -8,6 +8,7 @@ struct reading {
 	struct mf_inspection inspection;
 	// By a lock's address.
 	struct mf_map wanted, holders, disputed;
+	mf_lock_addresses held; // by one thread
 };
 
 static struct mf_dumped_thread as_dumped(const struct mf_finding *finding)
@@ -34,32 +35,43 @@ static void explain(struct reading *reading, struct mf_finding *finding)
 {
 	struct mf_dumped_thread thread = as_dumped(finding);
 	struct mf_lock *lock = &finding->lock;
-	mf_limit_lock_cache(reading->inspection.memory);
 	reading->runtime->ops->inspect->explain_lock(reading->runtime, &reading->inspection, &thread, lock);
 	if (lock->owner_thread) {
 		finding->has_owner = true;
 		finding->inner_owner = mf_descriptor_tid(reading->inspection.memory, lock->owner_thread);
 	}
-	if (needs_holder(finding))
-		mf_map_put(&reading->wanted, lock->address, finding);
 }
 
-static void list_holders(struct reading *reading, struct mf_findings *findings)
+static void note_held_locks(struct reading *reading, struct mf_finding *finding)
 {
-	mf_lock_addresses held = { 0 };
-	MF_EACH(finding, &findings->list) {
-		struct mf_dumped_thread thread = as_dumped(finding);
-		held.count = 0;
-		mf_limit_lock_cache(reading->inspection.memory);
-		reading->runtime->ops->inspect->list_held_locks(reading->runtime, &reading->inspection, &thread,
-								&reading->wanted, &held);
-		MF_EACH(address, &held) {
-			struct mf_finding *rival = mf_map_get(&reading->holders, *address);
-			mf_map_put(rival && rival != finding ? &reading->disputed : &reading->holders, *address,
-				   finding);
-		}
+	struct mf_dumped_thread thread = as_dumped(finding);
+	reading->held.count = 0;
+	reading->runtime->ops->inspect->list_held_locks(reading->runtime, &reading->inspection, &thread,
+							&reading->wanted, &reading->held);
+	MF_EACH(address, &reading->held) {
+		struct mf_finding *rival = mf_map_get(&reading->holders, *address);
+		mf_map_put(rival && rival != finding ? &reading->disputed : &reading->holders, *address, finding);
 	}
-	mf_vec_free(&held);
+}
+
+// Most waits turn out to be for an Event or a Queue, and then no holder is looked for. From the first that needs one,
+// both jobs are done on one copy of a thread's frames.
+static void read_threads(struct reading *reading, struct mf_findings *findings)
+{
+	const struct mf_finding *first_in_need = NULL;
+	MF_EACH(finding, &findings->list) {
+		mf_limit_lock_cache(reading->inspection.memory);
+		if (waits_for_object(finding))
+			explain(reading, finding);
+		if (!first_in_need && needs_holder(finding))
+			first_in_need = finding;
+		if (first_in_need)
+			note_held_locks(reading, finding);
+	}
+	for (struct mf_finding *finding = findings->list.items; first_in_need && finding < first_in_need; finding++) {
+		mf_limit_lock_cache(reading->inspection.memory);
+		note_held_locks(reading, finding);
+	}
 }
 
 static struct mf_finding *find_holder(const struct reading *reading, struct mf_finding *waiter)
@@ -83,13 +95,13 @@ void mf_read_lock_frames(struct mf_program *program, struct mf_snapshot *memory,
 	if (!reading.runtime)
 		return;
 	MF_EACH(finding, &findings->list)
-		if (waits_for_object(finding))
-			explain(&reading, finding);
-	if (reading.wanted.count)
-		list_holders(&reading, findings);
+		if (needs_holder(finding))
+			mf_map_put(&reading.wanted, finding->lock.address, finding);
+	read_threads(&reading, findings);
 	MF_EACH(finding, &findings->list)
 		finding->holder = needs_holder(finding) ? find_holder(&reading, finding) : NULL;
 	mf_map_free(&reading.inspection.types, free);
+	mf_vec_free(&reading.held);
 	mf_map_free(&reading.wanted, NULL);
 	mf_map_free(&reading.holders, NULL);
 	mf_map_free(&reading.disputed, NULL);

@@ -11,7 +11,6 @@
 
 enum { WAIT_FOR_OFD_LOCK = 38 }; // F_OFD_SETLKW, which glibc 2.17 lacks
 enum { FD_ARGUMENT, COMMAND_ARGUMENT, RANGE_ARGUMENT };
-#define LINE_SIZE 256
 
 bool mf_waits_for_file_lock(const struct mf_position *position, long syscall)
 {
@@ -95,7 +94,7 @@ bool mf_parse_file_lock(const char *line, struct mf_file_lock *ret)
 	static const char *const families[] = {
 		[MF_FLOCK] = "FLOCK", [MF_POSIX_LOCK] = "POSIX", [MF_OFD_LOCK] = "OFDLCK"
 	};
-	char copy[LINE_SIZE];
+	char copy[MF_LOCK_LINE_SIZE];
 	snprintf(copy, sizeof copy, "%.*s", (int)strcspn(line, "\n"), line);
 	char *words[WORDS];
 	char *rest = NULL;

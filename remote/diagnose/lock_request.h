@@ -4,6 +4,8 @@
 #include "capture/thread.h"
 #include "diagnose/inventory.h"
 
+#define MF_LOCK_LINE_SIZE 256
+
 enum mf_lock_family {
 	MF_FLOCK,      // of an open file, and so of every process that has inherited that
 	MF_POSIX_LOCK, // of a process, on a range of bytes; lockf takes these

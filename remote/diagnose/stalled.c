@@ -1,16 +1,15 @@
 #include "diagnose/stalled.h"
 
 #include "arch/syscalls.h"
+#include "diagnose/asleep.h"
+#include "diagnose/handlers.h"
+#include "runtime/fork_server.h"
 #include "runtime/futex_wait.h"
 #include "target/restart.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#define TIME_TO_FALL_ASLEEP (250 * MF_MILLISECOND)
-#define TIME_BETWEEN_LOOKS (200 * MF_MICROSECOND)
 
 uint64_t mf_shared_memory_key(const struct mf_mapping *mapping)
 {
@@ -38,10 +37,11 @@ static bool copy_ends(struct mf_target *target, const struct mf_finding *finding
 	for (size_t i = 0; i < wait->descriptors_listed; i++) {
 		const struct mf_open_file *file = (const struct mf_open_file *)wait->descriptors[i];
 		// A poll that the process itself can end is an idle event loop, which a signal wakes in that way.
-		bool may_be_idle = !reads && !writes && (file->is_own_peer || !file->wants_peer);
-		if (!is_private_channel(file) || may_be_idle || !mf_vec_push(&ret->ends, mf_other_end(file)))
+		bool is_event_loop = !reads && !writes && (file->is_own_peer || !file->wants_peer);
+		if (!is_private_channel(file) || is_event_loop || !mf_vec_push(&ret->ends, mf_other_end(file)))
 			return false;
 	}
+	ret->may_be_idle = !writes;
 	if (reads || writes)
 		ret->text = mf_pool_format(texts, "waits for %s %s", reads ? "data from" : "room in",
 					   wait->descriptors[0]->text);
@@ -63,9 +63,24 @@ static bool copy_futex_wait(struct mf_target *target, const struct mf_finding *f
 	return mapping || !wait.is_shared;
 }
 
-static bool copy_wait(struct mf_target *target, const struct mf_finding *finding, struct mf_pool *texts,
+static bool is_fork_server(const struct mf_sites *sites, const struct mf_thread *thread)
+{
+	const char *innermost = NULL;
+	for (size_t i = 0; i < thread->depth; i++) {
+		const struct mf_site_key *key = &sites->all.items[thread->sites[i]]->key;
+		if (key->kind != MF_FRAME_PYTHON || !key->file)
+			continue;
+		if (innermost)
+			return mf_is_idle_fork_server(innermost, key->file);
+		innermost = key->file;
+	}
+	return false;
+}
+
+static bool copy_wait(const struct mf_program *program, const struct mf_finding *finding, struct mf_pool *texts,
 		      struct mf_stalled_thread *ret)
 {
+	struct mf_target *target = program->target;
 	const struct mf_thread *thread = &finding->result;
 	const struct mf_wait *wait = thread->wait;
 	ret->tid = thread->tid;
@@ -84,6 +99,11 @@ static bool copy_wait(struct mf_target *target, const struct mf_finding *finding
 		ret->other = wait->process;
 		return wait->process || !wait->pid;
 	}
+	if (wait && wait->kind == MF_WAIT_IO && is_fork_server(&program->sites, thread)) {
+		ret->need = MF_NEEDS_CHILD;
+		ret->text = "waits for a child process, as multiprocessing's fork server";
+		return true;
+	}
 	if (wait && wait->kind == MF_WAIT_FILE_LOCK) {
 		ret->need = MF_NEEDS_FILE_LOCK;
 		return mf_read_lock_request(target, finding->thread, &ret->request);
@@ -100,22 +120,17 @@ static bool is_same_wait(const struct mf_position *a, const struct mf_position *
 	       (a->syscall == b->syscall || b->syscall == SYS_restart_syscall);
 }
 
-// A thread that we have stopped needs a CPU to get back into its wait.
 static bool note_activity(struct mf_tracked_thread *thread, uint64_t deadline, struct mf_activity *ret)
 {
 	*ret = thread->activity;
 	if (!thread->proc.releases)
 		return thread->was_waiting;
 	struct mf_position position;
-	enum mf_run_state state;
-	while ((state = mf_proc_thread_read_position(&thread->proc, &position)) == MF_RUN_STATE_RUNNING &&
-	       mf_now() < deadline)
-		mf_sleep(TIME_BETWEEN_LOOKS);
-	return state == MF_RUN_STATE_WAITING && is_same_wait(&thread->position, &position) &&
+	return mf_await_sleep(&thread->proc, deadline, &position) && is_same_wait(&thread->position, &position) &&
 	       mf_proc_thread_read_activity(&thread->proc, ret);
 }
 
-static bool copy_threads(struct mf_target *target, const struct mf_findings *findings, struct mf_pool *texts,
+static bool copy_threads(const struct mf_program *program, const struct mf_findings *findings, struct mf_pool *texts,
 			 struct mf_stalled_process *process)
 {
 	if (!mf_vec_reserve(&process->threads, findings->list.count))
@@ -123,25 +138,36 @@ static bool copy_threads(struct mf_target *target, const struct mf_findings *fin
 	MF_EACH(finding, &findings->list) {
 		struct mf_stalled_thread *thread = &process->threads.items[process->threads.count++];
 		*thread = (struct mf_stalled_thread){ 0 };
-		if (!copy_wait(target, finding, texts, thread) || !thread->text)
+		if (!copy_wait(program, finding, texts, thread) || !thread->text)
 			return false;
 	}
-	uint64_t deadline = mf_now() + TIME_TO_FALL_ASLEEP;
+	uint64_t deadline = mf_now() + MF_TIME_TO_FALL_ASLEEP;
 	MF_EACH(thread, &process->threads)
 		if (!thread->wakes_on_timer &&
 		    !note_activity(mf_findings_find(findings, thread->tid)->thread, deadline, &thread->activity))
 			return false;
-	return mf_stalled_find_thread(process, process->pid) != NULL;
+	return true;
 }
 
-struct mf_stalled_process *mf_stalled_copy(struct mf_target *target, const struct mf_findings *findings,
+static bool note_handlers(struct mf_stalled_process *process)
+{
+	const struct mf_stalled_thread *main_thread = mf_stalled_find_thread(process, process->pid);
+	struct mf_proc_status status;
+	if (!main_thread || !mf_proc_read_status_of(process->pid, &status))
+		return false;
+	process->is_supervisor =
+		(main_thread->need == MF_NEEDS_CHILD || main_thread->may_be_idle) && mf_takes_commands(&status);
+	return !mf_may_have_alarm(&status);
+}
+
+struct mf_stalled_process *mf_stalled_copy(const struct mf_program *program, const struct mf_findings *findings,
 					   struct mf_pool *texts)
 {
 	struct mf_stalled_process *process = mf_calloc(1, sizeof *process);
 	if (!process)
 		return NULL;
-	process->pid = target->pid;
-	if (copy_threads(target, findings, texts, process))
+	process->pid = program->target->pid;
+	if (copy_threads(program, findings, texts, process) && note_handlers(process))
 		return process;
 	mf_stalled_free(process);
 	return NULL;
@@ -161,10 +187,8 @@ static bool has_slept(struct mf_live *live, const struct mf_stalled_thread *thre
 
 bool mf_stalled_is_unchanged(const struct mf_stalled_process *process)
 {
-	// alarm() gives any wait a timeout, and only its handler shows.
 	struct mf_proc_status status;
-	if (!mf_proc_read_status_of(process->pid, &status) || status.threads != process->threads.count ||
-	    status.caught_signals >> (SIGALRM - 1) & 1)
+	if (!mf_proc_read_status_of(process->pid, &status) || status.threads != process->threads.count)
 		return false;
 	char path[sizeof "/proc/-2147483648/task"];
 	snprintf(path, sizeof path, "/proc/%d/task", process->pid);

@@ -22,6 +22,7 @@ struct mf_stalled_thread {
 	enum mf_need need;
 	pid_t other; // the thread or the child; 0 for any child
 	MF_VEC(struct mf_end) ends;
+	bool may_be_idle; // it waits for data, not for room
 	struct mf_lock_request request;
 	uint64_t memory;     // mf_shared_memory_key
 	bool wakes_on_timer; // as a thread that waits for the GIL does, to no avail
@@ -32,12 +33,13 @@ struct mf_stalled_thread {
 struct mf_stalled_process {
 	pid_t pid;
 	MF_VEC(struct mf_stalled_thread) threads; // by tid
+	bool is_supervisor; // it waits for its workers, and may give them work or end them when a signal comes
 	struct mf_node *node;
 	struct mf_tids children;
 };
 
 // For a finished dump of a running process. NULL if some thread may go on without another's help.
-struct mf_stalled_process *mf_stalled_copy(struct mf_target *target, const struct mf_findings *findings,
+struct mf_stalled_process *mf_stalled_copy(const struct mf_program *program, const struct mf_findings *findings,
 					   struct mf_pool *texts);
 // The second look: the process has the same threads, and all of them have slept since the copy.
 bool mf_stalled_is_unchanged(const struct mf_stalled_process *process);

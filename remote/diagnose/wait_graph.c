@@ -20,10 +20,12 @@ void mf_wait_graph_free(struct mf_wait_graph *graph)
 	free(graph);
 }
 
-void mf_wait_graph_add(struct mf_wait_graph *graph, struct mf_target *target, const struct mf_findings *findings)
+void mf_wait_graph_add(struct mf_wait_graph *graph, const struct mf_program *program,
+		       const struct mf_findings *findings)
 {
+	const struct mf_target *target = program->target;
 	mf_map_remove(&graph->by_pid, (uint64_t)target->pid);
-	struct mf_stalled_process *process = mf_stalled_copy(target, findings, &graph->texts);
+	struct mf_stalled_process *process = mf_stalled_copy(program, findings, &graph->texts);
 	if (process && mf_vec_push(&graph->processes, process))
 		mf_map_put(&graph->by_pid, (uint64_t)target->pid, process);
 	else if (process)

@@ -14,4 +14,5 @@ struct mf_wait_graph {
 };
 
 // For a finished dump of a running process.
-void mf_wait_graph_add(struct mf_wait_graph *graph, struct mf_target *target, const struct mf_findings *findings);
+void mf_wait_graph_add(struct mf_wait_graph *graph, const struct mf_program *program,
+		       const struct mf_findings *findings);

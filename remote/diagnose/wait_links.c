@@ -78,19 +78,22 @@ static bool has_hidden_child(const struct mf_inventory *inventory, const struct 
 	return false;
 }
 
-static struct mf_node *node_of_end(struct linking *linking, struct mf_end end)
+static struct mf_node *node_of_end(struct linking *linking, struct mf_end end, bool may_be_idle)
 {
 	struct mf_wait_graph *graph = linking->graph;
-	uint64_t key = end.key << 1 | (end.access == S_IWUSR);
+	uint64_t key = (end.key << 1 | (end.access == S_IWUSR)) << 1 | may_be_idle;
 	struct mf_node *node = mf_map_get(&linking->ends, key);
 	if (node || !(node = mf_net_add(&graph->net)))
 		return node;
 	mf_map_put(&linking->ends, key, node);
 	struct mf_holder *holders;
 	size_t count = mf_inventory_find(&graph->inventory, end.key, &holders);
-	for (size_t i = 0; i < count; i++)
-		if (!end.access || mf_holder_has_end(&holders[i], end.access))
-			mf_node_link(node, node_of_process(graph, holders[i].pid));
+	for (size_t i = 0; i < count; i++) {
+		if (end.access && !mf_holder_has_end(&holders[i], end.access))
+			continue;
+		const struct mf_stalled_process *holder = find_process(graph, holders[i].pid);
+		mf_node_link(node, holder && !(may_be_idle && holder->is_supervisor) ? holder->node : NULL);
+	}
 	if (!node->inputs.list.count) // the holder is out of our sight
 		mf_node_set_free(node);
 	return node;
@@ -136,7 +139,7 @@ static void link_files(struct linking *linking, struct mf_stalled_process *proce
 		else if (thread->need == MF_NEEDS_SHARER)
 			mf_node_link(thread->node, node_of_memory(linking, thread->memory));
 		MF_EACH(end, &thread->ends)
-			mf_node_link(thread->node, node_of_end(linking, *end));
+			mf_node_link(thread->node, node_of_end(linking, *end, thread->may_be_idle));
 	}
 }
 

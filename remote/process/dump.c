@@ -108,7 +108,7 @@ static struct mf_error *dump_live(struct mf_process *process, pid_t tid, struct 
 	MF_EACH(finding, &process->diagnosis.findings.list)
 		finding->result.frozen = process->round.found_frozen && finding->result.state == MF_THREAD_BLOCKED;
 	if (graph)
-		mf_wait_graph_add(graph, process->target, &process->diagnosis.findings);
+		mf_wait_graph_add(graph, &process->program, &process->diagnosis.findings);
 	return NULL;
 }
 

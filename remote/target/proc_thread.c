@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define LINE_SIZE 256
+#define LINE_SIZE 1024 // enough for `stat` as far as the CPU
 
 void mf_proc_thread_init(struct mf_proc_thread *thread, struct mf_live *live, pid_t tid)
 {
@@ -54,14 +54,19 @@ bool mf_proc_thread_read_status(const struct mf_proc_thread *thread, struct mf_p
 				   ret);
 }
 
-char mf_proc_thread_state(const struct mf_proc_thread *thread)
+static char read_state(const struct mf_proc_thread *thread, char line[LINE_SIZE])
 {
 	// The state follows the name, which may hold any character. All the later fields are numbers.
-	char line[LINE_SIZE];
 	const char *name_end = read_line(thread, "stat", NULL, line) ? strrchr(line, ')') : NULL;
 	if (!name_end || !name_end[1])
 		return '\0';
 	return name_end[2];
+}
+
+char mf_proc_thread_state(const struct mf_proc_thread *thread)
+{
+	char line[LINE_SIZE];
+	return read_state(thread, line);
 }
 
 struct mf_cpu_ticks mf_proc_thread_cpu_ticks(const struct mf_proc_thread *thread)
@@ -118,14 +123,9 @@ int mf_proc_thread_cpu(const struct mf_proc_thread *thread)
 
 char mf_proc_thread_state_and_cpu(const struct mf_proc_thread *thread, int *cpu)
 {
-	char *text =
-		mf_proc_read(thread->live->target.thread_directory, mf_thread_path(thread->tid, "stat").text, NULL);
-	const char *name_end = text ? strrchr(text, ')') : NULL;
-	char state = '\0';
-	if (name_end && name_end[1])
-		state = name_end[2];
-	*cpu = (int)mf_proc_stat_field(text, MF_STAT_CPU);
-	free(text);
+	char line[LINE_SIZE];
+	char state = read_state(thread, line);
+	*cpu = state ? (int)mf_proc_stat_field(line, MF_STAT_CPU) : 0;
 	return state;
 }
 

@@ -9,7 +9,7 @@ import pytest
 
 from harness import AS_NOBODY, PSTACK, SCRATCH, Target, build, dump, for_anyone, run, wait_for_dump, wait_until
 
-CASES = 15
+CASES = 16
 HELD = {"flock": "plain", "heir": "inherited", "low": "ranges", "middle": "ranges", "high": "ranges",
         "ofd": "described", "upgrade": "upgraded"}
 
@@ -22,7 +22,7 @@ def waits_by_name(pid):
             return None
         # On a busy machine the search for holders can run out of time.
         return ("more" in waits["shared"]["text"] and
-                all("held by" in waits[case]["text"] for case in (*HELD, "link", "own")) and waits)
+                all("held by" in waits[case]["text"] for case in (*HELD, "link", "own", "device")) and waits)
     return wait_until(look, "all threads wait, and holders are found")
 
 
@@ -37,6 +37,7 @@ def check_locks(waits, holders, directory):
         assert inner_id(wait["process"]) == holders[case], case
         assert wait["text"] == f"waits for a lock on {directory}/{file} held by process {wait['process']} (python3)"
     assert waits["link"]["process"] == waits["child"]["process"] == waits["flock"]["process"]
+    assert inner_id(waits["device"]["process"]) == holders["device"]
     assert waits["child"]["pid"] == holders["flock"]
     assert waits["shared"]["text"].endswith("(python3) and 1 more") and "process" not in waits["shared"]
     assert waits["own"]["text"].endswith("held by this process") and "process" not in waits["own"]

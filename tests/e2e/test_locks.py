@@ -151,6 +151,14 @@ def test_lone_thread_without_a_fork(system_python, timeout, ending):
     assert len(process["probable_deadlocks"]) == (timeout < 0)
 
 
+@pytest.mark.parametrize("handled", ["SIGALRM", "SIGTERM"])
+def test_lone_thread_that_awaits_a_signal(system_python, handled):
+    with start(system_python, "twice", -1, handled) as target:
+        process = dump(target.wait_until_blocked(), "--python-only")
+    assert process["threads"][0]["waits_for"]["text"] == "waits for the Lock `global_lock`"
+    assert not process["probable_deadlocks"]
+
+
 @pytest.mark.pythons("conda-2.7", "conda-3.8", "conda-3.10", "system", "conda-3.14t", "conda-3.15")
 @pytest.mark.slow
 def test_holder_that_runs(python):

@@ -32,6 +32,10 @@ def wait_for_cycles(*arguments):
     return wait_until(lambda: cycles(dump_all(*arguments)), "a cycle is found")
 
 
+def children(pid):
+    return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
+
 def wait_until_still(pid):
     """Until all threads of the process and its descendants sleep."""
     def look(pid):
@@ -70,6 +74,17 @@ def test_joined_before_its_queue_is_read(python, tmp_path):
 Process {parent}: """, text) and text.count("Probable deadlock") == 1
 
 
+@pytest.mark.needs("root", "unshare")  # the server and its child end with the namespace
+@pytest.mark.pythons("conda-3.14")
+def test_cycle_through_a_fork_server(python, tmp_path):
+    with start_family(python, "fork_server", tmp_path, env={"TMPDIR": str(tmp_path)},
+                      wrapper=["unshare", "--pid", "--fork", "--kill-child"]) as wrapper:
+        parent = int(wrapper.proc("children"))
+        (cycle,) = wait_for_cycles("--subprocesses", parent)[parent]
+        _, server, child = (pid for pid, _ in cycle)
+        assert children(server) == [child] and server in children(parent)
+
+
 def test_several_producers_make_one_cycle(system_python, tmp_path):
     with start_family(system_python, "queue", tmp_path, 3) as target:
         found = wait_for_cycles("--subprocesses", target.pid)
@@ -77,11 +92,18 @@ def test_several_producers_make_one_cycle(system_python, tmp_path):
 
 
 @pytest.mark.parametrize("how", ["unread_output", "any_child", "duplex_pipe", "polled_output", "crossed_locks",
-                                 "shared_lock"])
+                                 "shared_lock", "careless_supervisor"])
 def test_two_processes_named_by_their_ids(system_python, how, tmp_path):
     with start_family(system_python, how, tmp_path) as target:
         parent, child = target.pid, target.facts.child
         cycle = [(parent, parent), (child, child)]
+        assert wait_for_cycles(parent, child) == {parent: [cycle], child: [cycle]}
+
+
+def test_cycle_through_a_lock_and_a_child(system_python, tmp_path):
+    with start_family(system_python, "lock_and_child", tmp_path) as target:
+        parent, child = target.pid, target.facts.child
+        cycle = [(parent, parent), (parent, target.facts.waiter), (child, child)]
         assert wait_for_cycles(parent, child) == {parent: [cycle], child: [cycle]}
 
 
@@ -98,12 +120,12 @@ def test_in_a_pid_namespace(system_python, tmp_path):
     with start_family(system_python, "unread_output", tmp_path,
                       wrapper=["unshare", "--pid", "--fork", "--kill-child"]) as wrapper:
         parent = int(wrapper.proc("children"))
-        child = int(Path(f"/proc/{parent}/task/{parent}/children").read_text())
+        (child,) = children(parent)
         assert wait_for_cycles("--subprocesses", parent)[child] == [[(parent, parent), (child, child)]]
 
 
 @pytest.mark.parametrize("case", ["late_reader", "alarm", "third_holder", "idle_pools", "idle_worker",
-                                  "polled_output 3600"])
+                                  "polled_output 3600", "supervisor"])
 def test_wait_that_may_yet_end_is_no_deadlock(system_python, case, tmp_path):
     how, *arguments = case.split()
     with start_family(system_python, how, tmp_path, *arguments) as target:

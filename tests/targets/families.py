@@ -51,6 +51,15 @@ def queue(producers="1"):
     children[0].join()
 
 
+def fork_server():
+    serving = multiprocessing.get_context("forkserver")
+    _ours, theirs = serving.Pipe()  # a Queue's semaphores would be left in /dev/shm
+    child = serving.Process(target=theirs.send_bytes, args=(MUCH,))
+    child.start()
+    greet(child=child.pid)
+    child.join()
+
+
 def unread_output():
     child = flooding_child()
     greet(child=child.pid)
@@ -108,6 +117,33 @@ def shared_lock():
     held = open("a")
     fcntl.flock(held, fcntl.LOCK_SH)
     child = in_child(write)
+    greet(child=child.pid)
+    child.join()
+
+
+def lock_and_child():
+    """Popen.wait has a line that releases a lock of its own."""
+    def wait():
+        with lock:
+            holds.set()
+            child.wait()
+    child, lock, holds = flooding_child(), threading.Lock(), threading.Event()
+    waiter = in_thread(wait)
+    holds.wait()
+    greet(child=child.pid, waiter=waiter.native_id)
+    with lock:
+        child.stdout.read()
+
+
+def careless_supervisor():
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    unread_output()
+
+
+def supervisor():
+    ours, theirs = forking.Pipe()
+    child = in_child(theirs.recv)
+    signal.signal(signal.SIGHUP, lambda *_: ours.send("reload"))
     greet(child=child.pid)
     child.join()
 

@@ -65,6 +65,8 @@ hold("middle", lambda: fcntl.lockf(opened("ranges"), fcntl.LOCK_EX, 15, 10))
 hold("high", lambda: fcntl.lockf(opened("ranges"), fcntl.LOCK_EX, 0, 25))
 hold("ofd", lambda: lock_ofd(opened("described"), fcntl.F_WRLCK))
 hold("upgrade", lambda: lock_ofd(opened("upgraded"), fcntl.F_RDLCK))
+terminal = os.ttyname(os.openpty()[1])
+hold("device", lambda: fcntl.flock(os.open(terminal, os.O_NOCTTY), fcntl.LOCK_EX))
 os.link("plain", "link")
 for fifo in "fifo", "other\nfifo":
     os.mkfifo(fifo)
@@ -79,6 +81,7 @@ waits = {
     "ofd": lambda: fcntl.lockf(opened("described"), fcntl.LOCK_EX),
     "upgrade": upgrade_ofd,
     "own": lock_twice,
+    "device": lambda: fcntl.flock(os.open(terminal, os.O_NOCTTY), fcntl.LOCK_EX),
     "child": lambda: os.waitpid(holders["flock"], 0),
     "openat": lambda: open(os.path.abspath("fifo")),
     "in_directory": lambda: os.open("other\nfifo", os.O_WRONLY, dir_fd=os.open(".", os.O_RDONLY)),

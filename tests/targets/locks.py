@@ -294,7 +294,9 @@ def lone(what):
     os.wait()
 
 
-def twice(timeout):
+def twice(timeout, *handled):
+    for name in handled:
+        signal.signal(getattr(signal, name), lambda *_: global_lock.release())
     global_lock.acquire()
     os.write(1, b"ready\n")
     global_lock.acquire(True, int(timeout))
@@ -325,8 +327,10 @@ def contention(pause):
             transfer(accounts[low], accounts[low + 1], 0 if turn % 50 else float(pause))
 
     def relay():
-        while True:
+        for turn in itertools.count():
             jobs.put(jobs.get())
+            if not turn % 50:
+                time.sleep(float(pause))
 
     accounts = [types.ModuleType("account") for _ in range(3)]
     for account in accounts:

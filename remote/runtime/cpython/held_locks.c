@@ -28,6 +28,17 @@ static uint64_t lock_of(struct mf_heap heap, uint64_t manager)
 	return mf_unwrap_semlock(heap, mf_is_condition(heap, manager) ? mf_condition_lock(heap, manager) : manager);
 }
 
+// These modules release only locks of their own, and do so above lines where threads wait, as in Popen.wait.
+static bool keeps_callers_locks(struct mf_heap heap, const struct mf_dumped_frame *frame)
+{
+	static const char *const modules[] = { "subprocess", "logging", "multiprocessing.queues" };
+	uint64_t name = mf_heap_dict_get(heap, mf_frame_globals(heap, frame->address), "__name__");
+	MF_EACH_IN(module, modules)
+		if (mf_heap_string_is(heap, name, *module))
+			return true;
+	return false;
+}
+
 static bool is_still_held(struct scan *scan, uint64_t lock)
 {
 	struct mf_objects objects = scan->walk->objects;
@@ -37,7 +48,8 @@ static bool is_still_held(struct scan *scan, uint64_t lock)
 		if (condition)
 			mf_map_put(&scan->waited_on, lock_of(objects.heap, condition), scan);
 		else
-			scan->may_have_released = mf_has_passed_attribute(objects.heap, frame, "release");
+			scan->may_have_released = mf_has_passed_attribute(objects.heap, frame, "release") &&
+						  !keeps_callers_locks(objects.heap, frame);
 	}
 	// multiprocessing sets the count to 0 in a child, whose stack may have a `with` that the parent entered.
 	bool is_inherited = mf_heap_is_instance(objects.heap, lock, "_multiprocessing.SemLock") &&
