@@ -491,7 +491,7 @@ void mf_process_want(struct mf_process *process, unsigned wants);
 // name such as "self.step" leads to an attribute, or to a dictionary's item. `max_string` is 0 for the defaults.
 void mf_process_want_values(struct mf_process *process, const char *const *names, size_t max_string);
 
-// Every thread at one instant, or thread `tid` alone if that is not 0. Waits up to 5 s for another dump of the process.
+// Every thread at one instant, or thread `tid` alone if that is not 0.
 struct mf_error *mf_process_dump(struct mf_process *process, pid_t tid, const struct mf_sample **ret);
 
 // Deadlocks across processes. A graph copies what it needs from each dump of the handles that use it, so those can be

@@ -48,7 +48,8 @@ def compare_with_truth(python, arguments, gaps, options=()):
     shown = names(thread)
     assert [shown[index - 1] for index, name in enumerate(shown) if name == "<gap>"] == ["kernel"] * gaps
     resumed = [frame for frame in only(thread, "native") if "pc" not in frame]
-    assert [sorted(frame) for frame in resumed] == [["build_id", "function", "interpreter", "kind", "module"]] * gaps
+    # Not every interpreter has a build id.
+    assert [set(frame) - {"build_id"} for frame in resumed] == [{"function", "interpreter", "kind", "module"}] * gaps
     # All that is shown is true and in order, and what is missing lies in a gap.
     expected = places(truth)
     position, may_skip = 0, False

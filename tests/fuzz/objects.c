@@ -7,6 +7,9 @@
 #include "support/heap_mutator.h"
 #include "support/python_heap.h"
 
+// Room for a key and a value as the last item, of which each character is an escape of ten bytes.
+#define LONGEST_VALUE ((size_t)32 * MF_DEFAULT_STRING)
+
 void write_seeds(void)
 {
 	for (size_t version = 0; version < PYTHON_VERSIONS; version++) {
@@ -28,7 +31,7 @@ static void read_locals(struct mf_task_walk *walk, uint64_t frame, bool argument
 		     mf_cpython_read_locals(walk->objects, walk->inspection, frame, arguments_only);
 	     variable; variable = variable->next) {
 		read_text(variable->name);
-		REQUIRE(variable->value[0] && strlen(variable->value) < mf_repr_size(0));
+		REQUIRE(variable->value[0] && strlen(variable->value) < LONGEST_VALUE);
 		REQUIRE(variable->is_argument || !arguments_only);
 	}
 }

@@ -36,7 +36,7 @@ int main(int count, char **arguments)
 	if (strcmp(how, "double_free") == 0) {
 		void *volatile block = malloc(1);
 		free(block);
-		free(block);
+		free(block); // NOLINT(clang-analyzer-unix.Malloc): glibc is to abort
 	}
 	// The thread keeps this address in the context of every later signal.
 	signal(SIGSEGV, recover);

@@ -71,7 +71,7 @@ static pid_t start_reader(const int input[2], const int output[2])
 	if (pid)
 		return pid;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	signal(SIGUSR1, carry_on);
+	signal(SIGWINCH, carry_on);
 	close(input[1]);
 	close(output[0]);
 	char byte;
@@ -118,7 +118,7 @@ static void a_thread_that_has_woken_since_its_dump_breaks_the_cycle(void **state
 	}
 	struct mf_wait_graph *graph = mf_wait_graph_create();
 	dump_until_deadlocked(graph, pids);
-	kill(pids[1], SIGUSR1);
+	kill(pids[1], SIGWINCH);
 	assert_int_equal(count_cycles(graph), 0);
 	dump_until_deadlocked(graph, pids);
 	mf_wait_graph_free(graph);
