@@ -62,14 +62,19 @@ char *alloc_format(const char *format, ...)
 struct text_stream {
 	char **text;
 	size_t *size;
+	size_t capacity;
 };
 
 static ssize_t append_text(void *cookie, const char *bytes, size_t count)
 {
-	const struct text_stream *stream = cookie;
-	char *text = ALLOC_RETRY(realloc(*stream->text, *stream->size + count + 1));
-	*(char *)mempcpy(text + *stream->size, bytes, count) = '\0';
-	*stream->text = text;
+	struct text_stream *stream = cookie;
+	size_t needed = *stream->size + count + 1;
+	if (needed > stream->capacity) {
+		// Most texts come in one piece, and get no room to spare.
+		stream->capacity = needed + *stream->size / 2;
+		*stream->text = ALLOC_RETRY(realloc(*stream->text, stream->capacity));
+	}
+	*(char *)mempcpy(*stream->text + *stream->size, bytes, count) = '\0';
 	*stream->size += count;
 	return (ssize_t)count;
 }
@@ -85,7 +90,7 @@ FILE *alloc_open_text(char **text, size_t *size)
 	*text = alloc_zeroed(1, 1);
 	*size = 0;
 	struct text_stream *stream = alloc_zeroed(1, sizeof *stream);
-	*stream = (struct text_stream){ text, size };
+	*stream = (struct text_stream){ text, size, .capacity = 1 };
 	return ALLOC_RETRY(
 		fopencookie(stream, "w", (cookie_io_functions_t){ .write = append_text, .close = close_text }));
 }
