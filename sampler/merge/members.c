@@ -138,6 +138,7 @@ static void add_thread(struct members *members, struct member *member, struct du
 {
 	const struct mf_thread *thread = dump->sample->threads[index];
 	const struct mf_wait *wait = thread->wait;
+	const struct mf_descriptor *descriptor = wait && wait->descriptors_listed == 1 ? wait->descriptors[0] : NULL;
 	struct texts *texts = &members->places.texts;
 	struct stack stack = stack_of(dump, thread);
 	struct sighting sighting = places_find(&members->places, dump, member->number, thread, &stack);
@@ -166,10 +167,11 @@ static void add_thread(struct members *members, struct member *member, struct du
 				  .name = texts_keep(texts, dump->names.items[index]),
 				  .state = tells_apart ? word_state(texts, thread, place) : NULL,
 				  .awaited = wait ? wait->process : 0,
-				  .peer = wait && wait->descriptors_listed == 1 ? wait->descriptors[0]->peer_pid : 0,
+				  .peer = descriptor ? descriptor->peer_pid : 0,
 				  .tells_apart = tells_apart,
 				  .is_deadlocked = is_in_cycle(dump, thread),
 				  .waits_for_lock = wait && wait->kind == MF_WAIT_LOCK,
+				  .waits_for_pipe = descriptor && text_compare(descriptor->type, "pipe") == 0,
 				  .listens = listens(thread, &stack),
 			  }));
 	stack_free(&stack);

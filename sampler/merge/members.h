@@ -12,7 +12,7 @@ struct member_thread {
 	pid_t awaited;		  // a process that has to act, or 0
 	pid_t peer;		  // a process at the other end of the one descriptor that it waits for, or 0
 	bool tells_apart;	  // it can set its process apart from a group
-	bool is_deadlocked, waits_for_lock;
+	bool is_deadlocked, waits_for_lock, waits_for_pipe;
 	bool listens; // it is blocked in multiprocessing's own code
 };
 

@@ -60,8 +60,11 @@ static bool listens_to_workers(const struct member *member, const struct member_
 {
 	EACH(thread, &member->threads) {
 		const struct member *peer = kin_find(all, member->host, thread->peer);
-		if (thread->listens && (thread == lead || lead->waits_for_lock) && peer &&
-		    (peer->leader == member || peer->parent == member))
+		// On a crowded host, the search for the other end may not have got as far as the workers.
+		bool may_reach_workers =
+			!thread->peer || peer == member || (peer && (peer->leader == member || peer->parent == member));
+		if (thread->listens && thread->waits_for_pipe && (thread == lead || lead->waits_for_lock) &&
+		    may_reach_workers)
 			return true;
 	}
 	return false;

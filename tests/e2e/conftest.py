@@ -26,7 +26,8 @@ TOO_SLOW_FOR_SANITIZERS = ("every_instruction", "perf_trampolines", "soak", "she
                            "samples_under_assembly", "hot_loop_with_an_inlined_call", "samples_of_cpythons_jit",
                            "matrix_product_is_charged", "shares_agree_with", "memory_is_bounded_under",
                            "every_call_is_in_the_source", "delegates_to_its_own_kind", "greenlets_in_a_tight_loop")
-OF_DAMAGED_INPUT = "test_damage.py", "test_saved.py", "test_core.py", "test_out_of_memory.py", "test_units.py"
+OF_DAMAGED_INPUT = ("test_damage.py", "test_saved.py", "test_from.py", "test_core.py", "test_out_of_memory.py",
+                    "test_units.py")
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
 CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "speedscope": matrix.SPEEDSCOPE.exists,
               "flamegraph.pl": matrix.FLAMEGRAPH_PL.exists, "glibc-2.17": matrix.OLD_GLIBC.exists,

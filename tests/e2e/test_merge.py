@@ -9,7 +9,7 @@ import signal
 
 import pytest
 
-from harness import PSTACK, Target, build, dump, line_of, names, run, wait_for_dump, wait_until
+from harness import PSTACK, SOURCE, Target, build, dump, line_of, names, run, wait_for_dump, wait_until
 
 WAITS = f"ranks.py:{line_of('ranks.py', '# waits')}"
 STRAYS = f"ranks.py:{line_of('ranks.py', '# strays')}"
@@ -64,7 +64,8 @@ def test_rank_that_waits_for_its_worker_comes_first_and_missing_ranks_are_listed
     (worker,) = [one["pid"] for one in dumps if one["threads"][0]["waits_for"]["kind"] == "open"]
     host = os.uname().nodename
 
-    for text in run(PSTACK, "--merge", *arguments).stdout, merge(dumps):
+    without_peers = json.loads(re.sub(r', "peer_pid": \d+', "", json.dumps(dumps)))
+    for text in run(PSTACK, "--merge", *arguments).stdout, merge(dumps), merge(without_peers):
         missing, rarest, cause, others, their_wait = summary(text)
         assert missing == "3 of 8 ranks (4, 6-7)   did not answer"
         assert rarest.startswith(f"1 of 8 ranks (3, on {host})   {STRAYS}  load (")
@@ -196,3 +197,14 @@ def test_launchers_lose_their_rank_and_hosts_differ_in_their_directories(start_r
     assert text.startswith("2 of 2 ranks (0-1, on a and b\\x1b)   ")
     assert "\n\n1 of 1 process without a rank (7 on a)   wait4\n" in text
     assert "\n1 more process has one of these ranks" in merge([*dumps, {**one, "host": "c"}])
+
+
+def test_dumps_of_the_first_release():
+    text = run(PSTACK, "--merge", "--from", SOURCE / "tests/released/0.1.0-hangs/dumps.json").stdout
+    assert re.findall(r"^1 of 6 processes \((\d+)\)", text, re.M) == ["6762", "6791", "6897", "6823", "6861", "6843"]
+    assert text.count("\nDeadlock: ") == 2
+
+
+def test_shell_does_not_merge():
+    result = run(PSTACK, "-i", "--merge", "--from", "-", check=False)
+    assert result.returncode == 2 and "--interactive and --merge exclude each other" in result.stderr

@@ -100,6 +100,17 @@ def test_two_processes_named_by_their_ids(system_python, how, tmp_path):
         assert wait_for_cycles(parent, child) == {parent: [cycle], child: [cycle]}
 
 
+def test_cycle_is_merged_and_redacted(system_python, tmp_path):
+    (directory := tmp_path / "password=planted0secret").mkdir()
+    with start_family(system_python, "crossed_locks", directory) as target:
+        def text(*options):
+            found = run(PSTACK, *options, target.pid, target.facts.child).stdout
+            return found.count("Probable deadlock: 2 threads") == 1 and found
+        assert "planted0secret" in wait_until(lambda: text("--merge"), "the merge has the cycle")
+        for options in ["--redact"], ["--redact", "--merge"]:
+            assert "planted0secret" not in wait_until(lambda: text(*options), "the text has the cycle")
+
+
 def test_cycle_through_a_lock_and_a_child(system_python, tmp_path):
     with start_family(system_python, "lock_and_child", tmp_path) as target:
         parent, child = target.pid, target.facts.child
