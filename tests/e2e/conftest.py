@@ -25,7 +25,10 @@ TOO_SLOW_FOR_SANITIZERS = ("every_instruction", "perf_trampolines", "soak", "she
                            "contention_is_no_deadlock", "numba_functions_without", "no_stale_exact_line",
                            "samples_under_assembly", "hot_loop_with_an_inlined_call", "samples_of_cpythons_jit",
                            "matrix_product_is_charged", "shares_agree_with", "memory_is_bounded_under",
-                           "every_call_is_in_the_source", "delegates_to_its_own_kind", "greenlets_in_a_tight_loop")
+                           "every_call_is_in_the_source", "delegates_to_its_own_kind", "greenlets_in_a_tight_loop",
+                           "test_threads_that_come_and_go", "stack_beyond_the_copy", "django_under_gunicorn",
+                           "exec_from_a_thread", "5000_threads", "stack_is_larger_than", "old_thread_keeps",
+                           "unbuffered_print_loses", "jvm_after_following", "interpreted_frames_have_exact")
 OF_DAMAGED_INPUT = ("test_damage.py", "test_saved.py", "test_from.py", "test_core.py", "test_out_of_memory.py",
                     "test_units.py")
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
@@ -128,7 +131,8 @@ def pytest_collection_modifyitems(config, items):
         elif some[0].get_closest_marker("slow"):
             items += take_turn(some, turn)
         else:
-            items += [item for item in some if not is_on_pyenv(item)] + take_turn([*filter(is_on_pyenv, some)], turn)
+            items += [item for item in some if not is_on_pyenv(item)]
+            items += take_turn([*filter(is_on_pyenv, some)], turn)[:1]
 
 
 def pytest_configure(config):

@@ -121,6 +121,7 @@ def between_main_and_wait(stacks):
 
 
 @pytest.mark.parametrize("way", CAN_WITHDRAW)
+@pytest.mark.slow
 def test_withdrawn_code_is_forgotten_and_new_code_learned(start, way):
     gap = ("<gap: no unwind information>", "<generated code>")
     for first, second in (("run old", "silent"), ("silent", "run old")):

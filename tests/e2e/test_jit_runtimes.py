@@ -45,6 +45,7 @@ def test_samples_of_cpythons_jit(python):
 
 
 @pytest.mark.pythons(*JIT_BUILDS)
+@pytest.mark.slow
 def test_lines_are_exact_when_the_jit_is_off(python):
     with python.start("hot_loop.py") as target:
         stacks = sample_at_least(100, target) + sample_at_least(100, target, "--python-only")

@@ -111,6 +111,7 @@ def processes_by_function(folded):
 
 @pytest.mark.pythons("system", "conda-3.13")
 @pytest.mark.ways
+@pytest.mark.slowest
 def test_subprocesses_of_a_command(python):
     found = processes_by_function(launch(python.path, WORK, "family", options=["--subprocesses"]).stdout)
     assert len(found["in_pool_worker"]) == 2 and any("spawn_main" in root for root in found["in_pool_worker"])

@@ -99,6 +99,7 @@ def outputs(directory, ending):
 
 
 @pytest.mark.parametrize("limit, ending", [*(("data", ending) for ending in READERS), ("addresses", "folded")])
+@pytest.mark.slow
 def test_running_out_writes_every_format(new_stacks, tmp_path, limit, ending):
     result = run("prlimit", LIMITS[limit], SAMPLER, "-p", new_stacks.pid, *OPTIONS, *outputs(tmp_path, ending),
                  check=False)

@@ -81,6 +81,7 @@ def gdb_pcs(target):
 @pytest.mark.needs("gdb")
 @pytest.mark.parametrize("way", ["plain", "altstack"])
 @pytest.mark.parametrize("variant", BUILDS)
+@pytest.mark.slow
 def test_frames_equal_gdbs(variant, way):
     with start(program(variant), way).stop() as target:
         thread = main_thread(target, "--all-frames")

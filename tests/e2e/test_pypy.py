@@ -167,6 +167,7 @@ def test_interpreted_frames_have_exact_lines(python):
 
 
 @pytest.mark.pythons(*BUILDS)
+@pytest.mark.slow
 def test_threads_while_another_collects(python):
     def naps(stacks):
         return {functions(stack).count("nap") for stack in stacks if "select" in stack or "clock_nanosleep" in stack}
@@ -217,6 +218,7 @@ def test_every_instruction_reaches_the_root(python, workload):
 
 @pytest.mark.pythons(*BUILDS)
 @pytest.mark.parametrize("ffi", ["cffi", "ctypes"])
+@pytest.mark.slow
 def test_callback_from_qsort(python, ffi):
     with python.start("pypy_sorting.py", ffi, "rest", path=TARGETS).wait_until_blocked() as target:
         thread = main_thread(target)

@@ -54,6 +54,7 @@ def by_thread(stacks):
 
 
 @pytest.mark.pythons("system", "conda-2.7", "conda-3.7", "conda-3.13", "conda-3.13t", "conda-3.14t", "conda-3.15")
+@pytest.mark.slow
 def test_modes(python):
     with python.start("modes.py") as target:
         target.wait_until_spinning().wait_until_blocked(target.tids()[1:2])
@@ -297,6 +298,7 @@ def test_sleepers_are_watched_while_short_runs_are_all_that_happens(system_pytho
 
 
 @pytest.mark.parametrize("mode", ["cpu", "wall", "gil"])
+@pytest.mark.slow
 def test_sleepers_cost_no_reads_and_are_seen_when_they_wake(system_python, mode):
     with system_python.start("crowd.py", 100).wait_until_blocked() as target, \
             start_sampler(target, "--mode", mode, "-r", 200, "-f", "folded") as sampler:

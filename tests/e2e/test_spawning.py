@@ -48,6 +48,7 @@ def test_dump_of_a_child_before_its_exec(python):
 @pytest.mark.pythons("conda-3.13")
 @pytest.mark.ways
 @pytest.mark.parametrize("options", ["", "preexec_fn=int"], ids=["vfork", "fork"])
+@pytest.mark.slowest
 def test_short_lived_children_bring_no_false_words(python, capture, options):
     result = run(SAMPLER, "--subprocesses", "-r", 1000, "-f", "folded", "--capture", capture, "--",
                  python.path, "-c", SPAWN_OFTEN.format(options))

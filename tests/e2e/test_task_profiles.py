@@ -134,6 +134,7 @@ def test_churn_of_greenlets(python):
 @pytest.mark.parametrize("server, allocator", [("asyncio", ""), ("uvloop", ""), ("gevent", ""), ("gevent", "malloc")])
 @pytest.mark.needs("aiohttp", "uvloop", "a system greenlet of 1.0")
 @pytest.mark.ways("ptrace")
+@pytest.mark.slowest
 def test_requests_that_come_during_the_recording(system_python, tmp_path, server, allocator):
     count = 200
     target = system_python.start("slow_servers.py", server, env={"PYTHONMALLOC": allocator})

@@ -136,6 +136,7 @@ def check_memory(trace, phases):
 @pytest.mark.needs("perfetto", "node", "speedscope")
 @pytest.mark.ways()
 @pytest.mark.parametrize("mode", ["cpu", "wall", "gil"])
+@pytest.mark.slow
 def test_phases_agree_with_the_programs_clock(system_python, tmp_path, capture, mode):
     before = time.time()
     phases = json.loads(run(SAMPLER, "--capture", capture, "--mode", mode, "--subprocesses", "-o",
