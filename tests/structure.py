@@ -9,7 +9,7 @@ from pathlib import Path
 # A folder includes only itself and folders of earlier rows.
 LAYERS = {
     "remote": [["base"], ["arch"], ["target"], ["elf", "kernel", "source"], ["jit", "names", "values"],
-               ["unwind", "runtime"], ["stack"], ["instant"], ["capture"], ["diagnose"], ["process"]],
+               ["unwind", "runtime"], ["stack"], ["instant"], ["capture"], ["diagnose", "control"], ["process"]],
     "sampler": [["common"], ["profile", "dump"], ["analysis", "dumpfile", "merge"], ["formats", "shell"],
                 ["saved", "top"], ["record"], ["pstack"]],
 }

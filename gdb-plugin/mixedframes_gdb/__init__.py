@@ -9,6 +9,7 @@ Where a type error is ignored, the published type stubs lack something that GDB 
 import functools
 
 from . import commands, frame_filter, library, unwinder
+from .cursor import Cursor
 from .session import Session
 
 
@@ -18,5 +19,6 @@ def install() -> None:
     session = Session(library.load())
     unwinder.install(session)
     frame_filter.install(session)
-    commands.install(session)
+    cursor = Cursor(session)
+    commands.install(cursor)
     session.redo_frames()

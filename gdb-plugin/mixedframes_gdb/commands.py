@@ -1,74 +1,17 @@
-"""`up`, `down`, and the commands under `mixed`. A command's help in GDB is the docstring of its class."""
+"""`up`, `down`, and the commands under `mixed`."""
 
 import re
-from typing import List
 
 import gdb
 
-from . import settings, threads, values
-from .cursor import Cursor, Line, position
-from .display import describe
+from . import settings, threads
+from .command import Command, has_stack, print_line
+from .cursor import Cursor, position
 from .frame_filter import is_users_command
-from .session import Session
 from .source import read_source
-from .target import Failure, Target, Variable, escape
+from .variables import Locals, Print
 
 LISTED_LINES = 10
-
-
-def has_stack() -> bool:
-    thread = gdb.selected_thread()
-    return thread is not None and thread.is_stopped()
-
-
-def print_line(target: Target, line: Line) -> None:
-    extra = line.extra
-    if not extra:
-        gdb.execute(f"frame level {line.frame.level()}")
-        return
-    level, ordinal = position(line)
-    number = f"{level}.{ordinal}" if ordinal else str(level)
-    hides_values = gdb.parameter("print frame-arguments") in ("none", "presence")
-    arguments = ", ".join(f"{variable.name}={'...' if hides_values else values.shorten(variable.value)}"
-                          for variable in target.variables(extra, arguments_only=True))
-    gdb.write(f"#{number:2} {describe(extra, arguments)}\n")
-    if extra.file is not None and extra.line:
-        lines, complaint = read_source(target, extra.file)
-        text = lines[extra.line - 1] if lines and extra.line <= len(lines) else f"in {escape(extra.file)}"
-        gdb.write(f"{extra.line}\t{text}\n")
-        if complaint:
-            gdb.write(f"mixedframes: {complaint}\n", gdb.STDERR)
-
-
-class Command(gdb.Command):
-    def __init__(self, name: str, cursor: Cursor) -> None:
-        super().__init__(name, gdb.COMMAND_STACK, gdb.COMPLETE_NONE, name == "mixed")
-        self.name = name
-        self.cursor = cursor
-        self.session = cursor.session
-
-    def target(self) -> Target:
-        target = self.session.python_target()
-        if not target:
-            raise gdb.GdbError("No Python is running that mixedframes can read." if self.session.is_on else
-                               'mixedframes is off; "mixed on" turns it on.')
-        return target
-
-    def stopped_target(self) -> Target:
-        """The selected inferior's target, whether it runs Python or not. The selected thread must be stopped."""
-        target = self.session.target() or self.target()
-        if not has_stack():
-            raise gdb.GdbError("The selected thread is running.")
-        return target
-
-    def run(self, argument: str) -> None:
-        raise gdb.GdbError(f'Undefined mixed command: "{argument}".  Try "help mixed".')
-
-    def invoke(self, argument: str, from_tty: bool) -> None:
-        try:
-            self.run(argument.strip())
-        except (gdb.error, Failure) as error:
-            raise gdb.GdbError(str(error)) from None
 
 
 class Move(Command):
@@ -203,41 +146,12 @@ Tasks with identical stacks are shown once."""
             gdb.write(line + "\n")
 
 
-class Locals(Command):
-    """Print the arguments and locals of the selected Python frame, or else of the nearest older Python frame."""
-
-    def variables(self) -> List[Variable]:
-        target = self.target()
-        extra = self.cursor.python_line(target).extra
-        if not extra or not extra.python_frame:
-            raise gdb.GdbError("The values of this interpreter's frames cannot be read.")
-        return target.variables(extra)
-
-    def run(self, argument: str) -> None:
-        if argument:
-            raise gdb.GdbError("Usage: mixed locals")
-        gdb.write("".join(f"{name} = {value}\n" for name, value, _ in self.variables()) or "No variables.\n")
-
-
-class Print(Locals):
-    """Print a variable of the selected Python frame, or else of the nearest older Python frame.
-Usage: mixed print NAME"""
-
-    def run(self, argument: str) -> None:
-        value = next((value for name, value, _ in self.variables() if name == argument), None)
-        if value is None:
-            raise gdb.GdbError(f'No variable "{argument}" in this Python frame.' if argument else
-                               "Usage: mixed print NAME")
-        gdb.write(f"{argument} = {value}\n")
-
-
 class On(Command):
     """Show Python frames, and unwind through generated code.  This is the default."""
     turns_on = True
 
     def run(self, argument: str) -> None:
-        self.session.is_on = self.turns_on
-        self.session.redo_frames()
+        self.session.switch(self.turns_on)
 
 
 class Off(On):
@@ -245,11 +159,10 @@ class Off(On):
     turns_on = False
 
 
-def install(session: Session) -> None:
-    cursor = Cursor(session)
+def install(cursor: Cursor) -> None:
     for name, command in (("mixed", Mixed), ("mixed frame", Frame), ("mixed list", ListSource), ("mixed on", On),
                           ("mixed off", Off), ("mixed threads", Threads), ("mixed tasks", Tasks),
                           ("mixed locals", Locals), ("mixed print", Print), ("up", Up), ("down", Down)):
         if not is_users_command(name):
             command(name, cursor)
-    settings.install(session)
+    settings.install(cursor.session)

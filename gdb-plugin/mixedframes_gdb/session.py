@@ -1,7 +1,7 @@
 """The plugin's state: whether the plugin is on, and a Target for each inferior."""
 
 import ctypes
-from typing import Any, Dict, List, Optional, Set, Tuple
+from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 import gdb
 
@@ -15,6 +15,7 @@ class Session:
     def __init__(self, functions: ctypes.PyDLL) -> None:
         self.functions = functions
         self.is_on = True
+        self.switch_listeners: List[Callable[[], None]] = []  # each puts its part into GDB, or takes it out
         self.view = View(functions, library.READABLE_NAMES, "")
         self.logs = False
         self.resumptions = 0  # grows whenever GDB's frames may have become other frames
@@ -50,6 +51,13 @@ class Session:
         self.sections.clear()
         while self.targets:
             self.targets.popitem()[1].close()
+
+    def switch(self, is_on: bool) -> None:
+        if is_on != self.is_on:
+            self.is_on = is_on
+            for listener in self.switch_listeners:
+                listener()
+        self.redo_frames()
 
     def change_view(self, flags: int, hidden: str) -> None:
         old, self.view = self.view, View(self.functions, flags, hidden)

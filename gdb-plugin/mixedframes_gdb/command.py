@@ -1,0 +1,64 @@
+"""What the plugin's commands share. A command's help in GDB is the docstring of its class."""
+
+import gdb
+
+from . import values
+from .cursor import Cursor, Line, position
+from .display import describe
+from .source import read_source
+from .target import Failure, Target, escape
+
+
+def has_stack() -> bool:
+    thread = gdb.selected_thread()
+    return thread is not None and thread.is_stopped()
+
+
+def print_line(target: Target, line: Line) -> None:
+    extra = line.extra
+    if not extra:
+        gdb.execute(f"frame level {line.frame.level()}")
+        return
+    level, ordinal = position(line)
+    number = f"{level}.{ordinal}" if ordinal else str(level)
+    hides_values = gdb.parameter("print frame-arguments") in ("none", "presence")
+    arguments = ", ".join(f"{variable.name}={'...' if hides_values else values.shorten(variable.value)}"
+                          for variable in target.variables(extra, arguments_only=True))
+    gdb.write(f"#{number:2} {describe(extra, arguments)}\n")
+    if extra.file is not None and extra.line:
+        lines, complaint = read_source(target, extra.file)
+        text = lines[extra.line - 1] if lines and extra.line <= len(lines) else f"in {escape(extra.file)}"
+        gdb.write(f"{extra.line}\t{text}\n")
+        if complaint:
+            gdb.write(f"mixedframes: {complaint}\n", gdb.STDERR)
+
+
+class Command(gdb.Command):
+    def __init__(self, name: str, cursor: Cursor) -> None:
+        super().__init__(name, gdb.COMMAND_STACK, gdb.COMPLETE_NONE, name == "mixed")
+        self.name = name
+        self.cursor = cursor
+        self.session = cursor.session
+
+    def target(self) -> Target:
+        target = self.session.python_target()
+        if not target:
+            raise gdb.GdbError("No Python is running that mixedframes can read." if self.session.is_on else
+                               'mixedframes is off; "mixed on" turns it on.')
+        return target
+
+    def stopped_target(self) -> Target:
+        """The selected inferior's target, whether it runs Python or not. The selected thread must be stopped."""
+        target = self.session.target() or self.target()
+        if not has_stack():
+            raise gdb.GdbError("The selected thread is running.")
+        return target
+
+    def run(self, argument: str) -> None:
+        raise gdb.GdbError(f'Undefined mixed command: "{argument}".  Try "help mixed".')
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        try:
+            self.run(argument.strip())
+        except (gdb.error, Failure) as error:
+            raise gdb.GdbError(str(error)) from None
