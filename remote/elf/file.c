@@ -205,3 +205,15 @@ struct mf_lines *mf_file_lines(struct mf_file *file)
 	mf_log(&file->notices->log, "%s: %s", file->path, file->lines.dwarf ? "lines read from DWARF" : "no lines");
 	return &file->lines;
 }
+
+struct mf_lines *mf_file_local_lines(struct mf_file *file)
+{
+	if (!mf_file_image_with(file, ".debug_info")->elf)
+		return NULL;
+	// A supplementary file could still be asked for.
+	bool had_given_up = file->search->has_given_up_downloads;
+	file->search->has_given_up_downloads = true;
+	struct mf_lines *lines = mf_file_lines(file);
+	file->search->has_given_up_downloads = had_given_up;
+	return lines->dwarf ? lines : NULL;
+}

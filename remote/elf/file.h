@@ -102,3 +102,5 @@ const void *mf_file_add_note(struct mf_file *file, uint64_t address, const void 
 // These two may use the network or read a whole debug file, and so are for naming alone: never while a thread is held.
 void mf_file_prepare_names(struct mf_file *file);
 struct mf_lines *mf_file_lines(struct mf_file *file);
+// The same without the network. NULL if the file has no debug information at hand.
+struct mf_lines *mf_file_local_lines(struct mf_file *file);

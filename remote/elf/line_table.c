@@ -27,7 +27,7 @@ struct header {
 
 struct row {
 	uint64_t address, file, line;
-	bool ends_sequence;
+	bool ends_sequence, ends_prologue;
 	bool is_dropped; // the row's code was left out by the linker
 };
 
@@ -35,6 +35,7 @@ struct stretch {
 	struct mf_span span;
 	struct row first;
 	size_t position; // in the line program, after the row `first`
+	bool starts_sequence;
 };
 
 struct mf_line_table {
@@ -137,6 +138,9 @@ static bool run_opcode(const struct header *header, struct mf_cursor *program, s
 	case DW_LNS_advance_line:
 		row->line += (uint64_t)mf_cursor_signed_leb128(program);
 		break;
+	case DW_LNS_set_prologue_end:
+		row->ends_prologue = true;
+		break;
 	case DW_LNS_set_file:
 		row->file = mf_cursor_leb128(program);
 		break;
@@ -151,6 +155,7 @@ static bool next_row(const struct header *header, struct mf_cursor *program, str
 {
 	if (row->ends_sequence)
 		*row = initial_row;
+	row->ends_prologue = false;
 	while (!program->failed)
 		if (run_opcode(header, program, row))
 			return !program->failed;
@@ -162,10 +167,11 @@ static void find_stretches(struct mf_line_table *table)
 {
 	struct mf_cursor program = table->header.program;
 	struct row row = initial_row;
+	bool was_last = true;
 	for (bool has_row = next_row(&table->header, &program, &row); has_row;) {
-		struct stretch stretch = { { row.address, row.address }, row, program.position };
+		struct stretch stretch = { { row.address, row.address }, row, program.position, was_last };
 		for (int count = 0; count < ROWS_FOR_EACH_STRETCH; count++) {
-			bool was_last = row.ends_sequence;
+			was_last = row.ends_sequence;
 			has_row = next_row(&table->header, &program, &row);
 			if (!has_row || was_last || row.address < stretch.span.end || row.is_dropped)
 				break;
@@ -213,6 +219,26 @@ void mf_line_table_find(const struct mf_line_table *table, uint64_t address, con
 		found = row;
 	*file = mf_line_table_file(table, found.file);
 	*line = found.line <= INT_MAX ? (int)found.line : 0;
+}
+
+size_t mf_line_table_list(const struct mf_line_table *table, struct mf_span span, struct mf_line_row *ret, size_t most)
+{
+	const struct stretch *stretch = mf_span_find(&table->stretches, span.start);
+	if (!stretch)
+		return 0;
+	// The rows of one address can begin in the sequence's previous stretch.
+	if (stretch > table->stretches.items && stretch[-1].span.end == span.start && !stretch->starts_sequence)
+		stretch--;
+	struct mf_cursor program = table->header.program;
+	program.position = stretch->position;
+	struct row row = stretch->first;
+	size_t count = 0;
+	do {
+		if (row.address >= span.start)
+			ret[count++] = (struct mf_line_row){ row.address, row.file, row.ends_prologue };
+	} while (count < most && next_row(&table->header, &program, &row) && row.address < span.end &&
+		 !row.ends_sequence);
+	return count;
 }
 
 const char *mf_line_table_file(const struct mf_line_table *table, uint64_t number)

@@ -133,12 +133,17 @@ static Elf_Data *line_section(Dwarf *dwarf)
 		       mf_image_section_data(&image, ".zdebug_line", &header);
 }
 
+struct mf_line_table *mf_lines_read_table(const struct mf_lines *lines, Dwarf_Die *unit)
+{
+	return has_room(lines->room) ? mf_line_table_read(unit, line_section(lines->dwarf), lines->code_start) : NULL;
+}
+
 static const struct unit *read_unit(struct mf_lines *lines, Dwarf_Die *die)
 {
 	struct unit *unit = mf_map_get(&lines->read_units, dwarf_dieoffset(die));
-	if (unit || !has_room(lines->room) || !(unit = mf_calloc(1, sizeof *unit)))
+	if (unit || !(unit = mf_calloc(1, sizeof *unit)))
 		return unit;
-	unit->lines = mf_line_table_read(die, line_section(lines->dwarf), lines->code_start);
+	unit->lines = mf_lines_read_table(lines, die);
 	if (!unit->lines || !mf_map_put(&lines->read_units, dwarf_dieoffset(die), unit)) {
 		free_unit(unit);
 		return NULL;

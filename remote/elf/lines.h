@@ -40,5 +40,7 @@ Dwarf *mf_dwarf_open(const struct mf_image *image);
 // Takes over `dwarf`.
 void mf_lines_init(struct mf_lines *lines, Dwarf *dwarf);
 void mf_lines_free(struct mf_lines *lines);
+// For mf_line_table_free. NULL unless there is also memory for libdw to read the rest of the unit.
+struct mf_line_table *mf_lines_read_table(const struct mf_lines *lines, Dwarf_Die *unit);
 // The source place of `address`, then the place of each call that was inlined on the way there. Gives the count.
 size_t mf_lines_find(struct mf_lines *lines, uint64_t address, struct mf_source_place ret[MF_MAX_INLINE_DEPTH]);

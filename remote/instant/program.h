@@ -35,6 +35,7 @@ struct mf_program {
 	struct mf_name_cache name_cache;
 	struct mf_map libraries_met;	// the modules that have been on some stack
 	struct mf_map replaced_headers; // addresses at which a library was unloaded or replaced while on a stack
+	struct mf_map native_entries;	// by module, each one block of memory; for control/native_entries.h
 
 	uint64_t started_at;	// when we first saw this program
 	bool was_seen_to_start; // by an exec, or in a young process

@@ -61,6 +61,13 @@ enum mf_role {
 	MF_ROLE_FFI,
 };
 
+// Where a module comes from, as far as a runtime can tell.
+enum mf_module_origin {
+	MF_ORIGIN_UNKNOWN,
+	MF_ORIGIN_PACKAGE, // one that was installed for the runtime
+	MF_ORIGIN_RUNTIME, // all of the module is the runtime, or its standard library
+};
+
 // Finds what a runtime's tables call a native function. A namer needs only the file, and so outlives the target.
 struct mf_namer {
 	// `address` is the file's own. NULL if there is no such name. The function itself may be NULL.
@@ -216,6 +223,9 @@ struct mf_runtime_ops {
 	// For readable names only: improves on `facts`, which have their role. May be NULL.
 	void (*name_native)(struct mf_runtime *runtime, struct mf_module *module, uint64_t address,
 			    struct mf_native_facts *facts);
+	// These two may be NULL. The second tells whether the module's tables offer Python the function at `start`.
+	enum mf_module_origin (*origin)(struct mf_runtime *runtime, struct mf_module *module);
+	bool (*can_call)(struct mf_runtime *runtime, struct mf_module *module, uint64_t start);
 	// To be freed; NULL if the runtime has no name for the thread. The function itself may be NULL.
 	char *(*thread_name)(struct mf_runtime *runtime, pid_t inner_tid);
 	// If `file` names the main script: one of the directories that may hold it, to be freed. NULL past the last,

@@ -206,6 +206,23 @@ struct mf_native_facts mf_runtimes_describe(const struct mf_runtimes *set, struc
 	return facts;
 }
 
+enum mf_module_origin mf_runtimes_origin(const struct mf_runtimes *set, struct mf_module *module)
+{
+	enum mf_module_origin origin = MF_ORIGIN_UNKNOWN;
+	MF_EACH(member, set)
+		if (origin == MF_ORIGIN_UNKNOWN && (*member)->ops->origin)
+			origin = (*member)->ops->origin(*member, module);
+	return origin;
+}
+
+bool mf_runtimes_can_call(const struct mf_runtimes *set, struct mf_module *module, uint64_t start)
+{
+	MF_EACH(member, set)
+		if ((*member)->ops->can_call && (*member)->ops->can_call(*member, module, start))
+			return true;
+	return false;
+}
+
 char *mf_runtimes_thread_name(const struct mf_runtimes *set, pid_t inner_tid)
 {
 	char *name = NULL;

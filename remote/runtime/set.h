@@ -49,6 +49,8 @@ mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_cap
 			      struct mf_snapshot *snapshot, const struct mf_runtime_copies *copies,
 			      const struct mf_native_stack *native, struct mf_python_stack *ret);
 struct mf_native_facts mf_runtimes_describe(const struct mf_runtimes *set, struct mf_module *module, uint64_t address);
+enum mf_module_origin mf_runtimes_origin(const struct mf_runtimes *set, struct mf_module *module);
+bool mf_runtimes_can_call(const struct mf_runtimes *set, struct mf_module *module, uint64_t start);
 char *mf_runtimes_thread_name(const struct mf_runtimes *set, pid_t inner_tid);
 char *mf_runtimes_script_directory(const struct mf_runtimes *set, const char *file, size_t index);
 bool mf_runtimes_read_source(const struct mf_runtimes *set, const char *file, char **ret);

@@ -157,3 +157,9 @@ struct mf_builtin mf_find_builtin(struct mf_python_file source, uint64_t address
 		name_function(all, file, strings, &builtin);
 	return builtin;
 }
+
+bool mf_is_builtin(struct mf_python_file source, uint64_t start)
+{
+	const struct mf_definitions *all = mf_file_digest(source.file, read_definitions, &source);
+	return all && has_entries(start, all);
+}

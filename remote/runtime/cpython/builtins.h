@@ -20,3 +20,5 @@ struct mf_python_file {
 
 // For the code at `address`. Addresses are the file's own.
 struct mf_builtin mf_find_builtin(struct mf_python_file source, uint64_t address, struct mf_pool *strings);
+// Whether a table of the file points to the function at `start`, under whatever names.
+bool mf_is_builtin(struct mf_python_file source, uint64_t start);

@@ -24,6 +24,13 @@ static const char *const passing_builtins[] = {
 static const char *const foreign_function_modules[] = { "_ctypes.*", "_cffi_backend.*", NULL };
 static const char *const launchers[] = { "python", "python[23]*", "platform-python*", NULL };
 
+static const char *const package_paths[] = { "*/site-packages/*", "*/dist-packages/*", NULL };
+
+static bool is_standard_library(const struct mf_file *file)
+{
+	return strstr(file->path, "/lib-dynload/");
+}
+
 static bool is_python_api(const char *name)
 {
 	return (mf_starts_with(name, "Py") || mf_starts_with(name, "_Py")) && !mf_starts_with(name, "PyInit_");
@@ -74,6 +81,25 @@ enum mf_role mf_cpython_role(struct mf_runtime *runtime, struct mf_module *modul
 	return mf_matches_any(symbol->name, call_machinery) ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
 }
 
+enum mf_module_origin mf_cpython_origin(struct mf_runtime *runtime, struct mf_module *module)
+{
+	const struct mf_file *file = module->file;
+	const struct mf_module *executable = mf_modules_main(((struct mf_cpython *)runtime)->modules);
+	// Any other executable may have code of its own beside CPython's.
+	bool is_interpreter = executable && executable->file == file ? mf_matches_any(file->name, launchers) :
+								       file == runtime->module->file;
+	if (is_interpreter || is_standard_library(file) || mf_matches_any(file->name, foreign_function_modules))
+		return MF_ORIGIN_RUNTIME;
+	return mf_matches_any(file->path, package_paths) ? MF_ORIGIN_PACKAGE : MF_ORIGIN_UNKNOWN;
+}
+
+bool mf_cpython_can_call(struct mf_runtime *runtime, struct mf_module *module, uint64_t start)
+{
+	struct mf_python_file source = { module->file, ((struct mf_cpython *)runtime)->build.layout.version,
+					 .is_interpreter = module->file == runtime->module->file };
+	return mf_is_builtin(source, start - module->bias);
+}
+
 // Whoever has a program's symbols knows its functions by them.
 static const char *name_if_nameless(struct mf_python_file source, uint64_t address, struct mf_pool *strings)
 {
@@ -92,9 +118,8 @@ static const char *name_if_better(struct mf_python_file source, uint64_t address
 static const char *name_in_extension(unsigned version, struct mf_file *file, uint64_t address, struct mf_pool *strings)
 {
 	struct mf_python_file source = { .file = file, .version = version };
-	bool is_standard_library = strstr(file->path, "/lib-dynload/");
-	return is_standard_library ? name_if_better(source, address, strings) :
-				     name_if_nameless(source, address, strings);
+	return is_standard_library(file) ? name_if_better(source, address, strings) :
+					   name_if_nameless(source, address, strings);
 }
 
 void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module, uint64_t address,

@@ -6,3 +6,5 @@
 enum mf_role mf_cpython_role(struct mf_runtime *runtime, struct mf_module *module, uint64_t address);
 void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module, uint64_t address,
 			    struct mf_native_facts *facts);
+enum mf_module_origin mf_cpython_origin(struct mf_runtime *runtime, struct mf_module *module);
+bool mf_cpython_can_call(struct mf_runtime *runtime, struct mf_module *module, uint64_t start);
