@@ -36,6 +36,8 @@ static const char *const foreign_sources[] = {
 static const char *const generated_functions[] = {
 	"__Pyx*", "__pyx_*", "SWIG_*", "Swig*", "_wrap_*", "_cffi_*", "__pyfunction_*", "__pymethod_*",
 	"_GLOBAL__*", "__static_initialization_and_destruction*", "__cxx_global_*",
+	// Cython's memory views.
+	"_unellipsify*", "assert_direct_dimensions", "abs_py_ssize_t", "*copy_strided_to_strided",
 	NULL,
 };
 // Cython's names for the bodies of def and cdef functions, generators and lambdas.

@@ -117,9 +117,9 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct group *a = left;
 	const struct group *b = right;
-	return MF_COMPARE(a->listing->is_installed, b->listing->is_installed) ?:
-		       MF_COMPARE(a->items->reach, b->items->reach)	      ?:
-										MF_COMPARE(a->count, b->count);
+	if (a->listing->is_installed != b->listing->is_installed)
+		return MF_COMPARE(a->listing->is_installed, b->listing->is_installed);
+	return MF_COMPARE(a->items->reach, b->items->reach) ?: MF_COMPARE(a->count, b->count);
 }
 
 size_t mf_list_native_entries(struct mf_program *program, size_t limit, mf_addresses *ret)

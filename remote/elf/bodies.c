@@ -6,6 +6,7 @@
 #include <dwarf.h>
 
 #define MAX_DIE_DEPTH 128
+#define MAX_PARTS 64 // of one function, among which its entry is sought
 // Rows of the line table that are searched for a prologue's end.
 #define MAX_PROLOGUE_ROWS 16
 
@@ -60,7 +61,7 @@ static struct unit *read_unit(struct search *search, Dwarf_CU *handle)
 
 static bool wants_file(struct search *search, Dwarf_CU *handle, uint64_t number)
 {
-	static bool verdicts[] = { false, true };
+	static bool verdicts[] = { false, true }; // a map holds only pointers
 	struct unit *unit = read_unit(search, handle);
 	if (!unit)
 		return false;
@@ -81,7 +82,8 @@ static struct mf_span entered_part(Dwarf_Die *die, uint64_t code_start)
 	dwarf_entrypc(die, &entry);
 	struct mf_span span;
 	struct mf_span first = { 0 };
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &span.start, &span.end)) > 0;) {
+	ptrdiff_t at = 0;
+	for (int i = 0; i < MAX_PARTS && (at = dwarf_ranges(die, at, &base, &span.start, &span.end)) > 0; i++) {
 		if (span.start < code_start || span.start >= span.end)
 			continue;
 		if (mf_span_holds(span, entry))
@@ -92,7 +94,8 @@ static struct mf_span entered_part(Dwarf_Die *die, uint64_t code_start)
 	return first;
 }
 
-// Where the function was declared. GCC does not record that for a lambda, so then the lines at its start decide.
+// Goes by where the function was declared. GCC does not record that for a lambda, so then the lines at its start
+// decide.
 static bool is_wanted(struct search *search, Dwarf_Die *die, const struct unit *unit, uint64_t start)
 {
 	Dwarf_Attribute attribute;

@@ -233,11 +233,12 @@ size_t mf_line_table_list(const struct mf_line_table *table, struct mf_span span
 	program.position = stretch->position;
 	struct row row = stretch->first;
 	size_t count = 0;
-	do {
+	for (size_t left = 2 * (size_t)ROWS_FOR_EACH_STRETCH + most; left > 0 && count < most; left--) {
 		if (row.address >= span.start)
 			ret[count++] = (struct mf_line_row){ row.address, row.file, row.ends_prologue };
-	} while (count < most && next_row(&table->header, &program, &row) && row.address < span.end &&
-		 !row.ends_sequence);
+		if (!next_row(&table->header, &program, &row) || row.address >= span.end || row.ends_sequence)
+			break;
+	}
 	return count;
 }
 

@@ -19,7 +19,7 @@ void mf_line_table_free(struct mf_line_table *table);
 
 // Leaves the results alone if the address has no line.
 void mf_line_table_find(const struct mf_line_table *table, uint64_t address, const char **file, int *line);
-// The first rows in `span`, in the table's order. Gives their count. `most` is at least 1.
+// The first rows in `span`, in the table's order. Gives their count.
 size_t mf_line_table_list(const struct mf_line_table *table, struct mf_span span, struct mf_line_row *ret, size_t most);
 // NULL for a number that the unit does not have.
 const char *mf_line_table_file(const struct mf_line_table *table, uint64_t number);
