@@ -9,6 +9,9 @@
 #endif
 #define APART __attribute__((noinline))
 
+EXPORTED long own_export(long count);
+PyMODINIT_FUNC PyInit_entries(void);
+
 static volatile long total;
 
 APART static void own_helper(long count)
