@@ -646,6 +646,9 @@ const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t py
 // Valid until the handle's next walk or dump.
 struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_thread *threads, size_t count,
 			      const struct mf_sample **ret);
+// The object at this address, written as a variable's value is. NULL if it is no live object, or the runtime's values
+// cannot be read. Valid until the next call that gives values.
+const char *mf_host_value(struct mf_process *process, uint64_t object);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -118,6 +118,7 @@ FUNCTIONS = {
     "mf_host_dump": (ERROR, [PROCESS, POINTER(HostThread), c_size_t, POINTER(POINTER(Sample))]),
     "mf_process_want": (None, [PROCESS, c_uint]),
     "mf_host_locals": (c_void_p, [PROCESS, c_uint64, c_bool]),
+    "mf_host_value": (c_char_p, [PROCESS, c_uint64]),
     "mf_view_create": (c_void_p, [c_uint]),
     "mf_view_free": (None, [c_void_p]),
     "mf_view_hide": (ERROR, [c_void_p, c_char_p]),

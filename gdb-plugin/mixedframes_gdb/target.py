@@ -226,6 +226,13 @@ class Target:
             address = variable.next
         return found
 
+    def value(self, address: int) -> Optional[str]:
+        """None if no live object is there."""
+        self.refresh()
+        text = self.functions.mf_host_value(self.handle, address)
+        self.check(None)
+        return None if text is None else text_of(text)
+
     def convert(self, walked: library.HostStack) -> Stack:
         stack = Stack({}, [], [], walked.is_coroutine, [], {})
         for position, pointer in enumerate(walked.frames[:walked.depth]):

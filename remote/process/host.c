@@ -64,27 +64,6 @@ struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struc
 	return error;
 }
 
-const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t python_frame, bool arguments_only)
-{
-	uint64_t failures = mf_allocation_failures();
-	struct mf_host_result *result = &process->host_result;
-	struct mf_runtime *runtime = mf_runtimes_inspectable(&process->program.runtimes);
-	if (process->kind == MF_TARGET_LIVE || !runtime || !python_frame)
-		return NULL;
-	mf_pool_free(&result->texts);
-	mf_map_free(&result->inspection.spellings, NULL);
-	if (!mf_snapshot_reads_through(&result->memory)) {
-		mf_snapshot_cache_present(&result->memory, process->target);
-		mf_map_free(&result->inspection.types, free);
-		result->inspection =
-			(struct mf_inspection){ &result->memory, &result->texts, .notices = &process->notices };
-	}
-	const struct mf_variable *locals =
-		runtime->ops->inspect->read_locals(runtime, &result->inspection, python_frame, arguments_only);
-	mf_process_end_query(process, failures);
-	return locals;
-}
-
 static struct mf_error *dump(struct mf_process *process, const struct mf_host_thread *threads, size_t count)
 {
 	struct mf_core_thread *frozen = mf_calloc(count + 1, sizeof *frozen);

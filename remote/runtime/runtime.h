@@ -182,6 +182,8 @@ struct mf_inspect_ops {
 	void (*list_held_locks)(struct mf_runtime *runtime, struct mf_inspection *inspection,
 				const struct mf_dumped_thread *thread, const struct mf_map *wanted,
 				mf_lock_addresses *ret);
+	// One of the inspection's texts; NULL if there is no live object at the address.
+	const char *(*spell_object)(struct mf_runtime *runtime, struct mf_inspection *inspection, uint64_t object);
 };
 
 // What a runtime gets from the process that it runs in.

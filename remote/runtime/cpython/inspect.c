@@ -5,6 +5,7 @@
 #include "runtime/cpython/held_locks.h"
 #include "runtime/cpython/locals.h"
 #include "runtime/cpython/lock_objects.h"
+#include "runtime/cpython/repr.h"
 #include "runtime/cpython/tables.h"
 
 // A module can finish its import, or a class be defined, with no change in the number of modules.
@@ -39,6 +40,15 @@ static const struct mf_variable *read_locals(struct mf_runtime *runtime, struct 
 					     uint64_t frame, bool arguments_only)
 {
 	return mf_cpython_read_locals(start_walk(runtime, inspection).objects, inspection, frame, arguments_only);
+}
+
+static const char *spell_object(struct mf_runtime *runtime, struct mf_inspection *inspection, uint64_t object)
+{
+	struct mf_spelling spelling = { 0 };
+	bool is_live = mf_repr_if_live(start_walk(runtime, inspection).objects, object, &spelling);
+	const char *text = is_live && spelling.text ? mf_pool_string(inspection->texts, spelling.text) : NULL;
+	free(spelling.text);
+	return text;
 }
 
 static void find_greenlet_types(struct mf_task_walk *walk)
@@ -118,7 +128,8 @@ static void list_held_locks(struct mf_runtime *runtime, struct mf_inspection *in
 }
 
 const struct mf_inspect_ops mf_cpython_inspect_ops = {
-	list_frames, read_locals, search_tasks, list_tasks, follow_tasks, read_task, explain_lock, list_held_locks,
+	list_frames, read_locals,  search_tasks,    list_tasks,	  follow_tasks,
+	read_task,   explain_lock, list_held_locks, spell_object,
 };
 
 void mf_cpython_forget_tasks(struct mf_cpython *python)

@@ -4,6 +4,7 @@
 #include "runtime/cpython/arrays.h"
 #include "runtime/cpython/decimals.h"
 #include "runtime/cpython/deques.h"
+#include "runtime/cpython/liveness.h"
 #include "runtime/cpython/members.h"
 #include "runtime/cpython/records.h"
 #include "runtime/cpython/tensors.h"
@@ -31,7 +32,7 @@ struct level {
 	unsigned depth, instance_depth;
 	uint64_t shown;
 	uint64_t field_names; // of a named tuple; else 0
-	bool is_cut, is_damaged;
+	bool is_cut, is_damaged, checks_liveness;
 };
 
 static size_t enough_text(size_t max_string)
@@ -247,8 +248,17 @@ static bool repr_of_library(const struct level *level, enum mf_kind kind)
 
 static void repr(const struct level *outer, uint64_t object)
 {
-	struct level level = { outer->objects,	      outer->out, outer, object, outer->depth + 1,
-			       outer->instance_depth, .shown = 0 };
+	struct level level = { outer->objects,
+			       outer->out,
+			       outer,
+			       object,
+			       outer->depth + 1,
+			       outer->instance_depth,
+			       .checks_liveness = outer->checks_liveness };
+	if (level.checks_liveness && !mf_is_live(level.objects, object)) {
+		mf_spell_format(level.out, "<no live object at 0x%" PRIx64 ">", object);
+		return;
+	}
 	const struct mf_type_note *type = mf_note_on(level.objects, object);
 	size_t start = level.out->length;
 	if (type->kind >= MF_KIND_FIRST_OF_LIBRARIES && type->kind < MF_KIND_FIRST_WITHOUT_REPR &&
@@ -276,4 +286,14 @@ void mf_repr(struct mf_objects objects, uint64_t object, struct mf_spelling *out
 {
 	objects.heap.reach = MF_TABLE_REACH;
 	repr(&(struct level){ .objects = objects, .out = out }, object);
+}
+
+bool mf_repr_if_live(struct mf_objects objects, uint64_t object, struct mf_spelling *out)
+{
+	if (!mf_is_live(objects, object))
+		return false;
+	objects.heap.reach = MF_TABLE_REACH;
+	out->max_string = mf_kind_of(objects, object) == MF_KIND_STR ? MF_DEFAULT_STRING : MF_DEFAULT_INNER_STRING;
+	repr(&(struct level){ .objects = objects, .out = out, .checks_liveness = true }, object);
+	return true;
 }

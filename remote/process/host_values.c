@@ -1,0 +1,43 @@
+// host_values.c: variables and objects for a debugger.
+#include "process/process.h"
+
+// Drops the texts of the last answer. Gives the runtime to ask, or NULL if no values can be read.
+static struct mf_runtime *start_inspection(struct mf_process *process)
+{
+	struct mf_host_result *result = &process->host_result;
+	struct mf_runtime *runtime = mf_runtimes_inspectable(&process->program.runtimes);
+	if (process->kind == MF_TARGET_LIVE || !runtime)
+		return NULL;
+	mf_pool_free(&result->texts);
+	mf_map_free(&result->inspection.spellings, NULL);
+	if (!mf_snapshot_reads_through(&result->memory)) {
+		mf_snapshot_cache_present(&result->memory, process->target);
+		mf_map_free(&result->inspection.types, free);
+		result->inspection =
+			(struct mf_inspection){ &result->memory, &result->texts, .notices = &process->notices };
+	}
+	return runtime;
+}
+
+const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t python_frame, bool arguments_only)
+{
+	uint64_t failures = mf_allocation_failures();
+	struct mf_runtime *runtime = python_frame ? start_inspection(process) : NULL;
+	if (!runtime)
+		return NULL;
+	const struct mf_variable *locals = runtime->ops->inspect->read_locals(runtime, &process->host_result.inspection,
+									      python_frame, arguments_only);
+	mf_process_end_query(process, failures);
+	return locals;
+}
+
+const char *mf_host_value(struct mf_process *process, uint64_t object)
+{
+	uint64_t failures = mf_allocation_failures();
+	struct mf_runtime *runtime = start_inspection(process);
+	if (!runtime)
+		return NULL;
+	const char *text = runtime->ops->inspect->spell_object(runtime, &process->host_result.inspection, object);
+	mf_process_end_query(process, failures);
+	return text;
+}

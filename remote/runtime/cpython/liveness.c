@@ -1,0 +1,34 @@
+#include "runtime/cpython/liveness.h"
+
+// Allocators and free lists put a link where the count of references was. An immortal object's count is about 2^32,
+// and the addresses of Python's arenas are far above twice that.
+#define MAX_REFERENCES (UINT64_C(1) << 33)
+// From 3.14 the count's word ends in 16 bits of flags, of which the low byte is in use.
+#define FLAGS_IN_COUNT (UINT64_C(0xff) << 48)
+#define SHARED_COUNT_FLAG_BITS 2
+
+struct free_threaded_header {
+	uint64_t owner;
+	uint32_t flags, local_count;
+	int64_t shared_count; // may be negative
+};
+
+static bool has_references(struct mf_heap heap, uint64_t object)
+{
+	if (heap.layout->free_threaded) {
+		struct free_threaded_header header;
+		if (!mf_snapshot_read(heap.memory, object, &header, sizeof header))
+			return false;
+		// The collector's deferred references are a huge bias in the shared count, so no count is too high.
+		return header.local_count + (header.shared_count >> SHARED_COUNT_FLAG_BITS) > 0;
+	}
+	uint64_t count = mf_heap_word(heap, object) & ~(heap.layout->version >= MF_PYTHON(3, 14) ? FLAGS_IN_COUNT : 0);
+	return count && count < MAX_REFERENCES;
+}
+
+bool mf_is_live(struct mf_objects objects, uint64_t object)
+{
+	return object && object % MF_WORD == 0 && has_references(objects.heap, object) &&
+	       mf_kind_of(objects, object) != MF_KIND_INVALID &&
+	       has_references(objects.heap, mf_heap_type_of(objects.heap, object));
+}
