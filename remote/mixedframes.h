@@ -650,6 +650,97 @@ struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_t
 // cannot be read. Valid until the next call that gives values.
 const char *mf_host_value(struct mf_process *process, uint64_t object);
 
+// Python breakpoints and steps. We never write the target's memory: a control lists the traps that the debugger is to
+// set, and is told of each that is met. Any function that takes a control that is not const may change that list. A
+// control outlasts handles and processes. Its `process` is a host's handle, or NULL where a comment allows that.
+
+struct mf_control;
+
+enum mf_trap_kind {
+	MF_TRAP_ACCESS, // a hardware watchpoint on reads and writes
+	MF_TRAP_WRITE,
+	MF_TRAP_CODE,	// a breakpoint
+	MF_TRAP_SYMBOL, // a breakpoint on a function that may not be loaded yet
+};
+
+struct mf_trap {
+	enum mf_trap_kind kind;
+	uint64_t address;
+	size_t size;
+	const char *symbol;
+};
+
+struct mf_place {
+	const char *function, *file;
+	int line;
+	unsigned registers; // that it needs
+	bool is_watched;    // false if too few are left
+};
+
+// Valid until the control next changes.
+struct mf_breakpoint {
+	int number;
+	bool is_catch;
+	const char *request;
+	uint64_t hits;
+	size_t place_count; // 0 while no such code is loaded
+	const struct mf_place *const *places;
+};
+
+enum mf_step_kind { MF_STEP_INTO, MF_STEP_OVER, MF_STEP_OUT };
+
+enum mf_stop_kind {
+	MF_STOP_NONE,	// the program is to go on
+	MF_STOP_PYTHON, // in `python_frame`
+	MF_STOP_NATIVE, // in the user's native code
+	MF_STOP_OTHER,	// `text` says why
+};
+
+// The debugger's own command that gets a step going. If any but the first ends outside the user's code, begin the step
+// again.
+enum mf_resumption { MF_RESUME_CONTINUE, MF_RESUME_STEP, MF_RESUME_NEXT, MF_RESUME_FINISH };
+
+// Valid until the control next changes. Any stop ends a step.
+struct mf_control_stop {
+	enum mf_stop_kind kind;
+	enum mf_resumption resumption; // only at the beginning of a step
+	int breakpoint;		       // 0 for none
+	uint64_t python_frame;
+	int line;	  // if not 0, the frame is on this line, though it has recorded another
+	const char *text; // may be NULL; for a catchpoint, the exception
+};
+
+// NULL when memory runs out.
+struct mf_control *mf_control_create(void);
+void mf_control_free(struct mf_control *control);
+// Call it with a refreshed handle, or NULL, before each of the user's commands. `registers` is how many hardware
+// watchpoints we may have. An error says why the process cannot be stopped on Python's lines.
+struct mf_error *mf_control_update(struct mf_control *control, struct mf_process *process, unsigned registers,
+				   size_t threads);
+// When the process has ended or called exec. Breakpoints become pending.
+void mf_control_forget_process(struct mf_control *control);
+// The request is FILE:LINE, FUNCTION or FILE:FUNCTION, or the class to catch. `process` may be NULL.
+struct mf_error *mf_control_add(struct mf_control *control, struct mf_process *process, const char *request,
+				bool is_catch, const struct mf_breakpoint **ret);
+// False if there is no such breakpoint.
+bool mf_control_delete(struct mf_control *control, int number);
+// These two give NULL past the last.
+const struct mf_breakpoint *mf_control_breakpoint(const struct mf_control *control, size_t index);
+const struct mf_trap *mf_control_trap(const struct mf_control *control, size_t index);
+// `selected` is an index into the thread's stack, as mf_host_walk gives it. The step may be over at once.
+struct mf_error *mf_control_begin_step(struct mf_control *control, struct mf_process *process,
+				       const struct mf_host_thread *thread, enum mf_step_kind kind, size_t selected,
+				       const struct mf_control_stop **ret);
+// When the program has stopped for any other reason.
+void mf_control_end_step(struct mf_control *control);
+// `thread` has met the trap. Other threads may be running, and the handle need not be refreshed.
+struct mf_error *mf_control_hit(struct mf_control *control, struct mf_process *process, const struct mf_trap *trap,
+				const struct mf_host_thread *thread, const struct mf_control_stop **ret);
+// As mf_process_next_notice.
+const char *mf_control_next_notice(struct mf_control *control);
+// Whether the address is in native code that is neither the interpreter's nor the system's.
+bool mf_host_is_users_code(struct mf_process *process, uint64_t pc);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

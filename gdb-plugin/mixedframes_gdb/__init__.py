@@ -8,7 +8,7 @@ Where a type error is ignored, the published type stubs lack something that GDB 
 
 import functools
 
-from . import commands, frame_filter, library, unwinder
+from . import commands, frame_filter, library, stepping, unwinder
 from .cursor import Cursor
 from .session import Session
 
@@ -21,4 +21,5 @@ def install() -> None:
     frame_filter.install(session)
     cursor = Cursor(session)
     commands.install(cursor)
+    stepping.install(cursor)
     session.redo_frames()

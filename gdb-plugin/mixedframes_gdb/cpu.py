@@ -3,8 +3,8 @@
 To add a CPU, write a module that defines every name below, and choose between the modules here.
 """
 
-from .x86_64 import (ARCHITECTURE, PROGRAM_COUNTER, REGISTERS, STACK_POINTER, SYSCALL_NUMBER, THREAD_POINTER,
-                     WORD_FORMAT, WORD_MASK)
+from .x86_64 import (ARCHITECTURE, DEBUG_REGISTERS, PROGRAM_COUNTER, REGISTERS, STACK_POINTER, SYSCALL_NUMBER,
+                     THREAD_POINTER, WORD_FORMAT, WORD_MASK)
 
 __all__ = [
     "ARCHITECTURE",  # how the name of a gdb.Architecture starts, if the library can read such an inferior
@@ -13,6 +13,7 @@ __all__ = [
     "PROGRAM_COUNTER",  # a name among REGISTERS
     "THREAD_POINTER",  # the register that points to the thread's local storage
     "SYSCALL_NUMBER",  # the register that tells which system call a stopped thread is in
+    "DEBUG_REGISTERS",  # how many hardware watchpoints there can be at most
     "WORD_FORMAT",  # of a register or an address, for the struct module
     "WORD_MASK",  # makes a register's value unsigned
 ]

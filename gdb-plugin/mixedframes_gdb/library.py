@@ -18,6 +18,10 @@ FRAME_TRANSLATED = 1 << 10
 SHOWN, FOLDED, HIDDEN = range(3)
 GIL_HELD = 1
 WANT_TASKS = 1 << 1
+TRAP_ACCESS, TRAP_WRITE, TRAP_CODE, TRAP_SYMBOL = range(4)
+STEP_INTO, STEP_OVER, STEP_OUT = range(3)
+STOP_NONE, STOP_PYTHON, STOP_NATIVE, STOP_OTHER = range(4)
+RESUMPTIONS = ("continue", "step", "next", "finish")
 
 # The callbacks of struct mf_host. They return strings as addresses, since ctypes leaks each string that it converts.
 READ = ctypes.PYFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
@@ -103,7 +107,26 @@ class Source(ctypes.Structure):
     _fields_ = [("line_count", c_size_t), ("lines", POINTER(c_char_p)), ("warning", c_char_p)]
 
 
-ERROR = PROCESS = c_void_p
+class Trap(ctypes.Structure):
+    _fields_ = [("kind", c_int), ("address", c_uint64), ("size", c_size_t), ("symbol", c_char_p)]
+
+
+class Place(ctypes.Structure):
+    _fields_ = [("function", c_char_p), ("file", c_char_p), ("line", c_int), ("registers", c_uint),
+                ("is_watched", c_bool)]
+
+
+class Breakpoint(ctypes.Structure):
+    _fields_ = [("number", c_int), ("is_catch", c_bool), ("request", c_char_p), ("hits", c_uint64),
+                ("place_count", c_size_t), ("places", POINTER(POINTER(Place)))]
+
+
+class Stop(ctypes.Structure):
+    _fields_ = [("kind", c_int), ("resumption", c_int), ("breakpoint", c_int), ("python_frame", c_uint64),
+                ("line", c_int), ("text", c_char_p)]
+
+
+ERROR = PROCESS = CONTROL = c_void_p
 FUNCTIONS = {
     "mf_error_message": (c_char_p, [ERROR]),
     "mf_error_free": (None, [ERROR]),
@@ -126,6 +149,18 @@ FUNCTIONS = {
     "mf_host_open_with_flags": (ERROR, [POINTER(Host), c_uint, POINTER(PROCESS)]),
     "mf_host_refresh": (ERROR, [PROCESS]),
     "mf_host_walk": (ERROR, [PROCESS, c_int, POINTER(Registers), POINTER(POINTER(HostStack))]),
+    "mf_host_is_users_code": (c_bool, [PROCESS, c_uint64]),
+    "mf_control_create": (CONTROL, []),
+    "mf_control_update": (ERROR, [CONTROL, PROCESS, c_uint, c_size_t]),
+    "mf_control_forget_process": (None, [CONTROL]),
+    "mf_control_add": (ERROR, [CONTROL, PROCESS, c_char_p, c_bool, POINTER(POINTER(Breakpoint))]),
+    "mf_control_delete": (c_bool, [CONTROL, c_int]),
+    "mf_control_breakpoint": (POINTER(Breakpoint), [CONTROL, c_size_t]),
+    "mf_control_trap": (POINTER(Trap), [CONTROL, c_size_t]),
+    "mf_control_begin_step": (ERROR, [CONTROL, PROCESS, POINTER(HostThread), c_int, c_size_t, POINTER(POINTER(Stop))]),
+    "mf_control_end_step": (None, [CONTROL]),
+    "mf_control_hit": (ERROR, [CONTROL, PROCESS, POINTER(Trap), POINTER(HostThread), POINTER(POINTER(Stop))]),
+    "mf_control_next_notice": (c_char_p, [CONTROL]),
 }
 
 

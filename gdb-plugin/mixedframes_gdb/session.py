@@ -33,6 +33,8 @@ class Session:
 
     def on_resumption(self, event: Any) -> None:
         self.resumptions += 1
+        for target in self.targets.values():
+            target.true_lines.clear()
         self.on_change(event)
 
     def on_change(self, event: Any) -> None:

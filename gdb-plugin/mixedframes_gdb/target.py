@@ -82,6 +82,12 @@ def text_of(text: Optional[bytes]) -> str:
     return escape(os.fsdecode(text or b""))
 
 
+def take_error(functions: ctypes.PyDLL, error: int) -> str:
+    message = text_of(functions.mf_error_message(error))
+    functions.mf_error_free(error)
+    return message
+
+
 def read_registers(frame: Union[gdb.Frame, gdb.PendingFrame]) -> RegisterValues:
     def read(name: str) -> Optional[int]:
         try:
@@ -111,6 +117,7 @@ class Target:
         self.handle = ctypes.c_void_p()
         self.is_outdated = False
         self.stacks: Dict[Tuple[int, RegisterValues], Stack] = {}
+        self.true_lines: Dict[int, int] = {}  # at this stop, of Python frames that have recorded another line
         self.extras: Dict[int, Extra] = {}
         self.frames: Dict[int, List[library.Frame]] = {}
         self.interruption: Optional[BaseException] = None
@@ -141,14 +148,12 @@ class Target:
         return call
 
     def check(self, error: Optional[int]) -> None:
-        message = self.functions.mf_error_message(error) if error else None
-        if error:
-            self.functions.mf_error_free(error)
+        message = take_error(self.functions, error) if error else None
         if self.interruption:
             self.close()  # the handle has seen reads fail, and would remember that memory as unreadable
             raise self.interruption
         if message:
-            raise Failure(text_of(message))
+            raise Failure(message)
 
     def read(self, address: int, buffer: int, size: int) -> int:
         try:
@@ -240,7 +245,9 @@ class Target:
             kind = frame.kind
             stack.sites.append((frame.site, frame.hidden))
             if kind == library.FRAME_PYTHON:
-                stack.extras.append(self.extra(frame.site)._replace(python_frame=frame.python_frame, position=position))
+                extra = self.extra(frame.site)
+                stack.extras.append(extra._replace(python_frame=frame.python_frame, position=position,
+                                                   line=self.true_lines.get(frame.python_frame, extra.line)))
             elif kind == library.FRAME_GAP:
                 stack.extras.append(self.extra(frame.site)._replace(is_native_gap=not frame.sp, position=position))
             else:

@@ -7,7 +7,7 @@ from typing import Dict, List, NamedTuple, Optional
 import gdb
 
 from . import library
-from .target import Stack, Target, text_of
+from .target import Stack, Target, take_error, text_of
 
 
 class Look(NamedTuple):
@@ -40,10 +40,8 @@ class View:
         if not self.handle:
             raise MemoryError()
         if hidden and (error := functions.mf_view_hide(self.handle, os.fsencode(hidden))):
-            message = text_of(functions.mf_error_message(error))
-            functions.mf_error_free(error)
             self.close()
-            raise gdb.GdbError(message)
+            raise gdb.GdbError(take_error(functions, error))
 
     def close(self) -> None:
         self.functions.mf_view_free(self.handle)

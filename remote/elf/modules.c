@@ -128,3 +128,16 @@ struct mf_span mf_module_symbol(struct mf_module *module, const char *name)
 	uint64_t start = symbol->st_value + module->bias;
 	return (struct mf_span){ start, start + symbol->st_size };
 }
+
+// An executable that refers to the variable directly holds the copy that is used.
+uint64_t mf_modules_environment(struct mf_modules *modules)
+{
+	static const char symbol[] = "__environ";
+	static const char *const c_libraries[] = { "libc.so*", "libc-[0-9]*", "ld-musl*", "libc.musl*", NULL };
+	struct mf_module *executable = mf_modules_main(modules);
+	uint64_t address = executable ? mf_module_symbol(executable, symbol).start : 0;
+	MF_EACH(mapped, &modules->mapped)
+		if (!address && mf_matches_any(mapped->module->file->name, c_libraries))
+			address = mf_module_symbol(mapped->module, symbol).start;
+	return address;
+}

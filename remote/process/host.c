@@ -25,7 +25,7 @@ bool mf_host_may_be_generated(const struct mf_process *process, uint64_t address
 	return !module || (module->tried && !module->loaded);
 }
 
-static struct mf_position position_of(const struct mf_host_registers *registers, long syscall)
+struct mf_position mf_host_position(const struct mf_host_registers *registers, long syscall)
 {
 	_Static_assert(MF_COUNT(registers->value) == MF_REGISTER_COUNT, "a host's registers are ours");
 	struct mf_position position = { .registers.known = registers->known & MF_ALL_REGISTERS,
@@ -57,7 +57,7 @@ struct mf_error *mf_host_walk(struct mf_process *process, pid_t tid, const struc
 	struct mf_error *error = mf_process_require(process, MF_TARGET_HOST);
 	if (error)
 		return error;
-	struct mf_position position = position_of(registers, MF_NO_SYSCALL);
+	struct mf_position position = mf_host_position(registers, MF_NO_SYSCALL);
 	error = mf_process_end_call(process, failures, walk(process, tid, &position));
 	if (!error)
 		*ret = &process->host_result.stack;
@@ -71,7 +71,7 @@ static struct mf_error *dump(struct mf_process *process, const struct mf_host_th
 		return mf_error_no_memory();
 	for (size_t i = 0; i < count; i++) {
 		frozen[i].tid = threads[i].tid;
-		frozen[i].position = position_of(&threads[i].registers, threads[i].syscall);
+		frozen[i].position = mf_host_position(&threads[i].registers, threads[i].syscall);
 	}
 	mf_threads_clear(&process->threads);
 	struct mf_error *error = mf_dump_frozen(process, 0, frozen, count);

@@ -67,6 +67,8 @@ struct mf_process {
 // An error unless the handle is of that kind.
 struct mf_error *mf_process_require(const struct mf_process *process, enum mf_target_kind kind);
 
+struct mf_position mf_host_position(const struct mf_host_registers *registers, long syscall);
+
 // Every public function that does work for a handle ends with this, with no thread held. `failures_before` is
 // mf_allocation_failures() at the function's start. If memory or descriptors have run out since, that
 // replaces `error`.

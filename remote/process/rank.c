@@ -89,25 +89,12 @@ static struct mf_rank choose_rank(const struct mf_setting *settings)
 	return UNRANKED;
 }
 
-// An executable that refers to the variable directly holds the copy that is used.
-static uint64_t find_environment_variable(struct mf_modules *modules)
-{
-	static const char symbol[] = "__environ";
-	static const char *const c_libraries[] = { "libc.so*", "libc-[0-9]*", "ld-musl*", "libc.musl*", NULL };
-	struct mf_module *executable = mf_modules_main(modules);
-	uint64_t address = executable ? mf_module_symbol(executable, symbol).start : 0;
-	MF_EACH(mapped, &modules->mapped)
-		if (!address && mf_matches_any(mapped->module->file->name, c_libraries))
-			address = mf_module_symbol(mapped->module, symbol).start;
-	return address;
-}
-
 struct mf_rank mf_read_rank(struct mf_program *program, const struct mf_live *live)
 {
 	struct mf_setting settings[VARIABLES];
 	for (enum variable variable = 0; variable < VARIABLES; variable++)
 		settings[variable] = (struct mf_setting){ .name = names[variable] };
-	mf_read_present_environment(program->target, find_environment_variable(&program->modules), settings, VARIABLES);
+	mf_read_present_environment(program->target, mf_modules_environment(&program->modules), settings, VARIABLES);
 	// A rank may unset its launcher's variables, so that its children do not take themselves for ranks.
 	if (live)
 		mf_read_first_environment(live, settings, VARIABLES);

@@ -17,28 +17,41 @@ enum { CODE_ONE_LINE = 10, CODE_NO_COLUMNS = 13, CODE_NO_LOCATION = 15 };
 #define VARINT_MORE 0x40
 #define MAX_VARINT_SHIFT 30
 
-static int64_t search_lnotab(struct mf_cursor *table, bool is_signed, int64_t line, int64_t position)
+// Reads a table as one range of positions after the other.
+struct ranges {
+	struct mf_cursor table;
+	enum mf_line_style style;
+	int64_t line;
+	int64_t end; // of the last range that was read
+	bool has_line;
+	int64_t pending_delta; // an lnotab's entry has the end of one range and the line of the next
+};
+
+static void end_ranges(struct ranges *ranges, bool has_line)
 {
-	for (int64_t address = 0;;) {
-		address += mf_cursor_byte(table);
-		uint8_t delta = mf_cursor_byte(table);
-		if (table->failed || address > position)
-			return line;
-		line += is_signed ? (int8_t)delta : delta;
-	}
+	ranges->end = INT64_MAX;
+	ranges->has_line = has_line;
 }
 
-static int64_t search_linetable(struct mf_cursor *table, int64_t line, int64_t position)
+static void next_in_lnotab(struct ranges *ranges)
 {
-	for (int64_t end = 0;;) {
-		end += mf_cursor_byte(table);
-		int64_t delta = mf_cursor_signed(table, 1);
-		if (table->failed)
-			return 0;
-		line += delta == LINETABLE_NO_LINE ? 0 : delta;
-		if (position < end / CODE_UNIT_SIZE)
-			return delta == LINETABLE_NO_LINE ? 0 : line;
-	}
+	ranges->line += ranges->pending_delta;
+	ranges->end += mf_cursor_byte(&ranges->table);
+	uint8_t delta = mf_cursor_byte(&ranges->table);
+	ranges->pending_delta = ranges->style == MF_LINES_LNOTAB ? (int8_t)delta : delta;
+	ranges->has_line = true;
+	if (ranges->table.failed)
+		end_ranges(ranges, true);
+}
+
+static void next_in_linetable(struct ranges *ranges)
+{
+	ranges->end += mf_cursor_byte(&ranges->table) / CODE_UNIT_SIZE;
+	int64_t delta = mf_cursor_signed(&ranges->table, 1);
+	ranges->has_line = delta != LINETABLE_NO_LINE;
+	ranges->line += ranges->has_line ? delta : 0;
+	if (ranges->table.failed)
+		end_ranges(ranges, false);
 }
 
 static int64_t read_signed_varint(struct mf_cursor *table)
@@ -52,22 +65,39 @@ static int64_t read_signed_varint(struct mf_cursor *table)
 	return value & 1 ? -(int64_t)(value >> 1) : (int64_t)(value >> 1);
 }
 
-static int64_t search_locations(struct mf_cursor *table, int64_t line, int64_t position)
+static void next_in_locations(struct ranges *ranges)
 {
-	for (int64_t end = 0; !mf_cursor_at_end(table);) {
-		uint8_t byte = mf_cursor_byte(table);
-		if (!(byte & ENTRY_START))
-			continue;
-		int code = ENTRY_CODE(byte);
-		if (code >= CODE_NO_COLUMNS && code != CODE_NO_LOCATION)
-			line += read_signed_varint(table);
-		else if (code >= CODE_ONE_LINE && code < CODE_NO_COLUMNS)
-			line += code - CODE_ONE_LINE;
-		end += ENTRY_LENGTH(byte);
-		if (position < end)
-			return code == CODE_NO_LOCATION || table->failed ? 0 : line;
+	uint8_t byte = 0;
+	while (!(byte & ENTRY_START) && !ranges->table.failed)
+		byte = mf_cursor_byte(&ranges->table);
+	int code = ENTRY_CODE(byte);
+	if (code >= CODE_NO_COLUMNS && code != CODE_NO_LOCATION)
+		ranges->line += read_signed_varint(&ranges->table);
+	else if (code >= CODE_ONE_LINE && code < CODE_NO_COLUMNS)
+		ranges->line += code - CODE_ONE_LINE;
+	ranges->end += ENTRY_LENGTH(byte);
+	ranges->has_line = code != CODE_NO_LOCATION;
+	if (ranges->table.failed)
+		end_ranges(ranges, false);
+}
+
+static int valid_line(int64_t line)
+{
+	return line > 0 && line <= INT_MAX ? (int)line : 0;
+}
+
+// `position` must not be lower than in an earlier call.
+static int read_up_to(struct ranges *ranges, int64_t position)
+{
+	while (position >= ranges->end && ranges->end != INT64_MAX) {
+		if (ranges->style == MF_LINES_LOCATIONS)
+			next_in_locations(ranges);
+		else if (ranges->style == MF_LINES_LINETABLE)
+			next_in_linetable(ranges);
+		else
+			next_in_lnotab(ranges);
 	}
-	return 0;
+	return ranges->has_line ? valid_line(ranges->line) : 0;
 }
 
 // An entry for each instruction: its line's distance from the first line, plus 1, and then its columns.
@@ -85,17 +115,19 @@ static int64_t search_pypy_linetable(struct mf_cursor *table, int64_t first_line
 
 int mf_line_at(enum mf_line_style style, const unsigned char *table, size_t size, int first_line, int64_t position)
 {
-	struct mf_cursor cursor = { .data = table, .size = size };
-	int64_t line;
+	struct ranges ranges = { { .data = table, .size = size }, style, .line = first_line };
 	if (position < 0)
-		line = first_line;
-	else if (style == MF_LINES_LOCATIONS)
-		line = search_locations(&cursor, first_line, position);
-	else if (style == MF_LINES_PYPY_LINETABLE)
-		line = search_pypy_linetable(&cursor, first_line, position);
-	else if (style == MF_LINES_LINETABLE)
-		line = search_linetable(&cursor, first_line, position);
-	else
-		line = search_lnotab(&cursor, style == MF_LINES_LNOTAB, first_line, position);
-	return line > 0 && line <= INT_MAX ? (int)line : 0;
+		return valid_line(first_line);
+	return style == MF_LINES_PYPY_LINETABLE ?
+		       valid_line(search_pypy_linetable(&ranges.table, first_line, position)) :
+		       read_up_to(&ranges, position);
+}
+
+void mf_list_lines(enum mf_line_style style, const unsigned char *table, size_t size, int first_line, int *ret,
+		   size_t units)
+{
+	struct ranges ranges = { { .data = table, .size = size }, style, .line = first_line };
+	int64_t unit_size = style == MF_LINES_LNOTAB || style == MF_LINES_UNSIGNED_LNOTAB ? CODE_UNIT_SIZE : 1;
+	for (size_t unit = 0; unit < units; unit++)
+		ret[unit] = read_up_to(&ranges, (int64_t)unit * unit_size);
 }

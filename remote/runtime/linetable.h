@@ -15,3 +15,6 @@ enum mf_line_style {
 // `position` counts as the interpreter's frames do: two-byte code units from CPython 3.10 on, and otherwise bytes. The
 // position is negative before the first instruction. Gives 0 if the instruction has no line.
 int mf_line_at(enum mf_line_style style, const unsigned char *table, size_t size, int first_line, int64_t position);
+// The same for each code unit, in one pass. Only for CPython's styles.
+void mf_list_lines(enum mf_line_style style, const unsigned char *table, size_t size, int first_line, int *ret,
+		   size_t units);

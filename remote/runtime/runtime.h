@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "jit/unwind_hooks.h"
 #include "kernel/plan.h"
+#include "runtime/control_ops.h"
 #include "target/live.h"
 
 struct mf_python_frame {
@@ -245,6 +246,9 @@ struct mf_runtime_ops {
 	// May be NULL.
 	bool (*is_collecting)(struct mf_runtime *runtime, struct mf_snapshot *memory);
 	const struct mf_inspect_ops *inspect; // may be NULL
+	const struct mf_control_ops *control; // may be NULL
+	// A function that the runtime exports, and calls once it can be attached, before any of the user's Python runs.
+	const char *start_symbol;
 };
 
 // The first member of each runtime's own state.

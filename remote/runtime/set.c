@@ -281,3 +281,8 @@ struct mf_runtime *mf_runtimes_inspectable(const struct mf_runtimes *set)
 {
 	return set->count && set->items[0]->ops->inspect ? set->items[0] : NULL;
 }
+
+const char *mf_runtime_start_symbol(size_t index)
+{
+	return index < MF_COUNT(known_runtimes) ? known_runtimes[index]->start_symbol : NULL;
+}

@@ -59,5 +59,7 @@ bool mf_runtimes_identify_lock(const struct mf_runtimes *set, struct mf_snapshot
 // 0 also if the runtime has left the set since it identified the lock.
 uint64_t mf_runtimes_lock_owner(const struct mf_runtimes *set, struct mf_snapshot *memory, const struct mf_lock *lock);
 bool mf_runtimes_are_collecting(const struct mf_runtimes *set, struct mf_snapshot *memory);
+// The `start_symbol` of each kind of runtime; NULL past the last.
+const char *mf_runtime_start_symbol(size_t index);
 // The runtime whose values and tasks can be read, or NULL.
 struct mf_runtime *mf_runtimes_inspectable(const struct mf_runtimes *set);

@@ -31,6 +31,9 @@ bool mf_follows_call(struct mf_snapshot *code, uint64_t address, uint64_t *calle
 // `address`, or where the PLT entry that stands there leads.
 uint64_t mf_skip_plt(struct mf_snapshot *code, uint64_t address);
 
+// For a thread at the first instruction of a function. 0 if it cannot be read.
+uint64_t mf_return_address_at_entry(struct mf_target *target, const struct mf_registers *registers);
+
 // A copy of a stretch of code.
 struct mf_code_copy {
 	struct mf_span span;

@@ -46,6 +46,8 @@ static const uint8_t mf_callee_saved[MF_CALLEE_SAVED_COUNT] = { MF_RBX, MF_RBP, 
 static const uint8_t mf_syscall_arguments[] = { MF_RDI, MF_RSI, MF_RDX, MF_R10, MF_R8, MF_R9 };
 
 #define MF_SYSCALL_RESULT MF_RAX
+#define MF_FIRST_ARGUMENT MF_RDI
+#define MF_CALL_RESULT MF_RAX
 // How the names of the kernel's entry points for interrupts begin.
 #define MF_KERNEL_INTERRUPT_ENTRY "asm_"
 

@@ -2,6 +2,7 @@
 
 #include "runtime/cpython/cells.h"
 #include "runtime/cpython/collector.h"
+#include "runtime/cpython/control.h"
 #include "runtime/cpython/frames.h"
 #include "runtime/cpython/greenlet_base.h"
 #include "runtime/cpython/inspect.h"
@@ -142,4 +143,6 @@ const struct mf_runtime_ops mf_cpython_ops = {
 	.lock_owner = mf_cpython_lock_owner,
 	.is_collecting = is_collecting,
 	.inspect = &mf_cpython_inspect_ops,
+	.control = &mf_cpython_control_ops,
+	.start_symbol = MF_CPYTHON_RUNS_CODE,
 };

@@ -1,5 +1,6 @@
 #include "runtime/cpython/dumped_frames.h"
 
+#include "runtime/cpython/bytecode.h"
 #include "runtime/cpython/locals.h"
 
 // Of one function's bytecode.
@@ -77,9 +78,7 @@ uint64_t mf_frame_self(struct mf_objects objects, uint64_t frame)
 // It comes before co_varnames or, from 3.11, before co_exceptiontable and co_flags.
 uint64_t mf_code_names(struct mf_heap heap, uint64_t code)
 {
-	const struct mf_cpython_layout *layout = heap.layout;
-	return mf_heap_word(heap, layout->frame_style == MF_FRAMES_OBJECTS ? code + layout->code.names - MF_WORD :
-									     code + layout->code.flags - 2 * MF_WORD);
+	return mf_heap_word(heap, mf_code_names_field(heap.layout, code));
 }
 
 bool mf_is_condition(struct mf_heap heap, uint64_t object)

@@ -13,17 +13,23 @@ struct free_threaded_header {
 	int64_t shared_count; // may be negative
 };
 
+bool mf_header_has_references(const struct mf_cpython_layout *layout, const unsigned char *header)
+{
+	if (layout->free_threaded) {
+		struct free_threaded_header counts;
+		memcpy(&counts, header, sizeof counts);
+		// The collector's deferred references are a huge bias in the shared count, so no count is too high.
+		return counts.local_count + (counts.shared_count >> SHARED_COUNT_FLAG_BITS) > 0;
+	}
+	uint64_t count = mf_load_word(header) & ~(layout->version >= MF_PYTHON(3, 14) ? FLAGS_IN_COUNT : 0);
+	return count && count < MAX_REFERENCES;
+}
+
 static bool has_references(struct mf_heap heap, uint64_t object)
 {
-	if (heap.layout->free_threaded) {
-		struct free_threaded_header header;
-		if (!mf_snapshot_read(heap.memory, object, &header, sizeof header))
-			return false;
-		// The collector's deferred references are a huge bias in the shared count, so no count is too high.
-		return header.local_count + (header.shared_count >> SHARED_COUNT_FLAG_BITS) > 0;
-	}
-	uint64_t count = mf_heap_word(heap, object) & ~(heap.layout->version >= MF_PYTHON(3, 14) ? FLAGS_IN_COUNT : 0);
-	return count && count < MAX_REFERENCES;
+	unsigned char header[MF_MAX_OBJECT_HEADER];
+	return mf_snapshot_read(heap.memory, object, header, MF_MIN(heap.layout->object.size, sizeof header)) &&
+	       mf_header_has_references(heap.layout, header);
 }
 
 bool mf_is_live(struct mf_objects objects, uint64_t object)

@@ -6,3 +6,7 @@
 // By the header alone: the object and its type must both have references. So a block that was freed and then reused
 // counts as the new object, and an object that is being deallocated counts as freed.
 bool mf_is_live(struct mf_objects objects, uint64_t object);
+
+#define MF_MAX_OBJECT_HEADER 32
+// For a copy of an object's header.
+bool mf_header_has_references(const struct mf_cpython_layout *layout, const unsigned char *header);

@@ -132,6 +132,8 @@ struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module 
 	uint32_t version;
 	ret->runtime = find_runtime(modules, module);
 	ret->none = find_variable(modules, module, "_Py_NoneStruct");
+	ret->code_type = find_variable(modules, module, "PyCode_Type");
+	ret->function_type = find_variable(modules, module, "PyFunction_Type");
 	if (!read_version(target, module, ret->runtime, &version))
 		return not_started();
 	format_version(version, ret->version);

@@ -9,14 +9,15 @@
 struct mf_cpython_build {
 	struct mf_cpython_layout layout;
 	char version[MF_VERSION_SIZE];
-	bool is_candidate;	      // for a release
-	struct mf_span evaluator;     // empty if the executable exports nothing
-	uint64_t runtime;	      // _PyRuntime, from 3.7
-	uint64_t interpreters;	      // where the head of the interpreters' list is kept
-	uint64_t current_tstate;      // _PyThreadState_Current, to 3.6
-	uint64_t none;		      // the object None; 0 if the executable exports nothing
-	uint64_t gil_lock;	      // 2.7: where the pointer to the GIL is kept
-	struct mf_span import_locker; // _PyImport_AcquireLock, to 3.11
+	bool is_candidate;		   // for a release
+	struct mf_span evaluator;	   // empty if the executable exports nothing
+	uint64_t runtime;		   // _PyRuntime, from 3.7
+	uint64_t interpreters;		   // where the head of the interpreters' list is kept
+	uint64_t current_tstate;	   // _PyThreadState_Current, to 3.6
+	uint64_t none;			   // the object None; 0 if the executable exports nothing
+	uint64_t code_type, function_type; // likewise
+	uint64_t gil_lock;		   // 2.7: where the pointer to the GIL is kept
+	struct mf_span import_locker;	   // _PyImport_AcquireLock, to 3.11
 };
 
 // Leaves `found` false if the module holds no CPython. MF_GONE means that CPython has not started yet.

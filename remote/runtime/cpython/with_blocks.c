@@ -1,15 +1,16 @@
 #include "runtime/cpython/with_blocks.h"
 
+#include "runtime/cpython/bytecode.h"
+
 // These bound what is read of one code object.
 #define MAX_TABLE_SIZE (64 * MF_KIB)
 #define MAX_SCANNED (64 * MF_KIB)
 #define MAX_NAMES 4096
 #define MAX_VALUES 128
 
-enum { CODE_UNIT_SIZE = 2, INSTRUCTION_SIZE_IN_2_7 = 3 };
-enum { SETUP_FINALLY = 122, SETUP_WITH = 143 };				// to 3.10
-enum { BLOCK_COUNT_AFTER_POSITION = 8, BYTECODE_BEFORE_VARNAMES = 24 }; // likewise
-enum { VARINT_BITS = 6, VARINT_VALUE = 0x3f, VARINT_GOES_ON = 0x40 };
+enum { INSTRUCTION_SIZE_IN_2_7 = 3 };
+enum { SETUP_FINALLY = 122, SETUP_WITH = 143 }; // to 3.10
+enum { BLOCK_COUNT_AFTER_POSITION = 8 };	// likewise
 // Counted from the end of the object header.
 enum { METHOD_FUNCTION = 0, METHOD_SELF = 8, BUILTIN_DEFINITION = 0, DESCRIPTOR_NAME = 8 };
 enum { FUNCTION_NAME_IN_2_7 = 40, FUNCTION_NAME_TO_3_9 = 48, FUNCTION_NAME = 16 };
@@ -20,18 +21,10 @@ static uint8_t read_byte(struct mf_heap heap, uint64_t address)
 	return mf_snapshot_read(heap.memory, address, &byte, sizeof byte) ? byte : 0;
 }
 
-static uint64_t bytecode_of(struct mf_heap heap, uint64_t code)
-{
-	const struct mf_cpython_layout *layout = heap.layout;
-	if (layout->frame_style != MF_FRAMES_OBJECTS)
-		return code + layout->code.bytecode;
-	return mf_heap_word(heap, code + layout->code.names - BYTECODE_BEFORE_VARNAMES) + layout->bytes.data;
-}
-
 // In bytes.
 static int64_t position_size(struct mf_heap heap)
 {
-	return heap.layout->version >= MF_PYTHON(3, 10) ? CODE_UNIT_SIZE : 1;
+	return heap.layout->version >= MF_PYTHON(3, 10) ? MF_UNIT_SIZE : 1;
 }
 
 static bool is_a(struct mf_heap heap, uint64_t object, const char *type_name)
@@ -72,9 +65,9 @@ static uint64_t manager_in(struct mf_heap heap, uint64_t slot)
 // To 3.10: whether the position lies between a SETUP_WITH and the handler that it gives.
 static bool is_in_block(struct mf_heap heap, uint64_t code, int64_t position, int64_t handler)
 {
-	uint64_t bytecode = bytecode_of(heap, code);
+	uint64_t bytecode = mf_bytecode_of(heap, code);
 	int64_t unit = position_size(heap);
-	int64_t length = heap.layout->version == MF_PYTHON(2, 7) ? INSTRUCTION_SIZE_IN_2_7 : CODE_UNIT_SIZE / unit;
+	int64_t length = heap.layout->version == MF_PYTHON(2, 7) ? INSTRUCTION_SIZE_IN_2_7 : MF_UNIT_SIZE / unit;
 	for (int64_t at = position - length; position < handler && at >= 0 && position - at < (int64_t)MAX_SCANNED;
 	     at--) {
 		uint64_t instruction = bytecode + (uint64_t)(at * unit);
@@ -108,42 +101,20 @@ static size_t list_by_blocks(struct mf_heap heap, const struct mf_dumped_frame *
 	return count;
 }
 
-// The most significant bits come first.
-static uint64_t take_varint(struct mf_heap heap, struct mf_span *rest)
-{
-	uint64_t value = 0;
-	for (uint8_t byte = VARINT_GOES_ON; byte & VARINT_GOES_ON && rest->start < rest->end; rest->start++) {
-		byte = read_byte(heap, rest->start);
-		value = value << VARINT_BITS | (byte & VARINT_VALUE);
-	}
-	return value;
-}
-
-struct handler {
-	uint64_t target, depth; // the depth is how many values stay on the stack
-};
-
 // From 3.11. All 0 if there is no handler for the position.
-static struct handler find_handler(struct mf_heap heap, uint64_t code, int64_t position)
+static struct mf_handler find_handler(struct mf_heap heap, uint64_t code, int64_t position)
 {
-	struct mf_text table;
-	if (!mf_heap_locate_bytes(heap, mf_heap_word(heap, code + heap.layout->code.flags - MF_WORD), &table))
-		return (struct handler){ 0 };
-	for (struct mf_span rest = { table.address, table.address + MF_MIN(table.size, MAX_TABLE_SIZE) };
-	     rest.start < rest.end;) {
-		uint64_t start = take_varint(heap, &rest);
-		uint64_t length = take_varint(heap, &rest);
-		uint64_t target = take_varint(heap, &rest);
-		uint64_t depth_and_flag = take_varint(heap, &rest);
-		if ((uint64_t)position - start < length)
-			return (struct handler){ target, depth_and_flag >> 1 };
-	}
-	return (struct handler){ 0 };
+	struct mf_span rest = mf_exception_table(heap, code);
+	rest.end = MF_MIN(rest.end, rest.start + MAX_TABLE_SIZE);
+	for (struct mf_handler handler; mf_next_handler(heap, &rest, &handler);)
+		if ((uint64_t)position - handler.start < handler.length)
+			return handler;
+	return (struct mf_handler){ 0 };
 }
 
 static size_t list_by_table(struct mf_heap heap, const struct mf_dumped_frame *frame, uint64_t ret[MF_MAX_MANAGERS])
 {
-	struct handler handler = find_handler(heap, frame->code, frame->position);
+	struct mf_handler handler = find_handler(heap, frame->code, frame->position);
 	if (!handler.depth || (frame->position != frame->position_in_dump &&
 			       find_handler(heap, frame->code, frame->position_in_dump).target != handler.target))
 		return 0;
@@ -188,9 +159,9 @@ static bool has_passed_name(struct mf_heap heap, const struct mf_dumped_frame *f
 	unsigned version = heap.layout->version;
 	unsigned flag_bits = version >= MF_PYTHON(3, 12) ? 1 : 0; // whether the attribute is called
 	uint8_t argument = (uint8_t)index & UINT8_MAX >> flag_bits;
-	uint64_t bytecode = bytecode_of(heap, frame->code);
+	uint64_t bytecode = mf_bytecode_of(heap, frame->code);
 	uint64_t end = (uint64_t)(MF_MAX(frame->position, frame->position_in_dump) * position_size(heap));
-	for (uint64_t at = 0; at < end; at += version == MF_PYTHON(2, 7) ? 1 : CODE_UNIT_SIZE)
+	for (uint64_t at = 0; at < end; at += version == MF_PYTHON(2, 7) ? 1 : MF_UNIT_SIZE)
 		if (at >= MAX_SCANNED || (gets_attribute(version, read_byte(heap, bytecode + at)) &&
 					  read_byte(heap, bytecode + at + 1) >> flag_bits == argument))
 			return true;

@@ -197,4 +197,5 @@ const struct mf_runtime_ops mf_pypy_ops = {
 	.role = role,
 	.identify_lock = identify_lock,
 	.lock_owner = lock_owner,
+	.start_symbol = "pypy_main_startup",
 };

@@ -196,3 +196,9 @@ uint64_t mf_code_first_jump(const struct mf_code_copy *code)
 		return 0;
 	return code->span.start + at + first.length + (uint64_t)first.immediate;
 }
+
+uint64_t mf_return_address_at_entry(struct mf_target *target, const struct mf_registers *registers)
+{
+	uint64_t address;
+	return mf_target_read(target, registers->value[MF_SP], &address, sizeof address) ? address : 0;
+}

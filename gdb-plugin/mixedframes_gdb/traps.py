@@ -1,0 +1,144 @@
+"""GDB's breakpoints and watchpoints for the library's traps. They are internal, so the user does not see them.
+
+GDB crashes if a breakpoint is deleted while GDB asks whether to stop at it. So a trap that is no longer wanted is
+disabled at first, and deleted once the program has stopped.
+"""
+
+import contextlib
+from typing import Callable, Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
+
+import gdb
+
+from . import cpu, library
+from .facts import ask
+
+C_TYPES = {1: "char", 2: "short", 4: "int", 8: "long"}
+# GDB slows down with each breakpoint, even a disabled one. The oldest of so many cannot be one that was just met.
+MAX_IDLE = 32
+
+
+class Wish(NamedTuple):
+    """A struct mf_trap."""
+    kind: int
+    address: int
+    size: int = 0
+    symbol: Optional[bytes] = None
+
+
+@contextlib.contextmanager
+def setting(name: str, value: str) -> Iterator[None]:
+    old = gdb.parameter(name)
+    ask(f"set {name} {value}")
+    try:
+        yield
+    finally:
+        ask(f"set {name} {'on' if old is True else 'off' if old is False else old or 'auto'}")
+
+
+class Errand(gdb.Command):
+    """Internal to mixedframes."""
+    # GDB complains of functions that are not loaded yet, and only a command's output can be kept from the user.
+    NAME = "maintenance mixed-errand"
+
+    def __init__(self) -> None:
+        super().__init__(self.NAME, gdb.COMMAND_MAINTENANCE)
+        self.actions: List[Callable[[], None]] = []
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        try:
+            while self.actions:
+                self.actions.pop()()
+        except (gdb.error, RuntimeError) as error:
+            raise gdb.GdbError(str(error)) from None
+
+    def run_quietly(self, action: Callable[[], None]) -> None:
+        self.actions.append(action)
+        ask(self.NAME)
+
+
+class Trap(gdb.Breakpoint):
+    def __init__(self, wish: Wish, on_hit: Callable[[Wish], bool]) -> None:
+        if wish.kind == library.TRAP_SYMBOL:
+            super().__init__((wish.symbol or b"").decode(), internal=True)
+        elif wish.kind == library.TRAP_CODE:
+            super().__init__(f"*{wish.address:#x}", internal=True)
+        else:
+            super().__init__(f"*({C_TYPES[wish.size]} *){wish.address:#x}", gdb.BP_WATCHPOINT,
+                             gdb.WP_WRITE if wish.kind == library.TRAP_WRITE else gdb.WP_ACCESS, internal=True)
+        self.silent = True
+        self.wish = wish
+        self.on_hit = on_hit
+
+    def stop(self) -> bool:
+        return self.on_hit(self.wish)
+
+
+class Traps:
+    def __init__(self, on_hit: Callable[[Wish], bool]) -> None:
+        self.on_hit = on_hit
+        self.errand = Errand()
+        self.active: Dict[Wish, Trap] = {}
+        self.idle: Dict[Wish, Trap] = {}  # the longest idle first
+        self.probed: Tuple[object, int] = (None, 0)  # in what circumstances so many registers were free
+
+    def activate(self, wishes: List[Wish]) -> None:
+        for wish in wishes:
+            if wish in self.idle:
+                self.idle[wish].enabled = True
+                self.active[wish] = self.idle.pop(wish)
+            else:
+                self.active[wish] = Trap(wish, self.on_hit)
+
+    def match(self, wishes: Iterable[Wish]) -> None:
+        """May be called while GDB asks whether to stop."""
+        wanted = dict.fromkeys(wishes)
+        while len(self.idle) > MAX_IDLE:
+            self.idle.pop(next(iter(self.idle))).delete()
+        for wish in [wish for wish in self.active if wish not in wanted]:
+            self.active[wish].enabled = False
+            self.idle[wish] = self.active.pop(wish)
+        new = [wish for wish in wanted if wish not in self.active]
+        if new:
+            # GDB reads a watchpoint's expression in the language of the selected frame.
+            with setting("language", "c"):
+                self.errand.run_quietly(lambda: self.activate(new))
+
+    def settle(self, wishes: Iterable[Wish]) -> None:
+        """The same, but leaves nothing that is not wanted. GDB must not be asking whether to stop."""
+        wanted = dict.fromkeys(wishes)
+        for traps in self.idle, self.active:
+            for wish in [wish for wish in traps if traps is self.idle or wish not in wanted]:
+                traps.pop(wish).delete()
+        self.match(wanted)
+
+    def count_free_registers(self) -> int:
+        """Those that the user's own watchpoints leave. GDB accepts any number, and fails only as it inserts them."""
+        hardware = (gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT,
+                    gdb.BP_HARDWARE_BREAKPOINT)  # type: ignore[attr-defined]
+        circumstances = (gdb.selected_inferior().pid, gdb.parameter("can-use-hw-watchpoints"),
+                         [own.number for own in gdb.breakpoints() if own.enabled and own.type in hardware])
+        if circumstances != self.probed[0]:
+            wishes = list(self.active)
+            self.settle([])
+            try:
+                self.probed = (circumstances, self.probe())
+            finally:
+                self.settle(wishes)
+        return self.probed[1]
+
+    def probe(self) -> int:
+        # Any readable words will do.
+        start = int(gdb.newest_frame().read_register(cpu.STACK_POINTER)) & cpu.WORD_MASK & -max(C_TYPES)
+        wishes = [Wish(library.TRAP_ACCESS, start + index * max(C_TYPES), 1) for index in range(cpu.DEBUG_REGISTERS)]
+        count = 0
+        with contextlib.suppress(gdb.error):
+            self.match(wishes)
+            self.match([])
+            with setting("breakpoint always-inserted", "on"):
+                try:
+                    for count in range(len(wishes)):
+                        self.match(wishes[:count + 1])
+                    count = len(wishes)
+                finally:
+                    self.settle([])
+        return count

@@ -1,0 +1,149 @@
+#include "control/places.h"
+
+// More than the debug registers could ever watch, and enough to tell the user what matches.
+#define MAX_PLACES 64
+
+struct finder {
+	const struct mf_scene *scene;
+	const struct mf_location *location;
+	struct mf_place_search result;
+	mf_places exact;   // the line has code here
+	mf_places calls;   // the function is the one that is named, or its `def` or docstring is on the line
+	mf_places nearest; // at most one: the innermost code around a line that has none
+	int nearest_first_line;
+	struct mf_flow flow;
+};
+
+static void free_place(struct mf_placed *place)
+{
+	free((char *)place->shown.function);
+	free((char *)place->shown.file);
+	mf_vec_free(&place->flow.list);
+}
+
+void mf_places_free(mf_places *places)
+{
+	MF_EACH(place, places)
+		free_place(place);
+	mf_vec_free(places);
+}
+
+// Takes the finder's flow. False if execution never arrives at the line.
+static bool add_place(struct finder *finder, mf_places *places, const struct mf_found_code *code, int line)
+{
+	const struct mf_scene *scene = finder->scene;
+	struct mf_marked entries = mf_flow_entries(&finder->flow, line);
+	bool is_call = places == &finder->calls;
+	if (!line || !entries.count)
+		return false;
+	if (is_call)
+		entries.count = 1;
+	struct mf_placed place = {
+		{ mf_strdup(code->name), mf_strdup(code->file), line, .registers = (unsigned)entries.count },
+		code->address,
+		scene->ops->identify_code(scene->runtime, code->address),
+		code->bytecode,
+		finder->flow,
+		entries,
+		.is_call = is_call,
+	};
+	place.entries.count = MF_MIN(entries.count, MF_MAX_MARKED);
+	finder->flow = (struct mf_flow){ 0 };
+	if (!place.shown.function || !place.shown.file || places->count >= MAX_PLACES || !mf_vec_push(places, place))
+		free_place(&place);
+	return true;
+}
+
+static void consider_for_line(struct finder *finder, const struct mf_found_code *code)
+{
+	int line = finder->location->line;
+	int first = mf_flow_first_line(&finder->flow);
+	int next = mf_flow_line_from(&finder->flow, line);
+	if (code->kind == MF_CODE_FUNCTION && (line == code->first_line || (line < first && next == first))) {
+		add_place(finder, &finder->calls, code, first);
+	} else if (next == line) {
+		add_place(finder, &finder->exact, code, line);
+	} else if (next && code->first_line >= finder->nearest_first_line) {
+		mf_places outer = finder->nearest;
+		finder->nearest = (mf_places){ 0 };
+		if (add_place(finder, &finder->nearest, code, next)) {
+			finder->nearest_first_line = code->first_line;
+			mf_places_free(&outer);
+		} else {
+			finder->nearest = outer;
+		}
+	}
+}
+
+static bool wants_file(void *arg, const struct mf_found_code *code)
+{
+	struct finder *finder = arg;
+	bool matches = mf_location_has_file(finder->location, code->path) ||
+		       mf_location_has_file(finder->location, code->file);
+	finder->result.has_met_file |= matches && finder->location->file;
+	return matches;
+}
+
+static bool may_match(const struct mf_location *location, const struct mf_found_code *code)
+{
+	if (location->function)
+		return code->kind != MF_CODE_BODY && mf_location_has_function(location, code->path, code->name);
+	// The code around a comprehension has the line on which it begins, and each one more costs a register.
+	return code->first_line < location->line ||
+	       (code->first_line == location->line && code->kind != MF_CODE_COMPREHENSION);
+}
+
+static void visit(void *arg, const struct mf_found_code *code)
+{
+	struct finder *finder = arg;
+	const struct mf_scene *scene = finder->scene;
+	if (!may_match(finder->location, code))
+		return;
+	const char *trouble = scene->ops->read_flow(scene->runtime, code->address, code->bytecode, &finder->flow);
+	if (trouble)
+		finder->result.trouble = trouble;
+	else if (finder->location->function)
+		add_place(finder, &finder->calls, code, mf_flow_first_line(&finder->flow));
+	else
+		consider_for_line(finder, code);
+}
+
+static bool is_known(const mf_places *places, const struct mf_placed *place)
+{
+	MF_EACH(known, places)
+		if (known->identity == place->identity)
+			return true;
+	return false;
+}
+
+struct mf_place_search mf_find_places(const struct mf_scene *scene, const struct mf_location *location, uint64_t root,
+				      mf_places *places)
+{
+	struct finder finder = { scene, .location = location };
+	scene->ops->list_codes(scene->runtime, root, (struct mf_code_visitor){ wants_file, visit, &finder });
+	mf_places *best = finder.calls.count ? &finder.calls : finder.exact.count ? &finder.exact : &finder.nearest;
+	// The code that could not be read may be the one that has the line.
+	if (best != &finder.nearest || !finder.result.trouble) {
+		MF_EACH(place, best)
+			if (is_known(places, place) || places->count >= MAX_PLACES || !mf_vec_push(places, *place))
+				free_place(place);
+		best->count = 0;
+	}
+	mf_places_free(&finder.exact);
+	mf_places_free(&finder.calls);
+	mf_places_free(&finder.nearest);
+	mf_vec_free(&finder.flow.list);
+	return finder.result;
+}
+
+void mf_places_prune(const struct mf_scene *scene, mf_places *places)
+{
+	size_t kept = 0;
+	MF_EACH(place, places) {
+		if (scene->ops->identify_code(scene->runtime, place->code) == place->identity)
+			places->items[kept++] = *place;
+		else
+			free_place(place);
+	}
+	places->count = kept;
+}

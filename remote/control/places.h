@@ -1,0 +1,38 @@
+// places.h: from a location to the instructions whose fetch has to be watched.
+#pragma once
+
+#include "control/location.h"
+#include "control/scene.h"
+
+// One code object in which a breakpoint can be hit.
+struct mf_placed {
+	struct mf_place shown; // owns its texts
+	uint64_t code, identity, bytecode;
+	struct mf_flow flow;
+	struct mf_marked entries; // each needs a debug register
+	bool is_call;		  // the one entry is where the body begins, and only a call counts
+	// The last stop was at an entry from which this frame goes on to `passed_entry` without leaving the line.
+	uint64_t passing_frame;
+	uint32_t passed_entry;
+};
+
+typedef MF_VEC(struct mf_placed) mf_places;
+
+// What a search has met, beside places.
+struct mf_place_search {
+	bool has_met_file;
+	const char *trouble; // with some code that matches
+};
+
+// Adds the places in `root` and the code that it contains, or with a `root` of 0 in all code. Known ones are left out.
+struct mf_place_search mf_find_places(const struct mf_scene *scene, const struct mf_location *location, uint64_t root,
+				      mf_places *places);
+// Drops those whose code has been freed.
+void mf_places_prune(const struct mf_scene *scene, mf_places *places);
+void mf_places_free(mf_places *places);
+
+// The instruction whose fetch tells of an entry. For a call it ends the prologue, as no loop comes back there.
+static inline uint32_t mf_watched_instruction(const struct mf_placed *place, size_t index)
+{
+	return place->is_call && place->flow.body ? place->flow.body - 1 : place->entries.items[index];
+}

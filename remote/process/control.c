@@ -1,0 +1,267 @@
+// control.c: Python breakpoints for a debugger, and what becomes of each trap. control_step.c begins a step.
+#include "process/control.h"
+
+struct mf_control *mf_control_create(void)
+{
+	return mf_calloc(1, sizeof(struct mf_control));
+}
+
+void mf_control_free(struct mf_control *control)
+{
+	if (!control)
+		return;
+	mf_breakpoints_free(&control->breakpoints);
+	mf_stepper_end(&control->step);
+	mf_vec_free(&control->traps.list);
+	mf_notices_free(&control->notices);
+	free(control->stop_text);
+	free(control);
+}
+
+void mf_control_plan(struct mf_control *control)
+{
+	struct mf_traps *traps = &control->traps;
+	mf_traps_clear(traps);
+	traps->registers = control->breakpoints.registers;
+	if (!control->is_attached) {
+		const char *symbol;
+		for (size_t i = 0;
+		     control->breakpoints.list.count && !control->is_refused && (symbol = mf_runtime_start_symbol(i));
+		     i++)
+			(void)mf_vec_push(&traps->list, ((struct mf_trap){ MF_TRAP_SYMBOL, .symbol = symbol }));
+		return;
+	}
+	mf_stepper_set_traps(&control->step, &control->hooks, traps);
+	int displaced = mf_breakpoints_set_traps(&control->breakpoints, &control->hooks, traps);
+	mf_stepper_set_spare_traps(&control->step, traps);
+	if (displaced && mf_stepper_hides_code(&control->step, control->threads))
+		mf_notice(&control->notices,
+			  "this step has borrowed the debug register of breakpoint %d, which %s may pass unseen",
+			  displaced, control->step.goal == MF_GOAL_ANY_LINE ? "other threads" : "the program");
+}
+
+const struct mf_trap *mf_control_trap(const struct mf_control *control, size_t index)
+{
+	return index < control->traps.list.count ? &control->traps.list.items[index] : NULL;
+}
+
+const struct mf_breakpoint *mf_control_breakpoint(const struct mf_control *control, size_t index)
+{
+	return index < control->breakpoints.list.count ? &control->breakpoints.list.items[index]->shown : NULL;
+}
+
+const char *mf_control_next_notice(struct mf_control *control)
+{
+	return mf_notices_next(&control->notices);
+}
+
+struct mf_return_site mf_find_users_frame(struct mf_process *process, const struct mf_host_stack *stack, size_t start,
+					  uint64_t python_frame)
+{
+	for (size_t i = start; i < stack->depth; i++) {
+		const struct mf_host_frame *frame = stack->frames[i];
+		if (python_frame && frame->python_frame == python_frame)
+			break;
+		// A return address may already belong to the next function.
+		if (i && frame->kind == MF_FRAME_NATIVE && frame->pc &&
+		    mf_is_users_code(&process->program, frame->pc - 1))
+			return (struct mf_return_site){ frame->pc, frame->sp };
+	}
+	return (struct mf_return_site){ 0 };
+}
+
+static struct mf_return_site find_native_caller(void *arg, uint64_t python_frame)
+{
+	const struct mf_control_call *call = arg;
+	const struct mf_host_stack *stack = NULL;
+	mf_error_free(mf_host_refresh(call->process));
+	mf_error_free(mf_host_walk(call->process, call->thread->tid, &call->thread->registers, &stack));
+	return stack ? mf_find_users_frame(call->process, stack, 0, python_frame) : (struct mf_return_site){ 0 };
+}
+
+static struct mf_runtime *runtime_of(struct mf_process *process)
+{
+	return process && process->kind == MF_TARGET_HOST && process->program.runtimes.count ?
+		       process->program.runtimes.items[0] :
+		       NULL;
+}
+
+void mf_control_start_call(struct mf_control *control, struct mf_process *process, const struct mf_host_thread *thread,
+			   struct mf_control_call *ret)
+{
+	struct mf_runtime *runtime = control->is_attached ? runtime_of(process) : NULL;
+	const struct mf_control_ops *ops = runtime ? runtime->ops->control : NULL;
+	*ret = (struct mf_control_call){
+		{ ops ? runtime : NULL, ops, process ? process->target : NULL, control->hooks, &control->notices,
+		  .find_native_caller = find_native_caller, .arg = ret },
+		process,
+		thread,
+	};
+	if (thread)
+		ret->scene.position = mf_host_position(&thread->registers, thread->syscall);
+}
+
+// What an earlier command was told may be news again.
+static void forget_notices(struct mf_control *control)
+{
+	if (control->notices.delivered == control->notices.all.count) {
+		mf_notices_free(&control->notices);
+		control->notices = (struct mf_notices){ 0 };
+	}
+}
+
+static struct mf_error *attach(struct mf_control *control, struct mf_process *process)
+{
+	struct mf_runtime *runtime = runtime_of(process);
+	if (control->is_attached || !process)
+		return NULL;
+	struct mf_error *error = NULL;
+	if (!runtime && process->program.runtimes.has_excuse)
+		error = mf_error_new(MF_UNSUPPORTED,
+				     "this process's Python cannot be read, and so not stopped on its lines");
+	else if (runtime && !runtime->ops->control)
+		error = mf_error_new(MF_UNSUPPORTED, "Python breakpoints and steps need CPython, and this is %s",
+				     runtime->info.title);
+	else if (runtime)
+		error = runtime->ops->control->check(runtime);
+	control->is_refused = error;
+	if (error || !runtime)
+		return error;
+	control->is_attached = true;
+	control->hooks = runtime->ops->control->find_hooks(runtime);
+	struct mf_control_call call;
+	mf_control_start_call(control, process, NULL, &call);
+	mf_breakpoints_resolve(&control->breakpoints, &call.scene, 0);
+	return NULL;
+}
+
+struct mf_error *mf_control_update(struct mf_control *control, struct mf_process *process, unsigned registers,
+				   size_t threads)
+{
+	uint64_t failures = mf_allocation_failures();
+	forget_notices(control);
+	control->breakpoints.registers = registers;
+	control->threads = threads;
+	struct mf_error *error = attach(control, process);
+	struct mf_control_call call;
+	mf_control_start_call(control, process, NULL, &call);
+	mf_breakpoints_share_registers(&control->breakpoints, &call.scene);
+	mf_control_plan(control);
+	return process ? mf_process_end_call(process, failures, error) : error;
+}
+
+void mf_control_forget_process(struct mf_control *control)
+{
+	mf_stepper_end(&control->step);
+	mf_breakpoints_forget_process(&control->breakpoints);
+	control->is_attached = control->is_refused = control->has_told_of_entries = false;
+	control->last_halt.kind = MF_STOP_NONE;
+	mf_control_plan(control);
+}
+
+struct mf_error *mf_control_add(struct mf_control *control, struct mf_process *process, const char *request,
+				bool is_catch, const struct mf_breakpoint **ret)
+{
+	uint64_t failures = mf_allocation_failures();
+	struct mf_control_call call;
+	mf_control_start_call(control, process, NULL, &call);
+	struct mf_error *error = mf_breakpoints_add(&control->breakpoints, &call.scene, request, is_catch, ret);
+	if (!error && mf_allocation_failures() != failures) {
+		mf_breakpoints_delete(&control->breakpoints, (*ret)->number);
+		error = mf_error_no_memory();
+	}
+	mf_control_plan(control);
+	return error;
+}
+
+bool mf_control_delete(struct mf_control *control, int number)
+{
+	bool was_there = mf_breakpoints_delete(&control->breakpoints, number);
+	mf_breakpoints_share_registers(&control->breakpoints, &(struct mf_scene){ .notices = &control->notices });
+	mf_control_plan(control);
+	return was_there;
+}
+
+void mf_control_end_step(struct mf_control *control)
+{
+	mf_stepper_end(&control->step);
+	mf_control_plan(control);
+}
+
+const struct mf_control_stop *mf_control_conclude(struct mf_control *control, struct mf_halt halt)
+{
+	control->last_halt = halt;
+	control->stop = (struct mf_control_stop){ halt.kind, .python_frame = halt.frame.address,
+						  .line = halt.unrecorded_line, .text = halt.reason };
+	if (halt.kind == MF_STOP_PYTHON && halt.instruction != MF_NOWHERE)
+		control->stop.breakpoint = mf_breakpoints_note_stop(&control->breakpoints, &halt);
+	if (halt.kind)
+		mf_stepper_end(&control->step);
+	mf_control_plan(control);
+	return &control->stop;
+}
+
+static const char *keep_text(struct mf_control *control, char *text)
+{
+	free(control->stop_text);
+	return control->stop_text = text;
+}
+
+static struct mf_halt observe_start(struct mf_control *control, struct mf_process *process)
+{
+	struct mf_error *error = mf_host_refresh(process);
+	if (!error)
+		error = attach(control, process);
+	struct mf_halt halt = { .kind = error ? MF_STOP_OTHER : MF_STOP_NONE };
+	if (error)
+		halt.reason = keep_text(control, mf_strdup(mf_error_message(error)));
+	mf_error_free(error);
+	return halt;
+}
+
+static char *describe_exception(struct mf_process *process, const struct mf_raised *raised)
+{
+	mf_error_free(mf_host_refresh(process));
+	const char *value = raised->object ? mf_host_value(process, raised->object) : NULL;
+	if (value && raised->is_instance)
+		return mf_strdup(value);
+	bool is_tuple = value && value[0] == '(';
+	return mf_format(is_tuple ? "%s%s" : "%s(%s)", raised->class_name, value ? value : "");
+}
+
+static const struct mf_control_stop *observe(struct mf_control *control, struct mf_control_call *call,
+					     const struct mf_trap *trap)
+{
+	const struct mf_scene *scene = &call->scene;
+	if (!scene->runtime)
+		return mf_control_conclude(control, observe_start(control, call->process));
+	struct mf_halt halt = mf_breakpoints_observe(&control->breakpoints, scene, trap);
+	struct mf_raised raised;
+	int catch = mf_trap_is_at(trap, control->hooks.passes_exception) ?
+			    mf_breakpoints_catch(&control->breakpoints, scene, &halt, &raised) :
+			    0;
+	if (catch)
+		halt.reason = keep_text(control, describe_exception(call->process, &raised));
+	if (!halt.kind && control->step.goal)
+		halt = mf_stepper_observe(&control->step, scene, trap,
+					  control->breakpoints.registers -
+						  mf_breakpoints_count_registers(&control->breakpoints));
+	mf_control_conclude(control, halt);
+	if (catch)
+		control->stop.breakpoint = catch;
+	return &control->stop;
+}
+
+struct mf_error *mf_control_hit(struct mf_control *control, struct mf_process *process, const struct mf_trap *trap,
+				const struct mf_host_thread *thread, const struct mf_control_stop **ret)
+{
+	uint64_t failures = mf_allocation_failures();
+	struct mf_error *error = mf_process_require(process, MF_TARGET_HOST);
+	if (error)
+		return error;
+	struct mf_control_call call;
+	mf_control_start_call(control, process, thread, &call);
+	// The trap may be one of our own list, which is about to change.
+	*ret = observe(control, &call, &(struct mf_trap){ trap->kind, .address = trap->address });
+	return mf_process_end_call(process, failures, NULL);
+}

@@ -1,0 +1,97 @@
+#include "runtime/cpython/control.h"
+
+#include "runtime/cpython/bytecode.h"
+#include "runtime/cpython/code_search.h"
+#include "runtime/cpython/live_frames.h"
+#include "runtime/cpython/opcodes.h"
+#include "runtime/cpython/tables.h"
+#include "target/environment.h"
+
+static struct mf_hooks find_hooks(struct mf_runtime *runtime)
+{
+	unsigned version = ((struct mf_cpython *)runtime)->build.layout.version;
+	// To 3.10, the function that runs code only passes the call on, and a compiler may inline it for the main
+	// script.
+	const char *compiler = version == MF_PYTHON(3, 9) ? "PyAST_CompileObject" : "_PyAST_Compile";
+	return (struct mf_hooks){
+		mf_module_symbol(runtime->module, MF_CPYTHON_RUNS_CODE).start,
+		version <= MF_PYTHON(3, 10) ? mf_module_symbol(runtime->module, compiler).start : 0,
+		mf_module_symbol(runtime->module, "PyTraceBack_Here").start,
+	};
+}
+
+static struct mf_error *check(struct mf_runtime *runtime)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	if (!mf_opcodes_of(python->build.layout.version))
+		return mf_error_new(MF_UNSUPPORTED,
+				    "Python breakpoints and steps need CPython " MF_CPYTHON_STEPPABLE
+				    ", and this is %s",
+				    python->build.version);
+	struct mf_hooks hooks = find_hooks(runtime);
+	if (!python->build.code_type || !python->build.function_type || !hooks.runs_code || !hooks.passes_exception)
+		return mf_error_new(MF_UNSUPPORTED,
+				    "Python breakpoints and steps need the symbols of CPython's C API, which %s lacks",
+				    runtime->module->file->path);
+	return NULL;
+}
+
+// The first character of an environment variable, or 0.
+static char read_switch(struct mf_cpython *python, const char *name)
+{
+	struct mf_setting setting = { .name = name };
+	mf_read_present_environment(python->modules->target, mf_modules_environment(python->modules), &setting, 1);
+	return setting.is_set ? setting.value[0] : '\0';
+}
+
+static bool may_compile(struct mf_runtime *runtime)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	if (!python->executors.possible || python->build.layout.free_threaded)
+		return false;
+	char value = read_switch(python, "PYTHON_JIT");
+	return (value && value != '0') || mf_executors_exist(&python->executors);
+}
+
+static bool copies_bytecode(struct mf_cpython *python)
+{
+	if (!python->build.layout.code.tlbc || read_switch(python, "PYTHON_TLBC") == '0')
+		return false;
+	mf_tstates_refresh(&python->tstates, python->modules->target);
+	struct mf_heap heap = { &python->build.layout, &python->tstates.present, 0 };
+	uint64_t sys = mf_heap_module(heap, mf_heap_word(heap, python->build.interpreters), "sys");
+	return !mf_heap_string_is(heap, mf_heap_dict_get(heap, mf_heap_attribute(heap, sys, "_xoptions"), "tlbc"), "0");
+}
+
+static const char *risk(struct mf_runtime *runtime)
+{
+	if (may_compile(runtime))
+		return "CPython's JIT is on, and compiled code does not stop on its lines. Start the program with PYTHON_JIT=0";
+	if (copies_bytecode((struct mf_cpython *)runtime))
+		return "each thread of this free-threaded CPython runs its own copy of the bytecode, and only the main thread's is watched. If other threads matter, start the program with PYTHON_TLBC=0";
+	return NULL;
+}
+
+static const char *read_flow(struct mf_runtime *runtime, uint64_t code, uint64_t bytecode, struct mf_flow *ret)
+{
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	struct mf_snapshot memory = { 0 };
+	mf_snapshot_cache_present(&memory, python->modules->target);
+	const char *trouble =
+		mf_decode_bytecode((struct mf_heap){ &python->build.layout, &memory, 0 }, code, bytecode, ret);
+	mf_snapshot_free(&memory);
+	return trouble;
+}
+
+const struct mf_control_ops mf_cpython_control_ops = {
+	.check = check,
+	.find_hooks = find_hooks,
+	.may_compile = may_compile,
+	.risk = risk,
+	.read_thread = mf_cpython_read_thread,
+	.read_frame = mf_cpython_read_frame,
+	.read_raised = mf_cpython_read_raised,
+	.read_flow = read_flow,
+	.identify_code = mf_cpython_identify_code,
+	.list_codes = mf_cpython_list_codes,
+};
