@@ -22,7 +22,7 @@ bool mf_flow_arrives(const struct mf_flow *flow, uint32_t from, uint32_t to)
 {
 	const struct mf_flow_instruction *next = &flow->list.items[to];
 	return next->line && !next->is_quiet &&
-	       (!flow->needs_start_of_line || !to || next[-1].line != next->line || (from != MF_NOWHERE && to <= from));
+	       (!flow->needs_start_of_line || !to || next->is_handler || next[-1].line != next->line || (from != MF_NOWHERE && to <= from));
 }
 
 bool mf_flow_executes_at(const struct mf_flow *flow, uint32_t from, int64_t unit)
@@ -37,7 +37,7 @@ bool mf_flow_executes_at(const struct mf_flow *flow, uint32_t from, int64_t unit
 	if (last->effect == MF_ITERATES && to + 1 == last->target && to != from + 1)
 		return false;
 	if (last->effect == MF_RERAISES)
-		return flow->has_handlers_in_table ? to == last->handler : to > from;
+		return flow->has_handlers_in_table ? to == last->handler : flow->list.items[to].is_handler;
 	return last->effect != MF_DELEGATES || to + 1 != from;
 }
 

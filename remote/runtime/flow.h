@@ -32,6 +32,7 @@ struct mf_flow_instruction {
 	int line; // 0 if it has none
 	uint32_t target, handler;
 	enum mf_effect effect;
+	bool is_handler;
 	bool is_quiet; // execution never arrives at a line here, as in the prologue
 };
 

@@ -1,8 +1,10 @@
-"""Statements of many shapes, to step through. With the argument "trace", prints the lines that sys.settrace reports.
+"""Statements of many shapes, to step through.
 
-Each is "depth function line". A line that a frame repeats is left out, since a step passes over a loop within a line.
+With the argument "trace", prints what sys.settrace reports, as JSON. With a number, runs that often first, so that the
+interpreter specialises and fuses instructions.
 """
 
+import os
 import sys
 
 
@@ -119,28 +121,26 @@ def tour():
     return total
 
 
-def trace(function):
-    last_lines = {}
+def trace():
+    """An event is its kind, its frame, the frame's caller, its function and its line."""
+    import json
+    frames, events = {}, []
 
-    def on_event(frame, event, argument):
-        if event == "line" and last_lines.get(frame) != frame.f_lineno:
-            last_lines[frame] = frame.f_lineno
-            depth, older = 0, frame
-            while older.f_code is not function.__code__:
-                depth, older = depth + 1, older.f_back
-            print(depth, frame.f_code.co_name, frame.f_lineno)
+    def on_event(frame, kind, argument):
+        number, caller = (frames.setdefault(each, len(frames)) for each in (frame, frame.f_back))
+        events.append((kind, number, caller, frame.f_code.co_name, frame.f_lineno))
         return on_event
     sys.settrace(on_event)
-    function()
+    tour()
     sys.settrace(None)
+    print(json.dumps(events))
 
 
 if sys.argv[1] == "trace":
-    trace(tour)
+    trace()
 else:
-    for _ in range(int(sys.argv[1])):  # so that the interpreter specialises and fuses instructions
+    for _ in range(int(sys.argv[1])):
         tour()
-    import os
-    os.getppid()
+    os.getppid()  # GDB waits for this
     tour()
-    print("the end")
+    os.getppid()

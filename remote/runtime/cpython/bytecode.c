@@ -185,7 +185,8 @@ static const char *split_instructions(const struct decoding *decoding)
 		start = at;
 		argument = 0;
 	}
-	return start == flow->units ? NULL : strange;
+	// The code that ends a specialised call of a class lacks its last cache.
+	return start >= flow->units ? NULL : strange;
 }
 
 // Entries do not overlap, so each instruction is met once.
@@ -239,9 +240,12 @@ static const char *decode(const struct decoding *decoding, uint64_t bytecode)
 		return trouble;
 	if (flow->has_handlers_in_table)
 		add_handlers(decoding);
-	MF_EACH(instruction, &flow->list)
+	MF_EACH(instruction, &flow->list) {
 		if (!turn_into_index(flow, &instruction->target) || !turn_into_index(flow, &instruction->handler))
 			return strange;
+		if (instruction->handler != MF_NOWHERE)
+			flow->list.items[instruction->handler].is_handler = true;
+	}
 	mark_prologue(decoding);
 	return NULL;
 }

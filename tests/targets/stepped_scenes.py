@@ -1,0 +1,177 @@
+"""Programs to break and step in. The argument names one, and the tests find lines by their comments."""
+
+import os
+import sys
+import _thread
+
+import stepped
+
+
+def callback(x):
+    y = x + 1  # callback begins
+    return y  # callback ends
+
+
+def mixed():
+    a = stepped.twice(len("ab"))  # calls twice
+    b = stepped.apply(callback, a)  # calls apply
+    c = stepped.apply(callback, b)  # calls apply again
+    d = stepped.twice(c)  # after apply
+    return d  # mixed ends
+
+
+def fibonacci(n):
+    if n < 2:
+        return n
+    a = fibonacci(n - 1)  # recurses
+    b = fibonacci(n - 2)  # recurses again
+    return a + b  # adds
+
+
+def swallows(n):
+    for i in range(n):
+        try:
+            {}[i]
+        except KeyError:
+            pass
+
+
+def long_lines():
+    a = fibonacci(22)  # calls much
+    b = [i for i in range(300_000) if i % 3]  # comprehends
+    c = sorted(range(50_000), key=callback)  # is called back
+    for i in range(300_000): a += i  # noqa: E701  # loops
+    swallows(50_000)  # swallows much
+    try:  # tries
+        d = [1 // (100_000 - i) for i in range(200_000)]  # fails late
+    except ZeroDivisionError:  # handles
+        d = None
+    return a, b, c, d
+
+
+def recursion():
+    return fibonacci(15)
+
+
+def numbers():
+    yield 1  # yields
+    yield 2  # yields again
+
+
+def generators():
+    each = numbers()
+    next(each)  # takes one
+    next(each)  # takes two
+    del each  # closes
+    return None  # closed
+
+
+def tasks():
+    import asyncio
+
+    async def nap(name):
+        await asyncio.sleep(0.001)  # naps
+        await asyncio.sleep(0.001)  # naps again
+        return name
+
+    async def wait(name):
+        woken = await nap(name)  # awaits
+        return woken  # has awaited
+
+    async def main():
+        await asyncio.gather(wait("first"), wait("second"), wait("third"))
+    os.getppid()
+    asyncio.run(main())
+
+
+def count(passes):
+    total = 0
+    for i in range(passes):  # counts
+        total += i  # each pass
+    with open(os.devnull):  # opens
+        total = max(  # spans lines
+            total,
+            passes,  # only loads
+            total,  # only loads again
+            1)
+    return total
+
+
+def in_threads(number, function, *arguments):
+    def work(done):
+        function(*arguments)
+        done.release()
+    locks = [_thread.allocate_lock() for _ in range(number)]
+    for lock in locks:
+        lock.acquire()
+        _thread.start_new_thread(work, (lock,))
+    return locks
+
+
+def counting():
+    for _ in range(30):
+        count(2)
+    os.getppid()
+    count(5)
+    os.getppid()
+    for lock in in_threads(4, count, 10):
+        lock.acquire()
+    os.getppid()
+
+
+def crowd():
+    def spin():
+        while True:
+            callback(1)
+    in_threads(3, spin)
+    os.getppid()
+    a = fibonacci(15)  # in a crowd
+    b = callback(a)  # still in a crowd
+    print(b, flush=True)  # leaves the crowd
+    os._exit(0)
+
+
+def endless():
+    print("looping", os.getpid(), flush=True)
+    while True:
+        fibonacci(5)
+
+
+def interrupted():
+    endless()  # never returns
+
+
+class Refusal(KeyError):
+    pass
+
+
+def refuse():
+    raise Refusal("no")  # raises
+
+
+def exceptions():
+    hasattr(sys, "nothing")
+    try:
+        int("x")
+    except ValueError:
+        pass
+    try:
+        refuse()
+    except Refusal as error:
+        kept = error
+    try:
+        raise kept  # raises again
+    except Refusal:
+        {}[1]  # looks up
+
+
+def late():
+    import colorsys
+    import importlib
+    colorsys.rgb_to_hls(0, 0, 1)
+    importlib.reload(colorsys).rgb_to_hls(0, 1, 1)
+    os.execv(sys.executable, [sys.executable, "-S", __file__, "recursion"])
+
+
+os.getppid()
+globals()[sys.argv[1]]()  # runs the scene
