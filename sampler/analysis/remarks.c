@@ -3,6 +3,7 @@
 #include "analysis/groups.h"
 #include "analysis/suspects.h"
 #include "analysis/workers.h"
+#include "common/draft.h"
 #include "common/text.h"
 
 #include <math.h>
@@ -23,23 +24,6 @@
 #define NOTABLE_IDLENESS 0.1 // of a process's time
 #define MOSTLY_TOGETHER 0.8  // the share of the recording that the average process lives for
 #define MAX_NAMED 3
-
-struct sentence {
-	char *text;
-	size_t size;
-	FILE *stream;
-};
-
-static FILE *begin(struct sentence *sentence)
-{
-	return sentence->stream = alloc_open_text(&sentence->text, &sentence->size);
-}
-
-static char *end(struct sentence *sentence)
-{
-	fclose(sentence->stream);
-	return sentence->text;
-}
 
 static size_t count_parts_of_tasks(const struct findings *findings)
 {
@@ -89,11 +73,11 @@ static void print_set_aside(FILE *stream, const struct workers *workers)
 
 char *remark_on_load(const struct findings *findings)
 {
-	struct sentence sentence;
-	FILE *stream = begin(&sentence);
+	struct draft sentence;
+	FILE *stream = draft_begin(&sentence);
 	struct workers workers = workers_count(findings);
 	if (!findings->sees_waits || !has_threads(findings) || !(workers.count + workers.idle_processes))
-		return end(&sentence);
+		return draft_end(&sentence);
 	double busy = workers.count ? workers.sum.busy / workers.sum.watched : 0;
 	bool has_several = workers.count > 1;
 	double at_a_time = workers.sum.watched / workers.length;
@@ -106,7 +90,7 @@ char *remark_on_load(const struct findings *findings)
 	else
 		fprintf(stream, "%s %.0f%%", has_several ? "busy" : "Busy", PERCENT * fmin(busy, 1));
 	print_set_aside(stream, &workers);
-	return end(&sentence);
+	return draft_end(&sentence);
 }
 
 char *remark_on_tasks(const struct findings *findings)
@@ -136,8 +120,8 @@ static double weigh_by_waits_that_end(const struct part *part)
 // A wait for a job looks just like one for a free connection. And the waits of an event loop are its tasks'.
 char *remark_on_doubts(const struct findings *findings)
 {
-	struct sentence sentence;
-	FILE *stream = begin(&sentence);
+	struct draft sentence;
+	FILE *stream = draft_begin(&sentence);
 	struct workers workers = workers_count(findings);
 	struct group all = group_select(findings, may_not_be_idle, weigh_by_waits_that_end);
 	struct group most = group_largest(all, order_by_function, weigh_by_waits_that_end);
@@ -150,7 +134,7 @@ char *remark_on_doubts(const struct findings *findings)
 		text_put_and_free(stream, group_name_function(findings, most, weigh_by_waits_that_end));
 	}
 	free(all.parts);
-	return end(&sentence);
+	return draft_end(&sentence);
 }
 
 static bool holds_gil(const struct part *part)
@@ -194,8 +178,8 @@ static bool has_gil(const struct findings *findings, struct group holders)
 
 char *remark_on_gil(const struct findings *findings)
 {
-	struct sentence sentence;
-	FILE *stream = begin(&sentence);
+	struct draft sentence;
+	FILE *stream = draft_begin(&sentence);
 	struct workers workers = workers_count(findings);
 	struct group holders = group_select(findings, holds_gil, weigh_by_gil);
 	if (findings->has_states && workers.count && has_threads(findings) && has_gil(findings, holders)) {
@@ -214,7 +198,7 @@ char *remark_on_gil(const struct findings *findings)
 			print_holders(stream, findings, holders);
 	}
 	free(holders.parts);
-	return end(&sentence);
+	return draft_end(&sentence);
 }
 
 static bool collects(const struct part *part)
@@ -233,8 +217,8 @@ static void print_place(FILE *stream, const char *before, const struct findings 
 
 char *remark_on_collections(const struct findings *findings)
 {
-	struct sentence sentence;
-	FILE *stream = begin(&sentence);
+	struct draft sentence;
+	FILE *stream = draft_begin(&sentence);
 	struct group collections = group_select(findings, collects, weigh_by_seconds);
 	double running = 0;
 	EACH(part, &findings->parts)
@@ -255,7 +239,7 @@ char *remark_on_collections(const struct findings *findings)
 			print_place(stream, "; most ", findings, most);
 	}
 	free(collections.parts);
-	return end(&sentence);
+	return draft_end(&sentence);
 }
 
 static bool stalls(const struct part *part)
@@ -271,8 +255,8 @@ static double weigh_by_stall(const struct part *part)
 // What runs at the very end of a long callback has its length too, so functions are ranked by their time in stalls.
 char *remark_on_stalls(const struct findings *findings)
 {
-	struct sentence sentence;
-	FILE *stream = begin(&sentence);
+	struct draft sentence;
+	FILE *stream = draft_begin(&sentence);
 	struct group all = group_select(findings, stalls, weigh_by_stall);
 	struct groups functions = group_split(all, order_by_function, weigh_by_stall);
 	for (size_t i = 0; i < MIN(functions.count, MAX_NAMED); i++) {
@@ -285,7 +269,7 @@ char *remark_on_stalls(const struct findings *findings)
 	}
 	list_free(&functions);
 	free(all.parts);
-	return end(&sentence);
+	return draft_end(&sentence);
 }
 
 char *remark_on_crowding(const struct findings *findings)

@@ -1,5 +1,6 @@
 #include "merge/differences.h"
 
+#include "common/draft.h"
 #include "common/text.h"
 #include "merge/loops.h"
 #include "merge/tally.h"
@@ -24,9 +25,8 @@ static void print_who(FILE *stream, const member_list *members)
 // The shares are those of one variable, the rarest first. The commonest value is always named.
 static char *word_values(const struct tally_share *shares, size_t count, const struct merged_group *group)
 {
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	fprintf(stream, "%s = ", ((const struct member_value *)shares->detail)->variable->label);
 	for (size_t i = 0; i < count; i++) {
 		if (i == MAX_VALUES - 1 && count > MAX_VALUES) {
@@ -39,8 +39,7 @@ static char *word_values(const struct tally_share *shares, size_t count, const s
 			print_who(stream, &shares[i].members);
 		}
 	}
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 void differences_in_values(struct remarks *remarks, const struct merged_group *group, bool shows_equal_values)
@@ -130,16 +129,14 @@ void differences_in_time(struct remarks *remarks, const struct merged_group *gro
 		tally_add(&tally, *member, 0, differences_movement(*member), NULL);
 	tally_finish(&tally);
 	EACH(share, &tally.shares) {
-		char *text;
-		size_t size;
-		FILE *stream = alloc_open_text(&text, &size);
+		struct draft draft;
+		FILE *stream = draft_begin(&draft);
 		if (tally.shares.count > 1) {
 			print_who(stream, &share->members);
 			fputs(": ", stream);
 		}
 		print_movement(stream, (enum movement)share->trait, &share->members);
-		fclose(stream);
-		list_push(&remarks->lines, text);
+		list_push(&remarks->lines, draft_end(&draft));
 	}
 	tally_free(&tally);
 }
@@ -172,9 +169,8 @@ static void add_details(struct tally *tally, struct member *member)
 static char *word_detail(const struct tally_share *share)
 {
 	const struct member_thread *thread = share->detail;
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	print_who(stream, &share->members);
 	if (share->topic == OF_WORKER)
 		fprintf(stream, ": worker %d %s%s at ", thread->tid, thread->state ? thread->state : "is",
@@ -188,8 +184,7 @@ static char *word_detail(const struct tally_share *share)
 		fputs(" > ", stream);
 		text_put_and_free(stream, words_for_function(thread->step));
 	}
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 static bool is_rare(const struct tally_share *share, const struct merged_group *group)

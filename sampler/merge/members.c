@@ -1,5 +1,6 @@
 #include "merge/members.h"
 
+#include "common/draft.h"
 #include "common/text.h"
 #include "dump/headings.h"
 
@@ -12,9 +13,8 @@
 
 static char *make_example(struct dump *dump, size_t index, const struct stack *stack)
 {
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	const struct identity *identity = &dump->identity;
 	if (identity->rank != DUMP_NO_RANK)
 		fprintf(stream, "Rank %d, process %d", identity->rank, identity->pid);
@@ -34,8 +34,7 @@ static char *make_example(struct dump *dump, size_t index, const struct stack *s
 	struct stack_style style = stack_style_for(dump);
 	stack_widen(&style, stack);
 	stack_print(stream, dump, stack, &style);
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 static const char *word_state(struct texts *texts, const struct mf_thread *thread, const struct place *place)
@@ -45,13 +44,11 @@ static const char *word_state(struct texts *texts, const struct mf_thread *threa
 	if (place->is_normal)
 		return thread->wait && !place->library && !place->is_restless ? texts_keep(texts, thread->wait->text) :
 										NULL;
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	fputs(thread->signal ? "" : "is ", stream);
 	heading_print_state(stream, thread);
-	fclose(stream);
-	return texts_take(texts, text);
+	return texts_take(texts, draft_end(&draft));
 }
 
 static bool is_in_file(const struct stack_line *line, const char *part)
@@ -179,13 +176,11 @@ static void add_thread(struct members *members, struct member *member, struct du
 
 static const char *keep_command(struct texts *texts, const char *const *command)
 {
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	for (; *command; command++)
 		fprintf(stream, "%s ", *command);
-	fclose(stream);
-	return texts_take(texts, text);
+	return texts_take(texts, draft_end(&draft));
 }
 
 const struct member *members_add(struct members *members, struct dump *dump)

@@ -1,5 +1,6 @@
 #include "merge/merge.h"
 
+#include "common/draft.h"
 #include "common/text.h"
 #include "dump/headings.h"
 #include "merge/kin.h"
@@ -23,26 +24,14 @@ struct merge *merge_create(const struct options *options)
 	return alloc_clone(&(struct merge){ .options = options }, sizeof(struct merge));
 }
 
-struct cycle_text {
-	char *text;
-	size_t size;
-	FILE *stream;
-};
-
-static FILE *begin_cycle(struct cycle_text *cycle)
-{
-	return cycle->stream = alloc_open_text(&cycle->text, &cycle->size);
-}
-
 // `pid` and `tid` are of the cycle's first thread.
-static void end_cycle(struct merge *merge, struct cycle_text *cycle, const struct member *witness, pid_t pid, pid_t tid)
+static void end_cycle(struct merge *merge, struct draft *cycle, const struct member *witness, pid_t pid, pid_t tid)
 {
 	fprintf(cycle->stream, "  found in process %d%s", pid, witness->host ? " on " : "");
 	text_print(cycle->stream, witness->host ? witness->host : "");
 	fputc('\n', cycle->stream);
-	fclose(cycle->stream);
 	list_push(&merge->cycles,
-		  ((struct cycle){ witness, tid, texts_take(&merge->members.places.texts, cycle->text) }));
+		  ((struct cycle){ witness, tid, texts_take(&merge->members.places.texts, draft_end(cycle)) }));
 }
 
 static void add_probable_deadlock(struct merge *merge, const struct member *witness,
@@ -50,8 +39,8 @@ static void add_probable_deadlock(struct merge *merge, const struct member *witn
 {
 	if (!cycle->count)
 		return;
-	struct cycle_text text;
-	heading_print_probable_deadlock(begin_cycle(&text), cycle, merge->options->coloured);
+	struct draft text;
+	heading_print_probable_deadlock(draft_begin(&text), cycle, merge->options->coloured);
 	end_cycle(merge, &text, witness, cycle->members[0]->pid, cycle->members[0]->tid);
 }
 
@@ -62,8 +51,8 @@ void merge_add(struct merge *merge, struct dump *dump)
 		return;
 	const struct member *member = members_add(&merge->members, dump);
 	for (size_t i = 0; i < sample->deadlock_count; i++) {
-		struct cycle_text text;
-		heading_print_deadlock(begin_cycle(&text), dump, sample->deadlocks[i]);
+		struct draft text;
+		heading_print_deadlock(draft_begin(&text), dump, sample->deadlocks[i]);
 		end_cycle(merge, &text, member, member->pid, sample->deadlocks[i]->threads[0]->tid);
 	}
 	for (size_t i = 0; i < sample->probable_deadlock_count; i++)

@@ -1,5 +1,6 @@
 #include "merge/summary.h"
 
+#include "common/draft.h"
 #include "common/text.h"
 #include "merge/differences.h"
 #include "merge/kin.h"
@@ -18,9 +19,8 @@ static char *word_calls(const struct merged_group *group, const struct step *par
 {
 	const struct member *first = group->members.items[0];
 	const struct place *place = loops_place(group->lead->place);
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	const struct member_thread *helper = NULL;
 	EACH(thread, &first->threads)
 		if (!thread->tells_apart && thread->place->library == LIBRARY_COLLECTIVE && !group->lead->state &&
@@ -37,8 +37,7 @@ static char *word_calls(const struct merged_group *group, const struct step *par
 		fprintf(stream, ", in thread \"%s\"", group->lead->name);
 	else if (group->lead != first->threads.items)
 		fprintf(stream, ", in thread %d", group->lead->tid);
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 static void remark_on_awaited(struct remarks *remarks, const char *start, const struct member *waiter,

@@ -1,5 +1,6 @@
 #include "merge/words.h"
 
+#include "common/draft.h"
 #include "common/text.h"
 
 #include <string.h>
@@ -78,9 +79,8 @@ char *words_for_calls(const struct step *parting, const struct step *step)
 {
 	if (!parting->depth)
 		return alloc_copy("(no frames)");
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	print_location(stream, parting);
 	const struct step *users = innermost_users(step);
 	const struct step *calls[] = { step_at_depth(step, parting->depth + 1), users, innermost_telling(step) };
@@ -98,8 +98,7 @@ char *words_for_calls(const struct step *parting, const struct step *step)
 		fputs("  in ", stream);
 		text_put_and_free(stream, words_for_function(parting));
 	}
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 char *words_for_step(const struct step *step)
@@ -138,9 +137,8 @@ static void print_few_hosts(FILE *stream, struct member *const *members, size_t 
 
 char *words_for_members(struct member *const *members, size_t count, bool names_hosts)
 {
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	bool has_ranks = members[0]->rank != DUMP_NO_RANK;
 	for (size_t first = 0, last = 0, ranges = 0; first < count; first = ++last) {
 		if (++ranges > MAX_RANGES) {
@@ -159,8 +157,7 @@ char *words_for_members(struct member *const *members, size_t count, bool names_
 	}
 	if (has_ranks && names_hosts)
 		print_few_hosts(stream, members, count);
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 range_list words_missing_ranks(const member_list *members, int world_size)
