@@ -133,6 +133,12 @@ bool cli_flush(FILE *stream, const char *name)
 	return false;
 }
 
+void cli_flush_output_or_exit(void)
+{
+	if (!cli_flush(stdout, "standard output"))
+		exit(EXIT_FAILURE);
+}
+
 double cli_cpu_time(void)
 {
 	struct timespec used;

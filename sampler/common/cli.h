@@ -33,6 +33,8 @@ void cli_print_log(struct mf_process *process);
 
 // Flushes and checks `stream`. Prints a message on failure, except for a closed pipe, which the user knows about.
 bool cli_flush(FILE *stream, const char *name);
+// As cli_flush for standard output, but a failure ends the program with status 1.
+void cli_flush_output_or_exit(void);
 
 // In seconds, from an arbitrary start.
 double cli_now(void);

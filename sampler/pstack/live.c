@@ -77,8 +77,7 @@ static void take_dump(struct run *run, struct dump *dump)
 	else
 		render(run, dump);
 	run->dumps++;
-	if (!cli_flush(stdout, "standard output"))
-		exit(EXIT_FAILURE);
+	cli_flush_output_or_exit();
 	sources_report(&dump->sources);
 }
 
@@ -119,8 +118,7 @@ static void print_cycles_and_held_dumps(struct run *run)
 	for (size_t i = 0; i < count; i++)
 		take_cycle(run, cycles[i]);
 	print_held(run);
-	if (!cli_flush(stdout, "standard output"))
-		exit(EXIT_FAILURE);
+	cli_flush_output_or_exit();
 }
 
 // Closes `process`, or frees the `error` from opening it. A descendant that has ended or has no Python is no failure,
@@ -217,8 +215,7 @@ bool live_show(const struct options *options)
 	if (run.merge) {
 		merge_print(stdout, run.merge);
 		merge_free(run.merge);
-		if (!cli_flush(stdout, "standard output"))
-			exit(EXIT_FAILURE);
+		cli_flush_output_or_exit();
 	}
 	run.failed |= !choice_finish(&run.choice, run.dumps > 0);
 	mf_wait_graph_free(run.graph);

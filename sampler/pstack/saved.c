@@ -16,17 +16,11 @@ struct kept_dumps {
 	LIST(struct dump) list;
 };
 
-static void flush_or_exit(void)
-{
-	if (!cli_flush(stdout, "standard output"))
-		exit(EXIT_FAILURE);
-}
-
 static void print_json(void *arg, struct dump *dump)
 {
 	view_json(stdout, dump);
 	dump_free(dump);
-	flush_or_exit();
+	cli_flush_output_or_exit();
 }
 
 static void add_to_merge(void *merge, struct dump *dump)
@@ -41,7 +35,7 @@ static bool show_merged(const struct options *options)
 	bool succeeded = dumpfile_read_all(options, add_to_merge, merge);
 	merge_print(stdout, merge);
 	merge_free(merge);
-	flush_or_exit();
+	cli_flush_output_or_exit();
 	return succeeded;
 }
 
@@ -88,13 +82,13 @@ static void show_kept(struct kept_dumps *kept, bool is_interactive)
 	print_joint_cycles(kept);
 	if (is_interactive) {
 		shell_run(kept->list.items, kept->list.count);
-		flush_or_exit();
+		cli_flush_output_or_exit();
 		return;
 	}
 	EACH(dump, &kept->list) {
 		fputs(dump == kept->list.items ? "" : "\n", stdout);
 		view_text(stdout, dump);
-		flush_or_exit();
+		cli_flush_output_or_exit();
 	}
 }
 
