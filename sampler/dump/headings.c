@@ -55,14 +55,19 @@ void heading_print_deadlock(FILE *stream, const struct dump *dump, const struct 
 	fputc('\n', stream);
 }
 
-// "Process 4121: python3 serve.py  (CPython 3.12.4)", with no newline.
-static void print_identity(FILE *stream, const struct identity *identity)
+void heading_print_command(FILE *stream, const struct identity *identity)
 {
-	fprintf(stream, "Process %d:", identity->pid);
 	for (const char *const *word = identity->command; *word; word++) {
 		fputc(' ', stream);
 		text_print(stream, *word);
 	}
+}
+
+// "Process 4121: python3 serve.py  (CPython 3.12.4)", with no newline.
+static void print_identity(FILE *stream, const struct identity *identity)
+{
+	fprintf(stream, "Process %d:", identity->pid);
+	heading_print_command(stream, identity);
 	EACH(runtime, &identity->runtimes) {
 		fputs("  (", stream);
 		text_print(stream, (*runtime)->title);

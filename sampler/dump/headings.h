@@ -10,6 +10,8 @@ struct group {
 
 // The process, then its deadlocks.
 void heading_print_process(FILE *stream, const struct dump *dump);
+// The words of the command line, each after a space.
+void heading_print_command(FILE *stream, const struct identity *identity);
 void heading_print_deadlock(FILE *stream, const struct dump *dump, const struct mf_deadlock *deadlock);
 void heading_print_probable_deadlock(FILE *stream, const struct mf_probable_deadlock *cycle, bool coloured);
 // The group's heading, and on further lines the descriptors that its first thread waits for.

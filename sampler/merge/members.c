@@ -25,10 +25,7 @@ static char *make_example(struct dump *dump, size_t index, const struct stack *s
 		text_print(stream, identity->host);
 	}
 	fputc(':', stream);
-	for (const char *const *word = identity->command; *word; word++) {
-		fputc(' ', stream);
-		text_print(stream, *word);
-	}
+	heading_print_command(stream, identity);
 	fputc('\n', stream);
 	heading_print_threads(stream, dump, &(struct group){ { &index, 1, 1 } });
 	struct stack_style style = stack_style_for(dump);
