@@ -79,16 +79,21 @@ def holdings_and_wait(thread: library.Thread) -> Iterator[str]:
         yield text_of(thread.wait.contents.text)
 
 
+def report_cycle(verdict: str, if_alone: str, threads: List[str]) -> Iterator[str]:
+    yield f"{verdict}: " + (if_alone if len(threads) == 1 else f"{len(threads)} threads wait for each other")
+    for thread in threads:
+        yield f"  thread {thread}"
+    yield ""
+
+
 def report_probable_deadlocks(target: Target, sample: library.Sample) -> Iterator[str]:
     # Of a remote target the library knows only the stopped threads, and may take one of those for the only thread.
     if sample.thread_count == 1 < len(target.inferior.threads()):
         return
     for cycle in (pointer.contents for pointer in sample.probable_deadlocks[:sample.probable_deadlock_count]):
-        yield "Probable deadlock: " + ("no other thread can end this wait" if cycle.count == 1 else
-                                       f"{cycle.count} threads wait for each other")
-        for member in (pointer.contents for pointer in cycle.members[:cycle.count]):
-            yield f"  thread {member.tid} {text_of(member.text)}"
-        yield ""
+        members = (pointer.contents for pointer in cycle.members[:cycle.count])
+        yield from report_cycle("Probable deadlock", "no other thread can end this wait",
+                                [f"{member.tid} {text_of(member.text)}" for member in members])
 
 
 def report(target: Target) -> Iterator[str]:
@@ -98,11 +103,10 @@ def report(target: Target) -> Iterator[str]:
     if sample.abort_message:
         yield f"Abort message: {text_of(sample.abort_message)}"
     for deadlock in (pointer.contents for pointer in sample.deadlocks[:sample.deadlock_count]):
-        yield "Deadlock: " + ("a thread waits for itself" if deadlock.count == 1 else
-                              f"{deadlock.count} threads wait for each other")
-        for thread in (pointer.contents for pointer in deadlock.threads[:deadlock.count]):
-            yield f"  thread {title(target, thread)} {' and '.join(holdings_and_wait(thread))}"
-        yield ""
+        threads = (pointer.contents for pointer in deadlock.threads[:deadlock.count])
+        yield from report_cycle("Deadlock", "a thread waits for itself",
+                                [f"{title(target, thread)} {' and '.join(holdings_and_wait(thread))}"
+                                 for thread in threads])
     yield from report_probable_deadlocks(target, sample)
     by_tid = {pointer.contents.tid: pointer.contents for pointer in sample.threads[:sample.thread_count]}
     for own in sorted(target.inferior.threads(), key=lambda own: own.num):
