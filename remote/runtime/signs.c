@@ -1,5 +1,7 @@
 #include "runtime/signs.h"
 
+#include "runtime/cpython/launcher.h"
+
 #include <unistd.h>
 
 #define MAX_SEARCHED_TEXT (32 * MF_MIB)
@@ -9,7 +11,7 @@
 #define MESSAGE_REST "atal Python error: "
 
 static const char *const extensions[] = { "*.cpython-*.so", "*.abi3.so", "*.pypy*.so", NULL };
-static const char *const launchers[] = { "python", "python[23]*", "platform-python*", "pypy", "pypy[23]*", NULL };
+static const char *const launchers[] = { MF_CPYTHON_LAUNCHERS, "pypy", "pypy[23]*", NULL };
 static const char *const libraries[] = { "libpython[23].*", "libpypy*", NULL };
 
 bool mf_is_name_of_python(const char *name)

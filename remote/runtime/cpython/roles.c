@@ -1,6 +1,7 @@
 #include "runtime/cpython/roles.h"
 
 #include "runtime/cpython/builtins.h"
+#include "runtime/cpython/launcher.h"
 #include "runtime/cpython/state.h"
 
 // clang-format off
@@ -22,7 +23,7 @@ static const char *const passing_builtins[] = {
 // clang-format on
 
 static const char *const foreign_function_modules[] = { "_ctypes.*", "_cffi_backend.*", NULL };
-static const char *const launchers[] = { "python", "python[23]*", "platform-python*", NULL };
+static const char *const launchers[] = { MF_CPYTHON_LAUNCHERS, NULL };
 
 static const char *const package_paths[] = { "*/site-packages/*", "*/dist-packages/*", NULL };
 
