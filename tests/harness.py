@@ -31,6 +31,7 @@ AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-group
 # Before glibc 2.34, these are files of their own.
 PARTS_OF_LIBC = "-Wl,--push-state,--as-needed,-lpthread,-ldl,-lutil,-lrt,--pop-state"
 LIBC_MODULE = Path("/lib/x86_64-linux-gnu/libc.so.6").resolve().name  # and that one has the version in its name
+DEBUG_FILES = Path("/usr/lib/debug")
 # A make that runs the tests would pass its options on.
 MAKE_ENV = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
 PR_SET_PDEATHSIG = 1
@@ -349,8 +350,24 @@ def wait_for_core(target, directory):
     return core
 
 
+@functools.cache
+def quick_debug_files():
+    """A directory with the C library's debug files, unpacked and indexed. GDB would do both anew in every session,
+    which is half of a short session's work."""
+    directory = SCRATCH / "debug"
+    for library in "libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2":
+        notes = run("readelf", "-n", f"/lib/x86_64-linux-gnu/{library}").stdout
+        name = ".build-id/{}/{}.debug".format(*re.search(r"Build ID: (\w\w)(\w+)", notes).groups())
+        if (DEBUG_FILES / name).exists():
+            (directory / name).parent.mkdir(parents=True, exist_ok=True)
+            run("objcopy", "--decompress-debug-sections", DEBUG_FILES / name, directory / name)
+            run("gdb-add-index", directory / name)
+    return directory
+
+
 def gdb_command(gdb, *arguments, plugin=True):
-    load = ["-iex", f"source {BUILD}/share/mixedframes/mixedframes"] * plugin
+    load = ["-iex", f"set debug-file-directory {quick_debug_files()}:{DEBUG_FILES}"]
+    load += ["-iex", f"source {BUILD}/share/mixedframes/mixedframes"] * plugin
     return [os.fspath(word) if isinstance(word, Path) else str(word) for word in (gdb, "-nx", "-q", *load, *arguments)]
 
 
