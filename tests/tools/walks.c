@@ -14,6 +14,8 @@
 #include <unistd.h>
 
 #define MAX_RUN_US 300
+// Closer looks would only take the CPU that the process needs in order to stop.
+#define POLL_US 100
 #define LINE_SIZE 512
 
 static void require(bool holds, const char *what)
@@ -46,7 +48,7 @@ static bool line_has(pid_t pid, const char *file, const char *text)
 static void wait_until_stopped(pid_t pid)
 {
 	while (!line_has(pid, "stat", ") T ") || line_has(pid, "syscall", "running"))
-		usleep(1); // a yield would give a busy machine a whole time slice
+		usleep(POLL_US); // a yield would give a busy machine a whole time slice
 }
 
 // The process stays in its group stop throughout, and so is stopped again once we let go.
