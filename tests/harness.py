@@ -367,7 +367,9 @@ def quick_debug_files():
 
 def gdb_command(gdb, *arguments, plugin=True):
     load = ["-iex", f"set debug-file-directory {quick_debug_files()}:{DEBUG_FILES}"]
-    load += ["-iex", f"source {BUILD}/share/mixedframes/mixedframes"] * plugin
+    # The plugin is compiled once. Variables of the environment would also reach the programs that GDB runs.
+    keep_bytecode = f"python import sys; sys.pycache_prefix = '{SCRATCH}/bytecode'; sys.dont_write_bytecode = False"
+    load += ["-iex", keep_bytecode, "-iex", f"source {BUILD}/share/mixedframes/mixedframes"] * plugin
     return [os.fspath(word) if isinstance(word, Path) else str(word) for word in (gdb, "-nx", "-q", *load, *arguments)]
 
 
