@@ -47,6 +47,7 @@ class Control:
         events.stop.connect(self.on_stop)
         events.exited.connect(self.on_end)
         events.clear_objfiles.connect(self.on_end)
+        events.new_objfile.connect(self.on_new_file)
         events.before_prompt.connect(self.catch_up)
         self.session.switch_listeners.append(self.on_switch)
 
@@ -144,7 +145,13 @@ class Control:
         if inferior is None or inferior.pid in (0, self.pid):
             self.functions.mf_control_forget_process(self.handle)
             self.stop = None
-            self.settle()
+            # During an exec, GDB would insert a new trap before it knows where the program is loaded.
+            is_exec = inferior is None and gdb.selected_inferior().pid
+            self.traps.settle(wish for wish in self.wishes() if not is_exec or wish in self.traps.active)
+
+    def on_new_file(self, event: Any) -> None:
+        if not event.new_objfile.owner and event.new_objfile.filename != gdb.current_progspace().filename:
+            self.traps.match(self.wishes())
 
     def on_switch(self) -> None:
         numbers = [] if self.session.is_on else [each.number for each in self.breakpoints()]

@@ -58,6 +58,17 @@ class Errand(gdb.Command):
 
 class Trap(gdb.Breakpoint):
     def __init__(self, wish: Wish, on_hit: Callable[[Wish], bool]) -> None:
+        self.wish = wish
+        self.on_hit = on_hit
+        try:
+            self.create(wish)
+        except BaseException:
+            if self.is_valid():  # GDB has made it, but could not insert it
+                self.delete()
+            raise
+        self.silent = True
+
+    def create(self, wish: Wish) -> None:
         if wish.kind == library.TRAP_SYMBOL:
             super().__init__((wish.symbol or b"").decode(), internal=True)
         elif wish.kind == library.TRAP_CODE:
@@ -65,9 +76,6 @@ class Trap(gdb.Breakpoint):
         else:
             super().__init__(f"*({C_TYPES[wish.size]} *){wish.address:#x}", gdb.BP_WATCHPOINT,
                              gdb.WP_WRITE if wish.kind == library.TRAP_WRITE else gdb.WP_ACCESS, internal=True)
-        self.silent = True
-        self.wish = wish
-        self.on_hit = on_hit
 
     def stop(self) -> bool:
         return self.on_hit(self.wish)

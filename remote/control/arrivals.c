@@ -37,7 +37,11 @@ static void observe_fetch(struct mf_arrivals *arrivals, const struct mf_scene *s
 		// Another thread has the one spare register.
 		*halt = mf_halt_on_line(&frame, &place->flow, entry, at);
 	} else {
-		*arrivals = (struct mf_arrivals){ frame, thread.address, .fetched = watched_address(place, index) };
+		// The entry just before this one has run without being recorded, and must not be forgotten for this one.
+		if (arrivals->fetched && arrivals->frame.address == frame.address && arrivals->frame.unit == frame.unit &&
+		    arrivals->entry + 1 == entry && mf_flow_ran_between(&place->flow, at, entry))
+			*halt = mf_halt_on_line(&frame, &place->flow, arrivals->entry, at);
+		*arrivals = (struct mf_arrivals){ frame, thread.address, watched_address(place, index), .entry = entry };
 	}
 }
 
@@ -83,7 +87,7 @@ void mf_arrivals_note_stop(struct mf_arrivals *arrivals, const struct mf_halt *h
 {
 	if (halt->may_record_first)
 		*arrivals = (struct mf_arrivals){ halt->frame, .has_stopped = true };
-	else if (arrivals->frame.address == halt->frame.address)
+	else if (arrivals->frame.address == halt->frame.address && arrivals->entry == halt->instruction)
 		*arrivals = (struct mf_arrivals){ 0 };
 }
 

@@ -13,6 +13,7 @@ struct mf_arrivals {
 	struct mf_live_frame frame; // as last seen
 	uint64_t thread;
 	uint64_t fetched; // the address of the instruction
+	uint32_t entry;	  // that it tells of
 	// We have stopped here already. The frame is watched only so that a late fetch does not count a second time.
 	bool has_stopped;
 };

@@ -9,6 +9,12 @@ static enum mf_effect effect_at(const struct mf_stepper *step, uint32_t at)
 	return at < step->flow.list.count ? step->flow.list.items[at].effect : MF_GOES_ON;
 }
 
+// Some versions record the position after a yield before they suspend the frame.
+static bool is_at_yield(const struct mf_stepper *step)
+{
+	return effect_at(step, step->at) == MF_YIELDS || (step->at && effect_at(step, step->at - 1) == MF_YIELDS);
+}
+
 static bool is_generator(const struct mf_stepper *step)
 {
 	return step->frame.life_field.start;
@@ -110,9 +116,8 @@ void mf_stepper_set_traps(const struct mf_stepper *step, const struct mf_hooks *
 
 void mf_stepper_set_spare_traps(const struct mf_stepper *step, struct mf_traps *traps)
 {
-	// A suspended generator can be closed without running. Its position may be on the yield or just after it.
-	if (step->frame.address && step->goal != MF_GOAL_ANY_LINE &&
-	    (effect_at(step, step->at) == MF_YIELDS || effect_at(step, step->at - 1) == MF_YIELDS))
+	// A suspended generator can be closed without running.
+	if (step->frame.address && step->goal != MF_GOAL_ANY_LINE && is_at_yield(step))
 		mf_traps_watch(traps, step->frame.life_field, MF_TRAP_WRITE);
 }
 
@@ -159,7 +164,8 @@ static struct mf_halt observe_position(struct mf_stepper *step, const struct mf_
 	enum mf_effect effect = effect_at(step, to);
 	if (from != MF_NOWHERE && to < from && step->flow.list.items[to].line == step->line && effect != MF_DELEGATES)
 		skip_loop(step, registers);
-	if ((effect == MF_YIELDS || effect == MF_DELEGATES) && !now->is_coroutine && step->goal == MF_GOAL_NEXT_LINE)
+	bool has_come_to_yield = effect == MF_YIELDS || effect == MF_DELEGATES || (is_at_yield(step) && to == from + 2);
+	if (has_come_to_yield && !now->is_coroutine && step->goal == MF_GOAL_NEXT_LINE)
 		mf_notice(scene->notices, "the generator yields, so the program runs until it is resumed or closed");
 	return going_on;
 }

@@ -122,15 +122,17 @@ static struct mf_error *step_out(struct start *start)
 	return begin(start, MF_GOAL_GOING_ON, caller);
 }
 
-// The last stop was for a line that had just run unrecorded, and the frame has arrived at the next one already.
-static struct mf_halt find_stop_in_place(const struct mf_control *control)
+// The last stop may have been on a line that the frame has not recorded. It may even be at the next line already.
+static struct mf_halt go_on_from_last_stop(struct mf_control *control)
 {
 	const struct mf_halt *last = &control->last_halt;
-	const struct mf_stepper *step = &control->step;
-	bool is_there = last->kind && last->unrecorded_line && last->frame.address == step->frame.address &&
-			last->frame.unit == step->frame.unit && step->at == last->instruction + 1 &&
-			step->goal != MF_GOAL_GOING_ON && mf_flow_arrives(&step->flow, last->instruction, step->at);
-	return is_there ? mf_halt_on_line(&step->frame, &step->flow, step->at, step->at) : (struct mf_halt){ 0 };
+	struct mf_stepper *step = &control->step;
+	if (!last->kind || !last->unrecorded_line || last->frame.address != step->frame.address ||
+	    last->frame.unit != step->frame.unit || step->goal == MF_GOAL_GOING_ON)
+		return (struct mf_halt){ 0 };
+	step->line = last->unrecorded_line;
+	bool has_arrived = step->at == last->instruction + 1 && mf_flow_arrives(&step->flow, last->instruction, step->at);
+	return has_arrived ? mf_halt_on_line(&step->frame, &step->flow, step->at, step->at) : (struct mf_halt){ 0 };
 }
 
 struct mf_error *mf_control_begin_step(struct mf_control *control, struct mf_process *process,
@@ -154,7 +156,7 @@ struct mf_error *mf_control_begin_step(struct mf_control *control, struct mf_pro
 		mf_control_end_step(control);
 		return error;
 	}
-	*ret = mf_control_conclude(control, find_stop_in_place(control));
+	*ret = mf_control_conclude(control, go_on_from_last_stop(control));
 	control->stop.resumption = start.resumption;
 	return NULL;
 }

@@ -134,7 +134,7 @@ def crowd():
 def endless():
     print("looping", os.getpid(), flush=True)
     while True:
-        fibonacci(5)
+        swallows(5)
 
 
 def interrupted():
