@@ -129,10 +129,9 @@ struct mf_span mf_module_symbol(struct mf_module *module, const char *name)
 	return (struct mf_span){ start, start + symbol->st_size };
 }
 
-// An executable that refers to the variable directly holds the copy that is used.
-uint64_t mf_modules_environment(struct mf_modules *modules)
+// An executable that refers to a variable directly holds the copy that is used.
+uint64_t mf_modules_c_symbol(struct mf_modules *modules, const char *symbol)
 {
-	static const char symbol[] = "__environ";
 	static const char *const c_libraries[] = { "libc.so*", "libc-[0-9]*", "ld-musl*", "libc.musl*", NULL };
 	struct mf_module *executable = mf_modules_main(modules);
 	uint64_t address = executable ? mf_module_symbol(executable, symbol).start : 0;

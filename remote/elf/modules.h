@@ -9,8 +9,8 @@ void mf_modules_free(struct mf_modules *modules);
 struct mf_module *mf_modules_find(const struct mf_modules *modules, uint64_t address);
 // The executable's module, or NULL.
 struct mf_module *mf_modules_main(const struct mf_modules *modules);
-// The address of the C library's variable that points to the environment, or 0.
-uint64_t mf_modules_environment(struct mf_modules *modules);
+// The address of a function or variable of the C library's, or 0.
+uint64_t mf_modules_c_symbol(struct mf_modules *modules, const char *symbol);
 // Whether `address` is in the few instructions where the executable, or its dynamic linker, starts.
 bool mf_modules_is_entry_code(const struct mf_modules *modules, uint64_t address);
 

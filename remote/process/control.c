@@ -1,6 +1,8 @@
 // control.c: Python breakpoints for a debugger, and what becomes of each trap. control_step.c begins a step.
 #include "process/control.h"
 
+#include "target/code.h"
+
 struct mf_control *mf_control_create(void)
 {
 	return mf_calloc(1, sizeof(struct mf_control));
@@ -31,9 +33,14 @@ void mf_control_plan(struct mf_control *control)
 			(void)mf_vec_push(&traps->list, ((struct mf_trap){ MF_TRAP_SYMBOL, .symbol = symbol }));
 		return;
 	}
+	if (control->exec_return) {
+		mf_traps_break(traps, control->exec_return);
+		return;
+	}
 	mf_stepper_set_traps(&control->step, &control->hooks, traps);
 	int displaced = mf_breakpoints_set_traps(&control->breakpoints, &control->hooks, traps);
 	mf_stepper_set_spare_traps(&control->step, traps);
+	mf_traps_break(traps, control->step.goal || control->breakpoints.list.count ? control->exec : 0);
 	if (displaced && mf_stepper_hides_code(&control->step, control->threads))
 		mf_notice(&control->notices,
 			  "this step has borrowed the debug register of breakpoint %d, which %s may pass unseen",
@@ -129,6 +136,8 @@ static struct mf_error *attach(struct mf_control *control, struct mf_process *pr
 		return error;
 	control->is_attached = true;
 	control->hooks = runtime->ops->control->find_hooks(runtime);
+	control->exec = mf_modules_c_symbol(&process->program.modules, "execve");
+	control->exec_return = 0;
 	struct mf_control_call call;
 	mf_control_start_call(control, process, NULL, &call);
 	mf_breakpoints_resolve(&control->breakpoints, &call.scene, 0);
@@ -235,6 +244,10 @@ static const struct mf_control_stop *observe(struct mf_control *control, struct 
 	const struct mf_scene *scene = &call->scene;
 	if (!scene->runtime)
 		return mf_control_conclude(control, observe_start(control, call->process));
+	if (mf_trap_is_at(trap, control->exec) || mf_trap_is_at(trap, control->exec_return))
+		control->exec_return = control->exec_return ?
+					       0 :
+					       mf_return_address_at_entry(scene->target, &scene->position.registers);
 	struct mf_halt halt = mf_breakpoints_observe(&control->breakpoints, scene, trap);
 	struct mf_raised raised;
 	int catch = mf_trap_is_at(trap, control->hooks.passes_exception) ?

@@ -15,6 +15,9 @@ struct mf_control {
 	// Of the process.
 	bool is_attached, is_refused, has_told_of_entries;
 	struct mf_hooks hooks;
+	// The kernel clears the debug registers in an exec, and GDB would go on counting them as set. So we give them
+	// up at the C library's function, and take them again if that returns.
+	uint64_t exec, exec_return;
 	struct mf_halt last_halt; // until the next trap
 	struct mf_control_stop stop;
 	char *stop_text;

@@ -94,7 +94,8 @@ struct mf_rank mf_read_rank(struct mf_program *program, const struct mf_live *li
 	struct mf_setting settings[VARIABLES];
 	for (enum variable variable = 0; variable < VARIABLES; variable++)
 		settings[variable] = (struct mf_setting){ .name = names[variable] };
-	mf_read_present_environment(program->target, mf_modules_environment(&program->modules), settings, VARIABLES);
+	mf_read_present_environment(program->target, mf_modules_c_symbol(&program->modules, MF_ENVIRONMENT_SYMBOL),
+				    settings, VARIABLES);
 	// A rank may unset its launcher's variables, so that its children do not take themselves for ranks.
 	if (live)
 		mf_read_first_environment(live, settings, VARIABLES);

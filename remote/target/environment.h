@@ -3,6 +3,7 @@
 
 #include "target/live.h"
 
+#define MF_ENVIRONMENT_SYMBOL "__environ"
 #define MF_SETTING_SIZE 64 // of NAME=value; a longer one is cut
 
 struct mf_setting {

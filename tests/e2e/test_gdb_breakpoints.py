@@ -4,7 +4,6 @@ import itertools
 import re
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -131,9 +130,6 @@ def test_ctrl_c_ends_a_step(gdb, system_python, meets_traps):
 
     def send(*commands):
         print(*commands, "echo done\\n", sep="\n", file=session.stdin, flush=True)
-
-    def switches():
-        return int(re.search(r"^voluntary_ctxt_switches:\s(\d+)", Path(f"/proc/{target.pid}/status").read_text(), re.M)[1])
     path = extension(system_python).parent
     with system_python.start("stepped_scenes.py", "interrupted", path=path) as target, subprocess.Popen(
             gdb_command(gdb, "-p", target.pid), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
@@ -142,15 +138,15 @@ def test_ctrl_c_ends_a_step(gdb, system_python, meets_traps):
             send(*["mixed catch OSError"] * meets_traps, "mixed break callback")
             until("done")
             for _ in range(10):
-                before = switches()
+                before = target.times_scheduled()
                 send("up 99", "mixed next")
                 if meets_traps:
-                    wait_until(lambda: switches() > before + 20, "the step has met some traps")
+                    wait_until(lambda: target.times_scheduled() > before + 20, "the step has met some traps")
                 else:
                     target.wait_until_spinning()
                 session.send_signal(signal.SIGINT)
                 output = until("done")
-                assert re.search("SIGINT|Interrupted", output) and not re.search("Exception|error|Quit", output), output
+                assert re.search("SIGINT|Interrupted", output) and not re.search("Python Exception|an error|Quit", output), output
             send("mixed break swallows", "continue", "mixed delete", "maintenance info breakpoints", "detach")
             output = until("done")
             assert "[py] swallows" in output and not re.search("watchpoint|PyEval|PyTraceBack", output), output

@@ -169,6 +169,10 @@ def late():
     import colorsys
     import importlib
     colorsys.rgb_to_hls(0, 0, 1)
+    try:
+        os.execv(os.devnull, ["nothing"])
+    except OSError:
+        pass
     importlib.reload(colorsys).rgb_to_hls(0, 1, 1)
     os.execv(sys.executable, [sys.executable, "-S", __file__, "recursion"])
 

@@ -40,7 +40,8 @@ static struct mf_error *check(struct mf_runtime *runtime)
 static char read_switch(struct mf_cpython *python, const char *name)
 {
 	struct mf_setting setting = { .name = name };
-	mf_read_present_environment(python->modules->target, mf_modules_environment(python->modules), &setting, 1);
+	mf_read_present_environment(python->modules->target,
+				    mf_modules_c_symbol(python->modules, MF_ENVIRONMENT_SYMBOL), &setting, 1);
 	return setting.is_set ? setting.value[0] : '\0';
 }
 
