@@ -649,6 +649,22 @@ struct mf_error *mf_host_dump(struct mf_process *process, const struct mf_host_t
 // The object at this address, written as a variable's value is. NULL if it is no live object, or the runtime's values
 // cannot be read. Valid until the next call that gives values.
 const char *mf_host_value(struct mf_process *process, uint64_t object);
+// In place of mf_host_refresh, if only values will be read. It calls none of the host's functions.
+void mf_host_forget_values(struct mf_process *process);
+// Whether a C structure with this tag and this first member is the start of an object. Either may be "".
+bool mf_host_is_object_header(const char *tag, const char *first_member);
+
+// A path is a series of attributes and constant subscripts, such as ".rows[-1]['id']". It is followed by reading
+// memory alone; a step that would run the target's code is an error. `*ret` is valid as mf_host_value's result is.
+#define MF_MAX_EXPRESSION 1024
+// For a name and a path. Success with *ret == NULL means that the expression begins with no name that the frame sees.
+struct mf_error *mf_host_evaluate(struct mf_process *process, uint64_t python_frame, const char *expression,
+				  const char **ret);
+// For an expression whose first `path_start` bytes the host has evaluated to `object`.
+struct mf_error *mf_host_follow(struct mf_process *process, uint64_t object, const char *expression, size_t path_start,
+				const char **ret);
+// The first offset, from `from` on, at which the rest of the expression is a path. At its end, the path is empty.
+size_t mf_host_find_path(const char *expression, size_t from);
 
 // Python breakpoints and steps. We never write the target's memory: a control lists the traps that the debugger is to
 // set, and is told of each that is met. Any function that takes a control that is not const may change that list. A

@@ -8,7 +8,7 @@ Where a type error is ignored, the published type stubs lack something that GDB 
 
 import functools
 
-from . import commands, frame_filter, library, stepping, unwinder
+from . import commands, frame_filter, library, pointers, stepping, unwinder
 from .cursor import Cursor
 from .session import Session
 
@@ -19,6 +19,7 @@ def install() -> None:
     session = Session(library.load())
     unwinder.install(session)
     frame_filter.install(session)
+    pointers.install(session)
     cursor = Cursor(session)
     commands.install(cursor)
     stepping.install(cursor)

@@ -234,9 +234,30 @@ class Target:
     def value(self, address: int) -> Optional[str]:
         """None if no live object is there."""
         self.refresh()
+        return self.cached_value(address)
+
+    def present_value(self, address: int) -> Optional[str]:
+        """As value(), for an inferior that may have run without GDB's telling us. It executes no command."""
+        self.functions.mf_host_forget_values(self.handle)
+        return self.cached_value(address)
+
+    def cached_value(self, address: int) -> Optional[str]:
         text = self.functions.mf_host_value(self.handle, address)
         self.check(None)
         return None if text is None else text_of(text)
+
+    def evaluate(self, extra: Extra, expression: str) -> Optional[str]:
+        """None if the expression begins with no name that the frame sees."""
+        self.refresh()
+        text = ctypes.c_char_p()
+        self.check(self.functions.mf_host_evaluate(self.handle, extra.python_frame, expression.encode(), text))
+        return None if text.value is None else text_of(text.value)
+
+    def follow(self, address: int, expression: str, path_start: int) -> str:
+        self.refresh()
+        text = ctypes.c_char_p()
+        self.check(self.functions.mf_host_follow(self.handle, address, expression.encode(), path_start, text))
+        return text_of(text.value)
 
     def convert(self, walked: library.HostStack) -> Stack:
         stack = Stack({}, [], [], walked.is_coroutine, [], {})

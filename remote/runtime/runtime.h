@@ -164,6 +164,13 @@ struct mf_inspection {
 	uint64_t deadline; // after it, variables are left out; 0 for none
 };
 
+// As mf_host_evaluate has it if `frame` is set, and else as mf_host_follow has it.
+struct mf_expression {
+	const char *text;
+	uint64_t frame, object;
+	size_t path_start;
+};
+
 struct mf_inspect_ops {
 	// The address and identity of every frame that any thread is running.
 	void (*list_frames)(struct mf_runtime *runtime, struct mf_inspection *inspection, struct mf_python_stack *ret);
@@ -185,6 +192,9 @@ struct mf_inspect_ops {
 				mf_lock_addresses *ret);
 	// One of the inspection's texts; NULL if there is no live object at the address.
 	const char *(*spell_object)(struct mf_runtime *runtime, struct mf_inspection *inspection, uint64_t object);
+	struct mf_error *(*evaluate)(struct mf_runtime *runtime, struct mf_inspection *inspection,
+				     const struct mf_expression *expression, const char **ret);
+	bool (*is_object_header)(const char *tag, const char *first_member);
 };
 
 // What a runtime gets from the process that it runs in.

@@ -286,3 +286,11 @@ const char *mf_runtime_start_symbol(size_t index)
 {
 	return index < MF_COUNT(known_runtimes) ? known_runtimes[index]->start_symbol : NULL;
 }
+
+bool mf_is_object_header(const char *tag, const char *first_member)
+{
+	MF_EACH_IN(ops, known_runtimes)
+		if ((*ops)->inspect && (*ops)->inspect->is_object_header(tag, first_member))
+			return true;
+	return false;
+}

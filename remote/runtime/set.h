@@ -63,3 +63,5 @@ bool mf_runtimes_are_collecting(const struct mf_runtimes *set, struct mf_snapsho
 const char *mf_runtime_start_symbol(size_t index);
 // The runtime whose values and tasks can be read, or NULL.
 struct mf_runtime *mf_runtimes_inspectable(const struct mf_runtimes *set);
+// For any runtime that we know, whether a process has it or not.
+bool mf_is_object_header(const char *tag, const char *first_member);

@@ -33,7 +33,7 @@ struct search {
 	struct step found, found_unused; // `value` is 0 until then
 };
 
-static bool is_old_style(struct mf_heap heap, uint64_t object, const char *type_name)
+bool mf_is_old_style(struct mf_heap heap, uint64_t object, const char *type_name)
 {
 	return heap.layout->version == MF_PYTHON(2, 7) &&
 	       mf_heap_type_is_named(heap, mf_heap_type_of(heap, object), type_name);
@@ -42,7 +42,7 @@ static bool is_old_style(struct mf_heap heap, uint64_t object, const char *type_
 void mf_each_own_attribute(struct mf_heap heap, uint64_t object, bool (*visit)(struct mf_dict_entry entry, void *arg),
 			   void *arg)
 {
-	if (is_old_style(heap, object, "instance"))
+	if (mf_is_old_style(heap, object, "instance"))
 		mf_heap_each_entry(heap, mf_heap_field(heap, object, OLD_INSTANCE_DICT), visit, arg);
 	else
 		mf_heap_each_attribute(heap, object, visit, arg);
@@ -92,8 +92,8 @@ static void offer_attributes(struct search *search, uint64_t object, bool is_cla
 		mf_heap_each_slot(heap, object, offer_slot, search);
 	}
 	uint64_t old_class =
-		is_old_style(heap, object, "instance") ? mf_heap_field(heap, object, OLD_INSTANCE_CLASS) : object;
-	if (is_old_style(heap, old_class, "classobj"))
+		mf_is_old_style(heap, object, "instance") ? mf_heap_field(heap, object, OLD_INSTANCE_CLASS) : object;
+	if (mf_is_old_style(heap, old_class, "classobj"))
 		mf_heap_each_entry(heap, mf_heap_field(heap, old_class, OLD_CLASS_DICT), offer_entry, search);
 	uint64_t type = is_class ? object : mf_heap_type_of(heap, object);
 	for (int bases = 0; bases < MF_MAX_BASES && !search->found.value &&

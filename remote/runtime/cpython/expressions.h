@@ -13,3 +13,5 @@ const char *mf_find_standard_stream(struct mf_heap heap, uint64_t interp, uint64
 // As mf_heap_each_attribute, but also for an instance of one of 2.7's old-style classes.
 void mf_each_own_attribute(struct mf_heap heap, uint64_t object, bool (*visit)(struct mf_dict_entry entry, void *arg),
 			   void *arg);
+// Whether the object is one of 2.7's old-style objects, whose types are "instance" and "classobj".
+bool mf_is_old_style(struct mf_heap heap, uint64_t object, const char *type_name);

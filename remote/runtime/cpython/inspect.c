@@ -1,5 +1,6 @@
 #include "runtime/cpython/inspect.h"
 
+#include "runtime/cpython/answers.h"
 #include "runtime/cpython/asyncio.h"
 #include "runtime/cpython/greenlets.h"
 #include "runtime/cpython/held_locks.h"
@@ -49,6 +50,18 @@ static const char *spell_object(struct mf_runtime *runtime, struct mf_inspection
 	const char *text = is_live && spelling.text ? mf_pool_string(inspection->texts, spelling.text) : NULL;
 	free(spelling.text);
 	return text;
+}
+
+static struct mf_error *evaluate(struct mf_runtime *runtime, struct mf_inspection *inspection,
+				 const struct mf_expression *expression, const char **ret)
+{
+	return mf_answer(start_walk(runtime, inspection).objects, expression, inspection->texts, ret);
+}
+
+// In 2.7 each structure repeats the header's members, and Rust's bindings have a tag of their own.
+static bool is_object_header(const char *tag, const char *first_member)
+{
+	return strcmp(tag, "_object") == 0 || strcmp(first_member, "ob_refcnt") == 0;
 }
 
 static void find_greenlet_types(struct mf_task_walk *walk)
@@ -128,8 +141,17 @@ static void list_held_locks(struct mf_runtime *runtime, struct mf_inspection *in
 }
 
 const struct mf_inspect_ops mf_cpython_inspect_ops = {
-	list_frames, read_locals,  search_tasks,    list_tasks,	  follow_tasks,
-	read_task,   explain_lock, list_held_locks, spell_object,
+	.list_frames = list_frames,
+	.read_locals = read_locals,
+	.search_tasks = search_tasks,
+	.list_tasks = list_tasks,
+	.follow_tasks = follow_tasks,
+	.read_task = read_task,
+	.explain_lock = explain_lock,
+	.list_held_locks = list_held_locks,
+	.spell_object = spell_object,
+	.evaluate = evaluate,
+	.is_object_header = is_object_header,
 };
 
 void mf_cpython_forget_tasks(struct mf_cpython *python)

@@ -269,3 +269,17 @@ const struct mf_variable *mf_cpython_read_locals(struct mf_objects objects, stru
 	free(reading.text.text);
 	return list;
 }
+
+bool mf_frame_is_of_function(struct mf_heap heap, uint64_t frame)
+{
+	uint64_t code = mf_untag(mf_heap_word(heap, frame + heap.layout->frame.code));
+	return mf_heap_word(heap, code + heap.layout->code.flags) & CO_OPTIMIZED;
+}
+
+bool mf_find_fast_local(struct mf_objects objects, uint64_t frame, const char *name, uint64_t *ret)
+{
+	struct reading reading = { .objects = objects, .names = (const char *const[]){ name, NULL } };
+	add_fast_locals(&reading, frame, mf_untag(mf_heap_word(objects.heap, frame + objects.heap.layout->frame.code)));
+	*ret = reading.variables[0].value;
+	return reading.count > 0;
+}

@@ -6,17 +6,11 @@
 
 enum { MEMBER_IS_OBJECT = 16 };
 
-struct member_definition {
-	uint64_t name;
-	int32_t type;
-	uint64_t offset, flags, doc;
-};
-
 static bool visit_slots_of(struct mf_heap heap, uint64_t object, uint64_t type,
 			   bool (*visit)(const char *name, uint64_t value, void *arg), void *arg)
 {
 	uint64_t members = mf_heap_field(heap, type, MF_TP_MEMBERS);
-	struct member_definition member;
+	struct mf_member_definition member;
 	for (size_t i = 0;
 	     i < MAX_SLOTS && mf_snapshot_read(heap.memory, members + i * sizeof member, &member, sizeof member) &&
 	     member.name;

@@ -83,8 +83,9 @@ static uint64_t add_sequence(struct level *level, uint64_t sequence, bool is_lis
 	struct mf_heap heap = level->objects.heap;
 	uint64_t count = mf_heap_field(heap, sequence, MF_OB_SIZE);
 	uint64_t items = is_list ? mf_heap_field(heap, sequence, MF_LIST_ITEMS) : sequence + heap.layout->tuple.items;
-	for (uint64_t i = 0;
-	     i < count && add_item((struct mf_dict_entry){ .key = mf_heap_word(heap, items + i * MF_WORD) }, level);
+	level->is_damaged = level->checks_liveness && count && !mf_snapshot_read(heap.memory, items, NULL, MF_WORD);
+	for (uint64_t i = 0; i < count && !level->is_damaged &&
+			     add_item((struct mf_dict_entry){ .key = mf_heap_word(heap, items + i * MF_WORD) }, level);
 	     i++)
 		;
 	return count;
@@ -256,7 +257,7 @@ static void repr(const struct level *outer, uint64_t object)
 			       outer->instance_depth,
 			       .checks_liveness = outer->checks_liveness };
 	if (level.checks_liveness && !mf_is_live(level.objects, object)) {
-		mf_spell_format(level.out, "<no live object at 0x%" PRIx64 ">", object);
+		mf_spell_format(level.out, object ? "<no live object at 0x%" PRIx64 ">" : "<NULL>", object);
 		return;
 	}
 	const struct mf_type_note *type = mf_note_on(level.objects, object);

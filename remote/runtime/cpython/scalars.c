@@ -28,6 +28,11 @@ static struct long_size size_of_long(struct mf_heap heap, uint64_t object)
 	return (struct long_size){ (int64_t)size < 0 ? -size : size, (int64_t)size < 0 };
 }
 
+bool mf_is_true(struct mf_heap heap, uint64_t boolean)
+{
+	return size_of_long(heap, boolean).digits > 0;
+}
+
 bool mf_read_int(struct mf_objects objects, uint64_t object, mf_magnitude *ret, bool *is_negative)
 {
 	enum { BITS = sizeof *ret * CHAR_BIT };
@@ -179,7 +184,7 @@ bool mf_repr_scalar(struct mf_objects objects, uint64_t object, enum mf_kind kin
 		mf_spell(out, kind == MF_KIND_NONE ? "None" : "Ellipsis");
 		return true;
 	case MF_KIND_BOOL:
-		mf_spell(out, size_of_long(heap, object).digits ? "True" : "False");
+		mf_spell(out, mf_is_true(heap, object) ? "True" : "False");
 		return true;
 	case MF_KIND_SMALL_INT:
 		mf_spell_format(out, "%" PRId64, (int64_t)mf_heap_field(heap, object, 0));

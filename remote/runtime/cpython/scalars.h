@@ -18,6 +18,7 @@ bool mf_heap_read_body(struct mf_heap heap, uint64_t object, size_t offset, void
 // These also give false if the object is no int, or too large.
 bool mf_read_int(struct mf_objects objects, uint64_t object, mf_magnitude *ret, bool *is_negative);
 bool mf_read_int64(struct mf_objects objects, uint64_t object, int64_t *ret);
+bool mf_is_true(struct mf_heap heap, uint64_t boolean);
 bool mf_repr_scalar(struct mf_objects objects, uint64_t object, enum mf_kind kind, struct mf_spelling *out);
 // A str without quotes or escapes.
 bool mf_spell_name(struct mf_heap heap, uint64_t string, struct mf_spelling *out);
