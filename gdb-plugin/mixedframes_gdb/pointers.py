@@ -43,19 +43,25 @@ def print_options() -> Dict[str, Any]:
 
 
 class Printer:
+    """An IDE expands a pointer that has a printer only by that printer's children, which "print" and "backtrace" would
+    append to the text. Nothing tells a printer who is asking, but only those commands ask for the hint, and then for
+    the text."""
+
     def __init__(self, pointer: gdb.Value, text: str) -> None:
         self._pointer = pointer
         self._text = text
-        self._is_on_one_line: Optional[bool] = None
+        self._gave_hint = False
+        self._is_for_ide: Optional[bool] = None  # until the text is asked for
 
-    # An IDE expands a pointer that has a printer only by that printer's children, which "print" and "backtrace" would
-    # append to the text. Nothing tells a printer who is asking, but only those commands ask for the hint first.
     def display_hint(self) -> None:
-        if self._is_on_one_line is None:
-            self._is_on_one_line = True
+        self._gave_hint = True
 
     def to_string(self) -> str:
-        self._is_on_one_line = bool(self._is_on_one_line)
+        if self._is_for_ide is None:
+            self._is_for_ide = not self._gave_hint
+        return self._describe()
+
+    def _describe(self) -> str:
         options = print_options()
         address = int(self._pointer) & cpu.WORD_MASK
         if options.get("format"):  # for a member of a structure; GDB formats a lone pointer without asking us
@@ -67,7 +73,9 @@ class Printer:
         return f"{address:#x} {text}" if options["address"] else text
 
     def children(self) -> Iterator[Tuple[str, gdb.Value]]:
-        if not self._is_on_one_line:
+        if self._is_for_ide is None:  # GDB 13's MI never asks for the text of what has children
+            yield "<value>", values.TEXTS.value_for(self._describe())
+        if self._is_for_ide is not False:
             structure = self._pointer.dereference()
             for field in members(structure.type.strip_typedefs()):
                 yield field.name or "<anonymous>", structure[field]

@@ -90,11 +90,11 @@ static const char *read_string(const char **at, struct mf_path_step *step)
 	return complaint ? complaint : "the string has no closing quote";
 }
 
-static const char *read_constant(const char **at, struct mf_path_step *step)
+static const char *read_constant(const char **at, bool strings_are_bytes, struct mf_path_step *step)
 {
 	bool is_bytes = **at == 'b' && mf_is_quote((*at)[1]);
 	if (is_bytes || mf_is_quote(**at)) {
-		step->kind = is_bytes ? MF_STEP_BYTES : MF_STEP_STRING;
+		step->kind = is_bytes || strings_are_bytes ? MF_STEP_BYTES : MF_STEP_STRING;
 		*at += is_bytes;
 		return read_string(at, step);
 	}
@@ -107,9 +107,9 @@ static const char *read_constant(const char **at, struct mf_path_step *step)
 	return step->integer || take_word(at, "False") ? NULL : read_integer(at, step);
 }
 
-static const char *read_subscript(const char **at, struct mf_path_step *step)
+static const char *read_subscript(const char **at, bool strings_are_bytes, struct mf_path_step *step)
 {
-	const char *complaint = read_constant(at, step);
+	const char *complaint = read_constant(at, strings_are_bytes, step);
 	if (complaint)
 		return complaint;
 	*at = skip_blanks(*at);
@@ -119,7 +119,7 @@ static const char *read_subscript(const char **at, struct mf_path_step *step)
 	return NULL;
 }
 
-const char *mf_read_path_step(const char **at, struct mf_path_step *ret)
+const char *mf_read_path_step(const char **at, bool strings_are_bytes, struct mf_path_step *ret)
 {
 	const char *next = skip_blanks(*at);
 	char opening = *next;
@@ -129,7 +129,8 @@ const char *mf_read_path_step(const char **at, struct mf_path_step *ret)
 	ret->kind = MF_STEP_ATTRIBUTE;
 	ret->length = 0;
 	next = skip_blanks(next + 1);
-	const char *complaint = opening == '.' ? read_attribute(&next, ret) : read_subscript(&next, ret);
+	const char *complaint =
+		opening == '.' ? read_attribute(&next, ret) : read_subscript(&next, strings_are_bytes, ret);
 	ret->text[ret->length] = '\0';
 	if (!complaint)
 		*at = skip_blanks(next);
@@ -142,7 +143,7 @@ size_t mf_find_path(const char *expression, size_t from)
 	struct mf_path_step step;
 	for (size_t start = from; start < length && length <= MF_MAX_EXPRESSION; start++) {
 		const char *at = expression + start;
-		while (*at && !mf_read_path_step(&at, &step))
+		while (*at && !mf_read_path_step(&at, false, &step))
 			;
 		if (!*at)
 			return start;
@@ -152,5 +153,6 @@ size_t mf_find_path(const char *expression, size_t from)
 
 size_t mf_leading_name_length(const char *expression)
 {
-	return *expression ? 1 + strcspn(expression + 1, ".[(" BLANKS) : 0;
+	size_t length = *expression ? 1 + strcspn(expression + 1, ".[(+-*/%=<>!,&|" BLANKS) : 0;
+	return mf_starts_with(skip_blanks(expression + length), "->") ? 0 : length;
 }

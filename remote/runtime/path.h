@@ -14,10 +14,10 @@ struct mf_path_step {
 };
 
 // Reads the step at *at, and moves *at past that step and the blanks around it. Gives NULL, or else what is wrong.
-// The text is no longer than MF_MAX_EXPRESSION.
-const char *mf_read_path_step(const char **at, struct mf_path_step *ret);
+// The text is no longer than MF_MAX_EXPRESSION. `strings_are_bytes` is for Python 2.
+const char *mf_read_path_step(const char **at, bool strings_are_bytes, struct mf_path_step *ret);
 // As mf_host_find_path.
 size_t mf_find_path(const char *expression, size_t from);
 // The length of the name that the expression begins with. Compilers make up names such as ".0" and "@py_assert1", so
-// a name is all that comes before a step, a parenthesis or a blank.
+// a name is all that comes before a step, an operator or a blank. 0 if C's arrow follows.
 size_t mf_leading_name_length(const char *expression);

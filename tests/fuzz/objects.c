@@ -1,4 +1,5 @@
 // The values of a CPython frame's variables, and the chain of what a coroutine awaits. The input is the heap.
+#include "runtime/cpython/answers.h"
 #include "runtime/cpython/awaits.h"
 #include "runtime/cpython/futures.h"
 #include "runtime/cpython/locals.h"
@@ -36,6 +37,21 @@ static void read_locals(struct mf_task_walk *walk, uint64_t frame, bool argument
 	}
 }
 
+// The seed's variables are a, b, c and so on. The input's size chooses among the paths, as all would take long.
+static void evaluate(struct mf_task_walk *walk, uint64_t frame, size_t choice)
+{
+	static const char *const paths[] = { ".x", "[0]", "[-1].x", "['x']", "[b'x']", "[None]", ".__class__.x" };
+	for (int name = 'a'; name <= 'z'; name++) {
+		struct mf_pool *texts = walk->inspection->texts;
+		const char *path = paths[(choice + (size_t)name) % MF_COUNT(paths)];
+		struct mf_expression expression = { mf_pool_format(texts, "%c%s", name, path), .frame = frame };
+		const char *text;
+		struct mf_error *error = mf_answer(walk->objects, &expression, texts, &text);
+		REQUIRE(!error || !text);
+		mf_error_free(error);
+	}
+}
+
 static void add_task(struct mf_inspection *inspection, const struct mf_found_task *task)
 {
 	read_text(task->name);
@@ -64,6 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	read_locals(&walk, roots.frame, true);
 	read_locals(&walk, roots.frame, false);
+	evaluate(&walk, roots.frame, size);
 	mf_codes_begin_generation(&python.codes);
 	if (mf_walk_awaits(&walk, roots.coroutine))
 		mf_report_task(&walk, (struct mf_found_task){ .kind = "task", .name = "" }, roots.coroutine);

@@ -59,7 +59,8 @@ static struct mf_error *follow(struct mf_query *query, const char *expression, c
 		if (error || !*at)
 			return error;
 		struct mf_path_step step;
-		const char *complaint = mf_read_path_step(&at, &step);
+		const char *complaint =
+			mf_read_path_step(&at, query->objects.heap.layout->version == MF_PYTHON(2, 7), &step);
 		if (complaint)
 			return mf_error_new(MF_UNSUPPORTED, "at \"%s\": %s", at, complaint);
 		if (is_spelled)
@@ -86,7 +87,7 @@ struct mf_error *mf_answer(struct mf_objects objects, const struct mf_expression
 	if (expression->frame) {
 		struct mf_path_step name = { .kind = MF_STEP_ATTRIBUTE, .length = path_start };
 		memcpy(name.text, text, path_start);
-		struct mf_error *error = take_variable(&query, expression->frame, &name);
+		struct mf_error *error = path_start ? take_variable(&query, expression->frame, &name) : NULL;
 		if (error || !query.object)
 			return error;
 	}

@@ -7,7 +7,7 @@
 #include <math.h>
 
 // What follows is CPython's, and counts from the end of the object header unless it says otherwise.
-enum { TYPE_SIZE = MF_TP_DICTOFFSET + MF_WORD, FUNCTION_WORDS = 12, MEMBER_IS_OBJECT = 16 };
+enum { TYPE_SIZE = MF_TP_MRO + MF_WORD, FUNCTION_WORDS = 12, MEMBER_IS_OBJECT = 16 };
 enum { STR_COMPACT = 1 << 3, STR_ASCII = 1 << 4, LONG_TAG_BITS = 3 };
 enum { LOG2_INDICES = 3, INDICES = 1 << LOG2_INDICES, INLINE_VALUES_VALID = 1 << 24 };
 enum { DICT_BEFORE_OBJECT = 24, VALUES_BEFORE_OBJECT = 32 };
@@ -53,6 +53,7 @@ static void set_field(struct builder *builder, uint64_t object, uint64_t offset,
 static uint64_t new_blank(struct builder *builder, uint64_t type, size_t whole_size)
 {
 	uint64_t object = seed_allocate(builder->seed, whole_size);
+	seed_set_word(builder->seed, object, 1); // its count of references
 	seed_set_word(builder->seed, object + builder->layout.object.type, type);
 	return object;
 }
@@ -75,6 +76,10 @@ static uint64_t new_type(struct builder *builder, const char *name, uint64_t fla
 	uint64_t type = new_blank(builder, builder->type, builder->layout.object.size + size);
 	set_field(builder, type, MF_TP_NAME, new_c_string(builder, name));
 	set_field(builder, type, MF_TP_FLAGS, flags);
+	set_field(builder, type, MF_TP_GETATTRO, 1); // any function that all types share
+	uint64_t order = new_object(builder, builder->tuple, VALUES(1, type));
+	set_field(builder, type, MF_TP_MRO, order);
+	set_field(builder, type, MF_TP_DICT, order); // reads as an empty dict
 	return type;
 }
 
