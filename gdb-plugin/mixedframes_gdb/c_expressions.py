@@ -32,9 +32,8 @@ def refuse_assignment(expression: str) -> None:
 
 def evaluate(expression: str) -> gdb.Value:
     """The settings also stop what the text does not show: an overloaded operator, or an assignment in a macro."""
-    with_parameter = gdb.with_parameter  # type: ignore[attr-defined]
     try:
-        with with_parameter(CALL_SETTING, False), with_parameter("may-write-memory", False):
+        with gdb.with_parameter(CALL_SETTING, False), gdb.with_parameter("may-write-memory", False):
             return gdb.parse_and_eval(expression)
     except gdb.error as error:
         if CALL_SETTING in str(error):

@@ -50,7 +50,8 @@ static const char *read_integer(const char **at, struct mf_path_step *step)
 // *at is past the backslash. No escape is shorter than the bytes that it stands for.
 static const char *read_escape(const char **at, struct mf_path_step *step)
 {
-	static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
+	static const char letters[] = "\\'\"abfnrtv";
+	static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
 	enum { BYTE_DIGITS = 2, SHORT_DIGITS = 4, LONG_DIGITS = 8 };
 	char letter = **at;
 	if (mf_is_among(letter, letters)) {

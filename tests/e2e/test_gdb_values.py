@@ -54,7 +54,7 @@ REFUSED_IN_C = {
 
 
 def library_for(python, compiler="gcc"):
-    return build("ledger.so", "ledger.c", "-g", "-O0", "-w", "-shared", "-fPIC", f"-I{python.include}",
+    return build("ledger.so", "ledger.c", "-g", "-O0", "-shared", "-fPIC", f"-I{python.include}",
                  compiler=compiler)
 
 
@@ -138,6 +138,7 @@ Watcher("visit")
 """
 
 
+@pytest.mark.slowest
 def test_other_printers_and_the_switch(gdb, system_python, tmp_path):
     (tmp_path / "own.py").write_text(OWN_PRINTER)
     *_, ran, own, ours, _, off, printers, _, on = run_gdb(
@@ -159,6 +160,7 @@ def test_breakpoint_commands_over_gdbserver(gdb, system_python, tmp_path):
     assert ROW in ran.split("SIGSEGV")[1] and item == "row[1] = 'two'\n"
 
 
+@pytest.mark.slowest
 def test_an_ide_expands_a_pointer_over_mi(gdb, system_python):
     requests = ["-enable-pretty-printing", "run", "-var-create self * self", "-var-update *",
                 "1-var-list-children --all-values self", "2-var-list-children --all-values self.rows",

@@ -2,6 +2,10 @@
 #include <Python.h>
 #include <structmember.h>
 
+// Most variables are only for GDB to print, and C++ before 20 has no designated initializers.
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 typedef struct {
 	PyObject_HEAD PyObject *rows;
 	PyObject *title;
@@ -39,12 +43,13 @@ static PyTypeObject ledger_type = { PyVarObject_HEAD_INIT(NULL, 0) "ledger.Ledge
 static int *volatile nowhere;
 int calls;
 
-PyObject *counted(PyObject *object)
+__attribute__((used)) static PyObject *counted(PyObject *object)
 {
 	calls++;
 	return object;
 }
 
+// NOLINTBEGIN(clang-analyzer-deadcode.DeadStores,readability-isolate-declaration)
 static void add_row(Ledger *self, PyObject *row, PyObject *text)
 {
 	PyListObject *list = (PyListObject *)self->rows;
@@ -67,8 +72,9 @@ static void add_row(Ledger *self, PyObject *row, PyObject *text)
 	Py_DECREF(freed_large);
 	*nowhere = shadowed;
 }
+// NOLINTEND(clang-analyzer-deadcode.DeadStores,readability-isolate-declaration)
 
-void visit(PyObject *row)
+static void visit(PyObject *row)
 {
 }
 
