@@ -60,7 +60,7 @@ static const char *read_escape(const char **at, struct mf_path_step *step)
 		return NULL;
 	}
 	size_t count = letter == 'x' ? BYTE_DIGITS : letter == 'u' ? SHORT_DIGITS : LONG_DIGITS;
-	if (!mf_is_among(letter, step->kind == MF_STEP_BYTES ? "x" : "xuU") || strspn(*at + 1, HEX_DIGITS) < count)
+	if (!mf_is_among(letter, step->kind == MF_PATH_BYTES ? "x" : "xuU") || strspn(*at + 1, HEX_DIGITS) < count)
 		return "the string has an escape that repr() does not write";
 	char digits[LONG_DIGITS + 1] = "";
 	memcpy(digits, *at + 1, count);
@@ -68,7 +68,7 @@ static const char *read_escape(const char **at, struct mf_path_step *step)
 	uint32_t point = (uint32_t)strtoul(digits, NULL, HEXADECIMAL);
 	if (point > MAX_CODE_POINT)
 		return "the string has an escape that is no character";
-	if (step->kind == MF_STEP_BYTES || !point)
+	if (step->kind == MF_PATH_BYTES || !point)
 		step->text[step->length++] = (char)point;
 	else
 		step->length += mf_encode_utf8(point, step->text + step->length);
@@ -95,15 +95,15 @@ static const char *read_constant(const char **at, bool strings_are_bytes, struct
 {
 	bool is_bytes = **at == 'b' && mf_is_quote((*at)[1]);
 	if (is_bytes || mf_is_quote(**at)) {
-		step->kind = is_bytes || strings_are_bytes ? MF_STEP_BYTES : MF_STEP_STRING;
+		step->kind = is_bytes || strings_are_bytes ? MF_PATH_BYTES : MF_PATH_STRING;
 		*at += is_bytes;
 		return read_string(at, step);
 	}
 	if (take_word(at, "None")) {
-		step->kind = MF_STEP_NONE;
+		step->kind = MF_PATH_NONE;
 		return NULL;
 	}
-	step->kind = MF_STEP_INTEGER;
+	step->kind = MF_PATH_INTEGER;
 	step->integer = take_word(at, "True");
 	return step->integer || take_word(at, "False") ? NULL : read_integer(at, step);
 }
@@ -127,7 +127,7 @@ const char *mf_read_path_step(const char **at, bool strings_are_bytes, struct mf
 	if (!mf_is_among(opening, ".["))
 		return opening == '(' ? "a call would run the program's code" :
 					"only attributes and constant subscripts can follow an object";
-	ret->kind = MF_STEP_ATTRIBUTE;
+	ret->kind = MF_PATH_ATTRIBUTE;
 	ret->length = 0;
 	next = skip_blanks(next + 1);
 	const char *complaint =

@@ -4,10 +4,10 @@
 #include "base/util.h"
 #include "mixedframes.h"
 
-enum mf_step_kind { MF_STEP_ATTRIBUTE, MF_STEP_INTEGER, MF_STEP_STRING, MF_STEP_BYTES, MF_STEP_NONE };
+enum mf_path_step_kind { MF_PATH_ATTRIBUTE, MF_PATH_INTEGER, MF_PATH_STRING, MF_PATH_BYTES, MF_PATH_NONE };
 
 struct mf_path_step {
-	enum mf_step_kind kind;
+	enum mf_path_step_kind kind;
 	int64_t integer; // True and False are 1 and 0
 	size_t length;
 	char text[MF_MAX_EXPRESSION + 1]; // a name or a string in UTF-8, or bytes; a NUL follows

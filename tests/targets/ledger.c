@@ -116,6 +116,7 @@ PyMODINIT_FUNC initledger(void)
 	fill(Py_InitModule("ledger", NULL));
 }
 #else
+PyMODINIT_FUNC PyInit_ledger(void);
 PyMODINIT_FUNC PyInit_ledger(void)
 {
 	static PyModuleDef definition = { PyModuleDef_HEAD_INIT, "ledger", NULL, -1 };

@@ -66,7 +66,7 @@ static struct mf_error *follow(struct mf_query *query, const char *expression, c
 		if (is_spelled)
 			return mf_error_new(MF_UNSUPPORTED, "%s is %s, which the program does not store as an object",
 					    subject, query->spelling.text);
-		error = step.kind == MF_STEP_ATTRIBUTE ? mf_take_attribute(query, &step) : mf_take_item(query, &step);
+		error = step.kind == MF_PATH_ATTRIBUTE ? mf_take_attribute(query, &step) : mf_take_item(query, &step);
 		if (error)
 			return error;
 	}
@@ -85,7 +85,7 @@ struct mf_error *mf_answer(struct mf_objects objects, const struct mf_expression
 	char subject[MF_MAX_EXPRESSION + 1];
 	struct mf_query query = { objects, expression->object, .subject = subject };
 	if (expression->frame) {
-		struct mf_path_step name = { .kind = MF_STEP_ATTRIBUTE, .length = path_start };
+		struct mf_path_step name = { .kind = MF_PATH_ATTRIBUTE, .length = path_start };
 		memcpy(name.text, text, path_start);
 		struct mf_error *error = path_start ? take_variable(&query, expression->frame, &name) : NULL;
 		if (error || !query.object)

@@ -51,22 +51,22 @@ static bool is_key(struct search *search, uint64_t object)
 {
 	struct mf_heap heap = search->objects.heap;
 	const struct mf_path_step *key = search->key;
-	bool wants_string = key->kind == MF_STEP_STRING || key->kind == MF_STEP_ATTRIBUTE;
+	bool wants_string = key->kind == MF_PATH_STRING || key->kind == MF_PATH_ATTRIBUTE;
 	enum mf_kind kind = mf_kind_of(search->objects, object);
 	switch (kind) {
 	case MF_KIND_NONE:
-		return key->kind == MF_STEP_NONE;
+		return key->kind == MF_PATH_NONE;
 	case MF_KIND_BOOL:
 	case MF_KIND_INT:
 	case MF_KIND_SMALL_INT:
 	case MF_KIND_FLOAT:
-		return key->kind == MF_STEP_INTEGER && has_number(search->objects, object, kind, key->integer);
+		return key->kind == MF_PATH_INTEGER && has_number(search->objects, object, kind, key->integer);
 	case MF_KIND_BYTES:
-		return key->kind == MF_STEP_BYTES && has_bytes(heap, object, key);
+		return key->kind == MF_PATH_BYTES && has_bytes(heap, object, key);
 	case MF_KIND_STR:
 		if (heap.layout->unicode.state)
 			return wants_string && has_characters(heap, object, key);
-		return (wants_string || key->kind == MF_STEP_BYTES) && has_bytes(heap, object, key); // 2.7
+		return (wants_string || key->kind == MF_PATH_BYTES) && has_bytes(heap, object, key); // 2.7
 	default:
 		search->result.has_other_keys |= kind != MF_KIND_TUPLE;
 		return false;

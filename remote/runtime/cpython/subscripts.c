@@ -49,7 +49,7 @@ static bool read_element(struct mf_query *query, enum mf_kind kind, uint64_t ind
 
 static struct mf_error *take_element(struct mf_query *query, enum mf_kind kind, const struct mf_path_step *key)
 {
-	if (key->kind != MF_STEP_INTEGER)
+	if (key->kind != MF_PATH_INTEGER)
 		return mf_error_new(MF_BAD_DATA, "%s (of type %s) takes only an integer as its subscript",
 				    query->subject, mf_query_type_name(query));
 	uint64_t length = mf_heap_field(query->objects.heap, query->object, MF_OB_SIZE);
