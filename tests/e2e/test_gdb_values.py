@@ -107,6 +107,7 @@ def test_every_version_agrees_with_python(gdb, python):
     check_answers(outputs, json.loads(re.search(r"^{.*}$", outputs["run"], re.M)[0]), REFUSED)
 
 
+@pytest.mark.slowest
 def test_a_crash_live_and_in_its_core(gdb, system_python, tmp_path):
     looks = ["bt 1", *LOCALS, "set $saved = row", *printing(*IN_C, *REFUSED_IN_C), "p calls", "p/x row", "p/x holder",
              "p *row", "p row->ob_type->tp_name", "p -elements 4 -- row", "bt -frame-arguments all 1",
