@@ -135,8 +135,10 @@ class Control:
         return self.stop is not None
 
     def on_stop(self, event: Any) -> None:
-        if not self.is_stepping and (self.stop or any(self.breakpoints())):
+        # Any command that we execute here would also run the commands of the user's breakpoint, too early.
+        if self.stop and not self.is_stepping:
             self.finish()
+        elif gdb.selected_inferior().pid != self.pid:
             self.catch_up()
 
     def on_end(self, event: Any) -> None:
