@@ -30,7 +30,7 @@ def slowdown(gdb, python):
     pair = "continue", f"mixed break {at('never runs')}", "continue", "mixed delete"
     times = times_in(debug(gdb, python, f"{SCRIPT} loops", *TO_MARK, "break getppid", "continue", *pair * PAIRS))
     assert len(times) == 2 * PAIRS
-    return [100 * (watched / plain - 1) for plain, watched in zip(times[::2], times[1::2])]
+    return [100 * watched / plain for plain, watched in zip(times[::2], times[1::2])]
 
 
 def step_times(gdb, python, remote):
@@ -39,14 +39,14 @@ def step_times(gdb, python, remote):
                     "mixed delete", *round_ * ROUNDS, remote=remote)
     assert sum(output.endswith(f"# {LINES[0]}\n") for output in outputs) == ROUNDS + 1
     setting, *steps = times_in(outputs)
-    return {"mixed break": [setting], **{f"next over {line}": steps[at::len(LINES)] for at, line in enumerate(LINES)}}
+    return {**{line: steps[at::len(LINES)] for at, line in enumerate(LINES)}, "to set a breakpoint": [setting]}
 
 
 gdbs = {name: installed(path) for name, path in matrix.GDBS.items()}
 pythons = {name: interpreter(name) for name in ("conda-3.9", "system", "conda-3.14")}
-print_table("a hot loop with a breakpoint that is not hit, beside the same without", "% slower",
-            {f"{name}, {gdb}": slowdown(gdbs[gdb], python) for name, python in pythons.items() for gdb in gdbs})
+slowdowns = {f"{name}, {gdb}": slowdown(gdbs[gdb], python) for name, python in pythons.items() for gdb in gdbs}
+print_table("a hot loop's time with a breakpoint in it that is not hit", "%", {"without one": [100], **slowdowns})
 for name, python in pythons.items():
     for gdb, path in gdbs.items():
-        print_table(f"{name}, {gdb}", "ms", step_times(path, python, False))
-print_table("system, over gdbserver", "ms", step_times(gdbs["gdb-system"], pythons["system"], True))
+        print_table(f"mixed next: {name}, {gdb}", "ms", step_times(path, python, False))
+print_table("mixed next: system, over gdbserver", "ms", step_times(gdbs["gdb-system"], pythons["system"], True))
