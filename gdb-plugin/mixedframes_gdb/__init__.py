@@ -8,8 +8,9 @@ Where a type error is ignored, the published type stubs lack something that GDB 
 
 import functools
 
-from . import commands, frame_filter, library, stepping, unwinder
+from . import commands, frame_filter, library, listing, py_commands, selected_frame, stepping, tui, unwinder
 from .cursor import Cursor
+from .hooks import Hooks
 from .session import Session
 
 
@@ -18,8 +19,13 @@ def install() -> None:
     """Once a call has succeeded, later calls do nothing, so the script can be sourced twice."""
     session = Session(library.load())
     unwinder.install(session)
-    frame_filter.install(session)
+    hooks = Hooks(session)
+    frame_filter.install(session, hooks)
     cursor = Cursor(session)
     commands.install(cursor)
     stepping.install(cursor)
+    py_commands.install(cursor)
+    selected_frame.install(cursor, hooks)
+    listing.install(cursor, hooks)
+    tui.install(cursor)
     session.redo_frames()

@@ -3,15 +3,10 @@
 import gdb
 
 from . import values
-from .cursor import Cursor, Line, position
+from .cursor import Cursor, Line, has_stack as has_stack, position
 from .display import describe
 from .source import read_source
 from .target import Failure, Target, escape
-
-
-def has_stack() -> bool:
-    thread = gdb.selected_thread()
-    return thread is not None and thread.is_stopped()
 
 
 def print_line(target: Target, line: Line) -> None:
@@ -58,7 +53,10 @@ class Command(gdb.Command):
         raise gdb.GdbError(f'Undefined mixed command: "{argument}".  Try "help mixed".')
 
     def invoke(self, argument: str, from_tty: bool) -> None:
+        self.cursor.commands_running += 1
         try:
             self.run(argument.strip())
         except (gdb.error, Failure) as error:
             raise gdb.GdbError(str(error)) from None
+        finally:
+            self.cursor.commands_running -= 1

@@ -7,7 +7,7 @@ import gdb
 from . import settings, threads
 from .command import Command, has_stack, print_line
 from .cursor import Cursor, position
-from .frame_filter import is_users_command
+from .hooks import is_users_command
 from .source import read_source
 from .variables import Locals, Print
 
@@ -68,6 +68,11 @@ In a CPython or PyPy process, "backtrace" has a line "[py] function (args) at fi
 for each Python frame, and leaves out the interpreter's plumbing.  A line marked ~
 may lag.  "up" and "down" walk the same frames.  "backtrace" and "finish" also pass
 through the code that a JIT has generated.
+
+With a Python frame selected, "list" and the TUI show its source, and "frame",
+"info locals" and "info args" show it beside the native frame that runs it.
+"frame level N" selects the native frame alone.  "py-bt", "py-list", "py-locals",
+"py-print", "py-up" and "py-down" are there too, unless something else defines them.
 
 "set mixed all-frames on" shows the plumbing too, "set mixed raw-names on" shows
 symbols as they are, and "set mixed hide REGEX" leaves out more.
@@ -155,7 +160,7 @@ class On(Command):
 
 
 class Off(On):
-    """Leave frames to GDB alone."""
+    """Leave frames to GDB alone, and take the plugin's hooks and TUI window away."""
     turns_on = False
 
 

@@ -3,11 +3,12 @@
 To add a CPU, write a module that defines every name below, and choose between the modules here.
 """
 
-from .x86_64 import (ARCHITECTURE, DEBUG_REGISTERS, PROGRAM_COUNTER, REGISTERS, STACK_POINTER, SYSCALL_NUMBER,
-                     THREAD_POINTER, WORD_FORMAT, WORD_MASK)
+from .x86_64 import (ARCHITECTURE, DEBUG_REGISTERS, ELF_MACHINE, PROGRAM_COUNTER, REGISTERS, STACK_POINTER,
+                     SYSCALL_NUMBER, THREAD_POINTER, WORD_FORMAT, WORD_MASK)
 
 __all__ = [
     "ARCHITECTURE",  # how the name of a gdb.Architecture starts, if the library can read such an inferior
+    "ELF_MACHINE",  # e_machine in an ELF header
     "REGISTERS",  # GDB's names for the values of struct mf_host_registers, in their order
     "STACK_POINTER",  # a name among REGISTERS
     "PROGRAM_COUNTER",  # a name among REGISTERS

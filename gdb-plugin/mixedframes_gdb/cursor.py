@@ -4,16 +4,34 @@ GDB can select only its own frames, and several Python frames may be shown on on
 that frame's lines is selected.
 """
 
-from typing import Iterator, Optional, Tuple
+from typing import Iterator, NamedTuple, Optional, Tuple
 
 import gdb
 
 from .display import Shown, interleave
 from .session import Session
-from .target import Target
+from .target import Extra, Target
 
 Line = Shown[gdb.Frame]
 Position = Tuple[int, int]  # the level of GDB's frame, and the line's ordinal among that frame's lines
+
+
+class Context(NamedTuple):
+    stop: Tuple[int, int]  # the thread, and the session's count of resumptions
+    level: int
+
+
+class Selected(NamedTuple):
+    """A selected Python frame."""
+    target: Target
+    line: Line
+    extra: Extra
+    file: str
+
+
+def has_stack() -> bool:
+    thread = gdb.selected_thread()
+    return thread is not None and thread.is_stopped()
 
 
 def position(line: Line) -> Position:
@@ -33,14 +51,20 @@ def own_frames() -> Iterator[gdb.Frame]:
 class Cursor:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.chosen: Tuple[object, int] = (None, 0)  # the context in which a line was selected, and its ordinal
+        self.chosen: Tuple[Optional[Context], int] = (None, 0)  # where a line was selected, and its ordinal
+        self.choices = 0
+        self.commands_running = 0  # of the plugin's, which may run GDB's commands in turn
 
     def lines(self, target: Target) -> Iterator[Line]:
         return interleave(self.session, target, own_frames(), lambda frame: frame)
 
-    def context(self) -> object:
+    def context(self) -> Context:
         """Changes when another thread or frame is selected, or the inferior runs."""
-        return gdb.selected_thread().global_num, gdb.selected_frame().level(), self.session.resumptions
+        return Context((gdb.selected_thread().global_num, self.session.resumptions), gdb.selected_frame().level())
+
+    def selection(self) -> object:
+        """As context(), but also changes when a line is selected, even the same one again."""
+        return self.context(), self.choices
 
     def position(self) -> Position:
         """If another command selected GDB's frame, this is that frame's first line, though a hidden frame has none."""
@@ -50,6 +74,30 @@ class Cursor:
         """Uses GDB's command, since gdb.Frame.select() would not tell IDEs."""
         gdb.execute(f"select-frame level {line.frame.level()}")
         self.chosen = (self.context(), line.ordinal)
+        self.choices += 1
+
+    def adopt_selected_frame(self) -> None:
+        """Selects a line of the frame that GDB's `frame` has just printed."""
+        self.chosen = (self.context(), self.position()[1])
+        self.choices += 1
+
+    def selected_python(self) -> Optional[Selected]:
+        """The Python frame that was selected as a line of the backtrace, or that is the first line at a stop.
+
+        What selects GDB's frames in other ways, like `frame apply`, `frame level` or an IDE, means the native frame.
+        """
+        if not has_stack():
+            return None
+        context, chosen = self.context(), self.chosen[0]
+        is_untouched = context.level == 0 and (not chosen or chosen.stop != context.stop)
+        target = self.session.python_target() if chosen == context or is_untouched else None
+        if not target:
+            return None
+        here = self.position()
+        line = next((line for line in self.lines(target) if position(line) >= here), None)
+        if line and position(line) == here and line.extra and line.extra.file is not None:
+            return Selected(target, line, line.extra, line.extra.file)
+        return None
 
     def moved(self, target: Target, distance: int) -> Optional[Line]:
         """The line `distance` lines older (younger if negative), or the last on the way; None if there is none."""

@@ -1,5 +1,6 @@
 """Puts Python frames into backtraces: on the command line, over MI and over DAP."""
 
+from functools import partial
 from operator import methodcaller
 from typing import Iterator, List, Optional
 
@@ -8,7 +9,7 @@ from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
 
 from . import values
 from .display import Shown, interleave, title
-from .facts import ask
+from .hooks import Hooks
 from .session import Session
 from .target import Extra, Target, escape
 
@@ -145,17 +146,19 @@ class FrameFilter:
         yield from frames
 
 
-def is_users_command(name: str) -> bool:
-    try:
-        return bool(ask(f"show user {name}"))
-    except gdb.error:
-        return False
-
-
-def install(session: Session) -> None:
+def install(session: Session, hooks: Hooks) -> None:
     values.install()
-    gdb.frame_filters[FrameFilter.name] = FrameFilter(session)  # type: ignore[attr-defined]
-    for hook in "hook-backtrace", "hookpost-backtrace", "info hook-stack", "info hookpost-stack":
-        if not is_users_command(hook):
-            announce = f"python gdb.frame_filters['{FrameFilter.name}'].is_for_terminal = {'post' not in hook}"
-            gdb.execute(f"define {hook}\n{announce}\nend")
+    frame_filter = FrameFilter(session)
+    filters = gdb.frame_filters  # type: ignore[attr-defined]
+
+    def register() -> None:
+        if session.is_on:
+            filters[frame_filter.name] = frame_filter
+        else:
+            filters.pop(frame_filter.name, None)
+
+    register()
+    session.switch_listeners.append(register)
+    for command in "backtrace", "info stack":
+        hooks.before(command, partial(setattr, frame_filter, "is_for_terminal", True))
+        hooks.after(command, partial(setattr, frame_filter, "is_for_terminal", False))

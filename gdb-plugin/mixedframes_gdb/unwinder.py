@@ -77,4 +77,13 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
 
 
 def install(session: Session) -> None:
-    gdb.unwinder.register_unwinder(None, Unwinder(session), replace=True)
+    unwinder = Unwinder(session)
+
+    def register() -> None:
+        if session.is_on:
+            gdb.unwinder.register_unwinder(None, unwinder, replace=True)
+        elif unwinder in gdb.frame_unwinders:  # type: ignore[attr-defined]
+            gdb.frame_unwinders.remove(unwinder)  # type: ignore[attr-defined]
+
+    register()
+    session.switch_listeners.append(register)
