@@ -11,7 +11,7 @@ import gdb
 from .facts import ask
 from .session import Session
 
-actions: Dict[str, Callable[[], None]] = {}  # by the hook's name; the hooks' bodies call these
+RUNNER = "maintenance mixedframes-hook"
 
 
 def definition(name: str) -> Optional[List[str]]:
@@ -27,9 +27,14 @@ def is_users_command(name: str) -> bool:
     return definition(name) is not None
 
 
-class Hooks:
+class Hooks(gdb.Command):
+    """Run one of the hooks that the plugin mixedframes puts on GDB's commands."""
+
     def __init__(self, session: Session) -> None:
+        # Under GDB's `python` command, Ctrl-C or leaving the pager would print a traceback.
+        super().__init__(RUNNER, gdb.COMMAND_MAINTENANCE, gdb.COMPLETE_NONE)
         self.session = session
+        self.actions: Dict[str, Callable[[], None]] = {}  # by the hook's name
         self.commands: Dict[str, str] = {}  # by the hook's name
         self.emptied: Set[str] = set()
         # Waiting for a program lets ~/.gdbinit define its hooks first, without GDB asking whether to redefine ours.
@@ -37,6 +42,14 @@ class Hooks:
         events: Any = gdb.events
         events.new_objfile.connect(self.on_new_file)
         session.switch_listeners.append(self.update_all)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if argument not in self.actions:
+            raise gdb.GdbError(f'mixedframes has no hook "{argument}".')
+        try:
+            self.actions[argument]()
+        except Exception as error:  # it would cancel the hooked command
+            self.session.complain(error)
 
     def on_new_file(self, event: Any) -> None:
         if self.is_waiting:
@@ -50,14 +63,9 @@ class Hooks:
         self.add("hookpost", command, action)
 
     def add(self, kind: str, command: str, action: Callable[[], None]) -> None:
-        def guarded() -> None:
-            try:
-                action()
-            except Exception as error:  # it would cancel GDB's command
-                self.session.complain(error)
         *prefix, word = command.split()
         name = " ".join([*prefix, f"{kind}-{word}"])
-        actions[name] = guarded
+        self.actions[name] = action
         self.commands[name] = command
         self.update(name)
 
@@ -68,7 +76,7 @@ class Hooks:
     def update(self, name: str) -> None:
         if self.is_waiting:
             return
-        body = f"python __import__('sys').modules['{__name__}'].actions['{name}']()"
+        body = f"{RUNNER} {name}"
         present = definition(name)
         if not self.session.is_on:
             if present == [body]:

@@ -22,6 +22,16 @@ from .source import read_source
 LONGEST_NAME = 100  # of a copy, well within what file systems allow
 
 
+def centre_on(file: Path, line: int) -> None:
+    """Makes the next `list` show the lines around `line`. Of GDB's commands only a search does that, so this searches
+    for anything from a neighbouring line, which the file must have."""
+    neighbour, search = (line - 1, "forward-search") if line > 1 else (line + 1, "reverse-search")
+    last_address = gdb.convenience_variable("_")
+    ask(f"list '{file}':{neighbour},{neighbour}")
+    ask(f"{search} ^")
+    gdb.set_convenience_variable("_", last_address)
+
+
 class Listing:
     def __init__(self, cursor: Cursor) -> None:
         self.cursor = cursor
@@ -36,7 +46,8 @@ class Listing:
     def load(self, file: str, lines: List[str]) -> Path:
         """Gives the path under which GDB now knows these lines."""
         if not self.directory:
-            self.directory = tempfile.TemporaryDirectory(prefix="mixedframes-", dir=Path(tempfile.gettempdir()).resolve())
+            self.directory = tempfile.TemporaryDirectory(prefix="mixedframes-",
+                                                         dir=os.path.realpath(tempfile.gettempdir()))
         text = "".join(line + "\n" for line in lines).encode(gdb.host_charset())
         digest = hashlib.blake2s(os.fsencode(file) + b"\0" + text, digest_size=8).hexdigest()
         name = re.sub(r"[^A-Za-z0-9_.-]|^\.|^$", "_", os.path.basename(file)[-LONGEST_NAME:])
@@ -60,14 +71,20 @@ class Listing:
         if not selected:
             return
         lines, complaint = read_source(selected.target, selected.file)
+        self.listed = self.cursor.selection()
+        if not lines:
+            gdb.write(f'mixedframes: {complaint or "the Python file is empty"}; "list" stays in its last file.\n',
+                      gdb.STDERR)
+            return
         if complaint:
             gdb.write(f"mixedframes: {complaint}\n", gdb.STDERR)
-        copy = self.load(selected.file, lines or [])
-        size = gdb.parameter("listsize")
-        first = max(1, selected.extra.line - size // 2) if isinstance(size, int) and size > 0 and lines else 1
-        # An empty range prints nothing, and leaves GDB about to list from its start.
-        ask(f"list '{copy}':{first},{first - 1}")
-        self.listed = self.cursor.selection() if lines is not None else None
+        lines += [""] * (len(lines) == 1)  # for centre_on()
+        try:
+            copy = self.load(selected.file, lines)
+        except OSError as error:
+            gdb.write(f'mixedframes: cannot copy the Python file for "list": {error}; use "mixed list".\n', gdb.STDERR)
+            return
+        centre_on(copy, min(max(1, selected.extra.line), len(lines)))
 
     def on_switch(self) -> None:
         # Removing a symbol file also deletes every `display` of the user's, which is the greater harm.
@@ -78,6 +95,7 @@ class Listing:
             for name in self.loaded():
                 ask(f'remove-symbol-file "{name}"')
         if frame:
+            frame.select()
             ask(f"frame level {frame.level()}")  # takes GDB's place in the source back to the native frame
 
 

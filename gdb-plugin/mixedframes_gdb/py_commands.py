@@ -1,4 +1,4 @@
-"""The commands of CPython's python-gdb.py, for those who know them. If that script is loaded later, it replaces ours."""
+"""The commands of CPython's python-gdb.py, for those who know them. That script replaces ours when it is loaded."""
 
 import gdb
 
