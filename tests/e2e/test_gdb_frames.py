@@ -14,6 +14,14 @@ QUICKLY = ["-iex", "set debug-file-directory"]
 IN_C = "frame function native_stay"
 
 
+@pytest.fixture(autouse=True)
+def temporary(monkeypatch, tmp_path):
+    """Where `list` keeps its copies, which a GDB that is killed leaves behind."""
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    return tmp_path / "temporary"
+
+
 @pytest.fixture
 def attach(system_python):
     with system_python.start("selected.py").wait_until_blocked() as target:
@@ -38,7 +46,7 @@ def check(gdb, arguments, *steps, **options):
     return outputs
 
 
-def test_list_frame_variables_and_py_commands(gdb, attach):
+def test_list_frame_variables_and_py_commands(gdb, attach, temporary):
     middle = re.compile(rf"^#\d+\.1 \[py\] middle \(word='abc'\) at .*:{MIDDLE}\n{MIDDLE}\t +inner\(word\).*\n\Z", re.M)
     traceback = "".join(f'  File "{TARGETS}/selected.py", line {line}, in {name}\n    {SOURCE[line - 1].strip()}\n'
                         for name in ("inner", "middle", "outer", "<module>")
@@ -59,7 +67,9 @@ def test_list_frame_variables_and_py_commands(gdb, attach):
           ("py-list", re.compile(rf"\n>{MIDDLE}\t")), ("py-list 2", re.compile(r"\A 2\t(.*\n){9} 11\t.*\n\Z")),
           ("py-locals", "word = 'abc'\nsize = 3\n"), ("py-print size", "size = 3\n"),
           ("py-up", re.compile(r"\[py\] outer ")), "py-up", ("py-up", "There is no older Python frame.\n"),
-          ("py-down", re.compile(r"\[py\] outer ")), ("py-down", middle))
+          ("py-down", re.compile(r"\[py\] outer ")), ("py-down", middle),
+          (f"shell ls {temporary}", re.compile("mixedframes-")))
+    assert not list(temporary.iterdir())
 
 
 def test_native_frames_and_mixed_off_are_as_without_the_plugin(gdb, attach):
