@@ -185,7 +185,7 @@ def test_hints_repeats_and_the_tui(gdb, system_python, tmp_path):
 def test_other_layouts_of_the_tui(gdb, attach):
     def windows():
         return re.findall(r"^(src|asm|regs|python|cmd) +\d+", console.enter("info win").rsplit("Name ", 1)[1], re.M)
-    with Console(gdb, attach) as console:
+    with Console(gdb, ["-tui", *attach]) as console:
         console.enter(IN_C, "layout split", "focus cmd", "mixed frame")
         assert windows() == ["python", "asm", "cmd"] and re.search(r"^cmd .*has focus", console.text(), re.M)
         console.enter(IN_C)
