@@ -211,3 +211,15 @@ def test_hints_for_stepping(gdb, system_python):
         assert "mixedframes:" not in console.enter("break getppid", "continue", "finish", "continue")
         for command, hint in ("info frame", "frame"), ("next", "next"), ("step", "step"), ("finish", "finish"):
             assert f'"mixed {hint}" ' in console.enter("continue", "mixed frame", command)
+
+
+@pytest.mark.slow
+def test_list_and_the_tui_follow_python_steps(gdb, system_python, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(system_python.extension().parent))
+    with Console(gdb, [*QUICKLY, "--args", system_python.path, TARGETS / "selected.py"]) as console:
+        console.enter("set listsize 1", f"mixed break selected.py:{MIDDLE - 1}", "run")
+        assert re.search(rf"\(gdb\) list\n{MIDDLE - 1} ", console.enter("list"))
+        console.enter("tui enable", "mixed next")
+        assert console.marked().startswith(f"> {MIDDLE} inner(word)")
+        assert "mixedframes:" not in console.enter("mixed step") and "doubled = word" in console.marked()
+        assert "[py]" not in console.enter("kill").split("\n")[0]
