@@ -9,8 +9,8 @@ from typing import Any, Iterator, NamedTuple, Optional
 import gdb
 
 from . import cpu, library
-from .command import has_stack, print_line
-from .cursor import Cursor, Line
+from .command import print_line
+from .cursor import Cursor, Line, has_stack
 from .display import Shown, current_stack
 from .target import Failure, Target, take_error, text_of
 from .threads import describe_selected
@@ -144,7 +144,8 @@ class Control:
     def on_end(self, event: Any) -> None:
         """Also called after exec, where a trap at an old address would damage the new program."""
         inferior = getattr(event, "inferior", None)
-        if inferior is None or inferior.pid in (0, self.pid):
+        # If files go while the program is stopped, the user has only changed GDB's symbols.
+        if inferior.pid in (0, self.pid) if inferior else not has_stack():
             self.functions.mf_control_forget_process(self.handle)
             self.stop = None
             # During an exec, GDB would insert a new trap before it knows where the program is loaded.

@@ -7,9 +7,9 @@ from typing import Any, List
 import gdb
 
 from . import library
-from .command import Command, has_stack
+from .command import Command
 from .control import Control, Stop, stop_of
-from .cursor import Cursor
+from .cursor import Cursor, has_stack
 from .display import current_stack, stack_pointer
 from .facts import ask
 from .target import Target, text_of

@@ -5,8 +5,8 @@ from typing import List, Optional, Tuple
 import gdb
 
 from .c_expressions import find_root
-from .command import Command, has_stack
-from .cursor import position
+from .command import Command
+from .cursor import has_stack, position
 from .target import Extra, Target, Variable
 
 
