@@ -3,7 +3,7 @@
 import gdb
 
 from . import values
-from .cursor import Cursor, Line, position
+from .cursor import Cursor, Line, has_stack, position
 from .display import describe
 from .source import read_source
 from .target import Failure, Target, escape

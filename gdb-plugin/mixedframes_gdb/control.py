@@ -153,7 +153,7 @@ class Control:
             self.traps.settle(wish for wish in self.wishes() if not is_exec or wish in self.traps.active)
 
     def on_new_file(self, event: Any) -> None:
-        if not event.new_objfile.owner and event.new_objfile.filename != gdb.current_progspace().filename:
+        if not event.new_objfile.owner and event.new_objfile.filename != event.new_objfile.progspace.filename:
             self.traps.match(self.wishes())
 
     def on_switch(self) -> None:

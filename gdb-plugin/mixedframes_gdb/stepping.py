@@ -55,7 +55,7 @@ The CPU's debug registers allow three such breakpoints; one on a loop's first li
         self.prepare()
         is_relative = re.fullmatch(r"\d*", argument) and has_stack()
         added = self.control.add(self.in_selected_file(argument) if is_relative else argument, False)
-        where = "; ".join(map(describe_place, places_of(added))) or f"{text_of(added.request)}, pending until it is loaded"
+        where = "; ".join(map(describe_place, places_of(added))) or f"{text_of(added.request)}, pending"
         gdb.write(f"Python breakpoint {added.number}: {where}\n")
         self.control.settle()
 
@@ -158,7 +158,7 @@ A C function is entered only if it has debug information."""
         finally:
             self.control.holds_notices = False
             gdb.events.stop.disconnect(events.append)
-        is_plain = not self.control.stop and has_stack() and [type(event) for event in events] == [gdb.StopEvent]
+        is_plain = not self.control.stop and has_stack() and [type(event).__name__ for event in events] == ["StopEvent"]
         if is_plain and not self.is_in_users_code(self.target(), gdb.newest_frame()):
             return True
         gdb.write(output)

@@ -122,7 +122,7 @@ class Traps:
     def count_free_registers(self) -> int:
         """Those that the user's own watchpoints leave. GDB accepts any number, and fails only as it inserts them."""
         hardware = (gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT,
-                    gdb.BP_HARDWARE_BREAKPOINT)  # type: ignore[attr-defined]
+                    gdb.BP_HARDWARE_BREAKPOINT)
         circumstances = (gdb.selected_inferior().pid, gdb.parameter("can-use-hw-watchpoints"),
                          [own.number for own in gdb.breakpoints() if own.enabled and own.type in hardware])
         if circumstances != self.probed[0]:

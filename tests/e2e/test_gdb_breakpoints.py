@@ -12,7 +12,7 @@ from stepping import TO_MARK, debug, extension, marked, stop_in
 
 since_3_9 = pytest.mark.since(3, 9)
 # Goes on from each Python stop, and prints it, until GDB's own breakpoint is hit.
-RUN_TO_MARK = "python exec(\"while 'Python breakpoint' in (text := gdb.execute('continue', to_string=True)): print(text)\")"
+RUN_TO_MARK = "python while 'Python breakpoint' in (text := gdb.execute('continue', to_string=True)): print(text)"
 
 
 def at(comment):
@@ -42,8 +42,9 @@ def test_each_arrival_stops_once(gdb, python):
 @pytest.mark.slowest
 def test_code_that_is_loaded_later_or_again_or_after_exec(gdb, python):
     pending, _, first, reloaded, _, after_exec, _, again = debug(
-        gdb, python, "stepped_scenes.py late", "mixed break colorsys.rgb_to_hls", "mixed break stepped_scenes.py:recursion",
-        "continue", "continue", "mixed delete 1", "continue", "mixed break late", "run")
+        gdb, python, "stepped_scenes.py late", "mixed break colorsys.rgb_to_hls",
+        "mixed break stepped_scenes.py:recursion", "continue", "continue", "mixed delete 1", "continue",
+        "mixed break late", "run")
     assert "pending" in pending and "(r=0, g=0, b=1)" in first and "(r=0, g=1, b=1)" in reloaded
     assert [stop_in(output)[0] for output in (first, reloaded, after_exec, again)] == [
         "rgb_to_hls", "rgb_to_hls", "recursion", "late"]
@@ -67,9 +68,10 @@ def test_locations(gdb, system_python):
         f"./targets/../targets/{at('each pass')}": "count at", f"{TARGETS}/{at('adds')}": "fibonacci at",
         "stepped_scenes.tasks.<locals>.nap": "tasks.<locals>.nap at", "os.makedirs": "makedirs at",
         f"stepped_scenes.py:{marked('', 'naps again')[1] + 2}": "tasks at", str(def_line + 1): "callback at",
-        f"scenes.py:{def_line}": "pending", f"/targets/{at('adds')}": "pending", "stepped_scenes.py:9999": "has line 9999",
+        f"scenes.py:{def_line}": "pending", f"/targets/{at('adds')}": "pending",
+        "stepped_scenes.py:9999": "has line 9999", "__init__": "many places.* Name its class",
         "stepped_scenes.py:nothing": "has no function nothing", "stepped_scenes.py": "needs a line or a function",
-        "stepped_scenes.py:0": "is not FILE:LINE", "a b": "is not FILE:LINE", "__init__": "many places.* Name its class"}
+        "stepped_scenes.py:0": "is not FILE:LINE", "a b": "is not FILE:LINE"}
     outputs = debug(gdb, system_python, "stepped_scenes.py mixed", *TO_MARK,
                     *(command for location in expected for command in (f"mixed break {location}", "mixed delete")))
     for (location, pattern), output in zip(expected.items(), outputs[len(TO_MARK)::2]):
@@ -79,8 +81,8 @@ def test_locations(gdb, system_python):
 def test_registers_are_shared_out_and_given_back(gdb, system_python):
     commands = (
         "watch -location *(char *)&Py_Version", f"mixed break {at('counts')}", "mixed break callback", "delete",
-        "mixed break callback", "mixed break nothing", "mixed delete 7", "mixed catch KeyError", "continue", "mixed step",
-        "mixed off", "maintenance info breakpoints", "mixed next", "mixed on", "mixed breakpoints",
+        "mixed break callback", "mixed break nothing", "mixed delete 7", "mixed catch KeyError", "continue",
+        "mixed step", "mixed off", "maintenance info breakpoints", "mixed next", "mixed on", "mixed breakpoints",
         "set can-use-hw-watchpoints 0", "mixed break callback", "mixed next", "continue")
     (_, _, beside_watch, _, _, fourth, unknown, _, hit, stepped, off, internal, refused, _, table, _, *without_hardware,
      end) = debug(gdb, system_python, "stepped_scenes.py mixed", *TO_MARK, *commands)[len(TO_MARK):]
@@ -106,14 +108,15 @@ def test_new_code_that_gets_no_register_stops_the_program(gdb, system_python):
 def test_breakpoint_that_may_be_missed_says_so(gdb, load_python, name, variable):
     python = load_python(name)
     for value in "0", "1":
-        early, started, late, _, step = debug(gdb, python, "stepped_scenes.py mixed", "mixed break mixed", "continue",
-                                              "mixed break callback", "mixed delete", "mixed next", env={variable: value})
+        _, started, late, _, step = debug(gdb, python, "stepped_scenes.py mixed", "mixed break mixed", "continue",
+                                          "mixed break callback", "mixed delete", "mixed next", env={variable: value})
         assert [f"{variable}=0" in output for output in (started, late)] == [value == "1"] * 2
         assert ("PYTHON_JIT=0" in step) == (value == "1" and variable == "PYTHON_JIT")
         assert stop_in(step) == marked("mixed", "calls apply")
 
 
-@pytest.mark.parametrize("name, refusal", [("pypy-3.9", "need CPython, and this is PyPy"), ("conda-3.8", "3.9 to 3.15")])
+@pytest.mark.parametrize("name, refusal", [("pypy-3.9", "need CPython, and this is PyPy"),
+                                           ("conda-3.8", "3.9 to 3.15")])
 @pytest.mark.slowest
 def test_other_interpreters_are_refused(gdb, load_python, name, refusal):
     outputs = run_gdb(gdb, [load_python(name).path], "mixed break f", "run -c 'print(6 * 7)'",
@@ -146,7 +149,8 @@ def test_ctrl_c_ends_a_step(gdb, system_python, meets_traps):
                     target.wait_until_spinning()
                 session.send_signal(signal.SIGINT)
                 output = until("done")
-                assert re.search("SIGINT|Interrupted", output) and not re.search("Python Exception|an error|Quit", output), output
+                assert re.search("SIGINT|Interrupted", output), output
+                assert not re.search("Python Exception|an error|Quit", output), output
             send("mixed break swallows", "continue", "mixed delete", "maintenance info breakpoints", "detach")
             output = until("done")
             assert "[py] swallows" in output and not re.search("watchpoint|PyEval|PyTraceBack", output), output

@@ -113,7 +113,8 @@ def test_await_stays_with_its_task(gdb, python):
 
 @pytest.mark.slowest
 def test_other_threads_take_no_step(gdb, python):
-    outputs = follow(gdb, python, "crowd", TO_MARK[0], None, TO_MARK[1], None, "mixed next", marked("crowd", "in a crowd"),
-                     "mixed next", marked("crowd", "still in a crowd"), "mixed step", marked("callback", "callback begins"),
-                     "mixed step", marked("callback", "callback ends"), "mixed step", marked("crowd", "leaves the crowd"))
+    outputs = follow(
+        gdb, python, "crowd", TO_MARK[0], None, TO_MARK[1], None, "mixed next", marked("crowd", "in a crowd"),
+        "mixed next", marked("crowd", "still in a crowd"), "mixed step", marked("callback", "callback begins"),
+        "mixed step", marked("callback", "callback ends"), "mixed step", marked("crowd", "leaves the crowd"))
     assert "x=610" in outputs[4]

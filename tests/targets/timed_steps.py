@@ -31,7 +31,7 @@ def lines():
         a = work(PASSES)  # a call of a million bytecodes
         a = [i for i in range(PASSES)]  # a comprehension of as many
         for i in range(PASSES): a = i  # noqa: E701  # a loop of as many on one line
-        del a
+        assert a
 
 
 os.getppid()
