@@ -52,6 +52,7 @@ def fails(kind):
         raise
     finally:
         kind = None
+        del kind  # 3.9 reports no line to a tracer where an exception enters a `finally` of one line
 
 
 async def inner():
