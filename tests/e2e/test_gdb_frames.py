@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import BUILD, TARGETS, Target, gdb_command, line_of, run, run_gdb
+from harness import BUILD, TARGETS, Target, gdb_command, line_of, run, run_gdb, wait_until
 from terminal import Terminal
 
 SOURCE = (TARGETS / "selected.py").read_text().split("\n")
@@ -127,19 +127,30 @@ def test_machine_interface_gets_no_hints(gdb, attach):
 
 
 class Console(Terminal):
+    """Prompts are numbered, so that a command is typed only once GDB waits for it. Sooner, the terminal echoes it."""
+    SETUP = ("set pagination off", "set confirm off",
+             "python import itertools; gdb.prompt_hook = lambda _, count=itertools.count(1): f'(gdb {next(count)}) '")
+
     def __init__(self, gdb, arguments):
-        super().__init__(*gdb_command(gdb, "-iex", "set pagination off", "-iex", "set confirm off", *arguments),
+        super().__init__(*gdb_command(gdb, *(word for command in self.SETUP for word in ("-iex", command)), *arguments),
                          columns=120, lines=40, env={"PYTHONDONTWRITEBYTECODE": "1", "DEBUGINFOD_URLS": ""})
-        self.count = 0
-        self.wait_for(r"\(gdb\)")
+        self.prompt = 0
+
+    def __enter__(self):
+        self.wait_for_prompt()
+        return self
+
+    def wait_for_prompt(self):
+        def new_prompt():
+            row = self.text().split("\n")[self.screen.cursor.y][:self.screen.cursor.x].strip()
+            return re.fullmatch(rf"\(gdb (?!{self.prompt}\))(\d+)\)", row)
+        self.prompt = wait_until(new_prompt, "GDB prompts")[1]
 
     def enter(self, *commands):
         """Gives the screen once GDB has run them all."""
         for command in commands:
             self.type(command + "\n")
-        self.count += 1
-        self.type(f'printf "done %d\\n", {self.count}\n')
-        self.wait_for(rf"done {self.count}\n\(gdb\)")
+            self.wait_for_prompt()
         return self.text()
 
     def marked(self):
@@ -194,7 +205,7 @@ def test_other_layouts_of_the_tui(gdb, attach):
         assert windows() == ["regs", "python", "cmd"]
         console.enter(IN_C)
         assert windows() == ["regs", "src", "cmd"]
-        assert re.search(r"def inner(.*\n)+.*\(gdb\) list", console.enter("layout src", "mixed frame", "list"))
+        assert re.search(r"def inner(.*\n)+.*\) list", console.enter("layout src", "mixed frame", "list"))
         console.enter("up")
         assert windows() == ["python", "cmd"]
         console.enter("layout asm", "up")
@@ -218,7 +229,7 @@ def test_list_and_the_tui_follow_python_steps(gdb, system_python, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(system_python.extension().parent))
     with Console(gdb, [*QUICKLY, "--args", system_python.path, TARGETS / "selected.py"]) as console:
         console.enter("set listsize 1", f"mixed break selected.py:{MIDDLE - 1}", "run")
-        assert re.search(rf"\(gdb\) list\n{MIDDLE - 1} ", console.enter("list"))
+        assert re.search(rf"\) list\n{MIDDLE - 1} ", console.enter("list"))
         console.enter("tui enable", "mixed next")
         assert console.marked().startswith(f"> {MIDDLE} inner(word)")
         assert "mixedframes:" not in console.enter("mixed step") and "doubled = word" in console.marked()
