@@ -80,6 +80,7 @@ def test_native_frames_and_mixed_off_are_as_without_the_plugin(gdb, attach):
     off = [word for level in range(7) for word in (f"frame {level}", "info args")]
     off += [IN_C, "list", "bt", "info sources"]
     state = "python print([each.name for each in [*gdb.frame_filters.values(), *gdb.frame_unwinders]])"
+    attach = ["-iex", "set print raw-values on", "-iex", "set print raw-frame-arguments on", *attach]
     outputs = check(gdb, attach, "mixed frame", "list", *native, "mixed frame", ("mixed off", ""), *off, state,
                     "show user", ("py-bt", re.compile("mixedframes is off")), "mixed on", "mixed frame",
                     ("list", listing(INNER - 5, INNER + 4)), ("bt", re.compile(r"\n    \[py\] middle")),
