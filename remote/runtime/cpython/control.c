@@ -36,9 +36,14 @@ static struct mf_error *check(struct mf_runtime *runtime)
 	return NULL;
 }
 
-// The first character of an environment variable, or 0.
-static char read_switch(struct mf_cpython *python, const char *name)
+// The first character of an environment variable; 0 if it is not set, or CPython was started with -E or -I.
+static char read_switch(struct mf_runtime *runtime, const char *name)
 {
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	uint64_t flag = mf_module_symbol(runtime->module, "Py_IgnoreEnvironmentFlag").start;
+	int32_t is_ignored;
+	if (flag && mf_target_read(python->modules->target, flag, &is_ignored, sizeof is_ignored) && is_ignored)
+		return '\0';
 	struct mf_setting setting = { .name = name };
 	mf_read_present_environment(python->modules->target,
 				    mf_modules_c_symbol(python->modules, MF_ENVIRONMENT_SYMBOL), &setting, 1);
@@ -50,26 +55,30 @@ static bool may_compile(struct mf_runtime *runtime)
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	if (!python->executors.possible || python->build.layout.free_threaded)
 		return false;
-	char value = read_switch(python, "PYTHON_JIT");
+	bool has_jit = mf_module_symbol(runtime->module, "_Py_Executors_InvalidateAll").start;
+	char value = has_jit ? read_switch(runtime, "PYTHON_JIT") : '\0';
 	return (value && value != '0') || mf_executors_exist(&python->executors);
 }
 
-static bool copies_bytecode(struct mf_cpython *python)
+// The option overrides the variable.
+static bool copies_bytecode(struct mf_runtime *runtime)
 {
-	if (!python->build.layout.code.tlbc || read_switch(python, "PYTHON_TLBC") == '0')
+	struct mf_cpython *python = (struct mf_cpython *)runtime;
+	if (!python->build.layout.code.tlbc)
 		return false;
 	mf_tstates_refresh(&python->tstates, python->modules->target);
 	struct mf_heap heap = { &python->build.layout, &python->tstates.present, 0 };
 	uint64_t sys = mf_heap_module(heap, mf_heap_word(heap, python->build.interpreters), "sys");
-	return !mf_heap_string_is(heap, mf_heap_dict_get(heap, mf_heap_attribute(heap, sys, "_xoptions"), "tlbc"), "0");
+	uint64_t option = mf_heap_dict_get(heap, mf_heap_attribute(heap, sys, "_xoptions"), "tlbc");
+	return option ? !mf_heap_string_is(heap, option, "0") : read_switch(runtime, "PYTHON_TLBC") != '0';
 }
 
 static const char *risk(struct mf_runtime *runtime)
 {
 	if (may_compile(runtime))
 		return "CPython's JIT is on, and compiled code does not stop on its lines. Start the program with PYTHON_JIT=0";
-	if (copies_bytecode((struct mf_cpython *)runtime))
-		return "each thread of this free-threaded CPython runs its own copy of the bytecode, and only the main thread's is watched. If other threads matter, start the program with PYTHON_TLBC=0";
+	if (copies_bytecode(runtime))
+		return "each thread of this free-threaded CPython runs its own copy of the bytecode, and only the main thread's is watched. If other threads matter, start the program with PYTHON_TLBC=0 or -X tlbc=0";
 	return NULL;
 }
 
