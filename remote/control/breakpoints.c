@@ -99,8 +99,9 @@ static struct mf_error *check_room(const struct mf_breakpoints *set, const struc
 	char *need = explain_need(kept);
 	struct mf_error *error = mf_error_new(
 		MF_UNSUPPORTED,
-		"%s needs %u of the CPU's debug registers%s. Python breakpoints can have %u, and %u %s left. %s",
-		kept->shown.request, wanted, need ? need : "", capacity(set), left, left == 1 ? "is" : "are",
+		"%s needs %s%u of the CPU's debug registers%s. Python breakpoints can have %u, and %u %s left. %s",
+		kept->shown.request, kept->places.count == MF_MAX_PLACES ? "at least " : "", wanted, need ? need : "",
+		capacity(set), left, left == 1 ? "is" : "are",
 		kept->places.count > 1 && kept->location.function ? "Name its class, module or file too" :
 		taken && wanted <= capacity(set)		  ? "Delete one first" :
 								    "Choose another line");
@@ -116,12 +117,20 @@ static void tell_of_risk(struct mf_breakpoints *set, const struct mf_scene *scen
 	set->has_told_of_risk |= risk != NULL;
 }
 
-static void tell_of_absence(const struct mf_scene *scene, const struct mf_kept_breakpoint *kept)
+static void tell_of_absence(const struct mf_scene *scene, const struct mf_kept_breakpoint *kept,
+			    struct mf_place_search search)
 {
 	const struct mf_location *location = &kept->location;
-	if (location->function)
+	if (search.has_met_class)
+		mf_notice(scene->notices, "%s is a class; name one of its methods, as in %s.__init__",
+			  location->function, kept->shown.request);
+	else if (search.has_met_standard)
+		mf_notice(scene->notices,
+			  "the standard library's %s is passed over; to stop there, name its module or class too",
+			  location->function);
+	else if (search.has_met_file && location->function)
 		mf_notice(scene->notices, "%s is loaded, but has no function %s", location->file, location->function);
-	else
+	else if (search.has_met_file)
 		mf_notice(scene->notices, "%s is loaded, but none of its code that can still run has line %d",
 			  location->file, location->line);
 }
@@ -137,8 +146,8 @@ static struct mf_error *place_new(struct mf_breakpoints *set, const struct mf_sc
 		return mf_error_new(MF_UNSUPPORTED, "cannot stop at %s: %s", kept->shown.request, search.trouble);
 	if ((error = check_room(set, kept)))
 		return error;
-	if (search.has_met_file && !kept->places.count)
-		tell_of_absence(scene, kept);
+	if (!kept->places.count)
+		tell_of_absence(scene, kept, search);
 	set->has_told_of_risk = false;
 	tell_of_risk(set, scene);
 	return NULL;
@@ -205,8 +214,8 @@ const char *mf_breakpoints_resolve(struct mf_breakpoints *set, const struct mf_s
 		mf_breakpoints_share_registers(set, scene);
 		if (search.trouble && !kept->places.count)
 			mf_notice(scene->notices, "cannot stop at %s: %s", kept->shown.request, search.trouble);
-		else if (search.has_met_file && !kept->places.count)
-			tell_of_absence(scene, kept);
+		else if (!kept->places.count)
+			tell_of_absence(scene, kept, search);
 		for (size_t i = known; i < kept->places.count; i++) {
 			const struct mf_place *place = &kept->places.items[i].shown;
 			if (place->is_watched)
@@ -216,7 +225,8 @@ const char *mf_breakpoints_resolve(struct mf_breakpoints *set, const struct mf_s
 				  kept->shown.number, place->function, place->file, place->line, place->registers);
 			reason = "A breakpoint in new code is not watched, until another one is deleted";
 		}
-		if (!root || kept->places.count > known)
+		// Not sooner: an interpreter that is still starting has not read its options.
+		if (kept->places.count > known)
 			tell_of_risk(set, scene);
 	}
 	return reason;

@@ -30,6 +30,13 @@ static bool cut_ending(char *text, const char *ending)
 	return has_it;
 }
 
+// GDB's own commands need quotes around a name with a space.
+static char *copy_file_name(const char *text, size_t length)
+{
+	size_t quote = length > 2 && strchr("\"'", text[0]) && text[length - 1] == text[0];
+	return mf_strndup(text + quote, length - 2 * quote);
+}
+
 struct mf_error *mf_location_parse(const char *text, struct mf_location *ret)
 {
 	*ret = (struct mf_location){ 0 };
@@ -41,7 +48,7 @@ struct mf_error *mf_location_parse(const char *text, struct mf_location *ret)
 	long long line = is_line ? strtoll(rest, NULL, 10) : 0;
 	if (colon == text || (is_line ? line < 1 || line > INT_MAX : !is_dotted_name(rest)))
 		return mf_error_new(MF_BAD_DATA, "\"%s\" is not FILE:LINE, FUNCTION or FILE:FUNCTION", text);
-	*ret = (struct mf_location){ colon ? mf_strndup(text, (size_t)(colon - text)) : NULL,
+	*ret = (struct mf_location){ colon ? copy_file_name(text, (size_t)(colon - text)) : NULL,
 				     is_line ? NULL : mf_strdup(rest), (int)line };
 	if ((colon && !ret->file) || (!is_line && !ret->function))
 		return mf_error_no_memory();

@@ -1,7 +1,7 @@
 #include "control/places.h"
 
-// More than the debug registers could ever watch, and enough to tell the user what matches.
-#define MAX_PLACES 64
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct finder {
 	const struct mf_scene *scene;
@@ -49,7 +49,7 @@ static bool add_place(struct finder *finder, mf_places *places, const struct mf_
 	};
 	place.entries.count = MF_MIN(entries.count, MF_MAX_MARKED);
 	finder->flow = (struct mf_flow){ 0 };
-	if (!place.shown.function || !place.shown.file || places->count >= MAX_PLACES || !mf_vec_push(places, place))
+	if (!place.shown.function || !place.shown.file || places->count >= MF_MAX_PLACES || !mf_vec_push(places, place))
 		free_place(&place);
 	return true;
 }
@@ -75,19 +75,66 @@ static void consider_for_line(struct finder *finder, const struct mf_found_code 
 	}
 }
 
+static bool identify_file(struct mf_target *target, const char *path, struct stat *ret)
+{
+	int fd = target->ops->open_path(target, path, 0);
+	bool is_known = fd >= 0 && fstat(fd, ret) == 0;
+	if (fd >= 0)
+		close(fd);
+	return is_known;
+}
+
+// Python keeps the path by which it came to a file, which may lead through a symbolic link to a directory.
+static bool is_same_file(struct mf_target *target, const char *wanted, const char *path)
+{
+	struct stat ours;
+	struct stat theirs;
+	return wanted[0] == '/' && path[0] == '/' && strcmp(basename(wanted), basename(path)) == 0 &&
+	       identify_file(target, wanted, &ours) && identify_file(target, path, &theirs) &&
+	       ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
+
 static bool wants_file(void *arg, const struct mf_found_code *code)
 {
 	struct finder *finder = arg;
 	bool matches = mf_location_has_file(finder->location, code->path) ||
-		       mf_location_has_file(finder->location, code->file);
+		       mf_location_has_file(finder->location, code->file) ||
+		       is_same_file(finder->scene->target, finder->location->file, code->file);
 	finder->result.has_met_file |= matches && finder->location->file;
 	return matches;
 }
 
-static bool may_match(const struct mf_location *location, const struct mf_found_code *code)
+// The code of a class's body is soon freed, so its methods have to tell.
+static bool is_in_named_class(const struct mf_location *location, const struct mf_found_code *code)
 {
+	const char *dot = strrchr(code->name, '.');
+	char *outer =
+		dot && dot > code->name && dot[-1] != '>' ? mf_strndup(code->name, (size_t)(dot - code->name)) : NULL;
+	bool matches = outer && mf_location_has_function(location, code->path, outer);
+	free(outer);
+	return matches;
+}
+
+static bool is_named(struct finder *finder, const struct mf_found_code *code)
+{
+	const struct mf_location *location = finder->location;
+	if (code->kind == MF_CODE_BODY)
+		return false;
+	// Or else `main` would stop in the interpreter's start-up, and lose its registers to modules such as ast.
+	bool is_too_short = code->is_standard && !location->file && !strchr(location->function, '.');
+	if (!mf_location_has_function(location, code->path, code->name)) {
+		finder->result.has_met_class |= !is_too_short && is_in_named_class(location, code);
+		return false;
+	}
+	finder->result.has_met_standard |= is_too_short && !strstr(code->name, "<locals>");
+	return !is_too_short;
+}
+
+static bool may_match(struct finder *finder, const struct mf_found_code *code)
+{
+	const struct mf_location *location = finder->location;
 	if (location->function)
-		return code->kind != MF_CODE_BODY && mf_location_has_function(location, code->path, code->name);
+		return is_named(finder, code);
 	// The code around a comprehension has the line on which it begins, and each one more costs a register.
 	return code->first_line < location->line ||
 	       (code->first_line == location->line && code->kind != MF_CODE_COMPREHENSION);
@@ -97,7 +144,7 @@ static void visit(void *arg, const struct mf_found_code *code)
 {
 	struct finder *finder = arg;
 	const struct mf_scene *scene = finder->scene;
-	if (!may_match(finder->location, code))
+	if (!may_match(finder, code))
 		return;
 	const char *trouble = scene->ops->read_flow(scene->runtime, code->address, code->bytecode, &finder->flow);
 	if (trouble)
@@ -125,7 +172,7 @@ struct mf_place_search mf_find_places(const struct mf_scene *scene, const struct
 	// The code that could not be read may be the one that has the line.
 	if (best != &finder.nearest || !finder.result.trouble) {
 		MF_EACH(place, best)
-			if (is_known(places, place) || places->count >= MAX_PLACES || !mf_vec_push(places, *place))
+			if (is_known(places, place) || places->count >= MF_MAX_PLACES || !mf_vec_push(places, *place))
 				free_place(place);
 		best->count = 0;
 	}

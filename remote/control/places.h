@@ -4,6 +4,9 @@
 #include "control/location.h"
 #include "control/scene.h"
 
+// More than the debug registers could ever watch, and enough to tell the user what matches.
+#define MF_MAX_PLACES 64
+
 // One code object in which a breakpoint can be hit.
 struct mf_placed {
 	struct mf_place shown; // owns its texts
@@ -21,7 +24,9 @@ typedef MF_VEC(struct mf_placed) mf_places;
 // What a search has met, beside places.
 struct mf_place_search {
 	bool has_met_file;
-	const char *trouble; // with some code that matches
+	bool has_met_class;    // of the name that should be a function's
+	bool has_met_standard; // a function of the standard library, for which the name is too short
+	const char *trouble;   // with some code that matches
 };
 
 // Adds the places in `root` and the code that it contains, or with a `root` of 0 in all code. Known ones are left out.

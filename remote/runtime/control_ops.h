@@ -51,6 +51,7 @@ struct mf_found_code {
 	const char *path; // the same, unless the file is no path, but stands for one
 	const char *name; // qualified, as far as that is known
 	int first_line;
+	bool is_standard;		  // part of the standard library
 	enum mf_code_kind_in_source kind; // a body is a module's or a class's
 };
 

@@ -2,6 +2,7 @@
 
 #include "runtime/cpython/bytecode.h"
 #include "runtime/cpython/liveness.h"
+#include "runtime/cpython/roles.h"
 #include "target/scan.h"
 
 #define MAX_CANDIDATES 4000000
@@ -123,6 +124,7 @@ static void visit(struct code_search *search, uint64_t code, const struct mf_fou
 		found.bytecode = mf_bytecode_of(heap, code);
 		found.name = name;
 		found.first_line = (int32_t)mf_heap_word(heap, code + heap.layout->code.firstlineno);
+		found.is_standard = mf_cpython_is_standard_source(file);
 		found.kind = kind_of(heap, code, name);
 		search->visitor.visit(search->visitor.arg, &found);
 		uint64_t count = MF_MIN(mf_heap_field(heap, constants, MF_OB_SIZE), MAX_CONSTANTS);

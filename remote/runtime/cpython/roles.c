@@ -26,10 +26,16 @@ static const char *const foreign_function_modules[] = { "_ctypes.*", "_cffi_back
 static const char *const launchers[] = { MF_CPYTHON_LAUNCHERS, NULL };
 
 static const char *const package_paths[] = { "*/site-packages/*", "*/dist-packages/*", NULL };
+static const char *const standard_sources[] = { "<frozen *", "*/lib/python3.*/*", "*/lib64/python3.*/*", NULL };
 
 static bool is_standard_library(const struct mf_file *file)
 {
 	return strstr(file->path, "/lib-dynload/");
+}
+
+bool mf_cpython_is_standard_source(const char *file)
+{
+	return mf_matches_any(file, standard_sources) && !mf_matches_any(file, package_paths);
 }
 
 static bool is_python_api(const char *name)

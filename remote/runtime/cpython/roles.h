@@ -8,3 +8,5 @@ void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module
 			    struct mf_native_facts *facts);
 enum mf_module_origin mf_cpython_origin(struct mf_runtime *runtime, struct mf_module *module);
 bool mf_cpython_can_call(struct mf_runtime *runtime, struct mf_module *module, uint64_t start);
+// By a code object's file name.
+bool mf_cpython_is_standard_source(const char *file);
