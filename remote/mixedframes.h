@@ -754,8 +754,13 @@ struct mf_error *mf_control_hit(struct mf_control *control, struct mf_process *p
 				const struct mf_host_thread *thread, const struct mf_control_stop **ret);
 // As mf_process_next_notice.
 const char *mf_control_next_notice(struct mf_control *control);
-// Whether the address is in native code that is neither the interpreter's nor the system's.
-bool mf_host_is_users_code(struct mf_process *process, uint64_t pc);
+// Whether the address is in native code that is not the interpreter's, the system's or a binding library's. Several
+// inlined functions may share it: `function` and `file` name one of them, and if they are NULL any one will do.
+bool mf_host_is_users_code(struct mf_process *process, uint64_t pc, const char *function, const char *file);
+// Gives the first address in a range at which the bytes of `word` are, or 0.
+typedef uint64_t (*mf_host_search)(void *arg, uint64_t address, size_t size, uint64_t word);
+// For a host that can search its target's memory far faster than it can read it, as a remote one can.
+void mf_host_set_search(struct mf_process *process, mf_host_search search);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

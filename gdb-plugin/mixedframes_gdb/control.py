@@ -42,7 +42,6 @@ class Control:
         self.pid = 0  # that the library's addresses are of
         self.stop: Optional[Stop] = None  # that a trap has asked for, until the user has been told of it
         self.is_stepping = False
-        self.holds_notices = False  # while GDB's output is being captured
         events: Any = gdb.events
         events.stop.connect(self.on_stop)
         events.exited.connect(self.on_end)
@@ -126,8 +125,7 @@ class Control:
                                                              describe_selected(), stop))
             self.stop = stop_of(stop.contents) or self.stop
             self.traps.match(self.wishes())
-            if not self.holds_notices:
-                self.tell_notices()
+            self.tell_notices()
         except KeyboardInterrupt:
             self.stop = Stop(library.STOP_OTHER, "Interrupted")
         except Exception as error:

@@ -40,6 +40,7 @@ class Facts:
         self.pid = inferior.pid
         self.kind: str = getattr(inferior.connection, "type", "")  # type: ignore[attr-defined]
         self.is_local = self.kind == "native"
+        self.is_remote = self.kind in ("remote", "extended-remote")
         self.downloads: Optional["tempfile.TemporaryDirectory[str]"] = None
 
     def auxiliary_vector(self) -> Dict[int, int]:
@@ -78,7 +79,7 @@ class Facts:
         program = self.inferior.progspace.filename
         if program and ".so" not in os.path.basename(path):
             yield program
-        if self.kind in ("remote", "extended-remote") and not re.search(r'["\\\n]', path):
+        if self.is_remote and not re.search(r'["\\\n]', path):
             self.downloads = self.downloads or tempfile.TemporaryDirectory(prefix="mixedframes-")
             descriptor, copy = tempfile.mkstemp(dir=self.downloads.name)
             os.close(descriptor)

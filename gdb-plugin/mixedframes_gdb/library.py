@@ -27,6 +27,7 @@ RESUMPTIONS = ("continue", "step", "next", "finish")
 READ = ctypes.PYFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
 LIST_MAPPINGS = ctypes.PYFUNCTYPE(c_void_p, c_void_p)
 FIND_FILE = ctypes.PYFUNCTYPE(c_void_p, c_void_p, c_char_p, c_uint)
+SEARCH = ctypes.PYFUNCTYPE(c_uint64, c_void_p, c_uint64, c_size_t, c_uint64)
 WRITE_LOG = ctypes.PYFUNCTYPE(None, c_void_p, c_char_p)
 
 
@@ -154,7 +155,8 @@ FUNCTIONS = {
     "mf_host_open_with_flags": (ERROR, [POINTER(Host), c_uint, POINTER(PROCESS)]),
     "mf_host_refresh": (ERROR, [PROCESS]),
     "mf_host_walk": (ERROR, [PROCESS, c_int, POINTER(Registers), POINTER(POINTER(HostStack))]),
-    "mf_host_is_users_code": (c_bool, [PROCESS, c_uint64]),
+    "mf_host_is_users_code": (c_bool, [PROCESS, c_uint64, c_char_p, c_char_p]),
+    "mf_host_set_search": (None, [PROCESS, SEARCH]),
     "mf_control_create": (CONTROL, []),
     "mf_control_update": (ERROR, [CONTROL, PROCESS, c_uint, c_size_t]),
     "mf_control_forget_process": (None, [CONTROL]),

@@ -2,16 +2,15 @@
 
 import ctypes
 import re
-from typing import Any, List
+from typing import List
 
 import gdb
 
-from . import library
+from . import library, native_steps
 from .command import Command
 from .control import Control, Stop, stop_of
 from .cursor import Cursor, has_stack
 from .display import current_stack, stack_pointer
-from .facts import ask
 from .target import Target, text_of
 from .threads import describe_selected
 
@@ -43,6 +42,7 @@ class Break(ControlCommand):
     """Stop on a Python line, or at the start of a Python function.
 Usage: mixed break FILE:LINE | FUNCTION | FILE:FUNCTION | LINE
 FILE may be the end of a path, and FUNCTION the end of "package.module.Class.function".
+A function of the standard library needs its module or class.
 The code need not be loaded yet.  LINE alone is in the selected Python frame's file.
 The CPU's debug registers allow three such breakpoints; one on a loop's first line counts twice."""
 
@@ -131,8 +131,7 @@ A C function is entered only if it has debug information."""
 
     def begin(self, target: Target) -> str:
         """Gives GDB's command that gets the step going, or nothing if the step is over."""
-        if self.kind == library.STEP_OUT and gdb.selected_frame().type() == gdb.INLINE_FRAME and \
-                self.is_in_users_code(target, gdb.selected_frame()):
+        if self.kind == library.STEP_OUT and native_steps.is_inlined_into_users_frame(target, gdb.selected_frame()):
             return "finish"
         stop = ctypes.POINTER(library.Stop)()
         target.refresh()
@@ -143,44 +142,29 @@ A C function is entered only if it has debug information."""
         self.control.settle()
         return command
 
-    @staticmethod
-    def is_in_users_code(target: Target, frame: gdb.Frame) -> bool:
-        target.refresh()
-        return bool(target.functions.mf_host_is_users_code(target.handle, frame.pc()))
-
-    def run_in_native_code(self, command: str) -> bool:
-        """True if GDB's command has merely ended outside the user's code, which is no place to leave the user."""
-        events: List[Any] = []
-        gdb.events.stop.connect(events.append)
-        self.control.holds_notices = True
-        try:
-            output = ask(command)
-        finally:
-            self.control.holds_notices = False
-            gdb.events.stop.disconnect(events.append)
-        is_plain = not self.control.stop and has_stack() and [type(event).__name__ for event in events] == ["StopEvent"]
-        if is_plain and not self.is_in_users_code(self.target(), gdb.newest_frame()):
-            return True
-        gdb.write(output)
-        return False
-
-    def native_place(self) -> object:
-        frame = gdb.newest_frame()
-        return frame, frame.find_sal().line
-
     def step_once(self) -> bool:
         """False if the program has stopped for another reason."""
-        origin = None
-        while command := self.begin(self.target()):
-            if command == "continue":
+        origin, detour = None, ""
+        # A detour can pass a call of Python, which a step has to see.
+        while command := detour if detour and self.kind != library.STEP_INTO else self.begin(self.target()):
+            is_quiet = bool(detour) or command != "finish"  # which tells the value that was returned
+            if command == "continue" and not detour:
                 gdb.execute(command)
-                # A call into the interpreter has returned to the middle of the line that is being stepped.
-                if not (self.control.stop == Stop(library.STOP_NATIVE) and origin == self.native_place()):
+                if self.control.stop != Stop(library.STOP_NATIVE):
                     break
             else:
-                origin = self.native_place()
-                if not self.run_in_native_code(command):
+                origin = origin if detour else native_steps.place()
+                if not native_steps.run(detour or command, is_quiet) or self.control.stop:
                     break
+            target = self.target()
+            is_users = native_steps.is_users_frame(target, gdb.newest_frame())
+            # A call may have returned to the middle of the line that is being stepped.
+            if is_users and origin != native_steps.place():
+                if is_quiet and not self.control.stop:
+                    native_steps.announce(origin)
+                return True
+            self.control.stop = None
+            detour = "" if is_users else native_steps.find_detour(target)
         stop = self.control.stop
         return bool(stop and not stop.breakpoint and stop.kind != library.STOP_OTHER)
 

@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import os
+import struct
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple, Union
 
 import gdb
@@ -128,6 +129,9 @@ class Target:
                                  library.LIST_MAPPINGS(self.guarded(self.list_mappings)),
                                  library.FIND_FILE(self.guarded(self.find_file)))
         self.check(functions.mf_host_open_with_flags(self.host, flags, self.handle))
+        self.search_callback = library.SEARCH(self.guarded(self.search))
+        if self.facts.is_remote:
+            functions.mf_host_set_search(self.handle, self.search_callback)
         self.log_callback = library.WRITE_LOG(self.guarded(self.write_log))
         if logs:
             functions.mf_process_set_log(self.handle, self.log_callback, None)
@@ -161,6 +165,9 @@ class Target:
         except (gdb.error, OverflowError):  # memory that a core lacks does not always give gdb.MemoryError
             return 0
         return library.HOST_OK
+
+    def search(self, address: int, size: int, word: int) -> int:
+        return self.inferior.search_memory(address, size, struct.pack(cpu.WORD_FORMAT, word)) or 0
 
     def write_log(self, line: bytes) -> int:
         gdb.write(f"mixedframes: debug: process {self.host.pid} at {text_of(line)}\n", gdb.STDLOG)

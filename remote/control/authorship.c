@@ -90,4 +90,10 @@ static bool is_users_name(const char *name)
 	       (mf_matches_any(name, cython_bodies) && !mf_matches_any(name, cythons_own_bodies));
 }
 
+bool mf_is_users_place(const struct mf_source_place *place)
+{
+	return place->file && is_users_source(place->directory ?: "", place->file) &&
+	       is_users_name(place->function ?: "");
+}
+
 const struct mf_body_filter mf_users_functions = { is_users_source, is_users_name };

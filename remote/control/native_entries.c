@@ -40,14 +40,18 @@ bool mf_is_users_code(struct mf_program *program, uint64_t pc)
 	return module && is_users_module(program, module) && is_foreign_to_runtimes(program, module, pc);
 }
 
-bool mf_has_users_lines(struct mf_program *program, uint64_t pc)
+enum mf_author mf_author_at(struct mf_program *program, uint64_t pc)
 {
 	if (!mf_is_users_code(program, pc))
-		return false;
+		return MF_BY_OTHERS;
 	struct mf_module *module = mf_modules_find(&program->modules, pc);
 	struct mf_lines *lines = mf_file_local_lines(module->file);
 	struct mf_source_place places[MF_MAX_INLINE_DEPTH];
-	return lines && mf_lines_find(lines, pc - module->bias, places) && places[0].file;
+	size_t count = lines ? mf_lines_find(lines, pc - module->bias, places) : 0;
+	for (size_t i = 0; i < count; i++)
+		if (mf_is_users_place(&places[i]))
+			return MF_BY_USER;
+	return count && places[0].file ? MF_BY_BINDING : MF_BY_UNKNOWN;
 }
 
 static enum reach reach_of(struct mf_program *program, struct mf_module *module, uint64_t function)

@@ -71,7 +71,7 @@ struct mf_return_site mf_find_users_frame(struct mf_process *process, const stru
 			break;
 		// A return address may already belong to the next function.
 		if (i && frame->kind == MF_FRAME_NATIVE && frame->pc &&
-		    mf_is_users_code(&process->program, frame->pc - 1))
+		    mf_is_place_to_stop(&process->program, frame->pc - 1))
 			return (struct mf_return_site){ frame->pc, frame->sp };
 	}
 	return (struct mf_return_site){ 0 };

@@ -1,6 +1,8 @@
 // control_step.c: from a user's command and selected frame to a step's goal.
 #include "process/control.h"
 
+#include "control/authorship.h"
+
 // GDB takes about 0.2 s to set so many breakpoints, and ten times as long for three times as many.
 #define MAX_NATIVE_ENTRIES 1000
 
@@ -35,7 +37,17 @@ static uint64_t code_at(const struct mf_host_stack *stack, size_t index)
 
 static bool has_lines(const struct start *start, size_t index)
 {
-	return mf_has_users_lines(&start->process->program, code_at(start->stack, index));
+	return mf_author_at(&start->process->program, code_at(start->stack, index)) == MF_BY_USER;
+}
+
+// The first frame after `index` and before `end` that has the user's lines.
+static struct mf_return_site find_caller_with_lines(const struct start *start, size_t index, size_t end)
+{
+	while (++index < end)
+		if (has_lines(start, index))
+			return (struct mf_return_site){ start->stack->frames[index]->pc,
+							start->stack->frames[index]->sp };
+	return (struct mf_return_site){ 0 };
 }
 
 static struct mf_error *begin(struct start *start, enum mf_goal goal, uint64_t frame)
@@ -69,12 +81,8 @@ static struct mf_error *step_into(struct start *start)
 		start->resumption = MF_RESUME_STEP;
 		return begin(start, MF_GOAL_ANY_LINE, 0);
 	}
-	size_t caller = 1;
-	while (caller < stack->depth && !has_lines(start, caller))
-		caller++;
-	if (caller < stack->depth)
-		step->native_caller = (struct mf_return_site){ stack->frames[caller]->pc, stack->frames[caller]->sp };
-	else if (find_python(stack, 0) == stack->depth)
+	step->native_caller = find_caller_with_lines(start, 0, stack->depth);
+	if (!step->native_caller.pc && find_python(stack, 0) == stack->depth)
 		return no_python();
 	size_t left_out = mf_list_native_entries(&start->process->program, MAX_NATIVE_ENTRIES, &step->native_entries);
 	if (left_out && !start->control->has_told_of_entries)
@@ -92,8 +100,11 @@ static struct mf_error *step_over(struct start *start)
 		start->resumption = MF_RESUME_NEXT;
 		return NULL;
 	}
-	uint64_t frame = python_frame_at(start->stack, find_python(start->stack, start->selected));
-	return frame ? begin(start, MF_GOAL_NEXT_LINE, frame) : no_python();
+	size_t python = find_python(start->stack, start->selected);
+	uint64_t frame = python_frame_at(start->stack, python);
+	struct mf_return_site native_caller = find_caller_with_lines(start, start->selected, python);
+	start->control->step.native_caller = native_caller;
+	return frame || native_caller.pc ? begin(start, MF_GOAL_NEXT_LINE, frame) : no_python();
 }
 
 static struct mf_error *step_out(struct start *start)
@@ -102,12 +113,14 @@ static struct mf_error *step_out(struct start *start)
 	const struct mf_host_stack *stack = start->stack;
 	struct mf_program *program = &start->process->program;
 	size_t leaving = start->selected;
-	if (!mf_is_users_code(program, code_at(stack, leaving)))
-		leaving = find_python(stack, leaving);
-	else if (mf_is_users_code(program, code_at(stack, leaving + 1)))
+	size_t python = find_python(stack, leaving);
+	// The interpreter's and the system's frames stand for the Python frame that has called them.
+	if (!mf_is_users_code(program, code_at(stack, leaving)) && !find_caller_with_lines(start, leaving, python).pc) {
+		leaving = python;
+	} else if (mf_is_place_to_stop(program, code_at(stack, leaving + 1))) {
 		start->resumption = MF_RESUME_FINISH;
-	if (start->resumption == MF_RESUME_FINISH)
 		return NULL;
+	}
 	if (leaving == stack->depth)
 		return no_python();
 	struct mf_live_frame frame = { 0 };
@@ -131,7 +144,8 @@ static struct mf_halt go_on_from_last_stop(struct mf_control *control)
 	    last->frame.unit != step->frame.unit || step->goal == MF_GOAL_GOING_ON)
 		return (struct mf_halt){ 0 };
 	step->line = last->unrecorded_line;
-	bool has_arrived = step->at == last->instruction + 1 && mf_flow_arrives(&step->flow, last->instruction, step->at);
+	bool has_arrived =
+		step->at == last->instruction + 1 && mf_flow_arrives(&step->flow, last->instruction, step->at);
 	return has_arrived ? mf_halt_on_line(&step->frame, &step->flow, step->at, step->at) : (struct mf_halt){ 0 };
 }
 
@@ -161,10 +175,13 @@ struct mf_error *mf_control_begin_step(struct mf_control *control, struct mf_pro
 	return NULL;
 }
 
-bool mf_host_is_users_code(struct mf_process *process, uint64_t pc)
+bool mf_host_is_users_code(struct mf_process *process, uint64_t pc, const char *function, const char *file)
 {
 	uint64_t failures = mf_allocation_failures();
-	bool is_users = mf_is_users_code(&process->program, pc);
+	struct mf_program *program = &process->program;
+	bool is_users = file ? mf_is_users_code(program, pc) &&
+					mf_is_users_place(&(struct mf_source_place){ function, .file = file }) :
+			       mf_is_place_to_stop(program, pc);
 	mf_process_end_query(process, failures);
 	return is_users;
 }

@@ -2,6 +2,7 @@
 //
 // We walk the whole stack as for any target. The debugger finds each of its frames in the result by its stack
 // pointer, and so learns whether to hide it, which Python frames it runs, and, in generated code, who called it.
+#include "target/host.h"
 #include "capture/frozen.h"
 #include "process/dump.h"
 #include "process/round.h"
@@ -17,6 +18,12 @@ struct mf_error *mf_host_refresh(struct mf_process *process)
 	if (!error)
 		mf_runtimes_prepare(&process->program.runtimes, true);
 	return mf_process_end_call(process, failures, error);
+}
+
+void mf_host_set_search(struct mf_process *process, mf_host_search search)
+{
+	if (process->kind == MF_TARGET_HOST)
+		mf_host_target_set_search(process->frozen, search);
 }
 
 bool mf_host_may_be_generated(const struct mf_process *process, uint64_t address)

@@ -7,6 +7,7 @@
 struct host_target {
 	struct mf_frozen frozen;
 	struct mf_host host;
+	mf_host_search search;
 };
 
 // A host reads all or nothing.
@@ -48,6 +49,18 @@ static const char *find_file(struct mf_frozen *frozen, const char *path, unsigne
 {
 	const struct mf_host *host = &((struct host_target *)frozen)->host;
 	return host->find_file(host->arg, path, index);
+}
+
+static uint64_t search_span(struct mf_target *target, struct mf_span span, uint64_t word)
+{
+	struct host_target *self = (struct host_target *)target;
+	return self->search(self->host.arg, span.start, span.end - span.start, word);
+}
+
+void mf_host_target_set_search(struct mf_frozen *frozen, mf_host_search search)
+{
+	((struct host_target *)frozen)->search = search;
+	frozen->target.search = search ? search_span : NULL;
 }
 
 static void close_host(struct mf_frozen *frozen)

@@ -5,3 +5,4 @@
 
 // NULL when memory runs out.
 struct mf_frozen *mf_host_target_create(const struct mf_host *host, struct mf_notices *notices);
+void mf_host_target_set_search(struct mf_frozen *frozen, mf_host_search search);

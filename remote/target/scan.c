@@ -9,6 +9,8 @@
 // Costs are counted in the time that it takes to search a page.
 #define COST_OF_A_CHUNK 1 // to learn which of its pages are touched
 #define HEADERS_FOR_A_PAGE 4
+// A debugger waits only a few seconds for its server's answer.
+#define MAX_DELEGATED (32 * MF_MIB)
 
 struct scan {
 	struct mf_target *target;
@@ -88,12 +90,17 @@ static size_t search_chunk(const struct scan *scan, uint64_t start, size_t count
 	return cost + used;
 }
 
+static bool may_be_heap(const struct mf_mapping *mapping)
+{
+	return !mapping->inode && (mapping->writable || mapping->has_unknown_rights);
+}
+
 static uint64_t search_mappings(const struct scan *scan, const struct mf_mappings *mappings, uint64_t from,
 				size_t page_limit)
 {
 	size_t cost = 0;
 	MF_EACH(mapping, &mappings->list) {
-		if (mapping->inode || !(mapping->writable || mapping->has_unknown_rights))
+		if (!may_be_heap(mapping))
 			continue;
 		for (uint64_t at = MF_MAX(mapping->span.start, from); at < mapping->span.end;
 		     at += CHUNK_PAGES * MF_PAGE_SIZE) {
@@ -118,9 +125,29 @@ uint64_t mf_scan_part(struct mf_target *target, const struct mf_mappings *mappin
 	return next;
 }
 
+static void delegate_search(struct mf_target *target, struct mf_span rest, uint64_t word,
+			    const struct mf_search *search)
+{
+	while (rest.start < rest.end) {
+		struct mf_span part = { rest.start, rest.start + MF_MIN(rest.end - rest.start, MAX_DELEGATED) };
+		uint64_t address = target->search(target, part, word);
+		bool is_found = mf_span_holds(part, address);
+		if (is_found && address % MF_WORD == 0)
+			search->found(address, search->arg);
+		rest.start = is_found ? address - address % MF_WORD + MF_WORD : part.end;
+	}
+}
+
 void mf_scan_heap(struct mf_target *target, const struct mf_map *wanted, void (*found)(uint64_t address, void *arg),
 		  void *arg)
 {
 	struct mf_search search = mf_search_for(wanted, found, arg);
-	mf_scan_part(target, &target->mappings, &search, 0, MF_WHOLE_HEAP);
+	if (!target->search) {
+		mf_scan_part(target, &target->mappings, &search, 0, MF_WHOLE_HEAP);
+		return;
+	}
+	MF_EACH(mapping, &target->mappings.list)
+		for (size_t i = 0; may_be_heap(mapping) && i < wanted->capacity; i++)
+			if (wanted->slots[i].value)
+				delegate_search(target, mapping->span, wanted->slots[i].key, &search);
 }

@@ -34,6 +34,8 @@ struct mf_target {
 	bool is_running;	     // and so may unmap code at any time
 	struct mf_mappings mappings; // as last listed
 	uint64_t entry_point;	     // of the executable; 0 if not known
+	// As mf_host_search. NULL unless a search costs far less than a read.
+	uint64_t (*search)(struct mf_target *target, struct mf_span span, uint64_t word);
 };
 
 static inline bool mf_target_read(struct mf_target *target, uint64_t address, void *buffer, size_t size)

@@ -61,7 +61,9 @@ def test_catch_stops_where_an_exception_is_raised(gdb, python):
     assert stop_in(by_c) == marked("exceptions", "looks up") and "KeyError(1)" in by_c and "exited with code 01" in end
 
 
-def test_locations(gdb, system_python):
+def test_locations(gdb, system_python, tmp_path):
+    (tmp_path / "a link").symlink_to(TARGETS)
+    (tmp_path / "stepped_scenes.py").touch()
     def_line = marked("", "callback begins")[1] - 1
     expected = {
         "callback": "callback at", f"stepped_scenes.py:{def_line}": f"callback at .*:{def_line + 1}\n",
@@ -69,8 +71,11 @@ def test_locations(gdb, system_python):
         "stepped_scenes.tasks.<locals>.nap": "tasks.<locals>.nap at", "os.makedirs": "makedirs at",
         f"stepped_scenes.py:{marked('', 'naps again')[1] + 2}": "tasks at", str(def_line + 1): "callback at",
         f"scenes.py:{def_line}": "pending", f"/targets/{at('adds')}": "pending",
-        "stepped_scenes.py:9999": "has line 9999", "__init__": "many places.* Name its class",
+        "stepped_scenes.py:9999": "has line 9999",
+        "_collections_abc.py:__subclasshook__": "many places.* Name its class",
         "stepped_scenes.py:nothing": "has no function nothing", "stepped_scenes.py": "needs a line or a function",
+        f'"{tmp_path}/a link/stepped_scenes.py":{def_line}': "callback at", f"{tmp_path}/{at('adds')}": "pending",
+        "makedirs": "standard library's makedirs is passed over", "os._Environ": "is a class.* os._Environ.__init__",
         "stepped_scenes.py:0": "is not FILE:LINE", "a b": "is not FILE:LINE"}
     outputs = debug(gdb, system_python, "stepped_scenes.py mixed", *TO_MARK,
                     *(command for location in expected for command in (f"mixed break {location}", "mixed delete")))
@@ -113,6 +118,25 @@ def test_breakpoint_that_may_be_missed_says_so(gdb, load_python, name, variable)
         assert [f"{variable}=0" in output for output in (started, late)] == [value == "1"] * 2
         assert ("PYTHON_JIT=0" in step) == (value == "1" and variable == "PYTHON_JIT")
         assert stop_in(step) == marked("mixed", "calls apply")
+
+
+@pytest.mark.parametrize("name, option, setting, warns", [
+    ("conda-3.14t", "-Xtlbc=0", "PYTHON_TLBC=1", False), ("conda-3.14t", "-Xtlbc=1", "PYTHON_TLBC=0", True),
+    ("conda-3.14t", "-E", "PYTHON_TLBC=0", True), ("conda-3.14", "-I", "PYTHON_JIT=1", False)])
+@pytest.mark.slowest
+def test_options_override_the_environment(gdb, load_python, name, option, setting, warns):
+    *_, started = run_gdb(gdb, [load_python(name).path], f"set environment {setting}", "mixed break f",
+                          f"run {option} -c 'def f(): pass'")
+    assert "exited normally" in started and ("may be missed" in started) == warns
+
+
+@pytest.mark.needs("gdbserver")
+@pytest.mark.slowest
+def test_gdbserver_searches_for_code_itself(gdb, load_python):
+    """Reading this build's first arena, a gigabyte that is hardly touched, would take many minutes."""
+    *_, found = debug(gdb, load_python("conda-3.14t"), "stepped_scenes.py mixed", *TO_MARK, "mixed break callback",
+                      remote=True)
+    assert "callback at" in found
 
 
 @pytest.mark.parametrize("name, refusal", [("pypy-3.9", "need CPython, and this is PyPy"),

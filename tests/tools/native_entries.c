@@ -22,7 +22,7 @@ int main(int argc, char **argv)
 	putchar('\n');
 	for (int i = 3; i < argc; i++) {
 		uint64_t pc = strtoull(argv[i], NULL, 0);
-		printf("%d %d\n", mf_is_users_code(program, pc), mf_has_users_lines(program, pc));
+		printf("%d %d\n", mf_is_users_code(program, pc), mf_author_at(program, pc) == MF_BY_USER);
 	}
 	mf_vec_free(&entries);
 	mf_process_close(process);
