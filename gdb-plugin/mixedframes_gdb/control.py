@@ -38,7 +38,7 @@ class Control:
         self.handle = self.functions.mf_control_create()
         if not self.handle:
             raise MemoryError()
-        self.traps = Traps(self.on_hit)
+        self.traps = Traps(self.session.runner, self.on_hit)
         self.pid = 0  # that the library's addresses are of
         self.stop: Optional[Stop] = None  # that a trap has asked for, until the user has been told of it
         self.is_stepping = False

@@ -4,14 +4,15 @@ A hook is not told the command's arguments, and cannot silence it. A command has
 own always wins. GDB cannot delete a hook either, so `mixed off` leaves ours empty.
 """
 
+from functools import partial
 from typing import Any, Callable, Dict, List, Optional, Set
 
 import gdb
 
+from . import runner
 from .facts import ask
+from .interrupts import uninterrupted
 from .session import Session
-
-RUNNER = "maintenance mixedframes-hook"
 
 
 def definition(name: str) -> Optional[List[str]]:
@@ -27,14 +28,9 @@ def is_users_command(name: str) -> bool:
     return definition(name) is not None
 
 
-class Hooks(gdb.Command):
-    """Run one of the hooks that the plugin mixedframes puts on GDB's commands."""
-
+class Hooks:
     def __init__(self, session: Session) -> None:
-        # Under GDB's `python` command, Ctrl-C or leaving the pager would print a traceback.
-        super().__init__(RUNNER, gdb.COMMAND_MAINTENANCE, gdb.COMPLETE_NONE)
         self.session = session
-        self.actions: Dict[str, Callable[[], None]] = {}  # by the hook's name
         self.commands: Dict[str, str] = {}  # by the hook's name
         self.emptied: Set[str] = set()
         # Waiting for a program lets ~/.gdbinit define its hooks first, without GDB asking whether to redefine ours.
@@ -43,14 +39,13 @@ class Hooks(gdb.Command):
         events.new_objfile.connect(self.on_new_file)
         session.switch_listeners.append(self.update_all)
 
-    def invoke(self, argument: str, from_tty: bool) -> None:
-        if argument not in self.actions:
-            raise gdb.GdbError(f'mixedframes has no hook "{argument}".')
+    def run(self, action: Callable[[], None]) -> None:
         try:
-            self.actions[argument]()
+            action()
         except Exception as error:  # it would cancel the hooked command
             self.session.complain(error)
 
+    @uninterrupted
     def on_new_file(self, event: Any) -> None:
         if self.is_waiting:
             self.is_waiting = False
@@ -65,7 +60,7 @@ class Hooks(gdb.Command):
     def add(self, kind: str, command: str, action: Callable[[], None]) -> None:
         *prefix, word = command.split()
         name = " ".join([*prefix, f"{kind}-{word}"])
-        self.actions[name] = action
+        self.session.runner.actions[name] = partial(self.run, action)
         self.commands[name] = command
         self.update(name)
 
@@ -76,7 +71,7 @@ class Hooks(gdb.Command):
     def update(self, name: str) -> None:
         if self.is_waiting:
             return
-        body = f"{RUNNER} {name}"
+        body = f"{runner.NAME} {name}"
         present = definition(name)
         if not self.session.is_on:
             if present == [body]:

@@ -6,6 +6,7 @@ import gdb
 
 from . import cpu, values
 from .facts import Facts
+from .interrupts import uninterrupted
 from .session import Session
 from .target import Target
 
@@ -90,8 +91,8 @@ class Pointers:
         self.is_busy = False
         self.is_resumed = False  # until GDB has printed the next stop
         events: Any = gdb.events
-        events.cont.connect(lambda event: setattr(self, "is_resumed", True))
-        events.stop.connect(lambda event: setattr(self, "is_resumed", False))
+        events.cont.connect(uninterrupted(lambda event: setattr(self, "is_resumed", True)))
+        events.stop.connect(uninterrupted(lambda event: setattr(self, "is_resumed", False)))
 
     def target_while_resumed(self) -> Optional[Target]:
         """A remote target is refreshed through gdb.execute(), which would also run the commands of the breakpoint whose

@@ -5,8 +5,10 @@ from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 import gdb
 
-from . import cpu, library
+from . import cpu, interrupts, library
 from .facts import sections_outside_libraries
+from .interrupts import uninterrupted
+from .runner import Runner
 from .target import Target
 from .view import View
 
@@ -16,6 +18,7 @@ class Session:
         self.functions = functions
         self.is_on = True
         self.switch_listeners: List[Callable[[], None]] = []  # each puts its part into GDB, or takes it out
+        self.runner = Runner()
         self.view = View(functions, library.READABLE_NAMES, "")
         self.logs = False
         self.resumptions = 0  # grows whenever GDB's frames may have become other frames
@@ -30,20 +33,26 @@ class Session:
         events.new_objfile.connect(self.on_new_file)
         events.exited.connect(self.on_end)
         events.clear_objfiles.connect(self.on_end)
+        interrupts.switch(True)
+        self.switch_listeners.append(lambda: interrupts.switch(self.is_on))
 
+    @uninterrupted
     def on_resumption(self, event: Any) -> None:
         self.resumptions += 1
         for target in self.targets.values():
             target.true_lines.clear()
         self.on_change(event)
 
+    @uninterrupted
     def on_change(self, event: Any) -> None:
         for target in self.targets.values():
             target.outdate()
 
+    @uninterrupted
     def on_new_file(self, event: Any) -> None:
         self.sections.clear()
 
+    @uninterrupted
     def on_end(self, event: Any) -> None:
         """Called when an inferior exits, but also after exec, and when a core is replaced."""
         self.forget_targets()

@@ -7,7 +7,7 @@ from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple, Union
 
 import gdb
 
-from . import cpu, library
+from . import cpu, interrupts, library
 from .facts import AT_ENTRY, AT_SYSINFO_EHDR, Facts
 
 # The values of cpu.REGISTERS and then of cpu.THREAD_POINTER; None for a register that GDB cannot read.
@@ -139,8 +139,10 @@ class Target:
     def guarded(self, callback: Callable[..., int]) -> Callable[..., int]:
         """ctypes would swallow a callback's exception, Ctrl-C included. So the exception is kept for check() to raise,
         and every later callback fails until the library returns."""
+        @interrupts.catches_interrupt
         def call(_: None, *arguments: Any) -> int:
             try:
+                interrupts.raise_pending()
                 return 0 if self.interruption else callback(*arguments)
             except BaseException as error:
                 self.interruption = error

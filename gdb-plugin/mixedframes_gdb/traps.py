@@ -5,12 +5,13 @@ disabled at first, and deleted once the program has stopped.
 """
 
 import contextlib
-from typing import Callable, Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
+from typing import Callable, Dict, Iterable, List, NamedTuple, Optional, Tuple
 
 import gdb
 
 from . import cpu, library
-from .facts import ask
+from .interrupts import uninterrupted
+from .runner import Runner
 
 C_TYPES = {1: "char", 2: "short", 4: "int", 8: "long"}
 # GDB slows down with each breakpoint, even a disabled one. The oldest of so many cannot be one that was just met.
@@ -23,37 +24,6 @@ class Wish(NamedTuple):
     address: int
     size: int = 0
     symbol: Optional[bytes] = None
-
-
-@contextlib.contextmanager
-def setting(name: str, value: str) -> Iterator[None]:
-    old = gdb.parameter(name)
-    ask(f"set {name} {value}")
-    try:
-        yield
-    finally:
-        ask(f"set {name} {'on' if old is True else 'off' if old is False else old or 'auto'}")
-
-
-class Errand(gdb.Command):
-    """Internal to mixedframes."""
-    # GDB complains of functions that are not loaded yet, and only a command's output can be kept from the user.
-    NAME = "maintenance mixed-errand"
-
-    def __init__(self) -> None:
-        super().__init__(self.NAME, gdb.COMMAND_MAINTENANCE)
-        self.actions: List[Callable[[], None]] = []
-
-    def invoke(self, argument: str, from_tty: bool) -> None:
-        try:
-            while self.actions:
-                self.actions.pop()()
-        except (gdb.error, RuntimeError) as error:
-            raise gdb.GdbError(str(error)) from None
-
-    def run_quietly(self, action: Callable[[], None]) -> None:
-        self.actions.append(action)
-        ask(self.NAME)
 
 
 class Trap(gdb.Breakpoint):
@@ -77,14 +47,15 @@ class Trap(gdb.Breakpoint):
             super().__init__(f"*({C_TYPES[wish.size]} *){wish.address:#x}", gdb.BP_WATCHPOINT,
                              gdb.WP_WRITE if wish.kind == library.TRAP_WRITE else gdb.WP_ACCESS, internal=True)
 
+    @uninterrupted
     def stop(self) -> bool:
         return self.on_hit(self.wish)
 
 
 class Traps:
-    def __init__(self, on_hit: Callable[[Wish], bool]) -> None:
+    def __init__(self, runner: Runner, on_hit: Callable[[Wish], bool]) -> None:
+        self.runner = runner
         self.on_hit = on_hit
-        self.errand = Errand()
         self.active: Dict[Wish, Trap] = {}
         self.idle: Dict[Wish, Trap] = {}  # the longest idle first
         self.probed: Tuple[object, int] = (None, 0)  # in what circumstances so many registers were free
@@ -97,6 +68,7 @@ class Traps:
             else:
                 self.active[wish] = Trap(wish, self.on_hit)
 
+    @uninterrupted
     def match(self, wishes: Iterable[Wish]) -> None:
         """May be called while GDB asks whether to stop."""
         wanted = dict.fromkeys(wishes)
@@ -107,10 +79,10 @@ class Traps:
             self.idle[wish] = self.active.pop(wish)
         new = [wish for wish in wanted if wish not in self.active]
         if new:
-            # GDB reads a watchpoint's expression in the language of the selected frame.
-            with setting("language", "c"):
-                self.errand.run_quietly(lambda: self.activate(new))
+            # GDB reads an expression in the current language, and complains of functions that are not loaded yet.
+            self.runner.run_quietly_in_c(lambda: self.activate(new))
 
+    @uninterrupted
     def settle(self, wishes: Iterable[Wish]) -> None:
         """The same, but leaves nothing that is not wanted. GDB must not be asking whether to stop."""
         wanted = dict.fromkeys(wishes)
@@ -119,6 +91,7 @@ class Traps:
                 traps.pop(wish).delete()
         self.match(wanted)
 
+    @uninterrupted
     def count_free_registers(self) -> int:
         """Those that the user's own watchpoints leave. GDB accepts any number, and fails only as it inserts them."""
         hardware = (gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT,
@@ -142,7 +115,7 @@ class Traps:
         with contextlib.suppress(gdb.error):
             self.match(wishes)
             self.match([])
-            with setting("breakpoint always-inserted", "on"):
+            with gdb.with_parameter("breakpoint always-inserted", True):
                 try:
                     for count in range(len(wishes)):
                         self.match(wishes[:count + 1])
