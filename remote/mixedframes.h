@@ -756,6 +756,9 @@ struct mf_error *mf_control_hit(struct mf_control *control, struct mf_process *p
 const char *mf_control_next_notice(struct mf_control *control);
 // Whether the address is in native code that is neither the interpreter's nor the system's.
 bool mf_host_is_users_code(struct mf_process *process, uint64_t pc);
+// False if the system would not keep a hardware watchpoint, though the debugger may be able to set one. That shows only
+// for a local thread that the calling thread has stopped.
+bool mf_host_may_watch(const struct mf_process *process, pid_t tid);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

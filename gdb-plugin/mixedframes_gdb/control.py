@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import itertools
 import os
-from typing import Any, Iterator, NamedTuple, Optional
+from typing import Any, Iterator, List, NamedTuple, Optional, Tuple
 
 import gdb
 
@@ -12,9 +12,13 @@ from . import cpu, library
 from .command import print_line
 from .cursor import Cursor, Line, has_stack
 from .display import Shown, current_stack
+from .facts import AT_ENTRY, AT_SYSINFO_EHDR, Facts
+from .interrupts import catches_interrupt, uninterrupted
 from .target import Failure, Target, take_error, text_of
 from .threads import describe_selected
 from .traps import Traps, Wish
+
+NO_WATCHPOINTS = "Python breakpoints and steps need hardware watchpoints, and none can be set here"
 
 
 class Stop(NamedTuple):
@@ -30,6 +34,15 @@ def stop_of(stop: library.Stop) -> Optional[Stop]:
     return Stop(stop.kind, text_of(stop.text), stop.breakpoint, stop.python_frame, stop.line) if stop.kind else None
 
 
+def tell(text: str) -> None:
+    gdb.write(f"mixedframes: {text}.\n", gdb.STDERR)
+
+
+def may_watch(target: Optional[Target]) -> bool:
+    return bool(gdb.parameter("can-use-hw-watchpoints")) and (
+        not target or target.functions.mf_host_may_watch(target.handle, gdb.selected_thread().ptid[1]))
+
+
 class Control:
     def __init__(self, cursor: Cursor) -> None:
         self.cursor = cursor
@@ -39,16 +52,23 @@ class Control:
         if not self.handle:
             raise MemoryError()
         self.traps = Traps(self.session.runner, self.on_hit)
-        self.pid = 0  # that the library's addresses are of
+        # What the library's addresses are of. A child that GDB follows in place of its parent keeps the program space.
+        self.pid = 0
+        self.space: Optional[gdb.Progspace] = None
+        self.layout: Tuple[int, int] = (0, 0)  # the addresses of the entry point and the vDSO
+        self.has_told_of_copy = False
+        self.registers = cpu.DEBUG_REGISTERS
+        self.has_given_up = False  # a search for code was interrupted, and only a command starts it again
+        self.announced: Tuple[object, int] = (None, 0)  # the cursor's selection, and its position in the stack
         self.stop: Optional[Stop] = None  # that a trap has asked for, until the user has been told of it
         self.is_stepping = False
         self.holds_notices = False  # while GDB's output is being captured
         events: Any = gdb.events
         events.stop.connect(self.on_stop)
-        events.exited.connect(self.on_end)
-        events.clear_objfiles.connect(self.on_end)
+        events.exited.connect(self.on_exit)
+        events.clear_objfiles.connect(self.on_files_gone)
         events.new_objfile.connect(self.on_new_file)
-        events.before_prompt.connect(self.catch_up)
+        events.before_prompt.connect(self.on_prompt)
         self.session.switch_listeners.append(self.on_switch)
 
     def wishes(self) -> Iterator[Wish]:
@@ -65,40 +85,55 @@ class Control:
 
     def tell_notices(self) -> None:
         while text := self.functions.mf_control_next_notice(self.handle):
-            gdb.write(f"mixedframes: {text_of(text)}.\n", gdb.STDERR)
+            tell(text_of(text))
 
     def settle(self) -> None:
         self.traps.settle(self.wishes())
         self.tell_notices()
 
     def check(self, target: Optional[Target], error: Optional[int]) -> None:
-        try:
-            if target:
-                target.check(error)
-            elif error:
-                raise Failure(take_error(self.functions, error))
-        except KeyboardInterrupt:
-            # A search for code was cut short, and is made again.
-            self.functions.mf_control_forget_process(self.handle)
-            raise
+        if target:
+            target.check(error)
+        elif error:
+            raise Failure(take_error(self.functions, error))
+
+    def note_process(self, target: Optional[Target]) -> None:
+        self.pid, self.space = gdb.selected_inferior().pid, gdb.current_progspace()
+        self.layout = (target.host.entry_point, target.host.vdso) if target else (0, 0)
+
+    @uninterrupted
+    def forget_process(self) -> None:
+        """Creates no trap, which GDB might insert into a program that has ended, or whose place it does not know."""
+        self.functions.mf_control_forget_process(self.handle)
+        self.stop = None
+        self.has_given_up = False
+        self.has_told_of_copy = False
+        self.traps.settle(wish for wish in self.wishes() if wish in self.traps.active)
 
     def update(self) -> Optional[Target]:
-        """Gives the target, if there is a process."""
+        """Turns to the selected inferior. Gives its target, if it has a process."""
         target = self.session.target()
-        if gdb.selected_inferior().pid != self.pid:
-            self.functions.mf_control_forget_process(self.handle)
-            self.pid = gdb.selected_inferior().pid
         if target and target.facts.kind == "core":
             raise gdb.GdbError("A core file cannot run.")
         if target and not has_stack():
             raise gdb.GdbError("The selected thread is running.")
-        registers = self.traps.count_free_registers() if target else cpu.DEBUG_REGISTERS
-        if target:
-            target.refresh()
+        if gdb.selected_inferior().pid != self.pid:
+            self.forget_process()
+        self.note_process(target)
+        self.has_given_up = False
         try:
-            self.check(target, self.functions.mf_control_update(self.handle, target and target.handle, registers,
+            if target:
+                self.registers = self.traps.count_free_registers(lambda: may_watch(target))
+                target.refresh()
+            else:
+                self.registers = cpu.DEBUG_REGISTERS
+            self.check(target, self.functions.mf_control_update(self.handle, target and target.handle, self.registers,
                                                                 len(gdb.selected_inferior().threads())))
         finally:
+            if target and target.interruption:  # the library has seen reads fail
+                self.forget_process()
+                self.has_given_up = True
+                tell('Python breakpoints are pending again; "mixed breakpoints" searches for their code')
             self.settle()
         return target
 
@@ -109,67 +144,139 @@ class Control:
                 self.update()
 
     def add(self, request: str, is_catch: bool) -> library.Breakpoint:
-        target = self.update()
+        """Call update() first."""
+        target = self.session.target()
         added = ctypes.POINTER(library.Breakpoint)()
-        self.check(target, self.functions.mf_control_add(self.handle, target and target.handle, os.fsencode(request),
-                                                         is_catch, added))
+        try:
+            self.check(target, self.functions.mf_control_add(self.handle, target and target.handle,
+                                                             os.fsencode(request), is_catch, added))
+        except KeyboardInterrupt:
+            if added:
+                self.functions.mf_control_delete(self.handle, added.contents.number)
+            raise
+        finally:
+            self.traps.settle(self.wishes())
         return added.contents
+
+    def is_in_our_process(self) -> bool:
+        """A child of vfork shares the program space. If a watchpoint went there, GDB would leave it in the parent."""
+        pid = gdb.selected_inferior().pid
+        return gdb.current_progspace() == self.space and (
+            pid == self.pid or all(inferior.pid != self.pid for inferior in gdb.inferiors()))
+
+    def observe(self, wish: Wish) -> None:
+        is_start = wish.kind == library.TRAP_SYMBOL
+        target = self.session.target() if is_start or self.is_in_our_process() else None
+        if not target:
+            return
+        self.note_process(target)
+        if is_start and not may_watch(target):
+            if refused := [each.number for each in self.breakpoints() if not each.is_catch]:
+                self.stop = Stop(library.STOP_OTHER, NO_WATCHPOINTS)
+                self.delete(refused)
+        stop = ctypes.POINTER(library.Stop)()
+        target.check(self.functions.mf_control_hit(self.handle, target.handle, library.Trap(*wish),
+                                                   describe_selected(), stop))
+        self.stop = stop_of(stop.contents) or self.stop
+        self.traps.match(self.wishes())
+        if not self.holds_notices:
+            self.tell_notices()
 
     def on_hit(self, wish: Wish) -> bool:
         try:
-            target = self.session.target()
-            if not target:
-                return False
-            self.pid = target.inferior.pid
-            stop = ctypes.POINTER(library.Stop)()
-            self.check(target, self.functions.mf_control_hit(self.handle, target.handle, library.Trap(*wish),
-                                                             describe_selected(), stop))
-            self.stop = stop_of(stop.contents) or self.stop
-            self.traps.match(self.wishes())
-            if not self.holds_notices:
-                self.tell_notices()
-        except KeyboardInterrupt:
+            self.observe(wish)
+        except KeyboardInterrupt:  # the user has left the pager
             self.stop = Stop(library.STOP_OTHER, "Interrupted")
         except Exception as error:
-            self.stop = Stop(library.STOP_OTHER, f"mixedframes has stopped the program, because of an error: {error}")
+            self.stop = Stop(library.STOP_OTHER,
+                             f"mixedframes has stopped the program, because of an error: {str(error).rstrip('.')}")
         return self.stop is not None
 
+    @catches_interrupt
     def on_stop(self, event: Any) -> None:
         # Any command that we execute here would also run the commands of the user's breakpoint, too early.
-        if self.stop and not self.is_stepping:
-            self.finish()
-        elif gdb.selected_inferior().pid != self.pid:
-            self.catch_up()
+        try:
+            if self.stop and not self.is_stepping:
+                self.finish()
+            elif gdb.selected_inferior().pid != self.pid and not self.is_stepping:
+                self.catch_up()
+        except KeyboardInterrupt:
+            gdb.write("Quit\n", gdb.STDERR)
 
-    def on_end(self, event: Any) -> None:
-        """Also called after exec, where a trap at an old address would damage the new program."""
-        inferior = getattr(event, "inferior", None)
-        # If files go while the program is stopped, the user has only changed GDB's symbols.
-        if inferior.pid in (0, self.pid) if inferior else not has_stack():
-            self.functions.mf_control_forget_process(self.handle)
-            self.stop = None
-            # During an exec, GDB would insert a new trap before it knows where the program is loaded.
-            is_exec = inferior is None and gdb.selected_inferior().pid
-            self.traps.settle(wish for wish in self.wishes() if not is_exec or wish in self.traps.active)
+    @catches_interrupt
+    def on_prompt(self) -> None:
+        try:
+            if not self.has_given_up:
+                self.catch_up()
+        except KeyboardInterrupt:
+            gdb.write("Quit\n", gdb.STDERR)
 
+    def lose_program(self, has_another: bool) -> None:
+        if has_another and self.is_stepping and self.pid:
+            tell("the step is over, since GDB no longer has the program that it began in")
+        self.forget_process()
+        self.pid = 0
+
+    @uninterrupted
+    def on_exit(self, event: Any) -> None:
+        """Also called for a parent or child that GDB detaches from."""
+        if event.inferior.progspace == self.space:
+            self.lose_program(any(other.pid for other in gdb.inferiors() if other != event.inferior))
+
+    @uninterrupted
+    def on_files_gone(self, event: Any) -> None:
+        """After an exec, a trap at an old address would damage the new program."""
+        if event.progspace != self.space:
+            self.keep_out_of_other_program()
+        elif not has_stack():  # or else the user has only changed GDB's symbols
+            self.lose_program(gdb.selected_inferior().pid != 0)
+
+    @uninterrupted
     def on_new_file(self, event: Any) -> None:
+        if event.new_objfile.progspace != self.space:
+            self.keep_out_of_other_program()
         if not event.new_objfile.owner and event.new_objfile.filename != event.new_objfile.progspace.filename:
             self.traps.match(self.wishes())
 
-    def on_switch(self) -> None:
-        numbers = [] if self.session.is_on else [each.number for each in self.breakpoints()]
+    def keep_out_of_other_program(self) -> None:
+        """When another inferior loads a file, GDB puts our breakpoints at the same addresses there."""
+        if all(wish.kind == library.TRAP_SYMBOL for wish in self.traps.active):
+            return
+        inferior = gdb.selected_inferior()
+        vector = Facts(inferior).auxiliary_vector() if inferior.pid else {}
+        if (vector.get(AT_ENTRY), vector.get(AT_SYSINFO_EHDR)) != self.layout:
+            self.forget_process()
+            self.pid = 0
+            tell(f"inferior {inferior.num} has another program, so any Python step has ended, and Python breakpoints "
+                 "are pending again")
+        elif not gdb.parameter("detach-on-fork") and not has_stack() and not self.has_told_of_copy:
+            self.has_told_of_copy = True
+            tell(f"Python breakpoints and steps stay in process {self.pid}, until another one is selected at a stop")
+
+    def delete(self, numbers: List[int]) -> None:
         for number in numbers:
             self.functions.mf_control_delete(self.handle, number)
-        self.functions.mf_control_forget_process(self.handle)
-        self.settle()
         if numbers:
             gdb.write(f"Deleted Python breakpoint{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}.\n")
 
+    def on_switch(self) -> None:
+        if not self.session.is_on:
+            self.delete([each.number for each in self.breakpoints()])
+        self.forget_process()
+
+    @uninterrupted
+    def end_step(self) -> Optional[Stop]:
+        stop, self.stop, self.is_stepping = self.stop, None, False
+        self.functions.mf_control_end_step(self.handle)
+        self.traps.settle(wish for wish in self.wishes() if wish in self.traps.active)
+        return stop
+
+    @catches_interrupt
     def finish(self) -> None:
         """Once the program has stopped: ends any step, and tells the user of a stop that was ours."""
-        stop, self.stop = self.stop, None
-        self.functions.mf_control_end_step(self.handle)
-        self.settle()
+        stop = self.end_step()
+        if has_stack():
+            self.settle()
         target = self.session.target()
         if stop and target and has_stack():
             self.announce(target, stop)
@@ -197,4 +304,7 @@ class Control:
             gdb.write(f"{stop.text}.\n")
         line = self.line_of(target, stop)
         self.cursor.select(line)
+        if line.extra:
+            self.announced = (self.cursor.selection(), line.extra.position)
         print_line(target, line)
+        gdb.execute("display")  # GDB shows none at a silent breakpoint

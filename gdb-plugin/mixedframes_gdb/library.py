@@ -155,6 +155,7 @@ FUNCTIONS = {
     "mf_host_refresh": (ERROR, [PROCESS]),
     "mf_host_walk": (ERROR, [PROCESS, c_int, POINTER(Registers), POINTER(POINTER(HostStack))]),
     "mf_host_is_users_code": (c_bool, [PROCESS, c_uint64]),
+    "mf_host_may_watch": (c_bool, [PROCESS, c_int]),
     "mf_control_create": (CONTROL, []),
     "mf_control_update": (ERROR, [CONTROL, PROCESS, c_uint, c_size_t]),
     "mf_control_forget_process": (None, [CONTROL]),

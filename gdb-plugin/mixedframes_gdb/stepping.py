@@ -2,13 +2,13 @@
 
 import ctypes
 import re
-from typing import Any, List
+from typing import Any, List, Tuple
 
 import gdb
 
-from . import library
+from . import interrupts, library
 from .command import Command
-from .control import Control, Stop, stop_of
+from .control import NO_WATCHPOINTS, Control, Stop, may_watch, stop_of
 from .cursor import Cursor, has_stack
 from .display import current_stack, stack_pointer
 from .facts import ask
@@ -29,14 +29,14 @@ class ControlCommand(Command):
         super().__init__(name, control.cursor)
         self.control = control
 
-    def prepare(self) -> None:
+    def prepare(self, needs_watchpoints: bool = True) -> None:
         if not self.session.is_on:
             self.target()
         if gdb.parameter("non-stop"):
             raise gdb.GdbError('Python breakpoints and steps need "set non-stop off".')
-        target = self.control.update()
-        if target and not self.control.traps.count_free_registers():
-            raise gdb.GdbError("Python breakpoints and steps need hardware watchpoints, and GDB cannot set one here.")
+        self.control.update()
+        if needs_watchpoints and not (self.control.registers and may_watch(None)):
+            raise gdb.GdbError(f"{NO_WATCHPOINTS}.")
 
 
 class Break(ControlCommand):
@@ -57,7 +57,7 @@ The CPU's debug registers allow three such breakpoints; one on a loop's first li
         added = self.control.add(self.in_selected_file(argument) if is_relative else argument, False)
         where = "; ".join(map(describe_place, places_of(added))) or f"{text_of(added.request)}, pending"
         gdb.write(f"Python breakpoint {added.number}: {where}\n")
-        self.control.settle()
+        self.control.tell_notices()
 
 
 class Catch(ControlCommand):
@@ -69,11 +69,10 @@ An exception that C code raises and handles by itself, as "hasattr" does, is not
         self.dont_repeat()
         if not argument:
             raise gdb.GdbError('Usage: mixed catch CLASS; "BaseException" catches all.')
-        if not self.session.is_on:
-            self.target()
+        self.prepare(needs_watchpoints=False)
         added = self.control.add(argument, True)
         gdb.write(f"Python catchpoint {added.number}: {text_of(added.request)}\n")
-        self.control.settle()
+        self.control.tell_notices()
 
 
 class Breakpoints(ControlCommand):
@@ -121,12 +120,13 @@ A C function is entered only if it has debug information."""
 
     def selected_position(self, target: Target) -> int:
         """Among the frames of the library's stack."""
+        selection, position = self.control.announced
+        if selection == self.cursor.selection():  # the view may hide that frame
+            return position
         line = self.cursor.moved(target, 0)
         if line and line.extra:
             return max(line.extra.position, 0)
         machine = current_stack(target).by_sp.get(stack_pointer(gdb.selected_frame()))
-        if machine and not line and machine.extras_inside:  # a hidden frame stands for the Python frames that it runs
-            return current_stack(target).extras[machine.extras_inside - 1].position
         return machine.position if machine else 0
 
     def begin(self, target: Target) -> str:
@@ -148,8 +148,8 @@ A C function is entered only if it has debug information."""
         target.refresh()
         return bool(target.functions.mf_host_is_users_code(target.handle, frame.pc()))
 
-    def run_in_native_code(self, command: str) -> bool:
-        """True if GDB's command has merely ended outside the user's code, which is no place to leave the user."""
+    def run_in_native_code(self, command: str) -> Tuple[bool, str]:
+        """Whether GDB's command has ended by itself, and what it printed."""
         events: List[Any] = []
         gdb.events.stop.connect(events.append)
         self.control.holds_notices = True
@@ -158,11 +158,8 @@ A C function is entered only if it has debug information."""
         finally:
             self.control.holds_notices = False
             gdb.events.stop.disconnect(events.append)
-        is_plain = not self.control.stop and has_stack() and [type(event).__name__ for event in events] == ["StopEvent"]
-        if is_plain and not self.is_in_users_code(self.target(), gdb.newest_frame()):
-            return True
-        gdb.write(output)
-        return False
+        kinds = [type(event).__name__ for event in events]
+        return not self.control.stop and has_stack() and kinds == ["StopEvent"], output
 
     def native_place(self) -> object:
         frame = gdb.newest_frame()
@@ -179,7 +176,12 @@ A C function is entered only if it has debug information."""
                     break
             else:
                 origin = self.native_place()
-                if not self.run_in_native_code(command):
+                has_ended, output = self.run_in_native_code(command)
+                # Outside the user's code is no place to leave the user.
+                if not has_ended or self.is_in_users_code(self.target(), gdb.newest_frame()):
+                    gdb.write(output)
+                    if has_ended:
+                        return True
                     break
         stop = self.control.stop
         return bool(stop and not stop.breakpoint and stop.kind != library.STOP_OTHER)
@@ -191,14 +193,14 @@ A C function is entered only if it has debug information."""
             raise gdb.GdbError("The program is not being run.")
         for _ in range(int(argument or 1)):
             self.prepare()
-            self.control.is_stepping = True
             try:
+                self.control.is_stepping = True
                 is_undisturbed = self.step_once()
             finally:
-                self.control.is_stepping = False
                 self.control.finish()
             if not is_undisturbed:
                 return
+            interrupts.raise_pending()
 
 
 class Next(Step):

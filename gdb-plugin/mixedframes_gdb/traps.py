@@ -92,19 +92,16 @@ class Traps:
         self.match(wanted)
 
     @uninterrupted
-    def count_free_registers(self) -> int:
-        """Those that the user's own watchpoints leave. GDB accepts any number, and fails only as it inserts them."""
+    def count_free_registers(self, may_watch: Callable[[], bool]) -> int:
+        """Those that the user's own watchpoints leave. GDB accepts any number, and fails only as it inserts them.
+        May delete all traps."""
         hardware = (gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT,
                     gdb.BP_HARDWARE_BREAKPOINT)
         circumstances = (gdb.selected_inferior().pid, gdb.parameter("can-use-hw-watchpoints"),
                          [own.number for own in gdb.breakpoints() if own.enabled and own.type in hardware])
         if circumstances != self.probed[0]:
-            wishes = list(self.active)
             self.settle([])
-            try:
-                self.probed = (circumstances, self.probe())
-            finally:
-                self.settle(wishes)
+            self.probed = (circumstances, self.probe() if may_watch() else 0)
         return self.probed[1]
 
     def probe(self) -> int:

@@ -1,7 +1,7 @@
 // cpu.h: chooses the CPU that we are built for. We read only processes of that same CPU.
 //
 // All that is particular to a CPU is in folders named for it. A port needs:
-//   arch/CPU/              cpu.h with every name that the others define; registers.c, syscalls.c and relocations.c
+//   arch/CPU/              cpu.h with every name that the others define; a C file for each other header in arch/
 //   target/CPU/code.c      calls and jumps, for target/code.h
 //   unwind/CPU/            the steps out of code that has no unwind information
 //   runtime/*/CPU/         the shape of each JIT's code

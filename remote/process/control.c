@@ -1,6 +1,7 @@
 // control.c: Python breakpoints for a debugger, and what becomes of each trap. control_step.c begins a step.
 #include "process/control.h"
 
+#include "arch/watchpoints.h"
 #include "target/code.h"
 
 struct mf_control *mf_control_create(void)
@@ -144,17 +145,36 @@ static struct mf_error *attach(struct mf_control *control, struct mf_process *pr
 	return NULL;
 }
 
+bool mf_host_may_watch(const struct mf_process *process, pid_t tid)
+{
+	return process->target->thread_directory < 0 || mf_keeps_debug_registers(tid);
+}
+
+static void tell_of_unwatched(struct mf_control *control)
+{
+	const struct mf_breakpoint *each;
+	for (size_t i = 0; (each = mf_control_breakpoint(control, i)); i++)
+		for (size_t j = 0; j < each->place_count; j++)
+			if (!each->places[j]->is_watched)
+				mf_notice(&control->notices,
+					  "Python breakpoint %d is not watched, since only %u of the CPU's debug registers can be had",
+					  each->number, control->breakpoints.registers);
+}
+
 struct mf_error *mf_control_update(struct mf_control *control, struct mf_process *process, unsigned registers,
 				   size_t threads)
 {
 	uint64_t failures = mf_allocation_failures();
 	forget_notices(control);
+	bool has_fewer = control->is_attached && registers < control->breakpoints.registers;
 	control->breakpoints.registers = registers;
 	control->threads = threads;
 	struct mf_error *error = attach(control, process);
 	struct mf_control_call call;
 	mf_control_start_call(control, process, NULL, &call);
 	mf_breakpoints_share_registers(&control->breakpoints, &call.scene);
+	if (has_fewer)
+		tell_of_unwatched(control);
 	mf_control_plan(control);
 	return process ? mf_process_end_call(process, failures, error) : error;
 }
