@@ -3,6 +3,7 @@
 The library walks the selected thread's stack, reading memory through GDB (target.py). The frames that GDB lacks are
 then placed among GDB's own (display.py), for backtraces (frame_filter.py) and for commands (commands.py).
 Hooks (hooks.py) make GDB's own commands show a selected Python frame (listing.py, selected_frame.py), as tui.py does.
+Python breakpoints and steps (stepping.py) are the library's control (control.py) of GDB's watchpoints (traps.py).
 
 Where a type error is ignored, the published type stubs lack something that GDB 13 has.
 """

@@ -4,34 +4,20 @@ import contextlib
 import ctypes
 import itertools
 import os
-from typing import Any, Iterator, List, NamedTuple, Optional, Tuple
+from typing import Any, Iterator, List, Optional, Tuple
 
 import gdb
 
 from . import cpu, library
-from .command import print_line
-from .cursor import Cursor, Line, has_stack
-from .display import Shown, current_stack
+from .cursor import Cursor, has_stack
 from .facts import AT_ENTRY, AT_SYSINFO_EHDR, Facts
 from .interrupts import catches_interrupt, uninterrupted
+from .stops import Stop, announce, stop_of
 from .target import Failure, Target, take_error, text_of
 from .threads import describe_selected
 from .traps import Traps, Wish
 
 NO_WATCHPOINTS = "Python breakpoints and steps need hardware watchpoints, and none can be set here"
-
-
-class Stop(NamedTuple):
-    """A struct mf_control_stop."""
-    kind: int
-    text: str = ""
-    breakpoint: int = 0
-    python_frame: int = 0
-    line: int = 0
-
-
-def stop_of(stop: library.Stop) -> Optional[Stop]:
-    return Stop(stop.kind, text_of(stop.text), stop.breakpoint, stop.python_frame, stop.line) if stop.kind else None
 
 
 def tell(text: str) -> None:
@@ -122,20 +108,25 @@ class Control:
         self.note_process(target)
         self.has_given_up = False
         try:
+            self.registers = self.traps.count_free_registers(lambda: may_watch(target)) if target else \
+                cpu.DEBUG_REGISTERS
             if target:
-                self.registers = self.traps.count_free_registers(lambda: may_watch(target))
                 target.refresh()
-            else:
-                self.registers = cpu.DEBUG_REGISTERS
-            self.check(target, self.functions.mf_control_update(self.handle, target and target.handle, self.registers,
-                                                                len(gdb.selected_inferior().threads())))
+            may_search = any(wish.kind == library.TRAP_SYMBOL for wish in self.wishes())
+            (self.update_library if may_search else uninterrupted(self.update_library))(target)
         finally:
-            if target and target.interruption:  # the library has seen reads fail
-                self.forget_process()
-                self.has_given_up = True
-                tell('Python breakpoints are pending again; "mixed breakpoints" searches for their code')
             self.settle()
         return target
+
+    def update_library(self, target: Optional[Target]) -> None:
+        try:
+            self.check(target, self.functions.mf_control_update(self.handle, target and target.handle, self.registers,
+                                                                len(gdb.selected_inferior().threads())))
+        except KeyboardInterrupt:
+            self.forget_process()
+            self.has_given_up = True
+            tell('Python breakpoints are still pending; "mixed breakpoints" searches for their code')
+            raise
 
     def catch_up(self) -> None:
         """The user may have attached to a process, or set watchpoints that take registers from us."""
@@ -196,6 +187,7 @@ class Control:
     def on_stop(self, event: Any) -> None:
         # Any command that we execute here would also run the commands of the user's breakpoint, too early.
         try:
+            self.traps.hush(False)
             if self.stop and not self.is_stepping:
                 self.finish()
             elif gdb.selected_inferior().pid != self.pid and not self.is_stepping:
@@ -279,32 +271,6 @@ class Control:
             self.settle()
         target = self.session.target()
         if stop and target and has_stack():
-            self.announce(target, stop)
-
-    def line_of(self, target: Target, stop: Stop) -> Line:
-        target.true_lines = {stop.python_frame: stop.line} if stop.line else {}
-        target.outdate()
-        wanted = next((extra for extra in current_stack(target).extras if extra.python_frame == stop.python_frame > 0),
-                      None)
-        for line in self.cursor.lines(target):
-            if not wanted or line.extra == wanted:
-                return line
-            if line.extra and line.extra.position > wanted.position:
-                break
-        # The view folds or hides this frame, as it does importlib's.
-        frame = gdb.newest_frame()
-        return Shown(frame, frame, wanted, 0)
-
-    def announce(self, target: Target, stop: Stop) -> None:
-        if stop.breakpoint:
             is_catch = any(each.is_catch for each in self.breakpoints() if each.number == stop.breakpoint)
-            gdb.write(f"\nPython {'catchpoint' if is_catch else 'breakpoint'} {stop.breakpoint}"
-                      f"{', ' * is_catch}{stop.text}\n")
-        elif stop.text:
-            gdb.write(f"{stop.text}.\n")
-        line = self.line_of(target, stop)
-        self.cursor.select(line)
-        if line.extra:
-            self.announced = (self.cursor.selection(), line.extra.position)
-        print_line(target, line)
-        gdb.execute("display")  # GDB shows none at a silent breakpoint
+            if extra := announce(self.cursor, target, stop, is_catch).extra:
+                self.announced = (self.cursor.selection(), extra.position)

@@ -8,10 +8,11 @@ import gdb
 
 from . import interrupts, library
 from .command import Command
-from .control import NO_WATCHPOINTS, Control, Stop, may_watch, stop_of
+from .control import NO_WATCHPOINTS, Control, may_watch
 from .cursor import Cursor, has_stack
 from .display import current_stack, stack_pointer
 from .facts import ask
+from .stops import Stop, stop_of
 from .target import Target, text_of
 from .threads import describe_selected
 

@@ -16,6 +16,7 @@ from .runner import Runner
 C_TYPES = {1: "char", 2: "short", 4: "int", 8: "long"}
 # GDB slows down with each breakpoint, even a disabled one. The oldest of so many cannot be one that was just met.
 MAX_IDLE = 32
+HUSH = "suppress-cli-notifications"
 
 
 class Wish(NamedTuple):
@@ -27,16 +28,15 @@ class Wish(NamedTuple):
 
 
 class Trap(gdb.Breakpoint):
-    def __init__(self, wish: Wish, on_hit: Callable[[Wish], bool]) -> None:
+    def __init__(self, wish: Wish, traps: "Traps") -> None:
         self.wish = wish
-        self.on_hit = on_hit
+        self.traps = traps
         try:
             self.create(wish)
         except BaseException:
             if self.is_valid():  # GDB has made it, but could not insert it
                 self.delete()
             raise
-        self.silent = True
 
     def create(self, wish: Wish) -> None:
         if wish.kind == library.TRAP_SYMBOL:
@@ -47,9 +47,19 @@ class Trap(gdb.Breakpoint):
             super().__init__(f"*({C_TYPES[wish.size]} *){wish.address:#x}", gdb.BP_WATCHPOINT,
                              gdb.WP_WRITE if wish.kind == library.TRAP_WRITE else gdb.WP_ACCESS, internal=True)
 
+    def is_at_users_breakpoint(self) -> bool:
+        return any(place.address == self.wish.address for own in gdb.breakpoints() if own.visible and own.enabled
+                   for place in getattr(own, "locations", ()))
+
     @uninterrupted
     def stop(self) -> bool:
-        return self.on_hit(self.wish)
+        if not self.traps.on_hit(self.wish):
+            return False
+        # At a silent breakpoint, MI would not tell an IDE which thread has stopped, or where.
+        self.silent = self.is_at_users_breakpoint()
+        if not self.silent:
+            self.traps.hush(True)
+        return True
 
 
 class Traps:
@@ -59,6 +69,14 @@ class Traps:
         self.active: Dict[Wish, Trap] = {}
         self.idle: Dict[Wish, Trap] = {}  # the longest idle first
         self.probed: Tuple[object, int] = (None, 0)  # in what circumstances so many registers were free
+        self.is_hushed = False
+
+    @uninterrupted
+    def hush(self, is_on: bool) -> None:
+        """Keeps GDB from printing the stop at a trap."""
+        if not gdb.parameter(HUSH) if is_on else self.is_hushed:
+            gdb.set_parameter(HUSH, is_on)
+            self.is_hushed = is_on
 
     def activate(self, wishes: List[Wish]) -> None:
         for wish in wishes:
@@ -66,7 +84,7 @@ class Traps:
                 self.idle[wish].enabled = True
                 self.active[wish] = self.idle.pop(wish)
             else:
-                self.active[wish] = Trap(wish, self.on_hit)
+                self.active[wish] = Trap(wish, self)
 
     @uninterrupted
     def match(self, wishes: Iterable[Wish]) -> None:

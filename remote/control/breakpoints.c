@@ -162,7 +162,6 @@ struct mf_error *mf_breakpoints_add(struct mf_breakpoints *set, const struct mf_
 	if (!kept)
 		return mf_error_no_memory();
 	kept->shown = (struct mf_breakpoint){ set->last_number + 1, is_catch, .request = mf_strdup(request) };
-	mf_breakpoints_share_registers(set, scene);
 	struct mf_error *error = !kept->shown.request ? mf_error_no_memory() :
 				 is_catch	      ? check_class_name(kept) :
 							place_new(set, scene, kept);
@@ -173,7 +172,8 @@ struct mf_error *mf_breakpoints_add(struct mf_breakpoints *set, const struct mf_
 		return error;
 	}
 	set->last_number++;
-	mf_breakpoints_share_registers(set, scene);
+	// No place is checked here: if the search was interrupted, every read fails.
+	mf_breakpoints_share_registers(set, &(struct mf_scene){ .notices = scene->notices });
 	*ret = &kept->shown;
 	return NULL;
 }

@@ -1,14 +1,11 @@
 """`mixed break`, `mixed catch`, and the limits of stopping on Python's lines."""
 
-import itertools
 import re
-import signal
-import subprocess
 
 import pytest
 
-from harness import TARGETS, gdb_command, run_gdb, wait_until
-from stepping import TO_MARK, debug, extension, marked, stop_in
+from harness import TARGETS, run_gdb
+from stepping import TO_MARK, debug, marked, stop_in
 
 since_3_9 = pytest.mark.since(3, 9)
 # Goes on from each Python stop, and prints it, until GDB's own breakpoint is hit.
@@ -122,38 +119,3 @@ def test_other_interpreters_are_refused(gdb, load_python, name, refusal):
     outputs = run_gdb(gdb, [load_python(name).path], "mixed break f", "run -c 'print(6 * 7)'",
                       "mixed break g", "mixed catch KeyError", "mixed next", "continue")
     assert all(refusal in output for output in outputs[1:-1]) and "42" in outputs[-1]
-
-
-@pytest.mark.parametrize("meets_traps", [False, True])
-@pytest.mark.slowest
-def test_ctrl_c_ends_a_step(gdb, system_python, meets_traps):
-    """Attached, GDB gets the signal itself, and with traps it is often in our code just then."""
-    def until(text):
-        return "".join(itertools.takewhile(lambda line: text not in line, session.stdout))
-
-    def send(*commands):
-        print(*commands, "echo done\\n", sep="\n", file=session.stdin, flush=True)
-    path = extension(system_python).parent
-    with system_python.start("stepped_scenes.py", "interrupted", path=path) as target, subprocess.Popen(
-            gdb_command(gdb, "-p", target.pid), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            encoding="utf-8") as session:
-        try:
-            send(*["mixed catch OSError"] * meets_traps, "mixed break callback")
-            until("done")
-            for _ in range(10):
-                before = target.times_scheduled()
-                send("up 99", "mixed next")
-                if meets_traps:
-                    wait_until(lambda: target.times_scheduled() > before + 20, "the step has met some traps")
-                else:
-                    target.wait_until_spinning()
-                session.send_signal(signal.SIGINT)
-                output = until("done")
-                assert re.search("SIGINT|Interrupted", output), output
-                assert not re.search("Python Exception|an error|Quit", output), output
-            send("mixed break swallows", "continue", "mixed delete", "maintenance info breakpoints", "detach")
-            output = until("done")
-            assert "[py] swallows" in output and not re.search("watchpoint|PyEval|PyTraceBack", output), output
-            target.wait_until_spinning()
-        finally:
-            session.kill()

@@ -141,6 +141,19 @@ def interrupted():
     endless()  # never returns
 
 
+def forks():
+    child = os.fork()
+    if not child:  # has forked
+        callback(1)
+
+
+def spawns():
+    import subprocess
+    os.getppid()
+    subprocess.run(["/bin/true"])
+    open(sys.argv[2], "w").close()
+
+
 class Refusal(KeyError):
     pass
 
