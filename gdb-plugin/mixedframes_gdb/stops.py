@@ -27,7 +27,8 @@ def stop_of(stop: library.Stop) -> Optional[Stop]:
 def line_of(cursor: Cursor, target: Target, stop: Stop) -> Line:
     target.true_lines = {stop.python_frame: stop.line} if stop.line else {}
     target.outdate()
-    wanted = next((extra for extra in current_stack(target).extras if extra.python_frame == stop.python_frame > 0), None)
+    extras = current_stack(target).extras
+    wanted = next((extra for extra in extras if extra.python_frame == stop.python_frame > 0), None)
     for line in cursor.lines(target):
         if not wanted or line.extra == wanted:
             return line

@@ -74,7 +74,8 @@ class Traps:
     @uninterrupted
     def hush(self, is_on: bool) -> None:
         """Keeps GDB from printing the stop at a trap."""
-        if not gdb.parameter(HUSH) if is_on else self.is_hushed:
+        needs_change = not gdb.parameter(HUSH) if is_on else self.is_hushed  # the user's own setting is kept
+        if needs_change:
             gdb.set_parameter(HUSH, is_on)
             self.is_hushed = is_on
 
