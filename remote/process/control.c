@@ -133,7 +133,7 @@ static struct mf_error *attach(struct mf_control *control, struct mf_process *pr
 	else if (runtime)
 		error = runtime->ops->control->check(runtime);
 	control->is_refused = error;
-	if (error || !runtime)
+	if (error || !runtime || !runtime->ops->control)
 		return error;
 	control->is_attached = true;
 	control->hooks = runtime->ops->control->find_hooks(runtime);
