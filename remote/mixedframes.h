@@ -757,10 +757,13 @@ const char *mf_control_next_notice(struct mf_control *control);
 // Whether the address is in native code that is not the interpreter's, the system's or a binding library's. Several
 // inlined functions may share it: `function` and `file` name one of them, and if they are NULL any one will do.
 bool mf_host_is_users_code(struct mf_process *process, uint64_t pc, const char *function, const char *file);
-// Gives the first address in a range at which the bytes of `word` are, or 0.
-typedef uint64_t (*mf_host_search)(void *arg, uint64_t address, size_t size, uint64_t word);
-// For a host that can search its target's memory far faster than it can read it, as a remote one can.
-void mf_host_set_search(struct mf_process *process, mf_host_search search);
+// For a host that can search its target's memory far faster than it can read it, as a remote one can. `search` gives
+// the first address in a range at which the bytes of `word` are, or 0.
+void mf_host_set_search(struct mf_process *process,
+			uint64_t (*search)(void *arg, uint64_t address, size_t size, uint64_t word));
+// False if the system would not keep a hardware watchpoint, though the debugger may be able to set one. That shows only
+// for a local thread that the calling thread has stopped.
+bool mf_host_may_watch(const struct mf_process *process, pid_t tid);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -157,6 +157,7 @@ FUNCTIONS = {
     "mf_host_walk": (ERROR, [PROCESS, c_int, POINTER(Registers), POINTER(POINTER(HostStack))]),
     "mf_host_is_users_code": (c_bool, [PROCESS, c_uint64, c_char_p, c_char_p]),
     "mf_host_set_search": (None, [PROCESS, SEARCH]),
+    "mf_host_may_watch": (c_bool, [PROCESS, c_int]),
     "mf_control_create": (CONTROL, []),
     "mf_control_update": (ERROR, [CONTROL, PROCESS, c_uint, c_size_t]),
     "mf_control_forget_process": (None, [CONTROL]),

@@ -6,11 +6,12 @@ from typing import List
 
 import gdb
 
-from . import library, native_steps
+from . import interrupts, library, native_steps
 from .command import Command
-from .control import Control, Stop, stop_of
+from .control import NO_WATCHPOINTS, Control, may_watch
 from .cursor import Cursor, has_stack
 from .display import current_stack, stack_pointer
+from .stops import Stop, stop_of
 from .target import Target, text_of
 from .threads import describe_selected
 
@@ -28,14 +29,14 @@ class ControlCommand(Command):
         super().__init__(name, control.cursor)
         self.control = control
 
-    def prepare(self) -> None:
+    def prepare(self, needs_watchpoints: bool = True) -> None:
         if not self.session.is_on:
             self.target()
         if gdb.parameter("non-stop"):
             raise gdb.GdbError('Python breakpoints and steps need "set non-stop off".')
-        target = self.control.update()
-        if target and not self.control.traps.count_free_registers():
-            raise gdb.GdbError("Python breakpoints and steps need hardware watchpoints, and GDB cannot set one here.")
+        self.control.update()
+        if needs_watchpoints and not (self.control.registers and may_watch(None)):
+            raise gdb.GdbError(f"{NO_WATCHPOINTS}.")
 
 
 class Break(ControlCommand):
@@ -57,7 +58,7 @@ The CPU's debug registers allow three such breakpoints; one on a loop's first li
         added = self.control.add(self.in_selected_file(argument) if is_relative else argument, False)
         where = "; ".join(map(describe_place, places_of(added))) or f"{text_of(added.request)}, pending"
         gdb.write(f"Python breakpoint {added.number}: {where}\n")
-        self.control.settle()
+        self.control.tell_notices()
 
 
 class Catch(ControlCommand):
@@ -69,11 +70,10 @@ An exception that C code raises and handles by itself, as "hasattr" does, is not
         self.dont_repeat()
         if not argument:
             raise gdb.GdbError('Usage: mixed catch CLASS; "BaseException" catches all.')
-        if not self.session.is_on:
-            self.target()
+        self.prepare(needs_watchpoints=False)
         added = self.control.add(argument, True)
         gdb.write(f"Python catchpoint {added.number}: {text_of(added.request)}\n")
-        self.control.settle()
+        self.control.tell_notices()
 
 
 class Breakpoints(ControlCommand):
@@ -121,12 +121,13 @@ A C function is entered only if it has debug information."""
 
     def selected_position(self, target: Target) -> int:
         """Among the frames of the library's stack."""
+        selection, position = self.control.announced
+        if selection == self.cursor.selection():  # the view may hide that frame
+            return position
         line = self.cursor.moved(target, 0)
         if line and line.extra:
             return max(line.extra.position, 0)
         machine = current_stack(target).by_sp.get(stack_pointer(gdb.selected_frame()))
-        if machine and not line and machine.extras_inside:  # a hidden frame stands for the Python frames that it runs
-            return current_stack(target).extras[machine.extras_inside - 1].position
         return machine.position if machine else 0
 
     def begin(self, target: Target) -> str:
@@ -175,14 +176,14 @@ A C function is entered only if it has debug information."""
             raise gdb.GdbError("The program is not being run.")
         for _ in range(int(argument or 1)):
             self.prepare()
-            self.control.is_stepping = True
             try:
+                self.control.is_stepping = True
                 is_undisturbed = self.step_once()
             finally:
-                self.control.is_stepping = False
                 self.control.finish()
             if not is_undisturbed:
                 return
+            interrupts.raise_pending()
 
 
 class Next(Step):

@@ -5,16 +5,18 @@ disabled at first, and deleted once the program has stopped.
 """
 
 import contextlib
-from typing import Callable, Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
+from typing import Callable, Dict, Iterable, List, NamedTuple, Optional, Tuple
 
 import gdb
 
 from . import cpu, library
-from .facts import ask
+from .interrupts import uninterrupted
+from .runner import Runner
 
 C_TYPES = {1: "char", 2: "short", 4: "int", 8: "long"}
 # GDB slows down with each breakpoint, even a disabled one. The oldest of so many cannot be one that was just met.
 MAX_IDLE = 32
+HUSH = "suppress-cli-notifications"
 
 
 class Wish(NamedTuple):
@@ -25,48 +27,16 @@ class Wish(NamedTuple):
     symbol: Optional[bytes] = None
 
 
-@contextlib.contextmanager
-def setting(name: str, value: str) -> Iterator[None]:
-    old = gdb.parameter(name)
-    ask(f"set {name} {value}")
-    try:
-        yield
-    finally:
-        ask(f"set {name} {'on' if old is True else 'off' if old is False else old or 'auto'}")
-
-
-class Errand(gdb.Command):
-    """Internal to mixedframes."""
-    # GDB complains of functions that are not loaded yet, and only a command's output can be kept from the user.
-    NAME = "maintenance mixed-errand"
-
-    def __init__(self) -> None:
-        super().__init__(self.NAME, gdb.COMMAND_MAINTENANCE)
-        self.actions: List[Callable[[], None]] = []
-
-    def invoke(self, argument: str, from_tty: bool) -> None:
-        try:
-            while self.actions:
-                self.actions.pop()()
-        except (gdb.error, RuntimeError) as error:
-            raise gdb.GdbError(str(error)) from None
-
-    def run_quietly(self, action: Callable[[], None]) -> None:
-        self.actions.append(action)
-        ask(self.NAME)
-
-
 class Trap(gdb.Breakpoint):
-    def __init__(self, wish: Wish, on_hit: Callable[[Wish], bool]) -> None:
+    def __init__(self, wish: Wish, traps: "Traps") -> None:
         self.wish = wish
-        self.on_hit = on_hit
+        self.traps = traps
         try:
             self.create(wish)
         except BaseException:
             if self.is_valid():  # GDB has made it, but could not insert it
                 self.delete()
             raise
-        self.silent = True
 
     def create(self, wish: Wish) -> None:
         if wish.kind == library.TRAP_SYMBOL:
@@ -77,17 +47,37 @@ class Trap(gdb.Breakpoint):
             super().__init__(f"*({C_TYPES[wish.size]} *){wish.address:#x}", gdb.BP_WATCHPOINT,
                              gdb.WP_WRITE if wish.kind == library.TRAP_WRITE else gdb.WP_ACCESS, internal=True)
 
+    def is_at_users_breakpoint(self) -> bool:
+        return any(place.address == self.wish.address for own in gdb.breakpoints() if own.visible and own.enabled
+                   for place in getattr(own, "locations", ()))
+
+    @uninterrupted
     def stop(self) -> bool:
-        return self.on_hit(self.wish)
+        if not self.traps.on_hit(self.wish):
+            return False
+        # At a silent breakpoint, MI would not tell an IDE which thread has stopped, or where.
+        self.silent = self.is_at_users_breakpoint()
+        if not self.silent:
+            self.traps.hush(True)
+        return True
 
 
 class Traps:
-    def __init__(self, on_hit: Callable[[Wish], bool]) -> None:
+    def __init__(self, runner: Runner, on_hit: Callable[[Wish], bool]) -> None:
+        self.runner = runner
         self.on_hit = on_hit
-        self.errand = Errand()
         self.active: Dict[Wish, Trap] = {}
         self.idle: Dict[Wish, Trap] = {}  # the longest idle first
         self.probed: Tuple[object, int] = (None, 0)  # in what circumstances so many registers were free
+        self.is_hushed = False
+
+    @uninterrupted
+    def hush(self, is_on: bool) -> None:
+        """Keeps GDB from printing the stop at a trap."""
+        needs_change = not gdb.parameter(HUSH) if is_on else self.is_hushed  # the user's own setting is kept
+        if needs_change:
+            gdb.set_parameter(HUSH, is_on)
+            self.is_hushed = is_on
 
     def activate(self, wishes: List[Wish]) -> None:
         for wish in wishes:
@@ -95,8 +85,9 @@ class Traps:
                 self.idle[wish].enabled = True
                 self.active[wish] = self.idle.pop(wish)
             else:
-                self.active[wish] = Trap(wish, self.on_hit)
+                self.active[wish] = Trap(wish, self)
 
+    @uninterrupted
     def match(self, wishes: Iterable[Wish]) -> None:
         """May be called while GDB asks whether to stop."""
         wanted = dict.fromkeys(wishes)
@@ -107,10 +98,10 @@ class Traps:
             self.idle[wish] = self.active.pop(wish)
         new = [wish for wish in wanted if wish not in self.active]
         if new:
-            # GDB reads a watchpoint's expression in the language of the selected frame.
-            with setting("language", "c"):
-                self.errand.run_quietly(lambda: self.activate(new))
+            # GDB reads an expression in the current language, and complains of functions that are not loaded yet.
+            self.runner.run_quietly_in_c(lambda: self.activate(new))
 
+    @uninterrupted
     def settle(self, wishes: Iterable[Wish]) -> None:
         """The same, but leaves nothing that is not wanted. GDB must not be asking whether to stop."""
         wanted = dict.fromkeys(wishes)
@@ -119,19 +110,17 @@ class Traps:
                 traps.pop(wish).delete()
         self.match(wanted)
 
-    def count_free_registers(self) -> int:
-        """Those that the user's own watchpoints leave. GDB accepts any number, and fails only as it inserts them."""
+    @uninterrupted
+    def count_free_registers(self, may_watch: Callable[[], bool]) -> int:
+        """Those that the user's own watchpoints leave. GDB accepts any number, and fails only as it inserts them.
+        May delete all traps."""
         hardware = (gdb.BP_HARDWARE_WATCHPOINT, gdb.BP_READ_WATCHPOINT, gdb.BP_ACCESS_WATCHPOINT,
                     gdb.BP_HARDWARE_BREAKPOINT)
         circumstances = (gdb.selected_inferior().pid, gdb.parameter("can-use-hw-watchpoints"),
                          [own.number for own in gdb.breakpoints() if own.enabled and own.type in hardware])
         if circumstances != self.probed[0]:
-            wishes = list(self.active)
             self.settle([])
-            try:
-                self.probed = (circumstances, self.probe())
-            finally:
-                self.settle(wishes)
+            self.probed = (circumstances, self.probe() if may_watch() else 0)
         return self.probed[1]
 
     def probe(self) -> int:
@@ -142,7 +131,7 @@ class Traps:
         with contextlib.suppress(gdb.error):
             self.match(wishes)
             self.match([])
-            with setting("breakpoint always-inserted", "on"):
+            with gdb.with_parameter("breakpoint always-inserted", True):
                 try:
                     for count in range(len(wishes)):
                         self.match(wishes[:count + 1])
