@@ -158,9 +158,11 @@ struct mf_error *mf_control_begin_step(struct mf_control *control, struct mf_pro
 	mf_control_start_call(control, process, thread, &call);
 	mf_stepper_end(&control->step);
 	struct start start = { control, process, .scene = &call.scene };
-	struct mf_error *error = call.scene.runtime ?
-					 mf_host_walk(process, thread->tid, &thread->registers, &start.stack) :
-					 mf_error_new(MF_UNSUPPORTED, "no Python is running yet");
+	if (!call.scene.runtime) {
+		mf_control_end_step(control);
+		return mf_error_new(MF_UNSUPPORTED, "no Python is running yet");
+	}
+	struct mf_error *error = mf_host_walk(process, thread->tid, &thread->registers, &start.stack);
 	if (!error) {
 		start.selected = selected < start.stack->depth ? selected : 0;
 		error = (kind == MF_STEP_INTO ? step_into : kind == MF_STEP_OVER ? step_over : step_out)(&start);

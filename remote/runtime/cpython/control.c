@@ -37,7 +37,7 @@ static struct mf_error *check(struct mf_runtime *runtime)
 }
 
 // The first character of an environment variable; 0 if it is not set, or CPython was started with -E or -I.
-static char read_switch(struct mf_runtime *runtime, const char *name)
+static int read_switch(struct mf_runtime *runtime, const char *name)
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	uint64_t flag = mf_module_symbol(runtime->module, "Py_IgnoreEnvironmentFlag").start;
@@ -47,7 +47,7 @@ static char read_switch(struct mf_runtime *runtime, const char *name)
 	struct mf_setting setting = { .name = name };
 	mf_read_present_environment(python->modules->target,
 				    mf_modules_c_symbol(python->modules, MF_ENVIRONMENT_SYMBOL), &setting, 1);
-	return setting.is_set ? setting.value[0] : '\0';
+	return setting.is_set ? (unsigned char)setting.value[0] : '\0';
 }
 
 static bool may_compile(struct mf_runtime *runtime)
@@ -56,7 +56,7 @@ static bool may_compile(struct mf_runtime *runtime)
 	if (!python->executors.possible || python->build.layout.free_threaded)
 		return false;
 	bool has_jit = mf_module_symbol(runtime->module, "_Py_Executors_InvalidateAll").start;
-	char value = has_jit ? read_switch(runtime, "PYTHON_JIT") : '\0';
+	int value = has_jit ? read_switch(runtime, "PYTHON_JIT") : '\0';
 	return (value && value != '0') || mf_executors_exist(&python->executors);
 }
 
