@@ -8,8 +8,8 @@ from harness import build, line_of
 from stepping import debug, marked, stop_in
 
 
-@pytest.mark.parametrize("remote", [
-    False, pytest.param(True, marks=[pytest.mark.needs("gdbserver"), pytest.mark.slowest])])
+@pytest.mark.slowest
+@pytest.mark.parametrize("remote", [False, pytest.param(True, marks=pytest.mark.needs("gdbserver"))])
 def test_steps_show_only_the_users_code(gdb, system_python, remote):
     library = build("bound.so", "bound.c", "-g", "-O0", "-shared", "-fPIC")
     calls, calls_again, called_back = (marked(*place, script="bound.py") for place in (
