@@ -6,6 +6,7 @@ from typing import Iterator, NamedTuple, Optional
 import gdb
 
 from . import cpu
+from .facts import ask
 from .pointers import points_to_object
 from .session import Session
 from .target import Target
@@ -25,13 +26,14 @@ class Root(NamedTuple):
 
 
 def refuse_assignment(expression: str) -> None:
-    found = ASSIGNMENT.search(QUOTED.sub("''", expression))
+    """No setting of GDB's protects a running program's registers, so an assignment must be found in the text."""
+    found = ASSIGNMENT.search(QUOTED.sub("''", ask(f"macro expand {expression}")))
     if found:
         raise gdb.GdbError(f'"{found[0]}" would assign, and "mixed print" changes nothing.')
 
 
 def evaluate(expression: str) -> gdb.Value:
-    """The settings also stop what the text does not show: an overloaded operator, or an assignment in a macro."""
+    """The settings stop what the text does not show, such as an overloaded operator."""
     try:
         with gdb.with_parameter(CALL_SETTING, False), gdb.with_parameter("may-write-memory", False):
             return gdb.parse_and_eval(expression)
@@ -63,7 +65,7 @@ def address_in(session: Session, target: Target, value: gdb.Value) -> Optional[i
     if value.type.strip_typedefs().code not in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_INT):
         return None
     address = int(value) & cpu.WORD_MASK
-    return address if points_to_object(session, value) or target.value(address) is not None else None
+    return address if points_to_object(session, value.type) or target.value(address) is not None else None
 
 
 def find_root(session: Session, target: Target, expression: str) -> Root:
@@ -76,7 +78,7 @@ def find_root(session: Session, target: Target, expression: str) -> Root:
         head = encoded[:start].decode()
         try:
             value = evaluate(head)
-            if points_to_object(session, value) and value.is_optimized_out:
+            if points_to_object(session, value.type) and value.is_optimized_out:
                 raise gdb.GdbError(f"{head} has been optimized out.")
             address = address_in(session, target, value)
         except gdb.error:

@@ -4,7 +4,7 @@ GDB can select only its own frames, and several Python frames may be shown on on
 that frame's lines is selected.
 """
 
-from typing import Iterator, NamedTuple, Optional, Tuple
+from typing import Any, Iterator, NamedTuple, Optional, Tuple
 
 import gdb
 
@@ -54,6 +54,17 @@ class Cursor:
         self.chosen: Tuple[Optional[Context], int] = (None, 0)  # where a line was selected, and its ordinal
         self.choices = 0
         self.commands_running = 0  # of the plugin's, which may run GDB's commands in turn
+        self.resumptions_before_call = 0
+        events: Any = gdb.events
+        events.inferior_call.connect(self.on_call)
+
+    def on_call(self, event: Any) -> None:
+        """GDB keeps its frame selected across a call like `print f()`, so the line stays selected too."""
+        context, ordinal = self.chosen
+        if isinstance(event, gdb.InferiorCallPreEvent):  # type: ignore[attr-defined]
+            self.resumptions_before_call = self.session.resumptions
+        elif context and context.stop[1] == self.resumptions_before_call:
+            self.chosen = (Context((context.stop[0], self.session.resumptions), context.level), ordinal)
 
     def lines(self, target: Target) -> Iterator[Line]:
         return interleave(self.session, target, own_frames(), lambda frame: frame)

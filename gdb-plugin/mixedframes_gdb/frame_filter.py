@@ -147,7 +147,7 @@ class FrameFilter:
 
 
 def install(session: Session, hooks: Hooks) -> None:
-    values.install()
+    values.install(session)
     frame_filter = FrameFilter(session)
     filters = gdb.frame_filters  # type: ignore[attr-defined]
 

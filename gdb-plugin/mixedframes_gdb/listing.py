@@ -7,6 +7,7 @@ a copy of the source: the original may be in a container or in another encoding,
 import hashlib
 import os
 import re
+import stat
 import tempfile
 from pathlib import Path
 from typing import List, Optional
@@ -54,7 +55,9 @@ class Listing:
         copy, symbols = Path(self.directory.name, digest, name), Path(self.directory.name, digest + ".debug")
         if not symbols.exists():
             copy.parent.mkdir(exist_ok=True)
+            copy.unlink(missing_ok=True)  # left by an attempt that failed
             copy.write_bytes(text)
+            copy.chmod(stat.S_IRUSR)  # `edit` opens the copy, where changes would be lost
             os.utime(copy, (0, 0))  # or GDB warns that the source is newer than the program
             symbols.write_bytes(symbol_file.naming(str(copy)))
         if str(symbols) not in self.loaded():

@@ -11,6 +11,8 @@ from .target import Target
 
 MAX_NESTING = 32  # of first members; debug information is untrusted too
 ELLIPSIS = "..."
+# By a type's name and size, as a gdb.Type has no hash. Listing the members for each pointer would slow every program.
+VERDICTS: Dict[Tuple[str, int], bool] = {}
 
 
 def members(structure: gdb.Type) -> Iterator[Any]:
@@ -29,10 +31,15 @@ def begins_with_object(session: Session, structure: gdb.Type, depth: int = 0) ->
             or any(begins_with_object(session, field.type, depth + 1) for field in firsts))
 
 
-def points_to_object(session: Session, value: gdb.Value) -> bool:
-    """By its type alone."""
-    pointer = value.type.strip_typedefs()
-    return pointer.code == gdb.TYPE_CODE_PTR and begins_with_object(session, pointer.target())
+def points_to_object(session: Session, pointer: gdb.Type) -> bool:
+    pointer = pointer.strip_typedefs()
+    if pointer.code != gdb.TYPE_CODE_PTR:
+        return False
+    structure = pointer.target()
+    key = (str(structure), structure.sizeof)
+    if key not in VERDICTS:
+        VERDICTS[key] = begins_with_object(session, structure)
+    return VERDICTS[key]
 
 
 def print_options() -> Dict[str, Any]:
@@ -121,7 +128,7 @@ class Pointers:
             return None
         self.is_busy = True
         try:
-            if not points_to_object(self.session, value) or not int(value) or self.is_claimed(value):
+            if not points_to_object(self.session, value.type) or not int(value) or self.is_claimed(value):
                 return None
             text = self.text_at(int(value) & cpu.WORD_MASK)
             return None if text is None else Printer(value, text)

@@ -5,6 +5,7 @@ import gdb
 from .command import Command, print_line
 from .commands import LISTED_LINES
 from .cursor import Cursor, position
+from .display import title
 from .facts import ask
 from .source import read_source
 from .target import escape
@@ -24,8 +25,8 @@ class Backtrace(Command):
         sources = {file: read_source(target, file) for file in files}
         gdb.write("Traceback (most recent call first):\n")
         for extra in extras:
-            if extra.file is None:
-                gdb.write(f"  [gap] {extra.function}\n")
+            if not extra.file:
+                gdb.write(f"  {title(extra)}\n")
                 continue
             number = f"{'~' * extra.is_approximate}{extra.line or '?'}"
             gdb.write(f'  File "{escape(extra.file)}", line {number}, in {extra.function}\n')

@@ -8,9 +8,11 @@ import gdb
 from .command import print_line
 from .cursor import Cursor, has_stack
 from .hooks import Hooks
+from .variables import NO_VALUES
 
 HINTS = {
     "info frame": '"info frame" describes the native frame; "mixed frame" prints the Python frame.',
+    "break": '"break" takes native locations; "mixed break" takes Python lines and functions.',
     "print": '"print" takes native expressions; "mixed print" takes the names of the Python frame.',
     **{command: f'"{command}" acts on native code; "mixed {command}" acts on the Python frame.'
        for command in ("next", "step", "finish")},
@@ -33,7 +35,7 @@ def print_variables(cursor: Cursor, arguments: bool) -> None:
                           for variable in selected.target.variables(selected.extra, arguments_only=arguments)
                           if variable.is_argument == arguments) or f"No {'arguments' if arguments else 'locals'}.\n")
     else:
-        gdb.write("The values of this interpreter's frames cannot be read.\n")
+        gdb.write(NO_VALUES + "\n")
     gdb.write(f"\nNative frame #{selected.line.frame.level()}:\n")  # heads what GDB's command prints next
 
 
@@ -48,7 +50,11 @@ class Hints:
         self.due: Optional[str] = None
 
     def before(self, command: str) -> None:
-        if command not in self.given and not self.cursor.commands_running and self.cursor.selected_python():
+        if command in self.given or self.cursor.commands_running or not has_stack():
+            return
+        # Who stopped on a line of native source is stepping that, and should not wait for a walk at every step.
+        is_in_source = self.cursor.chosen[0] != self.cursor.context() and gdb.selected_frame().find_sal().symtab
+        if not is_in_source and self.cursor.selected_python():
             self.due = command
 
     def after_print(self) -> None:

@@ -42,6 +42,8 @@ def read_from(target: Target, file: str, copy: Optional[str]) -> Source:
 
 def read_source(target: Target, file: str) -> Source:
     """If no place has the file, the complaint is about the first."""
+    if not file:
+        return Source(None, "this frame has no source file")
     failures = []
     for place in places(target, file):
         source = read_from(target, file, place)

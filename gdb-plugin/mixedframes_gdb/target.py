@@ -74,7 +74,8 @@ def is_printable(text: str) -> bool:
 
 def escape(text: str) -> str:
     return text if is_printable(text) else "".join(
-        character if is_printable(character) else "".join(f"\\x{byte:02x}" for byte in os.fsencode(character))
+        character if is_printable(character) else
+        "".join(f"\\x{byte:02x}" for byte in character.encode(errors="surrogateescape"))
         for character in text)
 
 

@@ -9,6 +9,7 @@ from typing import Dict, Optional
 
 import gdb
 
+from .session import Session
 from .target import Variable
 
 MAX_TEXTS = 100_000
@@ -74,5 +75,11 @@ class Symbol:
         return TEXTS.value_for(self.text)
 
 
-def install() -> None:
-    gdb.pretty_printers.insert(0, TEXTS)
+def install(session: Session) -> None:
+    def follow_switch() -> None:
+        if session.is_on:
+            gdb.pretty_printers.insert(0, TEXTS)
+        elif TEXTS in gdb.pretty_printers:
+            gdb.pretty_printers.remove(TEXTS)
+    session.switch_listeners.append(follow_switch)
+    follow_switch()

@@ -120,6 +120,23 @@ def test_first_line_at_a_stop_and_a_file_of_one_line(gdb, system_python, tmp_pat
           ("frame", re.compile(r"\n#0 +\[py\]")), "run", "mixed frame", ("list", re.compile(r"\A1\timport")), "kill")
 
 
+def test_a_frame_without_a_file_and_a_source_outside_the_locale(gdb, system_python, tmp_path, monkeypatch, temporary):
+    (tmp_path / "imported.py").write_bytes("import native\nnative.stay('ready', 'poll', 0)  # caf\xe9\n".encode())
+    with start(system_python, "-Bc", f"import sys; sys.path.append('{tmp_path}'); import imported") as target:
+        monkeypatch.setenv("LC_ALL", "C")
+        escaped = re.compile(r"\n2\tnative.*# caf\\xc3\\xa9\n")
+        check(gdb, [*QUICKLY, "-p", target.wait_until_blocked().pid], ("py-up", escaped), ("list", escaped),
+              (f"shell stat -c %a {temporary}/*/*/imported.py", "400\n"),
+              ("py-bt", re.compile(r"\n  \[py\] import imported\n")), "py-up",
+              ("list", re.compile("this frame has no source file")))
+
+
+@pytest.mark.slow
+def test_a_call_keeps_the_selection(gdb, attach):
+    check(gdb, attach, "py-up", "py-up", ("print (int)getpid()", re.compile(r"\$1 = \d+")),
+          ("info locals", re.compile(r"\Asize = 3\n")))
+
+
 @pytest.mark.slow
 def test_machine_interface_gets_no_hints(gdb, attach):
     commands = ["mixed frame", "info frame", "print doubled", "-stack-list-locals 0", "-stack-info-frame"]
@@ -170,6 +187,7 @@ def test_hints_repeats_and_the_tui(gdb, system_python, tmp_path):
         screen = console.enter("print doubled", "print doubled", "list 1,2", "")
         assert screen.count('"mixed print"') == 1 and re.search(r"\n12 +size = len", screen)
         assert r"# \x1b[2J" in screen
+        assert '"mixed break"' in console.enter("set breakpoint pending off", "break 12")
 
         assert r"# \x1b[2J" in console.enter("tui enable")
         assert console.marked() == f'> {INNER} native.stay("ready", "poll", 0) # line: inner'

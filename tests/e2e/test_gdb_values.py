@@ -40,13 +40,15 @@ REFUSED = {
     "word[0][0]": "does not store as an object", "nobody.x": 'No variable "nobody"', "row" + "[0]" * 400: "longer than",
 }
 IN_C = {
-    "text[0]": "'C'", "self.rows[1].y[0]": "2", "self->rows[-1].x": "1", "self.entries[0].hidden": '"the instance\'s"',
-    "self.count": "-2", "self.rate": "0.5", "pair[0][1]": "'two'", "holder.object[2]": "3.5", "(long)row": ROW,
+    "(text)[0]": "'C'", "self.rows[1].y[0]": "2", "self->rows[-1].x": "1", "row[1]": "'two'",
+    "self.entries[0].hidden": '"the instance\'s"', "self.count": "-2",
+    "self.rate": "0.5", "pair[0][1]": "'two'", "holder.object[2]": "3.5", "(long)row": ROW,
     "nested.base.rows[1].x": "1", "((Ledger *)derived)->rows[1][0]": "1", "&PyList_Type": "<class 'list'>",
     "$saved[1]": "'two'", "shadowed": '"Python\'s"', "point.x": "1", "calls == 0 ? pair[1] : pair[0]": "None",
 }
 REFUSED_IN_C = {
     "counted(row)": "calls a function", "(*&counted)(row)[0]": "calls a function", "pair[calls++]": "would assign",
+    "CLOBBER": "would assign",
     "null = row": "would assign", "null": "null is NULL", "wild.x": "wild is 0x1238, where no live object",
     "freed_list": "where no live object", "stale[0]": "where no live object", "unfinished[1]": "unfinished[1] is NULL",
     "*row": "does not point to a live Python object", "self->nothing": "no member",
@@ -109,14 +111,17 @@ def test_every_version_agrees_with_python(gdb, python):
 
 @pytest.mark.slowest
 def test_a_crash_live_and_in_its_core(gdb, system_python, tmp_path):
-    looks = ["bt 1", *LOCALS, "set $saved = row", *printing(*IN_C, *REFUSED_IN_C), "p calls", "p/x row", "p/x holder",
-             "p *row", "p row->ob_type->tp_name", "p -elements 4 -- row", "bt -frame-arguments all 1",
+    looks = ["bt 1", *LOCALS, "set $saved = row", "macro define CLOBBER ($rax = 0, row)",
+             *printing(*IN_C, *REFUSED_IN_C, "text"), "p calls", "p/x row", "p/x holder", "p *row",
+             "p row->ob_type->tp_name", "p -elements 4 -- row", "bt -frame-arguments all 1",
              "bt -frame-arguments none 1", "show may-call-functions", "show may-write-memory"]
     live = session(gdb, crashing(system_python, compiler="g++"), "run", f"gcore {tmp_path}/core", *looks)
     assert re.search(rf"SIGSEGV.*\n.*row={ADDRESS} {re.escape(ROW)}, text={ADDRESS} \"C's x{{55}}\.\.\.\)", live["run"])
     for outputs in live, session(gdb, [system_python.path, tmp_path / "core"], *looks):
         check_locals(*map(outputs.get, LOCALS))
         check_answers(outputs, IN_C, REFUSED_IN_C)
+        assert sorted(outputs["mixed print text"].splitlines()) == [
+            'mixedframes: this is the Python frame\'s "text"; "(text)" is the native one.', 'text = "Python\'s"']
         address = variables(outputs[LOCALS[1]])["handle"]
         assert [outputs[command].split(" = ", 1)[1] for command in ("p calls", "p/x row", "p/x holder")] == [
             "0\n", f"{address}\n", f"{{number = 0xa, object = {address}}}\n"]
@@ -147,7 +152,7 @@ def test_other_printers_and_the_switch(gdb, system_python, tmp_path):
         "p list", "p row", "mixed off", "p row", "info pretty-printer", "mixed on", "p row")
     assert re.findall(rf"seen {ADDRESS} (.*)", ran) == ["0.0", "1.0", "2.0"]
     assert own == "$1 = the user's\n" and ours.endswith(f" {ROW}\n") and on.endswith(f" {ROW}\n")
-    assert re.fullmatch(rf"\$3 = \(PyObject \*\) {ADDRESS}\n", off) and "mixedframes-objects" not in printers
+    assert re.fullmatch(rf"\$3 = \(PyObject \*\) {ADDRESS}\n", off) and "mixedframes" not in printers
 
 
 @pytest.mark.needs("gdbserver")
