@@ -116,9 +116,11 @@ void mf_stepper_set_traps(const struct mf_stepper *step, const struct mf_hooks *
 
 void mf_stepper_set_spare_traps(const struct mf_stepper *step, struct mf_traps *traps)
 {
-	// A suspended generator can be closed without running.
-	if (step->frame.address && step->goal != MF_GOAL_ANY_LINE && is_at_yield(step))
-		mf_traps_watch(traps, step->frame.life_field, MF_TRAP_WRITE);
+	// A suspended generator can be closed without running, and a frame may have been unwinding before we followed
+	// it.
+	if (step->goal != MF_GOAL_ANY_LINE)
+		mf_traps_watch(traps, is_generator(step) ? step->frame.life_field : step->frame.state_field,
+			       MF_TRAP_WRITE);
 }
 
 bool mf_stepper_hides_code(const struct mf_stepper *step, size_t threads)
@@ -151,11 +153,11 @@ static struct mf_halt observe_position(struct mf_stepper *step, const struct mf_
 {
 	bool has_moved = now->unit != step->frame.unit;
 	step->frame = *now;
+	step->is_unwinding &= !has_moved;
 	if (!has_moved || !mf_flow_executes_at(&step->flow, step->at, now->unit))
 		return going_on;
 	uint32_t from = step->at;
 	uint32_t to = step->at = mf_flow_find(&step->flow, now->unit);
-	step->is_unwinding = false;
 	if (step->goal != MF_GOAL_GOING_ON && mf_flow_ran_between(&step->flow, from, to) &&
 	    is_goal(step, from, from + 1))
 		return mf_halt_on_line(now, &step->flow, from + 1, to);
@@ -207,7 +209,7 @@ static bool has_ended(const struct mf_stepper *step, const struct mf_live_frame 
 static struct mf_halt go_to_caller(struct mf_stepper *step, const struct mf_scene *scene)
 {
 	uint64_t caller = step->latest.top == step->frame.address ? step->frame.caller : step->latest.top;
-	if (is_generator(step) && step->goal == MF_GOAL_NEXT_LINE && !may_be_ending(step)) {
+	if (is_generator(step) && step->goal == MF_GOAL_NEXT_LINE && is_at_yield(step) && !may_be_ending(step)) {
 		mf_notice(scene->notices, "the generator was closed while it was suspended");
 		step->goal = MF_GOAL_GOING_ON;
 	}
@@ -241,6 +243,22 @@ static bool is_at_exit(const struct mf_stepper *step, const struct mf_scene *sce
 	return mf_trap_is_at(trap, scene->hooks.passes_exception);
 }
 
+// The loop may be about to end. Where it was when we stopped watching its position says nothing of its next move.
+static void stop_skipping(struct mf_stepper *step)
+{
+	step->exits.count = 0;
+	step->at = MF_NOWHERE;
+	step->frame.unit = -1;
+}
+
+static bool tells_of_unwinding(const struct mf_stepper *step, const struct mf_trap *trap)
+{
+	// Frames that have a state field get their traceback while the exception is set aside, so any read must count.
+	if (mf_trap_is_at(trap, step->frame.position_field.start))
+		return step->latest.has_exception || step->frame.state_field.start;
+	return mf_trap_is_at(trap, step->frame.state_field.start);
+}
+
 struct mf_halt mf_stepper_observe(struct mf_stepper *step, const struct mf_scene *scene, const struct mf_trap *trap,
 				  unsigned registers)
 {
@@ -262,9 +280,10 @@ struct mf_halt mf_stepper_observe(struct mf_stepper *step, const struct mf_scene
 	if (step->latest.top != now.address || step->goal == MF_GOAL_END)
 		return going_on;
 	step->thread = step->latest;
-	step->is_unwinding |= step->latest.has_exception && mf_trap_is_at(trap, now.position_field.start);
+	step->is_unwinding |= tells_of_unwinding(step, trap);
 	if (step->exits.count && !is_at_exit(step, scene, trap))
 		return going_on;
-	step->exits.count = 0;
+	if (step->exits.count)
+		stop_skipping(step);
 	return observe_position(step, scene, &now, registers);
 }

@@ -37,6 +37,9 @@ struct mf_live_frame {
 	uint64_t previous; // what the thread's `current` becomes when this frame ends
 	uint64_t caller;   // the next older frame that runs Python, or 0
 	bool ends_level;   // the end of this frame writes the thread's `level_field`, and not its `current_field`
+	// Written just before the frame ends. Empty if a frame that is unwinding is sure to have its position read
+	// again.
+	struct mf_span state_field;
 	// For a generator or a coroutine only. The field is written when it ends, and may be when it is suspended.
 	struct mf_span life_field;
 	enum mf_frame_life life;

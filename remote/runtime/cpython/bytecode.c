@@ -178,7 +178,7 @@ static const char *split_instructions(const struct decoding *decoding)
 			.target = kind == MF_OP_SET_HANDLER ? MF_NOWHERE : target,
 			.handler = kind == MF_OP_SET_HANDLER ? target : MF_NOWHERE,
 			.effect = effect_of(kind, argument),
-			.is_quiet = kind == MF_OP_QUIET || (kind == MF_OP_MAY_RERAISE && version >= MF_PYTHON(3, 12)),
+			.is_quiet = kind == MF_OP_QUIET || kind == MF_OP_MAY_RERAISE,
 		};
 		if (!mf_vec_push(&flow->list, instruction))
 			return unreadable;

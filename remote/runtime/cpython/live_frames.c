@@ -10,6 +10,7 @@
 
 enum { CO_COROUTINE = 0x80, CO_ITERABLE_COROUTINE = 0x100, CO_ASYNC_GENERATOR = 0x200 };
 enum { IS_ENTRY_BEFORE_OWNER = 1 }; // in 3.11
+enum { STATE_AFTER_POSITION = 12 }; // f_executing in 3.9, and f_state in 3.10
 // In a thread state, the exception comes a few words before the thread's id. To 3.11 it is its class, a value that may
 // be no instance yet, and its traceback.
 enum { CLASS_BEFORE_ID_TO_3_10 = 88, CLASS_BEFORE_ID_IN_3_11 = 56, EXCEPTION_BEFORE_ID = 40 };
@@ -140,6 +141,7 @@ static void read_position(const struct mf_cpython *python, const unsigned char *
 		frame->bytecode = word_at(python, mf_bytecode_field(layout, frame->code)) + layout->bytes.data;
 		frame->unit = position < 0 || layout->version > MF_PYTHON(3, 9) ? position : position / MF_UNIT_SIZE;
 		frame->position_field = field_at(field, sizeof position);
+		frame->state_field = field_at(field + STATE_AFTER_POSITION, 1);
 		return;
 	}
 	uint32_t copy = layout->code.tlbc ? (uint32_t)mf_load_int32(header + layout->frame.tlbc_index) : 0;
