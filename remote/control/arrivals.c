@@ -2,7 +2,7 @@
 
 static uint64_t watched_address(const struct mf_placed *place, size_t index)
 {
-	return mf_instruction_field(&place->flow, place->bytecode, mf_watched_instruction(place, index)).start;
+	return mf_instruction_field(&place->flow, place->bytecode, place->entries.items[index]).start;
 }
 
 // Whether a frame at this instruction is past the place's beginning, so that no fetch can be an arrival.
@@ -11,7 +11,7 @@ static bool is_within(const struct mf_placed *place, uint32_t at)
 	if (at == MF_NOWHERE)
 		return false;
 	const struct mf_flow_instruction *instruction = &place->flow.list.items[at];
-	return place->is_call ? at >= place->flow.body :
+	return place->is_call ? at >= place->entries.items[0] :
 				instruction->line == place->shown.line && !instruction->is_quiet;
 }
 
@@ -37,16 +37,25 @@ static void observe_fetch(struct mf_arrivals *arrivals, const struct mf_scene *s
 		// Another thread has the one spare register.
 		*halt = mf_halt_on_line(&frame, &place->flow, entry, at);
 	} else {
-		// The entry just before this one has run without being recorded, and must not be forgotten for this one.
-		if (arrivals->fetched && arrivals->frame.address == frame.address && arrivals->frame.unit == frame.unit &&
-		    arrivals->entry + 1 == entry && mf_flow_ran_between(&place->flow, at, entry))
+		bool follows_another = arrivals->fetched && arrivals->frame.address == frame.address &&
+				       arrivals->frame.unit == frame.unit && arrivals->entry + 1 == entry;
+		// That other entry has run, and its position may never be recorded.
+		if (follows_another && mf_flow_ran_between(&place->flow, at, entry))
 			*halt = mf_halt_on_line(&frame, &place->flow, arrivals->entry, at);
-		*arrivals = (struct mf_arrivals){ frame, thread.address, watched_address(place, index), .entry = entry };
+		*arrivals = (struct mf_arrivals){ frame, thread.address, watched_address(place, index), entry,
+						  .awaits_entry_before = follows_another && !halt->kind };
 	}
 }
 
-static void observe_position(struct mf_arrivals *arrivals, const struct mf_scene *scene, const struct mf_placed *place,
-			     size_t index, struct mf_halt *halt)
+static bool is_awaited(const struct mf_arrivals *arrivals, const struct mf_placed *place, size_t index)
+{
+	return arrivals->fetched && arrivals->frame.code == place->code &&
+	       (place->entries.items[index] == arrivals->entry ||
+		(arrivals->awaits_entry_before && place->entries.items[index] + 1 == arrivals->entry));
+}
+
+static void observe_position(const struct mf_arrivals *arrivals, const struct mf_scene *scene,
+			     const struct mf_placed *place, size_t index, struct mf_halt *halt)
 {
 	const struct mf_flow *flow = &place->flow;
 	struct mf_live_frame frame;
@@ -56,10 +65,8 @@ static void observe_position(struct mf_arrivals *arrivals, const struct mf_scene
 	uint32_t entry = place->entries.items[index];
 	uint32_t from = mf_flow_find(flow, arrivals->frame.unit);
 	uint32_t to = mf_flow_find(flow, frame.unit);
-	if (to == entry || (from + 1 == entry && mf_flow_ran_between(flow, from, to)))
+	if (!is_within(place, from) && (to == entry || (from + 1 == entry && mf_flow_ran_between(flow, from, to))))
 		*halt = mf_halt_on_line(&frame, flow, entry, to);
-	else if (place->is_call && to < entry)
-		arrivals->frame = frame; // still in the prologue, so the watch goes on
 }
 
 void mf_arrivals_observe(struct mf_arrivals *arrivals, const struct mf_scene *scene, const struct mf_trap *trap,
@@ -68,8 +75,7 @@ void mf_arrivals_observe(struct mf_arrivals *arrivals, const struct mf_scene *sc
 	for (size_t i = 0; i < place->entries.count && !halt->kind; i++) {
 		if (mf_trap_is_at(trap, watched_address(place, i)))
 			observe_fetch(arrivals, scene, place, i, halt);
-		else if (mf_trap_is_at(trap, arrivals->frame.position_field.start) &&
-			 arrivals->fetched == watched_address(place, i))
+		else if (mf_trap_is_at(trap, arrivals->frame.position_field.start) && is_awaited(arrivals, place, i))
 			observe_position(arrivals, scene, place, i, halt);
 	}
 }
@@ -77,10 +83,18 @@ void mf_arrivals_observe(struct mf_arrivals *arrivals, const struct mf_scene *sc
 void mf_arrivals_settle(struct mf_arrivals *arrivals, const struct mf_scene *scene, const struct mf_trap *trap)
 {
 	struct mf_live_frame frame;
-	if (mf_trap_is_at(trap, arrivals->frame.position_field.start) &&
-	    (!scene->ops->read_frame(scene->runtime, arrivals->frame.address, &frame) ||
-	     frame.code != arrivals->frame.code || frame.unit != arrivals->frame.unit))
+	if (!mf_trap_is_at(trap, arrivals->frame.position_field.start))
+		return;
+	bool is_same = scene->ops->read_frame(scene->runtime, arrivals->frame.address, &frame) &&
+		       frame.code == arrivals->frame.code;
+	if (is_same && frame.unit == arrivals->frame.unit)
+		return;
+	if (is_same && arrivals->fetched && !arrivals->has_moved) {
+		arrivals->frame = frame;
+		arrivals->has_moved = true;
+	} else {
 		*arrivals = (struct mf_arrivals){ 0 };
+	}
 }
 
 void mf_arrivals_note_stop(struct mf_arrivals *arrivals, const struct mf_halt *halt)

@@ -2,7 +2,8 @@
 //
 // A debug register watches the instruction, and so reports its fetch. But the interpreter also reads instructions in
 // order to specialise them, and at the fetch the frame mostly has its old position. So after a fetch we watch that
-// frame's position, and stop if the instruction is recorded next.
+// frame's position, and stop if the instruction is recorded next. Or next but one: a C compiler may put the store of
+// one instruction's position after the fetch of the following instruction.
 #pragma once
 
 #include "control/places.h"
@@ -12,8 +13,10 @@
 struct mf_arrivals {
 	struct mf_live_frame frame; // as last seen
 	uint64_t thread;
-	uint64_t fetched; // the address of the instruction
-	uint32_t entry;	  // that it tells of
+	uint64_t fetched;	  // the address of the instruction
+	uint32_t entry;		  // that it tells of
+	bool awaits_entry_before; // which was fetched too, and is not recorded yet either
+	bool has_moved;		  // once since the fetch
 	// We have stopped here already. The frame is watched only so that a late fetch does not count a second time.
 	bool has_stopped;
 };

@@ -1,13 +1,7 @@
 #include "control/breakpoints.h"
 
-#include "target/code.h"
-
 #define MAX_BREAKPOINTS 1000
 #define PLACES_IN_A_MESSAGE 5
-
-#define EACH_PLACE(place, set) \
-	MF_EACH(kept_, &(set)->list) \
-		MF_EACH(place, &(*kept_)->places)
 
 static void free_breakpoint(struct mf_kept_breakpoint *kept)
 {
@@ -35,8 +29,8 @@ static unsigned registers_wanted(const struct mf_kept_breakpoint *kept)
 unsigned mf_breakpoints_count_registers(const struct mf_breakpoints *set)
 {
 	unsigned count = 0;
-	EACH_PLACE(place, set)
-	count += place->shown.is_watched ? place->shown.registers : 0;
+	MF_EACH_PLACE(place, set)
+		count += place->shown.is_watched ? place->shown.registers : 0;
 	return count;
 }
 
@@ -47,13 +41,11 @@ void mf_breakpoints_share_registers(struct mf_breakpoints *set, const struct mf_
 			mf_places_prune(scene, &(*kept)->places);
 	// A place that has its registers keeps them, as long as there are enough.
 	unsigned left = capacity(set);
-	EACH_PLACE(place, set)
-	{
+	MF_EACH_PLACE(place, set) {
 		place->shown.is_watched &= place->shown.registers <= left;
 		left -= place->shown.is_watched ? place->shown.registers : 0;
 	}
-	EACH_PLACE(place, set)
-	{
+	MF_EACH_PLACE(place, set) {
 		if (!place->shown.is_watched && place->shown.registers <= left) {
 			place->shown.is_watched = true;
 			left -= place->shown.registers;
@@ -236,113 +228,4 @@ void mf_breakpoints_free(struct mf_breakpoints *set)
 	MF_EACH(kept, &set->list)
 		free_breakpoint(*kept);
 	mf_vec_free(&set->list);
-}
-
-int mf_breakpoints_set_traps(const struct mf_breakpoints *set, const struct mf_hooks *hooks, struct mf_traps *traps)
-{
-	if (mf_breakpoints_count_registers(set))
-		mf_traps_watch(traps, set->arrivals.frame.position_field, MF_TRAP_ACCESS);
-	int displaced = 0;
-	struct mf_span fetched = { 0 };
-	MF_EACH(kept, &set->list) {
-		bool is_catch = (*kept)->shown.is_catch;
-		mf_traps_break(traps, is_catch ? hooks->passes_exception : hooks->runs_code);
-		mf_traps_break(traps, is_catch ? 0 : hooks->compiles);
-		MF_EACH(place, &(*kept)->places) {
-			for (size_t i = 0; place->shown.is_watched && i < place->entries.count; i++) {
-				struct mf_span field = mf_instruction_field(&place->flow, place->bytecode,
-									    mf_watched_instruction(place, i));
-				if (field.start == set->arrivals.fetched)
-					fetched = field;
-				else if (!mf_traps_watch(traps, field, MF_TRAP_ACCESS))
-					displaced = (*kept)->shown.number;
-			}
-		}
-	}
-	// The thread that has just fetched this has the GIL, so this watch is the least missed.
-	mf_traps_watch(traps, fetched, MF_TRAP_ACCESS);
-	mf_traps_break(traps, set->compiler_return);
-	return displaced;
-}
-
-static const char *observe_new_code(struct mf_breakpoints *set, const struct mf_scene *scene,
-				    const struct mf_trap *trap)
-{
-	const uint64_t *registers = scene->position.registers.value;
-	uint64_t root = 0;
-	if (mf_trap_is_at(trap, scene->hooks.runs_code)) {
-		root = registers[MF_FIRST_ARGUMENT];
-	} else if (mf_trap_is_at(trap, scene->hooks.compiles)) {
-		set->compiler_return = mf_return_address_at_entry(scene->target, &scene->position.registers);
-	} else if (mf_trap_is_at(trap, set->compiler_return)) {
-		set->compiler_return = 0;
-		root = registers[MF_CALL_RESULT];
-	}
-	return root ? mf_breakpoints_resolve(set, scene, root) : NULL;
-}
-
-struct mf_halt mf_breakpoints_observe(struct mf_breakpoints *set, const struct mf_scene *scene,
-				      const struct mf_trap *trap)
-{
-	struct mf_halt halt = { 0 };
-	if (trap->kind == MF_TRAP_CODE) {
-		halt.reason = observe_new_code(set, scene, trap);
-		halt.kind = halt.reason ? MF_STOP_OTHER : MF_STOP_NONE;
-		return halt;
-	}
-	bool is_stale = false;
-	EACH_PLACE(place, set)
-	is_stale |= trap->address - place->bytecode < (uint64_t)place->flow.units * MF_UNIT_SIZE &&
-		    scene->ops->identify_code(scene->runtime, place->code) != place->identity;
-	if (is_stale)
-		mf_breakpoints_share_registers(set, scene);
-	EACH_PLACE(place, set)
-	mf_arrivals_observe(&set->arrivals, scene, trap, place, &halt);
-	mf_arrivals_settle(&set->arrivals, scene, trap);
-	return halt;
-}
-
-int mf_breakpoints_note_stop(struct mf_breakpoints *set, const struct mf_halt *halt)
-{
-	int number = 0;
-	mf_arrivals_note_stop(&set->arrivals, halt);
-	MF_EACH(kept, &set->list) {
-		MF_EACH(place, &(*kept)->places) {
-			if (mf_place_note_stop(place, halt)) {
-				(*kept)->shown.hits++;
-				number = number ? number : (*kept)->shown.number;
-			}
-		}
-	}
-	return number;
-}
-
-// An exception that is raised again has a traceback already.
-static bool is_at_raise(const struct mf_scene *scene, const struct mf_live_frame *frame)
-{
-	struct mf_flow flow = { 0 };
-	uint32_t at = scene->ops->read_flow(scene->runtime, frame->code, frame->bytecode, &flow) ?
-			      MF_NOWHERE :
-			      mf_flow_find(&flow, frame->unit);
-	bool raises = at != MF_NOWHERE && flow.list.items[at].effect == MF_RAISES;
-	mf_vec_free(&flow.list);
-	return raises;
-}
-
-int mf_breakpoints_catch(struct mf_breakpoints *set, const struct mf_scene *scene, struct mf_halt *halt,
-			 struct mf_raised *raised)
-{
-	struct mf_live_thread thread = { 0 };
-	struct mf_live_frame frame;
-	MF_EACH(each, &set->list) {
-		struct mf_breakpoint *catch = &(*each)->shown;
-		if (!catch->is_catch || (!thread.top && !mf_read_top_frame(scene, &thread, &frame)) ||
-		    !scene->ops->read_raised(scene->runtime, &thread, catch->request, raised) ||
-		    (!raised->is_new && !is_at_raise(scene, &frame)))
-			continue;
-		*halt = (struct mf_halt){ MF_STOP_PYTHON, .frame = frame, .instruction = MF_NOWHERE };
-		catch->hits++;
-		return catch->number;
-	}
-	return 0;
 }

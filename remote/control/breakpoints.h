@@ -1,4 +1,5 @@
-// breakpoints.h: the user's breakpoints and catchpoints. They outlast a process, and their places do not.
+// breakpoints.h: the list of the user's breakpoints and catchpoints, and who has which debug registers. They outlast
+// a process, and their places do not.
 #pragma once
 
 #include "control/arrivals.h"
@@ -23,6 +24,10 @@ struct mf_breakpoints {
 	bool has_told_of_risk;
 };
 
+#define MF_EACH_PLACE(place, set) \
+	MF_EACH(kept_, &(set)->list) \
+		MF_EACH(place, &(*kept_)->places)
+
 // With no runtime in the scene, the breakpoint is pending.
 struct mf_error *mf_breakpoints_add(struct mf_breakpoints *set, const struct mf_scene *scene, const char *request,
 				    bool is_catch, const struct mf_breakpoint **ret);
@@ -36,12 +41,3 @@ void mf_breakpoints_free(struct mf_breakpoints *set);
 
 // How many registers the places have.
 unsigned mf_breakpoints_count_registers(const struct mf_breakpoints *set);
-// Gives the number of a breakpoint that has to do without a register for now, or 0.
-int mf_breakpoints_set_traps(const struct mf_breakpoints *set, const struct mf_hooks *hooks, struct mf_traps *traps);
-struct mf_halt mf_breakpoints_observe(struct mf_breakpoints *set, const struct mf_scene *scene,
-				      const struct mf_trap *trap);
-// For each stop on a line, a step's too. Counts the hit, and gives the breakpoint's number or 0.
-int mf_breakpoints_note_stop(struct mf_breakpoints *set, const struct mf_halt *halt);
-// At the hook for exceptions. Gives the number of a catchpoint that stops the program, or 0.
-int mf_breakpoints_catch(struct mf_breakpoints *set, const struct mf_scene *scene, struct mf_halt *halt,
-			 struct mf_raised *raised);

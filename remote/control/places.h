@@ -10,7 +10,9 @@ struct mf_placed {
 	uint64_t code, identity, bytecode;
 	struct mf_flow flow;
 	struct mf_marked entries; // each needs a debug register
-	bool is_call;		  // the one entry is where the body begins, and only a call counts
+	// The one entry is where the body begins, and a loop that comes back there does not count. The prologue is of
+	// no use for this: its first instruction may be fetched before the thread has the new frame.
+	bool is_call;
 	// The last stop was at an entry from which this frame goes on to `passed_entry` without leaving the line.
 	uint64_t passing_frame;
 	uint32_t passed_entry;
@@ -30,9 +32,3 @@ struct mf_place_search mf_find_places(const struct mf_scene *scene, const struct
 // Drops those whose code has been freed.
 void mf_places_prune(const struct mf_scene *scene, mf_places *places);
 void mf_places_free(mf_places *places);
-
-// The instruction whose fetch tells of an entry. For a call it ends the prologue, as no loop comes back there.
-static inline uint32_t mf_watched_instruction(const struct mf_placed *place, size_t index)
-{
-	return place->is_call && place->flow.body ? place->flow.body - 1 : place->entries.items[index];
-}

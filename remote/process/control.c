@@ -1,6 +1,8 @@
 // control.c: Python breakpoints for a debugger, and what becomes of each trap. control_step.c begins a step.
 #include "process/control.h"
 
+#include "control/catching.h"
+#include "control/hits.h"
 #include "target/code.h"
 
 struct mf_control *mf_control_create(void)

@@ -22,7 +22,8 @@ bool mf_flow_arrives(const struct mf_flow *flow, uint32_t from, uint32_t to)
 {
 	const struct mf_flow_instruction *next = &flow->list.items[to];
 	return next->line && !next->is_quiet &&
-	       (!flow->needs_start_of_line || !to || next->is_handler || next[-1].line != next->line || (from != MF_NOWHERE && to <= from));
+	       (!flow->needs_start_of_line || !to || next->is_handler || next[-1].line != next->line ||
+		(from != MF_NOWHERE && to <= from));
 }
 
 bool mf_flow_executes_at(const struct mf_flow *flow, uint32_t from, int64_t unit)
@@ -55,7 +56,7 @@ bool mf_flow_may_leave(const struct mf_flow *flow, uint32_t at)
 
 int mf_flow_first_line(const struct mf_flow *flow)
 {
-	for (size_t i = flow->body; i < flow->list.count; i++)
+	for (size_t i = 0; i < flow->list.count; i++)
 		if (mf_flow_arrives(flow, MF_NOWHERE, (uint32_t)i))
 			return flow->list.items[i].line;
 	return 0;

@@ -40,7 +40,6 @@ struct mf_flow_instruction {
 struct mf_flow {
 	MF_VEC(struct mf_flow_instruction) list;
 	uint32_t units;
-	uint32_t body;		  // the first instruction after the prologue; MF_NOWHERE if all is prologue
 	bool needs_start_of_line; // a forward jump into the middle of a line is no arrival
 	bool may_record_first;	  // the position may be recorded before the instruction is fetched, and not only after
 	bool has_handlers_in_table; // or else only the instruction that begins a `try` has one

@@ -219,14 +219,12 @@ static void mark_prologue(const struct decoding *decoding)
 	struct mf_flow *flow = decoding->flow;
 	uint32_t offset = decoding->heap.layout->code.firsttraceable;
 	int64_t last_unit = offset ? (int32_t)mf_heap_word(decoding->heap, decoding->code + offset) : -1;
-	for (flow->body = 0; flow->body < flow->list.count; flow->body++) {
-		struct mf_flow_instruction *instruction = &flow->list.items[flow->body];
+	MF_EACH(instruction, &flow->list) {
 		if (instruction->unit > last_unit && !instruction->is_quiet)
 			return;
 		instruction->is_quiet = true;
 		instruction->line = 0;
 	}
-	flow->body = MF_NOWHERE;
 }
 
 static const char *decode(const struct decoding *decoding, uint64_t bytecode)
