@@ -13,6 +13,8 @@ LETTERS = {
     "END_SEND": "q", "GEN_START": "q", "ENTER_EXECUTOR": "j", "INSTRUMENTED_LINE": "m",
     "INSTRUMENTED_INSTRUCTION": "m", "CACHE": "-", "RESERVED": "-",
 }
+if VERSION == (3, 9):
+    LETTERS["WITH_EXCEPT_START"] = "q"  # it has the last line of the block, whichever line has raised
 
 
 def plain_form(name):

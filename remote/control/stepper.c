@@ -2,7 +2,8 @@
 
 static const struct mf_halt going_on = { .kind = MF_STOP_NONE };
 static const struct mf_halt in_native_code = { .kind = MF_STOP_NATIVE };
-static const struct mf_halt no_python_left = { MF_STOP_OTHER, .reason = "This thread has left its last Python frame" };
+static const struct mf_halt no_python_left = { MF_STOP_OTHER,
+					       .reason = "This thread or greenlet has left its last Python frame" };
 
 static enum mf_effect effect_at(const struct mf_stepper *step, uint32_t at)
 {
@@ -38,7 +39,7 @@ static const char *follow(struct mf_stepper *step, const struct mf_scene *scene,
 	step->frame = trouble ? (struct mf_live_frame){ 0 } : frame;
 	step->at = step->frame.address ? mf_flow_find(&step->flow, frame.unit) : MF_NOWHERE;
 	step->line = step->at == MF_NOWHERE ? 0 : step->flow.list.items[step->at].line;
-	step->is_unwinding = false;
+	step->is_unwinding = step->has_moved = false;
 	step->exits.count = 0;
 	step->thread =
 		step->latest.top == address ? step->latest : (struct mf_live_thread){ .address = step->latest.address };
@@ -114,13 +115,14 @@ void mf_stepper_set_traps(const struct mf_stepper *step, const struct mf_hooks *
 		mf_traps_break(traps, *entry);
 }
 
-void mf_stepper_set_spare_traps(const struct mf_stepper *step, struct mf_traps *traps)
+void mf_stepper_set_spare_traps(const struct mf_stepper *step, const struct mf_hooks *hooks, struct mf_traps *traps)
 {
 	// A suspended generator can be closed without running, and a frame may have been unwinding before we followed
 	// it.
-	if (step->goal != MF_GOAL_ANY_LINE)
-		mf_traps_watch(traps, is_generator(step) ? step->frame.life_field : step->frame.state_field,
-			       MF_TRAP_WRITE);
+	struct mf_span field = is_generator(step) ? step->frame.life_field : step->frame.state_field;
+	if (step->goal != MF_GOAL_ANY_LINE && !mf_traps_watch(traps, field, MF_TRAP_WRITE) && !step->has_moved &&
+	    step->frame.state_field.start)
+		mf_traps_break(traps, hooks->passes_exception);
 }
 
 bool mf_stepper_hides_code(const struct mf_stepper *step, size_t threads)
@@ -153,6 +155,7 @@ static struct mf_halt observe_position(struct mf_stepper *step, const struct mf_
 {
 	bool has_moved = now->unit != step->frame.unit;
 	step->frame = *now;
+	step->has_moved |= has_moved;
 	step->is_unwinding &= !has_moved;
 	if (!has_moved || !mf_flow_executes_at(&step->flow, step->at, now->unit))
 		return going_on;

@@ -33,6 +33,7 @@ struct mf_stepper {
 	struct mf_span callers_position; // only where a JIT may end the frame unseen
 	uint32_t at;			 // the instruction that it executes
 	int line;			 // that it has to leave
+	bool has_moved;			 // since we began to follow it
 	bool is_unwinding;		 // or may be
 	struct mf_marked exits;		 // of a loop within the line, while only those are watched
 };
@@ -45,7 +46,7 @@ void mf_stepper_end(struct mf_stepper *step);
 unsigned mf_stepper_count_registers(const struct mf_stepper *step);
 void mf_stepper_set_traps(const struct mf_stepper *step, const struct mf_hooks *hooks, struct mf_traps *traps);
 // With the registers that nothing else wants.
-void mf_stepper_set_spare_traps(const struct mf_stepper *step, struct mf_traps *traps);
+void mf_stepper_set_spare_traps(const struct mf_stepper *step, const struct mf_hooks *hooks, struct mf_traps *traps);
 // Whether Python code that the step does not see can run while it has more than its one register.
 bool mf_stepper_hides_code(const struct mf_stepper *step, size_t threads);
 // `registers` is how many the step can have without taking any from a breakpoint.

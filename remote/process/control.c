@@ -41,7 +41,7 @@ void mf_control_plan(struct mf_control *control)
 	}
 	mf_stepper_set_traps(&control->step, &control->hooks, traps);
 	int displaced = mf_breakpoints_set_traps(&control->breakpoints, &control->hooks, traps);
-	mf_stepper_set_spare_traps(&control->step, traps);
+	mf_stepper_set_spare_traps(&control->step, &control->hooks, traps);
 	mf_traps_break(traps, control->step.goal || control->breakpoints.list.count ? control->exec : 0);
 	if (displaced && mf_stepper_hides_code(&control->step, control->threads))
 		mf_notice(&control->notices,
