@@ -11,6 +11,8 @@ PYTHON_STOP = re.compile(r"^#[\d.]+ +\[py\] (?:\S*\.)?([^\s.]+) \(.*\) at .*:(\d
 NATIVE_STOP = re.compile(r"^(\d+)\t.*// (.*)$", re.M)
 # The targets call getppid where GDB is to take over.
 TO_MARK = "tbreak getppid", "continue"
+# Saves a second on conda-forge's interpreters, where no extension is stepped into.
+WITHOUT_DWARF = ["--readnever"]
 Event = collections.namedtuple("Event", "kind frame caller function line")
 
 
@@ -29,10 +31,10 @@ def start_commands(python, script, *arguments, env=None, remote=False):
     return [*settings, *(f"set environment {name}={value}" for name, value in env.items()), f"starti {words}"]
 
 
-def debug(gdb, python, program, *commands, **options):
+def debug(gdb, python, program, *commands, flags=(), **options):
     """What each command printed. `program` is a target's name and its arguments."""
     start = start_commands(python, *program.split(), **options)
-    return run_gdb(gdb, ["-iex", "set auto-load off", "-iex", "set debug-file-directory", python.path], *start,
+    return run_gdb(gdb, [*flags, "-iex", "set auto-load off", "-iex", "set debug-file-directory", python.path], *start,
                    *commands)[len(start):]
 
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness import TARGETS, gdb_command, run_gdb, wait_until
-from stepping import TO_MARK, debug, extension, marked, stop_in
+from stepping import TO_MARK, WITHOUT_DWARF, debug, extension, marked, stop_in
 
 since_3_9 = pytest.mark.since(3, 9)
 # Goes on from each Python stop, and prints it, until GDB's own breakpoint is hit.
@@ -36,6 +36,16 @@ def test_each_arrival_stops_once(gdb, python):
     assert sorted(lines_in(threads)) == [each_pass] * 40 + [loads] * 4 + [loads_again] * 4
     assert [row.split()[:4] for row in table.split("\n")[1:-1]] == [
         ["3", "break", "40", "1"], ["4", "break", "4", "1"], ["5", "break", "4", "1"]]
+
+
+@pytest.mark.parametrize("name", ["conda-3.12", "conda-3.13", "conda-3.14", "conda-3.15"])
+@pytest.mark.slowest
+def test_fetch_that_overtakes_a_store_loses_no_hit(gdb, load_python, name):
+    """These builds fetch an instruction before they have stored the new frame, or the last position."""
+    *_, output = debug(gdb, load_python(name), "stepped_scenes.py warming", *TO_MARK, *TO_MARK, "mixed break callback",
+                       f"mixed break {at('has no work')}", f"mixed break {at('comes next')}", RUN_TO_MARK,
+                       flags=WITHOUT_DWARF)
+    assert lines_in(output) == [marked("", line)[1] for line in ("callback begins", "has no work", "comes next")] * 3
 
 
 @since_3_9

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from harness import SOURCE, line_of, run
-from stepping import TO_MARK, debug, marked, stop_in, traced_events, traced_stops
+from stepping import TO_MARK, WITHOUT_DWARF, debug, marked, stop_in, traced_events, traced_stops
 
 pytestmark = pytest.mark.since(3, 9)
 WARMING_RUNS = 40
@@ -92,6 +92,21 @@ def test_recursion_and_older_frames(gdb, python):
         "mixed next", None)
     assert [output.split("(n=")[1].split(")")[0] for output in outputs[1:8:2]] == ["2", "3", "8", "15"]
     assert "no caller" in outputs[-2] and "has left its last Python frame" in outputs[-1]
+
+
+@pytest.mark.parametrize("name", ["conda-3.9", "conda-3.10"])
+@pytest.mark.slowest
+def test_next_follows_an_exception_out_of_its_frame(gdb, load_python, name):
+    """These versions hide the exception as they make its traceback. The last step has no register to spare."""
+    dropped, catches = marked("__del__", "is dropped"), marked("exits", "catches")
+    follow(gdb, load_python(name), "exits", "mixed break refuse", None, "mixed break Temporary.__del__", None,
+           "continue", marked("refuse", "raises"), "mixed next", catches, "continue", dropped, "mixed next", catches,
+           "mixed break callback", None, "continue", dropped, "mixed next", catches, flags=WITHOUT_DWARF)
+
+
+def test_next_leaves_a_line_that_awaits_in_a_loop(gdb, system_python):
+    follow(gdb, system_python, "pausing", "mixed break pauses", None, "continue", marked("pauses", "pauses"),
+           "mixed next", marked("pauses", "has paused"))
 
 
 @pytest.mark.slowest

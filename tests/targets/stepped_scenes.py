@@ -165,6 +165,48 @@ def exceptions():
         {}[1]  # looks up
 
 
+class Temporary:
+    def __del__(self):
+        pass  # is dropped
+
+
+def drops():
+    return [Temporary(), 1 / 0]
+
+
+def exits():
+    for function in refuse, drops, drops:
+        try:
+            function()
+        except Exception:  # catches
+            pass
+
+
+async def pauses(pause):
+    for _ in range(3): await pause  # noqa: E701  # pauses
+    return  # has paused
+
+
+def pausing():
+    class Pause:
+        def __await__(self):
+            yield
+    list(pauses(Pause()).__await__())
+
+
+def warming():
+    for warm in [False] * 50 + [True] * 3:
+        if warm:
+            os.getppid()
+        callback(1)
+        for _ in ():
+            pass
+        try:  # has no work
+            warm = 1  # comes next
+        finally:
+            pass
+
+
 def late():
     import colorsys
     import importlib

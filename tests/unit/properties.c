@@ -304,6 +304,15 @@ static void check_random_table(const struct format *format)
 				 run->line);
 		assert_int_equal(mf_line_at(format->style, bytes, table.bytes.count, FIRST_LINE, run->last), run->line);
 	}
+	if (format->style != MF_LINES_PYPY_LINETABLE) {
+		int lines[MAX_RUNS * MAX_RUN_UNITS];
+		int per_unit = format->positions_per_unit;
+		mf_list_lines(format->style, table.bytes.items, table.bytes.count, FIRST_LINE, lines,
+			      (size_t)(position / per_unit));
+		MF_EACH_IN(run, runs)
+			for (int unit = run->first / per_unit; unit <= run->last / per_unit; unit++)
+				assert_int_equal(lines[unit], run->line);
+	}
 	mf_vec_free(&table.bytes);
 }
 
