@@ -117,11 +117,13 @@ void mf_stepper_set_traps(const struct mf_stepper *step, const struct mf_hooks *
 
 void mf_stepper_set_spare_traps(const struct mf_stepper *step, const struct mf_hooks *hooks, struct mf_traps *traps)
 {
-	// A suspended generator can be closed without running, and a frame may have been unwinding before we followed
-	// it.
-	struct mf_span field = is_generator(step) ? step->frame.life_field : step->frame.state_field;
-	if (step->goal != MF_GOAL_ANY_LINE && !mf_traps_watch(traps, field, MF_TRAP_WRITE) && !step->has_moved &&
-	    step->frame.state_field.start)
+	if (!step->frame.address || step->goal == MF_GOAL_ANY_LINE)
+		return;
+	// A suspended generator can be closed without running.
+	if (is_at_yield(step))
+		mf_traps_watch(traps, step->frame.life_field, MF_TRAP_WRITE);
+	// The frame may have been unwinding before we followed it.
+	if (!step->has_moved && !mf_traps_watch(traps, step->frame.state_field, MF_TRAP_WRITE))
 		mf_traps_break(traps, hooks->passes_exception);
 }
 
@@ -212,7 +214,7 @@ static bool has_ended(const struct mf_stepper *step, const struct mf_live_frame 
 static struct mf_halt go_to_caller(struct mf_stepper *step, const struct mf_scene *scene)
 {
 	uint64_t caller = step->latest.top == step->frame.address ? step->frame.caller : step->latest.top;
-	if (is_generator(step) && step->goal == MF_GOAL_NEXT_LINE && is_at_yield(step) && !may_be_ending(step)) {
+	if (is_generator(step) && step->goal == MF_GOAL_NEXT_LINE && !may_be_ending(step)) {
 		mf_notice(scene->notices, "the generator was closed while it was suspended");
 		step->goal = MF_GOAL_GOING_ON;
 	}
