@@ -16,7 +16,7 @@ int mf_breakpoints_catch(struct mf_breakpoints *set, const struct mf_scene *scen
 			 struct mf_raised *raised)
 {
 	struct mf_live_thread thread = { 0 };
-	struct mf_live_frame frame;
+	struct mf_live_frame frame = { 0 };
 	MF_EACH(each, &set->list) {
 		struct mf_breakpoint *catch = &(*each)->shown;
 		if (!catch->is_catch || (!thread.top && !mf_read_top_frame(scene, &thread, &frame)) ||

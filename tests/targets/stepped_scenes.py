@@ -150,6 +150,7 @@ def refuse():
 
 
 def exceptions():
+    sys.excepthook = lambda *exception: None  # from 3.13 the usual one runs Python, which raises more
     hasattr(sys, "nothing")
     try:
         int("x")
