@@ -2,7 +2,8 @@
 
 static const struct mf_halt going_on = { .kind = MF_STOP_NONE };
 static const struct mf_halt in_native_code = { .kind = MF_STOP_NATIVE };
-static const struct mf_halt no_python_left = { MF_STOP_OTHER, .reason = "This thread has left its last Python frame" };
+static const struct mf_halt no_python_left = { MF_STOP_OTHER,
+					       .reason = "This thread or greenlet has left its last Python frame" };
 
 static enum mf_effect effect_at(const struct mf_stepper *step, uint32_t at)
 {
@@ -38,7 +39,7 @@ static const char *follow(struct mf_stepper *step, const struct mf_scene *scene,
 	step->frame = trouble ? (struct mf_live_frame){ 0 } : frame;
 	step->at = step->frame.address ? mf_flow_find(&step->flow, frame.unit) : MF_NOWHERE;
 	step->line = step->at == MF_NOWHERE ? 0 : step->flow.list.items[step->at].line;
-	step->is_unwinding = false;
+	step->is_unwinding = step->has_moved = false;
 	step->exits.count = 0;
 	step->thread =
 		step->latest.top == address ? step->latest : (struct mf_live_thread){ .address = step->latest.address };
@@ -114,11 +115,16 @@ void mf_stepper_set_traps(const struct mf_stepper *step, const struct mf_hooks *
 		mf_traps_break(traps, *entry);
 }
 
-void mf_stepper_set_spare_traps(const struct mf_stepper *step, struct mf_traps *traps)
+void mf_stepper_set_spare_traps(const struct mf_stepper *step, const struct mf_hooks *hooks, struct mf_traps *traps)
 {
+	if (!step->frame.address || step->goal == MF_GOAL_ANY_LINE)
+		return;
 	// A suspended generator can be closed without running.
-	if (step->frame.address && step->goal != MF_GOAL_ANY_LINE && is_at_yield(step))
+	if (is_at_yield(step))
 		mf_traps_watch(traps, step->frame.life_field, MF_TRAP_WRITE);
+	// The frame may have been unwinding before we followed it.
+	if (!step->has_moved && !mf_traps_watch(traps, step->frame.state_field, MF_TRAP_WRITE))
+		mf_traps_break(traps, hooks->passes_exception);
 }
 
 bool mf_stepper_hides_code(const struct mf_stepper *step, size_t threads)
@@ -151,11 +157,12 @@ static struct mf_halt observe_position(struct mf_stepper *step, const struct mf_
 {
 	bool has_moved = now->unit != step->frame.unit;
 	step->frame = *now;
+	step->has_moved |= has_moved;
+	step->is_unwinding &= !has_moved;
 	if (!has_moved || !mf_flow_executes_at(&step->flow, step->at, now->unit))
 		return going_on;
 	uint32_t from = step->at;
 	uint32_t to = step->at = mf_flow_find(&step->flow, now->unit);
-	step->is_unwinding = false;
 	if (step->goal != MF_GOAL_GOING_ON && mf_flow_ran_between(&step->flow, from, to) &&
 	    is_goal(step, from, from + 1))
 		return mf_halt_on_line(now, &step->flow, from + 1, to);
@@ -241,6 +248,22 @@ static bool is_at_exit(const struct mf_stepper *step, const struct mf_scene *sce
 	return mf_trap_is_at(trap, scene->hooks.passes_exception);
 }
 
+// The loop may be about to end. Where it was when we stopped watching its position says nothing of its next move.
+static void stop_skipping(struct mf_stepper *step)
+{
+	step->exits.count = 0;
+	step->at = MF_NOWHERE;
+	step->frame.unit = -1;
+}
+
+static bool tells_of_unwinding(const struct mf_stepper *step, const struct mf_trap *trap)
+{
+	// Frames that have a state field get their traceback while the exception is set aside, so any read must count.
+	if (mf_trap_is_at(trap, step->frame.position_field.start))
+		return step->latest.has_exception || step->frame.state_field.start;
+	return mf_trap_is_at(trap, step->frame.state_field.start);
+}
+
 struct mf_halt mf_stepper_observe(struct mf_stepper *step, const struct mf_scene *scene, const struct mf_trap *trap,
 				  unsigned registers)
 {
@@ -262,9 +285,10 @@ struct mf_halt mf_stepper_observe(struct mf_stepper *step, const struct mf_scene
 	if (step->latest.top != now.address || step->goal == MF_GOAL_END)
 		return going_on;
 	step->thread = step->latest;
-	step->is_unwinding |= step->latest.has_exception && mf_trap_is_at(trap, now.position_field.start);
+	step->is_unwinding |= tells_of_unwinding(step, trap);
 	if (step->exits.count && !is_at_exit(step, scene, trap))
 		return going_on;
-	step->exits.count = 0;
+	if (step->exits.count)
+		stop_skipping(step);
 	return observe_position(step, scene, &now, registers);
 }

@@ -2,6 +2,8 @@
 #include "process/control.h"
 
 #include "arch/watchpoints.h"
+#include "control/catching.h"
+#include "control/hits.h"
 #include "target/code.h"
 
 struct mf_control *mf_control_create(void)
@@ -40,7 +42,7 @@ void mf_control_plan(struct mf_control *control)
 	}
 	mf_stepper_set_traps(&control->step, &control->hooks, traps);
 	int displaced = mf_breakpoints_set_traps(&control->breakpoints, &control->hooks, traps);
-	mf_stepper_set_spare_traps(&control->step, traps);
+	mf_stepper_set_spare_traps(&control->step, &control->hooks, traps);
 	mf_traps_break(traps, control->step.goal || control->breakpoints.list.count ? control->exec : 0);
 	if (displaced && mf_stepper_hides_code(&control->step, control->threads))
 		mf_notice(&control->notices,

@@ -178,7 +178,7 @@ static const char *split_instructions(const struct decoding *decoding)
 			.target = kind == MF_OP_SET_HANDLER ? MF_NOWHERE : target,
 			.handler = kind == MF_OP_SET_HANDLER ? target : MF_NOWHERE,
 			.effect = effect_of(kind, argument),
-			.is_quiet = kind == MF_OP_QUIET || (kind == MF_OP_MAY_RERAISE && version >= MF_PYTHON(3, 12)),
+			.is_quiet = kind == MF_OP_QUIET || kind == MF_OP_MAY_RERAISE,
 		};
 		if (!mf_vec_push(&flow->list, instruction))
 			return unreadable;
@@ -219,14 +219,12 @@ static void mark_prologue(const struct decoding *decoding)
 	struct mf_flow *flow = decoding->flow;
 	uint32_t offset = decoding->heap.layout->code.firsttraceable;
 	int64_t last_unit = offset ? (int32_t)mf_heap_word(decoding->heap, decoding->code + offset) : -1;
-	for (flow->body = 0; flow->body < flow->list.count; flow->body++) {
-		struct mf_flow_instruction *instruction = &flow->list.items[flow->body];
+	MF_EACH(instruction, &flow->list) {
 		if (instruction->unit > last_unit && !instruction->is_quiet)
 			return;
 		instruction->is_quiet = true;
 		instruction->line = 0;
 	}
-	flow->body = MF_NOWHERE;
 }
 
 static const char *decode(const struct decoding *decoding, uint64_t bytecode)
