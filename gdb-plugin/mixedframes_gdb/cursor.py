@@ -9,6 +9,7 @@ from typing import Any, Iterator, NamedTuple, Optional, Tuple
 import gdb
 
 from .display import Shown, interleave
+from .interrupts import uninterrupted
 from .session import Session
 from .target import Extra, Target
 
@@ -58,6 +59,7 @@ class Cursor:
         events: Any = gdb.events
         events.inferior_call.connect(self.on_call)
 
+    @uninterrupted
     def on_call(self, event: Any) -> None:
         """GDB keeps its frame selected across a call like `print f()`, so the line stays selected too."""
         context, ordinal = self.chosen

@@ -118,7 +118,7 @@ static void tell_of_absence(const struct mf_scene *scene, const struct mf_kept_b
 			  location->function, kept->shown.request);
 	else if (search.has_met_standard)
 		mf_notice(scene->notices,
-			  "the standard library's %s is passed over; to stop there, name its module or class too",
+			  "the standard library has several functions %s; to stop in one, name its module or class too",
 			  location->function);
 	else if (search.has_met_file && location->function)
 		mf_notice(scene->notices, "%s is loaded, but has no function %s", location->file, location->function);
@@ -201,14 +201,13 @@ const char *mf_breakpoints_resolve(struct mf_breakpoints *set, const struct mf_s
 		if (kept->shown.is_catch)
 			continue;
 		mf_places_prune(scene, &kept->places);
-		size_t known = kept->places.count;
 		struct mf_place_search search = mf_find_places(scene, &kept->location, root, &kept->places);
 		mf_breakpoints_share_registers(set, scene);
 		if (search.trouble && !kept->places.count)
 			mf_notice(scene->notices, "cannot stop at %s: %s", kept->shown.request, search.trouble);
 		else if (!kept->places.count)
 			tell_of_absence(scene, kept, search);
-		for (size_t i = known; i < kept->places.count; i++) {
+		for (size_t i = kept->places.count - search.added; i < kept->places.count; i++) {
 			const struct mf_place *place = &kept->places.items[i].shown;
 			if (place->is_watched)
 				continue;
@@ -218,7 +217,7 @@ const char *mf_breakpoints_resolve(struct mf_breakpoints *set, const struct mf_s
 			reason = "A breakpoint in new code is not watched, until another one is deleted";
 		}
 		// Not sooner: an interpreter that is still starting has not read its options.
-		if (kept->places.count > known)
+		if (search.added)
 			tell_of_risk(set, scene);
 	}
 	return reason;

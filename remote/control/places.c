@@ -7,9 +7,10 @@ struct finder {
 	const struct mf_scene *scene;
 	const struct mf_location *location;
 	struct mf_place_search result;
-	mf_places exact;   // the line has code here
-	mf_places calls;   // the function is the one that is named, or its `def` or docstring is on the line
-	mf_places nearest; // at most one: the innermost code around a line that has none
+	mf_places exact;    // the line has code here
+	mf_places calls;    // the function is the one that is named, or its `def` or docstring is on the line
+	mf_places nearest;  // at most one: the innermost code around a line that has none
+	mf_places standard; // functions of the standard library that the location names without their module
 	int nearest_first_line;
 	struct mf_flow flow;
 };
@@ -33,7 +34,7 @@ static bool add_place(struct finder *finder, mf_places *places, const struct mf_
 {
 	const struct mf_scene *scene = finder->scene;
 	struct mf_marked entries = mf_flow_entries(&finder->flow, line);
-	bool is_call = places == &finder->calls;
+	bool is_call = places == &finder->calls || places == &finder->standard;
 	if (!line || !entries.count)
 		return false;
 	if (is_call)
@@ -46,6 +47,7 @@ static bool add_place(struct finder *finder, mf_places *places, const struct mf_
 		finder->flow,
 		entries,
 		.is_call = is_call,
+		.is_stand_in = places == &finder->standard,
 	};
 	place.entries.count = MF_MIN(entries.count, MF_MAX_MARKED);
 	finder->flow = (struct mf_flow){ 0 };
@@ -115,19 +117,21 @@ static bool is_in_named_class(const struct mf_location *location, const struct m
 	return matches;
 }
 
+// Many modules have a `main` or a `run`, and the user hardly means those.
+static bool is_too_short(const struct mf_location *location, const struct mf_found_code *code)
+{
+	return code->is_standard && !location->file && !strchr(location->function, '.');
+}
+
 static bool is_named(struct finder *finder, const struct mf_found_code *code)
 {
 	const struct mf_location *location = finder->location;
 	if (code->kind == MF_CODE_BODY)
 		return false;
-	// Or else `main` would stop in the interpreter's start-up, and lose its registers to modules such as ast.
-	bool is_too_short = code->is_standard && !location->file && !strchr(location->function, '.');
-	if (!mf_location_has_function(location, code->path, code->name)) {
-		finder->result.has_met_class |= !is_too_short && is_in_named_class(location, code);
-		return false;
-	}
-	finder->result.has_met_standard |= is_too_short && !strstr(code->name, "<locals>");
-	return !is_too_short;
+	if (mf_location_has_function(location, code->path, code->name))
+		return !is_too_short(location, code) || (!code->runs_at_start && !strstr(code->name, "<locals>"));
+	finder->result.has_met_class |= !is_too_short(location, code) && is_in_named_class(location, code);
+	return false;
 }
 
 static bool may_match(struct finder *finder, const struct mf_found_code *code)
@@ -150,7 +154,8 @@ static void visit(void *arg, const struct mf_found_code *code)
 	if (trouble)
 		finder->result.trouble = trouble;
 	else if (finder->location->function)
-		add_place(finder, &finder->calls, code, mf_flow_first_line(&finder->flow));
+		add_place(finder, is_too_short(finder->location, code) ? &finder->standard : &finder->calls, code,
+			  mf_flow_first_line(&finder->flow));
 	else
 		consider_for_line(finder, code);
 }
@@ -163,22 +168,40 @@ static bool is_known(const mf_places *places, const struct mf_placed *place)
 	return false;
 }
 
+// A function of the standard library stands in for the user's own until that is loaded, if no other could be meant.
+static mf_places *choose(struct finder *finder, mf_places *known)
+{
+	bool has_stand_in = known->count && known->items[0].is_stand_in;
+	if (finder->calls.count && has_stand_in)
+		mf_places_free(known);
+	if (finder->calls.count || finder->exact.count)
+		return finder->calls.count ? &finder->calls : &finder->exact;
+	finder->result.has_met_standard = finder->standard.count > 1;
+	bool is_sole = finder->standard.count == 1 &&
+		       (!known->count || (has_stand_in && strcmp(known->items[0].shown.file,
+								 finder->standard.items[0].shown.file) == 0));
+	return is_sole ? &finder->standard : &finder->nearest;
+}
+
 struct mf_place_search mf_find_places(const struct mf_scene *scene, const struct mf_location *location, uint64_t root,
 				      mf_places *places)
 {
 	struct finder finder = { scene, .location = location };
 	scene->ops->list_codes(scene->runtime, root, (struct mf_code_visitor){ wants_file, visit, &finder });
-	mf_places *best = finder.calls.count ? &finder.calls : finder.exact.count ? &finder.exact : &finder.nearest;
+	mf_places *best = choose(&finder, places);
 	// The code that could not be read may be the one that has the line.
 	if (best != &finder.nearest || !finder.result.trouble) {
 		MF_EACH(place, best)
 			if (is_known(places, place) || places->count >= MF_MAX_PLACES || !mf_vec_push(places, *place))
 				free_place(place);
+			else
+				finder.result.added++;
 		best->count = 0;
 	}
 	mf_places_free(&finder.exact);
 	mf_places_free(&finder.calls);
 	mf_places_free(&finder.nearest);
+	mf_places_free(&finder.standard);
 	mf_vec_free(&finder.flow.list);
 	return finder.result;
 }

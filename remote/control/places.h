@@ -16,6 +16,7 @@ struct mf_placed {
 	// The one entry is where the body begins, and a loop that comes back there does not count. The prologue is of
 	// no use for this: its first instruction may be fetched before the thread has the new frame.
 	bool is_call;
+	bool is_stand_in; // in the standard library, until the user's function of that name is loaded
 	// The last stop was at an entry from which this frame goes on to `passed_entry` without leaving the line.
 	uint64_t passing_frame;
 	uint32_t passed_entry;
@@ -25,9 +26,10 @@ typedef MF_VEC(struct mf_placed) mf_places;
 
 // What a search has met, beside places.
 struct mf_place_search {
+	size_t added; // the last so many places are new
 	bool has_met_file;
 	bool has_met_class;    // of the name that should be a function's
-	bool has_met_standard; // a function of the standard library, for which the name is too short
+	bool has_met_standard; // several functions of the standard library, among which the name does not choose
 	const char *trouble;   // with some code that matches
 };
 

@@ -55,6 +55,7 @@ struct mf_found_code {
 	const char *name; // qualified, as far as that is known
 	int first_line;
 	bool is_standard;		  // part of the standard library
+	bool runs_at_start;		  // in a module of that library which runs before any of the user's
 	enum mf_code_kind_in_source kind; // a body is a module's or a class's
 };
 

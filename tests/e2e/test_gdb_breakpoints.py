@@ -49,7 +49,7 @@ def test_fetch_that_overtakes_a_store_loses_no_hit(gdb, load_python, name):
 @pytest.mark.slowest
 def test_code_that_is_loaded_later_or_again_or_after_exec(gdb, python):
     pending, _, first, reloaded, _, after_exec, _, again = debug(
-        gdb, python, "stepped_scenes.py late", "mixed break colorsys.rgb_to_hls",
+        gdb, python, "stepped_scenes.py late", "mixed break rgb_to_hls",
         "mixed break stepped_scenes.py:recursion", "continue", "continue", "mixed delete 1", "continue",
         "mixed break late", "run")
     assert "pending" in pending and "(r=0, g=0, b=1)" in first and "(r=0, g=1, b=1)" in reloaded
@@ -82,12 +82,21 @@ def test_locations(gdb, system_python, tmp_path):
         "_collections_abc.py:__subclasshook__": "many places.* Name its class",
         "stepped_scenes.py:nothing": "has no function nothing", "stepped_scenes.py": "needs a line or a function",
         f'"{tmp_path}/a link/stepped_scenes.py":{def_line}': "callback at", f"{tmp_path}/{at('adds')}": "pending",
-        "makedirs": "standard library's makedirs is passed over", "os._Environ": "is a class.* os._Environ.__init__",
+        "makedirs": "makedirs at", "__subclasshook__": "standard library has several",
+        "os._Environ": "is a class.* os._Environ.__init__",
         "stepped_scenes.py:0": "is not FILE:LINE", "a b": "is not FILE:LINE"}
     outputs = debug(gdb, system_python, "stepped_scenes.py mixed", *TO_MARK,
                     *(command for location in expected for command in (f"mixed break {location}", "mixed delete")))
     for (location, pattern), output in zip(expected.items(), outputs[len(TO_MARK)::2]):
         assert re.search(pattern, output), (location, output)
+
+
+def test_own_function_takes_the_place_of_the_standard_librarys(gdb, system_python, tmp_path):
+    (tmp_path / "own.py").write_text("def main():\n    makedirs()\n\n\ndef makedirs():\n    pass\n")
+    *_, main, makedirs, table = run_gdb(gdb, [system_python.path], f"set cwd {tmp_path}", "mixed break main",
+                                        "mixed break makedirs", "run -Bc 'import ast, dis, own; own.main()'",
+                                        "continue", "mixed breakpoints")
+    assert [stop_in(main), stop_in(makedirs)] == [("main", 2), ("makedirs", 6)] and table.count(" at ") == 2
 
 
 def test_registers_are_shared_out_and_given_back(gdb, system_python):

@@ -125,6 +125,7 @@ static void visit(struct code_search *search, uint64_t code, const struct mf_fou
 		found.name = name;
 		found.first_line = (int32_t)mf_heap_word(heap, code + heap.layout->code.firstlineno);
 		found.is_standard = mf_cpython_is_standard_source(file);
+		found.runs_at_start = found.is_standard && strcmp(basename(path), "site.py") == 0;
 		found.kind = kind_of(heap, code, name);
 		search->visitor.visit(search->visitor.arg, &found);
 		uint64_t count = MF_MIN(mf_heap_field(heap, constants, MF_OB_SIZE), MAX_CONSTANTS);
