@@ -43,7 +43,7 @@ class Break(ControlCommand):
     """Stop on a Python line, or at the start of a Python function.
 Usage: mixed break FILE:LINE | FUNCTION | FILE:FUNCTION | LINE
 FILE may be the end of a path, and FUNCTION the end of "package.module.Class.function".
-A function of the standard library needs its module or class.
+A name without a dot means your own function before the standard library's.
 The code need not be loaded yet.  LINE alone is in the selected Python frame's file.
 The CPU's debug registers allow three such breakpoints; one on a loop's first line counts twice."""
 

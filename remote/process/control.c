@@ -44,6 +44,7 @@ void mf_control_plan(struct mf_control *control)
 	int displaced = mf_breakpoints_set_traps(&control->breakpoints, &control->hooks, traps);
 	mf_stepper_set_spare_traps(&control->step, &control->hooks, traps);
 	mf_traps_break(traps, control->step.goal || control->breakpoints.list.count ? control->exec : 0);
+	mf_traps_break(traps, control->step.goal ? control->thread_exit : 0);
 	if (displaced && mf_stepper_hides_code(&control->step, control->threads))
 		mf_notice(&control->notices,
 			  "this step has borrowed the debug register of breakpoint %d, which %s may pass unseen",
@@ -141,6 +142,7 @@ static struct mf_error *attach(struct mf_control *control, struct mf_process *pr
 	control->hooks = runtime->ops->control->find_hooks(runtime);
 	control->exec = mf_modules_c_symbol(&process->program.modules, "execve");
 	control->exec_return = 0;
+	control->thread_exit = mf_modules_c_symbol(&process->program.modules, "pthread_exit");
 	struct mf_control_call call;
 	mf_control_start_call(control, process, NULL, &call);
 	mf_breakpoints_resolve(&control->breakpoints, &call.scene, 0);
@@ -278,6 +280,8 @@ static const struct mf_control_stop *observe(struct mf_control *control, struct 
 			    0;
 	if (catch)
 		halt.reason = keep_text(control, describe_exception(call->process, &raised));
+	if (mf_trap_is_at(trap, control->thread_exit) && scene->position.thread_pointer == control->step.thread_pointer)
+		halt = (struct mf_halt){ MF_STOP_OTHER, .reason = "This thread is about to exit" };
 	if (!halt.kind && control->step.goal)
 		halt = mf_stepper_observe(&control->step, scene, trap,
 					  control->breakpoints.registers -

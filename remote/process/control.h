@@ -18,6 +18,7 @@ struct mf_control {
 	// The kernel clears the debug registers in an exec, and GDB would go on counting them as set. So we give them
 	// up at the C library's function, and take them again if that returns.
 	uint64_t exec, exec_return;
+	uint64_t thread_exit;	  // the C library's function, which ends a step's frame unseen
 	struct mf_halt last_halt; // until the next trap
 	struct mf_control_stop stop;
 	char *stop_text;

@@ -133,3 +133,9 @@ def test_other_threads_take_no_step(gdb, python):
         "mixed next", marked("crowd", "still in a crowd"), "mixed step", marked("callback", "callback begins"),
         "mixed step", marked("callback", "callback ends"), "mixed step", marked("crowd", "leaves the crowd"))
     assert "x=610" in outputs[4]
+
+
+def test_step_ends_with_its_thread(gdb, system_python):
+    outputs = follow(gdb, system_python, "quitting", f"mixed break {marked('', 'quits')[1]}", None,
+                     "continue", marked("quits", "quits"), "mixed next", None)
+    assert "This thread is about to exit" in outputs[-1]

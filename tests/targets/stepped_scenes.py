@@ -131,6 +131,15 @@ def crowd():
     os._exit(0)
 
 
+def quits():
+    import ctypes
+    ctypes.CDLL(None).pthread_exit(None)  # quits
+
+
+def quitting():
+    in_threads(1, quits)[0].acquire()
+
+
 def endless():
     print("looping", os.getpid(), flush=True)
     while True:
