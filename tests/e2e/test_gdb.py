@@ -5,12 +5,12 @@ import json
 import re
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 from unittest.mock import ANY
 
 import pytest
 
+from debug_adapter import debug_adapter
 from harness import (BUILD, PSTACK, SOURCE, TARGETS, Target, build, dump, dumping_core_in, gdb_command, line_of,
                      main_thread, only, run, run_gdb, wait_for_core, wait_until)
 
@@ -261,34 +261,17 @@ def test_machine_interface(gdb, deep):
 
 @pytest.mark.parametrize("gdb", ["gdb-18"], indirect=True)
 def test_debug_adapter_protocol(gdb, deep):
-    def send(command, **arguments):
-        body = json.dumps({"seq": next(numbers), "type": "request", "command": command, "arguments": arguments})
-        adapter.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
-        adapter.stdin.flush()
-
-    def receive(**wanted):
-        while True:
-            length = int(adapter.stdout.readline().split(b":")[1])
-            adapter.stdout.readline()
-            message = json.loads(adapter.stdout.read(length))
-            if wanted.items() <= message.items():
-                return message
-
-    numbers = itertools.count(1)
     expected = [(f"[py] {frame['function']}", frame["line"]) for frame in only(main_thread(deep), "python")]
-    with subprocess.Popen(["timeout", "100", *gdb_command(gdb, "--interpreter=dap")], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as adapter:
-        send("initialize")
-        receive(event="initialized")
+    with debug_adapter(gdb) as (send, receive):
         send("attach", pid=deep.pid)
         send("configurationDone")
-        send("stackTrace", threadId=receive(event="stopped")["body"]["threadId"])
-        frames = receive(command="stackTrace")["body"]["stackFrames"]
+        send("stackTrace", threadId=receive(event="stopped")["threadId"])
+        frames = receive(command="stackTrace")["stackFrames"]
         depths = []
         for frame in [frame for frame in frames if frame["name"] == "[py] descend"][:3]:
             send("scopes", frameId=frame["id"])
-            send("variables", variablesReference=receive(command="scopes")["body"]["scopes"][0]["variablesReference"])
-            depths.append(receive(command="variables")["body"]["variables"][0]["value"])
+            send("variables", variablesReference=receive(command="scopes")["scopes"][0]["variablesReference"])
+            depths.append(receive(command="variables")["variables"][0]["value"])
         send("disconnect")
         receive(command="disconnect")
     assert depths == ["0", "1", "2"]

@@ -1,13 +1,12 @@
 """Pointers to objects, and `mixed print`, as the author of a crashing extension meets them."""
 
-import itertools
 import json
 import re
 import shlex
-import subprocess
 
 import pytest
 
+from debug_adapter import debug_adapter
 from harness import TARGETS, build, gdb_command, run, run_gdb
 
 SCRIPT = TARGETS / "bookkeeper.py"
@@ -180,28 +179,11 @@ def test_an_ide_expands_a_pointer_over_mi(gdb, system_python):
 
 @pytest.mark.parametrize("gdb", ["gdb-18"], indirect=True)
 def test_an_ide_expands_a_pointer_over_dap(gdb, system_python):
-    def send(command, **arguments):
-        body = json.dumps({"seq": next(numbers), "type": "request", "command": command, "arguments": arguments})
-        adapter.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
-        adapter.stdin.flush()
-
-    def receive(**wanted):
-        while True:
-            length = int(adapter.stdout.readline().split(b":")[1])
-            adapter.stdout.readline()
-            message = json.loads(adapter.stdout.read(length))
-            if wanted.items() <= message.items():
-                return message.get("body")
-
     def expand(parent):
         send("variables", variablesReference=parent["variablesReference"])
         return {variable["name"]: variable for variable in receive(command="variables")["variables"]}
 
-    numbers = itertools.count(1)
-    with subprocess.Popen(["timeout", "100", *gdb_command(gdb, "--interpreter=dap")], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as adapter:
-        send("initialize")
-        receive(event="initialized")
+    with debug_adapter(gdb) as (send, receive):
         send("launch", program=str(system_python.path), args=["-B", str(SCRIPT)],
              env={"PYTHONPATH": str(library_for(system_python).parent)})
         send("configurationDone")

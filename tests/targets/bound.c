@@ -26,6 +26,8 @@ INLINED void __pyx_pf_body(void (*callback)(void))
 	total = 3;	      // body ends
 }
 
+void __pyx_pw_wrapper(void (*callback)(void));
+
 void __pyx_pw_wrapper(void (*callback)(void))
 {
 	__pyx_pf_body(callback);

@@ -15,14 +15,16 @@ static PyObject *twice(PyObject *self, PyObject *argument)
 
 static PyObject *apply(PyObject *self, PyObject *arguments)
 {
-	PyObject *function = PyTuple_GetItem(arguments, 0);			      // apply begins
-	PyObject *value = PyTuple_GetItem(arguments, 1);			      // takes the value
+	PyObject *function = PyTuple_GetItem(arguments, 0);			     // apply begins
+	PyObject *value = PyTuple_GetItem(arguments, 1);			     // takes the value
 	PyObject *result = PyObject_CallFunctionObjArgs(function, value, (void *)0); // calls back
-	return result;								      // apply ends
+	return result;								     // apply ends
 }
 
 static PyMethodDef methods[] = { { "twice", twice, METH_O, NULL }, { "apply", apply, METH_VARARGS, NULL }, { 0 } };
 static PyModuleDef definition = { PyModuleDef_HEAD_INIT, .m_name = "stepped", .m_size = -1, .m_methods = methods };
+
+PyMODINIT_FUNC PyInit_stepped(void);
 
 PyMODINIT_FUNC PyInit_stepped(void)
 {

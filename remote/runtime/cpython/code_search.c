@@ -106,6 +106,7 @@ static char *path_of(const char *file)
 	return path;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it.
 static void visit(struct code_search *search, uint64_t code, const struct mf_found_code *outer, uint64_t function,
 		  int depth)
 {
