@@ -140,9 +140,9 @@ def test_pending_breakpoint_without_watchpoints_is_refused(gdb, system_python):
 
 
 @pytest.mark.needs("root", "runsc")
-@pytest.mark.slowest
-def test_gvisor_is_refused_though_it_accepts_watchpoints(system_python, tmp_path):
-    command = gdb_command("gdb", "-batch", "-ex", "starti", "-ex", "mixed next", "--args", system_python.path,
+@pytest.mark.parametrize("gdb", ["gdb-system"], indirect=True)
+def test_gvisor_is_refused_though_it_accepts_watchpoints(gdb, system_python, tmp_path):
+    command = gdb_command(gdb, "-batch", "-ex", "starti", "-ex", "mixed next", "--args", system_python.path,
                           TARGETS / "stepped_scenes.py")
     result = run(matrix.RUNSC, f"--root={tmp_path}", "--network=none", "--ignore-cgroups", "do", "sh", "-c",
                  '"$@" 2>&1 | cat', "sh", *command, input="")
