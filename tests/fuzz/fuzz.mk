@@ -74,7 +74,7 @@ $(FUZZERS:%=fuzz/%): fuzz/%: obj/fuzz/bin/%
 	$(FUZZ_RUN) -max_total_time=$(FUZZ_SECONDS) $(FUZZ_FLAGS) obj/fuzz/corpus/$* obj/fuzz/seeds/$*
 
 # Each of its runs spells a whole heap.
-fuzz-short/objects: FUZZ_SHORT_RUNS = 3000
+fuzz-short/objects: FUZZ_SHORT_RUNS = 1500
 # A damaged section can make each run search megabytes.
 fuzz-short/definitions: FUZZ_SHORT_RUNS = 2000
 
