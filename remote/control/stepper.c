@@ -96,7 +96,7 @@ static void watch_frame(const struct mf_stepper *step, struct mf_traps *traps)
 	for (size_t i = 0; i < step->exits.count; i++)
 		mf_traps_watch(traps, mf_instruction_field(&step->flow, step->frame.bytecode, step->exits.items[i]),
 			       MF_TRAP_ACCESS);
-	if (!step->exits.count && (follows_calls || (!waits && !returns)))
+	if (!step->exits.count && (follows_calls ? !step->flow.is_plumbing : !waits && !returns))
 		mf_traps_watch(traps, step->frame.position_field, MF_TRAP_ACCESS);
 	mf_traps_watch(traps, step->callers_position, MF_TRAP_WRITE);
 }
@@ -146,6 +146,8 @@ static void skip_loop(struct mf_stepper *step, unsigned registers)
 static bool is_goal(const struct mf_stepper *step, uint32_t from, uint32_t to)
 {
 	const struct mf_flow_instruction *next = &step->flow.list.items[to];
+	if (step->flow.is_plumbing)
+		return false;
 	if (step->goal == MF_GOAL_GOING_ON)
 		return next->line && !next->is_quiet;
 	return next->line != step->line && mf_flow_arrives(&step->flow, from, to);

@@ -42,6 +42,7 @@ struct mf_flow {
 	uint32_t units;
 	bool needs_start_of_line; // a forward jump into the middle of a line is no arrival
 	bool may_record_first;	  // the position may be recorded before the instruction is fetched, and not only after
+	bool is_plumbing;	  // the runtime's own Python code, which a step passes through
 	bool has_handlers_in_table; // or else only the instruction that begins a `try` has one
 };
 

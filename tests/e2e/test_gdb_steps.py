@@ -139,3 +139,11 @@ def test_step_ends_with_its_thread(gdb, system_python):
     outputs = follow(gdb, system_python, "quitting", f"mixed break {marked('', 'quits')[1]}", None,
                      "continue", marked("quits", "quits"), "mixed next", None)
     assert "This thread is about to exit" in outputs[-1]
+
+
+@pytest.mark.slowest
+def test_steps_pass_through_importlib(gdb, python):
+    outputs = follow(gdb, python, "late", "mixed break late", None, "continue", marked("late", "imports"),
+                     "mixed step", None, "mixed finish", marked("late", "imports"),
+                     "mixed next", marked("late", "has imported"))
+    assert stop_in(outputs[2]) == ("<module>", 1) and "colorsys.py" in outputs[2]

@@ -231,8 +231,8 @@ def warming():
 
 
 def late():
-    import colorsys
-    import importlib
+    import colorsys  # imports
+    import importlib  # has imported
     colorsys.rgb_to_hls(0, 0, 1)
     try:
         os.execv(os.devnull, ["nothing"])

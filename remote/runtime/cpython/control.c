@@ -87,8 +87,13 @@ static const char *read_flow(struct mf_runtime *runtime, uint64_t code, uint64_t
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	struct mf_snapshot memory = { 0 };
 	mf_snapshot_cache_present(&memory, python->modules->target);
-	const char *trouble =
-		mf_decode_bytecode((struct mf_heap){ &python->build.layout, &memory, 0 }, code, bytecode, ret);
+	struct mf_heap heap = { &python->build.layout, &memory, 0 };
+	const char *trouble = mf_decode_bytecode(heap, code, bytecode, ret);
+	// With readable names, importlib's frames are one frame "import NAME", which has no lines.
+	char *file = mf_heap_read_string(heap, mf_heap_word(heap, code + heap.layout->code.filename));
+	ret->is_plumbing =
+		python->context.wants_readable_names && file && mf_import_part_of("", file) != MF_NOT_IMPORTLIB;
+	free(file);
 	mf_snapshot_free(&memory);
 	return trouble;
 }
