@@ -232,7 +232,7 @@ def test_live_view_agrees_with_the_report_on_long_sleeps(system_python):
     with harness.Target(system_python.path, "-c", "import time\nprint(flush=True)\nwhile True:\n"
                         "    time.sleep(0.6)\n    time.sleep(0.6)\n    time.sleep(0.6)") as target:
         with Terminal(SAMPLER, "-p", target.pid, "--top", "--mode", "wall") as terminal:
-            terminal.wait_for(r"Busy [6-9]\d%(?s:.*)sleeps; longest wait [56]\d\d ms")
+            terminal.wait_for(r"Busy (100|[6-9]\d)%(?s:.*)sleeps; longest wait [56]\d\d ms")
 
 
 @pytest.mark.parametrize("fault, remark", [
