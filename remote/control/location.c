@@ -1,5 +1,7 @@
 #include "control/location.h"
 
+#include "names/name.h"
+
 #include <ctype.h>
 #include <limits.h>
 
@@ -23,10 +25,9 @@ static bool is_dotted_name(const char *text)
 
 static bool cut_ending(char *text, const char *ending)
 {
-	size_t length = strlen(text);
-	bool has_it = length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
+	bool has_it = mf_ends_with(text, ending);
 	if (has_it)
-		text[length - strlen(ending)] = '\0';
+		text[strlen(text) - strlen(ending)] = '\0';
 	return has_it;
 }
 

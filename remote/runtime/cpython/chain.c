@@ -2,9 +2,6 @@
 
 #include "runtime/loop_guard.h"
 
-enum { CODE_UNIT_SIZE = 2 };
-enum { MAX_FRAME_HEADER = 128 };
-
 const char mf_gap_callers_unlinked[] = "CPython unlinks the callers of a generator while it passes an exception on";
 const char mf_gap_mid_yield[] = "a generator is in the middle of returning to its caller";
 
@@ -70,8 +67,7 @@ static const char *add_frame(struct walk *walk, uint64_t address, const unsigned
 		frame.is_generator = layout->frame.generator && mf_load_word(header + layout->frame.generator);
 	} else {
 		uint64_t instruction = mf_load_word(header + layout->frame.instruction);
-		frame.position =
-			(int64_t)(instruction - bytecode_start(walk->heap, frame.code, header)) / CODE_UNIT_SIZE;
+		frame.position = (int64_t)(instruction - bytecode_start(walk->heap, frame.code, header)) / MF_UNIT_SIZE;
 		frame.is_generator = header[layout->frame.owner] == MF_OWNED_BY_GENERATOR;
 	}
 	if (walk->heap.memory->miss_count > misses)
@@ -119,7 +115,7 @@ static unsigned owner_of(const struct walk *walk, const unsigned char *header)
 static const char *follow_frames(struct walk *walk, uint64_t frame, uint64_t last)
 {
 	const struct mf_cpython_layout *layout = walk->heap.layout;
-	unsigned char header[MAX_FRAME_HEADER];
+	unsigned char header[MF_MAX_FRAME_HEADER];
 	struct mf_loop_guard guard = { 0 };
 	for (; frame && frame != last; frame = mf_load_word(header + layout->frame.previous)) {
 		const char *gap = mf_loop_guard_step(&guard, frame);

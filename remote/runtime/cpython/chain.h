@@ -7,6 +7,7 @@ enum { MF_OWNED_BY_GENERATOR = 1, MF_OWNED_BY_EVALUATOR = 3 }; // higher owners 
 enum { MF_TLBC_ENTRIES = 8 };
 
 // How much of a frame is read.
+enum { MF_MAX_FRAME_HEADER = 128 };
 size_t mf_frame_header_size(const struct mf_cpython_layout *layout);
 
 struct mf_chain_frame {

@@ -2,6 +2,7 @@
 
 #include "runtime/cpython/bytecode.h"
 #include "runtime/cpython/liveness.h"
+#include "runtime/cpython/locals.h"
 #include "runtime/cpython/roles.h"
 #include "target/scan.h"
 
@@ -12,9 +13,8 @@
 #define MAX_CACHED (32 * MF_MIB)
 #define MAX_CODE_HEADER 256
 
-enum { CO_OPTIMIZED = 1 };
 // Counted from the end of the object header.
-enum { FUNCTION_CODE_TO_3_9 = 0, FUNCTION_QUALNAME_TO_3_9 = 88, FUNCTION_CODE = 32, FUNCTION_QUALNAME = 24 };
+enum { FUNCTION_CODE_TO_3_9 = 0, FUNCTION_CODE = 32 };
 
 static const char *const comprehensions[] = { "*<listcomp>", "*<setcomp>", "*<dictcomp>", "*<genexpr>", NULL };
 
@@ -45,10 +45,8 @@ uint64_t mf_cpython_identify_code(struct mf_runtime *runtime, uint64_t code)
 
 static bool is_live(const struct code_search *search, uint64_t object, uint64_t type)
 {
-	unsigned char header[MF_MAX_OBJECT_HEADER];
 	return object % MF_WORD == 0 && mf_heap_type_of(search->heap, object) == type &&
-	       mf_snapshot_read(search->heap.memory, object, header, sizeof header) &&
-	       mf_header_has_references(search->heap.layout, header);
+	       mf_has_references(search->heap, object);
 }
 
 static uint64_t constants_of(struct mf_heap heap, uint64_t code)
@@ -58,17 +56,11 @@ static uint64_t constants_of(struct mf_heap heap, uint64_t code)
 
 static enum mf_code_kind_in_source kind_of(struct mf_heap heap, uint64_t code, const char *name)
 {
-	if (!(mf_heap_word(heap, code + heap.layout->code.flags) & CO_OPTIMIZED))
+	if (!mf_code_is_of_function(heap, code))
 		return MF_CODE_BODY;
 	if (mf_matches_any(name, comprehensions))
 		return MF_CODE_COMPREHENSION;
 	return name[0] && name[strlen(name) - 1] == '>' ? MF_CODE_LAMBDA : MF_CODE_FUNCTION;
-}
-
-static bool is_last_part(const char *qualified, const char *name)
-{
-	const char *dot = strrchr(qualified, '.');
-	return strcmp(dot ? dot + 1 : qualified, name) == 0;
 }
 
 // Before 3.11 a code object has only its bare name. `outer` is the code that it is nested in, or NULL. A function's
@@ -80,13 +72,10 @@ static char *read_name(struct mf_heap heap, uint64_t code, const struct mf_found
 		return name;
 	char *qualified = NULL;
 	if (function)
-		qualified = mf_heap_read_string(heap, mf_heap_field(heap, function,
-								    heap.layout->version <= MF_PYTHON(3, 9) ?
-									    FUNCTION_QUALNAME_TO_3_9 :
-									    FUNCTION_QUALNAME));
+		qualified = mf_heap_read_string(heap, mf_heap_function_qualname(heap, function));
 	else if (outer && strcmp(outer->name, "<module>") != 0)
 		qualified = mf_format("%s.%s%s", outer->name, outer->kind == MF_CODE_BODY ? "" : "<locals>.", name);
-	bool is_better = qualified && is_last_part(qualified, name);
+	bool is_better = qualified && strcmp(mf_last_name(qualified), name) == 0;
 	free(is_better ? name : qualified);
 	return is_better ? qualified : name;
 }

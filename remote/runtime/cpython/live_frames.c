@@ -2,11 +2,9 @@
 
 #include "runtime/cpython/bytecode.h"
 #include "runtime/cpython/chain.h"
-#include "runtime/cpython/slots.h"
+#include "runtime/cpython/classes.h"
 
-#define MAX_FRAME_HEADER 128
 #define MAX_SHIMS_IN_A_ROW 64
-#define MAX_CLASSES 256 // in an order of resolution
 
 enum { CO_COROUTINE = 0x80, CO_ITERABLE_COROUTINE = 0x100, CO_ASYNC_GENERATOR = 0x200 };
 enum { IS_ENTRY_BEFORE_OWNER = 1 }; // in 3.11
@@ -29,10 +27,10 @@ static struct mf_span field_at(uint64_t address, uint64_t size)
 	return (struct mf_span){ address, address + size };
 }
 
-static bool read_header(const struct mf_cpython *python, uint64_t frame, unsigned char ret[MAX_FRAME_HEADER])
+static bool read_header(const struct mf_cpython *python, uint64_t frame, unsigned char ret[MF_MAX_FRAME_HEADER])
 {
 	size_t size = mf_frame_header_size(&python->build.layout);
-	return frame && frame % MF_WORD == 0 && size <= MAX_FRAME_HEADER &&
+	return frame && frame % MF_WORD == 0 && size <= MF_MAX_FRAME_HEADER &&
 	       mf_target_read(python->modules->target, frame, ret, size);
 }
 
@@ -40,7 +38,7 @@ static bool read_header(const struct mf_cpython *python, uint64_t frame, unsigne
 static uint64_t skip_shims(const struct mf_cpython *python, uint64_t frame)
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
-	unsigned char header[MAX_FRAME_HEADER];
+	unsigned char header[MF_MAX_FRAME_HEADER];
 	for (int i = 0; i < MAX_SHIMS_IN_A_ROW && read_header(python, frame, header); i++) {
 		uint64_t code = mf_untag(mf_load_word(header + layout->frame.code));
 		if (layout->frame_style != MF_FRAMES_SHIMS ||
@@ -156,7 +154,7 @@ bool mf_cpython_read_frame(struct mf_runtime *runtime, uint64_t address, struct 
 {
 	const struct mf_cpython *python = (struct mf_cpython *)runtime;
 	const struct mf_cpython_layout *layout = &python->build.layout;
-	unsigned char header[MAX_FRAME_HEADER];
+	unsigned char header[MF_MAX_FRAME_HEADER];
 	*ret = (struct mf_live_frame){ .address = address };
 	if (!read_header(python, address, header))
 		return false;
@@ -170,27 +168,20 @@ bool mf_cpython_read_frame(struct mf_runtime *runtime, uint64_t address, struct 
 	return true;
 }
 
-// A class of C has its module in its name, and a class of Python does not. So only the last parts are compared.
-static const char *last_part(const char *name)
-{
-	const char *dot = strrchr(name, '.');
-	return dot ? dot + 1 : name;
-}
-
 static bool read_class_name(struct mf_heap heap, uint64_t class, struct mf_raised *ret)
 {
 	return mf_heap_read_c_string(heap, mf_heap_field(heap, class, MF_TP_NAME), ret->class_name,
 				     sizeof ret->class_name);
 }
 
+// A class of C has its module in its name, and a class of Python does not. So only the last parts are compared.
 static bool descends_from(struct mf_heap heap, uint64_t class, const char *name)
 {
-	uint64_t order = mf_heap_field(heap, class, MF_TP_NAME + MF_TYPE_MRO * MF_WORD);
-	uint64_t count = MF_MIN(mf_heap_field(heap, order, MF_OB_SIZE), MAX_CLASSES);
-	struct mf_raised base;
-	for (uint64_t i = 0; i < count; i++)
-		if (read_class_name(heap, mf_heap_tuple_item(heap, order, i), &base) &&
-		    strcmp(last_part(base.class_name), last_part(name)) == 0)
+	struct mf_raised named;
+	uint64_t base;
+	for (size_t i = 0; (base = mf_class_in_order(heap, class, i)); i++)
+		if (read_class_name(heap, base, &named) &&
+		    strcmp(mf_last_name(named.class_name), mf_last_name(name)) == 0)
 			return true;
 	return false;
 }

@@ -25,7 +25,7 @@ bool mf_header_has_references(const struct mf_cpython_layout *layout, const unsi
 	return count && count < MAX_REFERENCES;
 }
 
-static bool has_references(struct mf_heap heap, uint64_t object)
+bool mf_has_references(struct mf_heap heap, uint64_t object)
 {
 	unsigned char header[MF_MAX_OBJECT_HEADER];
 	return mf_snapshot_read(heap.memory, object, header, MF_MIN(heap.layout->object.size, sizeof header)) &&
@@ -34,7 +34,7 @@ static bool has_references(struct mf_heap heap, uint64_t object)
 
 bool mf_is_live(struct mf_objects objects, uint64_t object)
 {
-	return object && object % MF_WORD == 0 && has_references(objects.heap, object) &&
+	return object && object % MF_WORD == 0 && mf_has_references(objects.heap, object) &&
 	       mf_kind_of(objects, object) != MF_KIND_INVALID &&
-	       has_references(objects.heap, mf_heap_type_of(objects.heap, object));
+	       mf_has_references(objects.heap, mf_heap_type_of(objects.heap, object));
 }

@@ -8,5 +8,6 @@
 bool mf_is_live(struct mf_objects objects, uint64_t object);
 
 #define MF_MAX_OBJECT_HEADER 32
-// For a copy of an object's header.
+// Of an object alone, and not its type. The first takes a copy of its header.
 bool mf_header_has_references(const struct mf_cpython_layout *layout, const unsigned char *header);
+bool mf_has_references(struct mf_heap heap, uint64_t object);

@@ -270,10 +270,14 @@ const struct mf_variable *mf_cpython_read_locals(struct mf_objects objects, stru
 	return list;
 }
 
+bool mf_code_is_of_function(struct mf_heap heap, uint64_t code)
+{
+	return mf_heap_word(heap, code + heap.layout->code.flags) & CO_OPTIMIZED;
+}
+
 bool mf_frame_is_of_function(struct mf_heap heap, uint64_t frame)
 {
-	uint64_t code = mf_untag(mf_heap_word(heap, frame + heap.layout->frame.code));
-	return mf_heap_word(heap, code + heap.layout->code.flags) & CO_OPTIMIZED;
+	return mf_code_is_of_function(heap, mf_untag(mf_heap_word(heap, frame + heap.layout->frame.code)));
 }
 
 bool mf_find_fast_local(struct mf_objects objects, uint64_t frame, const char *name, uint64_t *ret)

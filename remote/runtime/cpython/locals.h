@@ -12,6 +12,7 @@ void mf_each_fast_local(struct mf_objects objects, uint64_t frame, bool (*visit)
 bool mf_find_fast_local(struct mf_objects objects, uint64_t frame, const char *name, uint64_t *ret);
 // As against a module's or a class's frame, whose variables are in a mapping.
 bool mf_frame_is_of_function(struct mf_heap heap, uint64_t frame);
+bool mf_code_is_of_function(struct mf_heap heap, uint64_t code);
 
 const struct mf_variable *mf_cpython_read_locals(struct mf_objects objects, struct mf_inspection *inspection,
 						 uint64_t frame, bool arguments_only);

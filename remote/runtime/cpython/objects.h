@@ -71,6 +71,19 @@ static inline uint64_t mf_heap_tuple_item(struct mf_heap heap, uint64_t tuple, u
 	return mf_heap_word(heap, tuple + heap.layout->tuple.items + index * MF_WORD);
 }
 
+static inline uint64_t mf_heap_function_qualname(struct mf_heap heap, uint64_t function)
+{
+	enum { QUALNAME_TO_3_9 = 88, QUALNAME = 24 };
+	return mf_heap_field(heap, function, heap.layout->version <= MF_PYTHON(3, 9) ? QUALNAME_TO_3_9 : QUALNAME);
+}
+
+// Of a dotted name.
+static inline const char *mf_last_name(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+	return dot ? dot + 1 : name;
+}
+
 // From 3.14 a frame's references have a tag in their low bits.
 static inline uint64_t mf_untag(uint64_t reference)
 {

@@ -6,7 +6,7 @@
 #include <limits.h>
 
 // Counted from the end of the object header.
-enum { LONG_DIGITS = 8, BYTEARRAY_START = 24, FUNCTION_QUALNAME = 24, FUNCTION_QUALNAME_TO_3_9 = 88 };
+enum { LONG_DIGITS = 8, BYTEARRAY_START = 24 };
 // From 3.12 an int's size is a tag: its sign, a spare bit, and the number of digits.
 enum { LONG_TAG_SIGN = 3, LONG_TAG_NEGATIVE = 2, LONG_TAG_BITS = 3 };
 
@@ -153,11 +153,10 @@ static bool repr_type(struct mf_objects objects, uint64_t type, struct mf_spelli
 
 static bool repr_named(struct mf_heap heap, uint64_t object, enum mf_kind kind, struct mf_spelling *out)
 {
-	unsigned qualname = heap.layout->version <= MF_PYTHON(3, 9) ? FUNCTION_QUALNAME_TO_3_9 : FUNCTION_QUALNAME;
 	bool is_module = kind == MF_KIND_MODULE;
 	mf_spell(out, is_module ? "<module '" : "<function ");
 	bool is_read = mf_spell_name(
-		heap, is_module ? mf_heap_attribute(heap, object, "__name__") : mf_heap_field(heap, object, qualname),
+		heap, is_module ? mf_heap_attribute(heap, object, "__name__") : mf_heap_function_qualname(heap, object),
 		out);
 	mf_spell_format(out, is_module ? "'>" : " at 0x%" PRIx64 ">", object);
 	return is_read;
