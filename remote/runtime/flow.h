@@ -6,10 +6,10 @@
 #pragma once
 
 #include "base/vec.h"
+#include "runtime/linetable.h"
 
 #include <stdint.h>
 
-#define MF_UNIT_SIZE 2
 // An index among the instructions that stands for none.
 #define MF_NOWHERE UINT32_MAX
 

@@ -4,7 +4,6 @@
 
 #include <limits.h>
 
-#define CODE_UNIT_SIZE 2
 #define LINETABLE_NO_LINE (-128)
 
 // An entry of the location table starts with 1cccclll: its code, and its length minus 1.
@@ -46,7 +45,7 @@ static void next_in_lnotab(struct ranges *ranges)
 
 static void next_in_linetable(struct ranges *ranges)
 {
-	ranges->end += mf_cursor_byte(&ranges->table) / CODE_UNIT_SIZE;
+	ranges->end += mf_cursor_byte(&ranges->table) / MF_UNIT_SIZE;
 	int64_t delta = mf_cursor_signed(&ranges->table, 1);
 	ranges->has_line = delta != LINETABLE_NO_LINE;
 	ranges->line += ranges->has_line ? delta : 0;
@@ -103,7 +102,7 @@ static int read_up_to(struct ranges *ranges, int64_t position)
 // An entry for each instruction: its line's distance from the first line, plus 1, and then its columns.
 static int64_t search_pypy_linetable(struct mf_cursor *table, int64_t first_line, int64_t position)
 {
-	for (int64_t left = position / CODE_UNIT_SIZE; !table->failed; left--) {
+	for (int64_t left = position / MF_UNIT_SIZE; !table->failed; left--) {
 		uint32_t distance = (uint32_t)mf_cursor_leb128(table);
 		if (!left)
 			return distance ? first_line + (int64_t)distance - 1 : 0;
@@ -127,7 +126,7 @@ void mf_list_lines(enum mf_line_style style, const unsigned char *table, size_t 
 		   size_t units)
 {
 	struct ranges ranges = { { .data = table, .size = size }, style, .line = first_line };
-	int64_t unit_size = style == MF_LINES_LNOTAB || style == MF_LINES_UNSIGNED_LNOTAB ? CODE_UNIT_SIZE : 1;
+	int64_t unit_size = style == MF_LINES_LNOTAB || style == MF_LINES_UNSIGNED_LNOTAB ? MF_UNIT_SIZE : 1;
 	for (size_t unit = 0; unit < units; unit++)
 		ret[unit] = read_up_to(&ranges, (int64_t)unit * unit_size);
 }

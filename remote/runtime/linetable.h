@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The bytes in a code unit.
+#define MF_UNIT_SIZE 2
+
 enum mf_line_style {
 	MF_LINES_UNSIGNED_LNOTAB,
 	MF_LINES_LNOTAB,

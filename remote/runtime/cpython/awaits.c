@@ -1,8 +1,9 @@
 #include "runtime/cpython/awaits.h"
 
+#include "runtime/linetable.h"
 #include "runtime/loop_guard.h"
 
-enum { YIELD_FROM = 72, FIRST_RESUME_AFTER_YIELD_FROM = 2, CODE_UNIT_SIZE = 2 };
+enum { YIELD_FROM = 72, FIRST_RESUME_AFTER_YIELD_FROM = 2 };
 
 enum progress { NOT_PARKED, CREATED, SUSPENDED, AWAITING };
 
@@ -50,11 +51,11 @@ static bool delegates(struct mf_heap heap, const struct mf_chain_frame *frame)
 	if (layout->generator.suspended != layout->generator.awaiting)
 		return false;
 	if (layout->frame_style != MF_FRAMES_OBJECTS)
-		return read_byte(heap, mf_heap_word(heap, frame->address + layout->frame.instruction) + CODE_UNIT_SIZE +
+		return read_byte(heap, mf_heap_word(heap, frame->address + layout->frame.instruction) + MF_UNIT_SIZE +
 					       1) >= FIRST_RESUME_AFTER_YIELD_FROM;
 	uint64_t code = mf_heap_word(heap, frame->code + layout->code.code_string) + layout->bytes.data;
-	uint64_t offset = (uint64_t)frame->position * (layout->version == MF_PYTHON(3, 10) ? CODE_UNIT_SIZE : 1);
-	return read_byte(heap, code + offset + CODE_UNIT_SIZE) == YIELD_FROM;
+	uint64_t offset = (uint64_t)frame->position * (layout->version == MF_PYTHON(3, 10) ? MF_UNIT_SIZE : 1);
+	return read_byte(heap, code + offset + MF_UNIT_SIZE) == YIELD_FROM;
 }
 
 static uint64_t top_of_stack(struct mf_heap heap, uint64_t frame)
