@@ -10,18 +10,14 @@ import gdb
 
 from . import cpu, library
 from .cursor import Cursor, has_stack
-from .facts import AT_ENTRY, AT_SYSINFO_EHDR, Facts
+from .following import Following
 from .interrupts import catches_interrupt, uninterrupted
-from .stops import Stop, announce, stop_of
+from .stops import Stop, announce, stop_of, tell
 from .target import Failure, Target, take_error, text_of
 from .threads import describe_selected
 from .traps import Traps, Wish
 
 NO_WATCHPOINTS = "Python breakpoints and steps need hardware watchpoints, and none can be set here"
-
-
-def tell(text: str) -> None:
-    gdb.write(f"mixedframes: {text}.\n", gdb.STDERR)
 
 
 def may_watch(target: Optional[Target]) -> bool:
@@ -38,11 +34,7 @@ class Control:
         if not self.handle:
             raise MemoryError()
         self.traps = Traps(self.session.runner, self.on_hit)
-        # What the library's addresses are of. A child that GDB follows in place of its parent keeps the program space.
-        self.pid = 0
-        self.space: Optional[gdb.Progspace] = None
-        self.layout: Tuple[int, int] = (0, 0)  # the addresses of the entry point and the vDSO
-        self.has_told_of_copy = False
+        self.following = Following(self.traps, self.forget_process, lambda: self.is_stepping)
         self.registers = cpu.DEBUG_REGISTERS
         self.has_given_up = False  # a search for code was interrupted, and only a command starts it again
         self.announced: Tuple[object, int] = (None, 0)  # the cursor's selection, and its position in the stack
@@ -50,8 +42,6 @@ class Control:
         self.is_stepping = False
         events: Any = gdb.events
         events.stop.connect(self.on_stop)
-        events.exited.connect(self.on_exit)
-        events.clear_objfiles.connect(self.on_files_gone)
         events.new_objfile.connect(self.on_new_file)
         events.before_prompt.connect(self.on_prompt)
         self.session.switch_listeners.append(self.on_switch)
@@ -82,17 +72,13 @@ class Control:
         elif error:
             raise Failure(take_error(self.functions, error))
 
-    def note_process(self, target: Optional[Target]) -> None:
-        self.pid, self.space = gdb.selected_inferior().pid, gdb.current_progspace()
-        self.layout = (target.host.entry_point, target.host.vdso) if target else (0, 0)
-
     @uninterrupted
     def forget_process(self) -> None:
         """Creates no trap, which GDB might insert into a program that has ended, or whose place it does not know."""
         self.functions.mf_control_forget_process(self.handle)
         self.stop = None
         self.has_given_up = False
-        self.has_told_of_copy = False
+        self.following.has_told_of_copy = False
         self.traps.settle(wish for wish in self.wishes() if wish in self.traps.active)
 
     def update(self) -> Optional[Target]:
@@ -102,9 +88,9 @@ class Control:
             raise gdb.GdbError("A core file cannot run.")
         if target and not has_stack():
             raise gdb.GdbError("The selected thread is running.")
-        if gdb.selected_inferior().pid != self.pid:
+        if self.following.is_another_selected():
             self.forget_process()
-        self.note_process(target)
+        self.following.note_process(target)
         self.has_given_up = False
         try:
             self.registers = self.traps.count_free_registers(lambda: may_watch(target)) if target else \
@@ -148,18 +134,12 @@ class Control:
             self.traps.settle(self.wishes())
         return added.contents
 
-    def is_in_our_process(self) -> bool:
-        """A child of vfork shares the program space. If a watchpoint went there, GDB would leave it in the parent."""
-        pid = gdb.selected_inferior().pid
-        return gdb.current_progspace() == self.space and (
-            pid == self.pid or all(inferior.pid != self.pid for inferior in gdb.inferiors()))
-
     def observe(self, wish: Wish) -> None:
         is_start = wish.kind == library.TRAP_SYMBOL
-        target = self.session.target() if is_start or self.is_in_our_process() else None
+        target = self.session.target() if is_start or self.following.is_in_our_process() else None
         if not target:
             return
-        self.note_process(target)
+        self.following.note_process(target)
         if is_start and not may_watch(target):
             if refused := [each.number for each in self.breakpoints() if not each.is_catch]:
                 self.stop = Stop(library.STOP_OTHER, NO_WATCHPOINTS)
@@ -188,7 +168,7 @@ class Control:
             self.traps.hush(False)
             if self.stop and not self.is_stepping:
                 self.finish()
-            elif gdb.selected_inferior().pid != self.pid and not self.is_stepping:
+            elif self.following.is_another_selected() and not self.is_stepping:
                 self.catch_up()
         except KeyboardInterrupt:
             gdb.write("Quit\n", gdb.STDERR)
@@ -201,47 +181,10 @@ class Control:
         except KeyboardInterrupt:
             gdb.write("Quit\n", gdb.STDERR)
 
-    def lose_program(self, has_another: bool) -> None:
-        if has_another and self.is_stepping and self.pid:
-            tell("the step is over, since GDB no longer has the program that it began in")
-        self.forget_process()
-        self.pid = 0
-
-    @uninterrupted
-    def on_exit(self, event: Any) -> None:
-        """Also called for a parent or child that GDB detaches from."""
-        if event.inferior.progspace == self.space:
-            self.lose_program(any(other.pid for other in gdb.inferiors() if other != event.inferior))
-
-    @uninterrupted
-    def on_files_gone(self, event: Any) -> None:
-        """After an exec, a trap at an old address would damage the new program."""
-        if event.progspace != self.space:
-            self.keep_out_of_other_program()
-        elif not has_stack():  # or else the user has only changed GDB's symbols
-            self.lose_program(gdb.selected_inferior().pid != 0)
-
     @uninterrupted
     def on_new_file(self, event: Any) -> None:
-        if event.new_objfile.progspace != self.space:
-            self.keep_out_of_other_program()
         if not event.new_objfile.owner and event.new_objfile.filename != event.new_objfile.progspace.filename:
             self.traps.match(self.wishes())
-
-    def keep_out_of_other_program(self) -> None:
-        """When another inferior loads a file, GDB puts our breakpoints at the same addresses there."""
-        if all(wish.kind == library.TRAP_SYMBOL for wish in self.traps.active):
-            return
-        inferior = gdb.selected_inferior()
-        vector = Facts(inferior).auxiliary_vector() if inferior.pid else {}
-        if (vector.get(AT_ENTRY), vector.get(AT_SYSINFO_EHDR)) != self.layout:
-            self.forget_process()
-            self.pid = 0
-            tell(f"inferior {inferior.num} has another program, so any Python step has ended, and Python breakpoints "
-                 "are pending again")
-        elif not gdb.parameter("detach-on-fork") and not has_stack() and not self.has_told_of_copy:
-            self.has_told_of_copy = True
-            tell(f"Python breakpoints and steps stay in process {self.pid}, until another one is selected at a stop")
 
     def delete(self, numbers: List[int]) -> None:
         for number in numbers:
