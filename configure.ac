@@ -33,8 +33,15 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 unsigned flags(int a, int b) { return (a ? 1 : 0) | (b ? 2 : 0); }
 int tell(unsigned long request, struct rtattr *attribute) { return ioctl(0, request, RTA_DATA(attribute)); }
 ]])],
-	[AC_MSG_RESULT([yes]); CONVERSION_WARNINGS=-Wconversion], [AC_MSG_RESULT([no])])
-AC_SUBST([CONVERSION_WARNINGS])
+	[AC_MSG_RESULT([yes]); PROBED_WARNINGS=-Wconversion], [AC_MSG_RESULT([no])])
+
+dnl gcc 10 forgets that an initializer has designators once it has met a compound literal in it.
+AC_MSG_CHECKING([whether -Wmissing-field-initializers is free of false alarms])
+CFLAGS="$saved_cflags -Wmissing-field-initializers -Werror"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[struct list { int *items, count; } list = { .items = (int[]){ 1, 2 } };]])],
+	[AC_MSG_RESULT([yes])],
+	[AC_MSG_RESULT([no]); PROBED_WARNINGS="$PROBED_WARNINGS -Wno-missing-field-initializers"])
+AC_SUBST([PROBED_WARNINGS])
 CFLAGS=$saved_cflags
 
 AC_MSG_CHECKING([for a C library that is recent enough])
