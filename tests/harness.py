@@ -381,7 +381,8 @@ def run_gdb(gdb, arguments, *commands, plugin=True):
                                         plugin=plugin),
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", timeout=TIMEOUT,
                             env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"})
-    outputs = result.stdout.split(mark)
+    # On a CPU with registers that it does not know, GDB warns of each thread in a core, even in one that it wrote.
+    outputs = re.sub(r"(?m)^warning: .*`\.reg-xstate/\d+' in core file.*\n", "", result.stdout).split(mark)
     assert len(outputs) == len(commands) + 2 and "Python Exception" not in result.stdout, result.stdout
     return outputs[1:-1]
 

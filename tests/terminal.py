@@ -26,9 +26,11 @@ class Terminal:
         def take_terminal():
             prepare_child()
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+        # pytest may import readline, which exports a size that would override the terminal's.
+        inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
         self.process = subprocess.Popen([str(word) for word in command], stdin=self.slave, stdout=self.slave,
                                         stderr=self.slave, start_new_session=True, preexec_fn=take_terminal,
-                                        env={**os.environ, "TERM": "linux", "LC_ALL": "C.UTF-8", **(env or {})})
+                                        env={**inherited, "TERM": "linux", "LC_ALL": "C.UTF-8", **(env or {})})
 
     def __enter__(self):
         return self

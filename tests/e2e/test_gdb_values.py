@@ -173,7 +173,7 @@ def test_an_ide_expands_a_pointer_over_mi(gdb, system_python):
     text = run(*gdb_command(gdb, "--interpreter=mi", *crashing(system_python)),
                input="\n".join(requests)).stdout
     of_self, of_rows, arguments = re.findall(r"^\d\^done,(.*)", text, re.M)
-    assert 'exp="count",numchild="0",value="-2"' in of_self and 'exp="ob_refcnt"' in of_rows
+    assert 'exp="count",numchild="0",value="-2"' in of_self and 'exp="ob_type"' in of_rows
     assert "Point(x=1, y=[2, 3])" in of_self + of_rows and re.search(rf'value="{ADDRESS} {re.escape(ROW)}"', arguments)
 
 
