@@ -39,12 +39,14 @@ void mf_kernel_update_order(struct mf_capture *capture)
 			 (program->flags & MF_PYTHON_ONLY ? 0 : MF_ORDER_STACK) |
 			 (program->flags & MF_VFORK_CHILDREN ? MF_ORDER_VFORKS : 0) |
 			 (program->flags & MF_KERNEL_FRAMES ? MF_ORDER_KERNEL_FRAMES : 0);
-	if (plan_is_outdated(capture))
+	if (plan_is_outdated(capture)) {
 		kernel->memo = mf_client_renew(kernel->client);
-	else if (mf_client_has_order(kernel->client) && flags == kernel->flags &&
-		 kernel->headers_ordered == kernel->hints.headers_seen &&
-		 memcmp(&kernel->callers_ordered, &kernel->callers, sizeof kernel->callers) == 0)
+		mf_remember_plugins(capture->program, &kernel->hints);
+	} else if (mf_client_has_order(kernel->client) && flags == kernel->flags &&
+		   kernel->headers_ordered == kernel->hints.headers_seen &&
+		   memcmp(&kernel->callers_ordered, &kernel->callers, sizeof kernel->callers) == 0) {
 		return;
+	}
 	kernel->callers_ordered = kernel->callers;
 	kernel->program_started_at = program->started_at;
 	kernel->runtimes_generation = program->runtimes.generation;

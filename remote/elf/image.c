@@ -117,6 +117,17 @@ GElf_Addr mf_image_code_start(const struct mf_image *image)
 	return start;
 }
 
+bool mf_image_has_soname(const struct mf_image *image)
+{
+	GElf_Shdr header;
+	GElf_Dyn entry;
+	Elf_Data *dynamic = mf_image_section_data(image, ".dynamic", &header);
+	for (int index = 0; dynamic && gelf_getdyn(dynamic, index, &entry); index++)
+		if (entry.d_tag == DT_SONAME)
+			return true;
+	return false;
+}
+
 bool mf_image_next_segment(const struct mf_image *image, size_t *index, GElf_Phdr *ret)
 {
 	while (image->elf && MF_ALLOCATING(gelf_getphdr(image->elf, (int)(*index)++, ret)))

@@ -39,6 +39,8 @@ Elf_Data *mf_image_section_data(const struct mf_image *image, const char *name, 
 Elf_Data *mf_image_data(Elf_Scn *section, const GElf_Shdr *header);
 // The lowest address of an executable section, or 0.
 GElf_Addr mf_image_code_start(const struct mf_image *image);
+// False for an image without sections.
+bool mf_image_has_soname(const struct mf_image *image);
 // Steps through the PT_LOAD headers. Start with *index = 0.
 bool mf_image_next_segment(const struct mf_image *image, size_t *index, GElf_Phdr *ret);
 

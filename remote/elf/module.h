@@ -19,6 +19,9 @@ struct mf_module {
 	bool header_is_due;  // the header has not been read since the module was mapped
 	uint64_t header_hash, hash_before_listing;
 	unsigned listings_outlasted; // how many listings in a row `hash_before_listing` has outlasted
+	// For instant/libraries.h.
+	uint64_t met_at;	       // when it was first checked on a stack without its header, or 0
+	bool kernel_has_copied_header; // in some copy that we have checked
 };
 
 struct mf_mapped_module {

@@ -1,6 +1,8 @@
 #include "instant/libraries.h"
 
 #include "elf/header_hash.h"
+#include "names/name.h"
+#include "runtime/signs.h"
 
 // A header stays in the hints after its library has gone, since the next library is likeliest to get that address.
 #define MAX_ABSENCES 100
@@ -8,6 +10,8 @@
 #define MAX_CHECKED 32
 #define LONGEST_WATCH (10 * MF_MILLISECOND)
 #define PAUSE_IN_WATCH (100 * MF_MICROSECOND)
+// On a stack with more libraries than the hints hold, some header may never be in the kernel's copy.
+#define LONGEST_WAIT_FOR_HEADER (500 * MF_MILLISECOND)
 
 void mf_copy_library_headers(struct mf_hints *hints, struct mf_snapshot *snapshot)
 {
@@ -34,6 +38,12 @@ static bool is_remembered(const struct mf_hints *hints, uint64_t address)
 	return false;
 }
 
+static void remember(struct mf_hints *hints, uint64_t address)
+{
+	hints->headers[hints->headers_seen++ % MF_REMEMBERED_HEADERS] =
+		(struct mf_remembered_header){ .address = address };
+}
+
 // The kernel's copy is old enough for the library to have gone and come back since. A program that does that does it
 // again and again, so we watch for as long as the copy is old.
 static bool stays_in_place(struct mf_module *module, uint64_t taken_at)
@@ -45,6 +55,38 @@ static bool stays_in_place(struct mf_module *module, uint64_t taken_at)
 	return true;
 }
 
+// CPython never unloads an extension, and a library that others link against has a soname.
+static bool is_plugin(struct mf_module *module)
+{
+	const struct mf_file *file = module->file;
+	return mf_ends_with(file->name, ".so") && !mf_is_name_of_extension(file->name) &&
+	       !(mf_module_load(module) && mf_image_has_soname(&file->image));
+}
+
+void mf_remember_plugins(struct mf_program *program, struct mf_hints *hints)
+{
+	MF_EACH(entry, &program->modules.mapped) {
+		struct mf_module *module = entry->module;
+		if (is_plugin(module) && module->header && !is_remembered(hints, module->header))
+			remember(hints, module->header);
+	}
+}
+
+// A watch can miss a swap, as when the process gets no CPU meanwhile. That risk is too great for a plugin.
+static bool must_wait_for_header(struct mf_module *module, uint64_t taken_at)
+{
+	return !module->kernel_has_copied_header && taken_at < module->met_at + LONGEST_WAIT_FOR_HEADER &&
+	       is_plugin(module);
+}
+
+static mf_doubts check_copied_header(struct mf_module *module, const unsigned char *bytes, bool is_kernels)
+{
+	if (mf_hash_bytes(bytes, MF_HASHED_HEADER_SIZE) != module->header_hash)
+		return MF_DOUBT_LIBRARY_REPLACED;
+	module->kernel_has_copied_header |= is_kernels;
+	return 0;
+}
+
 static mf_doubts check_library(struct mf_program *program, struct mf_hints *hints, struct mf_snapshot *snapshot,
 			       struct mf_module *module)
 {
@@ -54,19 +96,18 @@ static mf_doubts check_library(struct mf_program *program, struct mf_hints *hint
 	if (!module->header)
 		return 0;
 	if (!is_remembered(hints, module->header))
-		hints->headers[hints->headers_seen++ % MF_REMEMBERED_HEADERS] =
-			(struct mf_remembered_header){ .address = module->header };
+		remember(hints, module->header);
 	else if (mf_snapshot_read(snapshot, module->header, bytes, sizeof bytes))
-		return mf_hash_bytes(bytes, sizeof bytes) == module->header_hash ? 0 : MF_DOUBT_LIBRARY_REPLACED;
+		return check_copied_header(module, bytes, snapshot->taken_at);
 	// Reading a new library's file takes long enough for another library to have come and gone since the stop.
-	bool is_new = !mf_map_get(&program->libraries_met, (uintptr_t)module);
+	bool is_new = !module->met_at;
 	if (is_new)
-		mf_map_put(&program->libraries_met, (uintptr_t)module, module);
+		module->met_at = mf_now();
 	if (!mf_module_is_in_place(module))
 		return MF_DOUBT_LIBRARY_REPLACED;
 	if (!snapshot->taken_at)
 		return is_new ? MF_DOUBT_NEW_LIBRARY : 0;
-	if (mf_map_get(&program->replaced_headers, module->header))
+	if (mf_map_get(&program->replaced_headers, module->header) || must_wait_for_header(module, snapshot->taken_at))
 		return MF_DOUBT_NEW_LIBRARY;
 	return is_new && !stays_in_place(module, snapshot->taken_at) ? MF_DOUBT_LIBRARY_REPLACED : 0;
 }

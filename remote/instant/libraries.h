@@ -10,6 +10,8 @@
 void mf_copy_library_headers(struct mf_hints *hints, struct mf_snapshot *snapshot);
 // The same for the kernel's copy.
 void mf_plan_library_headers(const struct mf_hints *hints, struct mf_plan *plan);
+// Adds the headers of the libraries whose samples would be dropped if the kernel's copy lacked them.
+void mf_remember_plugins(struct mf_program *program, struct mf_hints *hints);
 // Gives MF_DOUBT_LIBRARY_REPLACED, MF_DOUBT_NEW_LIBRARY or neither. Headers that the snapshot lacks join the hints.
 mf_doubts mf_check_libraries(struct mf_program *program, struct mf_hints *hints, struct mf_snapshot *snapshot,
 			     const struct mf_merged_stack *merged);

@@ -37,7 +37,6 @@ void mf_program_deinit(struct mf_program *program)
 	mf_runtimes_clear(&program->runtimes);
 	mf_map_free(&program->replaced_headers, NULL);
 	mf_map_free(&program->native_entries, free);
-	mf_map_free(&program->libraries_met, NULL);
 	mf_name_cache_free(&program->name_cache);
 	mf_sites_free(&program->sites);
 	mf_walker_deinit(&program->walker);

@@ -33,7 +33,6 @@ struct mf_program {
 	struct mf_walker walker;
 	struct mf_sites sites;
 	struct mf_name_cache name_cache;
-	struct mf_map libraries_met;	// the modules that have been on some stack
 	struct mf_map replaced_headers; // addresses at which a library was unloaded or replaced while on a stack
 	struct mf_map native_entries;	// by module, each one block of memory; for control/native_entries.h
 

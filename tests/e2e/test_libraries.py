@@ -1,11 +1,12 @@
 """Libraries that change while they are sampled."""
 
+import json
 import shutil
 
 import pytest
 
-from harness import (SAMPLER, TARGETS, build, functions, names, parse_folded, run, sample_at_least, wait_for_dump,
-                     wait_until)
+from harness import (SAMPLER, TARGETS, build, causes, functions, names, parse_folded, run, sample, sample_at_least,
+                     wait_for_dump, wait_until)
 
 SLOW_TURNS = (15, 10_000_000)  # turns, and rounds of work in each
 FAST_TURNS = (600, 300_000)  # about as long as a listing of the mappings
@@ -40,6 +41,22 @@ def test_libraries_that_take_turns_at_one_address(system_python, capture, tmp_pa
         # Now and then the interpreter maps memory of its own where a library was.
         return result.stderr.startswith("1\n") and calls
     wait_until(lambda: record() == right, "both are met at one address")
+
+
+@pytest.mark.ways("kernel")
+def test_plugin_loses_its_first_samples_only_if_it_is_loaded_during_the_recording(system_python, tmp_path):
+    def unchecked(stats):
+        return sum(count for reason, count in causes(stats, "samples_dropped").items() if "new to us" in reason)
+    plugin = library("first", 10 * SLOW_TURNS[1])
+    with system_python.start("work.py", "alter_library", "not at all", plugin) as target:
+        assert not unchecked(sample(target).stats)
+
+    def launch():
+        run(SAMPLER, "--capture", "kernel", "-r", 1000, "--stats", tmp_path / "stats", "--", system_python.path, "-c",
+            f"import ctypes; ctypes.CDLL('{plugin}').in_first()")
+        return json.loads((tmp_path / "stats").read_text())
+    # On a crowded machine the plugin may be there before the interpreter is found.
+    wait_until(lambda: unchecked(launch()), "the plugin's first samples are dropped for that cause")
 
 
 @pytest.mark.parametrize("how", ["patched", "wiped", "unmapped"])

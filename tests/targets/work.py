@@ -130,7 +130,7 @@ def alter_library(how, path):
         start = next(int(line.split("-")[0], 16) for line in mappings if path in line)
     if how == "unmapped":
         assert ctypes.CDLL(None).munmap(ctypes.c_void_p(start), ctypes.c_size_t(os.sysconf("SC_PAGE_SIZE"))) == 0
-    else:
+    elif how != "not at all":
         with open("/proc/self/mem", "r+b", buffering=0) as memory:
             memory.seek(start + {"patched": ELF_PADDING_OFFSET, "wiped": 0}[how])
             memory.write(b"!")
