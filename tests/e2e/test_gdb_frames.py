@@ -236,9 +236,10 @@ def test_other_layouts_of_the_tui(gdb, attach):
 
 @pytest.mark.slow
 def test_hints_for_stepping(gdb, system_python):
-    with start(system_python, "-c", "import os; print('ready', flush=True)\nwhile True: os.getppid()") as target, \
-            Console(gdb, [*QUICKLY, "-p", target.pid]) as console:
-        assert "mixedframes:" not in console.enter("break getppid", "continue", "finish", "continue")
+    # An attach could find the program in a Python frame, where "break" rightly gets its hint.
+    with Console(gdb, [*QUICKLY, "--args", system_python.path, "-c", "import os\nwhile True: os.getppid()"]) as console:
+        assert "mixedframes:" not in console.enter("set breakpoint pending on", "tbreak getppid", "run",
+                                                   "break getppid", "continue", "finish", "continue")
         for command, hint in ("info frame", "frame"), ("next", "next"), ("step", "step"), ("finish", "finish"):
             assert f'"mixed {hint}" ' in console.enter("continue", "mixed frame", command)
 
