@@ -41,7 +41,8 @@ void mf_kernel_update_order(struct mf_capture *capture)
 			 (program->flags & MF_KERNEL_FRAMES ? MF_ORDER_KERNEL_FRAMES : 0);
 	if (plan_is_outdated(capture)) {
 		kernel->memo = mf_client_renew(kernel->client);
-		mf_remember_plugins(capture->program, &kernel->hints);
+		if (program->purpose == MF_FOR_SAMPLE && flags & MF_ORDER_STACK)
+			mf_remember_plugins(capture->program, &kernel->hints);
 	} else if (mf_client_has_order(kernel->client) && flags == kernel->flags &&
 		   kernel->headers_ordered == kernel->hints.headers_seen &&
 		   memcmp(&kernel->callers_ordered, &kernel->callers, sizeof kernel->callers) == 0) {
