@@ -5,6 +5,7 @@ import gdb
 from . import values
 from .cursor import Cursor, Line, has_stack, position
 from .display import describe
+from .messages import tell
 from .source import read_source
 from .target import Failure, Target, escape
 
@@ -25,7 +26,7 @@ def print_line(target: Target, line: Line) -> None:
         text = lines[extra.line - 1] if lines and extra.line <= len(lines) else f"in {escape(extra.file)}"
         gdb.write(f"{extra.line}\t{text}\n")
         if complaint:
-            gdb.write(f"mixedframes: {complaint}\n", gdb.STDERR)
+            tell(complaint)
 
 
 class Command(gdb.Command):

@@ -8,6 +8,7 @@ from . import settings, threads
 from .command import Command, print_line
 from .cursor import Cursor, has_stack, position
 from .hooks import is_users_command
+from .messages import tell
 from .source import read_source
 from .variables import Locals, Print
 
@@ -120,7 +121,7 @@ The frame's own line is marked with ">", or with "~" if it may lag."""
         if lines is None:
             raise gdb.GdbError(f'mixedframes: {complaint}; "directory DIR" tells where else to look.')
         if complaint:
-            gdb.write(f"mixedframes: {complaint}\n", gdb.STDERR)
+            tell(complaint)
         first = int(match[1] or extra.line)
         first = max(1, first if match[2] else first - LISTED_LINES // 2)
         last = int(match[2]) if match[2] else first + LISTED_LINES - 1

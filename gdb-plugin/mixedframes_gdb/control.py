@@ -12,7 +12,8 @@ from . import cpu, library
 from .cursor import Cursor, has_stack
 from .following import Following
 from .interrupts import catches_interrupt, uninterrupted
-from .stops import Stop, announce, stop_of, tell
+from .messages import tell
+from .stops import Stop, announce, stop_of
 from .target import Failure, Target, take_error, text_of
 from .threads import describe_selected
 from .traps import Traps, Wish
@@ -60,7 +61,7 @@ class Control:
 
     def tell_notices(self) -> None:
         while text := self.functions.mf_control_next_notice(self.handle):
-            tell(text_of(text))
+            tell(f"{text_of(text)}.")
 
     def settle(self) -> None:
         self.traps.settle(self.wishes())
@@ -110,7 +111,7 @@ class Control:
         except KeyboardInterrupt:
             self.forget_process()
             self.has_given_up = True
-            tell('Python breakpoints are still pending; "mixed breakpoints" searches for their code')
+            tell('Python breakpoints are still pending; "mixed breakpoints" searches for their code.')
             raise
 
     def catch_up(self) -> None:

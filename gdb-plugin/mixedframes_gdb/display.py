@@ -5,6 +5,7 @@ from typing import Callable, Generic, Iterable, Iterator, List, Optional, TypeVa
 import gdb
 
 from . import cpu, library
+from .messages import tell
 from .session import Session
 from .target import Extra, Stack, Target, escape, read_registers
 from .view import Look
@@ -30,7 +31,7 @@ class Shown(Generic[Item]):
 def current_stack(target: Target) -> Stack:
     stack = target.stack(read_registers(gdb.newest_frame()))
     for notice in target.notices():
-        gdb.write(f"mixedframes: {notice}\n", gdb.STDERR)
+        tell(notice)
     return stack
 
 

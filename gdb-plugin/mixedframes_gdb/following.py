@@ -8,7 +8,7 @@ from . import library
 from .cursor import has_stack
 from .facts import AT_ENTRY, AT_SYSINFO_EHDR, Facts
 from .interrupts import uninterrupted
-from .stops import tell
+from .messages import tell
 from .target import Target
 from .traps import Traps
 
@@ -40,9 +40,9 @@ class Following:
         return gdb.current_progspace() == self.space and (
             not self.is_another_selected() or all(inferior.pid != self.pid for inferior in gdb.inferiors()))
 
-    def lose_program(self, has_another: bool) -> None:
+    def lose_program(self, has_another: bool = False) -> None:
         if has_another and self.is_stepping() and self.pid:
-            tell("the step is over, since GDB no longer has the program that it began in")
+            tell("the step is over, since GDB no longer has the program that it began in.")
         self.forget_process()
         self.pid = 0
 
@@ -72,10 +72,9 @@ class Following:
         inferior = gdb.selected_inferior()
         vector = Facts(inferior).auxiliary_vector() if inferior.pid else {}
         if (vector.get(AT_ENTRY), vector.get(AT_SYSINFO_EHDR)) != self.layout:
-            self.forget_process()
-            self.pid = 0
+            self.lose_program()
             tell(f"inferior {inferior.num} has another program, so any Python step has ended, and Python breakpoints "
-                 "are pending again")
+                 "are pending again.")
         elif not gdb.parameter("detach-on-fork") and not has_stack() and not self.has_told_of_copy:
             self.has_told_of_copy = True
-            tell(f"Python breakpoints and steps stay in process {self.pid}, until another one is selected at a stop")
+            tell(f"Python breakpoints and steps stay in process {self.pid}, until another one is selected at a stop.")

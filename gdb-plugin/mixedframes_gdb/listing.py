@@ -18,6 +18,7 @@ from . import symbol_file
 from .cursor import Cursor, has_stack
 from .facts import ask
 from .hooks import Hooks
+from .messages import tell
 from .source import read_source
 
 LONGEST_NAME = 100  # of a copy, well within what file systems allow
@@ -76,16 +77,15 @@ class Listing:
         lines, complaint = read_source(selected.target, selected.file)
         self.listed = self.cursor.selection()
         if not lines:
-            gdb.write(f'mixedframes: {complaint or "the Python file is empty"}; "list" stays in its last file.\n',
-                      gdb.STDERR)
+            tell(f'{complaint or "the Python file is empty"}; "list" stays in its last file.')
             return
         if complaint:
-            gdb.write(f"mixedframes: {complaint}\n", gdb.STDERR)
+            tell(complaint)
         lines += [""] * (len(lines) == 1)  # for centre_on()
         try:
             copy = self.load(selected.file, lines)
         except OSError as error:
-            gdb.write(f'mixedframes: cannot copy the Python file for "list": {error}; use "mixed list".\n', gdb.STDERR)
+            tell(f'cannot copy the Python file for "list": {error}; use "mixed list".')
             return
         centre_on(copy, min(max(1, selected.extra.line), len(lines)))
 

@@ -7,6 +7,7 @@ from .commands import LISTED_LINES
 from .cursor import Cursor, position
 from .display import title
 from .facts import ask
+from .messages import tell
 from .source import read_source
 from .target import escape
 
@@ -34,7 +35,7 @@ class Backtrace(Command):
             if 0 < extra.line <= len(lines):
                 gdb.write(f"    {lines[extra.line - 1].strip()}\n")
         for complaint in sorted(source.complaint for source in sources.values() if source.lines and source.complaint):
-            gdb.write(f"mixedframes: {complaint}\n", gdb.STDERR)
+            tell(complaint)
 
 
 class ListSource(Command):

@@ -8,6 +8,7 @@ import gdb
 from .command import print_line
 from .cursor import Cursor, has_stack
 from .hooks import Hooks
+from .messages import tell
 from .variables import NO_VALUES
 
 HINTS = {
@@ -70,7 +71,7 @@ class Hints:
             self.hooks.after("print", self.after_print)
         if self.due and self.cursor.session.is_on:
             self.given.add(self.due)
-            gdb.write(f"mixedframes: {HINTS[self.due]}\n", gdb.STDERR)
+            tell(HINTS[self.due])
         self.due = None
 
 

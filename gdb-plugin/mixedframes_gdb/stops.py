@@ -20,10 +20,6 @@ class Stop(NamedTuple):
     line: int = 0
 
 
-def tell(text: str) -> None:
-    gdb.write(f"mixedframes: {text}.\n", gdb.STDERR)
-
-
 def stop_of(stop: library.Stop) -> Optional[Stop]:
     return Stop(stop.kind, text_of(stop.text), stop.breakpoint, stop.python_frame, stop.line) if stop.kind else None
 

@@ -7,6 +7,7 @@ import gdb
 from .c_expressions import find_root
 from .command import Command
 from .cursor import has_stack, position
+from .messages import tell
 from .target import Extra, Target
 
 NO_VALUES = "The values of this interpreter's frames cannot be read."
@@ -56,7 +57,7 @@ Calls, assignments, properties and other descriptors are refused."""
         except (gdb.error, gdb.GdbError):
             return
         if native != target.evaluate(frame, name):
-            gdb.write(f'mixedframes: this is the Python frame\'s "{name}"; "({name})" is the native one.\n', gdb.STDERR)
+            tell(f'this is the Python frame\'s "{name}"; "({name})" is the native one.')
 
     def evaluate(self, target: Target, expression: str) -> str:
         """On a native frame, C's names come after the Python frame's variables, and before globals and builtins."""
