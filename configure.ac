@@ -8,12 +8,18 @@ dnl The distribution's own Python comes first: it is the one that has the distri
 AC_ARG_VAR([PYTHON], [Python 3 for the demo, the tests and the benchmark])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 
-AC_MSG_CHECKING([for Linux on x86-64])
-AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
-#if !defined __linux__ || !defined __x86_64__ || defined __ILP32__
-#error unsupported
+AC_MSG_CHECKING([for the CPU])
+CPU=unsupported
+for cpu in x86_64 aarch64; do
+	AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if !defined __linux__ || !defined __${cpu}__ || !defined __LP64__ || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error another
 #endif
-]])], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); AC_MSG_ERROR([mixedframes runs only on Linux on x86-64])])
+]])], [CPU=$cpu])
+done
+AC_MSG_RESULT([$CPU])
+AS_IF([test $CPU = unsupported], [AC_MSG_ERROR([mixedframes runs only on Linux, on x86-64 and aarch64])])
+AC_SUBST([CPU])
 
 AC_MSG_CHECKING([for C11 with GNU extensions])
 saved_cflags=$CFLAGS
@@ -112,7 +118,7 @@ AC_ARG_WITH([libunwind], [AS_HELP_STRING([--without-libunwind], [show Python fra
 AS_IF([test "$with_libunwind" != no], [
 	UNUSED_SOURCES=remote/unwind/no_accessors.c
 	MF_NEED([libunwind 1.2], [libunwind-ptrace.h], [UNW_INFO_FORMAT_IP_OFFSET ? _UPT_create : 0],
-		[-lunwind-ptrace -lunwind-x86_64], [libunwind-dev], [libunwind-devel])],
+		[-lunwind-ptrace -lunwind-$CPU], [libunwind-dev], [libunwind-devel])],
 	[UNUSED_SOURCES=remote/unwind/accessors.c])
 AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf], [leave the kernel's copy out, and use ptrace alone])])
 AC_ARG_VAR([BPF_CC], [clang, which builds the BPF program])
@@ -120,7 +126,8 @@ has_bpf=no
 AS_IF([test "$with_bpf" != no], [
 	AC_CHECK_PROG([BPF_CC], [clang], [clang], [false])
 	dnl For the BPF target, clang does not look where Debian keeps asm/types.h.
-	BPF_CFLAGS="-target bpf -ffreestanding -O2 -g -idirafter /usr/include/`$CC -print-multiarch 2>/dev/null`"
+	BPF_CFLAGS="-target bpf -ffreestanding -O2 -g -DMF_BPF_FOR_$CPU"
+	BPF_CFLAGS="$BPF_CFLAGS -idirafter /usr/include/`$CC -print-multiarch 2>/dev/null`"
 	AC_MSG_CHECKING([for libbpf 1.0, the headers of Linux 6.1, and a compiler for BPF])
 	saved_libs=$LIBS
 	LIBS="-lbpf $LIBS"

@@ -602,15 +602,20 @@ struct mf_host {
 #define MF_HOST_OK 0x4f4b
 
 struct mf_host_registers {
+#ifdef __aarch64__
+	uint64_t value[33]; // x0 to x30, sp and pc
+	uint64_t known;
+#else
 	uint64_t value[17]; // numbered as in DWARF, then the pc
 	uint32_t known;	    // a bit for each
+#endif
 	uint64_t thread_pointer;
 };
 
 struct mf_host_thread {
 	pid_t tid;
 	struct mf_host_registers registers; // of its innermost frame
-	int64_t syscall;		    // orig_rax; -1 if not known
+	int64_t syscall;		    // orig_rax; -1 if not known, as always on aarch64
 };
 
 struct mf_host_frame {

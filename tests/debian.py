@@ -5,6 +5,7 @@ temporary directory, and no package's install script is run, so the host is left
 """
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -14,11 +15,17 @@ from pathlib import Path
 SUITES = {"11": "bullseye", "12": "bookworm", "13": "trixie", "sid": "sid"}
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 MIRROR_VARIABLE = "MIXEDFRAMES_DEBIAN_MIRROR"
-LIBRARIES = "usr/lib/x86_64-linux-gnu"
+CPU = platform.machine()
+ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+LOADERS = {"x86_64": "ld-linux-x86-64.so.2", "aarch64": "ld-linux-aarch64.so.1"}
 
 
 class Unavailable(Exception):
     pass
+
+
+def libraries(cpu=CPU):
+    return f"usr/lib/{cpu}-linux-gnu"
 
 
 def find_mirror():
@@ -37,9 +44,6 @@ def apt_get(state, *arguments, directory=None):
                "Dir::Etc::Preferences": state / "none/preferences", "Dir::Etc::PreferencesParts": state / "none",
                "APT::Install-Recommends": "false", "APT::Update::Error-Mode": "any", "Acquire::Languages": "none",
                "Acquire::Retries": 3}
-    # The host's hooks would act on the host's own state.
-    (state / "apt.conf").write_text("#clear APT::Update::Pre-Invoke;\n#clear APT::Update::Post-Invoke;\n"
-                                    "#clear APT::Update::Post-Invoke-Success;\n")
     settings = [word for name, value in options.items() for word in ("-o", f"{name}={value}")]
     result = subprocess.run(["apt-get", "-qq", "-c", state / "apt.conf", *settings, *arguments], cwd=directory,
                             capture_output=True, text=True)
@@ -47,7 +51,7 @@ def apt_get(state, *arguments, directory=None):
         raise Unavailable(result.stderr.strip())
 
 
-def read_index(state, kind, suite):
+def read_index(state, kind, suite, cpu=CPU):
     """`kind` is deb or deb-src."""
     if not shutil.which("apt-get") or not KEYRING.exists():
         raise Unavailable("apt-get and the package debian-archive-keyring are needed")
@@ -55,15 +59,20 @@ def read_index(state, kind, suite):
     for directory in "lists/partial", "archives/partial", "none":
         (state / directory).mkdir(parents=True)
     (state / "status").touch()
+    # The host's hooks would act on the host's own state.
+    cleared = "Update::Pre-Invoke", "Update::Post-Invoke", "Update::Post-Invoke-Success", "Architectures"
+    (state / "apt.conf").write_text("".join(f"#clear APT::{name};\n" for name in cleared)
+                                    + f'APT::Architecture "{ARCHITECTURES[cpu]}";\n'
+                                    + f'APT::Architectures {{ "{ARCHITECTURES[cpu]}"; }};\n')
     (state / "sources.list").write_text(f"{kind} [signed-by={KEYRING}] {find_mirror()} {suite} main\n")
     apt_get(state, "update")
 
 
-def unpack(release, packages, root):
+def unpack(release, packages, root, cpu):
     """With all that they depend on."""
     with tempfile.TemporaryDirectory() as name:
         state = Path(name)
-        read_index(state, "deb", SUITES[release])
+        read_index(state, "deb", SUITES[release], cpu)
         apt_get(state, "--download-only", "install", *packages)
         for directory in "bin", "sbin", "lib", "lib64":
             (root / "usr" / directory).mkdir(parents=True)
@@ -81,7 +90,7 @@ def unpack_sources(release, packages, directory):
         apt_get(Path(state), "source", *packages, directory=directory)
 
 
-def provide(root, release, packages, finish):
+def provide(root, release, packages, finish, cpu=CPU):
     """Unpacks into `root` and calls `finish` on it, unless that was done before. False if it cannot be had."""
     marker = root / ".complete"
     if marker.exists() and marker.read_text().split() == list(packages):
@@ -89,7 +98,7 @@ def provide(root, release, packages, finish):
     print(f"unpacking Debian {release} into {root}", flush=True)
     shutil.rmtree(root, ignore_errors=True)
     try:
-        unpack(release, packages, root)
+        unpack(release, packages, root, cpu)
     except Unavailable as error:
         print(f"could not fetch Debian {release}: {error}", file=sys.stderr)
         return False

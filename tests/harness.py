@@ -16,6 +16,8 @@ import time
 import types
 from pathlib import Path
 
+import debian
+
 SOURCE = Path(__file__).resolve().parents[1]
 TARGETS = SOURCE / "tests/targets"
 BUILD = Path(os.environ.get("MIXEDFRAMES_BUILD", SOURCE))
@@ -28,9 +30,11 @@ NOT_STOPPED = "the thread was not stopped, since that might have cut a system ca
 BUFFER_FULL = "the kernel's buffer was full"
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+CPU = debian.CPU
+LIBRARIES = Path(f"/lib/{CPU}-linux-gnu")
 # Before glibc 2.34, these are files of their own.
 PARTS_OF_LIBC = "-Wl,--push-state,--as-needed,-lpthread,-ldl,-lutil,-lrt,--pop-state"
-LIBC_MODULE = Path("/lib/x86_64-linux-gnu/libc.so.6").resolve().name  # and that one has the version in its name
+LIBC_MODULE = (LIBRARIES / "libc.so.6").resolve().name  # and that one has the version in its name
 DEBUG_FILES = Path("/usr/lib/debug")
 # A make that runs the tests would pass its options on.
 MAKE_ENV = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
@@ -355,8 +359,8 @@ def quick_debug_files():
     """A directory with the C library's debug files, unpacked and indexed. GDB would do both anew in every session,
     which is half of a short session's work."""
     directory = SCRATCH / "debug"
-    for library in "libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2":
-        notes = run("readelf", "-n", f"/lib/x86_64-linux-gnu/{library}").stdout
+    for library in "libc.so.6", "libm.so.6", debian.LOADERS[CPU]:
+        notes = run("readelf", "-n", LIBRARIES / library).stdout
         name = ".build-id/{}/{}.debug".format(*re.search(r"Build ID: (\w\w)(\w+)", notes).groups())
         if (DEBUG_FILES / name).exists():
             (directory / name).parent.mkdir(parents=True, exist_ok=True)

@@ -47,6 +47,11 @@ BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 HOW_TO_INSTALL = "is missing; ./bootstrap --tests installs it where micromamba is present"
 
 
+def conda_versions(cpu=debian.CPU):
+    """On Arm, 3.15 is Debian's, and those before 3.9 are not supported."""
+    return CONDA_VERSIONS if cpu == "x86_64" else CONDA_VERSIONS[CONDA_VERSIONS.index("3.9"):-1]
+
+
 def conda_spec(version):
     number = version.rstrip("t")
     has_abi_tag = tuple(map(int, number.split("."))) >= (3, 13)
@@ -61,8 +66,10 @@ def interpreters():
         release = re.fullmatch(r"(\d+\.\d+)\.\d+t?", home.name)
         if release and release[1] in CONDA_VERSIONS:
             found[f"pyenv-{home.name}"] = home / "bin/python"
-    for version in CONDA_VERSIONS:
+    for version in conda_versions():
         found[f"conda-{version}"] = CACHE / f"conda-{version}/bin/python"
+    if "conda-3.15" not in found:
+        found["debian-3.15"] = NEWER_DEBIANS["debian-sid"] / "usr/bin/python3.15"
     return found
 
 
@@ -76,8 +83,8 @@ def special_interpreters():
             **{name: root / "usr/bin/python3" for name, root in NEWER_DEBIANS.items()}}
 
 
-def loader_and_libraries(root):
-    return root / debian.LIBRARIES / "ld-linux-x86-64.so.2", root / debian.LIBRARIES
+def loader_and_libraries(root, cpu=debian.CPU):
+    return root / debian.libraries(cpu) / debian.LOADERS[cpu], root / debian.libraries(cpu)
 
 
 def flags_for_libc_of(name):
@@ -86,14 +93,14 @@ def flags_for_libc_of(name):
     return f"-Wl,--dynamic-linker={loader},--disable-new-dtags,-rpath,{libraries}",
 
 
-def make_python_run_in_place(root):
-    """On its own C library, with no chroot and so for any user."""
+def make_python_run_in_place(root, place=None, cpu=debian.CPU):
+    """On its own C library, with no chroot and so for any user. `place` is where the root will be, if not here."""
     python = (root / "usr/bin/python3").resolve()
-    loader, libraries = loader_and_libraries(root)
+    loader, libraries = loader_and_libraries(place or root, cpu)
     subprocess.run(["patchelf", "--set-interpreter", loader, "--force-rpath", "--set-rpath", libraries, python],
                    check=True)
     # Debian's own pyconfig.h only includes this one, from the system's directories.
-    shutil.copy(root / f"usr/include/x86_64-linux-gnu/{python.name}/pyconfig.h", root / f"usr/include/{python.name}")
+    shutil.copy(root / f"usr/include/{cpu}-linux-gnu/{python.name}/pyconfig.h", root / f"usr/include/{python.name}")
 
 
 def install_newer_debians():
@@ -144,7 +151,7 @@ def install_all():
     if not shutil.which("micromamba"):
         print("micromamba was not found, so the tests will skip conda-forge's interpreters", file=sys.stderr)
         return
-    for version in CONDA_VERSIONS:
+    for version in conda_versions():
         prefix = CACHE / f"conda-{version}"
         install(prefix, prefix / "bin/python", conda_spec(version))
     for version in PYPY_VERSIONS:

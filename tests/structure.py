@@ -13,13 +13,13 @@ LAYERS = {
     "sampler": [["common"], ["profile", "dump"], ["analysis", "dumpfile", "merge"], ["formats", "shell"],
                 ["saved", "top"], ["record"], ["pstack"]],
 }
-CPU = "x86_64"
+CPUS = "x86_64|aarch64"
 # The files that choose the CPU, and the public header, whose comments say how a host numbers its registers.
 MAY_NAME_THE_CPU = {"remote/arch/cpu.h", "remote/kernel/task.h", "gdb-plugin/mixedframes_gdb/cpu.py",
                     "remote/mixedframes.h"}
 CPU_FACTS = {
-    "the CPU's name": r"(?i)x86|amd64|i386",
-    "a register": r"(?i)(?<![a-z0-9])([re](ax|bx|cx|dx|si|di|bp|sp|ip)|r(8|9|1[0-5])|[fg]s_base|eflags)(?![a-z0-9])",
+    "the CPU's name": r"(?i)x86|amd64|i386|aarch64|arm64",
+    "a register": r"(?i)(?<![a-z0-9])([re](ax|bx|cx|dx|si|di|bp|sp|ip)|r(8|9|1[0-5])|[fg]s_base|eflags|x(8|1[679]|2[0-9]|30))(?![a-z0-9])",
     "a byte pattern": r'"([0-9a-f]{2}|\.\.)( ([0-9a-f]{2}|\.\.))+ ?"|(?i:modrm|endbr)',
     "the CPU's form of ptrace": r"user_regs_struct|PTRACE_GETREGS\b",
     "a system call that not every CPU has": r"SYS_(poll|select|epoll_wait|open|stat|lstat|access|pause|v?fork)\b",
@@ -46,7 +46,7 @@ def includes(path, text):
 
 def unit_of(path):
     """A header and the file that implements it, for whichever CPU, are one unit."""
-    return str(path.with_suffix("")).replace(f"/{CPU}/", "/")
+    return re.sub(f"/({CPUS})/", "/", str(path.with_suffix("")))
 
 
 def layer_of(path):
@@ -65,12 +65,12 @@ def check_layers(path, text):
 
 
 def check_cpu(path, text):
-    if CPU in str(path) or str(path) in MAY_NAME_THE_CPU:
+    if re.search(CPUS, str(path)) or str(path) in MAY_NAME_THE_CPU:
         return
     for number, line in enumerate(text.split("\n"), 1):
         for what, pattern in CPU_FACTS.items():
             if found := re.search(pattern, line):
-                yield f"{path}:{number}: {what}, {found[0]}, belongs in a file or folder named {CPU}"
+                yield f"{path}:{number}: {what}, {found[0]}, belongs in a file or folder named for its CPU"
 
 
 def check_allocations(path, text):

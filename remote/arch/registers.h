@@ -33,6 +33,7 @@ struct mf_position {
 	uint64_t thread_pointer; // 0 if not known
 	long syscall;		 // the call that the thread is blocked in
 	bool leaves_syscall;	 // the thread was stopped on its way out of a call
+	bool has_result;	 // that call has ended, or is to be restarted, as MF_CALL_RESULT says
 	long left_syscall;	 // the number of the call that it is leaving
 };
 
@@ -41,5 +42,7 @@ struct mf_position {
 void mf_position_set_syscall(struct mf_position *position, long number);
 // Of a thread that is in a ptrace stop of ours. False if it has ended.
 bool mf_position_of_stopped_thread(pid_t tid, struct mf_position *ret);
+// Of a thread that the BPF program has copied.
+void mf_position_from_kernel(const uint64_t copied[MF_COPIED_WORDS], struct mf_position *ret);
 // Of a thread in a core file.
 void mf_position_from_core(const elf_gregset_t saved, struct mf_position *ret);

@@ -6,8 +6,11 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
+// All ones, which is neither a descriptor nor an address, if the call's result has taken the argument's place.
 static inline uint64_t mf_syscall_argument(const struct mf_position *position, size_t index)
 {
+	if (mf_syscall_arguments[index] == MF_CALL_RESULT && position->has_result)
+		return UINT64_MAX;
 	return position->registers.value[mf_syscall_arguments[index]];
 }
 

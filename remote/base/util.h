@@ -18,6 +18,7 @@
 
 #define MF_KIB UINT64_C(1024)
 #define MF_MIB (1024 * MF_KIB)
+// The unit in which we read memory. A kernel's pages may be larger: see mf_mappings_page_size.
 #define MF_PAGE_SIZE (4 * MF_KIB)
 #define MF_WORD UINT64_C(8)
 

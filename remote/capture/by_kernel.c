@@ -2,6 +2,7 @@
 
 #include "capture/by_proc.h"
 #include "instant/libraries.h"
+#include "target/stopped_call.h"
 
 static bool plan_is_outdated(const struct mf_capture *capture)
 {
@@ -77,6 +78,7 @@ bool mf_kernel_get_ready(struct mf_capture *capture)
 static void name_kernel_frames(struct mf_capture *capture, struct mf_instant *instant,
 			       const struct mf_thread_facts *facts, bool was_requested)
 {
+	static const char *const interrupt_entries[] = { MF_KERNEL_INTERRUPT_ENTRIES, NULL };
 	struct mf_kernel_frames *frames = &instant->kernel_frames;
 	for (size_t i = 0; i < facts->kernel_depth; i++) {
 		// A return address may lie just past its function's end.
@@ -84,7 +86,7 @@ static void name_kernel_frames(struct mf_capture *capture, struct mf_instant *in
 							 &capture->program->strings);
 		if (!name || !mf_vec_push(&frames->names, name))
 			return;
-		if (was_requested && mf_starts_with(name, MF_KERNEL_INTERRUPT_ENTRY)) {
+		if (was_requested && mf_matches_any(name, interrupt_entries)) {
 			frames->names.count = 0; // the frames so far are those of our own request
 			was_requested = false;
 		}
@@ -141,6 +143,7 @@ bool mf_locate_by_kernel(struct mf_capture *capture, const struct mf_tracked_thr
 		return false;
 	*ret = mf_position_from_facts(&facts);
 	ret->syscall = ret->leaves_syscall ? ret->left_syscall : MF_NO_SYSCALL; // the call has no result yet
+	mf_find_stopped_call(capture->program->target, ret);
 	return true;
 }
 

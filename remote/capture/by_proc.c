@@ -1,6 +1,7 @@
 #include "capture/by_proc.h"
 
 #include "arch/syscalls.h"
+#include "target/stopped_call.h"
 
 static void finish_copy(struct mf_capture *capture, struct mf_attempt *attempt)
 {
@@ -39,6 +40,8 @@ void mf_capture_by_proc(struct mf_capture *capture, struct mf_attempt *attempt, 
 	mf_attempt_begin_copy(capture, attempt, MF_WAY_PROC, position, MF_THREAD_BLOCKED);
 	if (lacks_registers)
 		mf_use_kept_registers(&attempt->thread->kept, instant);
+	if (!mf_find_stopped_call(program->target, &instant->thread.position))
+		attempt->doubts |= MF_DOUBT_NEEDS_REGISTERS;
 	instant->native.end = MF_UNWIND_OK;
 	mf_instant_copy_far_stack(instant, program);
 	attempt->awaits_stop = is_bound_for_stop(capture, attempt);

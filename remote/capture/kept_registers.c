@@ -25,9 +25,12 @@ void mf_keep_registers(struct mf_kept_registers *kept, const struct mf_instant *
 void mf_use_kept_registers(const struct mf_kept_registers *kept, struct mf_instant *instant)
 {
 	struct mf_registers *registers = &instant->thread.position.registers;
+	uint64_t pc = registers->value[MF_PC];
 	uint64_t hash;
-	if (kept->stack_size && kept->registers.value[MF_SP] == registers->value[MF_SP] &&
-	    kept->registers.value[MF_PC] == registers->value[MF_PC] && hash_stack(instant, kept->stack_size, &hash) &&
-	    hash == kept->stack_hash)
-		*registers = kept->registers;
+	if (!kept->stack_size || kept->registers.value[MF_SP] != registers->value[MF_SP] ||
+	    pc - kept->registers.value[MF_PC] > MF_SYSCALL_REWIND || !hash_stack(instant, kept->stack_size, &hash) ||
+	    hash != kept->stack_hash)
+		return;
+	*registers = kept->registers;
+	registers->value[MF_PC] = pc;
 }

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "kernel/protocol.h"
+#include "runtime/thread_descriptor.h"
 
 #define CHUNK_SIZE (16 * MF_KIB)
 
@@ -22,8 +23,12 @@ void mf_remember_stop(struct mf_last_stop *stop, const struct mf_proc_thread *th
 		      const struct mf_position *position, struct mf_span stack)
 {
 	// The kernel keeps writing to the thread's descriptor, which may lie at the top of the stack.
-	if (mf_span_holds(stack, position->thread_pointer))
-		stack.end = position->thread_pointer;
+	struct mf_snapshot memory = { 0 };
+	mf_snapshot_cache_present(&memory, &thread->live->target);
+	uint64_t descriptor = mf_descriptor_of_thread_pointer(&memory, position->thread_pointer);
+	mf_snapshot_free(&memory);
+	if (mf_span_holds(stack, descriptor))
+		stack.end = descriptor;
 	stack.start = position->registers.value[MF_SP];
 	struct mf_proc_status status;
 	uint64_t hash;

@@ -53,8 +53,9 @@ void mf_recover_fault_address(struct mf_target *target, const struct mf_instant 
 		mcontext_t context;
 		if (frame->signal && !frame->guessed)
 			thread->has_fault_address =
-				mf_target_read(target, frame->sp + offsetof(ucontext_t, uc_mcontext), &context,
-					       sizeof context) &&
+				mf_target_read(target,
+					       frame->sp + MF_SIGNAL_CONTEXT_OFFSET + offsetof(ucontext_t, uc_mcontext),
+					       &context, sizeof context) &&
 				mf_context_fault_address(&context, &thread->fault_address);
 		// Only the innermost handler counts, and a gap may hide it.
 		if (frame->signal || frame->gap_after)

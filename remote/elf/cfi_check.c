@@ -11,6 +11,8 @@
 #define LAST_CIE_VERSION 3 // version 4 has more fields, and is rewritten as version 3
 // libunwind ignores any further letters.
 #define MAX_AUGMENTATION_LETTERS 4
+// The function signs with the second key, or tags its stack.
+#define LETTERS_WITHOUT_DATA "BG"
 
 static struct mf_cursor consume_block(struct mf_cursor *cursor, uint64_t size)
 {
@@ -118,10 +120,22 @@ static const char *operands_of_instruction(uint8_t instruction)
 	}
 }
 
+// libunwind before 1.8 fails on these instructions, and the walk strips every return address anyway. A table's bytes
+// are always our own copy.
+static void blank_signing(unsigned char *instruction)
+{
+	enum { NEGATE_SIGNED_STATE_WITH_PC = 0x2c, NEGATE_SIGNED_STATE = 0x2d };
+	if (MF_SIGNS_RETURN_ADDRESSES &&
+	    (*instruction == NEGATE_SIGNED_STATE || *instruction == NEGATE_SIGNED_STATE_WITH_PC))
+		*instruction = DW_CFA_nop;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): an expression holds no other.
 static bool check_program(struct mf_cursor program, const char *(*operands_of)(uint8_t opcode), unsigned encoding)
 {
 	while (!program.failed && !mf_cursor_at_end(&program)) {
+		if (operands_of == operands_of_instruction)
+			blank_signing((unsigned char *)program.data + program.position);
 		const char *operand = operands_of(mf_cursor_byte(&program));
 		if (!operand)
 			return false;
@@ -155,6 +169,7 @@ static struct mf_cursor entry_at(const struct mf_cfi *table, uint64_t offset)
 struct cie {
 	bool has_data; // augmentation data, which the CIE's FDEs then have too
 	unsigned encoding;
+	struct mf_fde_traits traits;
 };
 
 // libunwind assumes that the instructions start after the augmentation data that it knows, whatever size the
@@ -177,20 +192,24 @@ static bool check_cie(struct mf_cursor entry, struct cie *ret)
 			skip_pointer(&data, mf_cursor_byte(&data));
 		else if (letters[i] == 'L')
 			mf_cursor_byte(&data);
+		else if (MF_SIGNS_RETURN_ADDRESSES && strchr(LETTERS_WITHOUT_DATA, letters[i]))
+			break; // as libunwind does at a letter that it does not know
 		else if (letters[i] != 'S')
 			return false;
 	}
+	ret->traits = (struct mf_fde_traits){ (unsigned)return_column, strchr(letters, 'S') };
 	return version <= LAST_CIE_VERSION && return_column < MF_REGISTER_COUNT && !data.failed &&
 	       mf_cursor_at_end(&data) && check_program(entry, operands_of_instruction, ret->encoding);
 }
 
-bool mf_fde_is_harmless(const struct mf_cfi *table, const struct mf_fde *fde)
+bool mf_fde_is_harmless(const struct mf_cfi *table, const struct mf_fde *fde, struct mf_fde_traits *ret)
 {
 	struct mf_cursor entry = entry_at(table, fde->offset);
 	uint64_t cie_offset = fde->offset + sizeof(uint32_t) - (uint64_t)mf_cursor_signed(&entry, sizeof(int32_t));
 	struct cie cie;
 	if (!check_cie(entry_at(table, cie_offset), &cie))
 		return false;
+	*ret = cie.traits;
 	skip_pointer(&entry, cie.encoding); // the start of its code
 	skip_pointer(&entry, cie.encoding); // and the size
 	consume_block(&entry, cie.has_data ? mf_cursor_leb128(&entry) : 0);

@@ -6,5 +6,11 @@
 
 #include "elf/cfi.h"
 
-// Checks the FDE's CIE too. A harmless entry may still be wrong.
-bool mf_fde_is_harmless(const struct mf_cfi *table, const struct mf_fde *fde);
+struct mf_fde_traits {
+	unsigned return_column; // the register whose rule gives the return address
+	bool is_signal_frame;
+};
+
+// Checks the FDE's CIE too, and blanks out what both say of signed return addresses. A harmless entry may still be
+// wrong.
+bool mf_fde_is_harmless(const struct mf_cfi *table, const struct mf_fde *fde, struct mf_fde_traits *ret);

@@ -9,7 +9,7 @@
 // The kernel lets only programs under a licence like this read memory.
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-#define PAGE_SIZE 4096
+#define PAGE_SIZE 4096 // the least that a CPU has, and so also a part of a larger page
 // A part is sent once it is this full.
 #define PART_SIZE (4UL * PAGE_SIZE)
 // A stack pointer further below the top of its thread's stack is on some other stack.
@@ -141,7 +141,7 @@ static __always_inline void copy_stack(struct job *job, uint64_t sp, uint64_t th
 	uint64_t top = thread_top - sp < main_top - sp ? thread_top : main_top;
 	// The outermost frame reads the word at the top.
 	top += sizeof(uint64_t);
-	copy_stack_between(job, sp - RED_ZONE, top - sp < MAX_STACK_SIZE ? top : sp + BLIND_STACK_COPY);
+	copy_stack_between(job, sp - MF_RED_ZONE, top - sp < MAX_STACK_SIZE ? top : sp + BLIND_STACK_COPY);
 	// A signal's handler may run on a stack of its own, and have its callers on the thread's.
 	uint64_t own_top = (is_main ? main_top : thread_top) + sizeof(uint64_t);
 	if (job->work->from != top || top != own_top)
@@ -288,7 +288,10 @@ static __always_inline void describe(struct task_struct *task, const struct mf_o
 	ret->is_on_cpu = 0; // the field's size differs between kernels
 	bpf_core_read(&ret->is_on_cpu, bpf_core_field_size(task->on_cpu), &task->on_cpu);
 	ret->kernel_depth = 0;
-	read_registers((const void *)bpf_task_pt_regs(task), &task->thread, ret);
+	// What the thread left on entering the kernel, by a system call or an interrupt.
+	bpf_probe_read_kernel(ret->registers, MF_COPIED_THREAD_POINTER * sizeof(uint64_t),
+			      (const void *)bpf_task_pt_regs(task));
+	ret->registers[MF_COPIED_THREAD_POINTER] = THREAD_POINTER_OF(task->thread);
 }
 
 static __always_inline void count_kernel_frames(struct mf_thread_facts *facts, long size)
@@ -326,18 +329,19 @@ static __always_inline void copy(void *context, struct task_struct *task, const 
 	keep_piece(work, piece,
 		   offsetof(struct mf_thread_facts, kernel_frames) + facts->kernel_depth * sizeof(uint64_t));
 
-	uint64_t thread_pointer = facts->registers[SAVED_THREAD_POINTER];
+	uint64_t thread_pointer = facts->registers[MF_COPIED_THREAD_POINTER];
 	work->variables[MF_PLAN_ZERO] = 0;
 	work->variables[MF_PLAN_SERIAL] = order->serial;
 	work->variables[MF_PLAN_TIME] = time;
 	work->variables[MF_PLAN_TID] = (uint64_t)task->pid;
-	work->variables[MF_PLAN_PC] = facts->registers[SAVED_PC];
-	work->variables[MF_PLAN_SP] = facts->registers[SAVED_SP];
+	work->variables[MF_PLAN_PC] = facts->registers[MF_COPIED_PC];
+	work->variables[MF_PLAN_SP] = facts->registers[MF_COPIED_SP];
 	work->variables[MF_PLAN_THREAD_POINTER] = thread_pointer;
 	work->variables[MF_PLAN_RUN_TIME] = task->se.sum_exec_runtime;
 	struct job job = { work, order };
+	// Both C libraries put a thread's descriptor just above its stack.
 	if (order->flags & MF_ORDER_STACK)
-		copy_stack(&job, facts->registers[SAVED_SP], thread_stack_top(thread_pointer), task->mm->start_stack,
+		copy_stack(&job, facts->registers[MF_COPIED_SP], thread_pointer, task->mm->start_stack,
 			   task->pid == task->tgid);
 	work->until = work->from;
 	uint64_t steps = (uint64_t)bpf_loop(MF_MAX_COPY_STEPS, follow_plan, &job, 0);

@@ -1,7 +1,5 @@
 #include "kernel/copy.h"
 
-_Static_assert(sizeof(elf_gregset_t) <= MF_SAVED_REGISTER_WORDS * MF_WORD, "the facts have room for the registers");
-
 struct mf_thread_facts *mf_copy_facts(struct mf_copy *copy)
 {
 	return (struct mf_thread_facts *)((struct mf_piece *)copy->pieces + 1);
@@ -9,10 +7,8 @@ struct mf_thread_facts *mf_copy_facts(struct mf_copy *copy)
 
 struct mf_position mf_position_from_facts(const struct mf_thread_facts *facts)
 {
-	elf_gregset_t saved;
-	memcpy(saved, facts->registers, sizeof saved);
 	struct mf_position position;
-	mf_position_from_core(saved, &position);
+	mf_position_from_kernel(facts->registers, &position);
 	position.syscall = MF_NO_SYSCALL;
 	return position;
 }

@@ -1,7 +1,7 @@
 // protocol.h: the data that passes between the library and its BPF program. Both compile this file.
 #pragma once
 
-#include <stdint.h>
+#include "arch/cpu.h"
 
 // A plan is a small program that says which of a process's objects to copy. A step works on `variable` and on its
 // operand, which is the variable `source` plus `value`.
@@ -91,7 +91,6 @@ struct mf_memo_entry {
 
 enum mf_loss { MF_LOSS_BUFFER_FULL, MF_LOSS_TOO_COSTLY, MF_LOSSES };
 
-#define MF_SAVED_REGISTER_WORDS 34 // room for any CPU's elf_gregset_t
 #define MF_MAX_KERNEL_FRAMES 64
 
 struct mf_thread_facts {
@@ -100,7 +99,7 @@ struct mf_thread_facts {
 	int32_t tid, inner_tid; // as the library's pid namespace counts, and as the thread's own does
 	uint32_t cpu, is_on_cpu;
 	uint32_t kernel_depth;
-	uint64_t registers[MF_SAVED_REGISTER_WORDS];
+	uint64_t registers[MF_COPIED_WORDS];
 	uint64_t kernel_frames[MF_MAX_KERNEL_FRAMES]; // innermost first; a copy has only those in use
 };
 

@@ -2,9 +2,17 @@
 // when the program is loaded.
 #pragma once
 
+#include "kernel/protocol.h"
+
 #include <linux/bpf.h>
 
+#include <bpf/bpf_helpers.h>
+
+#ifdef MF_BPF_FOR_aarch64
+#include "kernel/aarch64/task.h"
+#else
 #include "kernel/x86_64/task.h"
+#endif
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 

@@ -6,8 +6,8 @@ static const char *const system_libraries[] = {
 };
 static const char *const ffi_libraries[] = { "libffi[.-]*", NULL };
 static const char *const startup_functions[] = {
-	"_start",   "_start_c", "__libc_start_*", "libc_start_main*", "start_thread*", "clone", "clone3",
-	"__clone*", NULL,
+	"_start", "_start_c", "__libc_start_*", "libc_start_main*", "start_thread*",
+	"clone",  "clone3",   "__clone*",	"thread_start",	    NULL,
 };
 
 static struct mf_site_record *intern(struct mf_sites *sites, const struct mf_site_key *key)

@@ -47,9 +47,8 @@ struct mf_jump {
 	bool conditional;
 };
 
-// Steps through all that looks like a jump with a 32-bit offset. Start with *at = 0.
-bool mf_code_next_jump(const struct mf_code_copy *code, size_t *at, struct mf_jump *ret);
-// Steps through the jumps with a 32-bit offset, in code that a compiler made and that starts with an instruction.
+// Steps through the jumps that are long enough to leave a function, in code that a compiler made and that starts with
+// an instruction. Start with *at = 0.
 bool mf_code_next_true_jump(const struct mf_code_copy *code, size_t *at, struct mf_jump *ret);
 // Likewise through the calls, of which it gives the return addresses.
 bool mf_code_next_call(const struct mf_code_copy *code, size_t *at, uint64_t *ret);

@@ -9,6 +9,7 @@
 #include <sys/procfs.h>
 
 #define OWNER "CORE"
+#define OWNER_OF_MORE_REGISTERS "LINUX"
 #define NOTE_ALIGNMENT 4
 
 static bool read_struct(const struct mf_cursor *note, void *ret, size_t size)
@@ -30,6 +31,12 @@ static bool add_thread(struct mf_core_notes *notes, const struct mf_cursor *note
 		thread.signal = status.pr_cursig;
 	mf_position_from_core(status.pr_reg, &thread.position);
 	return mf_vec_push(&notes->threads, thread);
+}
+
+static void read_thread_pointer(struct mf_core_notes *notes, const struct mf_cursor *note)
+{
+	if (notes->threads.count)
+		read_struct(note, &notes->threads.items[notes->threads.count - 1].position.thread_pointer, MF_WORD);
 }
 
 static void read_signal(struct mf_core_notes *notes, const struct mf_cursor *note)
@@ -110,7 +117,10 @@ bool mf_core_notes_parse(struct mf_core_notes *notes, const unsigned char *bytes
 		struct mf_cursor note = read_padded(&all, note_size);
 		if (all.failed)
 			break;
-		if (strcmp(mf_cursor_string(&owner), OWNER) != 0)
+		const char *owner_name = mf_cursor_string(&owner);
+		if (type == MF_THREAD_POINTER_NOTE && strcmp(owner_name, OWNER_OF_MORE_REGISTERS) == 0)
+			read_thread_pointer(notes, &note);
+		if (strcmp(owner_name, OWNER) != 0)
 			continue;
 		if (type == NT_PRSTATUS && !add_thread(notes, &note))
 			return false;

@@ -66,14 +66,15 @@ bool mf_elf_header_segment(const struct mf_elf_header *header, int fd, size_t in
 	return true;
 }
 
-bool mf_elf_header_has_code_in(const struct mf_elf_header *header, int fd, uint64_t offset, uint64_t size)
+bool mf_elf_header_has_code_in(const struct mf_elf_header *header, int fd, struct mf_span mapped, uint64_t page_size)
 {
 	Elf64_Phdr segment;
 	for (size_t i = 0; mf_elf_header_segment(header, fd, i, &segment); i++)
 		// The mapping of a neighbouring segment may share this segment's first or last page, but mostly
 		// reaches outside the segment.
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset >= mf_page_start(segment.p_offset) &&
-		    offset + size <= mf_page_start(segment.p_offset + segment.p_filesz + MF_PAGE_SIZE - 1))
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+		    mapped.start >= (segment.p_offset & -page_size) &&
+		    mapped.end <= ((segment.p_offset + segment.p_filesz + page_size - 1) & -page_size))
 			return true;
 	return false;
 }

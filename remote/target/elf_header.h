@@ -34,7 +34,7 @@ bool mf_elf_header_lacks_segments(const struct mf_elf_header *header);
 // False after the last program header.
 bool mf_elf_header_segment(const struct mf_elf_header *header, int fd, size_t index, Elf64_Phdr *ret);
 // Whether a mapping of that stretch of the file was made for a segment of code.
-bool mf_elf_header_has_code_in(const struct mf_elf_header *header, int fd, uint64_t offset, uint64_t size);
+bool mf_elf_header_has_code_in(const struct mf_elf_header *header, int fd, struct mf_span mapped, uint64_t page_size);
 
 // The part of the page that the dynamic linker writes to: .dynamic, which patchelf moves there. Mostly empty.
 struct mf_span mf_elf_header_changing_part(const struct mf_elf_header *header, int fd);

@@ -151,7 +151,8 @@ static bool number_file(struct mf_frozen *frozen, struct mf_mapping *mapping)
 }
 
 // GDB's gcore leaves out all trace of a mapping that was never written to.
-static void copy_rights_from_file(struct mf_frozen *frozen, struct mf_mapping *mapping, bool lists_rights)
+static void copy_rights_from_file(struct mf_frozen *frozen, struct mf_mapping *mapping, bool lists_rights,
+				  uint64_t page_size)
 {
 	struct mf_elf_header header;
 	const struct mf_frozen_file *file = &frozen->files.items[mapping->inode - 1];
@@ -161,9 +162,9 @@ static void copy_rights_from_file(struct mf_frozen *frozen, struct mf_mapping *m
 		mf_elf_header_from_file(&header, mf_frozen_file(frozen, mapping));
 	bool needs_file = mf_elf_header_lacks_segments(&header);
 	int fd = needs_file ? mf_frozen_file(frozen, mapping) : -1;
+	struct mf_span mapped = { mapping->offset, mapping->offset + mf_span_size(mapping->span) };
 	// Taking it all for code has a missing file reported.
-	mapping->executable = (needs_file && fd < 0) ||
-			      mf_elf_header_has_code_in(&header, fd, mapping->offset, mf_span_size(mapping->span));
+	mapping->executable = (needs_file && fd < 0) || mf_elf_header_has_code_in(&header, fd, mapped, page_size);
 }
 
 // By address. At equal addresses, the line that names a file comes before the line that gives the rights.
@@ -210,8 +211,9 @@ struct mf_error *mf_frozen_parse_mappings(struct mf_frozen *frozen, char *text, 
 			return mf_error_no_memory();
 		}
 	}
+	uint64_t page_size = mf_mappings_page_size(ret);
 	MF_EACH(mapping, &ret->list)
 		if (mapping->has_unknown_rights && mapping->inode)
-			copy_rights_from_file(frozen, mapping, lists_rights);
+			copy_rights_from_file(frozen, mapping, lists_rights, page_size);
 	return NULL;
 }

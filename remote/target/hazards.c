@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 // No call moves more than this at once.
-#define LARGEST_TRANSFER ((uint64_t)INT_MAX & ~(MF_PAGE_SIZE - 1))
+#define LARGEST_TRANSFER ((uint64_t)INT_MAX & ~(MF_LARGEST_PAGE - 1))
 #define LARGEST_ERROR 4095
 enum { NO_ARGUMENT = -1 };
 
@@ -179,8 +179,8 @@ enum mf_hazard mf_hazard_of_wait(const struct mf_proc_thread *thread, const stru
 
 enum mf_hazard mf_harm_of_stop(const struct mf_proc_thread *thread, const struct mf_position *position)
 {
-	uint64_t result = position->registers.value[MF_SYSCALL_RESULT];
-	if (!position->leaves_syscall)
+	uint64_t result = position->registers.value[MF_CALL_RESULT];
+	if (!position->has_result)
 		return MF_HAZARD_NONE;
 	if (-result == EINTR)
 		return MF_HAZARD_EINTR;

@@ -92,6 +92,15 @@ bool mf_mappings_hold_code(const struct mf_mappings *mappings, uint64_t address)
 	return mapping && mapping->executable;
 }
 
+uint64_t mf_mappings_page_size(const struct mf_mappings *mappings)
+{
+	uint64_t bounds = MF_LARGEST_PAGE;
+	for (size_t i = 0; i < mappings->list.count && !(bounds & MF_PAGE_SIZE); i++)
+		bounds |= mappings->list.items[i].span.start | mappings->list.items[i].span.end;
+	bounds &= -MF_PAGE_SIZE;
+	return bounds & -bounds;
+}
+
 static uint64_t hash_code_spans(const struct mf_mappings *mappings)
 {
 	uint64_t sum = 0;

@@ -76,7 +76,8 @@ static inline bool mf_native_frame_owns(const struct mf_native_frame *frame, uin
 	return !frame->signal && stack_address >= frame->sp && stack_address < frame->cfa;
 }
 
-// Returns from a function whose return address is at `slot`. `kept` is a mask of the registers that stay known.
+// Returns from a function whose return address is at `slot`, the top of its frame.
+// `kept` is a mask of the registers that stay known.
 static inline enum mf_unwind_status mf_return_from(struct mf_stack_reader stack, uint64_t slot, mf_register_mask kept,
 						   struct mf_registers *registers)
 {
@@ -86,5 +87,17 @@ static inline enum mf_unwind_status mf_return_from(struct mf_stack_reader stack,
 	registers->known &= kept;
 	mf_register_set(registers, MF_PC, return_address);
 	mf_register_set(registers, MF_SP, slot + MF_RETURN_SLOT_DEPTH);
+	return MF_UNWIND_OK;
+}
+
+// Returns from a function that has left the stack and the link register as its call did.
+static inline enum mf_unwind_status mf_return_at_entry(struct mf_stack_reader stack, struct mf_registers *registers)
+{
+	if (!MF_HAS_LINK_REGISTER)
+		return mf_return_from(stack, registers->value[MF_SP], MF_ALL_REGISTERS, registers);
+	if (!mf_register_known(registers, MF_LINK_REGISTER))
+		return MF_UNWIND_NEEDS_REGISTER;
+	registers->known &= MF_CALLEE_SAVED_MASK | MF_REGISTER_BIT(MF_SP);
+	mf_register_set(registers, MF_PC, registers->value[MF_LINK_REGISTER]);
 	return MF_UNWIND_OK;
 }

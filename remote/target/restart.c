@@ -80,7 +80,7 @@ static const struct {
 	bool (*fits)(struct mf_target *target, const struct mf_position *position);
 } continued_calls[] = {
 	{ SYS_futex, fits_futex },
-	{ MF_RESTARTED_POLL, fits_poll },
+	{ MF_SYS_POLL, fits_poll },
 	{ SYS_nanosleep, fits_nanosleep },
 	{ SYS_clock_nanosleep, fits_clock_nanosleep },
 };
@@ -108,7 +108,7 @@ long mf_syscall_before_restart(struct mf_target *target, const struct mf_positio
 	long fitting = SYS_restart_syscall;
 	size_t count = 0;
 	MF_EACH_IN(call, continued_calls) {
-		if (call->fits(target, position)) {
+		if (call->number != MF_ABSENT_SYSCALL && call->fits(target, position)) {
 			fitting = call->number;
 			count++;
 		}

@@ -76,12 +76,15 @@ static size_t sift(const struct scan *scan, struct mf_read *pages, size_t *count
 static size_t search_chunk(const struct scan *scan, uint64_t start, size_t count)
 {
 	uint64_t states[CHUNK_PAGES];
-	bool knows_states = pread(scan->page_map, states, count * MF_WORD, (off_t)(start / MF_PAGE_SIZE * MF_WORD)) ==
-			    (ssize_t)(count * MF_WORD);
+	// The map has an entry for each of the kernel's pages, which may be several of ours.
+	size_t per_entry = (size_t)getpagesize() / MF_PAGE_SIZE;
+	size_t size = (count + per_entry - 1) / per_entry * MF_WORD;
+	bool knows_states = pread(scan->page_map, states, size, (off_t)(start / MF_PAGE_SIZE / per_entry * MF_WORD)) ==
+			    (ssize_t)size;
 	struct mf_read reads[CHUNK_PAGES];
 	size_t used = 0;
 	for (size_t i = 0; i < count; i++)
-		if (!knows_states || states[i] & scan->states)
+		if (!knows_states || states[i / per_entry] & scan->states)
 			reads[used++] = (struct mf_read){ start + i * MF_PAGE_SIZE, MF_PAGE_SIZE, scan->pages[i], 0 };
 	size_t cost = COST_OF_A_CHUNK + (scan->search->sieve.passes ? sift(scan, reads, &used) : 0);
 	scan->target->ops->read(scan->target, reads, used);

@@ -53,7 +53,7 @@ static struct mf_window *spare_window(struct mf_snapshot *snapshot, size_t size)
 static struct mf_window *plan_window(struct mf_snapshot *snapshot, struct mf_span stack,
 				     struct mf_read reads[READS_PER_WINDOW])
 {
-	if (stack.start < MF_RED_ZONE || stack.end <= stack.start)
+	if (stack.start <= MF_RED_ZONE || stack.end <= stack.start)
 		return NULL;
 	struct mf_window *window = spare_window(snapshot, MF_RED_ZONE + mf_span_size(stack));
 	if (!window)

@@ -1,6 +1,7 @@
 #include "target/tracer.h"
 
 #include "target/affinity.h"
+#include "target/stopped_call.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -205,7 +206,10 @@ enum mf_stop_result mf_stop_await(struct mf_tracer *tracer, struct mf_stop *stop
 	else
 		stop->signal = signal;
 
-	return mf_position_of_stopped_thread(stop->thread->tid, ret) ? MF_STOP_OK : MF_STOP_GONE;
+	if (!mf_position_of_stopped_thread(stop->thread->tid, ret))
+		return MF_STOP_GONE;
+	mf_find_stopped_call(&stop->thread->live->target, ret);
+	return MF_STOP_OK;
 }
 
 bool mf_stop_arrives(struct mf_tracer *tracer, struct mf_stop *stop, uint64_t deadline)

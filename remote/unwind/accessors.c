@@ -1,6 +1,7 @@
 #include "unwind/accessors.h"
 
 #include "elf/cfi_check.h"
+#include "unwind/repairs.h"
 
 #include <libunwind-ptrace.h>
 #include <libunwind.h>
@@ -12,6 +13,16 @@ extern int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t ip, u
 // Addresses that no process can have: for a table that is not loaded, and for our search table.
 #define UNLOADED_TABLE_ADDRESS UINT64_C(0x9000000000000000)
 #define SEARCH_TABLE_ADDRESS UINT64_C(0x9100000000000000)
+// With a link register, libunwind looks this far around the pc for a signal's return or a PLT entry.
+#define CODE_REACH 16
+
+// libunwind 1.8 has added to some of its structures under the same soname, so a program that was built with an older
+// one may meet it.
+#define WITH_ROOM(type) \
+	struct { \
+		type known; \
+		unw_word_t added[4]; \
+	}
 
 struct mf_accessors {
 	struct mf_modules *modules;
@@ -22,6 +33,7 @@ struct mf_accessors {
 struct step_context {
 	const struct mf_cfi *table;
 	uint64_t table_address, fde_address;
+	struct mf_fde_traits traits;
 	uint64_t pc; // as the table counts it
 	const struct mf_registers *registers;
 	struct mf_stack_reader stack;
@@ -76,8 +88,8 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
 		return -UNW_EREADONLYREG;
 	if (read_table(context, address, value))
 		return 0;
-	// The search table, or a pointer to a personality routine, which we have no use for.
-	if (context->searching) {
+	// The search table, or a pointer to a personality routine, which we have no use for; or code, which we know.
+	if (context->searching || (MF_HAS_LINK_REGISTER && address - (context->pc - CODE_REACH) <= 2 * CODE_REACH)) {
 		*value = 0;
 		return 0;
 	}
@@ -114,6 +126,13 @@ static int access_fpreg(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t
 	return -UNW_EBADREG;
 }
 
+// libunwind 1.8 calls this after a failed step, even if it is NULL.
+static int get_proc_name(unw_addr_space_t space, unw_word_t address, char *name, size_t size, unw_word_t *offset,
+			 void *arg)
+{
+	return -UNW_ENOINFO;
+}
+
 const char *mf_why_no_native_frames(void)
 {
 	return NULL;
@@ -124,15 +143,17 @@ static bool make_space(struct mf_accessors *accessors)
 {
 	if (accessors->space)
 		return true;
-	unw_accessors_t table = {
-		.find_proc_info = find_proc_info,
-		.put_unwind_info = put_unwind_info,
-		.get_dyn_info_list_addr = get_dyn_info_list_addr,
-		.access_mem = access_mem,
-		.access_reg = access_reg,
-		.access_fpreg = access_fpreg,
-	};
-	accessors->space = MF_ALLOCATING(unw_create_addr_space(&table, 0));
+	WITH_ROOM(unw_accessors_t)
+	table = { .known = {
+			  .find_proc_info = find_proc_info,
+			  .put_unwind_info = put_unwind_info,
+			  .get_dyn_info_list_addr = get_dyn_info_list_addr,
+			  .access_mem = access_mem,
+			  .access_reg = access_reg,
+			  .access_fpreg = access_fpreg,
+			  .get_proc_name = get_proc_name,
+		  } };
+	accessors->space = MF_ALLOCATING(unw_create_addr_space(&table.known, 0));
 	// libunwind's cache is keyed by address alone, and all tables that are not loaded share one address.
 	if (accessors->space)
 		unw_set_caching_policy(accessors->space, UNW_CACHE_NONE);
@@ -173,7 +194,8 @@ static bool find_table(struct mf_modules *modules, struct mf_instruction at, str
 {
 	uint64_t bias;
 	const struct mf_fde *fde = find_fde(modules, at, &context->table, &bias);
-	if (!fde || !mf_fde_is_harmless(context->table, fde))
+	if (!fde || !mf_fde_is_harmless(context->table, fde, &context->traits) ||
+	    mf_distrusts_fde(modules->target, fde->span.start + bias, at.address, context->traits))
 		return false;
 	bool loaded = context->table->address != 0;
 	context->table_address = loaded ? context->table->address + bias : UNLOADED_TABLE_ADDRESS;
@@ -182,16 +204,34 @@ static bool find_table(struct mf_modules *modules, struct mf_instruction at, str
 	return true;
 }
 
+// Where the register's value in the caller is.
+static unw_save_loc_t place_of(unw_cursor_t *cursor, unw_regnum_t number)
+{
+	WITH_ROOM(unw_save_loc_t) place;
+	return unw_get_save_loc(cursor, number, &place.known) == 0 ? place.known :
+								     (unw_save_loc_t){ .type = UNW_SLT_NONE };
+}
+
 // 0 if the register's value in the caller is not in memory.
 static uint64_t slot_of(unw_cursor_t *cursor, unw_regnum_t number)
 {
-	unw_save_loc_t saved;
-	return unw_get_save_loc(cursor, number, &saved) == 0 && saved.type == UNW_SLT_MEMORY ? saved.u.addr : 0;
+	unw_save_loc_t saved = place_of(cursor, number);
+	return saved.type == UNW_SLT_MEMORY ? saved.u.addr : 0;
+}
+
+// Where the unwind information fails it, libunwind takes the function for a leaf, and says nothing of that. Only then
+// does it give the pc the link register's place.
+static bool has_guessed_leaf(unw_cursor_t *cursor)
+{
+	if (!MF_HAS_LINK_REGISTER)
+		return false;
+	unw_save_loc_t saved = place_of(cursor, MF_PC);
+	return saved.type == UNW_SLT_REG && saved.u.regnum == MF_LINK_REGISTER;
 }
 
 static bool step_once(unw_addr_space_t space, struct step_context *context, unw_cursor_t *ret)
 {
-	return unw_init_remote(ret, space, context) == 0 && unw_step(ret) >= 0;
+	return unw_init_remote(ret, space, context) == 0 && unw_step(ret) >= 0 && !has_guessed_leaf(ret);
 }
 
 // A function that realigns its stack gives its saved registers' places from the frame pointer. libunwind 1.2 restores
@@ -201,7 +241,7 @@ static bool step(unw_addr_space_t space, struct step_context *context, unw_curso
 {
 	if (!step_once(space, context, ret))
 		return false;
-	if (!context->has_read_at_fp || slot_of(ret, MF_FP) != context->registers->value[MF_FP])
+	if (MF_HAS_LINK_REGISTER || !context->has_read_at_fp || slot_of(ret, MF_FP) != context->registers->value[MF_FP])
 		return true;
 	context->hides_saved_fp = true;
 	bool has_stepped = step_once(space, context, ret);
@@ -213,8 +253,8 @@ static bool step(unw_addr_space_t space, struct step_context *context, unw_curso
 // with the CFA. Later versions give the CFA itself as the place when there is no such rule.
 static bool find_callers_sp(unw_cursor_t *cursor, struct step_context *context, unw_word_t *ret)
 {
-	unw_save_loc_t saved;
-	if (unw_get_reg(cursor, MF_SP, ret) < 0 || unw_get_save_loc(cursor, MF_SP, &saved) < 0)
+	unw_save_loc_t saved = place_of(cursor, MF_SP);
+	if (unw_get_reg(cursor, MF_SP, ret) < 0)
 		return false;
 	if (saved.type == UNW_SLT_REG && saved.u.regnum != MF_SP)
 		return access_reg(NULL, saved.u.regnum, ret, 0, context) == 0;
@@ -226,14 +266,14 @@ static bool find_callers_sp(unw_cursor_t *cursor, struct step_context *context, 
 // An outermost frame says that its return address is undefined, and libunwind then gives a pc of zero. So it does for a
 // return address that is zero, which is only damage. unw_get_save_loc tells the two apart only since libunwind 1.4, but
 // a write does in every version: it is UNW_EBADREG if the pc has no place, and otherwise our accessors refuse it.
-static bool has_left_root(unw_cursor_t *cursor)
+static bool has_left_root(unw_cursor_t *cursor, unw_regnum_t return_column)
 {
 	unw_word_t pc;
 	unw_word_t cfa;
-	if (unw_get_reg(cursor, MF_PC, &pc) < 0 || pc != 0 || unw_get_reg(cursor, MF_SP, &cfa) < 0)
+	if (unw_get_reg(cursor, UNW_REG_IP, &pc) < 0 || pc != 0 || unw_get_reg(cursor, MF_SP, &cfa) < 0)
 		return false;
 	// libunwind takes the address zero for no place, and a damaged frame pointer can put the return address there.
-	return cfa != MF_RETURN_SLOT_DEPTH && unw_set_reg(cursor, MF_PC, 0) == -UNW_EBADREG;
+	return cfa >= MF_PAGE_SIZE && unw_set_reg(cursor, return_column, 0) == -UNW_EBADREG;
 }
 
 enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct mf_instruction at,
@@ -248,17 +288,20 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 		return MF_UNWIND_NO_MEMORY;
 	if (!step(accessors->space, &context, &cursor))
 		return context.failure;
-	if (has_left_root(&cursor))
+	// libunwind 1.8 gives a pc of zero where the caller's frame pointer is zero, so we read the column ourselves.
+	unw_regnum_t return_column = MF_HAS_LINK_REGISTER ? (unw_regnum_t)context.traits.return_column : MF_PC;
+	if (has_left_root(&cursor, return_column))
 		return MF_UNWIND_ROOT;
 
-	*ret = (struct mf_step){ .signal = unw_is_signal_frame(&cursor) > 0 };
+	*ret = (struct mf_step){ .signal = context.traits.is_signal_frame };
 	unw_word_t value;
 	if (!find_callers_sp(&cursor, &context, &value))
 		return context.failure;
 	mf_register_set(&ret->caller, MF_SP, value);
 	mf_register_mask wanted = ret->signal ? MF_ALL_REGISTERS : MF_CALLEE_SAVED_MASK | MF_REGISTER_BIT(MF_PC);
 	for (unsigned number = 0; number < MF_REGISTER_COUNT; number++)
-		if (number != MF_SP && wanted >> number & 1 && unw_get_reg(&cursor, (unw_regnum_t)number, &value) == 0)
+		if (number != MF_SP && wanted >> number & 1 &&
+		    unw_get_reg(&cursor, number == MF_PC ? return_column : (unw_regnum_t)number, &value) == 0)
 			mf_register_set(&ret->caller, number, value);
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
 		ret->slots[i] = slot_of(&cursor, mf_callee_saved[i]);

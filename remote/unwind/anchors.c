@@ -1,6 +1,7 @@
 #include "unwind/anchors.h"
 
 #include "target/code.h"
+#include "unwind/body.h"
 #include "unwind/calls.h"
 
 #define EVALUATOR_START MF_KIB
@@ -35,9 +36,16 @@ void mf_learn_anchor_distance(struct mf_walk *walk, const struct mf_native_stack
 
 static bool has_return_address(struct mf_walk *walk, uint64_t cfa)
 {
+	struct mf_walker *walker = walk->walker;
 	uint64_t word;
-	return walk->stack.read(walk->stack.arg, cfa - MF_RETURN_SLOT_DEPTH, &word) &&
-	       mf_follows_call(&walk->walker->code, word, NULL);
+	if (!MF_HAS_LINK_REGISTER)
+		return walk->stack.read(walk->stack.arg, cfa - MF_RETURN_SLOT_DEPTH, &word) &&
+		       mf_follows_call(&walker->code, word, NULL);
+	// The address may be saved at the bottom of the frame, next to those of younger calls.
+	struct mf_span evaluator = walker->anchors.parts[0];
+	const struct mf_rule *rule = mf_probe_body(walker, evaluator).rule;
+	return rule && walk->stack.read(walk->stack.arg, cfa - mf_rule_slot_depth(rule, MF_PC), &word) &&
+	       mf_call_may_lead_to(walker, word, evaluator);
 }
 
 // With no whole stack to learn the distance from, the evaluator's code tells: as it starts, it takes the address of the
@@ -61,8 +69,7 @@ bool mf_find_evaluator_frame_pointer(struct mf_walk *walk, const struct mf_nativ
 {
 	const struct mf_anchors *anchors = mf_walk_anchors(walk);
 	const struct mf_rule *rule = mf_walker_rule(walk->walker, frame->pc - 1);
-	if (!mf_anchors_function_holds(anchors, frame->pc - 1) || !rule || rule->kind != MF_RULE_PLAIN ||
-	    rule->cfa.recipe != MF_RECIPE_ADD)
+	if (!mf_anchors_function_holds(anchors, frame->pc - 1) || !mf_has_plain_frame(rule))
 		return false;
 	MF_EACH(anchor, &anchors->addresses) {
 		if (*anchor - frame->sp > MF_MAX_EVALUATOR_FRAME)

@@ -2,6 +2,7 @@
 
 #include "target/code.h"
 #include "unwind/calls.h"
+#include "unwind/frame_chain.h"
 #include "unwind/trial.h"
 
 #define MAX_SEARCHED_STACK (256 * MF_KIB)
@@ -31,7 +32,8 @@ static bool may_call_lost_frame(struct mf_walker *walker, uint64_t return_addres
 	if (!module)
 		return mf_span_holds(function_of(walker, lost), callee);
 	if (!callee)
-		return mf_modules_find(walker->modules, return_address) == module;
+		return mf_modules_find(walker->modules, mf_strip_signature(&walker->modules->target->mappings,
+									   return_address)) == module;
 	return mf_modules_find(walker->modules, callee) == module &&
 	       function_at(walker, callee).start == function_of(walker, lost).start;
 }
@@ -57,7 +59,7 @@ static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *l
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
 		if (mf_callee_saved[i] == MF_FP && lost->saved[i] > slot && lost->saved[i] < cfa)
 			mf_register_set(&caller, MF_FP, lost->saved[i]);
-	if (mf_return_from(walk->stack, slot, MF_ALL_REGISTERS, &caller) != MF_UNWIND_OK ||
+	if (mf_return_through_slot(walker, walk->stack, slot, &caller) != MF_UNWIND_OK ||
 	    mf_try_walk(walk, &caller, MF_WALK_GUESS, cfa) != MF_UNWIND_OK)
 		return false;
 	const struct mf_native_frame *last = &walker->trial.frames.items[walker->trial.frames.count - 1];

@@ -65,7 +65,9 @@ static enum mf_unwind_status follow_to_return(const struct mf_walk *walk, struct
 					       MF_UNWIND_NO_INFO;
 	if (status != MF_UNWIND_OK)
 		return as_failure(status);
-	if (registers->value[MF_SP] <= sp || !mf_follows_call(&walker->code, registers->value[MF_PC], &callee))
+	registers->value[MF_PC] = mf_strip_signature(&walker->modules->target->mappings, registers->value[MF_PC]);
+	if (registers->value[MF_SP] < sp + (MF_HAS_LINK_REGISTER ? 0 : MF_WORD) ||
+	    !mf_follows_call(&walker->code, registers->value[MF_PC], &callee))
 		return MF_UNWIND_NO_INFO;
 	if (callee && mf_modules_find(walker->modules, callee))
 		return mf_call_may_lead_to(walker, registers->value[MF_PC], kernel) ? MF_UNWIND_OK : MF_UNWIND_NO_INFO;

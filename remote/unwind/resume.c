@@ -2,64 +2,20 @@
 
 #include "target/code.h"
 #include "unwind/anchors.h"
+#include "unwind/body.h"
 #include "unwind/calls.h"
 #include "unwind/frame_pointer.h"
 #include "unwind/trial.h"
 
-#define BODY_PROBES 8
 // Of a function that has the evaluator's entry inlined: how much of its frame may lie on either side of the anchor, and
 // how far into its code it may first take the anchor's address.
 #define MAX_HOST_STACK MF_KIB
 #define MAX_HOST_CODE (16 * MF_KIB)
 
-static bool has_plain_frame(const struct mf_rule *rule)
-{
-	return rule && rule->kind == MF_RULE_PLAIN && rule->cfa.recipe == MF_RECIPE_ADD;
-}
-
-static mf_register_mask saved_by(const struct mf_rule *rule)
-{
-	mf_register_mask saved = 1U << MF_SP;
-	for (size_t i = 0; i < rule->count; i++)
-		saved |= 1U << rule->changed[i].number;
-	return saved;
-}
-
-// A prologue ends with the frame pointer set, or else with the stack pointer at its lowest.
-static int compare_frames(const struct mf_rule *one, const struct mf_rule *other)
-{
-	if (one->cfa.base != other->cfa.base)
-		return one->cfa.base == MF_SP ? -1 : 1;
-	return (one->cfa.offset > other->cfa.offset) - (one->cfa.offset < other->cfa.offset);
-}
-
-struct body {
-	uint64_t address;
-	const struct mf_rule *rule;
-	mf_register_mask always_saved;
-};
-
-// We do not know where the evaluator stands, and a compiler may save a register only on the paths that use it.
-static struct body probe_body(struct mf_walker *walker)
-{
-	struct mf_span function = walker->anchors.parts[0];
-	struct body body = { 0 };
-	for (uint64_t probe = 1; probe < BODY_PROBES; probe++) {
-		uint64_t address = function.start + mf_span_size(function) * probe / BODY_PROBES;
-		const struct mf_rule *rule = mf_walker_rule(walker, address);
-		int order = !has_plain_frame(rule) ? -1 : !body.rule ? 1 : compare_frames(rule, body.rule);
-		if (order > 0)
-			body = (struct body){ address, rule, saved_by(rule) };
-		else if (order == 0)
-			body.always_saved &= saved_by(rule);
-	}
-	return body;
-}
-
 static bool step_evaluator(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
 			   struct mf_registers *caller)
 {
-	struct body body = probe_body(walk->walker);
+	struct mf_body body = mf_probe_body(walk->walker, walk->walker->anchors.parts[0]);
 	uint64_t cfa = body.rule ? mf_anchor_cfa(walk, anchor) : 0;
 	if (!cfa)
 		return false;
@@ -99,7 +55,7 @@ static bool step_host(struct mf_walk *walk, struct mf_module *module, uint64_t a
 	const struct mf_rule *rule = mf_walker_rule(walker, frame->pc - 1);
 	struct mf_registers registers = { 0 };
 	mf_register_set(&registers, MF_SP, frame->sp);
-	if (!has_plain_frame(rule) || rule->count != MF_COUNT(rule->changed) ||
+	if (!mf_has_plain_frame(rule) || rule->count != MF_COUNT(rule->changed) ||
 	    (rule->cfa.base != MF_SP && !mf_guess_frame_pointer(walker->modules, frame->pc - 1, rule, &walker->code,
 								walk->stack, anchor, &registers)))
 		return false;
@@ -123,6 +79,7 @@ static bool step_evaluator_or_host(struct mf_walk *walk, uint64_t anchor, struct
 	for (frame->sp = anchor; anchor - frame->sp < MAX_HOST_STACK &&
 				 walk->stack.read(walk->stack.arg, frame->sp - MF_RETURN_SLOT_DEPTH, &frame->pc);
 	     frame->sp -= MF_WORD) {
+		frame->pc = mf_strip_signature(&walker->modules->target->mappings, frame->pc);
 		struct mf_module *module = mf_modules_find(walker->modules, frame->pc - 1);
 		if (!module || module->file != walker->anchors.hosts ||
 		    !mf_follows_call(&walker->code, frame->pc, NULL))

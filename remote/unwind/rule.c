@@ -7,7 +7,7 @@
 #define MARKER_SOURCE_SHIFT 40
 #define MARKER_SOURCE_MASK 0xff
 #define MARKER_ZERO_OFFSET (UINT64_C(1) << 39)
-#define FIRST_LOAD_SOURCE 32
+#define FIRST_LOAD_SOURCE 64 // above every register
 #define MAX_LOADS 64
 // The second probe shifts every marker by this, to catch expressions that are not linear.
 #define SECOND_PROBE_SHIFT 0x12345678
@@ -136,6 +136,15 @@ static uint16_t find_reach(const struct mf_rule *rule)
 		lowest = MF_MIN(lowest, each->offset);
 	}
 	return rule->cfa.recipe == MF_RECIPE_ADD && !rule->cfa_addend && lowest >= -UINT16_MAX ? (uint16_t)-lowest : 0;
+}
+
+uint64_t mf_rule_slot_depth(const struct mf_rule *rule, unsigned number)
+{
+	for (const struct mf_register_rule *each = rule->changed; each < rule->changed + rule->count; each++)
+		if (each->number == number && each->base == MF_BASE_CFA && each->recipe == MF_RECIPE_LOAD &&
+		    each->offset < 0)
+			return (uint64_t) - (int64_t)each->offset;
+	return 0;
 }
 
 void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, struct mf_rule *ret)

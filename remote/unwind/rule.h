@@ -40,6 +40,14 @@ struct mf_rule {
 	struct mf_register_rule changed[MF_CALLEE_SAVED_COUNT + 1]; // the pc first; other saved registers are kept
 };
 
+// Whether the CFA is a register plus a constant. `rule` may be NULL.
+static inline bool mf_has_plain_frame(const struct mf_rule *rule)
+{
+	return rule && rule->kind == MF_RULE_PLAIN && rule->cfa.recipe == MF_RECIPE_ADD;
+}
+
+// How far below the CFA the rule finds the register; 0 if it does not find it there.
+uint64_t mf_rule_slot_depth(const struct mf_rule *rule, unsigned number);
 void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, struct mf_rule *ret);
 // Turns `registers` into the caller's. On failure the registers are unchanged. For plain rules only.
 enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapshot *stack,

@@ -5,7 +5,7 @@
 #include "unwind/epilogue.h"
 #include "unwind/frame_chain.h"
 #include "unwind/frame_pointer.h"
-#include "unwind/libffi.h"
+#include "unwind/missing_register.h"
 #include "unwind/musl.h"
 #include "unwind/repairs.h"
 #include "unwind/stubs.h"
@@ -90,7 +90,7 @@ static enum mf_unwind_status step_unlisted(struct mf_walk *walk, const struct mf
 	struct mf_jit_code code = { 0 };
 	if (symbol)
 		code.span = (struct mf_span){ symbol->span.start + module->bias, symbol->span.end + module->bias };
-	return mf_step_by_frame_pointer(step, &code, &walk->guessed);
+	return mf_step_by_frame_pointer(walk->walker, step, &code, &walk->guessed);
 }
 
 static enum mf_unwind_status step_announced(struct mf_walk *walk, const struct mf_frame_step *step, uint64_t address)
@@ -100,8 +100,9 @@ static enum mf_unwind_status step_announced(struct mf_walk *walk, const struct m
 		return step_unlisted(walk, step, address);
 	step->frame->code_kind = MF_CODE_GENERATED;
 	if (!mf_jit_code_find_fde(code, address))
-		return step_by_epilogue(step, code) ? MF_UNWIND_OK :
-						      mf_step_by_frame_pointer(step, code, &walk->guessed);
+		return step_by_epilogue(step, code) ?
+			       MF_UNWIND_OK :
+			       mf_step_by_frame_pointer(walk->walker, step, code, &walk->guessed);
 
 	struct mf_instruction at = { address, code };
 	const struct mf_rule *rule = NULL;
@@ -129,7 +130,7 @@ static enum mf_unwind_status step_without_module_cfi(struct mf_walk *walk, uint6
 	struct mf_frame_step step = { walker->code_map, &walker->code, walk->stack, frame, &walk->registers };
 	if (is_generated(walker->modules, address))
 		frame->code_kind = MF_CODE_GENERATED;
-	enum mf_unwind_status status = mf_step_stub(walker->modules, &step);
+	enum mf_unwind_status status = mf_step_stub(walk, &step);
 	if (status == MF_UNWIND_NO_INFO) {
 		status = mf_step_musl(walker, &step);
 		walk->guessed = status == MF_UNWIND_OK;
@@ -157,7 +158,7 @@ static bool step_out_of_bad_call(struct mf_walk *walk, const struct mf_native_fr
 	bool is_null = frame->pc < MF_PAGE_SIZE;
 	struct mf_registers caller = walk->registers;
 	if ((!is_null && walk->walker->modules->target->is_running) ||
-	    mf_return_from(walk->stack, frame->sp, MF_ALL_REGISTERS, &caller) != MF_UNWIND_OK ||
+	    mf_return_at_entry(walk->stack, &caller) != MF_UNWIND_OK ||
 	    !mf_follows_call(&walk->walker->code, caller.value[MF_PC], NULL))
 		return false;
 	walk->registers = caller;
@@ -169,7 +170,7 @@ static enum mf_unwind_status step_otherwise(struct mf_walk *walk, enum mf_unwind
 					    const struct mf_rule *rule, uint64_t address, struct mf_native_stack *stack)
 {
 	struct mf_native_frame *frame = &stack->frames.items[stack->frames.count - 1];
-	if (failure == MF_UNWIND_NEEDS_REGISTER && mf_find_libffi_frame_pointer(walk, frame)) {
+	if (failure == MF_UNWIND_NEEDS_REGISTER && mf_find_missing_register(walk, frame)) {
 		note_registers(frame, &walk->registers);
 		return step_by_cfi(walk, rule, (struct mf_instruction){ .address = address }, frame);
 	}
@@ -191,12 +192,15 @@ static enum mf_unwind_status step_otherwise(struct mf_walk *walk, enum mf_unwind
 	return step_by_cfi(walk, rule, (struct mf_instruction){ .address = address }, frame);
 }
 
-static bool made_progress(struct mf_walk *walk, const struct mf_native_frame *frame)
+static bool made_progress(struct mf_walk *walk, const struct mf_native_frame *frame, uint64_t fp_before)
 {
 	uint64_t cfa = walk->registers.value[MF_SP];
-	// vfork takes its return address off the stack, and so has no frame at all.
+	// A leaf may have no frame at all, and nor has vfork, which takes its return address off the stack.
 	if (cfa > frame->sp || (cfa == frame->sp && frame->interrupted && !frame->signal))
 		return true;
+	// libffi's call may keep its saved registers in its caller's frame.
+	if (MF_HAS_LINK_REGISTER && cfa == frame->sp)
+		return walk->registers.value[MF_FP] > fp_before;
 	return cfa != frame->sp && ++walk->stack_changes <= MAX_STACK_CHANGES;
 }
 
@@ -245,7 +249,11 @@ static bool starts_coroutine(struct mf_walk *walk, struct mf_native_frame *frame
 enum mf_unwind_status mf_walk_segment(struct mf_walk *walk, struct mf_native_stack *stack)
 {
 	while (stack->frames.count < MF_MAX_DEPTH) {
-		uint64_t address = mf_code_address(walk->registers.value[MF_PC], walk->interrupted);
+		uint64_t *pc = &walk->registers.value[MF_PC];
+		if (!walk->interrupted)
+			*pc = mf_strip_signature(&walk->walker->modules->target->mappings, *pc);
+		uint64_t address = mf_code_address(*pc, walk->interrupted);
+		uint64_t fp_before = walk->registers.value[MF_FP];
 		const struct mf_rule *rule;
 		enum mf_unwind_status status = find_rule(walk, address, &rule);
 		// A pc from the kernel is a fact, but a return address that leads nowhere is no frame.
@@ -266,7 +274,7 @@ enum mf_unwind_status mf_walk_segment(struct mf_walk *walk, struct mf_native_sta
 		if (status != MF_UNWIND_OK &&
 		    (status = step_otherwise(walk, status, rule, address, stack)) != MF_UNWIND_OK)
 			return status;
-		if (!made_progress(walk, frame))
+		if (!made_progress(walk, frame, fp_before))
 			return MF_UNWIND_NO_PROGRESS;
 		frame->cfa = walk->registers.value[MF_SP];
 		walk->interrupted = frame->signal;

@@ -63,6 +63,7 @@ def pytest_addoption(parser):
     parser.addoption("--own-programs-only", action="store_true",
                      help="only the variants for this system's Python and GDB; for make check-systems")
     parser.addoption("--large", action="store_true", help="only the tests on PyTorch and the like; else none of them")
+    parser.addoption("--guest", help="each test once, in a variant that this guest of make check-aarch64 can run")
     parser.addoption("--without-plugin", action="store_true", help="for a GDB that cannot load this build's plugin")
 
 
@@ -70,6 +71,17 @@ def uses_own_programs(item):
     variant = item.callspec.params if hasattr(item, "callspec") else {}
     return (variant.get("python", "system") == "system" and variant.get("gdb", "gdb-system") == "gdb-system"
             and variant.get("libunwind", "own") == "own" and "newer_libc" not in variant)
+
+
+def has_its_programs(item):
+    variant = item.callspec.params if hasattr(item, "callspec") else {}
+    paths = {**INTERPRETERS, **matrix.special_interpreters(), **matrix.GDBS}
+    return (all(paths[variant[name]].exists() for name in ("python", "gdb", "newer_libc") if name in variant)
+            and (variant.get("capture") != "kernel" or harness.has_kernels_copy()))
+
+
+def suits_this_cpu(item):
+    return all(harness.CPU in marker.args for marker in item.iter_markers("cpu"))
 
 
 def needs_large_packages(item):
@@ -112,6 +124,7 @@ def pytest_collection_modifyitems(config, items):
     A test's turn depends on its own name alone: adding a test changes no other, and all of xdist's workers agree.
     """
     items[:] = [item for item in items if needs_large_packages(item) == config.getoption("large")]
+    items[:] = filter(suits_this_cpu, items)
     if config.getoption("without_plugin"):
         items[:] = [item for item in items if "gdb" not in item.fixturenames]
     variants = collections.defaultdict(list)
@@ -119,13 +132,16 @@ def pytest_collection_modifyitems(config, items):
         variants[file_of(item), item.originalname].append(item)
     items.clear()
     for (file, name), some in variants.items():
-        turn = zlib.crc32(f"{file}::{name}".encode())
+        turn = zlib.crc32(f"{file}::{name}{config.getoption('guest') or ''}".encode())
         if config.getoption("half") and zlib.crc32(name.encode()) % 2 and file not in OF_DAMAGED_INPUT:
             continue
         if config.getoption("short"):
             items += filter(suits_sanitizers, [some[turn % len(some)]])
         elif config.getoption("full"):
             items += some
+        elif config.getoption("guest"):
+            some = [*filter(has_its_programs, some)] or some
+            items.append(some[turn % len(some)])
         elif some[0].get_closest_marker("slowest"):
             items += one_for_each_way(some, turn)
         elif some[0].get_closest_marker("slow"):
@@ -141,6 +157,7 @@ def pytest_configure(config):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
     config.addinivalue_line("markers", "pythons(*names): run only on these interpreters of the matrix")
+    config.addinivalue_line("markers", "cpu(name): a test of that CPU's own code, which is left out on others")
     config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
     config.addinivalue_line("markers", "ways(*names): run under these ways of capturing; under both if none is named")
     config.addinivalue_line("markers", "slow: run every fourth variant, unless --full is given")

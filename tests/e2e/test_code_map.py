@@ -327,7 +327,7 @@ def test_instruction_lengths_equal_objdumps():
     # objdump joins fwait to the instruction after it.
     lines = {code.strip() for code in re.findall(r"^ +\w+:\t([^\t]+)\t(?!\(bad)", listing, re.M) if code[:2] != "9b"}
     assert len(lines) > 50_000 and sum(line.startswith("62") for line in lines) > 1000
-    assert run(TOOLS / "lengths", input="\n".join(lines) + "\n").stdout == ""
+    assert run(TOOLS / "x86_64_lengths", input="\n".join(lines) + "\n").stdout == ""
 
 
 def test_perf_map_over_the_budget_gets_one_notice(start):

@@ -86,7 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fake_target_append_to_file(&fake, data, size);
 	struct mf_elf_header header;
 	mf_elf_header_from_file(&header, fake.fd);
-	mf_elf_header_has_code_in(&header, fake.fd, 0, MF_PAGE_SIZE);
+	mf_elf_header_has_code_in(&header, fake.fd, (struct mf_span){ 0, MF_PAGE_SIZE }, MF_PAGE_SIZE);
 	mf_elf_header_is_mapped_as(&header, fake.fd, &header);
 	read_as_module(&fake, &notices);
 	read_as_image(&fake, &notices);

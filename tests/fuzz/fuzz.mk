@@ -14,7 +14,7 @@ FUZZ_FLAGS =
 # The seconds after which one input counts as a hang.
 FUZZ_TIMEOUT = 10
 
-FUZZERS := $(sort $(basename $(notdir $(wildcard $(srcdir)/tests/fuzz/*.c))))
+FUZZERS := $(sort $(basename $(call for_this_cpu,$(notdir $(wildcard $(srcdir)/tests/fuzz/*.c)))))
 FUZZ_PROGRAMS = $(FUZZERS:%=obj/fuzz/bin/%)
 FUZZ_LIBRARY_OBJECTS = $(LIBRARY_OBJECTS:obj/%=obj/fuzz/%)
 FUZZ_SUPPORT_OBJECTS := $(patsubst obj/%,obj/fuzz/%,$(call objects,tests/fuzz/support))

@@ -4,12 +4,12 @@ import argparse
 import collections
 import ctypes
 import os
-import re
 import shlex
 import shutil
 import subprocess
 import sys
 
+from counts import ONE_FAILURE, describe, read_counts
 from harness import BUILD, LIBC
 from roots import Root
 from toolchains import Musl, OldGlibc
@@ -19,8 +19,6 @@ PROGRAM_TESTS = "native cpython recovery waits core values tasks harmless launch
 # These need cmocka, libbpf or a shared libunwind, which a toolchain lacks.
 ROOT_TESTS = "units libunwind capture instants kernel_copy old_gdb".split()
 STATIC_TESTS = "cpython waits launch top".split()
-SUMMARY = re.compile(r"(?P<passed>\d+) passed, (?P<failed>\d+) failed, (?P<skipped>\d+) skipped")
-ONE_FAILURE = collections.Counter(failed=1)
 SYS_RT_SIGACTION, SIGCANCEL, KERNEL_SIGACTION_SIZE = 13, 32, 32
 
 
@@ -39,13 +37,8 @@ def run_tests(system, options, programs, names, *flags):
                              "PYTHONDONTWRITEBYTECODE=1", "/usr/bin/python3", "-m", "pytest", "-n", str(options.jobs),
                              "--own-programs-only", *flags, *(f"{system.source}/tests/e2e/{file}" for file in files),
                              *shlex.split(options.pytest_flags))
-    counts = ONE_FAILURE
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, errors="replace") as pytest:
-        for line in pytest.stdout:
-            if summary := SUMMARY.fullmatch(line.strip()):
-                counts = collections.Counter({name: int(count) for name, count in summary.groupdict().items()})
-            else:
-                print(line, end="", flush=True)
+        counts = read_counts(pytest.stdout, lambda line: print(line, end="", flush=True))
     return counts if pytest.returncode == 0 or counts["failed"] else counts + ONE_FAILURE
 
 
@@ -81,10 +74,6 @@ def stop_ignoring_libcs_own_signal():
     """make leaves it ignored. An older glibc takes it over before main, so our programs could not pass that on."""
     default_action = ctypes.create_string_buffer(KERNEL_SIGACTION_SIZE)
     LIBC.syscall(SYS_RT_SIGACTION, SIGCANCEL, default_action, None, ctypes.sizeof(ctypes.c_uint64))
-
-
-def describe(counts):
-    return ", ".join(f"{counts[outcome]} {outcome}" for outcome in SUMMARY.groupindex)
 
 
 def main():

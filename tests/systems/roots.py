@@ -25,7 +25,7 @@ def finish_root(root):
     for name in "passwd", "group":
         shutil.copy(root / f"usr/share/base-passwd/{name}.master", root / "etc" / name)
     (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
-    (root / "etc/ld.so.conf.d/numpy.conf").write_text(f"/{debian.LIBRARIES}/blas\n/{debian.LIBRARIES}/lapack\n")
+    (root / "etc/ld.so.conf.d/numpy.conf").write_text(f"/{debian.libraries()}/blas\n/{debian.libraries()}/lapack\n")
     subprocess.run(["chroot", root, "/sbin/ldconfig"], check=True)
     subprocess.run(["chroot", root, "/bin/sh", "-c", "/usr/bin/python3 -W ignore -m compileall -qq /usr/lib/python3*"])
 

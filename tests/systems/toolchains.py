@@ -20,7 +20,7 @@ class Toolchain:
     source = SOURCE
     parts = "built",
     loads_plugin = False  # the host's GDB has the host's C library
-    make_arguments = ["all", *(f"obj/tests/tools/{name}" for name in ("walks", "dump_twice", "line_rows", "lengths"))]
+    make_arguments = ["all", *(f"obj/tests/tools/{name}" for name in ("walks", "dump_twice", "line_rows", "x86_64_lengths"))]
 
     def __init__(self, name):
         self.name = name

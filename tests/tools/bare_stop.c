@@ -1,8 +1,10 @@
 // bare_stop PID HZ SECONDS: the least that a ptrace sampler can do. It stops the process, reads its
 // registers and resumes it, and at the end prints how often.
+#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -27,7 +29,9 @@ int main(int argc, char **argv)
 		next.tv_nsec %= NS_PER_SECOND;
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
 		failed = ptrace(PTRACE_INTERRUPT, pid, NULL, NULL) || waitpid(pid, NULL, __WALL) != pid ||
-			 ptrace(PTRACE_GETREGS, pid, NULL, &registers) || ptrace(PTRACE_CONT, pid, NULL, NULL);
+			 ptrace(PTRACE_GETREGSET, pid, (void *)NT_PRSTATUS,
+				&(struct iovec){ &registers, sizeof registers }) ||
+			 ptrace(PTRACE_CONT, pid, NULL, NULL);
 	}
 	if (failed)
 		perror("bare_stop");

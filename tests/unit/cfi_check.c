@@ -27,14 +27,23 @@ struct __attribute__((packed)) table {
 };
 
 static const struct table sound = {
-	{ sizeof sound.cie - sizeof(uint32_t), 0, 1, "zR", 1, MINUS_8, MF_RIP, 1, DW_EH_PE_udata4, { DW_CFA_nop } },
+	{ sizeof sound.cie - sizeof(uint32_t),
+	  0,
+	  1,
+	  "zR",
+	  1,
+	  MINUS_8,
+	  MF_LINK_REGISTER,
+	  1,
+	  DW_EH_PE_udata4,
+	  { DW_CFA_nop } },
 	{ sizeof sound.fde - sizeof(uint32_t), sizeof sound.cie + sizeof(uint32_t), 1, 1, 0, { DW_CFA_nop } },
 };
 
 static bool is_harmless(const struct table *table)
 {
 	const struct mf_cfi cfi = { .bytes = (const unsigned char *)table, .size = sizeof *table };
-	return mf_fde_is_harmless(&cfi, &(struct mf_fde){ .offset = sizeof table->cie });
+	return mf_fde_is_harmless(&cfi, &(struct mf_fde){ .offset = sizeof table->cie }, &(struct mf_fde_traits){ 0 });
 }
 
 // They must get the same answer in either entry.
@@ -52,8 +61,8 @@ static bool allows(const uint8_t instructions[MAX_INSTRUCTIONS_SIZE])
 
 static void registers_must_exist(void **state)
 {
-	assert_true(ALLOWS(DW_CFA_register, MF_RBX, MF_RIP));
-	assert_false(ALLOWS(DW_CFA_register, MF_RBX, MF_REGISTER_COUNT));
+	assert_true(ALLOWS(DW_CFA_register, MF_FP, MF_LINK_REGISTER));
+	assert_false(ALLOWS(DW_CFA_register, MF_FP, MF_REGISTER_COUNT));
 	struct table table = sound;
 	table.cie.return_column = MF_REGISTER_COUNT;
 	assert_false(is_harmless(&table));
@@ -63,8 +72,8 @@ static void expressions_may_neither_branch_nor_divide(void **state)
 {
 	assert_true(ALLOWS(DW_CFA_def_cfa_expression, 3, DW_OP_breg7, DW_OP_skip, DW_OP_deref));
 	assert_false(ALLOWS(DW_CFA_def_cfa_expression, 3, DW_OP_skip, (uint8_t)-3, UINT8_MAX));
-	assert_false(ALLOWS(DW_CFA_expression, MF_RBX, 4, DW_OP_lit1, DW_OP_bra, (uint8_t)-4, UINT8_MAX));
-	assert_false(ALLOWS(DW_CFA_val_expression, MF_RBX, 2, DW_OP_dup, DW_OP_div));
+	assert_false(ALLOWS(DW_CFA_expression, MF_FP, 4, DW_OP_lit1, DW_OP_bra, (uint8_t)-4, UINT8_MAX));
+	assert_false(ALLOWS(DW_CFA_val_expression, MF_FP, 2, DW_OP_dup, DW_OP_div));
 }
 
 static void lengths_must_stay_inside_their_entry(void **state)

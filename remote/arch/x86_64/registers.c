@@ -12,11 +12,11 @@
 
 void mf_position_set_syscall(struct mf_position *position, long number)
 {
-	uint64_t error = -position->registers.value[MF_SYSCALL_RESULT];
+	uint64_t error = -position->registers.value[MF_CALL_RESULT];
 	bool in_syscall = number >= 0;
 	bool was_waiting = error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE);
 	position->syscall = in_syscall && was_waiting ? number : MF_NO_SYSCALL;
-	position->leaves_syscall = in_syscall;
+	position->leaves_syscall = position->has_result = in_syscall;
 	position->left_syscall = number;
 }
 
@@ -39,6 +39,13 @@ bool mf_position_of_stopped_thread(pid_t tid, struct mf_position *ret)
 		return false;
 	read_user_registers(&user, ret);
 	return true;
+}
+
+void mf_position_from_kernel(const uint64_t copied[MF_COPIED_WORDS], struct mf_position *ret)
+{
+	struct user_regs_struct user = { 0 };
+	memcpy(&user, copied, MF_COPIED_WORDS * sizeof *copied);
+	read_user_registers(&user, ret);
 }
 
 void mf_position_from_core(const elf_gregset_t saved, struct mf_position *ret)

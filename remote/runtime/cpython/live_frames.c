@@ -3,6 +3,7 @@
 #include "runtime/cpython/bytecode.h"
 #include "runtime/cpython/chain.h"
 #include "runtime/cpython/classes.h"
+#include "runtime/thread_descriptor.h"
 
 #define MAX_SHIMS_IN_A_ROW 64
 
@@ -63,17 +64,18 @@ static uint64_t last_gil_holder(const struct mf_cpython *python)
 		       0;
 }
 
-static uint64_t find_tstate(struct mf_cpython *python, uint64_t thread_id)
+static uint64_t find_tstate(struct mf_cpython *python, uint64_t thread_pointer)
 {
 	uint64_t found = last_gil_holder(python);
-	if (found && word_at(python, found + python->build.layout.tstate.thread_id) == thread_id)
+	if (found &&
+	    mf_is_descriptor_of(word_at(python, found + python->build.layout.tstate.thread_id), thread_pointer))
 		return found;
 	found = 0;
 	python->tstates.outdated = true;
 	mf_tstates_refresh(&python->tstates, python->modules->target);
 	// With subinterpreters a thread has several states, of which one runs at a time.
 	MF_EACH(tstate, &python->tstates.known.all)
-		if (tstate->thread_id == thread_id &&
+		if (mf_is_descriptor_of(tstate->thread_id, thread_pointer) &&
 		    (!found || mf_tstate_runs_python(&python->build, &python->tstates.present, tstate)))
 			found = tstate->address;
 	return found;
@@ -91,7 +93,7 @@ bool mf_cpython_read_thread(struct mf_runtime *runtime, uint64_t thread_pointer,
 {
 	struct mf_cpython *python = (struct mf_cpython *)runtime;
 	const struct mf_cpython_layout *layout = &python->build.layout;
-	uint64_t tstate = find_tstate(python, mf_descriptor_of_thread_pointer(thread_pointer));
+	uint64_t tstate = find_tstate(python, thread_pointer);
 	*ret = (struct mf_live_thread){ tstate, .runs_in_parallel = layout->free_threaded };
 	if (!tstate)
 		return false;

@@ -341,6 +341,25 @@ static void end_search(struct mf_plan *plan, mf_label end)
 	mf_plan_do(plan, MF_PLAN_REMEMBER, FOUND, mf_variable(SEARCH_KEY));
 }
 
+// For a state whose thread's descriptor is in SCRATCH, as mf_is_descriptor_of decides.
+static void branch_if_own(struct mf_plan *plan, mf_label is_own)
+{
+	if (!MF_MAX_DESCRIPTOR_DEPTH) {
+		mf_plan_branch(plan, MF_PLAN_IF_EQUAL, SCRATCH, mf_variable(MF_PLAN_THREAD_POINTER), is_own);
+	} else {
+		mf_plan_do(plan, MF_PLAN_MULTIPLY, SCRATCH, mf_number(UINT64_MAX));
+		mf_plan_do(plan, MF_PLAN_ADD, SCRATCH, mf_variable(MF_PLAN_THREAD_POINTER));
+		mf_plan_branch(plan, MF_PLAN_IF_BELOW, SCRATCH, mf_number(MF_MAX_DESCRIPTOR_DEPTH + 1), is_own);
+	}
+	if (MF_COPY_MAY_LACK_THREAD_POINTER) {
+		// Only a main thread can lack it, and that has the oldest state.
+		mf_label has_pointer = mf_plan_label(plan);
+		mf_plan_branch(plan, MF_PLAN_IF_DIFFERENT, MF_PLAN_THREAD_POINTER, mf_number(0), has_pointer);
+		end_if_null(plan, OLDER_TSTATE, is_own);
+		mf_plan_place(plan, has_pointer);
+	}
+}
+
 // Marks the thread's states in one interpreter, and a state that it may have borrowed.
 static void copy_interpreter(struct mf_plan *plan, const struct mf_cpython *python, mf_label end)
 {
@@ -356,8 +375,7 @@ static void copy_interpreter(struct mf_plan *plan, const struct mf_cpython *pyth
 
 	mf_label next = mf_plan_follow(plan, OLDER_TSTATE, tstate_size(layout), layout->tstate.next, searched);
 	mf_plan_field(plan, SCRATCH, layout->tstate.thread_id);
-	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, SCRATCH,
-		       mf_variable_plus(MF_PLAN_THREAD_POINTER, mf_descriptor_of_thread_pointer(0)), is_own);
+	branch_if_own(plan, is_own);
 	if (mf_lends_tstates(layout)) {
 		end_if_null(plan, OLDER_INTERP, go_on);
 		end_if_null(plan, OLDER_TSTATE, is_own);

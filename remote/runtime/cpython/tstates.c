@@ -114,7 +114,7 @@ void mf_tstates_free(struct mf_tstates *tstates)
 static bool belongs_to(const struct mf_tstate *tstate, const struct mf_captured_thread *thread)
 {
 	if (thread->position.thread_pointer)
-		return tstate->thread_id == mf_descriptor_of_thread_pointer(thread->position.thread_pointer);
+		return mf_is_descriptor_of(tstate->thread_id, thread->position.thread_pointer);
 	return tstate->tid == thread->inner_tid;
 }
 

@@ -185,12 +185,13 @@ static bool find_program_header(struct mf_module *module, uint32_t type, GElf_Ph
 // The dynamic linker protects a part of the data once all relocations are done.
 static bool is_being_loaded(struct mf_module *module)
 {
+	const struct mf_mappings *mappings = &module->file->target->mappings;
+	uint64_t page_size = mf_mappings_page_size(mappings);
 	GElf_Phdr header;
-	if (!find_program_header(module, PT_GNU_RELRO, &header) || header.p_memsz < MF_PAGE_SIZE)
+	if (!find_program_header(module, PT_GNU_RELRO, &header) || header.p_memsz < page_size)
 		return false;
-	const struct mf_mapping *mapping =
-		mf_mappings_find(&module->file->target->mappings, module->bias + header.p_vaddr);
-	return !mapping || mapping->writable || mapping->offset != mf_page_start(header.p_offset);
+	const struct mf_mapping *mapping = mf_mappings_find(mappings, module->bias + header.p_vaddr);
+	return !mapping || mapping->writable || mapping->offset != (header.p_offset & -page_size);
 }
 
 static const char *search(struct mf_pypy_description *description, struct mf_pypy_segment *segment,

@@ -8,3 +8,5 @@
 
 // What an instruction that matches `pattern` and ends in an offset from rip refers to; 0 if there is none.
 uint64_t mf_code_operand(const struct mf_code_excerpt *excerpt, uint64_t address, const char *pattern);
+// Steps through all that looks like a jump with a 32-bit offset. Start with *at = 0.
+bool mf_code_next_jump(const struct mf_code_copy *code, size_t *at, struct mf_jump *ret);

@@ -1,6 +1,6 @@
 #include "unwind/calls.h"
 
-#include "target/code.h"
+#include "target/x86_64/code.h"
 
 // Only a small function is believed to do no more than jump on.
 #define MAX_FORWARDER_SIZE (16 * MF_KIB)
@@ -76,8 +76,7 @@ bool mf_next_local_address(struct mf_walker *walker, struct mf_span function, si
 		int64_t offset;
 		const struct mf_rule *rule =
 			decode_load_address(code, &base, &offset) ? mf_walker_rule(walker, address) : NULL;
-		if (rule && rule->kind == MF_RULE_PLAIN && rule->cfa.recipe == MF_RECIPE_ADD &&
-		    rule->cfa.base == base && rule->cfa.offset > offset) {
+		if (mf_has_plain_frame(rule) && rule->cfa.base == base && rule->cfa.offset > offset) {
 			*distance = (uint64_t)(rule->cfa.offset - offset);
 			return true;
 		}

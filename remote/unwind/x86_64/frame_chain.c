@@ -132,8 +132,8 @@ static enum mf_unwind_status follow_rbp(const struct mf_frame_step *step, bool h
 	return mf_return_from(step->stack, rbp + MF_WORD, 1U << MF_RBP, registers);
 }
 
-enum mf_unwind_status mf_step_by_frame_pointer(const struct mf_frame_step *step, struct mf_jit_code *code,
-					       bool *guessed)
+enum mf_unwind_status mf_step_by_frame_pointer(struct mf_walker *walker, const struct mf_frame_step *step,
+					       struct mf_jit_code *code, bool *guessed)
 {
 	const struct mf_native_frame *frame = step->frame;
 	uint64_t prologue_end = find_prologue_end(code, step->code->target);
@@ -146,4 +146,10 @@ enum mf_unwind_status mf_step_by_frame_pointer(const struct mf_frame_step *step,
 	if (presence == FRAME_UNKNOWN || !can_return_to(step, stack_word(step, slot)))
 		return MF_UNWIND_NO_INFO;
 	return mf_return_from(step->stack, slot, 1U << MF_RBP, step->registers);
+}
+
+enum mf_unwind_status mf_return_through_slot(struct mf_walker *walker, struct mf_stack_reader stack, uint64_t slot,
+					     struct mf_registers *registers)
+{
+	return mf_return_from(stack, slot, MF_ALL_REGISTERS, registers);
 }

@@ -1,5 +1,10 @@
 #include "unwind/repairs.h"
 
+bool mf_distrusts_fde(struct mf_target *target, uint64_t start, uint64_t address, struct mf_fde_traits traits)
+{
+	return false;
+}
+
 // In a function that realigns its stack, GCC goes on describing the saved registers by rbp after the
 // epilogue has restored them all. That rbp is the caller's, and so points outside this frame.
 void mf_repair_interrupted_step(const struct mf_registers *callee, struct mf_step *step)

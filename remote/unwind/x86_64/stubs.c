@@ -1,6 +1,7 @@
 #include "unwind/stubs.h"
 
 #include "target/x86_64/code.h"
+#include "unwind/stub_shapes.h"
 
 #include <stddef.h>
 #include <sys/ucontext.h>
@@ -10,26 +11,19 @@
 #define PLT_HEADER_AFTER_PUSH 6 // push link_map; jmp *resolver
 #define IBT_ENTRY_AFTER_PUSH 9	// endbr64; push index; jmp header
 
-// An instruction of a stub, and how many words lie on the stack above the return address before it runs.
-struct instruction {
-	const char *pattern;
-	unsigned pushed;
-};
-
-// Each stub ends in an instruction with no pattern.
-static const struct instruction libffi_closure[] = {
+static const struct mf_stub_instruction libffi_closure[] = {
 	{ "4c 8d 15 .. ff ff ff", 0 }, // lea closure(%rip),%r10
 	{ "ff 25 .. 00 00 00", 0 },    // jmp *target(%rip)
 	{ 0 },
 };
-static const struct instruction libffi_old_closure[] = {
+static const struct mf_stub_instruction libffi_old_closure[] = {
 	{ "49 bb .. .. .. .. .. .. .. ..", 0 }, // mov $target,%r11
 	{ "49 ba .. .. .. .. .. .. .. ..", 0 }, // mov $closure,%r10
 	{ "..", 0 },				// stc or clc
 	{ "49 ff e3", 0 },			// jmp *%r11
 	{ 0 },
 };
-static const struct instruction libffi_static_closure[] = {
+static const struct mf_stub_instruction libffi_static_closure[] = {
 	{ "48 83 ec 08", 0 },	       // sub $8,%rsp
 	{ "4c 89 14 24", 1 },	       // mov %r10,(%rsp)
 	{ "4c 8b 15 .. .. 00 00", 1 }, // mov closure(%rip),%r10
@@ -39,7 +33,7 @@ static const struct instruction libffi_static_closure[] = {
 	{ "41 ff e2", 2 },	       // jmp *%r10
 	{ 0 },
 };
-static const struct instruction libffi_newer_static_closure[] = {
+static const struct mf_stub_instruction libffi_newer_static_closure[] = {
 	{ "48 83 ec 10", 0 },	       // sub $16,%rsp
 	{ "4c 89 14 24", 2 },	       // mov %r10,(%rsp)
 	{ "4c 8b 15 .. .. 00 00", 2 }, // mov closure(%rip),%r10
@@ -48,20 +42,20 @@ static const struct instruction libffi_newer_static_closure[] = {
 	{ "41 ff e2", 2 },	       // jmp *%r10
 	{ 0 },
 };
-static const struct instruction libffi_static_closure_entry[] = {
+static const struct mf_stub_instruction libffi_static_closure_entry[] = {
 	{ "4c 8b 14 24", 2 }, // mov (%rsp),%r10
 	{ "48 83 c4 10", 2 }, // add $16,%rsp
 	{ "e9", 0 },	      // jmp ffi_closure_unix64
 	{ 0 },
 };
-static const struct instruction libffi_newer_static_closure_entry[] = {
+static const struct mf_stub_instruction libffi_newer_static_closure_entry[] = {
 	{ "4c 8b 54 24 08", 2 }, // mov 8(%rsp),%r10
 	{ "48 83 c4 10", 2 },	 // add $16,%rsp
 	{ "..", 0 },		 // jmp ffi_closure_unix64, near or short
 	{ 0 },
 };
 // glibc ends clone's unwind information early, since parent and child would need different rules.
-static const struct instruction clone_return[] = {
+static const struct mf_stub_instruction clone_return[] = {
 	{ "0f 05", 0 },	   // syscall
 	{ "48 85 c0", 0 }, // test %rax,%rax
 	{ "7c ..", 0 },	   // jl error
@@ -70,14 +64,14 @@ static const struct instruction clone_return[] = {
 	{ 0 },
 };
 // Under -X perf, CPython calls the evaluator through a copy of one of these two trampolines for each code object.
-static const struct instruction perf_trampoline[] = {
+static const struct mf_stub_instruction perf_trampoline[] = {
 	{ "48 83 ec 08", 0 }, // sub $8,%rsp
 	{ "ff d1", 1 },	      // call *%rcx
 	{ "48 83 c4 08", 1 }, // add $8,%rsp
 	{ "c3", 0 },	      // ret
 	{ 0 },
 };
-static const struct instruction perf_trampoline_with_frame[] = {
+static const struct mf_stub_instruction perf_trampoline_with_frame[] = {
 	{ "55", 0 },	   // push %rbp
 	{ "48 89 e5", 1 }, // mov %rsp,%rbp
 	{ "ff d1", 1 },	   // call *%rcx
@@ -86,13 +80,15 @@ static const struct instruction perf_trampoline_with_frame[] = {
 	{ 0 },
 };
 // musl has no unwind information for its return from a signal handler.
-static const struct instruction signal_return[] = {
+static const struct mf_stub_instruction signal_return[] = {
 	{ "48 c7 c0 0f 00 00 00", 0 }, // mov $SYS_rt_sigreturn,%rax
 	{ "0f 05", 0 },		       // syscall
 	{ 0 },
 };
 
-static const struct instruction *const jump_stubs[] = {
+const char mf_musl_clone_call[] = "31 ed 5f 41 ff d1"; // xor %ebp,%ebp; pop %rdi; call *%r9
+
+static const struct mf_stub_instruction *const jump_stubs[] = {
 	libffi_closure,
 	libffi_old_closure,
 	libffi_static_closure,
@@ -101,50 +97,26 @@ static const struct instruction *const jump_stubs[] = {
 	libffi_newer_static_closure_entry,
 };
 
-static bool stub_is_at(const struct mf_code_excerpt *code, const struct instruction *stub, uint64_t address)
+static const struct mf_stub_instruction *find_in_stub(const struct mf_code_excerpt *code,
+						      const struct mf_stub_instruction *stub, uint64_t pc)
 {
-	for (; stub->pattern; address += mf_pattern_length(stub->pattern), stub++)
-		if (!mf_code_matches(code, address, stub->pattern))
-			return false;
-	return true;
-}
-
-// The instruction at `pc`, if the whole stub stands around it.
-static const struct instruction *find_in_stub(const struct mf_code_excerpt *code, const struct instruction *stub,
-					      uint64_t pc)
-{
-	if (mf_code_matches(code, pc, MF_ENDBR64) && stub_is_at(code, stub, pc + mf_pattern_length(MF_ENDBR64)))
+	if (mf_code_matches(code, pc, MF_ENDBR64) && mf_stub_is_at(code, stub, pc + mf_pattern_length(MF_ENDBR64)))
 		return stub;
-	for (const struct instruction *at = stub; at->pattern; pc -= mf_pattern_length(at->pattern), at++)
-		if (stub_is_at(code, stub, pc))
-			return at;
-	return NULL;
+	return mf_find_in_stub(code, stub, pc);
 }
 
-// lld writes no unwind information for the PLT, nor does GNU ld in a static executable.
 static bool find_in_plt(struct mf_modules *modules, const struct mf_code_excerpt *code, uint64_t pc, unsigned *pushed)
 {
-	static const char *const sections[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
 	static const char push_link_map[] = "ff 35";
-	struct mf_module *module = mf_modules_find(modules, pc);
-	for (size_t i = 0; module && mf_module_load(module) && i < MF_COUNT(sections); i++) {
-		GElf_Shdr header;
-		if (!mf_image_section(&module->file->image, sections[i], &header))
-			continue;
-		uint64_t offset = pc - module->bias - header.sh_addr;
-		if (offset >= header.sh_size)
-			continue;
-		uint64_t within = offset % PLT_ENTRY_SIZE;
-		if (mf_code_matches(code, pc - within, push_link_map))
-			*pushed = within < PLT_HEADER_AFTER_PUSH ? 1 : 2;
-		else if (mf_code_matches(code, pc - within, MF_ENDBR64 "68"))
-			*pushed = within >= IBT_ENTRY_AFTER_PUSH;
-		else
-			*pushed = within >= PLT_ENTRY_AFTER_PUSH &&
-				  mf_code_matches(code, pc - within, "ff 25 .. .. .. .. 68");
-		return true;
-	}
-	return false;
+	struct mf_span plt = mf_find_plt(modules, pc);
+	uint64_t within = (pc - plt.start) % PLT_ENTRY_SIZE;
+	if (mf_code_matches(code, pc - within, push_link_map))
+		*pushed = within < PLT_HEADER_AFTER_PUSH ? 1 : 2;
+	else if (mf_code_matches(code, pc - within, MF_ENDBR64 "68"))
+		*pushed = within >= IBT_ENTRY_AFTER_PUSH;
+	else
+		*pushed = within >= PLT_ENTRY_AFTER_PUSH && mf_code_matches(code, pc - within, "ff 25 .. .. .. .. 68");
+	return plt.end != 0;
 }
 
 static enum mf_unwind_status pop_return_address(struct mf_stack_reader stack, unsigned pushed,
@@ -170,7 +142,7 @@ enum mf_unwind_status mf_step_signal_frame(struct mf_stack_reader stack, struct 
 
 static enum mf_unwind_status step_trampoline(const struct mf_code_excerpt *code, const struct mf_frame_step *step)
 {
-	const struct instruction *at = find_in_stub(code, perf_trampoline_with_frame, step->frame->pc);
+	const struct mf_stub_instruction *at = find_in_stub(code, perf_trampoline_with_frame, step->frame->pc);
 	uint64_t rbp;
 	if (at && at->pushed) {
 		if (!step->stack.read(step->stack.arg, step->frame->sp, &rbp))
@@ -189,8 +161,9 @@ static enum mf_unwind_status step_trampoline(const struct mf_code_excerpt *code,
 	return pop_return_address(step->stack, at->pushed, step->registers);
 }
 
-enum mf_unwind_status mf_step_stub(struct mf_modules *modules, const struct mf_frame_step *step)
+enum mf_unwind_status mf_step_stub(struct mf_walk *walk, const struct mf_frame_step *step)
 {
+	struct mf_modules *modules = walk->walker->modules;
 	struct mf_native_frame *frame = step->frame;
 	struct mf_registers *registers = step->registers;
 	struct mf_code_excerpt code;

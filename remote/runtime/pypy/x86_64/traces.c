@@ -1,6 +1,6 @@
 #include "runtime/pypy/traces.h"
 
-#include "target/code.h"
+#include "target/x86_64/code.h"
 
 #define MAKE_FRAME "48 81 ec b8 00 00 00"   // sub $184,%rsp
 #define PUSH_DESCRIPTOR "ff 35 .. .. .. .." // push slot(%rip), which starts a guard's exit

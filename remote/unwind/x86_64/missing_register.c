@@ -1,6 +1,7 @@
-// ffi_call_unix64 points rbp at four words just above the callee's arguments on the stack. It has copied its own return
-// address into the last of them.
-#include "unwind/libffi.h"
+// Every wait under ctypes or cffi needs the frame pointer of libffi's call. ffi_call_unix64 points rbp at four words
+// just above the callee's arguments on the stack, and has copied its own return address into the last of them. With no
+// such arguments the place is fixed, and can be checked.
+#include "unwind/missing_register.h"
 
 #include "kernel/protocol.h"
 #include "target/x86_64/code.h"
@@ -21,7 +22,7 @@ static bool is_call_and_its_caller(struct mf_walker *walker, uint64_t pc, uint64
 	       callee == mf_module_function_span(module, pc).start;
 }
 
-bool mf_find_libffi_frame_pointer(struct mf_walk *walk, const struct mf_native_frame *frame)
+bool mf_find_missing_register(struct mf_walk *walk, const struct mf_native_frame *frame)
 {
 	struct mf_walker *walker = walk->walker;
 	uint64_t return_address;

@@ -2,10 +2,10 @@
 
 #include "target/code.h"
 #include "unwind/epilogue.h"
+#include "unwind/stubs.h"
 
 #define FUNCTION_REACH (16 * MF_KIB)
 #define MAX_FIRST_FRAME_WORDS 8
-#define CLONE_CALL "31 ed 5f 41 ff d1" // xor %ebp,%ebp; pop %rdi; call *%r9
 
 static bool is_musl(struct mf_walker *walker, struct mf_module *module)
 {
@@ -41,7 +41,7 @@ static bool returns_to_clone(struct mf_snapshot *code, uint64_t address)
 {
 	struct mf_code_excerpt excerpt;
 	mf_code_excerpt_read(&excerpt, code, address);
-	return mf_code_matches(&excerpt, address - mf_pattern_length(CLONE_CALL), CLONE_CALL);
+	return mf_code_matches(&excerpt, address - mf_pattern_length(mf_musl_clone_call), mf_musl_clone_call);
 }
 
 // The functions that call main, or a thread's start routine, never return, so they have no epilogue to follow. But
@@ -69,7 +69,7 @@ enum mf_unwind_status mf_step_musl(struct mf_walker *walker, const struct mf_fra
 	const struct mf_rule *rule = rule_at(walker, module, pc);
 	struct mf_registers caller = *step->registers;
 	if (!rule || rule->kind != MF_RULE_PLAIN || mf_rule_apply_through(rule, step->stack, &caller) != MF_UNWIND_OK ||
-	    !mf_follows_call(step->code, caller.value[MF_RIP], NULL))
+	    !mf_follows_call(step->code, caller.value[MF_PC], NULL))
 		return step_to_start(walker->modules, step) ? MF_UNWIND_OK : MF_UNWIND_NO_INFO;
 	*step->registers = caller;
 	return MF_UNWIND_OK;

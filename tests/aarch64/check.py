@@ -1,0 +1,98 @@
+"""Cross-builds the project for aarch64, and runs the suite in guests under qemu. `make check-aarch64` runs this."""
+
+import argparse
+import collections
+import concurrent.futures
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+
+import compilers
+import supplies
+from counts import ONE_FAILURE, describe, read_counts
+from guests import ARM_BUILD, GUESTS
+from harness import MAKE_ENV, SOURCE
+
+HOST_PACKAGES = {"qemu-system-aarch64": "qemu-system-arm", "cpio": "cpio", "clang": "clang", "ld.lld": "lld",
+                 f"{compilers.TRIPLET}-gcc": f"gcc-{compilers.TRIPLET}",
+                 f"{compilers.TRIPLET}-g++": f"g++-{compilers.TRIPLET}"}
+SAMPLES = {"--short": "short.txt", "--few": "few.txt"}
+# The guest with pages of 64 kB needs a kernel to be built.
+SHORT_GUESTS = "12", "13"
+# The source is read-only there, and pytest would otherwise rewrite every test's assertions at each boot.
+RUN_PYTEST = "import pytest, sys; sys.pycache_prefix = '/build/bytecode'; sys.exit(pytest.main())"
+printing = threading.Lock()
+
+
+def cross_build(jobs):
+    ARM_BUILD.mkdir(parents=True, exist_ok=True)
+    compiler = shlex.join([*compilers.command_for("gcc"), *compilers.SYSROOT_FLAGS])
+    configure = [SOURCE / "configure", "-q", f"--host={compilers.TRIPLET}", "--with-bpf", f"CC={compiler}",
+                 f"BPF_CC=clang -isystem {compilers.HEADERS}", f"LDFLAGS={shlex.join(compilers.LINK_FLAGS)}"]
+    commands = [] if (ARM_BUILD / "Makefile").exists() else [configure]
+    commands.append(["make", "-s", f"-j{jobs}", "all", "test-programs"])
+    return all(subprocess.run(command, cwd=ARM_BUILD, env=MAKE_ENV).returncode == 0 for command in commands)
+
+
+def listed_tests(name):
+    return [line for line in (supplies.HERE / name).read_text().split("\n") if line and not line.startswith("#")]
+
+
+def pytest_arguments(options):
+    tests = options.tests.split()
+    for flag, name in SAMPLES.items():
+        if flag in options.pytest_flags and not tests:
+            tests = listed_tests(name)
+    return [*(f"/source/tests/e2e/{test}" for test in tests or [""]),
+            *(flag for flag in options.pytest_flags if flag not in SAMPLES)]
+
+
+def run_tests(name, options):
+    command = ["/usr/bin/python3", "-c", RUN_PYTEST, f"--guest={name}", *pytest_arguments(options)]
+    reading, writing = os.pipe()
+
+    def run():
+        with open(writing, "wb") as console:
+            return GUESTS[name].run(command, console)
+
+    def show(line):
+        with printing:
+            print(f"{name:>3}| {line}", end="", flush=True)
+
+    with open(reading, errors="replace") as lines, concurrent.futures.ThreadPoolExecutor() as pool:
+        status = pool.submit(run)
+        counts = read_counts(lines, show)
+        return counts if status.result() == 0 or counts["failed"] else counts + ONE_FAILURE
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--guests", type=str.split, default="", help=f"some of {', '.join(GUESTS)}")
+    parser.add_argument("--tests", default="", help="files of tests/e2e, in place of all")
+    parser.add_argument("--pytest-flags", type=shlex.split, default="")
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+    names = options.guests or (SHORT_GUESTS if set(SAMPLES) & set(options.pytest_flags) else list(GUESTS))
+    if unknown := set(names) - set(GUESTS):
+        sys.exit(f"there is no guest {' or '.join(unknown)}; the guests are {', '.join(GUESTS)}")
+    if missing := [package for program, package in HOST_PACKAGES.items() if not shutil.which(program)]:
+        sys.exit(f"make check-aarch64 needs {', '.join(missing)}; ./bootstrap --tests installs them")
+    if not (supplies.provide_sysroot() and all(GUESTS[name].provide() for name in names) and cross_build(options.jobs)):
+        print(describe(ONE_FAILURE))
+        sys.exit(1)
+    if "--own-programs-only" not in options.pytest_flags:
+        supplies.provide_interpreters()
+    with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
+        results = list(pool.map(lambda name: run_tests(name, options), names))
+    for name, counts in zip(names, results):
+        print(f"{GUESTS[name].title}: {describe(counts)}")
+    total = sum(results, collections.Counter())
+    print(describe(total))
+    sys.exit(total["failed"] > 0)
+
+
+if __name__ == "__main__":
+    main()

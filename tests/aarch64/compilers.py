@@ -1,0 +1,39 @@
+"""The host's compilers for Arm, and the host's side of compile-on-host."""
+
+import os
+import re
+import subprocess
+
+import debian
+from supplies import CPU, SYSROOT
+
+TRIPLET = f"{CPU}-linux-gnu"
+LIBRARIES = SYSROOT / debian.libraries(CPU)
+HEADERS = SYSROOT / "usr/include" / TRIPLET
+# -B and -isystem put the sysroot's C library before the one that comes with the compiler.
+SYSROOT_FLAGS = [f"--sysroot={SYSROOT}", f"-B{LIBRARIES}", "-isystem", str(HEADERS)]
+LINK_FLAGS = [f"-L{LIBRARIES}", f"-Wl,-rpath-link,{LIBRARIES}"]
+
+
+def command_for(name):
+    if name.startswith("clang"):
+        return [name, f"--target={TRIPLET}", "-Qunused-arguments"]
+    return [f"{TRIPLET}-{'gcc' if name == 'cc' else name}"]
+
+
+def answer(request, places, flags):
+    """`places` has the host's directory for each of the guest's."""
+    places = {**places, "/tmp": request / "tmp"}
+    name, *words = os.fsdecode((request / "words").read_bytes()).split("\0")[:-1]
+    pattern = re.compile(f"^(-[IL])?({'|'.join(places)})(?=/|$)")
+    for word in words:
+        if word.startswith("/tmp/"):
+            (request / word.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
+    words = [pattern.sub(lambda found: f"{found[1] or ''}{places[found[2]]}", word) for word in words]
+    guests_paths = [f"-ffile-prefix-map={here}={there}" for there, here in places.items()]
+    with open(request / "output", "wb") as output:
+        status = subprocess.run([*command_for(name), *SYSROOT_FLAGS, *flags, *guests_paths, *words, *LINK_FLAGS],
+                                stdin=subprocess.DEVNULL, stdout=output, stderr=output).returncode
+    (request / "words").unlink()
+    (request / "part").write_text(str(status))
+    (request / "part").rename(request / "status")
