@@ -2,7 +2,8 @@
 #pragma once
 
 #include "elf/cfi_check.h"
-#include "unwind/accessors.h"
+#include "target/target.h"
+#include "unwind/step.h"
 
 // Whether the entry of the function at `start` is known to be wrong at `address`. The frame is then left to stubs.h.
 bool mf_distrusts_fde(struct mf_target *target, uint64_t start, uint64_t address, struct mf_fde_traits traits);

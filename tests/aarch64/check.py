@@ -51,7 +51,8 @@ def pytest_arguments(options):
 
 
 def run_tests(name, options):
-    command = ["/usr/bin/python3", "-c", RUN_PYTEST, f"--guest={name}", *pytest_arguments(options)]
+    command = ["/usr/bin/python3", "-c", RUN_PYTEST, "--color=no", "--no-summary",
+               f"--guest={name}", *pytest_arguments(options)]
     reading, writing = os.pipe()
 
     def run():

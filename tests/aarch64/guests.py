@@ -16,18 +16,19 @@ from pathlib import Path
 
 import compilers
 import supplies
-from harness import BUILD, SOURCE
+from harness import BUILD, SOURCE, TIMEOUT
 
 ARM_BUILD = BUILD / "obj/aarch64"
 # qemu's own way of signing is several times quicker than Arm's.
 SIGNING_CPU = "max,pauth-impdef=on,sve=off"
 POLL_SECONDS = 0.02
 MEMORY = "4G"
-CPUS = 2
-# How a guest's timeouts compare with the host's.
-TIMEOUT_SECONDS = 600
+# The clock counts instructions, at 2 ns each. So the host's load changes no timing in the guest, and an interrupt can
+# come at any instruction. qemu can then run only one CPU at a time.
+COUNTED_TIME = "-smp", "1", "-icount", "shift=1"
+TWO_CPUS = "-smp", "2"
 ENVIRONMENT = {"MIXEDFRAMES_BUILD": "/build", "MIXEDFRAMES_CACHE": supplies.INTERPRETERS_IN_GUEST,
-               "MIXEDFRAMES_TIMEOUT": TIMEOUT_SECONDS, "PYTHONPATH": "/source/tests", "DEBUGINFOD_URLS": ""}
+               "MIXEDFRAMES_TIMEOUT": TIMEOUT, "PYTHONPATH": "/source/tests", "DEBUGINFOD_URLS": ""}
 
 
 @dataclasses.dataclass
@@ -35,6 +36,7 @@ class Guest:
     title: str
     release: str
     cpu: str
+    timing: tuple
     compiler_flags: tuple = ()
     has_own_kernel: bool = False
 
@@ -58,10 +60,10 @@ class Guest:
         return directory / "initrd"
 
     def qemu_command(self, exchange, shares):
-        command = ["qemu-system-aarch64", "-M", "virt", "-cpu", self.cpu, "-smp", str(CPUS), "-m", MEMORY,
+        command = ["qemu-system-aarch64", "-M", "virt", "-cpu", self.cpu, *self.timing, "-m", MEMORY,
                    "-nic", "none", "-display", "none", "-monitor", "none", "-serial", "stdio", "-no-reboot",
                    "-kernel", self.kernel(), "-initrd", self.write_initrd(exchange),
-                   "-append", "loglevel=1 panic=-1 mitigations=off init_on_alloc=0 cryptomgr.notests"]
+                   "-append", "loglevel=0 panic=-1 mitigations=off init_on_alloc=0 cryptomgr.notests"]
         for tag, path in shares.items():
             access = "" if tag in ("build", "exchange") else ",readonly=on"
             escaped = str(path).replace(",", ",,")
@@ -76,7 +78,7 @@ class Guest:
         with tempfile.TemporaryDirectory(prefix="mixedframes-guest-") as name:
             exchange = Path(name)
             settings = [f"{variable}={value}" for variable, value in ENVIRONMENT.items()]
-            (exchange / "job").write_text(f"stty -F /dev/console -onlcr\nexec env {shlex.join([*settings, *command])}")
+            (exchange / "job").write_text(f"exec env {shlex.join([*settings, *command])}")
             shares = {"source": SOURCE, "build": ARM_BUILD, "cache": supplies.INTERPRETERS}
             places = {**{f"/{tag}": path for tag, path in shares.items()}, "/usr": self.root / "usr"}
             flags = [*self.compiler_flags, "-idirafter", self.root / "usr/include"]
@@ -94,9 +96,10 @@ class Guest:
 # Debian 13 builds its own packages so.
 SIGNING = "-mbranch-protection=standard",
 GUESTS = {
-    "12": Guest("Debian 12, pages of 4 kB", "12", "neoverse-n1"),
-    "13": Guest("Debian 13, pages of 16 kB", "13", SIGNING_CPU, SIGNING),
-    "64k": Guest("Debian 13, pages of 64 kB", "13", SIGNING_CPU, SIGNING, has_own_kernel=True),
+    "12": Guest("Debian 12, pages of 4 kB", "12", "neoverse-n1", COUNTED_TIME),
+    "13": Guest("Debian 13, pages of 16 kB", "13", SIGNING_CPU, COUNTED_TIME, SIGNING),
+    "smp": Guest("Debian 12, two CPUs", "12", "neoverse-n1", TWO_CPUS),
+    "64k": Guest("Debian 13, pages of 64 kB", "13", SIGNING_CPU, COUNTED_TIME, SIGNING, has_own_kernel=True),
 }
 
 

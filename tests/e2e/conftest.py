@@ -49,11 +49,15 @@ def lacking(what):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is missing; see docs/testing.md")
 
 
+@functools.cache
+def find_program(name):
+    """An interpreter or a GDB of the matrix. None if it is missing, or is not to be had for this CPU."""
+    path = {**INTERPRETERS, **matrix.special_interpreters(), **matrix.GDBS}.get(name)
+    return path if path and path.exists() else None
+
+
 def load(name):
-    path = INTERPRETERS.get(name) or matrix.special_interpreters()[name]
-    if not path.exists():
-        lacking(f"the interpreter {name}")
-    return harness.python_at(path)
+    return harness.python_at(find_program(name) or lacking(f"the interpreter {name}"))
 
 
 def pytest_addoption(parser):
@@ -75,8 +79,7 @@ def uses_own_programs(item):
 
 def has_its_programs(item):
     variant = item.callspec.params if hasattr(item, "callspec") else {}
-    paths = {**INTERPRETERS, **matrix.special_interpreters(), **matrix.GDBS}
-    return (all(paths[variant[name]].exists() for name in ("python", "gdb", "newer_libc") if name in variant)
+    return (all(find_program(variant[name]) for name in ("python", "gdb", "newer_libc") if name in variant)
             and (variant.get("capture") != "kernel" or harness.has_kernels_copy()))
 
 
@@ -192,9 +195,18 @@ def pytest_generate_tests(metafunc):
     if "python" in metafunc.fixturenames:
         chosen = metafunc.definition.get_closest_marker("pythons")
         since = metafunc.definition.get_closest_marker("since")
-        names = [name for name in (chosen.args if chosen else INTERPRETERS)
+        names = [matrix.STAND_INS.get(name, name) for name in (chosen.args if chosen else INTERPRETERS)
                  if not since or version_in(name, metafunc.config) >= since.args]
         metafunc.parametrize("python", names, indirect=True)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    """A guest's run takes hours, so it tells at once of what did not pass."""
+    report = (yield).get_result()
+    if item.config.getoption("guest") and not report.passed:
+        text = report.longrepr[-1] if report.skipped else f"{report.longreprtext}\n{report.capstdout[-2000:]}"
+        item.config.pluginmanager.get_plugin("terminalreporter").write_line(f"{item.nodeid}: {text}")
 
 
 def pytest_runtest_setup(item):
@@ -240,9 +252,7 @@ def newer_libc(request):
 
 @pytest.fixture(params=matrix.GDBS)
 def gdb(request):
-    if not matrix.GDBS[request.param].exists():
-        lacking(request.param)
-    return matrix.GDBS[request.param]
+    return find_program(request.param) or lacking(request.param)
 
 
 @pytest.fixture(scope="module")
