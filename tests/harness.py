@@ -32,6 +32,12 @@ NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 CPU = debian.CPU
 LIBRARIES = Path(f"/lib/{CPU}-linux-gnu")
+# What the C library's functions of these names call, on a CPU that lacks the older calls.
+SYSCALLS = {} if CPU == "x86_64" else {"poll": "ppoll", "pause": "ppoll", "select": "pselect6",
+                                       "epoll_wait": "epoll_pwait"}
+# With the CPU's protection of branches, which on Arm signs return addresses.
+HARDENED = ("-fstack-clash-protection", "-fstack-protector-strong",
+            "-mbranch-protection=pac-ret+leaf+b-key+bti" if CPU == "aarch64" else "-fcf-protection")
 # Before glibc 2.34, these are files of their own.
 PARTS_OF_LIBC = "-Wl,--push-state,--as-needed,-lpthread,-ldl,-lutil,-lrt,--pop-state"
 LIBC_MODULE = (LIBRARIES / "libc.so.6").resolve().name  # and that one has the version in its name
@@ -49,6 +55,10 @@ _scratch = tempfile.TemporaryDirectory(prefix="mixedframes-")
 SCRATCH = Path(_scratch.name)
 # The way of capturing that the functions below ask for; conftest.py sets it for each test.
 capture = "auto"
+
+
+def syscall_of(function):
+    return SYSCALLS.get(function, function)
 
 
 def wait_until(condition, what):
@@ -125,10 +135,14 @@ class Target:
     def run_time(self, tid=None):
         return int(self.proc("schedstat", tid).split()[0])
 
+    def has_ended(self):
+        return self.process.poll() is not None
+
     def wait_until_spinning(self, tid=None):
         """Until it has used so much CPU that it must have left the write of its last line."""
         enough = self.run_time(tid) + 15_000_000
-        wait_until(lambda: self.run_time(tid) > enough, "it spins")
+        wait_until(lambda: self.run_time(tid) > enough or self.has_ended(), "it spins")
+        assert not self.has_ended(), f"the target ended with status {self.process.returncode}"
         return self
 
     def wait_until_blocked(self, tids=None):
@@ -341,6 +355,13 @@ def walks(target, how, count, compare=True):
         stacks = stacks[::2]
     assert len(stacks) == count
     return stacks
+
+
+def gdbs_stacks(target, steps=0):
+    """Lists of pcs, by GDB alone: as the target stands, and after each step."""
+    output = run("gdb", "-nx", "-batch", "-p", target.pid, "-ex", f"set $steps = {steps}",
+                 "-x", SOURCE / "tests/tools/gdb_stacks.py").stdout
+    return [[int(pc) for pc in line.split()] for line in re.findall("^stack:(.*)", output, re.M)]
 
 
 def dumping_core_in(directory):

@@ -130,18 +130,27 @@ static void blank_signing(unsigned char *instruction)
 		*instruction = DW_CFA_nop;
 }
 
+struct cie {
+	bool has_data; // augmentation data, which the CIE's FDEs then have too
+	unsigned encoding;
+	struct mf_fde_traits traits;
+};
+
 // NOLINTNEXTLINE(misc-no-recursion): an expression holds no other.
-static bool check_program(struct mf_cursor program, const char *(*operands_of)(uint8_t opcode), unsigned encoding)
+static bool check_program(struct mf_cursor program, const char *(*operands_of)(uint8_t opcode), struct cie *cie)
 {
 	while (!program.failed && !mf_cursor_at_end(&program)) {
-		if (operands_of == operands_of_instruction)
-			blank_signing((unsigned char *)program.data + program.position);
+		unsigned char *opcode = (unsigned char *)program.data + program.position;
+		if (operands_of == operands_of_instruction) {
+			blank_signing(opcode);
+			cie->traits.cfa_changes += *opcode >= DW_CFA_def_cfa && *opcode <= DW_CFA_def_cfa_expression;
+		}
 		const char *operand = operands_of(mf_cursor_byte(&program));
 		if (!operand)
 			return false;
 		for (; *operand; operand++) {
 			if (*operand == 'p') {
-				skip_pointer(&program, encoding);
+				skip_pointer(&program, cie->encoding);
 				continue;
 			}
 			if (*operand >= '1' && *operand <= '8') {
@@ -151,7 +160,7 @@ static bool check_program(struct mf_cursor program, const char *(*operands_of)(u
 			uint64_t number = mf_cursor_leb128(&program);
 			if ((*operand == 'r' && number >= MF_REGISTER_COUNT) ||
 			    (*operand == 'e' &&
-			     !check_program(consume_block(&program, number), operands_of_operation, encoding)))
+			     !check_program(consume_block(&program, number), operands_of_operation, cie)))
 				return false;
 		}
 	}
@@ -165,12 +174,6 @@ static struct mf_cursor entry_at(const struct mf_cfi *table, uint64_t offset)
 	consume_block(&all, offset);
 	return consume_block(&all, mf_cursor_unsigned(&all, sizeof(uint32_t)));
 }
-
-struct cie {
-	bool has_data; // augmentation data, which the CIE's FDEs then have too
-	unsigned encoding;
-	struct mf_fde_traits traits;
-};
 
 // libunwind assumes that the instructions start after the augmentation data that it knows, whatever size the
 // entry gives for that data.
@@ -197,9 +200,9 @@ static bool check_cie(struct mf_cursor entry, struct cie *ret)
 		else if (letters[i] != 'S')
 			return false;
 	}
-	ret->traits = (struct mf_fde_traits){ (unsigned)return_column, strchr(letters, 'S') };
+	ret->traits = (struct mf_fde_traits){ (unsigned)return_column, strchr(letters, 'S'), 0 };
 	return version <= LAST_CIE_VERSION && return_column < MF_REGISTER_COUNT && !data.failed &&
-	       mf_cursor_at_end(&data) && check_program(entry, operands_of_instruction, ret->encoding);
+	       mf_cursor_at_end(&data) && check_program(entry, operands_of_instruction, ret);
 }
 
 bool mf_fde_is_harmless(const struct mf_cfi *table, const struct mf_fde *fde, struct mf_fde_traits *ret)
@@ -209,9 +212,11 @@ bool mf_fde_is_harmless(const struct mf_cfi *table, const struct mf_fde *fde, st
 	struct cie cie;
 	if (!check_cie(entry_at(table, cie_offset), &cie))
 		return false;
-	*ret = cie.traits;
 	skip_pointer(&entry, cie.encoding); // the start of its code
 	skip_pointer(&entry, cie.encoding); // and the size
 	consume_block(&entry, cie.has_data ? mf_cursor_leb128(&entry) : 0);
-	return check_program(entry, operands_of_instruction, cie.encoding);
+	cie.traits.cfa_changes = 0;
+	bool is_harmless = check_program(entry, operands_of_instruction, &cie);
+	*ret = cie.traits;
+	return is_harmless;
 }

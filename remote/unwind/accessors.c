@@ -195,7 +195,7 @@ static bool find_table(struct mf_modules *modules, struct mf_instruction at, str
 	uint64_t bias;
 	const struct mf_fde *fde = find_fde(modules, at, &context->table, &bias);
 	if (!fde || !mf_fde_is_harmless(context->table, fde, &context->traits) ||
-	    mf_distrusts_fde(modules->target, fde->span.start + bias, at.address, context->traits))
+	    mf_distrusts_fde(modules->target, (struct mf_span){ fde->span.start + bias, fde->span.end + bias }, at.address, context->traits))
 		return false;
 	bool loaded = context->table->address != 0;
 	context->table_address = loaded ? context->table->address + bias : UNLOADED_TABLE_ADDRESS;
@@ -210,6 +210,13 @@ static unw_save_loc_t place_of(unw_cursor_t *cursor, unw_regnum_t number)
 	WITH_ROOM(unw_save_loc_t) place;
 	return unw_get_save_loc(cursor, number, &place.known) == 0 ? place.known :
 								     (unw_save_loc_t){ .type = UNW_SLT_NONE };
+}
+
+static bool read_place(struct step_context *context, unw_save_loc_t place, unw_word_t *ret)
+{
+	if (place.type == UNW_SLT_REG)
+		return access_reg(NULL, place.u.regnum, ret, 0, context) == 0;
+	return place.type == UNW_SLT_MEMORY && access_mem(NULL, place.u.addr, ret, 0, context) == 0;
 }
 
 // 0 if the register's value in the caller is not in memory.
@@ -256,11 +263,8 @@ static bool find_callers_sp(unw_cursor_t *cursor, struct step_context *context, 
 	unw_save_loc_t saved = place_of(cursor, MF_SP);
 	if (unw_get_reg(cursor, MF_SP, ret) < 0)
 		return false;
-	if (saved.type == UNW_SLT_REG && saved.u.regnum != MF_SP)
-		return access_reg(NULL, saved.u.regnum, ret, 0, context) == 0;
-	if (saved.type == UNW_SLT_MEMORY && saved.u.addr != *ret)
-		return access_mem(NULL, saved.u.addr, ret, 0, context) == 0;
-	return true;
+	bool has_own_rule = saved.type == UNW_SLT_REG ? saved.u.regnum != MF_SP : saved.type == UNW_SLT_MEMORY && saved.u.addr != *ret;
+	return !has_own_rule || read_place(context, saved, ret);
 }
 
 // An outermost frame says that its return address is undefined, and libunwind then gives a pc of zero. So it does for a
@@ -288,7 +292,6 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 		return MF_UNWIND_NO_MEMORY;
 	if (!step(accessors->space, &context, &cursor))
 		return context.failure;
-	// libunwind 1.8 gives a pc of zero where the caller's frame pointer is zero, so we read the column ourselves.
 	unw_regnum_t return_column = MF_HAS_LINK_REGISTER ? (unw_regnum_t)context.traits.return_column : MF_PC;
 	if (has_left_root(&cursor, return_column))
 		return MF_UNWIND_ROOT;
@@ -301,8 +304,12 @@ enum mf_unwind_status mf_accessors_step(struct mf_accessors *accessors, struct m
 	mf_register_mask wanted = ret->signal ? MF_ALL_REGISTERS : MF_CALLEE_SAVED_MASK | MF_REGISTER_BIT(MF_PC);
 	for (unsigned number = 0; number < MF_REGISTER_COUNT; number++)
 		if (number != MF_SP && wanted >> number & 1 &&
-		    unw_get_reg(&cursor, number == MF_PC ? return_column : (unw_regnum_t)number, &value) == 0)
+		    unw_get_reg(&cursor, number == MF_PC ? UNW_REG_IP : (unw_regnum_t)number, &value) == 0)
 			mf_register_set(&ret->caller, number, value);
+	// With a link register, libunwind 1.8 also gives a pc of zero where the caller's frame pointer is zero.
+	if (MF_HAS_LINK_REGISTER && !ret->caller.value[MF_PC] &&
+	    !read_place(&context, place_of(&cursor, return_column), &ret->caller.value[MF_PC]))
+		return context.failure;
 	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
 		ret->slots[i] = slot_of(&cursor, mf_callee_saved[i]);
 	return mf_register_known(&ret->caller, MF_PC) ? MF_UNWIND_OK : context.failure;

@@ -2,6 +2,7 @@
 // that wait in a call where a stop would be noticed, such as epoll_wait.
 #pragma once
 
+#include "elf/modules.h"
 #include "unwind/rule.h"
 
 // Sets the frame pointer for the frame at `address`, whose rule needs that register. The result is checked, but remains

@@ -1,12 +1,8 @@
-// rule.h: how to get from a frame to its caller's, for one code address.
-//
-// libunwind is the only interpreter of unwind information. A rule is learned by letting it step
-// over registers and memory that hold markers instead of values, and reading off where each
-// marker went. Applying the rule then takes a few loads.
+// rule.h: how to get from a frame to its caller's, for one code address. Applying a rule takes a few loads.
 #pragma once
 
+#include "target/native_stack.h"
 #include "target/snapshot.h"
-#include "unwind/accessors.h"
 
 enum mf_rule_kind {
 	MF_RULE_PLAIN,
@@ -48,7 +44,6 @@ static inline bool mf_has_plain_frame(const struct mf_rule *rule)
 
 // How far below the CFA the rule finds the register; 0 if it does not find it there.
 uint64_t mf_rule_slot_depth(const struct mf_rule *rule, unsigned number);
-void mf_rule_learn(struct mf_accessors *accessors, struct mf_instruction at, struct mf_rule *ret);
 // Turns `registers` into the caller's. On failure the registers are unchanged. For plain rules only.
 enum mf_unwind_status mf_rule_apply(const struct mf_rule *rule, struct mf_snapshot *stack,
 				    struct mf_registers *registers);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jit/unwind_hooks.h"
-#include "unwind/rule.h"
+#include "unwind/learning.h"
 
 struct mf_walker {
 	struct mf_modules *modules;

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from harness import (AS_NOBODY, LIBC, NOT_STOPPED, PSTACK, SAMPLER, SCRATCH, Target, build, causes, for_anyone,
-                     functions, has_kernels_copy, names, only, parse_folded, run, start_hang, wait_until)
+                     functions, has_kernels_copy, names, only, parse_folded, run, start_hang, syscall_of, wait_until)
 
 SYS_PTRACE, SYS_TGKILL, SYS_PROCESS_VM_READV = 101, 234, 310
 HARMLESS_WAITS = {"in_sleep": "clock_nanosleep", "in_lock": "futex", "in_read": "read", "in_select": "pselect6"}
@@ -72,7 +72,7 @@ def test_dump_with_the_capability_to_trace_alone(python):
             result = run(*with_capabilities("sys_ptrace", *more), for_anyone(PSTACK), "--json", target.pid)
             threads = threads_by_name(result)
             assert not result.stderr and all(thread["complete"] for thread in threads.values())
-            assert threads["in_epoll"]["syscall"] == "epoll_wait"
+            assert threads["in_epoll"]["syscall"] == syscall_of("epoll_wait")
         assert_undisturbed(target)
 
 

@@ -115,7 +115,7 @@ def test_tarball_built_out_of_tree_with_clang_and_libunwind_1_8_and_staged(tmp_p
     staged = tmp_path / "staged root"
     make(objects, "install", f"DESTDIR={staged}", umask=0o077)
     assert " -c " not in make(objects, "-n")
-    rebuilt = make(objects, "-n", "-W", source / "remote/unwind/rule.h")
+    rebuilt = make(objects, "-n", "-W", source / "remote/unwind/learning.h")
     assert "-o obj/remote/unwind/walker.o" in rebuilt
     assert "-o obj/remote/base/map.o" not in rebuilt
     assert files_under(make_tarball(objects, tmp_path / "again")) == files_under(source)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (LIBC_MODULE, PSTACK, TARGETS, build, dump, is_subsequence, line_of, main_thread, names, only, run,
-                     wait_until)
+from harness import (CPU, LIBC_MODULE, PSTACK, TARGETS, build, dump, is_subsequence, line_of, main_thread, names, only,
+                     run, syscall_of, wait_until)
 
 
 def python_lines(thread):
@@ -256,7 +256,7 @@ def test_damaged_frame_list_keeps_the_native_frames(python, damage):
 def test_thread_that_outlives_its_thread_state_has_a_gap(python):
     with python.start("shutdown.py") as target:
         target.process.stdin.write(b"\n")
-        wait_until(lambda: main_thread(target).get("syscall") == "pause", "it hangs at exit")
+        wait_until(lambda: main_thread(target).get("syscall") == syscall_of("pause"), "it hangs at exit")
         daemon = dump(target)["threads"][1]
     assert not daemon["complete"] and names(daemon)[names(daemon).index("native_stay") + 1] == "<gap>"
 
@@ -270,4 +270,5 @@ def test_blocked_straight_under_libffi(python, more_arguments):
         assert target.times_scheduled() == runs_before
         everything = main_thread(target, "--all-frames")
     assert thread["complete"] and names(thread)[-2:] == ["receive", "<module>"]
-    assert any(frame.get("guessed") for frame in everything["frames"]) == bool(more_arguments)
+    # On Arm, the C library's function has saved libffi's frame pointer.
+    assert any(frame.get("guessed") for frame in everything["frames"]) == (more_arguments > 0 and CPU == "x86_64")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (PSTACK, Target, build, dump, finish, functions, is_subsequence, line_of, main_thread, names, only,
-                     parse_folded, run, start_sampler, ticks_of, wait_until, walks)
+from harness import (CPU, HARDENED, PSTACK, Target, build, dump, finish, functions, gdbs_stacks, is_subsequence,
+                     line_of, main_thread, names, only, parse_folded, run, start_sampler, ticks_of, wait_until, walks)
 
 NO_EH_FRAME = ("-g", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 BUILDS = {
@@ -23,6 +23,8 @@ BUILDS = {
     "clang-debug-frame": ("clang", *NO_EH_FRAME),
     "compressed-debug-frame": ("gcc", *NO_EH_FRAME, "-gz"),
 }
+MARKED_PLT = {"x86_64": ("-fcf-protection", "-Wl,-z,force-ibt"),
+              "aarch64": ("-mbranch-protection=standard", "-Wl,-z,force-bti")}[CPU]
 CALLERS = ["inner", "inlined", "never_returns", "outer"]
 pytestmark = pytest.mark.needs("gcc", "clang", "ld.lld")
 
@@ -70,14 +72,6 @@ def test_frames_equal_glibcs_backtrace(variant, way, how):
         assert pcs_from_leaf(target, "--no-cache")[1:] == backtrace(target)[1:]
 
 
-def gdb_pcs(target):
-    output = run("gdb", "-nx", "-batch", "-p", target.pid, "-ex", "set backtrace past-main on",
-                 "-ex", "set backtrace past-entry on", "-ex", "frame apply all -q info frame").stdout
-    # GDB adds frames for inlined calls and tail calls, which are not on the stack.
-    frames = [text for text in output.split("Stack level")[1:] if not re.search("inlined into|tail call frame", text)]
-    return [int(re.search(r"rip = (0x\w+)", text)[1], 16) for text in frames]
-
-
 @pytest.mark.needs("gdb")
 @pytest.mark.parametrize("way", ["plain", "altstack"])
 @pytest.mark.parametrize("variant", BUILDS)
@@ -85,13 +79,13 @@ def gdb_pcs(target):
 def test_frames_equal_gdbs(variant, way):
     with start(program(variant), way).stop() as target:
         thread = main_thread(target, "--all-frames")
-        assert thread["complete"] and pcs(thread) == gdb_pcs(target)
+        assert thread["complete"] and [pcs(thread)] == gdbs_stacks(target)
 
 
 @pytest.mark.needs("gdb")
 def test_frames_of_a_stripped_interpreter_equal_gdbs(system_python):
     with system_python.start("deep.py", 5, "spin", "main").wait_until_spinning().stop() as target:
-        assert pcs({"frames": only(main_thread(target, "--all-frames"), "native")}) == gdb_pcs(target)
+        assert [pcs({"frames": only(main_thread(target, "--all-frames"), "native")})] == gdbs_stacks(target)
 
 
 @pytest.mark.parametrize("variant", BUILDS)
@@ -119,7 +113,7 @@ def test_frame_that_a_signal_interrupted_is_named_by_its_own_address(way):
 @pytest.mark.parametrize("how", ["read", "poll", "sleep", "futex", "epoll_wait", "socket"])
 @pytest.mark.parametrize("variant, flags", [
     ("gcc", ()), ("frame-pointers", ()), ("unoptimised", ()), ("lld", ("-fno-omit-frame-pointer",)),
-    ("frame-pointers", ("-fstack-clash-protection", "-fcf-protection", "-fstack-protector-strong"))])
+    ("frame-pointers", HARDENED)])
 def test_blocked_thread_is_whole_and_none_the_wiser(variant, flags, how):
     with start(program(variant, *flags), "plain", how) as target:
         runs_before = target.times_scheduled()
@@ -138,9 +132,12 @@ def test_frame_pointer_of_a_large_or_variable_frame_is_guessed(variant, size):
     path = program(variant, "-fno-omit-frame-pointer", "-fstack-clash-protection", f"-DLOCALS_SIZE={size}")
     with start(path, "plain", "epoll_wait") as target:
         assert pcs_from_leaf(target)[1:] == backtrace(target)[1:]
-        assert [frame["function"] for frame in main_thread(target)["frames"] if frame.get("guessed")] == ["inner"]
+        guessed = [frame["function"] for frame in main_thread(target)["frames"] if frame.get("guessed")]
+    # On Arm, the C library's function has saved the register.
+    assert guessed == (["inner"] if CPU == "x86_64" else [])
 
 
+@pytest.mark.cpu("x86_64")
 def test_guess_of_a_frame_pointer_where_registers_are_saved_by_moves():
     with Target(program("frame-pointers", source="saves_by_move.c")).wait_until_blocked() as target:
         assert names(main_thread(target, "--capture", "ptrace"))[-3:] == ["waiter", "caller", "main"]
@@ -165,7 +162,7 @@ def test_library_with_several_executable_segments(compiler, flags):
 
 
 @pytest.mark.parametrize("variant, flags", [
-    ("gcc", ()), ("lld", ()), ("lld", ("-fcf-protection", "-Wl,-z,force-ibt")), ("static", ()), ("frame-pointers", ())])
+    ("gcc", ()), ("lld", ()), ("lld", MARKED_PLT), ("static", ()), ("frame-pointers", ())])
 @pytest.mark.slow
 def test_every_instruction_of_plt_vdso_and_libffi(variant, flags):
     path = program(variant, "-lffi", "-Wl,-z,lazy", *flags, source="stubs.c")

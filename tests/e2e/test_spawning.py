@@ -5,7 +5,8 @@ import types
 
 import pytest
 
-from harness import SAMPLER, build, functions, only, parse_folded, run, sample, sample_at_least, wait_for_dump
+from harness import (SAMPLER, build, functions, only, parse_folded, run, sample, sample_at_least, syscall_of,
+                     wait_for_dump)
 
 SPAWN_OFTEN = "import subprocess, sys\nfor _ in range(600): subprocess.run(['true'], {})"
 
@@ -41,7 +42,8 @@ def test_child_that_waits_takes_no_cpu(system_python):
 def test_dump_of_a_child_before_its_exec(python):
     with start(python, "by_vfork", spins=False) as target:
         child = types.SimpleNamespace(pid=int(target.greeting))
-        (thread,) = wait_for_dump(child, lambda process: process["threads"][0].get("syscall") == "pause")["threads"]
+        pause = syscall_of("pause")
+        (thread,) = wait_for_dump(child, lambda process: process["threads"][0].get("syscall") == pause)["threads"]
     assert thread["complete"] and only(thread, "python")[0]["function"] == "spawn"
 
 

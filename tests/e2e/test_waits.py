@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from harness import (PSTACK, dump, dumping_core_in, run, run_gdb, start_hang, timeless, wait_for_core, wait_for_dump,
-                     wait_until)
+from harness import (PSTACK, dump, dumping_core_in, run, run_gdb, start_hang, syscall_of, timeless, wait_for_core,
+                     wait_for_dump, wait_until)
 
 
 def waits(process):
@@ -90,7 +90,7 @@ def test_own_and_abandoned_mutex(system_python):
 
 
 def check_python_locks(process, facts):
-    (sleeper,) = (thread["tid"] for thread in process["threads"] if thread.get("syscall") == "pause")
+    (sleeper,) = (thread["tid"] for thread in process["threads"] if thread.get("syscall") == syscall_of("pause"))
     assert process["deadlocks"] == [sorted([facts.left, facts.right])]
     assert owners(process, facts.left, facts.right, facts.joiner, facts.c_joiner, facts.plain) == [
         ("rlock", facts.right), ("rlock", facts.left), ("join", facts.left), ("join", sleeper), ("lock", None)]

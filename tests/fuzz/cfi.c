@@ -1,7 +1,7 @@
 // An .eh_frame as a JIT gives it: our index of it, and the rules that we learn from it through libunwind.
 #include "support/fake_target.h"
 #include "support/frame_table.h"
-#include "unwind/rule.h"
+#include "unwind/learning.h"
 
 #define TABLE_ADDRESS UINT64_C(0x400000)
 

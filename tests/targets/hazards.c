@@ -111,10 +111,15 @@ FRAME void stuck_in_vfork(void)
 
 static void run_generated_code(void)
 {
+#ifdef __aarch64__
+	static const unsigned char jump_to_itself[] = { 0x00, 0x00, 0x00, 0x14 };
+#else
 	static const unsigned char jump_to_itself[] = { 0xeb, 0xfe };
+#endif
 	void *code = mmap(NULL, sizeof jump_to_itself, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
 			  -1, 0);
 	memcpy(code, jump_to_itself, sizeof jump_to_itself);
+	__builtin___clear_cache(code, (char *)code + sizeof jump_to_itself);
 	say("ready");
 	((void (*)(void))code)();
 }

@@ -1,6 +1,6 @@
 // steps FILE STRIDE: steps out of every STRIDE-th address of each function in FILE's .eh_frame, over made-up registers
 // and memory. Prints each outcome that differs from the one before, so that versions of libunwind can be compared.
-#include "unwind/rule.h"
+#include "unwind/learning.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

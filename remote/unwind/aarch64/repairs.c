@@ -1,10 +1,36 @@
 #include "unwind/repairs.h"
 
 #include "unwind/aarch64/shapes.h"
+#include "unwind/epilogue.h"
+
+// Whether the straight run of instructions around `pc` has made a frame before it, or leaves the function after it.
+static bool is_outside_body(const struct mf_code_excerpt *code, struct mf_span function, uint64_t pc)
+{
+	struct mf_decoded at;
+	for (uint64_t before = pc - MF_INSTRUCTION_SIZE; before >= function.start; before -= MF_INSTRUCTION_SIZE) {
+		at = mf_decode_in_excerpt(code, before);
+		if (mf_changes_flow(at.operation))
+			break;
+		if (at.base == MF_SP && (at.writeback < 0 || (at.first == MF_SP && at.value < 0)))
+			return true;
+	}
+	while (!mf_changes_flow((at = mf_decode_in_excerpt(code, pc)).operation))
+		pc += MF_INSTRUCTION_SIZE;
+	return at.operation == MF_OP_RETURN || at.operation == MF_OP_JUMP_REGISTER ||
+	       (at.operation == MF_OP_JUMP && !mf_span_holds(function, (uint64_t)at.value));
+}
+
+static bool leads_to_return(struct mf_target *target, struct mf_span function, uint64_t pc)
+{
+	struct mf_rule rule;
+	mf_rule_from_epilogue(target, function, pc, &rule);
+	return rule.kind == MF_RULE_PLAIN;
+}
 
 // Before Linux 5.8 the vDSO's return from a signal had an entry, which skips the interrupted function. clone's entry is
-// true only of the parent, and that of libffi's call only at the call.
-bool mf_distrusts_fde(struct mf_target *target, uint64_t start, uint64_t address, struct mf_fde_traits traits)
+// true only of the parent, and that of libffi's call only at the call. LLVM before 15 describes a frame once, as it is
+// between the prologue and the epilogue.
+bool mf_distrusts_fde(struct mf_target *target, struct mf_span function, uint64_t address, struct mf_fde_traits traits)
 {
 	struct mf_snapshot memory = { 0 };
 	struct mf_code_excerpt around;
@@ -14,9 +40,11 @@ bool mf_distrusts_fde(struct mf_target *target, uint64_t start, uint64_t address
 		return traits.is_signal_frame;
 	mf_snapshot_cache_present(&memory, target);
 	mf_code_excerpt_read(&around, &memory, address);
-	mf_code_excerpt_read(&entry, &memory, start);
+	mf_code_excerpt_read(&entry, &memory, function.start);
 	mf_snapshot_free(&memory);
-	return mf_is_after_clone(&around, address) || mf_is_libffi_call(&entry, start);
+	return mf_is_after_clone(&around, address) || mf_is_libffi_call(&entry, function.start) ||
+	       (traits.cfa_changes == 1 && is_outside_body(&around, function, address) &&
+		leads_to_return(target, function, address));
 }
 
 void mf_repair_interrupted_step(const struct mf_registers *callee, struct mf_step *step)

@@ -158,11 +158,11 @@ static enum mf_unwind_status step_libffi_call(const struct mf_frame_step *step, 
 	return has_record ? return_by_record(step, fp, fp + LIBFFI_FRAME_SIZE) : return_by_link(step, 0);
 }
 
-// The vDSO is a compiler's work, without unwind information.
-static enum mf_unwind_status step_vdso(const struct mf_frame_step *step, const struct mf_module *vdso)
+// For code that a compiler has made.
+static enum mf_unwind_status step_by_code(const struct mf_frame_step *step, struct mf_span code)
 {
 	struct mf_rule rule;
-	mf_rule_from_epilogue(step->code->target, vdso->mapping.span, step->frame->pc, &rule);
+	mf_rule_from_epilogue(step->code->target, code, step->frame->pc, &rule);
 	return rule.kind == MF_RULE_PLAIN ? mf_rule_apply_through(&rule, step->stack, step->registers) :
 					    MF_UNWIND_NO_INFO;
 }
@@ -202,7 +202,7 @@ static enum mf_unwind_status step_interrupted(struct mf_walker *walker, struct m
 		return step_moved_instruction(walker, code, step);
 	struct mf_code_excerpt entry;
 	mf_code_excerpt_read(&entry, step->code, function.start);
-	return mf_is_libffi_call(&entry, function.start) ? step_libffi_call(step, function) : MF_UNWIND_NO_INFO;
+	return mf_is_libffi_call(&entry, function.start) ? step_libffi_call(step, function) : step_by_code(step, function);
 }
 
 enum mf_unwind_status mf_step_stub(struct mf_walk *walk, const struct mf_frame_step *step)
@@ -220,7 +220,7 @@ enum mf_unwind_status mf_step_stub(struct mf_walk *walk, const struct mf_frame_s
 	if (status != MF_UNWIND_NO_INFO || !module)
 		return status;
 	if (strcmp(module->mapping.path, "[vdso]") == 0)
-		return step_vdso(step, module);
+		return step_by_code(step, module->mapping.span);
 	if (frame->interrupted)
 		return step_interrupted(walk->walker, module, &code, step);
 	// _start has no unwind information in older C libraries.

@@ -1,6 +1,6 @@
 #include "unwind/repairs.h"
 
-bool mf_distrusts_fde(struct mf_target *target, uint64_t start, uint64_t address, struct mf_fde_traits traits)
+bool mf_distrusts_fde(struct mf_target *target, struct mf_span function, uint64_t address, struct mf_fde_traits traits)
 {
 	return false;
 }
