@@ -34,7 +34,7 @@ CPU = debian.CPU
 LIBRARIES = Path(f"/lib/{CPU}-linux-gnu")
 # What the C library's functions of these names call, on a CPU that lacks the older calls.
 SYSCALLS = {} if CPU == "x86_64" else {"poll": "ppoll", "pause": "ppoll", "select": "pselect6",
-                                       "epoll_wait": "epoll_pwait"}
+                                       "epoll_wait": "epoll_pwait", "vfork": "clone"}
 # With the CPU's protection of branches, which on Arm signs return addresses.
 HARDENED = ("-fstack-clash-protection", "-fstack-protector-strong",
             "-mbranch-protection=pac-ret+leaf+b-key+bti" if CPU == "aarch64" else "-fcf-protection")

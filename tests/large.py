@@ -9,11 +9,17 @@ import tempfile
 import types
 from pathlib import Path
 
-from harness import SAMPLER, SCRATCH, Target, TARGETS, parse_folded, run
+from harness import CPU, SAMPLER, SCRATCH, TARGETS, Target, parse_folded, run
 
 PROGRAM = TARGETS / "large_programs.py"
 FUNCTIONS = 60000
-SYS_PAUSE = 34
+# enter() calls inner(), which makes the system call of pause().
+CODE = {
+    "x86_64": {"enter": "push %rbx; .cfi_adjust_cfa_offset 8; call inner; pop %rbx; .cfi_adjust_cfa_offset -8; ret",
+               "inner": "mov $34, %eax; syscall; ret"},
+    "aarch64": {"enter": "str x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -16; bl inner; brk 0",
+                "inner": "mov x0, 0; mov x1, 0; mov x2, 0; mov x3, 0; mov x8, 73; svc 0; ret"},
+}[CPU]
 # A child's peak starts at that of its parent, which so must be small.
 MEASURE = """
 import os, sys
@@ -29,8 +35,7 @@ def large_library():
     directory = Path(tempfile.mkdtemp(dir=SCRATCH))
     name = "{}_of_a_large_library_" + "with_a_long_name_" * 12
     functions = {name.format(f"filler_{number}"): "ret\n.skip 80" for number in range(FUNCTIONS)}
-    functions["enter"] = "push %rbx\n.cfi_adjust_cfa_offset 8\ncall inner\npop %rbx\n.cfi_adjust_cfa_offset -8\nret"
-    functions["inner"] = f"mov ${SYS_PAUSE}, %eax\nsyscall\nret"
+    functions.update(CODE)
     source = "".join(f"{name}:\n.cfi_startproc\n{body}\n.cfi_endproc\n.size {name}, . - {name}\n"
                      for name, body in functions.items())
     (directory / "large.s").write_text(f'.section .note.GNU-stack, ""\n.text\n.globl enter\n{source}')

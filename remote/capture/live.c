@@ -108,6 +108,9 @@ static void capture_waiting(struct mf_capture *capture, struct mf_tracer *tracer
 		if (mf_thread_may_stop_in_wait(attempt->thread, position) &&
 		    mf_capture_by_stop(capture, tracer, attempt) == MF_STOP_OK)
 			return;
+		// A frame pointer can be guessed, but a link register cannot, so that is worth loading the copier for.
+		if (MF_HAS_LINK_REGISTER)
+			mf_kernel_get_ready(capture);
 	}
 	mf_capture_waiting(capture, attempt, position, progress->wants_stop);
 }

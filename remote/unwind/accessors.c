@@ -195,7 +195,8 @@ static bool find_table(struct mf_modules *modules, struct mf_instruction at, str
 	uint64_t bias;
 	const struct mf_fde *fde = find_fde(modules, at, &context->table, &bias);
 	if (!fde || !mf_fde_is_harmless(context->table, fde, &context->traits) ||
-	    mf_distrusts_fde(modules->target, (struct mf_span){ fde->span.start + bias, fde->span.end + bias }, at.address, context->traits))
+	    mf_distrusts_fde(modules->target, (struct mf_span){ fde->span.start + bias, fde->span.end + bias },
+			     at.address, context->traits))
 		return false;
 	bool loaded = context->table->address != 0;
 	context->table_address = loaded ? context->table->address + bias : UNLOADED_TABLE_ADDRESS;
@@ -263,7 +264,8 @@ static bool find_callers_sp(unw_cursor_t *cursor, struct step_context *context, 
 	unw_save_loc_t saved = place_of(cursor, MF_SP);
 	if (unw_get_reg(cursor, MF_SP, ret) < 0)
 		return false;
-	bool has_own_rule = saved.type == UNW_SLT_REG ? saved.u.regnum != MF_SP : saved.type == UNW_SLT_MEMORY && saved.u.addr != *ret;
+	bool has_own_rule = saved.type == UNW_SLT_REG ? saved.u.regnum != MF_SP :
+							saved.type == UNW_SLT_MEMORY && saved.u.addr != *ret;
 	return !has_own_rule || read_place(context, saved, ret);
 }
 

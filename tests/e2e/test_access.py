@@ -9,10 +9,10 @@ import subprocess
 
 import pytest
 
-from harness import (AS_NOBODY, LIBC, NOT_STOPPED, PSTACK, SAMPLER, SCRATCH, Target, build, causes, for_anyone,
+from harness import (AS_NOBODY, CPU, LIBC, NOT_STOPPED, PSTACK, SAMPLER, SCRATCH, Target, build, causes, for_anyone,
                      functions, has_kernels_copy, names, only, parse_folded, run, start_hang, syscall_of, wait_until)
 
-SYS_PTRACE, SYS_TGKILL, SYS_PROCESS_VM_READV = 101, 234, 310
+SYS_PTRACE, SYS_TGKILL, SYS_PROCESS_VM_READV = {"x86_64": (101, 234, 310), "aarch64": (117, 131, 270)}[CPU]
 HARMLESS_WAITS = {"in_sleep": "clock_nanosleep", "in_lock": "futex", "in_read": "read", "in_select": "pselect6"}
 FRAGILE_WAITS = "in_epoll", "in_write", "in_send"
 QUEUEING = "a thread that queues for a CPU counts as running"

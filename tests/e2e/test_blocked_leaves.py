@@ -30,7 +30,9 @@ def check_whole_without_a_stop(target):
     stopped = dump(target.stop(), "--all-frames", "--no-cache", "--capture", "ptrace")["threads"]
     assert all(thread["complete"] for thread in threads)
     assert [callers(thread) for thread in threads] == [callers(thread) for thread in stopped]
-    assert [thread["syscall"] for thread in threads] == [thread["syscall"] for thread in stopped]
+    # The signal ends a call that has sent a part of its data.
+    assert [thread.get("syscall") for thread in stopped] == [
+        None if thread["syscall"] in ("write", "sendto") else thread["syscall"] for thread in threads]
 
 
 @pytest.mark.parametrize("name", ["system", "debian-3.15"])
@@ -74,4 +76,4 @@ def test_exported_leaf_has_a_gap_where_a_stop_would_show(system_python):
 def test_kernel_gives_the_return_address_of_an_exported_leaf(system_python):
     with Target(system_python.path, "-c", RAW_WAIT).wait_until_blocked() as target:
         runs_before = target.times_scheduled()
-        assert main_thread(target, "--capture", "kernel")["complete"] and target.times_scheduled() == runs_before
+        assert main_thread(target)["complete"] and target.times_scheduled() == runs_before

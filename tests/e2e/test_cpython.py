@@ -148,8 +148,9 @@ def test_callback_through_libffi(python):
     between = thread["frames"][names(thread).index("compare") + 1:names(thread).index("sort_in_c")]
     assert thread["complete"] and between and {frame["module"] for frame in between} == {LIBC_MODULE}
     assert any(name.startswith("qsort") for name in names(thread))
-    # In libffi.so.7, ffi_call ends in a jump to a function that has no name.
-    places = ["libffi" if frame.get("function") == "ffi_call" or frame.get("module", "").startswith("libffi.so.7")
+    # In libffi.so.7 and on Arm, ffi_call ends in a jump to another function, which may have no name.
+    jumper = "libffi.so" if CPU == "aarch64" else "libffi.so.7"
+    places = ["libffi" if frame.get("function") == "ffi_call" or frame.get("module", "").startswith(jumper)
               else frame.get("function") for frame in everything["frames"]]
     assert is_subsequence(["compare", "libffi", "sort_in_c"], places)
 

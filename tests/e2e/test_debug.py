@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import (PSTACK, SAMPLER, TARGETS, Target, build, parse_folded, run, run_gdb, start_hang, start_scribbler,
-                     timeless, wait_for_dump, wait_until)
+from harness import (CPU, PSTACK, SAMPLER, TARGETS, Target, build, parse_folded, run, run_gdb, start_hang,
+                     start_scribbler, timeless, wait_for_dump, wait_until)
 
-PAGE = 4096
-WRITE_TO_STDERR = "1 0x2 "
+PAGE = os.sysconf("SC_PAGESIZE")
+WRITE_TO_STDERR = {"x86_64": "1 0x2 ", "aarch64": "64 0x2 "}[CPU]
 MOST_LINES_OF_A_KIND = 100
 
 
@@ -82,7 +82,7 @@ def test_a_log_that_nobody_reads_holds_no_thread(system_python, program):
                                                   for call in Path(f"/proc/{tool.pid}/task").glob("*/syscall"))
 
     with system_python.start("deep.py", 3, "spin", "main").wait_until_spinning() as target:
-        for room in range(0, PAGE // 2, 200):
+        for room in range(0, 2048, 200):
             reader, writer = os.pipe()
             fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, PAGE)
             os.write(writer, bytes(PAGE - room))

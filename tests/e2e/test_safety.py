@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import (PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, has_seen, names, parse_folded,
-                     run, sample, sample_at_least, start_sampler, wait_for_samples, wait_until)
+                     run, sample, sample_at_least, start_sampler, syscall_of, wait_for_samples, wait_until)
 from soak import soak
 
 SIGNAL_TRIALS = 15  # a signal can come just between two stops, and then shows nothing
@@ -106,7 +106,7 @@ def test_parent_stuck_in_vfork_is_read_without_waiting_for_it():
     with hazard("vfork") as target:
         wait_until(lambda: target.status("State") == "D", "it waits for its child")
         parent, spinner = dump(target.wait_until_spinning(target.tids()[1]))["threads"]
-    assert parent["state"] == "blocked" and parent["uninterruptible"] and parent["syscall"] == "vfork"
+    assert parent["state"] == "blocked" and parent["uninterruptible"] and parent["syscall"] == syscall_of("vfork")
     assert parent["complete"] and names(parent)[-2:] == ["stuck_in_vfork", "main"]
     assert names(spinner) == ["spin"]
 

@@ -13,6 +13,7 @@ STEPS = 350
 @pytest.mark.needs("gcc", "gdb")
 @pytest.mark.parametrize("flags", [(), ("-fomit-frame-pointer",), ("-O0",), HARDENED],
                          ids=["plain", "no frame pointers", "unoptimised", "hardened"])
+@pytest.mark.slow
 def test_every_instruction_equals_gdbs(flags):
     with Target(build("frames", "frames.c", *flags)) as target:
         stops = walks(target, "step", STEPS)

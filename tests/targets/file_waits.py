@@ -9,6 +9,7 @@ import sys
 import threading
 
 F_OFD_SETLKW, F_LOCK, SYS_OPEN, SYS_OPENAT2 = 38, 1, 2, 437
+HAS_OPEN = os.uname().machine == "x86_64"
 LIBC = ctypes.CDLL(None)
 holders = {}
 
@@ -85,7 +86,7 @@ waits = {
     "child": lambda: os.waitpid(holders["flock"], 0),
     "openat": lambda: open(os.path.abspath("fifo")),
     "in_directory": lambda: os.open("other\nfifo", os.O_WRONLY, dir_fd=os.open(".", os.O_RDONLY)),
-    "open": lambda: LIBC.syscall(SYS_OPEN, b"fifo", os.O_RDONLY),
+    "open": lambda: LIBC.syscall(SYS_OPEN, b"fifo", os.O_RDONLY) if HAS_OPEN else LIBC.open(b"fifo", os.O_RDONLY),
     "openat2": lambda: LIBC.syscall(SYS_OPENAT2, -100, b"./fifo", bytes(24), ctypes.c_long(24)),
 }
 for name, wait in waits.items():

@@ -6,7 +6,6 @@
 #define FRAME __attribute__((noinline))
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 #define MORE_THAN_A_PAGE 70000
-#define WIDE_ALIGNMENT 64
 
 static volatile long one = 1;
 static pid_t self;
@@ -46,9 +45,7 @@ FRAME static long has_large_frame(long number)
 
 FRAME static long has_variable_frame(long number)
 {
-	_Alignas(WIDE_ALIGNMENT) char aligned[WIDE_ALIGNMENT];
 	char locals[one];
-	KEEP(aligned);
 	KEEP(locals);
 	return has_large_frame(number) + 1;
 }

@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 
-SYS_GETTID = 186
+SYS_GETTID = {"x86_64": 186, "aarch64": 178}[os.uname()[-1]]
 LIBC = ctypes.CDLL(None)
 without_gil = ctypes.CDLL(sys.argv[2])
 with_gil = getattr(ctypes, "PyDLL", ctypes.CDLL)(sys.argv[2])

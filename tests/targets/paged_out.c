@@ -2,9 +2,10 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-#define STACK_SIZE (1 << 20)
-#define PAGE 4096
+#define PAGE ((size_t)getpagesize())
+#define STACK_SIZE (256 * PAGE)
 #define DEPTH 20
 
 static char *stack;

@@ -59,7 +59,8 @@ static void step(pid_t pid)
 	do {
 		// A step with a signal ends at the handler's first instruction.
 		uintptr_t signal = WIFSTOPPED(status) && status >> CHAR_BIT == SIGUSR1 ? SIGUSR1 : 0;
-		require(ptrace(PTRACE_SINGLESTEP, pid, NULL, (void *)signal) == 0 && waitpid(pid, &status, 0) == pid, "step");
+		require(ptrace(PTRACE_SINGLESTEP, pid, NULL, (void *)signal) == 0 && waitpid(pid, &status, 0) == pid,
+			"step");
 	} while (!WIFSTOPPED(status) || status >> CHAR_BIT != SIGTRAP); // with no event
 	require(ptrace(PTRACE_DETACH, pid, NULL, NULL) == 0, "detach");
 }

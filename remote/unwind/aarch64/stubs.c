@@ -202,7 +202,8 @@ static enum mf_unwind_status step_interrupted(struct mf_walker *walker, struct m
 		return step_moved_instruction(walker, code, step);
 	struct mf_code_excerpt entry;
 	mf_code_excerpt_read(&entry, step->code, function.start);
-	return mf_is_libffi_call(&entry, function.start) ? step_libffi_call(step, function) : step_by_code(step, function);
+	return mf_is_libffi_call(&entry, function.start) ? step_libffi_call(step, function) :
+							   step_by_code(step, function);
 }
 
 enum mf_unwind_status mf_step_stub(struct mf_walk *walk, const struct mf_frame_step *step)
