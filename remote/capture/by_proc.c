@@ -37,10 +37,12 @@ void mf_capture_by_proc(struct mf_capture *capture, struct mf_attempt *attempt, 
 	struct mf_program *program = capture->program;
 	struct mf_instant *instant = &attempt->instant;
 	bool lacks_registers = position->registers.known != MF_ALL_REGISTERS;
-	mf_attempt_begin_copy(capture, attempt, MF_WAY_PROC, position, MF_THREAD_BLOCKED);
+	struct mf_position with_call = *position;
+	bool knows_call = mf_find_stopped_call(program->target, &with_call);
+	mf_attempt_begin_copy(capture, attempt, MF_WAY_PROC, &with_call, MF_THREAD_BLOCKED);
 	if (lacks_registers)
 		mf_use_kept_registers(&attempt->thread->kept, instant);
-	if (!mf_find_stopped_call(program->target, &instant->thread.position))
+	if (!knows_call)
 		attempt->doubts |= MF_DOUBT_NEEDS_REGISTERS;
 	instant->native.end = MF_UNWIND_OK;
 	mf_instant_copy_far_stack(instant, program);

@@ -8,6 +8,10 @@
 
 bool mf_reveal_wait(struct mf_capture *capture, struct mf_tracked_thread *thread, struct mf_position *position)
 {
+	// /proc may not say which call a stopped thread is in.
+	if (MF_SYSCALL_REWIND && position->syscall == MF_NO_SYSCALL &&
+	    mf_recall_stop(&thread->last_stop, &thread->proc, position))
+		return true;
 	return !mf_wait_is_hidden(position) || mf_recall_stop(&thread->last_stop, &thread->proc, position) ||
 	       (mf_kernel_get_ready(capture) && mf_locate_by_kernel(capture, thread, position));
 }

@@ -108,9 +108,6 @@ static void capture_waiting(struct mf_capture *capture, struct mf_tracer *tracer
 		if (mf_thread_may_stop_in_wait(attempt->thread, position) &&
 		    mf_capture_by_stop(capture, tracer, attempt) == MF_STOP_OK)
 			return;
-		// A frame pointer can be guessed, but a link register cannot, so that is worth loading the copier for.
-		if (MF_HAS_LINK_REGISTER)
-			mf_kernel_get_ready(capture);
 	}
 	mf_capture_waiting(capture, attempt, position, progress->wants_stop);
 }
@@ -153,6 +150,17 @@ static bool is_worth_another_look(struct mf_capture *capture, struct mf_tracked_
 	       mf_proc_thread_read_position(&thread->proc, &position) == MF_RUN_STATE_WAITING;
 }
 
+// For a waiting thread that may not be stopped. Its frame pointer can be guessed, but its link register cannot.
+static bool loads_copier_for_registers(struct mf_capture *capture)
+{
+	struct mf_attempt *attempt = &capture->attempt;
+	if (!MF_HAS_LINK_REGISTER || !(attempt->doubts & MF_DOUBT_NEEDS_REGISTERS) || !mf_kernel_wants_load(capture) ||
+	    !mf_kernel_get_ready(capture))
+		return false;
+	attempt->thread->stack_generation = 0;
+	return true;
+}
+
 // These four give true once `ret` is the thread's reading, and false if another attempt is to follow.
 static bool judge(struct mf_capture *capture, struct mf_tracer *tracer, struct progress *progress, enum mf_reading *ret)
 {
@@ -160,6 +168,8 @@ static bool judge(struct mf_capture *capture, struct mf_tracer *tracer, struct p
 		return false;
 	enum mf_decision decision =
 		mf_attempt_judge(capture, &capture->attempt, progress->attempts, progress->may_stop);
+	if (decision == MF_ACCEPT && loads_copier_for_registers(capture))
+		decision = MF_RETRY_WITH_STOP;
 	if (decision == MF_ACCEPT || decision == MF_DROP) {
 		*ret = decision == MF_ACCEPT ? MF_READING_DONE : MF_READING_FAILED;
 		return true;

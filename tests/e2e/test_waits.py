@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from harness import (PSTACK, dump, dumping_core_in, run, run_gdb, start_hang, syscall_of, timeless, wait_for_core,
-                     wait_for_dump, wait_until)
+from harness import (PSTACK, dump, dumping_core_in, has_kernels_copy, run, run_gdb, start_hang, syscall_of, timeless,
+                     wait_for_core, wait_for_dump, wait_until)
 
 
 def waits(process):
@@ -67,7 +67,9 @@ def test_two_mutexes(system_python, kind):
         assert process["deadlocks"] == [sorted([facts.left, facts.right])]
         assert owners(process, facts.left, facts.right, facts.bystander) == [
             ("mutex", facts.right), ("mutex", facts.left), ("mutex", facts.left)]
-        assert dump(target.stop())["deadlocks"] == process["deadlocks"]
+        target.stop()
+        for options in [], ["--python-only"], ["--capture", "kernel"] * has_kernels_copy():
+            assert dump(target, *options)["deadlocks"] == process["deadlocks"]
 
 
 def test_cycle_with_a_timeout_is_no_deadlock(system_python):
