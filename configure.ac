@@ -9,8 +9,10 @@ AC_ARG_VAR([PYTHON], [Python 3 for the demo, the tests and the benchmark])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 
 AC_MSG_CHECKING([for the CPU])
+dnl Each has a folder, named as compilers name it.
+CPUS=`cd "$srcdir/remote/arch" && echo */ | tr -d /`
 CPU=unsupported
-for cpu in x86_64 aarch64; do
+for cpu in $CPUS; do
 	AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
 #if !defined __linux__ || !defined __${cpu}__ || !defined __LP64__ || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error another
@@ -18,8 +20,14 @@ for cpu in x86_64 aarch64; do
 ]])], [CPU=$cpu])
 done
 AC_MSG_RESULT([$CPU])
-AS_IF([test $CPU = unsupported], [AC_MSG_ERROR([mixedframes runs only on Linux, on x86-64 and aarch64])])
+AS_IF([test $CPU = unsupported],
+	[AC_MSG_ERROR([mixedframes runs only on 64-bit little-endian Linux, on one of these CPUs: $CPUS])])
 AC_SUBST([CPU])
+AC_SUBST([CPUS])
+
+dnl Where it finds no cross compiler, AC_PROG_CC falls back on this machine's own.
+AS_CASE([$host_alias], [""|$CPU|$CPU-*], [],
+	[AC_MSG_ERROR([--host is $host_alias, but $CC compiles for $CPU; install $host_alias-gcc, or name a compiler in CC])])
 
 AC_MSG_CHECKING([for C11 with GNU extensions])
 saved_cflags=$CFLAGS
@@ -125,9 +133,11 @@ AC_ARG_VAR([BPF_CC], [clang, which builds the BPF program])
 has_bpf=no
 AS_IF([test "$with_bpf" != no], [
 	AC_CHECK_PROG([BPF_CC], [clang], [clang], [false])
-	dnl For the BPF target, clang does not look where Debian keeps asm/types.h.
-	BPF_CFLAGS="-target bpf -ffreestanding -O2 -g -DMF_BPF_FOR_$CPU"
-	BPF_CFLAGS="$BPF_CFLAGS -idirafter /usr/include/`$CC -print-multiarch 2>/dev/null`"
+	dnl For the BPF target, clang knows neither a sysroot nor where asm/types.h is. So it looks where the C compiler does.
+	BPF_CFLAGS="-target bpf -ffreestanding -O2 -g -nostdlibinc"
+	for directory in `$CC $CPPFLAGS $CFLAGS -E -v -x c /dev/null 2>&1 | sed -n '/^.include </,/^End/s/^ //p'`; do
+		BPF_CFLAGS="$BPF_CFLAGS -idirafter $directory"
+	done
 	AC_MSG_CHECKING([for libbpf 1.0, the headers of Linux 6.1, and a compiler for BPF])
 	saved_libs=$LIBS
 	LIBS="-lbpf $LIBS"
@@ -173,10 +183,12 @@ AS_IF([test "$with_readline" != no], [
 AC_SUBST([READLINE_LIBS])
 AC_SUBST([FEATURES])
 LIBS=$library_libs
+AS_IF([test $cross_compiling = yes], [for_cpu=" for $CPU" bootstrap_option=" --host=$CPU-linux-gnu"],
+	[for_cpu= bootstrap_option=])
 AS_IF([test -n "$missing_debian"],
-	[AC_MSG_ERROR([missing packages:$missing_debian (on Fedora:$missing_fedora).
+	[AC_MSG_ERROR([missing packages$for_cpu:$missing_debian (on Fedora:$missing_fedora).
 If one is installed, it may be too old. The least that will do:${missing_versions@%:@,}.
-On Debian and Ubuntu, ./bootstrap installs them.])])
+On Debian and Ubuntu, ./bootstrap$bootstrap_option installs them.])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

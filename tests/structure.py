@@ -13,7 +13,7 @@ LAYERS = {
     "sampler": [["common"], ["profile", "dump"], ["analysis", "dumpfile", "merge"], ["formats", "shell"],
                 ["saved", "top"], ["record"], ["pstack"]],
 }
-CPUS = "x86_64|aarch64"
+CPUS = "|".join(path.name for path in (Path(__file__).parents[1] / "remote/arch").iterdir() if path.is_dir())
 # The files that choose the CPU, and the public header, whose comments say how a host numbers its registers.
 MAY_NAME_THE_CPU = {"remote/arch/cpu.h", "remote/kernel/task.h", "gdb-plugin/mixedframes_gdb/cpu.py",
                     "remote/mixedframes.h"}
