@@ -4,8 +4,10 @@
 
 #include <sys/syscall.h>
 
-#ifdef __x86_64__
+#if defined __x86_64__
 #include "x86_64.h"
+#elif defined __aarch64__
+#include "aarch64.h"
 #endif
 
 // Since Linux 5.1, a new system call has the same number on every CPU.
