@@ -16,7 +16,7 @@ WRAPPED = main arguments_show_help setlocale __open_nocancel __libc_dlopen_mode 
 	btf__load_vmlinux_btf dlopen
 STATIC_LINK = $(LINK) -static
 
-# What is built in, from this machine.
+# What is built in, from this machine. Both are the same for every little-endian CPU.
 UTF8_CTYPE = $(firstword $(wildcard /usr/lib/locale/C.utf8/LC_CTYPE /usr/lib/locale/C.UTF-8/LC_CTYPE))
 TERMINALS = xterm xterm-256color screen screen-256color tmux tmux-256color linux vt100 vt220
 
@@ -54,10 +54,10 @@ obj/packaging/archives: Makefile $(srcdir)/packaging/packaging.mk \
 
 static/NOTICES: $(srcdir)/packaging/notices.py $(srcdir)/LICENSE obj/packaging/archives
 	@mkdir -p $(@D)
-	$(PYTHON) $< $(PACKAGE_VERSION) $(srcdir)/LICENSE $$(cat obj/packaging/archives) >$@
+	$(PYTHON) $< $(PACKAGE_VERSION) $(CPU) $(srcdir)/LICENSE $$(cat obj/packaging/archives) >$@
 
 wheel: $(STATIC_PROGRAMS)
-	$(PYTHON) $(srcdir)/packaging/wheel.py $(PACKAGE_VERSION) static $(srcdir)/LICENSE static/NOTICES $^
+	$(PYTHON) $(srcdir)/packaging/wheel.py $(PACKAGE_VERSION) $(CPU) static $(srcdir)/LICENSE static/NOTICES $^
 
 C_FILES += $(call find,packaging,*.[ch])
 lint: $(addprefix lint-tidy/,$(STATIC_SOURCES))

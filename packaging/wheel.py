@@ -1,18 +1,17 @@
 """Packs the static programs as a wheel, which pip installs by putting them on the PATH.
 
-Usage: wheel.py VERSION DIRECTORY LICENSE NOTICES PROGRAM...
+Usage: wheel.py VERSION CPU DIRECTORY LICENSE NOTICES PROGRAM...
 """
 
 import base64
 import hashlib
-import platform
 import stat
 import sys
 import zipfile
 from pathlib import Path
 
 # The programs need no C library, so they suit both families.
-PLATFORMS = [f"{family}_{platform.machine()}" for family in ("manylinux_2_17", "manylinux2014", "musllinux_1_1")]
+FAMILIES = ["manylinux_2_17", "manylinux2014", "musllinux_1_1"]
 # So that pip for Python 2.7 takes the wheel too.
 PYTHONS = ["py2", "py3"]
 
@@ -30,10 +29,11 @@ def record_line(name: str, content: bytes) -> str:
     return f"{name},sha256={digest},{len(content)}\n"
 
 
-def main(version: str, directory: str, licence: str, notices: str, *programs: str) -> None:
+def main(version: str, cpu: str, directory: str, licence: str, notices: str, *programs: str) -> None:
     release = f"mixedframes-{version}"
     about = f"{release}.dist-info"
-    tags = "".join(f"Tag: {python}-none-{name}\n" for python in PYTHONS for name in PLATFORMS)
+    platforms = [f"{family}_{cpu}" for family in FAMILIES]
+    tags = "".join(f"Tag: {python}-none-{name}\n" for python in PYTHONS for name in platforms)
     scripts = {f"{release}.data/scripts/{Path(path).name}": Path(path).read_bytes() for path in programs}
     files = {
         **scripts,
@@ -42,7 +42,7 @@ def main(version: str, directory: str, licence: str, notices: str, *programs: st
         f"{about}/WHEEL": f"Wheel-Version: 1.0\nGenerator: mixedframes\nRoot-Is-Purelib: false\n{tags}".encode(),
     }
     files[f"{about}/RECORD"] = "".join([*map(record_line, files, files.values()), f"{about}/RECORD,,\n"]).encode()
-    path = Path(directory, f"{release}-{'.'.join(PYTHONS)}-none-{'.'.join(PLATFORMS)}.whl")
+    path = Path(directory, f"{release}-{'.'.join(PYTHONS)}-none-{'.'.join(platforms)}.whl")
     with zipfile.ZipFile(path, "w") as wheel:
         for name, content in files.items():
             entry = zipfile.ZipInfo(name)
