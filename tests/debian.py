@@ -4,11 +4,13 @@ apt fetches them, and checks their signatures against the host's copy of Debian'
 temporary directory, and no package's install script is run, so the host is left as it was.
 """
 
+import io
 import os
 import platform
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -68,7 +70,20 @@ def read_index(state, kind, suite, cpu=CPU):
     apt_get(state, "update")
 
 
-def unpack(release, packages, root, cpu):
+def record(package, root):
+    """In dpkg's database of the root, as installed."""
+    def ask(*words):
+        return subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout
+    database = root / "var/lib/dpkg"
+    (database / "info").mkdir(parents=True, exist_ok=True)
+    with open(database / "status", "ab") as status:
+        status.write(ask("dpkg-deb", "--field", package) + b"Status: install ok installed\n\n")
+    with tarfile.open(fileobj=io.BytesIO(ask("dpkg-deb", "--fsys-tarfile", package))) as files:
+        paths = "".join(f"{name.removeprefix('.') or '/.'}\n" for name in files.getnames())
+    (database / f"info/{package.name.partition('_')[0]}.list").write_text(paths)
+
+
+def unpack(release, packages, root, cpu, with_records):
     """With all that they depend on."""
     with tempfile.TemporaryDirectory() as name:
         state = Path(name)
@@ -80,8 +95,10 @@ def unpack(release, packages, root, cpu):
         for package in sorted(state.glob("archives/*.deb")):
             files = subprocess.run(["dpkg-deb", "--fsys-tarfile", package], stdout=subprocess.PIPE, check=True).stdout
             subprocess.run(["tar", "-x", "-C", root, "--keep-directory-symlink", "--no-same-owner",
-                            "--no-same-permissions", "--exclude=./usr/share/doc", "--exclude=./usr/share/man"],
-                           input=files, check=True)
+                            "--no-same-permissions", "--exclude=./usr/share/man",
+                            *([] if with_records else ["--exclude=./usr/share/doc"])], input=files, check=True)
+            if with_records:
+                record(package, root)
 
 
 def unpack_sources(release, packages, directory):
@@ -90,15 +107,18 @@ def unpack_sources(release, packages, directory):
         apt_get(Path(state), "source", *packages, directory=directory)
 
 
-def provide(root, release, packages, finish, cpu=CPU):
-    """Unpacks into `root` and calls `finish` on it, unless that was done before. False if it cannot be had."""
+def provide(root, release, packages, finish, cpu=CPU, with_records=False):
+    """Unpacks into `root` and calls `finish` on it, unless that was done before. False if it cannot be had.
+
+    The records are what `make static` reads: dpkg's database, and each package's notice.
+    """
     marker = root / ".complete"
     if marker.exists() and marker.read_text().split() == list(packages):
         return True
     print(f"unpacking Debian {release} into {root}", flush=True)
     shutil.rmtree(root, ignore_errors=True)
     try:
-        unpack(release, packages, root, cpu)
+        unpack(release, packages, root, cpu, with_records)
     except Unavailable as error:
         print(f"could not fetch Debian {release}: {error}", file=sys.stderr)
         return False

@@ -15,7 +15,7 @@ from harness import MAKE_ENV, SOURCE
 
 CPU = "aarch64"
 CACHE = matrix.CACHE / CPU
-SYSROOT = CACHE / "sysroot"
+SYSROOT = CACHE / "sysroot-12"
 # A guest's own cache of interpreters, which it sees at this path.
 INTERPRETERS, INTERPRETERS_IN_GUEST = CACHE / "interpreters", Path("/cache")
 HERE = SOURCE / "tests/aarch64"
@@ -78,7 +78,7 @@ def finish_root(root):
 
 def provide_sysroot():
     """Of the oldest release, so that what is linked against it runs in every guest."""
-    return debian.provide(SYSROOT, "12", LIBRARY_PACKAGES, make_links_relative, CPU)
+    return debian.provide(SYSROOT, "12", ["base-files", *LIBRARY_PACKAGES], make_links_relative, CPU, with_records=True)
 
 
 def root_of(release):
