@@ -4,6 +4,7 @@ import argparse
 import collections
 import concurrent.futures
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -27,13 +28,14 @@ RUN_PYTEST = "import pytest, sys; sys.pycache_prefix = '/build/bytecode'; sys.ex
 printing = threading.Lock()
 
 
-def cross_build(jobs):
+def cross_build(options):
     ARM_BUILD.mkdir(parents=True, exist_ok=True)
     compiler = shlex.join([*compilers.command_for("gcc"), *compilers.SYSROOT_FLAGS])
     configure = [SOURCE / "configure", "-q", f"--host={compilers.TRIPLET}", "--with-bpf", f"CC={compiler}",
-                 f"BPF_CC=clang -isystem {compilers.HEADERS}", f"LDFLAGS={shlex.join(compilers.LINK_FLAGS)}"]
+                 f"LDFLAGS={shlex.join(compilers.LINK_FLAGS)}"]
     commands = [] if (ARM_BUILD / "Makefile").exists() else [configure]
-    commands.append(["make", "-s", f"-j{jobs}", "all", "test-programs"])
+    tests_static = any(re.match(r"/source/tests/e2e/($|test_static\.py)", word) for word in pytest_arguments(options))
+    commands.append(["make", "-s", f"-j{options.jobs}", "all", "test-programs", *["wheel"] * tests_static])
     return all(subprocess.run(command, cwd=ARM_BUILD, env=MAKE_ENV).returncode == 0 for command in commands)
 
 
@@ -81,7 +83,7 @@ def main():
         sys.exit(f"there is no guest {' or '.join(unknown)}; the guests are {', '.join(GUESTS)}")
     if missing := [package for program, package in HOST_PACKAGES.items() if not shutil.which(program)]:
         sys.exit(f"make check-aarch64 needs {', '.join(missing)}; ./bootstrap --tests installs them")
-    if not (supplies.provide_sysroot() and all(GUESTS[name].provide() for name in names) and cross_build(options.jobs)):
+    if not (supplies.provide_sysroot() and all(GUESTS[name].provide() for name in names) and cross_build(options)):
         print(describe(ONE_FAILURE))
         sys.exit(1)
     if "--own-programs-only" not in options.pytest_flags:
