@@ -18,8 +18,8 @@ def evaluate(path, expressions):
     """The value of each integer expression, in a C program that includes the header."""
     probe = Path(tempfile.mkdtemp(dir=SCRATCH)) / "probe"
     statements = "".join(f'printf("%lld\\n", (long long)({expression}));\n' for expression in expressions)
-    run("clang", "-include", path, "-o", probe, "-xc", "-",
-        input=f"#include <stdio.h>\nint main(void) {{\n{statements}}}\n")
+    probe.with_suffix(".c").write_text(f"#include <stdio.h>\nint main(void) {{\n{statements}}}\n")
+    run("clang", "-include", path, "-o", probe, probe.with_suffix(".c"))
     return dict(zip(expressions, map(int, run(probe).stdout.split())))
 
 

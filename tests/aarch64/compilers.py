@@ -31,9 +31,9 @@ def answer(request, places, flags):
             (request / word.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
     words = [pattern.sub(lambda found: f"{found[1] or ''}{places[found[2]]}", word) for word in words]
     guests_paths = [f"-ffile-prefix-map={here}={there}" for there, here in places.items()]
-    with open(request / "output", "wb") as output:
+    with open(request / "output", "wb") as output, open(request / "errors", "wb") as errors:
         status = subprocess.run([*command_for(name), *SYSROOT_FLAGS, *flags, *guests_paths, *words, *LINK_FLAGS],
-                                stdin=subprocess.DEVNULL, stdout=output, stderr=output).returncode
+                                stdin=subprocess.DEVNULL, stdout=output, stderr=errors).returncode
     (request / "words").unlink()
     (request / "part").write_text(str(status))
     (request / "part").rename(request / "status")
