@@ -10,7 +10,7 @@ import subprocess
 import sys
 
 from counts import ONE_FAILURE, describe, read_counts
-from harness import BUILD, LIBC
+from harness import BUILD, CPU, LIBC
 from roots import Root
 from toolchains import Musl, OldGlibc
 
@@ -19,7 +19,8 @@ PROGRAM_TESTS = "native cpython recovery waits core values tasks harmless launch
 # These need cmocka, libbpf or a shared libunwind, which a toolchain lacks.
 ROOT_TESTS = "units libunwind capture instants kernel_copy old_gdb".split()
 STATIC_TESTS = "cpython waits launch top".split()
-SYS_RT_SIGACTION, SIGCANCEL, KERNEL_SIGACTION_SIZE = 13, 32, 32
+SYS_RT_SIGACTION = {"x86_64": 13, "aarch64": 134}[CPU]
+SIGCANCEL, KERNEL_SIGACTION_SIZE = 32, 32
 
 
 def make(system, options):

@@ -10,17 +10,18 @@ from pathlib import Path
 
 import debian
 import matrix
-from harness import BUILD, SOURCE
+from harness import BUILD, CPU, SOURCE
 
 SOURCE_PACKAGES = ("zlib", "xz-utils", "libzstd", "lz4", "libiberty", "libunwind", "ncurses", "elfutils", "protobuf-c",
                    "json-c")
+TOOLS = ["walks", "dump_twice", "line_rows", *["x86_64_lengths"] * (CPU == "x86_64")]
 
 
 class Toolchain:
     source = SOURCE
     parts = "built",
     loads_plugin = False  # the host's GDB has the host's C library
-    make_arguments = ["all", *(f"obj/tests/tools/{name}" for name in ("walks", "dump_twice", "line_rows", "x86_64_lengths"))]
+    make_arguments = ["all", *(f"obj/tests/tools/{name}" for name in TOOLS)]
 
     def __init__(self, name):
         self.name = name
@@ -72,9 +73,9 @@ class Musl(Toolchain):
     def add_headers(self, directory):
         """Those that a distribution of musl has in other packages."""
         (directory / "sys").mkdir(parents=True)
-        for name in "linux", "asm-generic", "x86_64-linux-gnu/asm":
+        for name in "linux", "asm-generic", f"{CPU}-linux-gnu/asm":
             (directory / Path(name).name).symlink_to(f"/usr/include/{name}")
-        (directory / "sys/queue.h").symlink_to("/usr/include/x86_64-linux-gnu/sys/queue.h")
+        (directory / "sys/queue.h").symlink_to(f"/usr/include/{CPU}-linux-gnu/sys/queue.h")
 
 
 class OldGlibc(Toolchain):
@@ -83,7 +84,7 @@ class OldGlibc(Toolchain):
     def compiler(self):
         root = matrix.OLD_GLIBC
         return shlex.join(["gcc", f"--sysroot={root}", f"-B{root}/usr/lib64", f"-B{root}/lib64",
-                           f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2,-rpath,{root}/lib64"])
+                           f"-Wl,--dynamic-linker={root}/lib64/{debian.LOADERS[CPU]},-rpath,{root}/lib64"])
 
     def is_installed(self):
         return matrix.OLD_GLIBC.exists()
