@@ -80,6 +80,7 @@ def uses_own_programs(item):
 def has_its_programs(item):
     variant = item.callspec.params if hasattr(item, "callspec") else {}
     return (all(find_program(variant[name]) for name in ("python", "gdb", "newer_libc") if name in variant)
+            and (variant.get("libunwind", "own") == "own" or shutil.which("make"))
             and (variant.get("capture") != "kernel" or harness.has_kernels_copy()))
 
 
