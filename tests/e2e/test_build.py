@@ -10,7 +10,7 @@ import tarfile
 
 import pytest
 
-from harness import BUILD, MAKE_ENV, SOURCE, Target, build, functions, is_subsequence, parse_folded, run, run_gdb
+from harness import BUILD, CPU, MAKE_ENV, SOURCE, Target, build, functions, is_subsequence, parse_folded, run, run_gdb
 from matrix import LIBUNWINDS
 
 ENV = {**MAKE_ENV, "CI": "true"}  # which makes warnings errors
@@ -19,6 +19,7 @@ IS_CHECKOUT = (SOURCE / ".git").exists()
 NO_NATIVE_FRAMES = "native frames are unavailable"
 MIXED_STACK = ["native_stay", "descend", "native_call", "descend", "<module>"]
 PYTHON_STACK = ["descend", "descend", "<module>"]
+pytestmark = pytest.mark.needs("make")
 
 
 def make(directory, *arguments, **options):
@@ -95,6 +96,18 @@ def test_configure_names_the_missing_package(tmp_path):
     assert result.returncode != 0 and "missing packages: libunwind-dev (on Fedora" in result.stderr
 
 
+@pytest.mark.needs("clang", "ld.lld")
+def test_configure_refuses_a_cpu_without_a_port(tmp_path):
+    result = run(SOURCE / "configure", f"--build={CPU}-linux-gnu", "--host=riscv64-linux-gnu",
+                 "CC=clang --target=riscv64-linux-gnu -fuse-ld=lld -nostdlib -mno-relax", cwd=tmp_path, check=False)
+    assert result.returncode != 0 and "on one of these CPUs: aarch64 x86_64\n" in result.stderr
+
+
+def test_configure_refuses_a_compiler_for_another_cpu_than_the_hosts(tmp_path):
+    result = run(SOURCE / "configure", "--host=riscv64-linux-gnu", "CC=gcc", cwd=tmp_path, check=False)
+    assert result.returncode != 0 and f"gcc compiles for {CPU}; install riscv64-linux-gnu-gcc" in result.stderr
+
+
 @pytest.mark.skipif(not IS_CHECKOUT, reason="this is not a git checkout")
 def test_tarball_holds_just_what_git_does(tmp_path):
     source = copy_of_checkout(tmp_path)
@@ -129,7 +142,7 @@ def test_tarball_built_out_of_tree_with_clang_and_libunwind_1_8_and_staged(tmp_p
     prefix = root / "opt/m&f"
     assert all(path.stat().st_mode & 0o004 for path in prefix.rglob("*"))
     assert "/opt/m&f/share/doc/mixedframes/" in (prefix / "share/man/man1/pstack-mixed.1").read_text()
-    assert f"{LIBUNWIND_1_8}/lib/libunwind-x86_64.so" in libraries_of(prefix / "bin/pstack-mixed")
+    assert f"{LIBUNWIND_1_8}/lib/libunwind-{CPU}.so" in libraries_of(prefix / "bin/pstack-mixed")
     exported = run("nm", "-D", "--defined-only", "-j", prefix / "lib/libmixedframes.so").stdout.split()
     assert set(exported) == set(re.findall(r"\b(mf_\w+)\(", (prefix / "include/mixedframes.h").read_text()))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import matrix
-from harness import (BUILD, PSTACK, SAMPLER, SCRATCH, SOURCE, TARGETS, Target, build, dump, dumping_core_in,
+from harness import (BUILD, CPU, PSTACK, SAMPLER, SCRATCH, SOURCE, TARGETS, Target, build, dump, dumping_core_in,
                      parse_folded, run, run_gdb, sample, start_hang, wait_for_core, wait_for_dump, wait_until)
 from header import read_header
 
@@ -21,6 +21,9 @@ SONAME = "libmixedframes.so.0"
 ALLOCATED_BY_CALLERS = ["mf_host", "mf_host_registers", "mf_host_thread"]
 NO_SUCH_PID = 1 << 22  # the kernel's PID_MAX_LIMIT
 EXIT_FAILURE, EXIT_USAGE = 1, 2
+VFORK_CALL = "vfork" if CPU == "x86_64" else "clone"
+# The matrix has conda-forge's PyPy on x86-64 for certain, and Debian's everywhere.
+PYPY = "pypy-3.9" if CPU == "x86_64" else "pypy-system"
 EVERYTHING = ["--locals", "--tasks", "--source"]
 
 
@@ -43,9 +46,18 @@ def test_record_of_the_release_is_intact():
 
 # The library.
 
+def released_header(directory):
+    """The release was for x86-64 alone. Arm's header differs from it in the room for registers, and in nothing else."""
+    text = (RELEASED / "mixedframes.h").read_text()
+    if CPU == "aarch64":
+        text = text.replace("uint64_t value[17];", "uint64_t value[33];").replace("uint32_t known;", "uint64_t known;")
+    (directory / "mixedframes.h").write_text(text)
+    return directory / "mixedframes.h"
+
+
 @pytest.mark.needs("clang")
-def test_header():
-    released, today = read_header(RELEASED / "mixedframes.h"), read_header(HEADER)
+def test_header(tmp_path):
+    released, today = read_header(released_header(tmp_path)), read_header(HEADER)
     assert set(released.functions) == set((RELEASED / "symbols.txt").read_text().split())
     assert part_of(today.functions, released.functions) == released.functions
     assert part_of(today.constants, released.constants) == released.constants
@@ -263,7 +275,7 @@ class Scenes:
 
     def vfork(self):
         with self.hazard("vfork") as target:
-            return wait_for_dump(target, lambda process: process["threads"][0].get("syscall") == "vfork")
+            return wait_for_dump(target, lambda process: process["threads"][0].get("syscall") == VFORK_CALL)
 
     def large_frame(self):
         flags = "-fno-omit-frame-pointer", "-fstack-clash-protection", "-DLOCALS_SIZE=count*100"
@@ -275,7 +287,7 @@ class Scenes:
             return dump(target.wait_until_spinning())
 
     def pypy(self):
-        with self.load_python("pypy-3.9").start("pypy_workloads.py", "hot", path=TARGETS) as target:
+        with self.load_python(PYPY).start("pypy_workloads.py", "hot", path=TARGETS) as target:
             return wait_for_dump(target, lambda process: any(
                 "line_approximate" in frame for frame in process["threads"][0]["frames"]))
 

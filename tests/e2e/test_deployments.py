@@ -12,18 +12,20 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, PSTACK, SAMPLER, SCRATCH, TARGETS, Target, build, dump, finish, for_anyone, functions,
-                     is_subsequence, names, parse_folded, run, sample_at_least, wait_until)
+from harness import (AS_NOBODY, CPU, LIBRARIES, PSTACK, SAMPLER, SCRATCH, TARGETS, Target, build, dump, finish,
+                     for_anyone, functions, is_subsequence, names, parse_folded, run, sample_at_least, wait_until)
 
 # Without these capabilities /proc/PID/map_files is closed, as it is in most containers.
 WITHOUT_MAP_FILES = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
+# The numbers of the system calls that these functions make.
+READ, EPOLL_WAIT = {"x86_64": (0, 232), "aarch64": (63, 22)}[CPU]
 
 
 def innermost_child(target):
     pid = target.pid
     while children := Path(f"/proc/{pid}/task/{pid}/children").read_text():
         pid = int(children)
-    wait_until(lambda: Path(f"/proc/{pid}/syscall").read_text().startswith("0 "), "it blocks")
+    wait_until(lambda: Path(f"/proc/{pid}/syscall").read_text().startswith(f"{READ} "), "it blocks")
     return types.SimpleNamespace(pid=pid)
 
 
@@ -96,7 +98,7 @@ def test_interpreter_and_libraries_gone_since_it_started(python, tmp_path, fate)
     # The preloaded copy takes the place of libpython, where there is one.
     libpython = [line.split()[2] for line in run("ldd", python.path).stdout.split("\n") if "libpython" in line]
     copies = [Path(shutil.copy(path, home))
-              for path in (python.path, python.extension(), "/lib/x86_64-linux-gnu/libc.so.6", *libpython)]
+              for path in (python.path, python.extension(), LIBRARIES / "libc.so.6", *libpython)]
     (tmp_path / "link").symlink_to(home)
     env = {"PYTHONHOME": str(python.path.parents[1]),
            "LD_LIBRARY_PATH": f"{tmp_path}/link:{python.path.parents[1]}/lib"}
@@ -167,10 +169,21 @@ def test_musl(flags):
         assert thread["complete"], thread
 
 
+# A compiler, a program that writes a newline and pauses, and the name of the CPU in our message.
+NARROW_PROGRAMS = {
+    "x86_64": (["gcc", "-m32"],
+               "mov $4, %eax; mov $1, %ebx; push $10; mov %esp, %ecx; mov $1, %edx; int $0x80;"
+               "mov $29, %eax; int $0x80", "x86"),
+    "aarch64": (["clang", "--target=armv7-linux-gnueabihf", "-fuse-ld=lld"],
+                "mov r7, #4; mov r0, #1; mov r1, #10; push {r1}; mov r1, sp; mov r2, #1; svc #0; mov r7, #29; svc #0",
+                "Arm"),
+}
+
+
 def test_32_bit_program_is_refused(tmp_path):
-    (tmp_path / "pause.s").write_text(".globl _start\n_start: mov $4, %eax; mov $1, %ebx; push $10; mov %esp, %ecx\n"
-                                      "mov $1, %edx; int $0x80; mov $29, %eax; int $0x80\n")
-    run("gcc", "-m32", "-nostdlib", "-static", "-o", tmp_path / "pause", tmp_path / "pause.s")
+    compiler, code, family = NARROW_PROGRAMS[CPU]
+    (tmp_path / "pause.s").write_text(f".globl _start\n_start: {code}\n")
+    run(*compiler, "-nostdlib", "-static", "-o", tmp_path / "pause", tmp_path / "pause.s")
     try:
         target = Target(tmp_path / "pause")
     except OSError:
@@ -178,13 +191,13 @@ def test_32_bit_program_is_refused(tmp_path):
     with target:
         for command in [PSTACK], [SAMPLER, "-p"]:
             result = run(*command, target.pid, check=False)
-            assert result.returncode == 1 and "is not a 64-bit x86 program" in result.stderr
+            assert result.returncode == 1 and f"is not a 64-bit {family} program" in result.stderr
 
 
 def test_5000_threads_with_1024_descriptors():
     limited = "prlimit", "--nofile=1024:1024"
     with Target(build("hazards", "hazards.c", "-pthread"), "crowd", "5000") as target:
-        wait_until(lambda: all(target.proc("syscall", tid).startswith("232 ")
+        wait_until(lambda: all(target.proc("syscall", tid).startswith(f"{EPOLL_WAIT} ")
                                for tid in target.tids() if tid != target.pid), "they wait")
         threads = json.loads(run(*limited, PSTACK, "--json", target.pid).stdout)["threads"]
         assert len(threads) == 5001 and all(thread["complete"] and "wait_in_epoll" in names(thread)

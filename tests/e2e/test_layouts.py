@@ -7,13 +7,17 @@ import signal
 
 import pytest
 
-from harness import (BUILD, PSTACK, TARGETS, Target, build, dump, dumping_core_in, functions, gdb_command, main_thread,
-                     names, reaches_root, run, run_gdb, sample_at_least, wait_for_core)
+import debian
+from harness import (BUILD, CPU, LIBC_MODULE, LIBRARIES, PSTACK, TARGETS, Target, build, dump, dumping_core_in,
+                     functions, gdb_command, main_thread, names, reaches_root, run, run_gdb, sample_at_least,
+                     wait_for_core)
 
-LD_SO = "/lib64/ld-linux-x86-64.so.2"
+LD_SO = LIBRARIES / debian.LOADERS[CPU]
 BOLT = "llvm-bolt-19"
 WAITING = "deep.py", 1, "poll", "main"
 PYTHON_FRAMES = ["descend", "descend", "<module>"]
+# Before it stops a thread, Arm's kernel moves the pc back to the instruction of a system call that is to restart.
+REWIND = 4 if CPU == "aarch64" else 0
 # With layers on two file systems, stat and the memory map name different devices.
 ON_OVERLAY = ["unshare", "--mount", "sh", "-ec", """mkdir layer upper work; mount -t tmpfs none layer; cp python3 layer
 mount -t overlay none -o lowerdir=layer,upperdir=upper,workdir=work,xino=off layer; cd layer; exec "$@" """, "sh"]
@@ -78,7 +82,9 @@ def test_usual_stack_everywhere(system_python, gdb, layout, tmp_path):
         result = run(PSTACK, "--json", "--core", core)
         assert not result.stderr
         stacks.append(stack_of(json.loads(result.stdout)["threads"][0]))
-    assert stacks == [usual_stack(system_python)] * 3
+    (kind, function, offset), *callers = usual = usual_stack(system_python)
+    in_core = [(kind, function, hex(int(offset, 16) - REWIND)), *callers]
+    assert stacks == [usual, in_core, in_core]
     assert_usual_backtrace(attached)
     assert_usual_backtrace(*run_gdb(gdb, [how.get("program", system_python.path), by_gdb], "bt"))
 
@@ -95,7 +101,7 @@ def test_run_through_ld_so(system_python, gdb):
 def test_start_through_the_linker_of_musl():
     program = build("waits", "waits.c", "-g", compiler="musl-gcc")
     stacks = []
-    for linker in [], ["/lib/ld-musl-x86_64.so.1"]:
+    for linker in [], [f"/lib/ld-musl-{CPU}.so.1"]:
         with Target(*linker, program).wait_until_blocked() as target:
             stacks.append(stack_of(main_thread(target)))
     assert stacks[0] == stacks[1]
@@ -150,8 +156,8 @@ def test_moved_code_with_and_without_the_header(how, flag):
 
 def test_other_code_in_a_segment_is_not_taken_for_the_files():
     with Target(build("overlaid", "overlaid.c", "-O0")).wait_until_blocked() as target:
-        frames = dump(target)["threads"][0]["frames"]
-    assert [(frame["kind"], frame.get("function")) for frame in frames[1:3]] == [("native", "stay"), ("jit", None)]
+        frames = [frame for frame in dump(target)["threads"][0]["frames"] if frame.get("module") != LIBC_MODULE]
+    assert [(frame["kind"], frame.get("function")) for frame in frames[:2]] == [("native", "stay"), ("jit", None)]
 
 
 @pytest.mark.parametrize("pretence", ["del gdb.TargetConnection", "import sys; sys.version_info = (3, 7, 9)"])

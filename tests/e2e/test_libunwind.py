@@ -7,12 +7,13 @@ import types
 
 import pytest
 
+import debian
 import matrix
-from harness import BUILD, MAKE_ENV, PSTACK, SCRATCH, TOOLS, Target, build, is_subsequence, names, run
+from harness import BUILD, CPU, LIBRARIES, MAKE_ENV, PSTACK, SCRATCH, TOOLS, Target, build, is_subsequence, names, run
 
-LOADER = "/lib64/ld-linux-x86-64.so.2"  # small, yet with longjmp, a signal frame and the resolver of the PLT
+LOADER = LIBRARIES / debian.LOADERS[CPU]  # small, yet with longjmp, the resolver of the PLT and, on x86, a signal frame
 WALKS = [], ["--no-cache"]
-OTHER_VERSIONS = [pytest.param(version, marks=pytest.mark.needs(f"libunwind-{version}"))
+OTHER_VERSIONS = [pytest.param(version, marks=pytest.mark.needs("make", f"libunwind-{version}"))
                   for version in matrix.LIBUNWINDS]
 ALL_VERSIONS = ["own", *OTHER_VERSIONS]
 
@@ -23,7 +24,7 @@ def linked_with(version):
         return types.SimpleNamespace(pstack=PSTACK, steps=TOOLS / "steps")
     directory = SCRATCH / f"libunwind-{version}"
     run("make", "relink", f"LIBUNWIND={matrix.LIBUNWINDS[version]}", f"INTO={directory}", cwd=BUILD, env=MAKE_ENV)
-    assert f"{matrix.LIBUNWINDS[version]}/lib/libunwind-x86_64.so" in run("ldd", directory / "pstack-mixed").stdout
+    assert f"{matrix.LIBUNWINDS[version]}/lib/libunwind-{CPU}.so" in run("ldd", directory / "pstack-mixed").stdout
     return types.SimpleNamespace(pstack=directory / "pstack-mixed", steps=directory / "steps")
 
 
@@ -73,11 +74,13 @@ def test_unusual_frames_are_passed(libunwind):
 
 @pytest.mark.parametrize("libunwind", ALL_VERSIONS)
 def test_what_only_looks_like_a_root_ends_in_a_gap(libunwind):
-    for function in "returns_to_zero", "damaged_frame_pointer", "undefined_frame_pointer":
-        with Target(odd_frames(), function).wait_until_spinning() as target:
+    # On Arm, libunwind goes past a lost frame pointer, as far as a frame that needs it.
+    lost = ["loses_frame_pointer"] * (CPU == "aarch64") + ["undefined_frame_pointer"]
+    for callers in ["returns_to_zero"], ["damaged_frame_pointer"], lost:
+        with Target(odd_frames(), callers[-1]).wait_until_spinning() as target:
             for options in WALKS:
                 (thread,) = threads(libunwind, target, *options)
-                assert names(thread)[:3] == ["spin", function, "<gap>"] and not thread["complete"]
+                assert names(thread)[:len(callers) + 2] == ["spin", *callers, "<gap>"] and not thread["complete"]
 
 
 def test_a_faulty_libunwind_gives_a_gap():

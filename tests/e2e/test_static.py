@@ -4,10 +4,13 @@ import json
 import os
 import re
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PSTACK, Target, build, parse_folded, run
+import matrix
+from harness import BUILD, CPU, PSTACK, SOURCE, Target, build, parse_folded, run
 from terminal import Terminal
 
 PROGRAMS = ["pstack-mixed", "poorman-sample"]
@@ -18,10 +21,11 @@ pytestmark = pytest.mark.needs("dpkg-query", "flock", "infocmp")
 
 
 @pytest.fixture(scope="module", autouse=True)
-def wheel():
-    # Other test processes may ask for it at the same time.
-    run("flock", "Makefile", "make", "wheel", cwd=BUILD, env={**os.environ, "MAKEFLAGS": ""})
-    return next(STATIC.glob("*.whl"))
+def wheel(pytestconfig):
+    # A guest's is built by its host. Other test processes may ask for it at the same time.
+    if not pytestconfig.getoption("guest"):
+        run("flock", "Makefile", "make", "wheel", cwd=BUILD, env={**os.environ, "MAKEFLAGS": ""})
+    return next(STATIC.glob(f"*_{CPU}.whl"))
 
 
 @pytest.fixture
@@ -77,6 +81,7 @@ def test_nothing_is_loaded(system_python, tmp_path):
     assert "input()  # \\xd6\n" in result.stdout
 
 
+@pytest.mark.needs("make")  # it compares with the packages of the machine that built them
 def test_notices():
     text = run(STATIC / "pstack-mixed", "--licenses").stdout
     assert text == run(STATIC / "poorman-sample", "--licenses").stdout and "--licenses" in run(
@@ -90,13 +95,37 @@ def test_notices():
     assert "make static" in text and b"INPUTRC" not in (STATIC / "pstack-mixed").read_bytes()
 
 
+def test_notices_of_a_sysroot_and_of_a_cross_compilers_library(tmp_path):
+    files = {"etc/os-release": 'PRETTY_NAME="Other System 1"',
+             "usr/lib/libone.a": "", "usr/lib/libstray.a": "", "usr/share/doc/libone-cross/copyright": "One's terms",
+             "var/lib/dpkg/info/libone-cross.list": "/usr/lib/libone.a\n",
+             "var/lib/dpkg/status": "Package: libone-cross\nStatus: install ok installed\nArchitecture: all\n"
+                                    "Version: 1.2-3cross1\nSource: rules (7)\n"
+                                    "Built-Using: tool (= 1.2), one (= 1.2-3), linux (= 6.1-1)\n"}
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+
+    def notices(archive):
+        return run(sys.executable, SOURCE / "packaging/notices.py", "9.9", "aarch64", SOURCE / "LICENSE",
+                   tmp_path / "usr/lib" / archive, check=False)
+    text = notices("libone.a").stdout
+    assert "Other System 1 packages them:\n\n  one 1.2-3: libone.a\n" in text and "--host=aarch64-linux-gnu" in text
+    assert "source \\\n    one=1.2-3 \\\n    rules=7\n" in text and "==== one 1.2-3 ====\n\nOne's terms" in text
+    assert "no package holds" in notices("libstray.a").stderr
+    (tmp_path / "usr/share/doc/libone-cross/copyright").unlink()
+    refusal = notices("libone.a")
+    assert refusal.returncode == 1 and "which the notice of libone-cross needs" in refusal.stderr
+
+
 def test_pip_installs_the_wheel(system_python, wheel, tmp_path):
     copy = tmp_path / wheel.name
     run("flock", BUILD / "Makefile", "cp", wheel, copy)
     run(system_python.path, "-m", "venv", "--without-pip", tmp_path / "venv")
-    (pip,) = (path for path in os.scandir("/usr/share/python-wheels") if path.name.startswith("pip-"))
-    run(tmp_path / "venv/bin/python", f"{pip.path}/pip", "install", "--no-index", "--no-cache-dir", copy)
+    pip, *_ = (*Path("/usr/share/python-wheels").glob("pip-*"),
+               *matrix.CACHE.glob("conda-3.12/lib/python3.12/ensurepip/_bundled/pip-*"))
+    run(tmp_path / "venv/bin/python", pip / "pip", "install", "--no-index", "--no-cache-dir", copy)
     assert run(tmp_path / "venv/bin/pstack-mixed", "--version").stdout == run(PSTACK, "--version").stdout
     notices = run(tmp_path / "venv/bin/poorman-sample", "--licenses").stdout
     assert next(tmp_path.rglob("NOTICES")).read_text() == notices
-    assert "musllinux_1_1_" in wheel.name  # which is what pip goes by on musl
+    assert f"musllinux_1_1_{CPU}" in wheel.name  # which is what pip goes by on musl

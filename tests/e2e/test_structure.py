@@ -10,6 +10,7 @@ SOUND = {
     "remote/base/map.h": "",
     "remote/target/code.h": '#include "base/map.h"',
     "remote/target/x86_64/code.c": '#include "target/code.h"\n#define LOAD "48 8b 05" // into %rax',
+    "remote/target/aarch64/code.c": '#include "target/code.h"\n// into x30',
     "remote/target/scan.c": '#include "target/code.h"\n// a trip through strips',
     "gdb-plugin/mixedframes_gdb/first.py": "from . import second",
     "gdb-plugin/mixedframes_gdb/second.py": "",
@@ -38,6 +39,8 @@ def test_a_sound_tree_passes(tmp_path):
     ("gdb-plugin/mixedframes_gdb/second.py", 'read("r12")', "a register"),
     ("remote/target/scan.c", '"48 8b .. .."', "a byte pattern"),
     ("remote/target/scan.c", "EM_X86_64", "the CPU's name"),
+    ("remote/target/scan.c", "EM_AARCH64", "the CPU's name"),
+    ("remote/target/scan.c", "value[MF_X30]", "a register"),
     ("remote/target/scan.c", "MF_DESCRIPTOR_GLIBC_TID = 720", "an offset"),
     ("remote/target/scan.c", "bytes = malloc(size);", "not counted"),
 ])

@@ -1,19 +1,20 @@
 """What the usual suite can afford to check of other systems; `make check-systems` builds and runs on them."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 import matrix
-from harness import (MAKE_ENV, SOURCE, Target, build, dump, functions, is_subsequence, names, only, run,
+from harness import (CPU, MAKE_ENV, SOURCE, Target, build, dump, functions, is_subsequence, names, only, run,
                      share_of_samples)
 
 HEADERS = Path("/usr/include")
 LIBRARY_HEADERS = ("zlib.h zconf.h lzma* zstd* lz4* gelf.h libelf.h dwarf.h elfutils libiberty curses.h ncurses* "
                    "term.h unctrl.h readline protobuf-c json-c libunwind* */libunwind*").split()
-LIBRARIES = ("z lzma zstd lz4 elf dw iberty unwind-ptrace unwind-x86_64 ncursesw tinfo readline protobuf-c "
+LIBRARIES = (f"z lzma zstd lz4 elf dw iberty unwind-ptrace unwind-{CPU} ncursesw tinfo readline protobuf-c "
              "json-c").split()
-KERNEL_HEADERS = ["linux", "asm-generic", "x86_64-linux-gnu/asm"]
+KERNEL_HEADERS = ["linux", "asm-generic", f"{CPU}-linux-gnu/asm"]
 
 
 def link_headers(directory, patterns):
@@ -33,24 +34,33 @@ def check_syntax(directory, compiler):
     run("make", "-j2", "objects", "CI=true", "CFLAGS=-fsyntax-only", cwd=directory, env=MAKE_ENV)
 
 
-@pytest.mark.needs("glibc-2.17")
-def test_source_compiles_with_glibc_2_17_and_the_headers_of_linux_3_10(tmp_path):
+@pytest.mark.needs("make", "glibc-2.17")
+def test_source_compiles_with_glibc_2_17_and_old_kernel_headers(tmp_path):
     link_headers(tmp_path / "include", LIBRARY_HEADERS)
     check_syntax(tmp_path, f"gcc --sysroot={matrix.OLD_GLIBC}")
     assert "-DLACKS_REALLOCARRAY" in (tmp_path / "Makefile").read_text()
 
 
-@pytest.mark.needs("musl-gcc")
+@pytest.mark.needs("make", "musl-gcc")
 def test_source_compiles_with_musl(tmp_path):
     link_headers(tmp_path / "include", LIBRARY_HEADERS + KERNEL_HEADERS)
     refusal = run(SOURCE / "configure", "CC=musl-gcc", f"CPPFLAGS=-isystem {tmp_path}/include", cwd=tmp_path,
                   check=False)
     assert refusal.returncode != 0 and "sys/queue.h is missing (on Alpine: bsd-compat-headers)" in refusal.stderr
-    link_headers(tmp_path / "include/sys", ["x86_64-linux-gnu/sys/queue.h"])
+    link_headers(tmp_path / "include/sys", [f"{CPU}-linux-gnu/sys/queue.h"])
     check_syntax(tmp_path, "musl-gcc")
     assert "-DLACKS_MALLOPT" in (tmp_path / "Makefile").read_text()
 
 
+def test_numbers_for_old_headers_are_the_kernels(tmp_path):
+    text = "".join((SOURCE / "compat" / name).read_text() for name in ("compat.h", f"{CPU}.h"))
+    numbers = re.findall(r"#define SYS_(\w+) (\d+)", text)
+    checks = [f'_Static_assert(__NR_{name} == {number}, "{name}");' for name, number in numbers]
+    (tmp_path / "numbers.c").write_text("\n".join(["#include <asm/unistd.h>", *checks, ""]))
+    assert checks and run("gcc", "-fsyntax-only", tmp_path / "numbers.c").stderr == ""
+
+
+@pytest.mark.needs("make")
 def test_configure_names_the_least_version_of_what_is_too_old(tmp_path):
     (tmp_path / "elfutils").mkdir()
     (tmp_path / "elfutils/libdw.h").write_text("void *dwarf_begin(int, int);\n")

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PAGE 4096UL
+#define PAGE getauxval(AT_PAGESZ)
 
 static int is(const char *how)
 {

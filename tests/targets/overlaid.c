@@ -4,11 +4,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PAGE 4096
+#ifdef __aarch64__
+#define LARGEST_PAGE "65536"
+#define CALL_FIRST_ARGUMENT "\x00\x00\x3f\xd6" // blr x0
+#else
+#define LARGEST_PAGE "4096"
 #define CALL_FIRST_ARGUMENT "\x50\xff\xd7" // push %rax; call *%rdi
+#endif
 
-__asm__(".pushsection .text\n.balign 4096\n"
-	".type padding, @function\npadding: .fill 4096, 1, 0xcc\n.size padding, 4096\n.popsection");
+__asm__(".pushsection .text\n.balign " LARGEST_PAGE "\n"
+	".type padding, @function\npadding: .fill " LARGEST_PAGE ", 1, 0xcc\n.size padding, . - padding\n.popsection");
 extern char padding[];
 
 static void stay(void)
@@ -20,8 +25,9 @@ static void stay(void)
 
 int main(void)
 {
-	void *code =
-		mmap(padding, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+	char *code = mmap(padding, (size_t)getpagesize(), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 	memcpy(code, CALL_FIRST_ARGUMENT, sizeof CALL_FIRST_ARGUMENT);
+	__builtin___clear_cache(code, code + sizeof CALL_FIRST_ARGUMENT);
 	((void (*)(void (*)(void)))code)(stay);
 }
