@@ -19,7 +19,8 @@ MAY_NAME_THE_CPU = {"remote/arch/cpu.h", "remote/kernel/task.h", "gdb-plugin/mix
                     "remote/mixedframes.h"}
 CPU_FACTS = {
     "the CPU's name": r"(?i)x86|amd64|i386|aarch64|arm64",
-    "a register": r"(?i)(?<![a-z0-9])([re](ax|bx|cx|dx|si|di|bp|sp|ip)|r(8|9|1[0-5])|[fg]s_base|eflags|(?<!\\)x(8|1[679]|2[0-9]|30))(?![a-z0-9])",
+    "a register": r"(?i)(?<![a-z0-9])([re](ax|bx|cx|dx|si|di|bp|sp|ip)|r(8|9|1[0-5])|[fg]s_base|eflags|"
+                  r"(?<!\\)x(8|1[679]|2[0-9]|30))(?![a-z0-9])",
     "a byte pattern": r'"([0-9a-f]{2}|\.\.)( ([0-9a-f]{2}|\.\.))+ ?"|(?i:modrm|endbr)',
     "the CPU's form of ptrace": r"user_regs_struct|PTRACE_GETREGS\b",
     "a system call that not every CPU has": r"SYS_(poll|select|epoll_wait|open|stat|lstat|access|pause|v?fork)\b",
