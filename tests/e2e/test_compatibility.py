@@ -22,7 +22,7 @@ ALLOCATED_BY_CALLERS = ["mf_host", "mf_host_registers", "mf_host_thread"]
 NO_SUCH_PID = 1 << 22  # the kernel's PID_MAX_LIMIT
 EXIT_FAILURE, EXIT_USAGE = 1, 2
 VFORK_CALL = "vfork" if CPU == "x86_64" else "clone"
-# The matrix has conda-forge's PyPy on x86-64 for certain, and Debian's everywhere.
+# On Arm, only Debian's PyPy is tested.
 PYPY = "pypy-3.9" if CPU == "x86_64" else "pypy-system"
 EVERYTHING = ["--locals", "--tasks", "--source"]
 
