@@ -297,8 +297,11 @@ class Scenes:
             return json.loads(run(PSTACK, "--json", "--core", wait_for_core(target, self.directory)).stdout)
 
 
-@pytest.mark.parametrize("scene", [pytest.param(name, marks=[pytest.mark.kernel_cores] * (name == "core"))
-                                   for name in KEYS["dump"]])
+# On Arm the C library saves the frame pointer, so nothing about a large frame is guessed.
+SCENE_MARKS = {"core": pytest.mark.kernel_cores, "large_frame": pytest.mark.cpu("x86_64")}
+
+
+@pytest.mark.parametrize("scene", [pytest.param(name, marks=SCENE_MARKS.get(name, ())) for name in KEYS["dump"]])
 def test_keys_of_a_dump(scene, load_python, tmp_path):
     process = getattr(Scenes(load_python, tmp_path), scene)()
     check_keys(process, KEYS["dump"][scene], sum(KEYS["dump"].values(), []))
