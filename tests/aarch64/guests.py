@@ -28,7 +28,8 @@ MEMORY = "4G"
 COUNTED_TIME = "-smp", "1", "-icount", "shift=1"
 TWO_CPUS = "-smp", "2"
 ENVIRONMENT = {"MIXEDFRAMES_BUILD": "/build", "MIXEDFRAMES_CACHE": supplies.INTERPRETERS_IN_GUEST,
-               "MIXEDFRAMES_TIMEOUT": TIMEOUT, "PYTHONPATH": "/source/tests", "DEBUGINFOD_URLS": ""}
+               "MIXEDFRAMES_TIMEOUT": TIMEOUT, "PYTHONPATH": "/source/tests", "DEBUGINFOD_URLS": "",
+               "MIXEDFRAMES_GUEST": 1}
 
 
 @dataclasses.dataclass

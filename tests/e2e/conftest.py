@@ -37,7 +37,8 @@ CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "spe
               **{f"libunwind-{version}": prefix.exists for version, prefix in matrix.LIBUNWINDS.items()},
               "bash-completion": matrix.BASH_COMPLETION.exists, "bpf": harness.has_kernels_copy,
               "perfetto": matrix.PERFETTO.exists,
-              "py-spy": matrix.PY_SPY.exists,
+              "py-spy": matrix.PY_SPY.exists, "two CPUs": lambda: len(os.sched_getaffinity(0)) > 1,
+              "a real CPU's speed": lambda: "MIXEDFRAMES_GUEST" not in os.environ,
               **{name: functools.partial(importlib.util.find_spec, name) for name in ("aiohttp", "uvloop")},
               "runsc": matrix.RUNSC.exists, "a system Python of 3.10": lambda: load("system").version >= (3, 10),
               "a system greenlet of 1.0": lambda: any(not found.version.startswith("0.")

@@ -65,6 +65,7 @@ def test_thread_that_is_spared_still_has_its_python_frames(system_python, call):
 @pytest.mark.parametrize("call, name, outcome", [("getrandom", "getrandom", "gave a short count"),
                                                  ("epoll", "epoll_pwait2", "failed with EINTR")])
 @pytest.mark.ways("ptrace")
+@pytest.mark.needs("two CPUs")
 def test_harm_is_reported_and_not_repeated(call, name, outcome):
     """The target does all it can to be caught: it has no Python, and makes its calls seldom and briefly."""
     with Target(build("hazards", "hazards.c", "-pthread"), "surprise", call) as target, \

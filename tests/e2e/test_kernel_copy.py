@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, BUFFER_FULL, PSTACK, SAMPLER, Target, build, causes, dump, finish, for_anyone,
+from harness import (AS_NOBODY, BUFFER_FULL, CPU, PSTACK, SAMPLER, Target, build, causes, dump, finish, for_anyone,
                      functions, has_seen, is_subsequence, names, parse_folded, run, sample, sample_at_least,
                      start_sampler, wait_for_samples, wait_until)
 from trials import start_calls
@@ -56,6 +56,8 @@ def test_without_the_rights_auto_uses_ptrace_and_kernel_says_what_is_needed(prog
 
 
 @pytest.mark.needs("root")
+@pytest.mark.skipif(int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2,
+                    reason="Debian's kernels then give a timer only to CAP_SYS_ADMIN")
 def test_the_two_capabilities_are_enough():
     rights = [f"--{which}=+bpf,+perfmon" for which in ("inh-caps", "ambient-caps")]
     with Target(*AS_NOBODY, for_anyone(build("hazards", "hazards.c", "-pthread")), "crowd", "0") as target:
@@ -118,6 +120,7 @@ def test_full_buffer_is_counted(system_python, tmp_path):
     assert causes(stats, "samples_dropped")[BUFFER_FULL] > 100 and stats["ticks_missed"] == 0
 
 
+@pytest.mark.needs("a real CPU's speed")
 def test_no_rate_starves_a_target_with_a_deep_stack(system_python):
     with system_python.start("deep.py", 1000, "spin", "thread") as target:
         target.wait_until_spinning(target.tids()[-1])
@@ -161,7 +164,8 @@ def test_paged_out_stack_has_a_counted_gap_and_is_then_whole():
 @pytest.mark.parametrize("mode", ["cpu", "wall"])
 def test_kernel_frames_of_a_running_thread(system_python, mode):
     def is_in_kernel(stack):
-        return re.search(r";transfer;.*make_call;.*;entry_SYSCALL\w*;.*sys_getrandom;", ";".join(functions(stack)))
+        return re.search(r";transfer;.*make_call;.*;(entry_SYSCALL\w*|el0t_64_sync);.*sys_getrandom;",
+                         ";".join(functions(stack)))
 
     with start_calls(system_python, "getrandom", "python") as target:
         stacks = sample_at_least(200, target, "--kernel-frames", "--mode", mode,
@@ -175,7 +179,8 @@ def test_kernel_frames_of_a_blocked_thread(system_python):
         (plain,), (thread,) = dump(target)["threads"], dump(target, "--kernel-frames")["threads"]
     in_kernel = [frame for frame in thread["frames"] if frame.get("module") == "[kernel]"]
     assert thread["frames"] == in_kernel + plain["frames"]
-    assert is_subsequence(["vfs_read", "do_syscall_64"], [frame["function"] for frame in in_kernel])
+    dispatcher = {"x86_64": "do_syscall_64", "aarch64": "do_el0_svc"}[CPU]
+    assert is_subsequence(["vfs_read", dispatcher], [frame["function"] for frame in in_kernel])
     assert all(set(frame) == {"kind", "function", "module"} for frame in in_kernel)
 
 
@@ -210,7 +215,8 @@ def test_pypy_is_read_with_stops_and_the_statistics_say_so(load_python):
 
 def test_copying_ends_with_the_recording_though_the_command_runs_on(system_python, tmp_path):
     def timer_interrupts():
-        return sum(map(int, re.search(r"LOC:([\d ]+)", Path("/proc/interrupts").read_text())[1].split()))
+        line = re.search(r":([\d ]+) .*(Local timer|arch_timer)", Path("/proc/interrupts").read_text())
+        return sum(map(int, line[1].split()))
 
     def are_rare():
         before, start = timer_interrupts(), time.monotonic()
