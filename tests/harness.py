@@ -11,6 +11,7 @@ import select
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 import types
@@ -393,7 +394,8 @@ def quick_debug_files():
 def gdb_command(gdb, *arguments, plugin=True):
     load = ["-iex", f"set debug-file-directory {quick_debug_files()}:{DEBUG_FILES}"]
     # The plugin is compiled once. Variables of the environment would also reach the programs that GDB runs.
-    keep_bytecode = f"python import sys; sys.pycache_prefix = '{SCRATCH}/bytecode'; sys.dont_write_bytecode = False"
+    bytecode = sys.pycache_prefix or SCRATCH / "bytecode"
+    keep_bytecode = f"python import sys; sys.pycache_prefix = '{bytecode}'; sys.dont_write_bytecode = False"
     load += ["-iex", keep_bytecode, "-iex", f"source {BUILD}/share/mixedframes/mixedframes"] * plugin
     return [os.fspath(word) if isinstance(word, Path) else str(word) for word in (gdb, "-nx", "-q", *load, *arguments)]
 

@@ -2,10 +2,11 @@
 
 import gdb
 
-from . import values
+from . import cpu, values
 from .cursor import Cursor, Line, has_stack, position
 from .display import describe
 from .messages import tell
+from .session import other_architecture
 from .source import read_source
 from .target import Failure, Target, escape
 
@@ -38,10 +39,13 @@ class Command(gdb.Command):
 
     def target(self) -> Target:
         target = self.session.python_target()
-        if not target:
-            raise gdb.GdbError("No Python is running that mixedframes can read." if self.session.is_on else
-                               'mixedframes is off; "mixed on" turns it on.')
-        return target
+        if target:
+            return target
+        if not self.session.is_on:
+            raise gdb.GdbError('mixedframes is off; "mixed on" turns it on.')
+        if gdb.selected_inferior().pid and (other := other_architecture()):
+            raise gdb.GdbError(f"This program is for {other}, and this mixedframes reads only {cpu.ARCHITECTURE}.")
+        raise gdb.GdbError("No Python is running that mixedframes can read.")
 
     def stopped_target(self) -> Target:
         """The selected inferior's target, whether it runs Python or not. The selected thread must be stopped."""

@@ -14,7 +14,7 @@ from .following import Following
 from .interrupts import catches_interrupt, uninterrupted
 from .messages import tell
 from .stops import Stop, announce, stop_of
-from .target import Failure, Target, take_error, text_of
+from .target import Failure, Target, read_register, take_error, text_of
 from .threads import describe_selected
 from .traps import Traps, Wish
 
@@ -24,6 +24,12 @@ NO_WATCHPOINTS = "Python breakpoints and steps need hardware watchpoints, and no
 def may_watch(target: Optional[Target]) -> bool:
     return bool(gdb.parameter("can-use-hw-watchpoints")) and (
         not target or target.functions.mf_host_may_watch(target.handle, gdb.selected_thread().ptid[1]))
+
+
+def require_thread_pointer() -> None:
+    if read_register(gdb.newest_frame(), cpu.THREAD_POINTER) is None:
+        raise gdb.GdbError(f"Python breakpoints and steps need the register ${cpu.THREAD_POINTER}, which this GDB or "
+                           "its server lacks.")
 
 
 class Control:
@@ -89,6 +95,8 @@ class Control:
             raise gdb.GdbError("A core file cannot run.")
         if target and not has_stack():
             raise gdb.GdbError("The selected thread is running.")
+        if target:
+            require_thread_pointer()
         if self.following.is_another_selected():
             self.forget_process()
         self.following.note_process(target)
@@ -141,6 +149,8 @@ class Control:
         if not target:
             return
         self.following.note_process(target)
+        if is_start:
+            require_thread_pointer()
         if is_start and not may_watch(target):
             if refused := [each.number for each in self.breakpoints() if not each.is_catch]:
                 self.stop = Stop(library.STOP_OTHER, NO_WATCHPOINTS)

@@ -3,8 +3,14 @@
 To add a CPU, write a module that defines every name below, and choose between the modules here.
 """
 
-from .x86_64 import (ARCHITECTURE, DEBUG_REGISTERS, ELF_MACHINE, PROGRAM_COUNTER, REGISTERS, STACK_POINTER,
-                     SYSCALL_NUMBER, THREAD_POINTER, WORD_FORMAT, WORD_MASK)
+import os
+
+if os.uname().machine == "aarch64":
+    from .aarch64 import (ARCHITECTURE, DEBUG_REGISTERS, ELF_MACHINE, PROGRAM_COUNTER, REGISTERS, STACK_POINTER,
+                          SYSCALL_NUMBER, THREAD_POINTER, UNCHANGING_REGISTERS, WORD_FORMAT, WORD_MASK)
+else:
+    from .x86_64 import (ARCHITECTURE, DEBUG_REGISTERS, ELF_MACHINE, PROGRAM_COUNTER, REGISTERS, STACK_POINTER,
+                         SYSCALL_NUMBER, THREAD_POINTER, UNCHANGING_REGISTERS, WORD_FORMAT, WORD_MASK)
 
 __all__ = [
     "ARCHITECTURE",  # how the name of a gdb.Architecture starts, if the library can read such an inferior
@@ -13,8 +19,9 @@ __all__ = [
     "STACK_POINTER",  # a name among REGISTERS
     "PROGRAM_COUNTER",  # a name among REGISTERS
     "THREAD_POINTER",  # the register that points to the thread's local storage
-    "SYSCALL_NUMBER",  # the register that tells which system call a stopped thread is in
-    "DEBUG_REGISTERS",  # how many hardware watchpoints there can be at most
+    "UNCHANGING_REGISTERS",  # others that all frames share, and that GDB needs to unwind; a target may lack them
+    "SYSCALL_NUMBER",  # the register that tells which system call a stopped thread is in, if there is one
+    "DEBUG_REGISTERS",  # how many hardware watchpoints we use at most
     "WORD_FORMAT",  # of a register or an address, for the struct module
     "WORD_MASK",  # makes a register's value unsigned
 ]

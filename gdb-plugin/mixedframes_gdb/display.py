@@ -4,7 +4,7 @@ from typing import Callable, Generic, Iterable, Iterator, List, Optional, TypeVa
 
 import gdb
 
-from . import cpu, library
+from . import library
 from .messages import tell
 from .session import Session
 from .target import Extra, Stack, Target, escape, read_registers
@@ -33,13 +33,6 @@ def current_stack(target: Target) -> Stack:
     for notice in target.notices():
         tell(notice)
     return stack
-
-
-def stack_pointer(frame: gdb.Frame) -> int:
-    try:
-        return int(frame.read_register(cpu.STACK_POINTER)) & cpu.WORD_MASK
-    except gdb.error:
-        return -1
 
 
 def look_among(looks: List[Look], frame: gdb.Frame) -> Look:
@@ -74,7 +67,7 @@ def interleave(session: Session, target: Target, items: Iterable[Item],
             if not (hides and (between_hidden or has_reached_base) or follows_folded):
                 yield Shown(item, frame, None, 0)
             continue
-        machine = stack.by_sp.get(stack_pointer(frame))
+        machine = stack.machine_of(frame)
         is_base = stack.is_coroutine and machine is not None and machine.depth == len(stack.hidden) - 1
         if hides and has_reached_base and not is_base:
             return

@@ -37,7 +37,9 @@ class Host(ctypes.Structure):
 
 
 class Registers(ctypes.Structure):
-    _fields_ = [("value", c_uint64 * len(cpu.REGISTERS)), ("known", c_uint32), ("thread_pointer", c_uint64)]
+    _fields_ = [("value", c_uint64 * len(cpu.REGISTERS)),
+                ("known", c_uint32 if len(cpu.REGISTERS) <= 32 else c_uint64),  # a bit for each
+                ("thread_pointer", c_uint64)]
 
 
 class HostFrame(ctypes.Structure):

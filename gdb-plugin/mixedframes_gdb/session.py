@@ -13,6 +13,12 @@ from .target import Target
 from .view import View
 
 
+def other_architecture() -> Optional[str]:
+    """The selected inferior's, unless the library can read that."""
+    name = gdb.selected_inferior().architecture().name()
+    return None if name.startswith(cpu.ARCHITECTURE) else name
+
+
 class Session:
     def __init__(self, functions: ctypes.PyDLL) -> None:
         self.functions = functions
@@ -92,7 +98,7 @@ class Session:
         if not self.is_on or not inferior.pid:
             return None
         if key not in self.targets or not self.targets[key].handle:
-            if not inferior.architecture().name().startswith(cpu.ARCHITECTURE):
+            if other_architecture():
                 return None
             self.targets[key] = Target(self.functions, inferior, self.view.flags & library.READABLE_NAMES, self.logs)
         return self.targets[key]

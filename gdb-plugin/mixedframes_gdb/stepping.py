@@ -10,7 +10,7 @@ from . import interrupts, library, native_steps
 from .command import Command
 from .control import NO_WATCHPOINTS, Control, may_watch
 from .cursor import Cursor, has_stack
-from .display import current_stack, stack_pointer
+from .display import current_stack
 from .stops import Stop, stop_of
 from .target import Target, text_of
 from .threads import describe_selected
@@ -127,7 +127,7 @@ A C function is entered only if it has debug information."""
         line = self.cursor.moved(target, 0)
         if line and line.extra:
             return max(line.extra.position, 0)
-        machine = current_stack(target).by_sp.get(stack_pointer(gdb.selected_frame()))
+        machine = current_stack(target).machine_of(gdb.selected_frame())
         return machine.position if machine else 0
 
     def begin(self, target: Target) -> str:

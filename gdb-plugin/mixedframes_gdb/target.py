@@ -13,6 +13,7 @@ from .facts import AT_ENTRY, AT_SYSINFO_EHDR, Facts
 
 # The values of cpu.REGISTERS and then of cpu.THREAD_POINTER; None for a register that GDB cannot read.
 RegisterValues = Tuple[Optional[int], ...]
+AnyFrame = Union[gdb.Frame, gdb.PendingFrame]
 
 
 class Failure(Exception):
@@ -49,18 +50,26 @@ class Machine(NamedTuple):
 
 
 class Stack(NamedTuple):
-    by_sp: Dict[int, Machine]
+    by_sp: Dict[int, List[Machine]]  # innermost first
     hidden: List[bool]  # whether the filter hides each machine frame, by depth
     extras: List[Extra]  # innermost first
     is_coroutine: bool  # so the frames that GDB finds beyond the last are other coroutines'
     sites: List[Tuple[int, bool]]  # of all frames, innermost first, with whether the filter hides each
     looks: Dict[object, Any]  # what each view has made of the stack
 
+    def machine_of(self, frame: AnyFrame) -> Optional[Machine]:
+        """Where a call pushes nothing, a function that has made no frame has its caller's sp. The pc then decides."""
+        sp = read_register(frame, cpu.STACK_POINTER)
+        if sp is None or sp not in self.by_sp:
+            return None
+        *younger, oldest = self.by_sp[sp]
+        return next((each for each in younger if each.pc == read_register(frame, cpu.PROGRAM_COUNTER)), oldest)
+
     def ends_with(self, machine: Machine) -> bool:
         return machine.depth == len(self.hidden) - 1 and machine.extras_inside == len(self.extras)
 
     def starts_with_extra(self) -> bool:
-        younger = itertools.takewhile(lambda machine: not machine.extras_inside, self.by_sp.values())
+        younger = itertools.takewhile(lambda machine: not machine.extras_inside, itertools.chain(*self.by_sp.values()))
         return bool(self.extras) and all(machine.is_hidden for machine in younger)
 
 
@@ -90,13 +99,15 @@ def take_error(functions: ctypes.PyDLL, error: int) -> str:
     return message
 
 
-def read_registers(frame: Union[gdb.Frame, gdb.PendingFrame]) -> RegisterValues:
-    def read(name: str) -> Optional[int]:
-        try:
-            return int(frame.read_register(name)) & cpu.WORD_MASK
-        except (gdb.error, ValueError):
-            return None
-    return tuple(map(read, (*cpu.REGISTERS, cpu.THREAD_POINTER)))
+def read_register(frame: AnyFrame, name: str) -> Optional[int]:
+    try:
+        return int(frame.read_register(name)) & cpu.WORD_MASK
+    except (gdb.error, ValueError):
+        return None
+
+
+def read_registers(frame: AnyFrame) -> RegisterValues:
+    return tuple(read_register(frame, name) for name in (*cpu.REGISTERS, cpu.THREAD_POINTER))
 
 
 def pack(values: RegisterValues) -> library.Registers:
@@ -283,8 +294,9 @@ class Target:
                 stack.extras.append(self.extra(frame.site)._replace(is_native_gap=not frame.sp, position=position))
             else:
                 caller = library.Registers.from_buffer_copy(frame.caller.contents) if frame.caller else None
-                stack.by_sp[frame.sp] = Machine(frame.pc, frame.hidden, len(stack.hidden), len(stack.extras),
-                                                frame.site, kind == library.FRAME_JIT, caller, position)
+                stack.by_sp.setdefault(frame.sp, []).append(Machine(
+                    frame.pc, frame.hidden, len(stack.hidden), len(stack.extras), frame.site, kind == library.FRAME_JIT,
+                    caller, position))
                 stack.hidden.append(frame.hidden)
         return stack
 

@@ -21,7 +21,7 @@ UTF8_TAG, UTF8_CONTINUATION = 0xC0, 0x80
 def describe_selected() -> library.HostThread:
     frame = gdb.newest_frame()
     try:
-        syscall = int(frame.read_register(cpu.SYSCALL_NUMBER))
+        syscall = int(frame.read_register(cpu.SYSCALL_NUMBER)) if cpu.SYSCALL_NUMBER else NO_SYSCALL
     except (gdb.error, ValueError):
         syscall = NO_SYSCALL
     return library.HostThread(gdb.selected_thread().ptid[1], pack(read_registers(frame)), syscall)

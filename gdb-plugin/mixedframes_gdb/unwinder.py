@@ -11,7 +11,7 @@ import gdb.unwinder
 
 from . import cpu
 from .session import Session
-from .target import RegisterValues, read_registers, unpack
+from .target import RegisterValues, read_register, read_registers, unpack
 
 
 class FrameId(NamedTuple):
@@ -44,8 +44,7 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
         target = None if self.session.gdb_has_file_at(pc) else self.session.target()
         if not target or not target.runs_python():
             return None
-        sp = frame.read_register(cpu.STACK_POINTER)
-        machine = target.stack(self.innermost).by_sp.get(int(sp) & cpu.WORD_MASK)
+        machine = target.stack(self.innermost).machine_of(frame)
         if not machine or machine.pc != pc or not machine.caller:
             return None
         caller = unpack(machine.caller)
@@ -56,7 +55,8 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
         # A frame's id must not change while the frame lives. The caller's stack pointer and pc do not.
         info = frame.create_unwind_info(FrameId(value(cpu.STACK_POINTER, caller[cpu.STACK_POINTER]),
                                                 value(cpu.PROGRAM_COUNTER, caller[cpu.PROGRAM_COUNTER])))
-        for name, number in (*caller.items(), (cpu.THREAD_POINTER, self.innermost[-1])):
+        unchanging = ((name, read_register(frame, name)) for name in cpu.UNCHANGING_REGISTERS)
+        for name, number in (*caller.items(), *unchanging, (cpu.THREAD_POINTER, self.innermost[-1])):
             if number is not None:
                 info.add_saved_register(name, value(name, number))
         return info

@@ -1,6 +1,7 @@
 // traps.h: the list of traps that the debugger is to set. Those who ask first get the debug registers.
 #pragma once
 
+#include "arch/registers.h"
 #include "base/vec.h"
 #include "runtime/flow.h"
 #include "target/target.h"
@@ -15,6 +16,9 @@ void mf_traps_clear(struct mf_traps *traps);
 bool mf_traps_watch(struct mf_traps *traps, struct mf_span field, enum mf_trap_kind kind);
 // Does nothing for an address of 0.
 void mf_traps_break(struct mf_traps *traps, uint64_t address);
+// The trap that a thread with these registers has met. On some CPUs a debugger may have reported its neighbour.
+struct mf_trap mf_traps_identify(const struct mf_traps *traps, const struct mf_trap *reported, struct mf_target *target,
+				 const struct mf_registers *registers);
 
 static inline struct mf_span mf_instruction_field(const struct mf_flow *flow, uint64_t bytecode, uint32_t at)
 {

@@ -44,19 +44,29 @@ static bool has_just_sent_signal(const struct mf_position *position)
 	return position->leaves_syscall && (call == SYS_tgkill || call == SYS_tkill || call == SYS_kill);
 }
 
+static bool read_fault_address(struct mf_target *target, const struct mf_native_stack *stack,
+			       const struct mf_native_frame *signal, uint64_t *ret)
+{
+	const struct mf_native_frame *interrupted = signal + 1;
+	uint64_t code;
+	if (interrupted == stack->frames.items + stack->frames.count ||
+	    !mf_target_read(target, interrupted->pc, &code, sizeof code))
+		code = 0;
+	mcontext_t context;
+	return mf_target_read(target, signal->sp + MF_SIGNAL_CONTEXT_OFFSET + offsetof(ucontext_t, uc_mcontext),
+			      &context, sizeof context) &&
+	       mf_context_fault_address(&context, code, ret);
+}
+
 void mf_recover_fault_address(struct mf_target *target, const struct mf_instant *instant, struct mf_thread *thread)
 {
 	if ((thread->signal != SIGSEGV && thread->signal != SIGBUS) || thread->has_fault_address ||
 	    !has_just_sent_signal(&instant->thread.position))
 		return;
 	MF_EACH(frame, &instant->native.frames) {
-		mcontext_t context;
 		if (frame->signal && !frame->guessed)
 			thread->has_fault_address =
-				mf_target_read(target,
-					       frame->sp + MF_SIGNAL_CONTEXT_OFFSET + offsetof(ucontext_t, uc_mcontext),
-					       &context, sizeof context) &&
-				mf_context_fault_address(&context, &thread->fault_address);
+				read_fault_address(target, &instant->native, frame, &thread->fault_address);
 		// Only the innermost handler counts, and a gap may hide it.
 		if (frame->signal || frame->gap_after)
 			return;

@@ -301,7 +301,8 @@ struct mf_error *mf_control_hit(struct mf_control *control, struct mf_process *p
 		return error;
 	struct mf_control_call call;
 	mf_control_start_call(control, process, thread, &call);
-	// The trap may be one of our own list, which is about to change.
-	*ret = observe(control, &call, &(struct mf_trap){ trap->kind, .address = trap->address });
+	// A copy, since the trap may be one of our own list, which is about to change.
+	struct mf_trap met = mf_traps_identify(&control->traps, trap, process->target, &call.scene.position.registers);
+	*ret = observe(control, &call, &met);
 	return mf_process_end_call(process, failures, NULL);
 }

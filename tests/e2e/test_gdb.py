@@ -15,7 +15,7 @@ from harness import (BUILD, PSTACK, SOURCE, TARGETS, Target, build, dump, dumpin
                      main_thread, only, run, run_gdb, wait_for_core, wait_until)
 
 JIT = {"PYTHON_JIT": "1"}
-FRAME = re.compile(r"(?:#\d+)? +(?:\[py\] (\S+) \(.*\) at .*?(?::(~?\d+))?|(0x\w+) in .*|\w+ \(.*)")
+FRAME = re.compile(r"(?:#\d+)? +(?:\[py\] (\S+) \(.*\) at .*?(?::(~?\d+))?|(0x\w+)(?: \[PAC\])? in .*|\w+ \(.*)")
 
 
 def without_repeats(frames):
@@ -103,9 +103,9 @@ while not is_generated():
     gdb.execute("stepi", to_string=True)
 while is_generated():
     caller = gdb.newest_frame().older()
-    expected = caller.pc(), int(caller.read_register("rsp"))
+    expected = caller.pc(), int(caller.read_register("sp"))
     gdb.execute("finish", to_string=True)
-    assert (gdb.newest_frame().pc(), int(gdb.newest_frame().read_register("rsp"))) == expected
+    assert (gdb.newest_frame().pc(), int(gdb.newest_frame().read_register("sp"))) == expected
     print("returned")
 end
 """
@@ -282,7 +282,7 @@ def patch(what, replacement):
     return f"python import mixedframes_gdb.{what.split('.')[0]}, os, time; mixedframes_gdb.{what} = {replacement}"
 
 
-@pytest.mark.parametrize("broken", ["target.Target.convert", "target.Target.refresh", "display.stack_pointer"])
+@pytest.mark.parametrize("broken", ["target.Target.convert", "target.Target.refresh", "target.Stack.machine_of"])
 def test_error_in_the_plugin_leaves_gdbs_own_frames(gdb, deep, broken):
     own, _, text, up = run_gdb(gdb, ["-p", deep.pid], "bt -no-filters", patch(broken, "None"), "bt", "up")
     assert "mixedframes: showing GDB's own frames, because of TypeError" in text

@@ -7,12 +7,15 @@ import subprocess
 import pytest
 
 import matrix
-from harness import TARGETS, TIMEOUT, gdb_command, run, wait_until
+from harness import CPU, TARGETS, TIMEOUT, gdb_command, run, wait_until
 from stepping import TO_MARK, debug, extension, marked, start_commands, stop_in
 from terminal import Terminal
 
 TRAPS = "watchpoint|PyEval|PyTraceBack"
 INTERRUPTS = 4
+# Arm has other registers for hardware breakpoints than for watchpoints.
+TAKE_TWO_REGISTERS = {"x86_64": ("hbreak getuid", "hbreak getgid"),
+                      "aarch64": ("awatch *(char *)getuid", "awatch *(char *)getgid")}[CPU]
 
 
 @pytest.mark.parametrize("way", ["attach", "run", pytest.param("gdbserver", marks=pytest.mark.needs("gdbserver"))])
@@ -115,7 +118,7 @@ def test_users_commands_displays_and_settings(gdb, system_python, tmp_path):
         gdb, system_python, "stepped_scenes.py mixed", "mixed break mixed", "continue", f"source {script}",
         "display 6 * 7", "set language rust", "mixed next", "show language", "set language auto", "mixed delete",
         "mixed step", "mixed next 2", "mixed break callback", "set mixed hide callback", "continue", "mixed next",
-        "hbreak getuid", "hbreak getgid", "awatch *(char *)&Py_Version", "mixed breakpoints")
+        *TAKE_TWO_REGISTERS, "awatch *(char *)&Py_Version", "mixed breakpoints")
     assert "logged" in logged and stop_in(logged) == marked("mixed", "calls apply") and "= 42" in logged
     assert "watchpoint" not in logged and '"rust"' in language and "// calls back" in counted
     assert stop_in(hidden) == marked("callback", "callback begins") and "watchpoint" not in hidden

@@ -110,7 +110,7 @@ def test_every_version_agrees_with_python(gdb, python):
 
 @pytest.mark.slowest
 def test_a_crash_live_and_in_its_core(gdb, system_python, tmp_path):
-    looks = ["bt 1", *LOCALS, "set $saved = row", "macro define CLOBBER ($rax = 0, row)",
+    looks = ["bt 1", *LOCALS, "set $saved = row", "macro define CLOBBER ($pc = 0, row)",
              *printing(*IN_C, *REFUSED_IN_C, "text"), "p calls", "p/x row", "p/x holder", "p *row",
              "p row->ob_type->tp_name", "p -elements 4 -- row", "bt -frame-arguments all 1",
              "bt -frame-arguments none 1", "show may-call-functions", "show may-write-memory"]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import PSTACK, Target, build, dumping_core_in, run, run_gdb, wait_for_core
+from harness import CPU, PSTACK, Target, build, dumping_core_in, run, run_gdb, wait_for_core
 
 pytestmark = [pytest.mark.kernel_cores, pytest.mark.needs("prlimit")]
 
@@ -37,7 +37,9 @@ def test_abort_message_in_gdb(gdb, tmp_path):
     assert text.startswith(f"Abort message: {process['abort_message']}\n")
 
 
-@pytest.mark.parametrize("how, address", [("fault", "0x2222"), ("sent", None), ("not_canonical", None)])
+# Arm ignores the top byte of an address, and x86-64 refuses such an address without telling it.
+@pytest.mark.parametrize("how, address", [("fault", "0x2222"), ("sent", None),
+                                          ("not_canonical", "0x0" if CPU == "aarch64" else None)])
 def test_address_is_never_that_of_an_earlier_fault(how, address, tmp_path):
     _, process = die(how, tmp_path)
     (thread,) = process["threads"]

@@ -53,7 +53,7 @@ void write_seeds(void)
 	const Elf64_Ehdr header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
 						 EV_CURRENT },
 				    .e_type = ET_CORE,
-				    .e_machine = EM_X86_64,
+				    .e_machine = MF_ELF_MACHINE,
 				    .e_phoff = sizeof header,
 				    .e_phnum = SEGMENTS };
 	const Elf64_Phdr segments[SEGMENTS] = {

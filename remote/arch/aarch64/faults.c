@@ -1,5 +1,7 @@
 #include "arch/faults.h"
 
+#include "arch/aarch64/accesses.h"
+
 #include <string.h>
 
 // Records follow the registers, each with such a header. <asm/sigcontext.h> has them, but clashes with musl's headers.
@@ -28,18 +30,17 @@ static uint64_t find_syndrome(const mcontext_t *context)
 	return syndrome;
 }
 
-// The syndrome and the address are those of the thread's last fault that raised a signal, which may be long past. An
-// access that faults has its address in a register, though, or at a small offset from one.
-bool mf_context_fault_address(const mcontext_t *context, uint64_t *ret)
+// The syndrome and the address are those of the thread's last fault that raised a signal, which may be long past. So the
+// interrupted instruction must be one that uses this address.
+bool mf_context_fault_address(const mcontext_t *context, uint64_t code, uint64_t *ret)
 {
-	const uint64_t largest_offset = 0x10000;
+	struct mf_registers registers = { .value[MF_SP] = context->sp, .known = MF_ALL_REGISTERS };
+	memcpy(registers.value, context->regs, sizeof context->regs);
 	uint64_t class = find_syndrome(context) >> CLASS_SHIFT & CLASS_MASK;
 	uint64_t address = context->fault_address;
-	bool is_current = class == INSTRUCTION_ABORT && address == context->pc;
-	for (size_t i = 0; class == DATA_ABORT && i <= sizeof context->regs / sizeof *context->regs; i++) {
-		uint64_t base = i < sizeof context->regs / sizeof *context->regs ? context->regs[i] : context->sp;
-		is_current |= address - base + largest_offset <= 2 * largest_offset;
-	}
+	bool is_current = class == DATA_ABORT ?
+				  mf_span_holds(mf_memory_accessed_by((uint32_t)code, &registers, false), address) :
+				  class == INSTRUCTION_ABORT && address == context->pc;
 	if (is_current)
 		*ret = address;
 	return is_current;

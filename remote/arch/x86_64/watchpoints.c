@@ -19,3 +19,14 @@ bool mf_keeps_debug_registers(pid_t tid)
 	ptrace(PTRACE_POKEUSER, tid, FIRST_ADDRESS_REGISTER, NULL);
 	return is_kept;
 }
+
+// The CPU tells which of its registers was met.
+bool mf_may_confuse_watchpoints(uint64_t address, uint64_t other)
+{
+	return false;
+}
+
+struct mf_span mf_find_last_access(uint64_t code, const struct mf_registers *registers)
+{
+	return (struct mf_span){ 0 };
+}
