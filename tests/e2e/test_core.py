@@ -10,9 +10,11 @@ import subprocess
 
 import pytest
 
-from harness import PSTACK, Target, build, dump, dumping_core_in, line_of, names, only, run, wait_for_core
+from harness import CPU, PSTACK, Target, build, dump, dumping_core_in, line_of, names, only, run, wait_for_core
 
 pytestmark = [pytest.mark.kernel_cores, pytest.mark.needs("prlimit")]
+ELF_MACHINES = {"x86_64": 62, "aarch64": 183}
+MACHINE_IN_HEADER = 18
 
 
 def read_core(core, *options):
@@ -47,8 +49,10 @@ def aborted(tmp_path):
     (tmp_path / "bin").mkdir()
     program = shutil.copy(build("stacks", "stacks.c", "-g", "-pthread"), tmp_path / "bin")
     with Target(*dumping_core_in(tmp_path), program, "plain", "read").wait_until_blocked() as target:
-        frames = dump(target)["threads"][0]["frames"]
+        # On Arm, any signal sets the pc back to the system call.
+        frames = dump(target.stop())["threads"][0]["frames"]
         target.process.send_signal(signal.SIGABRT)
+        target.process.send_signal(signal.SIGCONT)
         return wait_for_core(target, tmp_path), frames
 
 
@@ -141,6 +145,16 @@ def test_large_core_is_not_loaded(system_python, tmp_path):
     peak_kilobytes = int(text.split()[-1])
     assert "py  crash" in text and core.stat().st_size > 5 << 30 and peak_kilobytes < 500_000
     core.unlink()
+
+
+def test_core_of_another_cpu_is_refused(aborted):
+    core, _ = aborted
+    other = next(machine for cpu, machine in ELF_MACHINES.items() if cpu != CPU)
+    with open(core, "r+b") as file:
+        file.seek(MACHINE_IN_HEADER)
+        file.write(other.to_bytes(2, "little"))
+    result = run(PSTACK, "--core", core, check=False)
+    assert result.returncode == 1 and re.search(f"{core} is not the core of a 64-bit (x86|Arm) program", result.stderr)
 
 
 def test_file_that_is_no_core(tmp_path):

@@ -339,3 +339,34 @@ def test_other_ways_to_a_backtrace(gdb, deep):
     backtrace, info, _, limited = run_gdb(gdb, ["-p", deep.pid], "bt", "info stack", "set backtrace limit 2", "bt")
     assert info == backtrace
     assert re.search(r"\[gap\] GDB's backtrace ends here.*\n.*\[py\] descend", limited)
+
+
+# The second flock waits for the first. It is a function that makes no frame, and libffi calls it and the callback.
+WAITS_IN_A_LEAF = """
+import ctypes, fcntl, sys
+libc = ctypes.CDLL(None)
+first, second = open(sys.argv[1], "w"), open(sys.argv[1])
+fcntl.flock(first, fcntl.LOCK_EX)
+@ctypes.CFUNCTYPE(ctypes.c_int)
+def compare():
+    print(flush=True)
+    return libc.flock(second.fileno(), fcntl.LOCK_EX)
+libc.qsort(ctypes.create_string_buffer(2), 2, 1, compare)
+"""
+
+
+def test_leaf_under_libffi_is_told_from_its_caller(gdb, system_python, tmp_path):
+    with Target(system_python.path, "-c", WAITS_IN_A_LEAF, tmp_path / "lock") as target:
+        thread = main_thread(target.wait_until_blocked().stop())
+        text, threads = run_gdb(gdb, ["-iex", "set debug-file-directory", "-p", target.pid], "bt", "mixed threads")
+    assert thread["complete"] and in_backtrace(text) == in_dump(thread), text
+    assert re.match(r"#0 .* in flock ", text) and python_functions(text) == ["compare", "<module>"]
+    assert "in compare: blocked in flock" in threads
+
+
+def test_gdb_without_the_thread_pointer_and_program_of_another_cpu(gdb, deep):
+    _, text, step, _, _, other = run_gdb(
+        gdb, ["-p", deep.pid], patch("cpu.THREAD_POINTER", "'absent'"), "bt", "mixed next",
+        patch("cpu.ARCHITECTURE", "'vax'"), "set mixed raw-names on", "mixed frame")
+    assert python_functions(text) == ["descend"] * 4 + ["<module>"] and "need the register $absent" in step
+    assert re.fullmatch(r"This program is for \S+, and this mixedframes reads only vax.\n", other)

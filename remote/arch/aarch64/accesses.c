@@ -31,7 +31,9 @@ static int64_t index_of(uint32_t instruction, const struct mf_registers *registe
 	enum { UNSIGNED_HALF = 2, SIGNED_HALF = 6 };
 	uint64_t value = data_register(instruction, 16) ? registers->value[field(instruction, 16, 5)] : 0;
 	unsigned extension = field(instruction, 13, 3);
-	return extension == UNSIGNED_HALF ? (uint32_t)value : extension == SIGNED_HALF ? (int32_t)value : (int64_t)value;
+	return extension == UNSIGNED_HALF ? (uint32_t)value :
+	       extension == SIGNED_HALF	  ? (int32_t)value :
+					    (int64_t)value;
 }
 
 static void decode_single(uint32_t instruction, const struct mf_registers *registers, struct access *ret)
@@ -64,8 +66,8 @@ static struct access decode(uint32_t instruction, const struct mf_registers *reg
 			access.loaded = data_register(instruction, 0) | data_register(instruction, 10);
 	} else if ((instruction & 0x3f000000) == 0x08000000) { // exclusive, or ordered
 		access.size = 1U << (field(instruction, 30, 2) + field(instruction, 21, 1));
-		access.loaded = data_register(instruction, 0) | data_register(instruction, 10) |
-				data_register(instruction, 16);
+		access.loaded =
+			data_register(instruction, 0) | data_register(instruction, 10) | data_register(instruction, 16);
 	} else if ((instruction & 0xbe000000) == 0x0c000000) { // structures of vectors, which may move their base
 		access.size = LARGEST_ACCESS;
 		access.loaded = field(instruction, 23, 1) ? access.used : 0;

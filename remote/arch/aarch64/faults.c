@@ -30,8 +30,8 @@ static uint64_t find_syndrome(const mcontext_t *context)
 	return syndrome;
 }
 
-// The syndrome and the address are those of the thread's last fault that raised a signal, which may be long past. So the
-// interrupted instruction must be one that uses this address.
+// The syndrome and the address are those of the thread's last fault that raised a signal, which may be long past. So
+// the interrupted instruction must be one that uses this address.
 bool mf_context_fault_address(const mcontext_t *context, uint64_t code, uint64_t *ret)
 {
 	struct mf_registers registers = { .value[MF_SP] = context->sp, .known = MF_ALL_REGISTERS };
