@@ -37,8 +37,12 @@ static void observe_fetch(struct mf_arrivals *arrivals, const struct mf_scene *s
 		// Another thread has the one spare register.
 		*halt = mf_halt_on_line(&frame, &place->flow, entry, at);
 	} else {
-		bool follows_another = arrivals->fetched && arrivals->frame.address == frame.address &&
-				       arrivals->frame.unit == frame.unit && arrivals->entry + 1 == entry;
+		bool is_unmoved = arrivals->fetched && arrivals->frame.address == frame.address &&
+				  arrivals->frame.unit == frame.unit;
+		// Some builds fetch an opcode and its argument one by one.
+		if (is_unmoved && arrivals->entry == entry && arrivals->awaits_entry_before && !arrivals->has_moved)
+			return;
+		bool follows_another = is_unmoved && arrivals->entry + 1 == entry;
 		// That other entry has run, and its position may never be recorded.
 		if (follows_another && mf_flow_ran_between(&place->flow, at, entry))
 			*halt = mf_halt_on_line(&frame, &place->flow, arrivals->entry, at);
