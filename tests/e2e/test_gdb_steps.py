@@ -73,6 +73,13 @@ def test_into_c_and_back_over_gdbserver(gdb, python):
     follow(gdb, python, "mixed", *INTO_C_AND_BACK, remote=True)
 
 
+@pytest.mark.needs("gdbserver")
+@pytest.mark.slow
+def test_one_step_over_gdbserver(gdb, system_python):
+    """Short enough for an emulated machine, since no breakpoint has the server search the heap."""
+    follow(gdb, system_python, "mixed", "mixed next", marked("<module>", "runs the scene"), remote=True)
+
+
 @pytest.mark.slowest
 def test_next_passes_over_long_lines(gdb, python):
     """With a trap for each instruction, any of these would take minutes."""
