@@ -33,6 +33,7 @@ def in_backtrace(text):
 
 
 def in_dump(thread):
+    """To compare with GDB's, dump a stopped process: on Arm, any stop sets the pc back to a system call."""
     return without_repeats([int(frame["pc"], 16) if "pc" in frame else
                             (frame["function"], "~" * frame.get("line_approximate", 0) + str(frame["line"])
                              if "line" in frame else None) for frame in thread["frames"]
@@ -148,7 +149,7 @@ def test_counts_settings_and_switch(gdb, deep):
 
 def test_every_thread(gdb, system_python):
     with system_python.start("threads.py", 0).wait_until_blocked() as target:
-        expected = {thread["tid"]: in_dump(thread) for thread in dump(target)["threads"]}
+        expected = {thread["tid"]: in_dump(thread) for thread in dump(target.stop())["threads"]}
         # With libc's debug information, GDB would add frames for its tail calls.
         (text,) = run_gdb(gdb, ["-iex", "set debug-file-directory", "-p", target.pid], "thread apply all bt")
     parts = re.split(r"\nThread .*LWP (\d+).*", text)[1:]
@@ -243,8 +244,8 @@ def test_gdbserver(gdb, load_python, name, script, env):
 
 def test_several_inferiors(gdb, deep, load_python):
     with load_python("conda-3.14").start("hot_loop.py", "poll", env=JIT).wait_until_blocked() as other:
-        *_, second, _, first = run_gdb(gdb, ["-p", deep.pid], "add-inferior", "inferior 2", f"attach {other.pid}", "bt",
-                                       "inferior 1", "bt")
+        *_, second, _, first = run_gdb(gdb, ["-p", deep.stop().pid], "add-inferior", "inferior 2",
+                                       f"attach {other.stop().pid}", "bt", "inferior 1", "bt")
         assert in_backtrace(second) == in_dump(main_thread(other))
     assert in_backtrace(first) == in_dump(main_thread(deep))
 
@@ -292,7 +293,7 @@ def test_error_in_the_plugin_leaves_gdbs_own_frames(gdb, deep, broken):
 def test_ctrl_c_inside_the_library(gdb, deep):
     interrupt = "lambda self: (os.kill(os.getpid(), 2), time.sleep(100))"
     *_, interrupted, _, again = run_gdb(
-        gdb, ["-p", deep.pid], "bt", "python import mixedframes_gdb.facts as f; mappings = f.Facts.mappings",
+        gdb, ["-p", deep.stop().pid], "bt", "python import mixedframes_gdb.facts as f; mappings = f.Facts.mappings",
         patch("facts.Facts.mappings", interrupt), "python [t.outdate() for t in gdb.frame_filters['mixedframes']"
         ".session.targets.values()]", "bt", "python f.Facts.mappings = mappings", "bt")
     assert "Quit" in interrupted and "#1" not in interrupted
