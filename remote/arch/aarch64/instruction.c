@@ -23,6 +23,12 @@ static unsigned data_register(uint32_t instruction, unsigned lowest)
 	return number == MF_SP ? MF_NO_REGISTER : number;
 }
 
+static void clobber(uint32_t instruction, unsigned lowest, struct mf_decoded *ret)
+{
+	unsigned number = data_register(instruction, lowest);
+	ret->clobbered |= number == MF_NO_REGISTER ? 0 : (mf_register_mask)1 << number;
+}
+
 static void decode_near(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
 	bool is_test_of_bit = field(instruction, 25, 6) == 0x1b;
@@ -77,11 +83,21 @@ static void decode_other_on_sp(uint32_t instruction, uint64_t address, struct mf
 	ret->first = field(instruction, 0, 5);
 }
 
+static void decode_other(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
+{
+	ret->first = data_register(instruction, 0);
+}
+
+static void decode_system_call(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
+{
+	ret->first = MF_X0;
+}
+
 enum indexing { AFTER = 1, BEFORE = 3 };
 
-static void set_access(uint32_t instruction, int64_t offset, unsigned indexing, struct mf_decoded *ret)
+static void set_access(uint32_t instruction, bool loads, int64_t offset, unsigned indexing, struct mf_decoded *ret)
 {
-	ret->operation = field(instruction, 22, 1) ? MF_OP_LOAD : MF_OP_STORE;
+	ret->operation = loads ? MF_OP_LOAD : MF_OP_STORE;
 	ret->base = field(instruction, 5, 5);
 	ret->value = indexing == AFTER ? 0 : offset;
 	ret->writeback = indexing == AFTER || indexing == BEFORE ? offset : 0;
@@ -90,25 +106,85 @@ static void set_access(uint32_t instruction, int64_t offset, unsigned indexing, 
 static void decode_pair(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
 	bool is_vector = field(instruction, 26, 1);
+	bool loads = field(instruction, 22, 1);
 	int64_t size = INT64_C(4) << (is_vector ? field(instruction, 30, 2) : field(instruction, 31, 1));
-	set_access(instruction, signed_field(instruction, 15, 7) * size, field(instruction, 23, 2), ret);
+	set_access(instruction, loads, signed_field(instruction, 15, 7) * size, field(instruction, 23, 2), ret);
 	if (!is_vector && size == MF_WORD) {
 		ret->first = data_register(instruction, 0);
 		ret->second = data_register(instruction, 10);
+	} else if (!is_vector && loads) {
+		clobber(instruction, 0, ret);
+		clobber(instruction, 10, ret);
 	}
+}
+
+// Of the forms for one register. What would extend the sign of a whole word is a prefetch.
+static bool loads_general_register(uint32_t instruction)
+{
+	unsigned kind = field(instruction, 22, 2);
+	return !field(instruction, 26, 1) && kind && !(kind == 2 && field(instruction, 30, 2) == 3);
 }
 
 static void decode_single(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
-	bool is_word = field(instruction, 30, 2) == 3 && !field(instruction, 26, 1) && !field(instruction, 23, 1);
+	bool is_vector = field(instruction, 26, 1);
+	bool is_word = field(instruction, 30, 2) == 3 && !is_vector && !field(instruction, 23, 1);
+	bool loads = field(instruction, 22, is_vector ? 1 : 2);
+	unsigned scale = is_vector && field(instruction, 23, 1) ? 4 : field(instruction, 30, 2);
 	if (field(instruction, 24, 1))
-		set_access(instruction, (int64_t)field(instruction, 10, 12) << field(instruction, 30, 2), 0, ret);
+		set_access(instruction, loads, (int64_t)field(instruction, 10, 12) << scale, 0, ret);
 	else
-		set_access(instruction, signed_field(instruction, 12, 9), field(instruction, 10, 2), ret);
+		set_access(instruction, loads, signed_field(instruction, 12, 9), field(instruction, 10, 2), ret);
 	if (is_word)
+		ret->first = data_register(instruction, 0);
+	else if (loads_general_register(instruction))
+		clobber(instruction, 0, ret);
+}
+
+static void decode_other_access(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
+{
+	if (loads_general_register(instruction))
 		ret->first = data_register(instruction, 0);
 }
 
+// oneDNN saves its vector registers so, and the general ones after them through the same base.
+static void decode_vectors(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
+{
+	static const uint8_t counts[16] = { [0] = 4, [2] = 4, [4] = 3, [6] = 3, [7] = 1, [8] = 2, [10] = 2 };
+	int64_t size = (int64_t)counts[field(instruction, 12, 4)] * (field(instruction, 30, 1) ? 16 : 8);
+	set_access(instruction, field(instruction, 22, 1), size, AFTER, ret);
+}
+
+static void decode_moved_base(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
+{
+	ret->first = field(instruction, 5, 5);
+}
+
+// An exclusive store gives its status, and a compare-and-swap the old value, in the field at bit 16.
+static void decode_exclusive(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
+{
+	bool is_ordered = field(instruction, 23, 1);
+	bool is_double = field(instruction, 21, 1);
+	bool swaps = is_double && (is_ordered || !field(instruction, 31, 1));
+	bool loads = !swaps && field(instruction, 22, 1);
+	if (loads || swaps || !is_ordered)
+		clobber(instruction, loads ? 0 : 16, ret);
+	if (loads && is_double)
+		clobber(instruction, 10, ret);
+	if (swaps && !is_ordered)
+		clobber(instruction | 1U << 16, 16, ret);
+}
+
+// A copy or a fill of memory moves its pointers on, and counts down.
+static void decode_bulk(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
+{
+	clobber(instruction, 0, ret);
+	clobber(instruction, 5, ret);
+	if (field(instruction, 22, 2) != 3)
+		clobber(instruction, 16, ret);
+}
+
+// The first form that fits counts.
 static const struct form {
 	uint32_t mask, bits;
 	enum mf_operation operation;
@@ -131,39 +207,57 @@ static const struct form {
 	{ 0xffe0ffe0, 0xaa0003e0, MF_OP_ADD, decode_move },
 	{ 0xbfe0fc00, 0x8b206000, MF_OP_ADD_REGISTER, decode_add_register },
 	{ 0xff800000, 0x92000000, MF_OP_OTHER, decode_other_on_sp },
-	{ 0xffa0f800, 0x04205000, MF_OP_OTHER, decode_other_on_sp },
+	{ 0xffa0f000, 0x04205000, MF_OP_OTHER, decode_other_on_sp },
 	{ 0xbfe00000, 0x8b200000, MF_OP_OTHER, decode_other_on_sp }, // a sum with a register that is shifted
 	{ 0x3a000000, 0x28000000, MF_OP_LOAD, decode_pair },
 	{ 0x3b000000, 0x39000000, MF_OP_LOAD, decode_single },
 	{ 0x3b200000, 0x38000000, MF_OP_LOAD, decode_single },
+	{ 0xbfbf0000, 0x0c9f0000, MF_OP_LOAD, decode_vectors },
+	// Of the rest, we need to know only which general registers they write.
+	{ 0xbe800000, 0x0c800000, MF_OP_OTHER, decode_moved_base },   // other vectors, with a writeback
+	{ 0x3b200c00, 0x38200800, MF_OP_OTHER, decode_other_access }, // with an index
+	{ 0x3f200c00, 0x19000000, MF_OP_OTHER, decode_other_access }, // ldapur
+	{ 0x3f000000, 0x08000000, MF_OP_OTHER, decode_exclusive },
+	{ 0x3f200000, 0x38200000, MF_OP_OTHER, decode_other },	    // atomic operations, ldraa
+	{ 0xff000000, 0xd8000000, MF_OP_OTHER, NULL },		    // a prefetch of a literal
+	{ 0x3f000000, 0x18000000, MF_OP_OTHER, decode_other },	    // a load of one
+	{ 0xffe00c00, 0xd9600000, MF_OP_OTHER, decode_other },	    // ldg
+	{ 0xff200400, 0xd9200400, MF_OP_OTHER, decode_moved_base }, // a store of tags, with a writeback
+	{ 0xfb200c00, 0x19000400, MF_OP_OTHER, decode_bulk },
+	{ 0xfff00000, 0xd5300000, MF_OP_OTHER, decode_other }, // mrs
+	{ 0xffe0001f, 0xd4000001, MF_OP_OTHER, decode_system_call },
+	{ 0x7f22fc00, 0x1e200000, MF_OP_OTHER, decode_other }, // a floating-point number to an integer
+	{ 0x7f3e0000, 0x1e180000, MF_OP_OTHER, decode_other }, // or to a fixed-point one
+	{ 0x7f27fc00, 0x1e260000, MF_OP_OTHER, decode_other }, // fmov
+	{ 0xbfe0ec00, 0x0e002c00, MF_OP_OTHER, decode_other }, // smov, umov
+	{ 0xff20e000, 0x0420e000, MF_OP_OTHER, decode_other }, // SVE's counts of elements
+	{ 0xfffff000, 0x04bf5000, MF_OP_OTHER, decode_other }, // rdvl
+	{ 0xff3fc000, 0x25208000, MF_OP_OTHER, decode_other }, // cntp
+	{ 0xff38f800, 0x25288800, MF_OP_OTHER, decode_other }, // incp, decp
+	{ 0x1fe00000, 0x1a400000, MF_OP_OTHER, NULL },	       // ccmp, ccmn
+	{ 0x1c000000, 0x10000000, MF_OP_OTHER, decode_other }, // arithmetic with a constant
+	{ 0x0e000000, 0x0a000000, MF_OP_OTHER, decode_other }, // and with a register
 };
-
-// Arithmetic on general registers has its result in the lowest field.
-static bool is_arithmetic(uint32_t instruction)
-{
-	return field(instruction, 26, 3) == 4 || field(instruction, 25, 3) == 5;
-}
 
 // NOLINTEND(readability-magic-numbers)
 
 struct mf_decoded mf_decode(uint32_t instruction, uint64_t address)
 {
-	struct mf_decoded decoded = { MF_OP_OTHER, MF_NO_REGISTER, MF_NO_REGISTER, MF_NO_REGISTER, 0, 0 };
+	struct mf_decoded decoded = { MF_OP_OTHER, MF_NO_REGISTER, MF_NO_REGISTER, MF_NO_REGISTER, 0, 0, 0 };
 	MF_EACH_IN(form, forms) {
 		if ((instruction & form->mask) != form->bits)
 			continue;
 		decoded.operation = form->operation;
 		if (form->decode)
 			form->decode(instruction, address, &decoded);
-		return decoded;
+		break;
 	}
-	if (is_arithmetic(instruction))
-		decoded.first = data_register(instruction, 0);
 	return decoded;
 }
 
 bool mf_writes_register(const struct mf_decoded *instruction, unsigned number)
 {
 	return (instruction->operation != MF_OP_STORE && instruction->first == number) ||
-	       (instruction->operation == MF_OP_LOAD && instruction->second == number);
+	       (instruction->operation == MF_OP_LOAD && instruction->second == number) ||
+	       instruction->clobbered >> number & 1;
 }

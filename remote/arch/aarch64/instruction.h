@@ -33,7 +33,8 @@ struct mf_decoded {
 	enum mf_operation operation;
 	unsigned first, second, base; // for MF_OP_OTHER, `first` is the register that may be written
 	int64_t value;
-	int64_t writeback; // what a load or store adds to `base` afterwards
+	int64_t writeback;	    // what a load or store adds to `base` afterwards
+	mf_register_mask clobbered; // other registers that get a value which these fields do not tell
 };
 
 // `address` is where the instruction stands.

@@ -44,7 +44,8 @@ static struct mf_decoded find_setter(const struct mf_code_copy *code, uint64_t *
 		struct mf_decoded before = mf_decode_in_copy(code, *address);
 		if (mf_writes_register(&before, number))
 			return before;
-		if (mf_changes_flow(before.operation) && before.operation != MF_OP_BRANCH && !outlasts_calls)
+		if ((before.writeback && before.base == number) ||
+		    (mf_changes_flow(before.operation) && before.operation != MF_OP_BRANCH && !outlasts_calls))
 			break;
 	}
 	return mf_decode(0, 0);

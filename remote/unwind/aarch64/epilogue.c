@@ -64,11 +64,22 @@ static struct store *find_store(struct path *path, struct value address)
 	return NULL;
 }
 
+// How far the sp is from x29 at the pc is not known, so a store by one of them may fill a slot that the other reads.
+static bool may_be_saved_later(const struct path *path, unsigned number, struct value address)
+{
+	for (const struct store *store = path->stores; store < path->stores + path->store_count; store++)
+		if (store->address.base != address.base && store->value.kind == SUM && store->value.base == number &&
+		    !store->value.offset && number != MF_FP)
+			return true;
+	return false;
+}
+
 static void access_word(struct path *path, enum mf_operation operation, unsigned number, struct value address)
 {
 	struct store *earlier = is_on_stack(address) ? find_store(path, address) : NULL;
-	struct value loaded = { is_on_stack(address) ? LOADED : UNKNOWN, address.base, address.offset };
 	if (operation == MF_OP_LOAD) {
+		bool is_there = is_on_stack(address) && !may_be_saved_later(path, number, address);
+		struct value loaded = { is_there ? LOADED : UNKNOWN, address.base, address.offset };
 		assign(path, number, earlier ? earlier->value : loaded);
 		path->has_restored |= number == MF_X30;
 	} else if (earlier) {
@@ -123,6 +134,8 @@ static void execute(struct path *path, const struct mf_decoded *at)
 	default:
 		assign(path, at->first, unknown);
 	}
+	for (mf_register_mask left = at->clobbered; left; left &= left - 1)
+		assign(path, (unsigned)__builtin_ctzll(left), unknown);
 }
 
 // False if the value cannot be had from the registers at the pc.
@@ -156,48 +169,76 @@ static bool make_rule(const struct path *path, unsigned link, struct mf_rule *re
 }
 
 struct search {
+	struct mf_target *target;
 	struct mf_code_copy code;
 	bool *visited; // by instruction
 	MF_VEC(struct path) pending;
 };
 
-// Gives the register that has the return address if the path leaves the function, by a return or a tail call.
-static unsigned follow_path(struct search *search, struct path *path)
+// To avoid an erratum of the Cortex-A53, a linker may move an instruction out of its function, and add a jump back.
+static struct mf_decoded fetch(const struct search *search, uint64_t pc)
+{
+	struct mf_decoded at = mf_decode_in_copy(&search->code, pc);
+	uint64_t away = (uint64_t)at.value;
+	uint32_t moved[2];
+	if (at.operation != MF_OP_JUMP || mf_span_holds(search->code.span, away) ||
+	    !mf_target_read(search->target, away, moved, sizeof moved))
+		return at;
+	struct mf_decoded back = mf_decode(moved[1], away + MF_INSTRUCTION_SIZE);
+	bool comes_back = back.operation == MF_OP_JUMP && (uint64_t)back.value == pc + MF_INSTRUCTION_SIZE;
+	return comes_back ? mf_decode(moved[0], away) : at;
+}
+
+enum ending { LEADS_NOWHERE, JUMPS_AWAY, RETURNS };
+
+// `link` gets the register that has the return address.
+static enum ending follow_path(struct search *search, struct path *path, unsigned *link)
 {
 	struct mf_span function = search->code.span;
+	*link = MF_X30;
 	while (mf_span_holds(function, path->pc) &&
 	       !search->visited[(path->pc - function.start) / MF_INSTRUCTION_SIZE]) {
 		search->visited[(path->pc - function.start) / MF_INSTRUCTION_SIZE] = true;
-		struct mf_decoded at = mf_decode_in_copy(&search->code, path->pc);
+		struct mf_decoded at = fetch(search, path->pc);
 		uint64_t next = path->pc + MF_INSTRUCTION_SIZE;
-		if (at.operation == MF_OP_RETURN)
-			return at.base == MF_NO_REGISTER ? MF_X30 : at.base;
+		if (at.operation == MF_OP_RETURN) {
+			*link = at.base == MF_NO_REGISTER ? MF_X30 : at.base;
+			return RETURNS;
+		}
 		// Where a jump through a register leads cannot be told. After an epilogue it is a tail call.
 		if (at.operation == MF_OP_JUMP_REGISTER || at.operation == MF_OP_TRAP)
-			return at.operation == MF_OP_JUMP_REGISTER && path->has_restored ? MF_X30 : MF_NO_REGISTER;
+			return at.operation == MF_OP_JUMP_REGISTER && path->has_restored ? JUMPS_AWAY : LEADS_NOWHERE;
 		path->pc = (uint64_t)at.value;
 		if (at.operation == MF_OP_JUMP && !mf_span_holds(function, path->pc))
-			return MF_X30;
+			return JUMPS_AWAY;
 		if (at.operation == MF_OP_BRANCH && !mf_vec_push(&search->pending, *path))
 			break;
 		if (at.operation != MF_OP_JUMP)
 			path->pc = next;
 		execute(path, &at);
 	}
-	return MF_NO_REGISTER;
+	return LEADS_NOWHERE;
 }
 
+// What looks like a tail call may be a jump to the function's cold part, so a return counts for more.
 void mf_rule_from_epilogue(struct mf_target *target, struct mf_span function, uint64_t pc, struct mf_rule *ret)
 {
 	*ret = (struct mf_rule){ .kind = MF_RULE_NO_INFO };
-	struct search search = { .code = mf_copy_code(target, function) };
+	struct search search = { .target = target, .code = mf_copy_code(target, function) };
 	search.visited =
 		search.code.bytes ? mf_calloc(mf_span_size(function) / MF_INSTRUCTION_SIZE + 1, sizeof(bool)) : NULL;
 	struct path path = { .pc = pc };
 	for (unsigned number = 0; number < MF_GENERAL_REGISTERS; number++)
 		path.registers[number] = (struct value){ SUM, number, 0 };
-	while (search.visited && !make_rule(&path, follow_path(&search, &path), ret) && search.pending.count)
+	while (search.visited) {
+		unsigned link;
+		enum ending ending = follow_path(&search, &path, &link);
+		if (ending == JUMPS_AWAY && ret->kind == MF_RULE_NO_INFO)
+			make_rule(&path, link, ret);
+		if ((ending == RETURNS && make_rule(&path, link, ret)) || !search.pending.count)
+			break;
 		path = search.pending.items[--search.pending.count];
+	}
 	mf_vec_free(&search.pending);
 	free(search.visited);
 	free(search.code.bytes);
