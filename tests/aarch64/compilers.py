@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import debian
-from supplies import CPU, SYSROOT
+from supplies import CPU, INTERPRETERS_IN_GUEST, MUSL, MUSL_TRIPLET, SYSROOT
 
 TRIPLET = f"{CPU}-linux-gnu"
 LIBRARIES = SYSROOT / debian.libraries(CPU)
@@ -21,6 +21,14 @@ def command_for(name):
     return [f"{TRIPLET}-{'gcc' if name == 'cc' else name}"]
 
 
+def musl_gcc(directory):
+    """Debian's musl-gcc is gcc with a file of specs, whose paths we must change."""
+    specs = (MUSL / "lib/musl-gcc.specs").read_text()
+    specs = specs.replace(" /lib/ld-musl", f" {INTERPRETERS_IN_GUEST / MUSL.name}/lib/ld-musl")
+    (directory / "specs").write_text(re.sub(f"/usr/(lib|include)/{MUSL_TRIPLET}", rf"{MUSL}/\1", specs))
+    return [*command_for("gcc"), f"-specs={directory}/specs"]
+
+
 def answer(request, places, flags):
     """`places` has the host's directory for each of the guest's."""
     places = {**places, "/tmp": request / "tmp"}
@@ -31,9 +39,10 @@ def answer(request, places, flags):
             (request / word.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
     words = [pattern.sub(lambda found: f"{found[1] or ''}{places[found[2]]}", word) for word in words]
     guests_paths = [f"-ffile-prefix-map={here}={there}" for there, here in places.items()]
+    command = ([*musl_gcc(request), *guests_paths, *words] if name == "musl-gcc" else
+               [*command_for(name), *SYSROOT_FLAGS, *flags, *guests_paths, *words, *LINK_FLAGS])
     with open(request / "output", "wb") as output, open(request / "errors", "wb") as errors:
-        status = subprocess.run([*command_for(name), *SYSROOT_FLAGS, *flags, *guests_paths, *words, *LINK_FLAGS],
-                                stdin=subprocess.DEVNULL, stdout=output, stderr=errors).returncode
+        status = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors).returncode
     (request / "words").unlink()
     (request / "part").write_text(str(status))
     (request / "part").rename(request / "status")

@@ -18,6 +18,8 @@ CACHE = matrix.CACHE / CPU
 SYSROOT = CACHE / "sysroot-12"
 # A guest's own cache of interpreters, which it sees at this path.
 INTERPRETERS, INTERPRETERS_IN_GUEST = CACHE / "interpreters", Path("/cache")
+MUSL = INTERPRETERS / "musl"
+MUSL_TRIPLET = f"{CPU}-linux-musl"
 HERE = SOURCE / "tests/aarch64"
 
 LIBRARY_PACKAGES = """libc6-dev libunwind-dev libdw-dev libelf-dev libiberty-dev liblzma-dev zlib1g-dev libzstd-dev
@@ -96,9 +98,23 @@ def finish_newest_python(root):
     compile_bytecode(root)
 
 
+def finish_musl(root):
+    """The package brings a compiler that runs on Arm, which is of no use here."""
+    kept = root.with_name(f"{root.name}-kept")
+    kept.mkdir()
+    for directory in "lib", "include":
+        (root / "usr" / directory / MUSL_TRIPLET).rename(kept / directory)
+    shutil.rmtree(root)
+    kept.rename(root)
+    (root / f"lib/ld-musl-{CPU}.so.1").symlink_to("libc.so")
+    (root / "bin").mkdir()
+    (root / "bin/musl-gcc").symlink_to("/source/tests/aarch64/compile-on-host")
+
+
 def provide_interpreters():
     """A test whose interpreter could not be had is skipped."""
     INTERPRETERS.mkdir(parents=True, exist_ok=True)
+    debian.provide(MUSL, "12", ["musl-dev"], finish_musl, CPU)
     if shutil.which("patchelf"):
         debian.provide(INTERPRETERS / "python-of-debian-sid", "sid",
                        [f"python{NEWEST_PYTHON}", f"libpython{NEWEST_PYTHON}-dev"], finish_newest_python, CPU)
