@@ -42,7 +42,8 @@ struct mf_jit_code {
 	uint64_t serial; // rises with each announcement that we read
 	bool replaces;	 // this code displaced other code
 	bool prologue_is_known;
-	uint32_t prologue_end; // the offset at which a frame pointer is first set up; 0 if none is
+	uint32_t prologue_end;	      // the offset at which a frame pointer is first set up; 0 if none is
+	uint32_t frame_pointer_depth; // below the CFA, on a CPU where that varies; 0 if not known
 	TAILQ_ENTRY(mf_jit_code) by_use;
 	char name[]; // "" if it has none
 };

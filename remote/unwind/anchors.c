@@ -34,18 +34,31 @@ void mf_learn_anchor_distance(struct mf_walk *walk, const struct mf_native_stack
 			walk->walker->anchor_distance = frame->cfa - anchor;
 }
 
-static bool has_return_address(struct mf_walk *walk, uint64_t cfa)
+// 0 if it is not known.
+static uint64_t return_slot_depth(struct mf_walker *walker)
 {
-	struct mf_walker *walker = walk->walker;
-	uint64_t word;
 	if (!MF_HAS_LINK_REGISTER)
-		return walk->stack.read(walk->stack.arg, cfa - MF_RETURN_SLOT_DEPTH, &word) &&
-		       mf_follows_call(&walker->code, word, NULL);
-	// The address may be saved at the bottom of the frame, next to those of younger calls.
-	struct mf_span evaluator = walker->anchors.parts[0];
-	const struct mf_rule *rule = mf_probe_body(walker, evaluator).rule;
-	return rule && walk->stack.read(walk->stack.arg, cfa - mf_rule_slot_depth(rule, MF_PC), &word) &&
-	       mf_call_may_lead_to(walker, word, evaluator);
+		return MF_RETURN_SLOT_DEPTH;
+	const struct mf_rule *rule = mf_probe_body(walker, walker->anchors.parts[0]).rule;
+	return rule ? mf_rule_slot_depth(rule, MF_PC) : 0;
+}
+
+static bool has_return_address(struct mf_walk *walk, uint64_t slot)
+{
+	uint64_t word;
+	return walk->stack.read(walk->stack.arg, slot, &word) && mf_follows_call(&walk->walker->code, word, NULL);
+}
+
+// A link register may be saved at the bottom of the frame, where too short a distance ends among the frame records of
+// younger calls. The frame pointer in those points to no older frame.
+static bool is_of_younger_call(struct mf_walk *walk, uint64_t slot, uint64_t cfa)
+{
+	uint64_t fp;
+	uint64_t word;
+	return MF_HAS_LINK_REGISTER &&
+	       (!walk->stack.read(walk->stack.arg, slot - MF_WORD, &fp) || cfa - fp - 1 < MF_MAX_EVALUATOR_FRAME ||
+		!walk->stack.read(walk->stack.arg, slot, &word) ||
+		!mf_call_may_lead_to(walk->walker, word, walk->walker->anchors.parts[0]));
 }
 
 // With no whole stack to learn the distance from, the evaluator's code tells: as it starts, it takes the address of the
@@ -54,14 +67,21 @@ static bool has_return_address(struct mf_walk *walk, uint64_t cfa)
 uint64_t mf_anchor_cfa(struct mf_walk *walk, uint64_t anchor)
 {
 	struct mf_walker *walker = walk->walker;
-	if (walker->anchor_distance)
-		return has_return_address(walk, anchor + walker->anchor_distance) ? anchor + walker->anchor_distance :
-										    0;
+	uint64_t depth = return_slot_depth(walker);
+	if (!depth)
+		return 0;
+	if (walker->anchor_distance) {
+		uint64_t cfa = anchor + walker->anchor_distance;
+		return has_return_address(walk, cfa - depth) ? cfa : 0;
+	}
 	uint64_t nearest = 0;
 	uint64_t distance;
-	for (size_t at = 0; mf_next_local_address(walker, walker->anchors.parts[0], EVALUATOR_START, &at, &distance);)
-		if ((!nearest || anchor + distance < nearest) && has_return_address(walk, anchor + distance))
-			nearest = anchor + distance;
+	for (size_t at = 0; mf_next_local_address(walker, walker->anchors.parts[0], EVALUATOR_START, &at, &distance);) {
+		uint64_t cfa = anchor + distance;
+		if ((!nearest || cfa < nearest) && has_return_address(walk, cfa - depth) &&
+		    !is_of_younger_call(walk, cfa - depth, cfa))
+			nearest = cfa;
+	}
 	return nearest;
 }
 

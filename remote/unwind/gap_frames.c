@@ -49,23 +49,54 @@ static bool has_sound_calls(struct mf_walker *walker, const struct mf_native_sta
 	return true;
 }
 
-static bool try_from(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t slot,
-		     const struct mf_native_frame *resumed)
+static bool try_caller(const struct mf_walk *walk, struct mf_registers caller, const struct mf_native_frame *resumed)
 {
 	uint64_t cfa = resumed->cfa;
 	struct mf_walker *walker = walk->walker;
-	struct mf_registers caller = { 0 };
-	// The lost code may have left the frame pointer alone. If not, the trial walk will not arrive.
-	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
-		if (mf_callee_saved[i] == MF_FP && lost->saved[i] > slot && lost->saved[i] < cfa)
-			mf_register_set(&caller, MF_FP, lost->saved[i]);
-	if (mf_return_through_slot(walker, walk->stack, slot, &caller) != MF_UNWIND_OK ||
-	    mf_try_walk(walk, &caller, MF_WALK_GUESS, cfa) != MF_UNWIND_OK)
+	if (!mf_settle_stack_pointer(walker, &caller) || mf_try_walk(walk, &caller, MF_WALK_GUESS, cfa) != MF_UNWIND_OK)
 		return false;
 	const struct mf_native_frame *last = &walker->trial.frames.items[walker->trial.frames.count - 1];
 	return last->cfa == cfa &&
 	       (mf_anchors_function_holds(&walker->anchors, last->pc - 1) || last->pc == resumed->pc) &&
 	       has_sound_calls(walker, &walker->trial);
+}
+
+// The lost code may have left the frame pointer alone. If not, the trial walk will not arrive.
+static struct mf_registers caller_at(const struct mf_native_frame *lost, uint64_t pc, struct mf_span frames)
+{
+	struct mf_registers caller = { 0 };
+	mf_register_set(&caller, MF_PC, pc);
+	mf_register_set(&caller, MF_SP, frames.start);
+	for (size_t i = 0; i < MF_CALLEE_SAVED_COUNT; i++)
+		if (mf_callee_saved[i] == MF_FP && mf_span_holds(frames, lost->saved[i]))
+			mf_register_set(&caller, MF_FP, lost->saved[i]);
+	return caller;
+}
+
+// Code that calls nothing need not save its return address. The walk still has the registers of the lost frame, unless
+// it has withdrawn a guess.
+static bool try_link_register(const struct mf_walk *walk, const struct mf_native_frame *lost,
+			      const struct mf_native_frame *resumed)
+{
+	const struct mf_registers *registers = &walk->registers;
+	uint64_t link = registers->value[MF_LINK_REGISTER];
+	return MF_HAS_LINK_REGISTER && mf_register_known(registers, MF_LINK_REGISTER) &&
+	       registers->value[MF_PC] == lost->pc && may_call_lost_frame(walk->walker, link, lost) &&
+	       try_caller(walk, caller_at(lost, link, (struct mf_span){ lost->sp, resumed->cfa }), resumed);
+}
+
+static bool try_slot(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t slot, uint64_t word,
+		     const struct mf_native_frame *resumed)
+{
+	struct mf_registers caller = caller_at(lost, word, (struct mf_span){ slot + MF_WORD, resumed->cfa });
+	if (try_caller(walk, caller, resumed))
+		return true;
+	// A link register is mostly saved in a pair with the frame pointer.
+	uint64_t fp;
+	if (!MF_HAS_LINK_REGISTER || !walk->stack.read(walk->stack.arg, slot - MF_WORD, &fp))
+		return false;
+	mf_register_set(&caller, MF_FP, fp);
+	return try_caller(walk, caller, resumed);
 }
 
 static bool search(const struct mf_walk *walk, const struct mf_native_frame *lost, uint64_t anchor,
@@ -76,10 +107,12 @@ static bool search(const struct mf_walk *walk, const struct mf_native_frame *los
 	uint64_t start = MF_MAX(lost->sp, lost->cfa) & ~(MF_WORD - 1);
 	if (anchor - start > MAX_SEARCHED_STACK)
 		return false;
+	if (try_link_register(walk, lost, resumed))
+		return true;
 	for (uint64_t slot = start; slot < anchor && trials < MAX_TRIALS; slot += MF_WORD) {
 		if (!walk->stack.read(walk->stack.arg, slot, &word) || !may_call_lost_frame(walk->walker, word, lost))
 			continue;
-		if (try_from(walk, lost, slot, resumed))
+		if (try_slot(walk, lost, slot, word, resumed))
 			return true;
 		trials++;
 	}

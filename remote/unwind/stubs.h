@@ -9,6 +9,3 @@ enum mf_unwind_status mf_step_signal_frame(struct mf_stack_reader stack, struct 
 // Turns the registers into the caller's, and marks the frame if it is a signal frame or a trampoline. MF_UNWIND_NO_INFO
 // if the code at the frame's pc is no stub that we know.
 enum mf_unwind_status mf_step_stub(struct mf_walk *walk, const struct mf_frame_step *step);
-
-// A pattern for the code with which musl's clone calls a new thread's first function.
-extern const char mf_musl_clone_call[];

@@ -4,9 +4,10 @@ import signal
 
 import pytest
 
-from harness import Target, build, dump
+from harness import CPU, Target, build, dump, is_subsequence, main_thread, names
 
-CALLS = {"poll_one": ["poll"], "poll_many": ["poll"], "sleep": ["nanosleep", "clock_nanosleep"],
+POLL, RESTART_SYSCALL = {"x86_64": ("poll", 219), "aarch64": ("ppoll", 128)}[CPU]
+CALLS = {"poll_one": [POLL], "poll_many": [POLL], "sleep": ["nanosleep", "clock_nanosleep"],
          "sleep_by_clock": ["clock_nanosleep"], "futex_private": ["futex"], "futex_shared": ["futex"],
          "lock": ["futex"], "join": ["futex"]}
 
@@ -15,10 +16,11 @@ def check_timed_waits(*command, knows_mutexes=True):
     with Target(*command) as target:
         target.wait_until_blocked().stop().process.send_signal(signal.SIGCONT)
         target.wait_until_blocked()
-        restarted = [tid for tid in target.tids() if target.proc("syscall", tid).startswith("219 ")]
+        restarted = [tid for tid in target.tids() if target.proc("syscall", tid).startswith(f"{RESTART_SYSCALL} ")]
         main, *others = dump(target)["threads"]
     threads = {thread["name"]: thread for thread in others}
-    assert len(restarted) == len(CALLS)
+    # ppoll starts afresh instead.
+    assert len(restarted) == sum(calls != ["ppoll"] for calls in CALLS.values())
     assert not {name: thread["syscall"] for name, thread in threads.items() if thread["syscall"] not in CALLS[name]}
     for name in "poll_one", "poll_many":
         assert [descriptor["fd"] for descriptor in threads[name]["waits_for"]["descriptors"]] == [0]
@@ -41,3 +43,12 @@ def test_timed_waits_and_joins_on_a_newer_glibc(newer_libc):
 @pytest.mark.needs("musl-gcc")
 def test_timed_waits_and_joins_on_musl():
     check_timed_waits(build("timed_waits", "timed_waits.c", compiler="musl-gcc"), knows_mutexes=False)
+
+
+@pytest.mark.cpu("aarch64")
+@pytest.mark.needs("musl-gcc")
+@pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
+def test_functions_of_musl_that_never_return_have_callers(flags):
+    with Target(build("waits_at_exit", "waits_at_exit.c", *flags, compiler="musl-gcc")).wait_until_blocked() as target:
+        thread = main_thread(target)
+    assert thread["complete"] and is_subsequence(["linger", "exit", "leave", "main"], names(thread)), thread

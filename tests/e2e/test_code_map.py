@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import matrix
-from harness import (PSTACK, SAMPLER, TARGETS, TOOLS, Target, build, finish, functions, main_thread, names, only,
+from harness import (CPU, PSTACK, SAMPLER, TARGETS, TOOLS, Target, build, finish, functions, main_thread, names, only,
                      parse_folded, perf_map, run, start_sampler, wait_for_ticks, wait_until, walks)
 
 NAMED = ["gdb", "gdb-relocatable", "gdb-unrelocated", "gdb-no-table", "libunwind", "libunwind-range", "perf-map",
@@ -19,6 +19,7 @@ NAMED = ["gdb", "gdb-relocatable", "gdb-unrelocated", "gdb-no-table", "libunwind
 NAMELESS = ["libgcc", "libgcc-searched"]
 CAN_WITHDRAW = ["gdb", "libunwind", "libunwind-range", *NAMELESS]
 NOBODY = 65534
+SYS_READ = {"x86_64": 0, "aarch64": 63}[CPU]
 
 
 def tiny_jit(*flags, output="tiny_jit"):
@@ -87,6 +88,22 @@ def check_churn(stacks, nameless):
 def test_reused_address_gets_the_new_name_and_rule(start, way):
     with start(way, 3) as target:
         check_churn(stops_in_churn(target, 300), way in NAMELESS)
+
+
+@pytest.mark.parametrize("way", ["gdb", "gdb-no-table", "perf-map"])
+def test_announced_code_has_its_caller_at_every_instruction(start, way):
+    with start(way) as target:
+        target.ask("repeat")
+        stacks = [stack for stack in walks(target.wait_until_spinning(), "step", 40) if stack[0][0] == "jit"]
+    assert len({stack[0][1] for stack in stacks}) == 7
+    assert {tuple(name for _, _, name in stack[:3]) for stack in stacks} == {("repeated", "repeat", "main")}
+
+
+@pytest.mark.parametrize("way", ["perf-map", "libunwind-range"])
+def test_frame_pointer_leads_to_a_caller_that_keeps_none(start, way):
+    with start(way, flags=("-fomit-frame-pointer",)) as target:
+        thread = main_thread(wait_under(target, "run framed"))
+    assert thread["complete"] and from_generated_code(thread) == ["framed", "call", "main"]
 
 
 @pytest.mark.pythons("conda-3.14")
@@ -269,7 +286,7 @@ def test_files_are_found_through_the_targets_namespaces(way):
     with Target("unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", script, tiny_jit(), way) as outer:
         outer.ask("run contained")
         inner = int(outer.proc("children"))
-        wait_until(lambda: Path(f"/proc/{inner}/syscall").read_text().startswith("0 "), "it reads")
+        wait_until(lambda: Path(f"/proc/{inner}/syscall").read_text().startswith(f"{SYS_READ} "), "it reads")
         assert {"perf-1.map", "jit-1.dump"} & set(os.listdir(f"/proc/{inner}/root/tmp"))
         thread = json.loads(run(PSTACK, "--json", inner).stdout)["threads"][0]
     assert from_generated_code(thread) == ["contained", "call", "main"]
@@ -321,6 +338,7 @@ def test_images_beyond_the_limit_get_a_notice(start):
     assert stack == ["<jit>", "<gap>"] and "more than 128 MB" in notices
 
 
+@pytest.mark.cpu("x86_64")
 def test_instruction_lengths_equal_objdumps():
     libraries = [run("gcc", f"-print-file-name={name}").stdout.strip() for name in ("libc.so.6", "libmvec.so.1")]
     listing = run("objdump", "--disassemble", "--insn-width=15", *libraries).stdout

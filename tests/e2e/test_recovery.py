@@ -93,8 +93,16 @@ def test_recovery_in_a_thread_whose_stack_is_larger_than_the_first_copy(python):
 @pytest.mark.needs("a system Python of 3.10")
 def test_frames_inside_the_gap_are_guessed(python):
     thread = stack_under_assembly(python, [], (0, "kernel"))
-    assert names(thread)[:2] == ["kernel", "<gap>"]
+    assert names(thread)[:4] == ["kernel", "<gap>", "driver", "run_kernel"]
     assert [frame for frame in thread["frames"] if frame.get("guessed") and "_ctypes" in frame["module"]]
+
+
+@pytest.mark.cpu("aarch64")
+@pytest.mark.pythons("system", "conda-3.12")
+def test_the_caller_of_a_leaf_is_guessed_from_the_link_register(python):
+    thread = stack_under_assembly(python, ["-DAS_LEAF"], (0, "kernel"))
+    assert names(thread)[:4] == ["kernel", "<gap>", "driver", "run_kernel"] and thread["frames"][2]["guessed"]
+    assert names(thread)[-1] == "_start"
 
 
 @pytest.mark.pythons("conda-2.7", "conda-3.9")

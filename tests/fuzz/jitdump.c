@@ -1,4 +1,5 @@
 // A jitdump, with its lines and unwind information.
+#include "arch/cpu.h"
 #include "support/follow_feed.h"
 #include "support/frame_table.h"
 
@@ -21,7 +22,8 @@ static void add_record(struct seed *seed, enum kind kind, struct seed *body)
 static void save_dump(uint32_t padding)
 {
 	struct seed seed = { 0 };
-	const uint32_t header[HEADER_SIZE / sizeof(uint32_t)] = { MAGIC, VERSION, HEADER_SIZE, EM_X86_64, padding };
+	const uint32_t header[HEADER_SIZE / sizeof(uint32_t)] = { MAGIC, VERSION, HEADER_SIZE, MF_ELF_MACHINE,
+								  padding };
 	seed_add(&seed, header, sizeof header);
 
 	static const char *const files[] = { "a.js", "\xff", "b.js" };

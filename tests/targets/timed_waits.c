@@ -25,10 +25,14 @@ static void poll_input(size_t count, int timeout)
 	struct pollfd entries[MANY_ENTRIES];
 	for (size_t i = 0; i < count; i++)
 		entries[i] = (struct pollfd){ i ? -1 : STDIN_FILENO, POLLIN, 0 };
-	if (is_raw)
-		syscall(SYS_poll, entries, count, (long)timeout, 0L, 0L, 0L);
-	else
+	if (!is_raw)
 		poll(entries, count, timeout);
+	else
+#ifdef SYS_poll
+		syscall(SYS_poll, entries, count, (long)timeout, 0L, 0L, 0L);
+#else
+		syscall(SYS_ppoll, entries, count, timeout < 0 ? NULL : &(struct timespec){ HOUR, 0 }, 0L, 0L, 0L);
+#endif
 }
 
 static void poll_one(void)

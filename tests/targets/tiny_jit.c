@@ -2,6 +2,7 @@
 //   run NAME   announces NAME at the one address, and waits under it for the next line
 //   silent     likewise, but announces nothing
 //   churn      forever, at that address: "small" calls from_small, and "large", whose frame is, from_large
+//   repeat     forever, at that address: "repeated" calls a function that does nothing
 //   wander N   announces N functions at ever new addresses, then says so
 #include "tiny_jit.h"
 
@@ -21,7 +22,35 @@
 static const struct way *way;
 static char command[LINE_SIZE];
 
-static void compile(struct function *function, const char *name, unsigned char frame_size)
+#ifdef __aarch64__
+static void write_code(struct function *function, unsigned char frame_size)
+{
+	// clang-format off
+	const uint32_t code[CODE_SIZE / sizeof(uint32_t)] = {
+		0xa9bf7bfd,						// stp x29, x30, [sp, #-16]!
+		way->keeps_frame_pointer ? 0x910003fd : 0xaa0003fd,	// mov x29, sp or x0
+		0xd10003ff | (uint32_t)frame_size << 10,		// sub sp, sp, #size
+		0xd63f0000,						// blr x0
+		0x910003ff | (uint32_t)frame_size << 10,		// add sp, sp, #size
+		0xa8c17bfd,						// ldp x29, x30, [sp], #16
+		0xd65f03c0,						// ret
+	};
+	const unsigned char eh_frame[EH_FRAME_ROOM] = {
+		20, 0, 0, 0,  0, 0, 0, 0,  1, 'z', 'R', 0,  4, 0x78, 30,  1, 0x1b, // a CIE; pc-relative addresses
+		0x0c, 31, 0,  0, 0, 0, 0,			// CFA = sp
+		32, 0, 0, 0,  28, 0, 0, 0,			// its FDE
+		(unsigned char)-(CODE_SIZE + EH_FRAME_FDE + 8), 0xff, 0xff, 0xff,  CODE_SIZE, 0, 0, 0,  0,
+		0x41,  0x0e, 16,  0x9d, 2,  0x9e, 1,		// after the stp
+		0x42,  0x0e, (unsigned char)(16 + frame_size),	// after the sub
+		0x42,  0x0e, 16,				// after the add
+		0x41,  0x0e, 0,  0xdd,  0xde,			// after the ldp
+	};
+	// clang-format on
+	memcpy(function->code, code, sizeof code);
+	memcpy(function->eh_frame, eh_frame, sizeof eh_frame);
+}
+#else
+static void write_code(struct function *function, unsigned char frame_size)
 {
 	// clang-format off
 	unsigned char code[CODE_SIZE] = {
@@ -49,6 +78,13 @@ static void compile(struct function *function, const char *name, unsigned char f
 		memcpy(code + 1, frame_pointer, sizeof frame_pointer);
 	memcpy(function->code, code, sizeof code);
 	memcpy(function->eh_frame, eh_frame, sizeof eh_frame);
+}
+#endif
+
+static void compile(struct function *function, const char *name, unsigned char frame_size)
+{
+	write_code(function, frame_size);
+	__builtin___clear_cache((char *)function->code, (char *)function->code + CODE_SIZE);
 	snprintf(function->name, sizeof function->name, "%s", name);
 }
 
@@ -118,6 +154,21 @@ __attribute__((noreturn)) static void churn(struct function *function)
 	}
 }
 
+FRAME void do_nothing(void)
+{
+	AFTER_CALL();
+}
+
+FRAME void repeat(struct function *function)
+{
+	compile(function, "repeated", SMALL_FRAME);
+	way->announce(function);
+	printf("repeating\n");
+	fflush(stdout);
+	for (;;)
+		((void (*)(void (*)(void)))function->code)(do_nothing);
+}
+
 // Each batch is unmapped when it is full, but its addresses are not used again.
 static void wander(long count)
 {
@@ -168,6 +219,8 @@ int main(int argc, char **argv)
 		if (strncmp(command, "wander", strlen("wander")) == 0) {
 			wander(strtol(argument, NULL, 10));
 			wait_for_command();
+		} else if (strcmp(command, "repeat") == 0) {
+			repeat(function);
 		} else {
 			compile(function, argument + (*argument != '\0'), LARGE_FRAME);
 			call(function, *argument, wait_for_command);

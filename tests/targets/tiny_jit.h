@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define FUNCTION_ROOM 256
-#define CODE_SIZE 24
+#define CODE_SIZE 32
 #define EH_FRAME_ROOM 80
 #define EH_FRAME_FDE 24
 #define SOURCE_FILE "tiny.src"
@@ -22,7 +22,7 @@ struct function {
 
 struct way {
 	const char *name;
-	bool keeps_frame_pointer; // else it overwrites rbp
+	bool keeps_frame_pointer; // else it overwrites that register
 	void (*announce)(struct function *function);
 	void (*withdraw)(struct function *function); // may be NULL
 };

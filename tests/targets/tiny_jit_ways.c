@@ -11,6 +11,12 @@
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
+#ifdef __aarch64__
+enum { MACHINE = EM_AARCH64, RELATIVE_32 = R_AARCH64_PREL32 };
+#else
+enum { MACHINE = EM_X86_64, RELATIVE_32 = R_X86_64_PC32 };
+#endif
+
 // The GDB interface.
 
 enum { NO_SECTION, TEXT, EH_FRAME, RELOCATIONS, SYMBOLS, STRINGS, SECTIONS };
@@ -49,7 +55,7 @@ static struct gdb_entry *make_image(const struct function *function)
 	entry->header = (Elf64_Ehdr){
 		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
 		.e_type = ET_EXEC,
-		.e_machine = EM_X86_64,
+		.e_machine = MACHINE,
 		.e_version = EV_CURRENT,
 		.e_shoff = IN_IMAGE(sections),
 		.e_ehsize = sizeof(Elf64_Ehdr),
@@ -111,7 +117,7 @@ static void announce_relocatable_image(struct function *function)
 	struct gdb_entry *entry = make_relocatable_image(function);
 	entry->sections[EH_FRAME].sh_addr = 0;
 	entry->sections[RELOCATIONS] = SECTION(SHT_RELA, relocation, .sh_link = SYMBOLS, .sh_info = EH_FRAME);
-	entry->relocation = (Elf64_Rela){ .r_offset = FDE_ADDRESS_FIELD, .r_info = ELF64_R_INFO(1, R_X86_64_PC32) };
+	entry->relocation = (Elf64_Rela){ .r_offset = FDE_ADDRESS_FIELD, .r_info = ELF64_R_INFO(1, RELATIVE_32) };
 	link_entry(function, entry);
 }
 
@@ -252,7 +258,7 @@ static void write_record(uint32_t kind, const uint64_t *words, size_t word_count
 	static int dump;
 	if (!dump) {
 		dump = create(".", "jit", "dump");
-		uint32_t header[10] = { 0x4a695444, 1, sizeof header, EM_X86_64, signature, (uint32_t)getpid() };
+		uint32_t header[10] = { 0x4a695444, 1, sizeof header, MACHINE, signature, (uint32_t)getpid() };
 		if (write(dump, header, sizeof header) < 0 ||
 		    mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump, 0) == MAP_FAILED)
 			abort();

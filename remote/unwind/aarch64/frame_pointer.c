@@ -3,9 +3,6 @@
 #include "target/aarch64/code.h"
 #include "unwind/epilogue.h"
 
-#define MAX_SEARCHED_STACK MF_MIB
-#define STACK_ALIGNMENT 16
-
 // Clang counts the CFA from x29 even where the frame has a fixed size, which its epilogue then gives back.
 static uint64_t cfa_by_epilogue(struct mf_target *target, struct mf_span function, uint64_t address, uint64_t sp)
 {
@@ -25,17 +22,12 @@ bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const 
 		return false;
 	uint64_t sp = registers->value[MF_SP];
 	uint64_t fixed = cfa_by_epilogue(modules->target, function, address, sp);
+	uint64_t least = MF_MAX(fixed ? fixed : sp + (uint64_t)rule->cfa.offset, refuted + 1);
 	// Without a size to go by, only a call of this very function will do.
-	struct mf_span range = { fixed ? fixed : sp + (uint64_t)rule->cfa.offset,
-				 fixed ? fixed : sp + MAX_SEARCHED_STACK };
-	uint64_t word;
-	uint64_t callee;
-	for (uint64_t cfa = range.start; cfa <= range.end && stack.read(stack.arg, cfa - depth, &word);
-	     cfa += STACK_ALIGNMENT) {
-		if (cfa > refuted && mf_follows_call(code, word, &callee) && (fixed || callee == function.start)) {
-			mf_register_set(registers, MF_FP, cfa - (uint64_t)rule->cfa.offset);
-			return true;
-		}
-	}
-	return false;
+	uint64_t cfa =
+		mf_find_cfa(code, stack, depth, (struct mf_span){ least, fixed ? fixed : sp + MF_MAX_SEARCH_FOR_CFA },
+			    fixed ? 0 : function.start);
+	if (cfa)
+		mf_register_set(registers, MF_FP, cfa - (uint64_t)rule->cfa.offset);
+	return cfa != 0;
 }

@@ -63,8 +63,6 @@ static const struct mf_stub_instruction signal_return[] = {
 	{ 0 },
 };
 
-const char mf_musl_clone_call[] = "e1 03 c1 a8 20 00 3f d6"; // ldp x1, x0, [sp], #16; blr x1
-
 // These make no calls, and so leave x30 alone.
 static const struct mf_stub_instruction *const jump_stubs[] = {
 	libffi_closure, libffi_static_closure, libffi_static_closure_entry, near_veneer, far_veneer,

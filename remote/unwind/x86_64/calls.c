@@ -2,8 +2,6 @@
 
 #include "target/x86_64/code.h"
 
-// Only a small function is believed to do no more than jump on.
-#define MAX_FORWARDER_SIZE (16 * MF_KIB)
 #define SHORT_JUMP 0xeb
 #define JUMP_INDIRECT 0xff
 #define MODRM_OPERATION_BITS 0x38
@@ -27,10 +25,10 @@ static bool has_short_or_indirect_jump(const struct mf_code_copy *code, struct m
 	return false;
 }
 
-static bool may_jump_to(struct mf_walker *walker, struct mf_span forwarder, struct mf_span function)
+bool mf_may_jump_to(struct mf_walker *walker, struct mf_span forwarder, struct mf_span function)
 {
 	struct mf_code_copy code = mf_copy_code(walker->modules->target, forwarder);
-	bool found = mf_span_size(forwarder) <= MAX_FORWARDER_SIZE && has_short_or_indirect_jump(&code, function);
+	bool found = mf_span_size(forwarder) <= MF_MAX_FORWARDER_SIZE && has_short_or_indirect_jump(&code, function);
 	struct mf_jump jump;
 	for (size_t at = 0; !found && mf_code_next_jump(&code, &at, &jump);)
 		found = mf_span_holds(function, jump.target) ||
@@ -38,17 +36,6 @@ static bool may_jump_to(struct mf_walker *walker, struct mf_span forwarder, stru
 			 mf_skip_plt(&walker->code, jump.target) == function.start);
 	free(code.bytes);
 	return found;
-}
-
-bool mf_call_may_lead_to(struct mf_walker *walker, uint64_t return_address, struct mf_span function)
-{
-	uint64_t callee;
-	if (!mf_follows_call(&walker->code, return_address, &callee))
-		return false;
-	if (!callee || mf_span_holds(function, callee))
-		return true;
-	struct mf_module *module = mf_modules_find(walker->modules, callee);
-	return module && may_jump_to(walker, mf_module_function_span(module, callee), function);
 }
 
 // Decodes "lea offset(%rsp or %rbp),%register".

@@ -9,8 +9,6 @@
 #define PROLOGUE_LENGTH 4
 // The JVM polls for a safepoint between the pop and the return, and V8 drops the arguments there.
 #define MAX_POP_TO_RETURN 24
-#define MAX_PROLOGUE_SEARCH (256 * MF_KIB)
-#define MAX_FRAME_SIZE MF_MIB
 
 // push %rbp; mov %rsp,%rbp, which has two encodings.
 static const char *const prologues[] = { "55 48 89 e5", "55 48 8b ec" };
@@ -19,7 +17,7 @@ static uint64_t find_prologue_end(struct mf_jit_code *code, struct mf_target *ta
 {
 	if (code->prologue_is_known || !mf_span_size(code->span))
 		return code->prologue_end;
-	size_t size = MF_MIN(mf_span_size(code->span), MAX_PROLOGUE_SEARCH);
+	size_t size = MF_MIN(mf_span_size(code->span), MF_MAX_PROLOGUE_SEARCH);
 	struct mf_code_copy copy = mf_copy_code(target, (struct mf_span){ code->span.start, code->span.start + size });
 	for (size_t at = 0; copy.bytes && !code->prologue_end && at < size; at++)
 		MF_EACH_IN(prologue, prologues)
@@ -64,27 +62,6 @@ static bool has_left_frame_lately(const struct mf_code_excerpt *excerpt, const s
 	return false;
 }
 
-static uint64_t stack_word(const struct mf_frame_step *step, uint64_t address)
-{
-	uint64_t word;
-	return step->stack.read(step->stack.arg, address, &word) ? word : 0;
-}
-
-// The JVM's interpreter pushes return addresses that follow no call.
-static bool can_return_to(const struct mf_frame_step *step, uint64_t address)
-{
-	return mf_mappings_hold_code(&step->code->target->mappings, address - 1) &&
-	       (mf_code_map_knows(step->code_map, address - 1) || mf_follows_call(step->code, address, NULL));
-}
-
-static bool holds_return_address(const struct mf_frame_step *step, struct mf_span stack)
-{
-	for (uint64_t slot = stack.start; slot < stack.end; slot += MF_WORD)
-		if (mf_follows_call(step->code, stack_word(step, slot), NULL))
-			return true;
-	return false;
-}
-
 enum presence { FRAME_BUILT, FRAME_HALF_BUILT, FRAME_ABSENT, FRAME_LIKELY_BUILT, FRAME_LIKELY_ABSENT, FRAME_UNKNOWN };
 
 // For code that was interrupted. `has_prologue` is about the code before the pc.
@@ -95,10 +72,10 @@ static enum presence find_presence(const struct mf_frame_step *step, const struc
 	mf_code_excerpt_read(&excerpt, step->code, frame->pc);
 	if (has_prologue_at(&excerpt, frame->pc - 1))
 		return FRAME_HALF_BUILT;
-	uint64_t top = stack_word(step, frame->sp);
+	uint64_t top = mf_stack_word_or_zero(step, frame->sp);
 	bool is_early = frame->pc == code->span.start || has_prologue_at(&excerpt, frame->pc) ||
 			(!has_prologue && code->prologue_end);
-	if ((is_early || is_after_epilogue(&excerpt, frame->pc)) && can_return_to(step, top))
+	if ((is_early || is_after_epilogue(&excerpt, frame->pc)) && mf_can_return_to(step, top))
 		return FRAME_ABSENT;
 	uint64_t callee;
 	if (!mf_follows_call(step->code, top, &callee))
@@ -115,23 +92,6 @@ static enum presence find_presence(const struct mf_frame_step *step, const struc
 	return has_left_frame_lately(&excerpt, code, frame->pc) ? FRAME_LIKELY_ABSENT : FRAME_LIKELY_BUILT;
 }
 
-static enum mf_unwind_status follow_rbp(const struct mf_frame_step *step, bool has_prologue)
-{
-	struct mf_registers *registers = step->registers;
-	if (!mf_register_known(registers, MF_RBP))
-		return MF_UNWIND_NEEDS_REGISTER;
-	uint64_t rbp = registers->value[MF_RBP];
-	uint64_t sp = step->frame->sp;
-	bool is_main;
-	struct mf_span room = mf_mappings_stack(&step->code->target->mappings, sp, &is_main);
-	if (rbp % MF_WORD || rbp - sp > MAX_FRAME_SIZE || (room.end && rbp >= room.end) ||
-	    !can_return_to(step, stack_word(step, rbp + MF_WORD)) ||
-	    (!has_prologue && holds_return_address(step, (struct mf_span){ sp, rbp })))
-		return MF_UNWIND_NO_INFO;
-	mf_register_set(registers, MF_RBP, stack_word(step, rbp));
-	return mf_return_from(step->stack, rbp + MF_WORD, 1U << MF_RBP, registers);
-}
-
 enum mf_unwind_status mf_step_by_frame_pointer(struct mf_walker *walker, const struct mf_frame_step *step,
 					       struct mf_jit_code *code, bool *guessed)
 {
@@ -141,15 +101,14 @@ enum mf_unwind_status mf_step_by_frame_pointer(struct mf_walker *walker, const s
 	enum presence presence = frame->interrupted ? find_presence(step, code, has_prologue) : FRAME_BUILT;
 	*guessed = presence == FRAME_LIKELY_BUILT || presence == FRAME_LIKELY_ABSENT;
 	if (presence == FRAME_BUILT || presence == FRAME_LIKELY_BUILT)
-		return follow_rbp(step, has_prologue);
+		return mf_follow_frame_pointer(step, has_prologue);
 	uint64_t slot = frame->sp + (presence == FRAME_HALF_BUILT ? MF_WORD : 0);
-	if (presence == FRAME_UNKNOWN || !can_return_to(step, stack_word(step, slot)))
+	if (presence == FRAME_UNKNOWN || !mf_can_return_to(step, mf_stack_word_or_zero(step, slot)))
 		return MF_UNWIND_NO_INFO;
 	return mf_return_from(step->stack, slot, 1U << MF_RBP, step->registers);
 }
 
-enum mf_unwind_status mf_return_through_slot(struct mf_walker *walker, struct mf_stack_reader stack, uint64_t slot,
-					     struct mf_registers *registers)
+bool mf_settle_stack_pointer(struct mf_walker *walker, struct mf_registers *caller)
 {
-	return mf_return_from(stack, slot, MF_ALL_REGISTERS, registers);
+	return true;
 }

@@ -7,8 +7,6 @@
 #define PROLOGUE_LENGTH 128
 // Room for what the prologue's subtractions do not show: a push for alignment, or arguments.
 #define MAX_UNSEEN_BYTES 64
-#define MAX_SEARCHED_STACK MF_MIB
-#define STACK_ALIGNMENT 16
 #define USUAL_CFA_OFFSET 16 // the return address and the caller's rbp
 
 #define LEAVE_FRAME "48 89 ec" // mov %rbp,%rsp
@@ -91,18 +89,6 @@ static uint64_t pushed_size(const struct mf_rule *rule)
 	return (uint64_t)-lowest;
 }
 
-// The first CFA in `range` under which lies a return address. Unless `callee` is 0, the call must lead to `callee`.
-static uint64_t find_cfa(struct mf_snapshot *code, struct mf_stack_reader stack, struct mf_span range, uint64_t callee)
-{
-	uint64_t return_address;
-	uint64_t called;
-	for (uint64_t cfa = (range.start + STACK_ALIGNMENT - 1) & ~(uint64_t)(STACK_ALIGNMENT - 1);
-	     cfa <= range.end && stack.read(stack.arg, cfa - MF_WORD, &return_address); cfa += STACK_ALIGNMENT)
-		if (mf_follows_call(code, return_address, &called) && (!callee || called == callee))
-			return cfa;
-	return 0;
-}
-
 bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const struct mf_rule *rule,
 			    struct mf_snapshot *code, struct mf_stack_reader stack, uint64_t refuted,
 			    struct mf_registers *registers)
@@ -120,13 +106,14 @@ bool mf_guess_frame_pointer(struct mf_modules *modules, uint64_t address, const 
 	uint64_t cfa = 0;
 	if (rule->cfa.offset != USUAL_CFA_OFFSET || read_locals_size(modules->target, function, saved, &locals)) {
 		uint64_t expected = MF_MAX(least, least - saved + locals);
-		cfa = find_cfa(code, stack,
-			       (struct mf_span){ MF_MAX(expected, refuted + 1), expected + MAX_UNSEEN_BYTES }, 0);
+		cfa = mf_find_cfa(code, stack, MF_WORD,
+				  (struct mf_span){ MF_MAX(expected, refuted + 1), expected + MAX_UNSEEN_BYTES }, 0);
 	}
 	// Without a size to go by, only a call of this very function will do.
 	if (!cfa)
-		cfa = find_cfa(code, stack, (struct mf_span){ MF_MAX(least, refuted + 1), least + MAX_SEARCHED_STACK },
-			       function.start);
+		cfa = mf_find_cfa(code, stack, MF_WORD,
+				  (struct mf_span){ MF_MAX(least, refuted + 1), least + MF_MAX_SEARCH_FOR_CFA },
+				  function.start);
 	if (cfa)
 		mf_register_set(registers, MF_RBP, cfa - (uint64_t)rule->cfa.offset);
 	return cfa != 0;

@@ -86,8 +86,6 @@ static const struct mf_stub_instruction signal_return[] = {
 	{ 0 },
 };
 
-const char mf_musl_clone_call[] = "31 ed 5f 41 ff d1"; // xor %ebp,%ebp; pop %rdi; call *%r9
-
 static const struct mf_stub_instruction *const jump_stubs[] = {
 	libffi_closure,
 	libffi_old_closure,
