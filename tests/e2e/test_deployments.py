@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from harness import (AS_NOBODY, CPU, LIBRARIES, PSTACK, SAMPLER, SCRATCH, TARGETS, Target, build, dump, finish,
-                     for_anyone, functions, is_subsequence, names, parse_folded, run, sample_at_least, wait_until)
+                     for_anyone, functions, has_kernels_copy, is_subsequence, names, parse_folded, run, sample_at_least,
+                     wait_until)
 
 # Without these capabilities /proc/PID/map_files is closed, as it is in most containers.
 WITHOUT_MAP_FILES = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
@@ -165,6 +166,10 @@ def test_musl(flags):
     with Target(build("waits", "waits.c", "-g", *flags, compiler="musl-gcc")).wait_until_blocked() as target:
         threads = sorted(dump(target)["threads"], key=lambda thread: target.tids().index(thread["tid"]))
     for thread, waiter in zip(threads, ["join", "read_input", "sleep_long", "lock", "wait_in_epoll"], strict=True):
+        if waiter == "wait_in_epoll" and flags and CPU == "aarch64" and not has_kernels_copy():
+            # Without pthread_cancel it waits in a leaf that has many callers, and a stop would end the wait.
+            assert names(thread) == ["__syscall_cp_c", "<gap>"]
+            continue
         assert is_subsequence([waiter, "main" if waiter == "join" else "run"], names(thread)), thread
         assert thread["complete"], thread
 
