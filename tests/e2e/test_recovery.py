@@ -66,15 +66,17 @@ def compare_with_truth(python, arguments, gaps, options=()):
 
 
 @pytest.mark.since(3, 10)
-@pytest.mark.parametrize("arguments, gaps", [((0, "kernel"), 1), ((2, "kernel"), 3), ((2, "poll"), 2)],
-                         ids=["one-anchor", "nested", "blocked"])
+@pytest.mark.parametrize("arguments, gaps", [((0, "kernel"), 1), ((2, "kernel"), 3), ((2, "poll"), 2),
+                                             ((1, "kernel", "thread"), 2)],
+                         ids=["one-anchor", "nested", "blocked", "learned-from-the-main-thread"])
 @pytest.mark.slow
 def test_every_older_frame_is_back(python, arguments, gaps):
     thread = compare_with_truth(python, arguments, gaps)
     first_gap = names(thread).index("<gap>")
     first_python = names(thread).index("descend", first_gap)
+    oldest_python = max(index for index, frame in enumerate(thread["frames"]) if frame["kind"] == "python")
     assert all(frame.get("guessed") for frame in thread["frames"][first_gap + 1:first_python])
-    assert not any(frame.get("guessed") for frame in thread["frames"][names(thread).index("<module>"):])
+    assert not any(frame.get("guessed") for frame in thread["frames"][oldest_python:])
 
 
 @pytest.mark.pythons("system", "conda-3.10", "conda-3.15")
