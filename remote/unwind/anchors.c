@@ -54,11 +54,8 @@ static bool has_return_address(struct mf_walk *walk, uint64_t slot)
 static bool is_of_younger_call(struct mf_walk *walk, uint64_t slot, uint64_t cfa)
 {
 	uint64_t fp;
-	uint64_t word;
-	return MF_HAS_LINK_REGISTER &&
-	       (!walk->stack.read(walk->stack.arg, slot - MF_WORD, &fp) || cfa - fp - 1 < MF_MAX_EVALUATOR_FRAME ||
-		!walk->stack.read(walk->stack.arg, slot, &word) ||
-		!mf_call_may_lead_to(walk->walker, word, walk->walker->anchors.parts[0]));
+	return MF_HAS_LINK_REGISTER && (!walk->stack.read(walk->stack.arg, slot - MF_WORD, &fp) ||
+					(fp < cfa && cfa - fp < MF_MAX_EVALUATOR_FRAME));
 }
 
 // With no whole stack to learn the distance from, the evaluator's code tells: as it starts, it takes the address of the

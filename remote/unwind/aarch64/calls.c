@@ -28,8 +28,10 @@ bool mf_next_local_address(struct mf_walker *walker, struct mf_span function, si
 		struct mf_decoded next = mf_decode_at(&walker->code, function.start + offset);
 		mf_follow_prologue(&prologue, &next);
 		int64_t depth = next.base == MF_SP ? prologue.sp : next.base == MF_FP ? prologue.fp : 0;
+		// CPython 3.14 also works out an address far below its frame, to check the room on the stack.
+		bool is_in_frame = depth - next.value <= prologue.sp || prologue.is_inexact;
 		if (offset >= *at && next.operation == MF_OP_ADD && next.first < MF_FP && depth > 0 &&
-		    depth > next.value) {
+		    depth > next.value && is_in_frame) {
 			*at = offset + MF_INSTRUCTION_SIZE;
 			*distance = (uint64_t)(depth - next.value);
 			return true;
