@@ -101,7 +101,7 @@ def test_run_through_ld_so(system_python, gdb):
 def test_start_through_the_linker_of_musl():
     program = build("waits", "waits.c", "-g", compiler="musl-gcc")
     stacks = []
-    for linker in [], [f"/lib/ld-musl-{CPU}.so.1"]:
+    for linker in [], [re.search(r"interpreter: (.*)]", run("readelf", "-l", program).stdout)[1]]:
         with Target(*linker, program).wait_until_blocked() as target:
             stacks.append(stack_of(main_thread(target)))
     assert stacks[0] == stacks[1]
