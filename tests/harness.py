@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import functools
 import json
+import math
 import os
 import re
 import select
@@ -26,6 +27,9 @@ PSTACK = BUILD / "bin/pstack-mixed"
 SAMPLER = BUILD / "bin/poorman-sample"
 TOOLS = BUILD / "obj/tests/tools"
 TIMEOUT = int(os.environ.get("MIXEDFRAMES_TIMEOUT", 120))
+IS_EMULATED = "MIXEDFRAMES_GUEST" in os.environ
+# At a higher rate, an emulated CPU would have no time left for the target.
+HIGHEST_RATE = 1000 if IS_EMULATED else math.inf
 LONGEST_RECORDING = 8
 NOT_STOPPED = "the thread was not stopped, since that might have cut a system call short"
 BUFFER_FULL = "the kernel's buffer was full"
@@ -213,14 +217,15 @@ Profile = collections.namedtuple("Profile", "stacks stats")
 
 def sample(target, *options, seconds=0.5, rate=1000):
     with tempfile.NamedTemporaryFile("r", dir=SCRATCH) as stats:
-        result = run(SAMPLER, "-p", target.pid, "-d", seconds, "-r", rate, "-f", "folded", "--stats", stats.name,
-                     "--capture", capture, *options)
+        result = run(SAMPLER, "-p", target.pid, "-d", seconds, "-r", min(rate, HIGHEST_RATE), "-f", "folded",
+                     "--stats", stats.name, "--capture", capture, *options)
         return Profile(parse_folded(result.stdout), json.loads(Path(stats.name).read_text()))
 
 
 @contextlib.contextmanager
 def start_sampler(target, *options):
-    command = [str(word) for word in (SAMPLER, "-p", target.pid, "-r", 1000, "--capture", capture, *options)]
+    words = SAMPLER, "-p", target.pid, "-r", 1000, "--capture", capture, *options
+    command = [str(min(word, HIGHEST_RATE) if before == "-r" else word) for before, word in zip(("", *words), words)]
     # In a process group of its own, which is not orphaned, so that SIGTSTP suspends it.
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8",
                           preexec_fn=os.setpgrp) as sampler:

@@ -30,9 +30,9 @@ printing = threading.Lock()
 
 def cross_build(options):
     ARM_BUILD.mkdir(parents=True, exist_ok=True)
-    compiler = shlex.join([*compilers.command_for("gcc"), *compilers.SYSROOT_FLAGS])
+    compiler = shlex.join([*compilers.command_for("gcc"), *compilers.root_flags(supplies.SYSROOT)])
     configure = [SOURCE / "configure", "-q", f"--host={compilers.TRIPLET}", "--with-bpf", f"CC={compiler}",
-                 f"LDFLAGS={shlex.join(compilers.LINK_FLAGS)}"]
+                 f"LDFLAGS={shlex.join(compilers.link_flags(supplies.SYSROOT))}"]
     commands = [] if (ARM_BUILD / "Makefile").exists() else [configure]
     tests_static = any(re.match(r"/source/tests/e2e/($|test_static\.py)", word) for word in pytest_arguments(options))
     commands.append(["make", "-s", f"-j{options.jobs}", "all", "test-programs", *["wheel"] * tests_static])

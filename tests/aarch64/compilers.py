@@ -5,14 +5,18 @@ import re
 import subprocess
 
 import debian
-from supplies import CPU, INTERPRETERS_IN_GUEST, MUSL, MUSL_TRIPLET, SYSROOT
+from supplies import CPU, INTERPRETERS_IN_GUEST, MUSL, MUSL_TRIPLET
 
 TRIPLET = f"{CPU}-linux-gnu"
-LIBRARIES = SYSROOT / debian.libraries(CPU)
-HEADERS = SYSROOT / "usr/include" / TRIPLET
-# -B and -isystem put the sysroot's C library before the one that comes with the compiler.
-SYSROOT_FLAGS = [f"--sysroot={SYSROOT}", f"-B{LIBRARIES}", "-isystem", str(HEADERS)]
-LINK_FLAGS = [f"-L{LIBRARIES}", f"-Wl,-rpath-link,{LIBRARIES}"]
+
+
+def root_flags(root):
+    """-B and -isystem put the root's C library before the one that comes with the compiler."""
+    return [f"--sysroot={root}", f"-B{root / debian.libraries(CPU)}", "-isystem", f"{root}/usr/include/{TRIPLET}"]
+
+
+def link_flags(root):
+    return [f"-L{root / debian.libraries(CPU)}", f"-Wl,-rpath-link,{root / debian.libraries(CPU)}"]
 
 
 def command_for(name):
@@ -29,9 +33,9 @@ def musl_gcc(directory):
     return [*command_for("gcc"), f"-specs={directory}/specs"]
 
 
-def answer(request, places, flags):
+def answer(request, root, places, flags):
     """`places` has the host's directory for each of the guest's."""
-    places = {**places, "/tmp": request / "tmp"}
+    places = {**places, "/usr": root / "usr", "/tmp": request / "tmp"}
     name, *words = os.fsdecode((request / "words").read_bytes()).split("\0")[:-1]
     pattern = re.compile(f"^(-[IL])?({'|'.join(places)})(?=/|$)")
     for word in words:
@@ -40,7 +44,7 @@ def answer(request, places, flags):
     words = [pattern.sub(lambda found: f"{found[1] or ''}{places[found[2]]}", word) for word in words]
     guests_paths = [f"-ffile-prefix-map={here}={there}" for there, here in places.items()]
     command = ([*musl_gcc(request), *guests_paths, *words] if name == "musl-gcc" else
-               [*command_for(name), *SYSROOT_FLAGS, *flags, *guests_paths, *words, *LINK_FLAGS])
+               [*command_for(name), *root_flags(root), *flags, *guests_paths, *words, *link_flags(root)])
     with open(request / "output", "wb") as output, open(request / "errors", "wb") as errors:
         status = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors).returncode
     (request / "words").unlink()

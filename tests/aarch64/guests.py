@@ -81,13 +81,12 @@ class Guest:
             settings = [f"{variable}={value}" for variable, value in ENVIRONMENT.items()]
             (exchange / "job").write_text(f"exec env {shlex.join([*settings, *command])}")
             shares = {"source": SOURCE, "build": ARM_BUILD, "cache": supplies.INTERPRETERS}
-            places = {**{f"/{tag}": path for tag, path in shares.items()}, "/usr": self.root / "usr"}
-            flags = [*self.compiler_flags, "-idirafter", self.root / "usr/include"]
+            places = {f"/{tag}": path for tag, path in shares.items()}
             with subprocess.Popen(self.qemu_command(exchange, {**shares, "root": self.root, "exchange": exchange}),
                                   stdin=subprocess.DEVNULL, stdout=output) as qemu:
                 while qemu.poll() is None:
                     for words in exchange.glob("compile-*/words"):
-                        compilers.answer(words.parent, places, flags)
+                        compilers.answer(words.parent, self.root, places, self.compiler_flags)
                     with contextlib.suppress(subprocess.TimeoutExpired):
                         qemu.wait(POLL_SECONDS)
             status = exchange / "status"

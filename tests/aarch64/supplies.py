@@ -26,10 +26,11 @@ LIBRARY_PACKAGES = """libc6-dev libunwind-dev libdw-dev libelf-dev libiberty-dev
     liblz4-dev libncurses-dev libreadline-dev libbpf-dev libbz2-dev libprotobuf-c-dev libjson-c-dev libcmocka-dev
     libffi-dev libexpat1-dev""".split()
 GUEST_PACKAGES = """?essential mawk mount busybox-static iproute2 binutils gdb gdbserver strace dwz xz-utils zstd lz4
-    libpython3-dev python3-pytest python3-pyte python3-jsonschema python3-gevent python3-numpy pypy3 pypy3-dev""".split()
+    libpython3-dev python3-pytest python3-pyte python3-jsonschema python3-gevent python3-numpy pypy3
+    pypy3-dev""".split()
 KERNEL_PACKAGES = {"12": "linux-image-arm64", "13": "linux-image-arm64-16k"}
-# For 9p, in the order in which they are loaded. Not every kernel has each as a module.
-MODULES = "virtio_mmio netfs fscache 9pnet 9pnet_virtio 9p".split()
+# In the order in which they are loaded. Not every kernel has each as a module.
+MODULES = "virtio_mmio netfs fscache 9pnet 9pnet_virtio 9p unix_diag inet_diag tcp_diag udp_diag overlay veth".split()
 MOUNT_POINTS = "source build cache exchange proc sys dev tmp var/tmp root run".split()
 COMPILERS = "cc", "gcc", "g++", "clang", "clang++", "ld.lld"
 NEWEST_PYTHON = "3.15"
@@ -57,7 +58,7 @@ def keep_only_needed_modules(root):
     for number, name in enumerate(MODULES):
         for path in root.glob(f"usr/lib/modules/**/{name}.ko*"):
             module = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-            (root / f"boot/modules/{number}-{name}.ko").write_bytes(module)
+            (root / f"boot/modules/{number:02}-{name}.ko").write_bytes(module)
     shutil.rmtree(root / "usr/lib/modules")
 
 
@@ -74,6 +75,7 @@ def finish_root(root):
     (root / "usr/local/bin").mkdir(parents=True)
     for name in COMPILERS:
         (root / "usr/local/bin" / name).symlink_to("/source/tests/aarch64/compile-on-host")
+    make_links_relative(root)
     keep_only_needed_modules(root)
     compile_bytecode(root)
 

@@ -15,7 +15,11 @@ import pytest
 import harness
 import matrix
 
+# A guest has no browser, nor the module that drives one.
+collect_ignore = ["test_page.py"] * harness.IS_EMULATED
 INTERPRETERS = matrix.interpreters()
+# Of harness.TIMEOUT. A test with several waits may take more than one.
+LONGEST_EMULATED_TEST = 3
 SLOW_STRIDE = 4
 WAYS = "kernel", "ptrace"
 # A test that calls one of these runs under each way of capturing.
@@ -38,7 +42,7 @@ CONDITIONS = {"root": lambda: os.geteuid() == 0, "pprof": matrix.GO.exists, "spe
               "bash-completion": matrix.BASH_COMPLETION.exists, "bpf": harness.has_kernels_copy,
               "perfetto": matrix.PERFETTO.exists,
               "py-spy": matrix.PY_SPY.exists, "two CPUs": lambda: len(os.sched_getaffinity(0)) > 1,
-              "a real CPU's speed": lambda: "MIXEDFRAMES_GUEST" not in os.environ,
+              "a real CPU's speed": lambda: not harness.IS_EMULATED,
               **{name: functools.partial(importlib.util.find_spec, name) for name in ("aiohttp", "uvloop")},
               "runsc": matrix.RUNSC.exists, "a system Python of 3.10": lambda: load("system").version >= (3, 10),
               "a system greenlet of 1.0": lambda: any(not found.version.startswith("0.")
@@ -53,7 +57,7 @@ def lacking(what):
 @functools.cache
 def find_program(name):
     """An interpreter or a GDB of the matrix. None if it is missing, or is not to be had for this CPU."""
-    path = {**INTERPRETERS, **matrix.special_interpreters(), **matrix.GDBS}.get(name)
+    path = {**INTERPRETERS, **matrix.special_interpreters(), **matrix.GDBS}.get(matrix.STAND_INS.get(name, name))
     return path if path and path.exists() else None
 
 
@@ -228,6 +232,15 @@ def capture(request, monkeypatch):
         lacking("the right to load a BPF program")
     monkeypatch.setattr(harness, "capture", way)
     return way
+
+
+@pytest.fixture(autouse=harness.IS_EMULATED)
+def deadline():
+    """Nobody watches a guest, so one test must not hold up the rest for ever."""
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test took too long"))
+    signal.alarm(LONGEST_EMULATED_TEST * harness.TIMEOUT)
+    yield
+    signal.alarm(0)
 
 
 @pytest.fixture
