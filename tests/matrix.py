@@ -79,7 +79,7 @@ def special_interpreters():
     """Those that a test gets only by naming them."""
     return {"science": CACHE / "science/bin/python", "pypy-system": Path("/usr/bin/pypy3"),
             "tooling": CACHE / "tooling/bin/python", "large": CACHE / "large/bin/python",
-            "web": CACHE / "web/bin/python",
+            "web": CACHE / "web/bin/python", "debian-3.14": CACHE / "python-3.14-of-debian-sid/usr/bin/python3",
             **{f"pypy-{version}": CACHE / f"pypy-{version}/bin/pypy3" for version in PYPY_VERSIONS},
             **{f"gevent-{version}": CACHE / f"gevent-{version}/bin/python" for version in GEVENT_SPECS},
             **{name: root / "usr/bin/python3" for name, root in NEWER_DEBIANS.items()}}

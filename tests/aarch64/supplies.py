@@ -1,5 +1,6 @@
 """The Arm files that a guest needs: Debian's roots and kernels, and conda-forge's interpreters."""
 
+import functools
 import lzma
 import os
 import re
@@ -33,7 +34,8 @@ KERNEL_PACKAGES = {"12": "linux-image-arm64", "13": "linux-image-arm64-16k"}
 MODULES = "virtio_mmio netfs fscache 9pnet 9pnet_virtio 9p unix_diag inet_diag tcp_diag udp_diag overlay veth".split()
 MOUNT_POINTS = "source build cache exchange proc sys dev tmp var/tmp root run".split()
 COMPILERS = "cc", "gcc", "g++", "clang", "clang++", "ld.lld"
-NEWEST_PYTHON = "3.15"
+# Their roots, by version. No build of conda-forge's has the JIT on Arm.
+PYTHONS_OF_SID = {"3.14": "python-3.14-of-debian-sid", "3.15": "python-of-debian-sid"}
 
 
 def make_links_relative(root):
@@ -94,8 +96,8 @@ def provide_root(release):
     return debian.provide(root_of(release), release, packages, finish_root, CPU)
 
 
-def finish_newest_python(root):
-    (root / "usr/bin/python3").symlink_to(f"python{NEWEST_PYTHON}")
+def finish_python_of_sid(version, root):
+    (root / "usr/bin/python3").symlink_to(f"python{version}")
     matrix.make_python_run_in_place(root, INTERPRETERS_IN_GUEST / root.name, CPU)
     compile_bytecode(root)
 
@@ -117,9 +119,9 @@ def provide_interpreters():
     """A test whose interpreter could not be had is skipped."""
     INTERPRETERS.mkdir(parents=True, exist_ok=True)
     debian.provide(MUSL, "12", ["musl-dev"], finish_musl, CPU)
-    if shutil.which("patchelf"):
-        debian.provide(INTERPRETERS / "python-of-debian-sid", "sid",
-                       [f"python{NEWEST_PYTHON}", f"libpython{NEWEST_PYTHON}-dev"], finish_newest_python, CPU)
+    for version, name in PYTHONS_OF_SID.items() if shutil.which("patchelf") else ():
+        debian.provide(INTERPRETERS / name, "sid", [f"python{version}", f"libpython{version}-dev"],
+                       functools.partial(finish_python_of_sid, version), CPU)
     for version in matrix.conda_versions(CPU) if shutil.which("micromamba") else ():
         prefix = INTERPRETERS / f"conda-{version}"
         matrix.install(prefix, prefix / "bin/python", "--platform=linux-aarch64", "--no-pyc",
