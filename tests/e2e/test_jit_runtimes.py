@@ -5,12 +5,14 @@ import re
 
 import pytest
 
-from harness import (PSTACK, TARGETS, Target, dump, functions, has_seen, is_subsequence, line_of, main_thread, names,
-                     only, run, sample_at_least, share_of_samples, wait_until, walks)
+from harness import (CPU, PSTACK, TARGETS, Target, dump, functions, has_seen, is_subsequence, line_of, main_thread,
+                     names, only, run, sample_at_least, share_of_samples, wait_until, walks)
 
 JIT = {"PYTHON_JIT": "1"}
 SHORT_LOOP = {"STEPS": "4"}
-JIT_BUILDS = ("conda-3.13", "conda-3.14", "conda-3.15")
+JITDUMP_BUILDS = ("conda-3.13", "conda-3.14", "conda-3.15")
+# conda-forge's builds for Arm lack the JIT.
+JIT_BUILDS = JITDUMP_BUILDS if CPU == "x86_64" else ("debian-3.14", "debian-3.15")
 HOT_LOOP_CHAINS = [["<module>", "main", *rest]
                    for rest in ([], ["outer"], ["outer", "inner"], ["outer", "called_back"])]
 
@@ -105,14 +107,14 @@ def check_perf_trampolines(python, variable):
     return only(everything, "jit")
 
 
-@pytest.mark.pythons("conda-3.12", *JIT_BUILDS, "conda-3.14t")
+@pytest.mark.pythons("conda-3.12", *JITDUMP_BUILDS, "conda-3.14t")
 @pytest.mark.slow
 def test_perf_trampolines(python):
     trampolines = check_perf_trampolines(python, "PYTHONPERFSUPPORT")
     assert trampolines[-1]["function"] == f"py::<module>:{TARGETS}/hot_loop.py"
 
 
-@pytest.mark.pythons(*JIT_BUILDS)
+@pytest.mark.pythons(*JITDUMP_BUILDS)
 @pytest.mark.slow
 def test_perf_trampolines_with_a_jitdump(python):
     check_perf_trampolines(python, "PYTHON_PERF_JIT_SUPPORT")

@@ -1,9 +1,7 @@
 // executors.h: the code that CPython's JIT generates.
 //
 // The evaluator, or its handler in a build that tail-calls, calls a shim, which saves registers and calls an executor's
-// code. The executor has no frame pointer and, before 3.15, no unwind information, but uses little stack. So its caller
-// is found just above its sp: a return address into the shim, confirmed by a return address into the evaluator in the
-// shim's own return slot.
+// code. Before 3.15 neither has unwind information.
 #pragma once
 
 #include "runtime/cpython/evaluator.h"

@@ -1,13 +1,9 @@
-#include "runtime/cpython/executors.h"
-
-#include "runtime/cpython/layout.h"
+// The shim pushes the callee-saved registers. The executor has no frame pointer, but uses little stack. So its caller
+// is found just above its sp: a return address into the shim, confirmed by a return address into the evaluator in the
+// shim's own return slot.
+#include "runtime/cpython/shims.h"
 #include "target/x86_64/code.h"
 
-#define ANNOUNCED_NAME "py::jit"
-// The most stack that an executor was seen to use is 224 bytes, shim included.
-#define MAX_STACK_USE 1024
-#define MAX_EXECUTOR_SIZE (4 * MF_MIB)
-#define MAX_SHIM_SIZE 192
 #define MAX_CALLER_FRAME (4 * MF_KIB)
 #define STACK_ALIGNMENT 16
 #define MIN_PUSHES 5
@@ -34,14 +30,6 @@ struct shim {
 	uint64_t pushed_by[MAX_PUSHES], popped_by[MAX_PUSHES]; // the address after each instruction
 	bool keeps_frame_pointer;
 };
-
-void mf_executors_init(struct mf_executors *executors, struct mf_runtime_context context, struct mf_module *module,
-		       unsigned version, const struct mf_evaluator *evaluator)
-{
-	*executors = (struct mf_executors){ context, evaluator, .possible = version >= MF_PYTHON(3, 13) };
-	if (version >= MF_PYTHON(3, 15))
-		executors->entry = mf_module_symbol(module, "_PyJIT_Entry");
-}
 
 static const struct saved_register *find_push(const struct mf_code_excerpt *code, uint64_t address)
 {
@@ -76,46 +64,29 @@ static bool read_shim(struct mf_snapshot *memory, uint64_t start, struct shim *r
 			at += mf_pattern_length(MF_SET_FRAME_POINTER);
 		}
 	}
-	for (; ret->push_count >= MIN_PUSHES && at < start + MAX_SHIM_SIZE; at++)
+	for (; ret->push_count >= MIN_PUSHES && at < start + MF_MAX_SHIM_SIZE; at++)
 		if (has_epilogue_at(&code, at, ret))
 			return true;
 	return false;
 }
 
+bool mf_shim_is_at(struct mf_snapshot *memory, uint64_t start)
+{
+	struct shim shim;
+	return read_shim(memory, start, &shim);
+}
+
 static bool find_shim(const struct mf_executors *executors, struct mf_snapshot *memory, uint64_t address,
 		      struct shim *ret)
 {
-	uint64_t start = executors->entry.start ? executors->entry.start : mf_page_start(address);
-	return address - start < MAX_SHIM_SIZE && read_shim(memory, start, ret) && mf_span_holds(ret->span, address);
-}
-
-// An executor has pages of its own.
-static bool is_executor_code(const struct mf_executors *executors, struct mf_snapshot *memory, uint64_t address)
-{
-	if (executors->entry.start) {
-		const struct mf_jit_label *label = mf_code_map_find(executors->context.code_map, address).label;
-		return label && label->places[0].function && mf_starts_with(label->places[0].function, ANNOUNCED_NAME);
-	}
-	const struct mf_mapping *mapping = mf_mappings_find(&memory->target->mappings, address);
-	struct shim shim;
-	for (uint64_t page = mf_page_start(address);
-	     mapping && !mapping->writable && page >= mapping->span.start && address - page < MAX_EXECUTOR_SIZE;
-	     page -= MF_PAGE_SIZE)
-		if (read_shim(memory, page, &shim))
-			return true;
-	return false;
+	uint64_t start = mf_shim_start(executors, address);
+	return start && read_shim(memory, start, ret) && mf_span_holds(ret->span, address);
 }
 
 static bool returns_to_evaluator(const struct mf_executors *executors, const struct mf_frame_step *step, uint64_t slot)
 {
-	const struct mf_evaluator *evaluator = executors->evaluator;
 	uint64_t word;
-	if (!step->stack.read(step->stack.arg, slot, &word))
-		return false;
-	if (!evaluator->handlers)
-		return mf_evaluator_find(evaluator, word - 1);
-	const struct mf_module *module = mf_modules_find(executors->context.modules, word - 1);
-	return module && module->file == evaluator->handlers && mf_follows_call(step->code, word, NULL);
+	return step->stack.read(step->stack.arg, slot, &word) && mf_returns_to_evaluator(executors, step, word);
 }
 
 static enum mf_unwind_status step_shim(const struct mf_executors *executors, const struct mf_frame_step *step,
@@ -163,14 +134,14 @@ static enum mf_unwind_status step_executor(const struct mf_executors *executors,
 {
 	uint64_t word;
 	for (uint64_t slot = step->frame->sp;
-	     slot - step->frame->sp < MAX_STACK_USE && step->stack.read(step->stack.arg, slot, &word);
+	     slot - step->frame->sp < MF_MAX_EXECUTOR_STACK && step->stack.read(step->stack.arg, slot, &word);
 	     slot += MF_WORD) {
 		struct shim shim;
 		if (!mf_mappings_hold_code(&step->code->target->mappings, word) ||
 		    !find_shim(executors, step->code, word, &shim) ||
 		    !returns_to_evaluator(executors, step, slot + (shim.push_count + 1) * MF_WORD))
 			continue;
-		if (!is_executor_code(executors, step->code,
+		if (!mf_is_executor_code(executors, step->code,
 				      mf_code_address(step->frame->pc, step->frame->interrupted)))
 			break;
 		step->frame->code_kind = MF_CODE_COMPILED_PYTHON;
@@ -194,21 +165,4 @@ enum mf_unwind_status mf_executors_step(const struct mf_executors *executors, co
 		return MF_UNWIND_NO_INFO;
 	return find_shim(executors, step->code, step->frame->pc, &shim) ? step_shim(executors, step, &shim) :
 									  step_executor(executors, step);
-}
-
-bool mf_executors_exist(struct mf_executors *executors)
-{
-	struct mf_target *target = executors->context.modules->target;
-	if (!executors->possible || executors->seen ||
-	    executors->searched_generation == executors->context.modules->code_generation)
-		return executors->seen;
-	executors->searched_generation = executors->context.modules->code_generation;
-	struct mf_snapshot memory = { 0 };
-	mf_snapshot_cache_present(&memory, target);
-	MF_EACH(mapping, &target->mappings.list)
-		if (!executors->seen && mapping->executable && !mapping->writable && !mapping->inode &&
-		    !mf_modules_find(executors->context.modules, mapping->span.start))
-			executors->seen = is_executor_code(executors, &memory, mapping->span.start);
-	mf_snapshot_free(&memory);
-	return executors->seen;
 }
