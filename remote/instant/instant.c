@@ -38,12 +38,25 @@ void mf_instant_adopt_copy(struct mf_instant *instant, struct mf_program *progra
 	instant->thread.stack = mf_stack_extent(program->target, stack_pointer(instant));
 }
 
+// This walk may learn rules, though the thread is held: what the runtime will read by it cannot wait.
+static void copy_runtimes_with_native_frames(struct mf_instant *instant, struct mf_program *program)
+{
+	mf_code_map_begin_instant(program->code_map);
+	mf_walk(&program->walker, mf_runtimes_unwind_hooks(&program->runtimes, &instant->runtime_copies),
+		&instant->thread.position.registers, &instant->snapshot, 0, &instant->native);
+	instant->thread.native = &instant->native;
+	mf_runtimes_copy(&program->runtimes, &instant->thread, &instant->snapshot, &instant->runtime_copies);
+	instant->thread.native = NULL;
+}
+
 void mf_instant_copy_runtimes(struct mf_instant *instant, struct mf_program *program)
 {
 	instant->thread.is_main = instant->tid == program->target->pid || !program->target->pid;
 	instant->thread.wants_markers = program->flags & MF_READABLE_NAMES && program->purpose == MF_FOR_SAMPLE;
 	instant->thread.wants_causes = program->flags & MF_CAUSES && program->purpose == MF_FOR_SAMPLE;
 	mf_runtimes_copy(&program->runtimes, &instant->thread, &instant->snapshot, &instant->runtime_copies);
+	if (MF_HAS_LINK_REGISTER && mf_runtimes_need_native_frames(&program->runtimes, &instant->runtime_copies))
+		copy_runtimes_with_native_frames(instant, program);
 }
 
 // A walk by the rules that we have already draws the stacks that it passes into the snapshot.

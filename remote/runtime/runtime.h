@@ -49,6 +49,7 @@ struct mf_captured_thread {
 	bool wants_markers, wants_causes;
 	struct mf_position position;
 	struct mf_span stack; // the part in use, as far as known
+	const struct mf_native_stack *native; // NULL, except for the `copy` that follows `needs_native_frames`
 };
 
 // What a native frame is to someone who reads a Python stack.
@@ -221,7 +222,9 @@ struct mf_runtime_ops {
 	// With the thread held: follows pointers, so that the snapshot gets all that `resolve` will need.
 	void (*copy)(struct mf_runtime *runtime, const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
 		     void *ret);
-	// The same as data, for the kernel to follow; `copy` then gets what the kernel has copied. NULL for a runtime
+	// Whether `copy` must be repeated, after the thread has been unwound while it is still held. May be NULL.
+	bool (*needs_native_frames)(const void *copy);
+	// `copy` as data, for the kernel to follow; `copy` then gets what the kernel has copied. NULL for a runtime
 	// whose frames can be read only while the thread is held, and only with its registers.
 	void (*write_plan)(struct mf_runtime *runtime, struct mf_plan *plan);
 	// While the native frames are unwound.

@@ -162,6 +162,13 @@ void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_captured_th
 			set->items[i]->ops->copy(set->items[i], thread, snapshot, ret->of[i].copy);
 }
 
+bool mf_runtimes_need_native_frames(const struct mf_runtimes *set, const struct mf_runtime_copies *copies)
+{
+	struct mf_unwind_hooks hooks = mf_runtimes_unwind_hooks(set, copies);
+	return hooks.runtime && hooks.runtime->ops->needs_native_frames &&
+	       hooks.runtime->ops->needs_native_frames(hooks.copy);
+}
+
 bool mf_runtimes_have_plans(const struct mf_runtimes *set)
 {
 	MF_EACH(member, set)

@@ -42,6 +42,7 @@ void mf_runtimes_prepare(const struct mf_runtimes *set, bool threads_changed);
 bool mf_runtimes_list_running(const struct mf_runtimes *set, struct mf_tids *ret);
 void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
 		      struct mf_snapshot *snapshot, struct mf_runtime_copies *ret);
+bool mf_runtimes_need_native_frames(const struct mf_runtimes *set, const struct mf_runtime_copies *copies);
 // Whether every runtime has a plan. If not, nothing is written.
 bool mf_runtimes_have_plans(const struct mf_runtimes *set);
 bool mf_runtimes_write_plan(const struct mf_runtimes *set, struct mf_plan *plan);

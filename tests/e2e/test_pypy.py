@@ -10,11 +10,15 @@ from pathlib import Path
 
 import pytest
 
-from harness import (PSTACK, TARGETS, build, dump, functions, has_seen, is_subsequence, line_of, main_thread, names,
-                     only, run, sample_at_least, share_of_samples, wait_until, walks)
+from harness import (CPU, PSTACK, TARGETS, build, dump, functions, has_seen, is_subsequence, line_of, main_thread,
+                     names, only, run, sample_at_least, share_of_samples, wait_until, walks)
 
-BUILDS = ("pypy-system", "pypy-3.6", "pypy-3.7", "pypy-3.8", "pypy-3.9")
-OLDEST_AND_NEWEST = ("pypy-3.6", "pypy-3.9")
+BUILDS = ("pypy-system", "pypy-3.6", "pypy-3.7", "pypy-3.8", "pypy-3.9") if CPU == "x86_64" else ("pypy-system",)
+OLDEST_AND_NEWEST = ("pypy-3.6", "pypy-3.9") if CPU == "x86_64" else BUILDS
+NEWEST = BUILDS[-1]
+# The JIT for Arm does not, so there a stack of running code may end at a caller.
+JIT_RECORDS_INLINING = CPU == "x86_64"
+ONLY_INLINED = ("even", "numbers", "fail", "leaf_task")
 WORKLOADS = TARGETS / "pypy_workloads.py"
 TINY_NURSERY = {"PYPY_GC_NURSERY": "128KB"}
 
@@ -78,20 +82,22 @@ def share(stacks, condition):
     return sum(count for stack, count in stacks.items() if condition(stack)) / sum(stacks.values())
 
 
+def is_in_hot_loop(stack):
+    chain = [frame.function for frame in python_frames(stack)]
+    return (chain == ["<module>", "main", "hot", "outer", "inner"][:max(2, len(chain))] and not has_gap(stack)
+            and is_sound(stack, "hot"))
+
+
+@pytest.mark.cpu("x86_64")
 @pytest.mark.pythons(*BUILDS)
 @pytest.mark.slowest
 def test_hot_loop_with_an_inlined_call(python):
-    def is_right(stack):
-        chain = [frame.function for frame in python_frames(stack)]
-        return (chain == ["<module>", "main", "hot", "outer", "inner"][:max(2, len(chain))] and not has_gap(stack)
-                and is_sound(stack, "hot"))
-
     def in_inner():
         process = dump(target)
         return process if names(process["threads"][0])[0] == "inner" else None
 
     with start(python, "hot") as target:
-        assert share_of_samples(target, is_right) >= 0.999
+        assert share_of_samples(target, is_in_hot_loop) >= 0.999
         for options in ([], ["--python-only"]):
             assert share(sample_at_least(200, target, *options), lambda stack: functions(stack)[-1] == "inner") > 0.3
         process = wait_until(in_inner, "it is in the inlined call")
@@ -103,6 +109,26 @@ def test_hot_loop_with_an_inlined_call(python):
     marks = [(frame.get("jit"), frame.get("inlined")) for frame in thread["frames"]]
     assert marks[:2] == [(True, True), (True, None)] and marks[-1] == (None, None)
     assert all(frame.get("line_approximate") for frame in thread["frames"][:2] if "line" in frame)
+
+
+@pytest.mark.cpu("aarch64")
+@pytest.mark.pythons(*BUILDS)
+def test_hot_loop_whose_inlined_call_is_not_recorded_gets_a_notice(python):
+    def in_compiled_code():
+        result = run(PSTACK, "--json", target.pid)
+        process = json.loads(result.stdout)
+        return (process, result.stderr) if process["threads"][0]["frames"][0].get("jit") else None
+
+    with start(python, "hot") as target:
+        assert share_of_samples(target, is_in_hot_loop) >= 0.999
+        assert share(sample_at_least(200, target, "--python-only"), lambda stack: "outer" in functions(stack)) > 0.9
+        process, notices = wait_until(in_compiled_code, "it is in compiled code")
+    thread = process["threads"][0]
+    assert process["runtimes"] == [
+        {"name": "pypy", "version": python.pypy_release, "title": "PyPy{}.{}".format(*python.version)}]
+    assert thread["complete"] and thread["gil"] == "held" and names(thread)[-4:] == ["outer", "hot", "main", "<module>"]
+    assert all(frame.get("line_approximate") for frame in thread["frames"][:-3] if "line" in frame)
+    assert "may end at a caller" in notices and "--jit inlining=0" in notices
 
 
 def check_workload(python, workload, until, env=None, options=(), sampler_options=(), count=2000):
@@ -121,8 +147,10 @@ def check_workload(python, workload, until, env=None, options=(), sampler_option
     ("exceptions", "fail"), ("coroutines", "leaf_task"), ("allocation", "tree"), ("recompilation", "helper")])
 @pytest.mark.slowest
 def test_every_call_is_in_the_source(python, workload, innermost):
+    wanted = innermost if JIT_RECORDS_INLINING or innermost not in ONLY_INLINED else workload
+
     def has_innermost(stacks):
-        return innermost in {re.sub(r"_\d+$", "", frame.function) for stack in stacks for frame in python_frames(stack)}
+        return wanted in {re.sub(r"_\d+$", "", frame.function) for stack in stacks for frame in python_frames(stack)}
 
     def has_outer_lines(stack):
         return [(frame.function, frame.exact) for frame in python_frames(stack)[:2]] == [("<module>", True),
@@ -132,6 +160,23 @@ def test_every_call_is_in_the_source(python, workload, innermost):
     assert share(stacks, has_outer_lines) > 0.98
 
 
+@pytest.mark.cpu("aarch64")
+@pytest.mark.pythons(*BUILDS)
+def test_inlined_calls_that_guards_enclose_are_shown(python):
+    def runs_inlined_call(stack):
+        return [frame.exact for frame in python_frames(stack)[-2:]] == [False, False]
+
+    stacks = check_workload(python, "allocation", has_seen("tree"))
+    assert share(stacks, runs_inlined_call) > 0.05
+    assert max(functions(stack).count("tree") for stack in stacks) == 13
+
+
+@pytest.mark.cpu("aarch64")
+@pytest.mark.pythons(*BUILDS)
+def test_every_call_is_shown_after_following_the_notice(python):
+    check_workload(python, "exceptions", has_seen("fail", "odd", "inner"), options=["--jit", "inlining=0"])
+
+
 @pytest.mark.pythons(*BUILDS)
 @pytest.mark.slowest
 def test_generator_that_delegates_to_its_own_kind_keeps_its_depth(python):
@@ -139,7 +184,9 @@ def test_generator_that_delegates_to_its_own_kind_keeps_its_depth(python):
         chains = [[frame.function for frame in python_frames(stack)] for stack in stacks if not has_gap(stack)]
         return {chain.count("relay") for chain in chains if chain[-1] == "inner"}
 
-    assert depths(check_workload(python, "relays", until=depths)) == {5}
+    stacks = check_workload(python, "relays", until=depths if JIT_RECORDS_INLINING else has_seen("relays"))
+    assert depths(stacks) <= {5}
+    assert JIT_RECORDS_INLINING or max(functions(stack).count("relay") for stack in stacks) <= 5
 
 
 @pytest.mark.pythons(*OLDEST_AND_NEWEST)
@@ -244,7 +291,7 @@ def test_samples_of_callbacks_are_in_order(python):
         assert share_of_samples(target, is_right, count=3000) >= 0.999
 
 
-@pytest.mark.pythons("pypy-3.9")
+@pytest.mark.pythons(NEWEST)
 def test_extension_module(python):
     with python.start("deep.py", 3, "poll", "main", path=python.extension().parent).wait_until_blocked() as target:
         thread = main_thread(target)
@@ -252,7 +299,7 @@ def test_extension_module(python):
     assert thread["complete"] and shown == ["native_stay", *["descend", "through_c"] * 3, "descend"]
 
 
-@pytest.mark.pythons("pypy-3.9")
+@pytest.mark.pythons(NEWEST)
 def test_native_stack_resumes_at_compiled_code(python):
     def in_kernel():
         thread = main_thread(target, "--all-frames")
@@ -261,7 +308,8 @@ def test_native_stack_resumes_at_compiled_code(python):
     library = build("libassembly.so", "assembly.c", "-shared", "-fPIC")
     with python.start("pypy_assembly.py", library, path=TARGETS, options=["--jit", "threshold=20"]) as target:
         thread = wait_until(in_kernel, "compiled code calls the kernel")
-    assert len(only(thread, "gap")) == 1 and names(thread)[1] == "<gap>"
+    # On Arm only unwinding tells which calls the compiled code has inlined, so those are a second gap.
+    assert len(only(thread, "gap")) == (1 if CPU == "x86_64" else 2) and names(thread)[1] == "<gap>"
     assert is_subsequence(["compute", "<module>", "__libc_start_main"], names(thread))
 
 

@@ -1,6 +1,7 @@
 #include "runtime/pypy/activation.h"
 
 #include "runtime/pypy/delegation.h"
+#include "runtime/pypy/enclosing_calls.h"
 
 #define MAX_GUARDS_ASKED 32
 
@@ -71,7 +72,7 @@ static void borrow_positions(const struct mf_pypy_trace_point *point, struct mf_
 	}
 }
 
-void mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_point point)
+bool mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_point point)
 {
 	const struct mf_pypy_block *block = point.block;
 	mf_pypy_move_to_main_line(&point);
@@ -86,9 +87,11 @@ void mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_
 	for (size_t i = 0; is_in_call && i < resume->count; i++)
 		mf_pypy_frames_add(frames, point.heap,
 				   mf_pypy_frame_of(resume->entered[i].code, resume->entered[i].position));
-	if (!is_in_call) {
+	if (!is_in_call && mf_pypy_scopes_show_inlining) {
 		add_live_scopes(&point, frames);
 		mf_pypy_add_delegating_frames(&point, frames, first);
+	} else if (!is_in_call) {
+		mf_pypy_add_enclosing_calls(&point, frames);
 	}
 	for (size_t i = first; i < frames->list.count; i++) {
 		struct mf_pypy_frame *frame = &frames->list.items[i];
@@ -109,4 +112,5 @@ void mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_
 	root->is_running = !is_in_call;
 	if (!is_in_call)
 		borrow_positions(&point, root, frames->list.items + first, frames->list.count - first);
+	return is_in_call || mf_pypy_scopes_show_inlining;
 }

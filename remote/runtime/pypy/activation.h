@@ -6,5 +6,5 @@
 #include "runtime/pypy/trace_point.h"
 
 // `frames` is outermost first. Its last frame is the frame in which the trace started, unless the trace started in a
-// loop of the runtime's own. Appends the frames that the trace has entered.
-void mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_point point);
+// loop of the runtime's own. Appends the frames that the trace has entered. False if inner ones may be missing.
+bool mf_pypy_add_activation(struct mf_pypy_frames *frames, struct mf_pypy_trace_point point);

@@ -1,7 +1,5 @@
 #include "runtime/pypy/delegation.h"
 
-#include "runtime/pypy/traces.h"
-
 #define MAX_GUARDS_ASKED 8
 #define MAX_DEPTH 64
 
@@ -97,7 +95,7 @@ static bool find_frames(const struct mf_pypy_trace_point *point, struct wanted *
 		if (!has_objects(mf_pypy_resume_at(point, guard)))
 			continue;
 		if (!has_any) {
-			values = mf_pypy_find_values(point->heap, point->registers, point->base);
+			values = mf_pypy_find_values(point->heap, &point->frame);
 			wanted->missing = count_missing(point);
 		}
 		has_any = true;

@@ -1,6 +1,6 @@
 #include "runtime/pypy/description.h"
 
-#include "runtime/pypy/gil.h"
+#include "runtime/pypy/startup.h"
 
 #include <stdio.h>
 
@@ -195,20 +195,20 @@ static bool is_being_loaded(struct mf_module *module)
 }
 
 static const char *search(struct mf_pypy_description *description, struct mf_pypy_segment *segment,
-			  struct mf_module *module)
+			  struct mf_module *module, uint64_t startup)
 {
-	GElf_Phdr tls;
 	if (!mf_pypy_segment_copy(segment, module))
 		return "its data";
 	const char *missing = mf_pypy_types_load(&description->types, segment);
 	if (missing || (missing = find_fields(description, segment)))
 		return missing;
-	if (!find_program_header(module, PT_TLS, &tls) || tls.p_memsz <= MF_PYPY_THREAD_FIELDS ||
-	    tls.p_memsz > MF_PYPY_MAX_THREAD_SIZE || !(description->threads = find_threads(segment)))
+	GElf_Phdr tls;
+	uint64_t thread_size = find_program_header(module, PT_TLS, &tls) ? tls.p_memsz : mf_pypy_find_thread_size(segment, startup);
+	if (thread_size <= MF_PYPY_THREAD_FIELDS || thread_size > MF_PYPY_MAX_THREAD_SIZE || !(description->threads = find_threads(segment)))
 		return "its threads";
 	if (!(description->code_handles = find_code_handles(description, segment)))
 		return "its code objects";
-	description->thread_size = tls.p_memsz & ~(MF_WORD - 1);
+	description->thread_size = thread_size & ~(MF_WORD - 1);
 	description->data = segment->span;
 	description->bss = segment->bss;
 	description->position_index = find_position_index(description, segment);
@@ -226,7 +226,7 @@ struct mf_error *mf_pypy_describe(struct mf_module *module, bool *found, struct 
 		return mf_error_new(MF_GONE, "PyPy has not started");
 	*ret = (struct mf_pypy_description){ 0 };
 	struct mf_pypy_segment segment;
-	const char *missing = search(ret, &segment, module);
+	const char *missing = search(ret, &segment, module, startup);
 	if (!missing)
 		ret->gil = mf_pypy_find_gil(&segment, startup);
 	mf_pypy_segment_free(&segment);

@@ -88,6 +88,11 @@ static void copy_frames(struct mf_runtime *runtime, const struct mf_captured_thr
 	mf_pypy_read_stack((struct mf_pypy *)runtime, thread, snapshot, ret);
 }
 
+static bool needs_native_frames(const void *copy)
+{
+	return ((const struct mf_pypy_copy *)copy)->needs_native_frames;
+}
+
 // The helpers of compiled code are in no block, but share their mappings with the blocks.
 static bool is_in_arena(struct mf_pypy *pypy, struct mf_snapshot *memory, uint64_t address)
 {
@@ -152,6 +157,12 @@ static mf_doubts resolve(struct mf_runtime *runtime, const struct mf_captured_th
 		return MF_DOUBT_JIT_MAP_FOUND_LATE;
 	if (copy->doubts & MF_UNUSABLE)
 		return copy->doubts;
+	if (copy->may_lack_inlined_calls && !pypy->has_told_of_inlining) {
+		mf_notice(pypy->modules->notices,
+			  "PyPy for " MF_CPU_NAME " does not record where its compiled code has inlined a call, so a stack "
+			  "in such code may end at a caller of the function that runs; `pypy --jit inlining=0` prevents that");
+		pypy->has_told_of_inlining = true;
+	}
 	if (!mf_pypy_anchor_frames(copy, native, ret))
 		return MF_DOUBT_NO_MEMORY;
 	// Outside a system call, registers may hold a trace's values, or the only pointer to the innermost entry.
@@ -192,6 +203,7 @@ const struct mf_runtime_ops mf_pypy_ops = {
 	.create_copy = create_copy,
 	.destroy_copy = destroy_copy,
 	.copy = copy_frames,
+	.needs_native_frames = needs_native_frames,
 	.hooks = { .step = step, .list_anchors = list_anchors },
 	.resolve = resolve,
 	.role = role,

@@ -21,6 +21,9 @@ struct reading {
 	struct mf_pypy_heap heap;
 	struct mf_pypy_copy *copy;
 	size_t settled; // how many of the outer frames no trace is running
+	const struct mf_native_stack *native; // NULL if the thread has not been unwound
+	size_t native_left;		      // how many of its inner frames are still to be searched
+	struct mf_pypy_trace_frame trace;     // of the last compiled entry so far
 };
 
 // Gives why older entries are missing, or NULL.
@@ -51,19 +54,30 @@ static const char *read_entries(struct reading *reading)
 	return gap;
 }
 
-// A call's return address lies under the base, or under the one argument that is pushed for the write barrier.
-static struct mf_pypy_block *find_block(struct reading *reading, struct mf_pypy_heap *heap, uint64_t base, uint64_t *pc)
+// Asked for the outermost trace first.
+static const struct mf_native_frame *find_native_frame(struct reading *reading, uint64_t base)
 {
-	uint64_t sp = reading->registers->value[MF_SP];
-	struct mf_pypy_block *block = NULL;
-	for (uint64_t slot = base - MF_WORD; !block && slot >= MF_MAX(sp, base - 2 * MF_WORD); slot -= MF_WORD) {
-		*pc = mf_snapshot_word_or_zero(heap->memory, slot) - 1;
-		block = mf_pypy_blocks_find(&reading->pypy->blocks, heap, *pc);
+	for (size_t i = reading->native_left; i-- > 0;) {
+		const struct mf_native_frame *frame = &reading->native->frames.items[i];
+		if (frame->code_kind == MF_CODE_COMPILED_PYTHON && frame->cfa == base + mf_pypy_trace_frame_size) {
+			reading->native_left = i;
+			return frame->resumed ? NULL : frame;
+		}
 	}
-	if (block || base - sp >= mf_pypy_trace_frame_size)
-		return block;
-	*pc = reading->registers->value[MF_PC];
-	return mf_pypy_blocks_find(&reading->pypy->blocks, heap, *pc);
+	return NULL;
+}
+
+static bool find_block(struct mf_pypy_blocks *blocks, struct mf_pypy_trace_point *point)
+{
+	uint64_t positions[MF_PYPY_MAX_POSITIONS];
+	size_t count = mf_pypy_list_positions(&point->frame, point->heap->memory, positions);
+	for (size_t i = 0; i < count; i++) {
+		if ((point->block = mf_pypy_blocks_find(blocks, point->heap, positions[i]))) {
+			point->offset = positions[i] - point->block->span.start;
+			return true;
+		}
+	}
+	return false;
 }
 
 static void add_compiled_entry(struct reading *reading, size_t index)
@@ -72,15 +86,18 @@ static void add_compiled_entry(struct reading *reading, size_t index)
 	struct mf_pypy_frames *frames = &pypy->frames;
 	struct mf_pypy_heap heap = reading->heap;
 	size_t count = frames->list.count;
-	uint64_t pc;
 	uint64_t base = reading->copy->entries.items[index].value;
-	struct mf_pypy_block *block = find_block(reading, &heap, base, &pc);
-	if (block)
-		mf_pypy_add_activation(frames,
-				       (struct mf_pypy_trace_point){ &heap, &pypy->codes, block, pc - block->span.start,
-								     index, base, reading->registers, 0 });
-	if (block && !heap.failed)
-		return;
+	bool is_innermost = index + 1 == reading->copy->entries.count;
+	reading->trace = (struct mf_pypy_trace_frame){ base, reading->registers, find_native_frame(reading, base) };
+	struct mf_pypy_trace_point point = {
+		.heap = &heap, .codes = &pypy->codes, .entry = index, .frame = reading->trace
+	};
+	if (find_block(&pypy->blocks, &point)) {
+		bool is_whole = mf_pypy_add_activation(frames, point);
+		reading->copy->may_lack_inlined_calls |= !is_whole;
+		if (!heap.failed && (is_whole || is_innermost))
+			return;
+	}
 
 	frames->list.count = count;
 	if (count) {
@@ -89,7 +106,7 @@ static void add_compiled_entry(struct reading *reading, size_t index)
 	}
 	reading->copy->needs_blocks |= !pypy->blocks.head;
 	// A trace leaves through routines that are in no block.
-	if (heap.failed || !pypy->blocks.head || index + 1 < reading->copy->entries.count)
+	if (heap.failed || !pypy->blocks.head || !is_innermost || (reading->native && !reading->trace.native))
 		mf_pypy_frames_add(frames, &reading->heap,
 				   (struct mf_pypy_frame){ .entry = index, .is_running = true, .is_lost = true });
 }
@@ -190,7 +207,7 @@ static bool complete_from_chain(struct reading *reading)
 	if (!last->is_compiled)
 		return false;
 	// In a callee, such as the collector, registers may hold any frame of any thread.
-	struct mf_pypy_values values = mf_pypy_find_values(heap, reading->registers, last->value);
+	struct mf_pypy_values values = mf_pypy_find_values(heap, &reading->trace);
 	for (unsigned number = 0; values.registers && number < MF_GENERAL_REGISTERS; number++)
 		if (try_chain(reading, values.registers->value[number], FROM_TRACE))
 			return true;
@@ -238,6 +255,10 @@ static void read_frames(struct reading *reading)
 	struct mf_pypy_copy *copy = reading->copy;
 	struct mf_pypy_frames *frames = &reading->pypy->frames;
 	const char *gap = read_entries(reading);
+	// Only unwinding finds where a trace's callee has saved its link register.
+	copy->needs_native_frames = MF_HAS_LINK_REGISTER && copy->bases.count && !reading->native;
+	if (copy->needs_native_frames)
+		return;
 	if (gap)
 		add_result(copy, (struct mf_python_frame){ .gap = gap });
 	frames->list.count = 0;
@@ -295,10 +316,12 @@ void mf_pypy_read_stack(struct mf_pypy *pypy, const struct mf_captured_thread *c
 		.thread = thread,
 		.heap = { description, snapshot, is_steady ? NULL : &pypy->reads, false },
 		.copy = ret,
+		.native = captured->native,
+		.native_left = captured->native ? captured->native->frames.count : 0,
 	};
 	uint64_t learned = pypy->codes.learned;
 	read_frames(&reading);
-	if (!is_steady && !mf_pypy_reads_hold(&reading.heap, &pypy->second_reading)) {
+	if (!is_steady && !ret->needs_native_frames && !mf_pypy_reads_hold(&reading.heap, &pypy->second_reading)) {
 		if (pypy->codes.learned != learned)
 			forget_code(pypy);
 		ret->doubts |= MF_DOUBT_HEAP_CHANGED;

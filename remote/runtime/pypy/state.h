@@ -14,6 +14,7 @@ struct mf_pypy {
 	struct mf_pypy_blocks blocks;
 	struct mf_span arena; // a mapping that was seen to hold blocks
 	unsigned arena_generation;
+	bool has_told_of_inlining;
 
 	// Scratch for one copy.
 	struct mf_pypy_frames frames; // outermost first
@@ -35,5 +36,6 @@ struct mf_pypy_copy {
 	MF_VEC(uint64_t) bases;		       // of the compiled entries, innermost first
 	mf_doubts doubts;
 	bool holds_gil, runs_python;
-	bool needs_blocks;
+	bool needs_blocks, needs_native_frames;
+	bool may_lack_inlined_calls;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/pypy/blocks.h"
+#include "runtime/pypy/traces.h"
 
 struct mf_pypy_trace_point {
 	struct mf_pypy_heap *heap;
@@ -9,8 +10,7 @@ struct mf_pypy_trace_point {
 	struct mf_pypy_block *block;
 	uint64_t offset; // in the block
 	size_t entry;	 // in the shadow stack
-	uint64_t base;
-	const struct mf_registers *registers; // the thread's
+	struct mf_pypy_trace_frame frame;
 	size_t next_guard;		      // the index of the first guard at or after the offset
 };
 

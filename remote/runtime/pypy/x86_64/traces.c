@@ -23,6 +23,8 @@ static const struct {
 	{ MF_R14, 128, "4c 89 b4 24 80 00 00 00" }, { MF_R15, 136, "4c 89 bc 24 88 00 00 00" },
 };
 
+const bool mf_pypy_scopes_show_inlining = true;
+
 static int compare_detours(const void *a, const void *b)
 {
 	int order = mf_compare_words(a, b);
@@ -74,24 +76,32 @@ bool mf_pypy_survey_block(struct mf_pypy_block *block, struct mf_target *target)
 	return whole;
 }
 
-static uint64_t as_jitframe(struct mf_pypy_heap heap, uint64_t word)
+// A call's return address lies under the base, or under the one argument that is pushed for the write barrier.
+size_t mf_pypy_list_positions(const struct mf_pypy_trace_frame *frame, struct mf_snapshot *memory,
+			      uint64_t ret[MF_PYPY_MAX_POSITIONS])
 {
-	word = mf_pypy_follow(&heap, word);
-	return mf_pypy_kind_of(&heap, word) == MF_PYPY_JITFRAME ? word : 0;
+	uint64_t sp = frame->registers->value[MF_RSP];
+	size_t count = 0;
+	for (uint64_t below = MF_WORD; below <= 2 * MF_WORD && frame->base - below >= sp; below += MF_WORD)
+		ret[count++] = mf_snapshot_word_or_zero(memory, frame->base - below) - 1;
+	if (frame->base - sp < mf_pypy_trace_frame_size)
+		ret[count++] = frame->registers->value[MF_PC];
+	return count;
 }
 
 // The trace keeps its jitframe in rbp, which a callee either leaves alone or saves near the top of its frame.
-struct mf_pypy_values mf_pypy_find_values(struct mf_pypy_heap *heap, const struct mf_registers *registers,
-					  uint64_t base)
+struct mf_pypy_values mf_pypy_find_values(struct mf_pypy_heap *heap, const struct mf_pypy_trace_frame *frame)
 {
+	const struct mf_registers *registers = frame->registers;
+	uint64_t base = frame->base;
 	uint64_t sp = registers->value[MF_RSP];
 	struct mf_pypy_values values = { .registers = sp == base && registers->known == MF_ALL_REGISTERS ? registers :
 													   NULL };
 	if (mf_register_known(registers, MF_RBP))
-		values.jitframe = as_jitframe(*heap, registers->value[MF_RBP]);
+		values.jitframe = mf_pypy_as_jitframe(*heap, registers->value[MF_RBP]);
 	for (uint64_t below = MF_WORD; !values.jitframe && below <= SAVED_RBP_REACH && base - below >= sp;
 	     below += MF_WORD)
-		values.jitframe = as_jitframe(*heap, mf_snapshot_word_or_zero(heap->memory, base - below));
+		values.jitframe = mf_pypy_as_jitframe(*heap, mf_snapshot_word_or_zero(heap->memory, base - below));
 	return values;
 }
 

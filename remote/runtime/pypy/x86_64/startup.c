@@ -1,4 +1,4 @@
-#include "runtime/pypy/gil.h"
+#include "runtime/pypy/startup.h"
 
 #include "target/x86_64/code.h"
 
@@ -14,5 +14,11 @@ uint64_t mf_pypy_find_gil(struct mf_pypy_segment *segment, uint64_t startup)
 		if (mf_span_holds(segment->bss, gil))
 			return gil;
 	}
+	return 0;
+}
+
+// The builds for this CPU leave the blocks to the compiler.
+uint64_t mf_pypy_find_thread_size(struct mf_pypy_segment *segment, uint64_t startup)
+{
 	return 0;
 }
