@@ -61,7 +61,7 @@ static const struct mf_native_frame *find_native_frame(struct reading *reading, 
 		const struct mf_native_frame *frame = &reading->native->frames.items[i];
 		if (frame->code_kind == MF_CODE_COMPILED_PYTHON && frame->cfa == base + mf_pypy_trace_frame_size) {
 			reading->native_left = i;
-			return frame->resumed ? NULL : frame;
+			return frame->resumed || frame->guessed ? NULL : frame;
 		}
 	}
 	return NULL;
