@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import ctypes
+import difflib
 import functools
 import json
 import math
@@ -357,7 +358,7 @@ def walks(target, how, count, compare=True):
     stacks = [[tuple(frame.split(" ", 2)) for frame in line.split("\t")[:-1]] for line in lines]
     if compare:
         for cached, direct in zip(stacks[::2], stacks[1::2]):
-            assert cached == direct
+            assert cached == direct, "\n".join(difflib.unified_diff([*map(str, cached)], [*map(str, direct)]))
         stacks = stacks[::2]
     assert len(stacks) == count
     return stacks
