@@ -48,7 +48,7 @@ struct mf_captured_thread {
 	bool is_main; // or may be, as the process's id is not known
 	bool wants_markers, wants_causes;
 	struct mf_position position;
-	struct mf_span stack; // the part in use, as far as known
+	struct mf_span stack;		      // the part in use, as far as known
 	const struct mf_native_stack *native; // NULL, except for the `copy` that follows `needs_native_frames`
 };
 

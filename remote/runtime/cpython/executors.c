@@ -1,7 +1,6 @@
 #include "runtime/cpython/executors.h"
 
 #include "runtime/cpython/layout.h"
-#include "runtime/cpython/shims.h"
 #include "target/code.h"
 
 #define ANNOUNCED_NAME "py::jit"

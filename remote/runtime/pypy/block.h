@@ -30,8 +30,8 @@ struct mf_pypy_block {
 	MF_VEC(struct mf_pypy_detour) detours; // by target
 	MF_VEC(struct mf_pypy_guard) guards;   // by offset
 	struct mf_map delegations;	       // by scope; from malloc
-	uint64_t loop_start; // only where scopes do not show inlining; 0 if the block has no loop
-	bool is_bridge;	     // only where they do
+	uint64_t loop_start;		       // only where scopes do not show inlining; 0 if the block has no loop
+	bool is_bridge;			       // only where they do
 	bool has_correction;
 	int64_t correction; // see activation.c
 };

@@ -203,8 +203,10 @@ static const char *search(struct mf_pypy_description *description, struct mf_pyp
 	if (missing || (missing = find_fields(description, segment)))
 		return missing;
 	GElf_Phdr tls;
-	uint64_t thread_size = find_program_header(module, PT_TLS, &tls) ? tls.p_memsz : mf_pypy_find_thread_size(segment, startup);
-	if (thread_size <= MF_PYPY_THREAD_FIELDS || thread_size > MF_PYPY_MAX_THREAD_SIZE || !(description->threads = find_threads(segment)))
+	uint64_t thread_size =
+		find_program_header(module, PT_TLS, &tls) ? tls.p_memsz : mf_pypy_find_thread_size(segment, startup);
+	if (thread_size <= MF_PYPY_THREAD_FIELDS || thread_size > MF_PYPY_MAX_THREAD_SIZE ||
+	    !(description->threads = find_threads(segment)))
 		return "its threads";
 	if (!(description->code_handles = find_code_handles(description, segment)))
 		return "its code objects";

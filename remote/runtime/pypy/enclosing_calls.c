@@ -35,9 +35,9 @@ static int64_t position_of_caller(const struct mf_pypy_resume *resume, size_t de
 void mf_pypy_add_enclosing_calls(const struct mf_pypy_trace_point *point, struct mf_pypy_frames *frames)
 {
 	struct mf_pypy_guard *next = find_guard_with_own_data(point, point->next_guard, 1);
-	struct mf_pypy_guard *last =
-		next && next->offset == point->offset ? next :
-							find_guard_with_own_data(point, point->next_guard - 1, -1);
+	struct mf_pypy_guard *last = next && next->offset == point->offset ?
+					     next :
+					     find_guard_with_own_data(point, point->next_guard - 1, -1);
 	// A loop's first round has code of its own, which makes the same calls.
 	uint64_t loop_start = point->block->loop_start;
 	if (!next || !last || (last->offset < loop_start && next->offset >= loop_start))

@@ -8,6 +8,10 @@
 
 #include <inttypes.h>
 
+#define INLINING_NOTICE \
+	"PyPy for " MF_CPU_NAME " does not record where its compiled code has inlined a call, so a stack in such " \
+	"code may end at a caller of the function that runs; `pypy3 --jit inlining=0` prevents that"
+
 static struct mf_error *attach(struct mf_runtime_context context, struct mf_module *module, struct mf_runtime **ret)
 {
 	bool found;
@@ -158,9 +162,7 @@ static mf_doubts resolve(struct mf_runtime *runtime, const struct mf_captured_th
 	if (copy->doubts & MF_UNUSABLE)
 		return copy->doubts;
 	if (copy->may_lack_inlined_calls && !pypy->has_told_of_inlining) {
-		mf_notice(pypy->modules->notices,
-			  "PyPy for " MF_CPU_NAME " does not record where its compiled code has inlined a call, so a stack "
-			  "in such code may end at a caller of the function that runs; `pypy --jit inlining=0` prevents that");
+		mf_notice(pypy->modules->notices, INLINING_NOTICE);
 		pypy->has_told_of_inlining = true;
 	}
 	if (!mf_pypy_anchor_frames(copy, native, ret))

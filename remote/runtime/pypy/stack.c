@@ -20,7 +20,7 @@ struct reading {
 	const struct mf_pypy_thread *thread;
 	struct mf_pypy_heap heap;
 	struct mf_pypy_copy *copy;
-	size_t settled; // how many of the outer frames no trace is running
+	size_t settled;			      // how many of the outer frames no trace is running
 	const struct mf_native_stack *native; // NULL if the thread has not been unwound
 	size_t native_left;		      // how many of its inner frames are still to be searched
 	struct mf_pypy_trace_frame trace;     // of the last compiled entry so far

@@ -11,7 +11,7 @@ struct mf_pypy_trace_point {
 	uint64_t offset; // in the block
 	size_t entry;	 // in the shadow stack
 	struct mf_pypy_trace_frame frame;
-	size_t next_guard;		      // the index of the first guard at or after the offset
+	size_t next_guard; // the index of the first guard at or after the offset
 };
 
 // Scopes show no inlined frames in code that is out of line, so this moves the trace point back to the jump that led

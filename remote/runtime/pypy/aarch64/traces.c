@@ -74,8 +74,8 @@ static bool survey(struct mf_pypy_block *block, const struct mf_code_copy *code)
 bool mf_pypy_survey_block(struct mf_pypy_block *block, struct mf_target *target)
 {
 	struct mf_code_copy code = mf_copy_code(target, block->span);
-	bool whole = code.bytes && (block->span.start | block->span.end) % MF_INSTRUCTION_SIZE == 0 &&
-		     survey(block, &code);
+	bool whole =
+		code.bytes && (block->span.start | block->span.end) % MF_INSTRUCTION_SIZE == 0 && survey(block, &code);
 	free(code.bytes);
 	return whole;
 }
@@ -104,8 +104,8 @@ struct mf_pypy_values mf_pypy_find_values(struct mf_pypy_heap *heap, const struc
 	const struct mf_registers *registers = frame->registers;
 	if (!native)
 		return (struct mf_pypy_values){ 0 };
-	bool is_innermost = native->interrupted && registers->known == MF_ALL_REGISTERS &&
-			    registers->value[MF_SP] == frame->base;
+	bool is_innermost =
+		native->interrupted && registers->known == MF_ALL_REGISTERS && registers->value[MF_SP] == frame->base;
 	return (struct mf_pypy_values){ mf_pypy_as_jitframe(*heap, native->saved[MF_FP - MF_X19]),
 					is_innermost ? registers : NULL };
 }

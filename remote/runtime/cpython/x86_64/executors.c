@@ -1,7 +1,7 @@
 // The shim pushes the callee-saved registers. The executor has no frame pointer, but uses little stack. So its caller
 // is found just above its sp: a return address into the shim, confirmed by a return address into the evaluator in the
 // shim's own return slot.
-#include "runtime/cpython/shims.h"
+#include "runtime/cpython/executors.h"
 #include "target/x86_64/code.h"
 
 #define MAX_CALLER_FRAME (4 * MF_KIB)
@@ -142,7 +142,7 @@ static enum mf_unwind_status step_executor(const struct mf_executors *executors,
 		    !returns_to_evaluator(executors, step, slot + (shim.push_count + 1) * MF_WORD))
 			continue;
 		if (!mf_is_executor_code(executors, step->code,
-				      mf_code_address(step->frame->pc, step->frame->interrupted)))
+					 mf_code_address(step->frame->pc, step->frame->interrupted)))
 			break;
 		step->frame->code_kind = MF_CODE_COMPILED_PYTHON;
 		uint64_t frame_pointer = 0;

@@ -1,6 +1,6 @@
-// The shim makes a frame record. An executor of 3.15 leaves x29 pointing to that record. One of 3.14 does so too, except
-// around its calls, for which it makes a record of its own.
-#include "runtime/cpython/shims.h"
+// The shim makes a frame record. An executor of 3.15 leaves x29 pointing to that record. One of 3.14 does so too,
+// except around its calls, for which it makes a record of its own.
+#include "runtime/cpython/executors.h"
 
 #include "target/aarch64/code.h"
 
