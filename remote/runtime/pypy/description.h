@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/linetable.h"
+#include "runtime/pypy/thread_block.h"
 #include "runtime/pypy/types.h"
 
 // The JIT has a descriptor for each field that it knows, with its name and offset.
@@ -52,7 +53,4 @@ void mf_pypy_description_free(struct mf_pypy_description *description);
 
 // The objects that every part reads.
 enum { MF_PYPY_STRING_LENGTH = 16, MF_PYPY_STRING_BYTES = 24 };
-enum { MF_PYPY_THREAD_PREVIOUS = 16, MF_PYPY_THREAD_NEXT = 24, MF_PYPY_THREAD_FIELDS = 32 };
 #define MF_PYPY_FORWARDED ((uint32_t)-42) // the type id of an object that has just been moved
-#define MF_PYPY_THREAD_READY 42
-#define MF_PYPY_MAX_THREAD_SIZE 256

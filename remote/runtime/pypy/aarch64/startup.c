@@ -1,6 +1,6 @@
 #include "runtime/pypy/startup.h"
 
-#include "runtime/pypy/description.h"
+#include "runtime/pypy/thread_block.h"
 #include "target/aarch64/code.h"
 
 // None of the functions that are read here is longer.
