@@ -10,6 +10,7 @@ bool mf_reveal_wait(struct mf_capture *capture, struct mf_tracked_thread *thread
 {
 	// /proc may not say which call a stopped thread is in.
 	if (MF_SYSCALL_REWIND && position->syscall == MF_NO_SYSCALL &&
+	    position->registers.value[MF_PC] == thread->last_stop.position.registers.value[MF_PC] &&
 	    mf_recall_stop(&thread->last_stop, &thread->proc, position))
 		return true;
 	return !mf_wait_is_hidden(position) || mf_recall_stop(&thread->last_stop, &thread->proc, position) ||
