@@ -12,7 +12,8 @@ TRIPLET = f"{CPU}-linux-gnu"
 
 def root_flags(root):
     """-B and -isystem put the root's C library before the one that comes with the compiler."""
-    return [f"--sysroot={root}", f"-B{root / debian.libraries(CPU)}", "-isystem", f"{root}/usr/include/{TRIPLET}"]
+    return [f"--sysroot={root}", f"-B{root / debian.libraries(CPU)}", "-isystem", f"{root}/usr/include/{TRIPLET}",
+            "-isystem", f"{root}/usr/include"]
 
 
 def link_flags(root):
