@@ -27,7 +27,7 @@ void mf_use_kept_registers(const struct mf_kept_registers *kept, struct mf_insta
 	struct mf_registers *registers = &instant->thread.position.registers;
 	uint64_t pc = registers->value[MF_PC];
 	// A stop rewinds a call. Outside one, a later pc means that an instruction has run.
-	uint64_t rewind = instant->thread.position.syscall == MF_NO_SYSCALL ? 0 : MF_SYSCALL_REWIND;
+	uint64_t rewind = (uint64_t)(instant->thread.position.syscall != MF_NO_SYSCALL) * MF_SYSCALL_REWIND;
 	uint64_t hash;
 	if (!kept->stack_size || kept->registers.value[MF_SP] != registers->value[MF_SP] ||
 	    pc - kept->registers.value[MF_PC] > rewind || !hash_stack(instant, kept->stack_size, &hash) ||

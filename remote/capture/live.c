@@ -153,11 +153,10 @@ static bool is_worth_another_look(struct mf_capture *capture, struct mf_tracked_
 // For a waiting thread that may not be stopped. Its frame pointer can be guessed, but its link register cannot.
 static bool loads_copier_for_registers(struct mf_capture *capture)
 {
-	struct mf_attempt *attempt = &capture->attempt;
-	if (!MF_HAS_LINK_REGISTER || !(attempt->doubts & MF_DOUBT_NEEDS_REGISTERS) || !mf_kernel_wants_load(capture) ||
-	    !mf_kernel_get_ready(capture))
+	if (!MF_HAS_LINK_REGISTER || !(capture->attempt.doubts & MF_DOUBT_NEEDS_REGISTERS) ||
+	    !mf_kernel_wants_load(capture) || !mf_kernel_get_ready(capture))
 		return false;
-	attempt->thread->stack_generation = 0;
+	capture->attempt.thread->stack_generation = 0;
 	return true;
 }
 

@@ -14,7 +14,7 @@ extern int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t ip, u
 #define UNLOADED_TABLE_ADDRESS UINT64_C(0x9000000000000000)
 #define SEARCH_TABLE_ADDRESS UINT64_C(0x9100000000000000)
 // With a link register, libunwind looks this far around the pc for a signal's return or a PLT entry.
-#define CODE_REACH 16
+#define CODE_REACH UINT64_C(16)
 
 // libunwind 1.8 has added to some of its structures under the same soname, so a program that was built with an older
 // one may meet it.

@@ -79,9 +79,11 @@ static bool try_link_register(const struct mf_walk *walk, const struct mf_native
 			      const struct mf_native_frame *resumed)
 {
 	const struct mf_registers *registers = &walk->registers;
+	if (!MF_HAS_LINK_REGISTER)
+		return false;
 	uint64_t link = registers->value[MF_LINK_REGISTER];
-	return MF_HAS_LINK_REGISTER && mf_register_known(registers, MF_LINK_REGISTER) &&
-	       registers->value[MF_PC] == lost->pc && may_call_lost_frame(walk->walker, link, lost) &&
+	return mf_register_known(registers, MF_LINK_REGISTER) && registers->value[MF_PC] == lost->pc &&
+	       may_call_lost_frame(walk->walker, link, lost) &&
 	       try_caller(walk, caller_at(lost, link, (struct mf_span){ lost->sp, resumed->cfa }), resumed);
 }
 

@@ -54,7 +54,7 @@ static void wait_until_stopped(pid_t pid)
 // The process stays in its group stop throughout, and so is stopped again once we let go.
 static void step(pid_t pid)
 {
-	int status;
+	int status = 0;
 	require(ptrace(PTRACE_SEIZE, pid, NULL, NULL) == 0 && waitpid(pid, &status, 0) == pid, "seize");
 	do {
 		// A step with a signal ends at the handler's first instruction.

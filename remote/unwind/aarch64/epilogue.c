@@ -5,7 +5,7 @@
 // x19 to x30: the registers that a caller gets back, and its pc.
 #define TRACKED (MF_X30 - MF_X19 + 1)
 // A path that starts in a prologue stores each of them once.
-#define MAX_STORES (2 * TRACKED)
+#define MAX_STORES (2 * (size_t)TRACKED)
 
 // In terms of the registers at the pc: one of them plus the offset, or the word that lies there.
 struct value {
