@@ -78,9 +78,9 @@ static struct mf_registers caller_at(const struct mf_native_frame *lost, uint64_
 static bool try_link_register(const struct mf_walk *walk, const struct mf_native_frame *lost,
 			      const struct mf_native_frame *resumed)
 {
-	const struct mf_registers *registers = &walk->registers;
 	if (!MF_HAS_LINK_REGISTER)
 		return false;
+	const struct mf_registers *registers = &walk->registers;
 	uint64_t link = registers->value[MF_LINK_REGISTER];
 	return mf_register_known(registers, MF_LINK_REGISTER) && registers->value[MF_PC] == lost->pc &&
 	       may_call_lost_frame(walk->walker, link, lost) &&
