@@ -195,8 +195,9 @@ static bool find_table(struct mf_modules *modules, struct mf_instruction at, str
 	uint64_t bias;
 	const struct mf_fde *fde = find_fde(modules, at, &context->table, &bias);
 	if (!fde || !mf_fde_is_harmless(context->table, fde, &context->traits) ||
-	    mf_distrusts_fde(modules->target, (struct mf_span){ fde->span.start + bias, fde->span.end + bias },
-			     at.address, context->traits))
+	    (!at.generated &&
+	     mf_distrusts_fde(modules->target, (struct mf_span){ fde->span.start + bias, fde->span.end + bias },
+			      at.address, context->traits)))
 		return false;
 	bool loaded = context->table->address != 0;
 	context->table_address = loaded ? context->table->address + bias : UNLOADED_TABLE_ADDRESS;
