@@ -34,7 +34,7 @@ static void copy(struct mf_capture *capture, struct mf_attempt *attempt, const s
 		mf_instant_copy_far_stack(&attempt->instant, program);
 	mf_snapshot_close(&attempt->instant.snapshot);
 	struct mf_tracked_thread *thread = attempt->thread;
-	if ((thread->proc.syscall_errno && state != MF_THREAD_RUNNING) || (MF_SYSCALL_REWIND && job_stopped))
+	if ((thread->proc.syscall_errno || MF_SYSCALL_REWIND) && state != MF_THREAD_RUNNING)
 		mf_remember_stop(&thread->last_stop, &thread->proc, position, attempt->instant.thread.stack);
 }
 

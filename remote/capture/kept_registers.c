@@ -22,6 +22,15 @@ void mf_keep_registers(struct mf_kept_registers *kept, const struct mf_instant *
 	kept->stack_size = hash_stack(instant, size, &kept->stack_hash) ? size : 0;
 }
 
+// A leaf's return address is not on the stack, so an equal stack does not prove that its call is the same one.
+static bool has_same_arguments(const struct mf_registers *kept, const struct mf_registers *now)
+{
+	MF_EACH_IN(number, mf_syscall_arguments)
+		if (mf_register_known(now, *number) && now->value[*number] != kept->value[*number])
+			return false;
+	return true;
+}
+
 void mf_use_kept_registers(const struct mf_kept_registers *kept, struct mf_instant *instant)
 {
 	struct mf_registers *registers = &instant->thread.position.registers;
@@ -31,7 +40,7 @@ void mf_use_kept_registers(const struct mf_kept_registers *kept, struct mf_insta
 	uint64_t hash;
 	if (!kept->stack_size || kept->registers.value[MF_SP] != registers->value[MF_SP] ||
 	    pc - kept->registers.value[MF_PC] > rewind || !hash_stack(instant, kept->stack_size, &hash) ||
-	    hash != kept->stack_hash)
+	    hash != kept->stack_hash || (MF_HAS_LINK_REGISTER && !has_same_arguments(&kept->registers, registers)))
 		return;
 	*registers = kept->registers;
 	registers->value[MF_PC] = pc;

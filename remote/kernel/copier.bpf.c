@@ -294,6 +294,16 @@ static __always_inline void describe(struct task_struct *task, const struct mf_o
 	ret->registers[MF_COPIED_THREAD_POINTER] = THREAD_POINTER_OF(task->thread);
 }
 
+// After exec, the kernel may still have the old program's. That is most unlikely to have memory under it, where
+// the thread's descriptor would end.
+static __always_inline void drop_stale_thread_pointer(struct mf_thread_facts *facts)
+{
+	uint64_t *pointer = &facts->registers[MF_COPIED_THREAD_POINTER];
+	uint64_t word;
+	if (bpf_probe_read_user(&word, sizeof word, (const void *)(*pointer - sizeof word)))
+		*pointer = 0;
+}
+
 static __always_inline void count_kernel_frames(struct mf_thread_facts *facts, long size)
 {
 	facts->kernel_depth = size > 0 ? (uint32_t)((uint64_t)size / sizeof(uint64_t)) : 0;
@@ -314,6 +324,8 @@ static __always_inline void copy(void *context, struct task_struct *task, const 
 	struct mf_piece *piece = (struct mf_piece *)work->bytes;
 	struct mf_thread_facts *facts = (struct mf_thread_facts *)(piece + 1);
 	describe(task, order, facts);
+	if (MF_COPY_MAY_LACK_THREAD_POINTER && task->pid == task->tgid)
+		drop_stale_thread_pointer(facts);
 	uint64_t time = facts->time;
 	if (!was_requested && time + REST_OWED_NS < work->rests_until) {
 		count_loss(order, MF_LOSS_TOO_COSTLY);

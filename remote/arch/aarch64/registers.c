@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 // Only the kernel's copy knows a number: see target/stopped_call.h for the other ways.
@@ -42,7 +43,10 @@ void mf_position_from_kernel(const uint64_t copied[MF_COPIED_WORDS], struct mf_p
 	read_registers(copied, ret);
 	ret->thread_pointer = copied[MF_COPIED_THREAD_POINTER];
 	mf_position_set_syscall(ret, (int32_t)copied[MF_COPIED_SYSCALL]);
-	if (ret->leaves_syscall)
+	// A new thread starts as its parent was, but for the call's result.
+	bool is_new = (ret->left_syscall == SYS_clone || ret->left_syscall == SYS_clone3) && !copied[MF_X0];
+	ret->has_result = is_new;
+	if (ret->leaves_syscall && !is_new)
 		ret->registers.value[MF_X0] = copied[MF_COPIED_FIRST_ARGUMENT];
 }
 

@@ -82,7 +82,7 @@ static const uint8_t mf_syscall_arguments[] = { MF_RDI, MF_RSI, MF_RDX, MF_R10, 
 // The words that the BPF program copies: the kernel's struct pt_regs, and then the thread pointer. Together they
 // are the start of a struct user_regs_struct.
 enum { MF_COPIED_PC = 16, MF_COPIED_SP = 19, MF_COPIED_THREAD_POINTER = 21, MF_COPIED_WORDS };
-// Whether the kernel may have no thread pointer yet for the main thread of a new program.
+// Whether the kernel may not yet know the thread pointer of the main thread of a new program.
 #define MF_COPY_MAY_LACK_THREAD_POINTER 0
 // The type of a core's note that has a thread's pointer; 0 if that is among its registers.
 #define MF_THREAD_POINTER_NOTE 0

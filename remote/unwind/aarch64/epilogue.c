@@ -6,6 +6,7 @@
 #define TRACKED (MF_X30 - MF_X19 + 1)
 // A path that starts in a prologue stores each of them once.
 #define MAX_STORES (2 * (size_t)TRACKED)
+#define MAX_PENDING_PATHS 4096
 
 // In terms of the registers at the pc: one of them plus the offset, or the word that lies there.
 struct value {
@@ -171,7 +172,8 @@ static bool make_rule(const struct path *path, unsigned link, struct mf_rule *re
 struct search {
 	struct mf_target *target;
 	struct mf_code_copy code;
-	bool *visited; // by instruction
+	bool *visited;	      // by instruction
+	bool may_have_record; // at the pc; a jump out of the function is then no tail call
 	MF_VEC(struct path) pending;
 };
 
@@ -187,6 +189,20 @@ static struct mf_decoded fetch(const struct search *search, uint64_t pc)
 	struct mf_decoded back = mf_decode(moved[1], away + MF_INSTRUCTION_SIZE);
 	bool comes_back = back.operation == MF_OP_JUMP && (uint64_t)back.value == pc + MF_INSTRUCTION_SIZE;
 	return comes_back ? mf_decode(moved[0], away) : at;
+}
+
+// Whether the code before `pc` saves x30, and has not just loaded it again.
+static bool may_have_record(const struct mf_code_copy *code, uint64_t pc)
+{
+	bool is_straight = true;
+	while (mf_span_holds(code->span, pc -= MF_INSTRUCTION_SIZE)) {
+		struct mf_decoded earlier = mf_decode_in_copy(code, pc);
+		bool uses_link = earlier.first == MF_X30 || earlier.second == MF_X30;
+		is_straight &= !mf_changes_flow(earlier.operation);
+		if (uses_link && (earlier.operation == MF_OP_STORE || (earlier.operation == MF_OP_LOAD && is_straight)))
+			return earlier.operation == MF_OP_STORE;
+	}
+	return false;
 }
 
 enum ending { LEADS_NOWHERE, JUMPS_AWAY, RETURNS };
@@ -210,8 +226,9 @@ static enum ending follow_path(struct search *search, struct path *path, unsigne
 			return at.operation == MF_OP_JUMP_REGISTER && path->has_restored ? JUMPS_AWAY : LEADS_NOWHERE;
 		path->pc = (uint64_t)at.value;
 		if (at.operation == MF_OP_JUMP && !mf_span_holds(function, path->pc))
-			return JUMPS_AWAY;
-		if (at.operation == MF_OP_BRANCH && !mf_vec_push(&search->pending, *path))
+			return path->has_restored || !search->may_have_record ? JUMPS_AWAY : LEADS_NOWHERE;
+		if (at.operation == MF_OP_BRANCH && search->pending.count < MAX_PENDING_PATHS &&
+		    !mf_vec_push(&search->pending, *path))
 			break;
 		if (at.operation != MF_OP_JUMP)
 			path->pc = next;
@@ -227,6 +244,7 @@ void mf_rule_from_epilogue(struct mf_target *target, struct mf_span function, ui
 	struct search search = { .target = target, .code = mf_copy_code(target, function) };
 	search.visited =
 		search.code.bytes ? mf_calloc(mf_span_size(function) / MF_INSTRUCTION_SIZE + 1, sizeof(bool)) : NULL;
+	search.may_have_record = may_have_record(&search.code, pc);
 	struct path path = { .pc = pc };
 	for (unsigned number = 0; number < MF_GENERAL_REGISTERS; number++)
 		path.registers[number] = (struct value){ SUM, number, 0 };

@@ -128,13 +128,21 @@ static uint64_t choose_call(struct mf_walk *walk, struct mf_module *module, cons
 	return left == 1 ? chosen : 0;
 }
 
+// Other leaves, such as the forms of memcpy, are also reached through pointers.
+static bool is_at_system_call(struct mf_snapshot *code, uint64_t pc)
+{
+	uint32_t around[2];
+	return mf_snapshot_read(code, pc - MF_INSTRUCTION_SIZE, around, sizeof around) &&
+	       (around[0] == MF_SVC || around[1] == MF_SVC);
+}
+
 // No thread is held while a register is missing, so this may learn even in a walk that otherwise may not.
 bool mf_find_missing_register(struct mf_walk *walk, const struct mf_native_frame *frame)
 {
 	static const char *const c_libraries[] = { "libc.so.*", "libc-[0-9]*", NULL };
 	struct mf_module *module = mf_modules_find(walk->walker->modules, frame->pc);
 	if (!frame->interrupted || mf_register_known(&walk->registers, MF_X30) || !module ||
-	    !mf_matches_any(module->file->name, c_libraries))
+	    !mf_matches_any(module->file->name, c_libraries) || !is_at_system_call(&walk->walker->code, frame->pc))
 		return false;
 	const struct mf_rule *rule = mf_walker_rule(walk->walker, frame->pc);
 	bool is_leaf = mf_has_plain_frame(rule) && rule->changed[0].base == MF_X30;
