@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PSTACK, SAMPLER, Target, names, run, wait_until
+from harness import PSTACK, SAMPLER, Target, dump, names, run, start_hang, wait_until
 
 # By version: the file and words that freeze and thaw a group, and those that confirm it.
 CONTROLS = {2: ("cgroup.freeze", "1", "0", "cgroup.events", "frozen 1"),
@@ -68,3 +68,10 @@ def test_frozen_group_that_is_out_of_sight(system_python):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target, frozen(target, 2):
         result = run("unshare", "--mount", "sh", "-c", f"mount -t tmpfs none /sys/fs/cgroup && {PSTACK} {target.pid}")
     assert NOTICE in result.stderr
+
+
+@pytest.mark.needs("root")
+@pytest.mark.ways
+def test_deadlock_of_a_frozen_process(system_python):
+    with start_hang(system_python, "two_mutexes").wait_until_blocked() as target, frozen(target, 2):
+        assert dump(target)["deadlocks"] == [sorted([target.facts.left, target.facts.right])]
