@@ -34,6 +34,11 @@ uint64_t mf_skip_plt(struct mf_snapshot *code, uint64_t address);
 // For a thread at the first instruction of a function. 0 if it cannot be read.
 uint64_t mf_return_address_at_entry(struct mf_target *target, const struct mf_registers *registers);
 
+// Whether the next few instructions, with no jump among them, store a register's present value at `address` on the
+// stack.
+bool mf_is_about_to_store(struct mf_target *target, const struct mf_registers *registers, uint64_t address,
+			  uint64_t *ret);
+
 // A copy of a stretch of code.
 struct mf_code_copy {
 	struct mf_span span;

@@ -203,9 +203,10 @@ bool mf_stop_is_unnoticed(const struct mf_proc_thread *thread, const struct mf_p
 		return false;
 	if (mf_wait_is_hidden(position))
 		return hazard_of_hidden_wait(thread) == MF_HAZARD_NONE;
-	// The freezer has made the kernel forget the call, as a stop does.
+	// It sleeps in no call, or in one that the freezer has interrupted already, and that the kernel has so
+	// forgotten.
 	if (MF_SYSCALL_REWIND && position->syscall == MF_NO_SYSCALL)
-		return mf_read_wait_channel(thread->live, thread->tid) == MF_CHANNEL_FREEZER;
+		return state == 'S';
 	switch (mf_syscall_restart(position->syscall)) {
 	case MF_RESTARTS:
 		return true;

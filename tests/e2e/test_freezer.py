@@ -66,6 +66,8 @@ def test_frozen_process(system_python, capture, version, sleeps):
 @pytest.mark.needs("root", "unshare")
 def test_frozen_group_that_is_out_of_sight(system_python):
     with system_python.start("chain.py", "spin").wait_until_spinning() as target, frozen(target, 2):
+        if target.proc("wchan") == "get_signal":
+            pytest.skip("this kernel has the freezer's function inlined, so only the group shows that it is frozen")
         result = run("unshare", "--mount", "sh", "-c", f"mount -t tmpfs none /sys/fs/cgroup && {PSTACK} {target.pid}")
     assert NOTICE in result.stderr
 

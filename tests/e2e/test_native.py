@@ -24,7 +24,7 @@ BUILDS = {
     "compressed-debug-frame": ("gcc", *NO_EH_FRAME, "-gz"),
 }
 MARKED_PLT = {"x86_64": ("-fcf-protection", "-Wl,-z,force-ibt"),
-              "aarch64": ("-mbranch-protection=standard", "-Wl,-z,force-bti")}[CPU]
+              "aarch64": ("-mbranch-protection=standard",)}[CPU]
 CALLERS = ["inner", "inlined", "never_returns", "outer"]
 pytestmark = pytest.mark.needs("gcc", "clang", "ld.lld")
 

@@ -176,19 +176,20 @@ static struct walk start_walk(struct mf_chain *chain, struct mf_cpython *python,
 }
 
 void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t tstate,
-		   uint64_t cframe)
+		   uint64_t start)
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
+	uint64_t cframe = layout->tstate.cframe ? start : 0;
 	struct walk walk = start_walk(chain, python, snapshot);
 	chain->tstate = tstate;
 	chain->frames.count = chain->cframes.count = 0;
 	if (!cframe && layout->tstate.cframe)
 		cframe = mf_heap_word(walk.heap, tstate + layout->tstate.cframe);
-	uint64_t top;
-	if (!mf_snapshot_word(snapshot,
-			      layout->tstate.frame ? tstate + layout->tstate.frame :
-						     cframe + layout->cframe.current_frame,
-			      &top)) {
+	uint64_t top = layout->tstate.cframe ? 0 : start;
+	if (!top && !mf_snapshot_word(snapshot,
+				      layout->tstate.frame ? tstate + layout->tstate.frame :
+							     cframe + layout->cframe.current_frame,
+				      &top)) {
 		chain->gap = MF_GAP_BAD_FRAME;
 		return;
 	}

@@ -31,9 +31,9 @@ struct mf_chain {
 	const char *gap;		      // why older frames are missing
 };
 
-// Starts at the innermost frame or, on 3.11 and 3.12, at `cframe` if that is not 0.
+// Starts at the innermost frame or, if that is not 0, at `start`: a _PyCFrame on 3.11 and 3.12, and later a frame.
 void mf_chain_walk(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot, uint64_t tstate,
-		   uint64_t cframe);
+		   uint64_t start);
 // Appends a frame that no thread is running, `alone` or with its callers. Gives why frames are missing, or NULL.
 const char *mf_chain_add_parked(struct mf_chain *chain, struct mf_cpython *python, struct mf_snapshot *snapshot,
 				uint64_t frame, bool alone);

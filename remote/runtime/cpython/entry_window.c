@@ -1,5 +1,7 @@
 #include "runtime/cpython/entry_window.h"
 
+#include "target/code.h"
+
 static bool some_register_holds(const struct mf_registers *registers, uint64_t value)
 {
 	for (unsigned number = 0; number < MF_GENERAL_REGISTERS; number++)
@@ -49,6 +51,28 @@ static bool is_filled_in(const struct mf_chain *chain, struct mf_heap heap, cons
 	       mf_heap_word(heap, oldest_own + layout->frame.previous) == expected;
 }
 
+// From 3.13, a compiler may make a frame current before it fills in the shim under that frame. The link to the callers
+// is then still in a register.
+static mf_doubts repair_unfilled_shim(struct mf_chain *chain, struct mf_cpython *python,
+				      const struct mf_registers *registers, struct mf_snapshot *snapshot)
+{
+	const struct mf_cpython_layout *layout = &python->build.layout;
+	struct mf_heap heap = { layout, snapshot, 0 };
+	if (!chain->frames.count)
+		return 0;
+	uint64_t shim = mf_heap_word(heap, chain->frames.items[0].address + layout->frame.previous);
+	uint64_t caller;
+	if (shim - registers->value[MF_SP] > MF_MAX_EVALUATOR_FRAME ||
+	    !mf_is_about_to_store(snapshot->target, registers, shim + layout->frame.previous, &caller))
+		return 0;
+	size_t misses_before = snapshot->miss_count;
+	chain->frames.count = 0;
+	chain->gap = NULL;
+	if (caller)
+		mf_chain_walk(chain, python, snapshot, chain->tstate, caller);
+	return snapshot->miss_count > misses_before ? MF_DOUBT_MISSED_OBJECTS : 0;
+}
+
 mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *python,
 				 const struct mf_captured_thread *thread, struct mf_snapshot *snapshot,
 				 const struct mf_native_stack *native)
@@ -57,9 +81,11 @@ mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *pyth
 	const struct mf_registers *registers = &thread->position.registers;
 	struct mf_heap heap = { layout, snapshot, 0 };
 	const struct mf_span *part = mf_evaluator_find(&python->evaluator, registers->value[MF_PC]);
-	if (layout->frame_style == MF_FRAMES_OBJECTS || !layout->tstate.cframe || !part ||
+	if (layout->frame_style == MF_FRAMES_OBJECTS || !part ||
 	    registers->value[MF_PC] - part->start >= MF_MAX_PROLOGUE_LENGTH)
 		return 0;
+	if (!layout->tstate.cframe)
+		return repair_unfilled_shim(chain, python, registers, snapshot);
 	uint64_t cframe = mf_heap_word(heap, chain->tstate + layout->tstate.cframe);
 	bool unwound = native && native->frames.count && native->frames.items[0].cfa;
 	if (unwound ? !mf_native_frame_owns(&native->frames.items[0], cframe) :

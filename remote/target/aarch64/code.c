@@ -3,6 +3,7 @@
 // How far before its use a register may have got an address. A compiler keeps the address of a group of static
 // variables in a register for the whole of a function.
 #define MAX_SETUP_DISTANCE (64 * MF_INSTRUCTION_SIZE)
+#define MAX_STORE_DELAY (24 * MF_INSTRUCTION_SIZE)
 #define MAX_GETTER_SIZE (8 * MF_INSTRUCTION_SIZE)
 #define MAX_PLT_ENTRY_SIZE (6 * MF_INSTRUCTION_SIZE)
 
@@ -199,4 +200,29 @@ uint64_t mf_return_address_at_entry(struct mf_target *target, const struct mf_re
 {
 	return mf_register_known(registers, MF_X30) ? mf_strip_signature(&target->mappings, registers->value[MF_X30]) :
 						      0;
+}
+
+bool mf_is_about_to_store(struct mf_target *target, const struct mf_registers *registers, uint64_t address,
+			  uint64_t *ret)
+{
+	uint64_t pc = registers->value[MF_PC];
+	struct mf_code_copy code = mf_copy_code(target, (struct mf_span){ pc, pc + MAX_STORE_DELAY });
+	struct mf_registers left = *registers; // those that keep their values until then
+	unsigned stored = MF_NO_REGISTER;
+	struct mf_decoded next;
+	for (size_t at = 0;
+	     stored == MF_NO_REGISTER && next_instruction(&code, &at, &next) && !mf_changes_flow(next.operation);) {
+		if (next.operation == MF_OP_STORE && mf_register_known(&left, next.base)) {
+			uint64_t offset = address - left.value[next.base] - (uint64_t)next.value;
+			stored = offset == 0 ? next.first : offset == MF_WORD ? next.second : MF_NO_REGISTER;
+		}
+		for (unsigned number = 0; number < MF_GENERAL_REGISTERS; number++)
+			if (mf_writes_register(&next, number) || (next.writeback && next.base == number))
+				left.known &= ~MF_REGISTER_BIT(number);
+	}
+	free(code.bytes);
+	if (!mf_register_known(&left, stored))
+		return false;
+	*ret = left.value[stored];
+	return true;
 }
