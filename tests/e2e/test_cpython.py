@@ -107,6 +107,7 @@ def test_names_beyond_ascii(python):
 
 
 @pytest.mark.parametrize("keeps_gil", [0, 1])
+@pytest.mark.slow
 def test_threads_their_names_and_the_gil(python, keeps_gil):
     with python.start("threads.py", keeps_gil).wait_until_blocked() as target:
         target.ask()
