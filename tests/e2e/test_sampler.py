@@ -154,7 +154,6 @@ def test_reused_code_address_never_shows_its_old_name(python, nanoseconds):
 
 
 @pytest.mark.slow
-@pytest.mark.slow
 def test_thread_states_that_come_and_go(python):
     def enough():
         for stack, count in sample(target, "--mode", "wall", rate=2000, seconds=0.3).stacks.items():
