@@ -205,6 +205,12 @@ static bool may_have_record(const struct mf_code_copy *code, uint64_t pc)
 	return false;
 }
 
+static void follow_later(struct search *search, const struct path *path)
+{
+	if (search->pending.count < MAX_PENDING_PATHS)
+		(void)mf_vec_push(&search->pending, *path);
+}
+
 enum ending { LEADS_NOWHERE, JUMPS_AWAY, RETURNS };
 
 // `link` gets the register that has the return address.
@@ -227,9 +233,8 @@ static enum ending follow_path(struct search *search, struct path *path, unsigne
 		path->pc = (uint64_t)at.value;
 		if (at.operation == MF_OP_JUMP && !mf_span_holds(function, path->pc))
 			return path->has_restored || !search->may_have_record ? JUMPS_AWAY : LEADS_NOWHERE;
-		if (at.operation == MF_OP_BRANCH && search->pending.count < MAX_PENDING_PATHS &&
-		    !mf_vec_push(&search->pending, *path))
-			break;
+		if (at.operation == MF_OP_BRANCH)
+			follow_later(search, path);
 		if (at.operation != MF_OP_JUMP)
 			path->pc = next;
 		execute(path, &at);
