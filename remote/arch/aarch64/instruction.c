@@ -93,6 +93,11 @@ static void decode_system_call(uint32_t instruction, uint64_t address, struct mf
 	ret->first = MF_X0;
 }
 
+static void decode_feature_check(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
+{
+	ret->first = MF_X16;
+}
+
 enum indexing { AFTER = 1, BEFORE = 3 };
 
 static void set_access(uint32_t instruction, bool loads, int64_t offset, unsigned indexing, struct mf_decoded *ret)
@@ -197,7 +202,8 @@ static const struct form {
 	{ 0xfefff000, 0xd63f0000, MF_OP_CALL_REGISTER, decode_far }, // with or without a check of its signature
 	{ 0xfefff000, 0xd61f0000, MF_OP_JUMP_REGISTER, decode_far },
 	{ 0xfffffc1f, 0xd65f0000, MF_OP_RETURN, decode_far },
-	{ 0xfffffbff, 0xd65f0bff, MF_OP_RETURN, NULL }, // retaa, retab
+	{ 0xfffffbff, 0xd65f0bff, MF_OP_RETURN, NULL },		       // retaa, retab
+	{ 0xffffffff, 0xd503251f, MF_OP_OTHER, decode_feature_check }, // chkfeat, which is among the hints
 	{ 0xfffff01f, 0xd503201f, MF_OP_HINT, NULL },
 	{ 0xffe0001f, 0xd4200000, MF_OP_TRAP, NULL }, // brk
 	{ 0xffff0000, 0x00000000, MF_OP_TRAP, NULL }, // udf
