@@ -5,21 +5,16 @@
 
 // NOLINTBEGIN(readability-magic-numbers)
 
-static unsigned field(uint32_t instruction, unsigned lowest, unsigned width)
-{
-	return instruction >> lowest & ((1U << width) - 1);
-}
-
 static int64_t signed_field(uint32_t instruction, unsigned lowest, unsigned width)
 {
 	int64_t sign = INT64_C(1) << (width - 1);
-	return (field(instruction, lowest, width) ^ sign) - sign;
+	return (mf_field(instruction, lowest, width) ^ sign) - sign;
 }
 
 // The number 31 is the sp in some fields, and zero in these.
 static unsigned data_register(uint32_t instruction, unsigned lowest)
 {
-	unsigned number = field(instruction, lowest, 5);
+	unsigned number = mf_field(instruction, lowest, 5);
 	return number == MF_SP ? MF_NO_REGISTER : number;
 }
 
@@ -31,7 +26,7 @@ static void clobber(uint32_t instruction, unsigned lowest, struct mf_decoded *re
 
 static void decode_near(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
-	bool is_test_of_bit = field(instruction, 25, 6) == 0x1b;
+	bool is_test_of_bit = mf_field(instruction, 25, 6) == 0x1b;
 	int64_t words = ret->operation != MF_OP_BRANCH ? signed_field(instruction, 0, 26) :
 							 signed_field(instruction, 5, is_test_of_bit ? 14 : 19);
 	ret->value = (int64_t)(address + (uint64_t)words * MF_INSTRUCTION_SIZE);
@@ -44,8 +39,8 @@ static void decode_far(uint32_t instruction, uint64_t address, struct mf_decoded
 
 static void decode_address(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
-	uint64_t unit = field(instruction, 31, 1) ? MF_PAGE_SIZE : 1;
-	int64_t offset = signed_field(instruction, 5, 19) * 4 + field(instruction, 29, 2);
+	uint64_t unit = mf_field(instruction, 31, 1) ? MF_PAGE_SIZE : 1;
+	int64_t offset = signed_field(instruction, 5, 19) * 4 + mf_field(instruction, 29, 2);
 	ret->first = data_register(instruction, 0);
 	ret->value = (int64_t)((address & -unit) + (uint64_t)offset * unit);
 }
@@ -53,22 +48,22 @@ static void decode_address(uint32_t instruction, uint64_t address, struct mf_dec
 static void decode_constant(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
 	ret->first = data_register(instruction, 0);
-	ret->value = (int64_t)((uint64_t)field(instruction, 5, 16) << 16 * field(instruction, 21, 2));
+	ret->value = (int64_t)((uint64_t)mf_field(instruction, 5, 16) << 16 * mf_field(instruction, 21, 2));
 }
 
 static void decode_add_register(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
-	ret->first = field(instruction, 0, 5);
-	ret->base = field(instruction, 5, 5);
+	ret->first = mf_field(instruction, 0, 5);
+	ret->base = mf_field(instruction, 5, 5);
 	ret->second = data_register(instruction, 16);
-	ret->value = field(instruction, 30, 1) ? -1 : 1;
+	ret->value = mf_field(instruction, 30, 1) ? -1 : 1;
 }
 
 static void decode_add(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
 	decode_add_register(instruction, address, ret);
 	ret->second = MF_NO_REGISTER;
-	ret->value *= (int64_t)field(instruction, 10, 12) << 12 * field(instruction, 22, 1);
+	ret->value *= (int64_t)mf_field(instruction, 10, 12) << 12 * mf_field(instruction, 22, 1);
 }
 
 static void decode_move(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
@@ -80,7 +75,7 @@ static void decode_move(uint32_t instruction, uint64_t address, struct mf_decode
 // Of the others that make an address, these can write the sp: an `and` that aligns it, and an `addvl`.
 static void decode_other_on_sp(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
-	ret->first = field(instruction, 0, 5);
+	ret->first = mf_field(instruction, 0, 5);
 }
 
 static void decode_other(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
@@ -103,17 +98,17 @@ enum indexing { AFTER = 1, BEFORE = 3 };
 static void set_access(uint32_t instruction, bool loads, int64_t offset, unsigned indexing, struct mf_decoded *ret)
 {
 	ret->operation = loads ? MF_OP_LOAD : MF_OP_STORE;
-	ret->base = field(instruction, 5, 5);
+	ret->base = mf_field(instruction, 5, 5);
 	ret->value = indexing == AFTER ? 0 : offset;
 	ret->writeback = indexing == AFTER || indexing == BEFORE ? offset : 0;
 }
 
 static void decode_pair(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
-	bool is_vector = field(instruction, 26, 1);
-	bool loads = field(instruction, 22, 1);
-	int64_t size = INT64_C(4) << (is_vector ? field(instruction, 30, 2) : field(instruction, 31, 1));
-	set_access(instruction, loads, signed_field(instruction, 15, 7) * size, field(instruction, 23, 2), ret);
+	bool is_vector = mf_field(instruction, 26, 1);
+	bool loads = mf_field(instruction, 22, 1);
+	int64_t size = INT64_C(4) << (is_vector ? mf_field(instruction, 30, 2) : mf_field(instruction, 31, 1));
+	set_access(instruction, loads, signed_field(instruction, 15, 7) * size, mf_field(instruction, 23, 2), ret);
 	if (!is_vector && size == MF_WORD) {
 		ret->first = data_register(instruction, 0);
 		ret->second = data_register(instruction, 10);
@@ -126,20 +121,20 @@ static void decode_pair(uint32_t instruction, uint64_t address, struct mf_decode
 // Of the forms for one register. What would extend the sign of a whole word is a prefetch.
 static bool loads_general_register(uint32_t instruction)
 {
-	unsigned kind = field(instruction, 22, 2);
-	return !field(instruction, 26, 1) && kind && !(kind == 2 && field(instruction, 30, 2) == 3);
+	unsigned kind = mf_field(instruction, 22, 2);
+	return !mf_field(instruction, 26, 1) && kind && !(kind == 2 && mf_field(instruction, 30, 2) == 3);
 }
 
 static void decode_single(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
-	bool is_vector = field(instruction, 26, 1);
-	bool is_word = field(instruction, 30, 2) == 3 && !is_vector && !field(instruction, 23, 1);
-	bool loads = field(instruction, 22, is_vector ? 1 : 2);
-	unsigned scale = is_vector && field(instruction, 23, 1) ? 4 : field(instruction, 30, 2);
-	if (field(instruction, 24, 1))
-		set_access(instruction, loads, (int64_t)field(instruction, 10, 12) << scale, 0, ret);
+	bool is_vector = mf_field(instruction, 26, 1);
+	bool is_word = mf_field(instruction, 30, 2) == 3 && !is_vector && !mf_field(instruction, 23, 1);
+	bool loads = mf_field(instruction, 22, is_vector ? 1 : 2);
+	unsigned scale = is_vector && mf_field(instruction, 23, 1) ? 4 : mf_field(instruction, 30, 2);
+	if (mf_field(instruction, 24, 1))
+		set_access(instruction, loads, (int64_t)mf_field(instruction, 10, 12) << scale, 0, ret);
 	else
-		set_access(instruction, loads, signed_field(instruction, 12, 9), field(instruction, 10, 2), ret);
+		set_access(instruction, loads, signed_field(instruction, 12, 9), mf_field(instruction, 10, 2), ret);
 	if (is_word)
 		ret->first = data_register(instruction, 0);
 	else if (loads_general_register(instruction))
@@ -156,22 +151,22 @@ static void decode_other_access(uint32_t instruction, uint64_t address, struct m
 static void decode_vectors(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
 	static const uint8_t counts[16] = { [0] = 4, [2] = 4, [4] = 3, [6] = 3, [7] = 1, [8] = 2, [10] = 2 };
-	int64_t size = (int64_t)counts[field(instruction, 12, 4)] * (field(instruction, 30, 1) ? 16 : 8);
-	set_access(instruction, field(instruction, 22, 1), size, AFTER, ret);
+	int64_t size = (int64_t)counts[mf_field(instruction, 12, 4)] * (mf_field(instruction, 30, 1) ? 16 : 8);
+	set_access(instruction, mf_field(instruction, 22, 1), size, AFTER, ret);
 }
 
 static void decode_moved_base(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
-	ret->first = field(instruction, 5, 5);
+	ret->first = mf_field(instruction, 5, 5);
 }
 
 // An exclusive store gives its status, and a compare-and-swap the old value, in the field at bit 16.
 static void decode_exclusive(uint32_t instruction, uint64_t address, struct mf_decoded *ret)
 {
-	bool is_ordered = field(instruction, 23, 1);
-	bool is_double = field(instruction, 21, 1);
-	bool swaps = is_double && (is_ordered || !field(instruction, 31, 1));
-	bool loads = !swaps && field(instruction, 22, 1);
+	bool is_ordered = mf_field(instruction, 23, 1);
+	bool is_double = mf_field(instruction, 21, 1);
+	bool swaps = is_double && (is_ordered || !mf_field(instruction, 31, 1));
+	bool loads = !swaps && mf_field(instruction, 22, 1);
 	if (loads || swaps || !is_ordered)
 		clobber(instruction, loads ? 0 : 16, ret);
 	if (loads && is_double)
@@ -185,7 +180,7 @@ static void decode_bulk(uint32_t instruction, uint64_t address, struct mf_decode
 {
 	clobber(instruction, 0, ret);
 	clobber(instruction, 5, ret);
-	if (field(instruction, 22, 2) != 3)
+	if (mf_field(instruction, 22, 2) != 3)
 		clobber(instruction, 16, ret);
 }
 

@@ -37,6 +37,11 @@ struct mf_decoded {
 	mf_register_mask clobbered; // other registers that get a value which these fields do not tell
 };
 
+static inline unsigned mf_field(uint32_t instruction, unsigned lowest, unsigned width)
+{
+	return instruction >> lowest & ((1U << width) - 1);
+}
+
 // `address` is where the instruction stands.
 struct mf_decoded mf_decode(uint32_t instruction, uint64_t address);
 
