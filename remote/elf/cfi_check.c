@@ -136,14 +136,21 @@ struct cie {
 	struct mf_fde_traits traits;
 };
 
+static void note_cfa_change(struct mf_cursor instruction, struct mf_fde_traits *traits)
+{
+	uint8_t opcode = mf_cursor_byte(&instruction);
+	traits->cfa_changes += opcode >= DW_CFA_def_cfa && opcode <= DW_CFA_def_cfa_expression;
+	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_register)
+		traits->counts_from_fp |= mf_cursor_leb128(&instruction) == MF_FP;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): an expression holds no other.
 static bool check_program(struct mf_cursor program, const char *(*operands_of)(uint8_t opcode), struct cie *cie)
 {
 	while (!program.failed && !mf_cursor_at_end(&program)) {
-		unsigned char *opcode = (unsigned char *)program.data + program.position;
 		if (operands_of == operands_of_instruction) {
-			blank_signing(opcode);
-			cie->traits.cfa_changes += *opcode >= DW_CFA_def_cfa && *opcode <= DW_CFA_def_cfa_expression;
+			blank_signing((unsigned char *)program.data + program.position);
+			note_cfa_change(program, &cie->traits);
 		}
 		const char *operand = operands_of(mf_cursor_byte(&program));
 		if (!operand)
@@ -200,7 +207,8 @@ static bool check_cie(struct mf_cursor entry, struct cie *ret)
 		else if (letters[i] != 'S')
 			return false;
 	}
-	ret->traits = (struct mf_fde_traits){ (unsigned)return_column, strchr(letters, 'S'), 0 };
+	ret->traits = (struct mf_fde_traits){ .return_column = (unsigned)return_column,
+					      .is_signal_frame = strchr(letters, 'S') };
 	return version <= LAST_CIE_VERSION && return_column < MF_REGISTER_COUNT && !data.failed &&
 	       mf_cursor_at_end(&data) && check_program(entry, operands_of_instruction, ret);
 }

@@ -10,6 +10,7 @@ struct mf_fde_traits {
 	unsigned return_column; // the register whose rule gives the return address
 	bool is_signal_frame;
 	unsigned cfa_changes; // how often the entry says anew where the CFA is
+	bool counts_from_fp;  // somewhere, the CFA is the frame pointer plus a constant
 };
 
 // Checks the FDE's CIE too, and blanks out what both say of signed return addresses. A harmless entry may still be

@@ -72,6 +72,15 @@ def test_unusual_frames_are_passed(libunwind):
                 assert thread["complete"] and names(thread)[-1] == "_start"
 
 
+@pytest.mark.cpu("aarch64")
+def test_epilogue_that_has_restored_the_frame_pointer():
+    with Target(odd_frames(), "restores_early").wait_until_spinning() as target:
+        for options in WALKS:
+            (thread,) = threads("own", target, *options)
+            assert names(thread)[:2] == ["restores_early", "main"]
+            assert thread["complete"] and names(thread)[-1] == "_start"
+
+
 @pytest.mark.parametrize("libunwind", ALL_VERSIONS)
 def test_what_only_looks_like_a_root_ends_in_a_gap(libunwind):
     # On Arm, libunwind goes past a lost frame pointer, as far as a frame that needs it.
@@ -88,4 +97,6 @@ def test_a_faulty_libunwind_gives_a_gap():
     with Target(build("stacks", "stacks.c", "-pthread"), "plain", "spin").wait_until_spinning() as target:
         for options in WALKS:
             (thread,) = threads("own", target, *options, env={**os.environ, "LD_PRELOAD": faulty})
-            assert names(thread)[:2] == ["leaf", "<gap>"] and not thread["complete"]
+            # On Arm, the code of an interrupted function shows its caller.
+            known = ["leaf", "inner"] if CPU == "aarch64" else ["leaf"]
+            assert names(thread)[:len(known) + 1] == [*known, "<gap>"] and not thread["complete"]

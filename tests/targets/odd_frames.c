@@ -18,15 +18,21 @@
 #define CLEAR_CALLERS_BASE "xor %%r12d, %%r12d"
 #endif
 
+void greet(void);
 void spin(void);
 void realigned(int size, int a, int b, int c, int d, int e, int on_the_stack);
 
 static volatile int going = 1;
 
-__attribute__((noinline)) void spin(void)
+void greet(void)
 {
 	puts("ready");
 	fflush(stdout);
+}
+
+__attribute__((noinline)) void spin(void)
+{
+	greet();
 	while (going)
 		;
 }
@@ -62,6 +68,10 @@ FUNCTION(damaged_frame_pointer, PUSH_WITH_X30("x29") "mov x29, #-8\n.cfi_def_cfa
 // The caller's frame is found from a register whose value is lost.
 FUNCTION(undefined_frame_pointer, PUSH_WITH_X30("x29") "mov x29, sp\n.cfi_def_cfa_register x29\n"
 	 "bl loses_frame_pointer\nbrk #0");
+// Stays in an epilogue such as GCC makes under a stack protector, whose CFA is by an x29 that has been restored.
+FUNCTION(restores_early, "sub sp, sp, #48\n.cfi_def_cfa_offset 48\nstp x29, x30, [sp, #32]\n"
+	 ".cfi_offset x29, -16\n.cfi_offset x30, -8\nadd x29, sp, #32\n.cfi_def_cfa x29, 16\nbl greet\n"
+	 "ldp x29, x30, [sp, #32]\ncbnz x30, .\nadd sp, sp, #48\n.cfi_def_cfa sp, 0\nret");
 FUNCTION(loses_frame_pointer, PUSH_WITH_X30("x19") ".cfi_undefined x29\nbl spin\nbrk #0");
 #else
 // Its frame is found from r12, which `realigned` has saved.

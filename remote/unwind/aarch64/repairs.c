@@ -20,6 +20,19 @@ static bool is_outside_body(const struct mf_code_excerpt *code, struct mf_span f
 	       (at.operation == MF_OP_JUMP && !mf_span_holds(function, (uint64_t)at.value));
 }
 
+// Whether the straight run of instructions before `pc` has loaded the caller's x29, and left the sp as it was.
+static bool is_amid_epilogue(const struct mf_code_excerpt *code, struct mf_span function, uint64_t pc)
+{
+	for (uint64_t before = pc - MF_INSTRUCTION_SIZE; before >= function.start; before -= MF_INSTRUCTION_SIZE) {
+		struct mf_decoded at = mf_decode_in_excerpt(code, before);
+		if (mf_changes_flow(at.operation))
+			break;
+		if (at.operation == MF_OP_LOAD && mf_writes_register(&at, MF_FP))
+			return !at.writeback;
+	}
+	return false;
+}
+
 static bool leads_to_return(struct mf_target *target, struct mf_span function, uint64_t pc)
 {
 	struct mf_rule rule;
@@ -29,7 +42,8 @@ static bool leads_to_return(struct mf_target *target, struct mf_span function, u
 
 // Before Linux 5.8 the vDSO's return from a signal had an entry, which skips the interrupted function. clone's entry is
 // true only of the parent, and that of libffi's call only at the call. LLVM before 15 describes a frame once, as it is
-// between the prologue and the epilogue.
+// between the prologue and the epilogue. GCC goes on counting from x29 until the last step of an epilogue, even where a
+// stack protector makes it restore that register early.
 bool mf_distrusts_fde(struct mf_target *target, struct mf_span function, uint64_t address, struct mf_fde_traits traits)
 {
 	struct mf_snapshot memory = { 0 };
@@ -42,9 +56,10 @@ bool mf_distrusts_fde(struct mf_target *target, struct mf_span function, uint64_
 	mf_code_excerpt_read(&around, &memory, address);
 	mf_code_excerpt_read(&entry, &memory, function.start);
 	mf_snapshot_free(&memory);
+	bool is_undescribed = (traits.cfa_changes == 1 && is_outside_body(&around, function, address)) ||
+			      (traits.counts_from_fp && is_amid_epilogue(&around, function, address));
 	return mf_is_after_clone(&around, address) || mf_is_libffi_call(&entry, function.start) ||
-	       (traits.cfa_changes == 1 && is_outside_body(&around, function, address) &&
-		leads_to_return(target, function, address));
+	       (is_undescribed && leads_to_return(target, function, address));
 }
 
 void mf_repair_interrupted_step(const struct mf_registers *callee, struct mf_step *step)
