@@ -1,10 +1,14 @@
 #include "elf/debuginfod.h"
 
+#include "base/alloc.h"
+#include "base/quiet_thread.h"
+#include "base/util.h"
 #include "target/elf_header.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 
 // Loaded on demand, since linking would load curl and its thirty libraries for every dump. The library's interface has
 // been stable from the start.
@@ -13,42 +17,66 @@
 struct debuginfod_client;
 
 // A front end that reads its signals from a descriptor has them blocked, so they show as pending.
-static int is_interrupted(struct debuginfod_client *client, long done, long total)
+static bool is_interrupted(void)
 {
 	sigset_t pending;
 	return sigpending(&pending) == 0 &&
 	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP));
 }
 
-// A descriptor, or an errno value, negated.
+struct download {
+	void *library;
+	struct mf_build_id build_id;
+	int result; // a descriptor, or an errno value, negated
+};
+
+static void *ask_servers(void *arg)
+{
+	struct download *download = arg;
+	struct debuginfod_client *(*begin)(void) = dlsym(download->library, "debuginfod_begin");
+	int (*find)(struct debuginfod_client *, const char *id, int size, char **path) =
+		dlsym(download->library, "debuginfod_find_debuginfo");
+	void (*end)(struct debuginfod_client *) = dlsym(download->library, "debuginfod_end");
+	struct debuginfod_client *client = begin && find && end ? begin() : NULL;
+	download->result = client ? find(client, download->build_id.text, 0, NULL) : -ENOSYS; // a size of 0 means text
+	if (client)
+		end(client);
+	return NULL;
+}
+
+// In a thread that we can leave behind, with its memory: libdebuginfod 0.192 offers no way to cancel until a server has
+// answered.
 static int download(void *library, const char *build_id)
 {
-	struct debuginfod_client *(*begin)(void) = dlsym(library, "debuginfod_begin");
-	int (*find)(struct debuginfod_client *, const char *id, int size, char **path) =
-		dlsym(library, "debuginfod_find_debuginfo");
-	void (*end)(struct debuginfod_client *) = dlsym(library, "debuginfod_end");
-	void (*watch)(struct debuginfod_client *, typeof(&is_interrupted)) =
-		dlsym(library, "debuginfod_set_progressfn");
-	struct debuginfod_client *client = begin && find && end && watch ? begin() : NULL;
-	if (!client)
-		return -ENOSYS;
-	watch(client, is_interrupted);
-	int fd = find(client, build_id, 0, NULL); // a size of 0 means text
-	end(client);
-	return fd;
+	struct download *download = mf_calloc(1, sizeof *download);
+	pthread_t thread;
+	if (!download)
+		return -ENOMEM;
+	download->library = library;
+	snprintf(download->build_id.text, sizeof download->build_id.text, "%s", build_id);
+	int failure = mf_start_quiet_thread(&thread, NULL, ask_servers, download);
+	while (!failure && pthread_tryjoin_np(thread, NULL) != 0) {
+		if (is_interrupted()) {
+			pthread_detach(thread);
+			return -EINTR;
+		}
+		mf_sleep(MF_MILLISECOND);
+	}
+	int result = failure ? -failure : download->result;
+	free(download);
+	return result;
 }
 
 bool mf_debuginfod_fetch(bool *has_given_up, const char *build_id, struct mf_notices *notices, struct mf_image *ret)
 {
-	if (!mf_debuginfod_is_wanted() || *has_given_up || is_interrupted(NULL, 0, 0))
+	if (!mf_debuginfod_is_wanted() || *has_given_up || is_interrupted())
 		return false;
-	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_NODELETE);
+	void *library = dlopen(LIBRARY, RTLD_NOW);
 	if (!library) {
 		mf_notice(notices, "DEBUGINFOD_URLS is set, but " LIBRARY " is not installed");
 		return false;
 	}
 	int fd = download(library, build_id);
-	dlclose(library);
 	*has_given_up = fd < 0 && fd != -ENOENT;
 	if (*has_given_up)
 		mf_notice(notices, "cannot get debug files from the servers in DEBUGINFOD_URLS: %s", strerror(-fd));

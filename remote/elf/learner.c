@@ -1,9 +1,9 @@
 #include "elf/learner.h"
 
+#include "base/quiet_thread.h"
 #include "elf/module.h"
 #include "elf/symbol_search.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 // The symbols of less code are searched in under a millisecond.
@@ -44,17 +44,11 @@ static void drop_queue(struct mf_learner *learner)
 		close(learner->queue[--learner->queued].fd);
 }
 
-// The program's signals are not for our thread.
 static void start_thread(struct mf_learner *learner)
 {
 	if (learner->must_join)
 		pthread_join(learner->thread, NULL);
-	sigset_t all;
-	sigset_t previous;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	learner->is_working = learner->must_join = pthread_create(&learner->thread, NULL, work, learner) == 0;
-	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	learner->is_working = learner->must_join = mf_start_quiet_thread(&learner->thread, NULL, work, learner) == 0;
 	if (!learner->is_working)
 		drop_queue(learner);
 }

@@ -1,9 +1,10 @@
 #include "target/host_name.h"
 
+#include "base/quiet_thread.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,14 +24,8 @@ static void *read_names_inside(void *arg)
 // The kernel tells a namespace's name only to its members. A thread of our own joins, and ends there.
 static void pay_visit(struct visit *visit)
 {
-	sigset_t all;
-	sigset_t previous;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &previous);
 	pthread_t thread;
-	int failure = pthread_create(&thread, NULL, read_names_inside, visit);
-	pthread_sigmask(SIG_SETMASK, &previous, NULL);
-	if (!failure)
+	if (mf_start_quiet_thread(&thread, NULL, read_names_inside, visit) == 0)
 		pthread_join(thread, NULL);
 }
 

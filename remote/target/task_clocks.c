@@ -1,12 +1,12 @@
 #include "target/task_clocks.h"
 
+#include "base/quiet_thread.h"
 #include "base/util.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -92,16 +92,11 @@ static void move_to(const struct mf_clock_reader *reader, int cpu)
 static void start(struct mf_clock_reader *reader)
 {
 	pthread_attr_t attributes;
-	sigset_t all;
-	sigset_t previous;
 	sem_init(&reader->may_go_on, 0, 0);
 	sem_init(&reader->has_read, 0, 0);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, READER_STACK_SIZE);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	reader->is_started = pthread_create(&reader->thread, &attributes, read_clock, reader) == 0;
-	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	reader->is_started = mf_start_quiet_thread(&reader->thread, &attributes, read_clock, reader) == 0;
 	pthread_attr_destroy(&attributes);
 	if (!reader->is_started)
 		return;

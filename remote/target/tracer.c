@@ -1,5 +1,6 @@
 #include "target/tracer.h"
 
+#include "base/quiet_thread.h"
 #include "target/affinity.h"
 #include "target/stopped_call.h"
 
@@ -295,17 +296,6 @@ static void *run_steps(void *arg)
 	return NULL;
 }
 
-static int start_thread(struct mf_tracer *tracer, pthread_t *ret)
-{
-	sigset_t all;
-	sigset_t previous;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	int failure = pthread_create(ret, NULL, run_steps, tracer);
-	pthread_sigmask(SIG_SETMASK, &previous, NULL);
-	return failure;
-}
-
 static void watch_until_end(struct mf_tracer *tracer, pthread_t thread)
 {
 	pthread_mutex_lock(&tracer->lock);
@@ -337,7 +327,7 @@ struct mf_error *mf_trace(bool (*step)(struct mf_tracer *tracer, void *arg), voi
 		pthread_t thread;
 		tracer.must_end = tracer.thread_is_ending = false;
 		tracer.reapable.count = 0;
-		failure = start_thread(&tracer, &thread);
+		failure = mf_start_quiet_thread(&thread, NULL, run_steps, &tracer);
 		if (!failure)
 			watch_until_end(&tracer, thread);
 	}
