@@ -111,6 +111,14 @@ static bool are_same(const struct stack_line *a, const struct stack_line *b, con
 	return a->frame == b->frame && (!style->shows_locals || a->locals == b->locals);
 }
 
+bool stack_looks_like(const struct stack *stack, const struct stack *other, const struct stack_style *style)
+{
+	bool is_alike = stack->lines.count == other->lines.count;
+	for (size_t i = 0; is_alike && i < stack->lines.count; i++)
+		is_alike = are_same(&stack->lines.items[i], &other->lines.items[i], style);
+	return is_alike;
+}
+
 struct cycle {
 	size_t length, repeats; // the cycle's first occurrence is not counted as a repeat
 };

@@ -27,6 +27,7 @@ struct stack_style {
 };
 
 struct stack_style stack_style_for(const struct dump *dump);
+bool stack_looks_like(const struct stack *stack, const struct stack *other, const struct stack_style *style);
 // Widens the style's columns to fit the stack.
 void stack_widen(struct stack_style *style, const struct stack *stack);
 void stack_print(FILE *stream, struct dump *dump, const struct stack *stack, const struct stack_style *style);

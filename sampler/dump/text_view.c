@@ -24,33 +24,52 @@ static bool wait_alike(const struct mf_wait *a, const struct mf_wait *b)
 	       a->kind == MF_WAIT_FILE_LOCK || strcmp(a->text, b->text) == 0;
 }
 
-static bool have_same_values(const struct dump *dump, const struct mf_variable *const *a,
-			     const struct mf_variable *const *b, size_t depth)
+static bool do_alike(const struct mf_thread *a, const struct mf_thread *b)
 {
-	return !(dump->options->wants & MF_WANT_LOCALS) || !a || !b || memcmp(a, b, depth * sizeof(void *)) == 0;
+	return a->state == b->state && a->gil == b->gil && a->signal == b->signal &&
+	       a->uninterruptible == b->uninterruptible &&
+	       strcmp(a->syscall ? a->syscall : "", b->syscall ? b->syscall : "") == 0 && wait_alike(a->wait, b->wait);
 }
 
-static bool look_alike(const struct dump *dump, const struct mf_thread *a, const struct mf_thread *b)
+static bool have_same_sites_and_values(const struct dump *dump, const struct mf_thread *a, const struct mf_thread *b)
 {
-	return a->depth == b->depth && a->state == b->state && a->gil == b->gil && a->signal == b->signal &&
-	       a->uninterruptible == b->uninterruptible &&
-	       (!a->depth || memcmp(a->sites, b->sites, a->depth * sizeof *a->sites) == 0) &&
-	       strcmp(a->syscall ? a->syscall : "", b->syscall ? b->syscall : "") == 0 &&
-	       wait_alike(a->wait, b->wait) && have_same_values(dump, a->locals, b->locals, a->depth);
+	return a->depth == b->depth && (!a->depth || memcmp(a->sites, b->sites, a->depth * sizeof *a->sites) == 0) &&
+	       (!(dump->options->wants & MF_WANT_LOCALS) || !a->locals || !b->locals ||
+		memcmp(a->locals, b->locals, a->depth * sizeof(void *)) == 0);
+}
+
+// Goes by the lines that are shown, or without a `stack` by the sites, which is quicker. Sites can differ where lines
+// do not: once CPython has specialised a call, it goes through other folded frames.
+static struct group *find_group(struct sections *sections, const struct dump *dump, const struct mf_thread *thread,
+				const struct stack *stack)
+{
+	struct stack_style style = stack_style_for(dump);
+	EACH(section, &sections->list) {
+		const struct mf_thread *first = dump->sample->threads[section->group.members.items[0]];
+		if (!section->is_stuck &&
+		    (stack ? stack_looks_like(stack, &section->stack, &style) :
+			     have_same_sites_and_values(dump, first, thread)) &&
+		    do_alike(first, thread))
+			return &section->group;
+	}
+	return NULL;
 }
 
 static void add_thread(struct sections *sections, const struct dump *dump, size_t index, bool is_stuck)
 {
-	const struct mf_thread *const *threads = dump->sample->threads;
-	for (size_t i = 0; !dump->options->no_group && !is_stuck && i < sections->list.count; i++) {
-		struct group *group = &sections->list.items[i].group;
-		if (!sections->list.items[i].is_stuck &&
-		    look_alike(dump, threads[group->members.items[0]], threads[index])) {
-			list_push(&group->members, index);
-			return;
-		}
+	const struct mf_thread *thread = dump->sample->threads[index];
+	bool may_join = !dump->options->no_group && !is_stuck;
+	struct group *group = may_join ? find_group(sections, dump, thread, NULL) : NULL;
+	struct section section = { .is_stuck = is_stuck };
+	if (!group)
+		section.stack = stack_of(dump, thread);
+	if (may_join && !group)
+		group = find_group(sections, dump, thread, &section.stack);
+	if (group) {
+		list_push(&group->members, index);
+		stack_free(&section.stack);
+		return;
 	}
-	struct section section = { .stack = stack_of(dump, threads[index]), .is_stuck = is_stuck };
 	list_push(&section.group.members, index);
 	list_push(&sections->list, section);
 }

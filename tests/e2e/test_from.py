@@ -66,7 +66,9 @@ def test_descriptors(system_python, tmp_path):
     assert "listening on" in text and "\n    fd " in text
 
 
-def test_groups_of_threads_and_short_paths(system_python, tmp_path):
+# In Debian's 3.13, a function's first call of os.read goes through other folded frames than its later ones.
+@pytest.mark.pythons("system", "debian-13")
+def test_groups_of_threads_and_short_paths(python, tmp_path):
     (tmp_path / "groups.py").write_text(
         "import os, threading\n"
         "def read(fd): os.read(fd, 1)\n"
@@ -77,7 +79,7 @@ def test_groups_of_threads_and_short_paths(system_python, tmp_path):
         "    threading.Thread(target=read_shared, args=[shared]).start()\n"
         "print(flush=True)\n"
         "read(0)\n")
-    with Target(system_python.path, tmp_path / "groups.py", cwd=tmp_path) as target:
+    with Target(python.path, tmp_path / "groups.py", cwd=tmp_path) as target:
         grouped, apart, _ = check_same([target.wait_until_blocked().pid], [], ["--no-group"], ["--locals"])
     assert grouped.count("\n3 threads") == 2 and grouped.count("; the first waits") == 1 and " groups.py:2" in grouped
     assert apart.count("\nThread ") == 7
@@ -239,7 +241,7 @@ def test_a_bad_dump_is_named_and_the_others_are_shown(tmp_path):
         "schema is 2, and this release reads only schema 1": {"schema": 2, "pid": 70, "threads": "changed"},
         "pid is not a number": small(pid="70"),
         "rank is not a whole number from 0": small(rank=-1),
-        "start_ticks is not a whole number from 0": small(start_ticks=2 ** 64),
+        "start_ticks is not a whole number from 0": small(start_ticks=2 ** 64 - 1),
         "ppid is not a whole number from 0": small(ppid=1.5),
         'it has no "pid"': small(pid=None),
         "time is not a time": small(time="noon"),
