@@ -41,6 +41,9 @@ LIBRARIES = Path(f"/lib/{CPU}-linux-gnu")
 # What the C library's functions of these names call, on a CPU that lacks the older calls.
 SYSCALLS = {} if CPU == "x86_64" else {"poll": "ppoll", "pause": "ppoll", "select": "pselect6",
                                        "epoll_wait": "epoll_pwait", "vfork": "clone"}
+# How /proc/PID/syscall starts.
+READING, WRITING = {"x86_64": ("0 ", "1 "), "aarch64": ("63 ", "64 ")}[CPU]
+READ_OF_STDIN, WRITE_TO_STDERR = f"{READING}0x0 ", f"{WRITING}0x2 "
 # With the CPU's protection of branches, which on Arm signs return addresses.
 HARDENED = ("-fstack-clash-protection", "-fstack-protector-strong",
             "-mbranch-protection=pac-ret+leaf+b-key+bti" if CPU == "aarch64" else "-fcf-protection")

@@ -151,7 +151,7 @@ def test_call_machinery_is_named_and_folded(system_python):
     script = ("import functools, time\n"
               "print(flush=True)\n"
               "slow = type('Slow', (), {'__iter__': functools.partial(time.sleep, 999)})()\n"
-              "functools.partial(enumerate.__call__, slow)()")
+              "functools.partial(map.__call__, str, slow)()")
     with Target(system_python.path, "-c", script) as target:
         (everything,) = wait_for_dump(target, lambda process: "time.sleep" in readable(process["threads"][0]),
                                       "--all-frames")["threads"]
@@ -160,7 +160,7 @@ def test_call_machinery_is_named_and_folded(system_python):
     assert [frame.get("pc") for frame in shown["frames"]] == [frame.get("pc") for frame in raw["frames"]]
     shown["frames"] = [frame for frame in shown["frames"] if not frame.get("folded")]
     assert {"type.__call__", "functools.partial.__call__"} <= set(readable(everything))
-    assert readable(shown) == ["time.sleep", "enumerate.__new__"]
+    assert readable(shown) == ["time.sleep", "map.__new__"]
 
 
 def test_module_imported_later_is_named_after_the_target_has_ended(system_python):

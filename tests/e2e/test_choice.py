@@ -11,13 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, PSTACK, SAMPLER, TARGETS, TIMEOUT, Target, build, for_anyone, parse_folded, run,
-                     wait_until)
+from harness import (AS_NOBODY, PSTACK, SAMPLER, TARGETS, TIMEOUT, WRITE_TO_STDERR, Target, build, for_anyone,
+                     parse_folded, run, wait_until)
 from hosts import Host
 from test_cpython import embed, static_libpython
 
 EXIT_FAILURE, EXIT_USAGE = 1, 2
-WRITE_TO_STDERR = "1 0x2 "
 RANKED = TARGETS / "ranked.py"
 
 

@@ -11,15 +11,14 @@ from pathlib import Path
 import pytest
 
 import matrix
-from harness import (CPU, PSTACK, SAMPLER, TARGETS, TOOLS, Target, build, finish, functions, main_thread, names, only,
-                     parse_folded, perf_map, run, start_sampler, wait_for_ticks, wait_until, walks)
+from harness import (PSTACK, READING, SAMPLER, TARGETS, TOOLS, Target, build, finish, functions, main_thread, names,
+                     only, parse_folded, perf_map, run, start_sampler, wait_for_ticks, wait_until, walks)
 
 NAMED = ["gdb", "gdb-relocatable", "gdb-unrelocated", "gdb-no-table", "libunwind", "libunwind-range", "perf-map",
          "jitdump", "jitdump-v8", "jitdump-moved"]
 NAMELESS = ["libgcc", "libgcc-searched"]
 CAN_WITHDRAW = ["gdb", "libunwind", "libunwind-range", *NAMELESS]
 NOBODY = 65534
-SYS_READ = {"x86_64": 0, "aarch64": 63}[CPU]
 
 
 def tiny_jit(*flags, output="tiny_jit"):
@@ -286,7 +285,7 @@ def test_files_are_found_through_the_targets_namespaces(way):
     with Target("unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", script, tiny_jit(), way) as outer:
         outer.ask("run contained")
         inner = int(outer.proc("children"))
-        wait_until(lambda: Path(f"/proc/{inner}/syscall").read_text().startswith(f"{SYS_READ} "), "it reads")
+        wait_until(lambda: Path(f"/proc/{inner}/syscall").read_text().startswith(READING), "it reads")
         assert {"perf-1.map", "jit-1.dump"} & set(os.listdir(f"/proc/{inner}/root/tmp"))
         thread = json.loads(run(PSTACK, "--json", inner).stdout)["threads"][0]
     assert from_generated_code(thread) == ["contained", "call", "main"]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from conftest import lacking
 from harness import (PSTACK, SCRATCH, TARGETS, Target, build, finish, functions, line_of, main_thread, parse_folded,
                      run, sample_at_least, start_sampler, wait_for_dump, wait_for_samples)
 
@@ -30,6 +31,8 @@ def copy_sources():
 @functools.cache
 def cythonized(python, source, *flags, options=()):
     """A directory with the sources, the module beside its source, and the C under build/."""
+    if run(python.path, "-c", "import Cython", check=False).returncode:
+        lacking(f"Cython for {python.path}")
     directory = copy_sources()
     (directory / "build").mkdir()
     compiler, suffix = ("g++", ".cpp") if "--cplus" in options else ("gcc", ".c")

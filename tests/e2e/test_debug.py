@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPU, PSTACK, SAMPLER, TARGETS, Target, build, parse_folded, run, run_gdb, start_hang,
-                     start_scribbler, timeless, wait_for_dump, wait_until)
+from harness import (CPU, PSTACK, SAMPLER, TARGETS, WRITE_TO_STDERR, Target, build, parse_folded, run, run_gdb,
+                     start_hang, start_scribbler, timeless, wait_for_dump, wait_until)
 
 PAGE = os.sysconf("SC_PAGESIZE")
-WRITE_TO_STDERR = {"x86_64": "1 0x2 ", "aarch64": "64 0x2 "}[CPU]
 MOST_LINES_OF_A_KIND = 100
+# Only on x86-64 does libffi's frame need a register that is not on the stack.
+UNDER_LIBFFI = {"x86_64": ", .*with a stop; doubt: registers", "aarch64": r": \d+ native"}[CPU]
 
 
 def log_of(output, name, pid):
@@ -33,7 +34,7 @@ def test_a_dump_tells_what_it_found_and_chose_but_no_value(system_python):
     assert log.startswith(f"mixedframes {run(PSTACK, '--version').stdout.split()[-1]} on Linux {os.uname().release}")
     for wanted in (f"runtime: CPython {system_python.release} in /", r"libc.so.6: opened; build id [0-9a-f]{40}",
                    rf"thread {target.pid}, attempt 1 through /proc: \d+ native and \d+ Python frames",
-                   rf"thread {target.facts.left}, attempt 1 through /proc, .*with a stop; doubt: registers",
+                   rf"thread {target.facts.left}, attempt 1 through /proc{UNDER_LIBFFI}",
                    "round 1: 4 threads, .*; a deadlock", r"in all, attempts through /proc: \d"):
         assert re.search(wanted, log)
     assert "'left'" not in log and "sesame" not in log

@@ -12,21 +12,21 @@ from pathlib import Path
 
 import pytest
 
-from harness import (AS_NOBODY, CPU, LIBRARIES, PSTACK, SAMPLER, SCRATCH, TARGETS, Target, build, dump, finish,
+from harness import (AS_NOBODY, CPU, LIBRARIES, PSTACK, READING, SAMPLER, SCRATCH, TARGETS, Target, build, dump, finish,
                      for_anyone, functions, has_kernels_copy, is_subsequence, names, parse_folded, run, sample_at_least,
                      wait_until)
 
 # Without these capabilities /proc/PID/map_files is closed, as it is in most containers.
 WITHOUT_MAP_FILES = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
 # The numbers of the system calls that these functions make.
-READ, EPOLL_WAIT = {"x86_64": (0, 232), "aarch64": (63, 22)}[CPU]
+EPOLL_WAIT = {"x86_64": 232, "aarch64": 22}[CPU]
 
 
 def innermost_child(target):
     pid = target.pid
     while children := Path(f"/proc/{pid}/task/{pid}/children").read_text():
         pid = int(children)
-    wait_until(lambda: Path(f"/proc/{pid}/syscall").read_text().startswith(f"{READ} "), "it blocks")
+    wait_until(lambda: Path(f"/proc/{pid}/syscall").read_text().startswith(READING), "it blocks")
     return types.SimpleNamespace(pid=pid)
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from harness import (AS_NOBODY, BUFFER_FULL, CPU, PSTACK, SAMPLER, Target, build, causes, dump, finish, for_anyone,
                      functions, has_seen, is_subsequence, names, parse_folded, run, sample, sample_at_least,
-                     start_sampler, wait_for_samples, wait_until)
+                     share_of_samples, start_sampler, wait_for_samples, wait_until)
 from trials import start_calls
 
 pytestmark = pytest.mark.ways("kernel")
@@ -233,3 +233,11 @@ def test_copying_ends_with_the_recording_though_the_command_runs_on(system_pytho
             wait_until(are_rare, "the clock is silent")
         finally:
             os.kill(command, signal.SIGKILL)
+
+
+@pytest.mark.cpu("aarch64")
+def test_python_frames_while_the_kernel_has_an_old_thread_pointer(system_python):
+    library = build("libstale.so", "aarch64_stale_pointer.c", "-shared", "-fPIC")
+    script = "import ctypes, sys; c = ctypes.CDLL(sys.argv[1]); print(flush=True); c.spin_with_stale_pointer()"
+    with Target(system_python.path, "-c", script, library).wait_until_spinning() as target:
+        assert share_of_samples(target, lambda stack: "<module>" in functions(stack), count=500) > 0.99

@@ -10,12 +10,11 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness import (SAMPLER, TARGETS, TIMEOUT, Target, finish, functions, open_files, parse_folded, run, start_sampler,
-                     wait_for_ticks, wait_until)
+from harness import (READ_OF_STDIN, SAMPLER, TARGETS, TIMEOUT, Target, finish, functions, open_files, parse_folded, run,
+                     start_sampler, wait_for_ticks, wait_until)
 from terminal import Terminal
 
 WORK = TARGETS / "work.py"
-READ_OF_STDIN = "0 0x0 "  # in /proc/PID/syscall
 
 
 def launch(*command, options=(), **run_options):

@@ -16,7 +16,8 @@ mount -t overlay none -o lowerdir=layer,upperdir=upper,workdir=work,xino=off lay
 
 
 def library(name, rounds):
-    return build(f"lib{name}.so", "swapped.c", "-shared", "-fPIC", f"-DFUNCTION=in_{name}", f"-DROUNDS={rounds}")
+    return build(f"lib{name}.so", "swapped.c", "-shared", "-fPIC", f"-DFUNCTION=in_{name}", f"-DROUNDS={rounds}",
+                 "-Wl,-z,separate-code")  # so that its first page holds no code
 
 
 @pytest.mark.parametrize("pace, wrapper", [

@@ -9,6 +9,7 @@ from harness import BUILD, run, wait_until
 from matrix import BASH_COMPLETION
 from terminal import Terminal
 
+pytestmark = pytest.mark.needs("make")
 PROGRAMS = ["pstack-mixed", "poorman-sample"]
 SHELLS = [pytest.param(name, marks=pytest.mark.needs(name)) for name in ("bash", "bash-completion", "zsh")]
 OPTION = r"(?<![\w-])--?[a-z][a-z-]*"

@@ -123,6 +123,7 @@ def test_running_out_writes_a_whole_trace(new_stacks, tmp_path):
 
 @pytest.mark.parametrize("key, share_of_use", [("VmSize", 1), ("VmSize", 0.01), ("VmData", 0.01)])
 @pytest.mark.slowest
+@pytest.mark.needs("a real CPU's speed")
 def test_running_out_under_a_limit_that_is_lowered(new_stacks, tmp_path, key, share_of_use):
     with start_sampler(new_stacks, *OPTIONS, *outputs(tmp_path, "folded")) as sampler:
         wait_until(lambda: ticks_of(sampler) > TICKS_BEFORE_LOWERING, "it has samples")

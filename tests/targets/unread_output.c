@@ -1,8 +1,9 @@
-// Waits for a child that has filled a pipe. Built with -O0, its frames need a register that only a stop gives.
+// Waits for a child that has filled a pipe. Its frames need a register that only a stop gives: on x86-64 if it is
+// built with -O0, and on Arm since syscall() is a leaf.
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static char output[1000000];
@@ -19,5 +20,5 @@ int main(void)
 	}
 	puts("ready");
 	fflush(stdout);
-	wait(NULL);
+	syscall(SYS_wait4, -1, NULL, 0, NULL);
 }
