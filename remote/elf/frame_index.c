@@ -186,6 +186,8 @@ static const struct mf_cfi *search_table(struct search *search, uint64_t address
 	}
 	// A row whose address was damaged upwards hides the code that it should lead to.
 	search->has_met_damage |= after < search->index->count && !excerpt_for(search, after);
+	// lld 14 sorts the distances as unsigned numbers, and so puts code that lies before the table last.
+	search->has_met_damage |= read_row(search, 0).code > read_row(search, search->index->count - 1).code;
 	return NULL;
 }
 

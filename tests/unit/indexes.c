@@ -77,6 +77,30 @@ static void a_damaged_row_costs_no_fde(void **state)
 	mf_image_close(&image);
 }
 
+// As lld 14 leaves it, if some code lies before the table and some after.
+static void a_table_whose_first_row_is_last_costs_no_fde(void **state)
+{
+	struct mf_image image = open_ourselves();
+	struct mf_cfi whole = { 0 };
+	mf_cfi_load_eh_frame(&whole, &image);
+	GElf_Shdr table;
+	assert_non_null(mf_image_section(&image, ".eh_frame_hdr", &table));
+	unsigned char *bytes = malloc(image.identity.size);
+	assert_int_equal(pread(image.fd, bytes, image.identity.size, 0), image.identity.size);
+	size_t first = table.sh_offset + TABLE_HEADER_SIZE;
+	size_t others = (whole.fdes.count - 1) * ROW_SIZE;
+	memmove(bytes + first, bytes + first + ROW_SIZE, others);
+	assert_int_equal(pread(image.fd, bytes + first + others, ROW_SIZE, (off_t)first), ROW_SIZE);
+	struct mf_image rotated;
+	assert_true(mf_image_open_bytes(&rotated, bytes, image.identity.size));
+	struct mf_frame_index index = { 0 };
+	expect_same_fde(&index, &rotated, &whole, whole.fdes.items[0].span.start);
+	mf_frame_index_clear(&index);
+	mf_image_close(&rotated);
+	mf_cfi_free(&whole);
+	mf_image_close(&image);
+}
+
 static void functions_are_named_as_by_the_whole_table(void **state)
 {
 	struct mf_image image = open_ourselves();
@@ -175,6 +199,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_linkers_table_gives_every_fde),
 		cmocka_unit_test(a_damaged_row_costs_no_fde),
+		cmocka_unit_test(a_table_whose_first_row_is_last_costs_no_fde),
 		cmocka_unit_test(functions_are_named_as_by_the_whole_table),
 		cmocka_unit_test(every_symbol_is_found_by_its_name),
 		cmocka_unit_test(a_share_goes_by_the_file_and_its_debug_file),
