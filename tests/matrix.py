@@ -21,6 +21,8 @@ CACHE = Path(os.environ.get("MIXEDFRAMES_CACHE")
              or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mixedframes")
 CONDA_VERSIONS = ["2.7", "3.6", "3.7", "3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
 STAND_INS = {} if debian.CPU == "x86_64" else {"conda-3.15": "debian-3.15"}
+# Oldest first. conda-forge's builds for Arm lack the JIT.
+JIT_BUILDS = ("conda-3.13", "conda-3.14", "conda-3.15") if debian.CPU == "x86_64" else ("debian-3.14", "debian-3.15")
 PYPY_VERSIONS = ["3.6", "3.7", "3.8", "3.9"]
 # Each Python gets the newest greenlet that is built for it, unless one is named.
 GEVENT_SPECS = {"3.8": ["greenlet=1.1"], "3.10": [], "3.12": [], "3.14": []}

@@ -13,6 +13,7 @@ import pytest
 from debug_adapter import debug_adapter
 from harness import (BUILD, PSTACK, SOURCE, TARGETS, Target, build, dump, dumping_core_in, gdb_command, line_of,
                      main_thread, only, run, run_gdb, wait_for_core, wait_until)
+from matrix import JIT_BUILDS
 
 JIT = {"PYTHON_JIT": "1"}
 FRAME = re.compile(r"(?:#\d+)? +(?:\[py\] (\S+) \(.*\) at .*?(?::(~?\d+))?|(0x\w+)(?: \[PAC\])? in .*|\w+ \(.*)")
@@ -231,7 +232,7 @@ def test_python_frames_survive_code_that_gdb_cannot_unwind(gdb, system_python):
 
 @pytest.mark.needs("gdbserver")
 @pytest.mark.parametrize("name, script, env", [("system", "deep.py 2 poll main", ""),
-                                               ("conda-3.14", "hot_loop.py poll", "PYTHON_JIT=1")])
+                                               (JIT_BUILDS[-2], "hot_loop.py poll", "PYTHON_JIT=1")])
 def test_gdbserver(gdb, load_python, name, script, env):
     python = load_python(name)
     server = (f"env {env} PYTHONPATH={python.extension().parent} PYTHONDONTWRITEBYTECODE=1 gdbserver - {python.path} "

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import TARGETS, run_gdb
+from matrix import JIT_BUILDS
 from stepping import TO_MARK, WITHOUT_DWARF, debug, marked, stop_in
 
 since_3_9 = pytest.mark.since(3, 9)
@@ -123,7 +124,7 @@ def test_new_code_that_gets_no_register_stops_the_program(gdb, system_python):
     assert stop_in(hit) == marked("count", "counts")
 
 
-@pytest.mark.parametrize("name, variable", [("conda-3.13", "PYTHON_JIT"), ("conda-3.15", "PYTHON_JIT"),
+@pytest.mark.parametrize("name, variable", [(JIT_BUILDS[0], "PYTHON_JIT"), (JIT_BUILDS[-1], "PYTHON_JIT"),
                                             ("conda-3.14t", "PYTHON_TLBC")])
 @pytest.mark.slowest
 def test_breakpoint_that_may_be_missed_says_so(gdb, load_python, name, variable):
@@ -146,7 +147,7 @@ def test_options_override_the_environment(gdb, load_python, name, option, settin
     assert "exited normally" in started and ("may be missed" in started) == warns
 
 
-@pytest.mark.needs("gdbserver")
+@pytest.mark.needs("gdbserver", "a real CPU's speed")
 @pytest.mark.slowest
 def test_gdbserver_searches_for_code_itself(gdb, load_python):
     """Reading this build's first arena, a gigabyte that is hardly touched, would take many minutes."""

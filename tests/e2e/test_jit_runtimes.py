@@ -5,14 +5,13 @@ import re
 
 import pytest
 
-from harness import (CPU, PSTACK, TARGETS, Target, dump, functions, has_seen, is_subsequence, line_of, main_thread,
-                     names, only, run, sample_at_least, share_of_samples, wait_until, walks)
+from harness import (PSTACK, TARGETS, Target, dump, functions, has_seen, is_subsequence, line_of, main_thread, names,
+                     only, run, sample_at_least, share_of_samples, wait_until, walks)
+from matrix import JIT_BUILDS
 
 JIT = {"PYTHON_JIT": "1"}
 SHORT_LOOP = {"STEPS": "4"}
 JITDUMP_BUILDS = ("conda-3.13", "conda-3.14", "conda-3.15")
-# conda-forge's builds for Arm lack the JIT.
-JIT_BUILDS = JITDUMP_BUILDS if CPU == "x86_64" else ("debian-3.14", "debian-3.15")
 HOT_LOOP_CHAINS = [["<module>", "main", *rest]
                    for rest in ([], ["outer"], ["outer", "inner"], ["outer", "called_back"])]
 

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, build, run, run_gdb
+from harness import BUILD, CPU, build, run, run_gdb
 
 FUNCTIONS = ["own_method", "own_export", "PyInit_entries", "own_helper", "__pyx_pf_own_body"]
+# GCC for Arm would move an instruction of the inlined body ahead of its first statement, and GDB 13 breaks there.
+IN_ORDER = ["-fno-schedule-insns", "-fno-schedule-insns2"] * (CPU == "aarch64")
 
 
 def extension(python, compiler, *flags):
@@ -38,7 +40,7 @@ def breakpoints(gdb, library):
         ("clang", "-O0"), ("clang", "-O2")])])
 def test_entries_are_where_gdb_breaks(compiler, flags, load_python):
     python = load_python("conda-3.12")  # it has debug information, as have its modules and libraries
-    library = extension(python, compiler, "-g", *flags.split())
+    library = extension(python, compiler, "-g", *IN_ORDER, *flags.split())
     with python.start("entries.py", library, path=library.parent) as target:
         base = base_of(target, library)
         assert ask(target, 100) == (0, sorted(base + address for address in breakpoints("gdb", library)), [])
