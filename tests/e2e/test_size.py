@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import large
-from harness import (PSTACK, SAMPLER, Target, finish, functions, parse_folded, run, start_sampler, wait_for_ticks,
-                     wait_until)
+from harness import (PSTACK, SAMPLER, SLOWNESS, Target, finish, functions, parse_folded, run, start_sampler,
+                     wait_for_ticks, wait_until)
 from large import large_library, measured, record
 
 FORKS = 16
@@ -100,7 +100,7 @@ def build_library(path, function, *flags, body="read(0, &(char){ 0 }, 1)"):
 def test_library_that_is_written_over_gives_each_process_its_own_names(system_python, capture, tmp_path):
     """The inode and the size stay, and so does the start of the file: the names are at its end."""
     for name in "earlier", "renamed":
-        build_library(tmp_path / name, name, "-Wl,--build-id=none", body="usleep(300000)")
+        build_library(tmp_path / name, name, "-Wl,--build-id=none", body=f"usleep({300000 * SLOWNESS})")
     call = f"{system_python.path} -S -c 'import ctypes; ctypes.CDLL(\"./library\").enter()'"
     # Until it is named, a process holds its files open.
     script = (f"cd {tmp_path}; for name in earlier renamed; do cat $name >library; {call};"

@@ -62,8 +62,11 @@ static mf_doubts repair_unfilled_shim(struct mf_chain *chain, struct mf_cpython 
 		return 0;
 	uint64_t shim = mf_heap_word(heap, chain->frames.items[0].address + layout->frame.previous);
 	uint64_t caller;
-	if (shim - registers->value[MF_SP] > MF_MAX_EVALUATOR_FRAME ||
-	    !mf_is_about_to_store(snapshot->target, registers, shim + layout->frame.previous, &caller))
+	if (shim - registers->value[MF_SP] > MF_MAX_EVALUATOR_FRAME)
+		return 0;
+	if (registers->known != MF_ALL_REGISTERS)
+		return MF_DOUBT_NEEDS_REGISTERS;
+	if (!mf_is_about_to_store(snapshot->target, registers, shim + layout->frame.previous, &caller))
 		return 0;
 	size_t misses_before = snapshot->miss_count;
 	chain->frames.count = 0;
