@@ -31,8 +31,6 @@ TIMEOUT = int(os.environ.get("MIXEDFRAMES_TIMEOUT", 120))
 IS_EMULATED = "MIXEDFRAMES_GUEST" in os.environ
 # At a higher rate, an emulated CPU would have no time left for the target.
 HIGHEST_RATE = 1000 if IS_EMULATED else math.inf
-# For a target that must stay somewhere until the sampler has learned its code.
-SLOWNESS = 10 if IS_EMULATED else 1
 LONGEST_RECORDING = 8
 NOT_STOPPED = "the thread was not stopped, since that might have cut a system call short"
 BUFFER_FULL = "the kernel's buffer was full"

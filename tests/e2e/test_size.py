@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import large
-from harness import (PSTACK, SAMPLER, SLOWNESS, Target, finish, functions, parse_folded, run, start_sampler,
-                     wait_for_ticks, wait_until)
+from harness import (PSTACK, SAMPLER, Target, finish, functions, parse_folded, run, start_sampler, wait_for_ticks,
+                     wait_until)
 from large import large_library, measured, record
 
 FORKS = 16
@@ -93,14 +93,15 @@ def test_large_library_is_searched_on_another_thread(system_python):
 
 def build_library(path, function, *flags, body="read(0, &(char){ 0 }, 1)"):
     source = f"#include <unistd.h>\nstatic void {function}(void) {{ {body}; }}\nvoid enter(void) {{ {function}(); }}"
-    run("gcc", "-shared", "-fPIC", *flags, "-o", path, "-xc", "-", input=source)
+    path.with_suffix(".c").write_text(source)
+    run("gcc", "-shared", "-fPIC", *flags, "-o", path, path.with_suffix(".c"))
 
 
 @pytest.mark.ways("ptrace")
 def test_library_that_is_written_over_gives_each_process_its_own_names(system_python, capture, tmp_path):
     """The inode and the size stay, and so does the start of the file: the names are at its end."""
     for name in "earlier", "renamed":
-        build_library(tmp_path / name, name, "-Wl,--build-id=none", body=f"usleep({300000 * SLOWNESS})")
+        build_library(tmp_path / name, name, "-Wl,--build-id=none", body="usleep(300000)")
     call = f"{system_python.path} -S -c 'import ctypes; ctypes.CDLL(\"./library\").enter()'"
     # Until it is named, a process holds its files open.
     script = (f"cd {tmp_path}; for name in earlier renamed; do cat $name >library; {call};"
