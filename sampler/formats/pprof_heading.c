@@ -122,6 +122,7 @@ void pprof_put_heading(struct pprof_stream *stream, const struct profile *profil
 		.has_process_roots = profile->has_process_roots,
 		.has_thread_roots = profile->has_thread_roots,
 		.ran_out_of_memory = profile->ran_out_of_memory,
+		.lacks_some_threads = profile->lacks_some_threads,
 		PROTOBUF_PART(stats, &stats),
 		.warnings = alloc_zeroed(profile->warnings.count, sizeof(uint64_t)),
 	};

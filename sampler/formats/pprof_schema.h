@@ -118,7 +118,8 @@ PROTOBUF_DECLARE(pprof_stats, PPROF_STATS);
 	F(M, 10, ONE, BOOL, has_thread_roots) \
 	F(M, 11, ONE, BOOL, ran_out_of_memory) \
 	F(M, 12, PARTS, pprof_stats, stats) \
-	F(M, 13, PACKED, UINT64, warnings)
+	F(M, 13, PACKED, UINT64, warnings) \
+	F(M, 14, ONE, BOOL, lacks_some_threads)
 PROTOBUF_DECLARE(pprof_heading, PPROF_HEADING);
 
 #define PPROF_PROCESS(F, M) \

@@ -42,6 +42,7 @@ static void add_heading(struct join *join, const struct profile *profile)
 	sum->has_process_roots |= profile->has_process_roots;
 	sum->has_thread_roots |= profile->has_thread_roots;
 	sum->ran_out_of_memory |= profile->ran_out_of_memory;
+	sum->lacks_some_threads |= profile->lacks_some_threads;
 }
 
 static size_t add_process(struct join *join, const struct process_info *process)

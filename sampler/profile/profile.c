@@ -25,6 +25,7 @@ struct profile *profile_create_like(const struct profile *other, unsigned detail
 	profile->has_causes = other->has_causes;
 	profile->is_whole_run = other->is_whole_run;
 	profile->ran_out_of_memory = other->ran_out_of_memory;
+	profile->lacks_some_threads = other->lacks_some_threads;
 	stats_copy(&profile->stats, &other->stats);
 	EACH(warning, &other->warnings)
 		list_push(&profile->warnings, alloc_copy(*warning));

@@ -198,7 +198,7 @@ struct profile *profile_reshape(const struct profile *whole, const struct shape 
 	EACH(frame, &whole->frames.all)
 		shaper.is_hidden[(*frame)->index] = hides(shape, *frame);
 	add_threads(&shaper);
-	shaped->lacks_some_threads = shape->thread_choice_count > 0;
+	shaped->lacks_some_threads |= shape->thread_choice_count > 0;
 	add_stacks(&shaper);
 	add_timelines(&shaper);
 	char *warning = shape_warning(shape, whole);

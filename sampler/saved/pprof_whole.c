@@ -102,6 +102,7 @@ static void read_heading(const struct pprof_file *file, const struct pprof_headi
 	profile->has_process_roots = heading->has_process_roots;
 	profile->has_thread_roots = heading->has_thread_roots;
 	profile->ran_out_of_memory = heading->ran_out_of_memory;
+	profile->lacks_some_threads = heading->lacks_some_threads;
 	if (reading_require(reading, heading->stats_count == 1, "the statistics are missing"))
 		read_stats(file, heading->stats[0]);
 	for (size_t i = 0; i < heading->warnings_count && !reading->error; i++)

@@ -115,6 +115,14 @@ def test_round_trip_with_other_options(options, tmp_path):
     check_round_trip(files, tmp_path)
 
 
+def test_a_choice_of_threads_is_saved(recorded, tmp_path):
+    def lacks_threads(*arguments):
+        return heading(rewrite(tmp_path, *arguments))["lacks_some_threads"]
+
+    assert not lacks_threads(recorded.pprof) and lacks_threads(recorded.pprof, "--only-thread", "a*")
+    assert lacks_threads((tmp_path / "rewritten.pprof").rename(tmp_path / "chosen.pprof"))
+
+
 def test_every_field_of_a_stack_survives(recorded, tmp_path):
     """With values that a short recording lacks, and in the thread of --tasks."""
     profile = pprof_file.load(recorded.pprof)
