@@ -60,6 +60,7 @@ def test_django_under_gunicorn(python, tmp_path):
     assert whole.count("\n") > 100 and "cut to fit" not in whole and "SyncWorker.wait " in whole
 
 
+@pytest.mark.needs("aiohttp", "uvloop")
 @pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
 def test_aiohttp_server(system_python, loop):
     legacy, supplier = (line_of("stalling_server.py", f"line: {name}") for name in ("legacy", "supplier"))

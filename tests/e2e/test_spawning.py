@@ -5,7 +5,7 @@ import types
 
 import pytest
 
-from harness import (SAMPLER, build, functions, only, parse_folded, run, sample, sample_at_least, syscall_of,
+from harness import (CPU, SAMPLER, build, functions, only, parse_folded, run, sample, sample_at_least, syscall_of,
                      wait_for_dump)
 
 SPAWN_OFTEN = "import subprocess, sys\nfor _ in range(600): subprocess.run(['true'], {})"
@@ -16,13 +16,15 @@ def start(python, how, spins):
 
 
 @pytest.mark.parametrize("how", ["by_vfork", "on_own_stack"])
-def test_childs_time_goes_to_the_call_that_spawned_it(system_python, how):
+def test_childs_time_goes_to_the_call_that_spawned_it(system_python, capture, how):
+    # On Arm clone is a leaf, and the parent cannot be stopped in it.
+    loses_caller = (CPU, capture, how) == ("aarch64", "ptrace", "on_own_stack")
     with start(system_python, how, spins=True) as target:
         stacks = sample_at_least(100, target, "--subprocesses", rate=1000)
         assert not sample(target, seconds=0.1).stacks
     for stack in stacks:
-        assert stack[0].startswith(f"process {target.pid} ") and "<gap" not in "".join(stack)
-        assert {"spawn", how} <= set(functions(stack))
+        assert stack[0].startswith(f"process {target.pid} ") and ("<gap" in "".join(stack)) == loses_caller
+        assert {"spawn", "clone" if loses_caller else how} <= set(functions(stack))
 
 
 def test_child_that_shares_memory_for_good_has_its_own_time(system_python):

@@ -84,8 +84,9 @@ def test_a_saved_dump_is_edited_as_a_live_one(ticket, tmp_path):
         later = json.loads(run(PSTACK, "--json", *options, "--from", saved).stdout)
         assert variables(later) == variables(dump(ticket, *options)) != {}
     assert variables(later)["train"] == {"step": "7", "self.config.secret": "'<redacted>'", "self.global_step": "1200"}
+    commands = "bt all\n" + "up\nlist\nlocals\n" * 4 + "tasks\n"
     for options in ["--json"], ["--locals", "--tasks", "--source"], ["-i"]:
-        shown = run(PSTACK, "--redact", *options, "--from", saved, input="bt all\nup 4\nlist\nlocals\ntasks\n").stdout
+        shown = run(PSTACK, "--redact", *options, "--from", saved, input=commands).stdout
         assert "plant" not in shown and 'password=<redacted>' in shown and "u:<redacted>@shop" in shown
     result = run(PSTACK, "--locals=token,nobody", "--redact", "--from", saved, saved)
     assert "2 threads" in result.stdout and result.stderr.count("no frame has a value for 'nobody'") == 1

@@ -115,7 +115,7 @@ def test_odd_names_stay_text(system_python):
 def test_output_of_a_command_comes_afterwards(system_python):
     with Terminal(SAMPLER, "--top", "--", system_python.path, TARGETS / "work.py", "mixture") as terminal:
         terminal.wait_for("in_python")
-        assert b"ready" not in terminal.raw
+        assert not re.search(rb"ready\r?\n", terminal.raw)  # the screen may show the function of that name
         terminal.type("\x03")
         assert terminal.wait_for_exit() == -signal.SIGINT
         assert re.search(rb"(?s)ready.*KeyboardInterrupt.*samples in", terminal.raw)

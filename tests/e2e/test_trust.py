@@ -142,7 +142,7 @@ def test_rotation_replaces_no_file(system_python, tmp_path):
 
 @pytest.mark.needs("root", "unshare")
 def test_full_disk_leaves_earlier_files_whole(system_python, tmp_path):
-    script = 'mount -t tmpfs -o size=8k none "$0" && cd "$0" && { "$@"; echo status $?; ls -A; tail -qn1 *; }'
+    script = 'mount -t tmpfs -o nr_blocks=2 none "$0" && cd "$0" && { "$@"; echo status $?; ls -A; tail -qn1 *; }'
     with system_python.start("chain.py", "spin").wait_until_spinning() as target:
         result = run("unshare", "-m", "sh", "-c", script, tmp_path, SAMPLER, "-p", target.pid, "--rotate", 1, "-o",
                      "%s.folded")
