@@ -31,6 +31,8 @@ TIMEOUT = int(os.environ.get("MIXEDFRAMES_TIMEOUT", 120))
 IS_EMULATED = "MIXEDFRAMES_GUEST" in os.environ
 # At a higher rate, an emulated CPU would have no time left for the target.
 HIGHEST_RATE = 1000 if IS_EMULATED else math.inf
+# And it would take many minutes for more samples.
+MOST_SAMPLES = 2000 if IS_EMULATED else math.inf
 LONGEST_RECORDING = 8
 NOT_STOPPED = "the thread was not stopped, since that might have cut a system call short"
 BUFFER_FULL = "the kernel's buffer was full"
@@ -298,7 +300,7 @@ def recordings(target, options, seconds, rate, count):
 
 def sample_at_least(count, target, *options, seconds=0.5, rate=4000, until=lambda stacks: True):
     """Adds up recordings. Chance decides when a rare stack is met, so a test that needs one asks for it by `until`."""
-    stacks = collections.Counter()
+    stacks, count = collections.Counter(), min(count, MOST_SAMPLES)
     profiles = recordings(target, options, seconds, rate, count)
 
     def record_more():
@@ -322,6 +324,7 @@ def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
     A full buffer, like a missed tick, says only that the sampler got too little CPU for the rate.
     A few may be of a thread that was spared a stop, as it is the first times that it is met in a call."""
     right = total = spared = 0
+    count = min(count, MOST_SAMPLES)
     profiles = recordings(target, ["--all-frames"], seconds=1, rate=5500, count=count)
 
     def record_more():

@@ -28,7 +28,7 @@ LIBRARY_PACKAGES = """libc6-dev libunwind-dev libdw-dev libelf-dev libiberty-dev
     libffi-dev libexpat1-dev""".split()
 GUEST_PACKAGES = """?essential mawk mount busybox-static iproute2 binutils gdb gdbserver strace dwz xz-utils zstd lz4
     libpython3-dev python3-pytest python3-pyte python3-jsonschema python3-gevent python3-numpy pypy3
-    pypy3-dev""".split()
+    pypy3-dev libgomp1""".split()
 KERNEL_PACKAGES = {"12": "linux-image-arm64", "13": "linux-image-arm64-16k"}
 # In the order in which they are loaded. Not every kernel has each as a module.
 MODULES = "virtio_mmio netfs fscache 9pnet 9pnet_virtio 9p unix_diag inet_diag tcp_diag udp_diag overlay veth".split()
