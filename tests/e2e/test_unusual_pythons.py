@@ -7,7 +7,7 @@ import types
 
 import pytest
 
-from harness import (PSTACK, SAMPLER, Target, build, dump, main_thread, only, run, share_of_samples, wait_for_dump,
+from harness import (CPU, PSTACK, SAMPLER, Target, build, dump, main_thread, only, run, share_of_samples, wait_for_dump,
                      wait_until)
 from test_cpython import embed, static_libpython
 from test_jit_runtimes import JIT, is_whole_hot_loop
@@ -148,7 +148,8 @@ def check_recovery(python, **options):
     assert len(older) > 3 and older == [place(frame) for frame in truth[-len(older):]]
 
 
-@pytest.mark.pythons("conda-3.14", "conda-3.15")
+# Only clang makes such builds. The 3.15 for Arm cannot imitate one: its frame records lie far from where clang's do.
+@pytest.mark.pythons("conda-3.14", *["conda-3.15"] * (CPU == "x86_64"))
 def test_recovery_in_a_build_that_tail_calls(python, tail_calling):
     check_recovery(python, **tail_calling)
 

@@ -43,8 +43,10 @@ def test_text_folds_what_json_marks(target):
 @pytest.mark.pythons("system", "conda-3.14")
 def test_a_wait_for_a_lock_is_two_lines(python):
     script = "import threading; lock = threading.Lock(); lock.acquire(); print(flush=True); lock.acquire()"
+    # In Debian's 3.13, lock.acquire ends in a tail call and so has no frame.
+    lines = 2 if python.version == (3, 13) else 3
     with Target(python.path, "-c", script).wait_until_blocked() as blocked:
-        assert len(text_of(blocked).split()) == 3 and len(text_of(blocked, "--raw-names").split()) > 4
+        assert len(text_of(blocked).split()) == lines and len(text_of(blocked, "--raw-names").split()) > 4
 
 
 def test_hiding_in_a_dump(target):

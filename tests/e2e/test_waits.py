@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from harness import (PSTACK, dump, dumping_core_in, has_kernels_copy, run, run_gdb, start_hang, syscall_of, timeless,
-                     wait_for_core, wait_for_dump, wait_until)
+from harness import (PSTACK, Target, dump, dumping_core_in, has_kernels_copy, run, run_gdb, start_hang, syscall_of,
+                     timeless, wait_for_core, wait_for_dump, wait_until)
 
 
 def waits(process):
@@ -33,13 +33,27 @@ def test_gil_and_mutex(python):
             assert [thread["gil"] for thread in process["threads"]] == ["held", "waiting"]
 
 
+def names_the_holder(process):
+    holders = [thread["tid"] for thread in process["threads"] if thread.get("gil") == "held"]
+    return holders and {"kind": "gil", "tid": holders[0],
+                        "text": f"waits for the GIL held by thread {holders[0]}"} in waits(process).values()
+
+
 @pytest.mark.pythons("pypy-3.9", "pypy-system")
+@pytest.mark.needs("a real CPU's speed")  # the first in line for the GIL sleeps for only 100 us at a time
 def test_gil_on_pypy(python):
     with start_hang(python, "contention", path="/nonexistent") as target:
-        def names_the_holder(process):
-            holders = [thread["tid"] for thread in process["threads"] if thread.get("gil") == "held"]
-            return holders and {"kind": "gil", "tid": holders[0],
-                                "text": f"waits for the GIL held by thread {holders[0]}"} in waits(process).values()
+        assert not wait_for_dump(target, names_the_holder)["deadlocks"]
+
+
+@pytest.mark.pythons("pypy-system")
+def test_queue_for_the_gil_on_pypy(python):
+    script = ("import threading\n"
+              "def spin():\n"
+              "    while True: pass\n"
+              "for _ in range(4): threading.Thread(target=spin).start()\n"
+              "print(flush=True)")
+    with Target(python.path, "-c", script) as target:
         assert not wait_for_dump(target, names_the_holder)["deadlocks"]
 
 
