@@ -21,8 +21,9 @@ HOST_PACKAGES = {"qemu-system-aarch64": "qemu-system-arm", "cpio": "cpio", "clan
                  f"{compilers.TRIPLET}-gcc": f"gcc-{compilers.TRIPLET}",
                  f"{compilers.TRIPLET}-g++": f"g++-{compilers.TRIPLET}"}
 SAMPLES = {"--short": "short.txt", "--few": "few.txt"}
-# The guest with pages of 64 kB needs a kernel to be built.
-SHORT_GUESTS = "12", "13"
+# The others differ from these only in their kernel or their CPUs, so they run the short list unless they are named.
+# The guest with pages of 64 kB also needs a kernel to be built.
+MAIN_GUESTS = "12", "13"
 # The source is read-only there, and pytest would otherwise rewrite every test's assertions at each boot.
 RUN_PYTEST = "import pytest, sys; sys.pycache_prefix = '/build/bytecode'; sys.exit(pytest.main())"
 printing = threading.Lock()
@@ -43,18 +44,20 @@ def listed_tests(name):
     return [line for line in (supplies.HERE / name).read_text().split("\n") if line and not line.startswith("#")]
 
 
-def pytest_arguments(options):
+def pytest_arguments(options, guest=MAIN_GUESTS[0]):
     tests = options.tests.split()
     for flag, name in SAMPLES.items():
         if flag in options.pytest_flags and not tests:
             tests = listed_tests(name)
+    if not tests and not options.guests and guest not in MAIN_GUESTS:
+        tests = listed_tests(SAMPLES["--short"])
     return [*(f"/source/tests/e2e/{test}" for test in tests or [""]),
             *(flag for flag in options.pytest_flags if flag not in SAMPLES)]
 
 
 def run_tests(name, options):
     command = ["/usr/bin/python3", "-c", RUN_PYTEST, "--color=no", "--no-summary",
-               f"--guest={name}", *pytest_arguments(options)]
+               f"--guest={name}", *pytest_arguments(options, name)]
     reading, writing = os.pipe()
 
     def run():
@@ -78,9 +81,11 @@ def main():
     parser.add_argument("--pytest-flags", type=shlex.split, default="")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    names = options.guests or (SHORT_GUESTS if set(SAMPLES) & set(options.pytest_flags) else list(GUESTS))
+    names = options.guests or (MAIN_GUESTS if set(SAMPLES) & set(options.pytest_flags) else list(GUESTS))
     if unknown := set(names) - set(GUESTS):
         sys.exit(f"there is no guest {' or '.join(unknown)}; the guests are {', '.join(GUESTS)}")
+    if unknown := [test for test in options.tests.split() if not (SOURCE / "tests/e2e" / test.split("::")[0]).exists()]:
+        sys.exit(f"there is no {' or '.join(unknown)} in tests/e2e")
     if missing := [package for program, package in HOST_PACKAGES.items() if not shutil.which(program)]:
         sys.exit(f"make check-aarch64 needs {', '.join(missing)}; ./bootstrap --tests installs them")
     if not (supplies.provide_sysroot() and all(GUESTS[name].provide() for name in names) and cross_build(options)):
