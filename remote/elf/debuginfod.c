@@ -13,6 +13,8 @@
 // Loaded on demand, since linking would load curl and its thirty libraries for every dump. The library's interface has
 // been stable from the start.
 #define LIBRARY "libdebuginfod.so.1"
+// The library asks us at least once a second whether to go on.
+#define TIME_TO_CANCEL (2 * MF_SECOND)
 
 struct debuginfod_client;
 
@@ -22,6 +24,11 @@ static bool is_interrupted(void)
 	sigset_t pending;
 	return sigpending(&pending) == 0 &&
 	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP));
+}
+
+static int cancel_if_interrupted(struct debuginfod_client *client, long done, long total)
+{
+	return is_interrupted();
 }
 
 struct download {
@@ -37,15 +44,19 @@ static void *ask_servers(void *arg)
 	int (*find)(struct debuginfod_client *, const char *id, int size, char **path) =
 		dlsym(download->library, "debuginfod_find_debuginfo");
 	void (*end)(struct debuginfod_client *) = dlsym(download->library, "debuginfod_end");
-	struct debuginfod_client *client = begin && find && end ? begin() : NULL;
-	download->result = client ? find(client, download->build_id.text, 0, NULL) : -ENOSYS; // a size of 0 means text
-	if (client)
-		end(client);
+	void (*watch)(struct debuginfod_client *, typeof(&cancel_if_interrupted)) =
+		dlsym(download->library, "debuginfod_set_progressfn");
+	struct debuginfod_client *client = begin && find && end && watch ? begin() : NULL;
+	download->result = -ENOSYS;
+	if (!client)
+		return NULL;
+	watch(client, cancel_if_interrupted);
+	download->result = find(client, download->build_id.text, 0, NULL); // a size of 0 means text
+	end(client);
 	return NULL;
 }
 
-// In a thread that we can leave behind, with its memory: libdebuginfod 0.192 offers no way to cancel until a server has
-// answered.
+// In a thread that we can leave behind, with its memory: libdebuginfod 0.192 does not ask until a server has answered.
 static int download(void *library, const char *build_id)
 {
 	struct download *download = mf_calloc(1, sizeof *download);
@@ -55,8 +66,10 @@ static int download(void *library, const char *build_id)
 	download->library = library;
 	snprintf(download->build_id.text, sizeof download->build_id.text, "%s", build_id);
 	int failure = mf_start_quiet_thread(&thread, NULL, ask_servers, download);
-	while (!failure && pthread_tryjoin_np(thread, NULL) != 0) {
-		if (is_interrupted()) {
+	for (uint64_t calm_at = mf_now(); !failure && pthread_tryjoin_np(thread, NULL) != 0;) {
+		if (!is_interrupted())
+			calm_at = mf_now();
+		if (mf_now() - calm_at > TIME_TO_CANCEL) {
 			pthread_detach(thread);
 			return -EINTR;
 		}

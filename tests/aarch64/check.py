@@ -49,7 +49,7 @@ def pytest_arguments(options, guest=MAIN_GUESTS[0]):
     for flag, name in SAMPLES.items():
         if flag in options.pytest_flags and not tests:
             tests = listed_tests(name)
-    if not tests and not options.guests and guest not in MAIN_GUESTS:
+    if not (tests or options.guests or "-k" in options.pytest_flags) and guest not in MAIN_GUESTS:
         tests = listed_tests(SAMPLES["--short"])
     return [*(f"/source/tests/e2e/{test}" for test in tests or [""]),
             *(flag for flag in options.pytest_flags if flag not in SAMPLES)]

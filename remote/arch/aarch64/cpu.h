@@ -41,6 +41,7 @@ static const uint8_t mf_syscall_arguments[] = { 0, 1, 2, 3, 4, 5 };
 #define MF_HAS_LINK_REGISTER 1
 #define MF_LINK_REGISTER MF_X30
 #define MF_SIGNS_RETURN_ADDRESSES 1
+#define MF_PUBLISHES_FRAMES_EARLY 1
 // A function saves x29 and x30 together, as its frame record. Only clang puts that at the top of the frame.
 #define MF_RETURN_SLOT_DEPTH UINT64_C(8)
 #define MF_RED_ZONE 0

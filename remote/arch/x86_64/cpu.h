@@ -56,6 +56,8 @@ static const uint8_t mf_syscall_arguments[] = { MF_RDI, MF_RSI, MF_RDX, MF_R10, 
 #define MF_LINK_REGISTER MF_RIP
 // Whether a saved return address may have a signature in its top bits.
 #define MF_SIGNS_RETURN_ADDRESSES 0
+// Whether a compiler is known to make CPython's new frame current before it has linked that frame to its callers.
+#define MF_PUBLISHES_FRAMES_EARLY 0
 // A call pushes its return address, which so lies this far below the callee's CFA.
 #define MF_RETURN_SLOT_DEPTH UINT64_C(8)
 // A function may keep data this far below its stack pointer.

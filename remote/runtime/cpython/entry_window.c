@@ -51,6 +51,12 @@ static bool is_filled_in(const struct mf_chain *chain, struct mf_heap heap, cons
 	       mf_heap_word(heap, oldest_own + layout->frame.previous) == expected;
 }
 
+static void give_up(struct mf_chain *chain)
+{
+	chain->frames.count = 0;
+	chain->gap = "the interpreter is in the middle of starting a call";
+}
+
 // From 3.13, a compiler may make a frame current before it fills in the shim under that frame. The link to the callers
 // is then still in a register.
 static mf_doubts repair_unfilled_shim(struct mf_chain *chain, struct mf_cpython *python,
@@ -58,14 +64,16 @@ static mf_doubts repair_unfilled_shim(struct mf_chain *chain, struct mf_cpython 
 {
 	const struct mf_cpython_layout *layout = &python->build.layout;
 	struct mf_heap heap = { layout, snapshot, 0 };
-	if (!chain->frames.count)
+	if (!MF_PUBLISHES_FRAMES_EARLY || !chain->frames.count)
 		return 0;
 	uint64_t shim = mf_heap_word(heap, chain->frames.items[0].address + layout->frame.previous);
 	uint64_t caller;
 	if (shim - registers->value[MF_SP] > MF_MAX_EVALUATOR_FRAME)
 		return 0;
-	if (registers->known != MF_ALL_REGISTERS)
+	if (registers->known != MF_ALL_REGISTERS) {
+		give_up(chain);
 		return MF_DOUBT_NEEDS_REGISTERS;
+	}
 	if (!mf_is_about_to_store(snapshot->target, registers, shim + layout->frame.previous, &caller))
 		return 0;
 	size_t misses_before = snapshot->miss_count;
@@ -108,8 +116,7 @@ mf_doubts mf_repair_entry_window(struct mf_chain *chain, struct mf_cpython *pyth
 		if (snapshot->miss_count > misses_before)
 			return MF_DOUBT_MISSED_OBJECTS;
 	} else {
-		chain->frames.count = 0;
-		chain->gap = "the interpreter is in the middle of starting a call";
+		give_up(chain);
 	}
 	if (registers->known != MF_ALL_REGISTERS)
 		return MF_DOUBT_NEEDS_REGISTERS;
