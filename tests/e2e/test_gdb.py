@@ -114,9 +114,9 @@ end
 
 
 @pytest.mark.parametrize("name, arguments, env", [
-    ("conda-3.13", ["hot_loop.py"], JIT), ("conda-3.14", ["hot_loop.py"], JIT),
+    (JIT_BUILDS[0], ["hot_loop.py"], JIT), (JIT_BUILDS[1], ["hot_loop.py"], JIT),
     ("conda-3.12", ["hot_loop.py"], {"PYTHONPERFSUPPORT": "1", "STEPS": "1"}),
-    ("pypy-3.9", ["pypy_sorting.py", "cffi"], {})], ids=["3.13", "3.14", "trampoline", "pypy"])
+    ("pypy-3.9", ["pypy_sorting.py", "cffi"], {})], ids=["oldest JIT", "later JIT", "trampoline", "pypy"])
 @pytest.mark.slowest
 def test_finish_returns_from_generated_code(gdb, load_python, name, arguments, env, tmp_path):
     python = load_python(name)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import (PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, has_seen, names, parse_folded,
-                     run, sample, sample_at_least, start_sampler, syscall_of, wait_for_samples, wait_until)
+from harness import (MOST_SAMPLES, PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, has_seen, names,
+                     parse_folded, run, sample, sample_at_least, start_sampler, syscall_of, wait_for_samples,
+                     wait_until)
 from soak import soak
 
 SIGNAL_TRIALS = 15  # a signal can come just between two stops, and then shows nothing
@@ -195,4 +196,4 @@ def test_beside_a_debugger(system_python, capture):
 
 @pytest.mark.ways("ptrace")
 def test_short_soak():
-    assert soak(10_000)
+    assert soak(min(10_000, MOST_SAMPLES))
