@@ -60,8 +60,8 @@ def stop_waiting(target):
 SCENES = {
     "stripped": ("system", ("deep.py", 3, "poll", "main"), {}, stop_waiting),
     "old": ("conda-3.8", ("deep.py", 3, "poll", "main"), {}, stop_waiting),
-    "under-jit-3.13": ("conda-3.13", ("hot_loop.py", "poll"), JIT, stop_waiting),
-    "in-jit-3.14": ("conda-3.14", ("hot_loop.py",), JIT, stop_in_generated_code),
+    "under-oldest-jit": (JIT_BUILDS[0], ("hot_loop.py", "poll"), JIT, stop_waiting),
+    "in-jit-3.14": (JIT_BUILDS[-2], ("hot_loop.py",), JIT, stop_in_generated_code),
     "in-jit-3.15": ("conda-3.15", ("hot_loop.py",), JIT, stop_in_generated_code),
     "trampolines": ("conda-3.12", ("hot_loop.py", "poll"), {"PYTHONPERFSUPPORT": "1"}, stop_waiting),
     "under-pypy": ("pypy-system", ("pypy_sorting.py", "cffi", "rest"), {}, stop_waiting),
@@ -118,6 +118,7 @@ end
     ("conda-3.12", ["hot_loop.py"], {"PYTHONPERFSUPPORT": "1", "STEPS": "1"}),
     ("pypy-3.9", ["pypy_sorting.py", "cffi"], {})], ids=["oldest JIT", "later JIT", "trampoline", "pypy"])
 @pytest.mark.slowest
+@pytest.mark.needs("a real CPU's speed")  # for so many of GDB's steps
 def test_finish_returns_from_generated_code(gdb, load_python, name, arguments, env, tmp_path):
     python = load_python(name)
     (tmp_path / "finish").write_text(FINISH)
@@ -244,7 +245,7 @@ def test_gdbserver(gdb, load_python, name, script, env):
 
 
 def test_several_inferiors(gdb, deep, load_python):
-    with load_python("conda-3.14").start("hot_loop.py", "poll", env=JIT).wait_until_blocked() as other:
+    with load_python(JIT_BUILDS[-2]).start("hot_loop.py", "poll", env=JIT).wait_until_blocked() as other:
         *_, second, _, first = run_gdb(gdb, ["-p", deep.stop().pid], "add-inferior", "inferior 2",
                                        f"attach {other.stop().pid}", "bt", "inferior 1", "bt")
         assert in_backtrace(second) == in_dump(main_thread(other))

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (MOST_SAMPLES, PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, has_seen, names,
-                     parse_folded, run, sample, sample_at_least, start_sampler, syscall_of, wait_for_samples,
+from harness import (CPU, MOST_SAMPLES, PSTACK, SAMPLER, TIMEOUT, Target, build, dump, finish, functions, has_seen,
+                     names, parse_folded, run, sample, sample_at_least, start_sampler, syscall_of, wait_for_samples,
                      wait_until)
 from soak import soak
 
@@ -103,6 +103,7 @@ def test_threads_that_come_and_go():
     assert sum(count for stack, count in stacks.items() if "<gap" in "".join(stack)) < sum(stacks.values()) / 100
 
 
+@pytest.mark.needs(*["bpf"] * (CPU == "aarch64"))  # where vfork is a leaf
 def test_parent_stuck_in_vfork_is_read_without_waiting_for_it():
     with hazard("vfork") as target:
         wait_until(lambda: target.status("State") == "D", "it waits for its child")

@@ -40,7 +40,7 @@ def in_epoll():
 
 
 def in_write():
-    os.write(full, bytes(bytearray(1 << 20)))
+    os.write(full, bytes(bytearray(1 << 21)))  # with pages of 64 kB, a pipe holds half of that
 
 
 def in_send():
