@@ -136,8 +136,9 @@ enum mf_decision mf_attempt_judge(struct mf_capture *capture, struct mf_attempt 
 	if (attempt->way == MF_WAY_QUEUED && attempt->doubts & MF_DOUBT_THREAD_RAN &&
 	    mf_snapshot_size(&attempt->instant.snapshot) > MF_MAX_COPIED_STACK)
 		attempt->doubts |= MF_DOUBT_BEYOND_COPY;
-	may_stop = attempt->awaits_stop || (may_stop && attempt->doubts & mf_doubts_worth_a_stop(attempt->way) &&
-					    stop_may_help(capture, attempt));
+	may_stop =
+		attempt->awaits_stop || (may_stop && attempt->doubts & mf_doubts_worth_a_stop(attempt->way, number) &&
+					 stop_may_help(capture, attempt));
 	enum mf_decision decision =
 		mf_decide((struct mf_case){ attempt->way, program->purpose, number, may_stop, attempt->doubts });
 	note_decision(capture, attempt, number, decision);

@@ -10,7 +10,7 @@
 struct policy {
 	const char *text;
 	int attempts;
-	mf_doubts stop;
+	mf_doubts stop, stop_once_not_picky;
 	mf_doubts retry_if_picky;
 	// A profile counts what it drops, but a wrong sample would pass unnoticed.
 	mf_doubts retry_if_sampling, drop_if_sampling;
@@ -44,6 +44,8 @@ static const struct policy policies[MF_WAYS] = {
 		"while it waits for a CPU",
 		LIVE_ATTEMPTS,
 		.stop = MF_DOUBT_BEYOND_COPY,
+		// On a slow CPU that we share with the thread, every read may outlast our turn.
+		.stop_once_not_picky = MF_DOUBT_THREAD_RAN,
 		.retry_if_picky = MF_DOUBT_MISSED_STACK,
 		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
 	},
@@ -75,7 +77,7 @@ enum mf_decision mf_decide(struct mf_case facts)
 	bool is_last = facts.attempt + 1 >= policy->attempts;
 	if (facts.doubts & MF_DOUBT_NO_MEMORY)
 		return MF_DROP;
-	if (facts.doubts & policy->stop && facts.may_stop && !is_last)
+	if (facts.doubts & mf_doubts_worth_a_stop(facts.way, facts.attempt) && facts.may_stop && !is_last)
 		return MF_RETRY_WITH_STOP;
 	if (facts.doubts & (MF_UNUSABLE | (is_sampling ? policy->retry_if_sampling : 0)))
 		return is_last ? MF_DROP : MF_RETRY;
@@ -89,7 +91,7 @@ const char *mf_way_text(enum mf_way way)
 	return policies[way].text;
 }
 
-mf_doubts mf_doubts_worth_a_stop(enum mf_way way)
+mf_doubts mf_doubts_worth_a_stop(enum mf_way way, int attempt)
 {
-	return policies[way].stop;
+	return policies[way].stop | (attempt >= PICKY_ATTEMPTS ? policies[way].stop_once_not_picky : 0);
 }

@@ -36,4 +36,4 @@ enum mf_decision mf_decide(struct mf_case facts);
 // "by a stop"
 const char *mf_way_text(enum mf_way way);
 // The doubts for which this way would stop a thread.
-mf_doubts mf_doubts_worth_a_stop(enum mf_way way);
+mf_doubts mf_doubts_worth_a_stop(enum mf_way way, int attempt);

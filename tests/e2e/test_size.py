@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import large
-from harness import (PSTACK, SAMPLER, Target, finish, functions, parse_folded, run, start_sampler, wait_for_ticks,
-                     wait_until)
+from harness import (LIBC_MODULE, PSTACK, SAMPLER, Target, finish, functions, parse_folded, run, start_sampler,
+                     wait_for_ticks, wait_until)
 from large import large_library, measured, record
 
 FORKS = 16
@@ -130,7 +130,9 @@ def test_library_that_is_written_over_within_a_process_gives_no_wrong_name(syste
             wait_for_ticks(sampler, 20)
             sampler.terminate()
             output, errors = finish(sampler)
-    callers = {functions(stack)[-2] for stack in parse_folded(output) if stack[-1].endswith("read")}
+    # In glibc 2.41 for Arm, read ends in a tail call of a function that has no name.
+    callers = {functions(stack)[-2] for stack in parse_folded(output)
+               if stack[-1].endswith("read") or stack[-1].startswith(LIBC_MODULE)}
     assert {caller.split("+")[0] for caller in callers} >= {"library", "renamed"}, output
     assert "library was written over, so its frames have no names" in errors
 

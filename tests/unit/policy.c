@@ -67,6 +67,15 @@ static void a_waiting_thread_is_stopped_only_for_registers_and_only_if_that_is_a
 	assert_int_equal(decide_first(MF_WAY_FROZEN, MF_FOR_DUMP, MF_DOUBT_NEEDS_REGISTERS), MF_ACCEPT);
 }
 
+static void a_queued_thread_that_outruns_every_read_is_stopped_in_the_end(void **state)
+{
+	struct mf_case facts = { MF_WAY_QUEUED, MF_FOR_DUMP, .may_stop = true, .doubts = MF_DOUBT_THREAD_RAN };
+	while (mf_decide(facts) == MF_RETRY)
+		facts.attempt++;
+	assert_true(facts.attempt > 1);
+	assert_int_equal(mf_decide(facts), MF_RETRY_WITH_STOP);
+}
+
 static void a_profile_drops_what_a_dump_would_try_again_or_accept(void **state)
 {
 	assert_int_equal(decide_first(MF_WAY_STOP, MF_FOR_SAMPLE, MF_DOUBT_NEEDS_UNWINDING), MF_DROP);
@@ -94,6 +103,7 @@ int main(void)
 		cmocka_unit_test(lack_of_memory_costs_the_target_no_second_stop),
 		cmocka_unit_test(a_gap_is_retried_only_if_the_thread_moves_on),
 		cmocka_unit_test(a_waiting_thread_is_stopped_only_for_registers_and_only_if_that_is_allowed),
+		cmocka_unit_test(a_queued_thread_that_outruns_every_read_is_stopped_in_the_end),
 		cmocka_unit_test(a_profile_drops_what_a_dump_would_try_again_or_accept),
 		cmocka_unit_test(each_doubt_has_its_own_words_and_the_worst_speaks_for_a_set),
 	};
