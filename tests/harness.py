@@ -325,7 +325,8 @@ def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
     A few may be of a thread that was spared a stop, as it is the first times that it is met in a call."""
     right = total = spared = 0
     count = min(count, MOST_SAMPLES)
-    profiles = recordings(target, ["--all-frames"], seconds=1, rate=5500, count=count)
+    # A recording may drop a sample as it starts, so one at a lower rate must be longer.
+    profiles = recordings(target, ["--all-frames"], seconds=max(1, 5500 / HIGHEST_RATE), rate=5500, count=count)
 
     def record_more():
         nonlocal right, total, spared

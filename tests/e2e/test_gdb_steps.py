@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from harness import SOURCE, line_of, run
+from harness import IS_EMULATED, SOURCE, line_of, run
 from stepping import TO_MARK, WITHOUT_DWARF, debug, marked, stop_in, traced_events, traced_stops
 
 pytestmark = pytest.mark.since(3, 9)
@@ -70,6 +70,8 @@ def test_into_c_and_back(gdb, python):
 @pytest.mark.needs("gdbserver")
 @pytest.mark.slowest
 def test_into_c_and_back_over_gdbserver(gdb, python):
+    if IS_EMULATED and python.free_threaded:
+        pytest.skip("a search of this build's first arena, a gigabyte, takes a real CPU's speed")
     follow(gdb, python, "mixed", *INTO_C_AND_BACK, remote=True)
 
 

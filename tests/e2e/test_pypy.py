@@ -167,9 +167,10 @@ def test_inlined_calls_that_guards_enclose_are_shown(python):
         return [frame.exact for frame in python_frames(stack)[-2:]] == [False, False]
 
     stacks = check_workload(python, "allocation", lambda stacks: any(map(runs_inlined_call, stacks)))
+    deepest = max(functions(stack).count("tree") for stack in stacks)
+    assert deepest <= 13
     # Debian 12's PyPy3.9 spends nine tenths of its time outside compiled code here.
-    assert python.version == (3, 9) or share(stacks, runs_inlined_call) > 0.05
-    assert max(functions(stack).count("tree") for stack in stacks) == 13
+    assert python.version == (3, 9) or (share(stacks, runs_inlined_call) > 0.05 and deepest == 13)
 
 
 @pytest.mark.cpu("aarch64")

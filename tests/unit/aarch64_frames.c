@@ -9,10 +9,11 @@
 
 enum { START = 0x10000, LONGEST_FUNCTION = 4, RECORD_SIZE = 16 };
 
-#define SAVE_RECORD 0xa9bf7bfd	  // stp x29, x30, [sp, #-16]!
-#define RESTORE_RECORD 0xa8c17bfd // ldp x29, x30, [sp], #16
-#define WORK 0x91000400		  // add x0, x0, #1
-#define JUMP_AWAY 0x14000400	  // b .+4096
+#define SAVE_RECORD 0xa9bf7bfd	    // stp x29, x30, [sp, #-16]!
+#define RESTORE_RECORD 0xa8c17bfd   // ldp x29, x30, [sp], #16
+#define WORK 0x91000400		    // add x0, x0, #1
+#define JUMP_AWAY 0x14000400	    // b .+4096
+#define JUMP_BY_REGISTER 0xd61f0200 // br x16
 
 static const uint32_t *function;
 
@@ -46,6 +47,15 @@ static void a_jump_after_the_epilogue_is_a_tail_call(void **state)
 	assert_true(mf_has_plain_frame(&in_body) && mf_has_plain_frame(&at_jump));
 	assert_int_equal(in_body.cfa.offset, RECORD_SIZE);
 	assert_int_equal(at_jump.cfa.offset, 0);
+}
+
+// Elsewhere it may be that of a switch.
+static void a_jump_by_a_register_is_a_tail_call_only_after_the_epilogue(void **state)
+{
+	static const uint32_t leaving[] = { SAVE_RECORD, RESTORE_RECORD, WORK, JUMP_BY_REGISTER };
+	static const uint32_t staying[] = { SAVE_RECORD, WORK, WORK, JUMP_BY_REGISTER };
+	assert_int_equal(rule_at(leaving, 2).kind, MF_RULE_PLAIN);
+	assert_int_equal(rule_at(staying, 2).kind, MF_RULE_NO_INFO);
 }
 
 static void a_leafs_jump_is_a_tail_call(void **state)
@@ -88,6 +98,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_jump_after_the_epilogue_is_a_tail_call),
+		cmocka_unit_test(a_jump_by_a_register_is_a_tail_call_only_after_the_epilogue),
 		cmocka_unit_test(a_leafs_jump_is_a_tail_call),
 		cmocka_unit_test(a_jump_that_keeps_the_frame_is_no_tail_call),
 		cmocka_unit_test(a_new_thread_keeps_its_result),

@@ -205,6 +205,19 @@ static bool may_have_record(const struct mf_code_copy *code, uint64_t pc)
 	return false;
 }
 
+// Whether the straight run of instructions before `pc` has loaded a frame record, as an epilogue does.
+static bool has_left_record(const struct mf_code_copy *code, uint64_t pc)
+{
+	while (mf_span_holds(code->span, pc -= MF_INSTRUCTION_SIZE)) {
+		struct mf_decoded earlier = mf_decode_in_copy(code, pc);
+		if (mf_changes_flow(earlier.operation))
+			break;
+		if (earlier.operation == MF_OP_LOAD && earlier.first == MF_FP && earlier.second == MF_X30)
+			return true;
+	}
+	return false;
+}
+
 static void follow_later(struct search *search, const struct path *path)
 {
 	if (search->pending.count < MAX_PENDING_PATHS)
@@ -250,7 +263,7 @@ void mf_rule_from_epilogue(struct mf_target *target, struct mf_span function, ui
 	search.visited =
 		search.code.bytes ? mf_calloc(mf_span_size(function) / MF_INSTRUCTION_SIZE + 1, sizeof(bool)) : NULL;
 	search.may_have_record = may_have_record(&search.code, pc);
-	struct path path = { .pc = pc };
+	struct path path = { .pc = pc, .has_restored = has_left_record(&search.code, pc) };
 	for (unsigned number = 0; number < MF_GENERAL_REGISTERS; number++)
 		path.registers[number] = (struct value){ SUM, number, 0 };
 	while (search.visited) {
