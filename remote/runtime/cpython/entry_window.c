@@ -62,10 +62,10 @@ static void give_up(struct mf_chain *chain)
 static mf_doubts repair_unfilled_shim(struct mf_chain *chain, struct mf_cpython *python,
 				      const struct mf_registers *registers, struct mf_snapshot *snapshot)
 {
-	const struct mf_cpython_layout *layout = &python->build.layout;
-	struct mf_heap heap = { layout, snapshot, 0 };
 	if (!MF_PUBLISHES_FRAMES_EARLY || !chain->frames.count)
 		return 0;
+	const struct mf_cpython_layout *layout = &python->build.layout;
+	struct mf_heap heap = { layout, snapshot, 0 };
 	uint64_t shim = mf_heap_word(heap, chain->frames.items[0].address + layout->frame.previous);
 	uint64_t caller;
 	if (shim - registers->value[MF_SP] > MF_MAX_EVALUATOR_FRAME)
