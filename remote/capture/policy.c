@@ -83,7 +83,10 @@ enum mf_decision mf_decide(struct mf_case facts)
 		return is_last ? MF_DROP : MF_RETRY;
 	if (is_sampling && facts.doubts & policy->drop_if_sampling)
 		return MF_DROP;
-	return facts.doubts & policy->retry_if_picky && facts.attempt < PICKY_ATTEMPTS ? MF_RETRY : MF_ACCEPT;
+	// A dump's first stop may come late, and only its second copies all of a large stack.
+	bool is_picky = facts.attempt < PICKY_ATTEMPTS ||
+			(facts.way == MF_WAY_STOP && !is_sampling && !is_last && facts.doubts & MF_DOUBT_MISSED_STACK);
+	return facts.doubts & policy->retry_if_picky && is_picky ? MF_RETRY : MF_ACCEPT;
 }
 
 const char *mf_way_text(enum mf_way way)
