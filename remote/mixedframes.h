@@ -59,6 +59,7 @@ struct mf_runtime_info {
 	const char *title; // "CPython"
 	const char *version;
 	bool shows_collections; // `collecting` is ever set for its threads
+	const char *language;	// NULL for a Python; else as in its frames
 };
 
 struct mf_error *mf_process_open(pid_t pid, unsigned flags, struct mf_process **ret);
@@ -74,7 +75,7 @@ pid_t mf_process_pid(const struct mf_process *process);
 const char *const *mf_process_command(const struct mf_process *process);
 // The path of its executable, and that file's build id in hexadecimal. Either is NULL if it is not known.
 const char *mf_process_program(const struct mf_process *process, const char **build_id);
-// NULL past the last runtime. Valid until the next dump or sample.
+// Pythons come first; NULL past the last runtime. Valid until the next dump or sample.
 const struct mf_runtime_info *mf_process_runtime(const struct mf_process *process, size_t index);
 // Something that the user should be told, each once; NULL when there is nothing new.
 const char *mf_process_next_notice(struct mf_process *process);
@@ -190,6 +191,7 @@ struct mf_frame {
 	const char *build_id; // the module's, in hexadecimal
 	// All 0 unless it says more than the frame's own function, file and line. If so, it stands for all three.
 	struct mf_readable readable;
+	const char *language; // of an MF_FRAME_JIT that its runtime has named: "java"
 };
 
 // The innermost frame at `site`; follow `inlined_into` for the rest. Valid until the handle is

@@ -130,7 +130,7 @@ size_t mf_list_native_entries(struct mf_program *program, size_t limit, mf_addre
 {
 	ret->count = 0;
 	// Which code is a runtime's cannot be told yet, and a wrong answer would be kept.
-	if (!program->runtimes.count)
+	if (!program->runtimes.python_count)
 		return 0;
 	MF_VEC(struct group) groups = { 0 };
 	size_t total = 0;

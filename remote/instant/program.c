@@ -156,7 +156,7 @@ static bool may_be_starting(struct mf_program *program)
 void mf_program_notice_unread_python(struct mf_program *program)
 {
 	struct mf_runtimes *runtimes = &program->runtimes;
-	if (runtimes->count || runtimes->has_excuse || program->has_sought_signs)
+	if (runtimes->python_count || runtimes->has_excuse || program->has_sought_signs)
 		return;
 	bool is_young = may_be_starting(program);
 	program->has_sought_signs = !is_young;

@@ -50,6 +50,7 @@ struct mf_jit_code {
 
 // What is shown for an address. Pooled, so equal labels have equal addresses, and they outlive their code.
 struct mf_jit_label {
+	const char *language; // NULL, unless a runtime has made the label
 	size_t count;
 	struct mf_source_place places[]; // as from mf_lines_find, but demangled
 };

@@ -6,6 +6,9 @@
 #include "target/native_stack.h"
 #include "target/snapshot.h"
 
+// A running runtime beyond this number is left out, with a notice.
+#define MF_MAX_RUNTIMES 4
+
 // A frame that a runtime is asked about.
 struct mf_frame_step {
 	struct mf_code_map *code_map;
@@ -25,6 +28,7 @@ struct mf_anchors {
 	size_t part_count;
 	const struct mf_file *hosts; // if set, the function may be inlined into others of this file, at other distances
 	bool are_stepped_by_runtime; // instead, each is the sp of a frame that the `step` hook handles at any pc
+	bool may_grow;		     // that hook finds more of them as the walk goes on
 };
 
 static inline bool mf_anchors_function_holds(const struct mf_anchors *anchors, uint64_t address)
@@ -41,6 +45,8 @@ struct mf_unwind_ops {
 	// If the code is the runtime's own: turns the registers into the caller's, and sets the frame's code_kind.
 	// Otherwise gives MF_UNWIND_NO_INFO. The answer may depend on the thread's state, and so is never cached.
 	enum mf_unwind_status (*step)(struct mf_runtime *runtime, void *copy, const struct mf_frame_step *step);
+	// May be NULL. For code that it claims, `step` is the only one asked, and may give the frame a label.
+	bool (*claims_code)(const struct mf_runtime *runtime, uint64_t address);
 	void (*list_anchors)(struct mf_runtime *runtime, void *copy, struct mf_anchors *ret);
 	// For coroutines whose stacks have no marked root; both may be NULL. The second is asked about each frame in
 	// the code that the first gives, and tells whether the stack ends with that frame.
@@ -48,9 +54,14 @@ struct mf_unwind_ops {
 	bool (*starts_coroutine)(struct mf_runtime *runtime, void *copy, const struct mf_frame_step *step);
 };
 
-// Zeroed hooks add nothing.
-struct mf_unwind_hooks {
+struct mf_unwind_hook {
 	const struct mf_unwind_ops *ops;
 	struct mf_runtime *runtime;
 	void *copy;
+};
+
+// One for each runtime. Zeroed hooks add nothing.
+struct mf_unwind_hooks {
+	struct mf_unwind_hook items[MF_MAX_RUNTIMES];
+	size_t count;
 };

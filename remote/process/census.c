@@ -185,7 +185,7 @@ static struct mf_error *search(struct mf_census *census, pid_t pid, bool *ret)
 	if (error)
 		return error;
 	const struct mf_runtimes *runtimes = &process->program.runtimes;
-	*ret = runtimes->count || runtimes->has_excuse || mf_find_sign_of_python(runtimes, false);
+	*ret = runtimes->python_count || runtimes->has_excuse || mf_find_sign_of_python(runtimes, false);
 	if (!*ret)
 		note_files_without_python(census, &process->program);
 	mf_process_close(process);

@@ -92,7 +92,7 @@ static struct mf_return_site find_native_caller(void *arg, uint64_t python_frame
 
 static struct mf_runtime *runtime_of(struct mf_process *process)
 {
-	return process && process->kind == MF_TARGET_HOST && process->program.runtimes.count ?
+	return process && process->kind == MF_TARGET_HOST && process->program.runtimes.python_count ?
 		       process->program.runtimes.items[0] :
 		       NULL;
 }

@@ -207,7 +207,11 @@ struct mf_runtime_context {
 	bool is_python_only;
 };
 
+// A runtime that is not a Python shows its frames as labels of native ones, through `hooks`. Of the other functions it
+// needs only `attach`, `detach`, `prepare`, those that copy, and `role`.
 struct mf_runtime_ops {
+	// If set, the runtime is not a Python, and is looked for only in modules whose name matches this pattern.
+	const char *library;
 	// Success with *ret == NULL means "not mine"; an error means "mine, but unreadable".
 	struct mf_error *(*attach)(struct mf_runtime_context context, struct mf_module *module,
 				   struct mf_runtime **ret);

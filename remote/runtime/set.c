@@ -4,13 +4,15 @@
 #include "runtime/cpython/cpython.h"
 #include "runtime/pypy/pypy.h"
 
+#include <fnmatch.h>
+
 static const struct mf_runtime_ops *const known_runtimes[] = {
 	&mf_cpython_ops,
 	&mf_pypy_ops,
 };
 
-// Three things have room for one runtime only: a walk's anchors, a thread's Python stack, and an inspection.
-_Static_assert(MF_MAX_RUNTIMES == 1, "see mf_runtimes_unwind_hooks, _resolve and _inspectable");
+#define EACH_PYTHON(member, set) \
+	for (struct mf_runtime *const *member = (set)->items; member < (set)->items + (set)->python_count; member++)
 
 // A file with several code segments has several modules.
 static bool is_members_code(const struct mf_runtimes *set, struct mf_module *module)
@@ -24,8 +26,12 @@ static bool is_members_code(const struct mf_runtimes *set, struct mf_module *mod
 
 static void admit(struct mf_runtimes *set, struct mf_runtime *runtime)
 {
-	if (set->count < MF_MAX_RUNTIMES) {
-		set->items[set->count++] = runtime;
+	bool is_python = !runtime->ops->library;
+	if (set->count < MF_MAX_RUNTIMES && !(is_python && set->python_count)) {
+		size_t index = is_python ? set->python_count++ : set->count;
+		for (size_t i = set->count++; i > index; i--)
+			set->items[i] = set->items[i - 1];
+		set->items[index] = runtime;
 		set->generation++;
 		mf_log(&set->context.modules->notices->log, "runtime: %s %s in %s", runtime->info.title,
 		       runtime->info.version, runtime->module->file->path);
@@ -41,6 +47,11 @@ static void admit(struct mf_runtimes *set, struct mf_runtime *runtime)
 	runtime->ops->detach(runtime);
 }
 
+static bool is_library_of(const struct mf_runtime_ops *ops, const struct mf_module *module)
+{
+	return ops->library && fnmatch(ops->library, module->file->name, 0) == 0;
+}
+
 static void search_module(struct mf_runtimes *set, struct mf_module *module)
 {
 	if (mf_map_get(&set->passed_over, (uintptr_t)module) || is_members_code(set, module))
@@ -48,7 +59,10 @@ static void search_module(struct mf_runtimes *set, struct mf_module *module)
 	struct mf_runtime *runtime = NULL;
 	bool may_start_later = false;
 	for (size_t i = 0; i < MF_COUNT(known_runtimes) && !runtime; i++) {
-		struct mf_error *error = known_runtimes[i]->attach(set->context, module, &runtime);
+		const struct mf_runtime_ops *ops = known_runtimes[i];
+		if (ops->library && !is_library_of(ops, module))
+			continue;
+		struct mf_error *error = ops->attach(set->context, module, &runtime);
 		if (!error)
 			continue;
 		// What was read of a process that has just ended, or called exec, says nothing of the module.
@@ -60,10 +74,10 @@ static void search_module(struct mf_runtimes *set, struct mf_module *module)
 		if (!set->count || mf_error_kind(error) != MF_GONE)
 			mf_log(&set->context.modules->notices->log, "no runtime in %s: %s", module->file->path,
 			       mf_error_message(error));
-		// Beside a runtime that we read, the module may well be a copy that nothing uses.
-		if (mf_error_kind(error) != MF_GONE && !set->count) {
+		// Beside a Python that we read, another may well be a copy that nothing uses.
+		if (mf_error_kind(error) != MF_GONE && (ops->library || !set->python_count)) {
 			mf_notice(set->context.modules->notices, "%s", mf_error_message(error));
-			set->has_excuse = true;
+			set->has_excuse |= !ops->library;
 		}
 		mf_error_free(error);
 	}
@@ -76,7 +90,9 @@ static void search_module(struct mf_runtimes *set, struct mf_module *module)
 static void drop(struct mf_runtimes *set, size_t index)
 {
 	set->items[index]->ops->detach(set->items[index]);
-	set->items[index] = set->items[--set->count];
+	set->python_count -= index < set->python_count;
+	for (set->count--; index < set->count; index++)
+		set->items[index] = set->items[index + 1];
 	set->generation++;
 	// A runtime that was left out may have room now.
 	mf_map_clear(&set->passed_over, NULL);
@@ -84,6 +100,9 @@ static void drop(struct mf_runtimes *set, size_t index)
 
 static bool is_likely(const struct mf_modules *modules, const struct mf_module *module)
 {
+	MF_EACH_IN(ops, known_runtimes)
+		if (is_library_of(*ops, module))
+			return true;
 	return module == mf_modules_main(modules) || mf_starts_with(module->file->name, "libpy");
 }
 
@@ -94,13 +113,13 @@ void mf_runtimes_refresh(struct mf_runtimes *set)
 			mf_log(&set->context.modules->notices->log, "%s was unloaded", set->items[i]->info.title);
 			drop(set, i);
 		}
-	// Searching a module means opening it, so the unlikely modules are searched only while we have no runtime.
+	// Searching a module means opening it, so the unlikely modules are searched only while we have no Python.
 	struct mf_modules *modules = set->context.modules;
 	MF_EACH(mapped, &modules->mapped)
 		if (is_likely(modules, mapped->module))
 			search_module(set, mapped->module);
 	MF_EACH(mapped, &modules->mapped)
-		if (!set->count && !is_likely(modules, mapped->module))
+		if (!set->python_count && !is_likely(modules, mapped->module))
 			search_module(set, mapped->module);
 }
 
@@ -134,9 +153,12 @@ void mf_runtime_copies_free(struct mf_runtime_copies *copies)
 
 struct mf_unwind_hooks mf_runtimes_unwind_hooks(const struct mf_runtimes *set, const struct mf_runtime_copies *copies)
 {
-	if (copies->generation != set->generation || !copies->of[0].copy)
-		return (struct mf_unwind_hooks){ 0 };
-	return (struct mf_unwind_hooks){ &set->items[0]->ops->hooks, set->items[0], copies->of[0].copy };
+	struct mf_unwind_hooks hooks = { 0 };
+	for (size_t i = 0; i < set->count && copies->generation == set->generation; i++)
+		if (copies->of[i].copy)
+			hooks.items[hooks.count++] = (struct mf_unwind_hook){ &set->items[i]->ops->hooks, set->items[i],
+									      copies->of[i].copy };
+	return hooks;
 }
 
 void mf_runtimes_prepare(const struct mf_runtimes *set, bool threads_changed)
@@ -148,7 +170,7 @@ void mf_runtimes_prepare(const struct mf_runtimes *set, bool threads_changed)
 bool mf_runtimes_list_running(const struct mf_runtimes *set, struct mf_tids *ret)
 {
 	ret->list.count = 0;
-	MF_EACH(member, set)
+	EACH_PYTHON(member, set)
 		if (!(*member)->ops->list_running(*member, ret))
 			return false;
 	return true;
@@ -165,8 +187,10 @@ void mf_runtimes_copy(const struct mf_runtimes *set, const struct mf_captured_th
 bool mf_runtimes_need_native_frames(const struct mf_runtimes *set, const struct mf_runtime_copies *copies)
 {
 	struct mf_unwind_hooks hooks = mf_runtimes_unwind_hooks(set, copies);
-	return hooks.runtime && hooks.runtime->ops->needs_native_frames &&
-	       hooks.runtime->ops->needs_native_frames(hooks.copy);
+	MF_EACH(hook, &hooks)
+		if (hook->runtime->ops->needs_native_frames && hook->runtime->ops->needs_native_frames(hook->copy))
+			return true;
+	return false;
 }
 
 bool mf_runtimes_have_plans(const struct mf_runtimes *set)
@@ -194,7 +218,7 @@ mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_cap
 	ret->frames.count = 0;
 	if (copies->generation != set->generation)
 		return MF_DOUBT_RUNTIME_CHANGED;
-	if (!set->count)
+	if (!set->python_count)
 		return 0;
 	if (!copies->of[0].copy)
 		return MF_DOUBT_NO_MEMORY;
@@ -259,7 +283,7 @@ bool mf_runtimes_read_source(const struct mf_runtimes *set, const char *file, ch
 bool mf_runtimes_identify_lock(const struct mf_runtimes *set, struct mf_snapshot *memory,
 			       const struct mf_futex_wait *wait, struct mf_lock *ret)
 {
-	MF_EACH(member, set) {
+	EACH_PYTHON(member, set) {
 		if ((*member)->ops->identify_lock(*member, memory, wait, ret)) {
 			ret->runtime_module = (*member)->module;
 			return true;
@@ -291,7 +315,10 @@ struct mf_runtime *mf_runtimes_inspectable(const struct mf_runtimes *set)
 
 const char *mf_runtime_start_symbol(size_t index)
 {
-	return index < MF_COUNT(known_runtimes) ? known_runtimes[index]->start_symbol : NULL;
+	MF_EACH_IN(ops, known_runtimes)
+		if ((*ops)->start_symbol && index-- == 0)
+			return (*ops)->start_symbol;
+	return NULL;
 }
 
 bool mf_is_object_header(const char *tag, const char *first_member)

@@ -3,16 +3,13 @@
 
 #include "runtime/runtime.h"
 
-// A running runtime beyond this number is left out, with a notice.
-#define MF_MAX_RUNTIMES 1
-
 struct mf_runtimes {
 	struct mf_runtime_context context;
-	struct mf_runtime *items[MF_MAX_RUNTIMES];
-	size_t count;
+	struct mf_runtime *items[MF_MAX_RUNTIMES]; // the Pythons first
+	size_t count, python_count;
 	unsigned generation;	   // rises when a runtime comes or goes
 	struct mf_map passed_over; // modules in which nothing is left to find
-	bool has_excuse;	   // a notice has said why there is no runtime
+	bool has_excuse;	   // a notice has said why there is no Python
 };
 
 // What the runtimes have copied of one thread. A zeroed struct is valid, and its storage is reused.

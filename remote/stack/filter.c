@@ -16,11 +16,16 @@ static size_t depth_without_startup(const struct mf_merged_stack *stack)
 	return depth;
 }
 
+static bool is_program_frame(const struct mf_site_key *key)
+{
+	return key->kind == MF_FRAME_PYTHON || (key->label && key->label->language);
+}
+
 void mf_filter(struct mf_merged_stack *stack)
 {
-	// Inside the innermost Python frame, the interpreter's own frames say what the interpreter is doing. But where
-	// they lead on to an extension, the frames without a telling name only pass the call along.
-	bool inside_python = true;
+	// Inside the innermost Python or Java frame, the interpreter's own frames say what the interpreter is doing.
+	// But where they lead on to an extension, the frames without a telling name only pass the call along.
+	bool inside_program = true;
 	bool leads_to_extension = false;
 	enum mf_role last_role = MF_ROLE_FOREIGN;
 	size_t kept = 0;
@@ -30,19 +35,19 @@ void mf_filter(struct mf_merged_stack *stack)
 		bool keep = true;
 		switch (site->role) {
 		case MF_ROLE_FOREIGN:
-			inside_python &= site->key.kind != MF_FRAME_PYTHON;
+			inside_program &= !is_program_frame(&site->key);
 			leads_to_extension |= site->key.kind != MF_FRAME_GAP;
 			break;
 		case MF_ROLE_SYSTEM:
 			break;
 		case MF_ROLE_WORK:
-			keep = inside_python;
+			keep = inside_program;
 			break;
 		case MF_ROLE_GLUE:
-			keep = inside_python && !leads_to_extension;
+			keep = inside_program && !leads_to_extension;
 			break;
 		case MF_ROLE_OPAQUE:
-			keep = inside_python && !leads_to_extension && last_role != MF_ROLE_OPAQUE;
+			keep = inside_program && !leads_to_extension && last_role != MF_ROLE_OPAQUE;
 			break;
 		case MF_ROLE_PLUMBING:
 			keep = false;

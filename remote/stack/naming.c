@@ -24,7 +24,10 @@ static struct mf_frame describe(const struct mf_site_record *site)
 		.line = key->line,
 		.module = key->flags & MF_FRAME_KERNEL ? "[kernel]" : NULL,
 		.pc = key->pc,
+		.language = key->label ? key->label->language : NULL,
 	};
+	if (key->label && site->role == MF_ROLE_WORK)
+		frame.flags |= MF_FRAME_INTERPRETER;
 	if (key->module) {
 		const struct mf_fde *fde = mf_file_find_fde(key->module->file, mf_site_lookup_address(key), NULL);
 		frame.flags |= flag_for(site->role) | (site->only_passes_call ? MF_FRAME_WRAPPER : 0);

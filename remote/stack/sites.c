@@ -49,20 +49,21 @@ const char *mf_site_runtimes_name(const struct mf_site_record *site, struct mf_p
 }
 
 // The site is named at once, since its code may be gone by the time that names are wanted.
-static struct mf_site_record *generated_site(struct mf_sites *sites, struct mf_site_key key, enum mf_code_kind kind)
+static struct mf_site_record *generated_site(struct mf_sites *sites, struct mf_site_key key,
+					     const struct mf_native_frame *frame)
 {
-	bool is_plumbing = kind != MF_CODE_GENERATED;
+	bool is_plumbing = frame->code_kind == MF_CODE_TRAMPOLINE || frame->code_kind == MF_CODE_COMPILED_PYTHON;
 	key.kind = MF_FRAME_JIT;
 	if (!is_plumbing || sites->shows_plumbing)
-		key.label = mf_code_map_find(sites->code_map, lookup_address(&key)).label;
+		key.label = frame->label ? frame->label : mf_code_map_find(sites->code_map, lookup_address(&key)).label;
 	if (!sites->keeps_generated_pcs) {
 		key.pc = 0;
 		key.interrupted = false;
 	}
 	key.is_plumbing = is_plumbing;
 	struct mf_site_record *site = intern(sites, &key);
-	if (site && is_plumbing)
-		site->role = MF_ROLE_PLUMBING;
+	if (site && frame->code_kind != MF_CODE_GENERATED)
+		site->role = is_plumbing ? MF_ROLE_PLUMBING : MF_ROLE_WORK;
 	return site;
 }
 
@@ -110,7 +111,7 @@ struct mf_site_record *mf_sites_native(struct mf_sites *sites, const struct mf_n
 		.resumed = frame->resumed,
 	};
 	if (frame->code_kind != MF_CODE_IN_FILE)
-		return generated_site(sites, key, frame->code_kind);
+		return generated_site(sites, key, frame);
 	key.module = mf_modules_find(sites->modules, lookup_address(&key));
 	if (!key.module)
 		return intern(sites, &key);

@@ -15,6 +15,10 @@ const char *mf_unwind_status_text(enum mf_unwind_status status)
 		return mf_doubts_text(MF_DOUBT_MISSED_STACK);
 	case MF_UNWIND_NO_PROGRESS:
 		return "the stack leads in a circle";
+	case MF_UNWIND_HALF_MADE:
+		return "a frame of the runtime's generated code is half made, or damaged";
+	case MF_UNWIND_PARKED:
+		return "a virtual thread keeps its older frames in the heap";
 	case MF_UNWIND_TOO_DEEP:
 		return "the stack is deeper than a million frames";
 	case MF_UNWIND_NO_MEMORY:

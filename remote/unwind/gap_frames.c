@@ -1,6 +1,7 @@
 #include "unwind/gap_frames.h"
 
 #include "target/code.h"
+#include "unwind/anchors.h"
 #include "unwind/calls.h"
 #include "unwind/frame_chain.h"
 #include "unwind/trial.h"
@@ -56,8 +57,7 @@ static bool try_caller(const struct mf_walk *walk, struct mf_registers caller, c
 	if (!mf_settle_stack_pointer(walker, &caller) || mf_try_walk(walk, &caller, MF_WALK_GUESS, cfa) != MF_UNWIND_OK)
 		return false;
 	const struct mf_native_frame *last = &walker->trial.frames.items[walker->trial.frames.count - 1];
-	return last->cfa == cfa &&
-	       (mf_anchors_function_holds(&walker->anchors, last->pc - 1) || last->pc == resumed->pc) &&
+	return last->cfa == cfa && (mf_anchoring_of_code(walk, last->pc - 1) || last->pc == resumed->pc) &&
 	       has_sound_calls(walker, &walker->trial);
 }
 

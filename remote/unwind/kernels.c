@@ -81,11 +81,12 @@ static enum mf_unwind_status check_callers(const struct mf_walk *walk, const str
 	enum mf_unwind_status status = mf_try_walk(walk, caller, 0, UINT64_MAX);
 	if (status == MF_UNWIND_ROOT)
 		return MF_UNWIND_OK;
-	const struct mf_anchors *anchors = mf_walk_anchors(walk);
-	MF_EACH(frame, &walk->walker->trial.frames)
-		if (anchors->addresses.count && mf_native_frame_owns(frame, anchors->addresses.items[0]) &&
-		    mf_anchors_function_holds(anchors, frame->pc - 1))
+	MF_EACH(frame, &walk->walker->trial.frames) {
+		const struct mf_anchoring *anchoring = mf_anchoring_of_code(walk, frame->pc - 1);
+		if (anchoring && anchoring->anchors.addresses.count &&
+		    mf_native_frame_owns(frame, anchoring->anchors.addresses.items[0]))
 			return MF_UNWIND_OK;
+	}
 	return as_failure(status);
 }
 

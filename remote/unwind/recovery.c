@@ -21,16 +21,38 @@ static bool is_passed(const struct mf_walk *walk, const struct mf_native_stack *
 	return false;
 }
 
-static bool resume_at(struct mf_walk *walk, struct mf_native_stack *stack, uint64_t anchor)
+static uint64_t next_anchor(const struct mf_anchoring *anchoring)
 {
+	return anchoring->anchors.addresses.items[anchoring->next];
+}
+
+// The runtime that has the innermost anchor beyond the stack's end, or NULL.
+static struct mf_anchoring *find_nearest(const struct mf_walk *walk, const struct mf_native_stack *stack)
+{
+	struct mf_anchoring *nearest = NULL;
+	for (size_t i = 0; i < walk->hooks->count; i++) {
+		struct mf_anchoring *anchoring = mf_walk_anchoring(walk, i);
+		size_t count = anchoring->anchors.addresses.count;
+		while (anchoring->next < count && is_passed(walk, stack, next_anchor(anchoring)))
+			anchoring->next++;
+		if (anchoring->next < count && (!nearest || next_anchor(anchoring) < next_anchor(nearest)))
+			nearest = anchoring;
+	}
+	return nearest;
+}
+
+static bool resume_at_next(struct mf_walk *walk, struct mf_native_stack *stack, struct mf_anchoring *anchoring)
+{
+	uint64_t anchor = next_anchor(anchoring);
+	anchoring->next++;
 	struct mf_native_frame frame = { .resumed = true };
 	struct mf_registers caller = { 0 };
-	if (!mf_step_from_anchor(walk, anchor, &frame, &caller))
+	if (!mf_step_from_anchor(walk, anchoring, anchor, &frame, &caller))
 		return false;
 	frame.cfa = caller.value[MF_SP];
 
 	size_t lost = stack->frames.count - 1;
-	if (!walk->walker->anchors.are_stepped_by_runtime)
+	if (!anchoring->anchors.are_stepped_by_runtime)
 		mf_guess_gap_frames(walk, stack, anchor, &frame);
 	if (!mf_vec_push(&stack->frames, frame)) {
 		stack->frames.count = lost + 1;
@@ -43,18 +65,13 @@ static bool resume_at(struct mf_walk *walk, struct mf_native_stack *stack, uint6
 	return true;
 }
 
-bool mf_recover(struct mf_walk *walk, struct mf_native_stack *stack, size_t *next_anchor)
+bool mf_recover(struct mf_walk *walk, struct mf_native_stack *stack)
 {
 	if (!stack->frames.count || stack->end == MF_UNWIND_TOO_DEEP || stack->end == MF_UNWIND_NO_MEMORY)
 		return false;
-	const struct mf_anchors *anchors = mf_walk_anchors(walk);
-	for (int tried = 0; tried < MAX_ANCHORS_TRIED && *next_anchor < anchors->addresses.count;) {
-		uint64_t anchor = anchors->addresses.items[(*next_anchor)++];
-		if (is_passed(walk, stack, anchor))
-			continue;
-		if (resume_at(walk, stack, anchor))
+	struct mf_anchoring *nearest;
+	for (int tried = 0; tried < MAX_ANCHORS_TRIED && (nearest = find_nearest(walk, stack)); tried++)
+		if (resume_at_next(walk, stack, nearest))
 			return true;
-		tried++;
-	}
 	return false;
 }

@@ -7,5 +7,5 @@
 #include "unwind/walker.h"
 
 // Marks the gap at the stack's end, appends the evaluator's frame, and leaves the walk at that frame's caller.
-// False if there is no exact way to go on. Start each walk with *next_anchor = 0.
-bool mf_recover(struct mf_walk *walk, struct mf_native_stack *stack, size_t *next_anchor);
+// False if there is no exact way to go on.
+bool mf_recover(struct mf_walk *walk, struct mf_native_stack *stack);

@@ -12,11 +12,11 @@
 #define MAX_HOST_STACK MF_KIB
 #define MAX_HOST_CODE (16 * MF_KIB)
 
-static bool step_evaluator(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
-			   struct mf_registers *caller)
+static bool step_evaluator(struct mf_walk *walk, const struct mf_anchoring *anchoring, uint64_t anchor,
+			   struct mf_native_frame *frame, struct mf_registers *caller)
 {
-	struct mf_body body = mf_probe_body(walk->walker, walk->walker->anchors.parts[0]);
-	uint64_t cfa = body.rule ? mf_anchor_cfa(walk, anchor) : 0;
+	struct mf_body body = mf_probe_body(walk->walker, anchoring->anchors.parts[0]);
+	uint64_t cfa = body.rule ? mf_anchor_cfa(walk, anchoring, anchor) : 0;
 	if (!cfa)
 		return false;
 	uint64_t base = cfa - (uint64_t)body.rule->cfa.offset;
@@ -71,8 +71,8 @@ static bool step_host(struct mf_walk *walk, struct mf_module *module, uint64_t a
 }
 
 // Whichever function holds the anchor has called a handler, and the return address lies just under its variables.
-static bool step_evaluator_or_host(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
-				   struct mf_registers *caller)
+static bool step_evaluator_or_host(struct mf_walk *walk, const struct mf_anchoring *anchoring, uint64_t anchor,
+				   struct mf_native_frame *frame, struct mf_registers *caller)
 {
 	struct mf_walker *walker = walk->walker;
 	bool may_be_evaluator = false;
@@ -81,29 +81,29 @@ static bool step_evaluator_or_host(struct mf_walk *walk, uint64_t anchor, struct
 	     frame->sp -= MF_WORD) {
 		frame->pc = mf_strip_signature(&walker->modules->target->mappings, frame->pc);
 		struct mf_module *module = mf_modules_find(walker->modules, frame->pc - 1);
-		if (!module || module->file != walker->anchors.hosts ||
+		if (!module || module->file != anchoring->anchors.hosts ||
 		    !mf_follows_call(&walker->code, frame->pc, NULL))
 			continue;
 		if (step_host(walk, module, anchor, frame, caller))
 			return true;
-		may_be_evaluator |= mf_anchors_function_holds(&walker->anchors, frame->pc - 1);
+		may_be_evaluator |= mf_anchors_function_holds(&anchoring->anchors, frame->pc - 1);
 	}
-	return may_be_evaluator && step_evaluator(walk, anchor, frame, caller);
+	return may_be_evaluator && step_evaluator(walk, anchoring, anchor, frame, caller);
 }
 
-static bool step_by_runtime(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
-			    struct mf_registers *caller)
+static bool step_by_runtime(struct mf_walk *walk, const struct mf_anchoring *anchoring, uint64_t anchor,
+			    struct mf_native_frame *frame, struct mf_registers *caller)
 {
 	struct mf_frame_step step = { walk->walker->code_map, &walk->walker->code, walk->stack, frame, caller };
 	frame->sp = anchor;
-	return walk->hooks.ops->step(walk->hooks.runtime, walk->hooks.copy, &step) == MF_UNWIND_OK;
+	return anchoring->hook.ops->step(anchoring->hook.runtime, anchoring->hook.copy, &step) == MF_UNWIND_OK;
 }
 
-bool mf_step_from_anchor(struct mf_walk *walk, uint64_t anchor, struct mf_native_frame *frame,
-			 struct mf_registers *caller)
+bool mf_step_from_anchor(struct mf_walk *walk, const struct mf_anchoring *anchoring, uint64_t anchor,
+			 struct mf_native_frame *frame, struct mf_registers *caller)
 {
-	const struct mf_anchors *anchors = &walk->walker->anchors;
+	const struct mf_anchors *anchors = &anchoring->anchors;
 	if (anchors->are_stepped_by_runtime)
-		return step_by_runtime(walk, anchor, frame, caller);
-	return (anchors->hosts ? step_evaluator_or_host : step_evaluator)(walk, anchor, frame, caller);
+		return step_by_runtime(walk, anchoring, anchor, frame, caller);
+	return (anchors->hosts ? step_evaluator_or_host : step_evaluator)(walk, anchoring, anchor, frame, caller);
 }

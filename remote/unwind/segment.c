@@ -123,6 +123,14 @@ static bool is_generated(struct mf_modules *modules, uint64_t address)
 	return !module || (!mf_module_load(module) && mf_matches_any(module->file->path, memory_files));
 }
 
+static const struct mf_unwind_hook *find_claimant(const struct mf_walk *walk, uint64_t address)
+{
+	MF_EACH(hook, walk->hooks)
+		if (hook->ops->claims_code && hook->ops->claims_code(hook->runtime, address))
+			return hook;
+	return NULL;
+}
+
 static enum mf_unwind_status step_without_module_cfi(struct mf_walk *walk, uint64_t address,
 						     struct mf_native_frame *frame)
 {
@@ -130,13 +138,17 @@ static enum mf_unwind_status step_without_module_cfi(struct mf_walk *walk, uint6
 	struct mf_frame_step step = { walker->code_map, &walker->code, walk->stack, frame, &walk->registers };
 	if (is_generated(walker->modules, address))
 		frame->code_kind = MF_CODE_GENERATED;
+	const struct mf_unwind_hook *claimant = find_claimant(walk, address);
+	if (claimant)
+		return claimant->ops->step(claimant->runtime, claimant->copy, &step);
 	enum mf_unwind_status status = mf_step_stub(walk, &step);
 	if (status == MF_UNWIND_NO_INFO) {
 		status = mf_step_musl(walker, &step);
 		walk->guessed = status == MF_UNWIND_OK;
 	}
-	if (status == MF_UNWIND_NO_INFO && walk->hooks.ops && frame->code_kind == MF_CODE_GENERATED)
-		status = walk->hooks.ops->step(walk->hooks.runtime, walk->hooks.copy, &step);
+	MF_EACH(hook, walk->hooks)
+		if (status == MF_UNWIND_NO_INFO && frame->code_kind == MF_CODE_GENERATED && !hook->ops->claims_code)
+			status = hook->ops->step(hook->runtime, hook->copy, &step);
 	return status == MF_UNWIND_NO_INFO ? step_announced(walk, &step, address) : status;
 }
 
@@ -219,7 +231,7 @@ static enum mf_unwind_status find_rule(struct mf_walk *walk, uint64_t address, c
 	*ret = direct ? NULL : mf_map_get(&walk->walker->rules, address);
 	if (*ret)
 		return MF_UNWIND_OK;
-	if (!is_code(walk, address))
+	if (!is_code(walk, address) && !find_claimant(walk, address))
 		return MF_UNWIND_NOT_CODE;
 	if (direct)
 		return MF_UNWIND_OK;
@@ -239,11 +251,14 @@ static struct mf_native_frame *add_frame(struct mf_native_stack *stack, const st
 	return frame;
 }
 
-static bool starts_coroutine(struct mf_walk *walk, struct mf_native_frame *frame)
+static bool starts_coroutine(struct mf_walk *walk, uint64_t address, struct mf_native_frame *frame)
 {
 	struct mf_frame_step step = { walk->walker->code_map, &walk->walker->code, walk->stack, frame,
 				      &walk->registers };
-	return walk->hooks.ops->starts_coroutine(walk->hooks.runtime, walk->hooks.copy, &step);
+	MF_EACH(hook, walk->hooks)
+		if (hook->ops->coroutine_code && mf_span_holds(hook->ops->coroutine_code(hook->runtime), address))
+			return hook->ops->starts_coroutine(hook->runtime, hook->copy, &step);
+	return false;
 }
 
 enum mf_unwind_status mf_walk_segment(struct mf_walk *walk, struct mf_native_stack *stack)
@@ -265,7 +280,7 @@ enum mf_unwind_status mf_walk_segment(struct mf_walk *walk, struct mf_native_sta
 		frame->interrupted = walk->interrupted;
 		frame->guessed = walk->guessed;
 		walk->guessed = false;
-		if (mf_span_holds(walk->coroutine_code, address) && starts_coroutine(walk, frame)) {
+		if (mf_span_holds(walk->coroutine_code, address) && starts_coroutine(walk, address, frame)) {
 			stack->is_coroutine = true;
 			return MF_UNWIND_ROOT;
 		}

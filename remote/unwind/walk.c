@@ -36,18 +36,27 @@ static void report_dead_end(struct mf_walker *walker, const struct mf_native_sta
 		mf_code_map_report_dead_end(walker->code_map, mf_code_address(last->pc, last->interrupted));
 }
 
+static struct mf_span cover_coroutine_code(const struct mf_unwind_hooks *hooks)
+{
+	struct mf_span all = { UINT64_MAX, 0 };
+	MF_EACH(hook, hooks) {
+		struct mf_span code = hook->ops->coroutine_code ? hook->ops->coroutine_code(hook->runtime) : all;
+		if (code.end)
+			all = (struct mf_span){ MF_MIN(all.start, code.start), MF_MAX(all.end, code.end) };
+	}
+	return all;
+}
+
 static void walk_to_root(struct mf_walk *walk, struct mf_native_stack *stack)
 {
 	struct mf_walker *walker = walk->walker;
-	size_t next_anchor = 0;
-	walker->has_anchors = false;
+	mf_forget_anchors(walk);
 	mf_snapshot_cache_present(&walker->code, walker->modules->target);
 	walk->interrupted = true;
 	walk->last_cfa = UINT64_MAX;
 	stack->frames.count = stack->troubles = 0;
 	stack->is_coroutine = false;
-	if (walk->hooks.ops && walk->hooks.ops->coroutine_code)
-		walk->coroutine_code = walk->hooks.ops->coroutine_code(walk->hooks.runtime);
+	walk->coroutine_code = cover_coroutine_code(walk->hooks);
 	bool may_recover = !(walk->flags & MF_WALK_KNOWN_RULES);
 	while ((stack->end = walk_segment_or_withdraw(walk, stack)) != MF_UNWIND_ROOT) {
 		// Only a damaged stack has a CFA at the very end of the address space.
@@ -58,11 +67,11 @@ static void walk_to_root(struct mf_walk *walk, struct mf_native_stack *stack)
 		stack->troubles |= 1U << stack->end;
 		if (may_recover && stack->end == MF_UNWIND_NO_INFO)
 			report_dead_end(walker, stack);
-		if (!may_recover || !mf_recover(walk, stack, &next_anchor))
+		if (!may_recover || !mf_recover(walk, stack))
 			return;
 	}
-	if (!walker->anchor_distance && !stack->troubles && may_recover)
-		mf_learn_anchor_distance(walk, stack);
+	if (!stack->troubles && may_recover)
+		mf_learn_anchor_distances(walk, stack);
 }
 
 static bool read_snapshot(void *arg, uint64_t address, uint64_t *ret)
@@ -75,7 +84,7 @@ void mf_walk(struct mf_walker *walker, struct mf_unwind_hooks hooks, const struc
 {
 	struct mf_walk walk = {
 		.walker = walker,
-		.hooks = hooks,
+		.hooks = &hooks,
 		.flags = flags,
 		.snapshot = stack,
 		.stack = { read_snapshot, stack },
@@ -87,7 +96,7 @@ void mf_walk(struct mf_walker *walker, struct mf_unwind_hooks hooks, const struc
 void mf_walk_stopped_thread(struct mf_walker *walker, struct mf_unwind_hooks hooks, pid_t tid,
 			    struct mf_native_stack *ret)
 {
-	struct mf_walk walk = { .walker = walker, .hooks = hooks, .flags = MF_WALK_DIRECT };
+	struct mf_walk walk = { .walker = walker, .hooks = &hooks, .flags = MF_WALK_DIRECT };
 	struct mf_ptrace_reader reader;
 	ret->frames.count = ret->troubles = 0;
 	ret->end = MF_UNWIND_NO_MEMORY;

@@ -11,7 +11,8 @@ struct mf_error *mf_walker_init(struct mf_walker *walker, struct mf_modules *mod
 void mf_walker_deinit(struct mf_walker *walker)
 {
 	mf_vec_free(&walker->trial.frames);
-	mf_vec_free(&walker->anchors.addresses);
+	MF_EACH_IN(anchoring, walker->anchorings)
+		mf_vec_free(&anchoring->anchors.addresses);
 	mf_snapshot_free(&walker->code);
 	mf_map_free(&walker->rules, NULL);
 	mf_map_free(&walker->musl_rules, free);
@@ -26,7 +27,8 @@ void mf_walker_forget_rules(struct mf_walker *walker)
 	mf_map_clear(&walker->rules, NULL);
 	mf_map_clear(&walker->musl_rules, free);
 	mf_map_clear(&walker->libffi_calls, NULL);
-	walker->anchor_distance = 0;
+	MF_EACH_IN(anchoring, walker->anchorings)
+		anchoring->distance = 0;
 }
 
 const struct mf_rule *mf_walker_cached_rule(struct mf_walker *walker, struct mf_map *rules, uint64_t key,

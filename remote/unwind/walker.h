@@ -4,6 +4,15 @@
 #include "jit/unwind_hooks.h"
 #include "unwind/learning.h"
 
+// What recovery knows of one runtime.
+struct mf_anchoring {
+	struct mf_unwind_hook hook;
+	struct mf_anchors anchors;
+	bool is_listed;	   // `anchors` are of this walk
+	size_t next;	   // the first anchor that this walk has not tried or passed
+	uint64_t distance; // from an anchor to its CFA, as seen in a whole stack; 0 until then
+};
+
 struct mf_walker {
 	struct mf_modules *modules;
 	struct mf_code_map *code_map;
@@ -15,9 +24,7 @@ struct mf_walker {
 	struct mf_map is_musl;	    // by module: a bool
 	struct mf_snapshot code;    // what this walk has read of the target's code
 	// For recovery.
-	struct mf_anchors anchors;
-	bool has_anchors;	  // `anchors` were listed for this walk
-	uint64_t anchor_distance; // from an anchor to its CFA, as seen in a whole stack; 0 until then
+	struct mf_anchoring anchorings[MF_MAX_RUNTIMES]; // in the order of the hooks
 	struct mf_native_stack trial;
 };
 
@@ -30,11 +37,11 @@ enum mf_walk_flag {
 // One walk under way.
 struct mf_walk {
 	struct mf_walker *walker;
-	struct mf_unwind_hooks hooks;
+	const struct mf_unwind_hooks *hooks;
 	unsigned flags;
 	struct mf_snapshot *snapshot; // NULL on the direct path through ptrace
 	struct mf_stack_reader stack;
-	struct mf_span coroutine_code; // from the hooks
+	struct mf_span coroutine_code; // covers that of all the hooks
 
 	// The next frame.
 	struct mf_registers registers;
