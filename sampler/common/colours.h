@@ -12,6 +12,7 @@
 #define COLOUR_RED "31"
 #define COLOUR_GREEN "32"
 #define COLOUR_YELLOW "33"
+#define COLOUR_BRIGHT_BLUE "94"
 #define COLOUR_MAGENTA "35"
 #define COLOUR_CYAN "36"
 

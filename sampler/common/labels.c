@@ -5,10 +5,13 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 // One long C++ name must not push every other line's location off the screen.
 #define MAX_NAME_WIDTH 44
 #define MAX_LOCATION_WIDTH 32
+#define MIN_KIND_WIDTH 3
+#define MAX_KIND_WIDTH 8
 
 struct mf_frame label_readable(const struct mf_frame *frame)
 {
@@ -55,6 +58,8 @@ const char *label_kind(const struct mf_frame *frame)
 		[MF_FRAME_JIT] = "jit",
 		[MF_FRAME_GAP] = "gap",
 	};
+	if (frame->language)
+		return frame->language;
 	return frame->flags & MF_FRAME_MARKER ? "" : kinds[frame->kind];
 }
 
@@ -98,6 +103,7 @@ static void widen(int *column, int width, int most)
 void label_widen(struct label_columns *columns, const struct mf_frame *frame)
 {
 	struct label_buffer buffer;
+	widen(&columns->kind, text_print(NULL, label_kind(frame)), MAX_KIND_WIDTH);
 	if (frame->kind != MF_FRAME_GAP)
 		widen(&columns->name, text_print(NULL, label_function(frame, columns->detail, &buffer)),
 		      MAX_NAME_WIDTH);
@@ -120,6 +126,8 @@ static const char *colour_of(const struct mf_frame *frame)
 		[MF_FRAME_JIT] = COLOUR_GREEN,
 		[MF_FRAME_GAP] = COLOUR_RED,
 	};
+	if (frame->language)
+		return COLOUR_BRIGHT_BLUE;
 	return frame->flags & MF_FRAME_INTERPRETER ? COLOUR_MAGENTA : colours[frame->kind];
 }
 
@@ -134,7 +142,8 @@ void label_print_frame(FILE *stream, const struct mf_frame *frame, const struct 
 	const char *function = label_function(frame, columns->detail, &buffer);
 	fputs("  ", stream);
 	colour_start(stream, columns->coloured, colour_of(frame));
-	fprintf(stream, "%-3s ", label_kind(frame));
+	int kind_padding = MAX(columns->kind, MIN_KIND_WIDTH) - text_print(stream, label_kind(frame));
+	fprintf(stream, "%*s ", MAX(kind_padding, 0), "");
 	int padding = columns->name - text_print(stream, function);
 	colour_end(stream, columns->coloured);
 	if (has_location(frame, columns->detail)) {

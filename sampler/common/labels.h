@@ -21,7 +21,7 @@ struct mf_frame label_readable(const struct mf_frame *frame);
 bool label_is_by_source(const struct mf_frame *frame);
 // The frame's name, not escaped. The result may point into `buffer`.
 const char *label_function(const struct mf_frame *frame, enum label_detail detail, struct label_buffer *buffer);
-// "c", "py", "jit" or "gap"; "" for a marker.
+// "c", "py", "jit" or "gap", or the frame's language; "" for a marker. Not escaped.
 const char *label_kind(const struct mf_frame *frame);
 // "cpu", "wall" or "gil".
 const char *label_mode(enum mf_mode mode);
@@ -32,7 +32,7 @@ void label_print_line(FILE *stream, const struct mf_frame *frame);
 struct label_columns {
 	enum label_detail detail;
 	bool coloured;
-	int name, location; // widths of the columns for the name, and for the file and line
+	int kind, name, location; // widths of the columns; the last is for the file and line
 };
 
 // Widens the columns to fit the frame.

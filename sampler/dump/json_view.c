@@ -70,6 +70,7 @@ static void print_frame(FILE *stream, struct dump *dump, const struct stack_line
 {
 	const struct mf_frame *frame = line->frame;
 	fprintf(stream, "{\"kind\": \"%s\"", view_frame_kinds[frame->kind]);
+	put_string(stream, "language", frame->language);
 	put_string(stream, "function", frame->function);
 	put_string(stream, "file", frame->file);
 	put_number(stream, "line", frame->line);
@@ -286,6 +287,7 @@ static void put_identity(FILE *stream, const struct identity *identity)
 		put_string(stream, "version", (*runtime)->version);
 		if (strcasecmp((*runtime)->title, (*runtime)->name) != 0)
 			put_string(stream, "title", (*runtime)->title);
+		put_string(stream, "language", (*runtime)->language);
 		fputc('}', stream);
 	}
 	fputc(']', stream);

@@ -91,6 +91,7 @@ static void decode_frame(struct decoder *decoder, struct json_object *object, st
 	struct mf_frame *frame = &ret->frame;
 	memset(ret, 0, sizeof *ret);
 	frame->kind = json_choice(json, json_need(json, object, "kind"), view_frame_kinds, COUNT(view_frame_kinds));
+	frame->language = frame->kind == MF_FRAME_JIT ? get_string(decoder, object, "language") : NULL;
 	frame->function = get_string(decoder, object, "function");
 	frame->file = get_string(decoder, object, "file");
 	frame->line = json_int(json, json_get(object, "line"));

@@ -25,6 +25,7 @@ static const struct mf_runtime_info *decode_runtime(struct decoder *decoder, str
 	runtime->name = need_string(decoder, object, "name");
 	runtime->version = need_string(decoder, object, "version");
 	runtime->title = get_string(decoder, object, "title") ?: default_title(runtime->name);
+	runtime->language = get_string(decoder, object, "language");
 	return runtime;
 }
 
