@@ -4,7 +4,7 @@ import gdb
 
 from . import cpu, values
 from .cursor import Cursor, Line, has_stack, position
-from .display import describe
+from .display import describe, describe_call
 from .messages import tell
 from .session import other_architecture
 from .source import read_source
@@ -13,11 +13,14 @@ from .target import Failure, Target, escape
 
 def print_line(target: Target, line: Line) -> None:
     extra = line.extra
-    if not extra:
-        gdb.execute(f"frame level {line.frame.level()}")
-        return
     level, ordinal = position(line)
     number = f"{level}.{ordinal}" if ordinal else str(level)
+    if line.look.language:
+        gdb.write(f"#{number:2} {describe_call(line.look)}\n")
+        return
+    if not extra:
+        gdb.execute(f"frame level {level}")
+        return
     hides_values = gdb.parameter("print frame-arguments") in ("none", "presence")
     arguments = ", ".join(f"{variable.name}={'...' if hides_values else values.shorten(variable.value)}"
                           for variable in target.variables(extra, arguments_only=True))

@@ -21,7 +21,7 @@ class Move(Command):
 
     def move_over_lines(self, argument: str) -> bool:
         """False if there is no mixed backtrace to move in, so that GDB's frames must be used."""
-        target = self.session.python_target()
+        target = self.session.runtime_target()
         if not target or not has_stack():
             return False
         count = int(gdb.parse_and_eval(argument)) if argument else 1
@@ -68,7 +68,7 @@ class Mixed(Command):
 In a CPython or PyPy process, "backtrace" has a line "[py] function (args) at file:line"
 for each Python frame, and leaves out the interpreter's plumbing.  A line marked ~
 may lag.  "up" and "down" walk the same frames.  "backtrace" and "finish" also pass
-through the code that a JIT has generated.
+through the code that a JIT has generated.  A JVM's frames are marked "[java]".
 
 With a Python frame selected, "list" and the TUI show its source, and "frame",
 "info locals" and "info args" show it beside the native frame that runs it.

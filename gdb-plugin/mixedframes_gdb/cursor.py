@@ -106,11 +106,16 @@ class Cursor:
         target = self.session.python_target() if chosen == context or is_untouched else None
         if not target:
             return None
-        here = self.position()
-        line = next((line for line in self.lines(target) if position(line) >= here), None)
-        if line and position(line) == here and line.extra and line.extra.file is not None:
+        line = self.selected_line(target)
+        if line and line.extra and line.extra.file is not None:
             return Selected(target, line, line.extra, line.extra.file)
         return None
+
+    def selected_line(self, target: Target) -> Optional[Line]:
+        """None if the selected frame is hidden."""
+        here = self.position()
+        line = next((line for line in self.lines(target) if position(line) >= here), None)
+        return line if line and position(line) == here else None
 
     def moved(self, target: Target, distance: int) -> Optional[Line]:
         """The line `distance` lines older (younger if negative), or the last on the way; None if there is none."""

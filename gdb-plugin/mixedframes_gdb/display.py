@@ -7,8 +7,8 @@ import gdb
 from . import library
 from .messages import tell
 from .session import Session
-from .target import Extra, Stack, Target, escape, read_registers
-from .view import Look
+from .target import Extra, Machine, Stack, Target, escape, read_registers
+from .view import Look, Looks, look_of
 
 Item = TypeVar("Item")
 END_OF_FRAMES = Extra("GDB's backtrace ends here", None, 0, False)
@@ -44,6 +44,14 @@ def look_among(looks: List[Look], frame: gdb.Frame) -> Look:
     look = looks[-1 - inlined] if inlined < len(looks) else Look(looks[0].showing)
     # GDB may have debug information that the library has not found.
     return Look() if look.is_nameless and look.showing == library.FOLDED and frame.name() else look
+
+
+def calls_in_language(target: Target, machine: Machine, looks: Looks) -> List[Look]:
+    """What is shown of a frame that has a language, innermost first. GDB knows nothing of the calls inlined there."""
+    if not machine.is_generated:
+        return []
+    calls = looks.get(machine.position) or [look_of(frame, library.SHOWN) for frame in target.frames_at(machine.site)]
+    return [call for call in calls if call.language and call.showing == library.SHOWN]
 
 
 def interleave(session: Session, target: Target, items: Iterable[Item],
@@ -86,7 +94,11 @@ def interleave(session: Session, target: Target, items: Iterable[Item],
         between_hidden = machine is not None and any(stack.hidden[machine.depth:machine.depth + 2])
         look = look_among(looks[machine.position], frame) if machine and machine.position in looks else Look()
         follows_folded = look.showing != library.SHOWN
-        if not (machine and machine.is_hidden and hides or follows_folded) or (is_first and not ordinal):
+        calls = calls_in_language(target, machine, looks) if machine and not (machine.is_hidden and hides) else []
+        for call in calls:
+            yield Shown(item, frame, None, ordinal, look=call)
+            ordinal += 1
+        if not (calls or machine and machine.is_hidden and hides or follows_folded) or (is_first and not ordinal):
             is_ours_to_name = machine and (machine.is_generated or not session.gdb_has_file_at(machine.pc))
             yield Shown(item, frame, None, ordinal, machine.site if machine and is_ours_to_name else None, look)
             ordinal += 1
@@ -103,6 +115,11 @@ def interleave(session: Session, target: Target, items: Iterable[Item],
 
 def title(extra: Extra) -> str:
     return f"[gap] {extra.function}" if extra.file is None else f"[py] {extra.function}"
+
+
+def describe_call(look: Look) -> str:
+    """For a frame that has a language."""
+    return look.title() + (f" at {look.file}" + f":{look.line}" * bool(look.line) if look.file else "")
 
 
 def describe(extra: Extra, arguments: Optional[str] = None) -> str:

@@ -44,8 +44,8 @@ class RenamedFrame(FrameDecorator):  # type: ignore[misc]
         return self.name if self.address() else indent + self.name
 
 
-class TranslatedFrame(RenamedFrame):
-    """A native frame, at the line of the source that its C was generated from."""
+class SourceFrame(RenamedFrame):
+    """A frame at a line that GDB does not know: of the source that its C was generated from, or of Java."""
 
     def __init__(self, shown: Shown[FrameDecorator], name: str, layout: Layout) -> None:
         super().__init__(shown, name, layout)
@@ -56,6 +56,13 @@ class TranslatedFrame(RenamedFrame):
 
     def line(self) -> Optional[int]:
         return self.look.line or None
+
+
+class LanguageFrame(SourceFrame):
+    """Like a Python frame, it has no address on a terminal. Inlined calls share one of GDB's frames."""
+
+    def address(self) -> Optional[int]:
+        return None if self.layout.is_for_terminal else int(self.frame.pc())
 
 
 class ExtraFrame(RenamedFrame):
@@ -94,8 +101,10 @@ class ExtraFrame(RenamedFrame):
 def decorate(target: Target, shown: Shown[FrameDecorator], layout: Layout) -> FrameDecorator:
     if shown.extra:
         return ExtraFrame(target, shown, shown.extra, layout)
+    if shown.look.language:
+        return LanguageFrame(shown, shown.look.title(), layout)
     if shown.look.function:
-        return (TranslatedFrame if shown.look.file else RenamedFrame)(shown, shown.look.function, layout)
+        return (SourceFrame if shown.look.file else RenamedFrame)(shown, shown.look.function, layout)
     name = shown.frame.name()
     if name or shown.frame.type() in (gdb.SIGTRAMP_FRAME, gdb.DUMMY_FRAME):  # type: ignore[attr-defined]
         # For a symbol without debug information, GDB 13 gives an address, and then may print no name for that.
@@ -113,10 +122,10 @@ class FrameFilter:
         self.session = session
         self.is_wanted = True
 
-    # Any enabled filter changes how GDB prints frames, so ours is disabled in a program that runs no Python.
+    # Any enabled filter changes how GDB prints frames, so ours is disabled in a program that has no runtime.
     @property
     def enabled(self) -> bool:
-        return self.is_wanted and self.session.python_target() is not None
+        return self.is_wanted and self.session.runtime_target() is not None
 
     @enabled.setter
     def enabled(self, is_wanted: bool) -> None:
@@ -133,7 +142,7 @@ class FrameFilter:
                 yield frame
 
         try:
-            target = self.session.python_target()
+            target = self.session.runtime_target()
             if target:
                 for shown in interleave(self.session, target, remembered(), methodcaller("inferior_frame")):
                     decorated = decorate(target, shown, layout)

@@ -51,6 +51,11 @@ class HostStack(ctypes.Structure):
     _fields_ = [("depth", c_size_t), ("frames", POINTER(POINTER(HostFrame))), ("is_coroutine", c_bool)]
 
 
+class RuntimeInfo(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("title", c_char_p), ("version", c_char_p), ("shows_collections", c_bool),
+                ("language", c_char_p)]
+
+
 class Readable(ctypes.Structure):
     _fields_ = [("function", c_char_p), ("file", c_char_p), ("line", c_int)]
 
@@ -59,7 +64,7 @@ class Frame(ctypes.Structure):
     _fields_ = [("kind", c_int), ("flags", c_uint), ("function", c_char_p), ("file", c_char_p), ("line", c_int),
                 ("module", c_char_p), ("pc", c_uint64), ("module_offset", c_uint64), ("function_offset", c_uint64),
                 ("reason", c_char_p), ("inlined_into", c_void_p), ("module_path", c_char_p), ("build_id", c_char_p),
-                ("readable", Readable)]
+                ("readable", Readable), ("language", c_char_p)]
 
 
 class HostThread(ctypes.Structure):
@@ -134,7 +139,7 @@ FUNCTIONS = {
     "mf_error_message": (c_char_p, [ERROR]),
     "mf_error_free": (None, [ERROR]),
     "mf_process_close": (None, [PROCESS]),
-    "mf_process_runtime": (c_void_p, [PROCESS, c_size_t]),
+    "mf_process_runtime": (POINTER(RuntimeInfo), [PROCESS, c_size_t]),
     "mf_process_next_notice": (c_char_p, [PROCESS]),
     "mf_process_set_log": (None, [PROCESS, WRITE_LOG, c_void_p]),
     "mf_process_frame": (POINTER(Frame), [PROCESS, c_uint32]),

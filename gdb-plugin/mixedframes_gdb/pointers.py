@@ -106,7 +106,7 @@ class Pointers:
         stop GDB is still printing."""
         inferior = gdb.selected_inferior()
         target = self.session.targets.get((inferior.num, inferior.pid))
-        if target and target.handle and self.session.functions.mf_process_runtime(target.handle, 0):
+        if target and target.handle and target.ran_python():
             return target
         if not Facts(inferior).is_local and any(point.commands for point in gdb.breakpoints()):
             return None

@@ -21,10 +21,11 @@ HINTS = {
 
 
 def after_frame(cursor: Cursor) -> None:
-    if has_stack() and cursor.session.python_target():
+    if has_stack() and (target := cursor.session.runtime_target()):
         cursor.adopt_selected_frame()
-        if selected := cursor.selected_python():
-            print_line(selected.target, selected.line)
+        line = cursor.selected_line(target)
+        if line and (line.look.language or line.extra and line.extra.file is not None):
+            print_line(target, line)
 
 
 def print_variables(cursor: Cursor, arguments: bool) -> None:

@@ -104,10 +104,15 @@ class Session:
         return self.targets[key]
 
     def python_target(self) -> Optional[Target]:
-        """As target(), but None too if the inferior runs no Python. An error is printed, never raised."""
+        """As runtime_target(), but None too if no runtime is a Python."""
+        target = self.runtime_target()
+        return target if target and target.ran_python() else None
+
+    def runtime_target(self) -> Optional[Target]:
+        """As target(), but None too if the inferior has no runtime. An error is printed, never raised."""
         try:
             target = self.target()
-            return target if target and target.runs_python() else None
+            return target if target and target.has_runtime() else None
         except Exception as error:
             self.complain(error)
             return None

@@ -208,9 +208,14 @@ class Target:
             self.check(self.functions.mf_host_refresh(self.handle))
             self.is_outdated = False
 
-    def runs_python(self) -> bool:
+    def has_runtime(self) -> bool:
         self.refresh()
         return bool(self.functions.mf_process_runtime(self.handle, 0))
+
+    def ran_python(self) -> bool:
+        """As of the last refresh."""
+        first = self.functions.mf_process_runtime(self.handle, 0)
+        return bool(first) and not first.contents.language
 
     def notices(self) -> List[str]:
         texts = []

@@ -67,7 +67,8 @@ def title(target: Target, thread: library.Thread) -> str:
 
 def whereabouts(target: Target, thread: library.Thread) -> str:
     for site in thread.sites[:thread.depth]:
-        if target.functions.mf_process_frame(target.handle, site).contents.kind == library.FRAME_PYTHON:
+        frame = target.functions.mf_process_frame(target.handle, site).contents
+        if frame.kind == library.FRAME_PYTHON or frame.language:
             return f" in {target.extra(site).function}"
     return ""
 

@@ -42,7 +42,7 @@ class Unwinder(gdb.unwinder.Unwinder):  # type: ignore[name-defined, misc]
         self.note_innermost(frame)
         pc = int(frame.read_register(cpu.PROGRAM_COUNTER)) & cpu.WORD_MASK
         target = None if self.session.gdb_has_file_at(pc) else self.session.target()
-        if not target or not target.runs_python():
+        if not target or not target.has_runtime():
             return None
         machine = target.stack(self.innermost).machine_of(frame)
         if not machine or machine.pc != pc or not machine.caller:

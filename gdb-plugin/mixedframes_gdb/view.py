@@ -14,9 +14,14 @@ class Look(NamedTuple):
     """How one frame is shown."""
     showing: int = library.SHOWN
     function: Optional[str] = None  # a readable name
-    file: Optional[str] = None  # with `line`, only for code that was translated to C
+    file: Optional[str] = None  # with `line`, only for code that was translated to C, or that has a language
     line: int = 0
     is_nameless: bool = False
+    language: Optional[str] = None
+
+    def title(self) -> str:
+        """For a frame that has a language."""
+        return f"[{self.language}] {self.function}"
 
 
 # By position in the stack: a look for each of the site's frames, of which inlining can make several, innermost first.
@@ -25,6 +30,10 @@ Looks = Dict[int, List[Look]]
 
 def look_of(frame: library.Frame, showing: int) -> Look:
     readable = frame.readable
+    if frame.language:
+        named = readable if readable.function else frame
+        return Look(showing, text_of(named.function), text_of(named.file) or None, named.line,
+                    language=text_of(frame.language))
     if not readable.function:
         return Look(showing, is_nameless=not frame.function)
     is_translated = readable.file and frame.flags & library.FRAME_TRANSLATED

@@ -36,7 +36,7 @@ static int compare_parts(const void *left, const void *right)
 		(uintptr_t)(part)->verdict.blamed, (uintptr_t)(part)->verdict.caller, \
 			(uintptr_t)(part)->verdict.through, (part)->verdict.doing, (part)->verdict.idleness, \
 			(part)->verdict.is_users, (part)->verdict.is_in_callback, (part)->is_task, \
-			(part)->verdict.cause \
+			(part)->verdict.cause, (uintptr_t)(part)->verdict.method \
 	}
 	const uintptr_t first[] = KEYS_OF(a);
 	const uintptr_t second[] = KEYS_OF(b);
@@ -160,7 +160,9 @@ static struct judged_stack prepare(struct adder *adder, const struct profile_sta
 		judged_stack_of(adder->path.items, adder->path.count, &findings->origins, &stack->state);
 	struct stay stay = { load_of(adder, stack), .seconds = (double)stack->measures.count * adder->sample_seconds };
 	for (size_t depth = 0; depth < judged.depth; depth++)
-		stay.frame = owner_at(&judged, depth) == OWNER_USER ? judged.frames[depth] : stay.frame;
+		stay.frame = owner_at(&judged, depth) == OWNER_USER || owner_at(&judged, depth) == OWNER_FOREIGN ?
+				     judged.frames[depth] :
+				     stay.frame;
 	double nearly_all = stay.process->watched > 0 ? NEARLY_ALL * stay.process->watched : INFINITY;
 	judged.longest_wait = stack->measures.longest_wait;
 	judged.never_wakes = judged.longest_wait >= nearly_all;

@@ -1,5 +1,7 @@
 #include "analysis/idle.h"
 
+#include "analysis/languages.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -225,6 +227,19 @@ static enum idleness idleness_of_application(const struct judged_stack *stack, s
 		       NOT_IDLE;
 }
 
+// For a thread without Python frames. `own` is its innermost frame outside the other language's standard library. A
+// wait for a lock, with no frame of that library, is one for a monitor that another thread holds.
+static enum idleness idleness_in_other_language(const struct judged_stack *stack, size_t own)
+{
+	size_t callee = other_language_from(stack, own + 1);
+	enum purpose purpose = callee < stack->depth ? language_purpose(function_at(stack, callee)) : PURPOSE_OTHER;
+	if (stack->state->cause == MF_CAUSE_EVENTS)
+		return IDLE_EVENT_LOOP;
+	if (purpose == PURPOSE_SLEEP)
+		return stack->is_always_there ? IDLE_BACKGROUND : NOT_IDLE;
+	return purpose == PURPOSE_JOIN ? IDLE_JOINING : purpose == PURPOSE_GET_WORK ? IDLE_POOL : NOT_IDLE;
+}
+
 enum idleness idleness_of(const struct judged_stack *stack, size_t first, size_t own)
 {
 	enum mf_cause cause = stack->state->cause;
@@ -239,6 +254,9 @@ enum idleness idleness_of(const struct judged_stack *stack, size_t first, size_t
 		return IDLE_JOINING;
 	if (has_known(stack, inner, supervisors))
 		return IDLE_SUPERVISING;
+	size_t foreign = innermost_owned_by(stack, 0, OWNER_FOREIGN);
+	if (foreign < stack->depth && python_from(stack, 0) == stack->depth)
+		return idleness_in_other_language(stack, foreign);
 	return own == stack->depth ? idleness_without_application(stack, first) :
 				     idleness_of_application(stack, first, own);
 }

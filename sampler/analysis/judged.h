@@ -30,6 +30,11 @@ static inline bool is_python_at(const struct judged_stack *stack, size_t depth)
 	return stack->frames[depth]->function->category == CATEGORY_PYTHON;
 }
 
+static inline bool is_other_language_at(const struct judged_stack *stack, size_t depth)
+{
+	return stack->frames[depth]->function->category == CATEGORY_LANGUAGE;
+}
+
 // The owner of the frame, with OWNER_SCRIPT decided.
 static inline enum owner owner_at(const struct judged_stack *stack, size_t depth)
 {
@@ -39,5 +44,9 @@ static inline enum owner owner_at(const struct judged_stack *stack, size_t depth
 
 // The depth of the next Python frame from `depth` inward, or the stack's depth.
 size_t python_from(const struct judged_stack *stack, size_t depth);
+// Likewise of the next frame in another language.
+size_t other_language_from(const struct judged_stack *stack, size_t depth);
+// The depth of the innermost frame from `depth` on that has this owner, or the stack's depth.
+size_t innermost_owned_by(const struct judged_stack *stack, size_t depth, enum owner owner);
 // Whether the function has that name, apart from its class, which Python gives only from 3.11.
 bool function_is_called(const struct function *function, const char *name);

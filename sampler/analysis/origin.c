@@ -1,5 +1,8 @@
 #include "analysis/origin.h"
 
+#include "analysis/languages.h"
+#include "common/labels.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -97,8 +100,20 @@ static struct origin origin_of_source(const struct function *function)
 	return origin;
 }
 
+static struct origin origin_in_language(const struct function *function)
+{
+	if (function->category == CATEGORY_MACHINE)
+		return (struct origin){ OWNER_NATIVE, category_title(function->category, function->language), "" };
+	bool is_standard = language_is_standard(function);
+	return (struct origin){ is_standard ? OWNER_STANDARD : OWNER_FOREIGN,
+				label_language(function->language, is_standard ? "'s standard library" : ""),
+				function->file ? function->file : "" };
+}
+
 struct origin origin_of(const struct function *function)
 {
+	if (function->language)
+		return origin_in_language(function);
 	if (function_is_by_source(function) && function->file)
 		return origin_of_source(function);
 	if (function->category != CATEGORY_NATIVE && function->category != CATEGORY_JIT)

@@ -7,10 +7,11 @@ enum owner {
 	OWNER_NOBODY,	 // the interpreter, the C library, a gap or a marker: its time is its caller's
 	OWNER_USER,	 // outside the standard library and site-packages
 	OWNER_SCRIPT,	 // "<string>": the user's if the program came from -c, and else generated, as by dataclasses
-	OWNER_STANDARD,	 // the standard library
+	OWNER_STANDARD,	 // the standard library, of Python or of another language
 	OWNER_FRAMEWORK, // a package that is known to call applications, such as gunicorn or Django
 	OWNER_PACKAGE,	 // any other package, which may be the application itself
-	OWNER_NATIVE,	 // a native library that is in no package, or generated code
+	OWNER_FOREIGN,	 // another language's code outside its standard library: the user's or a package's
+	OWNER_NATIVE,	 // a native library that is in no package, generated code, or another language's VM
 };
 
 struct origin {

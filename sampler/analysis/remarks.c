@@ -171,7 +171,7 @@ static bool has_gil(const struct findings *findings, struct group holders)
 		    (*part)->verdict.blamed->function->category == CATEGORY_PYTHON)
 			return false;
 	EACH(process, &findings->processes)
-		if ((*process)->info.runtimes.count)
+		if (process_info_runs_python(&(*process)->info))
 			return true;
 	return false;
 }

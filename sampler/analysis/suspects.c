@@ -47,6 +47,18 @@ static int order_by_callee(const struct part *a, const struct part *b)
 	return COMPARE(index_of(a->verdict.through), index_of(b->verdict.through));
 }
 
+static int order_by_method(const struct part *a, const struct part *b)
+{
+	const struct frame *first = a->verdict.method;
+	const struct frame *second = b->verdict.method;
+	return COMPARE(index_of(first ? first->function : NULL), index_of(second ? second->function : NULL));
+}
+
+static int order_by_methods_line(const struct part *a, const struct part *b)
+{
+	return COMPARE(a->verdict.method->index, b->verdict.method->index);
+}
+
 static int order_by_activity(const struct part *a, const struct part *b)
 {
 	if (a->verdict.doing != b->verdict.doing)
@@ -156,13 +168,33 @@ static void print_activities(FILE *stream, const struct findings *findings, stru
 	list_free(&activities);
 }
 
+static void print_place(FILE *stream, const char *before, const struct findings *findings, const struct frame *frame)
+{
+	char *location = origins_locate(&findings->origins, frame);
+	fprintf(stream, *location ? "%s%s (%s)" : "%s%s", before, frame->function->name, location);
+	free(location);
+}
+
 static void print_caller(FILE *stream, const struct findings *findings, struct group called)
 {
-	const struct frame *caller =
-		group_largest(called, order_by_callers_line, weigh_by_seconds).parts[0]->verdict.caller;
-	fprintf(stream, "; from %s (", caller->function->name);
-	text_put_and_free(stream, origins_locate(&findings->origins, caller));
-	fputc(')', stream);
+	print_place(stream, "; from ", findings,
+		    group_largest(called, order_by_callers_line, weigh_by_seconds).parts[0]->verdict.caller);
+}
+
+static double weigh_if_in_method(const struct part *part)
+{
+	return part->verdict.method ? part->seconds : 0;
+}
+
+// A whole application may run under one call into another language, so the callee alone says too little.
+static void print_method(FILE *stream, const struct findings *findings, struct group function)
+{
+	struct group method = group_largest(function, order_by_method, weigh_if_in_method);
+	if (!method.parts[0]->verdict.method || method.weight < NOTABLE_ACTIVITY * function.weight)
+		return;
+	fprintf(stream, "; %.0f%%", PERCENT * method.weight / function.weight);
+	print_place(stream, " in ", findings,
+		    group_largest(method, order_by_methods_line, weigh_by_seconds).parts[0]->verdict.method);
 }
 
 // A helper in a file of its own, such as one that makes all queries, says little without its caller.
@@ -186,6 +218,7 @@ static char *describe(const struct findings *findings, struct group function, bo
 		fputs(": ", stream);
 	}
 	print_activities(stream, findings, function);
+	print_method(stream, findings, function);
 	if (part->is_task && findings_length(findings) > 0)
 		fprintf(stream, "; %.1f on average", function.weight / findings_length(findings));
 	struct group callers = group_largest(function, order_by_caller, weigh_by_seconds);

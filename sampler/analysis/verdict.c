@@ -1,5 +1,6 @@
 #include "analysis/verdict.h"
 
+#include "analysis/languages.h"
 #include "common/text.h"
 
 #include <string.h>
@@ -47,14 +48,21 @@ static bool is_named_library_code(const struct judged_stack *stack, size_t depth
 	return origin_at(stack, depth)->owner != OWNER_NOBODY && !stack->frames[depth]->function->is_nameless;
 }
 
-// The innermost Python frame. Without one, a native pool beside Python code is one row, under its outermost function,
-// and a native program is charged to its innermost.
+// The innermost Python frame, or else another language's, outside its standard library if that can be. Without either,
+// a native pool beside Python code is one row, under its outermost function, and so is a thread of a VM's own. A native
+// program is charged to its innermost.
 static size_t stand_in(const struct judged_stack *stack)
 {
 	for (size_t depth = stack->depth; depth-- > 0;)
 		if (is_python_at(stack, depth))
 			return depth;
-	for (size_t depth = 0; stack->state->traits & TRAIT_APART && depth < stack->depth; depth++)
+	size_t foreign = innermost_owned_by(stack, 0, OWNER_FOREIGN);
+	if (foreign < stack->depth)
+		return foreign;
+	if (other_language_from(stack, 0) < stack->depth)
+		return other_language_from(stack, 0);
+	bool is_one_row = stack->state->traits & TRAIT_APART || stack->state->code == CATEGORY_MACHINE;
+	for (size_t depth = 0; is_one_row && depth < stack->depth; depth++)
 		if (is_named_library_code(stack, depth))
 			return depth;
 	for (size_t depth = stack->depth; depth-- > 0;)
@@ -79,6 +87,14 @@ static bool is_waiting(const struct judged_stack *stack)
 	return stack->state->traits & TRAIT_WAITING || stack->state->cause == MF_CAUSE_GIL;
 }
 
+// Native code between a Python function and another language's only passes the call on, as JPype's does. Gives the
+// depth of its last frame, or `blamed` if there is no such call.
+static size_t end_of_bridge(const struct judged_stack *stack, size_t blamed)
+{
+	size_t callee = other_language_from(stack, blamed + 1);
+	return is_python_at(stack, blamed) && callee < python_from(stack, blamed + 1) ? callee - 1 : blamed;
+}
+
 // A task that ends in a marker has got what it awaited, or its awaited task has the CPU.
 static const struct function *callee_of(const struct judged_stack *stack, size_t blamed)
 {
@@ -92,7 +108,7 @@ static const struct function *callee_of(const struct judged_stack *stack, size_t
 		    text_compare(origin_at(stack, depth)->library, "asyncio") == 0 &&
 		    python_from(stack, depth + 1) < stack->depth)
 			continue;
-		if (function->category == CATEGORY_PYTHON)
+		if (function->category == CATEGORY_PYTHON || function->category == CATEGORY_LANGUAGE)
 			return function;
 		if (function->is_nameless || *function->name == '<')
 			continue;
@@ -105,10 +121,10 @@ static const struct function *callee_of(const struct judged_stack *stack, size_t
 	return NULL;
 }
 
-static const char *library_called(const struct judged_stack *stack, size_t blamed)
+static const char *library_called(const struct judged_stack *stack, size_t blamed, size_t first_callee)
 {
 	const char *own = origin_at(stack, blamed)->library;
-	for (size_t depth = blamed + 1; depth < stack->depth; depth++) {
+	for (size_t depth = first_callee; depth < stack->depth; depth++) {
 		const char *library = origin_at(stack, depth)->library;
 		if (library && (!own || strcmp(library, own) != 0))
 			return library;
@@ -131,9 +147,14 @@ static bool is_in_callback(const struct judged_stack *stack, size_t first)
 	return has_callback && !(stack->state->traits & TRAIT_TASK);
 }
 
-// With a timeout, subprocess sleeps between its looks at the child.
+// With a timeout, subprocess sleeps between its looks at the child. A JVM sleeps on a lock.
 static enum mf_cause cause_of(const struct judged_stack *stack)
 {
+	for (size_t depth = stack->depth;
+	     stack->state->cause == MF_CAUSE_LOCK && depth-- > 0 && !is_python_at(stack, depth);)
+		if (is_other_language_at(stack, depth))
+			return language_purpose(stack->frames[depth]->function) == PURPOSE_SLEEP ? MF_CAUSE_SLEEP :
+												   MF_CAUSE_LOCK;
 	for (size_t depth = stack->depth; stack->state->cause == MF_CAUSE_SLEEP && depth-- > 0;)
 		if (is_python_at(stack, depth))
 			return text_compare(origin_at(stack, depth)->library, "subprocess") == 0 ? MF_CAUSE_CHILD :
@@ -152,8 +173,11 @@ struct verdict verdict_of(const struct judged_stack *stack)
 	verdict.is_in_callback = !verdict.idleness && is_in_callback(stack, first);
 
 	size_t blamed = own < stack->depth ? own : stand_in(stack);
-	verdict.through = callee_of(stack, blamed);
-	const char *library = library_called(stack, blamed);
+	size_t bridge = end_of_bridge(stack, blamed);
+	size_t method = innermost_owned_by(stack, blamed + 1, OWNER_FOREIGN);
+	verdict.method = method < stack->depth ? stack->frames[method] : NULL;
+	verdict.through = callee_of(stack, bridge);
+	const char *library = library_called(stack, blamed, bridge + 1);
 	verdict.doing = is_waiting(stack)			? DOING_WAITS :
 			stack->state->traits & TRAIT_COLLECTING ? DOING_COLLECTS :
 			library					? DOING_LIBRARY :

@@ -15,6 +15,7 @@ struct verdict {
 	const struct frame *blamed;	// the innermost frame of the user's, or what stands in for one
 	const struct frame *caller;	// the user's next function further out, or NULL
 	const struct function *through; // what `blamed` has called, or NULL
+	const struct frame *method;	// under `blamed`, the innermost frame of OWNER_FOREIGN, or NULL
 	const char *library;		// for DOING_LIBRARY: the one that `blamed` has called
 	enum doing doing;
 	enum mf_cause cause; // the state's, unless the frames tell more

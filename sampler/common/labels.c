@@ -1,5 +1,6 @@
 #include "common/labels.h"
 
+#include "common/alloc.h"
 #include "common/colours.h"
 #include "common/text.h"
 
@@ -26,7 +27,7 @@ struct mf_frame label_readable(const struct mf_frame *frame)
 
 bool label_is_by_source(const struct mf_frame *frame)
 {
-	return frame->kind == MF_FRAME_PYTHON || frame->flags & MF_FRAME_TRANSLATED;
+	return frame->kind == MF_FRAME_PYTHON || frame->language || frame->flags & MF_FRAME_TRANSLATED;
 }
 
 const char *label_function(const struct mf_frame *frame, enum label_detail detail, struct label_buffer *buffer)
@@ -61,6 +62,19 @@ const char *label_kind(const struct mf_frame *frame)
 	if (frame->language)
 		return frame->language;
 	return frame->flags & MF_FRAME_MARKER ? "" : kinds[frame->kind];
+}
+
+int label_kind_width(const char *language)
+{
+	return MIN(MAX(language ? text_print(NULL, language) : 0, MIN_KIND_WIDTH), MAX_KIND_WIDTH);
+}
+
+char *label_language(const char *language, const char *ending)
+{
+	char *text = alloc_format("%s%s", language, ending);
+	if (*text >= 'a' && *text <= 'z')
+		*text = (char)(*text - 'a' + 'A');
+	return text;
 }
 
 const char *label_mode(enum mf_mode mode)
@@ -103,7 +117,7 @@ static void widen(int *column, int width, int most)
 void label_widen(struct label_columns *columns, const struct mf_frame *frame)
 {
 	struct label_buffer buffer;
-	widen(&columns->kind, text_print(NULL, label_kind(frame)), MAX_KIND_WIDTH);
+	columns->kind = MAX(columns->kind, label_kind_width(frame->language));
 	if (frame->kind != MF_FRAME_GAP)
 		widen(&columns->name, text_print(NULL, label_function(frame, columns->detail, &buffer)),
 		      MAX_NAME_WIDTH);

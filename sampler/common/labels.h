@@ -17,12 +17,16 @@ enum label_detail {
 
 // The frame with its readable function, file and line in place of the raw ones.
 struct mf_frame label_readable(const struct mf_frame *frame);
-// Whether the frame is known by a line that its author wrote in Python, or in a language that is translated to C.
+// Whether the frame is known by its source line: it is Python's, has a `language`, or was translated to C.
 bool label_is_by_source(const struct mf_frame *frame);
 // The frame's name, not escaped. The result may point into `buffer`.
 const char *label_function(const struct mf_frame *frame, enum label_detail detail, struct label_buffer *buffer);
 // "c", "py", "jit" or "gap", or the frame's language; "" for a marker. Not escaped.
 const char *label_kind(const struct mf_frame *frame);
+// The width of a column for label_kind, if the frames have this language, which may be NULL.
+int label_kind_width(const char *language);
+// "Java code" for "java" and " code". To be freed, and not escaped.
+char *label_language(const char *language, const char *ending);
 // "cpu", "wall" or "gil".
 const char *label_mode(enum mf_mode mode);
 // ":88", or ":~88" if the line may lag, or nothing.

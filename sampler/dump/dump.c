@@ -21,6 +21,14 @@ static void identify(struct dump *dump)
 		list_push(&identity->runtimes, runtime);
 }
 
+bool identity_runs_python(const struct identity *identity)
+{
+	EACH(runtime, &identity->runtimes)
+		if (!(*runtime)->language)
+			return true;
+	return false;
+}
+
 struct mf_error *dump_read(struct dump *dump)
 {
 	sigset_t suspending;
@@ -112,7 +120,7 @@ size_t dump_index_of_member(const struct dump *dump, const struct mf_cycle_membe
 
 const char *dump_source_line(struct dump *dump, const struct mf_frame *frame)
 {
-	if (!frame->file || frame->line < 1)
+	if (!source_is_named(frame) || frame->line < 1)
 		return NULL;
 	const char *line = dump->saved ? saved_parts_line(dump->saved, frame->file, frame->line) :
 					 source_line(sources_get(&dump->sources, dump->process, frame), frame->line);

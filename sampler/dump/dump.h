@@ -34,6 +34,8 @@ struct dump {
 	} edits; // what dump_edit has made
 };
 
+bool identity_runs_python(const struct identity *identity);
+
 struct mf_error *dump_read(struct dump *dump);
 // Replaces the dump with a new dump of the same process. A failure leaves the old dump unchanged.
 struct mf_error *dump_renew(struct dump *dump);

@@ -20,6 +20,11 @@ static struct source *read_source(struct mf_process *process, const struct mf_fr
 	return source;
 }
 
+bool source_is_named(const struct mf_frame *frame)
+{
+	return frame->file && !frame->language;
+}
+
 struct source *sources_get(struct sources *sources, struct mf_process *process, const struct mf_frame *frame)
 {
 	EACH(known, &sources->all)

@@ -27,3 +27,5 @@ void sources_free(struct sources *sources);
 bool source_is_installed(const char *path);
 // The end of `path`, as an import, or a user in `directory`, would name the file. `directory` may be NULL.
 const char *source_short_path(const char *path, const char *directory);
+// Whether the frame says where its source is. One with a `language` has only the file's name.
+bool source_is_named(const struct mf_frame *frame);

@@ -40,7 +40,7 @@ static void tell_of_unknown_key(struct reading *reading, const struct record *re
 static bool is_chosen(const struct shared_options *options, const struct identity *identity)
 {
 	return matcher_accepts(&options->matcher, identity->command) &&
-	       (!options->all_python || identity->runtimes.count);
+	       (!options->all_python || identity_runs_python(identity));
 }
 
 static void pass_on(struct reading *reading, struct dump *dump)

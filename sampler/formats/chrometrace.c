@@ -98,7 +98,10 @@ static struct column *make_columns(const struct profile *profile, const struct t
 static void print_frame(const struct writer *writer, const struct function *function)
 {
 	const char *origin = function_origin(function);
-	print_text(writer, "cat", *origin ? origin : "other");
+	print_text(writer, "cat",
+		   function->category == CATEGORY_LANGUAGE ? function->language :
+		   *origin				   ? origin :
+							     "other");
 	fputc(',', writer->stream);
 	print_made_text(writer, "name", profile_function_title(function));
 }

@@ -50,7 +50,7 @@ static void print_number(FILE *stream, const char *before, double number)
 
 static void print_split(FILE *stream, const struct profile *profile, const struct split *split)
 {
-	bool is_known = profile->has_states && split->has_python && !profile->python_only;
+	bool is_known = profile->has_states && split_has_runtime(split) && !profile->python_only;
 	print_after(stream, ",\"split\":", is_known ? split_describe_code(split) : alloc_copy(""));
 }
 
@@ -68,14 +68,15 @@ static void print_heading(FILE *stream, const struct profile *profile)
 	fputc(']', stream);
 }
 
-static void print_constants(FILE *stream)
+static void print_constants(FILE *stream, const char *language)
 {
 	print_after(stream, ",\n\"emptyStack\":", alloc_copy(EMPTY_STACK_LABEL));
 	fprintf(stream, ",\"root\":%d,\"guessed\":%d,\"approximate\":%d,\"palette\":[", CATEGORY_ROOT, MF_FRAME_GUESSED,
 		MF_FRAME_LINE_APPROXIMATE);
-	for (size_t i = 0; i < CATEGORIES; i++)
-		fprintf(stream, "%s[\"%s\",%d,%d]", i ? "," : "", palette[i].title, palette[i].hue,
-			palette[i].saturation);
+	for (enum category category = 0; category < CATEGORIES; category++) {
+		print_after(stream, category ? ",[" : "[", palette_title(category, language));
+		fprintf(stream, ",%d,%d]", palette[category].hue, palette[category].saturation);
+	}
 	fputc(']', stream);
 }
 
@@ -196,7 +197,7 @@ void write_flame_page(FILE *stream, const struct profile *profile)
 	fputs(flame_page_markup, stream);
 	fputs("<script id=\"data\" type=\"application/json\">{", stream);
 	print_heading(stream, profile);
-	print_constants(stream);
+	print_constants(stream, frames_language(&profile->frames));
 	if (profile->comparison)
 		print_comparison(stream, profile->comparison);
 	print_processes(stream, profile);

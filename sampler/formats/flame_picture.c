@@ -113,13 +113,17 @@ static int print_line(FILE *stream, int top, char *text)
 	return top + ROW;
 }
 
-static void print_legend(FILE *stream, int top)
+static void print_legend(FILE *stream, int top, const char *language)
 {
 	double left = MARGIN;
 	for (enum category category = 0; category < CATEGORIES; category++) {
-		print_rectangle(stream, left, SWATCH_SIZE, top + 2, SWATCH_SIZE, category);
-		print_text(stream, left + ROW, WIDTH, top, palette[category].title);
-		left += 2 * ROW + CHARACTER_WIDTH * text_print(NULL, palette[category].title);
+		char *title = palette_title(category, language);
+		if (*title) {
+			print_rectangle(stream, left, SWATCH_SIZE, top + 2, SWATCH_SIZE, category);
+			print_text(stream, left + ROW, WIDTH, top, title);
+			left += 2 * ROW + CHARACTER_WIDTH * text_print(NULL, title);
+		}
+		free(title);
 	}
 }
 
@@ -144,7 +148,7 @@ void write_flame_picture(FILE *stream, const struct profile *profile)
 	top = print_line(stream, top, profile_summary(profile));
 	EACH(warning, &profile->warnings)
 		top = print_line(stream, top, alloc_format("Warning: %s", *warning));
-	print_legend(stream, top);
+	print_legend(stream, top, frames_language(&profile->frames));
 	lay_out(stream, profile, top + ROW + MARGIN);
 	fputs("</svg>\n", stream);
 }

@@ -29,9 +29,10 @@ static char *spell(const struct frame *frame)
 	char *title = profile_function_title(frame->function);
 	print_part(stream, title);
 	free(title);
-	if (label_is_by_source(&labelled) && labelled.file) {
+	const char *place = labelled.file ? labelled.file : labelled.language;
+	if (label_is_by_source(&labelled) && place) {
 		fputs(" (", stream);
-		print_part(stream, function_origin(frame->function));
+		print_part(stream, place);
 		label_print_line(stream, &labelled);
 		fputc(')', stream);
 	}

@@ -105,6 +105,7 @@ static void put_function(struct writer *writer, const struct function *function)
 	message.module = pprof_text(stream, function->module);
 	message.module_path = pprof_text(stream, function->module_path);
 	message.build_id = pprof_text(stream, function->build_id);
+	message.language = pprof_text(stream, function->language);
 	pprof_put(stream, (struct pprof_profile){ PROTOBUF_PART(functions, &message) });
 }
 

@@ -82,6 +82,7 @@ static void put_process(struct pprof_stream *stream, const struct process_info *
 		.pid = (uint32_t)process->pid,
 		.ticks = process->ticks,
 		.runtimes = alloc_zeroed(process->runtimes.count, 2 * sizeof(uint64_t)),
+		.languages = alloc_zeroed(process->runtimes.count, sizeof(uint64_t)),
 	};
 	message.host = pprof_text(stream, process->host);
 	message.command = pprof_text(stream, process->command);
@@ -90,9 +91,11 @@ static void put_process(struct pprof_stream *stream, const struct process_info *
 	EACH(runtime, &process->runtimes) {
 		message.runtimes[message.runtimes_count++] = pprof_text(stream, runtime->title);
 		message.runtimes[message.runtimes_count++] = pprof_text(stream, runtime->version);
+		message.languages[message.languages_count++] = pprof_text(stream, runtime->language);
 	}
 	pprof_put(stream, (struct pprof_profile){ PROTOBUF_PART(processes, &message) });
 	free(message.runtimes);
+	free(message.languages);
 }
 
 static void put_thread(struct pprof_stream *stream, const struct profile_thread *thread)

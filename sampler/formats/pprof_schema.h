@@ -69,7 +69,8 @@ PROTOBUF_DECLARE(pprof_location, PPROF_LOCATION);
 	F(M, 1004, ONE, UINT64, file) \
 	F(M, 1005, ONE, UINT64, module) \
 	F(M, 1006, ONE, UINT64, module_path) \
-	F(M, 1007, ONE, UINT64, build_id)
+	F(M, 1007, ONE, UINT64, build_id) \
+	F(M, 1008, ONE, UINT64, language)
 PROTOBUF_DECLARE(pprof_function, PPROF_FUNCTION);
 
 #define PPROF_COUNTS(F, M) \
@@ -129,7 +130,8 @@ PROTOBUF_DECLARE(pprof_heading, PPROF_HEADING);
 	F(M, 4, ONE, UINT64, command) \
 	F(M, 5, ONE, UINT64, program_path) \
 	F(M, 6, ONE, UINT64, program_build_id) \
-	F(M, 7, PACKED, UINT64, runtimes)
+	F(M, 7, PACKED, UINT64, runtimes) \
+	F(M, 8, PACKED, UINT64, languages)
 PROTOBUF_DECLARE(pprof_process, PPROF_PROCESS);
 
 #define PPROF_THREAD(F, M) \

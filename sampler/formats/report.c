@@ -89,7 +89,8 @@ static void add_remarks(struct report *report)
 static void add_split(struct report *report)
 {
 	const struct profile *profile = report->profile;
-	if (!profile->stacks.count || !profile->has_states || !profile->split.has_python || profile->python_only)
+	if (!profile->stacks.count || !profile->has_states || !split_has_runtime(&profile->split) ||
+	    profile->python_only)
 		return;
 	char *split = split_describe_code(&profile->split);
 	sheet_start_section(&report->sheet, RANK_FUNCTIONS, 1, 1);
@@ -150,6 +151,7 @@ void write_report(FILE *stream, const struct profile *profile)
 	}
 	struct report report = { sheet_open(stream), profile,
 				 .is_idle = alloc_zeroed(profile->stacks.count, sizeof(bool)) };
+	report.kind_width = label_kind_width(frames_language(&profile->frames));
 	findings_add(&report.findings, profile, report.is_idle);
 	report.findings.length = profile_counted_seconds(profile);
 	origins_update(&report.origins, &profile->frames);

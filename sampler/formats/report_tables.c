@@ -52,9 +52,9 @@ static char *spell_frame(const struct report *report, const struct frame *frame,
 	struct mf_frame labelled = frame_for_labels(frame);
 	char *name = sheet_pad(frame->function->name, name_width);
 	char *location = origins_locate(&report->origins, frame);
-	char *text =
-		alloc_format("%-3s %s  %s%s", frame->function->category == CATEGORY_ROOT ? "" : label_kind(&labelled),
-			     name, location, frame->flags & MF_FRAME_GUESSED ? "  (guessed)" : "");
+	char *text = alloc_format("%-*s %s  %s%s", report->kind_width,
+				  frame->function->category == CATEGORY_ROOT ? "" : label_kind(&labelled), name,
+				  location, frame->flags & MF_FRAME_GUESSED ? "  (guessed)" : "");
 	free(name);
 	free(location);
 	return text;

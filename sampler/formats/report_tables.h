@@ -16,6 +16,7 @@ struct report {
 	const struct profile *profile;
 	struct findings findings;
 	struct origins origins; // of the profile's own functions
+	int kind_width;		// of the column with "py" and "java"
 	bool *is_idle;		// by stack
 };
 

@@ -41,6 +41,10 @@ static void print_frames(FILE *stream, const struct profile *profile)
 			fputc(',', stream);
 			print_member(stream, "file", alloc_copy(file));
 		}
+		if (function->category == CATEGORY_LANGUAGE) {
+			fputc(',', stream);
+			print_member(stream, "language", alloc_copy(function->language));
+		}
 		if (frame->line)
 			fprintf(stream, ",\"line\":%d", frame->line);
 		fputc('}', stream);

@@ -67,7 +67,7 @@ static bool may_be_launcher(const struct dump *dump, const struct stack *stack)
 		if (is_in_file(line, "/torch/distributed/elastic/agent/"))
 			return true;
 	const struct mf_wait *wait = dump->sample->threads[0]->wait;
-	return !dump->identity.runtimes.count && wait && wait->kind == MF_WAIT_CHILD;
+	return !identity_runs_python(&dump->identity) && wait && wait->kind == MF_WAIT_CHILD;
 }
 
 static int compare_variables(const void *a, const void *b)
@@ -138,7 +138,8 @@ static void add_thread(struct members *members, struct member *member, struct du
 	struct sighting sighting = places_find(&members->places, dump, member->number, thread, &stack);
 	struct place *place = sighting.place;
 	// Native libraries' own threads are caught in all sorts of states.
-	bool tells_apart = !index || !member->runs_python || step_in_program(place->step) || thread->deadlocked;
+	bool tells_apart =
+		!index || !dump->identity.runtimes.count || step_in_program(place->step) || thread->deadlocked;
 	if (tells_apart) {
 		member->cpu_ns += thread->cpu_ns;
 		member->switches += thread->switches;
@@ -196,7 +197,7 @@ const struct member *members_add(struct members *members, struct dump *dump)
 		.rank = identity->rank,
 		.world_size = identity->rank == DUMP_NO_RANK ? 0 : identity->world_size,
 		.time = identity->time,
-		.runs_python = identity->runtimes.count > 0,
+		.runs_python = identity_runs_python(identity),
 	};
 	for (size_t i = 0; i < dump->sample->thread_count; i++)
 		add_thread(members, member, dump, i);

@@ -54,7 +54,7 @@ static size_t count_steady_frames(const frame_list *frames, const struct dump *d
 	size_t program_end = frames->count;
 	while (program_end && !frame_is_program(&frames->items[program_end - 1], dump))
 		program_end--;
-	// Without Python, the libraries that MPI calls look like the program.
+	// Without a runtime, the libraries that MPI calls look like the program.
 	for (size_t i = dump->identity.runtimes.count ? program_end : 0; i < frames->count; i++) {
 		place->library = library_call_of(&frames->items[i]);
 		place->is_restless = place->library == LIBRARY_POLLS;

@@ -38,8 +38,10 @@ static const char *shown_file(const struct mf_frame *frame, const struct dump *d
 
 bool frame_is_program(const struct mf_frame *frame, const struct dump *dump)
 {
-	if (dump->identity.runtimes.count)
+	if (identity_runs_python(&dump->identity))
 		return frame->kind == MF_FRAME_PYTHON;
+	if (dump->identity.runtimes.count)
+		return frame->language;
 	return frame->kind != MF_FRAME_GAP && !library_is_libc(frame->module) && !library_call_of(frame);
 }
 

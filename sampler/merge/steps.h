@@ -25,8 +25,8 @@ struct steps {
 	LIST(struct step *) all;
 };
 
-// Whether a frame is of the program, as against what the program calls. That means Python; in a process without Python,
-// all code but the C library's and that of libraries.h.
+// Whether a frame is of the program, as against what the program calls. That means Python, or else the language of the
+// process's runtime. In a process without a runtime it is all code but the C library's and that of libraries.h.
 bool frame_is_program(const struct mf_frame *frame, const struct dump *dump);
 // Finds or adds the step for a frame of the dump, which has its readable names.
 struct step *steps_enter(struct steps *steps, struct texts *texts, struct step *caller, const struct mf_frame *frame,

@@ -6,10 +6,22 @@
 #include <search.h>
 #include <string.h>
 
+bool category_has_language(enum category category)
+{
+	return category == CATEGORY_LANGUAGE || category == CATEGORY_MACHINE;
+}
+
+char *category_title(enum category category, const char *language)
+{
+	return label_language(language, category == CATEGORY_LANGUAGE ? " code" : " VM");
+}
+
 enum category category_of(const struct mf_frame *seen)
 {
 	if (seen->kind == MF_FRAME_GAP)
 		return CATEGORY_GAP;
+	if (seen->language)
+		return seen->flags & MF_FRAME_INTERPRETER ? CATEGORY_MACHINE : CATEGORY_LANGUAGE;
 	if (seen->kind == MF_FRAME_JIT || seen->flags & MF_FRAME_JIT_RUN)
 		return CATEGORY_JIT;
 	if (seen->kind == MF_FRAME_PYTHON)
@@ -31,6 +43,7 @@ static int compare_functions(const void *left, const void *right)
 	int order = text_compare(a->name, b->name);
 	order = order ? order : COMPARE(a->category, b->category);
 	order = order ? order : text_compare(a->file, b->file);
+	order = order ? order : text_compare(a->language, b->language);
 	order = order ? order : text_compare(a->module_path, b->module_path);
 	return order ? order : text_compare(a->build_id, b->build_id);
 }
@@ -56,6 +69,7 @@ static const struct function *add_function(struct frames *frames, const struct f
 	function->module = alloc_copy(key->module);
 	function->module_path = alloc_copy(key->module_path);
 	function->build_id = alloc_copy(key->build_id);
+	function->language = alloc_copy(key->language);
 	list_push(&frames->functions, function);
 	return function;
 }
@@ -73,7 +87,8 @@ static const struct frame *add_frame(struct frames *frames, struct frame key)
 
 bool function_is_by_source(const struct function *function)
 {
-	return function->category == CATEGORY_PYTHON || function->flags & MF_FRAME_TRANSLATED;
+	return function->category == CATEGORY_PYTHON || function->category == CATEGORY_LANGUAGE ||
+	       function->flags & MF_FRAME_TRANSLATED;
 }
 
 const struct frame *frames_add_like(struct frames *frames, const struct frame *other)
@@ -105,6 +120,7 @@ const struct frame *frames_add(struct frames *frames, const struct mf_frame *see
 		.module = seen->module,
 		.module_path = seen->module_path,
 		.build_id = seen->build_id,
+		.language = seen->language,
 	};
 	function.is_nameless = function.name == buffer.text;
 	return frames_add_like(frames,
@@ -144,8 +160,8 @@ void frames_sort(struct frames *frames)
 static void free_function(void *item)
 {
 	struct function *function = item;
-	const char *texts[] = { function->name, function->file, function->module, function->module_path,
-				function->build_id };
+	const char *texts[] = { function->name,	       function->file,	   function->module,
+				function->module_path, function->build_id, function->language };
 	for (size_t i = 0; i < COUNT(texts); i++)
 		free((void *)texts[i]);
 	free(function);
@@ -160,20 +176,34 @@ void frames_clear(struct frames *frames)
 	*frames = (struct frames){ .detail = frames->detail };
 }
 
+const char *frames_language(const struct frames *frames)
+{
+	EACH(function, &frames->functions)
+		if ((*function)->language)
+			return (*function)->language;
+	return NULL;
+}
+
 const char *function_origin(const struct function *function)
 {
 	const char *origin = function_is_by_source(function) ? function->file : function->module;
 	return origin ? origin : "";
 }
 
+static enum mf_frame_kind kind_of(const struct function *function)
+{
+	if (function->category == CATEGORY_JIT || (function->language && !function->module))
+		return MF_FRAME_JIT;
+	return function->category == CATEGORY_PYTHON ? MF_FRAME_PYTHON :
+	       function->category == CATEGORY_GAP    ? MF_FRAME_GAP :
+						       MF_FRAME_NATIVE;
+}
+
 struct mf_frame frame_for_labels(const struct frame *frame)
 {
 	const struct function *function = frame->function;
-	enum mf_frame_kind kind = function->category == CATEGORY_PYTHON ? MF_FRAME_PYTHON :
-				  function->category == CATEGORY_JIT	? MF_FRAME_JIT :
-				  function->category == CATEGORY_GAP	? MF_FRAME_GAP :
-									  MF_FRAME_NATIVE;
-	return (struct mf_frame){ .kind = kind,
+	return (struct mf_frame){ .kind = kind_of(function),
+				  .language = function->category == CATEGORY_LANGUAGE ? function->language : NULL,
 				  .flags = frame->flags | function->flags,
 				  .function = function->name,
 				  .reason = function->name,

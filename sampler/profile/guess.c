@@ -24,8 +24,10 @@ static const char *const *const interpreter_modules =
 static const char *const *const interpreter_names = PATTERNS("Py[A-Z_]*", "_Py*", "<unnamed interpreter code>");
 static const char *const *const unnamed_native_code = PATTERNS("<unknown code>", "<signal handler called>", "0x*");
 static const char *const *const translated_files = PATTERNS("*.py", "*.pyx", "*.px[di]");
-static const char *const *const other_languages = PATTERNS("*.pyx", "*.px[di]", "*.[chS]", "*.[ch]pp", "*.cc", "*.rs",
-							   "*.go", "*.js", "*.java", "*.so", "*.so.[0-9]*");
+static const char *const *const other_languages =
+	PATTERNS("*.pyx", "*.px[di]", "*.[chS]", "*.[ch]pp", "*.cc", "*.rs", "*.go", "*.js", "*.so", "*.so.[0-9]*");
+// The last is what formats/folded.c writes if a function's file is not known, as for a lambda's class.
+static const char *const *const java_files = PATTERNS("*.java", "*.kt", "*.scala", "*.groovy", "*.clj", "java");
 static const char *const *const file_names = PATTERNS("/*", "<*>", "*.py");
 
 static bool matches(const char *text, const char *const *patterns)
@@ -42,15 +44,27 @@ static bool ends_with(const char *text, const char *end)
 	return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
 }
 
+const char *guess_language(const char *file)
+{
+	return matches(file, java_files) ? "java" : NULL;
+}
+
+bool guess_is_pythons_module(const char *module)
+{
+	return matches(module, interpreter_modules);
+}
+
 // Where functions have their modules, one without is Python's or generated. A folded file has none.
 static enum category guess_category(const struct function *function, bool has_modules)
 {
 	if (matches(function->module, system_modules))
 		return CATEGORY_SYSTEM;
-	if (matches(function->module, interpreter_modules))
+	if (guess_is_pythons_module(function->module))
 		return CATEGORY_INTERPRETER;
 	if (function->module)
 		return CATEGORY_NATIVE;
+	if (guess_language(function->file))
+		return CATEGORY_LANGUAGE;
 	if (function->file)
 		return matches(function->file, other_languages) ? CATEGORY_NATIVE : CATEGORY_PYTHON;
 	if (matches(function->name, roots))
@@ -78,9 +92,12 @@ static const struct frame *add_guess(struct frames *frames, const struct frame *
 			function.module = part = ALLOC_RETRY(strndup(function.name, (size_t)(offset - function.name)));
 		function.flags = matches(function.name, markers) ? MF_FRAME_MARKER : 0;
 		function.category = guess_category(&function, has_modules);
+		function.language = function.category == CATEGORY_LANGUAGE ? guess_language(function.file) : NULL;
 	}
+	if (function.language && strcmp(function.file, function.language) == 0)
+		function.file = NULL;
 	// A folded file gives a file only for a function that is known by its source.
-	if (function.file && function.category != CATEGORY_PYTHON &&
+	if (function.file && !function_is_by_source(&function) &&
 	    (!has_modules || matches(function.file, translated_files)))
 		function.flags |= MF_FRAME_TRANSLATED;
 	const struct frame *frame = frames_add_like(
@@ -140,7 +157,7 @@ const struct frame *guess_folded_frame(struct frames *frames, const char *text)
 		char *last = place + strlen(place) - 1;
 		*last = '\0';
 		if (take_line(place + 1, &bare) || matches(place + 1, file_names) ||
-		    matches(place + 1, other_languages)) {
+		    matches(place + 1, other_languages) || guess_language(place + 1)) {
 			function.file = place + 1;
 			place[-1] = '\0';
 		} else {

@@ -50,12 +50,8 @@ static size_t add_process(struct join *join, const struct process_info *process)
 	size_t index = roster_process(&join->sum, process);
 	struct process_info *known = &join->sum.profile->processes.items[index];
 	// A recording of a command may have ended its first interval before Python had started.
-	if (known->runtimes.count < process->runtimes.count) {
-		process_info_clear_runtimes(known);
-		EACH(runtime, &process->runtimes)
-			process_info_add_runtime(known, &(struct mf_runtime_info){ .title = runtime->title,
-										   .version = runtime->version });
-	}
+	if (known->runtimes.count < process->runtimes.count)
+		process_info_copy_runtimes(known, process);
 	known->ticks += process->ticks;
 	return index;
 }

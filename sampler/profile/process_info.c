@@ -1,15 +1,26 @@
 #include "profile/process_info.h"
 
+#include "common/text.h"
+#include "profile/guess.h"
+
 #include <string.h>
 
-static void add_name(struct process_info *info, const char *title, const char *version)
+static void add_name(struct process_info *info, const char *title, const char *version, const char *language)
 {
-	list_push(&info->runtimes, ((struct runtime_name){ alloc_copy(title), alloc_copy(version) }));
+	list_push(&info->runtimes,
+		  ((struct runtime_name){ alloc_copy(title), alloc_copy(version), alloc_copy(language) }));
 }
 
 void process_info_add_runtime(struct process_info *info, const struct mf_runtime_info *runtime)
 {
-	add_name(info, runtime->title, runtime->version);
+	add_name(info, runtime->title, runtime->version, runtime->language);
+}
+
+void process_info_copy_runtimes(struct process_info *info, const struct process_info *other)
+{
+	process_info_clear_runtimes(info);
+	EACH(runtime, &other->runtimes)
+		add_name(info, runtime->title, runtime->version, runtime->language);
 }
 
 void process_info_clear_runtimes(struct process_info *info)
@@ -17,6 +28,7 @@ void process_info_clear_runtimes(struct process_info *info)
 	EACH(runtime, &info->runtimes) {
 		free(runtime->title);
 		free(runtime->version);
+		free(runtime->language);
 	}
 	list_free(&info->runtimes);
 }
@@ -31,8 +43,7 @@ struct process_info process_info_copy(const struct process_info *info)
 		.program_path = alloc_copy(info->program_path),
 		.program_build_id = alloc_copy(info->program_build_id),
 	};
-	EACH(runtime, &info->runtimes)
-		add_name(&copy, runtime->title, runtime->version);
+	process_info_copy_runtimes(&copy, info);
 	return copy;
 }
 
@@ -43,6 +54,35 @@ void process_info_free(struct process_info *info)
 	free(info->program_path);
 	free(info->program_build_id);
 	process_info_clear_runtimes(info);
+}
+
+bool process_info_runs_python(const struct process_info *info)
+{
+	EACH(runtime, &info->runtimes)
+		if (!runtime->language)
+			return true;
+	return false;
+}
+
+const char *process_info_language(const struct process_info *info)
+{
+	EACH(runtime, &info->runtimes)
+		if (runtime->language)
+			return runtime->language;
+	return NULL;
+}
+
+// A frame does not say which runtime's work it is. Python's is in its library, or linked into the program.
+struct mf_frame process_info_attribute(const struct process_info *info, const struct mf_frame *frame)
+{
+	struct mf_frame attributed = *frame;
+	const char *language = process_info_language(info);
+	if (!language || !(frame->flags & MF_FRAME_INTERPRETER) || frame->flags & MF_FRAME_MARKER)
+		return attributed;
+	bool is_in_program = frame->module_path && text_compare(frame->module_path, info->program_path) == 0;
+	if (!guess_is_pythons_module(frame->module) && !(is_in_program && process_info_runs_python(info)))
+		attributed.language = language;
+	return attributed;
 }
 
 const char *process_info_short_command(const struct process_info *info)

@@ -12,7 +12,7 @@ enum stack_trait {
 	TRAIT_WAITING = 1 << 0,
 	TRAIT_HOLDS_GIL = 1 << 1,
 	TRAIT_COLLECTING = 1 << 2,
-	TRAIT_APART = 1 << 3, // running in a Python process, with neither a Python frame nor one of the interpreter's
+	TRAIT_APART = 1 << 3, // running in a Python process, with no frame of a runtime or of the code that it runs
 	TRAIT_TASK = 1 << 4,  // of an asyncio task or a greenlet, and not of a thread
 };
 

@@ -33,7 +33,7 @@ struct part {
 static bool has_python(const struct profile *profile)
 {
 	EACH(process, &profile->processes)
-		if (process->runtimes.count)
+		if (process_info_runs_python(process))
 			return true;
 	return false;
 }
@@ -155,7 +155,9 @@ static bool find_cluster_under_function(struct profile *profile, enum trouble tr
 		const struct function *function = *entry;
 		const struct suspect *suspect = &suspects[function->index];
 		double found = excess(suspect->part, whole) *
-			       (function->category == CATEGORY_PYTHON ? 1 : WEIGHT_OF_NATIVE_SUSPECTS);
+			       (function->category == CATEGORY_PYTHON || function->category == CATEGORY_LANGUAGE ?
+					1 :
+					WEIGHT_OF_NATIVE_SUSPECTS);
 		if (function->category != CATEGORY_GAP && found > 0 &&
 		    (!worst || found > worst_excess ||
 		     (found >= worst_excess && suspect->depth > suspects[worst->index].depth))) {

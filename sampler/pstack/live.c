@@ -121,6 +121,12 @@ static void print_cycles_and_held_dumps(struct run *run)
 	cli_flush_output_or_exit();
 }
 
+static bool runs_python(const struct mf_process *process)
+{
+	const struct mf_runtime_info *first = mf_process_runtime(process, 0);
+	return first && !first->language;
+}
+
 // Closes `process`, or frees the `error` from opening it. A descendant that has ended or has no Python is no failure,
 // since the user did not name the descendant.
 static void show(struct run *run, struct mf_process *process, struct mf_error *error, bool was_named)
@@ -129,7 +135,7 @@ static void show(struct run *run, struct mf_process *process, struct mf_error *e
 			     .wants = run->options->wants | (run->options->interactive ? MF_WANT_LOCALS : 0) };
 	if (!error && run->options->shared.debug)
 		cli_print_log(process);
-	bool has_nothing = !error && run->options->shared.flags & MF_PYTHON_ONLY && !mf_process_runtime(process, 0);
+	bool has_nothing = !error && run->options->shared.flags & MF_PYTHON_ONLY && !runs_python(process);
 	if (!error && !has_nothing) {
 		mf_process_use_copier(process, run->copier);
 		mf_process_use_wait_graph(process, run->graph);

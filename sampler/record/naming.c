@@ -36,8 +36,10 @@ static struct chain chain_of(struct namer *namer, mf_site site, const struct mf_
 static const struct frame *chained_frame(struct namer *namer, size_t index, const struct mf_frame *frame)
 {
 	const struct frame **slot = &namer->chained_frames.items[index];
-	if (!*slot)
-		*slot = frames_add(&namer->profile->frames, frame);
+	if (!*slot) {
+		struct mf_frame attributed = process_info_attribute(&namer->subject->info, frame);
+		*slot = frames_add(&namer->profile->frames, &attributed);
+	}
 	return *slot;
 }
 

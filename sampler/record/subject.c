@@ -35,7 +35,7 @@ static bool runtimes_are_current(const struct subject *subject)
 
 void subject_note_runtimes(struct subject *subject)
 {
-	// A process that has no runtime any more keeps its old list, since its earlier samples ran Python.
+	// A process that has no runtime any more keeps its old list, since its earlier samples were of those.
 	if (!mf_process_runtime(subject->process, 0) || runtimes_are_current(subject))
 		return;
 	process_info_clear_runtimes(&subject->info);

@@ -125,10 +125,14 @@ static void read_process(const struct pprof_file *file, const struct pprof_proce
 		.ticks = reading_count(file->reading, message->ticks),
 	};
 	size_t runtimes = below(file, message->runtimes_count / 2, MAX_RUNTIMES, "the number of runtimes");
-	for (size_t i = 0; i < runtimes; i++)
-		process_info_add_runtime(
-			&info, &(struct mf_runtime_info){ .title = needed_text(file, message->runtimes[2 * i]),
-							  .version = needed_text(file, message->runtimes[2 * i + 1]) });
+	for (size_t i = 0; i < runtimes; i++) {
+		struct mf_runtime_info runtime = {
+			.title = needed_text(file, message->runtimes[2 * i]),
+			.version = needed_text(file, message->runtimes[2 * i + 1]),
+			.language = i < message->languages_count ? pprof_file_text(file, message->languages[i]) : NULL,
+		};
+		process_info_add_runtime(&info, &runtime);
+	}
 	profile_add_process(file->reading->profile, &info);
 	process_info_clear_runtimes(&info);
 }
@@ -158,6 +162,8 @@ static const struct frame *read_frame(const struct pprof_file *file, const struc
 		.module_path = pprof_file_text(file, message->module_path),
 		.build_id = pprof_file_text(file, message->build_id),
 	};
+	if (category_has_language(function.category))
+		function.language = needed_text(file, message->language);
 	struct frame frame = { 0, &function, pprof_file_line(file, location->lines[0]), location->flags };
 	return frames_add_like(&file->reading->profile->frames, &frame);
 }

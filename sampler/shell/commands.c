@@ -42,12 +42,17 @@ static void select_frame(struct shell *shell, size_t frame)
 	stack_print_source(stdout, shell->dump, shell->stack.lines.items[frame].frame);
 }
 
+static bool is_run_by_runtime(const struct mf_frame *frame)
+{
+	return frame->kind == MF_FRAME_PYTHON || frame->language;
+}
+
 void shell_print_whereabouts(const struct dump *dump, const struct mf_thread *thread)
 {
 	const struct mf_frame *shown = NULL;
-	for (size_t i = 0; i < thread->depth && !(shown && shown->kind == MF_FRAME_PYTHON); i++) {
+	for (size_t i = 0; i < thread->depth && !(shown && is_run_by_runtime(shown)); i++) {
 		const struct mf_frame *frame = dump_frame(dump, thread->sites[i]);
-		shown = !shown || frame->kind == MF_FRAME_PYTHON ? frame : shown;
+		shown = !shown || is_run_by_runtime(frame) ? frame : shown;
 	}
 	struct label_buffer buffer;
 	if (shown) {
@@ -174,8 +179,9 @@ static void list(struct shell *shell, const char *argument)
 	size_t middle = (size_t)frame->line;
 	if (!shell_parse_number(argument, &middle))
 		return;
-	if (!frame->file) {
-		cli_say("this frame has no source file; 'up' selects its caller");
+	if (!source_is_named(frame)) {
+		cli_say("this frame %s; 'up' selects its caller",
+			frame->file ? "does not say where its source file is" : "has no source file");
 		return;
 	}
 	if (shell->dump->saved) {

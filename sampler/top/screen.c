@@ -19,10 +19,11 @@ enum { SECONDS_COLUMN = 16, KIND_COLUMN = 27, NAME_COLUMN = 32 };
 void screen_prepare_colours(void)
 {
 	static const short colours[CATEGORIES] = {
-		[CATEGORY_PYTHON] = COLOR_CYAN,	  [CATEGORY_INTERPRETER] = COLOR_MAGENTA,
-		[CATEGORY_NATIVE] = COLOR_YELLOW, [CATEGORY_JIT] = COLOR_GREEN,
-		[CATEGORY_SYSTEM] = COLOR_YELLOW, [CATEGORY_GAP] = COLOR_RED,
-		[CATEGORY_ROOT] = DEFAULT_COLOUR,
+		[CATEGORY_PYTHON] = COLOR_CYAN,	    [CATEGORY_INTERPRETER] = COLOR_MAGENTA,
+		[CATEGORY_NATIVE] = COLOR_YELLOW,   [CATEGORY_JIT] = COLOR_GREEN,
+		[CATEGORY_SYSTEM] = COLOR_YELLOW,   [CATEGORY_GAP] = COLOR_RED,
+		[CATEGORY_ROOT] = DEFAULT_COLOUR,   [CATEGORY_LANGUAGE] = COLOR_BLUE,
+		[CATEGORY_MACHINE] = COLOR_MAGENTA,
 	};
 	if (colour_is_refused() || start_color() == ERR || use_default_colors() == ERR)
 		return;
@@ -85,7 +86,8 @@ static void draw_row(const struct screen *screen, int line, const struct tally_r
 	attr_t look = (attr_t)COLOR_PAIR(category + 1);
 	struct mf_frame labelled = frame_for_labels(row->frame);
 	if (category != CATEGORY_ROOT)
-		put(line, KIND_COLUMN, COLS, look, TEXT_CUT_END, alloc_copy(label_kind(&labelled)));
+		put(line, KIND_COLUMN, NAME_COLUMN - KIND_COLUMN - 1, look, TEXT_CUT_END,
+		    alloc_copy(label_kind(&labelled)));
 	const char *name = row->frame->function->name;
 	put(line, NAME_COLUMN, location_column() - NAME_COLUMN - 1, look, TEXT_CUT_END,
 	    alloc_copy(row->thread_name ? row->thread_name : name));
@@ -137,7 +139,7 @@ static int draw_remark(int line, const char *text)
 static int draw_remarks(const struct screen *screen, int line)
 {
 	char *const *remarks = screen->digest.remarks;
-	if (screen->has_split && screen->tally.split.has_python)
+	if (screen->has_split && split_has_runtime(&screen->tally.split))
 		put_line(line++, A_NORMAL, split_describe_code(&screen->tally.split));
 	for (size_t i = DIGEST_STALLS; i < DIGEST_REMARKS; i++)
 		line = draw_remark(line, remarks[i]);

@@ -431,7 +431,8 @@ DAMAGE = [
     (lambda profile: profile, "processes", [], "it has no process"),
     (lambda profile: profile["processes"][0], "command", 10 ** 6, "a text is missing"),
     (lambda profile: profile["threads"][0], "process", 2, "a thread's process is out of range"),
-    (lambda profile: profile["functions"][0], "category", 7, "a function's category is out of range"),
+    (lambda profile: profile["functions"][0], "category", 9, "a function's category is out of range"),
+    (lambda profile: profile["functions"][0], "category", 7, "a text is missing"),  # its language
     (lambda profile: profile["functions"][1], "id", 1, "an id is used twice"),
     (lambda profile: profile["locations"][0]["lines"][0], "function", 10 ** 6, "a function is missing"),
     (lambda profile: profile["originals"][0], "hexadecimal", "41" * 5000, "does not fit its original"),
