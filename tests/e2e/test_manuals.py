@@ -34,11 +34,22 @@ def options_of(program):
     return options
 
 
+def options_by_group(text, heading):
+    """In order, each heading that has options under it, with those options."""
+    parts = re.split(heading, text, flags=re.M)
+    groups = [(title, re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", body, re.M))
+              for title, body in zip(parts[1::2], parts[2::2])]
+    return [(title, options) for title, options in groups if options]
+
+
 @pytest.mark.needs("groff")
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_manual_page(installed, program):
     page = run("groff", "-man", "-Tascii", "-P-cbou", "-rLL=400n", installed(f"man1/{program}.1")).stdout
     assert options_heading_lines(page) == options_of(program)
+    groups = options_by_group(run(BUILD / "bin" / program, "--help").stdout, r"^(\w.*):$")
+    assert sum(len(options) for _, options in groups) == sum(option.startswith("--") for option in options_of(program))
+    assert options_by_group(page, r"^ {3}(\w.*)$") == groups
     assert "@" not in page
     documents = installed("example.c").parent
     named = re.findall(r"[\w-]+\.md\b", page)
