@@ -2,6 +2,7 @@
 
 #include "analysis/languages.h"
 #include "common/labels.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -25,10 +26,9 @@ static const char *const typed_in[] = { "<stdin>*", "<python-input-*", "<ipython
 static bool matches_any(const char *text, size_t length, const char *const *patterns)
 {
 	char *copy = alloc_format("%.*s", (int)length, text);
-	while (*patterns && fnmatch(*patterns, copy, 0) != 0)
-		patterns++;
+	bool matches = text_matches_any(copy, patterns);
 	free(copy);
-	return *patterns;
+	return matches;
 }
 
 // What follows the path's last directory with one of the names; NULL if there is none. `parent` is NULL, or what the
@@ -38,8 +38,7 @@ static const char *after_directory(const char *path, const char *parent, const c
 	const char *found = NULL;
 	const char *previous = "";
 	for (const char *slash; (slash = strchr(path, '/')); previous = path, path = slash + 1)
-		if ((!parent || strncmp(previous, parent, strlen(parent)) == 0) &&
-		    matches_any(path, (size_t)(slash - path), names))
+		if ((!parent || text_starts_with(previous, parent)) && matches_any(path, (size_t)(slash - path), names))
 			found = slash + 1;
 	return found;
 }
@@ -48,8 +47,7 @@ static const char *after_directory(const char *path, const char *parent, const c
 static struct origin in_library(enum owner owner, const char *path)
 {
 	const char *name = path;
-	if (owner == OWNER_STANDARD &&
-	    (strncmp(path, "lib-dynload/", strlen("lib-dynload/")) == 0 || isdigit((unsigned char)*path)))
+	if (owner == OWNER_STANDARD && (text_starts_with(path, "lib-dynload/") || isdigit((unsigned char)*path)))
 		name = strchr(path, '/') ? strchr(path, '/') + 1 : path;
 	if (owner == OWNER_STANDARD && *name == '_' && strstr(name, ".so"))
 		name++;
@@ -81,7 +79,7 @@ static struct origin origin_of_source(const struct function *function)
 {
 	static const char frozen[] = "<frozen ";
 	const char *file = function->file;
-	if (strncmp(file, frozen, strlen(frozen)) == 0) {
+	if (text_starts_with(file, frozen)) {
 		struct origin origin = in_library(OWNER_STANDARD, file + strlen(frozen));
 		origin.path = file;
 		return origin;
@@ -89,8 +87,7 @@ static struct origin origin_of_source(const struct function *function)
 	if (strcmp(file, "<string>") == 0)
 		return (struct origin){ OWNER_SCRIPT, .path = file };
 	if (*file == '<' && !strchr(file, '/'))
-		return (struct origin){ matches_any(file, strlen(file), typed_in) ? OWNER_USER : OWNER_NOBODY,
-					.path = file };
+		return (struct origin){ text_matches_any(file, typed_in) ? OWNER_USER : OWNER_NOBODY, .path = file };
 	// Cython records a relative path, so the module has to tell.
 	struct origin origin = place_of(function->module_path ? function->module_path : file);
 	if (function->module_path)

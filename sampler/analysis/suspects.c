@@ -1,6 +1,7 @@
 #include "analysis/suspects.h"
 
 #include "analysis/groups.h"
+#include "common/draft.h"
 #include "common/text.h"
 #include "profile/causes.h"
 
@@ -207,9 +208,8 @@ static bool is_helper_of_one(struct group function, struct group callers)
 
 static char *describe(const struct findings *findings, struct group function, bool names_caller)
 {
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	struct group callee = group_largest(function, order_by_callee, weigh_by_seconds);
 	const struct part *part = group_largest(callee, order_by_activity, weigh_by_seconds).parts[0];
 	if (part->verdict.through && !part->is_task && callee.weight >= MOST * function.weight) {
@@ -224,8 +224,7 @@ static char *describe(const struct findings *findings, struct group function, bo
 	struct group callers = group_largest(function, order_by_caller, weigh_by_seconds);
 	if (names_caller || is_helper_of_one(function, callers))
 		print_caller(stream, findings, callers);
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 struct ranking {

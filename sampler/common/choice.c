@@ -1,5 +1,6 @@
 #include "common/choice.h"
 
+#include "common/draft.h"
 #include "common/entourage.h"
 
 #include <sys/utsname.h>
@@ -107,12 +108,11 @@ void choice_require_one(const struct choice *choice, const char *option)
 static void report_no_match(const struct choice *choice, const char *host)
 {
 	const struct shared_options *options = choice->options;
-	char *expressions;
-	size_t size;
-	FILE *stream = alloc_open_text(&expressions, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	EACH(expression, &options->matches)
 		fprintf(stream, "%s '%s'", expression == options->matches.items ? " that matches" : " or", *expression);
-	fclose(stream);
+	char *expressions = draft_end(&draft);
 	cli_say("found no %sprocess%s on %s", needs_python(options) ? "Python " : "", expressions, host);
 	free(expressions);
 }

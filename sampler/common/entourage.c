@@ -1,5 +1,7 @@
 #include "common/entourage.h"
 
+#include "common/text.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -57,7 +59,7 @@ static unsigned long long pipe_at(pid_t pid, int fd)
 	char path[sizeof "/proc/-2147483648/fd/-2147483648"];
 	char target[sizeof "pipe:[18446744073709551615]"] = "";
 	snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, fd);
-	if (readlink(path, target, sizeof target - 1) < 0 || strncmp(target, prefix, strlen(prefix)) != 0)
+	if (readlink(path, target, sizeof target - 1) < 0 || !text_starts_with(target, prefix))
 		return 0;
 	return strtoull(target + strlen(prefix), NULL, 10);
 }

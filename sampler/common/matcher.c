@@ -1,5 +1,7 @@
 #include "common/matcher.h"
 
+#include "common/text.h"
+
 #define MAX_COMPLAINT 128
 
 void matcher_add(struct matcher *matcher, const char *expression)
@@ -27,12 +29,7 @@ bool matcher_accepts_line(const struct matcher *matcher, const char *line)
 
 bool matcher_accepts(const struct matcher *matcher, const char *const *command)
 {
-	char *line;
-	size_t size;
-	FILE *stream = alloc_open_text(&line, &size);
-	for (const char *const *word = command; *word; word++)
-		fprintf(stream, "%s%s", word == command ? "" : " ", *word);
-	fclose(stream);
+	char *line = text_join_words(command);
 	bool accepts = matcher_accepts_line(matcher, line);
 	free(line);
 	return accepts;

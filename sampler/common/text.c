@@ -1,7 +1,9 @@
 #include "common/text.h"
 
 #include "common/alloc.h"
+#include "common/draft.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -109,9 +111,8 @@ void text_put_and_free(FILE *stream, char *text)
 char *text_fit(const char *text, int most, enum text_cut cut)
 {
 	static const char ellipsis[] = "..";
-	char *result;
-	size_t size;
-	FILE *stream = alloc_open_text(&result, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	int width = text_print(NULL, text);
 	int room = most - (int)strlen(ellipsis);
 	if (width <= most || room <= 0) {
@@ -125,8 +126,7 @@ char *text_fit(const char *text, int most, enum text_cut cut)
 		fputs(ellipsis, stream);
 		text_print(stream, text);
 	}
-	fclose(stream);
-	return result;
+	return draft_end(&draft);
 }
 
 char *text_escape(const char *text)
@@ -161,4 +161,27 @@ void text_print_json(FILE *stream, const char *text)
 			fwrite_unlocked(text, 1, (size_t)next.size, stream);
 	}
 	fputc('"', stream);
+}
+
+bool text_ends_with(const char *text, const char *end)
+{
+	size_t length = strlen(text);
+	return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+bool text_matches_any(const char *text, const char *const *patterns)
+{
+	for (; text && *patterns; patterns++)
+		if (fnmatch(*patterns, text, 0) == 0)
+			return true;
+	return false;
+}
+
+char *text_join_words(const char *const *words)
+{
+	struct draft line;
+	FILE *stream = draft_begin(&line);
+	for (const char *const *word = words; *word; word++)
+		fprintf(stream, "%s%s", word == words ? "" : " ", *word);
+	return draft_end(&line);
 }

@@ -1,5 +1,7 @@
 #include "dump/sources.h"
 
+#include "common/text.h"
+
 #include <ctype.h>
 #include <stddef.h>
 #include <string.h>
@@ -15,7 +17,7 @@ static struct source *read_source(struct mf_process *process, const struct mf_fr
 	source->complaint = alloc_copy(error ? mf_error_message(error) : source->text->warning);
 	source->is_missing_native = error && frame->kind != MF_FRAME_PYTHON;
 	// The interpreter's frozen modules are on many stacks, and their names say that they have no file.
-	source->was_reported = strncmp(frame->file, FROZEN, strlen(FROZEN)) == 0;
+	source->was_reported = text_starts_with(frame->file, FROZEN);
 	mf_error_free(error);
 	return source;
 }
@@ -83,12 +85,10 @@ static bool is_import_root(const char *name)
 {
 	static const char *const versioned[] = { "python", "pypy" };
 	for (size_t i = 0; i < COUNT(versioned); i++)
-		if (strncmp(name, versioned[i], strlen(versioned[i])) == 0 &&
-		    isdigit((unsigned char)name[strlen(versioned[i])]) &&
-		    strncmp(name - strlen("lib/"), "lib/", strlen("lib/")) == 0)
+		if (text_starts_with(name, versioned[i]) && isdigit((unsigned char)name[strlen(versioned[i])]) &&
+		    text_starts_with(name - strlen("lib/"), "lib/"))
 			return true;
-	return strncmp(name, "site-packages/", strlen("site-packages/")) == 0 ||
-	       strncmp(name, "dist-packages/", strlen("dist-packages/")) == 0;
+	return text_starts_with(name, "site-packages/") || text_starts_with(name, "dist-packages/");
 }
 
 static const char *below_import_root(const char *path)
@@ -102,7 +102,7 @@ static const char *below_import_root(const char *path)
 
 bool source_is_installed(const char *path)
 {
-	return below_import_root(path) != path || strncmp(path, FROZEN, strlen(FROZEN)) == 0;
+	return below_import_root(path) != path || text_starts_with(path, FROZEN);
 }
 
 const char *source_short_path(const char *path, const char *directory)

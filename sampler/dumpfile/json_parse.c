@@ -1,5 +1,6 @@
 // json_parse.c: has json-c parse a text, within our limits.
 #include "common/alloc.h"
+#include "common/text.h"
 #include "dumpfile/json.h"
 
 #include <json-c/json_tokener.h>
@@ -32,7 +33,7 @@ static char *replace_nuls(const char *text, size_t size)
 	static const char replacement[] = "\\ufffd";
 	char *copy = memcpy(alloc_zeroed(size + 1, 1), text, size);
 	for (char *escape = copy; (escape = strchr(escape, '\\')) && escape[1]; escape += strlen("\\u"))
-		if (strncmp(escape, nul, strlen(nul)) == 0)
+		if (text_starts_with(escape, nul))
 			memcpy(escape, replacement, sizeof replacement - 1);
 	return copy;
 }

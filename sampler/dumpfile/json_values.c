@@ -1,5 +1,6 @@
 // json_values.c: finds the values of a tree, and checks their types.
 #include "common/alloc.h"
+#include "common/text.h"
 #include "dumpfile/json.h"
 
 #include <errno.h>
@@ -179,7 +180,7 @@ static bool parse_address(const char *text, uint64_t *ret)
 	char *end;
 	errno = 0;
 	*ret = strtoull(text, &end, HEXADECIMAL);
-	return strncmp(text, "0x", strlen("0x")) == 0 && !*end && !errno;
+	return text_starts_with(text, "0x") && !*end && !errno;
 }
 
 uint64_t json_address(struct json *json, struct json_object *value)

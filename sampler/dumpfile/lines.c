@@ -1,6 +1,7 @@
 #include "dumpfile/lines.h"
 
 #include "common/cli.h"
+#include "common/text.h"
 #include "dumpfile/record_size.h"
 
 #include <errno.h>
@@ -10,7 +11,6 @@
 #include <zlib.h>
 
 #define BLOCK_SIZE (64 << 10)
-#define UTF8_MARK "\xef\xbb\xbf"
 #define ESCAPE '\033'
 
 struct splitter {
@@ -42,7 +42,7 @@ static void end_line(struct splitter *splitter)
 {
 	char *text = splitter->line;
 	text[splitter->size] = '\0';
-	text += strncmp(text, UTF8_MARK, strlen(UTF8_MARK)) == 0 ? strlen(UTF8_MARK) : 0;
+	text += text_starts_with(text, TEXT_UTF8_MARK) ? strlen(TEXT_UTF8_MARK) : 0;
 	size_t size = remove_colours(text, splitter->size - (size_t)(text - splitter->line));
 	while (size && text[size - 1] == '\r')
 		size--;

@@ -1,6 +1,7 @@
 #include "dumpfile/losses.h"
 
 #include "common/cli.h"
+#include "common/draft.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,9 +34,8 @@ static char *describe(const struct object *dump)
 	char *pid = find_value(identity, "\"pid\":");
 	char *own_host = find_value(identity, "\"host\":");
 	const char *host = own_host ? own_host : dump->host;
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	fputs(pid || rank ? "the dump of" : "a dump", stream);
 	if (rank)
 		fprintf(stream, " rank %s", rank);
@@ -43,7 +43,7 @@ static char *describe(const struct object *dump)
 		fprintf(stream, rank ? " (process %s)" : " process %s", pid);
 	if (host)
 		fprintf(stream, pid || rank ? " on %s" : " from %s", host);
-	fclose(stream);
+	char *text = draft_end(&draft);
 	free(rank);
 	free(pid);
 	free(own_host);

@@ -1,6 +1,7 @@
 #include "dumpfile/objects.h"
 
 #include "common/cli.h"
+#include "common/text.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -19,7 +20,7 @@ bool object_starts_with(const struct object *object, const char *key)
 	if (object->text[0] != '{')
 		return false;
 	const char *first = object->text + 1 + strspn(object->text + 1, SPACES);
-	return strncmp(first, key, strlen(key)) == 0 && is_colon_and_number(first + strlen(key));
+	return text_starts_with(first, key) && is_colon_and_number(first + strlen(key));
 }
 
 static void append(struct objects *objects, const char *text, size_t size)

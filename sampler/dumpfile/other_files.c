@@ -1,6 +1,7 @@
 #include "dumpfile/other_files.h"
 
 #include "common/cli.h"
+#include "common/text.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -48,7 +49,7 @@ const char *other_files_rule_out(const char *path)
 	char *start = read_start(path, MAGIC_SIZE, &size);
 	const char *words = NULL;
 	for (size_t i = 0; start && i < COUNT(formats); i++)
-		if (strncmp(start, formats[i].magic, strlen(formats[i].magic)) == 0)
+		if (text_starts_with(start, formats[i].magic))
 			words = formats[i].words;
 	free(start);
 	return words;

@@ -1,5 +1,7 @@
 #include "dumpfile/tags.h"
 
+#include "common/text.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,11 +14,6 @@
 #define CHANNEL_SHAPE "<stdAAA>:"
 
 // The skip_ functions give the place after what they skip, or NULL if something else is there. NULL gives NULL.
-
-static const char *skip_text(const char *at, const char *text)
-{
-	return at && strncmp(at, text, strlen(text)) == 0 ? at + strlen(text) : NULL;
-}
 
 static const char *skip_some(const char *at, const char *characters)
 {
@@ -54,11 +51,11 @@ static const char *parse_open_mpi(const char *text, struct tag *ret)
 {
 	const char *task = either(skip_shape(text, "[" TIME_SHAPE "]" CHANNEL_SHAPE " "), text);
 	task = either(skip_shape(task, TIME_SHAPE), task);
-	const char *rank = skip_text(skip_some(skip_text(task, "["), DIGITS), ",");
-	const char *at = either(skip_text(skip_some(rank, DIGITS), "]"), task);
-	const char *host = skip_text(at, "[");
+	const char *rank = text_after(skip_some(text_after(task, "["), DIGITS), ",");
+	const char *at = either(text_after(skip_some(rank, DIGITS), "]"), task);
+	const char *host = text_after(at, "[");
 	const char *host_end = skip_some(host, HOST_CHARACTERS);
-	const char *channel = either(skip_text(skip_some(skip_text(host_end, ":"), DIGITS), "]"), at);
+	const char *channel = either(text_after(skip_some(text_after(host_end, ":"), DIGITS), "]"), at);
 	const char *end = channel == text ? NULL : skip_shape(channel, CHANNEL_SHAPE);
 	if (end && at != task)
 		set_name(ret->task, task, end);
@@ -69,15 +66,15 @@ static const char *parse_open_mpi(const char *text, struct tag *ret)
 
 static const char *skip_hydra(const char *text)
 {
-	return skip_text(skip_some(skip_text(text, "["), DIGITS), "] ");
+	return text_after(skip_some(text_after(text, "["), DIGITS), "] ");
 }
 
 static const char *parse_host(const char *text, struct tag *ret)
 {
-	const char *pod = skip_text(text, "[pod/");
+	const char *pod = text_after(text, "[pod/");
 	const char *host_end = skip_some(either(pod, text), HOST_CHARACTERS);
-	const char *end =
-		pod ? skip_text(skip_some(skip_text(host_end, "/"), HOST_CHARACTERS), "] ") : skip_text(host_end, ": ");
+	const char *end = pod ? text_after(skip_some(text_after(host_end, "/"), HOST_CHARACTERS), "] ") :
+				text_after(host_end, ": ");
 	if (end)
 		set_name(ret->host, either(pod, text), host_end);
 	return end;
@@ -91,7 +88,7 @@ void tag_parse(const char *text, struct tag *ret)
 		ret->kind = TAG_OPEN_MPI;
 	else if ((end = skip_hydra(text)))
 		ret->kind = TAG_HYDRA;
-	else if ((end = skip_text(skip_some(either(skip_some(text, " "), text), DIGITS), ": ")))
+	else if ((end = text_after(skip_some(either(skip_some(text, " "), text), DIGITS), ": ")))
 		ret->kind = TAG_SLURM;
 	else
 		ret->kind = (end = parse_host(text, ret)) ? TAG_HOST : TAG_NONE;

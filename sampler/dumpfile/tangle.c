@@ -1,5 +1,7 @@
 #include "dumpfile/tangle.h"
 
+#include "common/text.h"
+
 #include <string.h>
 
 // As we write them. Every dump has this key near its end.
@@ -15,7 +17,7 @@ static const char *find(const char *at, const char *end, const char *text)
 
 size_t tangle_count_false_ends(const char *object)
 {
-	if (strncmp(object, START, strlen(START)) == 0)
+	if (text_starts_with(object, START))
 		return 0;
 	size_t count = 0;
 	for (const char *at = object; (at = strstr(at, END)); at++)

@@ -1,4 +1,5 @@
 // waits.c: what a saved thread waits for. Release 0.1.0 saved no words for that, so they are made here as it made them.
+#include "common/draft.h"
 #include "common/text.h"
 #include "dumpfile/decoder.h"
 #include "dumpfile/dumpfile.h"
@@ -40,9 +41,8 @@ static const char *keep(struct decoder *decoder, char *text)
 // That release saved neither whether a socket listens, nor the name of its peer.
 static char *word_descriptor(const struct mf_descriptor *descriptor, pid_t own_pid)
 {
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	fprintf(stream, "fd %d", descriptor->fd);
 	if (descriptor->protocol)
 		fprintf(stream, ", a %s socket", descriptor->protocol);
@@ -56,8 +56,7 @@ static char *word_descriptor(const struct mf_descriptor *descriptor, pid_t own_p
 		fputs(", whose other end is in this process", stream);
 	else if (descriptor->peer_pid)
 		fprintf(stream, ", whose other end is in process %d", descriptor->peer_pid);
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 static char *word_wait(const struct mf_wait *wait, pid_t waiter)

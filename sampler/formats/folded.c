@@ -1,5 +1,6 @@
 // folded.c: "root;...;leaf count", a line for each stack, for flame graph tools.
 #include "common/cli.h"
+#include "common/draft.h"
 #include "common/labels.h"
 #include "common/text.h"
 #include "formats/formats.h"
@@ -22,9 +23,8 @@ static void print_part(FILE *stream, const char *text)
 
 static char *spell(const struct frame *frame)
 {
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	struct mf_frame labelled = frame_for_labels(frame);
 	char *title = profile_function_title(frame->function);
 	print_part(stream, title);
@@ -38,8 +38,7 @@ static char *spell(const struct frame *frame)
 	}
 	if (frame->flags & MF_FRAME_GUESSED)
 		fputs(" (guessed)", stream);
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 struct spelling {

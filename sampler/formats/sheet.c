@@ -1,6 +1,7 @@
 #include "formats/sheet.h"
 
 #include "common/colours.h"
+#include "common/draft.h"
 #include "common/text.h"
 
 #include <limits.h>
@@ -63,15 +64,14 @@ static void print_wrapped(FILE *stream, const struct sheet *sheet, const char *t
 // Frees the text.
 static char *lay_out(const struct sheet *sheet, const char *above, char *text)
 {
-	char *escaped;
-	size_t size;
-	FILE *stream = alloc_open_text(&escaped, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	fputs(above, stream);
 	if (sheet->columns)
 		print_wrapped(stream, sheet, text, 0, 2);
 	else
 		text_print(stream, text);
-	fclose(stream);
+	char *escaped = draft_end(&draft);
 	free(text);
 	return escaped;
 }
@@ -110,16 +110,15 @@ void sheet_add_title(struct sheet *sheet, char *text)
 
 void sheet_add_hanging(struct sheet *sheet, char *start, char *rest)
 {
-	char *text;
-	size_t size;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	char *fitted = text_fit(start, sheet->columns ? sheet->columns : INT_MAX, TEXT_CUT_END);
 	int width = text_print(stream, fitted);
 	if (sheet->columns)
 		print_wrapped(stream, sheet, rest, width, width > sheet->columns / 3 ? INDENT : width);
 	else
 		text_print(stream, rest);
-	fclose(stream);
+	char *text = draft_end(&draft);
 	add_line(sheet, text, false);
 	free(fitted);
 	free(start);

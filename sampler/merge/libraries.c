@@ -1,13 +1,14 @@
 #include "merge/libraries.h"
 
 #include "common/cli.h"
+#include "common/text.h"
 
 #include <string.h>
 
 static bool starts_with_any(const char *text, const char *const *starts, size_t count)
 {
 	for (size_t i = 0; text && i < count; i++)
-		if (strncmp(text, starts[i], strlen(starts[i])) == 0)
+		if (text_starts_with(text, starts[i]))
 			return true;
 	return false;
 }

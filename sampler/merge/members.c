@@ -109,17 +109,6 @@ static void add_values(struct members *members, struct member *member, const str
 	}
 }
 
-static bool is_in_cycle(const struct dump *dump, const struct mf_thread *thread)
-{
-	for (size_t i = 0; i < dump->sample->probable_deadlock_count; i++) {
-		const struct mf_probable_deadlock *cycle = dump->sample->probable_deadlocks[i];
-		for (size_t at = 0; at < cycle->count; at++)
-			if (cycle->members[at]->pid == dump->identity.pid && cycle->members[at]->tid == thread->tid)
-				return true;
-	}
-	return thread->deadlocked;
-}
-
 // A process's later dump replaces its example, whose values and times would be out of date.
 static bool needs_example(const struct place *place, const struct member *member)
 {
@@ -164,21 +153,12 @@ static void add_thread(struct members *members, struct member *member, struct du
 				  .awaited = wait ? wait->process : 0,
 				  .peer = descriptor ? descriptor->peer_pid : 0,
 				  .tells_apart = tells_apart,
-				  .is_deadlocked = is_in_cycle(dump, thread),
+				  .is_deadlocked = dump_is_stuck(dump, thread),
 				  .waits_for_lock = wait && wait->kind == MF_WAIT_LOCK,
 				  .waits_for_pipe = descriptor && text_compare(descriptor->type, "pipe") == 0,
 				  .listens = listens(thread, &stack),
 			  }));
 	stack_free(&stack);
-}
-
-static const char *keep_command(struct texts *texts, const char *const *command)
-{
-	struct draft draft;
-	FILE *stream = draft_begin(&draft);
-	for (; *command; command++)
-		fprintf(stream, "%s ", *command);
-	return texts_take(texts, draft_end(&draft));
 }
 
 const struct member *members_add(struct members *members, struct dump *dump)
@@ -192,7 +172,7 @@ const struct member *members_add(struct members *members, struct dump *dump)
 		.pid = identity->pid,
 		.ppid = identity->ppid,
 		.host = texts_keep(texts, identity->host),
-		.command = identity->start_ticks ? NULL : keep_command(texts, identity->command),
+		.command = identity->start_ticks ? NULL : texts_take(texts, text_join_words(identity->command)),
 		.start_ticks = identity->start_ticks,
 		.rank = identity->rank,
 		.world_size = identity->rank == DUMP_NO_RANK ? 0 : identity->world_size,

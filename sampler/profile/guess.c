@@ -1,8 +1,8 @@
 #include "profile/guess.h"
 
+#include "common/text.h"
 #include "profile/profile.h"
 
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
@@ -30,34 +30,20 @@ static const char *const *const other_languages =
 static const char *const *const java_files = PATTERNS("*.java", "*.kt", "*.scala", "*.groovy", "*.clj", "java");
 static const char *const *const file_names = PATTERNS("/*", "<*>", "*.py");
 
-static bool matches(const char *text, const char *const *patterns)
-{
-	for (; text && *patterns; patterns++)
-		if (fnmatch(*patterns, text, 0) == 0)
-			return true;
-	return false;
-}
-
-static bool ends_with(const char *text, const char *end)
-{
-	size_t length = strlen(text);
-	return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
-}
-
 const char *guess_language(const char *file)
 {
-	return matches(file, java_files) ? "java" : NULL;
+	return text_matches_any(file, java_files) ? "java" : NULL;
 }
 
 bool guess_is_pythons_module(const char *module)
 {
-	return matches(module, interpreter_modules);
+	return text_matches_any(module, interpreter_modules);
 }
 
 // Where functions have their modules, one without is Python's or generated. A folded file has none.
 static enum category guess_category(const struct function *function, bool has_modules)
 {
-	if (matches(function->module, system_modules))
+	if (text_matches_any(function->module, system_modules))
 		return CATEGORY_SYSTEM;
 	if (guess_is_pythons_module(function->module))
 		return CATEGORY_INTERPRETER;
@@ -66,13 +52,13 @@ static enum category guess_category(const struct function *function, bool has_mo
 	if (guess_language(function->file))
 		return CATEGORY_LANGUAGE;
 	if (function->file)
-		return matches(function->file, other_languages) ? CATEGORY_NATIVE : CATEGORY_PYTHON;
-	if (matches(function->name, roots))
+		return text_matches_any(function->file, other_languages) ? CATEGORY_NATIVE : CATEGORY_PYTHON;
+	if (text_matches_any(function->name, roots))
 		return CATEGORY_ROOT;
-	if (function->flags & MF_FRAME_MARKER || matches(function->name, interpreter_names))
+	if (function->flags & MF_FRAME_MARKER || text_matches_any(function->name, interpreter_names))
 		return CATEGORY_INTERPRETER;
 	if (has_modules)
-		return matches(function->name, unnamed_native_code) ? CATEGORY_NATIVE : CATEGORY_JIT;
+		return text_matches_any(function->name, unnamed_native_code) ? CATEGORY_NATIVE : CATEGORY_JIT;
 	return strcmp(function->name, "<generated code>") == 0 ? CATEGORY_JIT : CATEGORY_NATIVE;
 }
 
@@ -80,8 +66,7 @@ static const struct frame *add_guess(struct frames *frames, const struct frame *
 {
 	struct function function = *bare->function;
 	char *part = NULL; // of the title
-	if (!function.file && strncmp(function.name, GAP_START, strlen(GAP_START)) == 0 &&
-	    ends_with(function.name, ">")) {
+	if (!function.file && text_starts_with(function.name, GAP_START) && text_ends_with(function.name, ">")) {
 		const char *reason = function.name + strlen(GAP_START);
 		function.name = part = ALLOC_RETRY(strndup(reason, strlen(reason) - 1));
 		function.category = CATEGORY_GAP;
@@ -90,7 +75,7 @@ static const struct frame *add_guess(struct frames *frames, const struct frame *
 		function.is_nameless = offset && !function.file && !strchr(function.name, ' ');
 		if (function.is_nameless && !function.module)
 			function.module = part = ALLOC_RETRY(strndup(function.name, (size_t)(offset - function.name)));
-		function.flags = matches(function.name, markers) ? MF_FRAME_MARKER : 0;
+		function.flags = text_matches_any(function.name, markers) ? MF_FRAME_MARKER : 0;
 		function.category = guess_category(&function, has_modules);
 		function.language = function.category == CATEGORY_LANGUAGE ? guess_language(function.file) : NULL;
 	}
@@ -98,7 +83,7 @@ static const struct frame *add_guess(struct frames *frames, const struct frame *
 		function.file = NULL;
 	// A folded file gives a file only for a function that is known by its source.
 	if (function.file && !function_is_by_source(&function) &&
-	    (!has_modules || matches(function.file, translated_files)))
+	    (!has_modules || text_matches_any(function.file, translated_files)))
 		function.flags |= MF_FRAME_TRANSLATED;
 	const struct frame *frame = frames_add_like(
 		frames, &(struct frame){ .function = &function, .line = bare->line, .flags = bare->flags });
@@ -114,7 +99,7 @@ const struct frame *guess_frame(struct frames *frames, const struct frame *bare)
 // The parenthesis that starts " (...)" at the end of the text; NULL if there is none. A path may hold more of them.
 static char *find_place(char *text)
 {
-	if (!ends_with(text, ")"))
+	if (!text_ends_with(text, ")"))
 		return NULL;
 	size_t open = 0;
 	for (char *next = text + strlen(text) - 1; next > text; next--) {
@@ -148,16 +133,16 @@ const struct frame *guess_folded_frame(struct frames *frames, const char *text)
 	char *name = alloc_copy(text);
 	struct function function = { .name = name };
 	struct frame bare = { .function = &function };
-	if (ends_with(name, GUESSED)) {
+	if (text_ends_with(name, GUESSED)) {
 		name[strlen(name) - strlen(GUESSED)] = '\0';
 		bare.flags = MF_FRAME_GUESSED;
 	}
-	char *place = matches(name, roots) ? NULL : find_place(name);
+	char *place = text_matches_any(name, roots) ? NULL : find_place(name);
 	if (place) {
 		char *last = place + strlen(place) - 1;
 		*last = '\0';
-		if (take_line(place + 1, &bare) || matches(place + 1, file_names) ||
-		    matches(place + 1, other_languages) || guess_language(place + 1)) {
+		if (take_line(place + 1, &bare) || text_matches_any(place + 1, file_names) ||
+		    text_matches_any(place + 1, other_languages) || guess_language(place + 1)) {
 			function.file = place + 1;
 			place[-1] = '\0';
 		} else {

@@ -1,5 +1,7 @@
 #include "profile/shape.h"
 
+#include "common/draft.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -161,10 +163,9 @@ char *shape_warning(const struct shape *shape, const struct profile *whole)
 			return NULL;
 	if (!whole->threads.count)
 		return NULL;
-	char *text;
-	size_t size;
 	size_t listed = 0;
-	FILE *stream = alloc_open_text(&text, &size);
+	struct draft draft;
+	FILE *stream = draft_begin(&draft);
 	fputs("--only-thread matches no thread that was sampled", stream);
 	EACH(thread, &whole->threads)
 		if (thread->tid && listed++ < LISTED)
@@ -172,8 +173,7 @@ char *shape_warning(const struct shape *shape, const struct profile *whole)
 				thread->name ? thread->name : "ended");
 	if (listed > LISTED)
 		fprintf(stream, " and %zu more", listed - LISTED);
-	fclose(stream);
-	return text;
+	return draft_end(&draft);
 }
 
 struct profile *profile_reshape(const struct profile *whole, const struct shape *shape)

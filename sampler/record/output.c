@@ -1,6 +1,7 @@
 #include "record/output.h"
 
 #include "common/cli.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -109,8 +110,8 @@ bool output_check(struct output *output, const char *path)
 	}
 	struct stat status;
 	// Behind /dev/fd/N is an open file, which a new file of the same name would not replace.
-	bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode) &&
-		       strncmp(path, "/dev/", strlen("/dev/")) != 0 && strncmp(path, "/proc/", strlen("/proc/")) != 0;
+	bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && !text_starts_with(path, "/dev/") &&
+		       !text_starts_with(path, "/proc/");
 	if (is_link && realpath(path, output->link_target))
 		output->path = path = output->link_target;
 	bool exists = lstat(path, &status) == 0;

@@ -1,5 +1,7 @@
 #include "record/subject.h"
 
+#include "common/text.h"
+
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -46,12 +48,8 @@ void subject_note_runtimes(struct subject *subject)
 
 void subject_set_command(struct subject *subject, const char *const *words)
 {
-	size_t size;
 	free(subject->info.command);
-	FILE *stream = alloc_open_text(&subject->info.command, &size);
-	for (const char *const *word = words; *word; word++)
-		fprintf(stream, "%s%s", word == words ? "" : " ", *word);
-	fclose(stream);
+	subject->info.command = text_join_words(words);
 }
 
 void subject_note_command(struct subject *subject)

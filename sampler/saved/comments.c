@@ -1,6 +1,7 @@
 #include "saved/comments.h"
 
 #include "common/labels.h"
+#include "common/text.h"
 #include "formats/pprof_schema.h"
 #include "saved/loose.h"
 
@@ -31,8 +32,7 @@ static bool match(const char *pattern, const char *text, regmatch_t groups[GROUP
 
 static bool group_is(const char *text, regmatch_t group, const char *word)
 {
-	return (size_t)(group.rm_eo - group.rm_so) == strlen(word) &&
-	       strncmp(text + group.rm_so, word, strlen(word)) == 0;
+	return (size_t)(group.rm_eo - group.rm_so) == strlen(word) && text_starts_with(text + group.rm_so, word);
 }
 
 static void read_title(const char *title, const regmatch_t *groups, struct process_info *named)
@@ -76,7 +76,7 @@ static void read_summary(struct reading *reading, const char *summary, const reg
 void comment_read(struct reading *reading, const char *comment, struct process_info *named)
 {
 	regmatch_t groups[GROUPS];
-	if (strncmp(comment, PPROF_WARNING_PREFIX, strlen(PPROF_WARNING_PREFIX)) == 0)
+	if (text_starts_with(comment, PPROF_WARNING_PREFIX))
 		reading_add_warning(reading, comment + strlen(PPROF_WARNING_PREFIX));
 	else if (!named->pid && match(TITLE, comment, groups))
 		read_title(comment, groups, named);

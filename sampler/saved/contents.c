@@ -1,6 +1,7 @@
 #include "saved/contents.h"
 
 #include "common/cli.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -11,7 +12,6 @@
 
 #define MAX_SIZE ((size_t)CONTENTS_MAX_MIB << 20)
 #define FIRST_CAPACITY (16 << 10)
-#define UTF8_MARK "\xef\xbb\xbf"
 
 static char *describe_failure(gzFile file)
 {
@@ -46,11 +46,6 @@ static char *inflate_all(gzFile file, struct contents *contents)
 	return alloc_format("it holds more than %d MiB", CONTENTS_MAX_MIB);
 }
 
-static bool starts_with(const struct contents *contents, const char *start)
-{
-	return strncmp(contents->bytes, start, strlen(start)) == 0;
-}
-
 // As PowerShell's > writes it.
 static char *convert_from_utf16(struct contents *contents)
 {
@@ -76,11 +71,11 @@ char *contents_read(int fd, struct contents *ret)
 	gzclose_r(file);
 	if (error)
 		return error;
-	if (starts_with(ret, "\xff\xfe") || starts_with(ret, "\xfe\xff"))
+	if (text_starts_with(ret->bytes, "\xff\xfe") || text_starts_with(ret->bytes, "\xfe\xff"))
 		return convert_from_utf16(ret);
-	if (starts_with(ret, UTF8_MARK)) {
-		ret->size -= strlen(UTF8_MARK);
-		memmove(ret->bytes, ret->bytes + strlen(UTF8_MARK), ret->size + 1);
+	if (text_starts_with(ret->bytes, TEXT_UTF8_MARK)) {
+		ret->size -= strlen(TEXT_UTF8_MARK);
+		memmove(ret->bytes, ret->bytes + strlen(TEXT_UTF8_MARK), ret->size + 1);
 	}
 	return NULL;
 }

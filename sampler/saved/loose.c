@@ -33,15 +33,10 @@ const char *loose_parse_id(const char *text, pid_t *ret)
 }
 
 // What follows `start`; NULL if the text is NULL or starts otherwise.
-static const char *after(const char *text, const char *start)
-{
-	return text && strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
-}
-
 // What lies between `start` and a last character `end`, to be freed; or NULL.
 static char *between(const char *text, const char *start, char end)
 {
-	const char *inner = after(text, start);
+	const char *inner = text_after(text, start);
 	size_t length = inner ? strlen(inner) : 0;
 	return length && inner[length - 1] == end ? ALLOC_RETRY(strndup(inner, length - 1)) : NULL;
 }
@@ -51,7 +46,7 @@ void loose_unescape(char *text)
 	char *plain = alloc_copy(text);
 	char *out = plain;
 	for (const char *next = text; *next;) {
-		const char *digits = after(next, "\\x");
+		const char *digits = text_after(next, "\\x");
 		if (digits && isxdigit((unsigned char)digits[0]) && isxdigit((unsigned char)digits[1])) {
 			*out++ = (char)strtol((char[]){ digits[0], digits[1], '\0' }, NULL, 16);
 			next = digits + 2;
@@ -71,12 +66,12 @@ void loose_unescape(char *text)
 // "process 4121:\"python3 serve.py\"".
 static bool parse_process(const char *text, struct root *root)
 {
-	const char *rest = after(text, "process ");
+	const char *rest = text_after(text, "process ");
 	rest = rest ? loose_parse_id(rest, &root->id) : NULL;
-	const char *host = after(rest, " on ");
+	const char *host = text_after(rest, " on ");
 	if (host && (rest = strstr(host, " (")))
 		root->host = ALLOC_RETRY(strndup(host, (size_t)(rest - host)));
-	root->name = after(rest, ":") ? between(rest, ":\"", '"') : between(rest, " (", ')');
+	root->name = text_after(rest, ":") ? between(rest, ":\"", '"') : between(rest, " (", ')');
 	if (root->name)
 		loose_unescape(root->name);
 	return root->name;
@@ -85,9 +80,9 @@ static bool parse_process(const char *text, struct root *root)
 // py-spy's "thread (4122): worker" or "thread (4122)". Where it has an address for an id, the whole text is the name.
 static bool parse_py_spy_thread(const char *text, struct root *root)
 {
-	const char *rest = loose_parse_id(after(text, "thread ("), &root->id);
-	root->name = alloc_copy(rest ? after(rest, "): ") : text);
-	return !rest || after(rest, ")");
+	const char *rest = loose_parse_id(text_after(text, "thread ("), &root->id);
+	root->name = alloc_copy(rest ? text_after(rest, "): ") : text);
+	return !rest || text_after(rest, ")");
 }
 
 // "thread 4122 (worker)", or one that stands for no single thread.
@@ -98,11 +93,11 @@ static bool parse_thread(const struct function *function, struct root *root)
 		root->name = strcmp(text, TASKS) == 0 ? alloc_copy(text) : NULL;
 		return true;
 	}
-	if (function->category != CATEGORY_ROOT || !after(text, "thread "))
+	if (function->category != CATEGORY_ROOT || !text_after(text, "thread "))
 		return false;
-	if (after(text, "thread ("))
+	if (text_after(text, "thread ("))
 		return parse_py_spy_thread(text, root);
-	root->name = between(loose_parse_id(after(text, "thread "), &root->id), " (", ')');
+	root->name = between(loose_parse_id(text_after(text, "thread "), &root->id), " (", ')');
 	return root->name;
 }
 

@@ -1,6 +1,7 @@
 #include "shell/input.h"
 
 #include "common/cli.h"
+#include "common/text.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -48,7 +49,7 @@ static struct {
 static char *next_match(const char *start, int state)
 {
 	for (char *word; (word = editor.complete(editor.before, editor.next++)); free(word))
-		if (strncmp(word, start, strlen(start)) == 0)
+		if (text_starts_with(word, start))
 			return word;
 	return NULL;
 }

@@ -53,7 +53,7 @@ void shell_choose_process(struct shell *shell, const char *argument)
 		shell_greet(shell);
 		return;
 	}
-	bool is_rank = strncmp(argument, RANK_WORD, strlen(RANK_WORD)) == 0;
+	bool is_rank = text_starts_with(argument, RANK_WORD);
 	const char *digits = argument + (is_rank ? strlen(RANK_WORD) : 0);
 	digits += strspn(digits, " \t");
 	size_t number = 0;
