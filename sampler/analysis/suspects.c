@@ -1,6 +1,7 @@
 #include "analysis/suspects.h"
 
 #include "analysis/groups.h"
+#include "common/clock.h"
 #include "common/draft.h"
 #include "common/text.h"
 #include "profile/causes.h"
@@ -16,7 +17,6 @@
 #define NEARLY_ALL 0.8	 // of a wait's time
 #define MUCH_SAMPLED 0.2 // of the busy time
 #define MIN_LOOKS_FOR_MANY 5
-#define MS_PER_SECOND 1000
 
 char *describe_length(double seconds)
 {

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
@@ -137,18 +136,4 @@ void cli_flush_output_or_exit(void)
 {
 	if (!cli_flush(stdout, "standard output"))
 		exit(EXIT_FAILURE);
-}
-
-double cli_cpu_time(void)
-{
-	struct timespec used;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (double)used.tv_sec + (double)used.tv_nsec / NS_PER_SECOND;
-}
-
-double cli_now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / NS_PER_SECOND;
 }

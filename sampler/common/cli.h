@@ -1,4 +1,4 @@
-// cli.h: messages to the user, and the clock.
+// cli.h: messages to the user.
 #pragma once
 
 #include "common/alloc.h"
@@ -10,7 +10,6 @@
 enum { EXIT_USAGE = 2 };
 
 #define PERCENT 100.0
-#define NS_PER_SECOND 1e9
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 // The program's name, which starts every message.
@@ -35,8 +34,3 @@ void cli_print_log(struct mf_process *process);
 bool cli_flush(FILE *stream, const char *name);
 // As cli_flush for standard output, but a failure ends the program with status 1.
 void cli_flush_output_or_exit(void);
-
-// In seconds, from an arbitrary start.
-double cli_now(void);
-// Seconds that the calling thread has run.
-double cli_cpu_time(void);

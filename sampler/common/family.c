@@ -2,6 +2,8 @@
 // process costs one read.
 #include "common/family.h"
 
+#include "common/clock.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -110,7 +112,7 @@ static void scan_all(struct family *family)
 			grew |= adopt(family, *lineage);
 	}
 	list_free(&all);
-	family->scanned_at = cli_now();
+	family->scanned_at = clock_now();
 }
 
 static void look_for_absentees(struct family *family, double now)
@@ -190,7 +192,7 @@ static bool elders_have_reaped(struct family *family, double now)
 
 void family_update(struct family *family)
 {
-	double now = cli_now();
+	double now = clock_now();
 	pid_t previous = family->last_pid;
 	pid_t last = family->last_pid = read_last_pid(family);
 	bool must_scan = last ? !previous || last < previous || last - previous > MAX_NEW_IDS :

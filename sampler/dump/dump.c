@@ -1,5 +1,6 @@
 #include "dump/dump.h"
 
+#include "common/clock.h"
 #include "common/setup.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "dump/headings.h"
 
+#include "common/clock.h"
 #include "common/colours.h"
 #include "common/text.h"
 #include "dump/views.h"

@@ -1,3 +1,4 @@
+#include "common/clock.h"
 #include "dump/json_members.h"
 #include "dump/stack_view.h"
 #include "dump/views.h"
@@ -5,9 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <time.h>
-
-#define NS_PER_MICROSECOND 1000
-#define MS_PER_SECOND 1000
 
 static void put_count(FILE *stream, const char *key, uint64_t value)
 {
@@ -160,9 +158,9 @@ static void print_thread(FILE *stream, struct dump *dump, size_t index)
 	put_string(stream, "gil", view_gil_states[thread->gil]);
 	if (thread->wait)
 		put_wait(stream, thread->wait);
-	put_count(stream, "cpu_us", thread->cpu_ns / NS_PER_MICROSECOND);
+	put_count(stream, "cpu_us", thread->cpu_ns / NS_PER_US);
 	put_count(stream, "switches", thread->switches);
-	put_count(stream, "idle_us", thread->idle_ns / NS_PER_MICROSECOND);
+	put_count(stream, "idle_us", thread->idle_ns / NS_PER_US);
 	fprintf(stream, ", \"complete\": %s", thread->complete ? "true" : "false");
 	put_frames(stream, dump, stack_of(dump, thread));
 	fputc('}', stream);
@@ -309,7 +307,7 @@ void view_json(FILE *stream, struct dump *dump)
 	if (dump->wants & MF_WANT_TASKS)
 		put_tasks(stream, dump);
 	if (dump->sample->stop_count || dump->sample->running)
-		fprintf(stream, ", \"held_us\": %" PRIu64, longest_stop(dump->sample) / NS_PER_MICROSECOND);
+		fprintf(stream, ", \"held_us\": %" PRIu64, longest_stop(dump->sample) / NS_PER_US);
 	put_deadlocks(stream, dump->sample);
 	if (!dump->saved || !dump->saved->lacks_probable_deadlocks)
 		put_probable_deadlocks(stream, dump->sample);

@@ -4,6 +4,7 @@
 // is checked, whatever the options leave out.
 #pragma once
 
+#include "common/clock.h"
 #include "dump/dump.h"
 #include "dumpfile/json.h"
 #include "dumpfile/pool.h"
@@ -88,7 +89,6 @@ static inline uint64_t get_count(struct decoder *decoder, struct json_object *ob
 // Of a member that counts microseconds.
 static inline uint64_t get_nanoseconds(struct decoder *decoder, struct json_object *object, const char *key)
 {
-	enum { NS_PER_US = 1000 };
 	return json_unsigned(decoder->json, json_get(object, key), UINT64_MAX / NS_PER_US) * NS_PER_US;
 }
 

@@ -1,5 +1,6 @@
 // chrometrace.c: a timeline in Chrome's trace event format, for Perfetto. Each thread is a track of nested slices.
 // Timestamps are microseconds since 1970, so that they can be compared with logs and with other traces.
+#include "common/clock.h"
 #include "common/text.h"
 #include "formats/formats.h"
 #include "formats/timeline_view.h"
@@ -8,7 +9,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define MICROSECONDS 1e6 // in a second
 // A slice takes 100 to 200 bytes, and a browser has to hold them all. Beyond so many, the shortest are left out.
 #define MAX_SLICES 500000
 #define LENGTH_CLASSES 64 // class N has the lengths from 2^N microseconds up to twice that
@@ -29,7 +29,7 @@ struct column {
 
 static int64_t timestamp(const struct writer *writer, double time)
 {
-	return writer->origin + llround(time * MICROSECONDS);
+	return writer->origin + llround(time * US_PER_SECOND);
 }
 
 static void print_text(const struct writer *writer, const char *key, const char *text)
@@ -201,7 +201,7 @@ static void print_start(const struct writer *writer)
 	if (writer->shortest) {
 		char *warning = alloc_format(
 			"to keep the trace small, slices of less than %.3g s are left out; --rotate avoids that",
-			(double)writer->shortest / MICROSECONDS);
+			(double)writer->shortest / US_PER_SECOND);
 		cli_say("%s", warning);
 		fprintf(writer->stream, "%s\"%s\"", profile->warnings.count ? "," : "", warning);
 		free(warning);
@@ -211,7 +211,7 @@ static void print_start(const struct writer *writer)
 
 void write_chrometrace(FILE *stream, const struct profile *profile)
 {
-	struct writer writer = { .profile = profile, .origin = profile->date.tv_sec * (int64_t)MICROSECONDS };
+	struct writer writer = { .profile = profile, .origin = profile->date.tv_sec * (int64_t)US_PER_SECOND };
 	writer.origin = timestamp(&writer, (double)profile->date.tv_nsec / NS_PER_SECOND);
 	choose_shortest(&writer);
 	writer.stream = stream;

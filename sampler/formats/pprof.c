@@ -1,5 +1,6 @@
 // pprof.c: the gzipped Profile message that `go tool pprof` and profile stores read. Fields that they skip hold the
 // rest of the profile, for --from.
+#include "common/clock.h"
 #include "formats/formats.h"
 #include "formats/pprof_heading.h"
 

@@ -1,6 +1,6 @@
 #include "formats/timeline_view.h"
 
-#define NS_PER_MICROSECOND 1000
+#include "common/clock.h"
 
 const struct profile_stack *timeline_stack(const struct profile *profile, const struct timeline_entry *entry)
 {
@@ -47,5 +47,5 @@ char *timeline_start_text(const struct profile *profile)
 		strftime(date, sizeof date, "%FT%T", &local);
 		strftime(zone, sizeof zone, "%z", &local);
 	}
-	return alloc_format("%s.%06ld%s", date, profile->date.tv_nsec / NS_PER_MICROSECOND, zone);
+	return alloc_format("%s.%06ld%s", date, profile->date.tv_nsec / NS_PER_US, zone);
 }

@@ -1,5 +1,6 @@
 #include "merge/differences.h"
 
+#include "common/clock.h"
 #include "common/draft.h"
 #include "common/text.h"
 #include "merge/loops.h"

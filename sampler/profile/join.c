@@ -1,5 +1,6 @@
 #include "profile/join.h"
 
+#include "common/clock.h"
 #include "common/labels.h"
 #include "profile/rescale.h"
 #include "profile/roster.h"

@@ -1,5 +1,6 @@
 #include "profile/stats.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -8,7 +9,6 @@
 
 #define MEDIAN 50
 #define TAIL 99
-#define NS_PER_US 1000.0
 #define MANTISSA_LIMIT (UINT64_C(1) << STATS_PRECISION_BITS)
 #define FIRST_PERIOD_SECONDS 0.0625
 #define MAX_CAUSES 100

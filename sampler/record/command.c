@@ -1,6 +1,7 @@
 #include "record/command.h"
 
 #include "common/cli.h"
+#include "common/clock.h"
 #include "common/setup.h"
 
 #include <errno.h>
@@ -92,7 +93,7 @@ void command_pass_on(struct command *command, const struct signalfd_siginfo *sig
 		kill(command->pid, number);
 	if (events_is_suspending(number)) {
 		command->suspended_by = number;
-		command->suspension_expires = cli_now() + SECONDS_TO_SUSPEND;
+		command->suspension_expires = clock_now() + SECONDS_TO_SUSPEND;
 	}
 }
 
@@ -115,7 +116,7 @@ double command_patience(const struct command *command)
 bool command_is_suspended(struct command *command)
 {
 	siginfo_t event = { 0 };
-	if (command->suspended_by && cli_now() > command->suspension_expires)
+	if (command->suspended_by && clock_now() > command->suspension_expires)
 		command->suspended_by = 0;
 	return command->suspended_by && waitid(P_PID, (id_t)command->pid, &event, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
 	       event.si_pid;

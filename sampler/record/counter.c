@@ -1,5 +1,7 @@
 #include "record/counter.h"
 
+#include "common/clock.h"
+
 #include <search.h>
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "record/events.h"
 
 #include "common/cli.h"
+#include "common/clock.h"
 #include "common/setup.h"
 
 #include <math.h>

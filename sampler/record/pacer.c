@@ -1,6 +1,6 @@
 #include "record/pacer.h"
 
-#include "common/cli.h"
+#include "common/clock.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 void pacer_start(struct pacer *pacer, bool is_wanted)
 {
 	pacer->next = is_wanted ? 0 : INFINITY;
-	double now = cli_now(); // its low bits do for a seed
+	double now = clock_now(); // its low bits do for a seed
 	memcpy(pacer->random_state, &now, sizeof pacer->random_state);
 }
 

@@ -1,5 +1,6 @@
 #include "record/recording.h"
 
+#include "common/clock.h"
 #include "common/reserve.h"
 
 #include <math.h>
@@ -30,7 +31,7 @@ static void date_interval(struct recording *recording)
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
 	double seconds =
-		(double)now.tv_nsec / NS_PER_SECOND - (cli_now() - recording->origin - recording->interval_start);
+		(double)now.tv_nsec / NS_PER_SECOND - (clock_now() - recording->origin - recording->interval_start);
 	recording->interval_date = (struct timespec){ now.tv_sec + (time_t)floor(seconds),
 						      (long)((seconds - floor(seconds)) * NS_PER_SECOND) };
 }

@@ -3,6 +3,7 @@
 // An interval is the time that one profile covers: the whole recording, or one file of --rotate.
 #pragma once
 
+#include "common/clock.h"
 #include "record/options.h"
 #include "record/subjects.h"
 
@@ -13,7 +14,7 @@ struct recording {
 	struct stats interval;	  // of the current interval, with times from the interval's start
 	double interval_start;
 	struct timespec interval_date;
-	double origin;		// time 0, by cli_now
+	double origin;		// time 0, by clock_now
 	double last_look;	// when the subjects were last sampled
 	const char *delay;	// why ticks were missed since; NULL if none were
 	size_t profile_size;	// the sum of counter_profile_size over the subjects
@@ -24,7 +25,7 @@ struct recording {
 // `recording` must be zeroed, and `options` must outlive the recording.
 void recording_init(struct recording *recording, const struct options *options);
 void recording_free(struct recording *recording);
-// Says when time 0 was, by cli_now.
+// Says when time 0 was, by clock_now.
 void recording_set_origin(struct recording *recording, double origin);
 // The pass over the subjects that begins at `time`, or would.
 struct look recording_look(const struct recording *recording, double time);

@@ -1,5 +1,6 @@
 #include "record/session.h"
 
+#include "common/clock.h"
 #include "common/reserve.h"
 
 #include <inttypes.h>
@@ -89,10 +90,10 @@ static void start_clocks(struct session *session, struct mf_tracer *tracer)
 	}
 	session->first_sample_tries = 0;
 	mf_debug_cache_wait(session->recording.subjects.debug_cache);
-	double deadline = cli_now() + SECONDS_TO_CATCH_UP;
+	double deadline = clock_now() + SECONDS_TO_CATCH_UP;
 	for (bool is_behind = true; is_behind;)
 		is_behind = harvest_in_vain(session, tracer) &&
-			    ticker_time(&session->ticker) >= SHORTEST_HARVEST_INTERVAL && cli_now() < deadline;
+			    ticker_time(&session->ticker) >= SHORTEST_HARVEST_INTERVAL && clock_now() < deadline;
 }
 
 static void harvest(struct session *session, struct mf_tracer *tracer, double time)

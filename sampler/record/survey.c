@@ -1,6 +1,6 @@
 #include "record/survey.h"
 
-#include "common/cli.h"
+#include "common/clock.h"
 #include "common/reserve.h"
 
 #include <math.h>
@@ -21,12 +21,12 @@ void survey_take(struct survey *survey, struct recording *recording, double time
 {
 	const struct counts *total = &recording->run.total;
 	uint64_t ticks = total->ticks - total->troubles[TROUBLE_MISSED] - survey->ticks_counted;
-	double start = cli_cpu_time();
+	double start = clock_cpu_time();
 	if (ticks)
 		recording_survey(recording, ticks, time - survey->last);
 	// The first survey reads every thread's stack, and later ones only those of the threads that have run.
 	if (ticks && survey->ticks_counted)
-		survey->usual_cost += WEIGHT_OF_LAST_COST * (cli_cpu_time() - start - survey->usual_cost);
+		survey->usual_cost += WEIGHT_OF_LAST_COST * (clock_cpu_time() - start - survey->usual_cost);
 	double interval = fmax(fmin(survey->usual_cost * TIME_RATIO, LONGEST_INTERVAL),
 			       fmax(SHORTEST_INTERVAL, 1 / recording->options->rate));
 	pacer_schedule(&survey->pacer, time, interval);

@@ -1,6 +1,7 @@
 #include "record/tasks.h"
 
 #include "common/cli.h"
+#include "common/clock.h"
 
 #include <math.h>
 #include <sched.h>
@@ -37,10 +38,10 @@ static double time_ratio(double rate)
 
 void task_looks_take(struct task_looks *looks, struct recording *recording, double time)
 {
-	double start = cli_cpu_time();
+	double start = clock_cpu_time();
 	recording_look_at_tasks(recording, time);
 	// The first look has much to learn, and says nothing of what later ones cost.
-	double cost = looks->has_begun ? cli_cpu_time() - start : 0;
+	double cost = looks->has_begun ? clock_cpu_time() - start : 0;
 	double rate = recording->options->rate;
 	double interval = fmax(cost * time_ratio(rate), fmax(SHORTEST_INTERVAL, 1 / rate));
 	pacer_schedule(&looks->pacer, time, interval);

@@ -1,6 +1,6 @@
 #include "record/ticker.h"
 
-#include "common/cli.h"
+#include "common/clock.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static void advance(struct ticker *ticker, uint64_t slots)
 
 void ticker_start(struct ticker *ticker, double rate)
 {
-	*ticker = (struct ticker){ .period = 1 / rate, .start = cli_now() };
+	*ticker = (struct ticker){ .period = 1 / rate, .start = clock_now() };
 	// The moments need only be unrelated to the target's rhythm, so the clock's low bits do for a seed.
 	memcpy(ticker->random_state, &ticker->start, sizeof ticker->random_state);
 	advance(ticker, 0);
@@ -22,12 +22,12 @@ void ticker_start(struct ticker *ticker, double rate)
 
 void ticker_rewind(struct ticker *ticker, double time)
 {
-	ticker->start = cli_now() - time;
+	ticker->start = clock_now() - time;
 }
 
 double ticker_time(const struct ticker *ticker)
 {
-	return cli_now() - ticker->start;
+	return clock_now() - ticker->start;
 }
 
 uint64_t ticker_skip_overdue(struct ticker *ticker, double time)

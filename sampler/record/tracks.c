@@ -1,5 +1,7 @@
 #include "record/tracks.h"
 
+#include "common/clock.h"
+
 #include <fcntl.h>
 #include <math.h>
 #include <string.h>
@@ -147,7 +149,7 @@ void tracks_add_dropped(struct tracks *tracks, struct thread_track *track)
 void tracks_begin_survey(struct tracks *tracks)
 {
 	tracks->surveys++;
-	tracks->reached = cli_now();
+	tracks->reached = clock_now();
 	tracks->surveyed_threads = 0;
 }
 
@@ -211,7 +213,7 @@ void tracks_check_memory(struct tracks *tracks, pid_t pid)
 	tracks->last_memory_check = tracks->look.time;
 	uint64_t bytes = read_resident_bytes(pid);
 	if (bytes && (!tracks->memory.count || tracks->memory.items[tracks->memory.count - 1].resident_bytes != bytes))
-		list_push(&tracks->memory, ((struct memory_reading){ .time = cli_now(), .resident_bytes = bytes }));
+		list_push(&tracks->memory, ((struct memory_reading){ .time = clock_now(), .resident_bytes = bytes }));
 }
 
 struct timeline tracks_make_timeline(const struct tracks *tracks, const struct thread_track *track,

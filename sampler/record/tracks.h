@@ -1,9 +1,10 @@
-// tracks.h: puts what a recording sees of one process on the clock. Times are those of cli_now.
+// tracks.h: puts what a recording sees of one process on the clock. Times are those of clock_now.
 //
 // A look shows a thread at one moment. The thread is taken to have been in that stack from halfway since the previous
 // look until halfway to the next, or for one tick if such a look is too far off.
 #pragma once
 
+#include "common/clock.h"
 #include "profile/profile.h"
 
 // One pass over all subjects.

@@ -1,5 +1,6 @@
 #include "saved/comments.h"
 
+#include "common/clock.h"
 #include "common/labels.h"
 #include "common/text.h"
 #include "formats/pprof_schema.h"

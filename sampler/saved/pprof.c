@@ -1,5 +1,6 @@
 #include "saved/pprof.h"
 
+#include "common/clock.h"
 #include "saved/readers.h"
 
 #include <limits.h>

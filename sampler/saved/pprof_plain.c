@@ -1,4 +1,5 @@
 // pprof_plain.c: reads a profile from pprof's own fields.
+#include "common/clock.h"
 #include "profile/guess.h"
 #include "saved/comments.h"
 #include "saved/loose.h"

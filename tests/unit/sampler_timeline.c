@@ -1,4 +1,5 @@
 // From looks at one thread to its timeline and its trace, on a clock of the test's own.
+#include "common/clock.h"
 #include "unit.h"
 
 #include "formats/formats.h"
