@@ -8,7 +8,8 @@ from .display import describe, describe_call
 from .messages import tell
 from .session import other_architecture
 from .source import read_source
-from .target import Failure, Target, escape
+from .target import Failure, Target
+from .text import escape
 
 
 def print_line(target: Target, line: Line) -> None:

@@ -13,8 +13,10 @@ from .cursor import Cursor, has_stack
 from .following import Following
 from .interrupts import catches_interrupt, uninterrupted
 from .messages import tell
+from .registers import read_register
 from .stops import Stop, announce, stop_of
-from .target import Failure, Target, read_register, take_error, text_of
+from .target import Failure, Target, take_error
+from .text import text_of
 from .threads import describe_selected
 from .traps import Traps, Wish
 

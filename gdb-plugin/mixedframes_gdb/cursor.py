@@ -11,7 +11,8 @@ import gdb
 from .display import Shown, interleave
 from .interrupts import uninterrupted
 from .session import Session
-from .target import Extra, Target
+from .stack import Extra
+from .target import Target
 
 Line = Shown[gdb.Frame]
 Position = Tuple[int, int]  # the level of GDB's frame, and the line's ordinal among that frame's lines

@@ -6,8 +6,11 @@ import gdb
 
 from . import library
 from .messages import tell
+from .registers import read_registers
 from .session import Session
-from .target import Extra, Machine, Stack, Target, escape, read_registers
+from .stack import Extra, Machine, Stack
+from .target import Target
+from .text import escape
 from .view import Look, Looks, look_of
 
 Item = TypeVar("Item")

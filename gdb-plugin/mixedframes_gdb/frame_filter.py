@@ -11,7 +11,9 @@ from . import values
 from .display import Shown, interleave, title
 from .hooks import Hooks
 from .session import Session
-from .target import Extra, Target, escape
+from .stack import Extra
+from .target import Target
+from .text import escape
 
 NUMBER_WIDTH = 4
 
@@ -166,8 +168,7 @@ def install(session: Session, hooks: Hooks) -> None:
         else:
             filters.pop(frame_filter.name, None)
 
-    register()
-    session.switch_listeners.append(register)
+    session.follow_switch(register)
     for command in "backtrace", "info stack":
         hooks.before(command, partial(setattr, frame_filter, "is_for_terminal", True))
         hooks.after(command, partial(setattr, frame_filter, "is_for_terminal", False))

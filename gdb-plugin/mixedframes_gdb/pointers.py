@@ -142,10 +142,10 @@ class Pointers:
 def install(session: Session) -> None:
     printer = Pointers(session)
 
-    def follow_switch() -> None:
+    def register() -> None:
         if session.is_on:
             gdb.pretty_printers.append(printer)
         elif printer in gdb.pretty_printers:
             gdb.pretty_printers.remove(printer)
-    session.switch_listeners.append(follow_switch)
-    follow_switch()
+
+    session.follow_switch(register)

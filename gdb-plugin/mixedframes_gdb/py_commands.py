@@ -9,7 +9,7 @@ from .display import title
 from .facts import ask
 from .messages import tell
 from .source import read_source
-from .target import escape
+from .text import escape
 
 
 class Backtrace(Command):

@@ -39,8 +39,7 @@ class Session:
         events.new_objfile.connect(self.on_new_file)
         events.exited.connect(self.on_end)
         events.clear_objfiles.connect(self.on_end)
-        interrupts.switch(True)
-        self.switch_listeners.append(lambda: interrupts.switch(self.is_on))
+        self.follow_switch(lambda: interrupts.switch(self.is_on))
 
     @uninterrupted
     def on_resumption(self, event: Any) -> None:
@@ -68,6 +67,11 @@ class Session:
         self.sections.clear()
         while self.targets:
             self.targets.popitem()[1].close()
+
+    def follow_switch(self, listener: Callable[[], None]) -> None:
+        """Calls `listener` now, and whenever the plugin is turned on or off."""
+        listener()
+        self.switch_listeners.append(listener)
 
     def switch(self, is_on: bool) -> None:
         if is_on != self.is_on:

@@ -7,7 +7,8 @@ from typing import Iterator, List, NamedTuple, Optional
 import gdb
 
 from . import library
-from .target import Failure, Target, escape, text_of
+from .target import Failure, Target
+from .text import escape, text_of
 
 
 class Source(NamedTuple):

@@ -12,7 +12,8 @@ from .control import NO_WATCHPOINTS, Control, may_watch
 from .cursor import Cursor, has_stack
 from .display import current_stack
 from .stops import Stop, stop_of
-from .target import Target, text_of
+from .target import Target
+from .text import text_of
 from .threads import describe_selected
 
 

@@ -8,7 +8,8 @@ from . import library
 from .command import print_line
 from .cursor import Cursor, Line
 from .display import Shown, current_stack
-from .target import Target, text_of
+from .target import Target
+from .text import text_of
 
 
 class Stop(NamedTuple):

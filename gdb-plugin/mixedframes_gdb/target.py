@@ -4,31 +4,19 @@ import ctypes
 import itertools
 import os
 import struct
-from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple, Union
+from typing import Any, Callable, Dict, List, NamedTuple, Optional, Tuple
 
 import gdb
 
 from . import cpu, interrupts, library
 from .facts import AT_ENTRY, AT_SYSINFO_EHDR, Facts
-
-# The values of cpu.REGISTERS and then of cpu.THREAD_POINTER; None for a register that GDB cannot read.
-RegisterValues = Tuple[Optional[int], ...]
-AnyFrame = Union[gdb.Frame, gdb.PendingFrame]
+from .registers import RegisterValues, pack
+from .stack import Extra, Machine, Stack
+from .text import text_of
 
 
 class Failure(Exception):
     """An error that the library returned."""
-
-
-class Extra(NamedTuple):
-    """A frame that GDB does not have: a Python frame, or a gap if `file` is None."""
-    function: str
-    file: Optional[str]
-    line: int
-    is_approximate: bool
-    is_native_gap: bool = False
-    python_frame: int = 0
-    position: int = -1  # among the stack's sites
 
 
 class Variable(NamedTuple):
@@ -37,89 +25,10 @@ class Variable(NamedTuple):
     is_argument: bool
 
 
-class Machine(NamedTuple):
-    """A frame of native or generated code, which GDB has too."""
-    pc: int
-    is_hidden: bool
-    depth: int  # how many machine frames are younger
-    extras_inside: int  # how many extra frames are younger
-    site: int
-    is_generated: bool
-    caller: Optional[library.Registers]  # unless they are a guess
-    position: int  # among the stack's sites
-
-
-class Stack(NamedTuple):
-    by_sp: Dict[int, List[Machine]]  # innermost first
-    hidden: List[bool]  # whether the filter hides each machine frame, by depth
-    extras: List[Extra]  # innermost first
-    is_coroutine: bool  # so the frames that GDB finds beyond the last are other coroutines'
-    sites: List[Tuple[int, bool]]  # of all frames, innermost first, with whether the filter hides each
-    looks: Dict[object, Any]  # what each view has made of the stack
-
-    def machine_of(self, frame: AnyFrame) -> Optional[Machine]:
-        """Where a call pushes nothing, a function that has made no frame has its caller's sp. The pc then decides."""
-        sp = read_register(frame, cpu.STACK_POINTER)
-        if sp is None or sp not in self.by_sp:
-            return None
-        *younger, oldest = self.by_sp[sp]
-        return next((each for each in younger if each.pc == read_register(frame, cpu.PROGRAM_COUNTER)), oldest)
-
-    def ends_with(self, machine: Machine) -> bool:
-        return machine.depth == len(self.hidden) - 1 and machine.extras_inside == len(self.extras)
-
-    def starts_with_extra(self) -> bool:
-        younger = itertools.takewhile(lambda machine: not machine.extras_inside, itertools.chain(*self.by_sp.values()))
-        return bool(self.extras) and all(machine.is_hidden for machine in younger)
-
-
-def is_printable(text: str) -> bool:
-    try:
-        if not text.isascii():
-            text.encode(gdb.host_charset())
-        return text.isprintable()
-    except (UnicodeError, LookupError):
-        return False
-
-
-def escape(text: str) -> str:
-    return text if is_printable(text) else "".join(
-        character if is_printable(character) else
-        "".join(f"\\x{byte:02x}" for byte in character.encode(errors="surrogateescape"))
-        for character in text)
-
-
-def text_of(text: Optional[bytes]) -> str:
-    return escape(os.fsdecode(text or b""))
-
-
 def take_error(functions: ctypes.PyDLL, error: int) -> str:
     message = text_of(functions.mf_error_message(error))
     functions.mf_error_free(error)
     return message
-
-
-def read_register(frame: AnyFrame, name: str) -> Optional[int]:
-    try:
-        return int(frame.read_register(name)) & cpu.WORD_MASK
-    except (gdb.error, ValueError):
-        return None
-
-
-def read_registers(frame: AnyFrame) -> RegisterValues:
-    return tuple(read_register(frame, name) for name in (*cpu.REGISTERS, cpu.THREAD_POINTER))
-
-
-def pack(values: RegisterValues) -> library.Registers:
-    registers = library.Registers(thread_pointer=values[-1] or 0)
-    for number, value in enumerate(values[:-1]):
-        registers.value[number] = value or 0
-        registers.known |= (value is not None) << number
-    return registers
-
-
-def unpack(registers: library.Registers) -> Dict[str, int]:
-    return {name: registers.value[number] for number, name in enumerate(cpu.REGISTERS) if registers.known >> number & 1}
 
 
 class Target:

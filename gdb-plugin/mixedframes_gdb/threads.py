@@ -11,7 +11,9 @@ import gdb
 
 from . import cpu, library
 from .display import describe
-from .target import Target, pack, read_registers, text_of
+from .registers import pack, read_registers
+from .target import Target
+from .text import text_of
 
 NO_SYSCALL = -1
 MIN_SHARED_NAME = 3  # bytes

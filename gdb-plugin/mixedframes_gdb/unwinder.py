@@ -10,8 +10,8 @@ import gdb
 import gdb.unwinder
 
 from . import cpu
+from .registers import RegisterValues, read_register, read_registers, unpack
 from .session import Session
-from .target import RegisterValues, read_register, read_registers, unpack
 
 
 class FrameId(NamedTuple):
@@ -85,5 +85,4 @@ def install(session: Session) -> None:
         elif unwinder in gdb.frame_unwinders:  # type: ignore[attr-defined]
             gdb.frame_unwinders.remove(unwinder)  # type: ignore[attr-defined]
 
-    register()
-    session.switch_listeners.append(register)
+    session.follow_switch(register)

@@ -76,10 +76,10 @@ class Symbol:
 
 
 def install(session: Session) -> None:
-    def follow_switch() -> None:
+    def register() -> None:
         if session.is_on:
             gdb.pretty_printers.insert(0, TEXTS)
         elif TEXTS in gdb.pretty_printers:
             gdb.pretty_printers.remove(TEXTS)
-    session.switch_listeners.append(follow_switch)
-    follow_switch()
+
+    session.follow_switch(register)

@@ -8,7 +8,8 @@ from .c_expressions import find_root
 from .command import Command
 from .cursor import has_stack, position
 from .messages import tell
-from .target import Extra, Target
+from .stack import Extra
+from .target import Target
 
 NO_VALUES = "The values of this interpreter's frames cannot be read."
 

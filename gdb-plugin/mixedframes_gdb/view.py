@@ -7,7 +7,9 @@ from typing import Dict, List, NamedTuple, Optional
 import gdb
 
 from . import library
-from .target import Stack, Target, take_error, text_of
+from .stack import Stack
+from .target import Target, take_error
+from .text import text_of
 
 
 class Look(NamedTuple):

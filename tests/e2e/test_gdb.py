@@ -285,7 +285,7 @@ def patch(what, replacement):
     return f"python import mixedframes_gdb.{what.split('.')[0]}, os, time; mixedframes_gdb.{what} = {replacement}"
 
 
-@pytest.mark.parametrize("broken", ["target.Target.convert", "target.Target.refresh", "target.Stack.machine_of"])
+@pytest.mark.parametrize("broken", ["target.Target.convert", "target.Target.refresh", "stack.Stack.machine_of"])
 def test_error_in_the_plugin_leaves_gdbs_own_frames(gdb, deep, broken):
     own, _, text, up = run_gdb(gdb, ["-p", deep.pid], "bt -no-filters", patch(broken, "None"), "bt", "up")
     assert "mixedframes: showing GDB's own frames, because of TypeError" in text
