@@ -1,6 +1,7 @@
 #include "analysis/compare.h"
 
 #include "common/labels.h"
+#include "profile/titles.h"
 
 #include <math.h>
 #include <search.h>

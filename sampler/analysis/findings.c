@@ -1,6 +1,7 @@
 #include "analysis/findings.h"
 
 #include "common/text.h"
+#include "profile/titles.h"
 
 #include <math.h>
 #include <search.h>

@@ -1,5 +1,7 @@
 #include "analysis/groups.h"
 
+#include "profile/titles.h"
+
 #include <math.h>
 
 struct group group_select(const struct findings *findings, bool (*is_wanted)(const struct part *part),

@@ -5,6 +5,7 @@
 #include "common/draft.h"
 #include "common/text.h"
 #include "profile/causes.h"
+#include "profile/titles.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/colours.h"
 #include "common/text.h"
-#include "dump/views.h"
+#include "dump/json_words.h"
 
 #include <inttypes.h>
 #include <time.h>

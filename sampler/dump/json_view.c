@@ -1,5 +1,6 @@
 #include "common/clock.h"
 #include "dump/json_members.h"
+#include "dump/json_words.h"
 #include "dump/stack_view.h"
 #include "dump/views.h"
 

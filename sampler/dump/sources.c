@@ -1,13 +1,8 @@
 #include "dump/sources.h"
 
-#include "common/text.h"
+#include "dump/paths.h"
 
-#include <ctype.h>
-#include <stddef.h>
 #include <string.h>
-
-#define LONG_PATH 48
-#define FROZEN "<frozen "
 
 static struct source *read_source(struct mf_process *process, const struct mf_frame *frame)
 {
@@ -17,7 +12,7 @@ static struct source *read_source(struct mf_process *process, const struct mf_fr
 	source->complaint = alloc_copy(error ? mf_error_message(error) : source->text->warning);
 	source->is_missing_native = error && frame->kind != MF_FRAME_PYTHON;
 	// The interpreter's frozen modules are on many stacks, and their names say that they have no file.
-	source->was_reported = text_starts_with(frame->file, FROZEN);
+	source->was_reported = path_is_frozen(frame->file);
 	mf_error_free(error);
 	return source;
 }
@@ -79,41 +74,4 @@ void sources_free(struct sources *sources)
 		free(*source);
 	}
 	list_free(&sources->all);
-}
-
-static bool is_import_root(const char *name)
-{
-	static const char *const versioned[] = { "python", "pypy" };
-	for (size_t i = 0; i < COUNT(versioned); i++)
-		if (text_starts_with(name, versioned[i]) && isdigit((unsigned char)name[strlen(versioned[i])]) &&
-		    text_starts_with(name - strlen("lib/"), "lib/"))
-			return true;
-	return text_starts_with(name, "site-packages/") || text_starts_with(name, "dist-packages/");
-}
-
-static const char *below_import_root(const char *path)
-{
-	const char *start = path;
-	for (const char *slash = path, *next; (slash = strchr(slash, '/')) && (next = strchr(slash + 1, '/')); slash++)
-		if (slash - path >= (ptrdiff_t)strlen("lib") && is_import_root(slash + 1))
-			start = next + 1;
-	return start;
-}
-
-bool source_is_installed(const char *path)
-{
-	return below_import_root(path) != path || text_starts_with(path, FROZEN);
-}
-
-const char *source_short_path(const char *path, const char *directory)
-{
-	const char *start = below_import_root(path);
-	size_t length = directory ? strlen(directory) : 0;
-	if (start == path && length > 1 && strncmp(path, directory, length) == 0 && path[length] == '/')
-		start = path + length + 1;
-	// Shortens a long path by whole directories, but keeps the file's own directory.
-	const char *end = path + strlen(path);
-	for (const char *slash; end - start > LONG_PATH && (slash = strchr(start + 1, '/')) && strchr(slash + 1, '/');)
-		start = slash + 1;
-	return start;
 }

@@ -1,4 +1,4 @@
-// sources.h: the target's source files: their lines, and short forms of their paths.
+// sources.h: the lines of the target's source files.
 #pragma once
 
 #include "common/list.h"
@@ -23,9 +23,5 @@ const char *source_line(struct source *source, int line);
 void sources_report(struct sources *sources);
 void sources_free(struct sources *sources);
 
-// Whether a Python file is of the standard library, or of an installed package.
-bool source_is_installed(const char *path);
-// The end of `path`, as an import, or a user in `directory`, would name the file. `directory` may be NULL.
-const char *source_short_path(const char *path, const char *directory);
 // Whether the frame says where its source is. One with a `language` has only the file's name.
 bool source_is_named(const struct mf_frame *frame);

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "common/viewed.h"
+#include "dump/paths.h"
 
 #define MAX_CYCLE_LENGTH 64
 // Shorter repeats are easier to read unfolded.
@@ -90,7 +91,7 @@ void stack_print_line(FILE *stream, struct dump *dump, const struct stack *stack
 	if (stack->lines.items[index].stands_for_wrapper)
 		shown.flags &= ~(unsigned)MF_FRAME_INLINED;
 	if (shown.file && !dump->options->full_paths)
-		shown.file = source_short_path(shown.file, dump->directory);
+		shown.file = path_shorten(shown.file, dump->directory);
 	if (style->numbered)
 		fprintf(stream, "%c#%-*zu", index == style->selected ? '>' : ' ',
 			snprintf(NULL, 0, "%zu", stack->lines.count - 1), index);

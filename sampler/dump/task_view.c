@@ -2,6 +2,7 @@
 #include "common/colours.h"
 #include "common/text.h"
 #include "dump/headings.h"
+#include "dump/paths.h"
 #include "dump/stack_view.h"
 #include "dump/views.h"
 
@@ -95,7 +96,7 @@ static void print_outermost_frame(FILE *stream, struct dump *dump, const struct 
 	fputs(" in ", stream);
 	text_print(stream, frame.function);
 	fputs(" (", stream);
-	text_print(stream, dump->options->full_paths ? frame.file : source_short_path(frame.file, dump->directory));
+	text_print(stream, dump->options->full_paths ? frame.file : path_shorten(frame.file, dump->directory));
 	fprintf(stream, ":%d)", frame.line);
 }
 

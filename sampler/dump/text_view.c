@@ -2,6 +2,8 @@
 #include "dump/stack_view.h"
 #include "dump/views.h"
 
+#include <string.h>
+
 struct section {
 	struct group group;
 	struct stack stack;

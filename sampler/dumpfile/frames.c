@@ -1,8 +1,9 @@
 // frames.c: the frames of a saved stack, and their variables. Equal frames get one site, and equal variables one list.
-#include "dump/views.h"
+#include "dump/json_words.h"
 #include "dumpfile/decoder.h"
 
 #include <json-c/linkhash.h>
+#include <string.h>
 
 // Both are well above what the library gives.
 #define MAX_ARGUMENTS 1024

@@ -1,8 +1,9 @@
 // process.c: a saved dump as a whole: its schema, and which process it is of.
-#include "dump/views.h"
+#include "dump/json_words.h"
 #include "dumpfile/decoder.h"
 
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
 #define SECONDS_PER_MINUTE 60

@@ -1,8 +1,9 @@
 // threads.c: the threads of a saved dump.
-#include "dump/views.h"
+#include "dump/json_words.h"
 #include "dumpfile/decoder.h"
 
 #include <signal.h>
+#include <string.h>
 
 static int decode_signal(struct decoder *decoder, struct json_object *value)
 {

@@ -5,6 +5,7 @@
 #include "formats/formats.h"
 #include "formats/timeline_view.h"
 #include "profile/causes.h"
+#include "profile/titles.h"
 
 #include <inttypes.h>
 #include <math.h>

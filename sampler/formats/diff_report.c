@@ -2,6 +2,7 @@
 
 #include "analysis/compare.h"
 #include "formats/report_tables.h"
+#include "profile/titles.h"
 #include "profile/trust.h"
 
 #include <math.h>

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "formats/formats.h"
 #include "formats/palette.h"
+#include "profile/titles.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "formats/formats.h"
 #include "formats/palette.h"
+#include "profile/titles.h"
 
 #include <inttypes.h>
 

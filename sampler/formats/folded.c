@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "formats/formats.h"
 #include "profile/guess.h"
+#include "profile/titles.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "formats/formats.h"
 #include "formats/pprof_heading.h"
+#include "profile/titles.h"
 
 #include <math.h>
 #include <search.h>

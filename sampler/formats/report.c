@@ -5,6 +5,7 @@
 #include "formats/diff_report.h"
 #include "formats/formats.h"
 #include "formats/report_tables.h"
+#include "profile/titles.h"
 #include "profile/trust.h"
 
 #include <string.h>

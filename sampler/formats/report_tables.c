@@ -1,6 +1,7 @@
 #include "formats/report_tables.h"
 
 #include "common/labels.h"
+#include "profile/titles.h"
 
 #include <string.h>
 

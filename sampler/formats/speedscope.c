@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "formats/formats.h"
 #include "formats/timeline_view.h"
+#include "profile/titles.h"
 
 #include <math.h>
 

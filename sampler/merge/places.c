@@ -1,6 +1,8 @@
 #include "merge/places.h"
 
-#include "dump/views.h"
+#include "dump/json_words.h"
+
+#include <string.h>
 
 // A thread's frames as text shows them, outermost first.
 typedef LIST(struct mf_frame) frame_list;

@@ -2,6 +2,7 @@
 
 #include "common/labels.h"
 #include "common/text.h"
+#include "dump/paths.h"
 #include "merge/libraries.h"
 
 #include <search.h>
@@ -33,7 +34,7 @@ static const char *shown_file(const struct mf_frame *frame, const struct dump *d
 {
 	if (!frame->file || !label_is_by_source(frame))
 		return frame->file ? basename(frame->file) : NULL;
-	return dump->options->full_paths ? frame->file : source_short_path(frame->file, dump->directory);
+	return dump->options->full_paths ? frame->file : path_shorten(frame->file, dump->directory);
 }
 
 bool frame_is_program(const struct mf_frame *frame, const struct dump *dump)
@@ -64,7 +65,7 @@ struct step *steps_enter(struct steps *steps, struct texts *texts, struct step *
 	step->function = texts_keep(texts, frame->function);
 	step->file = texts_keep(texts, shown_file(frame, dump));
 	step->module = texts_keep(texts, frame->module);
-	step->is_users = frame->kind == MF_FRAME_PYTHON && frame->file && !source_is_installed(frame->file);
+	step->is_users = frame->kind == MF_FRAME_PYTHON && frame->file && !path_is_installed(frame->file);
 	step->is_program = frame_is_program(frame, dump);
 	list_push(&steps->all, step);
 	(void)ALLOC_RETRY(tsearch(step, &caller->callees, compare_steps));

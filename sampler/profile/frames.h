@@ -17,6 +17,8 @@ enum category {
 	CATEGORIES,
 };
 
+// Stands for a sample with no frames to show.
+#define EMPTY_STACK_LABEL "<no Python frames>"
 // Stands for a sample whose frames are all hidden.
 #define HIDDEN_STACK_LABEL "<hidden frames>"
 

@@ -1,7 +1,6 @@
 #include "profile/guess.h"
 
 #include "common/text.h"
-#include "profile/profile.h"
 
 #include <limits.h>
 #include <string.h>

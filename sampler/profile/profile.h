@@ -12,9 +12,6 @@
 
 #include <time.h>
 
-// Stands for a sample with no frames to show.
-#define EMPTY_STACK_LABEL "<no Python frames>"
-
 // How much a profile tells apart. Each level includes the levels before it.
 enum profile_keeps { PROFILE_STACKS, PROFILE_GIL_HOLDERS, PROFILE_THREADS, PROFILE_TIMELINES };
 
@@ -125,20 +122,3 @@ double profile_sample_seconds(const struct profile *profile);
 // The time that the samples stand for, by which averages divide: whole ticks, and so up to a tick off the clock.
 // Joined files that ran side by side count once, by the clock. 0 if the rate is not known.
 double profile_counted_seconds(const struct profile *profile);
-
-// The rest give text that is to be freed, and is not escaped.
-
-// "Process 4121: python3 serve.py  (CPython 3.12.4)".
-char *profile_title(const struct profile *profile);
-// "host web-1, 2026-03-02 14:05:09 UTC", or as much of that as is known.
-char *profile_origin(const struct profile *profile);
-// "998 samples in 10.0 s at 100 Hz, mode cpu; ...".
-char *profile_summary(const struct profile *profile);
-// "process 4121", with "on web-1" in a profile of several hosts. For a process with no id, its file's name.
-char *profile_process_name(const struct profile *profile, const struct process_info *process);
-// "thread 4122 (worker)".
-char *profile_thread_name(const struct profile_thread *thread);
-// The thread's name, after that of its process in a profile of several.
-char *profile_thread_title(const struct profile *profile, const struct profile_thread *thread);
-// The function's name, or "<gap: reason>".
-char *profile_function_title(const struct function *function);

@@ -1,6 +1,7 @@
 #include "profile/shape.h"
 
 #include "common/draft.h"
+#include "profile/titles.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

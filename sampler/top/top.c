@@ -1,6 +1,7 @@
 #include "top/top.h"
 
 #include "common/labels.h"
+#include "profile/titles.h"
 #include "top/screen.h"
 
 #include <curses.h>

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { PID = 4121, RATE = 100, NS_PER_MS = 1000000, MS_PER_SECOND = 1000 };
+enum { PID = 4121, RATE = 100, NS_PER_MS = 1000000 };
 // Far ahead of the real clock, which a survey reads too.
 #define START 1e9
 

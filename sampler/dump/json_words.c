@@ -1,6 +1,7 @@
-#include "dump/views.h"
+#include "dump/json_words.h"
 
 #include <signal.h>
+#include <stdio.h>
 
 #define NAMED(signal) [signal] = #signal
 
