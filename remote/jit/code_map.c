@@ -28,7 +28,8 @@ struct mf_code_map {
 	struct mf_snapshot memory;
 	uint64_t serial;
 	uint64_t review_rests_until;
-	const struct mf_known_jit *jit;			     // NULL if the process has none
+	const struct mf_known_jit *jit; // NULL if the process has none
+	const struct mf_known_jit *left_to_runtime;
 	unsigned recognised_generation, searched_generation; // the code generation when all modules were last looked at
 
 	uint64_t generation, searched_in;
@@ -46,7 +47,7 @@ static void init_sources(struct mf_code_map *map)
 	for (size_t i = 0; i < MF_COUNT(feed_formats); i++)
 		mf_feed_init(&map->feeds[i], feed_formats[i], map->modules->target, map->modules->notices,
 			     &map->serial);
-	map->jit = NULL;
+	map->jit = map->left_to_runtime = NULL;
 	map->review_rests_until = map->recognised_generation = map->searched_generation = 0;
 	mf_code_map_begin_instant(map);
 }
@@ -106,6 +107,13 @@ bool mf_code_map_saw_change(const struct mf_code_map *map)
 	return map->saw_change;
 }
 
+void mf_code_map_leave_to_runtime(struct mf_code_map *map, const struct mf_module *module)
+{
+	map->left_to_runtime = module ? mf_recognise_jit(module) : NULL;
+	map->jit = NULL;
+	map->recognised_generation = 0;
+}
+
 uint64_t mf_code_map_serial(const struct mf_code_map *map)
 {
 	return map->serial;
@@ -123,6 +131,11 @@ static void catch_up(struct mf_code_map *map)
 		registry->generation = map->generation;
 	MF_EACH_IN(feed, map->feeds)
 		mf_feed_catch_up(feed);
+}
+
+void mf_code_map_note_change(struct mf_code_map *map)
+{
+	map->saw_change = true;
 }
 
 static bool has_feed(const struct mf_code_map *map)
@@ -151,7 +164,8 @@ void mf_code_map_review(struct mf_code_map *map)
 {
 	if (map->recognised_generation != map->modules->code_generation)
 		MF_EACH(mapped, &map->modules->mapped)
-			map->jit = map->jit ? map->jit : mf_recognise_jit(mapped->module);
+			if (!map->jit && mf_recognise_jit(mapped->module) != map->left_to_runtime)
+				map->jit = mf_recognise_jit(mapped->module);
 	map->recognised_generation = map->modules->code_generation;
 	if (!map->jit && !map->generation)
 		return;

@@ -2,6 +2,7 @@
 
 #include "elf/header_hash.h"
 #include "runtime/cpython/cpython.h"
+#include "runtime/hotspot/hotspot.h"
 #include "runtime/pypy/pypy.h"
 
 #include <fnmatch.h>
@@ -9,6 +10,7 @@
 static const struct mf_runtime_ops *const known_runtimes[] = {
 	&mf_cpython_ops,
 	&mf_pypy_ops,
+	&mf_hotspot_ops,
 };
 
 #define EACH_PYTHON(member, set) \

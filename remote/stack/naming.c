@@ -49,10 +49,6 @@ static size_t find_places(const struct mf_site_record *site, const struct mf_nam
 			  struct mf_source_place places[MF_MAX_INLINE_DEPTH])
 {
 	const struct mf_site_key *key = &site->key;
-	if (key->label) {
-		memcpy(places, key->label->places, key->label->count * sizeof *places);
-		return key->label->count;
-	}
 	if (!key->module || !key->module->loaded)
 		return 0;
 	struct mf_file *file = key->module->file;
@@ -81,8 +77,10 @@ const struct mf_frame *mf_name_site(struct mf_site_record *site, const struct mf
 	static const struct mf_frame no_memory = { .kind = MF_FRAME_GAP, .reason = "out of memory" };
 	if (site->frames)
 		return site->frames;
-	struct mf_source_place places[MF_MAX_INLINE_DEPTH];
-	size_t count = find_places(site, naming, places);
+	const struct mf_jit_label *label = site->key.label;
+	struct mf_source_place found[MF_MAX_INLINE_DEPTH];
+	const struct mf_source_place *places = label ? label->places : found;
+	size_t count = label ? label->count : find_places(site, naming, found);
 	struct mf_frame *frames = mf_calloc(count ? count : 1, sizeof *frames);
 	if (!frames)
 		return &no_memory;
@@ -90,9 +88,8 @@ const struct mf_frame *mf_name_site(struct mf_site_record *site, const struct mf
 	for (size_t i = 1; i < count; i++)
 		frames[i] = frames[0];
 	for (size_t i = 0; i < count; i++) {
-		frames[i].function = places[i].function && !site->key.label ?
-					     mf_demangle(naming->strings, places[i].function) :
-					     places[i].function;
+		frames[i].function = places[i].function && !label ? mf_demangle(naming->strings, places[i].function) :
+								    places[i].function;
 		frames[i].file = places[i].file;
 		frames[i].line = places[i].line;
 		if (i + 1 < count) {

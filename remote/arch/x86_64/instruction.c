@@ -3,7 +3,6 @@
 #include "base/cursor.h"
 #include "base/util.h"
 
-#define MAX_LENGTH 15
 enum { OPERAND_SIZE_PREFIX = 0x66, ADDRESS_SIZE_PREFIX = 0x67, ESCAPE = 0x0f, ESCAPE_38 = 0x38, ESCAPE_3A = 0x3a };
 enum { VEX_LONG = 0xc4, VEX_SHORT = 0xc5, EVEX = 0x62, VECTOR_MAP_BITS = 7 };
 enum { REX = 0x40, REX_W = 8, REX_R = 4, REX_X = 2, REX_B = 1, REX_BITS = 0x0f, HIGH_REGISTER = 8 };
@@ -111,7 +110,7 @@ static size_t immediate_size(char form, const struct mf_decoded *decoded, bool s
 
 bool mf_decode(const unsigned char *bytes, size_t size, struct mf_decoded *ret)
 {
-	struct mf_cursor cursor = { .data = bytes, .size = MF_MIN(size, MAX_LENGTH) };
+	struct mf_cursor cursor = { .data = bytes, .size = MF_MIN(size, MF_LONGEST_INSTRUCTION) };
 	bool short_operand = false;
 	bool short_address = false;
 	unsigned rex = 0;

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define MF_LONGEST_INSTRUCTION 15
+
 enum mf_opcode_map { MF_MAP_ONE_BYTE, MF_MAP_0F, MF_MAP_0F38, MF_MAP_0F3A, MF_MAP_OTHER };
 
 struct mf_decoded {

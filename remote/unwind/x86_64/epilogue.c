@@ -1,33 +1,8 @@
 #include "unwind/epilogue.h"
 
 #include "arch/x86_64/instruction.h"
+#include "arch/x86_64/opcodes.h"
 #include "target/code.h"
-
-enum {
-	LAST_ARITHMETIC = 0x3f, // add, or, adc, sbb, and, sub, xor and cmp; bit 1 sends the result to `reg`
-	TO_REG = 0x02,
-	COMPARE = 0x38,
-	PUSH_REGISTER = 0x50,
-	POP_REGISTER = 0x58,
-	PUSH_32 = 0x68,
-	PUSH_8 = 0x6a,
-	SHORT_BRANCH = 0x70,
-	ARITHMETIC_32 = 0x81,
-	ARITHMETIC_8 = 0x83,
-	MOVE_TO_OPERAND = 0x89,
-	MOVE_TO_REG = 0x8b,
-	LOAD_ADDRESS = 0x8d,
-	RETURN = 0xc3,
-	LEAVE = 0xc9,
-	BREAKPOINT = 0xcc,
-	JUMP = 0xe9,
-	SHORT_JUMP = 0xeb,
-	INDIRECT = 0xff,
-};
-enum { UNDEFINED = 0x0b, BRANCH = 0x80 }; // after 0f
-enum { REGISTER_BITS = 0x07, CONDITION_BITS = 0x0f };
-// In `reg`.
-enum { OPERATION_ADD = 0, OPERATION_JUMP = 4, OPERATION_SUBTRACT = 5, OPERATION_PUSH = 6, OPERATION_COMPARE = 7 };
 
 // As encoded, in the order of mf_callee_saved.
 static const unsigned callee_saved[MF_CALLEE_SAVED_COUNT] = { 3, MF_ENCODED_RBP, 12, 13, 14, 15 };
@@ -79,21 +54,22 @@ static struct value value_of(const struct path *path, unsigned encoded)
 static void assign(struct path *path, const struct mf_decoded *at)
 {
 	unsigned opcode = at->opcode;
-	bool has_constant = opcode == ARITHMETIC_8 || opcode == ARITHMETIC_32;
-	bool is_arithmetic = opcode <= LAST_ARITHMETIC && (opcode & COMPARE) != COMPARE;
-	bool to_reg = opcode == MOVE_TO_REG || opcode == LOAD_ADDRESS || (is_arithmetic && opcode & TO_REG);
+	bool has_constant = opcode == MF_OP_ARITHMETIC_8 || opcode == MF_OP_ARITHMETIC_32;
+	bool is_arithmetic = mf_is_arithmetic(opcode);
+	bool to_reg =
+		opcode == MF_OP_MOVE_TO_REG || opcode == MF_OP_LOAD_ADDRESS || (is_arithmetic && opcode & MF_OP_TO_REG);
 	bool to_operand =
 		!to_reg && at->operand_is_register &&
-		(opcode == MOVE_TO_OPERAND || is_arithmetic || (has_constant && at->reg != OPERATION_COMPARE));
+		(opcode == MF_OP_MOVE_TO_OPERAND || is_arithmetic || (has_constant && at->reg != MF_OPERATION_COMPARE));
 	unsigned target = to_reg ? at->reg : at->operand;
 	if (!at->has_operands || !at->is_wide || (!to_reg && !to_operand))
 		return;
 	struct value result = { UNKNOWN, 0 };
-	if (has_constant && (at->reg == OPERATION_ADD || at->reg == OPERATION_SUBTRACT))
-		result = plus(value_of(path, target), at->reg == OPERATION_ADD ? at->immediate : -at->immediate);
-	else if (opcode == LOAD_ADDRESS && at->operand_is_offset)
+	if (has_constant && (at->reg == MF_OPERATION_ADD || at->reg == MF_OPERATION_SUBTRACT))
+		result = plus(value_of(path, target), at->reg == MF_OPERATION_ADD ? at->immediate : -at->immediate);
+	else if (opcode == MF_OP_LOAD_ADDRESS && at->operand_is_offset)
 		result = plus(value_of(path, at->operand), at->displacement);
-	else if ((opcode == MOVE_TO_REG || opcode == MOVE_TO_OPERAND) && at->operand_is_register)
+	else if ((opcode == MF_OP_MOVE_TO_REG || opcode == MF_OP_MOVE_TO_OPERAND) && at->operand_is_register)
 		result = value_of(path, to_reg ? at->operand : at->reg);
 	if (target == MF_ENCODED_RSP)
 		path->rsp = result;
@@ -104,14 +80,15 @@ static void assign(struct path *path, const struct mf_decoded *at)
 static void execute(struct path *path, const struct mf_decoded *at)
 {
 	unsigned opcode = at->opcode;
-	if (opcode == LEAVE)
+	if (opcode == MF_OP_LEAVE)
 		path->rsp = path->rbp;
-	if ((opcode & ~(unsigned)REGISTER_BITS) == PUSH_REGISTER)
+	if ((opcode & ~(unsigned)MF_OP_REGISTER_BITS) == MF_OP_PUSH_REGISTER)
 		push(path, (int)at->opcode_register);
-	else if (opcode == PUSH_8 || opcode == PUSH_32 || (opcode == INDIRECT && at->reg == OPERATION_PUSH))
+	else if (opcode == MF_OP_PUSH_8 || opcode == MF_OP_PUSH_32 ||
+		 (opcode == MF_OP_INDIRECT && at->reg == MF_OPERATION_PUSH))
 		push(path, -1);
-	else if ((opcode & ~(unsigned)REGISTER_BITS) == POP_REGISTER || opcode == LEAVE)
-		pop(path, opcode == LEAVE ? MF_ENCODED_RBP : at->opcode_register);
+	else if ((opcode & ~(unsigned)MF_OP_REGISTER_BITS) == MF_OP_POP_REGISTER || opcode == MF_OP_LEAVE)
+		pop(path, opcode == MF_OP_LEAVE ? MF_ENCODED_RBP : at->opcode_register);
 	else
 		assign(path, at);
 }
@@ -122,19 +99,21 @@ static enum flow follow(struct path *path, const struct mf_decoded *at)
 {
 	unsigned opcode = at->opcode;
 	if (at->map == MF_MAP_0F)
-		return opcode == UNDEFINED ? ENDS : (opcode & ~(unsigned)CONDITION_BITS) == BRANCH ? BRANCHES : GOES_ON;
+		return opcode == MF_OP_0F_UNDEFINED				     ? ENDS :
+		       (opcode & ~(unsigned)MF_OP_CONDITION_BITS) == MF_OP_0F_BRANCH ? BRANCHES :
+										       GOES_ON;
 	if (at->map != MF_MAP_ONE_BYTE)
 		return GOES_ON;
-	if ((opcode & ~(unsigned)CONDITION_BITS) == SHORT_BRANCH)
+	if ((opcode & ~(unsigned)MF_OP_CONDITION_BITS) == MF_OP_SHORT_BRANCH)
 		return BRANCHES;
-	if (opcode == JUMP || opcode == SHORT_JUMP)
+	if (opcode == MF_OP_JUMP || opcode == MF_OP_SHORT_JUMP)
 		return JUMPS;
-	if (opcode == RETURN)
+	if (opcode == MF_OP_RETURN)
 		return RETURNS;
 	// Where an indirect jump leads cannot be told. After an epilogue it is a tail call.
-	if (opcode == INDIRECT && at->reg == OPERATION_JUMP)
+	if (opcode == MF_OP_INDIRECT && at->reg == MF_OPERATION_JUMP)
 		return path->popped_from[0].base || path->popped_from[1].base ? RETURNS : ENDS;
-	if (opcode == BREAKPOINT)
+	if (opcode == MF_OP_BREAKPOINT)
 		return ENDS;
 	execute(path, at);
 	return GOES_ON;

@@ -1,0 +1,80 @@
+#include "runtime/hotspot/threads.h"
+
+#define MAX_THREADS 100000
+
+static void add_thread(struct mf_jvm_threads *threads, struct mf_jvm_reader *reader, uint64_t address)
+{
+	uint64_t top = mf_jvm_get(reader, address, MF_JVM_THREAD_STACK_TOP);
+	struct mf_java_thread thread = { { top - mf_jvm_get(reader, address, MF_JVM_THREAD_STACK_SIZE), top },
+					 address };
+	reader->failed = reader->failed || !mf_vec_push(&threads->list, thread);
+}
+
+static void list_threads(struct mf_jvm_threads *threads, struct mf_jvm_reader *reader)
+{
+	threads->list.count = 0;
+	if (mf_jvm_has(reader, MF_JVM_THREAD_NEXT)) {
+		for (uint64_t at = threads->head; at && threads->list.count < MF_MIN(threads->count, MAX_THREADS);
+		     at = mf_jvm_get(reader, at, MF_JVM_THREAD_NEXT))
+			add_thread(threads, reader, at);
+	} else {
+		uint64_t count = mf_jvm_get(reader, threads->head, MF_JVM_LIST_LENGTH);
+		uint64_t array = mf_jvm_get(reader, threads->head, MF_JVM_LIST_THREADS);
+		for (size_t i = 0; i < MF_MIN(count, MAX_THREADS) && !reader->failed; i++)
+			add_thread(threads, reader, mf_jvm_word(reader, array + i * MF_WORD));
+	}
+	mf_span_sort(&threads->list);
+}
+
+void mf_jvm_threads_refresh(struct mf_jvm_threads *threads, const struct mf_jvm_layout *layout,
+			    struct mf_target *target, bool forced)
+{
+	struct mf_jvm_reader reader = { layout, &threads->memory, false };
+	mf_snapshot_cache_present(&threads->memory, target);
+	uint64_t count = mf_jvm_get(&reader, 0, MF_JVM_THREAD_COUNT);
+	uint64_t head = mf_jvm_get(&reader, 0, MF_JVM_THREADS);
+	if (!forced && count == threads->count && head == threads->head)
+		return;
+	threads->count = count;
+	threads->head = head;
+	list_threads(threads, &reader);
+}
+
+void mf_jvm_threads_free(struct mf_jvm_threads *threads)
+{
+	mf_vec_free(&threads->list);
+	mf_snapshot_free(&threads->memory);
+}
+
+void mf_jvm_copy_thread(const struct mf_jvm_threads *threads, struct mf_jvm_reader *reader, uint64_t sp,
+			struct mf_jvm_copy *ret)
+{
+	const struct mf_java_thread *thread = mf_span_find(&threads->list, sp);
+	ret->anchors.count = 0;
+	if (!thread)
+		return;
+	// Most walks do without the anchor, so its lack is no reason for another attempt.
+	size_t misses = reader->memory->miss_count;
+	uint64_t at = thread->address + mf_jvm_value(reader, MF_JVM_THREAD_ANCHOR);
+	struct mf_jvm_anchor anchor = { mf_jvm_get(reader, at, MF_JVM_ANCHOR_SP),
+					mf_jvm_get(reader, at, MF_JVM_ANCHOR_PC),
+					mf_jvm_get(reader, at, MF_JVM_ANCHOR_FP) };
+	mf_snapshot_forget_misses(reader->memory, misses);
+	// The JavaThread may have been freed since the listing, and be another thread's now.
+	if (!reader->failed && anchor.sp > sp && anchor.sp < thread->stack.end)
+		(void)mf_vec_push(&ret->anchors, anchor);
+}
+
+void mf_jvm_copy_call(const struct mf_jvm_layout *layout, struct mf_stack_reader stack, uint64_t call,
+		      struct mf_jvm_copy *copy)
+{
+	uint64_t at = call + layout->of[MF_JVM_CALL_ANCHOR].value;
+	uint64_t last = copy->anchors.count ? copy->anchors.items[copy->anchors.count - 1].sp : 0;
+	struct mf_jvm_anchor anchor;
+	// A walk may be repeated, and then meets the same calls again.
+	if (stack.read(stack.arg, at + layout->of[MF_JVM_ANCHOR_SP].value, &anchor.sp) &&
+	    anchor.sp > MF_MAX(call, last) &&
+	    stack.read(stack.arg, at + layout->of[MF_JVM_ANCHOR_PC].value, &anchor.pc) &&
+	    stack.read(stack.arg, at + layout->of[MF_JVM_ANCHOR_FP].value, &anchor.fp))
+		(void)mf_vec_push(&copy->anchors, anchor);
+}

@@ -1,0 +1,38 @@
+// threads.h: the JVM's threads, and their anchors. Whenever a thread leaves Java for native code, the JVM notes the
+// last Java frame in an anchor. A walk needs those only to get past native code that has no unwind information.
+#pragma once
+
+#include "runtime/hotspot/layout.h"
+#include "target/native_stack.h"
+
+struct mf_jvm_anchor {
+	uint64_t sp, pc, fp; // the last two may be 0
+};
+
+// What the JVM has for one instant.
+struct mf_jvm_copy {
+	MF_VEC(struct mf_jvm_anchor) anchors; // by sp: the thread's own, and then those that the walk has met
+};
+
+struct mf_java_thread {
+	struct mf_span stack;
+	uint64_t address;
+};
+
+struct mf_jvm_threads {
+	MF_VEC(struct mf_java_thread) list; // by stack
+	uint64_t count, head;		    // as the JVM had them
+	struct mf_snapshot memory;
+};
+
+// With no thread held. A thread that exists already may attach itself to the JVM, which is noticed even if not
+// `forced`.
+void mf_jvm_threads_refresh(struct mf_jvm_threads *threads, const struct mf_jvm_layout *layout,
+			    struct mf_target *target, bool forced);
+void mf_jvm_threads_free(struct mf_jvm_threads *threads);
+// Starts the copy of a thread that is held at `sp`.
+void mf_jvm_copy_thread(const struct mf_jvm_threads *threads, struct mf_jvm_reader *reader, uint64_t sp,
+			struct mf_jvm_copy *ret);
+// Native code that calls Java sets the thread's anchor aside in a JavaCallWrapper, on the stack at `call`.
+void mf_jvm_copy_call(const struct mf_jvm_layout *layout, struct mf_stack_reader stack, uint64_t call,
+		      struct mf_jvm_copy *copy);

@@ -1,0 +1,99 @@
+#include "runtime/hotspot/x86_64/stepping.h"
+
+#include "target/code.h"
+
+#define DIRECT_CALL "e8 .. .. .. .."
+// The last byte names the register.
+#define REGISTER_CALL_START "ff"
+enum { REGISTER_CALL_SIZE = 2, REGISTER_CALL_END = 0xd0, REGISTER_BITS = 7 };
+// mov offset(%r15),%rsp, which goes back to where the virtual thread was mounted.
+#define RETURN_BARRIER "49 8b a7"
+
+bool mf_jvm_follows_call(struct mf_snapshot *code, uint64_t address, uint64_t *callee)
+{
+	unsigned char bytes[1 + sizeof(int32_t)];
+	const unsigned char *end = bytes + sizeof bytes;
+	if (!mf_snapshot_read(code, address - sizeof bytes, bytes, sizeof bytes))
+		return false;
+	*callee = 0;
+	if (mf_bytes_match(end - REGISTER_CALL_SIZE, REGISTER_CALL_SIZE, REGISTER_CALL_START) &&
+	    (end[-1] & ~REGISTER_BITS) == REGISTER_CALL_END)
+		return true;
+	*callee = address + (uint64_t)mf_load_int32(bytes + 1);
+	return mf_bytes_match(bytes, sizeof bytes, DIRECT_CALL);
+}
+
+bool mf_jvm_is_return_barrier(struct mf_snapshot *code, uint64_t address)
+{
+	unsigned char bytes[MF_WORD];
+	uint64_t callee;
+	return mf_snapshot_read(code, address, bytes, sizeof bytes) &&
+	       mf_bytes_match(bytes, sizeof bytes, RETURN_BARRIER) && !mf_jvm_follows_call(code, address, &callee);
+}
+
+bool mf_jvm_is_return_address(struct mf_jvm_stepping *stepping, uint64_t address)
+{
+	struct mf_jvm *jvm = stepping->jvm;
+	struct mf_snapshot *code = stepping->step->code;
+	uint64_t callee;
+	if (!mf_code_cache_heap(&jvm->code_cache, address))
+		return stepping->may_return_to_native && mf_follows_call(code, address, NULL);
+	if (address == jvm->code_cache.call_stub_return ||
+	    mf_codelet_kind(&jvm->code_cache, address) >= MF_CODELET_RETURN)
+		return true;
+	struct mf_blob *blob = mf_jvm_blob(jvm, code, address);
+	if (!blob)
+		return false;
+	if (blob->kind == MF_BLOB_METHOD && (address == blob->deopt_handlers[0] || address == blob->deopt_handlers[1] ||
+					     mf_blob_exact_label(jvm, code, blob, address)))
+		return true;
+	return mf_jvm_follows_call(code, address, &callee) ||
+	       (!mf_blob_is_nmethod(blob) && mf_jvm_is_return_barrier(code, address));
+}
+
+bool mf_jvm_return_by_record(struct mf_jvm_stepping *stepping, uint64_t record, uint64_t sp)
+{
+	struct mf_maybe_word fp = mf_lookahead_word(&stepping->ahead, record);
+	struct mf_maybe_word pc = mf_lookahead_word(&stepping->ahead, record + MF_WORD);
+	if (!pc.is_known || !mf_jvm_is_return_address(stepping, pc.value))
+		return false;
+	// Java code saves no other register for its caller.
+	struct mf_registers *caller = stepping->step->registers;
+	caller->known = 0;
+	mf_register_set(caller, MF_RIP, pc.value);
+	mf_register_set(caller, MF_RSP, sp);
+	if (fp.is_known)
+		mf_register_set(caller, MF_RBP, fp.value);
+	return true;
+}
+
+static bool return_to(struct mf_jvm_stepping *stepping, uint64_t pc, uint64_t sp)
+{
+	if (!pc || !mf_jvm_is_return_address(stepping, pc))
+		return false;
+	struct mf_registers *caller = stepping->step->registers;
+	*caller = stepping->ahead.path.registers;
+	caller->known &= MF_CALLEE_SAVED_MASK;
+	mf_register_set(caller, MF_RIP, pc);
+	// The code may go on to make room for arguments, which is not the caller's.
+	mf_register_set(caller, MF_RSP, MF_MAX(sp, stepping->step->frame->sp));
+	return true;
+}
+
+bool mf_jvm_return_at_end(struct mf_jvm_stepping *stepping, enum mf_sight sight)
+{
+	const struct mf_lookahead_path *path = &stepping->ahead.path;
+	uint64_t sp = path->registers.value[MF_RSP];
+	if (sight == MF_SIGHT_LOST || !mf_register_known(&path->registers, MF_RSP))
+		return false;
+	// The interpreter returns by a jump. An exception goes to its handler with the return address in a register.
+	if (sight == MF_SIGHT_REGISTER_JUMP) {
+		if (return_to(stepping, path->destination, sp))
+			return true;
+		MF_EACH_IN(popped, path->last_popped)
+			if (return_to(stepping, *popped, sp))
+				return true;
+	}
+	struct mf_maybe_word top = mf_lookahead_word(&stepping->ahead, sp);
+	return top.is_known && return_to(stepping, top.value, sp + MF_WORD);
+}
