@@ -26,6 +26,9 @@ JIT_BUILDS = ("conda-3.13", "conda-3.14", "conda-3.15") if debian.CPU == "x86_64
 PYPY_VERSIONS = ["3.6", "3.7", "3.8", "3.9"]
 # Each Python gets the newest greenlet that is built for it, unless one is named.
 GEVENT_SPECS = {"3.8": ["greenlet=1.1"], "3.10": [], "3.12": [], "3.14": []}
+# Before 3.11, CPython's frames are found through registers that the JVM has saved. JDK 17 is the distribution's.
+JPYPE_VERSIONS = ["3.10", "3.12"] if debian.CPU == "x86_64" else []
+JDKS = {f"jdk-{version}": CACHE / f"jdk-{version}/bin/javac" for version in (8, 11, 21, 25)}
 SCIENCE_SPECS = ["python=3.13.*=*_cp313", "numba", "numpy", "libblas=*=*openblas"]
 TOOLING_SPECS = ["python=3.13.*=*_cp313", "cython", "mypy", "setuptools", "ipykernel", "polars"]
 WEB_SPECS = ["python=3.12.*=*_cpython", "django", "gunicorn", "psycopg2", "postgresql"]
@@ -84,6 +87,7 @@ def special_interpreters():
             "web": CACHE / "web/bin/python", "debian-3.14": CACHE / "python-3.14-of-debian-sid/usr/bin/python3",
             **{f"pypy-{version}": CACHE / f"pypy-{version}/bin/pypy3" for version in PYPY_VERSIONS},
             **{f"gevent-{version}": CACHE / f"gevent-{version}/bin/python" for version in GEVENT_SPECS},
+            **{f"jpype-{version}": CACHE / f"jpype-{version}/bin/python" for version in JPYPE_VERSIONS},
             **{name: root / "usr/bin/python3" for name, root in NEWER_DEBIANS.items()}}
 
 
@@ -168,6 +172,11 @@ def install_all():
         prefix = CACHE / f"gevent-{version}"
         if version in conda_versions():
             install(prefix, prefix / "bin/python", conda_spec(version), "gevent", *specs)
+    for version in JPYPE_VERSIONS:
+        install(CACHE / f"jpype-{version}", CACHE / f"jpype-{version}/bin/python", conda_spec(version), "jpype1")
+    for name, javac in JDKS.items() if JPYPE_VERSIONS else ():
+        # Its dependencies are for windows and sound.
+        install(CACHE / name, javac, "--no-deps", name.replace("jdk-", "openjdk="))
     install(CACHE / "science", CACHE / "science/bin/python", *SCIENCE_SPECS)
     install(CACHE / "tooling", CACHE / "tooling/bin/python", *TOOLING_SPECS)
     install(CACHE / "web", CACHE / "web/bin/python", *WEB_SPECS)

@@ -13,11 +13,13 @@ from pathlib import Path
 import pytest
 
 import harness
+import java
 import matrix
 
 # A guest has no browser, nor the module that drives one.
 collect_ignore = ["test_page.py"] * harness.IS_EMULATED
 INTERPRETERS = matrix.interpreters()
+JDKS = {"jdk-system": Path("/usr/bin/javac"), **matrix.JDKS}
 # Of harness.TIMEOUT. A test with several waits may take more than one.
 LONGEST_EMULATED_TEST = 3
 SLOW_STRIDE = 4
@@ -56,8 +58,8 @@ def lacking(what):
 
 @functools.cache
 def find_program(name):
-    """An interpreter or a GDB of the matrix. None if it is missing, or is not to be had for this CPU."""
-    path = {**INTERPRETERS, **matrix.special_interpreters(), **matrix.GDBS}.get(matrix.STAND_INS.get(name, name))
+    """An interpreter, a GDB or a JDK of the matrix. None if it is missing, or is not to be had for this CPU."""
+    path = {**INTERPRETERS, **matrix.special_interpreters(), **matrix.GDBS, **JDKS}.get(matrix.STAND_INS.get(name, name))
     return path if path and path.exists() else None
 
 
@@ -79,7 +81,8 @@ def pytest_addoption(parser):
 def uses_own_programs(item):
     variant = item.callspec.params if hasattr(item, "callspec") else {}
     return (variant.get("python", "system") == "system" and variant.get("gdb", "gdb-system") == "gdb-system"
-            and variant.get("libunwind", "own") == "own" and "newer_libc" not in variant)
+            and variant.get("libunwind", "own") == "own" and "newer_libc" not in variant
+            and variant.get("jdk", "jdk-system") == "jdk-system")
 
 
 def has_its_programs(item):
@@ -166,6 +169,7 @@ def pytest_configure(config):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
     config.addinivalue_line("markers", "pythons(*names): run only on these interpreters of the matrix")
+    config.addinivalue_line("markers", "jdks(*names): run only on these JDKs of the matrix")
     config.addinivalue_line("markers", "cpu(name): a test of that CPU's own code, which is left out on others")
     config.addinivalue_line("markers", "since(major, minor): run only on this version and later ones")
     config.addinivalue_line("markers", "ways(*names): run under these ways of capturing; under both if none is named")
@@ -204,6 +208,9 @@ def pytest_generate_tests(metafunc):
         names = [matrix.STAND_INS.get(name, name) for name in (chosen.args if chosen else INTERPRETERS)
                  if not since or version_in(name, metafunc.config) >= since.args]
         metafunc.parametrize("python", names, indirect=True)
+    if "jdk" in metafunc.fixturenames:
+        chosen = metafunc.definition.get_closest_marker("jdks")
+        metafunc.parametrize("jdk", chosen.args if chosen else JDKS, indirect=True)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -268,6 +275,13 @@ def newer_libc(request):
 @pytest.fixture(params=matrix.GDBS)
 def gdb(request):
     return find_program(request.param) or lacking(request.param)
+
+
+@pytest.fixture
+def jdk(request):
+    # The distribution's compiles the programs for all of them.
+    find_program("jdk-system") or lacking("javac")
+    return java.jdk_at(find_program(request.param) or lacking(request.param))
 
 
 @pytest.fixture(scope="module")

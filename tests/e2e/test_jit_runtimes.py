@@ -238,7 +238,7 @@ def test_node_without_a_map_gets_a_notice():
 
 
 def start_java(*flags):
-    return Target("java", "-XX:-Inline", "-XX:-UsePerfData", "-Xbatch", *flags, TARGETS / "Hot.java")
+    return Target("java", "-XX:-Inline", "-XX:-UsePerfData", "-Xbatch", *flags, TARGETS / "java/Hot.java")
 
 
 @pytest.mark.needs("java", "jcmd")

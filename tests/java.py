@@ -1,0 +1,108 @@
+"""Starts Java programs, and tells from their class files whether a stack of theirs can be true."""
+
+import collections
+import functools
+import re
+import tempfile
+from pathlib import Path
+
+from harness import SCRATCH, TARGETS, Target, run, wait_until
+
+SOURCES = TARGETS / "java"
+# A small heap and no shared statistics: the JVM starts faster, and leaves no file behind.
+USUAL_OPTIONS = "-Xmx512m", "-XX:-UsePerfData", "-XX:-CreateCoredumpOnCrash", "-XX:+IgnoreUnrecognizedVMOptions"
+
+
+@functools.cache
+def classes():
+    directory = tempfile.mkdtemp(dir=SCRATCH)
+    run("javac", "-encoding", "utf-8", "--release", "8", "-d", directory, *SOURCES.glob("*.java"))
+    return Path(directory)
+
+
+class Jdk:
+    def __init__(self, javac):
+        self.home = Path(javac).resolve().parents[1]
+        self.libjvm = next(self.home.glob("**/server/libjvm.so"))
+        self.version = int(re.search(r'version "(1\.)?(\d+)', run(self.home / "bin/java", "-version").stderr)[2])
+
+    def start(self, program, *arguments, options=(), **keywords):
+        return Target(self.home / "bin/java", *USUAL_OPTIONS, *options, "-cp", classes(), program,
+                      *map(str, arguments), **keywords)
+
+    def start_bridge(self, python, how, *options, wrapper=()):
+        """`python` is one of the matrix's that have JPype."""
+        return Target(*wrapper, python.path, SOURCES / "bridge.py", self.libjvm, classes(), how, *USUAL_OPTIONS,
+                      *options)
+
+    def thread_print(self, target):
+        """By thread id, what the JVM itself says: (function, file, line), the innermost first."""
+        text = run(self.home / "bin/jcmd", "-J-Dfile.encoding=UTF-8", target.pid, "Thread.print").stdout
+        Path(f"/tmp/.java_pid{target.pid}").unlink(missing_ok=True)
+        frame = re.compile(r"\tat (.*)\((?:.*/)?([^:]*)(?::(\d+))?\)")
+        return {int(tid[1], 0): [(name, file, int(line or 0)) for name, file, line in frame.findall(block)]
+                for block in text.split("\n\n") if (tid := re.search(r"nid=(\w+)", block))}
+
+    def calls_in(self, names):
+        """By (function, line): the names of the methods that the bytecode there calls. Line 0 has those of all."""
+        calls = collections.defaultdict(set)
+        listing = run(self.home / "bin/javap", "-J-Dfile.encoding=UTF-8", "-c", "-l", "-p", "-cp", classes(), *names,
+                      check=False).stdout
+        for text in listing.split("\n}\n")[:-1]:
+            owner = re.search(r"(?m)^\S.*?\b(?:class|interface) ([\w.$]+)|^(?:class|interface) ([\w.$]+)", text)
+            for header, code in re.findall(r"(?m)^  (\S.*)\n((?:    .*\n?)*)", text):
+                note_calls(owner[1] or owner[2], header, code, calls)
+        return calls
+
+
+def note_calls(owner, header, code, calls):
+    name = "<clinit>" if header == "static {};" else header.split("(")[0].split()[-1]
+    function = f"{owner}.{'<init>' if name == owner else name}"
+    starts = sorted((int(offset), int(line)) for line, offset in re.findall(r"(?m)^ +line (\d+): (\d+)", code))
+    for line in [0] * bool(starts) + [line for _, line in starts]:
+        calls[function, line] |= set()
+    for offset, callee in re.findall(r'(?m)^ +(\d+): invoke\w+ .*// \w+ (?:.*[.:])?"?([^".:]+)"?:\(', code):
+        for line in [0] * bool(starts) + [line for start, line in starts if start <= int(offset)][-1:]:
+            calls[function, line].add(callee)
+
+
+jdk_at = functools.cache(Jdk)
+
+
+def thread_named(target, name):
+    def find():
+        return next((tid for tid in target.tids() if target.proc("comm", tid) == name + "\n"), None)
+    return wait_until(find, f"there is a thread {name}")
+
+
+def java_main(target):
+    """The launcher's own thread only waits for this one."""
+    return target.tids()[1]
+
+
+def java_frames(thread):
+    return [frame for frame in thread["frames"] if frame.get("language") == "java"]
+
+
+Call = collections.namedtuple("Call", "caller line callee")
+# No instruction names these: the JVM calls them itself to link code, to load a class, or to make an exception.
+CALLED_BY_THE_JVM = re.compile(r"\.(<clinit>|loadClass|checkPackageAccess)$|(Exception|Error)\.<init>$|"
+                               r"^java\.lang\.(invoke\.|ref\.Finalizer\.register)")
+
+
+def calls_of(stack):
+    """The calls from Java to Java in a folded stack, which has --all-frames. Native code between them is no call."""
+    frames = [re.fullmatch(r"(.*) \(\S+\.java(?::(\d+))?\)(_\[j\])?", frame) for frame in stack]
+    return {Call(outer[1], int(outer[2] or 0), inner[1]) for outer, inner in zip(frames, frames[1:]) if outer and inner}
+
+
+def false_calls(jdk, stacks):
+    """Those that the caller's class file does not have at that line, and how many calls could be checked so."""
+    calls = {call for stack in stacks for call in calls_of(stack)}
+    known = jdk.calls_in({call.caller.rsplit(".", 1)[0] for call in calls if "/" not in call.caller})
+    methods = {function for function, _ in known}
+    # A method handle's call leads to any method.
+    checked = {call for call in calls if call.caller in methods and not CALLED_BY_THE_JVM.search(call.callee)
+               and not call.caller.startswith("java.lang.invoke.")}
+    return {call for call in checked
+            if call.callee.rsplit(".", 1)[1] not in known.get((call.caller, call.line), ())}, len(checked)
