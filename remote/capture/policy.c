@@ -12,6 +12,7 @@ struct policy {
 	int attempts;
 	mf_doubts stop, stop_once_not_picky;
 	mf_doubts retry_if_picky;
+	mf_doubts dump_stays_picky; // some of those, for which a dump uses all of its attempts
 	// A profile counts what it drops, but a wrong sample would pass unnoticed.
 	mf_doubts retry_if_sampling, drop_if_sampling;
 };
@@ -23,6 +24,8 @@ static const struct policy policies[MF_WAYS] = {
 		LIVE_ATTEMPTS,
 		.retry_if_picky = MF_DOUBT_NEW_CODE | MF_DOUBT_JIT_CODE_REPLACED | MF_DOUBT_MISSED_STACK |
 				  MF_DOUBT_NEEDS_UNWINDING | MF_DOUBT_PYTHON_GAP,
+		// A dump's first stop may come late, and only its second copies all of a large stack.
+		.dump_stays_picky = MF_DOUBT_MISSED_STACK,
 		.retry_if_sampling = MF_DOUBT_NEW_LIBRARY,
 		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
 	},
@@ -83,9 +86,8 @@ enum mf_decision mf_decide(struct mf_case facts)
 		return is_last ? MF_DROP : MF_RETRY;
 	if (is_sampling && facts.doubts & policy->drop_if_sampling)
 		return MF_DROP;
-	// A dump's first stop may come late, and only its second copies all of a large stack.
-	bool is_picky = facts.attempt < PICKY_ATTEMPTS ||
-			(facts.way == MF_WAY_STOP && !is_sampling && !is_last && facts.doubts & MF_DOUBT_MISSED_STACK);
+	bool is_picky =
+		facts.attempt < PICKY_ATTEMPTS || (!is_sampling && !is_last && facts.doubts & policy->dump_stays_picky);
 	return facts.doubts & policy->retry_if_picky && is_picky ? MF_RETRY : MF_ACCEPT;
 }
 
