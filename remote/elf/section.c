@@ -30,12 +30,6 @@ bool mf_section_open(struct mf_section *section, const struct mf_image *image, s
 	return true;
 }
 
-bool mf_section_open_named(struct mf_section *section, const struct mf_image *image, const char *name)
-{
-	GElf_Shdr header;
-	return mf_section_open(section, image, elf_ndxscn(mf_image_section(image, name, &header)));
-}
-
 size_t mf_section_read(const struct mf_section *section, uint64_t offset, void *buffer, size_t size)
 {
 	if (offset >= section->header.sh_size)

@@ -13,7 +13,6 @@ struct mf_section {
 
 // False, with an empty section, if the file has no contents for that section.
 bool mf_section_open(struct mf_section *section, const struct mf_image *image, size_t index);
-bool mf_section_open_named(struct mf_section *section, const struct mf_image *image, const char *name);
 // Gives how many bytes were read: fewer than `size` at the section's end, or if the file has been cut short.
 size_t mf_section_read(const struct mf_section *section, uint64_t offset, void *buffer, size_t size);
 // The whole contents and a NUL, to be freed. What cannot be read is zeros. NULL when memory runs out.

@@ -35,7 +35,7 @@ uint64_t mf_skip_plt(struct mf_snapshot *code, uint64_t address);
 uint64_t mf_return_address_at_entry(struct mf_target *target, const struct mf_registers *registers);
 
 // Whether the next few instructions, with no jump among them, store a register's present value at `address` on the
-// stack.
+// stack. Only a CPU with MF_PUBLISHES_FRAMES_EARLY defines this.
 bool mf_is_about_to_store(struct mf_target *target, const struct mf_registers *registers, uint64_t address,
 			  uint64_t *ret);
 

@@ -202,10 +202,3 @@ uint64_t mf_return_address_at_entry(struct mf_target *target, const struct mf_re
 	uint64_t address;
 	return mf_target_read(target, registers->value[MF_SP], &address, sizeof address) ? address : 0;
 }
-
-// No build for this CPU is known to need the answer.
-bool mf_is_about_to_store(struct mf_target *target, const struct mf_registers *registers, uint64_t address,
-			  uint64_t *ret)
-{
-	return false;
-}
