@@ -36,6 +36,22 @@ struct mf_decoded mf_decode_at(struct mf_snapshot *code, uint64_t address)
 	return mf_decode(mf_snapshot_read(code, address, &instruction, sizeof instruction) ? instruction : 0, address);
 }
 
+struct mf_code_copy mf_excerpt_from(const struct mf_code_excerpt *excerpt, uint64_t first)
+{
+	struct mf_code_copy view = view_of(excerpt);
+	uint64_t start = MF_MIN(MF_MAX(first, view.span.start), view.span.end);
+	return (struct mf_code_copy){ { start, view.span.end }, view.bytes + (start - view.span.start) };
+}
+
+bool mf_step_back_in_run(const struct mf_code_copy *code, uint64_t *address, struct mf_decoded *ret)
+{
+	*ret = mf_decode_in_copy(code, *address - MF_INSTRUCTION_SIZE);
+	if (mf_changes_flow(ret->operation))
+		return false;
+	*address -= MF_INSTRUCTION_SIZE;
+	return true;
+}
+
 // Moves `address` back to the instruction that last set the register. Gives a trap if it is not to be found.
 static struct mf_decoded find_setter(const struct mf_code_copy *code, uint64_t *address, unsigned number)
 {

@@ -208,13 +208,9 @@ static bool may_have_record(const struct mf_code_copy *code, uint64_t pc)
 // Whether the straight run of instructions before `pc` has loaded a frame record, as an epilogue does.
 static bool has_left_record(const struct mf_code_copy *code, uint64_t pc)
 {
-	while (mf_span_holds(code->span, pc -= MF_INSTRUCTION_SIZE)) {
-		struct mf_decoded earlier = mf_decode_in_copy(code, pc);
-		if (mf_changes_flow(earlier.operation))
-			break;
+	for (struct mf_decoded earlier; mf_step_back_in_run(code, &pc, &earlier);)
 		if (earlier.operation == MF_OP_LOAD && earlier.first == MF_FP && earlier.second == MF_X30)
 			return true;
-	}
 	return false;
 }
 

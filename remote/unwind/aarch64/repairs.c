@@ -6,14 +6,11 @@
 // Whether the straight run of instructions around `pc` has made a frame before it, or leaves the function after it.
 static bool is_outside_body(const struct mf_code_excerpt *code, struct mf_span function, uint64_t pc)
 {
+	struct mf_code_copy own = mf_excerpt_from(code, function.start);
 	struct mf_decoded at;
-	for (uint64_t before = pc - MF_INSTRUCTION_SIZE; before >= function.start; before -= MF_INSTRUCTION_SIZE) {
-		at = mf_decode_in_excerpt(code, before);
-		if (mf_changes_flow(at.operation))
-			break;
+	for (uint64_t before = pc; mf_step_back_in_run(&own, &before, &at);)
 		if (at.base == MF_SP && (at.writeback < 0 || (at.first == MF_SP && at.value < 0)))
 			return true;
-	}
 	while (!mf_changes_flow((at = mf_decode_in_excerpt(code, pc)).operation))
 		pc += MF_INSTRUCTION_SIZE;
 	return at.operation == MF_OP_RETURN || at.operation == MF_OP_JUMP_REGISTER ||
@@ -23,13 +20,10 @@ static bool is_outside_body(const struct mf_code_excerpt *code, struct mf_span f
 // Whether the straight run of instructions before `pc` has loaded the caller's x29, and left the sp as it was.
 static bool is_amid_epilogue(const struct mf_code_excerpt *code, struct mf_span function, uint64_t pc)
 {
-	for (uint64_t before = pc - MF_INSTRUCTION_SIZE; before >= function.start; before -= MF_INSTRUCTION_SIZE) {
-		struct mf_decoded at = mf_decode_in_excerpt(code, before);
-		if (mf_changes_flow(at.operation))
-			break;
+	struct mf_code_copy own = mf_excerpt_from(code, function.start);
+	for (struct mf_decoded at; mf_step_back_in_run(&own, &pc, &at);)
 		if (at.operation == MF_OP_LOAD && mf_writes_register(&at, MF_FP))
 			return !at.writeback;
-	}
 	return false;
 }
 

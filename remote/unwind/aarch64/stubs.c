@@ -132,12 +132,10 @@ static enum mf_unwind_status step_plt(const struct mf_code_excerpt *code, const 
 				      struct mf_span plt)
 {
 	int64_t pushed = 0;
-	for (uint64_t at = step->frame->pc - MF_INSTRUCTION_SIZE; at >= plt.start; at -= MF_INSTRUCTION_SIZE) {
-		struct mf_decoded earlier = mf_decode_in_excerpt(code, at);
-		if (mf_changes_flow(earlier.operation))
-			break;
+	struct mf_code_copy stubs = mf_excerpt_from(code, plt.start);
+	uint64_t at = step->frame->pc;
+	for (struct mf_decoded earlier; mf_step_back_in_run(&stubs, &at, &earlier);)
 		pushed -= earlier.base == MF_SP ? earlier.writeback : 0;
-	}
 	return return_by_link(step, (uint64_t)pushed);
 }
 
