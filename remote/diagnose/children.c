@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdio.h>
 
 #define MAX_NAMESPACE_DEPTH 33 // the first pid namespace, and the 32 that the kernel allows below it
 
@@ -21,9 +20,7 @@ static bool add_children_of_thread(int thread_directory, pid_t tid, struct mf_ti
 
 bool mf_list_children(pid_t pid, struct mf_tids *ret)
 {
-	char path[sizeof "/proc/-2147483648/task"];
-	snprintf(path, sizeof path, "/proc/%d/task", pid);
-	DIR *directory = MF_ALLOCATING(opendir(path));
+	DIR *directory = MF_ALLOCATING(opendir(mf_process_path(pid, "task").text));
 	if (!directory)
 		return false;
 	bool is_whole = true;
@@ -40,9 +37,7 @@ bool mf_list_children(pid_t pid, struct mf_tids *ret)
 static size_t read_ids(pid_t pid, pid_t ids[MAX_NAMESPACE_DEPTH])
 {
 	static const char key[] = "\nNSpid:";
-	char path[sizeof "/proc/-2147483648/status"];
-	snprintf(path, sizeof path, "/proc/%d/status", pid);
-	char *text = mf_proc_read(AT_FDCWD, path, NULL);
+	char *text = mf_proc_read(AT_FDCWD, mf_process_path(pid, "status").text, NULL);
 	char *rest = text ? strstr(text, key) : NULL;
 	size_t count = 0;
 	for (rest = rest ? rest + strlen(key) : NULL; rest && *rest == '\t' && count < MAX_NAMESPACE_DEPTH; count++)

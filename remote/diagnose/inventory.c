@@ -1,5 +1,7 @@
 #include "diagnose/inventory.h"
 
+#include "target/procfs.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,9 +14,7 @@
 
 static DIR *open_directory(pid_t pid, const char *name)
 {
-	char path[sizeof "/proc/-2147483648/task"];
-	snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-	return MF_ALLOCATING(opendir(path));
+	return MF_ALLOCATING(opendir(mf_process_path(pid, name).text));
 }
 
 // Gives -1 at the directory's end.

@@ -190,9 +190,8 @@ bool mf_stalled_is_unchanged(const struct mf_stalled_process *process)
 	struct mf_proc_status status;
 	if (!mf_proc_read_status_of(process->pid, &status) || status.threads != process->threads.count)
 		return false;
-	char path[sizeof "/proc/-2147483648/task"];
-	snprintf(path, sizeof path, "/proc/%d/task", process->pid);
-	struct mf_live live = { .target.thread_directory = mf_opened(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)) };
+	struct mf_live live = { .target.thread_directory = mf_opened(open(mf_process_path(process->pid, "task").text,
+									  O_PATH | O_DIRECTORY | O_CLOEXEC)) };
 	if (live.target.thread_directory < 0)
 		return false;
 	bool is_unchanged = true;

@@ -146,9 +146,7 @@ static void link_files(struct linking *linking, struct mf_stalled_process *proce
 // False if the process's mappings cannot be read.
 static bool link_memories_to(struct linking *linking, pid_t pid)
 {
-	char path[sizeof "/proc/-2147483648/maps"];
-	snprintf(path, sizeof path, "/proc/%d/maps", pid);
-	char *text = mf_proc_read(AT_FDCWD, path, NULL);
+	char *text = mf_proc_read(AT_FDCWD, mf_process_path(pid, "maps").text, NULL);
 	struct mf_mappings mappings;
 	if (!text || !mf_mappings_parse(text, &mappings))
 		return false;

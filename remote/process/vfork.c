@@ -1,7 +1,6 @@
 #include "process/vfork.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,9 +10,7 @@ enum { KCMP_MEMORY = 1 }; // KCMP_VM
 
 static char *read_childs_file(pid_t child, const char *name)
 {
-	char path[sizeof "/proc/-2147483648/schedstat"];
-	snprintf(path, sizeof path, "/proc/%d/%s", child, name);
-	return mf_proc_read(AT_FDCWD, path, NULL);
+	return mf_proc_read(AT_FDCWD, mf_process_path(child, name).text, NULL);
 }
 
 // On a crowded machine a new process spends much of its life waiting for its first turn.

@@ -3,11 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#define PROC_PATH_SIZE 64
 #define EFFECTIVE_ID 1
 
 enum yama_scope { YAMA_OFF, YAMA_DESCENDANTS, YAMA_ADMIN_ONLY, YAMA_NOBODY };
@@ -69,9 +67,8 @@ struct mf_error *mf_denial_explain(const struct mf_proc_status *theirs)
 	free(scope);
 
 	// The kernel makes root the owner of the /proc files of a process that is not dumpable.
-	char path[PROC_PATH_SIZE];
 	struct stat memory;
-	snprintf(path, sizeof path, "/proc/%d/mem", theirs->tgid);
-	facts.dumpable = stat(path, &memory) != 0 || memory.st_uid == theirs->uid[EFFECTIVE_ID];
+	facts.dumpable = stat(mf_process_path(theirs->tgid, "mem").text, &memory) != 0 ||
+			 memory.st_uid == theirs->uid[EFFECTIVE_ID];
 	return mf_denial_from_facts(&facts);
 }

@@ -1,7 +1,6 @@
 #include "target/host.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 struct host_target {
@@ -86,9 +85,7 @@ struct mf_frozen *mf_host_target_create(const struct mf_host *host, struct mf_no
 	struct host_target *self = mf_malloc(sizeof *self);
 	if (!self)
 		return NULL;
-	char path[sizeof "/proc/-2147483648/task"];
-	snprintf(path, sizeof path, "/proc/%d/task", host->pid);
-	int thread_directory = host->is_local ? mf_opened(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) : -1;
+	int thread_directory = host->is_local ? mf_open_thread_directory(host->pid) : -1;
 	*self = (struct host_target){
 		.frozen = { .target = { .ops = &target_ops,
 					.pid = host->pid,

@@ -155,13 +155,10 @@ struct mf_error *mf_live_bind_program(struct mf_live *live)
 
 static struct mf_error *open_thread_directory(struct mf_live *live, pid_t pid)
 {
-	char path[sizeof "/proc/-2147483648/status"];
 	struct mf_proc_status status;
-	snprintf(path, sizeof path, "/proc/%d/status", pid);
-	if (mf_proc_read_status(AT_FDCWD, path, &status)) {
+	if (mf_proc_read_status_of(pid, &status)) {
 		live->target.pid = status.tgid;
-		snprintf(path, sizeof path, "/proc/%d/task", live->target.pid);
-		live->target.thread_directory = mf_opened(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+		live->target.thread_directory = mf_open_thread_directory(status.tgid);
 	}
 	if (live->target.thread_directory < 0)
 		return mf_explain_absence(pid, errno);

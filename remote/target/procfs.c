@@ -8,6 +8,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+struct mf_process_path mf_process_path(pid_t pid, const char *name)
+{
+	struct mf_process_path path;
+	snprintf(path.text, sizeof path.text, "/proc/%d/%s", pid, name);
+	return path;
+}
+
 char *mf_proc_read(int directory, const char *path, size_t *size)
 {
 	int fd = mf_opened(openat(directory, path, O_RDONLY | O_CLOEXEC));
@@ -96,9 +103,7 @@ bool mf_proc_read_status(int directory, const char *path, struct mf_proc_status 
 
 bool mf_proc_read_status_of(pid_t pid, struct mf_proc_status *ret)
 {
-	char path[sizeof "/proc/-2147483648/status"];
-	snprintf(path, sizeof path, "/proc/%d/status", pid);
-	return mf_proc_read_status(AT_FDCWD, path, ret);
+	return mf_proc_read_status(AT_FDCWD, mf_process_path(pid, "status").text, ret);
 }
 
 uint64_t mf_proc_stat_field(const char *text, enum mf_stat_field wanted)
@@ -130,6 +135,11 @@ static uint64_t read_start_time(int thread_directory)
 	free(text);
 	uint64_t today = mf_clock(CLOCK_REALTIME);
 	return today - (mf_clock(CLOCK_BOOTTIME) - start);
+}
+
+int mf_open_thread_directory(pid_t pid)
+{
+	return mf_opened(open(mf_process_path(pid, "task").text, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
 bool mf_proc_identify(int thread_directory, struct mf_identity *ret)

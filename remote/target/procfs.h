@@ -31,6 +31,12 @@ struct mf_identity {
 	uint64_t started_at; // in nanoseconds since 1970, a clock tick early at most
 };
 
+struct mf_process_path {
+	char text[64];
+};
+// /proc/PID/NAME
+struct mf_process_path mf_process_path(pid_t pid, const char *name);
+
 // The whole file with a NUL after it, to be freed; or NULL and errno. `size` may be NULL.
 char *mf_proc_read(int directory, const char *path, size_t *size);
 // False leaves errno set.
@@ -52,7 +58,8 @@ enum { MF_EXITING = 0x4, MF_FORKED_WITHOUT_EXEC = 0x40, MF_KERNEL_THREAD = 0x200
 uint64_t mf_proc_stat_field(const char *text, enum mf_stat_field wanted);
 uint64_t mf_proc_stat_start(const char *text); // in nanoseconds of CLOCK_BOOTTIME
 uint64_t mf_proc_read_stat(int directory, const char *path, enum mf_stat_field wanted);
-// `thread_directory` is /proc/PID/task.
+// Opens /proc/PID/task for reading, or gives -1 and errno.
+int mf_open_thread_directory(pid_t pid);
 bool mf_proc_identify(int thread_directory, struct mf_identity *ret);
 
 static inline bool mf_proc_state_is_dead(char state)
