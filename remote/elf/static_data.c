@@ -1,8 +1,7 @@
 #include "elf/static_data.h"
 
 #include "arch/relocations.h"
-
-#include <unistd.h>
+#include "target/files.h"
 
 // An interpreter has one or two megabytes.
 #define MAX_DATA_SIZE (64 * MF_MIB)
@@ -10,20 +9,14 @@
 // The relocations are larger than the data, and pass through a buffer that stays in the CPU's cache.
 #define RELOCATIONS_AT_ONCE 1024
 
-static size_t read_at(const struct mf_image *image, uint64_t offset, void *buffer, size_t size)
-{
-	ssize_t done = pread(image->fd, buffer, size, (off_t)offset);
-	return done > 0 ? (size_t)done : 0;
-}
-
 size_t mf_image_read(const struct mf_image *image, uint64_t address, void *buffer, size_t size)
 {
 	GElf_Phdr segment;
 	for (size_t index = 0; mf_image_next_segment(image, &index, &segment);) {
 		uint64_t within = address - segment.p_vaddr;
 		if (within < segment.p_filesz)
-			return read_at(image, segment.p_offset + within, buffer,
-				       MF_MIN(size, segment.p_filesz - within));
+			return mf_read_file_at(image->fd, buffer, MF_MIN(size, segment.p_filesz - within),
+					       segment.p_offset + within);
 	}
 	return 0;
 }
@@ -99,7 +92,8 @@ static void relocate(struct mf_static_data *data, const struct mf_image *image)
 		Elf64_Rela some[RELOCATIONS_AT_ONCE];
 		size_t size = sizeof some;
 		for (uint64_t at = 0; size == sizeof some && size <= budget; at += size, budget -= size) {
-			size = read_at(image, header.sh_offset + at, some, MF_MIN(sizeof some, header.sh_size - at));
+			size = mf_read_file_at(image->fd, some, MF_MIN(sizeof some, header.sh_size - at),
+					       header.sh_offset + at);
 			for (size_t i = 0; i < size / sizeof *some; i++)
 				apply(data, &some[i], symbols);
 		}
@@ -129,8 +123,8 @@ bool mf_static_data_load(struct mf_static_data *data, const struct mf_image *ima
 	for (Elf_Scn *section = NULL; (section = next_section(image, section, SHT_PROGBITS, &header));)
 		if (is_variables(&header) && mf_span_holds(data->span, header.sh_addr) &&
 		    header.sh_size <= MF_MIN(budget, data->span.end - header.sh_addr))
-			budget -= read_at(image, header.sh_offset,
-					  (char *)data->words + (header.sh_addr - data->span.start), header.sh_size);
+			budget -= mf_read_file_at(image->fd, (char *)data->words + (header.sh_addr - data->span.start),
+						  header.sh_size, header.sh_offset);
 	relocate(data, image);
 	return true;
 }

@@ -1,5 +1,7 @@
 #include "stack/cython_lines.h"
 
+#include "target/files.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -62,8 +64,7 @@ static char *read_c(struct mf_notices *notices, const struct mf_file *file, stru
 		return NULL;
 	}
 	char *text = mf_calloc((size_t)status.st_size + 1, 1);
-	ssize_t length = text ? pread(c.fd, text, (size_t)status.st_size, 0) : 0;
-	*size = (size_t)MF_MAX(length, 0);
+	*size = text ? mf_read_file_at(c.fd, text, (size_t)status.st_size, 0) : 0;
 	return text;
 }
 

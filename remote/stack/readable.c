@@ -6,6 +6,7 @@
 #include "names/numba.h"
 #include "names/templates.h"
 #include "stack/cython_lines.h"
+#include "target/files.h"
 
 #include <unistd.h>
 
@@ -30,8 +31,7 @@ static const struct constants *constants_of(const struct mf_naming *naming, cons
 		free(constants);
 		return NULL;
 	}
-	ssize_t length = size ? pread(file->image.fd, constants->bytes, size, (off_t)header.sh_offset) : 0;
-	constants->size = (size_t)MF_MAX(length, 0);
+	constants->size = size ? mf_read_file_at(file->image.fd, constants->bytes, size, header.sh_offset) : 0;
 	return constants;
 }
 

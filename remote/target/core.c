@@ -12,12 +12,6 @@
 
 #define MAX_NOTES_SIZE (1024 * MF_MIB)
 
-static size_t read_file(int fd, void *buffer, size_t size, uint64_t offset)
-{
-	ssize_t length = pread(fd, buffer, size, (off_t)offset);
-	return length > 0 ? (size_t)length : 0;
-}
-
 // Gives 0 if nothing at `address` was dumped, or it lies beyond the end of a core that was cut short.
 static size_t read_dumped(struct mf_frozen *frozen, uint64_t address, void *buffer, size_t size)
 {
@@ -25,8 +19,8 @@ static size_t read_dumped(struct mf_frozen *frozen, uint64_t address, void *buff
 	const struct mf_core_segment *segment = mf_span_find(&core->segments, address);
 	if (!segment)
 		return 0;
-	return read_file(core->fd, buffer, MF_MIN(size, segment->span.end - address),
-			 segment->offset + (address - segment->span.start));
+	return mf_read_file_at(core->fd, buffer, MF_MIN(size, segment->span.end - address),
+			       segment->offset + (address - segment->span.start));
 }
 
 // A core leaves out file-backed pages that were never written to, so those are read from the mapped file.
@@ -38,8 +32,8 @@ static size_t read_piece(struct mf_core *core, uint64_t address, void *buffer, s
 	if (!mapping || !mapping->inode)
 		return 0;
 	size = MF_MIN(size, mapping->span.end - address);
-	size_t length = read_file(mf_frozen_file(&core->frozen, mapping), buffer, size,
-				  mapping->offset + (address - mapping->span.start));
+	size_t length = mf_read_file_at(mf_frozen_file(&core->frozen, mapping), buffer, size,
+					mapping->offset + (address - mapping->span.start));
 	// The last page of a file is filled up with zeros.
 	size_t padding = length ? MF_MIN(size - length, -(address + length) % MF_PAGE_SIZE) : 0;
 	memset((char *)buffer + length, 0, padding);
@@ -104,7 +98,7 @@ static void close_core(struct mf_frozen *frozen)
 static struct mf_error *read_header(const struct mf_core *core, const char *path, Elf64_Ehdr *header,
 				    uint64_t *segment_count)
 {
-	size_t size = read_file(core->fd, header, sizeof *header, 0);
+	size_t size = mf_read_file_at(core->fd, header, sizeof *header, 0);
 	if (size < SELFMAG || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
 		return mf_error_new(MF_BAD_DATA, "%s is not a core file: it is %s", path,
 				    size ? "not in the ELF format" : "empty");
@@ -119,7 +113,7 @@ static struct mf_error *read_header(const struct mf_core *core, const char *path
 	Elf64_Shdr extension;
 	*segment_count = header->e_phnum;
 	if (header->e_phnum == PN_XNUM &&
-	    read_file(core->fd, &extension, sizeof extension, header->e_shoff) == sizeof extension)
+	    mf_read_file_at(core->fd, &extension, sizeof extension, header->e_shoff) == sizeof extension)
 		*segment_count = extension.sh_info;
 	return NULL;
 }
@@ -131,7 +125,7 @@ static bool add_notes(struct mf_core *core, const Elf64_Phdr *segment, uint64_t 
 			      0;
 	unsigned char *bytes = mf_malloc(size + 1);
 	bool stored = bytes && mf_core_notes_parse(&core->notes, bytes,
-						   read_file(core->fd, bytes, size, segment->p_offset), mappings);
+						   mf_read_file_at(core->fd, bytes, size, segment->p_offset), mappings);
 	free(bytes);
 	return stored;
 }
@@ -174,7 +168,7 @@ static struct mf_error *read_segments(struct mf_core *core, const char *path)
 	Elf64_Phdr segment;
 	for (uint64_t i = 0;
 	     stored && i < count &&
-	     read_file(core->fd, &segment, sizeof segment, header.e_phoff + i * sizeof segment) == sizeof segment;
+	     mf_read_file_at(core->fd, &segment, sizeof segment, header.e_phoff + i * sizeof segment) == sizeof segment;
 	     i++) {
 		full_size = MF_MAX(full_size, segment.p_offset + segment.p_filesz);
 		if (segment.p_type == PT_NOTE)

@@ -1,5 +1,7 @@
 #include "target/elf_header.h"
 
+#include "target/files.h"
+
 #include <elfutils/libdwelf.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -42,8 +44,7 @@ void mf_elf_header_parse(struct mf_elf_header *header)
 
 void mf_elf_header_from_file(struct mf_elf_header *header, int fd)
 {
-	ssize_t size = pread(fd, header->bytes, sizeof header->bytes, 0);
-	header->size = size > 0 ? (size_t)size : 0;
+	header->size = mf_read_file_at(fd, header->bytes, sizeof header->bytes, 0);
 	mf_elf_header_parse(header);
 }
 

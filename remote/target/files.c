@@ -103,3 +103,9 @@ const char *mf_path_under_root(const char *path, const char *root)
 		return NULL;
 	return path[length] ? path + length : "/";
 }
+
+size_t mf_read_file_at(int fd, void *buffer, size_t size, uint64_t offset)
+{
+	ssize_t length = pread(fd, buffer, size, (off_t)offset);
+	return length > 0 ? (size_t)length : 0;
+}

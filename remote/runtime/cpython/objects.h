@@ -17,6 +17,12 @@ static inline uint64_t mf_heap_word(struct mf_heap heap, uint64_t address)
 	return mf_snapshot_word_or_zero(heap.memory, address);
 }
 
+static inline uint8_t mf_heap_byte(struct mf_heap heap, uint64_t address)
+{
+	uint8_t byte;
+	return mf_snapshot_read(heap.memory, address, &byte, sizeof byte) ? byte : 0;
+}
+
 static inline uint64_t mf_heap_type_of(struct mf_heap heap, uint64_t object)
 {
 	return object ? mf_heap_word(heap, object + heap.layout->object.type) : 0;

@@ -29,12 +29,6 @@ struct table {
 	int64_t order_step;
 };
 
-static uint8_t read_byte(struct mf_heap heap, uint64_t address)
-{
-	uint8_t byte;
-	return mf_snapshot_read(heap.memory, address, &byte, sizeof byte) ? byte : 0;
-}
-
 static uint64_t reach_of(struct mf_heap heap)
 {
 	return heap.reach ? heap.reach : MAX_SLOTS;
@@ -59,11 +53,11 @@ static struct table locate_keys(struct mf_heap heap, uint64_t keys, uint64_t val
 	table.values = values;
 	if (values && heap.layout->instance_style == MF_INSTANCE_INLINE) {
 		table.values += INLINE_VALUES_HEADER;
-		table.count = read_byte(heap, values + INLINE_VALUES_COUNT);
-		table.order = table.values + read_byte(heap, values + INLINE_VALUES_CAPACITY) * MF_WORD;
+		table.count = mf_heap_byte(heap, values + INLINE_VALUES_COUNT);
+		table.order = table.values + mf_heap_byte(heap, values + INLINE_VALUES_CAPACITY) * MF_WORD;
 		table.order_step = 1;
 	} else if (values && heap.layout->instance_style != MF_INSTANCE_PLAIN) {
-		table.count = read_byte(heap, values - COUNT_BEFORE_VALUES);
+		table.count = mf_heap_byte(heap, values - COUNT_BEFORE_VALUES);
 		table.order = values - COUNT_BEFORE_VALUES - 1;
 		table.order_step = -1;
 	}
@@ -88,7 +82,7 @@ static bool visit_table(struct mf_heap heap, struct table table, bool (*visit)(s
 {
 	size_t size = sizeof(struct mf_dict_entry) - (table.has_hashes ? 0 : MF_WORD);
 	for (uint64_t turn = 0; turn < MF_MIN(table.count, reach_of(heap)); turn++) {
-		uint64_t i = table.order ? read_byte(heap, table.order + turn * (uint64_t)table.order_step) : turn;
+		uint64_t i = table.order ? mf_heap_byte(heap, table.order + turn * (uint64_t)table.order_step) : turn;
 		struct mf_dict_entry entry = { 0 };
 		if (!mf_snapshot_read(heap.memory, table.entries + i * size, (char *)(&entry + 1) - size, size))
 			return false;
@@ -134,7 +128,7 @@ uint64_t mf_heap_dict_get(struct mf_heap heap, uint64_t dict, const char *key)
 
 static uint64_t inline_values(struct mf_heap heap, uint64_t address)
 {
-	return read_byte(heap, address + INLINE_VALUES_VALID) ? address : 0;
+	return mf_heap_byte(heap, address + INLINE_VALUES_VALID) ? address : 0;
 }
 
 // From 3.11 an instance needs no dictionary: its values sit in an array, and their keys in its type.
@@ -213,7 +207,7 @@ static uint64_t find_by_hash(struct mf_heap heap, uint64_t dict, uint64_t key, u
 	bool is_old = heap.layout->dict_style == MF_DICT_COMPACT;
 	uint64_t indices = keys + (is_old ? DK_INDICES : DK_KIND_INDICES);
 	uint64_t slots = is_old ? mf_heap_word(heap, keys + DK_SIZE) :
-				  UINT64_C(1) << read_byte(heap, keys + DK_SIZE) % (MF_WORD * CHAR_BIT);
+				  UINT64_C(1) << mf_heap_byte(heap, keys + DK_SIZE) % (MF_WORD * CHAR_BIT);
 	size_t width = slots ? MF_MIN((table.entries - indices) / slots, MF_WORD) : 0;
 	size_t size = sizeof(struct mf_dict_entry) - (table.has_hashes ? 0 : MF_WORD);
 	for (uint64_t probes = 0, slot = hash; slots && probes < MAX_PROBES; probes++) {

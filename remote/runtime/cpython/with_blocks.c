@@ -15,12 +15,6 @@ enum { BLOCK_COUNT_AFTER_POSITION = 8 };	// likewise
 enum { METHOD_FUNCTION = 0, METHOD_SELF = 8, BUILTIN_DEFINITION = 0, DESCRIPTOR_NAME = 8 };
 enum { FUNCTION_NAME_IN_2_7 = 40, FUNCTION_NAME_TO_3_9 = 48, FUNCTION_NAME = 16 };
 
-static uint8_t read_byte(struct mf_heap heap, uint64_t address)
-{
-	uint8_t byte;
-	return mf_snapshot_read(heap.memory, address, &byte, sizeof byte) ? byte : 0;
-}
-
 // In bytes.
 static int64_t position_size(struct mf_heap heap)
 {
@@ -71,8 +65,8 @@ static bool is_in_block(struct mf_heap heap, uint64_t code, int64_t position, in
 	for (int64_t at = position - length; position < handler && at >= 0 && position - at < (int64_t)MAX_SCANNED;
 	     at--) {
 		uint64_t instruction = bytecode + (uint64_t)(at * unit);
-		if (read_byte(heap, instruction) == SETUP_WITH &&
-		    read_byte(heap, instruction + 1) == (uint8_t)(handler - at - length))
+		if (mf_heap_byte(heap, instruction) == SETUP_WITH &&
+		    mf_heap_byte(heap, instruction + 1) == (uint8_t)(handler - at - length))
 			return true;
 	}
 	return false;
@@ -162,8 +156,8 @@ static bool has_passed_name(struct mf_heap heap, const struct mf_dumped_frame *f
 	uint64_t bytecode = mf_bytecode_of(heap, frame->code);
 	uint64_t end = (uint64_t)(MF_MAX(frame->position, frame->position_in_dump) * position_size(heap));
 	for (uint64_t at = 0; at < end; at += version == MF_PYTHON(2, 7) ? 1 : MF_UNIT_SIZE)
-		if (at >= MAX_SCANNED || (gets_attribute(version, read_byte(heap, bytecode + at)) &&
-					  read_byte(heap, bytecode + at + 1) >> flag_bits == argument))
+		if (at >= MAX_SCANNED || (gets_attribute(version, mf_heap_byte(heap, bytecode + at)) &&
+					  mf_heap_byte(heap, bytecode + at + 1) >> flag_bits == argument))
 			return true;
 	return false;
 }
