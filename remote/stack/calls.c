@@ -5,14 +5,9 @@
 #define MARKER "<native worker, inferred>"
 // Beyond so many, all are learned anew.
 #define MAX_CALLS 20000
-#define MAX_FUNCTIONS 256 // of one stack, whose functions are each compared with all of another's
 // A call counts as using a pool all through, once this share of their meetings has shown it.
 #define MEETINGS_FOR_EACH_PROOF 10
 #define MIN_PROOFS 2
-
-// Every C++ library's threads start and wait in these.
-static const char *const language_runtimes[] = { "libstdc++[.-]*", "libc++[.-]*", "libc++abi[.-]*", "libgcc_s[.-]*",
-						 NULL };
 
 // How often a call shared a library with a worker of one pool, and how often more than that tied the two.
 struct tie {
@@ -31,48 +26,6 @@ struct mf_call {
 	struct mf_callbacks callbacks; // all that were ever seen
 };
 
-static const struct mf_site_record *site_at(const struct mf_sites *sites, const struct mf_stack *stack, size_t index)
-{
-	return sites->all.items[stack->result.sites[index]];
-}
-
-// Whether the frame could be in anybody's stack, and so says nothing of whose work this is.
-static bool is_common(const struct mf_site_record *site)
-{
-	return site->role == MF_ROLE_SYSTEM || site->starts_threads || site->key.flags & MF_FRAME_KERNEL ||
-	       (site->key.module && mf_matches_any(site->key.module->file->name, language_runtimes));
-}
-
-static bool is_in_library(const struct mf_site_record *site)
-{
-	return site->key.module && site->role == MF_ROLE_FOREIGN && !is_common(site);
-}
-
-// By the unwind table, which is loaded already. Symbols may be lacking, or large. All of a file's
-// code that the table leaves out, which is mostly a few kernels in assembly, counts as one function.
-static struct mf_function function_of(const struct mf_site_record *site)
-{
-	struct mf_file *file = site->key.module->file;
-	uint64_t address = mf_site_lookup_address(&site->key);
-	const struct mf_fde *fde = mf_file_find_fde(file, address, NULL);
-	return (struct mf_function){ file, fde ? fde->span.start : 0 };
-}
-
-void mf_list_functions(const struct mf_sites *sites, const struct mf_stack *stack, size_t depth,
-		       struct mf_functions *ret)
-{
-	ret->list.count = 0;
-	for (size_t i = 0; i < depth && ret->list.count < MAX_FUNCTIONS; i++)
-		if (is_in_library(site_at(sites, stack, i)) &&
-		    !mf_vec_push(&ret->list, function_of(site_at(sites, stack, i))))
-			return;
-}
-
-static bool is_same_function(struct mf_function a, struct mf_function b)
-{
-	return a.file == b.file && a.start == b.start;
-}
-
 static uint64_t key_of(struct mf_whereabouts where)
 {
 	return mf_mix(where.frames, where.instruction);
@@ -82,7 +35,7 @@ struct mf_whereabouts mf_whereabouts_of(const struct mf_sites *sites, const stru
 {
 	struct mf_whereabouts where = { .instruction = stack->instruction };
 	for (size_t i = 0; i < stack->result.depth; i++) {
-		const struct mf_site_key *key = &site_at(sites, stack, i)->key;
+		const struct mf_site_key *key = &mf_site_at(sites, stack, i)->key;
 		if (key->kind == MF_FRAME_PYTHON)
 			where.frames = mf_mix(mf_mix(mf_mix(where.frames, (uintptr_t)key->text), (uintptr_t)key->file),
 					      (uint64_t)key->line);
@@ -126,8 +79,8 @@ static void keep_outer(struct mf_call *call, const struct mf_sites *sites, const
 {
 	const char *gap_reason = NULL;
 	for (size_t i = stack->result.depth; i-- > first;)
-		if (site_at(sites, stack, i)->key.kind == MF_FRAME_GAP)
-			gap_reason = site_at(sites, stack, i)->key.text;
+		if (mf_site_at(sites, stack, i)->key.kind == MF_FRAME_GAP)
+			gap_reason = mf_site_at(sites, stack, i)->key.text;
 	size_t count = stack->result.depth - first;
 	if ((gap_reason && call->outer.count && !call->gap_reason) || !mf_vec_reserve(&call->outer, count))
 		return;
@@ -139,33 +92,9 @@ static void keep_outer(struct mf_call *call, const struct mf_sites *sites, const
 static bool has_gap(const struct mf_sites *sites, const struct mf_stack *stack, size_t depth)
 {
 	for (size_t i = 0; i < depth; i++)
-		if (site_at(sites, stack, i)->key.kind == MF_FRAME_GAP)
+		if (mf_site_at(sites, stack, i)->key.kind == MF_FRAME_GAP)
 			return true;
 	return false;
-}
-
-static bool has_function(const struct mf_functions *functions, struct mf_function wanted)
-{
-	MF_EACH(function, &functions->list)
-		if (is_same_function(*function, wanted))
-			return true;
-	return false;
-}
-
-// A gap most likely hides what was seen of the same call before.
-static void fill_gap(struct mf_functions *seen, const struct mf_functions *earlier)
-{
-	MF_EACH(function, &earlier->list)
-		if (seen->list.count < MAX_FUNCTIONS && !has_function(seen, *function) &&
-		    !mf_vec_push(&seen->list, *function))
-			return;
-}
-
-static bool has_library(const struct mf_function *first, const struct mf_function *end, const struct mf_file *file)
-{
-	while (first < end && first->file != file)
-		first++;
-	return first < end;
 }
 
 // `only_guest` may be NULL.
@@ -176,7 +105,7 @@ static void note_callbacks(struct mf_callbacks *callbacks, const struct mf_funct
 	for (const struct mf_function *inner = functions->list.items; inner + 1 < end; inner++) {
 		struct mf_callback seen = { .host = inner[1].file, .guest = inner->file };
 		bool is_new = seen.host != seen.guest && (!only_guest || seen.guest == only_guest) &&
-			      has_library(inner + 1, end, seen.guest);
+			      mf_has_library(inner + 1, end, seen.guest);
 		MF_EACH(known, &callbacks->list)
 			is_new &= known->host != seen.host || known->guest != seen.guest;
 		if (is_new)
@@ -201,20 +130,11 @@ void mf_calls_learn_of_worker(struct mf_calls *calls, const struct mf_worker *wo
 		team->has_follower |= worker->pool.file == team->host && runs_guest(worker, team);
 }
 
-// False for a thread that waits for the GIL or a Python lock, whatever library is further out.
-static bool library_is_innermost(const struct mf_sites *sites, const struct mf_stack *stack)
-{
-	for (size_t i = 0; i < stack->result.depth; i++)
-		if (!is_common(site_at(sites, stack, i)))
-			return is_in_library(site_at(sites, stack, i));
-	return false;
-}
-
 void mf_calls_learn(struct mf_calls *calls, const struct mf_sites *sites, const struct mf_stack *stack,
 		    enum mf_errand errand)
 {
 	size_t python = 0;
-	while (python < stack->result.depth && site_at(sites, stack, python)->key.kind != MF_FRAME_PYTHON)
+	while (python < stack->result.depth && mf_site_at(sites, stack, python)->key.kind != MF_FRAME_PYTHON)
 		python++;
 	struct mf_whereabouts where = mf_whereabouts_of(sites, stack);
 	struct mf_call *call = mf_map_get(&calls->by_whereabouts, key_of(where));
@@ -226,30 +146,18 @@ void mf_calls_learn(struct mf_calls *calls, const struct mf_sites *sites, const 
 		return;
 	if (errand == MF_ERRAND_DORMANT)
 		calls->seen.list.count = 0;
-	else if (has_gap(sites, stack, python))
-		fill_gap(&calls->seen, &call->functions);
+	else if (has_gap(sites, stack, python)) // which most likely hides what was seen of this call before
+		mf_add_missing_functions(&calls->seen, &call->functions);
 	struct mf_functions earlier = call->functions;
 	call->functions = calls->seen;
 	calls->seen = earlier;
 	note_callbacks(&call->callbacks, &call->functions, NULL);
-	call->awaits_thread = errand == MF_ERRAND_AWAITS && library_is_innermost(sites, stack);
+	call->awaits_thread = errand == MF_ERRAND_AWAITS && mf_library_is_innermost(sites, stack);
 	call->times_seen++;
 	call->times_blocked += stack->result.state == MF_THREAD_BLOCKED;
 	keep_outer(call, sites, stack, python);
 	if (where.instruction)
 		(void)mf_map_put(&calls->latest_by_instruction, where.instruction, call);
-}
-
-struct mf_function mf_pool_of(const struct mf_sites *sites, const struct mf_stack *stack, struct mf_function if_hidden)
-{
-	for (size_t i = stack->result.depth; i-- > 0;) {
-		const struct mf_site_record *site = site_at(sites, stack, i);
-		if (site->key.kind == MF_FRAME_GAP)
-			return if_hidden;
-		if (!is_common(site))
-			return is_in_library(site) ? function_of(site) : (struct mf_function){ 0 };
-	}
-	return (struct mf_function){ 0 };
 }
 
 // What a call and a worker have in common.
@@ -265,7 +173,7 @@ static struct overlap find_overlap(const struct mf_call *call, const struct mf_w
 		bool is_shared = is_pools;
 		MF_EACH(other, &worker->functions.list) {
 			is_shared |= other->file == function->file;
-			overlap.has_function |= is_same_function(*other, *function);
+			overlap.has_function |= mf_is_same_function(*other, *function);
 		}
 		overlap.has_pool_library |= is_pools;
 		overlap.has_other_library |= is_shared && !is_pools;
@@ -289,16 +197,16 @@ static bool is_of_another_team(const struct mf_calls *calls, const struct mf_cal
 	const struct mf_function *end = first + worker->functions.list.count;
 	bool runs_other_guest = false;
 	MF_EACH(callback, &call->callbacks.list) {
-		if (has_library(first, end, callback->guest))
+		if (mf_has_library(first, end, callback->guest))
 			return false;
 		for (const struct mf_function *inner = first; inner + 1 < end; inner++)
 			runs_other_guest |= inner[1].file == callback->host && inner->file != callback->host &&
-					    !has_library(own, own + call->functions.list.count, inner->file);
+					    !mf_has_library(own, own + call->functions.list.count, inner->file);
 	}
 	// On a crowded machine a call is mostly met at its barrier, and is slow to show a callback of its own.
 	MF_EACH(team, &calls->led_teams.list)
 		runs_other_guest |= team->has_follower && runs_guest(worker, team) &&
-				    !has_library(own, own + call->functions.list.count, team->guest);
+				    !mf_has_library(own, own + call->functions.list.count, team->guest);
 	return runs_other_guest;
 }
 
@@ -306,7 +214,7 @@ static bool uses_pool(struct mf_call *call, const struct mf_worker *worker, stru
 {
 	bool is_proven = is_proof(call, worker, overlap);
 	MF_EACH(tie, &call->ties) {
-		if (!is_same_function(tie->pool, worker->pool))
+		if (!mf_is_same_function(tie->pool, worker->pool))
 			continue;
 		tie->meetings++;
 		tie->proofs += is_proven;

@@ -4,17 +4,7 @@
 // has shown a call, the Python frames alone tell that a thread is in it.
 #pragma once
 
-#include "stack/stack.h"
-
-// A function of a library. The C library, the C++ runtime and the interpreter are no libraries in this sense.
-struct mf_function {
-	const struct mf_file *file; // NULL for none
-	uint64_t start;
-};
-
-struct mf_functions {
-	MF_VEC(struct mf_function) list; // innermost first
-};
+#include "stack/functions.h"
 
 // Where a thread is in its Python code. Zeroed, it is in no call.
 struct mf_whereabouts {
@@ -60,12 +50,6 @@ void mf_calls_learn(struct mf_calls *calls, const struct mf_sites *sites, const 
 		    enum mf_errand errand);
 void mf_calls_learn_of_worker(struct mf_calls *calls, const struct mf_worker *worker);
 void mf_calls_free(struct mf_calls *calls);
-
-// Of the innermost `depth` frames.
-void mf_list_functions(const struct mf_sites *sites, const struct mf_stack *stack, size_t depth,
-		       struct mf_functions *ret);
-// For a stack without Python frames. Gives `if_hidden` if a gap hides the stack's root.
-struct mf_function mf_pool_of(const struct mf_sites *sites, const struct mf_stack *stack, struct mf_function if_hidden);
 
 // The verdict on one worker's sample, as the threads are considered. It starts zeroed.
 struct mf_verdict {
