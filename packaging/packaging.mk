@@ -1,4 +1,4 @@
-# The static programs, and the wheel that holds them; see docs/containers.md.
+# The static programs, and the wheel that holds them; see docs/install.md.
 # They are linked from the usual objects. What they do differently is in packaging/static.
 
 .PHONY: static wheel clean-packaging
