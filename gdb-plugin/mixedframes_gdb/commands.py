@@ -89,10 +89,10 @@ class Frame(Command):
     """Select and print a Python frame.
 Usage: mixed frame [LEVEL[.N]]
 The default is the selected frame, or else the nearest older Python frame.
-Python frames that share a level in "backtrace" are LEVEL, LEVEL.1, LEVEL.2 and so on."""
+Python or Java frames that share a level in "backtrace" are LEVEL, LEVEL.1, LEVEL.2 and so on."""
 
     def run(self, argument: str) -> None:
-        target = self.target()
+        target = self.session.runtime_target() or self.target()
         match = re.fullmatch(r"(\d+)(?:\.(\d+))?", argument)
         if argument and not match:
             raise gdb.GdbError("Usage: mixed frame [LEVEL[.N]]")

@@ -99,11 +99,12 @@ static void print_cause(FILE *stream, struct group waits, const struct part *sum
 	list_free(&objects);
 }
 
-// A name like `run` says little without its library.
+// A name like `run` says little without its library. Another language's names have their package or class.
 static void print_callee(FILE *stream, const struct findings *findings, const struct part *part)
 {
 	const char *library = findings->origins.list.items[part->verdict.through->index].library;
-	if (library && part->verdict.doing == DOING_WAITS && !strstr(part->verdict.through->name, library))
+	if (library && !part->verdict.through->language && part->verdict.doing == DOING_WAITS &&
+	    !strstr(part->verdict.through->name, library))
 		fprintf(stream, "%s's ", library);
 	fputs(part->verdict.through->name, stream);
 }

@@ -51,7 +51,7 @@ static const char help[] =
 	"      --color=WHEN   auto (the default), always or never\n"
 	"      --full-paths   do not shorten paths\n"
 	"      --raw-names    show symbols, files and lines as they are, and fold no frames together\n"
-	"      --no-group     do not group identical threads or fold recursion\n"
+	"      --no-group     do not group identical threads or a JVM's idle ones, or fold recursion\n"
 	"\n"
 	"Choose how threads are read:\n"
 	"      --capture WAY  how to read a running thread. kernel: a BPF program copies it; ptrace: it is\n"

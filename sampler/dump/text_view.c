@@ -1,4 +1,5 @@
 #include "dump/headings.h"
+#include "dump/service_threads.h"
 #include "dump/stack_view.h"
 #include "dump/views.h"
 
@@ -97,8 +98,9 @@ void view_text(FILE *stream, struct dump *dump)
 		for (size_t member = 0; member < sample->probable_deadlocks[i]->count; member++)
 			add_stuck_thread(&sections, dump,
 					 dump_index_of_member(dump, sample->probable_deadlocks[i]->members[member]));
+	struct service_threads services = { 0 };
 	for (size_t i = 0; i < sample->thread_count; i++)
-		if (!dump_is_stuck(dump, sample->threads[i]))
+		if (!dump_is_stuck(dump, sample->threads[i]) && !service_threads_take(&services, dump, i))
 			add_thread(&sections, dump, i, false);
 
 	struct stack_style style = stack_style_for(dump);
@@ -113,6 +115,8 @@ void view_text(FILE *stream, struct dump *dump)
 		list_free(&section->group.members);
 	}
 	list_free(&sections.list);
+	service_threads_print(stream, &services, dump);
+	list_free(&services.group.members);
 	if (dump->options->wants & dump->wants & MF_WANT_TASKS)
 		view_tasks(stream, dump);
 }

@@ -117,8 +117,28 @@ static bool needs_example(const struct place *place, const struct member *member
 			  shown->time <= member->time);
 }
 
+static bool has_program_frame(const struct dump *dump, const struct mf_thread *thread)
+{
+	for (size_t i = 0; i < thread->depth; i++)
+		if (frame_is_program(dump_frame(dump, thread->sites[i]), dump))
+			return true;
+	return false;
+}
+
+// The first thread, except under a launcher like Java's, which starts another for the program and only waits for it.
+static size_t find_main_thread(const struct dump *dump)
+{
+	if (!dump->identity.runtimes.count || identity_runs_python(&dump->identity))
+		return 0;
+	for (size_t i = 0; i < dump->sample->thread_count; i++)
+		if (has_program_frame(dump, dump->sample->threads[i]))
+			return i;
+	return 0;
+}
+
 static void add_thread(struct members *members, struct member *member, struct dump *dump, size_t index)
 {
+	bool is_main = !member->threads.count;
 	const struct mf_thread *thread = dump->sample->threads[index];
 	const struct mf_wait *wait = thread->wait;
 	const struct mf_descriptor *descriptor = wait && wait->descriptors_listed == 1 ? wait->descriptors[0] : NULL;
@@ -128,7 +148,7 @@ static void add_thread(struct members *members, struct member *member, struct du
 	struct place *place = sighting.place;
 	// Native libraries' own threads are caught in all sorts of states.
 	bool tells_apart =
-		!index || !dump->identity.runtimes.count || step_in_program(place->step) || thread->deadlocked;
+		is_main || !dump->identity.runtimes.count || step_in_program(place->step) || thread->deadlocked;
 	if (tells_apart) {
 		member->cpu_ns += thread->cpu_ns;
 		member->switches += thread->switches;
@@ -138,7 +158,7 @@ static void add_thread(struct members *members, struct member *member, struct du
 		place->example = make_example(dump, index, &stack);
 		place->example_of = member;
 	}
-	if (!index)
+	if (is_main)
 		member->may_be_launcher = may_be_launcher(dump, &stack);
 	if (dump->options->wants & MF_WANT_LOCALS)
 		add_values(members, member, &stack);
@@ -179,8 +199,11 @@ const struct member *members_add(struct members *members, struct dump *dump)
 		.time = identity->time,
 		.runs_python = identity_runs_python(identity),
 	};
+	size_t main_thread = find_main_thread(dump);
+	add_thread(members, member, dump, main_thread);
 	for (size_t i = 0; i < dump->sample->thread_count; i++)
-		add_thread(members, member, dump, i);
+		if (i != main_thread)
+			add_thread(members, member, dump, i);
 	return member;
 }
 

@@ -78,7 +78,7 @@ static const struct frame *add_guess(struct frames *frames, const struct frame *
 		function.category = guess_category(&function, has_modules);
 		function.language = function.category == CATEGORY_LANGUAGE ? guess_language(function.file) : NULL;
 	}
-	if (function.language && strcmp(function.file, function.language) == 0)
+	if (function.language && text_compare(function.file, function.language) == 0)
 		function.file = NULL;
 	// A folded file gives a file only for a function that is known by its source.
 	if (function.file && !function_is_by_source(&function) &&
