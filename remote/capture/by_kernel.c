@@ -24,6 +24,13 @@ static bool place_order(struct mf_capture *capture)
 	if (!has_plan)
 		mf_log(&capture->program->notices->log,
 		       "the runtime has no plan for the kernel, so threads are stopped");
+	if (plan.is_too_long) {
+		mf_notice(capture->program->notices,
+			  "process %d has too many Pythons for the kernel's copy, so its threads are stopped",
+			  capture->program->target->pid);
+		plan = (struct mf_plan){ 0 };
+		has_plan = false;
+	}
 	// Without the clock an order does nothing.
 	return mf_client_order(kernel->client, &plan, has_plan ? kernel->flags : 0) && has_plan;
 }
@@ -37,7 +44,7 @@ void mf_kernel_update_order(struct mf_capture *capture)
 	if (!kernel->client && !(kernel->client = mf_client_create(kernel->copier, (struct mf_live *)program->target)))
 		return;
 	uint32_t flags = (kernel->wants_clock && mf_copier_has_clock(kernel->copier) ? MF_ORDER_BY_CLOCK : 0) |
-			 (program->flags & MF_PYTHON_ONLY ? 0 : MF_ORDER_STACK) |
+			 (mf_program_unwinds(program) ? MF_ORDER_STACK : 0) |
 			 (program->flags & MF_VFORK_CHILDREN ? MF_ORDER_VFORKS : 0) |
 			 (program->flags & MF_KERNEL_FRAMES ? MF_ORDER_KERNEL_FRAMES : 0);
 	if (plan_is_outdated(capture)) {

@@ -1,5 +1,7 @@
 #include "capture/glimpse.h"
 
+#include "runtime/interleave.h"
+
 void mf_glimpse(struct mf_capture *capture, struct mf_tracked_thread *thread)
 {
 	struct mf_attempt *attempt = &capture->attempt;
@@ -29,10 +31,20 @@ static bool is_same_function(const struct mf_sites *sites, mf_site a, mf_site b)
 		       (second->readable ? second->readable->function : NULL);
 }
 
+static bool has_all_frames(const struct mf_sites *sites, const struct mf_stack *stack)
+{
+	for (size_t i = 0; i < stack->result.depth; i++) {
+		const struct mf_site_key *key = &sites->all.items[stack->sites.items[i]]->key;
+		if (key->kind == MF_FRAME_GAP && key->text != mf_gap_order_unknown)
+			return false;
+	}
+	return true;
+}
+
 // A frame that has moved on is the last that counts: the frames inside it have come and gone.
 static size_t count_agreed(const struct mf_sites *sites, const struct mf_stack *earlier, const struct mf_stack *later)
 {
-	if (!earlier->result.complete || !later->result.complete)
+	if (!has_all_frames(sites, earlier) || !has_all_frames(sites, later))
 		return 0;
 	size_t agreed = 0;
 	for (size_t i = earlier->result.depth, k = later->result.depth; i-- > 0 && k-- > 0;) {

@@ -22,7 +22,7 @@ bool mf_hidden_wait_suits_stop(const struct mf_capture *capture, const struct mf
 {
 	// A dump also says what the thread waits for, which takes the registers.
 	const struct mf_program *program = capture->program;
-	bool glimpse_will_do = program->purpose == MF_FOR_SAMPLE && program->flags & MF_PYTHON_ONLY &&
+	bool glimpse_will_do = program->purpose == MF_FOR_SAMPLE && !mf_program_unwinds(program) &&
 			       mf_runtimes_have_plans(&program->runtimes);
 	return !glimpse_will_do && mf_thread_may_stop_in_wait(thread, position);
 }

@@ -5,23 +5,17 @@
 
 static const struct mf_variable no_variables;
 
-// The runtime to ask; NULL if nothing is wanted, or nothing can be read.
-static struct mf_runtime *inspected(const struct mf_contents *contents)
+static bool has_work(const struct mf_contents *contents)
 {
-	return contents->wants ? mf_runtimes_inspectable(&contents->program->runtimes) : NULL;
-}
-
-static const struct mf_inspect_ops *inspector(const struct mf_contents *contents)
-{
-	return inspected(contents)->ops->inspect;
+	return contents->wants && mf_runtimes_can_be_inspected(&contents->program->runtimes);
 }
 
 static const struct mf_variable *read_locals(struct mf_contents *contents, const struct mf_python_frame *frame)
 {
 	if (contents->is_cut_short || !frame->address)
 		return NULL;
-	const struct mf_variable *locals =
-		inspector(contents)->read_locals(inspected(contents), &contents->inspection, frame->address, false);
+	const struct mf_variable *locals = contents->python->ops->inspect->read_locals(
+		contents->python, &contents->inspection, frame->address, false);
 	contents->is_cut_short = mf_now() > contents->inspection.deadline;
 	return locals;
 }
@@ -49,11 +43,11 @@ static void add_task(struct mf_inspection *inspection, const struct mf_found_tas
 	(void)mf_vec_push(&contents->tasks, task);
 }
 
-static void read_all(struct mf_contents *contents)
+static void read_python(struct mf_contents *contents, struct mf_runtime *python)
 {
-	contents->inspection.deadline = contents->program->target->is_running ? mf_now() + MAX_HOLD : UINT64_MAX;
+	contents->python = python;
 	if (contents->wants & MF_WANT_LOCALS) {
-		inspector(contents)->list_frames(inspected(contents), &contents->inspection, &contents->running);
+		python->ops->inspect->list_frames(python, &contents->inspection, &contents->running);
 		MF_EACH(frame, &contents->running.frames) {
 			const struct mf_variable *locals = read_locals(contents, frame);
 			mf_map_put(&contents->locals_by_identity, frame->identity,
@@ -61,7 +55,15 @@ static void read_all(struct mf_contents *contents)
 		}
 	}
 	if (contents->wants & MF_WANT_TASKS)
-		inspector(contents)->list_tasks(inspected(contents), &contents->inspection);
+		python->ops->inspect->list_tasks(python, &contents->inspection);
+}
+
+static void read_all(struct mf_contents *contents)
+{
+	contents->inspection.deadline = contents->program->target->is_running ? mf_now() + MAX_HOLD : UINT64_MAX;
+	MF_EACH_PYTHON(python, &contents->program->runtimes)
+		if ((*python)->ops->inspect)
+			read_python(contents, *python);
 }
 
 static void forget(struct mf_contents *contents)
@@ -85,11 +87,12 @@ void mf_contents_rehearse(struct mf_contents *contents)
 						       .add_task = add_task,
 						       .choice = contents->inspection.choice };
 	forget(contents);
-	if (!inspected(contents))
+	if (!has_work(contents))
 		return;
 	mf_snapshot_cache_present(&contents->memory, target);
-	if (contents->wants & MF_WANT_TASKS && !contents->has_searched)
-		inspector(contents)->search_tasks(inspected(contents), &contents->inspection);
+	MF_EACH_PYTHON(python, &contents->program->runtimes)
+		if (contents->wants & MF_WANT_TASKS && !contents->has_searched && (*python)->ops->inspect)
+			(*python)->ops->inspect->search_tasks(*python, &contents->inspection);
 	contents->has_searched = true;
 	if (target->is_running) {
 		read_all(contents);
@@ -101,7 +104,7 @@ void mf_contents_rehearse(struct mf_contents *contents)
 
 void mf_contents_read(struct mf_contents *contents)
 {
-	if (!inspected(contents))
+	if (!has_work(contents))
 		return;
 	mf_snapshot_open(&contents->memory, (struct mf_span){ 0 });
 	read_all(contents);
@@ -153,12 +156,15 @@ static void attach_tasks(struct mf_contents *contents, struct mf_sample *sample)
 	sample->task_count = contents->task_pointers.count;
 }
 
-// While the GIL's holder stands still, no other thread can change an object.
+// While the GIL's holder stands still, no other thread can change an object of that Python.
 static bool held_still(struct mf_contents *contents, struct mf_findings *findings)
 {
+	mf_python_mask changeable = (1U << contents->program->runtimes.python_count) - 1;
 	MF_EACH(finding, &findings->list)
-		if (finding->thread->stack.result.gil == MF_GIL_HELD && !finding->ran_during_hold)
-			return true;
+		if (!finding->ran_during_hold)
+			changeable &= ~finding->thread->stack.gils_held;
+	if (!changeable)
+		return true;
 	bool is_steady = true;
 	MF_EACH(finding, &findings->list) {
 		if (finding->ran_during_hold && finding->thread->stack.has_python_frames) {
@@ -180,7 +186,7 @@ bool mf_contents_attach(struct mf_contents *contents, struct mf_findings *findin
 	MF_EACH(finding, &findings->list)
 		depth += finding->result.depth;
 	contents->thread_locals.count = 0;
-	if (!inspected(contents) || !mf_vec_reserve(&contents->thread_locals, depth))
+	if (!has_work(contents) || !mf_vec_reserve(&contents->thread_locals, depth))
 		return true;
 	bool is_whole = true;
 	MF_EACH(finding, &findings->list)

@@ -16,7 +16,8 @@ struct mf_stored_task {
 struct mf_contents {
 	struct mf_inspection inspection; // first, so that its `add_task` can find the rest
 	struct mf_program *program;
-	unsigned wants; // enum mf_want
+	struct mf_runtime *python; // that is being read
+	unsigned wants;		   // enum mf_want
 	bool has_searched, is_cut_short;
 	struct mf_map restless; // by tid: the threads that the next hold must stop
 	struct mf_snapshot memory;

@@ -149,7 +149,7 @@ static struct mf_finding *follow(struct mf_finding *start, unsigned visit)
 // The GIL's holder may be waiting for a thread that we caught between two of its waits for the GIL.
 static bool may_hide_cycle(const struct mf_finding *finding, size_t count)
 {
-	if (finding->result.gil != MF_GIL_HELD || !finding->next)
+	if (!finding->thread->stack.gils_held || !finding->next)
 		return false;
 	for (size_t steps = 0; finding->next && steps < count; steps++)
 		finding = finding->next;

@@ -4,7 +4,7 @@
 #include "runtime/thread_descriptor.h"
 
 struct reading {
-	struct mf_runtime *runtime;
+	const struct mf_runtimes *runtimes;
 	struct mf_inspection inspection;
 	// By a lock's address.
 	struct mf_map wanted, holders, disputed;
@@ -35,7 +35,10 @@ static void explain(struct reading *reading, struct mf_finding *finding)
 {
 	struct mf_dumped_thread thread = as_dumped(finding);
 	struct mf_lock *lock = &finding->lock;
-	reading->runtime->ops->inspect->explain_lock(reading->runtime, &reading->inspection, &thread, lock);
+	struct mf_runtime *python = mf_runtimes_of_lock(reading->runtimes, lock);
+	if (!python || !python->ops->inspect)
+		return;
+	python->ops->inspect->explain_lock(python, &reading->inspection, &thread, lock);
 	if (lock->owner_thread) {
 		finding->has_owner = true;
 		finding->inner_owner = mf_descriptor_tid(reading->inspection.memory, lock->owner_thread);
@@ -46,8 +49,10 @@ static void note_held_locks(struct reading *reading, struct mf_finding *finding)
 {
 	struct mf_dumped_thread thread = as_dumped(finding);
 	reading->held.count = 0;
-	reading->runtime->ops->inspect->list_held_locks(reading->runtime, &reading->inspection, &thread,
-							&reading->wanted, &reading->held);
+	MF_EACH_PYTHON(python, reading->runtimes)
+		if ((*python)->ops->inspect)
+			(*python)->ops->inspect->list_held_locks(*python, &reading->inspection, &thread,
+								 &reading->wanted, &reading->held);
 	MF_EACH(address, &reading->held) {
 		struct mf_finding *rival = mf_map_get(&reading->holders, *address);
 		mf_map_put(rival && rival != finding ? &reading->disputed : &reading->holders, *address, finding);
@@ -90,9 +95,8 @@ static struct mf_finding *find_holder(const struct reading *reading, struct mf_f
 void mf_read_lock_frames(struct mf_program *program, struct mf_snapshot *memory, struct mf_findings *findings,
 			 struct mf_pool *texts)
 {
-	struct reading reading = { mf_runtimes_inspectable(&program->runtimes),
-				   .inspection = { memory, texts, .notices = program->notices } };
-	if (!reading.runtime)
+	struct reading reading = { &program->runtimes, .inspection = { memory, texts, .notices = program->notices } };
+	if (!mf_runtimes_can_be_inspected(&program->runtimes))
 		return;
 	MF_EACH(finding, &findings->list)
 		if (needs_holder(finding))

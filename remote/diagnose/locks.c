@@ -87,23 +87,36 @@ void mf_read_lock_owner(struct mf_program *program, struct mf_snapshot *memory, 
 
 struct directory {
 	struct mf_map by_inner_tid;
-	// Each is NULL unless exactly one thread fits.
-	struct mf_finding *gil_holder, *collector;
+	struct mf_findings *findings;
+	struct mf_finding *collector; // NULL unless exactly one thread fits
 };
 
 static struct directory list_owners(struct mf_findings *findings)
 {
-	struct directory directory = { 0 };
-	size_t holders = 0;
+	struct directory directory = { .findings = findings };
 	size_t collectors = 0;
 	MF_EACH(finding, &findings->list) {
 		mf_map_put(&directory.by_inner_tid, (uint64_t)finding->thread->proc.inner_tid, finding);
-		if (finding->result.gil == MF_GIL_HELD)
-			directory.gil_holder = holders++ ? NULL : finding;
 		if (finding->result.collecting && !finding->waits_for_lock)
 			directory.collector = collectors++ ? NULL : finding;
 	}
 	return directory;
+}
+
+static bool holds_gil(const struct mf_finding *finding, const struct mf_lock *gil)
+{
+	return finding->thread->stack.gils_held & gil->python;
+}
+
+// NULL unless exactly one thread fits.
+static struct mf_finding *find_gil_holder(struct mf_findings *findings, const struct mf_lock *gil)
+{
+	struct mf_finding *holder = NULL;
+	size_t holders = 0;
+	MF_EACH(finding, &findings->list)
+		if (finding->result.tid && holds_gil(finding, gil))
+			holder = holders++ ? NULL : finding;
+	return holder;
 }
 
 static struct mf_finding *find_owner(const struct directory *directory, const struct mf_finding *finding)
@@ -113,8 +126,8 @@ static struct mf_finding *find_owner(const struct directory *directory, const st
 	struct mf_finding *owner =
 		finding->has_owner ? mf_map_get(&directory->by_inner_tid, (uint64_t)finding->inner_owner) : NULL;
 	// A lent thread state has the id of the thread that made it, not of the thread that runs it.
-	if (finding->lock.kind == MF_WAIT_GIL && owner && owner->result.tid && owner->result.gil != MF_GIL_HELD)
-		return directory->gil_holder;
+	if (finding->lock.kind == MF_WAIT_GIL && owner && owner->result.tid && !holds_gil(owner, &finding->lock))
+		return find_gil_holder(directory->findings, &finding->lock);
 	return owner;
 }
 
@@ -132,6 +145,8 @@ static const struct {
 // "the Lock `self.lock`", "the lock of the Queue at 0x7f3a10". NULL when memory runs out.
 static const char *word_lock(const struct mf_lock *lock, struct mf_pool *texts)
 {
+	if (lock->python_title)
+		return mf_pool_format(texts, "%s of %s", wordings[lock->kind].noun, lock->python_title);
 	if (wordings[lock->kind].noun)
 		return wordings[lock->kind].noun;
 	if (lock->role == MF_LOCK_IMPORT)
@@ -171,7 +186,7 @@ void mf_describe_locks(struct mf_findings *findings, struct mf_pool *texts)
 		enum mf_wait_kind kind = finding->lock.kind;
 		// The GIL's holder waits on the GIL's locks only to hand the GIL over.
 		if (!finding->result.tid || !finding->waits_for_lock ||
-		    (kind == MF_WAIT_GIL && finding->result.gil == MF_GIL_HELD))
+		    (kind == MF_WAIT_GIL && holds_gil(finding, &finding->lock)))
 			continue;
 		struct mf_finding *owner = find_owner(&directory, finding);
 		// Between two readings of /proc, a thread may have got what it was waiting for.

@@ -4,6 +4,7 @@ static void add_task(struct mf_inspection *inspection, const struct mf_found_tas
 {
 	struct mf_task_graph *graph = (struct mf_task_graph *)inspection;
 	struct mf_task_node node = { .address = task->address,
+				     .python = graph->python,
 				     .state = task->state,
 				     .first_site = graph->sites.count,
 				     .depth = task->stack->frames.count };

@@ -8,6 +8,7 @@
 
 struct mf_task_node {
 	uint64_t address;
+	struct mf_runtime *python; // valid during the look
 	enum mf_task_state state;
 	size_t first_site, depth;
 	const char *gap;
@@ -35,6 +36,7 @@ struct mf_task_graph {
 	struct mf_snapshot memory;
 	struct mf_forecast forecast;
 	struct mf_program *program;
+	struct mf_runtime *python; // that is adding tasks
 	MF_VEC(struct mf_task_node) nodes;
 	MF_VEC(struct mf_task_edge) edges;
 	MF_VEC(mf_site) sites;

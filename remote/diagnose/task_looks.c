@@ -113,9 +113,10 @@ static bool read_path(struct mf_task_looks *looks, const struct mf_task_path *ol
 	struct mf_task_graph *graph = &looks->one;
 	uint64_t address = old->nodes[first]->address;
 	size_t length = 0;
+	graph->python = old->nodes[first]->python;
 	while (address && length < MF_MAX_PATH_LENGTH) {
 		size_t first_edge = graph->edges.count;
-		looks->runtime->ops->inspect->read_task(looks->runtime, &graph->inspection, address);
+		graph->python->ops->inspect->read_task(graph->python, &graph->inspection, address);
 		if (graph->nodes.count == length || (length && graph->nodes.items[length].state == MF_TASK_RUNNING))
 			return false;
 		length++;
@@ -158,7 +159,7 @@ static void visit_path(const struct mf_task_path *path, void *arg)
 	if (count_path(looks, &looks->all, path, false))
 		return;
 	if (looks->revisits.count < MAX_REVISITS)
-		(void)mf_vec_push(&looks->revisits, path->nodes[0]->address);
+		(void)mf_vec_push(&looks->revisits, *path->nodes[0]);
 	bool is_counted = count_afresh(looks, path, 0);
 	for (size_t i = 1; !is_counted && i < path->length && path->nodes[i]->child == path->nodes[i - 1]; i++)
 		is_counted = count_afresh(looks, path, i);
@@ -169,11 +170,10 @@ static void visit_path(const struct mf_task_path *path, void *arg)
 // read again at the next look's unrelated moment, only to prove what they are in then.
 static void revisit(struct mf_task_looks *looks)
 {
-	struct mf_task_node node = { 0 };
-	struct mf_task_path path = { .nodes = { &node }, .length = 1 };
+	struct mf_task_path path = { .length = 1 };
 	looks->is_revisiting = true;
-	MF_EACH(address, &looks->revisits) {
-		node.address = *address;
+	MF_EACH(node, &looks->revisits) {
+		path.nodes[0] = node;
 		count_afresh(looks, &path, 0);
 	}
 	looks->is_revisiting = false;
@@ -233,17 +233,22 @@ static void forget_what_is_old(struct mf_task_looks *looks)
 
 static void read_all(struct mf_task_looks *looks, struct mf_program *program)
 {
-	const struct mf_inspect_ops *ops = looks->runtime->ops->inspect;
 	struct mf_task_graph *graph = &looks->all;
 	// The search's pages are seldom needed again, so they stay out of the look's forecast.
 	looks->one.forecast.pages.count = 0;
 	mf_task_graph_start(&looks->one, program);
-	ops->follow_tasks(looks->runtime, &looks->one.inspection);
+	MF_EACH_PYTHON(python, &program->runtimes)
+		if ((*python)->ops->inspect)
+			(*python)->ops->inspect->follow_tasks(*python, &looks->one.inspection);
 
 	looks->proofs_left = MAX_PROOFS_IN_A_LOOK;
 	revisit(looks);
 	mf_task_graph_start(graph, program);
-	ops->list_tasks(looks->runtime, &graph->inspection);
+	MF_EACH_PYTHON(python, &program->runtimes) {
+		graph->python = *python;
+		if ((*python)->ops->inspect)
+			(*python)->ops->inspect->list_tasks(*python, &graph->inspection);
+	}
 	mf_task_graph_each_path(graph, visit_path, looks);
 	mf_snapshot_update_forecast(&graph->memory, &graph->forecast);
 	if (++looks->count % LOOKS_FOR_A_PAGE_TO_AGE)
@@ -257,9 +262,11 @@ void mf_look_at_tasks(struct mf_task_looks *looks, struct mf_program *program)
 	MF_EACH(runtime, &program->runtimes)
 		if (!(*runtime)->ops->inspect)
 			mf_notice(program->notices, "tasks cannot be read from %s", (*runtime)->info.title);
-	looks->runtime = mf_runtimes_inspectable(&program->runtimes);
-	if (!looks->runtime)
+	if (!mf_runtimes_can_be_inspected(&program->runtimes))
 		return;
+	if (looks->generation != program->runtimes.generation)
+		looks->revisits.count = 0;
+	looks->generation = program->runtimes.generation;
 	forget_what_is_old(looks);
 	read_all(looks, program);
 	gather_results(looks);

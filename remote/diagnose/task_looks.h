@@ -14,13 +14,13 @@ struct mf_proven_chain;
 struct mf_task_looks {
 	struct mf_task_graph all, one; // of the look, and of the path that is being proved
 	struct mf_recheck recheck;
-	struct mf_runtime *runtime;
+	unsigned generation;  // of the runtimes that `revisits` point to
 	unsigned proofs_left; // in this look
 	uint64_t count, types_expire;
 	MF_VEC(mf_site) chain;		      // at hand
 	struct mf_map proven;		      // by a hash of the sites
 	MF_VEC(struct mf_proven_chain *) met; // in this look
-	MF_VEC(uint64_t) revisits;	      // tasks
+	MF_VEC(struct mf_task_node) revisits; // only their addresses and Pythons count
 	bool is_revisiting;		      // nothing is counted then
 
 	struct mf_task_look result;

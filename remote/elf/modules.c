@@ -129,6 +129,15 @@ struct mf_span mf_module_symbol(struct mf_module *module, const char *name)
 	return (struct mf_span){ start, start + symbol->st_size };
 }
 
+bool mf_module_has_address(struct mf_module *module, uint64_t address)
+{
+	GElf_Phdr segment;
+	for (size_t index = 0; mf_module_load(module) && mf_image_next_segment(&module->file->image, &index, &segment);)
+		if (address - module->bias - segment.p_vaddr < segment.p_memsz)
+			return true;
+	return false;
+}
+
 // An executable that refers to a variable directly holds the copy that is used.
 uint64_t mf_modules_c_symbol(struct mf_modules *modules, const char *symbol)
 {

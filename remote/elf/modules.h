@@ -20,5 +20,7 @@ bool mf_module_load(struct mf_module *module);
 bool mf_module_was_missed(struct mf_module *module);
 // The extent of the function at `address`, by its unwind information, in target addresses. Empty if unknown.
 struct mf_span mf_module_function_span(struct mf_module *module, uint64_t address);
+// Whether any segment of the module's file, code or data, is loaded at `address`.
+bool mf_module_has_address(struct mf_module *module, uint64_t address);
 // Where a symbol is in the target. Empty at 0 if the module does not define it.
 struct mf_span mf_module_symbol(struct mf_module *module, const char *name);

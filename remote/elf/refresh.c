@@ -1,10 +1,9 @@
 // refresh.c: brings the modules up to date with the target's mappings, in time that is linear in their number.
 #include "elf/header_hash.h"
+#include "elf/link_map.h"
 #include "elf/loads.h"
 #include "elf/modules.h"
 #include "elf/moved_code.h"
-
-#include <link.h>
 
 struct listing {
 	struct mf_modules *modules;
@@ -111,22 +110,6 @@ static bool has_unmapped(const struct mf_module_list *list)
 	return false;
 }
 
-// The address of the program's .dynamic, or 0. The program comes first in the linker's list for debuggers.
-static uint64_t find_programs_dynamic(struct mf_target *target, struct mf_module *linker)
-{
-	uint64_t list = mf_module_symbol(linker, "_r_debug").start;
-	// musl exports only a pointer to it.
-	if (!list && !mf_target_read(target, mf_module_symbol(linker, "_dl_debug_addr").start, &list, sizeof list))
-		return 0;
-	uint64_t first;
-	uint64_t dynamic;
-	return mf_target_read(target, list + offsetof(struct r_debug, r_map), &first, sizeof first) &&
-			       mf_target_read(target, first + offsetof(struct link_map, l_ld), &dynamic,
-					      sizeof dynamic) ?
-		       dynamic :
-		       0;
-}
-
 // After "ld.so PROGRAM", the kernel knows only the entry point of ld.so.
 static uint64_t find_loaded_entry_point(struct mf_modules *modules)
 {
@@ -134,7 +117,7 @@ static uint64_t find_loaded_entry_point(struct mf_modules *modules)
 	struct mf_module *linker = mf_modules_find(modules, target->entry_point);
 	if (!linker || !mf_file_is_dynamic_linker(linker->file))
 		return 0;
-	const struct mf_mapping *data = mf_mappings_find(&target->mappings, find_programs_dynamic(target, linker));
+	const struct mf_mapping *data = mf_mappings_find(&target->mappings, mf_find_programs_dynamic(target, linker));
 	GElf_Ehdr header;
 	MF_EACH(entry, &modules->mapped)
 		if (data && mf_file_is_mapped_by(entry->module->file, data) && mf_module_load(entry->module) &&

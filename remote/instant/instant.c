@@ -25,7 +25,7 @@ void mf_instant_copy_stack(struct mf_instant *instant, struct mf_program *progra
 	instant->thread.stack =
 		mf_span_holds(known, sp) ? (struct mf_span){ sp, known.end } : mf_stack_extent(program->target, sp);
 	mf_snapshot_open(&instant->snapshot,
-			 program->flags & MF_PYTHON_ONLY ? (struct mf_span){ 0 } : instant->thread.stack);
+			 mf_program_unwinds(program) ? instant->thread.stack : (struct mf_span){ 0 });
 	mf_copy_library_headers(instant->hints, &instant->snapshot);
 }
 
@@ -63,7 +63,7 @@ void mf_instant_copy_runtimes(struct mf_instant *instant, struct mf_program *pro
 void mf_instant_copy_far_stack(struct mf_instant *instant, struct mf_program *program)
 {
 	const struct mf_hints *hints = instant->hints;
-	if (program->flags & MF_PYTHON_ONLY ||
+	if (!mf_program_unwinds(program) ||
 	    (mf_span_holds(hints->known_stack, stack_pointer(instant)) && !hints->leaves_known_stack))
 		return;
 	if (hints->far_stack.end)
@@ -74,7 +74,7 @@ void mf_instant_copy_far_stack(struct mf_instant *instant, struct mf_program *pr
 
 void mf_instant_unwind_stopped(struct mf_instant *instant, struct mf_program *program)
 {
-	if (program->flags & MF_PYTHON_ONLY)
+	if (!mf_program_unwinds(program))
 		return;
 	mf_code_map_begin_instant(program->code_map);
 	mf_walk_stopped_thread(&program->walker, mf_runtimes_unwind_hooks(&program->runtimes, &instant->runtime_copies),

@@ -116,6 +116,7 @@ static bool store(struct mf_program *program, const struct mf_instant *instant, 
 	};
 	ret->turn_key = instant->python.turn_key;
 	ret->collection_key = instant->python.collection_key;
+	ret->gils_held = instant->python.gils_held;
 	ret->runs_python = instant->python.runs_python;
 	ret->has_python_frames = instant->python.frames.count > 0;
 	ret->instruction = ret->has_python_frames ? instant->python.frames.items[0].instruction : 0;
@@ -130,8 +131,8 @@ static mf_doubts make_stack(struct mf_program *program, struct mf_instant *insta
 		return MF_DOUBT_MISSED_OBJECTS;
 	bool has_registers = instant->thread.position.registers.known != 0;
 	const struct mf_native_stack *native =
-		program->flags & MF_PYTHON_ONLY || (!has_registers && program->target->is_running) ? NULL :
-												     &instant->native;
+		mf_program_unwinds(program) && (has_registers || !program->target->is_running) ? &instant->native :
+												 NULL;
 	mf_doubts doubts = native ? unwind(program, instant) : 0;
 	doubts |= mf_runtimes_resolve(&program->runtimes, &instant->thread, &instant->snapshot,
 				      &instant->runtime_copies, native, &instant->python);
@@ -139,6 +140,10 @@ static mf_doubts make_stack(struct mf_program *program, struct mf_instant *insta
 		return doubts;
 	if (instant->snapshot.taken_at && doubts & (MF_DOUBT_MISSED_STACK | MF_DOUBT_PYTHON_GAP))
 		doubts |= MF_DOUBT_BEYOND_COPY;
+	if (native && program->flags & MF_PYTHON_ONLY) {
+		instant->python.collection = mf_collection_among_python_frames(&instant->python, native);
+		native = NULL;
+	}
 	if (!mf_merge(&program->sites, native, &instant->python, &instant->merged))
 		return doubts | MF_DOUBT_NO_MEMORY;
 	doubts |= check_libraries(program, instant);

@@ -66,6 +66,18 @@ static bool is_leftover(struct mf_instant *instant, uint64_t slot)
 	return false;
 }
 
+struct mf_collection_place mf_collection_among_python_frames(const struct mf_python_stack *python,
+							     const struct mf_native_stack *native)
+{
+	struct mf_collection_place place = { .is_found = python->collection.is_found };
+	if (!place.is_found)
+		return place;
+	uint64_t collector = native->frames.items[python->collection.frames_inside - 1].sp;
+	MF_EACH(frame, &python->frames)
+		place.frames_inside += frame->anchor && frame->anchor < collector;
+	return place;
+}
+
 // Counts Python frames in `ret`, as a place that was found without unwinding does.
 static bool place_by_anchors(struct mf_program *program, struct mf_instant *instant, struct mf_collection_place *ret)
 {
@@ -73,12 +85,8 @@ static bool place_by_anchors(struct mf_program *program, struct mf_instant *inst
 	mf_doubts doubts = mf_runtimes_resolve(&program->runtimes, &instant->thread, &instant->snapshot,
 					       &instant->runtime_copies, &instant->native, &anchored);
 	bool is_found = anchored.collection.is_found && !(doubts & MF_UNUSABLE);
-	if (is_found) {
-		uint64_t collector = instant->native.frames.items[anchored.collection.frames_inside - 1].sp;
-		*ret = (struct mf_collection_place){ .is_found = true };
-		MF_EACH(frame, &anchored.frames)
-			ret->frames_inside += frame->anchor && frame->anchor < collector;
-	}
+	if (is_found)
+		*ret = mf_collection_among_python_frames(&anchored, &instant->native);
 	mf_vec_free(&anchored.frames);
 	return is_found;
 }

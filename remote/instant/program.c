@@ -70,6 +70,11 @@ void mf_program_set_purpose(struct mf_program *program, enum mf_purpose purpose)
 	learn_ahead(program);
 }
 
+bool mf_program_unwinds(const struct mf_program *program)
+{
+	return !(program->flags & MF_PYTHON_ONLY) || (program->runtimes.python_count > 1 && !mf_why_no_native_frames());
+}
+
 static void forget_addresses(struct mf_program *program)
 {
 	mf_walker_forget_rules(&program->walker);

@@ -52,6 +52,9 @@ void mf_program_deinit(struct mf_program *program);
 void mf_program_use_cache(struct mf_program *program, struct mf_debug_cache *cache);
 void mf_program_set_purpose(struct mf_program *program, enum mf_purpose purpose);
 
+// Even with MF_PYTHON_ONLY, it takes native frames to put the frames of several Pythons in order.
+bool mf_program_unwinds(const struct mf_program *program);
+
 // At first, and after an exec: forgets the last program, and reads the one that runs now. Sites stay valid.
 struct mf_error *mf_program_start(struct mf_program *program);
 // Lists the mappings again, and catches up with the code in them. It is next due at `mappings_expire`.

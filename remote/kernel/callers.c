@@ -31,7 +31,7 @@ void mf_plan_repeat_for_callers(struct mf_plan *plan, mf_label start, const stru
 
 	mf_plan_place(plan, chosen);
 	mf_plan_do(plan, MF_PLAN_SET, MF_PLAN_THREAD_POINTER, mf_variable(MF_PLAN_TID));
-	mf_plan_do(plan, MF_PLAN_MARK, MF_PLAN_ZERO, mf_variable_plus(MF_PLAN_THREAD_POINTER, CALLER_TAG));
+	mf_plan_mark(plan, mf_variable_plus(MF_PLAN_THREAD_POINTER, CALLER_TAG));
 	// With another time, MF_PLAN_IF_SEEN starts afresh, so a caller's pieces are whole by themselves.
 	mf_plan_do(plan, MF_PLAN_ADD, MF_PLAN_TIME, mf_number(1));
 	mf_plan_jump(plan, start);

@@ -46,7 +46,7 @@ struct work {
 	uint64_t hole;	      // unreadable bytes of stack just before `from`
 	uint64_t used, last_copy, sent;
 	uint64_t rests_until;
-	uint8_t next_step;
+	uint16_t next_step;
 	bool has_failed;
 	struct mf_part part __attribute__((aligned(sizeof(uint64_t))));
 	unsigned char bytes[PART_SIZE + sizeof(struct mf_piece) + PAGE_SIZE];
@@ -86,7 +86,7 @@ static __always_inline void send(struct work *work)
 }
 
 // The piece has room for a page, and counts once it is kept.
-static __always_inline struct mf_piece *begin_piece(struct work *work, uint32_t kind, uint64_t address)
+static __always_inline struct mf_piece *begin_piece(struct work *work, uint16_t kind, uint64_t address)
 {
 	if (work->used > PART_SIZE)
 		send(work);
@@ -104,7 +104,7 @@ static __always_inline void keep_piece(struct work *work, struct mf_piece *piece
 }
 
 // Copies up to `end`, but no more than a page. An interrupt cannot bring a page in.
-static __always_inline bool copy_some(struct work *work, uint32_t kind, uint64_t end)
+static __always_inline bool copy_some(struct work *work, uint16_t kind, uint64_t end)
 {
 	struct mf_piece *piece = begin_piece(work, kind, work->from);
 	uint64_t size = at_most(end - work->from, PAGE_SIZE);
@@ -187,6 +187,13 @@ static __always_inline bool see(struct work *work, uint64_t value)
 	return is_seen;
 }
 
+static __always_inline void leave_mark(struct work *work, uint64_t address, uint16_t owner)
+{
+	struct mf_piece *piece = begin_piece(work, MF_PIECE_MARK, address);
+	piece->owner = owner;
+	keep_piece(work, piece, 0);
+}
+
 // Whether the step jumps.
 static __always_inline bool take_step(struct work *work, const struct mf_plan_step *step)
 {
@@ -220,7 +227,7 @@ static __always_inline bool take_step(struct work *work, const struct mf_plan_st
 		*variable = field(work, step->size) & operand;
 		return false;
 	case MF_PLAN_MARK:
-		keep_piece(work, begin_piece(work, MF_PIECE_MARK, operand), 0);
+		leave_mark(work, operand, step->size);
 		return false;
 	case MF_PLAN_IF_EQUAL:
 		return *variable == operand;
@@ -247,10 +254,10 @@ static long follow_plan(uint32_t index, struct job *job)
 		if (!copy_some(work, MF_PIECE_OBJECT, work->until))
 			work->until = work->from;
 	} else {
-		const struct mf_plan_step *step = &job->order->steps[work->next_step];
+		const struct mf_plan_step *step = &job->order->steps[at_most(work->next_step, MF_PLAN_STEPS - 1)];
 		if (step->operation == MF_PLAN_END)
 			return LEAVE;
-		work->next_step = take_step(work, step) ? step->target : (uint8_t)(work->next_step + 1);
+		work->next_step = take_step(work, step) ? step->target : (uint16_t)(work->next_step + 1);
 	}
 	return work->has_failed || work->sent > MF_MAX_COPY_SIZE ? LEAVE : GO_ON;
 }

@@ -25,7 +25,7 @@ void mf_copy_fill_snapshot(struct mf_copy *copy, struct mf_target *target, struc
 		else if (piece->kind == MF_PIECE_OBJECT)
 			(void)mf_vec_push(&snapshot->given, given);
 		else if (piece->kind == MF_PIECE_MARK)
-			(void)mf_vec_push(&snapshot->marks, piece->address);
+			(void)mf_vec_push(&snapshot->marks, ((struct mf_plan_mark){ piece->address, piece->owner }));
 		bytes += mf_piece_extent(piece->size);
 	}
 	mf_snapshot_close_given(snapshot, mf_copy_facts(copy)->time);

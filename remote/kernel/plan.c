@@ -1,7 +1,5 @@
 #include "kernel/plan.h"
 
-#include <assert.h>
-
 static struct mf_memo_entry *find_entry(struct mf_memo memo, uint64_t key)
 {
 	return &memo.entries[mf_mix(key, memo.serial) % MF_MEMO_ENTRIES];
@@ -21,19 +19,22 @@ void mf_memo_remove(struct mf_memo memo, uint64_t key)
 
 mf_label mf_plan_label(struct mf_plan *plan)
 {
-	return ++plan->labels;
+	plan->is_too_long |= plan->labels == MF_PLAN_STEPS - 1;
+	return plan->is_too_long ? MF_NEXT_STEP : ++plan->labels;
 }
 
 void mf_plan_place(struct mf_plan *plan, mf_label label)
 {
-	plan->places[label] = (uint8_t)plan->count;
+	plan->places[label] = (uint16_t)plan->count;
 }
 
 void mf_plan_branch(struct mf_plan *plan, enum mf_plan_operation operation, uint8_t variable, struct mf_operand operand,
 		    mf_label target)
 {
-	// No target can make a plan longer, and the last step stays MF_PLAN_END.
-	assert(plan->count < MF_PLAN_STEPS - 1);
+	// The last step stays MF_PLAN_END.
+	plan->is_too_long |= plan->count == MF_PLAN_STEPS - 1;
+	if (plan->is_too_long)
+		return;
 	plan->steps[plan->count++] = (struct mf_plan_step){
 		.operation = (uint8_t)operation,
 		.variable = variable,
@@ -53,16 +54,22 @@ void mf_plan_jump(struct mf_plan *plan, mf_label target)
 	mf_plan_branch(plan, MF_PLAN_IF_EQUAL, MF_PLAN_ZERO, mf_number(0), target);
 }
 
+void mf_plan_mark(struct mf_plan *plan, struct mf_operand address)
+{
+	mf_plan_do(plan, MF_PLAN_MARK, MF_PLAN_ZERO, address);
+	plan->steps[plan->count - 1].size = plan->mark_owner;
+}
+
 void mf_plan_copy(struct mf_plan *plan, struct mf_operand address, uint64_t size, mf_label if_unreadable)
 {
 	mf_plan_branch(plan, MF_PLAN_COPY, MF_PLAN_ZERO, address, if_unreadable);
-	plan->steps[plan->count - 1].size = (uint32_t)size;
+	plan->steps[plan->count - 1].size = (uint16_t)size;
 }
 
 void mf_plan_masked_field(struct mf_plan *plan, uint8_t variable, uint32_t offset, uint64_t mask)
 {
 	mf_plan_do(plan, MF_PLAN_FIELD, variable, mf_number(mask));
-	plan->steps[plan->count - 1].size = offset;
+	plan->steps[plan->count - 1].size = (uint16_t)offset;
 }
 
 void mf_plan_field(struct mf_plan *plan, uint8_t variable, uint32_t offset)
@@ -77,7 +84,7 @@ mf_label mf_plan_follow(struct mf_plan *plan, uint8_t item, uint64_t size, uint3
 		mf_plan_do(plan, MF_PLAN_SET, item + note, mf_number(0));
 	mf_plan_place(plan, turn);
 	mf_plan_branch(plan, MF_PLAN_FOLLOW, item, mf_number(link), end);
-	plan->steps[plan->count - 1].size = (uint32_t)size;
+	plan->steps[plan->count - 1].size = (uint16_t)size;
 	return turn;
 }
 
@@ -92,6 +99,6 @@ void mf_plan_finish(const struct mf_plan *plan, struct mf_order *ret)
 	for (size_t i = 0; i < MF_PLAN_STEPS; i++) {
 		mf_label label = plan->steps[i].target;
 		ret->steps[i] = plan->steps[i];
-		ret->steps[i].target = label == MF_NEXT_STEP ? (uint8_t)(i + 1) : plan->places[label];
+		ret->steps[i].target = label == MF_NEXT_STEP ? (uint16_t)(i + 1) : plan->places[label];
 	}
 }

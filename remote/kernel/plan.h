@@ -17,7 +17,7 @@ void mf_memo_add(struct mf_memo memo, uint64_t key);
 void mf_memo_remove(struct mf_memo memo, uint64_t key);
 
 // Names a place in a plan, which jumps may refer to before it is reached. 0 is the next step.
-typedef uint8_t mf_label;
+typedef uint16_t mf_label;
 enum { MF_NEXT_STEP };
 
 // Zero it, and then set `memo`.
@@ -25,8 +25,10 @@ struct mf_plan {
 	struct mf_memo memo;
 	struct mf_plan_step steps[MF_PLAN_STEPS];
 	size_t count;
-	uint8_t places[MF_PLAN_STEPS]; // by label
+	uint16_t places[MF_PLAN_STEPS]; // by label
 	mf_label labels;
+	uint16_t mark_owner; // of the marks that are written next
+	bool is_too_long;    // steps were left out, so the plan must not be run
 };
 
 struct mf_operand {
@@ -57,6 +59,7 @@ void mf_plan_do(struct mf_plan *plan, enum mf_plan_operation operation, uint8_t 
 void mf_plan_branch(struct mf_plan *plan, enum mf_plan_operation operation, uint8_t variable, struct mf_operand operand,
 		    mf_label target);
 void mf_plan_jump(struct mf_plan *plan, mf_label target);
+void mf_plan_mark(struct mf_plan *plan, struct mf_operand address);
 void mf_plan_copy(struct mf_plan *plan, struct mf_operand address, uint64_t size, mf_label if_unreadable);
 void mf_plan_field(struct mf_plan *plan, uint8_t variable, uint32_t offset);
 void mf_plan_masked_field(struct mf_plan *plan, uint8_t variable, uint32_t offset, uint64_t mask);

@@ -20,7 +20,7 @@ enum mf_plan_operation {
 	// which start at 0.
 	MF_PLAN_FOLLOW,
 	MF_PLAN_FIELD, // sets the variable to the word at offset `size` of the last copy, masked by the operand
-	MF_PLAN_MARK,  // passes the operand on to the library
+	MF_PLAN_MARK,  // passes the operand on to the library, with `size` as its owner
 	MF_PLAN_IF_EQUAL,
 	MF_PLAN_IF_DIFFERENT,
 	MF_PLAN_IF_BELOW,
@@ -46,12 +46,13 @@ enum {
 
 struct mf_plan_step {
 	uint8_t operation, variable, source;
-	uint8_t target; // of a jump
-	uint32_t size;
+	uint16_t target; // of a jump
+	uint16_t size;
 	uint64_t value;
 };
 
-#define MF_PLAN_STEPS 256 // as many as a target can name
+// Enough for two CPythons. With more, the kernel would need over 8 kB in one piece for each process's order.
+#define MF_PLAN_STEPS 500
 
 enum mf_order_flag {
 	MF_ORDER_BY_CLOCK = 1 << 0,
@@ -127,7 +128,9 @@ enum mf_piece_kind { MF_PIECE_FACTS, MF_PIECE_STACK, MF_PIECE_OBJECT, MF_PIECE_M
 // Followed by its bytes, and padded to whole words.
 struct mf_piece {
 	uint64_t address;
-	uint32_t size, kind;
+	uint32_t size;
+	uint16_t kind;
+	uint16_t owner; // only of a mark
 };
 
 static inline uint64_t mf_piece_extent(uint64_t size)

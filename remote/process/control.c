@@ -90,17 +90,20 @@ static struct mf_return_site find_native_caller(void *arg, uint64_t python_frame
 	return stack ? mf_find_users_frame(call->process, stack, 0, python_frame) : (struct mf_return_site){ 0 };
 }
 
-static struct mf_runtime *runtime_of(struct mf_process *process)
+static struct mf_runtime *attached_python(const struct mf_control *control, const struct mf_process *process)
 {
-	return process && process->kind == MF_TARGET_HOST && process->program.runtimes.python_count ?
-		       process->program.runtimes.items[0] :
-		       NULL;
+	if (!control->is_attached || !process || process->kind != MF_TARGET_HOST)
+		return NULL;
+	MF_EACH_PYTHON(python, &process->program.runtimes)
+		if ((*python)->module == control->python_module)
+			return *python;
+	return NULL;
 }
 
 void mf_control_start_call(struct mf_control *control, struct mf_process *process, const struct mf_host_thread *thread,
 			   struct mf_control_call *ret)
 {
-	struct mf_runtime *runtime = control->is_attached ? runtime_of(process) : NULL;
+	struct mf_runtime *runtime = attached_python(control, process);
 	const struct mf_control_ops *ops = runtime ? runtime->ops->control : NULL;
 	*ret = (struct mf_control_call){
 		{ ops ? runtime : NULL, ops, process ? process->target : NULL, control->hooks, &control->notices,
@@ -121,24 +124,60 @@ static void forget_notices(struct mf_control *control)
 	}
 }
 
+static struct mf_error *check_python(struct mf_runtime *python)
+{
+	if (python->ops->control)
+		return python->ops->control->check(python);
+	return mf_error_new(MF_UNSUPPORTED, "Python breakpoints and steps need CPython, and this is %s",
+			    python->info.title);
+}
+
+// The first Python that can be stopped on its lines. If none can, the error is about the first Python.
+static struct mf_error *choose_python(const struct mf_runtimes *runtimes, struct mf_runtime **ret)
+{
+	MF_EACH_PYTHON(python, runtimes) {
+		struct mf_error *error = check_python(*python);
+		if (!error) {
+			*ret = *python;
+			return NULL;
+		}
+		mf_error_free(error);
+	}
+	if (runtimes->python_count)
+		return check_python(runtimes->items[0]);
+	return runtimes->has_excuse ?
+		       mf_error_new(MF_UNSUPPORTED,
+				    "this process's Python cannot be read, and so not stopped on its lines") :
+		       NULL;
+}
+
+static void tell_of_other_pythons(struct mf_control *control, const struct mf_process *process)
+{
+	const struct mf_runtime *ours = attached_python(control, process);
+	if (!ours)
+		return;
+	MF_EACH_PYTHON(other, &process->program.runtimes) {
+		if (*other == ours)
+			continue;
+		control->has_told_of_others = true;
+		mf_notice(&control->notices,
+			  "Python breakpoints and steps stop only in %s %s (%s), and not in %s %s (%s)",
+			  ours->info.title, ours->info.version, ours->module->file->path, (*other)->info.title,
+			  (*other)->info.version, (*other)->module->file->path);
+	}
+}
+
 static struct mf_error *attach(struct mf_control *control, struct mf_process *process)
 {
-	struct mf_runtime *runtime = runtime_of(process);
-	if (control->is_attached || !process)
+	if (control->is_attached || !process || process->kind != MF_TARGET_HOST)
 		return NULL;
-	struct mf_error *error = NULL;
-	if (!runtime && process->program.runtimes.has_excuse)
-		error = mf_error_new(MF_UNSUPPORTED,
-				     "this process's Python cannot be read, and so not stopped on its lines");
-	else if (runtime && !runtime->ops->control)
-		error = mf_error_new(MF_UNSUPPORTED, "Python breakpoints and steps need CPython, and this is %s",
-				     runtime->info.title);
-	else if (runtime)
-		error = runtime->ops->control->check(runtime);
+	struct mf_runtime *runtime = NULL;
+	struct mf_error *error = choose_python(&process->program.runtimes, &runtime);
 	control->is_refused = error;
-	if (error || !runtime || !runtime->ops->control)
+	if (!runtime)
 		return error;
 	control->is_attached = true;
+	control->python_module = runtime->module;
 	control->hooks = runtime->ops->control->find_hooks(runtime);
 	control->exec = mf_modules_c_symbol(&process->program.modules, "execve");
 	control->exec_return = 0;
@@ -180,6 +219,8 @@ struct mf_error *mf_control_update(struct mf_control *control, struct mf_process
 	mf_breakpoints_share_registers(&control->breakpoints, &call.scene);
 	if (has_fewer)
 		tell_of_unwatched(control);
+	if (!control->has_told_of_others)
+		tell_of_other_pythons(control, process);
 	mf_control_plan(control);
 	return process ? mf_process_end_call(process, failures, error) : error;
 }
@@ -188,7 +229,7 @@ void mf_control_forget_process(struct mf_control *control)
 {
 	mf_stepper_end(&control->step);
 	mf_breakpoints_forget_process(&control->breakpoints);
-	control->is_attached = control->is_refused = control->has_told_of_entries = false;
+	control->is_attached = control->is_refused = control->has_told_of_entries = control->has_told_of_others = false;
 	control->last_halt.kind = MF_STOP_NONE;
 	mf_control_plan(control);
 }
@@ -204,6 +245,7 @@ struct mf_error *mf_control_add(struct mf_control *control, struct mf_process *p
 		mf_breakpoints_delete(&control->breakpoints, (*ret)->number);
 		error = mf_error_no_memory();
 	}
+	tell_of_other_pythons(control, process);
 	mf_control_plan(control);
 	return error;
 }

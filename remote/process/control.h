@@ -13,7 +13,8 @@ struct mf_control {
 	size_t threads;
 
 	// Of the process.
-	bool is_attached, is_refused, has_told_of_entries;
+	bool is_attached, is_refused, has_told_of_entries, has_told_of_others;
+	const struct mf_module *python_module; // of the one Python that we stop in, once attached
 	struct mf_hooks hooks;
 	// The kernel clears the debug registers in an exec, and GDB would go on counting them as set. So we give them
 	// up at the C library's function, and take them again if that returns.

@@ -15,12 +15,21 @@ struct start {
 	enum mf_resumption resumption;
 };
 
-// `start` itself or the next older Python frame; the stack's depth if there is none.
-static size_t find_python(const struct mf_host_stack *stack, size_t start)
+// NULL for a frame that is not Python's.
+static const struct mf_runtime *python_of(const struct start *start, size_t index)
 {
-	while (start < stack->depth && !stack->frames[start]->python_frame)
-		start++;
-	return start;
+	// The host's stack has a frame for each merged frame of the last instant.
+	const struct mf_python_frame *frame = start->process->capture.attempt.instant.merged.frames.items[index].python;
+	return frame && !frame->gap ? start->process->program.runtimes.items[frame->python_index] : NULL;
+}
+
+// The next frame of the Python that we stop in, from `index` on; the stack's depth if there is none.
+static size_t find_python(const struct start *start, size_t index)
+{
+	while (index < start->stack->depth &&
+	       (!start->stack->frames[index]->python_frame || python_of(start, index) != start->scene->runtime))
+		index++;
+	return index;
 }
 
 static uint64_t python_frame_at(const struct mf_host_stack *stack, size_t index)
@@ -82,7 +91,7 @@ static struct mf_error *step_into(struct start *start)
 		return begin(start, MF_GOAL_ANY_LINE, 0);
 	}
 	step->native_caller = find_caller_with_lines(start, 0, stack->depth);
-	if (!step->native_caller.pc && find_python(stack, 0) == stack->depth)
+	if (!step->native_caller.pc && find_python(start, 0) == stack->depth)
 		return no_python();
 	size_t left_out = mf_list_native_entries(&start->process->program, MAX_NATIVE_ENTRIES, &step->native_entries);
 	if (left_out && !start->control->has_told_of_entries)
@@ -100,7 +109,7 @@ static struct mf_error *step_over(struct start *start)
 		start->resumption = MF_RESUME_NEXT;
 		return NULL;
 	}
-	size_t python = find_python(start->stack, start->selected);
+	size_t python = find_python(start, start->selected);
 	uint64_t frame = python_frame_at(start->stack, python);
 	struct mf_return_site native_caller = find_caller_with_lines(start, start->selected, python);
 	start->control->step.native_caller = native_caller;
@@ -113,7 +122,7 @@ static struct mf_error *step_out(struct start *start)
 	const struct mf_host_stack *stack = start->stack;
 	struct mf_program *program = &start->process->program;
 	size_t leaving = start->selected;
-	size_t python = find_python(stack, leaving);
+	size_t python = find_python(start, leaving);
 	// The interpreter's and the system's frames stand for the Python frame that has called them.
 	if (!mf_is_users_code(program, code_at(stack, leaving)) && !find_caller_with_lines(start, leaving, python).pc) {
 		leaving = python;
@@ -127,12 +136,26 @@ static struct mf_error *step_out(struct start *start)
 	scene->ops->read_frame(scene->runtime, python_frame_at(stack, leaving), &frame);
 	if (frame.is_coroutine && frame.life_field.start)
 		return begin(start, MF_GOAL_END, frame.address);
-	uint64_t caller = python_frame_at(stack, find_python(stack, leaving + 1));
+	uint64_t caller = python_frame_at(stack, find_python(start, leaving + 1));
 	struct mf_return_site native_caller = mf_find_users_frame(start->process, stack, leaving + 1, caller);
 	if (!caller && !native_caller.pc)
 		return mf_error_new(MF_UNSUPPORTED, "the outermost frame has no caller to return to");
 	start->control->step.native_caller = native_caller;
 	return begin(start, MF_GOAL_GOING_ON, caller);
+}
+
+// A step from another Python's frame would pass over all of that Python's lines.
+static struct mf_error *check_selected_python(const struct start *start)
+{
+	const struct mf_runtime *ours = start->scene->runtime;
+	const struct mf_runtime *python = NULL;
+	for (size_t i = start->selected; i < start->stack->depth && !python; i++)
+		python = has_lines(start, i) ? ours : python_of(start, i);
+	if (!python || python == ours)
+		return NULL;
+	return mf_error_new(MF_UNSUPPORTED, "this frame is run by %s %s (%s), and steps stop only in %s %s (%s)",
+			    python->info.title, python->info.version, python->module->file->path, ours->info.title,
+			    ours->info.version, ours->module->file->path);
 }
 
 // The last stop may have been on a line that the frame has not recorded. It may even be at the next line already.
@@ -165,7 +188,11 @@ struct mf_error *mf_control_begin_step(struct mf_control *control, struct mf_pro
 	struct mf_error *error = mf_host_walk(process, thread->tid, &thread->registers, &start.stack);
 	if (!error) {
 		start.selected = selected < start.stack->depth ? selected : 0;
-		error = (kind == MF_STEP_INTO ? step_into : kind == MF_STEP_OVER ? step_over : step_out)(&start);
+		error = process->program.runtimes.python_count > 1 ? check_selected_python(&start) : NULL;
+		if (!error)
+			error = (kind == MF_STEP_INTO ? step_into :
+				 kind == MF_STEP_OVER ? step_over :
+							step_out)(&start);
 		error = mf_process_end_call(process, failures, error);
 	}
 	if (error) {

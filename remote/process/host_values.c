@@ -2,13 +2,14 @@
 #include "process/process.h"
 #include "runtime/path.h"
 
-// Drops the texts of the last answer. Gives the runtime to ask, or NULL if no values can be read.
-static struct mf_runtime *start_inspection(struct mf_process *process)
+#include <inttypes.h>
+
+// Drops the texts of the last answer. False if no values can be read.
+static bool start_inspection(struct mf_process *process)
 {
 	struct mf_host_result *result = &process->host_result;
-	struct mf_runtime *runtime = mf_runtimes_inspectable(&process->program.runtimes);
-	if (process->kind == MF_TARGET_LIVE || !runtime)
-		return NULL;
+	if (process->kind == MF_TARGET_LIVE || !mf_runtimes_can_be_inspected(&process->program.runtimes))
+		return false;
 	mf_pool_free(&result->texts);
 	mf_map_free(&result->inspection.spellings, NULL);
 	if (!mf_snapshot_reads_through(&result->memory)) {
@@ -17,17 +18,28 @@ static struct mf_runtime *start_inspection(struct mf_process *process)
 		result->inspection =
 			(struct mf_inspection){ &result->memory, &result->texts, .notices = &process->notices };
 	}
-	return runtime;
+	return true;
+}
+
+// Of the frame, or else of the object. NULL if neither is of a Python whose values can be read.
+static struct mf_runtime *find_python(struct mf_process *process, uint64_t frame, uint64_t object)
+{
+	const struct mf_runtimes *runtimes = &process->program.runtimes;
+	struct mf_inspection *inspection = &process->host_result.inspection;
+	return frame ? mf_runtimes_of_frame(runtimes, inspection, frame) :
+		       mf_runtimes_of_object(runtimes, inspection->memory, object);
 }
 
 const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t python_frame, bool arguments_only)
 {
 	uint64_t failures = mf_allocation_failures();
-	struct mf_runtime *runtime = python_frame ? start_inspection(process) : NULL;
-	if (!runtime)
+	if (!python_frame || !start_inspection(process))
 		return NULL;
-	const struct mf_variable *locals = runtime->ops->inspect->read_locals(runtime, &process->host_result.inspection,
-									      python_frame, arguments_only);
+	struct mf_runtime *runtime = find_python(process, python_frame, 0);
+	const struct mf_variable *locals =
+		runtime ? runtime->ops->inspect->read_locals(runtime, &process->host_result.inspection, python_frame,
+							     arguments_only) :
+			  NULL;
 	mf_process_end_query(process, failures);
 	return locals;
 }
@@ -35,10 +47,11 @@ const struct mf_variable *mf_host_locals(struct mf_process *process, uint64_t py
 const char *mf_host_value(struct mf_process *process, uint64_t object)
 {
 	uint64_t failures = mf_allocation_failures();
-	struct mf_runtime *runtime = start_inspection(process);
-	if (!runtime)
+	if (!start_inspection(process))
 		return NULL;
-	const char *text = runtime->ops->inspect->spell_object(runtime, &process->host_result.inspection, object);
+	struct mf_runtime *runtime = find_python(process, 0, object);
+	const char *text =
+		runtime ? runtime->ops->inspect->spell_object(runtime, &process->host_result.inspection, object) : NULL;
 	mf_process_end_query(process, failures);
 	return text;
 }
@@ -59,12 +72,17 @@ static struct mf_error *evaluate(struct mf_process *process, const struct mf_exp
 	struct mf_error *error = mf_process_require(process, MF_TARGET_HOST);
 	if (error)
 		return error;
-	struct mf_runtime *runtime = start_inspection(process);
 	const struct mf_runtime_info *info = mf_process_runtime(process, 0);
-	if (!runtime)
+	if (!start_inspection(process))
 		return info ? mf_error_new(MF_UNSUPPORTED, "the values of %s cannot be read", info->title) :
 			      mf_error_new(MF_UNSUPPORTED, "no Python is running");
-	error = runtime->ops->inspect->evaluate(runtime, &process->host_result.inspection, expression, ret);
+	struct mf_runtime *runtime = find_python(process, expression->frame, expression->object);
+	if (!runtime)
+		error = mf_error_new(MF_BAD_DATA, "%s: %#" PRIx64 " is no %s of a Python whose values can be read",
+				     expression->text, expression->frame ? expression->frame : expression->object,
+				     expression->frame ? "running frame" : "object");
+	else
+		error = runtime->ops->inspect->evaluate(runtime, &process->host_result.inspection, expression, ret);
 	return mf_process_end_call(process, failures, error);
 }
 

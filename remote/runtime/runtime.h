@@ -14,6 +14,7 @@ struct mf_python_frame {
 	int line;		     // 0 if not known
 	bool jit_run, inlined, line_approximate;
 	bool is_wrapper;
+	uint8_t python_index;		    // of its runtime in the set; only for a thread's frame
 	const struct mf_readable *readable; // NULL, or in the string pool, where equal ones have one address
 	const char *gap;		    // if set, this stands for frames that were lost, and says why
 	uint64_t anchor;      // a stack address inside the native frame that runs this frame; 0 if not known
@@ -21,6 +22,9 @@ struct mf_python_frame {
 	uint64_t identity;    // differs if the frame has moved on, or another frame has replaced it
 	uint64_t instruction; // the same for all frames at one place in the bytecode; 0 if not known
 };
+
+// A bit for each Python of the set, by its index.
+typedef unsigned mf_python_mask;
 
 #define MF_GAP_BAD_FRAME "a Python frame is damaged or cannot be read"
 
@@ -34,7 +38,8 @@ struct mf_collection_place {
 struct mf_python_stack {
 	MF_VEC(struct mf_python_frame) frames; // innermost first
 	bool holds_gil;
-	bool runs_python; // the thread holds the GIL, or needs none
+	mf_python_mask gils_held; // set by set.h
+	bool runs_python;	  // the thread holds the GIL, or needs none
 	bool collecting;
 	bool waits_for_gil;		       // only for a thread that `wants_markers` or `wants_causes`
 	struct mf_collection_place collection; // only for a thread that `wants_markers`
@@ -108,6 +113,8 @@ struct mf_lock {
 	uint64_t address;
 	uint64_t owner;				// where the owner is recorded; for a join, the thread itself
 	const struct mf_module *runtime_module; // set by set.h, for a runtime's lock
+	mf_python_mask python;			// likewise
+	const char *python_title; // likewise, for the GIL of one of several Pythons; in the runtimes' string pool
 
 	const char *object, *variable; // as in struct mf_wait
 	uint64_t object_address;
@@ -195,6 +202,8 @@ struct mf_inspect_ops {
 	const char *(*spell_object)(struct mf_runtime *runtime, struct mf_inspection *inspection, uint64_t object);
 	struct mf_error *(*evaluate)(struct mf_runtime *runtime, struct mf_inspection *inspection,
 				     const struct mf_expression *expression, const char **ret);
+	// By its type alone. The object may be of any Python, or be none.
+	bool (*owns_object)(struct mf_runtime *runtime, struct mf_snapshot *memory, uint64_t object);
 	bool (*is_object_header)(const char *tag, const char *first_member);
 };
 

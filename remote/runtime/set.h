@@ -5,12 +5,15 @@
 
 struct mf_runtimes {
 	struct mf_runtime_context context;
-	struct mf_runtime *items[MF_MAX_RUNTIMES]; // the Pythons first
+	struct mf_runtime *items[MF_MAX_RUNTIMES]; // the Pythons first, in the order of their loading
 	size_t count, python_count;
 	unsigned generation;	   // rises when a runtime comes or goes
 	struct mf_map passed_over; // modules in which nothing is left to find
 	bool has_excuse;	   // a notice has said why there is no Python
 };
+
+#define MF_EACH_PYTHON(member, set) \
+	for (struct mf_runtime *const *member = (set)->items; member < (set)->items + (set)->python_count; member++)
 
 // What the runtimes have copied of one thread. A zeroed struct is valid, and its storage is reused.
 struct mf_runtime_copies {
@@ -19,6 +22,7 @@ struct mf_runtime_copies {
 		const struct mf_runtime_ops *ops;
 		void *copy;
 	} of[MF_MAX_RUNTIMES];
+	struct mf_python_stack stacks[MF_MAX_RUNTIMES]; // of each Python, where there are several
 };
 
 // After the mappings were listed: drops the runtimes that were unloaded, and looks for new runtimes. A runtime that
@@ -26,6 +30,8 @@ struct mf_runtime_copies {
 void mf_runtimes_refresh(struct mf_runtimes *set);
 // Leaves the set empty, and ready for another program.
 void mf_runtimes_clear(struct mf_runtimes *set);
+// The runtime that was found in the module's file, as it is loaded there; or NULL.
+struct mf_runtime *mf_runtimes_find(const struct mf_runtimes *set, struct mf_module *module);
 
 // Before the thread is held: allocates what mf_runtimes_copy needs.
 void mf_runtimes_plan_copies(const struct mf_runtimes *set, struct mf_runtime_copies *copies);
@@ -44,7 +50,7 @@ bool mf_runtimes_need_native_frames(const struct mf_runtimes *set, const struct 
 bool mf_runtimes_have_plans(const struct mf_runtimes *set);
 bool mf_runtimes_write_plan(const struct mf_runtimes *set, struct mf_plan *plan);
 mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_captured_thread *thread,
-			      struct mf_snapshot *snapshot, const struct mf_runtime_copies *copies,
+			      struct mf_snapshot *snapshot, struct mf_runtime_copies *copies,
 			      const struct mf_native_stack *native, struct mf_python_stack *ret);
 struct mf_native_facts mf_runtimes_describe(const struct mf_runtimes *set, struct mf_module *module, uint64_t address);
 enum mf_module_origin mf_runtimes_origin(const struct mf_runtimes *set, struct mf_module *module);
@@ -59,7 +65,13 @@ uint64_t mf_runtimes_lock_owner(const struct mf_runtimes *set, struct mf_snapsho
 bool mf_runtimes_are_collecting(const struct mf_runtimes *set, struct mf_snapshot *memory);
 // The `start_symbol` of each kind of runtime; NULL past the last.
 const char *mf_runtime_start_symbol(size_t index);
-// The runtime whose values and tasks can be read, or NULL.
-struct mf_runtime *mf_runtimes_inspectable(const struct mf_runtimes *set);
+// Whether any Python's values and tasks can be read.
+bool mf_runtimes_can_be_inspected(const struct mf_runtimes *set);
+// The Python to ask about a running frame or an object. NULL unless it is one whose values can be read.
+struct mf_runtime *mf_runtimes_of_frame(const struct mf_runtimes *set, struct mf_inspection *inspection,
+					uint64_t frame);
+struct mf_runtime *mf_runtimes_of_object(const struct mf_runtimes *set, struct mf_snapshot *memory, uint64_t object);
+// The Python that identified the lock; NULL if none did, or if that Python has left the set.
+struct mf_runtime *mf_runtimes_of_lock(const struct mf_runtimes *set, const struct mf_lock *lock);
 // For any runtime that we know, whether a process has it or not.
 bool mf_is_object_header(const char *tag, const char *first_member);

@@ -35,6 +35,7 @@ void mf_stack_set_lost(struct mf_stack *stack, struct mf_sites *sites, pid_t tid
 		stack->result.depth = 1;
 	}
 	stack->runs_python = stack->has_python_frames = false;
+	stack->gils_held = 0;
 	stack->instruction = stack->turn_key = stack->collection_key = 0;
 	stack->is_lost = reason != NULL;
 }

@@ -9,6 +9,7 @@ struct mf_stack {
 	MF_VEC(mf_site) sites;
 	MF_VEC(uint64_t) identities; // for each site: its Python frame's identity, or 0; only with `has_python_frames`
 	bool runs_python, has_python_frames;
+	mf_python_mask gils_held;
 	uint64_t instruction;		   // of the innermost Python frame, or 0
 	uint64_t turn_key, collection_key; // see struct mf_python_stack
 	bool is_lost;			   // nothing but one gap

@@ -30,6 +30,12 @@ struct mf_given {
 	const unsigned char *bytes;
 };
 
+// What a runtime's plan has found.
+struct mf_plan_mark {
+	uint64_t address;
+	unsigned owner; // tells one runtime's marks from another's
+};
+
 struct mf_snapshot_page;
 
 enum mf_snapshot_state {
@@ -67,7 +73,7 @@ struct mf_snapshot {
 	// Only in a snapshot that the kernel took. That is closed from the start, and may be milliseconds old.
 	uint64_t taken_at; // 0 in any other
 	MF_VEC(struct mf_given) given;
-	MF_VEC(uint64_t) marks; // what the runtime's plan has found
+	MF_VEC(struct mf_plan_mark) marks;
 };
 
 // Forgets the last instant, and does what can be done before the thread is held. `forecast` may be NULL.

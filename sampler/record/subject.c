@@ -23,22 +23,21 @@ struct subject *subject_create(pid_t pid, struct mf_process *process, enum profi
 }
 
 // Compares texts, since a new runtime can get the address of a runtime that was freed at an exec.
-static bool runtimes_are_current(const struct subject *subject)
+static bool runtimes_are_listed(const struct subject *subject)
 {
 	size_t index = 0;
 	EACH(known, &subject->info.runtimes) {
-		const struct mf_runtime_info *runtime = mf_process_runtime(subject->process, index++);
-		if (!runtime || strcmp(runtime->version, known->version) != 0 ||
-		    strcmp(runtime->title, known->title) != 0)
-			return false;
+		const struct mf_runtime_info *runtime = mf_process_runtime(subject->process, index);
+		index += runtime && strcmp(runtime->version, known->version) == 0 &&
+			 strcmp(runtime->title, known->title) == 0;
 	}
 	return !mf_process_runtime(subject->process, index);
 }
 
 void subject_note_runtimes(struct subject *subject)
 {
-	// A process that has no runtime any more keeps its old list, since its earlier samples were of those.
-	if (!mf_process_runtime(subject->process, 0) || runtimes_are_current(subject))
+	// A process that has lost a runtime keeps its old list, since its earlier samples were of those.
+	if (runtimes_are_listed(subject))
 		return;
 	process_info_clear_runtimes(&subject->info);
 	const struct mf_runtime_info *runtime;

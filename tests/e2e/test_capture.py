@@ -90,13 +90,3 @@ def test_working_directory_beside_the_root_is_not_taken_for_one_inside_it(system
     with Target(system_python.path, "-c", script, cwd=tmp_path / "jail2").wait_until_blocked() as target:
         shown = run(PSTACK, "--source", target.pid).stdout
     assert "script.py:1" in shown and "another file" not in shown
-
-
-def test_a_second_interpreter_gets_a_notice_once_it_runs(system_python, load_python):
-    guest = load_python("conda-2.7")
-    with system_python.start("two_interpreters.py", guest.path.parents[1]).wait_until_blocked() as target:
-        assert not run(PSTACK, target.pid).stderr
-        assert target.ask() == "started"
-        result = run(PSTACK, target.wait_until_blocked().pid)
-    assert f"a second interpreter is running, CPython {guest.release} in " in result.stderr
-    assert f"(CPython {system_python.release})" in result.stdout and "two_interpreters.py" in result.stdout

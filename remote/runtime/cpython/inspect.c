@@ -58,6 +58,20 @@ static struct mf_error *evaluate(struct mf_runtime *runtime, struct mf_inspectio
 	return mf_answer(start_walk(runtime, inspection).objects, expression, inspection->texts, ret);
 }
 
+// An object's type has a type too, and so on up to `type`, which is its own. That one's name is in the interpreter's
+// file.
+static bool owns_object(struct mf_runtime *runtime, struct mf_snapshot *memory, uint64_t object)
+{
+	struct mf_heap heap = { &((struct mf_cpython *)runtime)->build.layout, memory, 0 };
+	for (int depth = 0; object && depth < MF_MAX_BASES; depth++) {
+		uint64_t type = mf_heap_type_of(heap, object);
+		if (type == object)
+			return mf_module_has_address(runtime->module, mf_heap_field(heap, type, MF_TP_NAME));
+		object = type;
+	}
+	return false;
+}
+
 // In 2.7 each structure repeats the header's members, and Rust's bindings have a tag of their own.
 static bool is_object_header(const char *tag, const char *first_member)
 {
@@ -151,6 +165,7 @@ const struct mf_inspect_ops mf_cpython_inspect_ops = {
 	.list_held_locks = list_held_locks,
 	.spell_object = spell_object,
 	.evaluate = evaluate,
+	.owns_object = owns_object,
 	.is_object_header = is_object_header,
 };
 

@@ -5,6 +5,8 @@
 #include "target/target.h"
 
 #define MF_PYTHON(major, minor) ((major) << 8 | (minor))
+#define MF_PYTHON_MAJOR(version) ((version) >> 8)
+#define MF_PYTHON_MINOR(version) ((version)&0xff)
 
 // How a thread's Python frames are linked, and so how they are placed among the native frames.
 enum mf_frame_style {

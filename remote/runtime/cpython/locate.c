@@ -1,5 +1,6 @@
 #include "runtime/cpython/locate.h"
 
+#include "elf/link_map.h"
 #include "target/code.h"
 
 #include <ctype.h>
@@ -9,7 +10,18 @@
 #define VERSION_BUFFER_SIZE 250 // Py_GetVersion's
 #define MAX_VERSION_PART 255
 
-// If the executable refers to a library's variable directly, the executable holds the copy that is used.
+static bool follows_another_python(struct mf_modules *modules, struct mf_module *module)
+{
+	MF_EACH(mapped, &modules->mapped)
+		if (mapped->module != module && mf_starts_with(mapped->module->file->name, "libpython") &&
+		    mf_is_loaded_before(modules, mapped->module, module) &&
+		    mf_module_symbol(mapped->module, "Py_Initialize").start)
+			return true;
+	return false;
+}
+
+// If the executable refers to a library's variable directly, the executable holds the copy that is used. A second
+// Python keeps to its own variables.
 static uint64_t find_variable(struct mf_modules *modules, struct mf_module *module, const char *name)
 {
 	uint64_t address = mf_module_symbol(module, name).start;
@@ -18,7 +30,7 @@ static uint64_t find_variable(struct mf_modules *modules, struct mf_module *modu
 	    mf_module_symbol(executable, "Py_Initialize").start)
 		return address;
 	uint64_t copy = mf_module_symbol(executable, name).start;
-	return copy ? copy : address;
+	return copy && !follows_another_python(modules, module) ? copy : address;
 }
 
 static uint64_t find_runtime(struct mf_modules *modules, struct mf_module *module)

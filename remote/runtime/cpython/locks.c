@@ -33,13 +33,8 @@ struct waiter {
 // 3.6 exports nothing of its GIL, but has no other static condition variable that is waited for with a timeout.
 static bool is_static_gil(const struct waiter *waiter)
 {
-	struct mf_module *module = waiter->python->runtime.module;
-	GElf_Phdr segment;
-	for (size_t index = 0;
-	     waiter->wait->has_timeout && mf_image_next_segment(&module->file->image, &index, &segment);)
-		if (waiter->wait->address - module->bias - segment.p_vaddr < segment.p_memsz)
-			return true;
-	return false;
+	return waiter->wait->has_timeout &&
+	       mf_module_has_address(waiter->python->runtime.module, waiter->wait->address);
 }
 
 static bool is_gil(const struct waiter *waiter, uint64_t interp)

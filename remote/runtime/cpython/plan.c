@@ -214,6 +214,7 @@ static uint64_t tstate_size(const struct mf_cpython_layout *layout)
 // With the word that tells of a collection as the last copy. Whole pages are copied, as the stack may end early.
 static void copy_collectors_stack(struct mf_plan *plan)
 {
+	_Static_assert(MF_COLLECTOR_REACH + MF_PAGE_SIZE <= UINT16_MAX, "one step can copy that much");
 	mf_label end = mf_plan_label(plan);
 	mf_plan_masked_field(plan, SCRATCH, 0, UINT32_MAX);
 	end_if_null(plan, SCRATCH, end);
@@ -287,7 +288,7 @@ static void copy_thread(struct mf_plan *plan, const struct mf_cpython *python)
 		mf_plan_field(plan, FRAME, layout->tstate.frame);
 	if (layout->tstate.cframe)
 		mf_plan_field(plan, CFRAME, layout->tstate.cframe);
-	mf_plan_do(plan, MF_PLAN_MARK, MF_PLAN_ZERO, mf_variable(TSTATE));
+	mf_plan_mark(plan, mf_variable(TSTATE));
 	copy_gil_and_collector(plan, python);
 	mf_plan_do(plan, MF_PLAN_SET, CALLER, mf_number(0));
 	if (!layout->tstate.frame)
@@ -331,7 +332,7 @@ static void end_search(struct mf_plan *plan, mf_label end)
 	mf_label is_whole = mf_plan_label(plan);
 	end_if_null(plan, OLDER_TSTATE, is_whole);
 	// The library will miss this state too, and so not take the thread for one without Python.
-	mf_plan_do(plan, MF_PLAN_MARK, MF_PLAN_ZERO, mf_variable(OLDER_TSTATE));
+	mf_plan_mark(plan, mf_variable(OLDER_TSTATE));
 	mf_plan_jump(plan, end);
 	mf_plan_place(plan, is_whole);
 	mf_plan_branch(plan, MF_PLAN_IF_BELOW, TSTATES_SEEN, mf_number(LONG_SEARCH), end);
@@ -401,6 +402,7 @@ void mf_cpython_write_plan(struct mf_runtime *runtime, struct mf_plan *plan)
 	mf_label go_on = mf_plan_label(plan);
 	mf_label end = mf_plan_label(plan);
 	python->codes.memo = plan->memo;
+	python->tstates.mark_owner = plan->mark_owner;
 	mf_plan_do(plan, MF_PLAN_SET, IMPORT_CODE, mf_number(0));
 	mf_plan_load(plan, OLDER_INTERP, mf_number(build->interpreters), end);
 	mf_plan_place(plan, next);

@@ -4,6 +4,8 @@
 #include "runtime/cpython/launcher.h"
 #include "runtime/cpython/state.h"
 
+#include <stdio.h>
+
 // clang-format off
 static const char *const call_machinery[] = {
 	"_PyEval_Eval*", "PyEval_Eval*", "_PyEval_Vector*", "PyEval_Call*", "_TAIL_CALL_*",
@@ -129,6 +131,17 @@ static const char *name_in_extension(unsigned version, struct mf_file *file, uin
 					   name_if_nameless(source, address, strings);
 }
 
+// By the tag in its name, or else by the directory that it is installed in.
+static bool is_built_for(const struct mf_cpython *python, const struct mf_file *extension)
+{
+	unsigned major = MF_PYTHON_MAJOR(python->build.layout.version);
+	unsigned minor = MF_PYTHON_MINOR(python->build.layout.version);
+	char text[MF_VERSION_SIZE];
+	snprintf(text, sizeof text, strstr(extension->name, ".cpython-") ? ".cpython-%u%u" : "/python%u.%u/", major,
+		 minor);
+	return strstr(extension->path, text);
+}
+
 void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module, uint64_t address,
 			    struct mf_native_facts *facts)
 {
@@ -137,7 +150,9 @@ void mf_cpython_name_native(struct mf_runtime *runtime, struct mf_module *module
 	if (!module->loaded || mf_evaluator_find(&python->evaluator, address))
 		return;
 	if (module->file != source.file) {
-		facts->namer = (struct mf_namer){ name_in_extension, source.version };
+		// An earlier Python of the process may have offered its own version.
+		if (!facts->namer.find || is_built_for(python, module->file))
+			facts->namer = (struct mf_namer){ name_in_extension, source.version };
 	} else if (facts->role == MF_ROLE_FOREIGN) {
 		facts->name = name_if_nameless(source, address - module->bias, python->context.strings);
 	} else {

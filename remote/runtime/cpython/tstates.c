@@ -143,13 +143,16 @@ static void select_newest(const struct mf_tstates *tstates, struct mf_heap heap,
 }
 
 // The plan has searched the lists already.
-static void select_marked(struct mf_heap heap, struct mf_tstate_list *ret)
+static void select_marked(const struct mf_tstates *tstates, struct mf_heap heap, struct mf_tstate_list *ret)
 {
-	MF_EACH(address, &heap.memory->marks) {
-		uint64_t interp = mf_heap_word(heap, *address + heap.layout->tstate.interp);
+	MF_EACH(mark, &heap.memory->marks) {
+		if (mark->owner != tstates->mark_owner)
+			continue;
+		uint64_t interp = mf_heap_word(heap, mark->address + heap.layout->tstate.interp);
 		if (interp)
-			select_once(ret, &(struct mf_tstate){ *address, interp,
-							      .may_be_lent = may_be_lent(heap, interp, *address) });
+			select_once(ret,
+				    &(struct mf_tstate){ mark->address, interp,
+							 .may_be_lent = may_be_lent(heap, interp, mark->address) });
 	}
 }
 
@@ -160,7 +163,7 @@ void mf_tstates_select(struct mf_tstates *tstates, struct mf_snapshot *snapshot,
 	struct mf_heap heap = { layout, snapshot, 0 };
 	ret->all.count = 0;
 	if (snapshot->taken_at) {
-		select_marked(heap, ret);
+		select_marked(tstates, heap, ret);
 		return;
 	}
 	if (!lists_are_unchanged(tstates, heap)) {

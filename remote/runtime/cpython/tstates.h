@@ -29,6 +29,7 @@ struct mf_tstates {
 	struct mf_tstate_list known; // newest interpreter first
 	MF_VEC(struct mf_list_head) heads;
 	bool outdated;
+	unsigned mark_owner;	    // of the states that our plan finds
 	struct mf_snapshot present; // open, and renewed by each refresh
 	struct mf_forecast forecast;
 };
