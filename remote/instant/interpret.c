@@ -83,6 +83,17 @@ static mf_doubts unwind(struct mf_program *program, struct mf_instant *instant)
 	return doubts;
 }
 
+// A second Python may be linked into a plugin of any name, which we open only once it is on a stack.
+static bool finds_new_runtime(struct mf_program *program, size_t first_new_site)
+{
+	for (size_t i = first_new_site; i < program->sites.all.count; i++) {
+		struct mf_module *module = program->sites.all.items[i]->key.module;
+		if (module && mf_runtimes_have_overlooked(&program->runtimes, module))
+			return mf_program_refresh_runtimes(program);
+	}
+	return false;
+}
+
 static mf_doubts check_libraries(struct mf_program *program, struct mf_instant *instant)
 {
 	if (!program->target->is_running)
@@ -144,8 +155,11 @@ static mf_doubts make_stack(struct mf_program *program, struct mf_instant *insta
 		instant->python.collection = mf_collection_among_python_frames(&instant->python, native);
 		native = NULL;
 	}
+	size_t known_sites = program->sites.all.count;
 	if (!mf_merge(&program->sites, native, &instant->python, &instant->merged))
 		return doubts | MF_DOUBT_NO_MEMORY;
+	if (finds_new_runtime(program, known_sites))
+		return doubts | MF_DOUBT_RUNTIME_CHANGED;
 	doubts |= check_libraries(program, instant);
 	if (doubts & MF_UNUSABLE)
 		return doubts;

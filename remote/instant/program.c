@@ -81,15 +81,16 @@ static void forget_addresses(struct mf_program *program)
 	mf_sites_forget_addresses(&program->sites);
 }
 
-static void refresh_runtimes(struct mf_program *program)
+bool mf_program_refresh_runtimes(struct mf_program *program)
 {
 	unsigned generation = program->runtimes.generation;
 	mf_runtimes_refresh(&program->runtimes);
 	if (program->runtimes.generation == generation)
-		return;
+		return false;
 	// The runtimes decide the role of a native site.
 	mf_sites_forget_addresses(&program->sites);
 	program->generation++;
+	return true;
 }
 
 // `changed` tells whether any code has come or gone.
@@ -113,7 +114,7 @@ static struct mf_error *refresh_mappings(struct mf_program *program, bool *chang
 		       code_removed ? ", and some code has gone" : "",
 		       executable ? executable->file->path : "not known");
 	learn_ahead(program);
-	refresh_runtimes(program);
+	mf_program_refresh_runtimes(program);
 	program->listed_at = mf_now();
 	return NULL;
 }

@@ -59,6 +59,8 @@ bool mf_program_unwinds(const struct mf_program *program);
 struct mf_error *mf_program_start(struct mf_program *program);
 // Lists the mappings again, and catches up with the code in them. It is next due at `mappings_expire`.
 struct mf_error *mf_program_refresh(struct mf_program *program);
+// Searches the modules that are listed already. True if a runtime has come or gone.
+bool mf_program_refresh_runtimes(struct mf_program *program);
 // After a walk met code that we do not know. True if more is known now.
 bool mf_program_find_new_code(struct mf_program *program, enum mf_suspicion suspicion);
 // Gives a notice, once, if the process looks like Python and has no runtime.

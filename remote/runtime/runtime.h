@@ -221,6 +221,8 @@ struct mf_runtime_context {
 struct mf_runtime_ops {
 	// If set, the runtime is not a Python, and is looked for only in modules whose name matches this pattern.
 	const char *library;
+	// An ELF section that gives the runtime away in a module of any name. May be NULL.
+	const char *section;
 	// Success with *ret == NULL means "not mine"; an error means "mine, but unreadable".
 	struct mf_error *(*attach)(struct mf_runtime_context context, struct mf_module *module,
 				   struct mf_runtime **ret);

@@ -121,12 +121,30 @@ static void search_module(struct mf_runtimes *set, struct mf_module *module)
 		mf_map_put(&set->passed_over, (uintptr_t)module, module);
 }
 
-static bool is_likely(const struct mf_modules *modules, const struct mf_module *module)
+// Opens no file, so only a module that was needed for a stack can have one.
+static bool has_runtimes_section(struct mf_module *module)
+{
+	GElf_Shdr section;
+	MF_EACH_IN(ops, known_runtimes)
+		if (module->loaded && (*ops)->section &&
+		    mf_image_section(&module->file->image, (*ops)->section, &section))
+			return true;
+	return false;
+}
+
+bool mf_runtimes_have_overlooked(const struct mf_runtimes *set, struct mf_module *module)
+{
+	return !mf_runtimes_find(set, module) && !mf_map_get(&set->passed_over, (uintptr_t)module) &&
+	       has_runtimes_section(module);
+}
+
+static bool is_likely(const struct mf_modules *modules, struct mf_module *module)
 {
 	MF_EACH_IN(ops, known_runtimes)
 		if (is_library_of(*ops, module))
 			return true;
-	return module == mf_modules_main(modules) || mf_starts_with(module->file->name, "libpy");
+	return module == mf_modules_main(modules) || mf_starts_with(module->file->name, "libpy") ||
+	       has_runtimes_section(module);
 }
 
 void mf_runtimes_refresh(struct mf_runtimes *set)

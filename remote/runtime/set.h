@@ -28,6 +28,8 @@ struct mf_runtime_copies {
 // After the mappings were listed: drops the runtimes that were unloaded, and looks for new runtimes. A runtime that
 // cannot be read gets a notice.
 void mf_runtimes_refresh(struct mf_runtimes *set);
+// For a module that has turned up on a stack: whether a refresh may now find a runtime in it.
+bool mf_runtimes_have_overlooked(const struct mf_runtimes *set, struct mf_module *module);
 // Leaves the set empty, and ready for another program.
 void mf_runtimes_clear(struct mf_runtimes *set);
 // The runtime that was found in the module's file, as it is loaded there; or NULL.

@@ -84,11 +84,11 @@ def test_a_core_and_the_dump_saved_from_it(system_python, load_python, tmp_path)
     assert f"(CPython {system_python.release})  (CPython {guest.release})" in text and "inner_dict = {7: None}" in text
 
 
-def test_the_same_version_twice(load_python, tmp_path):
+def test_the_same_version_twice_even_under_another_name(load_python, tmp_path):
     python = load_python("pyenv-3.12.1")
     (tmp_path / "lib").mkdir()
     (tmp_path / "lib/python3.12").symlink_to(library_of(python).parent / "python3.12")
-    copy = shutil.copy(library_of(python), tmp_path / "lib")
+    copy = shutil.copy(library_of(python), tmp_path / "lib/plugin.so")
     for scene, library in ("wait", copy), ("dlmopen", library_of(python)):
         with Target(python.path, "-B", TARGETS / SCRIPT, scene, library).wait_until_blocked() as target:
             process = dump(target)
@@ -177,8 +177,9 @@ def test_a_guest_comes_and_goes_while_it_is_sampled(system_python, load_python, 
         wait_for_samples(sampler, target)
         sampler.terminate()
         finish(sampler)
-    callers = {stack[functions(stack).index("spin_until_told") - 1]
-               for stack in parse_folded((tmp_path / "all.folded").read_text()) if "spin_until_told" in functions(stack)}
+    stacks = parse_folded((tmp_path / "all.folded").read_text())
+    callers = {caller for stack in stacks for caller, callee in zip(stack, functions(stack)[1:])
+               if callee == "spin_until_told"}
     lines = [line_of(SCRIPT, f'spin_until_told("{stage}")') for stage in ("ended", "unloaded")]
     assert callers >= {f"guest_inner (guest.py:{line_of(SCRIPT, 'globals()[end]()')})",
                        *(f"come_and_go ({TARGETS / SCRIPT}:{line})" for line in lines)}
@@ -219,8 +220,8 @@ def test_tasks_of_both(system_python, load_python):
     with start(system_python, "park_tasks", load_python("conda-3.13")).wait_until_blocked() as target:
         text = run(PSTACK, "--tasks", "--locals", target.pid).stdout
         profile = run(SAMPLER, "-p", target.pid, "-d", 0.5, "--tasks", "-f", "folded").stdout
-    assert sorted(re.findall(r"py +(\w+s_task) .*\n +kept = (.*)", text)) == [("guests_task", "[4, 2]"),
-                                                                             ("hosts_task", "'here'")]
+    kept = dict(re.findall(r"py +(\w+s_task) .*\n +kept = (.*)", text))
+    assert kept == {"guests_task": "[4, 2]", "hosts_task": "'here'"}
     assert "hosts_task (" in profile and "guests_task (" in profile
 
 

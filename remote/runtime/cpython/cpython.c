@@ -119,6 +119,7 @@ static struct mf_span coroutine_code(struct mf_runtime *runtime)
 }
 
 const struct mf_runtime_ops mf_cpython_ops = {
+	.section = MF_CPYTHON_SECTION,
 	.attach = attach,
 	.detach = detach,
 	.prepare = prepare,

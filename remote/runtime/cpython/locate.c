@@ -37,7 +37,7 @@ static uint64_t find_runtime(struct mf_modules *modules, struct mf_module *modul
 {
 	GElf_Shdr section;
 	uint64_t address = find_variable(modules, module, "_PyRuntime");
-	if (!address && mf_image_section(&module->file->image, ".PyRuntime", &section))
+	if (!address && mf_image_section(&module->file->image, MF_CPYTHON_SECTION, &section))
 		address = section.sh_addr + module->bias;
 	return address;
 }
@@ -137,7 +137,7 @@ struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module 
 	if (!ret->evaluator.start)
 		ret->evaluator = mf_module_symbol(module, "PyEval_EvalFrameEx");
 	GElf_Shdr section;
-	*found = ret->evaluator.start || mf_image_section(&module->file->image, ".PyRuntime", &section);
+	*found = ret->evaluator.start || mf_image_section(&module->file->image, MF_CPYTHON_SECTION, &section);
 	if (!*found)
 		return NULL;
 

@@ -5,6 +5,7 @@
 #include "runtime/cpython/layout.h"
 
 #define MF_VERSION_SIZE 32
+#define MF_CPYTHON_SECTION ".PyRuntime" // from 3.10
 
 struct mf_cpython_build {
 	struct mf_cpython_layout layout;
