@@ -137,7 +137,9 @@ struct mf_error *mf_cpython_locate(struct mf_modules *modules, struct mf_module 
 	if (!ret->evaluator.start)
 		ret->evaluator = mf_module_symbol(module, "PyEval_EvalFrameEx");
 	GElf_Shdr section;
-	*found = ret->evaluator.start || mf_image_section(&module->file->image, MF_CPYTHON_SECTION, &section);
+	// Data that is mapped executable is a module too, but does not load, and is no second CPython.
+	*found = ret->evaluator.start ||
+		 (mf_module_load(module) && mf_image_section(&module->file->image, MF_CPYTHON_SECTION, &section));
 	if (!*found)
 		return NULL;
 
