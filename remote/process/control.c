@@ -95,7 +95,7 @@ static struct mf_runtime *attached_python(const struct mf_control *control, cons
 	if (!control->is_attached || !process || process->kind != MF_TARGET_HOST)
 		return NULL;
 	MF_EACH_PYTHON(python, &process->program.runtimes)
-		if ((*python)->module == control->python_module)
+		if ((*python)->module->bias == control->python_bias)
 			return *python;
 	return NULL;
 }
@@ -177,7 +177,7 @@ static struct mf_error *attach(struct mf_control *control, struct mf_process *pr
 	if (!runtime)
 		return error;
 	control->is_attached = true;
-	control->python_module = runtime->module;
+	control->python_bias = runtime->module->bias;
 	control->hooks = runtime->ops->control->find_hooks(runtime);
 	control->exec = mf_modules_c_symbol(&process->program.modules, "execve");
 	control->exec_return = 0;

@@ -14,7 +14,8 @@ struct mf_control {
 
 	// Of the process.
 	bool is_attached, is_refused, has_told_of_entries, has_told_of_others;
-	const struct mf_module *python_module; // of the one Python that we stop in, once attached
+	// Of the one Python that we stop in. Its module would not do, since a control outlives a handle.
+	uint64_t python_bias;
 	struct mf_hooks hooks;
 	// The kernel clears the debug registers in an exec, and GDB would go on counting them as set. So we give them
 	// up at the C library's function, and take them again if that returns.
