@@ -13,7 +13,8 @@ struct mf_runtimes {
 };
 
 #define MF_EACH_PYTHON(member, set) \
-	for (struct mf_runtime *const *member = (set)->items; member < (set)->items + (set)->python_count; member++)
+	for (struct mf_runtime *const *(member) = (set)->items; (member) < (set)->items + (set)->python_count; \
+	     (member)++)
 
 // What the runtimes have copied of one thread. A zeroed struct is valid, and its storage is reused.
 struct mf_runtime_copies {

@@ -26,7 +26,8 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 	*python = (struct mf_cpython){
 		.runtime = { &mf_cpython_ops,
 			     { "cpython", "CPython", python->build.version,
-			       build.layout.interp.gc_collecting || build.layout.runtime.gc_collecting },
+			       .shows_collections =
+				       build.layout.interp.gc_collecting || build.layout.runtime.gc_collecting },
 			     module },
 		.context = context,
 		.modules = context.modules,
