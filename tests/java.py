@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from harness import SCRATCH, TARGETS, Target, run, wait_until
+from harness import SCRATCH, TARGETS, TOOLS, Target, run, wait_until
 
 SOURCES = TARGETS / "java"
 # A small heap and no shared statistics: the JVM starts faster, and leaves no file behind.
@@ -106,3 +106,19 @@ def false_calls(jdk, stacks):
                and not call.caller.startswith("java.lang.invoke.")}
     return {call for call in checked
             if call.callee.rsplit(".", 1)[1] not in known.get((call.caller, call.line), ())}, len(checked)
+
+
+def single_steps(target, tid, count):
+    """Stacks of (kind, pc, name), the innermost first, before each of that many instructions."""
+    lines = run(TOOLS / "x86_64_thread_steps", target.pid, tid, count).stdout.split("\n")[:-1]
+    return [[tuple(frame.split(" ", 2)) for frame in line.split("\t")[:-1]] for line in lines]
+
+
+def is_one_step(before, after):
+    """Whether one instruction can lead from one stack to the other. It leaves all Java frames as they are but the
+    innermost two, and then calls one, returns from one, or does neither."""
+    shorter, longer = sorted(([frame[1:] for frame in stack if frame[0] == "java"] for stack in (before, after)), key=len)
+    callees = len(longer) - len(shorter)
+    # A frame has moved on only if it is the innermost of all on one side, or has called or left a stub.
+    return callees <= 1 and longer[callees + 1:] == shorter[1:] and (
+        not shorter or longer[callees][1] == shorter[0][1])

@@ -45,7 +45,7 @@ struct mf_unwind_ops {
 	// If the code is the runtime's own: turns the registers into the caller's, and sets the frame's code_kind.
 	// Otherwise gives MF_UNWIND_NO_INFO. The answer may depend on the thread's state, and so is never cached.
 	enum mf_unwind_status (*step)(struct mf_runtime *runtime, void *copy, const struct mf_frame_step *step);
-	// May be NULL. For code that it claims, `step` is the only one asked, and may give the frame a label.
+	// May be NULL. For code that it claims, `step` is asked first, and may give the frame a label.
 	bool (*claims_code)(const struct mf_runtime *runtime, uint64_t address);
 	void (*list_anchors)(struct mf_runtime *runtime, void *copy, struct mf_anchors *ret);
 	// For coroutines whose stacks have no marked root; both may be NULL. The second is asked about each frame in

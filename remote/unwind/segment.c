@@ -139,9 +139,10 @@ static enum mf_unwind_status step_without_module_cfi(struct mf_walk *walk, uint6
 	if (is_generated(walker->modules, address))
 		frame->code_kind = MF_CODE_GENERATED;
 	const struct mf_unwind_hook *claimant = find_claimant(walk, address);
-	if (claimant)
-		return claimant->ops->step(claimant->runtime, claimant->copy, &step);
-	enum mf_unwind_status status = mf_step_stub(walk, &step);
+	enum mf_unwind_status status =
+		claimant ? claimant->ops->step(claimant->runtime, claimant->copy, &step) : MF_UNWIND_NO_INFO;
+	if (status == MF_UNWIND_NO_INFO)
+		status = mf_step_stub(walk, &step);
 	if (status == MF_UNWIND_NO_INFO) {
 		status = mf_step_musl(walker, &step);
 		walk->guessed = status == MF_UNWIND_OK;

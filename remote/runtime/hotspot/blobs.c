@@ -20,6 +20,7 @@ static enum mf_blob_kind kind_of(const char *name)
 		{ "DeoptimizationBlob", MF_BLOB_DEOPTIMISER },
 		{ "UncommonTrapBlob", MF_BLOB_DEOPTIMISER },
 		{ "ExceptionBlob", MF_BLOB_EXCEPTION },
+		{ "*forward_exception*", MF_BLOB_EXCEPTION },
 		{ "StubRoutines*continuation*", MF_BLOB_CONTINUATION },
 		{ "StubRoutines*", MF_BLOB_ROUTINES },
 	};
@@ -74,8 +75,11 @@ static const struct mf_jit_label *own_label(struct mf_jvm *jvm, struct mf_snapsh
 		return mf_jvm_label(jvm, NULL,
 				    &(struct mf_source_place){ .function = mf_pool_string(jvm->strings, name) }, 1);
 	const struct mf_java_method *method = mf_jvm_method(jvm, memory, blob->identity.method);
-	return method ? mf_jvm_label(jvm, MF_JAVA, &(struct mf_source_place){ method->name, .file = method->file }, 1) :
-			NULL;
+	// What serves a method handle has no frame, and only jumps on.
+	const char *language = blob->frame_size ? MF_JAVA : NULL;
+	return method ?
+		       mf_jvm_label(jvm, language, &(struct mf_source_place){ method->name, .file = method->file }, 1) :
+		       NULL;
 }
 
 static void read_blob(struct mf_jvm *jvm, struct mf_snapshot *memory, uint64_t address, struct mf_blob *blob)

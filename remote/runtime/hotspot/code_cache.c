@@ -34,7 +34,7 @@ static void read_heaps(struct mf_jvm_reader *reader, struct mf_code_cache *cache
 
 static enum mf_codelet_kind kind_of(const char *description)
 {
-	if (mf_starts_with(description, "method entry point"))
+	if (strstr(description, "method entry point"))
 		return MF_CODELET_METHOD_ENTRY;
 	if (strstr(description, "return entry points"))
 		return MF_CODELET_RETURN;

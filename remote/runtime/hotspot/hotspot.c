@@ -140,7 +140,8 @@ static void write_plan(struct mf_runtime *runtime, struct mf_plan *plan)
 
 static bool claims_code(const struct mf_runtime *runtime, uint64_t address)
 {
-	return mf_code_cache_heap(&((const struct mf_jvm *)runtime)->code_cache, address);
+	return mf_code_cache_heap(&((const struct mf_jvm *)runtime)->code_cache, address) ||
+	       mf_span_holds(runtime->module->mapping.span, address);
 }
 
 static enum mf_unwind_status step(struct mf_runtime *runtime, void *copy, const struct mf_frame_step *step)

@@ -27,11 +27,13 @@ static bool return_by_frame_pointer(struct mf_jvm_stepping *stepping)
 	return mf_register_known(registers, MF_RBP) && mf_jvm_return_by_record(stepping, fp, fp + RECORD_SIZE);
 }
 
-// The jumps to these two leave the frame as it is.
-static bool takes_frame_along(struct mf_jvm_stepping *stepping, uint64_t destination)
+// Most jumps to another blob are in place of a return, but some leave the frame as it is.
+static bool return_at_jump(struct mf_jvm_stepping *stepping, const struct mf_blob *blob)
 {
-	const struct mf_blob *blob = mf_jvm_blob(stepping->jvm, stepping->step->code, destination);
-	return blob && (blob->kind == MF_BLOB_EXCEPTION || blob->kind == MF_BLOB_DEOPTIMISER);
+	const struct mf_blob *next = mf_jvm_blob(stepping->jvm, stepping->step->code, stepping->ahead.path.destination);
+	bool keeps_frame = next && (next->kind == MF_BLOB_EXCEPTION ||
+				    (next->kind == MF_BLOB_DEOPTIMISER && blob->kind == MF_BLOB_METHOD));
+	return keeps_frame ? return_by_size(stepping, blob) : mf_jvm_return_at_end(stepping, MF_SIGHT_JUMP_AWAY);
 }
 
 static bool return_from_any_pc(struct mf_jvm_stepping *stepping, struct mf_blob *blob)
@@ -47,6 +49,7 @@ static bool return_from_any_pc(struct mf_jvm_stepping *stepping, struct mf_blob 
 			break;
 		case MF_SIGHT_STEADY:
 			return return_by_size(stepping, blob);
+		case MF_SIGHT_PUSH:
 		case MF_SIGHT_LEAVE:
 			break;
 		case MF_SIGHT_REGISTER_JUMP:
@@ -55,9 +58,7 @@ static bool return_from_any_pc(struct mf_jvm_stepping *stepping, struct mf_blob 
 			return blob->kind == MF_BLOB_METHOD ? return_by_size(stepping, blob) :
 							      mf_jvm_return_at_end(stepping, sight);
 		case MF_SIGHT_JUMP_AWAY:
-			return takes_frame_along(stepping, ahead->path.destination) ?
-				       return_by_size(stepping, blob) :
-				       mf_jvm_return_at_end(stepping, sight);
+			return return_at_jump(stepping, blob);
 		default:
 			return mf_jvm_return_at_end(stepping, sight);
 		}
@@ -127,7 +128,14 @@ static bool return_from_stub(struct mf_jvm_stepping *stepping, const struct mf_b
 	while (sight < MF_SIGHT_RETURN);
 	if (blob->kind == MF_BLOB_ADAPTER)
 		return return_from_adapter(stepping, sight);
-	return mf_jvm_return_at_end(stepping, sight) || return_from_routine(stepping, blob);
+	// Once the handler is known, the frame that it is in counts as the caller.
+	const struct mf_lookahead_path *path = &stepping->ahead.path;
+	if (blob->kind == MF_BLOB_EXCEPTION && sight == MF_SIGHT_REGISTER_JUMP && path->destination) {
+		mf_jvm_go_on_at(stepping, path->destination, path->registers.value[MF_RSP]);
+		return true;
+	}
+	return (sight == MF_SIGHT_JUMP_AWAY ? return_at_jump(stepping, blob) : mf_jvm_return_at_end(stepping, sight)) ||
+	       return_from_routine(stepping, blob);
 }
 
 static void note_call_into_java(struct mf_jvm_stepping *stepping, struct mf_jvm_copy *copy)
@@ -166,6 +174,16 @@ static bool step_stub(struct mf_jvm_stepping *stepping, struct mf_jvm_copy *copy
 	return blob->kind != MF_BLOB_DEOPTIMISER || mf_jvm_skip_unfilled_frames(stepping);
 }
 
+// libjvm has a few routines in assembly, for copying and for loads that may fault. They call nothing.
+static bool step_assembly(struct mf_jvm_stepping *stepping)
+{
+	stepping->may_return_to_native = true;
+	mf_lookahead_start(&stepping->ahead, stepping->step, stepping->jvm->runtime.module->mapping.span,
+			   MOST_STEPS_IN_METHOD);
+	return stepping->step->frame->interrupted && mf_lookahead_next(&stepping->ahead) == MF_SIGHT_RETURN &&
+	       mf_jvm_return_at_end(stepping, MF_SIGHT_RETURN);
+}
+
 // An anchor that has no pc is of a call, whose return address lies just under the sp.
 static bool resume(struct mf_jvm_stepping *stepping, const struct mf_jvm_copy *copy)
 {
@@ -195,6 +213,8 @@ static enum mf_unwind_status step_any(struct mf_jvm *jvm, struct mf_jvm_copy *co
 	stepping.may_return_to_native = false;
 	if (step->frame->resumed && !resume(&stepping, copy))
 		return MF_UNWIND_NO_INFO;
+	if (!mf_code_cache_heap(&jvm->code_cache, step->frame->pc))
+		return step_assembly(&stepping) ? MF_UNWIND_OK : MF_UNWIND_NO_INFO;
 	struct mf_blob *blob = mf_jvm_blob(jvm, step->code, step->frame->pc);
 	if (!blob)
 		return MF_UNWIND_HALF_MADE;

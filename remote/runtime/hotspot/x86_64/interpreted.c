@@ -73,6 +73,12 @@ static enum mf_unwind_status step_whole_frame(struct mf_jvm_stepping *stepping, 
 	return mf_jvm_return_by_record(stepping, fp, sp.value) ? MF_UNWIND_OK : MF_UNWIND_HALF_MADE;
 }
 
+static bool has_pushed_method(const struct mf_lookahead *ahead)
+{
+	const struct mf_registers *registers = &ahead->path.registers;
+	return registers->value[MF_RSP] == slot_at(registers->value[MF_RBP], METHOD_SLOT);
+}
+
 enum mf_unwind_status mf_jvm_step_interpreted(struct mf_jvm_stepping *stepping)
 {
 	const struct mf_code_cache *cache = &stepping->jvm->code_cache;
@@ -81,17 +87,18 @@ enum mf_unwind_status mf_jvm_step_interpreted(struct mf_jvm_stepping *stepping)
 	mf_lookahead_start(&stepping->ahead, stepping->step, cache->interpreter, MOST_STEPS);
 	if (kind >= MF_CODELET_RETURN)
 		return step_whole_frame(stepping, true);
-	// A frame is whole, or about to be, if the code comes to the next bytecode or to taking the frame down.
+	// The frame is whole if the code comes to the next bytecode or to taking the frame down.
 	enum mf_sight sight;
-	do
+	do {
 		sight = mf_lookahead_next(&stepping->ahead);
-	while (sight == MF_SIGHT_CALL || sight == MF_SIGHT_STEADY);
+		if (kind == MF_CODELET_METHOD_ENTRY && sight == MF_SIGHT_PUSH && has_pushed_method(&stepping->ahead))
+			return step_whole_frame(stepping, false);
+	} while (sight == MF_SIGHT_PUSH || sight == MF_SIGHT_CALL || sight == MF_SIGHT_STEADY);
 	if (sight != MF_SIGHT_LEAVE && sight != MF_SIGHT_TABLE_JUMP && mf_jvm_return_at_end(stepping, sight)) {
 		frame->code_kind = MF_CODE_TRAMPOLINE;
 		return MF_UNWIND_OK;
 	}
-	if (kind != MF_CODELET_METHOD_ENTRY)
-		mf_lookahead_start(&stepping->ahead, stepping->step, cache->interpreter, 0);
+	mf_lookahead_start(&stepping->ahead, stepping->step, cache->interpreter, 0);
 	return step_whole_frame(stepping, false);
 }
 

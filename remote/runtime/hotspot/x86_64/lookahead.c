@@ -219,7 +219,7 @@ static enum mf_sight run_one_byte(struct mf_lookahead *ahead, const struct mf_de
 	switch (at->opcode) {
 	case MF_OP_PUSH_REGISTER ... MF_OP_PUSH_REGISTER + MF_OP_REGISTER_BITS:
 		push(ahead, get(ahead, named));
-		break;
+		return MF_SIGHT_PUSH;
 	case MF_OP_POP_REGISTER ... MF_OP_POP_REGISTER + MF_OP_REGISTER_BITS:
 		set(ahead, named, pop(ahead));
 		break;

@@ -13,6 +13,7 @@
 
 enum mf_sight {
 	MF_SIGHT_NOTHING,
+	MF_SIGHT_PUSH,	    // of a register
 	MF_SIGHT_CALL,	    // it has returned, and left the stack as it was
 	MF_SIGHT_LEAVE,	    // about to be run
 	MF_SIGHT_STEADY,    // the sp has not moved for as long as no prologue, epilogue or saving of registers takes

@@ -67,17 +67,31 @@ bool mf_jvm_return_by_record(struct mf_jvm_stepping *stepping, uint64_t record, 
 	return true;
 }
 
-static bool return_to(struct mf_jvm_stepping *stepping, uint64_t pc, uint64_t sp)
+void mf_jvm_go_on_at(struct mf_jvm_stepping *stepping, uint64_t pc, uint64_t sp)
 {
-	if (!pc || !mf_jvm_is_return_address(stepping, pc))
-		return false;
 	struct mf_registers *caller = stepping->step->registers;
 	*caller = stepping->ahead.path.registers;
 	caller->known &= MF_CALLEE_SAVED_MASK;
 	mf_register_set(caller, MF_RIP, pc);
 	// The code may go on to make room for arguments, which is not the caller's.
 	mf_register_set(caller, MF_RSP, MF_MAX(sp, stepping->step->frame->sp));
+}
+
+static bool return_to(struct mf_jvm_stepping *stepping, uint64_t pc, uint64_t sp)
+{
+	if (!pc || !mf_jvm_is_return_address(stepping, pc))
+		return false;
+	mf_jvm_go_on_at(stepping, pc, sp);
 	return true;
+}
+
+// A handler lies in the same blob as the return address, which it gets in rdx.
+static bool is_on_way_to_handler(const struct mf_jvm_stepping *stepping)
+{
+	const struct mf_lookahead_path *path = &stepping->ahead.path;
+	const struct mf_blob *blob = mf_jvm_blob(stepping->jvm, stepping->step->code, path->destination);
+	return blob && mf_register_known(&path->registers, MF_RDX) &&
+	       mf_span_holds(blob->code, path->registers.value[MF_RDX]);
 }
 
 bool mf_jvm_return_at_end(struct mf_jvm_stepping *stepping, enum mf_sight sight)
@@ -93,6 +107,8 @@ bool mf_jvm_return_at_end(struct mf_jvm_stepping *stepping, enum mf_sight sight)
 		MF_EACH_IN(popped, path->last_popped)
 			if (return_to(stepping, *popped, sp))
 				return true;
+		if (is_on_way_to_handler(stepping) && return_to(stepping, path->registers.value[MF_RDX], sp))
+			return true;
 	}
 	struct mf_maybe_word top = mf_lookahead_word(&stepping->ahead, sp);
 	return top.is_known && return_to(stepping, top.value, sp + MF_WORD);

@@ -18,6 +18,9 @@ bool mf_jvm_follows_call(struct mf_snapshot *code, uint64_t address, uint64_t *c
 // Whether it is the return address that stands for the frames that a virtual thread has in the heap.
 bool mf_jvm_is_return_barrier(struct mf_snapshot *code, uint64_t address);
 
+// Sets the step's registers to those that the lookahead has come to, with this pc and sp.
+void mf_jvm_go_on_at(struct mf_jvm_stepping *stepping, uint64_t pc, uint64_t sp);
+
 // These set the step's registers to the caller's. They give false, and change nothing, if what they find is no return
 // address.
 
