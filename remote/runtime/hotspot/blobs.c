@@ -72,14 +72,14 @@ static const struct mf_jit_label *own_label(struct mf_jvm *jvm, struct mf_snapsh
 					    const char *name)
 {
 	if (!mf_blob_is_nmethod(blob))
-		return mf_jvm_label(jvm, NULL,
-				    &(struct mf_source_place){ .function = mf_pool_string(jvm->strings, name) }, 1);
+		return mf_jvm_stub_label(jvm, name);
 	const struct mf_java_method *method = mf_jvm_method(jvm, memory, blob->identity.method);
+	if (!method)
+		return NULL;
 	// What serves a method handle has no frame, and only jumps on.
-	const char *language = blob->frame_size ? MF_JAVA : NULL;
-	return method ?
-		       mf_jvm_label(jvm, language, &(struct mf_source_place){ method->name, .file = method->file }, 1) :
-		       NULL;
+	return blob->frame_size ?
+		       mf_java_label(jvm, &(struct mf_source_place){ method->name, .file = method->file }, 1) :
+		       mf_jvm_stub_label(jvm, method->name);
 }
 
 static void read_blob(struct mf_jvm *jvm, struct mf_snapshot *memory, uint64_t address, struct mf_blob *blob)
@@ -197,7 +197,7 @@ const struct mf_jit_label *mf_blob_exact_label(struct mf_jvm *jvm, struct mf_sna
 	for (uint64_t scope = find_scope(&reader, blob, pc); scope; count++)
 		if (count == MF_COUNT(places) || !read_scope(jvm, &reader, blob, &scope, &places[count]))
 			return NULL;
-	label = count ? mf_jvm_label(jvm, MF_JAVA, places, count) : NULL;
+	label = count ? mf_java_label(jvm, places, count) : NULL;
 	return label && mf_map_put(&blob->labels, pc, (void *)label) ? label : NULL;
 }
 

@@ -131,8 +131,8 @@ int mf_java_method_line(const struct mf_java_method *method, unsigned version, u
 	return cursor.failed || best.line > UINT16_MAX ? 0 : (int)best.line;
 }
 
-const struct mf_jit_label *mf_jvm_label(struct mf_jvm *jvm, const char *language, const struct mf_source_place *places,
-					size_t count)
+static const struct mf_jit_label *make_label(struct mf_jvm *jvm, const char *language,
+					     const struct mf_source_place *places, size_t count)
 {
 	union {
 		struct mf_jit_label label;
@@ -149,4 +149,14 @@ const struct mf_jit_label *mf_jvm_label(struct mf_jvm *jvm, const char *language
 		draft.label.places[i].line = places[i].line;
 	}
 	return mf_pool_bytes(jvm->strings, &draft, size);
+}
+
+const struct mf_jit_label *mf_java_label(struct mf_jvm *jvm, const struct mf_source_place *places, size_t count)
+{
+	return make_label(jvm, MF_JAVA, places, count);
+}
+
+const struct mf_jit_label *mf_jvm_stub_label(struct mf_jvm *jvm, const char *name)
+{
+	return make_label(jvm, NULL, &(struct mf_source_place){ .function = mf_pool_string(jvm->strings, name) }, 1);
 }

@@ -21,6 +21,6 @@ void mf_jvm_forget_methods(struct mf_jvm *jvm);
 // The line of the bytecode at `offset`; 0 if the class has no lines.
 int mf_java_method_line(const struct mf_java_method *method, unsigned version, uint64_t offset);
 
-// Of inlined calls, innermost first. `language` is NULL for the JVM's own code. NULL when memory runs out.
-const struct mf_jit_label *mf_jvm_label(struct mf_jvm *jvm, const char *language, const struct mf_source_place *places,
-					size_t count);
+// These give NULL when memory runs out. `places` are inlined calls, innermost first.
+const struct mf_jit_label *mf_java_label(struct mf_jvm *jvm, const struct mf_source_place *places, size_t count);
+const struct mf_jit_label *mf_jvm_stub_label(struct mf_jvm *jvm, const char *name);

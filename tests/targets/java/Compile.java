@@ -1,3 +1,4 @@
+import java.io.ByteArrayOutputStream;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.ArrayList;
@@ -11,7 +12,9 @@ public class Compile {
         List<String> words = new ArrayList<>(Arrays.asList(arguments).subList(1, arguments.length));
         Files.walk(Paths.get(arguments[0])).map(Object::toString).filter(path -> path.endsWith(".java")).forEach(words::add);
         System.out.println("ready");
-        while (ToolProvider.getSystemJavaCompiler().run(null, null, null, words.toArray(new String[0])) == 0)
-            continue;
+        ByteArrayOutputStream messages = new ByteArrayOutputStream();
+        while (ToolProvider.getSystemJavaCompiler().run(null, null, messages, words.toArray(new String[0])) == 0)
+            messages.reset();
+        System.err.println(messages);
     }
 }

@@ -1,5 +1,6 @@
 #include "runtime/hotspot/frames.h"
 
+#include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/x86_64/stepping.h"
 
 #define MOST_STEPS_IN_METHOD 1024
@@ -79,11 +80,12 @@ static bool step_nmethod(struct mf_jvm_stepping *stepping, struct mf_blob *blob)
 	bool is_in_call = pc != frame->pc || (!frame->interrupted && (exact || blob->kind == MF_BLOB_WRAPPER));
 	if (!(is_in_call && return_by_size(stepping, blob)) && !return_from_any_pc(stepping, blob))
 		return false;
-	// A method's own stubs lead on to its callees, and a wrapper without a frame serves a method handle.
-	uint64_t caller = step->registers->value[MF_RIP];
-	if (!blob->frame_size ||
-	    (blob->kind == MF_BLOB_METHOD && pc >= blob->stubs && mf_span_holds(blob->code, caller) &&
-	     step->registers->value[MF_RSP] == frame->sp + MF_WORD))
+	// A method's own stubs lead on to its callees, and must not show it twice.
+	bool is_in_stub = blob->kind == MF_BLOB_METHOD && pc >= blob->stubs &&
+			  step->registers->value[MF_RSP] == frame->sp + MF_WORD;
+	if (is_in_stub)
+		frame->label = mf_jvm_stub_label(stepping->jvm, "call of an interpreted method");
+	if (is_in_stub || !blob->frame_size)
 		frame->code_kind = MF_CODE_TRAMPOLINE;
 	return true;
 }
@@ -119,9 +121,6 @@ static bool return_from_stub(struct mf_jvm_stepping *stepping, const struct mf_b
 {
 	if (!stepping->step->frame->interrupted && return_by_size(stepping, blob))
 		return true;
-	// This code takes one frame down and pushes others.
-	if (blob->kind == MF_BLOB_DEOPTIMISER)
-		return false;
 	enum mf_sight sight;
 	do
 		sight = mf_lookahead_next(&stepping->ahead);
@@ -136,6 +135,16 @@ static bool return_from_stub(struct mf_jvm_stepping *stepping, const struct mf_b
 	}
 	return (sight == MF_SIGHT_JUMP_AWAY ? return_at_jump(stepping, blob) : mf_jvm_return_at_end(stepping, sight)) ||
 	       return_from_routine(stepping, blob);
+}
+
+// This code takes one frame down and pushes others, so only its calls have a caller. For the last it aligns the sp.
+static bool return_from_deoptimiser(struct mf_jvm_stepping *stepping, const struct mf_blob *blob)
+{
+	const struct mf_frame_step *step = stepping->step;
+	bool has_frame_pointer = step->registers->value[MF_RBP] - step->frame->sp < blob->frame_size + RECORD_SIZE;
+	return !step->frame->interrupted &&
+	       (has_frame_pointer ? return_by_frame_pointer(stepping) : return_by_size(stepping, blob)) &&
+	       mf_jvm_skip_unfilled_frames(stepping);
 }
 
 static void note_call_into_java(struct mf_jvm_stepping *stepping, struct mf_jvm_copy *copy)
@@ -167,11 +176,11 @@ static bool step_stub(struct mf_jvm_stepping *stepping, struct mf_jvm_copy *copy
 	mf_lookahead_start(&stepping->ahead, step, blob->code, MOST_STEPS_IN_STUB);
 	if (frame->pc == cache->call_stub_return)
 		note_call_into_java(stepping, copy);
-	if (!return_from_stub(stepping, blob))
+	if (!(blob->kind == MF_BLOB_DEOPTIMISER ? return_from_deoptimiser : return_from_stub)(stepping, blob))
 		return false;
 	bool does_work = blob->kind == MF_BLOB_ROUTINES && mf_code_cache_heap(cache, step->registers->value[MF_RIP]);
 	frame->code_kind = does_work ? MF_CODE_RUNTIME_ROUTINE : MF_CODE_TRAMPOLINE;
-	return blob->kind != MF_BLOB_DEOPTIMISER || mf_jvm_skip_unfilled_frames(stepping);
+	return true;
 }
 
 // libjvm has a few routines in assembly, for copying and for loads that may fault. They call nothing.

@@ -69,7 +69,7 @@ static enum mf_unwind_status step_whole_frame(struct mf_jvm_stepping *stepping, 
 	if (!method || !find_line(stepping, fp, method, &line))
 		return MF_UNWIND_HALF_MADE;
 	stepping->step->frame->label =
-		mf_jvm_label(jvm, MF_JAVA, &(struct mf_source_place){ method->name, method->file, .line = line }, 1);
+		mf_java_label(jvm, &(struct mf_source_place){ method->name, method->file, .line = line }, 1);
 	return mf_jvm_return_by_record(stepping, fp, sp.value) ? MF_UNWIND_OK : MF_UNWIND_HALF_MADE;
 }
 
