@@ -159,11 +159,13 @@ enum mf_frame_flag {
 	MF_FRAME_INTERPRETER = 1 << 5, // the runtime's own native code
 	MF_FRAME_SYSTEM = 1 << 6,      // the C library's, or the dynamic linker's
 	MF_FRAME_KERNEL = 1 << 7,      // it has a function, and "[kernel]" as its module, but no address
-	// The rest are set only with MF_READABLE_NAMES or MF_WORKERS.
+	// These four are set only with MF_READABLE_NAMES or MF_WORKERS.
 	MF_FRAME_MARKER = 1 << 8,  // no code: `function` says something of the stack, such as "<garbage collection>"
 	MF_FRAME_WRAPPER = 1 << 9, // a compiler or the runtime made it to pass a call on
 	MF_FRAME_TRANSLATED = 1 << 10, // `readable` has the file that its C was generated from, such as a .pyx
 	MF_FRAME_ANONYMOUS = 1 << 11,  // the runtime's code with no name at all; a profile adds up such frames
+	// With MF_FRAME_INTERPRETER: the runtime is one that has a `language`.
+	MF_FRAME_VIRTUAL_MACHINE = 1 << 12,
 };
 
 // A frame as its author would write it.

@@ -35,12 +35,20 @@ class Jdk:
         return Target(*wrapper, python.path, SOURCES / "bridge.py", self.libjvm, classes(), how, *USUAL_OPTIONS,
                       *options)
 
+    def disguised(self, directory, old, new):
+        """Options for a copy of this JVM in which `new` stands for the bytes `old`."""
+        library = self.libjvm.read_bytes()
+        assert old in library and len(old) == len(new)
+        (directory / "libjvm.so").write_bytes(library.replace(old, new))
+        return [f"-XXaltjvm={directory}", f"-Djava.home={self.home}", "-Xshare:off"]
+
     def thread_print(self, target):
         """By thread id, what the JVM itself says: (function, file, line), the innermost first."""
         text = run(self.home / "bin/jcmd", "-J-Dfile.encoding=UTF-8", target.pid, "Thread.print").stdout
         Path(f"/tmp/.java_pid{target.pid}").unlink(missing_ok=True)
         frame = re.compile(r"\tat (.*)\((?:.*/)?([^:]*)(?::(\d+))?\)")
-        return {int(tid[1], 0): [(name, file, int(line or 0)) for name, file, line in frame.findall(block)]
+        return {int(tid[1], 0): [(name, file if line else None, int(line or 0))
+                                 for name, file, line in frame.findall(block)]
                 for block in text.split("\n\n") if (tid := re.search(r"nid=(\w+)", block))}
 
     def calls_in(self, names):
@@ -82,6 +90,11 @@ def java_main(target):
 
 def java_frames(thread):
     return [frame for frame in thread["frames"] if frame.get("language") == "java"]
+
+
+def as_the_jvm_prints(frame):
+    """It gives no file for a native method."""
+    return frame["function"], frame["file"] if "line" in frame else None, frame.get("line", 0)
 
 
 Call = collections.namedtuple("Call", "caller line callee")

@@ -180,7 +180,7 @@ bool mf_contents_attach(struct mf_contents *contents, struct mf_findings *findin
 {
 	struct mf_notices *notices = contents->program->notices;
 	MF_EACH(runtime, &contents->program->runtimes)
-		if (contents->wants && !(*runtime)->ops->inspect)
+		if (contents->wants && !(*runtime)->ops->inspect && !(*runtime)->info.language)
 			mf_notice(notices, "values and tasks cannot be read from %s", (*runtime)->info.title);
 	size_t depth = 1;
 	MF_EACH(finding, &findings->list)

@@ -11,6 +11,12 @@ void mf_memo_add(struct mf_memo memo, uint64_t key)
 		find_entry(memo, key)->key = mf_mix(key, memo.serial);
 }
 
+void mf_memo_put(struct mf_memo memo, uint64_t key, uint64_t value)
+{
+	if (memo.entries)
+		*find_entry(memo, key) = (struct mf_memo_entry){ mf_mix(key, memo.serial), value };
+}
+
 void mf_memo_remove(struct mf_memo memo, uint64_t key)
 {
 	if (memo.entries)

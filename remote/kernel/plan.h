@@ -14,6 +14,7 @@ struct mf_memo {
 
 // These mix the serial into the key, as the plan must.
 void mf_memo_add(struct mf_memo memo, uint64_t key);
+void mf_memo_put(struct mf_memo memo, uint64_t key, uint64_t value);
 void mf_memo_remove(struct mf_memo memo, uint64_t key);
 
 // Names a place in a plan, which jumps may refer to before it is reached. 0 is the next step.

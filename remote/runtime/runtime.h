@@ -85,9 +85,10 @@ struct mf_namer {
 // What a runtime knows of a native frame.
 struct mf_native_facts {
 	enum mf_role role;
-	const char *name;      // from the runtime's tables, for code in the runtime's own file
-	bool only_passes_call; // by that name
-	struct mf_namer namer; // for a name that can wait until the frame is shown
+	bool is_of_virtual_machine; // a runtime that is not a Python
+	const char *name;	    // from the runtime's tables, for code in the runtime's own file
+	bool only_passes_call;	    // by that name
+	struct mf_namer namer;	    // for a name that can wait until the frame is shown
 };
 
 // A thread's wait in the system call futex.

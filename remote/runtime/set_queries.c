@@ -3,8 +3,9 @@
 
 struct mf_native_facts mf_runtimes_describe(const struct mf_runtimes *set, struct mf_module *module, uint64_t address)
 {
-	struct mf_native_facts facts = { .role = MF_ROLE_FOREIGN };
 	const struct mf_runtime *owner = mf_runtimes_find(set, module);
+	struct mf_native_facts facts = { .role = MF_ROLE_FOREIGN,
+					 .is_of_virtual_machine = owner && owner->ops->library };
 	MF_EACH(member, set) {
 		if (owner && *member != owner)
 			continue;

@@ -27,10 +27,11 @@ static struct mf_frame describe(const struct mf_site_record *site)
 		.language = key->label ? key->label->language : NULL,
 	};
 	if (key->label && site->role == MF_ROLE_WORK)
-		frame.flags |= MF_FRAME_INTERPRETER;
+		frame.flags |= MF_FRAME_INTERPRETER | MF_FRAME_VIRTUAL_MACHINE;
 	if (key->module) {
 		const struct mf_fde *fde = mf_file_find_fde(key->module->file, mf_site_lookup_address(key), NULL);
-		frame.flags |= flag_for(site->role) | (site->only_passes_call ? MF_FRAME_WRAPPER : 0);
+		frame.flags |= flag_for(site->role) | (site->only_passes_call ? MF_FRAME_WRAPPER : 0) |
+			       (site->is_of_virtual_machine ? MF_FRAME_VIRTUAL_MACHINE : 0);
 		frame.module = key->module->file->name;
 		frame.module_path = key->module->file->path;
 		frame.build_id = key->module->file->build_id;

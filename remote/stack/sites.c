@@ -81,6 +81,7 @@ static void classify(struct mf_site_record *site, const struct mf_sites *sites)
 	else
 		facts = mf_runtimes_describe(sites->runtimes, module, address + module->bias);
 	site->role = facts.role;
+	site->is_of_virtual_machine = facts.is_of_virtual_machine;
 	site->runtimes_name = facts.name;
 	site->only_passes_call = facts.only_passes_call;
 	site->namer = facts.namer;

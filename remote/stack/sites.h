@@ -24,7 +24,7 @@ struct mf_site_record {
 	mf_site id;
 	// For the filter, and for native frames only.
 	enum mf_role role;
-	bool starts_threads, nameless, only_passes_call;
+	bool starts_threads, nameless, only_passes_call, is_of_virtual_machine;
 	const char *runtimes_name; // what the runtime's tables call a function of the runtime's own, or NULL
 	struct mf_namer namer;	   // for any other function
 	struct mf_frame *frames;   // innermost first; made when first asked for

@@ -9,7 +9,9 @@ static const char *const system_waits[] = {
 };
 static const char *const interpreter_waits[] = {
 	"PyThread_acquire_lock*", "PyCOND_*WAIT", "_PySemaphore_*Wait", "_PyParkingLot_Park", "*PyMutex_Lock*",
-	"_PyRecursiveMutex_Lock*", "_PyRawMutex_Lock*", "PyEvent_Wait*", "acquire_timed", "RPyThreadAcquireLock*", NULL,
+	"_PyRecursiveMutex_Lock*", "_PyRawMutex_Lock*", "PyEvent_Wait*", "acquire_timed", "RPyThreadAcquireLock*",
+	"*PlatformMonitor::wait", "*PlatformEvent::park*", "Parker::park", "PosixSemaphore::*wait", "Monitor::wait*",
+	"Monitor::IWait", NULL,
 };
 // The standard libraries of C++ and Rust are partly compiled into their users.
 static const char *const language_waits[] = {

@@ -34,17 +34,12 @@ const char *guess_language(const char *file)
 	return text_matches_any(file, java_files) ? "java" : NULL;
 }
 
-bool guess_is_pythons_module(const char *module)
-{
-	return text_matches_any(module, interpreter_modules);
-}
-
 // Where functions have their modules, one without is Python's or generated. A folded file has none.
 static enum category guess_category(const struct function *function, bool has_modules)
 {
 	if (text_matches_any(function->module, system_modules))
 		return CATEGORY_SYSTEM;
-	if (guess_is_pythons_module(function->module))
+	if (text_matches_any(function->module, interpreter_modules))
 		return CATEGORY_INTERPRETER;
 	if (function->module)
 		return CATEGORY_NATIVE;

@@ -10,4 +10,3 @@ const struct frame *guess_folded_frame(struct frames *frames, const char *text);
 // The language that a source file's name tells, as in mf_frame; NULL if none, or if `file` is NULL.
 const char *guess_language(const char *file);
 // Whether a module's file name is that of a Python interpreter or its library. False for NULL.
-bool guess_is_pythons_module(const char *module);

@@ -1,7 +1,6 @@
 #include "profile/process_info.h"
 
 #include "common/text.h"
-#include "profile/guess.h"
 
 #include <string.h>
 
@@ -76,12 +75,8 @@ const char *process_info_language(const struct process_info *info)
 struct mf_frame process_info_attribute(const struct process_info *info, const struct mf_frame *frame)
 {
 	struct mf_frame attributed = *frame;
-	const char *language = process_info_language(info);
-	if (!language || !(frame->flags & MF_FRAME_INTERPRETER) || frame->flags & MF_FRAME_MARKER)
-		return attributed;
-	bool is_in_program = frame->module_path && text_compare(frame->module_path, info->program_path) == 0;
-	if (!guess_is_pythons_module(frame->module) && !(is_in_program && process_info_runs_python(info)))
-		attributed.language = language;
+	if (frame->flags & MF_FRAME_VIRTUAL_MACHINE)
+		attributed.language = process_info_language(info);
 	return attributed;
 }
 

@@ -235,25 +235,3 @@ def test_node_without_a_map_gets_a_notice():
     with Target("node", TARGETS / "hot.js").wait_until_spinning() as target:
         result = run(PSTACK, "--json", target.pid)
     assert "--perf-basic-prof" in result.stderr and not json.loads(result.stdout)["threads"][0]["complete"]
-
-
-def start_java(*flags):
-    return Target("java", "-XX:-Inline", "-XX:-UsePerfData", "-Xbatch", *flags, TARGETS / "java/Hot.java")
-
-
-@pytest.mark.needs("java", "jcmd")
-@pytest.mark.parametrize("tier", ["-XX:TieredStopAtLevel=4", "-XX:TieredStopAtLevel=1"])
-def test_jvm_after_following_the_notice(tier):
-    with start_java("-XX:+PreserveFramePointer", tier) as target:
-        command = re.search(r"`(.*)`", run(PSTACK, target.pid).stderr)[1]
-        run(*command.split())
-        assert share_with_chain(target, r"\w+ Hot\.(outer|middle|inner)", "JavaMain") >= 0.99
-
-
-@pytest.mark.needs("java", "jcmd")
-def test_jvm_without_frame_pointers_has_gaps_and_no_wrong_callers():
-    with start_java() as target:
-        run("jcmd", target.pid, "Compiler.perfmap")
-        stacks = [stack for stack in sample_at_least(1000, target) if "Hot.inner" in stack[-1]]
-        wait_until(lambda: "-XX:+PreserveFramePointer" in run(PSTACK, target.pid).stderr, "a dump has the notice")
-    assert stacks and all(stack[-2].startswith("<gap") or "Hot.middle" in stack[-2] for stack in stacks)

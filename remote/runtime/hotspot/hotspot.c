@@ -129,13 +129,13 @@ static void copy_thread(struct mf_runtime *runtime, const struct mf_captured_thr
 {
 	struct mf_jvm *jvm = (struct mf_jvm *)runtime;
 	jvm->instants++;
-	mf_jvm_copy_thread(&jvm->threads, &(struct mf_jvm_reader){ &jvm->layout, snapshot, false },
-			   thread->position.registers.value[MF_SP], ret);
+	mf_jvm_copy_thread(&jvm->threads, &(struct mf_jvm_reader){ &jvm->layout, snapshot, false }, &thread->position,
+			   ret);
 }
 
-// Java's frames are all on the stack, which the kernel copies in any case.
 static void write_plan(struct mf_runtime *runtime, struct mf_plan *plan)
 {
+	mf_jvm_plan_anchor(&((struct mf_jvm *)runtime)->threads, plan);
 }
 
 static bool claims_code(const struct mf_runtime *runtime, uint64_t address)

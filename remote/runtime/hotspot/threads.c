@@ -1,6 +1,8 @@
 #include "runtime/hotspot/threads.h"
 
 #define MAX_THREADS 100000
+// A key in the memo is the thread pointer plus this. It is odd, so that no address that another plan uses equals it.
+#define KEY_OFFSET 1
 
 static void add_thread(struct mf_jvm_threads *threads, struct mf_jvm_reader *reader, uint64_t address)
 {
@@ -46,9 +48,22 @@ void mf_jvm_threads_free(struct mf_jvm_threads *threads)
 	mf_snapshot_free(&threads->memory);
 }
 
-void mf_jvm_copy_thread(const struct mf_jvm_threads *threads, struct mf_jvm_reader *reader, uint64_t sp,
-			struct mf_jvm_copy *ret)
+void mf_jvm_plan_anchor(struct mf_jvm_threads *threads, struct mf_plan *plan)
 {
+	enum { KEY = MF_PLAN_FIRST_FREE, ANCHOR };
+	mf_label end = mf_plan_label(plan);
+	threads->memo = plan->memo;
+	mf_plan_do(plan, MF_PLAN_SET, KEY, mf_variable_plus(MF_PLAN_THREAD_POINTER, KEY_OFFSET));
+	mf_plan_do(plan, MF_PLAN_MIX, KEY, mf_variable(MF_PLAN_SERIAL));
+	mf_plan_branch(plan, MF_PLAN_RECALL, ANCHOR, mf_variable(KEY), end);
+	mf_plan_copy(plan, mf_variable(ANCHOR), sizeof(struct mf_jvm_anchor), end);
+	mf_plan_place(plan, end);
+}
+
+void mf_jvm_copy_thread(const struct mf_jvm_threads *threads, struct mf_jvm_reader *reader,
+			const struct mf_position *position, struct mf_jvm_copy *ret)
+{
+	uint64_t sp = position->registers.value[MF_SP];
 	const struct mf_java_thread *thread = mf_span_find(&threads->list, sp);
 	ret->anchors.count = 0;
 	if (!thread)
@@ -60,6 +75,8 @@ void mf_jvm_copy_thread(const struct mf_jvm_threads *threads, struct mf_jvm_read
 					mf_jvm_get(reader, at, MF_JVM_ANCHOR_PC),
 					mf_jvm_get(reader, at, MF_JVM_ANCHOR_FP) };
 	mf_snapshot_forget_misses(reader->memory, misses);
+	if (reader->failed)
+		mf_memo_put(threads->memo, position->thread_pointer + KEY_OFFSET, at);
 	// The JavaThread may have been freed since the listing, and be another thread's now.
 	if (!reader->failed && anchor.sp > sp && anchor.sp < thread->stack.end)
 		(void)mf_vec_push(&ret->anchors, anchor);

@@ -2,6 +2,7 @@
 // last Java frame in an anchor. A walk needs those only to get past native code that has no unwind information.
 #pragma once
 
+#include "kernel/plan.h"
 #include "runtime/hotspot/layout.h"
 #include "target/native_stack.h"
 
@@ -23,6 +24,7 @@ struct mf_jvm_threads {
 	MF_VEC(struct mf_java_thread) list; // by stack
 	uint64_t count, head;		    // as the JVM had them
 	struct mf_snapshot memory;
+	struct mf_memo memo; // tells the plan where a thread's anchor is
 };
 
 // With no thread held. A thread that exists already may attach itself to the JVM, which is noticed even if not
@@ -30,9 +32,11 @@ struct mf_jvm_threads {
 void mf_jvm_threads_refresh(struct mf_jvm_threads *threads, const struct mf_jvm_layout *layout,
 			    struct mf_target *target, bool forced);
 void mf_jvm_threads_free(struct mf_jvm_threads *threads);
-// Starts the copy of a thread that is held at `sp`.
-void mf_jvm_copy_thread(const struct mf_jvm_threads *threads, struct mf_jvm_reader *reader, uint64_t sp,
-			struct mf_jvm_copy *ret);
+// The kernel copies a thread's anchor from the second instant on.
+void mf_jvm_plan_anchor(struct mf_jvm_threads *threads, struct mf_plan *plan);
+// Starts the copy of a thread that is held.
+void mf_jvm_copy_thread(const struct mf_jvm_threads *threads, struct mf_jvm_reader *reader,
+			const struct mf_position *position, struct mf_jvm_copy *ret);
 // Native code that calls Java sets the thread's anchor aside in a JavaCallWrapper, on the stack at `call`.
 void mf_jvm_copy_call(const struct mf_jvm_layout *layout, struct mf_stack_reader stack, uint64_t call,
 		      struct mf_jvm_copy *copy);

@@ -1,0 +1,307 @@
+"""Java frames from HotSpot's own metadata: alone, and between Python frames."""
+
+import json
+import re
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import java
+from harness import (PSTACK, SAMPLER, build, dump, functions, has_seen, is_subsequence, line_of, main_thread, names,
+                     only, parse_folded, reaches_root, run, run_gdb, sample, sample_at_least, share_of_samples,
+                     start_sampler, finish, wait_for_dump, wait_until)
+
+pytestmark = pytest.mark.cpu("x86_64")
+WITH_JPYPE = "jdk-11", "jdk-system", "jdk-21", "jdk-25"
+ENOUGH = 0.995
+BRIDGE = [("callback", line_of("java/bridge.py", "# blocks")),
+          ("Bridge.inner", line_of("java/Bridge.java", "// calls Python")),
+          ("Bridge.middle", line_of("java/Bridge.java", "// calls inner")),
+          ("Bridge.outer", line_of("java/Bridge.java", "// calls middle")),
+          ("call_java", line_of("java/bridge.py", "# calls Java"))]
+# The adapters between compiled and interpreted code are used only while both kinds are there.
+KEPT_INTERPRETED = ["-XX:CompileCommand=quiet", *(f"-XX:CompileCommand=exclude,{method}" for method in (
+    "Busy::takeMany", "Busy::descend", "Busy::twice", "Busy::recover", "Busy$Ant::*"))]
+TIERS = {"interpreted": (100, ["-Xint"]), "C1": (20000, ["-XX:TieredStopAtLevel=1"]),
+         "C2": (30000, ["-XX:-TieredCompilation"]), "mixed": (20000, KEPT_INTERPRETED)}
+
+
+def places(thread, wanted):
+    return [(frame["function"], frame.get("line")) for frame in thread["frames"]
+            if frame.get("function") in dict(wanted)]
+
+
+def thread_of(target, tid, *options):
+    return dump(target, "--thread", tid, *options)["threads"][0]
+
+
+def has_gap(stack):
+    return any(frame.startswith("<gap") for frame in stack)
+
+
+def share_with_true_callers(jdk, target, tid, count=5000):
+    stacks, dropped = sample(target, "--all-frames", "--only-thread", tid, seconds=0.1)[0], 0
+
+    def record_more():
+        nonlocal dropped
+        profile = sample(target, "--all-frames", "--only-thread", tid, seconds=1.5, rate=4000)
+        stacks.update(profile.stacks)
+        dropped += sum(cause["count"] for cause in profile.stats["causes"]
+                       if cause["of"] == "samples_dropped" and "buffer" not in cause["reason"])
+        return sum(stacks.values()) >= count
+    wait_until(record_more, f"there are {count} samples")
+    false, checked = java.false_calls(jdk, stacks)
+    assert checked >= 10
+    wrong = {stack: times for stack, times in stacks.items()
+             if has_gap(stack) or not reaches_root(stack) or java.calls_of(stack) & false}
+    print(false, dropped, *(f"{times} {stack[-4:]}" for stack, times in wrong.items()), sep="\n")
+    return 1 - (sum(wrong.values()) + dropped) / (sum(stacks.values()) + dropped)
+
+
+def check_bridge(whole, jdk, python):
+    thread = whole["threads"][0]
+    assert [(runtime["name"], runtime.get("language")) for runtime in whole["runtimes"]] == [
+        ("cpython", None), ("hotspot", "java")]
+    assert whole["runtimes"][1]["version"].startswith(f"{jdk.version}.0.")
+    assert thread["complete"] and places(thread, BRIDGE) == BRIDGE
+    assert names(thread)[-2:] == ["main", "<module>"]
+    frames = java.java_frames(thread)
+    assert all(frame["kind"] == "jit" for frame in frames) and frames[0]["function"].endswith(".hostInvoke")
+    assert [(frame["file"], frame.get("inlined", False)) for frame in frames[-3:]] == [
+        ("Bridge.java", True), ("Bridge.java", True), ("Bridge.java", False)]
+    assert not [frame for frame in thread["frames"] if frame.get("module") == "libjvm.so"]
+    assert only(thread, "jit") == frames
+
+
+@pytest.mark.jdks(*WITH_JPYPE)
+@pytest.mark.pythons("jpype-3.10", "jpype-3.12")
+@pytest.mark.slow
+def test_python_calls_java_calls_python(jdk, python):
+    with jdk.start_bridge(python, "block", "-Xbatch") as target:
+        target.wait_until_blocked([target.pid])
+        result = run(PSTACK, "--json", "--locals", target.pid)
+        assert not result.stderr
+        check_bridge(json.loads(result.stdout), jdk, python)
+        assert places(main_thread(target, "--no-cache"), BRIDGE) == BRIDGE
+        assert places(main_thread(target, "--python-only"), BRIDGE) == [BRIDGE[0], BRIDGE[-1]]
+        assert is_subsequence(["Bridge.outer", "JavaCalls::call_helper", "call_java", "__libc_start_main"],
+                              names(main_thread(target, "--all-frames")))
+
+
+@pytest.mark.jdks(*WITH_JPYPE)
+@pytest.mark.pythons("jpype-3.10")
+@pytest.mark.slow
+def test_bridge_in_gdb_and_in_a_core(jdk, python, gdb, tmp_path):
+    core = tmp_path / "core"
+    small = "-Xmx32m", "-XX:+UseSerialGC", "-XX:CompressedClassSpaceSize=16m", "-XX:ReservedCodeCacheSize=16m"
+    with jdk.start_bridge(python, "block", "-Xbatch", *small, wrapper=["env", "MALLOC_ARENA_MAX=1"]) as target:
+        target.wait_until_blocked([target.pid])
+        live, _ = run_gdb(gdb, ["-p", target.pid], "bt", f"gcore {core}")
+    try:
+        check_bridge(json.loads(run(PSTACK, "--json", "--core", core).stdout), jdk, python)
+        (from_core,) = run_gdb(gdb, [python.path, core], "bt")
+    finally:
+        core.unlink()
+    for backtrace in live, from_core:
+        found = re.findall(r"\[(?:java|py)\] (\S+) \(.*\) at \S+:(\d+)", backtrace)
+        assert [(name, int(line)) for name, line in found if name in dict(BRIDGE)] == BRIDGE, backtrace
+        assert found[-1][0] == "<module>" and "??" not in backtrace and "Backtrace stopped" not in backtrace
+
+
+@pytest.mark.jdks(*WITH_JPYPE)
+@pytest.mark.pythons("jpype-3.10", "jpype-3.12")
+@pytest.mark.slowest
+def test_samples_of_the_bridge_with_true_callers(jdk, python):
+    order = ["<module>", "main", "call_java", "Bridge.outer", "Bridge.middle", "Bridge.inner", "callback"]
+
+    def is_right(stack):
+        chain = [name for name in functions(stack) if name in order]
+        return not has_gap(stack) and chain == order[:len(chain)] and len(chain) >= 2
+    with jdk.start_bridge(python, "spin") as target:
+        sample_at_least(1, target, "--only-thread", target.pid, until=has_seen("callback"))
+        assert share_of_samples(target, is_right, only_if=lambda stack: "Py_BytesMain" in stack or has_gap(stack)) >= ENOUGH
+
+
+@pytest.mark.jdks("jdk-system")
+@pytest.mark.pythons("jpype-3.12")
+@pytest.mark.ways
+def test_jvm_that_starts_during_a_recording(jdk, python):
+    with jdk.start_bridge(python, "late") as target, start_sampler(target, "-f", "folded", "--mode", "wall", "-r", 100) as sampler:
+        wait_until(lambda: len(list(Path(f"/proc/{sampler.pid}/task").iterdir())) > 1, "the sampler is at work")
+        target.ask()
+        enough = target.run_time() + 500_000_000
+        wait_until(lambda: target.run_time() > enough, "it has called Java for a while")
+        sampler.terminate()
+        output, errors = finish(sampler)
+    assert any("Bridge.outer" in functions(stack) and "<module>" in functions(stack) for stack in parse_folded(output))
+    assert "JVM" not in errors
+
+
+@pytest.mark.parametrize("tier", ["-Xint", "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"])
+@pytest.mark.slow
+def test_blocked_threads_equal_the_jvms_own(jdk, tier):
+    wanted = "compiled", "reflecting", "initialising", "entering", "accepting"
+
+    def difference(target):
+        theirs = jdk.thread_print(target)
+        ours = {thread["tid"]: thread for thread in dump(target)["threads"]}
+        assert all(thread["complete"] for thread in ours.values())
+        assert all(len(theirs[tid]) > 2 for tid in tids)
+        return [(mine, stack) for tid, stack in theirs.items()
+                if (mine := [java.as_the_jvm_prints(frame) for frame in java.java_frames(ours[tid])]) != stack]
+    with jdk.start("Blocked", options=["-Xbatch", tier, "-Dfile.encoding=UTF-8"]) as target:
+        tids = [java.thread_named(target, name) if jdk.version > 8 else None for name in wanted]
+        tids = [tid for tid in tids if tid]
+        target.wait_until_blocked([*tids, java.java_main(target)])
+        assert not difference(target)
+        inlined = [frame for thread in dump(target)["threads"] for frame in java.java_frames(thread)
+                   if frame.get("inlined") and frame["function"] == "Blocked.park"]
+        assert bool(inlined) == (tier != "-Xint")
+        target.ask()  # deoptimises it
+        target.wait_until_blocked([*tids, java.java_main(target)])
+        assert not difference(target)
+
+
+@pytest.mark.parametrize("tier", TIERS)
+@pytest.mark.slowest
+def test_short_calls_with_true_callers(jdk, tier):
+    rounds, options = TIERS[tier]
+    with jdk.start("Busy", rounds, options=options) as target:
+        sample(target, seconds=0.01)
+        assert share_with_true_callers(jdk, target, java.java_main(target)) >= ENOUGH
+
+
+@pytest.mark.jdks("jdk-11", "jdk-21", "jdk-25")
+@pytest.mark.ways
+@pytest.mark.slowest
+def test_javac_with_true_callers(jdk, tmp_path):
+    with zipfile.ZipFile(jdk.home / "lib/src.zip") as sources:
+        sources.extractall(tmp_path, [name for name in sources.namelist() if name.startswith("java.base/java/util/")])
+    with jdk.start("Compile", tmp_path, "--patch-module", f"java.base={tmp_path}/java.base", "-d", tmp_path) as target:
+        assert share_with_true_callers(jdk, target, java.java_main(target)) >= ENOUGH
+
+
+@pytest.mark.parametrize("tier", TIERS)
+@pytest.mark.slowest
+def test_every_instruction_of_java(jdk, tier):
+    rounds, options = TIERS[tier]
+    # A safepoint would bring in the one stub that has no caller at first.
+    options = [*options, "-Xbatch", "-XX:+UseSerialGC", "-XX:+UnlockDiagnosticVMOptions",
+               "-XX:GuaranteedSafepointInterval=0", "-Xmn400m"]
+    with jdk.start("Busy", rounds, options=options) as target:
+        stacks = java.single_steps(target, java.java_main(target), 15000)
+    assert len({stack[0] for stack in stacks if stack[0][0] == "java"}) > 200
+    assert not [stack[:3] for stack in stacks if any(kind == "gap" for kind, _, _ in stack)
+                and not any(name == "SafepointBlob" for _, _, name in stack)]
+    whole = [stack for stack in stacks if stack[-1][0] != "gap"]
+    assert all("JavaMain" in [name for _, _, name in stack] for stack in whole)
+    assert not [pair for pair in zip(stacks, stacks[1:]) if "gap" not in (pair[0][-1][0], pair[1][-1][0])
+                and not java.is_one_step(*pair)]
+
+
+@pytest.mark.jdks("jdk-system")
+def test_inlined_calls_at_the_innermost_pc_are_not_guessed(jdk):
+    options = ["-Xbatch", "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]
+    with jdk.start("Hot", options=options) as target:
+        stacks = sample_at_least(500, target, "--only-thread", java.java_main(target))
+    # Nearly all the time goes to the loop in `inner`, which is inlined.
+    alone = sum(times for stack, times in stacks.items() if re.fullmatch(r"Hot\.(outer|main) \(Hot\.java\)", stack[-1]))
+    assert alone > 0.9 * sum(stacks.values())
+
+
+@pytest.mark.jdks("jdk-21", "jdk-25")
+@pytest.mark.parametrize("tier", ["-Xint", "-Xcomp"])
+@pytest.mark.slow
+def test_virtual_threads_frames_in_the_heap_are_a_gap(jdk, tier):
+    def spinner(whole):
+        return next((thread for thread in whole["threads"] if "Virtual.spin" in names(thread)), None)
+    with jdk.start("Virtual", options=[tier, "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Virtual::*",
+                                       "-XX:-Inline"]) as target:
+        thread = spinner(wait_for_dump(target, spinner))
+    found = names(thread)
+    assert not thread["complete"] and "virtual thread" in only(thread, "gap")[0]["reason"]
+    assert found[0] == "Virtual.spin" and set(found[1:found.index("<gap>")]) == {"Virtual.descend"}
+    assert found[found.index("<gap>") + 1] == "jdk.internal.vm.Continuation.run"
+    assert found[-1].endswith("ForkJoinWorkerThread.run")
+
+
+@pytest.mark.jdks("jdk-11", "jdk-system", "jdk-25")
+@pytest.mark.parametrize("tier", ["-XX:-Inline", "-Xint"])
+@pytest.mark.slowest
+def test_freed_code_and_methods_lose_their_names(jdk, tier):
+    def pairs(stacks):
+        return {found.groups() for stack in stacks if (found := re.search(r"host(\d)\b.*Guest(\d)", " ".join(stack)))}
+    options = [tier, "-Xbatch", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=4m", "-Xmx16m"]
+    with jdk.start("Reload", java.classes(), options=options) as target:
+        stacks = sample_at_least(3000, target, seconds=2, rate=2000, until=lambda stacks: len(pairs(stacks)) >= 3)
+    assert pairs(stacks) == {("0", "0"), ("1", "1"), ("2", "2")}
+    assert all(len(set(re.findall(r"Guest\d", " ".join(stack)))) <= 1 for stack in stacks)
+
+
+@pytest.mark.needs("gcc")
+@pytest.mark.parametrize("tier", ["-Xint", "-Xcomp"])
+@pytest.mark.slowest
+def test_native_code_without_unwind_information_loses_no_java_frames(jdk, tier):
+    library = build("libforeign.so", "java/foreign.c", "-shared", "-fPIC", "-fno-asynchronous-unwind-tables")
+    options = [tier, "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Foreign::*"]
+    expected = ["Foreign.relay", "Foreign.descend"] * 3 + ["Foreign.main"]
+    with jdk.start("Foreign", library, "wait", options=options) as target:
+        tid = java.java_main(target)
+        thread = thread_of(target.wait_until_blocked([tid]), tid)
+    assert [frame["function"] for frame in java.java_frames(thread)] == expected
+    assert len(only(thread, "gap")) == 3 and "JavaMain" in names(thread)
+    with jdk.start("Foreign", library, "spin", options=options) as target:
+        tid = java.java_main(target)
+        stacks = sample_at_least(300, target.wait_until_spinning(tid), "--only-thread", tid, seconds=1, rate=500)
+    whole = sum(times for stack, times in stacks.items()
+                if [name for name in reversed(functions(stack)) if name.startswith("Foreign.")] == expected)
+    assert whole > sum(stacks.values()) / 2
+
+
+@pytest.mark.ways("ptrace")
+@pytest.mark.slowest
+def test_the_jvms_signals_pass_unharmed(jdk):
+    with jdk.start("Faults", options=["-Xint"]) as target:
+        stacks = sample_at_least(2000, target, "--all-frames", until=has_seen("JVM_handle_linux_signal"))
+        rounds = int(target.ask())
+        wait_until(lambda: int(target.ask()) > rounds, "it goes on")
+    handling = [stack for stack in stacks if "JVM_handle_linux_signal" in stack]
+    assert any("Faults.countFaults" in functions(stack) and reaches_root(stack) for stack in handling)
+
+
+def start_unknown(jdk, directory, *options):
+    disguise = jdk.disguised(directory, b"_orig_pc_offset\0", b"_orig_pc_offzet\0")
+    return jdk.start("Hot", options=[*disguise, "-XX:-Inline", "-Xbatch", *options])
+
+
+@pytest.mark.jdks("jdk-system")
+@pytest.mark.parametrize("tier", ["-XX:TieredStopAtLevel=4", "-XX:TieredStopAtLevel=1"])
+@pytest.mark.slowest
+def test_unknown_jvm_after_following_the_notice(jdk, tier, tmp_path):
+    def is_right(stack):
+        chain = [match[1] for frame in stack if (match := re.match(r"\w+ Hot\.(outer|middle|inner)", frame))]
+        return chain == ["outer", "middle", "inner"] and "JavaMain" in stack and not has_gap(stack)
+    with start_unknown(jdk, tmp_path, "-XX:+PreserveFramePointer", tier) as target:
+        result = run(PSTACK, "--json", target.pid)
+        assert re.search(r"Java frames cannot be read from the JVM in \S+: its tables lack nmethod::_orig_pc_offset",
+                         result.stderr)
+        assert json.loads(result.stdout)["runtimes"] == []
+        run(*re.search(r"`(.*)`", result.stderr)[1].split())
+        assert share_of_samples(target, is_right, only_if=lambda stack: any("inner" in frame for frame in stack),
+                                count=2000) >= 0.99
+
+
+@pytest.mark.jdks("jdk-system")
+def test_unknown_jvm_without_frame_pointers_has_gaps_and_no_wrong_callers(jdk, tmp_path):
+    with start_unknown(jdk, tmp_path) as target:
+        run("jcmd", target.pid, "Compiler.perfmap")
+        stacks = [stack for stack in sample_at_least(1000, target) if "Hot.inner" in stack[-1]]
+        wait_until(lambda: "-XX:+PreserveFramePointer" in run(PSTACK, target.pid).stderr, "a dump has the notice")
+    assert stacks and all(stack[-2].startswith("<gap") or "Hot.middle" in stack[-2] for stack in stacks)
+
+
+@pytest.mark.jdks("jdk-system")
+def test_a_launched_jvm_gets_no_notice(jdk):
+    result = run(SAMPLER, "-r", 1000, "-f", "folded", "--", jdk.home / "bin/javac", "--version")
+    assert "JVM" not in result.stderr and "com.sun.tools.javac.Main.main" in result.stdout
