@@ -9,6 +9,8 @@ from pathlib import Path
 from harness import SCRATCH, TARGETS, TOOLS, Target, run, wait_until
 
 SOURCES = TARGETS / "java"
+# Before, the JVM adds a number to the name of a lambda's class as it prints it.
+FIRST_WITH_HIDDEN_CLASSES = 15
 # A small heap and no shared statistics: the JVM starts faster, and leaves no file behind.
 USUAL_OPTIONS = "-Xmx512m", "-XX:-UsePerfData", "-XX:-CreateCoredumpOnCrash", "-XX:+IgnoreUnrecognizedVMOptions"
 
@@ -39,14 +41,20 @@ class Jdk:
         """Options for a copy of this JVM in which `new` stands for the bytes `old`."""
         library = self.libjvm.read_bytes()
         assert old in library and len(old) == len(new)
-        (directory / "libjvm.so").write_bytes(library.replace(old, new))
-        return [f"-XXaltjvm={directory}", f"-Djava.home={self.home}", "-Xshare:off"]
+        # The JVM finds the rest of its JDK from its own path.
+        run("cp", "-rs", f"{self.home}/.", directory)
+        copy = directory / self.libjvm.relative_to(self.home)
+        copy.unlink()
+        copy.write_bytes(library.replace(old, new))
+        return [f"-XXaltjvm={copy.parent}"]
 
     def thread_print(self, target):
         """By thread id, what the JVM itself says: (function, file, line), the innermost first."""
         text = run(self.home / "bin/jcmd", "-J-Dfile.encoding=UTF-8", target.pid, "Thread.print").stdout
         Path(f"/tmp/.java_pid{target.pid}").unlink(missing_ok=True)
-        frame = re.compile(r"\tat (.*)\((?:.*/)?([^:]*)(?::(\d+))?\)")
+        if self.version < FIRST_WITH_HIDDEN_CLASSES:
+            text = re.sub(r"(\$Lambda\$\d+|LambdaForm\$\w+)/\w+", r"\1", text)
+        frame = re.compile(r"\tat (.*)\((?:.*/)?([^:\n]*)(?::(\d+))?\)")
         return {int(tid[1], 0): [(name, file if line else None, int(line or 0))
                                  for name, file, line in frame.findall(block)]
                 for block in text.split("\n\n") if (tid := re.search(r"nid=(\w+)", block))}

@@ -18,6 +18,8 @@ const char *mf_doubts_text(mf_doubts doubts)
 		return "a library on the stack was unloaded, replaced or altered";
 	case MF_DOUBT_PYTHON_CODE_REPLACED:
 		return "a code object on the stack was freed before it could be named";
+	case MF_DOUBT_JAVA_CODE_REPLACED:
+		return "a Java method on the stack may have been freed before it could be named";
 	case MF_DOUBT_MISSED_OBJECTS:
 		return "some of the interpreter's objects were not copied while the thread held still";
 	case MF_DOUBT_HEAP_CHANGED:

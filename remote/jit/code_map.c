@@ -133,11 +133,6 @@ static void catch_up(struct mf_code_map *map)
 		mf_feed_catch_up(feed);
 }
 
-void mf_code_map_note_change(struct mf_code_map *map)
-{
-	map->saw_change = true;
-}
-
 static bool has_feed(const struct mf_code_map *map)
 {
 	MF_EACH_IN(feed, map->feeds)

@@ -21,8 +21,6 @@ void mf_code_map_begin_instant(struct mf_code_map *map);
 void mf_code_map_begin_past_instant(struct mf_code_map *map, uint64_t time);
 // Whether an answer in this instant was about an address whose code has changed since the previous instant.
 bool mf_code_map_saw_change(const struct mf_code_map *map);
-// For a runtime that names its own code, and has found such a change.
-void mf_code_map_note_change(struct mf_code_map *map);
 // A JIT whose module this is needs no feed, and gets no advice. NULL for none.
 void mf_code_map_leave_to_runtime(struct mf_code_map *map, const struct mf_module *module);
 // Call right after the mappings were listed.

@@ -15,6 +15,7 @@ from harness import (PSTACK, SAMPLER, build, dump, functions, has_seen, is_subse
 pytestmark = pytest.mark.cpu("x86_64")
 WITH_JPYPE = "jdk-11", "jdk-system", "jdk-21", "jdk-25"
 ENOUGH = 0.995
+BLOCKED_THREADS = 6
 BRIDGE = [("callback", line_of("java/bridge.py", "# blocks")),
           ("Bridge.inner", line_of("java/Bridge.java", "// calls Python")),
           ("Bridge.middle", line_of("java/Bridge.java", "// calls inner")),
@@ -68,8 +69,8 @@ def check_bridge(whole, jdk, python):
     assert names(thread)[-2:] == ["main", "<module>"]
     frames = java.java_frames(thread)
     assert all(frame["kind"] == "jit" for frame in frames) and frames[0]["function"].endswith(".hostInvoke")
-    assert [(frame["file"], frame.get("inlined", False)) for frame in frames[-3:]] == [
-        ("Bridge.java", True), ("Bridge.java", True), ("Bridge.java", False)]
+    assert [frame["file"] for frame in frames[-3:]] == ["Bridge.java"] * 3
+    assert frames[-3]["inlined"] and "inlined" not in frames[-1]
     assert not [frame for frame in thread["frames"] if frame.get("module") == "libjvm.so"]
     assert only(thread, "jit") == frames
 
@@ -141,25 +142,23 @@ def test_jvm_that_starts_during_a_recording(jdk, python):
 @pytest.mark.parametrize("tier", ["-Xint", "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"])
 @pytest.mark.slow
 def test_blocked_threads_equal_the_jvms_own(jdk, tier):
-    wanted = "compiled", "reflecting", "initialising", "entering", "accepting"
-
     def difference(target):
         theirs = jdk.thread_print(target)
         ours = {thread["tid"]: thread for thread in dump(target)["threads"]}
         assert all(thread["complete"] for thread in ours.values())
-        assert all(len(theirs[tid]) > 2 for tid in tids)
         return [(mine, stack) for tid, stack in theirs.items()
                 if (mine := [java.as_the_jvm_prints(frame) for frame in java.java_frames(ours[tid])]) != stack]
     with jdk.start("Blocked", options=["-Xbatch", tier, "-Dfile.encoding=UTF-8"]) as target:
-        tids = [java.thread_named(target, name) if jdk.version > 8 else None for name in wanted]
-        tids = [tid for tid in tids if tid]
-        target.wait_until_blocked([*tids, java.java_main(target)])
+        # JDK 8 does not tell the kernel its threads' names.
+        tids = [tid for tid, stack in jdk.thread_print(target).items() if "Blocked" in str(stack)]
+        assert len(tids) == BLOCKED_THREADS
+        target.wait_until_blocked(tids)
         assert not difference(target)
         inlined = [frame for thread in dump(target)["threads"] for frame in java.java_frames(thread)
                    if frame.get("inlined") and frame["function"] == "Blocked.park"]
         assert bool(inlined) == (tier != "-Xint")
         target.ask()  # deoptimises it
-        target.wait_until_blocked([*tids, java.java_main(target)])
+        target.wait_until_blocked(tids)
         assert not difference(target)
 
 

@@ -68,7 +68,7 @@ static struct mf_blob_identity read_identity(struct mf_jvm_reader *reader, uint6
 	return identity;
 }
 
-static const struct mf_jit_label *own_label(struct mf_jvm *jvm, struct mf_snapshot *memory, const struct mf_blob *blob,
+static const struct mf_jit_label *own_label(struct mf_jvm *jvm, struct mf_snapshot *memory, struct mf_blob *blob,
 					    const char *name)
 {
 	if (!mf_blob_is_nmethod(blob))
@@ -76,6 +76,7 @@ static const struct mf_jit_label *own_label(struct mf_jvm *jvm, struct mf_snapsh
 	const struct mf_java_method *method = mf_jvm_method(jvm, memory, blob->identity.method);
 	if (!method)
 		return NULL;
+	blob->sure_after = MF_MAX(blob->sure_after, method->sure_after);
 	// What serves a method handle has no frame, and only jumps on.
 	return blob->frame_size ?
 		       mf_java_label(jvm, &(struct mf_source_place){ method->name, .file = method->file }, 1) :
@@ -91,8 +92,8 @@ static void read_blob(struct mf_jvm *jvm, struct mf_snapshot *memory, uint64_t a
 	mf_evidence_end(&jvm->witnessing, memory, &blob->evidence);
 	if (blob->label && !reader.failed && memcmp(&identity, &blob->identity, sizeof identity) == 0)
 		return;
-	// We cannot tell whether that was before the instant or after it.
-	jvm->met_replaced_code |= blob->label != NULL;
+	if (blob->label)
+		blob->sure_after = mf_now();
 	mf_map_clear(&blob->labels, NULL);
 	blob->identity = identity;
 	blob->kind = kind_of(name);
@@ -115,6 +116,7 @@ static bool has_code_at(struct mf_jvm *jvm, struct mf_snapshot *memory, struct m
 	    !(blob->label && mf_evidence_holds(&jvm->witnessing, jvm->target, &blob->evidence)))
 		read_blob(jvm, memory, blob->identity.address, blob);
 	blob->checked_after = jvm->instants;
+	jvm->sure_after = MF_MAX(jvm->sure_after, blob->sure_after);
 	return blob->label && mf_span_holds(blob->code, address);
 }
 
@@ -127,6 +129,8 @@ struct mf_blob *mf_jvm_blob(struct mf_jvm *jvm, struct mf_snapshot *memory, uint
 	struct mf_blob *blob = mf_map_get(&jvm->blobs_by_segment, segment);
 	if (blob && has_code_at(jvm, memory, blob, address))
 		return blob;
+	// Whatever is here now has taken the place of that blob.
+	uint64_t sure_after = blob ? blob->sure_after : 0;
 	uint64_t start = mf_jvm_heap_find_blob(heap, &(struct mf_jvm_reader){ &jvm->layout, memory, false }, address);
 	blob = start ? mf_map_get(&jvm->blobs, start) : NULL;
 	if (!blob) {
@@ -137,6 +141,7 @@ struct mf_blob *mf_jvm_blob(struct mf_jvm *jvm, struct mf_snapshot *memory, uint
 		blob->identity.address = start;
 		blob->checked_after = jvm->instants - 1;
 	}
+	blob->sure_after = MF_MAX(blob->sure_after, sure_after);
 	return mf_map_put(&jvm->blobs_by_segment, segment, blob) && has_code_at(jvm, memory, blob, address) ? blob :
 													      NULL;
 }

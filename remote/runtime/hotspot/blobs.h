@@ -33,6 +33,7 @@ struct mf_blob {
 	struct mf_map labels; // by pc
 
 	struct mf_evidence evidence;
+	uint64_t sure_after;	// a time; see the JVM's state
 	uint64_t checked_after; // an instant, as the JVM's state counts them
 };
 

@@ -70,6 +70,7 @@ static void detach(struct mf_runtime *runtime)
 	mf_jvm_forget_methods(jvm);
 	mf_witnessing_free(&jvm->witnessing);
 	mf_jvm_threads_free(&jvm->threads);
+	mf_snapshot_free(&jvm->present);
 	mf_code_cache_free(&jvm->code_cache);
 	free(jvm);
 }
@@ -108,7 +109,9 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 static void prepare(struct mf_runtime *runtime, bool threads_changed)
 {
 	struct mf_jvm *jvm = (struct mf_jvm *)runtime;
-	mf_jvm_threads_refresh(&jvm->threads, &jvm->layout, jvm->target, threads_changed);
+	mf_jvm_threads_refresh(&jvm->threads, mf_jvm_read_present(jvm), threads_changed);
+	if (jvm->has_reused_methods)
+		mf_jvm_watch_collections(jvm);
 	mf_jvm_trim_blobs(jvm);
 }
 
@@ -125,10 +128,13 @@ static void destroy_copy(void *opaque)
 }
 
 static void copy_thread(struct mf_runtime *runtime, const struct mf_captured_thread *thread,
-			struct mf_snapshot *snapshot, void *ret)
+			struct mf_snapshot *snapshot, void *opaque)
 {
 	struct mf_jvm *jvm = (struct mf_jvm *)runtime;
+	struct mf_jvm_copy *ret = opaque;
 	jvm->instants++;
+	ret->time = !jvm->target->is_running ? UINT64_MAX : snapshot->taken_at ? snapshot->taken_at : mf_now();
+	ret->may_be_misnamed = false;
 	mf_jvm_copy_thread(&jvm->threads, &(struct mf_jvm_reader){ &jvm->layout, snapshot, false }, &thread->position,
 			   ret);
 }
@@ -144,14 +150,19 @@ static bool claims_code(const struct mf_runtime *runtime, uint64_t address)
 	       mf_span_holds(runtime->module->mapping.span, address);
 }
 
-static enum mf_unwind_status step(struct mf_runtime *runtime, void *copy, const struct mf_frame_step *step)
+static enum mf_unwind_status step(struct mf_runtime *runtime, void *opaque, const struct mf_frame_step *step)
 {
 	struct mf_jvm *jvm = (struct mf_jvm *)runtime;
+	struct mf_jvm_copy *copy = opaque;
+	jvm->sure_after = 0;
 	enum mf_unwind_status status = mf_jvm_step(jvm, copy, step);
-	if (jvm->met_replaced_code)
-		mf_code_map_note_change(step->code_map);
-	jvm->met_replaced_code = false;
+	copy->may_be_misnamed |= copy->time < jvm->sure_after;
 	return status;
+}
+
+static mf_doubts judge_labels(const void *copy)
+{
+	return ((const struct mf_jvm_copy *)copy)->may_be_misnamed ? MF_DOUBT_JAVA_CODE_REPLACED : 0;
 }
 
 static void list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anchors *ret)
@@ -183,5 +194,6 @@ const struct mf_runtime_ops mf_hotspot_ops = {
 	.copy = copy_thread,
 	.write_plan = write_plan,
 	.hooks = { .step = step, .claims_code = claims_code, .list_anchors = list_anchors },
+	.judge_labels = judge_labels,
 	.role = role,
 };

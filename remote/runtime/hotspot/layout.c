@@ -23,6 +23,8 @@ static const struct wanted {
 	[MF_JVM_CALL_STUB_RETURN] = { ALWAYS, { "StubRoutines::_call_stub_return_address" } },
 	[MF_JVM_THREAD_COUNT] = { ALWAYS, { "Threads::_number_of_threads" } },
 	[MF_JVM_THREADS] = { IN_SOME, { "ThreadsSMRSupport::_java_thread_list", "Threads::_thread_list" } },
+	[MF_JVM_COLLECTOR] = { ALWAYS, { "Universe::_collectedHeap" } },
+	[MF_JVM_COLLECTIONS] = { ALWAYS, { "CollectedHeap::_total_collections" } },
 	[MF_JVM_ARRAY_LENGTH] = { ALWAYS, { "GrowableArrayBase::_len", "GenericGrowableArray::_len" } },
 	[MF_JVM_ARRAY_ITEMS] = { ALWAYS, { "GrowableArray<int>::_data" } },
 	[MF_JVM_HEAP_MEMORY] = { ALWAYS, { "CodeHeap::_memory" } },

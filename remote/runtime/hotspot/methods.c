@@ -92,6 +92,30 @@ void mf_jvm_forget_methods(struct mf_jvm *jvm)
 	mf_map_free(&jvm->methods, destroy_method);
 }
 
+void mf_jvm_watch_collections(struct mf_jvm *jvm)
+{
+	struct mf_jvm_reader reader = mf_jvm_read_present(jvm);
+	uint64_t count = mf_jvm_get(&reader, mf_jvm_get(&reader, 0, MF_JVM_COLLECTOR), MF_JVM_COLLECTIONS);
+	if (count != jvm->collections || reader.failed)
+		jvm->collections_since = mf_now();
+	jvm->collections = count;
+}
+
+// A method that was on a stack is freed only by a collection that begins later. So whatever is at its address now was
+// there at any instant since the last collection. Older instants are in doubt once the JVM is known to reuse addresses.
+static void read_anew(struct mf_jvm *jvm, struct mf_snapshot *memory, uint64_t address, struct mf_java_method *method)
+{
+	const char *old_name = method->name;
+	mf_evidence_begin(&jvm->witnessing, memory);
+	read_method(&(struct mf_jvm_reader){ &jvm->layout, memory, false }, address, jvm->strings, method);
+	mf_evidence_end(&jvm->witnessing, memory, &method->evidence);
+	jvm->has_reused_methods |= old_name && method->name != old_name;
+	if (jvm->has_reused_methods && method->name != old_name) {
+		mf_jvm_watch_collections(jvm);
+		method->sure_after = jvm->collections_since;
+	}
+}
+
 const struct mf_java_method *mf_jvm_method(struct mf_jvm *jvm, struct mf_snapshot *memory, uint64_t address)
 {
 	if (jvm->methods.count > MAX_REMEMBERED_METHODS)
@@ -102,11 +126,9 @@ const struct mf_java_method *mf_jvm_method(struct mf_jvm *jvm, struct mf_snapsho
 		return NULL;
 	}
 	if (!method->name || (method->checked_after != jvm->instants &&
-			      !mf_evidence_holds(&jvm->witnessing, jvm->target, &method->evidence))) {
-		mf_evidence_begin(&jvm->witnessing, memory);
-		read_method(&(struct mf_jvm_reader){ &jvm->layout, memory, false }, address, jvm->strings, method);
-		mf_evidence_end(&jvm->witnessing, memory, &method->evidence);
-	}
+			      !mf_evidence_holds(&jvm->witnessing, jvm->target, &method->evidence)))
+		read_anew(jvm, memory, address, method);
+	jvm->sure_after = MF_MAX(jvm->sure_after, method->sure_after);
 	method->checked_after = jvm->instants;
 	return method->name ? method : NULL;
 }

@@ -28,11 +28,8 @@ static void list_threads(struct mf_jvm_threads *threads, struct mf_jvm_reader *r
 	mf_span_sort(&threads->list);
 }
 
-void mf_jvm_threads_refresh(struct mf_jvm_threads *threads, const struct mf_jvm_layout *layout,
-			    struct mf_target *target, bool forced)
+void mf_jvm_threads_refresh(struct mf_jvm_threads *threads, struct mf_jvm_reader reader, bool forced)
 {
-	struct mf_jvm_reader reader = { layout, &threads->memory, false };
-	mf_snapshot_cache_present(&threads->memory, target);
 	uint64_t count = mf_jvm_get(&reader, 0, MF_JVM_THREAD_COUNT);
 	uint64_t head = mf_jvm_get(&reader, 0, MF_JVM_THREADS);
 	if (!forced && count == threads->count && head == threads->head)
@@ -45,7 +42,6 @@ void mf_jvm_threads_refresh(struct mf_jvm_threads *threads, const struct mf_jvm_
 void mf_jvm_threads_free(struct mf_jvm_threads *threads)
 {
 	mf_vec_free(&threads->list);
-	mf_snapshot_free(&threads->memory);
 }
 
 void mf_jvm_plan_anchor(struct mf_jvm_threads *threads, struct mf_plan *plan)
