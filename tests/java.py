@@ -52,6 +52,7 @@ class Jdk:
         """By thread id, what the JVM itself says: (function, file, line), the innermost first."""
         text = run(self.home / "bin/jcmd", "-J-Dfile.encoding=UTF-8", target.pid, "Thread.print").stdout
         Path(f"/tmp/.java_pid{target.pid}").unlink(missing_ok=True)
+        text = only_ascii(text)
         if self.version < FIRST_WITH_HIDDEN_CLASSES:
             text = re.sub(r"(\$Lambda\$\d+|LambdaForm\$\w+)/\w+", r"\1", text)
         frame = re.compile(r"\tat (.*)\((?:.*/)?([^:\n]*)(?::(\d+))?\)")
@@ -69,6 +70,11 @@ class Jdk:
             for header, code in re.findall(r"(?m)^  (\S.*)\n((?:    .*\n?)*)", text):
                 note_calls(owner[1] or owner[2], header, code, calls)
         return calls
+
+
+def only_ascii(text):
+    """jcmd garbles a letter that lies across two of its reads."""
+    return re.sub(r"[^\0-~]+", "?", text)
 
 
 def note_calls(owner, header, code, calls):
@@ -102,7 +108,7 @@ def java_frames(thread):
 
 def as_the_jvm_prints(frame):
     """It gives no file for a native method."""
-    return frame["function"], frame["file"] if "line" in frame else None, frame.get("line", 0)
+    return only_ascii(frame["function"]), frame["file"] if "line" in frame else None, frame.get("line", 0)
 
 
 Call = collections.namedtuple("Call", "caller line callee")
@@ -138,7 +144,8 @@ def single_steps(target, tid, count):
 def is_one_step(before, after):
     """Whether one instruction can lead from one stack to the other. It leaves all Java frames as they are but the
     innermost two, and then calls one, returns from one, or does neither."""
-    shorter, longer = sorted(([frame[1:] for frame in stack if frame[0] == "java"] for stack in (before, after)), key=len)
+    in_java = ([frame[1:] for frame in stack if frame[0] == "java"] for stack in (before, after))
+    shorter, longer = sorted(in_java, key=len)
     callees = len(longer) - len(shorter)
     # A frame has moved on only if it is the innermost of all on one side, or has called or left a stub.
     return callees <= 1 and longer[callees + 1:] == shorter[1:] and (

@@ -121,14 +121,16 @@ def test_samples_of_the_bridge_with_true_callers(jdk, python):
         return not has_gap(stack) and chain == order[:len(chain)] and len(chain) >= 2
     with jdk.start_bridge(python, "spin") as target:
         sample_at_least(1, target, "--only-thread", target.pid, until=has_seen("callback"))
-        assert share_of_samples(target, is_right, only_if=lambda stack: "Py_BytesMain" in stack or has_gap(stack)) >= ENOUGH
+        assert share_of_samples(target, is_right,
+                                only_if=lambda stack: "Py_BytesMain" in stack or has_gap(stack)) >= ENOUGH
 
 
 @pytest.mark.jdks("jdk-system")
 @pytest.mark.pythons("jpype-3.12")
 @pytest.mark.ways
 def test_jvm_that_starts_during_a_recording(jdk, python):
-    with jdk.start_bridge(python, "late") as target, start_sampler(target, "-f", "folded", "--mode", "wall", "-r", 100) as sampler:
+    options = "-f", "folded", "--mode", "wall", "-r", 100
+    with jdk.start_bridge(python, "late") as target, start_sampler(target, *options) as sampler:
         wait_until(lambda: len(list(Path(f"/proc/{sampler.pid}/task").iterdir())) > 1, "the sampler is at work")
         target.ask()
         enough = target.run_time() + 500_000_000
@@ -154,9 +156,8 @@ def test_blocked_threads_equal_the_jvms_own(jdk, tier):
         assert len(tids) == BLOCKED_THREADS
         target.wait_until_blocked(tids)
         assert not difference(target)
-        inlined = [frame for thread in dump(target)["threads"] for frame in java.java_frames(thread)
-                   if frame.get("inlined") and frame["function"] == "Blocked.park"]
-        assert bool(inlined) == (tier != "-Xint")
+        frames = {frame["function"]: frame for thread in dump(target)["threads"] for frame in java.java_frames(thread)}
+        assert frames["Blocked.park"].get("inlined", False) == (tier != "-Xint") and "Blocked.größe" in frames
         target.ask()  # deoptimises it
         target.wait_until_blocked(tids)
         assert not difference(target)

@@ -4,8 +4,6 @@
 #include "support/seed.h"
 #include "unwind/epilogue.h"
 
-#define MAX_INSTRUCTION_LENGTH 15
-
 void write_seeds(void)
 {
 	// push rbp; mov rbp, rsp; push rbx; sub rsp, 24; je over a nop; call rax; add rsp, 24; pop rbx; pop rbp; ret
@@ -21,7 +19,7 @@ static void decode(const uint8_t *data, size_t size)
 	struct mf_decoded again;
 	if (!mf_decode(data, size, &first))
 		return;
-	REQUIRE(first.length && first.length <= MF_MIN(size, MAX_INSTRUCTION_LENGTH));
+	REQUIRE(first.length && first.length <= MF_MIN(size, MF_LONGEST_INSTRUCTION));
 	REQUIRE(mf_decode(data, first.length, &again) && again.length == first.length);
 	REQUIRE(!mf_decode(data, first.length - 1, &again));
 }

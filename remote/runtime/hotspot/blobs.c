@@ -21,6 +21,7 @@ static enum mf_blob_kind kind_of(const char *name)
 		{ "UncommonTrapBlob", MF_BLOB_DEOPTIMISER },
 		{ "ExceptionBlob", MF_BLOB_EXCEPTION },
 		{ "*forward_exception*", MF_BLOB_EXCEPTION },
+		{ "*handle_exception_from_callee*", MF_BLOB_EXCEPTION },
 		{ "StubRoutines*continuation*", MF_BLOB_CONTINUATION },
 		{ "StubRoutines*", MF_BLOB_ROUTINES },
 	};

@@ -109,9 +109,9 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 static void prepare(struct mf_runtime *runtime, bool threads_changed)
 {
 	struct mf_jvm *jvm = (struct mf_jvm *)runtime;
-	mf_jvm_threads_refresh(&jvm->threads, mf_jvm_read_present(jvm), threads_changed);
-	if (jvm->has_reused_methods)
-		mf_jvm_watch_collections(jvm);
+	struct mf_jvm_reader present = mf_jvm_read_present(jvm);
+	mf_jvm_threads_refresh(&jvm->threads, present, threads_changed);
+	mf_jvm_unloading_watch(&jvm->unloading, present);
 	mf_jvm_trim_blobs(jvm);
 }
 

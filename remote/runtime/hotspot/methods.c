@@ -39,8 +39,9 @@ static void respell_class(char *name)
 	}
 }
 
-static void read_names(struct mf_jvm_reader *reader, uint64_t body, struct mf_pool *strings,
-		       struct mf_java_method *method)
+// Gives the method's class.
+static uint64_t read_names(struct mf_jvm_reader *reader, uint64_t body, struct mf_pool *strings,
+			   struct mf_java_method *method)
 {
 	uint64_t pool = mf_jvm_get(reader, body, MF_JVM_BODY_POOL);
 	uint64_t class = mf_jvm_get(reader, pool, MF_JVM_POOL_CLASS);
@@ -59,10 +60,12 @@ static void read_names(struct mf_jvm_reader *reader, uint64_t body, struct mf_po
 	free(file);
 	free(name);
 	free(class_name);
+	return class;
 }
 
-static void read_method(struct mf_jvm_reader *reader, uint64_t address, struct mf_pool *strings,
-			struct mf_java_method *method)
+// Likewise. The method has no name if it cannot be read.
+static uint64_t read_method(struct mf_jvm_reader *reader, uint64_t address, struct mf_pool *strings,
+			    struct mf_java_method *method)
 {
 	uint64_t body = mf_jvm_get(reader, address, MF_JVM_METHOD_BODY);
 	uint64_t size = mf_jvm_get(reader, body, MF_JVM_BODY_WORDS) * MF_WORD;
@@ -75,9 +78,9 @@ static void read_method(struct mf_jvm_reader *reader, uint64_t address, struct m
 	size_t length = has_lines ? MF_MIN(size - lines, (lines - code + 1) * LONGEST_RECORD) : 0;
 	if (reader->failed || size > MAX_BODY_SIZE || lines > size || !mf_vec_reserve(&method->lines, length) ||
 	    (length && !mf_snapshot_read(reader->memory, body + lines, method->lines.items, length)))
-		return;
+		return 0;
 	method->lines.count = length;
-	read_names(reader, body, strings, method);
+	return read_names(reader, body, strings, method);
 }
 
 static void destroy_method(void *record)
@@ -92,28 +95,16 @@ void mf_jvm_forget_methods(struct mf_jvm *jvm)
 	mf_map_free(&jvm->methods, destroy_method);
 }
 
-void mf_jvm_watch_collections(struct mf_jvm *jvm)
-{
-	struct mf_jvm_reader reader = mf_jvm_read_present(jvm);
-	uint64_t count = mf_jvm_get(&reader, mf_jvm_get(&reader, 0, MF_JVM_COLLECTOR), MF_JVM_COLLECTIONS);
-	if (count != jvm->collections || reader.failed)
-		jvm->collections_since = mf_now();
-	jvm->collections = count;
-}
-
-// A method that was on a stack is freed only by a collection that begins later. So whatever is at its address now was
-// there at any instant since the last collection. Older instants are in doubt once the JVM is known to reuse addresses.
 static void read_anew(struct mf_jvm *jvm, struct mf_snapshot *memory, uint64_t address, struct mf_java_method *method)
 {
+	struct mf_jvm_reader reader = { &jvm->layout, memory, false };
 	const char *old_name = method->name;
 	mf_evidence_begin(&jvm->witnessing, memory);
-	read_method(&(struct mf_jvm_reader){ &jvm->layout, memory, false }, address, jvm->strings, method);
+	uint64_t class = read_method(&reader, address, jvm->strings, method);
 	mf_evidence_end(&jvm->witnessing, memory, &method->evidence);
-	jvm->has_reused_methods |= old_name && method->name != old_name;
-	if (jvm->has_reused_methods && method->name != old_name) {
-		mf_jvm_watch_collections(jvm);
-		method->sure_after = jvm->collections_since;
-	}
+	if (method->name && method->name != old_name)
+		method->sure_after = mf_jvm_method_sure_after(&jvm->unloading, mf_jvm_read_present(jvm),
+							      mf_jvm_get(&reader, class, MF_JVM_CLASS_LOADER));
 }
 
 const struct mf_java_method *mf_jvm_method(struct mf_jvm *jvm, struct mf_snapshot *memory, uint64_t address)

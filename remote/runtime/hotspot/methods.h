@@ -18,8 +18,6 @@ struct mf_java_method {
 
 // NULL if there is no Method at the address. Valid until the next call.
 const struct mf_java_method *mf_jvm_method(struct mf_jvm *jvm, struct mf_snapshot *memory, uint64_t address);
-// Looks at the count of collections. The more often that is done, the fewer instants are in doubt.
-void mf_jvm_watch_collections(struct mf_jvm *jvm);
 void mf_jvm_forget_methods(struct mf_jvm *jvm);
 // The line of the bytecode at `offset`; 0 if the class has no lines.
 int mf_java_method_line(const struct mf_java_method *method, unsigned version, uint64_t offset);

@@ -4,6 +4,7 @@
 #include "runtime/hotspot/code_cache.h"
 #include "runtime/hotspot/evidence.h"
 #include "runtime/hotspot/threads.h"
+#include "runtime/hotspot/unloading.h"
 #include "runtime/runtime.h"
 
 struct mf_jvm {
@@ -20,10 +21,9 @@ struct mf_jvm {
 	struct mf_witnessing witnessing;
 	struct mf_map methods, blobs;	// by address; they own their records
 	struct mf_map blobs_by_segment; // where to look first
-	// A record that has taken another's place is sure only for instants after some time.
+	// A record that may have taken another's place is sure only for instants after some time.
 	uint64_t sure_after; // the latest such time of the records that were used since this was cleared
-	bool has_reused_methods;
-	uint64_t collections, collections_since; // the JVM's count of them, and when we first saw it
+	struct mf_jvm_unloading unloading;
 };
 
 // For what changes all the time. An earlier reader of this kind comes to read the present too.

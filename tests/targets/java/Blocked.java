@@ -36,11 +36,13 @@ public class Blocked {
             weigh(Long.MAX_VALUE);
     }
 
-    public static Object größe(int depth) throws Exception {
-        if (depth > 0)
-            return größe(depth - 1);
+    static Object größe() throws Exception {
         Thread.sleep(Long.MAX_VALUE);
         return null;
+    }
+
+    public static Object descend(int depth) throws Exception {
+        return depth > 0 ? descend(depth - 1) : größe();
     }
 
     static class Initialiser {
@@ -65,7 +67,7 @@ public class Blocked {
     }
 
     public static void main(String[] arguments) throws Exception {
-        Method method = Blocked.class.getMethod("größe", int.class);
+        Method method = Blocked.class.getMethod("descend", int.class);
         ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         List<Thread> waiters = new ArrayList<>();
         synchronized (HELD) {

@@ -37,6 +37,18 @@ static bool return_at_jump(struct mf_jvm_stepping *stepping, const struct mf_blo
 	return keeps_frame ? return_by_size(stepping, blob) : mf_jvm_return_at_end(stepping, MF_SIGHT_JUMP_AWAY);
 }
 
+// The code that passes an exception on may never return, or return to a handler that we cannot know. But its frame is
+// whole at its call.
+static bool return_at_first_call(struct mf_jvm_stepping *stepping, const struct mf_blob *blob)
+{
+	enum mf_sight sight;
+	mf_lookahead_start(&stepping->ahead, stepping->step, blob->code, MOST_STEPS_IN_METHOD);
+	do
+		sight = mf_lookahead_next(&stepping->ahead);
+	while (sight == MF_SIGHT_PUSH || sight == MF_SIGHT_STEADY);
+	return sight == MF_SIGHT_CALL && return_by_size(stepping, blob);
+}
+
 static bool return_from_any_pc(struct mf_jvm_stepping *stepping, struct mf_blob *blob)
 {
 	struct mf_lookahead *ahead = &stepping->ahead;
@@ -60,8 +72,11 @@ static bool return_from_any_pc(struct mf_jvm_stepping *stepping, struct mf_blob 
 							      mf_jvm_return_at_end(stepping, sight);
 		case MF_SIGHT_JUMP_AWAY:
 			return return_at_jump(stepping, blob);
-		default:
+		case MF_SIGHT_RETURN:
 			return mf_jvm_return_at_end(stepping, sight);
+		case MF_SIGHT_NOTHING:
+		case MF_SIGHT_LOST:
+			return return_at_first_call(stepping, blob);
 		}
 	}
 }
@@ -134,7 +149,8 @@ static bool return_from_stub(struct mf_jvm_stepping *stepping, const struct mf_b
 		return true;
 	}
 	return (sight == MF_SIGHT_JUMP_AWAY ? return_at_jump(stepping, blob) : mf_jvm_return_at_end(stepping, sight)) ||
-	       return_from_routine(stepping, blob);
+	       return_from_routine(stepping, blob) ||
+	       (blob->kind == MF_BLOB_EXCEPTION && return_at_first_call(stepping, blob));
 }
 
 // This code takes one frame down and pushes others, so only its calls have a caller. For the last it aligns the sp.

@@ -49,6 +49,11 @@ static bool find_line(const struct mf_jvm_stepping *stepping, uint64_t fp, const
 	if (step->frame->interrupted && mf_register_known(step->registers, MF_R13) &&
 	    mf_span_holds(method->bytecode, step->registers->value[MF_R13]))
 		at = step->registers->value[MF_R13];
+	// As a loop moves to compiled code, some versions save that code's address instead.
+	if (mf_code_cache_heap(&stepping->jvm->code_cache, at)) {
+		*ret = 0;
+		return true;
+	}
 	*ret = mf_java_method_line(method, version, at ? at - method->bytecode.start : 0);
 	return !at || !mf_span_size(method->bytecode) || mf_span_holds(method->bytecode, at);
 }
