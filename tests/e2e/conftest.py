@@ -19,7 +19,7 @@ import matrix
 # A guest has no browser, nor the module that drives one.
 collect_ignore = ["test_page.py"] * harness.IS_EMULATED
 INTERPRETERS = matrix.interpreters()
-JDKS = {"jdk-system": Path("/usr/bin/javac"), **matrix.JDKS}
+JDKS = {"jdk-system": Path(shutil.which("javac") or "/usr/bin/javac"), **matrix.JDKS}
 # Of harness.TIMEOUT. A test with several waits may take more than one.
 LONGEST_EMULATED_TEST = 3
 SLOW_STRIDE = 4

@@ -1,5 +1,6 @@
 """Java frames from HotSpot's own metadata: alone, and between Python frames."""
 
+import collections
 import json
 import re
 import zipfile
@@ -41,8 +42,8 @@ def has_gap(stack):
     return any(frame.startswith("<gap") for frame in stack)
 
 
-def share_with_true_callers(jdk, target, tid, count=5000):
-    stacks, dropped = sample(target, "--all-frames", "--only-thread", tid, seconds=0.1)[0], 0
+def share_with_true_callers(jdk, target, tid, is_right=lambda stack: True, count=5000):
+    stacks, dropped = collections.Counter(), 0
 
     def record_more():
         nonlocal dropped
@@ -55,9 +56,12 @@ def share_with_true_callers(jdk, target, tid, count=5000):
     false, checked = java.false_calls(jdk, stacks)
     assert checked >= 10
     wrong = {stack: times for stack, times in stacks.items()
-             if has_gap(stack) or not reaches_root(stack) or java.calls_of(stack) & false}
-    print(false, dropped, *(f"{times} {stack[-4:]}" for stack, times in wrong.items()), sep="\n")
-    return 1 - (sum(wrong.values()) + dropped) / (sum(stacks.values()) + dropped)
+             if has_gap(stack) or not reaches_root(stack) or java.calls_of(stack) & false or not is_right(stack)}
+    total = sum(stacks.values()) + dropped
+    share = 1 - (sum(wrong.values()) + dropped) / total
+    print(f"right: {share:.2%} of {total}; dropped: {dropped}; false calls: {false}",
+          *(f"{times} {stack[-4:]}" for stack, times in wrong.items()), sep="\n")
+    return share
 
 
 def check_bridge(whole, jdk, python):
@@ -116,13 +120,12 @@ def test_bridge_in_gdb_and_in_a_core(jdk, python, gdb, tmp_path):
 def test_samples_of_the_bridge_with_true_callers(jdk, python):
     order = ["<module>", "main", "call_java", "Bridge.outer", "Bridge.middle", "Bridge.inner", "callback"]
 
-    def is_right(stack):
+    def has_order(stack):
         chain = [name for name in functions(stack) if name in order]
-        return not has_gap(stack) and chain == order[:len(chain)] and len(chain) >= 2
+        return chain == order[:len(chain)] and len(chain) >= 2
     with jdk.start_bridge(python, "spin") as target:
         sample_at_least(1, target, "--only-thread", target.pid, until=has_seen("callback"))
-        assert share_of_samples(target, is_right,
-                                only_if=lambda stack: "Py_BytesMain" in stack or has_gap(stack)) >= ENOUGH
+        assert share_with_true_callers(jdk, target, target.pid, has_order) >= ENOUGH
 
 
 @pytest.mark.jdks("jdk-system")
@@ -164,11 +167,11 @@ def test_blocked_threads_equal_the_jvms_own(jdk, tier):
 
 
 @pytest.mark.parametrize("tier", TIERS)
+@pytest.mark.ways
 @pytest.mark.slowest
 def test_short_calls_with_true_callers(jdk, tier):
     rounds, options = TIERS[tier]
     with jdk.start("Busy", rounds, options=options) as target:
-        sample(target, seconds=0.01)
         assert share_with_true_callers(jdk, target, java.java_main(target)) >= ENOUGH
 
 
