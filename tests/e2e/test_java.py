@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import java
-from harness import (PSTACK, SAMPLER, build, dump, functions, has_seen, is_subsequence, line_of, main_thread, names,
-                     only, parse_folded, reaches_root, run, run_gdb, sample, sample_at_least, share_of_samples,
-                     start_sampler, finish, wait_for_dump, wait_until)
+from harness import (BUFFER_FULL, NOT_STOPPED, PSTACK, SAMPLER, build, causes, dump, finish, functions, has_seen,
+                     is_subsequence, line_of, main_thread, names, only, parse_folded, reaches_root, run, run_gdb,
+                     sample, sample_at_least, share_of_samples, start_sampler, wait_for_dump, wait_until)
 
 pytestmark = pytest.mark.cpu("x86_64")
 WITH_JPYPE = "jdk-11", "jdk-system", "jdk-21", "jdk-25"
@@ -49,10 +49,11 @@ def share_with_true_callers(jdk, target, tid, is_right=lambda stack: True, count
         nonlocal dropped
         profile = sample(target, "--all-frames", "--only-thread", tid, seconds=1.5, rate=4000)
         stacks.update(profile.stacks)
-        dropped += sum(cause["count"] for cause in profile.stats["causes"]
-                       if cause["of"] == "samples_dropped" and "buffer" not in cause["reason"])
-        return sum(stacks.values()) >= count
+        dropped += profile.stats["samples_dropped"] - causes(profile.stats, "samples_dropped").get(BUFFER_FULL, 0)
+        return sum(times for stack, times in stacks.items() if NOT_STOPPED not in stack[-1]) >= count
     wait_until(record_more, f"there are {count} samples")
+    spared = sum(stacks.pop(stack) for stack in list(stacks) if NOT_STOPPED in stack[-1])
+    assert spared < count / 20
     false, checked = java.false_calls(jdk, stacks)
     assert checked >= 10
     wrong = {stack: times for stack, times in stacks.items()
@@ -302,6 +303,24 @@ def test_unknown_jvm_without_frame_pointers_has_gaps_and_no_wrong_callers(jdk, t
         stacks = [stack for stack in sample_at_least(1000, target) if "Hot.inner" in stack[-1]]
         wait_until(lambda: "-XX:+PreserveFramePointer" in run(PSTACK, target.pid).stderr, "a dump has the notice")
     assert stacks and all(stack[-2].startswith("<gap") or "Hot.middle" in stack[-2] for stack in stacks)
+
+
+@pytest.mark.jdks("jdk-system")
+def test_a_jvm_of_another_make_gets_a_notice(jdk, tmp_path):
+    with jdk.start("Blocked", options=jdk.disguised(tmp_path, b"gHotSpotVMTypes\0", b"gOpenJ9VMTypess\0")) as target:
+        result = run(PSTACK, target.pid)
+    assert "it does not export HotSpot's gHotSpotVMTypes" in result.stderr and "Compiler.perfmap" in result.stderr
+    assert "pthread_cond" in result.stdout and "Blocked.main" not in result.stdout
+
+
+@pytest.mark.jdks("jdk-25")
+@pytest.mark.needs("gdb")
+def test_a_newer_jvm_gets_a_notice(jdk):
+    with jdk.start("Blocked") as target:
+        run("gdb", "-nx", "-batch", "-p", target.pid, "-ex",
+            "set *(int *)&_ZN19Abstract_VM_Version17_vm_major_versionE = 26")
+        result = run(PSTACK, target.pid)
+    assert "it is of JDK 26, and we know 8 to 25" in result.stderr and "Blocked.main" not in result.stdout
 
 
 @pytest.mark.jdks("jdk-system")

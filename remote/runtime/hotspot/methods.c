@@ -102,6 +102,7 @@ static void read_anew(struct mf_jvm *jvm, struct mf_snapshot *memory, uint64_t a
 	mf_evidence_begin(&jvm->witnessing, memory);
 	uint64_t class = read_method(&reader, address, jvm->strings, method);
 	mf_evidence_end(&jvm->witnessing, memory, &method->evidence);
+	jvm->unloading.has_seen_reuse |= old_name && method->name != old_name;
 	if (method->name && method->name != old_name)
 		method->sure_after = mf_jvm_method_sure_after(&jvm->unloading, mf_jvm_read_present(jvm),
 							      mf_jvm_get(&reader, class, MF_JVM_CLASS_LOADER));

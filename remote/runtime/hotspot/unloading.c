@@ -2,13 +2,19 @@
 
 #define MAX_LOADERS 100000
 
+// The class of a lambda or a method handle may have a ClassLoaderData to itself.
+static bool is_of_one_class(struct mf_jvm_reader *reader, uint64_t loader)
+{
+	return mf_jvm_has(reader, MF_JVM_LOADER_IS_OF_ONE_CLASS) &&
+	       mf_jvm_get(reader, loader, MF_JVM_LOADER_IS_OF_ONE_CLASS);
+}
+
 static void find_lasting_loaders(struct mf_jvm_unloading *unloading, struct mf_jvm_reader *reader)
 {
 	uint64_t oldest[MF_JVM_LASTING_LOADERS] = { 0 };
 	uint64_t loader = mf_jvm_get(reader, 0, MF_JVM_NEWEST_LOADER);
 	for (size_t seen = 0, kept = 0; loader && seen < MAX_LOADERS; seen++) {
-		if (!mf_jvm_has(reader, MF_JVM_LOADER_IS_OF_ONE_CLASS) ||
-		    !mf_jvm_get(reader, loader, MF_JVM_LOADER_IS_OF_ONE_CLASS))
+		if (!is_of_one_class(reader, loader))
 			oldest[kept++ % MF_JVM_LASTING_LOADERS] = loader;
 		loader = mf_jvm_get(reader, loader, MF_JVM_LOADER_NEXT);
 	}
@@ -35,6 +41,9 @@ uint64_t mf_jvm_method_sure_after(struct mf_jvm_unloading *unloading, struct mf_
 	MF_EACH_IN(lasting, unloading->lasting_loaders)
 		if (*lasting == loader)
 			return 0;
+	// Every program makes such classes all the time, and few unload them.
+	if (!unloading->has_seen_reuse && is_of_one_class(&reader, loader))
+		return 0;
 	mf_jvm_unloading_watch(unloading, reader);
 	return unloading->collections_since;
 }

@@ -9,6 +9,7 @@
 
 struct mf_jvm_unloading {
 	uint64_t lasting_loaders[MF_JVM_LASTING_LOADERS];
+	bool has_seen_reuse;			 // of a method's address; set by the caller
 	bool has_given_up;			 // on the list of loaders, which has no end
 	uint64_t collections, collections_since; // the JVM's count of them, and when we first saw that count
 };
