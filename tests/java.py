@@ -13,6 +13,9 @@ SOURCES = TARGETS / "java"
 FIRST_WITH_HIDDEN_CLASSES = 15
 # A small heap and no shared statistics: the JVM starts faster, and leaves no file behind.
 USUAL_OPTIONS = "-Xmx512m", "-XX:-UsePerfData", "-XX:-CreateCoredumpOnCrash", "-XX:+IgnoreUnrecognizedVMOptions"
+# For a core of little size.
+SMALL = "-Xmx32m", "-XX:+UseSerialGC", "-XX:CompressedClassSpaceSize=16m", "-XX:ReservedCodeCacheSize=16m"
+ONE_ARENA = {"MALLOC_ARENA_MAX": "1"}
 
 
 @functools.cache
@@ -32,10 +35,10 @@ class Jdk:
         return Target(self.home / "bin/java", *USUAL_OPTIONS, *options, "-cp", classes(), program,
                       *map(str, arguments), **keywords)
 
-    def start_bridge(self, python, how, *options, wrapper=()):
+    def start_bridge(self, python, how, *options, **keywords):
         """`python` is one of the matrix's that have JPype."""
-        return Target(*wrapper, python.path, SOURCES / "bridge.py", self.libjvm, classes(), how, *USUAL_OPTIONS,
-                      *options)
+        return Target(python.path, SOURCES / "bridge.py", self.libjvm, classes(), how, *USUAL_OPTIONS, *options,
+                      **keywords)
 
     def disguised(self, directory, old, new):
         """Options for a copy of this JVM in which `new` stands for the bytes `old`."""

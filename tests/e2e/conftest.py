@@ -34,7 +34,8 @@ TOO_SLOW_FOR_SANITIZERS = ("every_instruction", "perf_trampolines", "soak", "she
                            "every_call_is_in_the_source", "delegates_to_its_own_kind", "greenlets_in_a_tight_loop",
                            "test_threads_that_come_and_go", "stack_beyond_the_copy", "django_under_gunicorn",
                            "exec_from_a_thread", "5000_threads", "stack_is_larger_than", "old_thread_keeps",
-                           "unbuffered_print_loses", "with_true_callers", "unknown_jvm", "interpreted_frames_have_exact")
+                           "unbuffered_print_loses", "with_true_callers", "unknown_jvm",
+                           "interpreted_frames_have_exact")
 OF_DAMAGED_INPUT = ("test_damage.py", "test_saved.py", "test_from.py", "test_core.py", "test_out_of_memory.py",
                     "test_units.py")
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")

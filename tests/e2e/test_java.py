@@ -100,8 +100,7 @@ def test_python_calls_java_calls_python(jdk, python):
 @pytest.mark.slow
 def test_bridge_in_gdb_and_in_a_core(jdk, python, gdb, tmp_path):
     core = tmp_path / "core"
-    small = "-Xmx32m", "-XX:+UseSerialGC", "-XX:CompressedClassSpaceSize=16m", "-XX:ReservedCodeCacheSize=16m"
-    with jdk.start_bridge(python, "block", "-Xbatch", *small, wrapper=["env", "MALLOC_ARENA_MAX=1"]) as target:
+    with jdk.start_bridge(python, "block", "-Xbatch", *java.SMALL, env=java.ONE_ARENA) as target:
         target.wait_until_blocked([target.pid])
         live, _ = run_gdb(gdb, ["-p", target.pid], "bt", f"gcore {core}")
     try:

@@ -6,10 +6,13 @@ import subprocess
 
 import pytest
 
+import java
 from harness import TOOLS, Target, build, dumping_core_in, run, start_hang, wait_for_core, wait_for_dump
 
 # The allocations are dealt out to this many variants of a test, of which the sanitizers run one.
 SHARES = 3
+# Only one of these is run.
+JVM_SHARES = 13
 
 
 def fail_allocations(kind, what, share, shares=SHARES):
@@ -58,3 +61,14 @@ def test_each_allocation_fails_in_turn_over_a_live_process(system_python, share)
     with deadlocked(system_python, "two_mutexes") as target:
         assert "\n1 deadlocks\n" in fail_allocations("pid", target.pid, share)
         assert [target.status("TracerPid", tid) for tid in target.tids()] == ["0"] * 4
+
+
+@pytest.mark.cpu("x86_64")
+@pytest.mark.jdks("jdk-system")
+@pytest.mark.needs("gcore")
+def test_allocations_fail_over_a_jvms_core(jdk, tmp_path):
+    with jdk.start("Blocked", options=["-Xbatch", *java.SMALL], env=java.ONE_ARENA) as target:
+        run("gcore", "-o", tmp_path / "core", target.pid)
+    core = tmp_path / f"core.{target.pid}"
+    assert "Blocked.weigh" in fail_allocations("core", core, 0, shares=JVM_SHARES)
+    core.unlink()

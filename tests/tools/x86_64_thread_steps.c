@@ -86,7 +86,7 @@ int main(int argc, char **argv)
 	struct mf_host host = { pid, true, .read = read_memory, .list_mappings = list_mappings,
 				.find_file = find_file };
 	struct mf_process *process;
-	int status;
+	int status = 0;
 	require(ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0 && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0 &&
 			waitpid(tid, &status, __WALL) == tid,
 		"stop");

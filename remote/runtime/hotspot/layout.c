@@ -219,7 +219,7 @@ static enum mf_jvm_item find_item(const char *name, enum mf_jvm_item first, enum
 static void take_field(struct tables *tables, uint64_t row, const char *owner)
 {
 	char text[MF_JVM_TEXT_SIZE];
-	char name[2 * MF_JVM_TEXT_SIZE + sizeof "::"];
+	char name[sizeof text + sizeof "::" + sizeof text];
 	mf_jvm_text(&tables->reader, word_in(tables, row, FIELD_NAME), text);
 	stpcpy(stpcpy(stpcpy(name, owner), "::"), text);
 	enum mf_jvm_item item = find_item(name, 0, MF_JVM_SIZE_OF_BLOCK);
@@ -278,7 +278,7 @@ struct mf_error *mf_jvm_read_layout(struct mf_snapshot *memory, struct mf_jvm_ex
 				    struct mf_jvm_layout *ret)
 {
 	*ret = (struct mf_jvm_layout){ 0 };
-	struct tables tables = { .reader = { ret, memory }, .layout = ret };
+	struct tables tables = { .reader = { ret, memory, false }, .layout = ret };
 	for (enum export each = 0; each < EXPORTS; each++) {
 		uint64_t address = exports.find(exports.arg, mf_jvm_symbols[each]);
 		if (!address)

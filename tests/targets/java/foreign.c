@@ -13,8 +13,7 @@ void Java_Foreign_relay(jni env, void *class, int32_t depth, uint8_t spins)
 	void (*call)(jni, void *, void *, ...) = (*env)[CALL_STATIC_VOID_METHOD];
 	if (depth)
 		call(env, class, find(env, class, "descend", "(I)V"), depth - 1);
-	while (!spins)
-		pause();
 	for (;;)
-		continue;
+		if (!spins)
+			pause();
 }

@@ -9,7 +9,7 @@ enum { JDK_8 = 8 };
 #define MOST_STEPS 512
 // A call pushes its return address below the last sp, and the helper for calls into the JVM one more.
 #define MOST_BELOW_LAST_SP (2 * MF_WORD)
-#define MAX_UNFILLED_FRAMES (2 * MF_JVM_MAX_INLINING)
+#define MAX_UNFILLED_FRAMES ((size_t)2 * MF_JVM_MAX_INLINING)
 
 static uint64_t slot_at(uint64_t fp, unsigned slot)
 {
