@@ -13,7 +13,7 @@ const char *mf_doubts_text(mf_doubts doubts)
 	case MF_DOUBT_THREAD_RAN:
 		return "the thread woke while it was being read";
 	case MF_DOUBT_RUNTIME_CHANGED:
-		return "an interpreter started or was unloaded while the thread was being read";
+		return "an interpreter or a JVM started or was unloaded while the thread was being read";
 	case MF_DOUBT_LIBRARY_REPLACED:
 		return "a library on the stack was unloaded, replaced or altered";
 	case MF_DOUBT_PYTHON_CODE_REPLACED:
@@ -48,6 +48,8 @@ const char *mf_doubts_text(mf_doubts doubts)
 		return "the Python frames have a gap";
 	case MF_DOUBT_BEYOND_COPY:
 		return "the stack is paged out, or too large for the kernel's copy";
+	case MF_DOUBT_MISSED_ANCHOR:
+		return "the JVM's note of the last Java frame was not copied";
 	}
 	return "no doubt";
 }

@@ -27,6 +27,7 @@ enum mf_doubt {
 	MF_DOUBT_RELINKING = 1 << 18,
 	MF_DOUBT_PYTHON_GAP = 1 << 19,
 	MF_DOUBT_BEYOND_COPY = 1 << 20,
+	MF_DOUBT_MISSED_ANCHOR = 1 << 21,
 };
 
 typedef unsigned mf_doubts;

@@ -49,7 +49,7 @@ static const struct policy policies[MF_WAYS] = {
 		.stop = MF_DOUBT_BEYOND_COPY,
 		// On a slow CPU that we share with the thread, every read may outlast our turn.
 		.stop_once_not_picky = MF_DOUBT_THREAD_RAN,
-		.retry_if_picky = MF_DOUBT_MISSED_STACK,
+		.retry_if_picky = MF_DOUBT_MISSED_STACK | MF_DOUBT_MISSED_ANCHOR,
 		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
 	},
 	// As for a stop, except that no second copy would reach further.
@@ -58,7 +58,7 @@ static const struct policy policies[MF_WAYS] = {
 		LIVE_ATTEMPTS,
 		.stop = MF_DOUBT_BEYOND_COPY,
 		.retry_if_picky = MF_DOUBT_NEW_CODE | MF_DOUBT_JIT_CODE_REPLACED | MF_DOUBT_NEEDS_UNWINDING |
-				  MF_DOUBT_PYTHON_GAP,
+				  MF_DOUBT_PYTHON_GAP | MF_DOUBT_MISSED_ANCHOR,
 		.retry_if_sampling = MF_DOUBT_NEW_LIBRARY,
 		.drop_if_sampling = MF_DOUBT_NEEDS_UNWINDING,
 	},

@@ -24,13 +24,19 @@ static bool finds_new_code(struct mf_program *program, const struct mf_native_st
 	return mf_had_trouble(native, MF_UNWIND_NO_INFO) && mf_program_find_new_code(program, MF_SUSPICION_WEAK);
 }
 
+// A runtime's frame looks half made if a part of it cannot be read.
+static bool may_be_failed_read(enum mf_unwind_status status)
+{
+	return status == MF_UNWIND_UNREADABLE || status == MF_UNWIND_HALF_MADE;
+}
+
 // The walker cannot tell a stack that the target lacks from one that only the snapshot does.
 static void blame_snapshot(struct mf_native_stack *native)
 {
 	MF_EACH(frame, &native->frames)
-		if (frame->gap_after == MF_UNWIND_UNREADABLE)
+		if (may_be_failed_read(frame->gap_after))
 			frame->gap_after = MF_UNWIND_NOT_COPIED;
-	if (native->end == MF_UNWIND_UNREADABLE)
+	if (may_be_failed_read(native->end))
 		native->end = MF_UNWIND_NOT_COPIED;
 }
 

@@ -218,7 +218,7 @@ struct mf_runtime_context {
 };
 
 // A runtime that is not a Python shows its frames as labels of native ones, through `hooks`. Of the other functions it
-// needs only `attach`, `detach`, `prepare`, those that copy, `judge_labels` and `role`.
+// needs only `attach`, `detach`, `prepare`, those that copy, `judge_walk` and `role`.
 struct mf_runtime_ops {
 	// If set, the runtime is not a Python, and is looked for only in modules whose name matches this pattern.
 	const char *library;
@@ -245,8 +245,8 @@ struct mf_runtime_ops {
 	void (*write_plan)(struct mf_runtime *runtime, struct mf_plan *plan);
 	// While the native frames are unwound.
 	struct mf_unwind_ops hooks;
-	// Afterwards, of a runtime that is not a Python: what is in doubt about its labels.
-	mf_doubts (*judge_labels)(const void *copy);
+	// Afterwards, of a runtime that is not a Python: what is in doubt about the work of its hooks.
+	mf_doubts (*judge_walk)(const void *copy, const struct mf_native_stack *native);
 	// Of a Python: names the frames and finds their anchors. `native` is NULL if there was no unwinding.
 	mf_doubts (*resolve)(struct mf_runtime *runtime, const struct mf_captured_thread *thread,
 			     struct mf_snapshot *snapshot, void *copy, const struct mf_native_stack *native,

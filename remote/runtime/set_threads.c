@@ -135,9 +135,9 @@ mf_doubts mf_runtimes_resolve(const struct mf_runtimes *set, const struct mf_cap
 			return MF_DOUBT_NO_MEMORY;
 		ret->gils_held |= (mf_python_mask)stack->holds_gil << i;
 	}
-	for (size_t i = set->python_count; i < set->count; i++)
-		doubts |=
-			copies->of[i].copy ? set->items[i]->ops->judge_labels(copies->of[i].copy) : MF_DOUBT_NO_MEMORY;
+	for (size_t i = set->python_count; native && i < set->count; i++)
+		doubts |= copies->of[i].copy ? set->items[i]->ops->judge_walk(copies->of[i].copy, native) :
+					       MF_DOUBT_NO_MEMORY;
 	if (has_several && !(doubts & MF_UNUSABLE) &&
 	    !mf_interleave_pythons(copies->stacks, set->python_count, thread->position.registers.value[MF_SP], native,
 				   ret))

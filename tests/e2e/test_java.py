@@ -219,14 +219,39 @@ def test_inlined_calls_at_the_innermost_pc_are_not_guessed(jdk):
 def test_virtual_threads_frames_in_the_heap_are_a_gap(jdk, tier):
     def spinner(whole):
         return next((thread for thread in whole["threads"] if "Virtual.spin" in names(thread)), None)
-    with jdk.start("Virtual", options=[tier, "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Virtual::*",
-                                       "-XX:-Inline"]) as target:
+    with jdk.start("Virtual", "still", options=[tier, "-XX:CompileCommand=quiet", "-XX:-Inline",
+                                                "-XX:CompileCommand=compileonly,Virtual::*"]) as target:
         thread = spinner(wait_for_dump(target, spinner))
     found = names(thread)
     assert not thread["complete"] and "virtual thread" in only(thread, "gap")[0]["reason"]
     assert found[0] == "Virtual.spin" and set(found[1:found.index("<gap>")]) == {"Virtual.descend"}
     assert found[found.index("<gap>") + 1] == "jdk.internal.vm.Continuation.run"
     assert found[-1].endswith("ForkJoinWorkerThread.run")
+
+
+@pytest.mark.jdks("jdk-21", "jdk-25")
+@pytest.mark.slowest
+def test_the_carriers_frames_follow_those_of_restless_virtual_threads(jdk):
+    def are_parked(stack):
+        return any("virtual thread" in frame for frame in stack)
+    with jdk.start("Virtual", "restless", options=["-Xbatch"]) as target:
+        stacks = sample_at_least(3000, target, seconds=1, rate=2000)
+    spinning = {stack: times for stack, times in stacks.items() if "Virtual.spin" in functions(stack)}
+    whole = sum(times for stack, times in spinning.items()
+                if is_subsequence(["jdk.internal.vm.Continuation.run", "Virtual.spin"], functions(stack))
+                and stack[0].startswith("java.util.concurrent.ForkJoinWorkerThread.run"))
+    assert sum(times for stack, times in spinning.items() if are_parked(stack)) > 100
+    assert whole >= ENOUGH * sum(spinning.values())
+
+
+@pytest.mark.jdks("jdk-25")
+def test_calls_and_callbacks_of_the_foreign_function_api(jdk):
+    with jdk.start(java.SOURCES / "newer/Upcall.java", options=["--enable-native-access=ALL-UNNAMED"]) as target:
+        tid = java.java_main(target)
+        thread = thread_of(target.wait_until_blocked([tid]), tid)
+    assert thread["complete"]
+    assert is_subsequence(["Upcall.compare", "qsort", "Upcall.main", "JavaMain"],
+                          [name.removesuffix("_r") for name in names(thread)])
 
 
 @pytest.mark.jdks("jdk-11", "jdk-system", "jdk-25")
@@ -257,12 +282,12 @@ def test_native_code_without_unwind_information_loses_no_java_frames(jdk, tier):
     with jdk.start("Foreign", library, "spin", options=options) as target:
         tid = java.java_main(target)
         stacks = sample_at_least(300, target.wait_until_spinning(tid), "--only-thread", tid, seconds=1, rate=500)
+        assert [frame["function"] for frame in java.java_frames(thread_of(target, tid))] == expected
     whole = sum(times for stack, times in stacks.items()
                 if [name for name in reversed(functions(stack)) if name.startswith("Foreign.")] == expected)
     assert whole > sum(stacks.values()) / 2
 
 
-@pytest.mark.ways("ptrace")
 @pytest.mark.slowest
 def test_the_jvms_signals_pass_unharmed(jdk):
     with jdk.start("Faults", options=["-Xint"]) as target:
@@ -271,6 +296,7 @@ def test_the_jvms_signals_pass_unharmed(jdk):
         wait_until(lambda: int(target.ask()) > rounds, "it goes on")
     handling = [stack for stack in stacks if "JVM_handle_linux_signal" in stack]
     assert any("Faults.countFaults" in functions(stack) and reaches_root(stack) for stack in handling)
+    assert not [stack for stack in stacks if "no unwind information" in stack[0]]
 
 
 def start_unknown(jdk, directory, *options):

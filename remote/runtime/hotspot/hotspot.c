@@ -160,9 +160,11 @@ static enum mf_unwind_status step(struct mf_runtime *runtime, void *opaque, cons
 	return status;
 }
 
-static mf_doubts judge_labels(const void *copy)
+static mf_doubts judge_walk(const void *opaque, const struct mf_native_stack *native)
 {
-	return ((const struct mf_jvm_copy *)copy)->may_be_misnamed ? MF_DOUBT_JAVA_CODE_REPLACED : 0;
+	const struct mf_jvm_copy *copy = opaque;
+	return (copy->may_be_misnamed ? MF_DOUBT_JAVA_CODE_REPLACED : 0) |
+	       (copy->missed_anchor && mf_had_trouble(native, MF_UNWIND_NO_INFO) ? MF_DOUBT_MISSED_ANCHOR : 0);
 }
 
 static void list_anchors(struct mf_runtime *runtime, void *opaque, struct mf_anchors *ret)
@@ -194,6 +196,6 @@ const struct mf_runtime_ops mf_hotspot_ops = {
 	.copy = copy_thread,
 	.write_plan = write_plan,
 	.hooks = { .step = step, .claims_code = claims_code, .list_anchors = list_anchors },
-	.judge_labels = judge_labels,
+	.judge_walk = judge_walk,
 	.role = role,
 };

@@ -14,23 +14,25 @@ struct mf_jvm_anchor {
 struct mf_jvm_copy {
 	MF_VEC(struct mf_jvm_anchor) anchors; // by sp: the thread's own, and then those that the walk has met
 	uint64_t time;			      // of the instant; for a target that does not run, the end of time
-	bool may_be_misnamed;
+	bool may_be_misnamed, missed_anchor;
 };
 
 struct mf_java_thread {
 	struct mf_span stack;
 	uint64_t address;
+	size_t age; // how many are newer
 };
 
 struct mf_jvm_threads {
 	MF_VEC(struct mf_java_thread) list; // by stack
 	uint64_t count, head;		    // as the JVM had them
-	struct mf_memo memo;		    // tells the plan where a thread's anchor is
+	bool is_outdated;
+	uint64_t rests_until;
+	struct mf_memo memo; // tells the plan where a thread's anchor is
 };
 
-// With no thread held. A thread that exists already may attach itself to the JVM, which is noticed even if not
-// `forced`.
-void mf_jvm_threads_refresh(struct mf_jvm_threads *threads, struct mf_jvm_reader reader, bool forced);
+// With no thread held. It also notices a thread that existed already, and has attached itself to the JVM.
+void mf_jvm_threads_refresh(struct mf_jvm_threads *threads, struct mf_jvm_reader reader, bool threads_changed);
 void mf_jvm_threads_free(struct mf_jvm_threads *threads);
 // The kernel copies a thread's anchor from the second instant on.
 void mf_jvm_plan_anchor(struct mf_jvm_threads *threads, struct mf_plan *plan);

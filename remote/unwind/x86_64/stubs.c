@@ -86,6 +86,13 @@ static const struct mf_stub_instruction signal_return[] = {
 	{ 0 },
 };
 
+// The kernel's copy can meet a thread inside that call, when its pc is just past the end of glibc's description.
+static const struct mf_stub_instruction padded_signal_return[] = {
+	{ "48 c7 c0 0f 00 00 00 0f 05", 0 },
+	{ "0f 1f", 0 }, // nop
+	{ 0 },
+};
+
 static const struct mf_stub_instruction *const jump_stubs[] = {
 	libffi_closure,
 	libffi_old_closure,
@@ -166,7 +173,7 @@ enum mf_unwind_status mf_step_stub(struct mf_walk *walk, const struct mf_frame_s
 	struct mf_registers *registers = step->registers;
 	struct mf_code_excerpt code;
 	mf_code_excerpt_read(&code, step->code, frame->pc);
-	if (find_in_stub(&code, signal_return, frame->pc)) {
+	if (find_in_stub(&code, signal_return, frame->pc) || find_in_stub(&code, padded_signal_return, frame->pc)) {
 		frame->signal = true;
 		return mf_step_signal_frame(step->stack, registers);
 	}

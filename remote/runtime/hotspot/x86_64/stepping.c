@@ -1,26 +1,29 @@
 #include "runtime/hotspot/x86_64/stepping.h"
 
+#include "arch/x86_64/instruction.h"
+#include "arch/x86_64/opcodes.h"
 #include "target/code.h"
 
-#define DIRECT_CALL "e8 .. .. .. .."
-// The last byte names the register.
-#define REGISTER_CALL_START "ff"
-enum { REGISTER_CALL_SIZE = 2, REGISTER_CALL_END = 0xd0, REGISTER_BITS = 7 };
 // mov offset(%r15),%rsp, which goes back to where the virtual thread was mounted.
 #define RETURN_BARRIER "49 8b a7"
 
 bool mf_jvm_follows_call(struct mf_snapshot *code, uint64_t address, uint64_t *callee)
 {
-	unsigned char bytes[1 + sizeof(int32_t)];
-	const unsigned char *end = bytes + sizeof bytes;
+	// The JVM calls by an offset, through a register, or through a field that a register points to.
+	static const size_t lengths[] = { 5, 2, 3 };
+	unsigned char bytes[MF_WORD];
 	if (!mf_snapshot_read(code, address - sizeof bytes, bytes, sizeof bytes))
 		return false;
-	*callee = 0;
-	if (mf_bytes_match(end - REGISTER_CALL_SIZE, REGISTER_CALL_SIZE, REGISTER_CALL_START) &&
-	    (end[-1] & ~REGISTER_BITS) == REGISTER_CALL_END)
-		return true;
-	*callee = address + (uint64_t)mf_load_int32(bytes + 1);
-	return mf_bytes_match(bytes, sizeof bytes, DIRECT_CALL);
+	MF_EACH_IN(length, lengths) {
+		struct mf_decoded at;
+		if (!mf_decode(bytes + sizeof bytes - *length, *length, &at) || at.length != *length ||
+		    at.map != MF_MAP_ONE_BYTE)
+			continue;
+		*callee = at.opcode == MF_OP_CALL ? address + (uint64_t)at.immediate : 0;
+		if (at.opcode == MF_OP_CALL || (at.opcode == MF_OP_INDIRECT && at.reg == MF_OPERATION_CALL))
+			return true;
+	}
+	return false;
 }
 
 bool mf_jvm_is_return_barrier(struct mf_snapshot *code, uint64_t address)
@@ -112,4 +115,41 @@ bool mf_jvm_return_at_end(struct mf_jvm_stepping *stepping, enum mf_sight sight)
 	}
 	struct mf_maybe_word top = mf_lookahead_word(&stepping->ahead, sp);
 	return top.is_known && return_to(stepping, top.value, sp + MF_WORD);
+}
+
+bool mf_jvm_return_by_size(struct mf_jvm_stepping *stepping, const struct mf_blob *blob)
+{
+	const struct mf_registers *registers = &stepping->ahead.path.registers;
+	uint64_t cfa = registers->value[MF_RSP] + blob->frame_size;
+	return blob->frame_size && mf_register_known(registers, MF_RSP) &&
+	       mf_jvm_return_by_record(stepping, cfa - MF_FRAME_RECORD_SIZE, cfa);
+}
+
+bool mf_jvm_return_by_frame_pointer(struct mf_jvm_stepping *stepping)
+{
+	const struct mf_registers *registers = stepping->step->registers;
+	uint64_t fp = registers->value[MF_RBP];
+	mf_lookahead_start(&stepping->ahead, stepping->step, (struct mf_span){ 0 }, 0);
+	return mf_register_known(registers, MF_RBP) && mf_jvm_return_by_record(stepping, fp, fp + MF_FRAME_RECORD_SIZE);
+}
+
+// Most jumps to another blob are in place of a return, but some leave the frame as it is.
+bool mf_jvm_return_at_jump(struct mf_jvm_stepping *stepping, const struct mf_blob *blob)
+{
+	const struct mf_blob *next = mf_jvm_blob(stepping->jvm, stepping->step->code, stepping->ahead.path.destination);
+	bool keeps_frame = next && (next->kind == MF_BLOB_EXCEPTION ||
+				    (next->kind == MF_BLOB_DEOPTIMISER && blob->kind == MF_BLOB_METHOD));
+	return keeps_frame ? mf_jvm_return_by_size(stepping, blob) : mf_jvm_return_at_end(stepping, MF_SIGHT_JUMP_AWAY);
+}
+
+// The code that passes an exception on may never return, or return to a handler that we cannot know. But its frame is
+// whole at its call.
+bool mf_jvm_return_at_first_call(struct mf_jvm_stepping *stepping, const struct mf_blob *blob)
+{
+	enum mf_sight sight;
+	mf_lookahead_start(&stepping->ahead, stepping->step, blob->code, MF_JVM_MOST_STEPS);
+	do
+		sight = mf_lookahead_next(&stepping->ahead);
+	while (sight == MF_SIGHT_PUSH || sight == MF_SIGHT_STEADY);
+	return sight == MF_SIGHT_CALL && mf_jvm_return_by_size(stepping, blob);
 }

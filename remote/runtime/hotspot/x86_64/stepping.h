@@ -4,6 +4,11 @@
 #include "runtime/hotspot/blobs.h"
 #include "runtime/hotspot/x86_64/lookahead.h"
 
+// A frame record is the caller's rbp and the return address.
+#define MF_FRAME_RECORD_SIZE (2 * MF_WORD)
+// How far to look ahead in all but the longest stubs.
+#define MF_JVM_MOST_STEPS 1024
+
 struct mf_jvm_stepping {
 	struct mf_jvm *jvm;
 	const struct mf_frame_step *step;
@@ -30,7 +35,18 @@ bool mf_jvm_return_by_record(struct mf_jvm_stepping *stepping, uint64_t record, 
 // For a lookahead that has seen the code return, or jump to other code in its place.
 bool mf_jvm_return_at_end(struct mf_jvm_stepping *stepping, enum mf_sight sight);
 
-// Of a frame in the interpreter.
+// For a lookahead that has seen a jump to another blob.
+bool mf_jvm_return_at_jump(struct mf_jvm_stepping *stepping, const struct mf_blob *blob);
+// For a lookahead that is at a point where the frame is whole.
+bool mf_jvm_return_by_size(struct mf_jvm_stepping *stepping, const struct mf_blob *blob);
+// These two start the lookahead anew.
+bool mf_jvm_return_at_first_call(struct mf_jvm_stepping *stepping, const struct mf_blob *blob);
+bool mf_jvm_return_by_frame_pointer(struct mf_jvm_stepping *stepping);
+
+// The kinds of frames. Each sets the step's registers to the caller's, and may improve on the blob's label.
+bool mf_jvm_step_compiled(struct mf_jvm_stepping *stepping, struct mf_blob *blob);
+bool mf_jvm_step_stub(struct mf_jvm_stepping *stepping, struct mf_jvm_copy *copy, const struct mf_blob *blob);
+bool mf_jvm_step_assembly(struct mf_jvm_stepping *stepping);
 enum mf_unwind_status mf_jvm_step_interpreted(struct mf_jvm_stepping *stepping);
 // For a walk that has come to interpreted frames which the deoptimiser has yet to fill in: goes on beyond them.
 bool mf_jvm_skip_unfilled_frames(struct mf_jvm_stepping *stepping);
