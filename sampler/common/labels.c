@@ -39,7 +39,7 @@ const char *label_function(const struct mf_frame *frame, enum label_detail detai
 	if (frame->function)
 		return frame->function;
 	if (detail == LABEL_FUNCTION && frame->flags & MF_FRAME_ANONYMOUS)
-		return "<unnamed interpreter code>";
+		return frame->flags & MF_FRAME_VIRTUAL_MACHINE ? UNNAMED_JVM_LABEL : "<unnamed interpreter code>";
 	if (frame->module)
 		snprintf(buffer->text, sizeof buffer->text, "%s+0x%" PRIx64, frame->module,
 			 (detail == LABEL_FUNCTION || !frame->pc) && frame->function_offset ? frame->function_offset :

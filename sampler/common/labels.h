@@ -6,6 +6,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#define UNNAMED_JVM_LABEL "<unnamed JVM code>"
+
 struct label_buffer {
 	char text[NAME_MAX + sizeof "+0x0123456789abcdef"];
 };

@@ -1,11 +1,13 @@
 #include "profile/guess.h"
 
+#include "common/labels.h"
 #include "common/text.h"
 
 #include <limits.h>
 #include <string.h>
 
 #define GAP_START "<gap: "
+#define JAVA "java"
 #define GUESSED " (guessed)"
 #define PATTERNS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -26,17 +28,19 @@ static const char *const *const translated_files = PATTERNS("*.py", "*.pyx", "*.
 static const char *const *const other_languages =
 	PATTERNS("*.pyx", "*.px[di]", "*.[chS]", "*.[ch]pp", "*.cc", "*.rs", "*.go", "*.js", "*.so", "*.so.[0-9]*");
 // The last is what formats/folded.c writes if a function's file is not known, as for a lambda's class.
-static const char *const *const java_files = PATTERNS("*.java", "*.kt", "*.scala", "*.groovy", "*.clj", "java");
+static const char *const *const java_files = PATTERNS("*.java", "*.kt", "*.scala", "*.groovy", "*.clj", JAVA);
 static const char *const *const file_names = PATTERNS("/*", "<*>", "*.py");
 
 const char *guess_language(const char *file)
 {
-	return text_matches_any(file, java_files) ? "java" : NULL;
+	return text_matches_any(file, java_files) ? JAVA : NULL;
 }
 
 // Where functions have their modules, one without is Python's or generated. A folded file has none.
 static enum category guess_category(const struct function *function, bool has_modules)
 {
+	if (strcmp(function->name, UNNAMED_JVM_LABEL) == 0)
+		return CATEGORY_MACHINE;
 	if (text_matches_any(function->module, system_modules))
 		return CATEGORY_SYSTEM;
 	if (text_matches_any(function->module, interpreter_modules))
@@ -71,7 +75,7 @@ static const struct frame *add_guess(struct frames *frames, const struct frame *
 			function.module = part = ALLOC_RETRY(strndup(function.name, (size_t)(offset - function.name)));
 		function.flags = text_matches_any(function.name, markers) ? MF_FRAME_MARKER : 0;
 		function.category = guess_category(&function, has_modules);
-		function.language = function.category == CATEGORY_LANGUAGE ? guess_language(function.file) : NULL;
+		function.language = category_has_language(function.category) ? JAVA : NULL;
 	}
 	if (function.language && text_compare(function.file, function.language) == 0)
 		function.file = NULL;
