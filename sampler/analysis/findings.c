@@ -37,7 +37,7 @@ static int compare_parts(const void *left, const void *right)
 		(uintptr_t)(part)->verdict.blamed, (uintptr_t)(part)->verdict.caller, \
 			(uintptr_t)(part)->verdict.through, (part)->verdict.doing, (part)->verdict.idleness, \
 			(part)->verdict.is_users, (part)->verdict.is_in_callback, (part)->is_task, \
-			(part)->verdict.cause, (uintptr_t)(part)->verdict.method \
+			(part)->verdict.cause, (uintptr_t)(part)->verdict.method, (part)->verdict.jvm \
 	}
 	const uintptr_t first[] = KEYS_OF(a);
 	const uintptr_t second[] = KEYS_OF(b);
@@ -110,6 +110,27 @@ static void count_libraries(struct findings *findings, const struct judged_stack
 		library->counted_for = findings->stacks_added;
 		previous = name;
 	}
+}
+
+// A native method has a file and no line too. Only what it calls tells it apart, perhaps in another stack.
+static void count_lineless(struct findings *findings, const struct judged_stack *stack, double seconds)
+{
+	size_t end = stack->depth;
+	while (end && !is_other_language_at(stack, end - 1))
+		end--;
+	const struct frame *frame = end ? stack->frames[end - 1] : NULL;
+	if (!frame || frame->line || !frame->function->file)
+		return;
+	if (end < stack->depth && jvm_is_body_of_native_method(stack->frames[end]->function))
+		time_for(&findings->native_methods, frame->function->name);
+	else if (end == stack->depth && stack->state->code == CATEGORY_LANGUAGE &&
+		 !(stack->state->traits & TRAIT_WAITING))
+		time_for(&findings->lineless_methods, frame->function->name)->own += seconds;
+}
+
+bool findings_is_native_method(const struct findings *findings, const char *name)
+{
+	return tfind(&(struct named_time){ .name = (char *)name }, &findings->native_methods.tree, compare_names);
 }
 
 static void add_to_part(struct part *part, const struct measures *measures, double sample_seconds)
@@ -249,6 +270,7 @@ static enum idleness add_stack(struct adder *adder, const struct profile_stack *
 	findings->stacks_added++;
 	if (!key.is_task && !key.verdict.idleness)
 		count_libraries(findings, &judged, seconds);
+	count_lineless(findings, &judged, seconds);
 	if (stack->state.traits & TRAIT_HOLDS_GIL) {
 		const struct profile_thread *thread = &adder->profile->threads.items[stack->thread];
 		char *name = thread->tid ? profile_thread_name(thread) : alloc_copy("");
@@ -326,6 +348,8 @@ void findings_clear(struct findings *findings)
 	list_free(&findings->processes);
 	free_times(&findings->libraries);
 	free_times(&findings->gil_holders);
+	free_times(&findings->lineless_methods);
+	free_times(&findings->native_methods);
 	origins_free(&findings->origins);
 	frames_clear(&findings->frames);
 	*findings = (struct findings){ 0 };

@@ -27,7 +27,7 @@ struct process_load {
 	double busy_tasks, idle_tasks;
 };
 
-// Of a library, or of the name of a thread.
+// Of a library, a method, or the name of a thread.
 struct named_time {
 	char *name;
 	double own, total;
@@ -46,8 +46,10 @@ struct findings {
 	LIST(struct part *) parts;
 	LIST(struct process_load *) processes;
 	void *part_tree, *process_tree, *stay_tree;
-	struct named_times libraries;	// of busy threads
-	struct named_times gil_holders; // threads
+	struct named_times libraries;	     // of busy threads
+	struct named_times gil_holders;	     // threads
+	struct named_times lineless_methods; // Java's that ran innermost, with a file but no line
+	struct named_times native_methods;   // only their names
 	uint64_t stacks_added;
 
 	// As of the last profile.
@@ -68,4 +70,6 @@ struct findings {
 void findings_add(struct findings *findings, const struct profile *profile, bool *is_idle);
 // The time that the findings cover: `length`, or that of the process that was watched longest.
 double findings_length(const struct findings *findings);
+// Whether a Java method of that name was seen to be native.
+bool findings_is_native_method(const struct findings *findings, const char *name);
 void findings_clear(struct findings *findings);

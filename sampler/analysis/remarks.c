@@ -23,6 +23,7 @@
 #define MIN_LOOKS_FOR_SHARE 3
 #define NOTABLE_IDLENESS 0.1 // of a process's time
 #define MOSTLY_TOGETHER 0.8  // the share of the recording that the average process lives for
+#define NOTABLE_LINELESS 0.2 // of the running time
 #define MAX_NAMED 3
 
 static size_t count_parts_of_tasks(const struct findings *findings)
@@ -201,6 +202,14 @@ char *remark_on_gil(const struct findings *findings)
 	return draft_end(&sentence);
 }
 
+static double running_time(const struct findings *findings)
+{
+	double running = 0;
+	EACH(part, &findings->parts)
+		running += (*part)->verdict.doing == DOING_WAITS ? 0 : (*part)->seconds;
+	return running;
+}
+
 static bool collects(const struct part *part)
 {
 	return part->verdict.doing == DOING_COLLECTS && part->seconds > 0;
@@ -220,9 +229,7 @@ char *remark_on_collections(const struct findings *findings)
 	struct draft sentence;
 	FILE *stream = draft_begin(&sentence);
 	struct group collections = group_select(findings, collects, weigh_by_seconds);
-	double running = 0;
-	EACH(part, &findings->parts)
-		running += (*part)->verdict.doing == DOING_WAITS ? 0 : (*part)->seconds;
+	double running = running_time(findings);
 	const struct part *longest = NULL;
 	for (size_t i = 0; i < collections.count; i++)
 		if (!longest || collections.parts[i]->longest_collection > longest->longest_collection)
@@ -278,6 +285,31 @@ char *remark_on_crowding(const struct findings *findings)
 		return alloc_copy("");
 	return alloc_format("Threads that were ready to run got a CPU only %.0f%% of the time",
 			    PERCENT * findings->on_cpu / findings->ready);
+}
+
+// A profile may have been made without any.
+static bool has_lines(const struct findings *findings)
+{
+	EACH(frame, &findings->frames.all)
+		if ((*frame)->line)
+			return true;
+	return false;
+}
+
+char *remark_on_inlining(const struct findings *findings)
+{
+	const struct named_time *most = NULL;
+	double lineless = 0;
+	EACH(method, &findings->lineless_methods.list) {
+		if (findings_is_native_method(findings, (*method)->name))
+			continue;
+		lineless += (*method)->own;
+		most = !most || (*method)->own > most->own ? *method : most;
+	}
+	if (!most || lineless <= NOTABLE_LINELESS * running_time(findings) || !has_lines(findings))
+		return alloc_copy("");
+	return alloc_format("A Java method without a line, like %s, includes the time of any inlined into it",
+			    most->name);
 }
 
 char *remark_on_stand_ins(const struct findings *findings)

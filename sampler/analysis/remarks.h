@@ -17,5 +17,7 @@ char *remark_on_stalls(const struct findings *findings);
 char *remark_on_crowding(const struct findings *findings);
 // On what was set aside, and may yet be the cause.
 char *remark_on_doubts(const struct findings *findings);
+// That much of the time is in Java methods whose inlined calls cannot be seen.
+char *remark_on_inlining(const struct findings *findings);
 // That installed code stands in for the user's.
 char *remark_on_stand_ins(const struct findings *findings);

@@ -65,6 +65,8 @@ static int order_by_activity(const struct part *a, const struct part *b)
 {
 	if (a->verdict.doing != b->verdict.doing)
 		return COMPARE(a->verdict.doing, b->verdict.doing);
+	if (a->verdict.jvm != b->verdict.jvm)
+		return COMPARE(a->verdict.jvm, b->verdict.jvm);
 	if (a->is_task)
 		return order_by_callee(a, b);
 	return a->verdict.cause != b->verdict.cause ? COMPARE(a->verdict.cause, b->verdict.cause) :
@@ -88,9 +90,11 @@ static void print_cause(FILE *stream, struct group waits, const struct part *sum
 	size_t named = 0;
 	EACH(object, &objects)
 		named += object->weight > 0;
-	char *cause = cause_describe(sum->verdict.cause, objects.count ? objects.items[0].parts[0]->awaited : NULL);
 	bool are_short = sum->looks >= MIN_LOOKS_FOR_MANY && sum->in_short_waits >= NEARLY_ALL * sum->seconds &&
 			 sum->verdict.cause != MF_CAUSE_GIL;
+	const char *awaited = objects.count ? objects.items[0].parts[0]->awaited : NULL;
+	char *cause = sum->verdict.jvm ? alloc_copy(jvm_describe(sum->verdict.jvm, are_short)) :
+					 cause_describe(sum->verdict.cause, awaited);
 	fprintf(stream, "%s%s", are_short ? "many short " : "",
 		are_short && sum->verdict.cause == MF_CAUSE_STOPPED ? "stops" : cause);
 	if (named > 1)
@@ -128,6 +132,8 @@ static void print_activity(FILE *stream, const struct findings *findings, struct
 		print_await(stream, findings, &sum);
 	else if (sum.verdict.doing == DOING_WAITS)
 		print_cause(stream, activity, &sum);
+	else if (sum.verdict.jvm)
+		fputs(jvm_describe(sum.verdict.jvm, false), stream);
 	else if (sum.verdict.doing == DOING_LIBRARY)
 		fprintf(stream, "calls %s", sum.verdict.library);
 	else

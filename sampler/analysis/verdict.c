@@ -1,5 +1,6 @@
 #include "analysis/verdict.h"
 
+#include "analysis/bridge.h"
 #include "analysis/languages.h"
 #include "common/text.h"
 
@@ -87,14 +88,6 @@ static bool is_waiting(const struct judged_stack *stack)
 	return stack->state->traits & TRAIT_WAITING || stack->state->cause == MF_CAUSE_GIL;
 }
 
-// Native code between a Python function and another language's only passes the call on, as JPype's does. Gives the
-// depth of its last frame, or `blamed` if there is no such call.
-static size_t end_of_bridge(const struct judged_stack *stack, size_t blamed)
-{
-	size_t callee = other_language_from(stack, blamed + 1);
-	return is_python_at(stack, blamed) && callee < python_from(stack, blamed + 1) ? callee - 1 : blamed;
-}
-
 // A task that ends in a marker has got what it awaited, or its awaited task has the CPU.
 static const struct function *callee_of(const struct judged_stack *stack, size_t blamed)
 {
@@ -132,6 +125,21 @@ static const char *library_called(const struct judged_stack *stack, size_t blame
 	return NULL;
 }
 
+// Sets `through` and `method`, and gives the library. A bridge only passes a call on to another language, but the time
+// that has come back out of that language is the bridge's own.
+static const char *follow_call(const struct judged_stack *stack, size_t blamed, struct verdict *verdict)
+{
+	struct crossings crossings = bridge_crossings(stack, blamed);
+	size_t method = innermost_owned_by(stack, crossings.last_call, OWNER_FOREIGN);
+	verdict->method = method < stack->depth && !crossings.is_back ? stack->frames[method] : NULL;
+	if (crossings.callee == stack->depth) {
+		verdict->through = callee_of(stack, blamed);
+		return library_called(stack, blamed, blamed + 1);
+	}
+	verdict->through = callee_of(stack, crossings.callee - 1);
+	return library_called(stack, blamed, crossings.is_back ? crossings.way_back : crossings.callee);
+}
+
 // A loop's own frames share the key of its last turn, however long ago that was.
 static bool is_in_callback(const struct judged_stack *stack, size_t first)
 {
@@ -166,18 +174,15 @@ struct verdict verdict_of(const struct judged_stack *stack)
 {
 	size_t first = start_of_process(stack);
 	size_t own = innermost_of_user(stack, first, stack->depth);
-	struct verdict verdict = { .is_users = own < stack->depth, .cause = cause_of(stack) };
+	struct verdict verdict = { .is_users = own < stack->depth, .jvm = jvm_activity_of(stack) };
+	verdict.cause = jvm_holds_up(verdict.jvm) ? stack->state->cause : cause_of(stack);
 	if (!verdict.is_users)
 		own = innermost_of_application(stack, first);
-	verdict.idleness = idleness_of(stack, first, own);
+	verdict.idleness = jvm_holds_up(verdict.jvm) ? NOT_IDLE : idleness_of(stack, first, own);
 	verdict.is_in_callback = !verdict.idleness && is_in_callback(stack, first);
 
 	size_t blamed = own < stack->depth ? own : stand_in(stack);
-	size_t bridge = end_of_bridge(stack, blamed);
-	size_t method = innermost_owned_by(stack, blamed + 1, OWNER_FOREIGN);
-	verdict.method = method < stack->depth ? stack->frames[method] : NULL;
-	verdict.through = callee_of(stack, bridge);
-	const char *library = library_called(stack, blamed, bridge + 1);
+	const char *library = follow_call(stack, blamed, &verdict);
 	verdict.doing = is_waiting(stack)			? DOING_WAITS :
 			stack->state->traits & TRAIT_COLLECTING ? DOING_COLLECTS :
 			library					? DOING_LIBRARY :

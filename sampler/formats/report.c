@@ -80,7 +80,8 @@ static void add_remarks(struct report *report)
 {
 	char *(*const remarks[])(const struct findings *) = { remark_on_stalls,	     remark_on_gil,
 							      remark_on_collections, remark_on_crowding,
-							      remark_on_doubts,	     remark_on_stand_ins };
+							      remark_on_doubts,	     remark_on_stand_ins,
+							      remark_on_inlining };
 	for (size_t i = 0; i < COUNT(remarks); i++) {
 		sheet_start_section(&report->sheet, RANK_REMARKS, 1, 1);
 		sheet_add_prose(&report->sheet, remarks[i](&report->findings));

@@ -24,6 +24,7 @@ void digest_add(struct digest *digest, const struct profile *profile)
 	digest->remarks[DIGEST_COLLECTIONS] = remark_on_collections(findings);
 	digest->remarks[DIGEST_CROWDING] = remark_on_crowding(findings);
 	digest->remarks[DIGEST_DOUBTS] = remark_on_doubts(findings);
+	digest->remarks[DIGEST_INLINING] = remark_on_inlining(findings);
 	digest->threads = suspects_rank(findings, SUSPECT_THREADS);
 	digest->tasks = suspects_rank(findings, SUSPECT_TASKS);
 }
