@@ -22,6 +22,7 @@ CALLS_PRICE = line_of("java/Shop.java", "// calls price")
 SLEEPS = line_of("java/Shop.java", "// sleeps")
 ENDINGS = "txt", "folded", "pprof", "html", "svg", "json", "trace"
 MOST = 80  # percent of the samples; the JVM's own threads get a few
+INLINING = r"A Java method without a line, like (\S+), includes the time of any inlined into it\n"
 
 
 def start_bridge(jdk, python, how):
@@ -180,6 +181,81 @@ def test_the_jvms_work_is_not_the_interpreters(jdk, python, tmp_path):
     titles = {(origin, data["palette"][category][0]) for _, origin, category, *_ in data["functions"]}
     assert {title for origin, title in titles if origin == "libjvm.so"} == {"Java VM"}
     assert {title for origin, title in titles if origin.startswith("python3")} == {"Interpreter"}
+
+
+def share_of(words, row):
+    """The share of an activity in a row of the report. It has no figure if it is the only one."""
+    found = re.search(rf"{words}(?: \((\d+)%\))?", row)
+    return int(found[1] or 100) if found else 0
+
+
+def row_of(function, report):
+    """`function` is a pattern."""
+    row = re.search(rf"(?m)^ *\d+% .*? {function} .*", report)
+    assert row, report
+    return row[0]
+
+
+def test_time_that_comes_back_out_of_java_is_the_bridges(jdk, python, tmp_path):
+    with Target(python.path, java.SOURCES / "call_back.py", jdk.libjvm, *java.USUAL_OPTIONS) as target:
+        row = row_of("add_up", record(target, tmp_path).txt.read_text())
+    assert share_of("calls _jpype", row) > MOST and "calls Java" not in row and "hostInvoke" not in row, row
+
+
+def test_a_jni_librarys_time_is_javas(jdk, python, tmp_path):
+    with Target(python.path, java.SOURCES / "checksum.py", jdk.libjvm, *java.USUAL_OPTIONS) as target:
+        report = record(target, tmp_path).txt.read_text()
+    assert shares(report)["native libraries"] > MOST, report
+    assert share_of("calls Java", row_of("check", report)) > MOST, report
+    assert not re.search(INLINING, report), report
+
+
+@pytest.mark.parametrize("collector, its_thread", [("Serial", "VMThread::run"), ("G1", r"\w*Worker\w*::\w+")],
+                         ids=["Serial", "G1"])
+def test_a_pause_for_a_collection_is_no_lock(jdk, tmp_path, collector, its_thread):
+    with jdk.start("Litter", options=["-Xmx128m", f"-XX:+Use{collector}GC"]) as target:
+        report = record(target, tmp_path, "--mode", "wall").txt.read_text()
+    busy = report.split("Set aside, as shares")[0]
+    assert "waits for the JVM's garbage collector" in row_of("Litter.drop", busy), report
+    bystander = row_of("Litter.count", busy)
+    assert "by the JVM at a safepoint" in bystander and "garbage" not in bystander, report
+    assert "collects garbage" in row_of(its_thread, busy), report
+
+
+def test_the_jvms_compiler_says_so(jdk, tmp_path):
+    (tmp_path / "Empty.java").write_text("class Empty {}")
+    with jdk.start("Compile", tmp_path) as target:
+        report = record(target, tmp_path).txt.read_text()
+    assert "compiles Java code" in row_of("CompileBroker::compiler_thread_loop", report), report
+
+
+def test_a_remark_tells_of_inlined_time(shop, tmp_path):
+    assert re.findall(INLINING, shop.files.txt.read_text()) == ["Shop.price"]
+
+    def remarks(*stacks):
+        path = tmp_path / "saved.folded"
+        path.write_text("".join(f"{stack}\n" for stack in stacks))
+        return re.findall(INLINING, run(SAMPLER, "--from", path).stdout)
+    lineless = "Job.main (Job.java:3);Job.step (Job.java)"
+    assert remarks(f"{lineless} 9") == ["Job.step"]
+    assert not remarks(f"{lineless} 1", "Job.main (Job.java:4) 9")
+    assert not remarks(f"{lineless} 9", f"{lineless};Java_Job_step 1")  # a native method
+    assert not remarks("Job.main (Job.java);Job.step (Job.java) 9")  # recorded without lines
+
+
+def test_a_stripped_jvms_code_is_not_the_interpreters(jdk, tmp_path):
+    home = tmp_path / "jdk"
+    options = jdk.disguised(home, b"HotSpot", b"HotSpot")  # only for a copy of the library
+    run("strip", "--remove-section=.gnu_debuglink", "--remove-section=.note.gnu.build-id",
+        home / jdk.libjvm.relative_to(jdk.home))
+    with jdk.start("Litter", options=[*options, "-Xmx128m", "-XX:+UseSerialGC"]) as target:
+        files = record(target, tmp_path)
+    report = files.txt.read_text()
+    assert "<unnamed JVM code>" in report and "interpreter" not in report, report
+    run(SAMPLER, "--from", files.folded, "-o", files.html)
+    data = page_data(files.html)
+    assert {data["palette"][category][0] for name, _, category, *_ in data["functions"]
+            if name == "<unnamed JVM code>"} == {"Java VM"}
 
 
 def page_data(page):
