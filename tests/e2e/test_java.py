@@ -203,6 +203,21 @@ def test_every_instruction_of_java(jdk, tier):
                 and not java.is_one_step(*pair)]
 
 
+@pytest.mark.jdks("jdk-8")
+def test_interpreted_frames_during_a_collection(jdk):
+    def is_collecting(whole):
+        return any("StealTask::do_it" in names(thread) or "PSScavenge::invoke" in names(thread)
+                   or "PSParallelCompact::invoke_no_policy" in names(thread) for thread in whole["threads"])
+
+    def finalizer(whole):
+        return next(java.java_frames(thread) for thread in whole["threads"] if "java.lang.Object.wait" in names(thread)
+                    and (not thread["complete"] or "FinalizerThread" in names(thread)[-1]))
+    with jdk.start("Litter", options=["-XX:+UseParallelGC", "-Xmx128m"]) as target:
+        stacks = [finalizer(wait_for_dump(target, is_collecting)) for _ in range(10)]
+    assert all(stack == stacks[0] and all("line" in frame for frame in stack[1:]) for stack in stacks)
+    assert "FinalizerThread" in stacks[0][-1]["function"]
+
+
 @pytest.mark.jdks("jdk-system")
 def test_inlined_calls_at_the_innermost_pc_are_not_guessed(jdk):
     options = ["-Xbatch", "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]

@@ -49,6 +49,9 @@ static bool find_line(const struct mf_jvm_stepping *stepping, uint64_t fp, const
 	if (step->frame->interrupted && mf_register_known(step->registers, MF_R13) &&
 	    mf_span_holds(method->bytecode, step->registers->value[MF_R13]))
 		at = step->registers->value[MF_R13];
+	// During a collection, JDK 8 has an offset there.
+	if (version == JDK_8 && at && at < mf_span_size(method->bytecode))
+		at += method->bytecode.start;
 	// As a loop moves to compiled code, some versions save that code's address instead.
 	if (mf_code_cache_heap(&stepping->jvm->code_cache, at)) {
 		*ret = 0;
