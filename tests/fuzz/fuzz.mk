@@ -82,7 +82,7 @@ fuzz-short/definitions: FUZZ_SHORT_RUNS = 2000
 fuzz-short/dump_lines: FUZZ_SHORT_RUNS = 3000
 
 # Each of their runs writes every format.
-fuzz-short/saved_folded fuzz-short/saved_pprof: FUZZ_SHORT_RUNS = 3000
+fuzz-short/saved_folded fuzz-short/saved_pprof fuzz-short/x86_64_hotspot: FUZZ_SHORT_RUNS = 3000
 
 # Compared values include our own addresses, which differ from run to run, so they must not steer this one.
 $(FUZZERS:%=fuzz-short/%): fuzz-short/%: obj/fuzz/bin/%

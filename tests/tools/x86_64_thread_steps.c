@@ -77,6 +77,12 @@ static void print_stack(struct mf_process *process, pid_t tid)
 	putchar('\n');
 }
 
+static uintptr_t signal_to_pass(int status)
+{
+	unsigned signal = (unsigned)WSTOPSIG(status);
+	return signal == SIGTRAP ? 0 : signal;
+}
+
 int main(int argc, char **argv)
 {
 	enum { PID = 1, TID, COUNT, WORDS };
@@ -91,13 +97,13 @@ int main(int argc, char **argv)
 			waitpid(tid, &status, __WALL) == tid,
 		"stop");
 	require_success(mf_host_open_with_flags(&host, MF_ALL_FRAMES, &process));
-	uintptr_t signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
+	uintptr_t signal = signal_to_pass(status);
 	for (long left = strtol(argv[COUNT], NULL, 10); left > 0; left--) {
 		print_stack(process, tid);
 		require(ptrace(PTRACE_SINGLESTEP, tid, NULL, (void *)signal) == 0 &&
 				waitpid(tid, &status, __WALL) == tid && WIFSTOPPED(status),
 			"step");
-		signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
+		signal = signal_to_pass(status);
 	}
 	// Once the JVM has saved the flags and restored them, the kernel takes the trap flag for the program's own.
 	struct user_regs_struct registers;
