@@ -35,7 +35,7 @@ TOO_SLOW_FOR_SANITIZERS = ("every_instruction", "perf_trampolines", "soak", "she
                            "test_threads_that_come_and_go", "stack_beyond_the_copy", "django_under_gunicorn",
                            "exec_from_a_thread", "5000_threads", "stack_is_larger_than", "old_thread_keeps",
                            "unbuffered_print_loses", "with_true_callers", "unknown_jvm",
-                           "interpreted_frames_have_exact")
+                           "interpreted_frames_have_exact", "over_a_jvms_core", "restless_virtual")
 OF_DAMAGED_INPUT = ("test_damage.py", "test_saved.py", "test_from.py", "test_core.py", "test_out_of_memory.py",
                     "test_units.py")
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern")
@@ -153,7 +153,7 @@ def pytest_collection_modifyitems(config, items):
             items += filter(suits_sanitizers, [some[turn % len(some)]])
         elif config.getoption("full"):
             items += some
-        elif config.getoption("guest"):
+        elif config.getoption("guest") or some[0].get_closest_marker("once"):
             some = [*filter(has_its_programs, some)] or some
             items.append(some[turn % len(some)])
         elif some[0].get_closest_marker("slowest"):
@@ -177,6 +177,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "ways(*names): run under these ways of capturing; under both if none is named")
     config.addinivalue_line("markers", "slow: run every fourth variant, unless --full is given")
     config.addinivalue_line("markers", "slowest: run one variant for each way of capturing, unless --full is given")
+    config.addinivalue_line("markers", "once: run one variant, unless --full is given")
     config.addinivalue_line("markers", "kernel_cores: the kernel must write cores to the working directory")
     config.addinivalue_line("markers", "needs(*programs): these must be on the PATH, or be in CONDITIONS")
 

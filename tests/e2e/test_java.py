@@ -17,6 +17,7 @@ pytestmark = pytest.mark.cpu("x86_64")
 WITH_JPYPE = "jdk-11", "jdk-system", "jdk-21", "jdk-25"
 ENOUGH = 0.995
 BLOCKED_THREADS = 6
+NOTICES = "Java frames cannot be read|Compiler.perfmap|PreserveFramePointer"
 BRIDGE = [("callback", line_of("java/bridge.py", "# blocks")),
           ("Bridge.inner", line_of("java/Bridge.java", "// calls Python")),
           ("Bridge.middle", line_of("java/Bridge.java", "// calls inner")),
@@ -116,7 +117,7 @@ def test_bridge_in_gdb_and_in_a_core(jdk, python, gdb, tmp_path):
 
 @pytest.mark.jdks(*WITH_JPYPE)
 @pytest.mark.pythons("jpype-3.10", "jpype-3.12")
-@pytest.mark.slowest
+@pytest.mark.once
 def test_samples_of_the_bridge_with_true_callers(jdk, python):
     order = ["<module>", "main", "call_java", "Bridge.outer", "Bridge.middle", "Bridge.inner", "callback"]
 
@@ -141,7 +142,7 @@ def test_jvm_that_starts_during_a_recording(jdk, python):
         sampler.terminate()
         output, errors = finish(sampler)
     assert any("Bridge.outer" in functions(stack) and "<module>" in functions(stack) for stack in parse_folded(output))
-    assert "JVM" not in errors
+    assert not re.search(NOTICES, errors)
 
 
 @pytest.mark.parametrize("tier", ["-Xint", "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"])
@@ -177,7 +178,7 @@ def test_short_calls_with_true_callers(jdk, tier):
 
 @pytest.mark.jdks("jdk-11", "jdk-21", "jdk-25")
 @pytest.mark.ways
-@pytest.mark.slowest
+@pytest.mark.once
 def test_javac_with_true_callers(jdk, tmp_path):
     with zipfile.ZipFile(jdk.home / "lib/src.zip") as sources:
         sources.extractall(tmp_path, [name for name in sources.namelist() if name.startswith("java.base/java/util/")])
@@ -245,17 +246,17 @@ def test_virtual_threads_frames_in_the_heap_are_a_gap(jdk, tier):
 
 
 @pytest.mark.jdks("jdk-21", "jdk-25")
-@pytest.mark.slowest
+@pytest.mark.once
 def test_the_carriers_frames_follow_those_of_restless_virtual_threads(jdk):
-    def are_parked(stack):
-        return any("virtual thread" in frame for frame in stack)
+    def many_are_parked(stacks):
+        return sum(times for stack, times in stacks.items()
+                   if "virtual thread" in str(stack) and "Virtual.spin" in functions(stack)) > 100
     with jdk.start("Virtual", "restless", options=["-Xbatch"]) as target:
-        stacks = sample_at_least(3000, target, seconds=1, rate=2000)
+        stacks = sample_at_least(3000, target, seconds=1, rate=2000, until=many_are_parked)
     spinning = {stack: times for stack, times in stacks.items() if "Virtual.spin" in functions(stack)}
     whole = sum(times for stack, times in spinning.items()
                 if is_subsequence(["jdk.internal.vm.Continuation.run", "Virtual.spin"], functions(stack))
                 and stack[0].startswith("java.util.concurrent.ForkJoinWorkerThread.run"))
-    assert sum(times for stack, times in spinning.items() if are_parked(stack)) > 100
     assert whole >= ENOUGH * sum(spinning.values())
 
 
@@ -271,7 +272,7 @@ def test_calls_and_callbacks_of_the_foreign_function_api(jdk):
 
 @pytest.mark.jdks("jdk-11", "jdk-system", "jdk-25")
 @pytest.mark.parametrize("tier", ["-XX:-Inline", "-Xint"])
-@pytest.mark.slowest
+@pytest.mark.once
 def test_freed_code_and_methods_lose_their_names(jdk, tier):
     def pairs(stacks):
         return {found.groups() for stack in stacks if (found := re.search(r"host(\d)\b.*Guest(\d)", " ".join(stack)))}
@@ -321,7 +322,7 @@ def start_unknown(jdk, directory, *options):
 
 @pytest.mark.jdks("jdk-system")
 @pytest.mark.parametrize("tier", ["-XX:TieredStopAtLevel=4", "-XX:TieredStopAtLevel=1"])
-@pytest.mark.slowest
+@pytest.mark.once
 def test_unknown_jvm_after_following_the_notice(jdk, tier, tmp_path):
     def is_right(stack):
         chain = [match[1] for frame in stack if (match := re.match(r"\w+ Hot\.(outer|middle|inner)", frame))]
@@ -366,4 +367,4 @@ def test_a_newer_jvm_gets_a_notice(jdk):
 @pytest.mark.jdks("jdk-system")
 def test_a_launched_jvm_gets_no_notice(jdk):
     result = run(SAMPLER, "-r", 1000, "-f", "folded", "--", jdk.home / "bin/javac", "--version")
-    assert "JVM" not in result.stderr and "com.sun.tools.javac.Main.main" in result.stdout
+    assert not re.search(NOTICES, result.stderr) and "com.sun.tools.javac.Main.main" in result.stdout

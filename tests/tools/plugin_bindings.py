@@ -15,7 +15,7 @@ STRUCTS = {"Host": "mf_host", "Registers": "mf_host_registers", "HostFrame": "mf
            "Task": "mf_task_stack", "Wait": "mf_wait", "Thread": "mf_thread", "Deadlock": "mf_deadlock",
            "CycleMember": "mf_cycle_member", "ProbableDeadlock": "mf_probable_deadlock",
            "Sample": "mf_sample", "Source": "mf_source", "Readable": "mf_readable", "Stop": "mf_control_stop",
-           "Breakpoint": "mf_breakpoint", "Trap": "mf_trap", "Place": "mf_place"}
+           "Breakpoint": "mf_breakpoint", "Trap": "mf_trap", "Place": "mf_place", "RuntimeInfo": "mf_runtime_info"}
 SCALARS = {None: "void", ctypes.c_bool: "bool", ctypes.c_int: r"(int|enum \w+)", ctypes.c_uint: "unsigned int",
            ctypes.c_long: "long", ctypes.c_ulong: "unsigned long", ctypes.c_char_p: r"char \*",
            ctypes.c_void_p: r"[\w *]+\*"}

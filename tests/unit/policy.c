@@ -4,7 +4,7 @@
 
 // More than any way makes.
 #define ENDLESS 100
-#define DOUBTS 20
+#define DOUBTS 22
 
 static enum mf_decision decide_first(enum mf_way way, enum mf_purpose purpose, mf_doubts doubts)
 {

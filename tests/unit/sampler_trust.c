@@ -56,7 +56,7 @@ static void expect_advice(struct recording recording, const char *advice)
 
 static void no_option_helps_against_an_interpreter_that_starts(void **state)
 {
-	const char *reason = "an interpreter started or was unloaded while the thread was being read";
+	const char *reason = "an interpreter or a JVM started or was unloaded while the thread was being read";
 	expect_advice((struct recording){ reason, TROUBLE_DROPPED, .python_only = false }, "");
 	expect_advice((struct recording){ reason, TROUBLE_DROPPED, .python_only = true }, "");
 }
