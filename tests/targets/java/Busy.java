@@ -26,6 +26,8 @@ public class Busy {
     static final Named[] ANIMALS = { new Ant(), new Bird(), new Snake() };
     static final byte[] BYTES = new byte[200];
     static final MethodHandle[] HANDLES = { handle("twice"), handle("descend") };
+    // Without them, one hash would take as many instructions as all the rest.
+    static final boolean HAS_COMPILERS = !System.getProperty("java.vm.info").contains("interpreted");
     static volatile Object kept;
     static volatile double real = Double.NaN;
 
@@ -56,7 +58,8 @@ public class Busy {
     static int useIntrinsics(int number, MessageDigest digest) {
         CRC32 checksum = new CRC32();
         checksum.update(Arrays.copyOf(BYTES, 100 + (number & 63)));
-        digest.update(BYTES, 0, 64);
+        if (HAS_COMPILERS)
+            digest.update(BYTES, 0, 64);
         return (int) checksum.getValue() + (int) Math.log(number) + (int) real + (int) (real % 3) + (int) System.nanoTime();
     }
 

@@ -54,7 +54,7 @@ static enum mf_unwind_status step_to_carrier(struct mf_jvm_stepping *stepping, s
 	const struct mf_frame_step *step = stepping->step;
 	const struct mf_registers own = *step->registers;
 	step->frame->code_kind = MF_CODE_TRAMPOLINE;
-	mf_lookahead_start(&stepping->ahead, step, (struct mf_span){ 0 }, 0);
+	mf_lookahead_stay(&stepping->ahead, step);
 	for (uint64_t record = step->frame->sp; record - step->frame->sp < MOST_BELOW_CARRIER; record += MF_WORD) {
 		if (mf_jvm_return_by_record(stepping, record, record + MF_FRAME_RECORD_SIZE) &&
 		    is_mounting(stepping->jvm, copy, step)) {

@@ -87,27 +87,44 @@ static bool has_pushed_method(const struct mf_lookahead *ahead)
 	return registers->value[MF_RSP] == slot_at(registers->value[MF_RBP], METHOD_SLOT);
 }
 
+// Gives MF_SIGHT_PUSH once a method's entry has made enough of the frame.
+static enum mf_sight look_ahead(struct mf_jvm_stepping *stepping, enum mf_codelet_kind kind)
+{
+	mf_lookahead_start(&stepping->ahead, stepping->step, stepping->jvm->code_cache.interpreter, MOST_STEPS);
+	for (;;) {
+		enum mf_sight sight = mf_lookahead_next(&stepping->ahead);
+		if (sight == MF_SIGHT_PUSH ? kind == MF_CODELET_METHOD_ENTRY && has_pushed_method(&stepping->ahead) :
+					     sight != MF_SIGHT_CALL && sight != MF_SIGHT_STEADY)
+			return sight;
+	}
+}
+
+static bool step_without_frame(struct mf_jvm_stepping *stepping, enum mf_sight sight)
+{
+	if (!mf_jvm_return_at_end(stepping, sight))
+		return false;
+	stepping->step->frame->code_kind = MF_CODE_TRAMPOLINE;
+	return true;
+}
+
 enum mf_unwind_status mf_jvm_step_interpreted(struct mf_jvm_stepping *stepping)
 {
-	const struct mf_code_cache *cache = &stepping->jvm->code_cache;
-	struct mf_native_frame *frame = stepping->step->frame;
-	enum mf_codelet_kind kind = mf_codelet_kind(cache, frame->pc);
-	mf_lookahead_start(&stepping->ahead, stepping->step, cache->interpreter, MOST_STEPS);
-	if (kind >= MF_CODELET_RETURN)
-		return step_whole_frame(stepping, true);
+	enum mf_codelet_kind kind = mf_codelet_kind(&stepping->jvm->code_cache, stepping->step->frame->pc);
+	bool is_in_call = kind >= MF_CODELET_RETURN;
+	enum mf_sight sight = is_in_call ? MF_SIGHT_NOTHING : look_ahead(stepping, kind);
 	// The frame is whole if the code comes to the next bytecode or to taking the frame down.
-	enum mf_sight sight;
-	do {
-		sight = mf_lookahead_next(&stepping->ahead);
-		if (kind == MF_CODELET_METHOD_ENTRY && sight == MF_SIGHT_PUSH && has_pushed_method(&stepping->ahead))
-			return step_whole_frame(stepping, false);
-	} while (sight == MF_SIGHT_PUSH || sight == MF_SIGHT_CALL || sight == MF_SIGHT_STEADY);
-	if (sight != MF_SIGHT_LEAVE && sight != MF_SIGHT_TABLE_JUMP && mf_jvm_return_at_end(stepping, sight)) {
-		frame->code_kind = MF_CODE_TRAMPOLINE;
+	if (sight >= MF_SIGHT_RETURN && sight != MF_SIGHT_TABLE_JUMP && step_without_frame(stepping, sight))
 		return MF_UNWIND_OK;
-	}
-	mf_lookahead_start(&stepping->ahead, stepping->step, cache->interpreter, 0);
-	return step_whole_frame(stepping, false);
+	if (sight != MF_SIGHT_PUSH)
+		mf_lookahead_stay(&stepping->ahead, stepping->step);
+	const struct mf_jit_label *interpreter = stepping->step->frame->label;
+	enum mf_unwind_status status = step_whole_frame(stepping, is_in_call);
+	// A loop that moves to compiled code gets there by such a jump too, after its frame has gone.
+	if (status != MF_UNWIND_HALF_MADE || sight != MF_SIGHT_TABLE_JUMP ||
+	    !step_without_frame(stepping, look_ahead(stepping, kind)))
+		return status;
+	stepping->step->frame->label = interpreter;
+	return MF_UNWIND_OK;
 }
 
 bool mf_jvm_skip_unfilled_frames(struct mf_jvm_stepping *stepping)

@@ -57,6 +57,12 @@ struct mf_lookahead {
 // Starts at the step's registers. After `steps` instructions, all that is seen is MF_SIGHT_LOST.
 void mf_lookahead_start(struct mf_lookahead *ahead, const struct mf_frame_step *step, struct mf_span code,
 			size_t steps);
+// For reading the stack as it is, with no code to run.
+static inline void mf_lookahead_stay(struct mf_lookahead *ahead, const struct mf_frame_step *step)
+{
+	mf_lookahead_start(ahead, step, (struct mf_span){ 0 }, 0);
+}
+
 // Runs on until there is something to see.
 enum mf_sight mf_lookahead_next(struct mf_lookahead *ahead);
 // A word of the stack, as it would be by now.

@@ -129,7 +129,7 @@ bool mf_jvm_return_by_frame_pointer(struct mf_jvm_stepping *stepping)
 {
 	const struct mf_registers *registers = stepping->step->registers;
 	uint64_t fp = registers->value[MF_RBP];
-	mf_lookahead_start(&stepping->ahead, stepping->step, (struct mf_span){ 0 }, 0);
+	mf_lookahead_stay(&stepping->ahead, stepping->step);
 	return mf_register_known(registers, MF_RBP) && mf_jvm_return_by_record(stepping, fp, fp + MF_FRAME_RECORD_SIZE);
 }
 
