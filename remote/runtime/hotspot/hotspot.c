@@ -45,7 +45,7 @@ static struct mf_error *read_version(struct mf_jvm *jvm, struct mf_jvm_reader *r
 	return jvm->runtime.info.version ? NULL : mf_error_no_memory();
 }
 
-static struct mf_error *describe(struct mf_jvm *jvm, struct mf_snapshot *memory)
+static struct mf_error *describe(struct mf_jvm *jvm)
 {
 	struct mf_module *module = jvm->runtime.module;
 	if (!mf_jvm_step)
@@ -53,11 +53,11 @@ static struct mf_error *describe(struct mf_jvm *jvm, struct mf_snapshot *memory)
 	if (!mf_module_load(module))
 		return mf_error_new(MF_UNSUPPORTED, "that file cannot be read");
 	mf_file_seek_symbols(module->file, mf_jvm_symbols);
+	struct mf_jvm_reader reader = mf_jvm_read_present(jvm);
 	struct mf_error *error =
-		mf_jvm_read_layout(memory, (struct mf_jvm_exports){ find_export, module }, &jvm->layout);
+		mf_jvm_read_layout(reader.memory, (struct mf_jvm_exports){ find_export, module }, &jvm->layout);
 	if (error)
 		return error;
-	struct mf_jvm_reader reader = { &jvm->layout, memory, false };
 	if (!mf_code_cache_read(&reader, &jvm->code_cache))
 		return mf_error_new(MF_GONE, "the JVM has not started");
 	return read_version(jvm, &reader);
@@ -85,10 +85,7 @@ static struct mf_error *attach(struct mf_runtime_context context, struct mf_modu
 		.target = context.modules->target,
 		.strings = context.strings,
 	};
-	struct mf_snapshot memory = { 0 };
-	mf_snapshot_cache_present(&memory, jvm->target);
-	struct mf_error *error = describe(jvm, &memory);
-	mf_snapshot_free(&memory);
+	struct mf_error *error = describe(jvm);
 	bool is_unknown = error && mf_error_kind(error) == MF_UNSUPPORTED;
 	mf_code_map_leave_to_runtime(context.code_map, is_unknown ? NULL : module);
 	if (!error) {

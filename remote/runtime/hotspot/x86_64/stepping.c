@@ -125,14 +125,6 @@ bool mf_jvm_return_by_size(struct mf_jvm_stepping *stepping, const struct mf_blo
 	       mf_jvm_return_by_record(stepping, cfa - MF_FRAME_RECORD_SIZE, cfa);
 }
 
-bool mf_jvm_return_by_frame_pointer(struct mf_jvm_stepping *stepping)
-{
-	const struct mf_registers *registers = stepping->step->registers;
-	uint64_t fp = registers->value[MF_RBP];
-	mf_lookahead_stay(&stepping->ahead, stepping->step);
-	return mf_register_known(registers, MF_RBP) && mf_jvm_return_by_record(stepping, fp, fp + MF_FRAME_RECORD_SIZE);
-}
-
 // Most jumps to another blob are in place of a return, but some leave the frame as it is.
 bool mf_jvm_return_at_jump(struct mf_jvm_stepping *stepping, const struct mf_blob *blob)
 {

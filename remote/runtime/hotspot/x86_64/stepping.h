@@ -39,9 +39,8 @@ bool mf_jvm_return_at_end(struct mf_jvm_stepping *stepping, enum mf_sight sight)
 bool mf_jvm_return_at_jump(struct mf_jvm_stepping *stepping, const struct mf_blob *blob);
 // For a lookahead that is at a point where the frame is whole.
 bool mf_jvm_return_by_size(struct mf_jvm_stepping *stepping, const struct mf_blob *blob);
-// These two start the lookahead anew.
+// This starts the lookahead anew.
 bool mf_jvm_return_at_first_call(struct mf_jvm_stepping *stepping, const struct mf_blob *blob);
-bool mf_jvm_return_by_frame_pointer(struct mf_jvm_stepping *stepping);
 
 // The kinds of frames. Each sets the step's registers to the caller's, and may improve on the blob's label.
 bool mf_jvm_step_compiled(struct mf_jvm_stepping *stepping, struct mf_blob *blob);

@@ -22,6 +22,14 @@ static bool return_from_adapter(struct mf_jvm_stepping *stepping, enum mf_sight 
 	return is_sound;
 }
 
+static bool return_by_frame_pointer(struct mf_jvm_stepping *stepping)
+{
+	const struct mf_registers *registers = stepping->step->registers;
+	uint64_t fp = registers->value[MF_RBP];
+	mf_lookahead_stay(&stepping->ahead, stepping->step);
+	return mf_register_known(registers, MF_RBP) && mf_jvm_return_by_record(stepping, fp, fp + MF_FRAME_RECORD_SIZE);
+}
+
 // rbp may as well be an older frame's, so the return address there must follow a call of this very blob.
 static bool return_from_routine(struct mf_jvm_stepping *stepping, const struct mf_blob *blob)
 {
@@ -31,7 +39,7 @@ static bool return_from_routine(struct mf_jvm_stepping *stepping, const struct m
 	uint64_t callee;
 	return fp - step->frame->sp < LARGEST_STUB_FRAME && step->stack.read(step->stack.arg, fp + MF_WORD, &pc) &&
 	       mf_jvm_follows_call(step->code, pc, &callee) && (!callee || mf_span_holds(blob->code, callee)) &&
-	       pc != stepping->jvm->code_cache.call_stub_return && mf_jvm_return_by_frame_pointer(stepping);
+	       pc != stepping->jvm->code_cache.call_stub_return && return_by_frame_pointer(stepping);
 }
 
 static bool return_from_stub(struct mf_jvm_stepping *stepping, const struct mf_blob *blob)
@@ -63,7 +71,7 @@ static bool return_from_deoptimiser(struct mf_jvm_stepping *stepping, const stru
 	bool has_frame_pointer =
 		step->registers->value[MF_RBP] - step->frame->sp < blob->frame_size + MF_FRAME_RECORD_SIZE;
 	return !step->frame->interrupted &&
-	       (has_frame_pointer ? mf_jvm_return_by_frame_pointer(stepping) : mf_jvm_return_by_size(stepping, blob)) &&
+	       (has_frame_pointer ? return_by_frame_pointer(stepping) : mf_jvm_return_by_size(stepping, blob)) &&
 	       mf_jvm_skip_unfilled_frames(stepping);
 }
 
