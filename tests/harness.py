@@ -349,6 +349,10 @@ def share_of_samples(target, is_right, only_if=lambda stack: True, count=5000):
     return right / total
 
 
+def has_gap(stack):
+    return any(frame.startswith("<gap") for frame in stack)
+
+
 def reaches_root(stack):
     return "__libc_start_main" in stack[:2] or stack[0].startswith(("clone", "__clone", LIBC_MODULE))
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import java
-from harness import (BUFFER_FULL, NOT_STOPPED, PSTACK, SAMPLER, build, causes, dump, finish, functions, has_seen,
-                     is_subsequence, line_of, main_thread, names, only, parse_folded, reaches_root, run, run_gdb,
-                     sample, sample_at_least, share_of_samples, start_sampler, wait_for_dump, wait_until)
+from harness import (BUFFER_FULL, NOT_STOPPED, PSTACK, SAMPLER, build, causes, dump, finish, functions, has_gap,
+                     has_seen, is_subsequence, line_of, main_thread, names, only, parse_folded, reaches_root, run,
+                     run_gdb, sample, sample_at_least, share_of_samples, start_sampler, wait_for_dump, wait_until)
 
 pytestmark = pytest.mark.cpu("x86_64")
 WITH_JPYPE = "jdk-11", "jdk-system", "jdk-21", "jdk-25"
@@ -37,10 +37,6 @@ def places(thread, wanted):
 
 def thread_of(target, tid, *options):
     return dump(target, "--thread", tid, *options)["threads"][0]
-
-
-def has_gap(stack):
-    return any(frame.startswith("<gap") for frame in stack)
 
 
 def share_with_true_callers(jdk, target, tid, is_right=lambda stack: True, count=5000):

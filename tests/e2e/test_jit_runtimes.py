@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from harness import (PSTACK, TARGETS, Target, dump, functions, has_seen, is_subsequence, line_of, main_thread, names,
-                     only, run, sample_at_least, share_of_samples, wait_until, walks)
+from harness import (PSTACK, TARGETS, Target, dump, functions, has_gap, has_seen, is_subsequence, line_of, main_thread,
+                     names, only, run, sample_at_least, share_of_samples, wait_until, walks)
 from matrix import JIT_BUILDS
 
 JIT = {"PYTHON_JIT": "1"}
@@ -18,10 +18,6 @@ HOT_LOOP_CHAINS = [["<module>", "main", *rest]
 
 def python_chain(stack):
     return functions([frame for frame in stack if ".py" in frame and "/" in frame and not frame.startswith("py::")])
-
-
-def has_gap(stack):
-    return any(frame.startswith("<gap") for frame in stack)
 
 
 def is_whole_hot_loop(stack):

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CPU, PSTACK, TARGETS, build, dump, functions, has_seen, is_subsequence, line_of, main_thread,
-                     names, only, run, sample_at_least, share_of_samples, wait_until, walks)
+from harness import (CPU, PSTACK, TARGETS, build, dump, functions, has_gap, has_seen, is_subsequence, line_of,
+                     main_thread, names, only, run, sample_at_least, share_of_samples, wait_until, walks)
 
 BUILDS = ("pypy-system", "pypy-3.6", "pypy-3.7", "pypy-3.8", "pypy-3.9") if CPU == "x86_64" else ("pypy-system",)
 OLDEST_AND_NEWEST = ("pypy-3.6", "pypy-3.9") if CPU == "x86_64" else BUILDS
@@ -68,10 +68,6 @@ def is_sound(stack, workload):
     return (all(is_sound_call(caller, callee, workload) for caller, callee in zip(frames, frames[1:]))
             and all(not frame.line or frame.line in source()[frame.function].lines
                     for frame in frames if frame.file == str(WORKLOADS)))
-
-
-def has_gap(stack):
-    return any(frame.startswith("<gap") for frame in stack)
 
 
 def start(python, workload, env=None, options=()):
